@@ -1,0 +1,94 @@
+"""When a crontab line fires."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
+from itertools import pairwise, takewhile
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+
+from bot.errors import Refusal
+from bot.validation import shown
+
+NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+LONGEST_CRON = 400
+
+# Dates fall on the same weekdays again after 28 years, so any such span holds every gap there is.
+_CYCLE_START = datetime(2027, 1, 1, tzinfo=UTC)
+_CYCLE = _CYCLE_START.replace(year=_CYCLE_START.year + 28) - _CYCLE_START
+
+
+def check_cron(cron: str) -> str:
+    """The line with its spacing evened out, if it is one that fires."""
+    mend = 'write minute, hour, day, month and weekday, such as "0 8 * * 1-5", or "@daily"'
+    # cronsim would read a sixth field as seconds, and so shift the meaning of the other five.
+    if len(cron) > LONGEST_CRON or len(_five_fields(cron).split()) != 5:
+        raise Refusal(f"{shown(cron)} is not a cron line of five fields; {mend}.")
+    try:
+        next(CronSim(_five_fields(cron), _CYCLE_START))
+    except CronSimError as error:
+        raise Refusal(f"{shown(cron)} never fires, as it has a {str(error).lower()}; {mend}.") from None
+    except (StopIteration, AssertionError):  # cronsim asserts on a step after a weekday such as 1#2.
+        raise Refusal(f"{shown(cron)} never fires, as no date matches it; {mend}.") from None
+    return " ".join(cron.split())
+
+
+def next_occurrence(cron: str, after: datetime, zone: ZoneInfo) -> datetime:
+    """The first time strictly after `after`, in UTC."""
+    return next(_occurrences(cron, after, zone))
+
+
+@lru_cache(maxsize=4096)
+def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
+    """The longest wait between occurrences of the crons taken together; zero if there are none."""
+    calendars = {cron: CronSim(_five_fields(cron), _CYCLE_START) for cron in crons}
+    # Days of one length on which the same crons fire are alike, so only one of them is walked through.
+    outlines: dict[tuple[tuple[str, ...], timedelta], list[timedelta]] = {}
+    spans: list[tuple[datetime, datetime]] = []
+    for day, start, length in _days(zone):
+        firing = tuple(cron for cron, on in calendars.items() if day.month in on.months and on.match_day(day))
+        if (firing, length) not in outlines:
+            outlines[firing, length] = sorted({at for cron in firing for at in _times(cron, length, zone)})
+        if times := outlines[firing, length]:
+            spans.append((start + times[0], start + times[-1]))
+    if not spans:
+        return timedelta(0)
+    within_days = [later - earlier for times in outlines.values() for earlier, later in pairwise(times)]
+    between_days = [later[0] - earlier[1] for earlier, later in pairwise(spans)]
+    return max(*within_days, *between_days, spans[0][0] + _CYCLE - spans[-1][1], timedelta(0))
+
+
+def _five_fields(cron: str) -> str:
+    return NICKNAMES.get(cron.strip().lower(), cron)
+
+
+def _occurrences(cron: str, after: datetime, zone: ZoneInfo) -> Iterator[datetime]:
+    moments = (moment.astimezone(UTC) for moment in CronSim(_five_fields(cron), after.astimezone(zone)))
+    # In the hour that autumn repeats, cronsim offers the first 01:30 even when that has passed.
+    return (moment for moment in moments if moment > after)
+
+
+@lru_cache(maxsize=8)
+def _days(zone: ZoneInfo) -> list[tuple[date, datetime, timedelta]]:
+    """Each day of the cycle, with its start in UTC and its length."""
+    days = [_CYCLE_START.date() + timedelta(days=offset) for offset in range(_CYCLE.days + 1)]
+    starts = [datetime.combine(day, time(), zone).astimezone(UTC) for day in days]
+    return [(day, start, end - start) for day, (start, end) in zip(days, pairwise(starts), strict=False)]
+
+
+@lru_cache(maxsize=256)
+def _times(cron: str, day_length: timedelta, zone: ZoneInfo) -> list[timedelta]:
+    """How long after midnight the cron fires, on a day of that length on which it fires at all."""
+    start = next(start for _, start, length in _days(zone) if length == day_length)
+    minute, hour, *_ = _five_fields(cron).split()
+    moments = _occurrences(f"{minute} {hour} * * *", start - timedelta(seconds=1), zone)
+    return list(takewhile(lambda since: since < day_length, (moment - start for moment in moments)))

@@ -1,0 +1,22 @@
+"""The whole of workflow.yml, as checked and frozen models."""
+
+from bot.spec.metrics import Direction, Kind, MetricSpec, Period
+from bot.spec.names import slugify
+from bot.spec.plan import BuilderSpec, Effect, GitHubSpec, ScheduleSpec, StepSpec
+from bot.spec.workflow import Autonomy, Budget, WorkflowSpec
+
+__all__ = [
+    "Autonomy",
+    "Budget",
+    "BuilderSpec",
+    "Direction",
+    "Effect",
+    "GitHubSpec",
+    "Kind",
+    "MetricSpec",
+    "Period",
+    "ScheduleSpec",
+    "StepSpec",
+    "WorkflowSpec",
+    "slugify",
+]

@@ -1,0 +1,105 @@
+"""Steps, schedules and the Builder. Whether their names refer to anything is the plan review's question."""
+
+import re
+from datetime import timedelta
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from bot.cron import check_cron
+from bot.durations import Duration
+from bot.faults import FieldError
+from bot.spec.names import Name
+from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text
+from bot.validation import as_validator, shown
+
+
+def _shaped(pattern: str, cause_and_mend: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{shown(text)} {cause_and_mend}.")
+        return text
+
+    return AfterValidator(check)
+
+
+def _not_a_shell_line(command: object) -> object:
+    if isinstance(command, str):
+        raise ValueError("no shell splits a command; write it as a list, such as [python, measure.py].")
+    return command
+
+
+def _switch_or_reason(value: object) -> object:
+    switches = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+    return switches.get(value.lower(), value) if isinstance(value, str) else value
+
+
+Command = Annotated[list[Text], Field(min_length=1), BeforeValidator(_not_a_shell_line)]
+Names = Annotated[list[Name], BRACKETS_OPTIONAL]
+Lines = Annotated[list[Line], BRACKETS_OPTIONAL]
+Webhook = Annotated[
+    Line, _shaped(r"(?i:https?://[^\s/]|\$\{)\S*", "is not an address; start it with https:// or ${NAME}")
+]
+Repository = Annotated[Line, _shaped(r"[\w.${}-]+/[\w.${}-]+", "is not a repository; write owner/name")]
+VariableName = Annotated[
+    Line, _shaped(r"[A-Za-z_][A-Za-z0-9_]*", "cannot name a variable; use letters, digits and _")
+]
+AfterRun = Annotated[Literal["backup", "publish", "notify"], ANY_CASE]
+
+
+class Effect(StrEnum):
+    RUN = "run"
+    OUTWARD = "outward"
+    SPEND = "spend"
+    IRREVERSIBLE = "irreversible"
+
+
+class GitHubSpec(Section):
+    repo: Repository = Field(description="the repository, such as acme/letter")
+    workflow: Line = Field(description="the workflow's file, such as publish.yml")
+    ref: Line = "main"
+
+
+class StepSpec(Section):
+    command: Command | None = None
+    webhook: Webhook | None = None
+    github: GitHubSpec | None = None
+    # An effect that nobody declared must not run unasked.
+    effect: Annotated[Effect, ANY_CASE] = Effect.OUTWARD
+    measures: Names = Field(default=[])
+    produces: Lines = Field(default=[])
+    needs: Lines = Field(default=[])
+    learn: Text = ""
+    knowledge: Text = ""
+    lock_learnings: Annotated[bool | Text, BeforeValidator(_switch_or_reason)] = False
+    timeout: Duration | None = None
+    env: dict[VariableName, Text] = Field(default={})
+
+    @model_validator(mode="after")
+    def _starts_one_way(self) -> Self:
+        ways = [key for key in ("command", "webhook", "github") if getattr(self, key)]
+        if len(ways) > 1:
+            raise FieldError(f"a step starts in one way; remove either {ways[0]} or {ways[1]}.", ways[1])
+        return self
+
+
+class ScheduleSpec(Section):
+    cron: Annotated[str, AfterValidator(as_validator(check_cron))] = Field(
+        description='when it runs, such as "0 8 * * 1-5"'
+    )
+    route: Name = ""
+    external: bool = False
+    grace: Duration = timedelta(hours=1)
+    after: Annotated[list[AfterRun], BRACKETS_OPTIONAL] = Field(default=[])
+
+
+class BuilderSpec(Section):
+    preset: Annotated[Name, ANY_CASE] | None = None
+    command: Command | None = None
+
+    @model_validator(mode="after")
+    def _is_preset_or_command(self) -> Self:
+        if (self.preset is None) == (self.command is None):
+            raise ValueError("give either a preset, such as claude-code, or a command, and not both.")
+        return self

@@ -1,0 +1,62 @@
+"""What the models of workflow.yml share: their base, and value types that read text as people type it."""
+
+import re
+from typing import Annotated, Any, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from bot.numbers import parse_number
+from bot.validation import as_validator, shown
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_by_name=True, validate_by_alias=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _skip_blanks(cls, data: Any) -> Any:
+        """A known key with nothing after it is as good as absent. An unknown one is still a mistake."""
+        if data in ("", None):
+            return {}
+        if not isinstance(data, dict):
+            return data
+        blanks = {
+            key: ("",) if type(None) in get_args(field.annotation) else ("", None)
+            for name, field in cls.model_fields.items()
+            for key in (name, field.alias)
+        }
+        return {key: value for key, value in data.items() if value not in blanks.get(key, ())}
+
+
+def _lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _split_at_commas(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+def _number(value: object) -> float:
+    return parse_number(str(value))
+
+
+def _text(text: str) -> str:
+    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]", text):
+        raise ValueError(f"{shown(text)} holds a control character; remove it.")
+    return text
+
+
+def _one_line(text: str) -> str:
+    if len(text.strip().splitlines()) > 1:
+        raise ValueError(f"{shown(text)} runs over several lines; put it on one.")
+    return " ".join(_text(text).split())
+
+
+ANY_CASE = BeforeValidator(_lower_case)
+# `collaborators: U1, U2` can only mean a list.
+BRACKETS_OPTIONAL = BeforeValidator(_split_at_commas)
+ONE_LINE = AfterValidator(_one_line)
+
+Number = Annotated[float, BeforeValidator(as_validator(_number))]
+Text = Annotated[str, Field(max_length=10_000), AfterValidator(_text)]
+Line = Annotated[str, Field(max_length=2_000), ONE_LINE, Field(min_length=1)]

@@ -1,0 +1,93 @@
+"""The top level of workflow.yml."""
+
+from datetime import time, timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, field_serializer, field_validator, model_validator
+
+from bot.durations import Duration, format_duration
+from bot.faults import FieldError
+from bot.spec.metrics import MetricSpec
+from bot.spec.names import FINDING_A_USER_ID, Name, Slug, UserId, name_from_slug
+from bot.spec.plan import BuilderSpec, Lines, Names, ScheduleSpec, StepSpec
+from bot.spec.times import TimeOfDay, ZoneName
+from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, ONE_LINE, Number, Section
+
+MOST_METRICS = 50
+MOST_SCHEDULES = 50
+
+Permission = Annotated[Literal["auto", "ask"], ANY_CASE]
+WITHOUT_REPEATS = AfterValidator(lambda items: list(dict.fromkeys(items)))
+
+
+class Autonomy(Section):
+    run: Permission = "auto"
+    outward: Permission = "ask"
+    change: Permission = "ask"
+    answer: Annotated[Literal["recommend", "act"], ANY_CASE] = "recommend"
+
+
+class Budget(Section):
+    monthly_usd: Annotated[Number, Field(ge=0)] | None = None
+
+
+class WorkflowSpec(Section):
+    slug: Slug = Field(description="a short name for commands, such as my-letter")
+    name: Annotated[str, Field(max_length=60), ONE_LINE] = ""
+    owner: UserId = Field(description=f"fill in the owner's Slack user id: {FINDING_A_USER_ID}")
+    collaborators: Annotated[list[UserId], BRACKETS_OPTIONAL, WITHOUT_REPEATS] = Field(default=[])
+    private: bool = False
+    timezone: ZoneName | None = None
+    check_at: TimeOfDay = time(9)
+    metrics: dict[Name, MetricSpec] = Field(default={}, max_length=MOST_METRICS)
+    no_run_after: Duration | None = timedelta(days=3)
+    stuck_after: Duration | None = None
+    model: bool = True
+    autonomy: Autonomy = Autonomy()
+    budget: Budget = Budget()
+    steps: dict[Name, StepSpec] = Field(default={})
+    routes: dict[Name, Names] = Field(default={})
+    schedules: list[ScheduleSpec] = Field(default=[], max_length=MOST_SCHEDULES)
+    builder: BuilderSpec | None = None
+    members: Annotated[list[Slug], BRACKETS_OPTIONAL, WITHOUT_REPEATS] = Field(default=[])
+    resources: Lines = Field(default=[])
+
+    @property
+    def primary(self) -> str | None:
+        return next(iter(self.metrics), None)
+
+    @field_validator("no_run_after", mode="before")
+    @classmethod
+    def _read_off(cls, value: object) -> object:
+        return None if str(value).strip().lower() in ("off", "no", "false", "never") else value
+
+    @field_serializer("no_run_after", when_used="json")
+    def _write_off(self, duration: timedelta | None) -> str:
+        return "off" if duration is None else format_duration(duration)
+
+    @field_serializer("model", when_used="json")
+    def _write_on_or_off(self, model: bool) -> str:
+        return "on" if model else "off"
+
+    @field_validator("metrics")
+    @classmethod
+    def _names_differ_beyond_case(cls, metrics: dict[str, MetricSpec]) -> dict[str, MetricSpec]:
+        spellings: dict[str, str] = {}
+        for name in metrics:
+            if (first := spellings.setdefault(name.casefold(), name)) != name:
+                raise FieldError(f"it differs from {first} only in letter case; rename one of them.", name)
+        return metrics
+
+    @model_validator(mode="after")
+    def _shared_goal_only_gathers(self) -> Self:
+        if self.members and self.steps:
+            raise FieldError("a shared goal has no steps; move them to a member, or remove members.", "steps")
+        if self.slug in self.members:
+            raise FieldError(f"a shared goal cannot be its own member; remove {self.slug}.", "members")
+        return self
+
+    @model_validator(mode="after")
+    def _name_defaults_to_slug(self) -> Self:
+        if not self.name:
+            object.__setattr__(self, "name", name_from_slug(self.slug))
+        return self
