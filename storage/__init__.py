@@ -1,0 +1,1 @@
+"""Tables, migrations and the one writer through which every change passes."""

@@ -1,0 +1,118 @@
+"""Decisions, and what is remembered of them."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlmodel import Field
+
+from storage.tables.base import WorkflowRow, choice
+
+
+class DecisionState(StrEnum):
+    OPEN = "open"
+    ANSWERED = "answered"
+    APPLIED = "applied"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    WITHDRAWN = "withdrawn"
+    EXPIRED = "expired"
+
+
+class DecisionKind(StrEnum):
+    APPROVAL = "approval"
+    PREFERENCE = "preference"
+
+
+class Author(StrEnum):
+    WORKFLOW = "workflow"
+    BUILDER = "builder"
+    RULE = "rule"
+
+
+class Decision(WorkflowRow, table=True):
+    __table_args__ = (Index(None, "workflow_id", "state"),)
+
+    key: str
+    asker: Author = Field(sa_type=choice(Author))
+    kind: DecisionKind = Field(sa_type=choice(DecisionKind))
+    question: str
+    subject: str
+    options: list[dict[str, object]] = Field(sa_type=JSON)
+    # Equal for decisions that one standing answer settles.
+    likeness: str
+    blocks: str | None = None
+    blocking: bool
+    owner_only: bool
+    created_at: datetime
+    expires_at: datetime | None = None
+    recommendation: str | None = None
+
+    state: DecisionState = Field(default=DecisionState.OPEN, sa_type=choice(DecisionState))
+    answer: str | None = None
+    closed_at: datetime | None = None
+    collected_at: datetime | None = None
+    outcome: str | None = None
+
+    told: bool = False
+    escalate_at: datetime | None = None
+    chased: bool = False
+    due_at: datetime | None = Field(default=None, index=True)
+
+
+class DecisionKey(WorkflowRow, table=True):
+    """An id under which a decision was asked. A repeated preference gives one decision several."""
+
+    __table_args__ = (UniqueConstraint("workflow_id", "key"),)
+
+    key: str
+    fingerprint: str
+    decision_id: int = Field(foreign_key="decision.id", ondelete="CASCADE", index=True)
+
+
+class LogEntry(WorkflowRow, table=True):
+    __table_args__ = (Index(None, "workflow_id", "at"),)
+
+    at: datetime
+    what: str
+    person: str | None = None
+    why: str | None = None
+    decision_id: int | None = Field(default=None, foreign_key="decision.id", ondelete="SET NULL")
+
+
+class Section(StrEnum):
+    PREFERENCES = "preferences"
+    DECISIONS = "decisions"
+    LESSONS = "lessons"
+    BETS = "bets"
+    WAITING = "waiting"
+
+
+class Source(StrEnum):
+    OWNER = "owner"
+    COLLABORATOR = "collaborator"
+    RESULT = "result"
+
+
+class MemoryLine(WorkflowRow, table=True):
+    __table_args__ = (Index(None, "workflow_id", "section"),)
+
+    section: Section = Field(sa_type=choice(Section))
+    text: str
+    source: Source = Field(sa_type=choice(Source))
+    person: str | None = None
+    at: datetime
+    shown_until: datetime | None = None
+    subject: str | None = None
+    # The answer to this decision stands for as long as the line does.
+    standing_decision_id: int | None = Field(default=None, foreign_key="decision.id", ondelete="CASCADE")
+
+
+class Note(WorkflowRow, table=True):
+    """A line that waits for the goal's next daily message."""
+
+    __table_args__ = (Index(None, "workflow_id"),)
+
+    text: str
+    # A quiet note rides along with a message, and never causes one.
+    quiet: bool = False

@@ -1,0 +1,107 @@
+"""Workflows, and who and what may speak for them."""
+
+from datetime import date, datetime
+from enum import StrEnum
+
+from sqlalchemy import UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+from storage.tables.base import Row, WorkflowRow, choice
+
+
+class Status(StrEnum):
+    """In the order of a digest: the worst first."""
+
+    OFF_TRACK = "off_track"
+    NOT_MEASURED = "not_measured"
+    AT_RISK = "at_risk"
+    ON_TRACK = "on_track"
+
+
+class Workflow(Row, table=True):
+    slug: str = Field(unique=True)
+    spec: str
+    soul: str
+    revision: int = 1
+    # What the last `pulse apply` wrote, to tell a change made since from one in the folder.
+    applied_spec: str | None = None
+    applied_soul: str | None = None
+    # The next four repeat the spec, for queries.
+    name: str
+    owner: str = Field(index=True)
+    private: bool
+    timezone: str
+    ping_key: str | None = Field(default=None, unique=True)
+
+    created_at: datetime
+    goal_set_at: datetime
+    target_set_at: datetime
+    schedules_changed_at: datetime | None = None
+    paused_at: datetime | None = None
+    paused_until: datetime | None = None
+    resumed_at: datetime | None = None
+    archived_at: datetime | None = None
+
+    status: Status = Field(default=Status.NOT_MEASURED, sa_type=choice(Status))
+    standing: str = "{}"
+    open_decisions: int = 0
+    open_alarms: int = 0
+    next_card_for: str | None = None
+
+    checked_on: date | None = None
+    checked_status: Status | None = Field(default=None, sa_type=choice(Status))
+    told_status: Status = Field(default=Status.ON_TRACK, sa_type=choice(Status))
+    told_at: datetime | None = None
+
+    watch_at: datetime | None = Field(default=None, index=True)
+    check_at: datetime | None = Field(default=None, index=True)
+
+
+class Steward(WorkflowRow, table=True):
+    """An owner or a collaborator of a workflow."""
+
+    __table_args__ = (UniqueConstraint("workflow_id", "user_id"),)
+
+    user_id: str = Field(index=True)
+
+
+class Token(WorkflowRow, table=True):
+    digest: str = Field(unique=True)
+    builder: bool
+    created_at: datetime
+
+
+class Membership(StrEnum):
+    UNKNOWN = "unknown"
+    MEMBER = "member"
+    # Guests, people of other organisations and bots.
+    OUTSIDER = "outsider"
+    DEACTIVATED = "deactivated"
+
+
+class Person(SQLModel, table=True):
+    id: str = Field(primary_key=True)
+    name: str = ""
+    timezone: str = "UTC"
+    membership: Membership = Field(default=Membership.UNKNOWN, sa_type=choice(Membership))
+    workspace_admin: bool = False
+    named_admin: bool = False
+    looked_up_at: datetime | None = None
+    look_up_at: datetime | None = Field(default=None, index=True)
+
+    dm_channel: str | None = None
+    last_workflow_id: int | None = Field(default=None, foreign_key="workflow.id", ondelete="SET NULL")
+    told_at: datetime
+    joined_daily_on: date | None = None
+
+
+class Lifesign(SQLModel, table=True):
+    """When the server was last running, or last hearing Slack."""
+
+    name: str = Field(primary_key=True)
+    at: datetime
+
+
+class Outage(Row, table=True):
+    began_at: datetime
+    ended_at: datetime = Field(index=True)

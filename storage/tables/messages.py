@@ -1,0 +1,79 @@
+"""The queues to and from Slack, and where conversations live."""
+
+from datetime import date, datetime, time
+from enum import StrEnum
+
+from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+from storage.tables.base import Row, WorkflowRow, choice
+
+
+class Incoming(Row, table=True):
+    """Something a person did in Slack. Once handled, only its key is kept, to recognise a retry."""
+
+    key: str = Field(unique=True)
+    received_at: datetime = Field(index=True)
+    waiting_in: str | None = Field(default=None, index=True)
+    thread_ts: str | None = None
+    body: str | None = None
+
+
+class Via(StrEnum):
+    DM = "dm"
+    CHANNEL = "channel"
+    EPHEMERAL = "ephemeral"
+    RESPONSE = "response"
+    HOME = "home"
+
+
+class Message(Row, table=True):
+    """What to show, and where. The row outlives its delivery so that the message can be redrawn."""
+
+    __table_args__ = (Index(None, "channel", "ts"), Index(None, "lane", "due_at"))
+
+    key: str = Field(unique=True)
+    show: str
+    via: Via = Field(sa_type=choice(Via))
+    # Messages in one lane are delivered in order.
+    lane: str
+    user_id: str | None = None
+    channel: str | None = None
+    thread_ts: str | None = None
+    response_url: str | None = None
+    created_at: datetime
+
+    due_at: datetime | None = Field(default=None, index=True)
+    version: int = 1
+    attempts: int = 0
+    # Set before a post is tried and cleared by its outcome: if still set, the post may be in Slack.
+    unsure_since: datetime | None = None
+    ts: str | None = None
+    drawn: str | None = None
+    failure: str | None = None
+
+
+class Shown(SQLModel, table=True):
+    """A message shows this topic, such as a decision, and is redrawn when the topic changes."""
+
+    topic: str = Field(primary_key=True)
+    message_id: int = Field(primary_key=True, foreign_key="message.id", ondelete="CASCADE", index=True)
+
+
+class Thread(WorkflowRow, table=True):
+    __table_args__ = (UniqueConstraint("channel", "ts"),)
+
+    channel: str
+    ts: str
+    active_at: datetime = Field(index=True)
+
+
+class Digest(Row, table=True):
+    channel: str = Field(unique=True)
+    at: time
+    timezone: str
+    # Empty for all goals.
+    workflow_ids: list[int] = Field(sa_type=JSON)
+    set_by: str
+    sent_on: date | None = None
+    due_at: datetime = Field(index=True)
