@@ -1,0 +1,52 @@
+"""Trouble that a test can order. A method is a Web API method's name, or `response_url`."""
+
+import asyncio
+from collections import Counter, defaultdict
+
+from sandbox.errors import SlackError
+
+
+class HttpFault(SlackError):
+    def __init__(self, error: str, status: int, headers: dict[str, str] | None = None) -> None:
+        super().__init__(error)
+        self.status = status
+        self.headers = headers
+
+
+class Faults:
+    def __init__(self) -> None:
+        self.down = False
+        self._failures: defaultdict[str, list[SlackError]] = defaultdict(list)
+        self._drops: Counter[str] = Counter()
+        self._delays: dict[str, float] = {}
+
+    def rate_limit(self, method: str, *, times: int = 1, retry_after: int = 1) -> None:
+        self._failures[method] += [HttpFault("ratelimited", 429, {"Retry-After": str(retry_after)})] * times
+
+    def fail(self, method: str, error: str, *, times: int = 1) -> None:
+        self._failures[method] += [SlackError(error)] * times
+
+    def drop_reply(self, method: str, *, times: int = 1) -> None:
+        """The call takes effect, and then its connection is cut."""
+        self._drops[method] += times
+
+    def delay(self, method: str, seconds: float) -> None:
+        """Every call waits this long before it takes effect, until the delay is set to 0."""
+        self._delays[method] = seconds
+
+    def heal(self) -> None:
+        """Cancels all the trouble that is still to come."""
+        Faults.__init__(self)
+
+    async def suffer(self, method: str) -> None:
+        if self.down:
+            raise HttpFault("service_unavailable", 503)
+        if seconds := self._delays.get(method):
+            await asyncio.sleep(seconds)
+        if self._failures[method]:
+            raise self._failures[method].pop(0)
+
+    def loses_reply(self, method: str) -> bool:
+        loses = self._drops[method] > 0
+        self._drops[method] -= loses
+        return loses

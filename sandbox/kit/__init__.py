@@ -1,0 +1,1 @@
+"""Block Kit: what is valid, how it reads and how its inputs are filled."""

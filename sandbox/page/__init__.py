@@ -1,0 +1,1 @@
+"""The browser page on top of the stand-in."""
