@@ -1,0 +1,76 @@
+"""From a folder to a checked spec and soul."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from bot.errors import Refusal
+from bot.faults import main_faults
+from bot.folder.document import Document
+from bot.folder.syntax import LineError
+from bot.soul import parse_soul
+from bot.spec import WorkflowSpec
+from bot.validation import explain
+
+WORKFLOW_FILE = "workflow.yml"
+SOUL_FILE = "soul.md"
+LARGEST_FILE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Folder:
+    spec: WorkflowSpec
+    soul: str
+
+
+def read_folder(path: Path | str) -> Folder:
+    """`path` is the folder, or its workflow.yml."""
+    path = Path(path)
+    file = path if path.suffix in (".yml", ".yaml") and not path.is_dir() else path / WORKFLOW_FILE
+    if not file.is_file():
+        raise Refusal(f"There is no {file}; check the path, or start a folder with pulse init.")
+    return Folder(parse_workflow(read_text(file), file), _read_soul(file.with_name(SOUL_FILE)))
+
+
+def parse_workflow(text: str, file: Path) -> WorkflowSpec:
+    try:
+        document = Document(text)
+    except LineError as error:
+        raise _refusal(file, error.line, str(error)) from None
+    if not document.data:
+        raise Refusal(f"{file} is empty; give it at least a slug and an owner, or start with pulse init.")
+    try:
+        return WorkflowSpec.model_validate(document.data)
+    except ValidationError as error:
+        refusal = explain(error, WorkflowSpec)
+        line = document.line_of(main_faults(error, WorkflowSpec)[0].path)
+        raise _refusal(file, line, str(refusal), refusal.field) from None
+
+
+def read_text(file: Path) -> str:
+    try:
+        if file.stat().st_size > LARGEST_FILE:
+            raise Refusal(f"{file} is over 1 MB; keep data in other files, and only settings in this one.")
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise _refusal(file, line, "this is not UTF-8 text; save the file as UTF-8.") from None
+    except OSError as error:
+        raise Refusal(f"{file} cannot be read ({error.strerror}); check it and its permissions.") from None
+
+
+def _read_soul(file: Path) -> str:
+    text = read_text(file) if file.exists() else ""
+    if not text.strip():
+        return ""
+    try:
+        parse_soul(text)
+    except Refusal as refusal:
+        raise _refusal(file, None, str(refusal), refusal.field) from None
+    return text
+
+
+def _refusal(file: Path, line: int | None, sentence: str, field: str | None = None) -> Refusal:
+    place = f"{file}, line {line}" if line else file
+    return Refusal(f"{place}: {sentence}", field=field)

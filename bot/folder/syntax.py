@@ -1,0 +1,63 @@
+"""Says what is wrong with text that is not YAML, in terms of what was typed."""
+
+import re
+
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+QUOTE_STAR = 'a value that starts with * is read as an alias; put it in quotes, such as "*/5 * * * *".'
+
+# The parser often notices a slip some lines later, so these are sought in the lines that it blames.
+_SLIPS = {
+    r"^ *\t|[:-] *\t|\t\s*$": "YAML does not allow a tab here; use spaces.",
+    r"^\s*[^\S ]": "this is indented with no-break spaces; retype them as spaces.",
+    r"^\s*(- )?[\w.-]+:[^\s/]": "a space is missing after the colon; add it.",
+    r"^\s*(- )?[\w.-]+ *=": "a key takes a colon, not =; write key: value.",
+    r"(: |- |[\[,]) *[@%`]": "a value cannot start with @, % or `; put it in quotes.",
+    r"[\[{][^\"']*\$\{": "${NAME} inside brackets or braces needs quotes; put the value in quotes.",
+    r"^\s*(- )?[\w.-]+: +[^\s\"'{\[#][^#]*:(\s|$)": "a colon in a value starts a new key; put it in quotes.",
+}
+# Keyed by the parser's words for what it was doing or found.
+_CAUSES = {
+    "an alias": QUOTE_STAR,
+    "escape": "a backslash in double quotes starts an escape; use single quotes.",
+    "quoted scalar": "a quote opened here is never closed; close it.",
+    "flow sequence": "the list opened here with [ is not closed or lacks a comma; add the ] or the comma.",
+    "flow mapping": "the keys opened here with { are not closed or lack a comma; add the } or the comma.",
+    "simple key": "this line has no colon; write key: value, or start a comment with #.",
+}
+_OTHERWISE = (
+    "this line does not fit with the one above; indent keys of one section equally, "
+    "write each as key: value and close any quote."
+)
+_LONGEST_SEARCHED = 500
+
+
+class LineError(Exception):
+    def __init__(self, line: int | None, sentence: str) -> None:
+        super().__init__(sentence)
+        self.line = line
+
+
+def explain_syntax(error: MarkedYAMLError | ReaderError, text: str) -> LineError:
+    if isinstance(error, ReaderError):
+        line = text.count("\n", 0, error.position) + 1
+        return LineError(line, "there is a control character here; remove it, and save the file as UTF-8.")
+    found = error.problem_mark.line + 1
+    began = error.context_mark.line + 1 if error.context_mark else found
+    words = f"{error.context} {error.problem}"
+    cause = next((sentence for sign, sentence in _CAUSES.items() if sign in words), None)
+    if cause == QUOTE_STAR:
+        return LineError(began, cause)
+    lines = dict(enumerate(text.split("\n"), start=1))
+    # A line that lacks its colon's space reads as text, which only fails at the next key.
+    above = max((number for number in range(1, found) if _is_content(lines.get(number, ""))), default=found)
+    for number in (began,) if cause else (found, above):
+        for slip, sentence in _SLIPS.items():
+            if re.search(slip, lines.get(number, "")[:_LONGEST_SEARCHED]):
+                return LineError(number, sentence)
+    return LineError(began, cause) if cause else LineError(found, _OTHERWISE)
+
+
+def _is_content(line: str) -> bool:
+    return line.strip()[:1] not in ("", "#")
