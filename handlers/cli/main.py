@@ -1,0 +1,102 @@
+"""The `pulse` command. It imports only the chosen command, so that a workflow's call starts fast.
+
+A command is a module with a docstring (its help), `arguments(parser)` and `run(args) -> int`.
+"""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from bot.errors import Refusal
+
+OPERATOR_COMMANDS = {
+    "demo": "try Pulse on this machine, with no accounts",
+    "serve": "run Pulse, connected to Slack",
+    "init": "write a commented workflow.yml and soul.md",
+    "apply": "create or update a goal from its folder",
+    "export": "write a goal back to a folder",
+    "token": "make or revoke a workflow's token and ping URL",
+    "doctor": "check the set-up, and say how to mend it",
+}
+WORKFLOW_COMMANDS = {
+    "run": "run a command and report how it went",
+    "report": "send readings, such as subscribers=6490",
+    "decide": "ask the owner a question, and wait for the answer",
+    "context": "print the goal's soul, memory and answers",
+}
+BAD_USAGE = 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_USAGE, f"{self.prog}: {message.rstrip('.')}; see `{self.prog} --help`.\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        code = _dispatch(*(sys.argv[1:] if argv is None else argv))
+        print(end="", flush=True)  # Meets a closed pipe here, where it can be handled.
+    except Refusal as refusal:
+        print(refusal, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return code
+
+
+def _dispatch(name: str = "help", *words: str) -> int:
+    if name in OPERATOR_COMMANDS:
+        return _run(name, f"handlers.cli.{name}", words)
+    if name in WORKFLOW_COMMANDS:
+        return _run(name, f"handlers.cli.workflow.{name}", words)
+    if name == "help" and words:
+        return _dispatch(words[0], "--help")
+    if name in ("help", "--help", "-h"):
+        print(_overview())
+        return 0
+    if name in ("version", "--version"):
+        from importlib.metadata import version
+
+        print(f"pulse {version('pulse')}")
+        return 0
+    print(_no_such_command(name), file=sys.stderr)
+    return BAD_USAGE
+
+
+def _run(name: str, module: str, words: Sequence[str]) -> int:
+    command = import_module(module)
+    parser = _Parser(
+        prog=f"pulse {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.arguments(parser)
+    code: int = command.run(parser.parse_args(words))
+    return code
+
+
+def _overview() -> str:
+    lines = ["usage: pulse COMMAND ...", "", "Pulse holds the goal of an automated workflow, in Slack."]
+    for heading, commands in (
+        ("Where Pulse runs:", OPERATOR_COMMANDS),
+        ("In a workflow (with PULSE_URL and PULSE_TOKEN):", WORKFLOW_COMMANDS),
+    ):
+        lines += ["", heading, *(f"  {name:<9}{summary}" for name, summary in commands.items())]
+    return "\n".join([*lines, "", "`pulse COMMAND --help` says more; `pulse --version` gives the version."])
+
+
+def _no_such_command(name: str) -> str:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name.lower(), [*OPERATOR_COMMANDS, *WORKFLOW_COMMANDS], n=1)
+    mend = f"did you mean `pulse {nearest[0]}`?" if nearest else "`pulse --help` lists the commands."
+    return f"Pulse has no command {name!r}; {mend}"
