@@ -36,8 +36,8 @@ def check_cron(cron: str) -> str:
     try:
         next(CronSim(_five_fields(cron), _CYCLE_START))
     except CronSimError as error:
-        raise Refusal(f"{shown(cron)} never fires, as it has a {str(error).lower()}; {mend}.") from None
-    except (StopIteration, AssertionError):  # cronsim asserts on a step after a weekday such as 1#2.
+        raise Refusal(f"{shown(cron)} has a {str(error).lower()}; {mend}.") from None
+    except StopIteration:
         raise Refusal(f"{shown(cron)} never fires, as no date matches it; {mend}.") from None
     return " ".join(cron.split())
 

@@ -90,18 +90,9 @@ def _branches(annotation: Any) -> list[Any]:
 
 
 def _branch_labelled(label: str, branches: list[Any]) -> Any:
-    """A label holds the branch's type name, outermost first, or else is the tag of a tagged union."""
-    for word in [label, *re.findall(r"\w+", label)]:
-        for branch in branches:
-            if word in _names(branch):
-                return branch
-    return Any
-
-
-def _names(branch: Any) -> list[object]:
-    bare = _branches(branch)[0]
-    tags = [tag for field in _fields(bare).values() for tag in get_args(field.annotation)]
-    return [getattr(bare, "__name__", None), *tags]
+    """A label holds the names of the branch's types, outermost first."""
+    by_name = {getattr(_branches(branch)[0], "__name__", ""): branch for branch in branches}
+    return next((by_name[word] for word in re.findall(r"\w+", label) if word in by_name), Any)
 
 
 def _fields(annotation: Any) -> dict[str, FieldInfo]:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from bot.errors import Refusal
+from bot.validation import CONTROL_CHARACTER
 
 LONGEST_SOUL = 20_000
 
@@ -18,6 +20,8 @@ _SECTIONS = {
 }
 # A title that is only bold, or only ends in a colon, ranks below every real heading.
 _LABEL_LEVEL = 7
+# Lets "Constrains" through, but not "No constraints".
+_CLOSE_ENOUGH = 0.9
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,23 @@ class _Heading:
 def parse_soul(text: str) -> Soul:
     if len(text) > LONGEST_SOUL:
         raise Refusal(f"The soul has {len(text):,} characters; shorten it to {LONGEST_SOUL:,}.", field="soul")
+    if control := CONTROL_CHARACTER.search(text):
+        number = text.count("\n", 0, control.start()) + 1
+        raise Refusal(f"The soul has a control character on line {number}; remove it.", field="soul")
+    lines = list(_lines(text))
+    headed = {heading.section for _, heading in lines if heading and heading.level < _LABEL_LEVEL}
     sections: dict[str, list[str]] = {name: [] for name in _SECTIONS.values()}
     current: _Heading | None = None
-    for line, heading in _lines(text):
+    for line, heading in lines:
+        # Where a section has a real heading, a line such as "Objective: stay small" is only text.
+        if heading and heading.level == _LABEL_LEVEL and heading.section in headed:
+            heading = None
         # A lower heading belongs to the section it stands in, unless it opens one of ours.
         if heading and (heading.section or current is None or heading.level <= current.level):
             current, line = heading, heading.rest_of_line
         if current and current.section:
-            sections[current.section].append(line)
-    soul = Soul(**{name: "\n".join(lines).strip() for name, lines in sections.items()})
+            sections[current.section].append(re.sub(r"^( *)\\#", r"\1#", line))
+    soul = Soul(**{name: "\n".join(body).strip() for name, body in sections.items()})
     if not soul.objective:
         raise Refusal(
             'The soul has no objective; say what the goal is under a heading "## Objective".', field="soul"
@@ -57,14 +69,19 @@ def write_soul(objective: str, success_criteria: str, constraints: str = "") -> 
     sections = {"Objective": objective, "Success Criteria": success_criteria}
     if constraints.strip():
         sections["Constraints"] = constraints
-    return "\n".join(f"## {title}\n\n{body.strip()}".rstrip() + "\n" for title, body in sections.items())
+    return "\n".join(f"## {title}\n\n{_escaped(body)}".rstrip() + "\n" for title, body in sections.items())
+
+
+def _escaped(body: str) -> str:
+    """Typed into a form, "# of readers doubles" is no heading."""
+    return re.sub(r"(?m)^( *)(?=##? )", r"\1\\", body.strip())
 
 
 def _lines(text: str) -> Iterator[tuple[str, _Heading | None]]:
     """Each line outside comments, with the heading that it is."""
     visible = re.sub(r"<!--.*?-->", "", text.removeprefix("\ufeff"), flags=re.DOTALL)
+    visible = "\n".join(visible.replace("\xa0", " ").splitlines())
     # Underlined headings are rewritten with hashes, so that there is one kind to read.
-    visible = "\n".join(visible.splitlines())
     visible = re.sub(r"(?m)^(\w.*)\n=+ *$", r"# \1", visible)
     visible = re.sub(r"(?m)^(\w.*)\n--+ *$", _underlined_with_dashes, visible)
     in_code = False
@@ -92,5 +109,6 @@ def _heading(line: str) -> _Heading | None:
 
 
 def _section(title: str) -> str | None:
-    """Numbering, emphasis, emoji and a remark in brackets do not change which section a title names."""
-    return _SECTIONS.get(" ".join(re.findall(r"[^\W\d_]+", title.partition("(")[0].lower())))
+    """Numbering, emphasis, emoji, a typo or a remark in brackets do not change what a title names."""
+    words = " ".join(re.findall(r"[^\W\d_]+", title.partition("(")[0].lower()))
+    return next((_SECTIONS[name] for name in get_close_matches(words, _SECTIONS, 1, _CLOSE_ENOUGH)), None)

@@ -1,6 +1,7 @@
 """Turns pydantic's errors into one sentence that names the field, the cause and the mend."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from bot.faults import Fault, main_faults
 T = TypeVar("T")
 
 LONGEST_SHOWN = 64
+CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 # Keyed by how pydantic's error types begin: `int` covers int_type, int_parsing and int_from_float.
 EXPECTED = {
@@ -47,8 +49,6 @@ PREDICATES = {
     "too_long": "has too many entries; give at most {max_length:,}",
     "too_short": "has too few entries; give at least {min_length:,}",
     "json_invalid": "is not valid JSON ({error}); correct it there",
-    "union_tag_invalid": "needs {discriminator} to be one of {expected_tags}",
-    "union_tag_not_found": "lacks {discriminator}; add it",
 }
 
 

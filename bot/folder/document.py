@@ -4,6 +4,7 @@ Every value stays the text that was typed, for its field to interpret. YAML's ow
 branch 1.10 into 1.1 and the argument 007 into 7.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from bot.faults import KeyPath
-from bot.folder.syntax import QUOTE_STAR, LineError, explain_syntax
+from bot.folder.syntax import ADD_SPACE, QUOTE_STAR, RETYPE_SPACES, LineError, explain_syntax
 from bot.validation import shown
 
 DEEPEST = 20
@@ -86,17 +87,23 @@ class Document:
                 raise LineError(line, f"{shown(key)} is already set on line {first}; keep one of the two.")
             self._lines[*path, key] = line
             mapping[key] = self._value(next(self._events), (*path, key))
-            if in_braces and mapping[key] == "" and self._text[event.start_mark.index - 1] == ",":
-                raise LineError(
-                    line, f"inside braces the comma before {shown(key)} ends the value; put it all in quotes."
-                )
+            if in_braces and mapping[key] == "":
+                self._check_lone_key(event)
         return self._merged(mapping, path)
+
+    def _check_lone_key(self, event: Any) -> None:
+        """Inside braces, YAML reads {kind:count} and the 500 of {target: 7,500} as keys with no value."""
+        if ":" in event.value:
+            raise LineError(_line(event), ADD_SPACE)
+        if self._text[event.start_mark.index - 1] == ",":
+            cause = f"inside braces the comma before {shown(event.value)} ends the value"
+            raise LineError(_line(event), f"{cause}; put it all in quotes.")
 
     def _key(self, event: Any, path: KeyPath) -> str:
         if not isinstance(event, events.ScalarEvent):
             raise LineError(_line(event), "a key must be a plain word; put values such as {{ x }} in quotes.")
-        if event.value[:1].isspace() and not event.style:
-            raise LineError(_line(event), "this is indented with no-break spaces; retype them as spaces.")
+        if event.value != event.value.strip() and not event.style:
+            raise LineError(_line(event), RETYPE_SPACES)
         self._value(event, path)
         return str(event.value)
 
@@ -129,6 +136,9 @@ def _scalar(event: Any) -> str | None:
         return str(event.value)
     if event.value.startswith(("“", "”", "‘", "’", "„")):
         raise LineError(_line(event), 'curly quotes do not quote anything; retype them as straight ones (").')
+    # YAML takes a no-break space for a letter, and so the comment after one for part of the value.
+    if re.search(r"\s#", event.value):
+        raise LineError(_line(event), RETYPE_SPACES)
     return None if event.value in _NULLS else str(event.value)
 
 

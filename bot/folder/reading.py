@@ -27,8 +27,9 @@ class Folder:
 def read_folder(path: Path | str) -> Folder:
     """`path` is the folder, or its workflow.yml."""
     path = Path(path)
-    file = path if path.suffix in (".yml", ".yaml") and not path.is_dir() else path / WORKFLOW_FILE
+    file = path if path.suffix.lower() in (".yml", ".yaml") and not path.is_dir() else path / WORKFLOW_FILE
     if not file.is_file():
+        _refuse_misnamed(file)
         raise Refusal(f"There is no {file}; check the path, or start a folder with pulse init.")
     return Folder(parse_workflow(read_text(file), file), _read_soul(file.with_name(SOUL_FILE)))
 
@@ -41,7 +42,7 @@ def parse_workflow(text: str, file: Path) -> WorkflowSpec:
     if not document.data:
         raise Refusal(f"{file} is empty; give it at least a slug and an owner, or start with pulse init.")
     try:
-        return WorkflowSpec.model_validate(document.data)
+        return WorkflowSpec.model_validate(document.data, by_name=False)
     except ValidationError as error:
         refusal = explain(error, WorkflowSpec)
         line = document.line_of(main_faults(error, WorkflowSpec)[0].path)
@@ -61,7 +62,10 @@ def read_text(file: Path) -> str:
 
 
 def _read_soul(file: Path) -> str:
-    text = read_text(file) if file.exists() else ""
+    if not file.exists():
+        _refuse_misnamed(file)
+        return ""
+    text = read_text(file)
     if not text.strip():
         return ""
     try:
@@ -69,6 +73,14 @@ def _read_soul(file: Path) -> str:
     except Refusal as refusal:
         raise _refusal(file, None, str(refusal), refusal.field) from None
     return text
+
+
+def _refuse_misnamed(missing: Path) -> None:
+    """A goal may have no soul, so one saved as SOUL.md would otherwise be passed over in silence."""
+    lookalikes = (missing.name, f"{missing.name}.txt", missing.name.replace(".yml", ".yaml"))
+    for file in sorted(missing.parent.glob("*")):
+        if file.name != missing.name and file.name.lower() in lookalikes:
+            raise Refusal(f"{file} is not read under that name; rename it to {missing.name}.")
 
 
 def _refusal(file: Path, line: int | None, sentence: str, field: str | None = None) -> Refusal:

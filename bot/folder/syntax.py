@@ -5,17 +5,21 @@ import re
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
+ADD_SPACE = "a space is missing after the colon; add it."
 QUOTE_STAR = 'a value that starts with * is read as an alias; put it in quotes, such as "*/5 * * * *".'
+RETYPE_SPACES = "there is a no-break space here, as in text copied from a web page; retype it as a plain one."
 
 # The parser often notices a slip some lines later, so these are sought in the lines that it blames.
 _SLIPS = {
-    r"^ *\t|[:-] *\t|\t\s*$": "YAML does not allow a tab here; use spaces.",
-    r"^\s*[^\S ]": "this is indented with no-break spaces; retype them as spaces.",
-    r"^\s*(- )?[\w.-]+:[^\s/]": "a space is missing after the colon; add it.",
+    r"^\s*```": "a code fence was copied with the text; remove the ``` lines.",
+    r"^[^#]*\t": "YAML does not allow a tab here; use spaces.",
+    r"^[^#]*[^\S ]": RETYPE_SPACES,
+    r"^\s*(- )?[\w.-]+:[^\s/]": ADD_SPACE,
     r"^\s*(- )?[\w.-]+ *=": "a key takes a colon, not =; write key: value.",
     r"(: |- |[\[,]) *[@%`]": "a value cannot start with @, % or `; put it in quotes.",
     r"[\[{][^\"']*\$\{": "${NAME} inside brackets or braces needs quotes; put the value in quotes.",
     r"^\s*(- )?[\w.-]+: +[^\s\"'{\[#][^#]*:(\s|$)": "a colon in a value starts a new key; put it in quotes.",
+    r": +'[^']*'[^\s,\]}']": "an apostrophe ends a value in single quotes; use double quotes around it.",
 }
 # Keyed by the parser's words for what it was doing or found.
 _CAUSES = {
@@ -27,8 +31,8 @@ _CAUSES = {
     "simple key": "this line has no colon; write key: value, or start a comment with #.",
 }
 _OTHERWISE = (
-    "this line does not fit with the one above; indent keys of one section equally, "
-    "write each as key: value and close any quote."
+    "this line does not fit with the one above; indent the keys of one section equally, "
+    "write each as key: value, and put quotes around a whole value or none of it."
 )
 _LONGEST_SEARCHED = 500
 

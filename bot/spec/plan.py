@@ -101,5 +101,5 @@ class BuilderSpec(Section):
     @model_validator(mode="after")
     def _is_preset_or_command(self) -> Self:
         if (self.preset is None) == (self.command is None):
-            raise ValueError("give either a preset, such as claude-code, or a command, and not both.")
+            raise ValueError("a Builder starts in one way; give either a preset (claude-code) or a command.")
         return self

@@ -29,7 +29,9 @@ def _date(value: object) -> date:
     words = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|[-/.,]", " ", str(value)).strip()
     moment = _read(words, _DATE_FORMS)
     if moment is None:
-        raise ValueError(f"{shown(value)} is not a date; write year, month and day, such as 2027-03-31.")
+        year_last = re.fullmatch(r"\d\d? +\d\d? +\d+", words)
+        cause = "does not start with a four-digit year" if year_last else "is not a date on the calendar"
+        raise ValueError(f"{shown(value)} {cause}; write year, month and day, such as 2027-03-31.")
     if moment.year not in YEARS:
         raise ValueError(f"{shown(value)} is out of range; give a year from {YEARS[0]} to {YEARS[-1]}.")
     return moment.date()
@@ -52,8 +54,8 @@ def _zone_name(text: str) -> str:
     typed = text.strip().replace(" ", "_").lower()
     if typed in _zones():
         return _zones()[typed]
-    # Offsets get no suggestion: the lookalike of GMT+2 is Etc/GMT+2, which lies four hours from it.
-    places = {key: name for key, name in _zones().items() if not re.search(r"\d", key + typed)}
+    # Only places are suggested: PST looks like MST, and GMT+2 like Etc/GMT+2, four hours from it.
+    places = {key: name for key, name in _zones().items() if "/" in key and not key.startswith("etc/")}
     places |= {key.rpartition("/")[2]: name for key, name in places.items()}
     example = places.get(nearest(typed, places) or "", "Europe/Berlin")
     raise ValueError(f"{shown(text)} is not a time zone; use an IANA name, such as {example}.")

@@ -1,12 +1,11 @@
 """What the models of workflow.yml share: their base, and value types that read text as people type it."""
 
-import re
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from bot.numbers import parse_number
-from bot.validation import as_validator, shown
+from bot.validation import CONTROL_CHARACTER, as_validator, shown
 
 
 class Section(BaseModel):
@@ -18,6 +17,9 @@ class Section(BaseModel):
         """A known key with nothing after it is as good as absent. An unknown one is still a mistake."""
         if data in ("", None):
             return {}
+        if isinstance(data, str):
+            keys = ", ".join(field.alias or name for name, field in cls.model_fields.items())
+            raise ValueError(f"{shown(data)} has no key; write it as key: value, with one of {keys}.")
         if not isinstance(data, dict):
             return data
         blanks = {
@@ -33,7 +35,11 @@ def _lower_case(value: object) -> object:
 
 
 def _split_at_commas(value: object) -> object:
-    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if value.startswith(("-", "–", "—", "•")):
+        raise ValueError(f"{shown(value)} is not a list; start each item with a plain - and a space.")
+    return [item.strip() for item in value.split(",") if item.strip()]
 
 
 def _number(value: object) -> float:
@@ -41,7 +47,7 @@ def _number(value: object) -> float:
 
 
 def _text(text: str) -> str:
-    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]", text):
+    if CONTROL_CHARACTER.search(text):
         raise ValueError(f"{shown(text)} holds a control character; remove it.")
     return text
 

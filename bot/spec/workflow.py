@@ -69,6 +69,14 @@ class WorkflowSpec(Section):
     def _write_on_or_off(self, model: bool) -> str:
         return "on" if model else "off"
 
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _settings_are_indented(cls, metrics: object) -> object:
+        for name, value in metrics.items() if isinstance(metrics, dict) else ():
+            if name in (*MetricSpec.model_fields, "from") and isinstance(value, str) and value:
+                raise FieldError("this is a setting of one metric; indent it under that metric's name.", name)
+        return metrics
+
     @field_validator("metrics")
     @classmethod
     def _names_differ_beyond_case(cls, metrics: dict[str, MetricSpec]) -> dict[str, MetricSpec]:
