@@ -1,0 +1,142 @@
+"""Ask the goal's owner a question in Slack.
+
+  pulse decide "Publish the draft?" --option Publish --option Hold --wait --expect Publish && ./publish.sh
+
+With --wait, it prints the answer and exits 0 only if an option was chosen. Without, it prints the
+decision's id, and exit 0 means only that the question was asked.
+"""
+
+import argparse
+import json
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from bot.errors import Refusal
+from handlers.cli.workflow.answers import answer_in_words
+from handlers.cli.workflow.client import Client, Json, Unreachable, given
+from handlers.cli.workflow.courier import Courier
+from handlers.cli.workflow.notices import tell
+from handlers.cli.workflow.values import new_id, parse_expiry
+
+# Under the minute after which proxies commonly cut a quiet request.
+POLL_SECONDS = 30
+RETRY_SECONDS = 1
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("question", metavar="QUESTION")
+    add("--option", action="append", required=True, metavar="LABEL", help="a choice; give one for each")
+    add("--wait", action="store_true", help="wait for the answer, through restarts of Pulse")
+    add("--expect", metavar="LABEL", help="wait, and exit 0 only if this option is chosen")
+    add("--recommend", metavar="LABEL", help="the option that Accept takes")
+    add("--why", metavar="REASON", help="the reason for the recommendation")
+    add("--blocks", metavar="WORK", help="what cannot go on until it is answered")
+    add("--kind", choices=("approval", "preference"), help="an approval holds once; a preference stands")
+    add("--subject", help="what a standing answer is matched on (default: the question)")
+    add("--id", help="your own id; the same call with it picks up the same decision")
+    add("--expires", metavar="WHEN", help="a duration such as 12h, or a time")
+    add("--json", action="store_true", help="print the decision as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.expect is not None and args.expect not in args.option:
+        raise Refusal(f"--expect {args.expect!r} is not an option; use one of: {', '.join(args.option)}.")
+    expiry = None if args.expires is None else parse_expiry(args.expires)
+    question = given(
+        id=args.id or new_id(),
+        question=args.question,
+        options=args.option,
+        recommend=args.recommend,
+        why=args.why,
+        blocks=args.blocks,
+        kind=args.kind,
+        subject=args.subject,
+        expires_at=expiry and expiry.isoformat(),
+    )
+    client = Client()
+    if not args.wait and args.expect is None:
+        _show(_ask(client, question), as_json=args.json)
+        return 0
+    decision = _wait(client, question, expiry, resumable=bool(args.id))
+    _show(decision, as_json=args.json)
+    _confirm(client, decision)
+    _require_choice(decision, args.expect)
+    return 0
+
+
+def _ask(client: Client, question: Json) -> Json:
+    decision = client.post("/v1/decisions", question)
+    with suppress(Unreachable):
+        Courier(client).catch_up()
+    return decision
+
+
+def _wait(client: Client, question: Json, expiry: datetime | None, *, resumable: bool) -> Json:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    poll = f"{_path(question)}?wait={POLL_SECONDS}"
+    try:
+        decision = _insist(lambda: _ask(client, question), expiry)
+        while decision["state"] == "open":
+            tell("Waiting for an answer in Slack…")
+            decision = _insist(lambda: client.get(poll, held_for=POLL_SECONDS), expiry)
+    except (KeyboardInterrupt, SystemExit):
+        if not resumable:  # Nobody would collect the answer, so spare the owner the question.
+            with suppress(Refusal):
+                client.post(f"{_path(question)}/withdraw", {"reason": "The workflow stopped waiting."})
+        raise
+    return decision
+
+
+def _insist(call: Callable[[], Json], expiry: datetime | None) -> Json:
+    while True:
+        try:
+            return call()
+        except Unreachable as error:
+            if expiry and datetime.now(UTC) > expiry:
+                raise
+            tell(f"{error} Trying again until it answers.")
+            time.sleep(RETRY_SECONDS)
+
+
+def _show(decision: Json, *, as_json: bool) -> None:
+    answer = decision["answer"]
+    if as_json:
+        print(json.dumps(decision), flush=True)
+    elif answer:
+        print(answer_in_words(answer), flush=True)
+        if answer["reason"]:
+            tell(f"The reason given: {answer['reason']}")
+    elif decision["state"] == "open":
+        print(decision["id"])
+        tell("Asked, and not answered yet; `pulse context` will show the answer.")
+    else:
+        tell(f"The question is {decision['state']}. {decision['outcome'] or ''}".strip())
+
+
+def _confirm(client: Client, decision: Json) -> None:
+    if decision["state"] == "answered":
+        try:
+            Courier(client).send(f"{_path(decision)}/applied", {"result": "The workflow has the answer."})
+        except Refusal as refusal:
+            tell(str(refusal))
+    elif decision["answer"]:
+        tell("This answer was collected before; to ask afresh, use a new --id.")
+
+
+def _require_choice(decision: Json, expected: str | None) -> None:
+    answer = decision["answer"]
+    chosen = answer and not answer["refused"] and answer["option"]
+    if not chosen:
+        raise Refusal("No option was chosen, so the work should not go on.")
+    if expected is not None and chosen != expected.strip():
+        raise Refusal(f"The answer is {chosen!r}, not {expected!r}.")
+
+
+def _path(decision: Json) -> str:
+    return f"/v1/decisions/{quote(decision['id'], safe='', errors='replace')}"

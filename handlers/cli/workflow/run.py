@@ -1,0 +1,133 @@
+"""Run a command and report the run. Its output, signals and exit code pass through.
+
+  pulse run --route nightly -- python measure.py
+
+The command can print lines such as `METRIC: subscribers=6490` and `COST: 0.42`. It runs even if Pulse
+is down; the report is then kept, and a later command sends it.
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+from bot.errors import Refusal
+from handlers.cli.workflow.client import Client, Json, given
+from handlers.cli.workflow.courier import Courier
+from handlers.cli.workflow.notices import tell
+from handlers.cli.workflow.relay import relay
+from handlers.cli.workflow.settings import setting
+from handlers.cli.workflow.signals import STOPPING, Forwarder, die_of_interrupt
+from handlers.cli.workflow.transcript import STDERR, STDOUT, Transcript
+from handlers.cli.workflow.values import new_id, now
+
+ERROR_CHARACTERS = 2_000
+READINGS_A_REQUEST = 500
+NOT_FOUND, NOT_EXECUTABLE = 127, 126  # As in a shell.
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [--route ROUTE] -- COMMAND..."
+    parser.add_argument("--route", help="which of the workflow's jobs this is; each is watched apart")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="run with no shell")
+
+
+def run(args: argparse.Namespace) -> int:
+    command = args.command[1:] if args.command[:1] == ["--"] else args.command
+    if not command:
+        raise Refusal("There is no command to run; put it after --, as in `pulse run -- python job.py`.")
+    report = _RunReport(args.route)
+    forwarder = Forwarder()
+    try:
+        process = _start(command, report.id)
+    except OSError as error:
+        sentence = f"{command[0]!r} could not be started ({error.strerror})."
+        tell(sentence)
+        report.end(status="failed", error=sentence)
+        return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
+    forwarder.attach(process)
+
+    # Beside the command, so that a slow Pulse does not hold it up.
+    announcing = threading.Thread(target=report.start)
+    announcing.start()
+    transcript = Transcript()
+    relay(process, transcript.add)
+    code = process.wait()
+    ended_at = now()
+    transcript.finish(cut_off=code < 0)
+    announcing.join()
+
+    report.readings(transcript.readings)
+    report.end(
+        ended_at=ended_at,
+        status=_status(code, forwarder.received),
+        error=_error(code, transcript),
+        log=transcript.log() or None,
+        cost_usd=transcript.cost_usd,
+    )
+    if code == -signal.SIGINT:
+        die_of_interrupt()
+    return code if code >= 0 else 128 - code
+
+
+class _RunReport:
+    """Nothing that goes wrong in here may change how the command ends."""
+
+    def __init__(self, route: str | None) -> None:
+        self.id = new_id()
+        self._run = given(id=self.id, route=route or None, started_at=now())
+        self._courier = None
+        try:
+            self._courier = Courier(Client())
+        except Refusal as refusal:
+            tell(f"This run is not reported: {refusal}")
+
+    def start(self) -> None:
+        self._send("/v1/runs", {**self._run, "status": "started"})
+
+    def readings(self, by_metric: dict[str, list[Json]]) -> None:
+        # A request is stored whole or not at all, so one misspelt metric must not travel with the rest.
+        for readings in by_metric.values():
+            for first in range(0, len(readings), READINGS_A_REQUEST):
+                batch = readings[first : first + READINGS_A_REQUEST]
+                self._send("/v1/readings", [{**reading, "run": self.id} for reading in batch])
+
+    def end(self, **outcome: object) -> None:
+        self._send("/v1/runs", {**self._run, "ended_at": now(), **given(**outcome)})
+
+    def _send(self, path: str, body: object) -> None:
+        try:
+            if self._courier:
+                self._courier.send(path, body)
+        except Exception as error:
+            tell(f"A report of this run was not stored: {error}")
+
+
+def _start(command: list[str], run_id: str) -> subprocess.Popen[bytes]:
+    # What came from .env is passed on, so that `pulse report` still finds Pulse after a cd.
+    ours = {name: value for name in ("PULSE_URL", "PULSE_TOKEN", "PULSE_SPOOL") if (value := setting(name))}
+    # Where both streams go to one place, one pipe keeps their order.
+    together = sys.stdout and sys.stderr and os.path.sameopenfile(STDOUT, STDERR)
+    return subprocess.Popen(
+        command,
+        env={**os.environ, **ours, "PULSE_RUN": run_id},
+        stdout=subprocess.PIPE if sys.stdout else None,
+        stderr=subprocess.STDOUT if together else subprocess.PIPE if sys.stderr else None,
+        close_fds=False,  # The command may have been handed more than three, as by flock or make.
+    )
+
+
+def _status(code: int, signals_received: list[int]) -> str:
+    if code == 0:
+        return "succeeded"
+    return "interrupted" if STOPPING.intersection([-code, *signals_received]) else "failed"
+
+
+def _error(code: int, transcript: Transcript) -> str | None:
+    if code < 0:
+        return f"Ended by signal {-code} ({signal.strsignal(-code)})"
+    if code == 0:
+        return None
+    return f"Exit code {code}: {transcript.last_words()}".removesuffix(": ")[:ERROR_CHARACTERS]

@@ -1,0 +1,52 @@
+"""Passes on to a command the signals that are sent to the `pulse run` around it."""
+
+import signal
+import subprocess
+import threading
+
+STOPPING = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+PASSED_ON = STOPPING | {signal.SIGUSR1, signal.SIGUSR2}
+FROM_KEYBOARD = {signal.SIGINT, signal.SIGQUIT}
+SENT_BY_KERNEL = 0x80  # Linux's SI_KERNEL
+
+
+class Forwarder:
+    """Made before the command starts, so that no signal falls between the two."""
+
+    def __init__(self) -> None:
+        self.received: list[int] = []
+        self._process: subprocess.Popen[bytes] | None = None
+        # What nohup ignores must stay ignored, for the command inherits that.
+        self._handled = {number for number in PASSED_ON if signal.getsignal(number) != signal.SIG_IGN}
+        for number in self._handled:
+            signal.signal(number, lambda number, _: self._pass_on(number))
+
+    def attach(self, process: subprocess.Popen[bytes]) -> None:
+        """Call this before starting any thread: each inherits the signals that are blocked here."""
+        self._process = process
+        for number in set(self.received):
+            process.send_signal(number)
+        if hasattr(signal, "sigwaitinfo"):
+            signal.pthread_sigmask(signal.SIG_BLOCK, FROM_KEYBOARD)
+            threading.Thread(target=self._watch_keyboard, daemon=True).start()
+
+    def _pass_on(self, number: int) -> None:
+        self.received.append(number)
+        if self._process:
+            self._process.send_signal(number)
+
+    def _watch_keyboard(self) -> None:
+        """The terminal sends Ctrl-C to the command too, and a second one would cut its clean-up short."""
+        while True:
+            sent = signal.sigwaitinfo(FROM_KEYBOARD & self._handled)
+            if sent.si_code == SENT_BY_KERNEL:
+                self.received.append(sent.si_signo)
+            else:
+                self._pass_on(sent.si_signo)
+
+
+def die_of_interrupt() -> None:
+    """A shell script goes on to its next line after Ctrl-C unless the command really died of it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    signal.raise_signal(signal.SIGINT)

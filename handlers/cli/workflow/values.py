@@ -1,0 +1,73 @@
+"""Numbers, times and ids in a workflow's reports. Whatever could be read two ways is refused."""
+
+import math
+import os
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+from bot.errors import Refusal
+
+_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def new_id() -> str:
+    return os.urandom(16).hex()
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat()
+
+
+def parse_number(text: str, *, name: str) -> float:
+    if not text.strip():
+        raise Refusal(
+            f"{name} has no value; if it could not be measured, say so with "
+            f"`pulse report {name} --unavailable REASON`."
+        )
+    if not re.fullmatch(_NUMBER, text.strip()) or not math.isfinite(float(text)):
+        raise Refusal(
+            f"{text[:64]!r} is not a plain number; write {name} in digits with no separators or units, "
+            "such as 6490 or 6.49."
+        )
+    return float(text)
+
+
+def parse_readings(pairs: list[str]) -> dict[str, float]:
+    readings: dict[str, float] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        name = name.strip()
+        if not name or not equals:
+            raise Refusal(f"{pair[:64]!r} is not a reading; write NAME=VALUE, such as subscribers=6490.")
+        if name in readings:
+            raise Refusal(f"{name} is given twice; report one value for each metric at a time.")
+        readings[name] = parse_number(value, name=name)
+    return readings
+
+
+def parse_at(text: str) -> str:
+    """A date stays a date, because Pulse takes it for that whole day in the goal's time zone."""
+    with suppress(ValueError):
+        return date.fromisoformat(text).isoformat()
+    if moment := _moment(text):
+        return moment.isoformat()
+    raise Refusal(f"--at {text!r} is not a date or a time; write 2027-03-31 or 2027-03-31T09:00:00Z.")
+
+
+def parse_expiry(text: str) -> datetime:
+    if duration := re.fullmatch(r"([0-9]{1,5})([smhdw])", text):
+        return datetime.now(UTC) + timedelta(**{_UNITS[duration[2]]: int(duration[1])})
+    if moment := _moment(text):
+        return moment
+    raise Refusal(f"--expires {text!r} is not a duration or a time; write 12h, 3d or 2027-03-31T09:00:00Z.")
+
+
+def _moment(text: str) -> datetime | None:
+    """A time with no offset is this machine's."""
+    # fromisoformat alone would read the Unix time 1801011200000 as a day in 1801.
+    if re.match(r"\d{4}-\d\d-\d\d(?:[T ]|$)", text):
+        with suppress(ValueError, OverflowError):
+            return datetime.fromisoformat(text).astimezone(UTC)
+    return None
