@@ -9,6 +9,8 @@ from datetime import UTC, date, datetime, timedelta
 from bot.errors import Refusal
 
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+# fromisoformat alone would read the Unix time 1801011200 as a day in 1801.
+_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -49,8 +51,9 @@ def parse_readings(pairs: list[str]) -> dict[str, float]:
 
 def parse_at(text: str) -> str:
     """A date stays a date, because Pulse takes it for that whole day in the goal's time zone."""
-    with suppress(ValueError):
-        return date.fromisoformat(text).isoformat()
+    if re.fullmatch(_DATE, text):
+        with suppress(ValueError):
+            return date.fromisoformat(text).isoformat()
     if moment := _moment(text):
         return moment.isoformat()
     raise Refusal(f"--at {text!r} is not a date or a time; write 2027-03-31 or 2027-03-31T09:00:00Z.")
@@ -66,8 +69,7 @@ def parse_expiry(text: str) -> datetime:
 
 def _moment(text: str) -> datetime | None:
     """A time with no offset is this machine's."""
-    # fromisoformat alone would read the Unix time 1801011200000 as a day in 1801.
-    if re.match(r"\d{4}-\d\d-\d\d(?:[T ]|$)", text):
+    if re.match(rf"{_DATE}(?:[T ]|$)", text):
         with suppress(ValueError, OverflowError):
             return datetime.fromisoformat(text).astimezone(UTC)
     return None

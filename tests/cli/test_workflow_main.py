@@ -1,0 +1,96 @@
+import sys
+
+import pytest
+
+from handlers.cli.main import OPERATOR_COMMANDS, WORKFLOW_COMMANDS
+from tests.cli.workflow_side import TOKEN, api_fixture, down_fixture, shell_fixture  # noqa: F401
+
+LIST_IMPORTS = """
+import sys
+before = set(sys.modules)
+from handlers.cli.main import main
+main(sys.argv[1:])
+print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+"""
+
+
+def test_help_lists_every_command(shell):
+    listed = shell.run(sys.executable, "-m", "handlers.cli", "--help").stdout
+    assert all(f"\n  {name} " in listed for name in OPERATOR_COMMANDS | WORKFLOW_COMMANDS)
+
+
+def test_version(shell):
+    assert shell.pulse("--version").stdout.startswith("pulse 0.")
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [(["reprot"], "did you mean `pulse report`?"), (["xyzzy"], "--help"), (["decide", "Go?"], "--option")],
+)
+def test_bad_usage_gets_one_sentence(shell, words, said):
+    done = shell.pulse(*words)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert said in done.stderr
+
+
+@pytest.mark.parametrize(
+    "words", [["run", "true"], ["report", "a=1"], ["decide", "Go?", "--option", "A"], ["context", "--json"]]
+)
+def test_workflow_commands_import_only_the_standard_library(shell, api, words):
+    done = shell.run(sys.executable, "-c", LIST_IMPORTS, *words)
+    assert api.requests
+    assert set(done.stdout.splitlines()[-1].split()) == {"bot", "handlers"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["PULSE_TOKEN={}", 'export PULSE_TOKEN="{}"\r', "\ufeffPULSE_TOKEN = '{}'", "PULSE_TOKEN={} # ours"],
+)
+def test_the_token_can_come_from_dotenv(shell, api, line):
+    (shell.folder / ".env").write_text(line.format(TOKEN) + "\n# PULSE_TOKEN=old\nPULSE_URL=overruled\n")
+    assert shell.pulse("report", "a=1", PULSE_TOKEN="").returncode == 0
+    assert api.values() == [1]
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [
+        ({"PULSE_TOKEN": ""}, "PULSE_TOKEN is not set"),
+        ({"PULSE_TOKEN": "two\nlines"}, "PULSE_TOKEN is not a token"),
+        ({"PULSE_TOKEN": "wrong"}, "token is unknown"),
+        ({"PULSE_URL": "no-scheme"}, "PULSE_URL is not an address"),
+        ({"PULSE_URL": "http://127.0.0.1:port"}, "PULSE_URL is not an address"),
+    ],
+)
+def test_a_wrong_setting_is_named_and_nothing_is_kept(shell, setting, said):
+    done = shell.pulse("report", "a=1", **setting)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert said in done.stderr
+    assert not shell.spool.exists()
+
+
+def test_a_ping_url_is_not_taken_for_the_address(shell, api):
+    done = shell.pulse("context", PULSE_URL=f"{api.url}/ping/00000000-0000-0000-0000-000000000000")
+    assert "holds a ping URL" in done.stderr
+
+
+def test_a_redirect_is_not_followed(shell, api):
+    api.fault = 302, "", ("Location", f"{api.url}/elsewhere")
+    done = shell.pulse("context")
+    assert done.returncode == 1
+    assert "redirects elsewhere" in done.stderr
+
+
+def test_context_is_markdown_with_the_answers_that_wait(shell, api):
+    answer = {"option": "Hold", "text": None, "refused": False, "reason": "a typo"}
+    api.context = {
+        "soul": "## Objective\nGrow.\n",
+        "memory": "",
+        "focus": [],
+        "learnings": [],
+        "answers": [{"id": "d1", "question": "Publish?", "answer": answer}],
+    }
+    assert shell.pulse("context").stdout == (
+        "# Soul\n\n## Objective\nGrow.\n\n"
+        "# Answers not yet applied\n\n- Publish? → Hold (reason: a typo; id: d1)\n"
+    )
