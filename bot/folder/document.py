@@ -13,7 +13,14 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from bot.faults import KeyPath
-from bot.folder.syntax import ADD_SPACE, QUOTE_STAR, RETYPE_SPACES, LineError, explain_syntax
+from bot.folder.syntax import (
+    ADD_SPACE,
+    QUOTE_STAR,
+    RETYPE_SPACES,
+    LineError,
+    explain_syntax,
+    explain_unplaced,
+)
 from bot.validation import shown
 
 DEEPEST = 20
@@ -30,11 +37,8 @@ class Document:
         self._lines: dict[KeyPath, int] = {}
         self._anchors: dict[str, tuple[object, int]] = {}
         self._weight = 0
-        self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
-        try:
-            self.data = self._only_document()
-        except (MarkedYAMLError, ReaderError) as error:
-            raise explain_syntax(error, text) from None
+        self._events = _parse(text)
+        self.data = self._only_document()
 
     def line_of(self, path: KeyPath) -> int | None:
         """For a key that is not there, the line of the nearest section around it."""
@@ -129,6 +133,15 @@ class Document:
             raise LineError(
                 _line(event), "the file holds too many values, counting what aliases repeat; use fewer."
             )
+
+
+def _parse(text: str) -> Iterator[Any]:
+    try:
+        yield from YAML(typ="safe", pure=True).parse(text)
+    except (MarkedYAMLError, ReaderError) as error:
+        raise explain_syntax(error, text) from None
+    except Exception:  # The parser leaves some checks to assert, int and chr.
+        raise explain_unplaced(text) from None
 
 
 def _scalar(event: Any) -> str | None:

@@ -8,9 +8,11 @@ from ruamel.yaml.reader import ReaderError
 ADD_SPACE = "a space is missing after the colon; add it."
 QUOTE_STAR = 'a value that starts with * is read as an alias; put it in quotes, such as "*/5 * * * *".'
 RETYPE_SPACES = "there is a no-break space here, as in text copied from a web page; retype it as a plain one."
+_DIRECTIVE = "a line that starts with % is a YAML directive, which this file does not need; remove it."
 
 # The parser often notices a slip some lines later, so these are sought in the lines that it blames.
 _SLIPS = {
+    r"^%": _DIRECTIVE,
     r"^\s*```": "a code fence was copied with the text; remove the ``` lines.",
     r"^[^#]*\t": "YAML does not allow a tab here; use spaces.",
     r"^[^#]*[^\S ]": RETYPE_SPACES,
@@ -29,6 +31,11 @@ _CAUSES = {
     "flow sequence": "the list opened here with [ is not closed or lacks a comma; add the ] or the comma.",
     "flow mapping": "the keys opened here with { are not closed or lack a comma; add the } or the comma.",
     "simple key": "this line has no colon; write key: value, or start a comment with #.",
+}
+# For these the parser names no line, so they are sought in all of them.
+_UNPLACED_SLIPS = {
+    r"^%YAML(?! +1\.[12](\s|$))": _DIRECTIVE,
+    r"^(?!\s*#).*\\U(?!000|0010)[0-9A-Fa-f]{8}": "this \\U escape names no character; use single quotes.",
 }
 _OTHERWISE = (
     "this line does not fit with the one above; indent the keys of one section equally, "
@@ -61,6 +68,14 @@ def explain_syntax(error: MarkedYAMLError | ReaderError, text: str) -> LineError
             if re.search(slip, lines.get(number, "")[:_LONGEST_SEARCHED]):
                 return LineError(number, sentence)
     return LineError(began, cause) if cause else LineError(found, _OTHERWISE)
+
+
+def explain_unplaced(text: str) -> LineError:
+    for number, line in enumerate(text.split("\n"), start=1):
+        for slip, sentence in _UNPLACED_SLIPS.items():
+            if re.search(slip, line):
+                return LineError(number, sentence)
+    return LineError(None, "this cannot be read as YAML; undo the last edit, or start again with pulse init.")
 
 
 def _is_content(line: str) -> bool:

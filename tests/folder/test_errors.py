@@ -82,6 +82,9 @@ SYNTAX = [
     ("name: 'Bob's'", 3, "use double quotes"),
     ("name: “Letter”", 3, "curly quotes"),
     ('name: "C:\\data"', 3, "use single quotes"),
+    ('name: "\\U99999999"', 3, "names no character"),
+    ('name: "\\U0001F600\n  \\U00110000"', 4, "names no character"),
+    ('# "\\U99999999"\nname: "#1 \\UFFFFFFFF"', 4, "names no character"),
     ("name: !important", 3, "read as a tag"),
     ("name: {{ x }}", 3, "a key must be a plain word"),
     ("name: a\x07", 3, "control character"),
@@ -119,6 +122,19 @@ def test_a_mistake_is_placed_and_explained(text, line, words):
 )
 def test_a_file_without_a_good_slug_and_owner(text, words):
     assert words in refusal(parse, text)
+
+
+@pytest.mark.parametrize("version", ["1.3", "1.0", "2.0", "x", pytest.param("1." + "1" * 5000, id="endless")])
+@pytest.mark.parametrize("start", ["---\n", ""])
+def test_an_unknown_yaml_version(version, start):
+    sentence = refusal(parse, f"# ours\n%YAML {version}\n{start}{REQUIRED}")
+    assert sentence.startswith("workflow.yml, line 2: a line that starts with %")
+
+
+def test_a_known_yaml_version_is_not_blamed():
+    text = f"%YAML 1.2\n---\n{REQUIRED}"
+    assert parse(text).slug == "letter"
+    assert "line 5: " in refusal(parse, text + 'name: "\\U99999999"')
 
 
 def test_aliases_cannot_unfold_without_end():
