@@ -8,6 +8,7 @@ from sandbox.api.server import WebApi
 from sandbox.faults import Faults
 from sandbox.loopback import HOST, local_only
 from sandbox.page.guide import Guide
+from sandbox.page.server import Page
 from sandbox.people import People
 
 
@@ -29,6 +30,7 @@ class Slack(People, Faults, Guide):
                 web.post("/api/{method}", api.call),
                 web.post("/respond/{key}", api.respond),
                 web.get("/link/{ticket}", self.delivery.sockets.serve),
+                *Page(self, self).routes(),
             ]
         )
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
