@@ -1,4 +1,4 @@
-"""A page in the system's Chromium. A test module takes it with `from tests.browser import page`."""
+"""A page in the system's Chromium. A conftest.py offers it by importing `page`."""
 
 import shutil
 

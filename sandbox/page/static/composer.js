@@ -51,7 +51,8 @@ export function composer({ label, channel, thread }) {
       event.preventDefault(); // the box keeps the focus
       complete(suggestion);
     };
-    return h("div", { role: "option", "aria-selected": String(suggestion === selected), onmousedown }, suggestion);
+    const props = { role: "option", "aria-selected": String(suggestion === selected), onmousedown };
+    return h("div", props, suggestion);
   }
 
   return h(

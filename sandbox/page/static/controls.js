@@ -105,7 +105,8 @@ function multiUsersSelect(slot) {
   return h("div.chips", { key: slot.key }, chosen.map(chip), add);
 }
 
-const toggled = (list, item) => (list.includes(item) ? list.filter((each) => each !== item) : [...list, item]);
+const toggled = (list, item) =>
+  list.includes(item) ? list.filter((each) => each !== item) : [...list, item];
 
 function choices(slot, type, role) {
   const chosen = [valueOf(slot) ?? []].flat();

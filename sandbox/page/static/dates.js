@@ -29,7 +29,8 @@ function monthAndDay(epoch) {
 export function ago(epoch) {
   const seconds = epoch - now();
   const unit = Object.keys(UNITS).find((name) => Math.abs(seconds) >= UNITS[name]);
-  return unit ? new Intl.RelativeTimeFormat("en").format(Math.trunc(seconds / UNITS[unit]), unit) : "just now";
+  if (!unit) return "just now";
+  return new Intl.RelativeTimeFormat("en").format(Math.trunc(seconds / UNITS[unit]), unit);
 }
 
 export function dayHeading(epoch) {

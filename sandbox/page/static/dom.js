@@ -62,5 +62,7 @@ function update(element, { props, children }, mounted) {
     else element.setAttribute(name, value === true ? "" : value);
   }
   drawChildren(element, children, mounted);
-  for (const name of LIVE) if (name in props && element[name] !== props[name]) element[name] = props[name];
+  for (const name of LIVE) {
+    if (name in props && element[name] !== props[name]) element[name] = props[name];
+  }
 }

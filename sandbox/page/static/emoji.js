@@ -19,10 +19,11 @@ const EMOJI = new Map(
     warning: "⚠️",
     wave: "👋",
     white_check_mark: "✅",
-    white_circle: "⚪",
+    white_circle: "⚪\ufe0f", // without the selector, a text font draws a small ring
     x: "❌",
     zzz: "💤",
   }),
 );
 
-export const withEmoji = (text) => text.replace(/:([\w+-]+):/g, (written, name) => EMOJI.get(name) ?? written);
+export const withEmoji = (text) =>
+  text.replace(/:([\w+-]+):/g, (written, name) => EMOJI.get(name) ?? written);

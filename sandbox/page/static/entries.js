@@ -14,7 +14,9 @@ export const entry = (block, element, value) => ({
 function controlsOf(surface) {
   return surface.blocks.flatMap((block) => {
     const elements = block.type === "actions" ? block.elements : [block.element ?? block.accessory];
-    return elements.filter(Boolean).map((element) => ({ block, element, key: keyOf(surface, block, element) }));
+    return elements
+      .filter(Boolean)
+      .map((element) => ({ block, element, key: keyOf(surface, block, element) }));
   });
 }
 
