@@ -1,0 +1,1 @@
+"""Block Kit: pure functions from stored rows to messages, pages and forms."""

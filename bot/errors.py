@@ -1,12 +1,21 @@
 """What Pulse says when it will not do something."""
 
+from collections.abc import Sequence
+
+# A control character, so that no text that Pulse accepts can pass for it.
+PERSON = "\x1a"
+
 
 class Refusal(Exception):
-    """One sentence for a person: the cause and the mend. Raising it undoes the whole write."""
+    """One sentence for a person: the cause and the mend. Raising it undoes the whole write.
 
-    def __init__(self, sentence: str, *, field: str | None = None) -> None:
+    Each PERSON in the sentence stands for one of `people`, whom Slack shows by name.
+    """
+
+    def __init__(self, sentence: str, *, field: str | None = None, people: Sequence[str] = ()) -> None:
         super().__init__(sentence)
         self.field = field
+        self.people = list(people)
 
 
 class NotFound(Refusal):

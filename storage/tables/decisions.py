@@ -54,7 +54,9 @@ class Decision(WorkflowRow, table=True):
     collected_at: datetime | None = None
     outcome: str | None = None
 
+    # The owner has seen it in some message; and has had a card for it alone.
     told: bool = False
+    carded: bool = False
     escalate_at: datetime | None = None
     chased: bool = False
     due_at: datetime | None = Field(default=None, index=True)
@@ -67,6 +69,8 @@ class DecisionKey(WorkflowRow, table=True):
 
     key: str
     fingerprint: str
+    # This asker no longer needs the answer, though another still does.
+    withdrawn: bool = False
     decision_id: int = Field(foreign_key="decision.id", ondelete="CASCADE", index=True)
 
 

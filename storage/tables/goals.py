@@ -35,7 +35,6 @@ class Workflow(Row, table=True):
 
     created_at: datetime
     goal_set_at: datetime
-    target_set_at: datetime
     schedules_changed_at: datetime | None = None
     paused_at: datetime | None = None
     paused_until: datetime | None = None

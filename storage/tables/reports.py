@@ -39,6 +39,7 @@ class Reading(WorkflowRow, table=True):
     run: str | None = None
     action: str | None = None
     typed_by: str | None = None
+    replaced_by: int | None = None
 
 
 class RunStatus(StrEnum):

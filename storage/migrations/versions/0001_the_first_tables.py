@@ -105,7 +105,6 @@ def upgrade() -> None:
         sa.Column("ping_key", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("created_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("goal_set_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
-        sa.Column("target_set_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("schedules_changed_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("paused_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("paused_until", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
@@ -251,6 +250,7 @@ def upgrade() -> None:
         sa.Column("collected_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("outcome", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("told", sa.Boolean(), nullable=False),
+        sa.Column("carded", sa.Boolean(), nullable=False),
         sa.Column("escalate_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("chased", sa.Boolean(), nullable=False),
         sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
@@ -347,6 +347,7 @@ def upgrade() -> None:
         sa.Column("run", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("action", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("typed_by", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("replaced_by", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["workflow_id"], ["workflow.id"], name=op.f("fk_reading_workflow_id"), ondelete="CASCADE"
         ),
@@ -482,6 +483,7 @@ def upgrade() -> None:
         sa.Column("workflow_id", sa.Integer(), nullable=False),
         sa.Column("key", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("fingerprint", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("withdrawn", sa.Boolean(), nullable=False),
         sa.Column("decision_id", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["decision_id"], ["decision.id"], name=op.f("fk_decisionkey_decision_id"), ondelete="CASCADE"

@@ -1,0 +1,56 @@
+"""What buttons and forms ask for. Their values are only claims: every handler checks who is asking."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+
+class Action(StrEnum):
+    ACCEPT = "accept"
+    CHOOSE = "choose"
+    RETRY = "retry"
+    STOP_CHASING = "stop_chasing"
+    SNOOZE = "snooze"
+    FORGET_ROUTE = "forget_route"
+    PAUSE = "pause"
+    RESUME = "resume"
+    VOUCH = "vouch"
+    UNDO = "undo"
+    FORGET_LINE = "forget_line"
+    MAKE_PRIMARY = "make_primary"
+    REMOVE_METRIC = "remove_metric"
+    NEW_TOKEN = "new_token"
+    REPLACE_PING = "replace_ping"
+    REVOKE = "revoke"
+    PICK = "pick"
+    MENU = "menu"
+    # These two carry a Show: in place of the present one, or in a window over it.
+    TURN = "turn"
+    OPEN = "open"
+
+
+class Form(StrEnum):
+    """Each is both the button that opens a form and the form's own id."""
+
+    NEW = "new_goal"
+    EDIT = "edit_goal"
+    METRIC = "edit_metric"
+    CHANGE = "change"
+    REPORT = "report"
+    LINE = "memory_line"
+
+
+class Target(BaseModel):
+    goal: int | None = None
+    # A decision, a reading, a line of memory or a batch of alarms.
+    id: int | None = None
+    # An option's place, or a number of days.
+    number: int = 0
+    # A metric, a route, a waiting message, or the state of what a form edits.
+    name: str | None = None
+    # For a form opened from a window: the Show to go back to.
+    back: str | None = None
+
+    @property
+    def value(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)

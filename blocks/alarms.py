@@ -1,0 +1,88 @@
+"""Alarms: as their own message, and as lines in another."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from blocks.actions import Action, Form, Target
+from blocks.kit import Drawn, actions, button, context, sections
+from blocks.text import Json, literal, when
+from bot import clock, phrases
+from bot.alarms.ledger import is_snoozed
+from bot.alarms.survey import facts_of
+from bot.alarms.wording import ADVICE, HEADLINES, account, ending
+from storage.tables import Alarm, AlarmKind, Workflow
+
+MOST_LINES = 25
+UNMEASURED = (AlarmKind.STALE, AlarmKind.NOT_MEASURED)
+
+
+def message(workflow: Workflow, alarms: Sequence[Alarm], lead: str | None) -> Drawn:
+    ringing = [alarm for alarm in alarms if not alarm.closed_at]
+    trouble = phrases.listed(list(dict.fromkeys(HEADLINES[alarm.kind] for alarm in ringing)))
+    title = f"{workflow.name} {trouble}" if ringing else f"{workflow.name}: this alarm is over"
+    icon = ":rotating_light:" if ringing else ":white_check_mark:"
+    blocks = [context(lead)] if lead else []
+    blocks += sections([f"{icon} *{literal(title)}*", *lines(workflow, alarms, "• " * (len(alarms) > 1))])
+    if not ringing:
+        return Drawn(title, blocks)
+    blocks += [context(ADVICE[ringing[-1].kind]), *actions(*_buttons(workflow, ringing))]
+    today = clock.today(workflow.timezone)
+
+    def on_day(moment: datetime) -> str:
+        return phrases.day(clock.day_of(moment, workflow.timezone), today)
+
+    return Drawn(f"{title}. {account(workflow, ringing[0], on_day, str)}", blocks)
+
+
+def lines(workflow: Workflow, alarms: Sequence[Alarm], bullet: str = ":rotating_light: ") -> list[str]:
+    written = [bullet + _line(workflow, alarm) for alarm in alarms[:MOST_LINES]]
+    return written + [f"And {len(alarms) - MOST_LINES} more."] * (len(alarms) > MOST_LINES)
+
+
+def snooze_button(
+    workflow: Workflow, alarms: Sequence[Alarm], days: int = 7, batch: int | None = None
+) -> Json | None:
+    if all(map(is_snoozed, alarms)):
+        return None
+    label = f"Snooze a {'day' if days == 1 else 'week'}"
+    return button(label, Action.SNOOZE, Target(goal=workflow.id, id=batch, number=days))
+
+
+def pause_button(workflow: Workflow) -> Json:
+    ask = "I will say nothing about this goal until you resume it. The workflow itself keeps running."
+    return button("Pause the goal", Action.PAUSE, Target(goal=workflow.id), ask=ask)
+
+
+def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
+    """For routes that are expected only because they once ran."""
+    return [
+        button(
+            f"Stop expecting {alarm.subject or 'unnamed runs'}",
+            Action.FORGET_ROUTE,
+            Target(goal=workflow.id, name=alarm.subject),
+        )
+        for alarm in alarms
+        if alarm.kind is AlarmKind.NO_RUN and facts_of(alarm).retirable
+    ][:5]
+
+
+def _line(workflow: Workflow, alarm: Alarm) -> str:
+    told = account(workflow, alarm, when, literal)
+    if alarm.closed_at:
+        return f"~{told}~\n{literal(ending(alarm))}"
+    if alarm.snoozed_until and is_snoozed(alarm):
+        return f"{told} :zzz: Snoozed until {when(alarm.snoozed_until)}."
+    return told
+
+
+def _buttons(workflow: Workflow, ringing: Sequence[Alarm]) -> list[Json | None]:
+    unmeasured = next((alarm.subject for alarm in ringing if alarm.kind in UNMEASURED), None)
+    return [
+        button("Type a reading", Form.REPORT, Target(goal=workflow.id, name=unmeasured))
+        if unmeasured
+        else None,
+        snooze_button(workflow, ringing, 1, ringing[0].batch),
+        snooze_button(workflow, ringing, 7, ringing[0].batch),
+        pause_button(workflow),
+        *retire_buttons(workflow, ringing),
+    ]

@@ -1,0 +1,127 @@
+"""A decision's card, drawn by code from the stored decision. Every copy of it is this one."""
+
+from blocks.actions import Action, Form, Target
+from blocks.kit import actions, button, context, rich
+from blocks.text import Json, ago, literal, mention, spans, when
+from bot.decisions.models import Answer, Option, answer_of, options_of, recommendation_of
+from bot.phrases import one_line, trimmed
+from bot.spec import Effect
+from storage.tables import Author, Decision, DecisionState
+
+ALONE, IN_A_LIST = 2_500, 300
+MOST_BUTTONS = 5
+# Slack cuts a longer label off on a phone, and two options could then look alike.
+LONGEST_ON_A_BUTTON = 40
+RECOMMENDERS = {
+    Author.WORKFLOW: "The workflow recommends",
+    Author.BUILDER: "The Builder recommends",
+    Author.RULE: "A rule suggests",
+}
+WARNINGS = {Effect.SPEND: " (spends money)", Effect.IRREVERSIBLE: " (cannot be undone)"}
+
+
+def card(decision: Decision, room: int = ALONE) -> list[Json]:
+    """At most three blocks."""
+    is_open = decision.state is DecisionState.OPEN
+    words = question(decision, room if is_open else IN_A_LIST)
+    if not is_open:
+        return [
+            rich(words + _answer_spans(answer_of(decision), room)),
+            context(*_fate(decision)),
+            *_mends(decision),
+        ]
+    options = options_of(decision)
+    target = Target(goal=decision.workflow_id, id=decision.id)
+    cut = len(decision.question) > room
+    if recommended := recommendation_of(decision):
+        chosen = next(option for option in options if option.label == recommended.option)
+        words += spans(f"\n{RECOMMENDERS[recommended.author]}: ") + spans(described(chosen), bold=True)
+        words += spans(f"\n{trimmed(recommended.why, room)}" if recommended.why else "")
+        buttons = [
+            button("Accept", Action.ACCEPT, target, style="primary"),
+            button("Change", Form.CHANGE, target),
+        ]
+    elif len(options) <= MOST_BUTTONS and all(
+        len(described(each)) <= LONGEST_ON_A_BUTTON for each in options
+    ):
+        buttons = [
+            button(described(option), Action.CHOOSE, target.model_copy(update={"number": place}))
+            for place, option in enumerate(options)
+        ]
+        buttons.append(button("Something else", Form.CHANGE, target))
+    else:
+        buttons = [button(f"Choose from {len(options)}", Form.CHANGE, target, style="primary")]
+    if cut:
+        buttons.append(button("Read it all", Form.CHANGE, target))
+    return [rich(words), context(*_waiting(decision)), *actions(*buttons)]
+
+
+def question(decision: Decision, room: int) -> list[Json]:
+    title, newline, rest = trimmed(decision.question, room).partition("\n")
+    return spans(title, bold=len(title) <= IN_A_LIST) + spans(newline + rest)
+
+
+def described(option: Option) -> str:
+    return option.label + WARNINGS.get(option.effect, "")
+
+
+def outcome(decision: Decision) -> str:
+    result = literal(one_line(decision.outcome or "", IN_A_LIST))
+    after = f": {result}" if result else ""
+    match decision.state:
+        case DecisionState.APPLIED:
+            return f":white_check_mark: Applied{after}"
+        case DecisionState.FAILED:
+            return f":x: Failed{after}"
+        case DecisionState.UNKNOWN:
+            return ":warning: Outcome unknown: the workflow took the answer and never said what came of it"
+        case DecisionState.WITHDRAWN:
+            return f"Withdrawn{after}"
+        case DecisionState.EXPIRED:
+            return "Expired with no answer, so nothing was approved"
+    if decision.collected_at:
+        return ":hourglass_flowing_sand: The workflow has the answer, and has not applied it yet"
+    if decision.chased:
+        return ":warning: Not applied: the workflow has not picked the answer up. Is it still running?"
+    return ":hourglass_flowing_sand: Waiting for the workflow to pick the answer up"
+
+
+def _waiting(decision: Decision) -> list[str | None]:
+    blocked = literal(one_line(decision.blocks or "a waiting workflow"))
+    return [
+        f":raising_hand: Blocks {blocked}" if decision.blocking else None,
+        f"Asked {ago(decision.created_at)}",
+        f"Expires {when(decision.expires_at)}" if decision.expires_at else None,
+        "The owner decides" if decision.owner_only else None,
+        "I will remember the answer" if decision.kind == "preference" and not decision.owner_only else None,
+    ]
+
+
+def _answer_spans(answer: Answer | None, room: int) -> list[Json]:
+    if answer is None:
+        return []
+    said = "Refused" if answer.refused else answer.option or f"“{trimmed(answer.words, room)}”"
+    reason = f"\nReason: {trimmed(answer.reason, room)}" if answer.reason else ""
+    return spans(f"\n→ {said}{reason}")
+
+
+def _fate(decision: Decision) -> list[str]:
+    answer = answer_of(decision)
+    if answer is None:
+        return [outcome(decision)]
+    who = (
+        f"From memory, as {mention(answer.by)} answered before"
+        if answer.standing
+        else f"Answered by {mention(answer.by)}"
+    )
+    return [who, outcome(decision)]
+
+
+def _mends(decision: Decision) -> list[Json]:
+    target = Target(goal=decision.workflow_id, id=decision.id)
+    if decision.state is DecisionState.UNKNOWN:
+        ask = "The workflow is offered the answer again. If it already acted on it, it may act twice."
+        return actions(button("Retry", Action.RETRY, target, ask=ask))
+    if decision.state is DecisionState.ANSWERED and decision.chased:
+        return actions(button("Stop waiting", Action.STOP_CHASING, target))
+    return []

@@ -1,0 +1,68 @@
+"""The lines that make a workflow report."""
+
+from blocks.actions import Action, Form, Target
+from blocks.kit import Drawn, actions, button, code, context, section
+from blocks.text import Json, literal
+from bot import phrases
+from bot.goals.lookup import spec_of
+from bot.settings import Settings
+from bot.tokens import ping_url
+from storage.tables import Workflow
+
+CURL = "curl -fsS -m 10 --retry 5 -o /dev/null"
+
+
+def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: bool) -> Drawn:
+    spec, goal = spec_of(workflow), Target(goal=workflow.id)
+    title = f"I now hold the goal of {workflow.name}" if welcome else f"Connect {workflow.name}"
+    blocks = [section(f"{':wave: ' * welcome}*{literal(title)}*")]
+    if spec.primary and spec.no_run_after is None and not spec.schedules:
+        typed = f"Type each reading here, or anywhere with `/pulse report {workflow.slug} 123`."
+        blocks.append(section(typed, button("Type a reading", Form.REPORT, goal, style="primary")))
+    url = ping_url(workflow, settings.url)
+    blocks += (
+        _ping_lines(url, spec.primary) if url else [section("It has no ping URL, so nothing can ping it.")]
+    )
+    if not settings.reachable:
+        local = (
+            "Only programs on Pulse’s own machine can reach this address. For others, such as cloud services,"
+        )
+        blocks.append(context(f":warning: {local} whoever runs Pulse must set `PULSE_PUBLIC_URL`."))
+    ask = "The present URL stops working at once."
+    replace = button("Replace the ping URL", Action.REPLACE_PING, goal, ask=ask)
+    revoke = (
+        "The ping URL and every token stop working at once, and nothing can report until you make new ones."
+    )
+    buttons = actions(
+        button("Make a token", Action.NEW_TOKEN, goal),
+        replace if url else button("Make a ping URL", Action.REPLACE_PING, goal, style="primary"),
+        button("Revoke all", Action.REVOKE, goal, style="danger", ask=revoke) if url or tokens else None,
+    )
+    have = f" It has {phrases.counted(tokens, 'token')}." * bool(tokens)
+    return Drawn(
+        title, [*blocks, context(f"With a token, a workflow can also ask you questions.{have}"), *buttons]
+    )
+
+
+def new_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
+    return [
+        section(f"*A new token for {literal(workflow.name)}.* Copy it now: it is shown only once."),
+        code(f"export PULSE_URL={settings.url}\nexport PULSE_TOKEN={token}"),
+        section("Then, in the workflow:"),
+        code(
+            f"pulse run -- ./your-job\npulse report {spec_of(workflow).primary or 'NAME'}=123\n"
+            'pulse decide "Publish it?" --option Publish --option Hold --wait'
+        ),
+    ]
+
+
+def _ping_lines(url: str, metric: str | None) -> list[Json]:
+    job = code(f"0 9 * * * ./your-job; {CURL} {url}/$?")
+    if metric is None:
+        return [section("Paste this into cron, with your own command in place of `./your-job`:"), job]
+    return [
+        section("Paste this into cron, with a command that prints the number in place of `./measure`:"),
+        code(f'0 9 * * * {CURL} "{url}?metric={metric}:$(./measure)"'),
+        section("To have a job’s failures and silences noticed too, end its line like this:"),
+        job,
+    ]

@@ -1,0 +1,77 @@
+"""The small forms: another answer to a card, a typed reading and a line of memory."""
+
+from blocks.actions import Form, Target
+from blocks.cards import described
+from blocks.forms.inputs import choice, day, field, form, text, tick
+from blocks.kit import LONGEST_TEXT, context, rich
+from blocks.text import Json, spans
+from bot.decisions.models import options_of, recommendation_of
+from bot.goals.lookup import spec_of
+from bot.memory import TITLES
+from bot.spec import Kind
+from storage.tables import Decision, MemoryLine, Section, Workflow
+
+REFUSE, OWN_WORDS = "refuse", "words"
+LONGEST_OPTION = 60
+
+
+def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
+    options, recommended = options_of(decision), recommendation_of(decision)
+    labels = [described(option) for option in options]
+    blocks = _whole(decision.question, bold=len(decision.question) <= 300)
+    if recommended:
+        blocks += _whole(f"Recommended: {recommended.option}\n{recommended.why or ''}".strip())
+    # Slack would cut a long option short, so it is given in full here and chosen by its number.
+    if max(map(len, labels)) > LONGEST_OPTION:
+        labels = [f"{place}. {label}" for place, label in enumerate(labels, 1)]
+        blocks += _whole("\n".join(labels))
+    answers = {str(place): label for place, label in enumerate(labels)}
+    answers |= {REFUSE: "No, none of these", OWN_WORDS: "In my own words"}
+    blocks += [
+        field("option", "Your answer", choice(answers), optional=True),
+        field("text", "Your own words", text(lines=True), optional=True),
+        field(
+            "reason",
+            "Why?",
+            text(longest=1_000),
+            optional=True,
+            hint="The workflow is told, and I remember it.",
+        ),
+    ]
+    if offers_always:
+        hint = "For this very question and these options. Remove it from memory to be asked again."
+        blocks.append(field("always", "Next time", tick("Always answer this way"), optional=True, hint=hint))
+    return form(Form.CHANGE, target, "Your answer", "Answer", blocks)
+
+
+def report(workflow: Workflow, target: Target) -> Json:
+    spec = spec_of(workflow)
+    names = {name: name for name in spec.metrics}
+    which = field("metric", "Which number?", choice(names, target.name or spec.primary, menu=True))
+    label = "Reading" if len(names) > 1 else f"Reading of {spec.primary}"
+    counts = any(metric.kind is Kind.COUNT for metric in spec.metrics.values())
+    hint = (
+        "Left empty: now." + " An amount with a date replaces that day’s sum; with none it is added." * counts
+    )
+    blocks = [
+        field("value", label, text(longest=40)),
+        field("at", "For which day?", day(), optional=True, hint=hint),
+    ]
+    return form(Form.REPORT, target, workflow.name, "Record", [which] * (len(names) > 1) + blocks)
+
+
+def memory_line(line: MemoryLine | None, target: Target) -> Json:
+    parts: dict[str, str] = {part: title for part, title in TITLES.items() if part is not Section.WAITING}
+    blocks = [
+        field("text", "What should I remember?", text(line.text[:LONGEST_TEXT] if line else "", lines=True)),
+        field("section", "Under", choice(parts, line.section if line else Section.PREFERENCES)),
+    ]
+    if line and line.standing_decision_id:
+        blocks.append(context("Once you reword a standing answer, its question comes to you again."))
+    return form(Form.LINE, target, "Memory", "Save", blocks)
+
+
+def _whole(words: str, *, bold: bool = False) -> list[Json]:
+    return [
+        rich(spans(words[at : at + LONGEST_TEXT], bold=bold)) for at in range(0, len(words), LONGEST_TEXT)
+    ]

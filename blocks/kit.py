@@ -1,0 +1,104 @@
+"""The few Block Kit shapes that Pulse uses, each kept within Slack's limits."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from blocks.actions import Action, Form, Target
+from blocks.text import Json, escaped
+from bot.phrases import trimmed
+from bot.shows import Show
+
+LONGEST_TEXT = 3_000
+DIVIDER: Json = {"type": "divider"}
+
+
+@dataclass(frozen=True)
+class Drawn:
+    # Plain text: what a notification shows, and a window's title.
+    summary: str
+    blocks: list[Json]
+
+    @property
+    def notification(self) -> str:
+        return escaped(trimmed(self.summary, 600))
+
+
+def plain(text: str, limit: int = 75) -> Json:
+    return {"type": "plain_text", "text": trimmed(text, limit), "emoji": False}
+
+
+def mrkdwn(text: str) -> Json:
+    # Without verbatim, Slack would make a bare @here live.
+    return {"type": "mrkdwn", "text": trimmed(text, LONGEST_TEXT), "verbatim": True}
+
+
+def header(text: str) -> Json:
+    return {"type": "header", "text": plain(text, 150)}
+
+
+def section(text: str, accessory: Json | None = None) -> Json:
+    return {"type": "section", "text": mrkdwn(text)} | ({"accessory": accessory} if accessory else {})
+
+
+def sections(lines: Iterable[str], joiner: str = "\n") -> list[Json]:
+    """As few as will hold the lines."""
+    texts: list[str] = []
+    for line in lines:
+        if texts and len(texts[-1]) + len(joiner) + len(line) <= LONGEST_TEXT:
+            texts[-1] += joiner + line
+        else:
+            texts.append(line)
+    return [section(text) for text in texts]
+
+
+def context(*parts: str | None) -> Json:
+    return {"type": "context", "elements": [mrkdwn(" · ".join(filter(None, parts)))]}
+
+
+def rich(spans: list[Json]) -> Json:
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": spans}]}
+
+
+def code(text: str) -> Json:
+    lines = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": text}]}
+    return {"type": "rich_text", "elements": [lines]}
+
+
+def button(label: str, action: Action | Form, target: Target, *, style: str = "", ask: str = "") -> Json:
+    """With `ask`, Slack has the click confirmed first."""
+    made: Json = {"type": "button", "text": plain(label), "action_id": action.value, "value": target.value}
+    if style:
+        made["style"] = style
+    if ask:
+        words = {"title": plain(f"{label}?"), "text": plain(ask, 300)}
+        made["confirm"] = words | {"confirm": plain(label, 30), "deny": plain("Cancel")}
+    return made
+
+
+def link(label: str, show: Show, action: Action = Action.OPEN) -> Json:
+    return button(label, action, Target()) | {"value": show.model_dump_json()}
+
+
+def actions(*elements: Json | None) -> list[Json]:
+    present = [each for each in elements if each]
+    # An action's id must be unique in its block.
+    numbered = [each | {"action_id": f"{each['action_id']}:{place}"} for place, each in enumerate(present)]
+    return [{"type": "actions", "elements": numbered}] if numbered else []
+
+
+def pager(show: Show, page: int, *, more: bool) -> list[Json]:
+    def turn(label: str, to: int) -> Json:
+        return link(label, show.model_copy(update={"page": to}), Action.TURN)
+
+    return actions(turn("Previous", page - 1) if page else None, turn("Next", page + 1) if more else None)
+
+
+def option(label: str, value: str, description: str = "") -> Json:
+    return {"text": plain(label), "value": value} | (
+        {"description": plain(description)} if description else {}
+    )
+
+
+def window(title: str, blocks: Sequence[Json], *, metadata: str = "") -> Json:
+    view = {"type": "modal", "title": plain(title, 24), "close": plain("Close"), "blocks": list(blocks)}
+    return view | {"private_metadata": metadata}

@@ -1,0 +1,83 @@
+"""What is kept for a goal: its log, its memory and its metrics."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from blocks.actions import Action, Form, Target
+from blocks.cards import outcome
+from blocks.kit import Drawn, actions, button, context, option, pager, section, sections
+from blocks.text import Json, literal, mention, on_day
+from bot import clock, phrases
+from bot.goals.lookup import spec_of
+from bot.memory import TITLES
+from bot.shows import Log, Memory
+from bot.status.sentence import target
+from storage.tables import Decision, LogEntry, MemoryLine, Workflow
+
+Entries = Sequence[tuple[LogEntry, Decision | None]]
+
+
+def log(show: Log, workflow: Workflow, entries: Entries, *, more: bool) -> Drawn:
+    title = section(f"*What was decided for {literal(workflow.name)}*")
+    return Drawn("Decision log", [title, *log_lines(entries), *pager(show, show.page, more=more)])
+
+
+def log_lines(entries: Entries) -> list[Json]:
+    return sections((_log_line(*entry) for entry in entries), "\n\n")
+
+
+def memory(show: Memory, workflow: Workflow, lines: Sequence[MemoryLine], *, more: bool) -> Drawn:
+    blocks = [section(f"*What I remember about {literal(workflow.name)}*")]
+    for part, its_lines in groupby(lines, key=lambda line: line.section):
+        blocks += [context(f"*{TITLES[part]}*"), *map(_memory_line, its_lines)]
+    if not lines:
+        blocks.append(
+            context("Nothing yet. Every answer you give is kept here, and the workflow can read it.")
+        )
+    add = button("Add a line", Form.LINE, Target(goal=workflow.id))
+    return Drawn("Memory", [*blocks, *actions(add), *pager(show, show.page, more=more)])
+
+
+def metrics(workflow: Workflow) -> Drawn:
+    spec, today = spec_of(workflow), clock.today(workflow.timezone)
+    blocks = [context("The primary metric decides the status. The others are shown beside it.")]
+    for name, metric in spec.metrics.items():
+        choices: dict[str, Action | Form] = {
+            "Edit": Form.METRIC,
+            "Make primary": Action.MAKE_PRIMARY,
+            "Remove": Action.REMOVE_METRIC,
+        }
+        facts = ["primary" * (name == spec.primary), metric.kind, literal(target(name, metric, today))]
+        shown = {"Edit": choices["Edit"]} if name == spec.primary else choices
+        menu = _menu(shown, Target(goal=workflow.id, name=name))
+        blocks.append(section(f"*{literal(name)}*\n{' · '.join(filter(None, facts))}", menu))
+    return Drawn(
+        "Metrics", [*blocks, *actions(button("Add a metric", Form.METRIC, Target(goal=workflow.id)))]
+    )
+
+
+def _log_line(entry: LogEntry, decision: Decision | None) -> str:
+    facts = [
+        on_day(entry.at),
+        mention(entry.person) if entry.person else None,
+        f"Reason: {literal(phrases.one_line(entry.why))}" if entry.why else None,
+        outcome(decision) if decision else None,
+    ]
+    return f"{literal(phrases.one_line(entry.what, 300))}\n> {' · '.join(filter(None, facts))}"
+
+
+def _memory_line(line: MemoryLine) -> Json:
+    facts = [
+        on_day(line.at),
+        mention(line.person) if line.person else None,
+        "*standing answer*, until removed" if line.standing_decision_id else None,
+    ]
+    text = f"{literal(phrases.trimmed(line.text, 400))}\n> {' · '.join(filter(None, facts))}"
+    choices: dict[str, Action | Form] = {"Edit": Form.LINE, "Remove": Action.FORGET_LINE}
+    return section(text, _menu(choices, Target(goal=line.workflow_id, id=line.id)) if line.id else None)
+
+
+def _menu(choices: dict[str, Action | Form], to: Target) -> Json:
+    """Each option's value names its own action."""
+    options = [option(label, f"{action} {to.value}") for label, action in choices.items()]
+    return {"type": "overflow", "action_id": Action.MENU.value, "options": options}

@@ -1,0 +1,102 @@
+"""Short answers to what a person typed."""
+
+from collections.abc import Sequence
+
+from blocks import status
+from blocks.actions import Action, Form, Target
+from blocks.kit import Drawn, actions, button, context, option, pager, plain, section, sections
+from blocks.text import Json, escaped, literal, with_people
+from bot import phrases
+from bot.errors import PERSON
+from bot.goals.lookup import spec_of, unit_of
+from bot.shows import FormButton, GoalList, Picker, Say
+from bot.spec import Kind, MetricSpec
+from storage.tables import Reading, ReadingState, Workflow
+
+MOST_BUTTONS = 12
+MOST_IN_A_MENU = 100
+WORDS = """\
+*Anyone*
+`list` every goal you can see
+`status GOAL` where it stands, and why
+
+*A goal’s owner and collaborators*
+`report GOAL 6490` type a reading; `retract GOAL` takes the last one back
+`decisions GOAL` what waits for an answer
+`check GOAL` look at everything now
+`snooze GOAL 3d` quiet its open alarms
+`log GOAL` what was decided; `memory GOAL` what I remember
+
+*Its owner*
+`edit GOAL` the goal, its target, people and privacy
+`connect GOAL` the line that makes a workflow report
+`pause GOAL 2w` and `resume GOAL`
+
+*Admins*
+`new` make a goal
+`digest here 09:00`, `digest now`, `digest off`
+`transfer GOAL @someone`, `archive GOAL`, `doctor`"""
+
+
+def say(words: Say) -> Drawn:
+    lines = with_people(words.text, words.people).split("\n")
+    return Drawn(words.text.replace(PERSON, "someone"), sections(line or " " for line in lines))
+
+
+def help_page(unknown: str | None) -> Drawn:
+    intro = "I hold your workflows’ goals, and tell you when one needs you."
+    if unknown:
+        intro = f"“{literal(phrases.one_line(unknown, 80))}” is not one of my commands. These are:"
+    where = "Write them after `/pulse` or a mention, or in a DM. In a goal’s thread, leave GOAL out."
+    return Drawn("What Pulse can do", [section(intro), section(WORDS), context(where)])
+
+
+def no_goals(*, may_create: bool) -> list[Json]:
+    if not may_create:
+        return [section("There are no goals for you to see yet. An admin makes one with `/pulse new`.")]
+    start = "There are no goals yet. One form makes one, and ends with a line to paste into cron."
+    return [section(start), *actions(button("New goal", Form.NEW, Target(), style="primary"))]
+
+
+def goal_list(show: GoalList, goals: Sequence[Workflow], *, more: bool) -> Drawn:
+    return Drawn("Goals", [*sections(map(status.row, goals), "\n\n"), *pager(show, show.page, more=more)])
+
+
+def picker(show: Picker, goals: Sequence[Workflow]) -> Drawn:
+    ask = "Which goal do you mean?"
+    if show.misspelt:
+        ask = f"I know no goal called “{phrases.one_line(show.misspelt, 60)}”. {ask}"
+    targets = [(goal.name, Target(goal=goal.id, name=show.waiting)) for goal in goals[:MOST_IN_A_MENU]]
+    if len(targets) <= MOST_BUTTONS:
+        return Drawn(
+            ask, [section(literal(ask)), *actions(*(button(name, Action.PICK, to) for name, to in targets))]
+        )
+    menu = {"type": "static_select", "action_id": Action.PICK.value, "placeholder": plain("Choose a goal")}
+    options = [option(name, target.value) for name, target in targets]
+    rest = [context("If it is not here, say it again with the goal’s short name.")] * (
+        len(goals) > len(targets)
+    )
+    return Drawn(ask, [section(literal(ask), menu | {"options": options}), *rest])
+
+
+def form_button(show: FormButton, workflow: Workflow | None) -> Drawn:
+    label, form = (f"Edit {workflow.name}", Form.EDIT) if workflow else ("New goal", Form.NEW)
+    opener = button(label, form, Target(goal=show.goal), style="primary")
+    return Drawn(label, [section("That takes one form.", opener)])
+
+
+def echo(workflow: Workflow, reading: Reading) -> Drawn:
+    metric = spec_of(workflow).metrics.get(reading.metric, MetricSpec())
+    value = phrases.amount(reading.value or 0, unit_of(reading.metric, metric))
+    if reading.value is None:
+        value = "“could not measure”"
+    if reading.state is ReadingState.RETRACTED:
+        said, undo = (
+            f"Retracted {value} from {workflow.name}. It stays in history, and no longer counts.",
+            None,
+        )
+    else:
+        adds = metric.kind is Kind.COUNT and not reading.whole_day
+        said = f"Added {value} to {workflow.name}." if adds else f"Recorded {value} for {workflow.name}."
+        undo = button("Undo", Action.UNDO, Target(goal=workflow.id, id=reading.id))
+    return Drawn(said, [section(escaped(said), undo), context(status.headline(workflow))])

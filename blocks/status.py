@@ -1,0 +1,104 @@
+"""A goal's status, as a headline and as a row in a list."""
+
+from collections.abc import Sequence
+
+from blocks.actions import Action, Form, Target
+from blocks.kit import button, context, link, section, sections
+from blocks.text import Json, ago, literal, on_day, when
+from bot import clock, phrases
+from bot.goals.lookup import spec_of, unit_of
+from bot.shows import Decisions
+from bot.status import sentence
+from bot.status.standing import Standing, standing_of
+from storage.tables import Status, Workflow
+
+LIGHTS = {
+    Status.ON_TRACK: ":large_green_circle:",
+    Status.AT_RISK: ":large_yellow_circle:",
+    Status.OFF_TRACK: ":red_circle:",
+    Status.NOT_MEASURED: ":white_circle:",
+}
+BARS = "▁▂▃▄▅▆▇█"
+
+
+def light(workflow: Workflow) -> str:
+    if workflow.paused_at:
+        return ":double_vertical_bar:"
+    return ":hourglass_flowing_sand:" if standing_of(workflow).provisional else LIGHTS[workflow.status]
+
+
+def headline(workflow: Workflow) -> str:
+    return f"{light(workflow)} *{literal(sentence.verdict(workflow))}:* {literal(sentence.grounds(workflow))}"
+
+
+def summary(workflow: Workflow) -> list[Json]:
+    standing = standing_of(workflow)
+    until = workflow.paused_until and f"Paused until {when(workflow.paused_until)}"
+    details = [sparkline(standing.recent), _measured(workflow, standing), until]
+    return [section(headline(workflow)), *([context(*details)] if any(details) else []), *doubt(workflow)]
+
+
+def doubt(workflow: Workflow) -> list[Json]:
+    standing = standing_of(workflow)
+    if standing.doubted is None or standing.metric is None:
+        return []
+    value = phrases.amount(
+        standing.doubted, unit_of(standing.metric, spec_of(workflow).metrics[standing.metric])
+    )
+    text = f":warning: The newest reading, {literal(value)}, is suspect: it looks like a broken source, so it is not counted."
+    return [section(text, button("It’s real", Action.VOUCH, Target(goal=workflow.id, name=standing.metric)))]
+
+
+def supporting(workflow: Workflow, standings: Sequence[Standing]) -> list[Json]:
+    return sections(f"• {literal(sentence.describe(workflow, standing))}" for standing in standings)
+
+
+def row(workflow: Workflow, actions_this_week: int | None = None) -> str:
+    standing = standing_of(workflow)
+    state = sentence.label(workflow)
+    if workflow.paused_at and clock.now() - workflow.paused_at >= clock.DAY:
+        state += f" {phrases.span(clock.now() - workflow.paused_at)}"
+    top = f"{light(workflow)} *{literal(workflow.name)}*{' :lock:' * workflow.private} · {state}"
+    if standing.metric and not standing.gap:
+        metric = spec_of(workflow).metrics[standing.metric]
+        top += f" · {literal(sentence.key_number(standing, standing.metric, metric))}"
+    facts = [
+        workflow.open_decisions and f":raising_hand: *{workflow.open_decisions} to decide*",
+        workflow.open_alarms and f":rotating_light: *{phrases.counted(workflow.open_alarms, 'alarm')}*",
+        _measured(workflow, standing),
+        actions_this_week is not None and f"{phrases.counted(actions_this_week, 'action')} in 7 days",
+        actions_this_week is None and f"`{workflow.slug}`",
+    ]
+    return f"{top}\n{' · '.join(str(fact) for fact in facts if fact)}"
+
+
+def steering(workflow: Workflow) -> list[Json | None]:
+    """The buttons for what a goal's people most often do next."""
+    goal = Target(goal=workflow.id)
+    waiting = f"{workflow.open_decisions} to decide"
+    return [
+        link(waiting, Decisions(goal=workflow.id)) | {"style": "primary"}
+        if workflow.open_decisions
+        else None,
+        button("Resume", Action.RESUME, goal) if workflow.paused_at else None,
+        button("Type a reading", Form.REPORT, goal) if spec_of(workflow).metrics else None,
+    ]
+
+
+def sparkline(values: Sequence[float]) -> str:
+    if len(values) < 3:
+        return ""
+    low, height = min(values), max(values) - min(values)
+    return "".join(BARS[round((value - low) / height * (len(BARS) - 1)) if height else 3] for value in values)
+
+
+def _measured(workflow: Workflow, standing: Standing) -> str:
+    if standing.measured_at is None:
+        return "never measured" if standing.metric else ""
+    # A day's reading is as of the midnight that ends it, which a reader would take for the next day.
+    at_midnight = clock.day_of(standing.measured_at, workflow.timezone) != standing.measured_on
+    if standing.measured_on and at_midnight:
+        day = phrases.day(standing.measured_on, clock.today(workflow.timezone))
+    else:
+        day = on_day(standing.measured_at) if standing.gap else ago(standing.measured_at)
+    return f"not measured since {day}" if standing.gap else f"measured {day}"

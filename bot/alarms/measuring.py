@@ -1,0 +1,62 @@
+"""Is the goal measured, and within what it must keep to?"""
+
+from sqlmodel import select
+
+from bot import clock
+from bot.alarms.survey import Facts, Survey
+from bot.goals.lookup import spec_of
+from bot.readings import history
+from bot.spec import Kind, MetricSpec
+from bot.status.freshness import fresh_for
+from bot.status.judging import beyond, whole_days
+from storage.queries import count
+from storage.tables import AlarmKind, ReadingState, Run, RunStatus
+
+
+def survey_metrics(survey: Survey) -> None:
+    spec = spec_of(survey.workflow)
+    for name, metric in spec.metrics.items():
+        survey.passed(history.next_to_count(survey.tx, survey.workflow, name))
+        # A supporting metric raises an alarm only over what its owner asked of it.
+        if name == spec.primary or metric.fresh_for:
+            _freshness(survey, name)
+        if metric.keep:
+            _breach(survey, name, metric)
+
+
+def _freshness(survey: Survey, name: str) -> None:
+    workflow = survey.workflow
+    allowed = fresh_for(workflow, name)
+    heard = history.last_heard(survey.tx, workflow, name)
+    if heard is None:
+        if survey.silent_for(allowed, workflow.goal_set_at):
+            survey.found[AlarmKind.NOT_MEASURED, name] = Facts(since=workflow.goal_set_at, allowed=allowed)
+        return
+    since = history.fresh_from(workflow, heard)
+    if heard.unavailable:
+        if not survey.before_resuming(heard.received_at) or survey.silent_for(allowed, since):
+            survey.found[AlarmKind.NOT_MEASURED, name] = Facts(since=since, detail=heard.unavailable)
+        return
+    # The status turns at this moment even when the alarm is put off.
+    survey.passed(since + allowed)
+    if survey.silent_for(allowed, since):
+        green = select(Run.id).where(Run.workflow_id == workflow.id, Run.started_at > since)
+        runs = count(survey.tx, green.where(Run.status == RunStatus.SUCCEEDED))
+        survey.found[AlarmKind.STALE, name] = Facts(
+            since=since, allowed=allowed, value=heard.value, count=runs
+        )
+
+
+def _breach(survey: Survey, name: str, metric: MetricSpec) -> None:
+    tx, workflow = survey.tx, survey.workflow
+    newest = history.newest(tx, workflow, name, ReadingState.COUNTED, limit=2)
+    if not newest or survey.before_resuming(newest[0].received_at):
+        return
+    values = [reading.value or 0 for reading in reversed(newest)]
+    if metric.kind is Kind.COUNT:
+        series = history.daily(tx, workflow, name, metric.kind, newest[-1].day - 2 * clock.WEEK)
+        values = [value for _, value in whole_days(series, metric, clock.today(workflow.timezone))[-2:]]
+    outside = [value for value in values if beyond(metric, value)]
+    # Two in a row open it and two in a row end it, so that a number on the line does not flap.
+    if len(outside) == 2 or (outside and (AlarmKind.BREACH, name) in survey.open):
+        survey.found[AlarmKind.BREACH, name] = Facts(since=newest[0].at, value=outside[-1])

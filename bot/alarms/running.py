@@ -1,0 +1,99 @@
+"""Is the work running? Each route is judged alone, so that a healthy one cannot hide a dead one."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlmodel import col, select
+
+from bot import clock, uptime
+from bot.alarms.survey import Facts, Survey
+from bot.cron import next_occurrence
+from bot.goals.lookup import spec_of
+from bot.spec import ScheduleSpec
+from storage.queries import first
+from storage.tables import AlarmKind, Decision, DecisionState, Reading, Route, Run, RunStatus
+
+RUNS_COMPARED = 20
+STUCK_AT_TIMES_THE_LONGEST = 3
+
+
+def survey_runs(survey: Survey) -> None:
+    spec = spec_of(survey.workflow)
+    routes = survey.tx.exec(select(Route).where(Route.workflow_id == survey.workflow.id))
+    heard = {route.name: route.heard_at for route in routes}
+    for route in heard:
+        query = select(Run).where(Run.workflow_id == survey.workflow.id, Run.route == route)
+        newest_first = query.order_by(col(Run.ended_at).desc(), col(Run.id).desc()).limit(RUNS_COMPARED)
+        ended = list(survey.tx.exec(newest_first.where(col(Run.ended_at).is_not(None))))
+        _failing(survey, route, ended)
+        _stuck(survey, route, ended)
+    for schedule in spec.schedules:
+        _missed(
+            survey,
+            schedule,
+            heard.get(schedule.route) if schedule.route else max(heard.values(), default=None),
+        )
+    if spec.no_run_after and not spec.schedules:
+        for route, since in heard.items() or [("", _last_sent_reading(survey))]:
+            if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at):
+                facts = Facts(since=since, allowed=spec.no_run_after, retirable=len(heard) > 1)
+                survey.found[AlarmKind.NO_RUN, route] = facts
+
+
+def _last_sent_reading(survey: Survey) -> datetime | None:
+    """A workflow that only ever sends readings has run whenever one arrives."""
+    sent = select(Reading.received_at).where(
+        Reading.workflow_id == survey.workflow.id, col(Reading.typed_by).is_(None)
+    )
+    return first(survey.tx, sent.order_by(col(Reading.id).desc()))
+
+
+def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -> None:
+    workflow, zone = survey.workflow, ZoneInfo(survey.workflow.timezone)
+    # A run a moment before its time, by a clock that is ahead, is that time's run.
+    covered = last_run + min(clock.SKEW, schedule.grace) if last_run else workflow.created_at
+    expected = next_occurrence(
+        schedule.cron, clock.latest(covered, workflow.schedules_changed_at, workflow.resumed_at), zone
+    )
+    for outage in uptime.outages_since(survey.tx, expected):
+        if outage.began_at < expected + schedule.grace and expected < outage.ended_at:
+            expected = next_occurrence(schedule.cron, outage.ended_at, zone)
+    if survey.passed(expected + schedule.grace):
+        survey.found.setdefault((AlarmKind.NO_RUN, schedule.route), Facts(since=last_run, expected=expected))
+
+
+def _failing(survey: Survey, route: str, ended: list[Run]) -> None:
+    failures = next(
+        (place for place, run in enumerate(ended) if run.status is RunStatus.SUCCEEDED), len(ended)
+    )
+    if failures >= 2 and not survey.before_resuming(ended[0].ended_at or ended[0].started_at):
+        last = ended[0]
+        detail = last.error or (last.log or "").rpartition("\n")[2] or None
+        survey.found[AlarmKind.FAILING, route] = Facts(since=last.ended_at, count=failures, detail=detail)
+
+
+def _stuck(survey: Survey, route: str, ended: list[Run]) -> None:
+    tx, workflow = survey.tx, survey.workflow
+    query = select(Run).where(Run.workflow_id == workflow.id, Run.route == route, col(Run.ended_at).is_(None))
+    # Once a later run has ended, the route works again, whatever became of this one.
+    later = [col(Run.started_at) >= max(run.started_at for run in ended)] if ended else []
+    run = first(tx, query.where(*later).order_by(col(Run.started_at)))
+    if run is None or survey.before_resuming(run.started_at):
+        return
+    asked = select(Decision).where(Decision.workflow_id == workflow.id, col(Decision.blocking))
+    waits = tx.exec(asked.where(Decision.created_at >= run.started_at)).all()
+    # A run that waits for its owner is not stuck: the card already says what it needs.
+    if any(decision.state is DecisionState.OPEN for decision in waits):
+        return
+    allowed = _longest_expected(survey, route, ended)
+    if survey.silent_for(allowed, clock.latest(run.started_at, *(decision.closed_at for decision in waits))):
+        survey.found[AlarmKind.STUCK, route] = Facts(since=run.started_at, allowed=allowed)
+
+
+def _longest_expected(survey: Survey, route: str, ended: list[Run]) -> timedelta:
+    spec = spec_of(survey.workflow)
+    graces = [schedule.grace for schedule in spec.schedules if schedule.route == route] or [clock.HOUR]
+    lengths = [
+        run.ended_at - run.started_at for run in ended if run.ended_at and run.status is RunStatus.SUCCEEDED
+    ]
+    return spec.stuck_after or max(graces + [STUCK_AT_TIMES_THE_LONGEST * length for length in lengths])

@@ -1,0 +1,52 @@
+"""One look at a workflow: what is wrong with it now, and when to look again."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel
+from sqlmodel import Session
+
+from bot import clock, uptime
+from storage.tables import Alarm, AlarmKind, Workflow
+
+
+class Facts(BaseModel):
+    """What an alarm's message says. Its kind decides which of these are known."""
+
+    since: datetime | None = None
+    expected: datetime | None = None
+    allowed: timedelta | None = None
+    value: float | None = None
+    count: int = 0
+    detail: str | None = None
+    # One of several routes, expected only because it once ran.
+    retirable: bool = False
+
+
+def facts_of(alarm: Alarm) -> Facts:
+    return Facts.model_validate_json(alarm.facts)
+
+
+@dataclass
+class Survey:
+    tx: Session
+    workflow: Workflow
+    # By kind and subject, which is a metric or a route.
+    open: dict[tuple[AlarmKind, str], Alarm]
+    found: dict[tuple[AlarmKind, str], Facts] = field(default_factory=dict)
+    deadlines: list[datetime] = field(default_factory=list)
+
+    def passed(self, deadline: datetime | None) -> bool:
+        """A deadline still to come is kept, as a time to look again."""
+        if deadline and deadline > clock.now():
+            self.deadlines.append(deadline)
+        return deadline is not None and deadline <= clock.now()
+
+    def silent_for(self, allowed: timedelta, since: datetime) -> bool:
+        """Time that the goal was paused, or that Pulse was down, is not the workflow's silence."""
+        start = clock.latest(since, self.workflow.resumed_at)
+        return self.passed(uptime.extended(self.tx, start, start + allowed))
+
+    def before_resuming(self, moment: datetime) -> bool:
+        """What went wrong before or during a pause is not raised when the pause ends."""
+        return self.workflow.resumed_at is not None and moment < self.workflow.resumed_at

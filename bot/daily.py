@@ -1,0 +1,91 @@
+"""The daily check, and the one message that it may send."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlmodel import Session
+
+from bot import clock, log, outbox
+from bot.alarms.ledger import is_snoozed, open_alarms
+from bot.decisions import cards
+from bot.goals.lookup import owned_by, spec_of
+from bot.people import person
+from bot.shows import Daily, GoalNews, Weekly
+from bot.watch import up_to_date
+from storage.tables import Person, Status, Workflow
+
+JOINED_PAST = 3
+GOALS_A_MESSAGE = 10
+MOST_NOTES = 12
+# An alarm this new was itself today's message.
+JUST_ANNOUNCED = 6 * clock.HOUR
+SEVERITY = {Status.ON_TRACK: 0, Status.AT_RISK: 1, Status.OFF_TRACK: 2}
+
+
+def check(tx: Session, workflow_id: int) -> None:
+    workflow = tx.get_one(Workflow, workflow_id)
+    if workflow.check_at is None or workflow.check_at > clock.now():
+        return
+    owner = person(tx, workflow.owner)
+    owned = owned_by(tx, owner.id)
+    checked: Sequence[Workflow] = [workflow]
+    if len(owned) > JOINED_PAST:
+        # The first check of the owner's day is made for all their goals.
+        checked = [] if owner.joined_daily_on == clock.today(owner.timezone) else owned
+        owner.joined_daily_on = clock.today(owner.timezone)
+    news = [each for goal in checked if (each := _news(tx, up_to_date(tx, goal)))]
+    for goal in (workflow, *checked):
+        goal.checked_on = clock.today(goal.timezone)
+        goal.check_at = clock.next_daily(spec_of(goal).check_at, goal.timezone, goal.checked_on)
+    for start in range(0, len(news), GOALS_A_MESSAGE):
+        outbox.tell(tx, owner.id, Daily(news=news[start : start + GOALS_A_MESSAGE]))
+    _break_silence(tx, owner, owned)
+
+
+def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
+    if workflow.paused_at:
+        return None
+    alarms = open_alarms(tx, workflow)
+    decisions = [
+        *cards.open_decisions(tx, workflow),
+        *(each for each in cards.unapplied(tx, workflow) if each.chased),
+    ]
+    pressing = any(
+        not each.told or (each.blocking and not each.answer and _is_old(each.created_at))
+        for each in decisions
+    )
+    ringing = any(not is_snoozed(alarm) and _is_old(alarm.opened_at) for alarm in alarms)
+    # That a goal is not measured is for an alarm to say, at the alarm's time and unless it is snoozed.
+    measured = workflow.status is not Status.NOT_MEASURED
+    status = workflow.status if measured else workflow.told_status
+    # A worse status is told at once; a better one once it has held for two checks.
+    turned = status != workflow.told_status and (
+        SEVERITY[status] > SEVERITY[workflow.told_status] or status == workflow.checked_status
+    )
+    lingering = (decisions or (measured and status is not Status.ON_TRACK)) and _a_week_since(
+        workflow.told_at, workflow.timezone
+    )
+    workflow.checked_status = status
+    if not (pressing or ringing or turned or lingering or log.has_news(tx, workflow)):
+        return None
+    workflow.told_status, workflow.told_at = status, clock.now()
+    for decision in decisions:
+        decision.told = True
+    notes = log.take_notes(tx, workflow)
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES:] = [f"And {len(notes) - MOST_NOTES} more; `log` has what was decided."]
+    return GoalNews(goal=workflow.id, notes=notes, decisions=[decision.id for decision in decisions])
+
+
+def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> None:
+    watched = [goal.id for goal in owned if not goal.paused_at]
+    if watched and _a_week_since(owner.told_at, owner.timezone):
+        outbox.tell(tx, owner.id, Weekly(goals=watched))
+
+
+def _is_old(moment: datetime) -> bool:
+    return clock.now() - moment >= JUST_ANNOUNCED
+
+
+def _a_week_since(moment: datetime | None, zone: str) -> bool:
+    return moment is None or clock.today(zone) - clock.day_of(moment, zone) >= clock.WEEK

@@ -1,0 +1,1 @@
+"""Decisions: asked once, answered once, and followed until the answer is applied."""

@@ -1,0 +1,129 @@
+"""Raising a decision: a standing answer settles it, an open twin takes it in, or it gets a card."""
+
+import json
+import secrets
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, select
+
+from bot import clock, log, phrases
+from bot.decisions import cards
+from bot.decisions.models import Option, Question, Recommendation, answer_of, can_stand
+from bot.errors import Conflict, NotFound, Refusal
+from bot.reports import digest
+from bot.spec import Effect
+from bot.validation import shown
+from storage.queries import first, insert
+from storage.tables import Author, Decision, DecisionKey, DecisionKind, DecisionState, MemoryLine, Workflow
+
+OWNERS_ALONE = (Effect.SPEND, Effect.IRREVERSIBLE)
+
+Asked = tuple[DecisionKey, Decision]
+
+
+def ask(
+    tx: Session, workflow: Workflow, question: Question, asker: Author, prepared: Sequence[Option] = ()
+) -> Asked:
+    """`prepared` stands in for the question's options where Pulse itself carries them out."""
+    key = question.id or secrets.token_hex(8)
+    # An expiry given as "in 12 hours" differs on every try.
+    fingerprint = question.fingerprint("expires_at")
+    if known := _asked(tx, workflow, key):
+        if known[0].fingerprint != fingerprint:
+            raise Conflict(f"id {shown(key)} belongs to another decision; give this one its own.", field="id")
+        return known
+    if question.expires_at and question.expires_at <= clock.now():
+        raise Refusal("expires_at has already passed; give a time to come.", field="expires_at")
+    decision = _draft(workflow, key, question, asker, prepared)
+    if twin := _open_twin(tx, decision):
+        decision = _join(twin, decision)
+    else:
+        _answer_from_memory(tx, workflow, insert(tx, decision))
+    if decision.state is DecisionState.OPEN:
+        cards.send_card(tx, workflow, decision)
+    cards.moved(tx, workflow, decision)
+    alias = DecisionKey(workflow_id=workflow.id, key=key, fingerprint=fingerprint, decision_id=decision.id)
+    return insert(tx, alias), decision
+
+
+def find(tx: Session, workflow: Workflow, key: str) -> Asked:
+    if asked := _asked(tx, workflow, key):
+        return asked
+    raise NotFound(f"{workflow.name} has no decision with the id {shown(key)}; use the id that asking gave.")
+
+
+def wait_for(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    """Whatever a caller waits for blocks work."""
+    if decision.state is DecisionState.OPEN and not decision.blocking:
+        decision.blocking = True
+        cards.send_card(tx, workflow, decision)
+        cards.moved(tx, workflow, decision)
+
+
+def collect(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    """The workflow is being handed the answer."""
+    if decision.state is DecisionState.ANSWERED and not decision.collected_at:
+        decision.collected_at, decision.chased = clock.now(), False
+        cards.moved(tx, workflow, decision)
+
+
+def _asked(tx: Session, workflow: Workflow, key: str) -> Asked | None:
+    query = select(DecisionKey, Decision).join(Decision, col(Decision.id) == DecisionKey.decision_id)
+    return tx.exec(query.where(DecisionKey.workflow_id == workflow.id, DecisionKey.key == key)).first()
+
+
+def _draft(
+    workflow: Workflow, key: str, question: Question, asker: Author, prepared: Sequence[Option]
+) -> Decision:
+    options = prepared or [Option(label=each.label, effect=each.effect) for each in question.offered]
+    subject = question.subject or question.question
+    recommended = question.recommend and Recommendation(
+        option=question.recommend, why=question.why, author=asker
+    )
+    offered = sorted((option.label, option.effect) for option in options)
+    return Decision(
+        workflow_id=workflow.id,
+        key=key,
+        asker=asker,
+        kind=question.kind,
+        # With no recommendation to stand under, the reason is part of the question.
+        question=f"{question.question}\n\n{question.why}"
+        if question.why and not recommended
+        else question.question,
+        subject=subject,
+        options=[option.model_dump(mode="json", exclude_none=True) for option in options],
+        likeness=digest(json.dumps([subject, question.kind, offered])),
+        blocks=question.blocks,
+        blocking=question.blocks is not None,
+        owner_only=asker is Author.RULE or any(option.effect in OWNERS_ALONE for option in options),
+        created_at=clock.now(),
+        expires_at=question.expires_at,
+        recommendation=recommended.model_dump_json() if recommended else None,
+    )
+
+
+def _open_twin(tx: Session, decision: Decision) -> Decision | None:
+    if decision.kind is not DecisionKind.PREFERENCE or not can_stand(decision):
+        return None
+    alike = select(Decision).where(
+        Decision.workflow_id == decision.workflow_id, Decision.likeness == decision.likeness
+    )
+    return first(tx, alike.where(Decision.state == DecisionState.OPEN))
+
+
+def _join(twin: Decision, newcomer: Decision) -> Decision:
+    twin.blocking, twin.blocks = twin.blocking or newcomer.blocking, twin.blocks or newcomer.blocks
+    twin.expires_at = twin.expires_at and newcomer.expires_at and max(twin.expires_at, newcomer.expires_at)
+    return twin
+
+
+def _answer_from_memory(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    remembered = select(Decision).join(MemoryLine, col(MemoryLine.standing_decision_id) == Decision.id)
+    alike = remembered.where(MemoryLine.workflow_id == workflow.id, Decision.likeness == decision.likeness)
+    earlier = first(tx, alike.order_by(col(Decision.id).desc()))
+    if earlier and (answer := answer_of(earlier)):
+        decision.answer = answer.model_copy(update={"standing": True}).model_dump_json()
+        cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
+        said = f"“{phrases.one_line(decision.question)}” → {phrases.one_line(answer.words)}"
+        log.record(tx, workflow, f"Answered from memory: {said}", decision=decision)
+        log.note(tx, workflow, f"I answered from memory: {said}", quiet=True)

@@ -1,0 +1,67 @@
+"""Keeps a decision's cards, counts and deadline in step with its state."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, select
+
+from bot import clock, outbox
+from bot.goals.lookup import spec_of
+from bot.shows import Cards
+from storage.queries import count
+from storage.signals import signal
+from storage.tables import Decision, DecisionState, Workflow
+
+CHASED_AFTER = clock.HOUR
+UNKNOWN_AFTER = clock.DAY
+
+
+def open_decisions(tx: Session, workflow: Workflow) -> Sequence[Decision]:
+    """Those that block work first, then the oldest."""
+    query = select(Decision).where(Decision.workflow_id == workflow.id, Decision.state == DecisionState.OPEN)
+    return tx.exec(query.order_by(col(Decision.blocking).desc(), col(Decision.id))).all()
+
+
+def unapplied(tx: Session, workflow: Workflow) -> Sequence[Decision]:
+    query = select(Decision).where(
+        Decision.workflow_id == workflow.id, Decision.state == DecisionState.ANSWERED
+    )
+    return tx.exec(query.order_by(col(Decision.id))).all()
+
+
+def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    """A question that blocks work interrupts the owner, once, unless the goal is paused."""
+    if decision.blocking and not decision.carded and not workflow.paused_at:
+        decision.told = decision.carded = True
+        if spec_of(workflow).collaborators and not decision.owner_only:
+            decision.escalate_at = clock.now() + clock.DAY
+        outbox.tell(tx, workflow.owner, Cards(goal=workflow.id, decisions=[decision.id]))
+
+
+def send_held_cards(tx: Session, workflow: Workflow) -> None:
+    for decision in open_decisions(tx, workflow):
+        send_card(tx, workflow, decision)
+        moved(tx, workflow, decision)
+
+
+def close(
+    tx: Session, workflow: Workflow, decision: Decision, state: DecisionState, outcome: str | None
+) -> None:
+    decision.state, decision.outcome = state, outcome
+    decision.closed_at = decision.closed_at or clock.now()
+    moved(tx, workflow, decision)
+
+
+def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    deadlines = []
+    if decision.state is DecisionState.OPEN:
+        deadlines = [decision.expires_at, decision.escalate_at]
+    elif decision.state is DecisionState.ANSWERED and decision.collected_at:
+        deadlines = [decision.collected_at + UNKNOWN_AFTER]
+    elif decision.state is DecisionState.ANSWERED and decision.closed_at and not decision.chased:
+        deadlines = [decision.closed_at + CHASED_AFTER]
+    decision.due_at = min(filter(None, deadlines), default=None)
+    still_open = Decision.workflow_id == workflow.id, Decision.state == DecisionState.OPEN
+    workflow.open_decisions = count(tx, select(Decision.id).where(*still_open))
+    outbox.changed(tx, "decision", decision.id)
+    outbox.changed(tx, "goal", workflow.id)
+    signal(tx, "decisions")

@@ -1,0 +1,85 @@
+"""A reached target or a passed date becomes one card, whose options Pulse carries out itself."""
+
+from datetime import date, timedelta
+from math import ceil, floor, log10
+
+from sqlmodel import Session
+
+from bot import clock, phrases
+from bot.decisions import cards
+from bot.decisions.asking import ask
+from bot.decisions.following import withdraw
+from bot.decisions.models import Option, Question
+from bot.goals.lookup import spec_of
+from bot.reports import digest
+from bot.spec import Direction, Kind, MetricSpec
+from bot.status.sentence import key_number, target
+from bot.status.standing import Ending, Standing
+from storage.tables import Author, DecisionKind, Workflow
+
+NEXT_TARGET_IN = timedelta(days=90)
+LONGEST_EXTENSION = 365
+
+
+def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
+    name = standing.metric or ""
+    metric = spec_of(workflow).metrics.get(name, MetricSpec())
+    today = clock.today(workflow.timezone)
+    over = metric.by is not None and (standing.ending is not None or today > metric.by)
+    about = digest(f"{name} {metric.target} {metric.by} {metric.start} {metric.kind} {metric.direction}")
+    # While the metric is unmeasured, nothing is known that would take a card back.
+    if workflow.next_card_for and (workflow.next_card_for != about or not (over or standing.gap)):
+        for decision in cards.open_decisions(tx, workflow):
+            if decision.asker is Author.RULE:
+                workflow.next_card_for = None
+                withdraw(tx, workflow, decision, "The target or the number has changed since.")
+    if over and workflow.next_card_for != about:
+        workflow.next_card_for = about
+        options, why = _options(name, metric, standing, today)
+        question = Question(
+            question=f"{_what_happened(name, metric, standing, today)} What next?",
+            options=[option.label for option in options],
+            recommend=options[0].label if why else None,
+            why=why,
+            kind=DecisionKind.APPROVAL,
+        )
+        ask(tx, workflow, question, Author.RULE, options)
+
+
+def _what_happened(name: str, metric: MetricSpec, standing: Standing, today: date) -> str:
+    aim = target(name, metric, today)
+    if standing.ending is None:
+        return f"The date for {aim} has passed, with no fresh reading to judge it by."
+    outcome = "met" if standing.ending is Ending.REACHED else "missed"
+    return f"The target of {aim} is {outcome}, at {key_number(standing, name, metric)}."
+
+
+def _options(
+    name: str, metric: MetricSpec, standing: Standing, today: date
+) -> tuple[list[Option], str | None]:
+    def changed(**fields: object) -> MetricSpec:
+        return metric.model_copy(update=fields)
+
+    options, why = [], None
+    value, pace, aim = standing.value or 0, standing.pace or 0, metric.target or 0
+    advancing = pace > 0 if metric.direction is Direction.UP else pace < 0
+    if advancing and standing.ending is Ending.REACHED:
+        further = _rounded(value + pace * NEXT_TARGET_IN.days)
+        if (further - value) * pace > 0 and further * value >= 0:
+            onward = changed(target=further, by=today + NEXT_TARGET_IN)
+            options.append(Option(label=f"Aim for {target(name, onward, today)}", metric=onward))
+    elif advancing and standing.ending and (days := ceil((aim - value) / pace)) <= LONGEST_EXTENSION:
+        later = changed(by=today + timedelta(days=days))
+        options.append(Option(label=f"Move the date: {target(name, later, today)}", metric=later))
+    if options:
+        why = f"That is where the present pace of {phrases.signed(pace)} a day leads."
+    if standing.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
+        kept = changed(by=None, start=None, keep=True)
+        options.append(Option(label=f"Hold it to {target(name, kept, today)}", metric=kept))
+    options.append(Option(label="Watch it with no target", metric=changed(target=None, by=None, start=None)))
+    return [*options, Option(label="I will set the next target myself")], why
+
+
+def _rounded(value: float) -> float:
+    """To two significant digits, as a person would set a target."""
+    return round(value, 1 - floor(log10(abs(value)))) if value else 0.0

@@ -1,0 +1,96 @@
+"""A channel's daily digest: one row a goal, those that need someone first."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import time
+
+from sqlmodel import Session, col, select
+
+from bot import clock, outbox, phrases
+from bot.decisions.cards import open_decisions
+from bot.errors import NotFound, Refusal
+from bot.goals.lookup import by_urgency, seen_by
+from bot.outbox import Address
+from bot.shows import DigestPage
+from bot.status.sentence import label
+from storage.queries import first
+from storage.tables import Digest, Person, Status, Via, Workflow
+
+USUAL_TIME = time(9)
+FOLDED_PAST = 20
+ROWS_A_PAGE = 20
+CARDS_A_PAGE = 10
+CARDS_A_GOAL = 3
+FOLDED_A_PAGE = 150
+
+
+def in_channel(tx: Session, channel: str) -> Digest | None:
+    return first(tx, select(Digest).where(Digest.channel == channel))
+
+
+def schedule(tx: Session, channel: str, at: time | None, goals: Sequence[Workflow], by: Person) -> Digest:
+    if private := next((goal for goal in goals if goal.private), None):
+        raise Refusal(f"{private.name} is private, so it appears in no digest; leave it out.")
+    before = in_channel(tx, channel)
+    at, sent_on = at or (before.at if before else USUAL_TIME), before.sent_on if before else None
+    digest = Digest(
+        id=before.id if before else None,
+        channel=channel,
+        at=at,
+        timezone=by.timezone,
+        workflow_ids=[goal.id for goal in goals],
+        set_by=by.id,
+        sent_on=sent_on,
+        due_at=clock.next_daily(at, by.timezone, sent_on),
+    )
+    return tx.merge(digest)
+
+
+def cancel(tx: Session, channel: str) -> None:
+    if not (digest := in_channel(tx, channel)):
+        raise NotFound("This channel has no digest; `digest here` starts one.")
+    tx.delete(digest)
+
+
+def send_due(tx: Session, digest_id: int) -> None:
+    digest = tx.get(Digest, digest_id)
+    if digest and digest.due_at <= clock.now():
+        digest.sent_on = clock.today(digest.timezone)
+        digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
+        send(tx, digest.channel)
+
+
+def send(tx: Session, channel: str) -> bool:
+    """False if there is no goal to show."""
+    digest = in_channel(tx, channel)
+    named = [col(Workflow.id).in_(digest.workflow_ids)] if digest and digest.workflow_ids else []
+    goals = tx.exec(by_urgency(seen_by(None).where(*named))).all()
+    for page in _pages(tx, goals) if goals else ():
+        outbox.post(tx, page, Address(Via.CHANNEL, channel=channel))
+    return bool(goals)
+
+
+def is_quiet(goal: Workflow) -> bool:
+    well = goal.status is Status.ON_TRACK or label(goal) == "being watched"
+    return well and not (goal.open_alarms or goal.open_decisions or goal.paused_at)
+
+
+def tally(goals: Sequence[Workflow]) -> str:
+    waiting = sum(goal.open_decisions for goal in goals if not goal.paused_at)
+    parts = [f"{how_many} {status}" for status, how_many in Counter(map(label, goals)).items()]
+    return " · ".join([f"{phrases.counted(waiting, 'decision')} waiting"] * bool(waiting) + parts)
+
+
+def _pages(tx: Session, goals: Sequence[Workflow]) -> Iterator[DigestPage]:
+    folding = len(goals) > FOLDED_PAST
+    page = DigestPage(at=clock.now(), goals=[], decisions=[], tally=tally(goals))
+    for goal in sorted(goals, key=lambda goal: folding and is_quiet(goal)):
+        asked = open_decisions(tx, goal)[:CARDS_A_GOAL] if goal.open_decisions and not goal.paused_at else []
+        folded = folding and is_quiet(goal)
+        crowded = len(page.goals) >= ROWS_A_PAGE or len(page.decisions) + len(asked) > CARDS_A_PAGE
+        if len(page.folded) >= FOLDED_A_PAGE or (crowded and not folded):
+            yield page
+            page = DigestPage(at=page.at, goals=[], decisions=[])
+        (page.folded if folded else page.goals).append(goal.id)
+        page.decisions += [decision.id for decision in asked]
+    yield page

@@ -1,0 +1,37 @@
+"""Takes in what Slack says of a person, and acts on what has changed."""
+
+from sqlmodel import Session, select
+
+from bot import clock, outbox, phrases
+from bot.errors import PERSON
+from bot.goals.editing import follow_time_zone
+from bot.goals.lookup import owned_by
+from bot.people import Profile, person
+from bot.shows import Say
+from storage.queries import count
+from storage.tables import Membership, Person, Steward
+
+
+def remember(tx: Session, profile: Profile) -> Person:
+    who = person(tx, profile.id)
+    lost = profile.membership not in (Membership.MEMBER, who.membership)
+    who.name, who.timezone, who.membership = profile.name, profile.timezone, profile.membership
+    who.workspace_admin, who.looked_up_at = profile.admin, clock.now()
+    # Slack is asked daily about those on whom a goal depends, since it does not say when one leaves.
+    steers = count(tx, select(Steward.id).where(Steward.user_id == who.id))
+    who.look_up_at = clock.now() + clock.DAY if steers else None
+    owned = owned_by(tx, who.id) if steers else []
+    for workflow in owned:
+        follow_time_zone(tx, workflow)
+    if lost and owned:
+        gone = (
+            "is deactivated, or unknown to Slack"
+            if who.membership is Membership.DEACTIVATED
+            else "is not a full member"
+        )
+        news = (
+            f"{PERSON} {gone}, so nobody hears about {phrases.listed([goal.name for goal in owned])}. "
+            f"Give it a new owner: `/pulse transfer {owned[0].slug} @someone`."
+        )
+        outbox.tell_admins(tx, Say(text=news, people=[who.id]))
+    return who

@@ -1,0 +1,1 @@
+"""Workflows and their goals: finding, making, changing and pausing them."""

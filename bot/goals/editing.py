@@ -1,0 +1,159 @@
+"""Making, changing, handing over and archiving a workflow."""
+
+from typing import Any
+
+from sqlmodel import Session, col, delete
+
+from bot import clock, log, outbox, phrases, tokens
+from bot.alarms.ledger import open_alarms
+from bot.decisions import cards
+from bot.decisions.following import withdraw
+from bot.errors import PERSON, Conflict, Refusal
+from bot.goals.lookup import by_slug, spec_of
+from bot.people import person
+from bot.shows import Alarms, Say
+from bot.spec import WorkflowSpec
+from bot.watch import watch
+from storage.queries import insert
+from storage.signals import signal
+from storage.tables import Membership, Steward, Workflow
+
+PARTS = {
+    "metrics": "metrics and target",
+    "private": "privacy",
+    "check_at": "daily check",
+    "timezone": "time zone",
+}
+
+
+def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workflow:
+    if by_slug(tx, spec.slug):
+        raise Conflict(f"A goal is already called {spec.slug}; choose another name.", field="name")
+    now = clock.now()
+    workflow = Workflow(
+        slug=spec.slug, soul=soul, created_at=now, goal_set_at=now, told_at=now, **_columns(tx, spec)
+    )
+    _seat(tx, insert(tx, workflow), spec, known=[])
+    tokens.replace_ping_key(tx, workflow)
+    log.record(tx, workflow, "Set the goal" if by else "The goal was set from its folder", person=by)
+    _take_effect(tx, workflow)
+    return workflow
+
+
+def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: str | None) -> None:
+    before = spec_of(workflow)
+    parts = changed_parts(before, spec) + ["soul"] * (soul != workflow.soul)
+    if not parts:
+        return
+    if spec.primary != before.primary:
+        workflow.goal_set_at = clock.now()
+    if (spec.schedules, spec.timezone) != (before.schedules, before.timezone):
+        workflow.schedules_changed_at = clock.now()
+    workflow.sqlmodel_update(_columns(tx, spec) | {"soul": soul, "revision": workflow.revision + 1})
+    _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
+    what = f"the {phrases.listed(parts)}"
+    log.record(
+        tx, workflow, f"Changed {what}" if by else f"A change to {what} came from the folder", person=by
+    )
+    _take_effect(tx, workflow)
+    if spec.owner != before.owner:
+        _hand_over(tx, workflow, before.owner)
+
+
+def transfer(tx: Session, workflow: Workflow, new_owner: str, by: str) -> None:
+    spec = spec_of(workflow)
+    if new_owner == spec.owner:
+        raise Conflict(f"{PERSON} already owns {workflow.name}.", people=[new_owner])
+    collaborators = [each for each in spec.collaborators if each != new_owner]
+    update(
+        tx,
+        workflow,
+        spec.model_copy(update={"owner": new_owner, "collaborators": collaborators}),
+        workflow.soul,
+        by,
+    )
+
+
+def archive(tx: Session, workflow: Workflow, by: str) -> None:
+    """Everything is kept. Applying the goal's folder again brings it back."""
+    for decision in cards.open_decisions(tx, workflow):
+        withdraw(tx, workflow, decision, "The goal was archived.")
+    workflow.archived_at = clock.now()
+    log.record(tx, workflow, "Archived the goal", person=by)
+    _take_effect(tx, workflow)
+    if by != workflow.owner:
+        news = f"{PERSON} archived {workflow.name}, so I no longer watch it."
+        outbox.tell(tx, workflow.owner, Say(text=news, people=[by]))
+
+
+def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
+    workflow.archived_at, workflow.resumed_at = None, clock.now()
+    log.record(tx, workflow, "Brought the goal back from the archive", person=by)
+    _take_effect(tx, workflow)
+
+
+def follow_time_zone(tx: Session, workflow: Workflow) -> None:
+    """A goal that names no zone lives in its owner's."""
+    zone = _columns(tx, spec_of(workflow))["timezone"]
+    if zone != workflow.timezone:
+        workflow.timezone = zone
+        _take_effect(tx, workflow)
+
+
+def changed_parts(before: WorkflowSpec, after: WorkflowSpec) -> list[str]:
+    differing = [
+        name
+        for name in WorkflowSpec.model_fields
+        if getattr(before, name) != getattr(after, name)
+        or (name == "metrics" and before.primary != after.primary)
+    ]
+    return [PARTS.get(name, name.replace("_", " ")) for name in differing]
+
+
+def _columns(tx: Session, spec: WorkflowSpec) -> dict[str, Any]:
+    return {
+        "spec": spec.model_dump_json(),
+        "name": spec.name,
+        "owner": spec.owner,
+        "private": spec.private,
+        "timezone": spec.timezone or person(tx, spec.owner).timezone,
+    }
+
+
+def _seat(tx: Session, workflow: Workflow, spec: WorkflowSpec, known: list[str]) -> None:
+    tx.exec(delete(Steward).where(col(Steward.workflow_id) == workflow.id))
+    for user_id in dict.fromkeys([spec.owner, *spec.collaborators]):
+        who = person(tx, user_id)
+        new_to_the_seat = user_id not in (known[:1] if user_id == spec.owner else known)
+        if new_to_the_seat and who.membership in (Membership.OUTSIDER, Membership.DEACTIVATED):
+            raise Refusal(
+                f"{who.name or user_id} is not a full member of this workspace; choose someone who is.",
+                field="owner" if user_id == spec.owner else "collaborators",
+            )
+        who.look_up_at = who.look_up_at or clock.now() + clock.DAY
+        tx.add(Steward(workflow_id=workflow.id, user_id=user_id))
+        outbox.changed(tx, "home", user_id)
+
+
+def _take_effect(tx: Session, workflow: Workflow) -> None:
+    due = clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.checked_on)
+    workflow.check_at = None if workflow.archived_at else due
+    watch(tx, workflow, settings_changed=True)
+    outbox.changed(tx, "goal", workflow.id)
+    outbox.changed(tx, "access", workflow.id)
+    signal(tx, "watch")
+
+
+def _hand_over(tx: Session, workflow: Workflow, former: str) -> None:
+    """The former owner knows the credentials, and has had the only copies of what is open."""
+    tokens.revoke(tx, workflow)
+    news = (
+        f"You now own {workflow.name}, which was {PERSON}’s. Its old tokens and ping URL no longer work: "
+        f"`/pulse connect {workflow.slug}` makes new ones."
+    )
+    outbox.tell(tx, workflow.owner, Say(text=news, people=[former], goal=workflow.id))
+    for batch in filter(None, {alarm.batch for alarm in open_alarms(tx, workflow)}):
+        outbox.tell(tx, workflow.owner, Alarms(goal=workflow.id, batch=batch))
+    for decision in cards.open_decisions(tx, workflow):
+        decision.told = decision.carded = False
+    cards.send_held_cards(tx, workflow)

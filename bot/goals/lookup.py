@@ -1,0 +1,102 @@
+"""Finding workflows, and reading what is stored with one."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, case, col, or_, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from bot import clock
+from bot.errors import NotFound
+from bot.spec import MetricSpec, WorkflowSpec
+from bot.validation import nearest, shown
+from storage.queries import first
+from storage.signals import signal
+from storage.tables import Status, Steward, Workflow
+
+SUFFIX = "-pulse"
+
+
+def spec_of(workflow: Workflow) -> WorkflowSpec:
+    return read_spec(workflow.spec)
+
+
+@lru_cache(maxsize=1024)
+def read_spec(stored: str) -> WorkflowSpec:
+    return WorkflowSpec.model_validate_json(stored)
+
+
+def metric_named(workflow: Workflow, name: str | None) -> tuple[str, MetricSpec]:
+    """With no name, the primary metric."""
+    metrics = spec_of(workflow).metrics
+    for known, metric in metrics.items():
+        if name is None or known.casefold() == name.casefold():
+            return known, metric
+    mend = f"use {' or '.join(metrics)}, or add it" if metrics else "add one"
+    missing = f"no metric {shown(name)}" if name else "no metric"
+    raise NotFound(
+        f"{workflow.name} has {missing}; {mend} with `/pulse edit {workflow.slug}`.", field="metric"
+    )
+
+
+def unit_of(name: str, metric: MetricSpec) -> str:
+    return metric.unit or name.replace("_", " ")
+
+
+def by_slug(tx: Session, slug: str) -> Workflow | None:
+    return first(tx, select(Workflow).where(Workflow.slug == slug.lower().removesuffix(SUFFIX)))
+
+
+def named(tx: Session, slug: str) -> Workflow:
+    """For the operator, who may know of every goal."""
+    if workflow := by_slug(tx, slug):
+        return workflow
+    close = nearest(slug, tx.exec(select(Workflow.slug)))
+    mend = f"did you mean {close}?" if close else "make it with `pulse apply`, or check PULSE_HOME."
+    raise NotFound(f"There is no goal {shown(slug)}; {mend}")
+
+
+def by_id(tx: Session, workflow_id: int | None) -> Workflow:
+    workflow = tx.get(Workflow, workflow_id) if workflow_id else None
+    if workflow is None or workflow.archived_at:
+        raise NotFound("That goal has been archived; `list` shows the ones that are live.")
+    return workflow
+
+
+def active() -> SelectOfScalar[Workflow]:
+    return select(Workflow).where(col(Workflow.archived_at).is_(None))
+
+
+def steered_by(user_id: str) -> ColumnElement[bool]:
+    return col(Workflow.id).in_(select(Steward.workflow_id).where(Steward.user_id == user_id))
+
+
+def seen_by(user_id: str | None) -> SelectOfScalar[Workflow]:
+    """`None` is whoever reads a channel."""
+    public = ~col(Workflow.private)
+    return active().where(or_(public, steered_by(user_id)) if user_id else public)
+
+
+def owned_by(tx: Session, user_id: str) -> Sequence[Workflow]:
+    return tx.exec(by_urgency(active().where(Workflow.owner == user_id))).all()
+
+
+def by_urgency(query: SelectOfScalar[Workflow]) -> SelectOfScalar[Workflow]:
+    """Those that need someone first, then from the worst status down."""
+    rank = case(
+        (col(Workflow.paused_at).is_not(None), 4),
+        (col(Workflow.open_decisions) > 0, 0),
+        (col(Workflow.status) == Status.OFF_TRACK, 1),
+        (col(Workflow.open_alarms) > 0, 2),
+        (col(Workflow.status) != Status.ON_TRACK, 3),
+        else_=5,
+    )
+    worst = case(*((col(Workflow.status) == status, place) for place, status in enumerate(Status)))
+    return query.order_by(rank, worst, col(Workflow.name), col(Workflow.id))
+
+
+def look_again(tx: Session, workflow: Workflow) -> None:
+    """Has status and alarms judged afresh, once for however many reports arrive together."""
+    workflow.watch_at = min(workflow.watch_at or clock.now(), clock.now())
+    signal(tx, "watch")

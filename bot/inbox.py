@@ -1,0 +1,84 @@
+"""What people send Pulse in Slack: stored before it is acknowledged, and recognised when it comes again."""
+
+from datetime import timedelta
+
+from pydantic import BaseModel
+from sqlmodel import Session, col, delete, select
+
+from bot import clock
+from storage.queries import first, insert
+from storage.signals import signal
+from storage.tables import Incoming, Thread, Workflow
+
+# Longer than Slack retries for, and than a catch-up reaches back.
+REMEMBERED_FOR = timedelta(days=8)
+
+
+class Typed(BaseModel):
+    user: str
+    channel: str
+    ts: str
+    thread_ts: str | None
+    text: str
+    direct: bool
+    mentioned: bool
+
+    @property
+    def key(self) -> str:
+        return f"{self.channel}:{self.ts}"
+
+
+def is_new(tx: Session, key: str) -> bool:
+    """True once for each key."""
+    if by_key(tx, key):
+        return False
+    insert(tx, Incoming(key=key, received_at=clock.now()))
+    return True
+
+
+def by_key(tx: Session, key: str) -> Incoming | None:
+    return first(tx, select(Incoming).where(Incoming.key == key))
+
+
+def receive(tx: Session, typed: Typed) -> None:
+    """A message that is not for Pulse is dropped unstored."""
+    if _is_for_pulse(tx, typed) and not by_key(tx, typed.key):
+        incoming = Incoming(key=typed.key, received_at=clock.now(), body=typed.model_dump_json())
+        incoming.waiting_in, incoming.thread_ts = typed.channel, typed.thread_ts or typed.ts
+        tx.add(incoming)
+        signal(tx, "inbox")
+
+
+def next_waiting(tx: Session, channel: str) -> Incoming | None:
+    return first(tx, select(Incoming).where(Incoming.waiting_in == channel).order_by(col(Incoming.id)))
+
+
+def thread(tx: Session, channel: str, ts: str | None) -> Thread | None:
+    return first(tx, select(Thread).where(Thread.channel == channel, Thread.ts == ts))
+
+
+def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:
+    """For good: a thread keeps the first goal that it was given."""
+    bound = thread(tx, channel, ts) or Thread(workflow_id=workflow_id, channel=channel, ts=ts)
+    bound.active_at = clock.now()
+    tx.add(bound)
+
+
+def bound_goal(tx: Session, channel: str, ts: str | None) -> Workflow | None:
+    bound = thread(tx, channel, ts)
+    return tx.get(Workflow, bound.workflow_id) if bound else None
+
+
+def forget_old(tx: Session) -> None:
+    old = col(Incoming.received_at) < clock.now() - REMEMBERED_FOR
+    tx.exec(delete(Incoming).where(old, col(Incoming.waiting_in).is_(None)))
+
+
+def _is_for_pulse(tx: Session, typed: Typed) -> bool:
+    if typed.direct or typed.mentioned or thread(tx, typed.channel, typed.thread_ts):
+        return True
+    # A quick follow-up can arrive before the mention that will bind its thread has been answered.
+    pending = select(Incoming.id).where(
+        Incoming.waiting_in == typed.channel, Incoming.thread_ts == typed.thread_ts
+    )
+    return first(tx, pending) is not None

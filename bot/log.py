@@ -1,0 +1,53 @@
+"""The decision log, and the notes that wait for a goal's next daily message."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, select
+
+from bot import clock
+from storage.queries import count
+from storage.tables import Decision, LogEntry, Note, Workflow
+
+
+def record(
+    tx: Session,
+    workflow: Workflow,
+    what: str,
+    *,
+    person: str | None = None,
+    why: str | None = None,
+    decision: Decision | None = None,
+) -> None:
+    decision_id = decision.id if decision else None
+    entry = LogEntry(workflow_id=workflow.id, at=clock.now(), what=what, person=person, why=why)
+    tx.add(entry.sqlmodel_update({"decision_id": decision_id}))
+
+
+def entries(
+    tx: Session, workflow: Workflow, skip: int, limit: int
+) -> Sequence[tuple[LogEntry, Decision | None]]:
+    query = select(LogEntry, Decision).outerjoin(Decision).where(LogEntry.workflow_id == workflow.id)
+    return tx.exec(
+        query.order_by(col(LogEntry.at).desc(), col(LogEntry.id).desc()).offset(skip).limit(limit)
+    ).all()
+
+
+def actions_this_week(tx: Session, workflow: Workflow) -> int:
+    recent = LogEntry.at > clock.now() - clock.WEEK
+    return count(tx, select(LogEntry.id).where(LogEntry.workflow_id == workflow.id, recent))
+
+
+def note(tx: Session, workflow: Workflow, text: str, *, quiet: bool = False) -> None:
+    if not count(tx, select(Note.id).where(Note.workflow_id == workflow.id, Note.text == text)):
+        tx.add(Note(workflow_id=workflow.id, text=text, quiet=quiet))
+
+
+def take_notes(tx: Session, workflow: Workflow) -> list[str]:
+    notes = tx.exec(select(Note).where(Note.workflow_id == workflow.id).order_by(col(Note.id))).all()
+    for each in notes:
+        tx.delete(each)
+    return [each.text for each in sorted(notes, key=lambda each: each.quiet)]
+
+
+def has_news(tx: Session, workflow: Workflow) -> bool:
+    return count(tx, select(Note.id).where(Note.workflow_id == workflow.id, ~col(Note.quiet))) > 0

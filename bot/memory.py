@@ -1,0 +1,130 @@
+"""Goal memory: how the goal is managed, one dated line an entry. Code stamps each line's source."""
+
+from datetime import timedelta
+
+from sqlmodel import Session, col, or_, select
+
+from bot import clock, log, outbox, phrases
+from bot.access import Role, require
+from bot.decisions.cards import open_decisions
+from bot.errors import NotFound, Refusal
+from bot.reports import cleaned
+from storage.tables import Decision, MemoryLine, Person, Section, Source, Workflow
+
+TITLES = {
+    Section.PREFERENCES: "Owner preferences and answers",
+    Section.DECISIONS: "Decisions and outcomes",
+    Section.LESSONS: "Lessons",
+    Section.BETS: "Open bets",
+    Section.WAITING: "Waiting on the owner",
+}
+APPROVALS_SHOWN_FOR = timedelta(days=14)
+
+
+def lines(tx: Session, workflow: Workflow) -> list[MemoryLine]:
+    """By section, oldest first. What waits on the owner is the open decisions, so those lines have no id."""
+    current = or_(col(MemoryLine.shown_until).is_(None), col(MemoryLine.shown_until) > clock.now())
+    stored = tx.exec(select(MemoryLine).where(MemoryLine.workflow_id == workflow.id, current))
+    waiting = [
+        MemoryLine(
+            workflow_id=workflow.id,
+            section=Section.WAITING,
+            text=phrases.one_line(decision.question),
+            source=Source.RESULT,
+            at=decision.created_at,
+        )
+        for decision in open_decisions(tx, workflow)
+    ]
+    return sorted([*stored, *waiting], key=lambda line: (list(Section).index(line.section), line.at))
+
+
+def keep_answer(
+    tx: Session,
+    workflow: Workflow,
+    decision: Decision,
+    who: Person,
+    said: str,
+    reason: str | None,
+    *,
+    stands: bool,
+) -> None:
+    line = _line_by(workflow, who, Section.DECISIONS, f"{said}. Reason: {reason}" if reason else said)
+    if stands:
+        about = select(MemoryLine).where(
+            MemoryLine.workflow_id == workflow.id, MemoryLine.subject == decision.subject
+        )
+        for earlier in tx.exec(about):
+            if _may_change(workflow, earlier, who):
+                tx.delete(earlier)
+        line.section, line.subject, line.standing_decision_id = (
+            Section.PREFERENCES,
+            decision.subject,
+            decision.id,
+        )
+    elif not reason:
+        # A reason is the person's own words, and teaches more than one approval does.
+        line.shown_until = clock.now() + APPROVALS_SHOWN_FOR
+    tx.add(line)
+    outbox.changed(tx, "memory", workflow.id)
+
+
+def write(
+    tx: Session, workflow: Workflow, who: Person, section: Section, text: str, line_id: int | None
+) -> None:
+    """Adds a line, or rewrites one. A rewritten answer no longer stands: code cannot read its new meaning."""
+    require(who, workflow, Role.COLLABORATOR, "write to its memory")
+    if not cleaned(text):
+        raise Refusal("The line is blank; write what I should remember.", field="text")
+    if line_id:
+        tx.delete(changeable(tx, workflow, who, line_id))
+    tx.add(_line_by(workflow, who, section, cleaned(text)))
+    outbox.changed(tx, "memory", workflow.id)
+
+
+def remove(tx: Session, workflow: Workflow, who: Person, line_id: int) -> None:
+    line = changeable(tx, workflow, who, line_id)
+    tx.delete(line)
+    log.record(tx, workflow, f"Removed from memory: {phrases.one_line(line.text)}", person=who.id)
+    outbox.changed(tx, "memory", workflow.id)
+
+
+def changeable(tx: Session, workflow: Workflow, who: Person, line_id: int) -> MemoryLine:
+    require(who, workflow, Role.COLLABORATOR, "change its memory")
+    line = tx.get(MemoryLine, line_id)
+    if line is None or line.workflow_id != workflow.id:
+        raise NotFound("That line is no longer in memory.")
+    if not _may_change(workflow, line, who):
+        require(who, workflow, Role.OWNER, "change an owner's line")
+    return line
+
+
+def as_markdown(tx: Session, workflow: Workflow) -> str:
+    written = lines(tx, workflow)
+    parts = [f"# {workflow.name}: goal memory"]
+    for section, title in TITLES.items():
+        entries = [_markdown_line(tx, workflow, line) for line in written if line.section is section]
+        parts.append("\n".join([f"## {title}", *(["", *entries] if entries else [])]))
+    return "\n\n".join(parts) + "\n"
+
+
+def _markdown_line(tx: Session, workflow: Workflow, line: MemoryLine) -> str:
+    author = tx.get(Person, line.person) if line.person else None
+    source = f" ({author.name or author.id}, {line.source})" if author else ""
+    stands = " [standing answer]" if line.standing_decision_id else ""
+    return f"- {clock.day_of(line.at, workflow.timezone)}{source}: {line.text}{stands}"
+
+
+def _line_by(workflow: Workflow, who: Person, section: Section, text: str) -> MemoryLine:
+    source = Source.OWNER if who.id == workflow.owner else Source.COLLABORATOR
+    return MemoryLine(
+        workflow_id=workflow.id,
+        section=section,
+        text=" ".join(text.split()),
+        source=source,
+        person=who.id,
+        at=clock.now(),
+    )
+
+
+def _may_change(workflow: Workflow, line: MemoryLine, who: Person) -> bool:
+    return line.source is not Source.OWNER or who.id == workflow.owner

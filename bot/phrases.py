@@ -1,0 +1,55 @@
+"""Numbers, days and lengths of time as a colleague would say them."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from decimal import Decimal
+
+CURRENCY_SIGNS = "$€£¥₹"
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Whole units are never rounded away; fractions are kept to `digits` significant digits."""
+    if abs(value) >= 10 ** (digits - 1):
+        return f"{value:,.0f}"
+    return f"{Decimal(f'{value or 0.0:.{digits}g}'):,f}"
+
+
+def amount(value: float, unit: str = "") -> str:
+    written = number(value, 5)
+    if unit and unit in CURRENCY_SIGNS:
+        return f"{'-' * (value < 0)}{unit}{written.lstrip('-')}"
+    return written + (unit if unit in ("", "%") else f" {unit}")
+
+
+def signed(value: float) -> str:
+    return f"{'+' * (value > 0)}{number(value, 2)}"
+
+
+def counted(how_many: int, noun: str) -> str:
+    return f"{how_many:,} {noun}{'s' * (how_many != 1)}"
+
+
+def span(length: timedelta) -> str:
+    """Rounded down, to the largest unit of which there are at least two."""
+    seconds = max(0, round(length.total_seconds()))
+    for size, unit in ((86_400, "day"), (3_600, "hour"), (60, "minute")):
+        if seconds >= 2 * size or seconds == size:
+            return counted(seconds // size, unit)
+    return counted(seconds, "second")
+
+
+def day(when: date, today: date) -> str:
+    near = when.year == today.year or abs((when - today).days) < 150
+    return f"{when.day} {when:%B}" + ("" if near else f" {when.year}")
+
+
+def listed(items: Sequence[str], joiner: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def trimmed(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def one_line(text: str, length: int = 200) -> str:
+    return trimmed(" ".join(text.split()), length)

@@ -1,0 +1,1 @@
+"""Readings: taking them in, doubting them and reading them back."""

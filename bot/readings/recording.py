@@ -1,0 +1,155 @@
+"""Takes readings in, each once, and takes them back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from pydantic import Field, model_validator
+from sqlmodel import Session, col, select, update
+
+from bot import clock, log, outbox, phrases
+from bot.errors import Conflict, NotFound
+from bot.goals.lookup import look_again, metric_named
+from bot.readings.history import newest_first, of_metric
+from bot.readings.suspicion import looks_broken
+from bot.reports import Amount, Body, Key, MomentOrDay, Remark
+from bot.spec import Kind
+from bot.validation import shown
+from storage.queries import first, insert
+from storage.tables import Reading, ReadingState, Workflow
+
+MOST_AT_ONCE = 5_000
+# It can be tomorrow where the source is. Further ahead than that is a mistake.
+FURTHEST_AHEAD = 26 * clock.HOUR
+STANDING = (ReadingState.COUNTED, ReadingState.UNAVAILABLE, ReadingState.SUSPECT, ReadingState.FUTURE)
+WARNINGS = {
+    ReadingState.FUTURE: "is dated in the future, so it is stored but not counted",
+    ReadingState.SUSPECT: "is far below the readings before it, so it counts only if the owner confirms it",
+}
+
+
+class ReadingReport(Body):
+    metric: str = Field(max_length=200, description="the metric's name")
+    value: Amount | None = None
+    unavailable: Remark | None = Field(default=None, description="why it could not be measured")
+    at: MomentOrDay | None = Field(default=None, description="when it was measured; by default, now")
+    id: Key | None = Field(default=None, description="makes a repeat of this request change nothing")
+    action: Remark | None = Field(default=None, description="the action that it is attributed to")
+    run: Key | None = Field(default=None, description="the id of the run that measured it")
+
+    @model_validator(mode="after")
+    def _measured_or_not(self) -> Self:
+        if (self.value is None) == (self.unavailable is None):
+            raise ValueError(
+                "A reading has either a value, or unavailable with the reason; give one of them."
+            )
+        return self
+
+
+@dataclass(frozen=True)
+class Recorded:
+    reading: Reading
+    new: bool
+
+    @property
+    def warning(self) -> str | None:
+        warning = WARNINGS.get(self.reading.state)
+        return warning and f"The reading of {self.reading.metric} for {self.reading.day} {warning}."
+
+
+def record_all(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport]) -> list[Recorded]:
+    # Oldest first, so that each is compared with those before it, whatever order an export has.
+    return [record(tx, workflow, report) for report in sorted(reports, key=lambda each: _at(workflow, each))]
+
+
+def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str | None = None) -> Recorded:
+    name, metric = metric_named(workflow, report.metric)
+    at = _at(workflow, report)
+    reading = Reading(
+        workflow_id=workflow.id,
+        key=report.id,
+        fingerprint=report.fingerprint("run") if report.id else None,
+        metric=name,
+        value=report.value,
+        unavailable=report.unavailable,
+        state=ReadingState.COUNTED if report.unavailable is None else ReadingState.UNAVAILABLE,
+        at=at,
+        day=clock.day_of(at, workflow.timezone),
+        whole_day=report.at is not None and not isinstance(report.at, datetime),
+        received_at=clock.now(),
+        run=report.run,
+        action=report.action,
+        typed_by=typed_by,
+    )
+    if same := _already_stored(tx, reading, timed=report.at is not None):
+        return Recorded(same, new=False)
+    if at > clock.now() + FURTHEST_AHEAD:
+        reading.state = ReadingState.FUTURE
+    elif looks_broken(tx, workflow, reading, metric.kind):
+        reading.state = ReadingState.SUSPECT
+    insert(tx, reading)
+    if report.at is not None and reading.state is ReadingState.COUNTED:
+        _replace_others(tx, workflow, reading, metric.kind)
+    look_again(tx, workflow)
+    return Recorded(reading, new=True)
+
+
+def last_given(tx: Session, workflow: Workflow, metric: str | None) -> Reading:
+    """What `retract` means: the reading that arrived last."""
+    query = select(Reading).where(Reading.workflow_id == workflow.id, col(Reading.state).in_(STANDING))
+    if metric:
+        query = query.where(Reading.metric == metric_named(workflow, metric)[0])
+    if reading := first(tx, query.order_by(col(Reading.id).desc())):
+        return reading
+    raise NotFound(f"{workflow.name} has no reading to retract.")
+
+
+def retract(tx: Session, workflow: Workflow, reading: Reading, person: str) -> None:
+    if reading.state not in STANDING:
+        raise Conflict(f"That reading is already {reading.state}, so nothing was changed.")
+    reading.state = ReadingState.RETRACTED
+    restored = {"state": ReadingState.COUNTED, "replaced_by": None}
+    replaced = (
+        of_metric(workflow, reading.metric, ReadingState.REPLACED),
+        col(Reading.replaced_by) == reading.id,
+    )
+    tx.exec(update(Reading).where(*replaced).values(restored))
+    value = "could not measure" if reading.value is None else phrases.amount(reading.value)
+    log.record(tx, workflow, f"Retracted a reading of {reading.metric}: {value}", person=person)
+    outbox.changed(tx, "reading", reading.id)
+    look_again(tx, workflow)
+
+
+def _at(workflow: Workflow, report: ReadingReport) -> datetime:
+    at = report.at or clock.now()
+    return at if isinstance(at, datetime) else clock.start_of(at, workflow.timezone)
+
+
+def _already_stored(tx: Session, reading: Reading, *, timed: bool) -> Reading | None:
+    ours = col(Reading.workflow_id) == reading.workflow_id
+    if reading.key:
+        same = first(tx, select(Reading).where(ours, Reading.key == reading.key))
+        if same and same.fingerprint != reading.fingerprint:
+            raise Conflict(
+                f"id {shown(reading.key)} belongs to another reading; give this one its own.", field="id"
+            )
+        return same
+    if not timed:
+        return None
+    same_time = ours, col(Reading.metric) == reading.metric, col(Reading.at) == reading.at
+    candidates = tx.exec(newest_first(*same_time, col(Reading.state) != ReadingState.REPLACED))
+    said = (reading.value, reading.unavailable)
+    return next((each for each in candidates if (each.value, each.unavailable) == said), None)
+
+
+def _replace_others(tx: Session, workflow: Workflow, reading: Reading, kind: Kind) -> None:
+    if kind is Kind.COUNT and reading.whole_day:
+        near = col(Reading.at).between(reading.at - clock.DAY, reading.at + 2 * clock.DAY)
+        same = [near, col(Reading.day) == reading.day]
+    elif reading.key is None:
+        same = [col(Reading.at) == reading.at]
+    else:
+        return
+    others = of_metric(workflow, reading.metric, ReadingState.COUNTED), col(Reading.id) != reading.id
+    tx.exec(update(Reading).where(*others, *same).values(state=ReadingState.REPLACED, replaced_by=reading.id))

@@ -1,0 +1,79 @@
+"""What the bodies that workflows send have in common."""
+
+import hashlib
+import re
+from datetime import UTC, date, datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+from bot.numbers import LARGEST
+from bot.secrets import mask
+from bot.spec.times import YEARS
+from bot.validation import CONTROL_CHARACTER, shown
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    def fingerprint(self, *leaving_out: str) -> str:
+        return digest(self.model_dump_json(exclude=set(leaving_out)))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def cleaned(text: str) -> str:
+    """A program's output as it may be stored and shown."""
+    return mask(CONTROL_CHARACTER.sub("", _COLOUR_CODE.sub("", text))).strip()
+
+
+def _not_blank(text: str) -> str:
+    if not text:
+        raise ValueError("it is blank; give it some words, or leave it out if it is optional.")
+    return text
+
+
+def _moment_or_day(value: object) -> datetime | date:
+    # Left to pydantic, a bare number would be read as a Unix time, and a time at midnight as a day.
+    text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    mend = "write a date such as 2027-03-31, or a time such as 2027-03-31T09:00:00Z"
+    if not re.match(r"\d{4}-\d\d-\d\d", text):
+        raise ValueError(f"{shown(value)} is not a date or a time; {mend}.")
+    try:
+        when = date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text.upper())
+    except ValueError:
+        raise ValueError(f"{shown(value)} is not on the calendar; {mend}.") from None
+    if when.year not in YEARS:
+        raise ValueError(f"{shown(value)} is out of range; give a year from {YEARS[0]} to {YEARS[-1]}.")
+    if not isinstance(when, datetime):
+        return when
+    if when.tzinfo is None:
+        raise ValueError(f"{shown(value)} has no time zone; end it with Z or an offset such as +01:00.")
+    return when.astimezone(UTC)
+
+
+def _moment(value: object) -> datetime:
+    if not isinstance(when := _moment_or_day(value), datetime):
+        raise ValueError(f"{shown(value)} has no time of day; write it as in 2027-03-31T09:00:00Z.")
+    return when
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"{shown(value)} is not a number; send 1 or 0.")
+    return value
+
+
+WORDS = AfterValidator(lambda text: _not_blank(cleaned(text)))
+
+Key = Annotated[str, Field(min_length=1, max_length=200)]
+Remark = Annotated[str, Field(max_length=2_000), WORDS]
+Amount = Annotated[float, Field(allow_inf_nan=False, ge=-LARGEST, le=LARGEST), BeforeValidator(_not_a_switch)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+MomentOrDay = Annotated[
+    datetime | date, PlainValidator(_moment_or_day, json_schema_input_type=datetime | date)
+]

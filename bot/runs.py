@@ -1,0 +1,129 @@
+"""Runs, as workflows report them. Starts and ends may arrive late, twice or in the wrong order."""
+
+import secrets
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+from sqlmodel import Session, col, select
+
+from bot import clock
+from bot.goals.lookup import look_again, spec_of
+from bot.reports import Amount, Body, Key, Moment, cleaned
+from bot.spec.names import Name
+from storage.queries import first, insert
+from storage.tables import Route, Run, RunStatus, Workflow
+
+LOG_KEPT = 10_000
+ERROR_KEPT = 2_000
+UNPAIRED = "ping-"
+
+# Masked before it is cut, so that half a secret is never left.
+Log = Annotated[str, AfterValidator(lambda text: cleaned(text)[-LOG_KEPT:])]
+Error = Annotated[str, AfterValidator(lambda text: cleaned(text)[:ERROR_KEPT])]
+
+
+class StepReport(Body):
+    name: Name
+    status: RunStatus
+    error: Error | None = None
+    cost_usd: Annotated[Amount, Field(ge=0)] | None = None
+
+
+class RunReport(Body):
+    id: Key = Field(description="the same for a run's start and its end")
+    status: RunStatus = Field(description="started, succeeded, failed or interrupted")
+    route: Name | None = None
+    started_at: Moment | None = None
+    ended_at: Moment | None = None
+    error: Error | None = Field(default=None, description=f"the first {ERROR_KEPT:,} characters are kept")
+    log: Log | None = Field(default=None, description=f"the last {LOG_KEPT:,} characters are kept")
+    cost_usd: Annotated[Amount, Field(ge=0)] | None = None
+    steps: list[StepReport] = Field(default=[], max_length=200)
+
+    @model_validator(mode="after")
+    def _times_agree(self) -> Self:
+        if self.ended_at and self.status is RunStatus.STARTED:
+            raise ValueError("ended_at cannot go with the status started; remove it, or say how it ended.")
+        if self.started_at and self.ended_at and self.ended_at < self.started_at:
+            raise ValueError("ended_at is before started_at; correct one of them.")
+        return self
+
+
+def record(tx: Session, workflow: Workflow, report: RunReport) -> Run:
+    now = clock.now()
+    # A clock that runs ahead must not put off the next alarm.
+    ended_at = None if report.status is RunStatus.STARTED else min(report.ended_at or now, now)
+    started_at = min(report.started_at or ended_at or now, now)
+    run = by_key(tx, workflow, report.id)
+    was_on = run.route if run else report.route or _only_route(workflow)
+    if run is None:
+        run = Run(
+            workflow_id=workflow.id, key=report.id, route=was_on, status=report.status, started_at=started_at
+        )
+        _fill(insert(tx, run), report)
+        run.ended_at = ended_at
+    elif run.ended_at is None and ended_at:
+        _fill(run, report)
+        run.status, run.ended_at = report.status, ended_at
+        run.started_at = min(started_at if report.started_at else run.started_at, ended_at)
+    elif run.ended_at and not ended_at and (started_at < run.started_at or (report.route and not run.route)):
+        # The start came after the end, and knows two things that the end may not have.
+        run.started_at, run.route = min(started_at, run.started_at), run.route or report.route or ""
+    else:
+        return run
+    _hear(tx, workflow, run)
+    if run.route != was_on:
+        _forget_if_unused(tx, workflow, was_on)
+    look_again(tx, workflow)
+    return run
+
+
+def add_to_log(run: Run, text: str) -> None:
+    run.log = f"{run.log or ''}\n{cleaned(text)}".strip()[-LOG_KEPT:]
+
+
+def by_key(tx: Session, workflow: Workflow, key: str) -> Run | None:
+    return first(tx, select(Run).where(Run.workflow_id == workflow.id, Run.key == key))
+
+
+def latest(tx: Session, workflow: Workflow, route: str | None) -> Run | None:
+    query = select(Run).where(Run.workflow_id == workflow.id, Run.route == (route or _only_route(workflow)))
+    return first(tx, query.order_by(col(Run.started_at).desc(), col(Run.id).desc()))
+
+
+def key_for_ping(tx: Session, workflow: Workflow, route: str | None, status: RunStatus) -> str:
+    """A ping with no run id ends the run that the last such ping started."""
+    last = None if status is RunStatus.STARTED else latest(tx, workflow, route)
+    if last and last.ended_at is None and last.key.startswith(UNPAIRED):
+        return last.key
+    return UNPAIRED + secrets.token_hex(8)
+
+
+def _fill(run: Run, report: RunReport) -> None:
+    run.route = run.route or report.route or ""
+    run.error = report.error or run.error
+    run.cost_usd = run.cost_usd if report.cost_usd is None else report.cost_usd
+    run.steps = [step.model_dump(mode="json") for step in report.steps] or run.steps
+    if report.log:
+        add_to_log(run, report.log)
+
+
+def _only_route(workflow: Workflow) -> str:
+    """Where one route is scheduled, a run that names none is taken to be that one."""
+    routes = {schedule.route for schedule in spec_of(workflow).schedules}
+    return routes.pop() if len(routes) == 1 else ""
+
+
+def _hear(tx: Session, workflow: Workflow, run: Run) -> None:
+    heard_at = run.ended_at or run.started_at
+    if route := first(tx, select(Route).where(Route.workflow_id == workflow.id, Route.name == run.route)):
+        route.heard_at = max(route.heard_at, heard_at)
+    else:
+        tx.add(Route(workflow_id=workflow.id, name=run.route, heard_at=heard_at))
+
+
+def _forget_if_unused(tx: Session, workflow: Workflow, name: str) -> None:
+    """A run that learns its route late must not leave the unnamed route expected for ever."""
+    route = first(tx, select(Route).where(Route.workflow_id == workflow.id, Route.name == name))
+    if route and not first(tx, select(Run.id).where(Run.workflow_id == workflow.id, Run.route == name)):
+        tx.delete(route)

@@ -1,0 +1,160 @@
+"""What a message is about. Its blocks are drawn from the present state each time it is sent."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+
+class Say(BaseModel):
+    """Plain words, in which each PERSON stands for one of `people`."""
+
+    show: Literal["say"] = "say"
+    text: str
+    people: list[str] = []
+    goal: int | None = None
+
+
+class Help(BaseModel):
+    show: Literal["help"] = "help"
+    unknown: str | None = None
+
+
+class GoalList(BaseModel):
+    show: Literal["list"] = "list"
+    page: int = 0
+
+
+class Picker(BaseModel):
+    """Asks which goal the words in `waiting` are for."""
+
+    show: Literal["picker"] = "picker"
+    asker: str
+    waiting: str
+    misspelt: str | None = None
+
+
+class FormButton(BaseModel):
+    """Only a click or a slash command can open a form, so a typed word gets a button."""
+
+    show: Literal["form"] = "form"
+    form: Literal["new", "edit"]
+    goal: int | None = None
+
+
+class GoalStatus(BaseModel):
+    show: Literal["status"] = "status"
+    goal: int
+    not_understood: bool = False
+    lead: str | None = None
+
+
+class Cards(BaseModel):
+    show: Literal["cards"] = "cards"
+    goal: int
+    decisions: list[int]
+    lead: str | None = None
+
+
+class Decisions(BaseModel):
+    """Whatever is open now, where Cards stays with the decisions that it was sent for."""
+
+    show: Literal["decisions"] = "decisions"
+    goal: int
+    page: int = 0
+
+
+class Metrics(BaseModel):
+    show: Literal["metrics"] = "metrics"
+    goal: int
+
+
+class Alarms(BaseModel):
+    show: Literal["alarms"] = "alarms"
+    goal: int
+    batch: int
+    lead: str | None = None
+
+
+class Echo(BaseModel):
+    show: Literal["echo"] = "echo"
+    goal: int
+    reading: int
+
+
+class Log(BaseModel):
+    show: Literal["log"] = "log"
+    goal: int
+    page: int = 0
+
+
+class Memory(BaseModel):
+    show: Literal["memory"] = "memory"
+    goal: int
+    page: int = 0
+
+
+class Connect(BaseModel):
+    show: Literal["connect"] = "connect"
+    goal: int
+    welcome: bool = False
+
+
+class GoalNews(BaseModel):
+    goal: int
+    notes: list[str]
+    decisions: list[int]
+
+
+class Daily(BaseModel):
+    show: Literal["daily"] = "daily"
+    news: list[GoalNews]
+
+
+class Weekly(BaseModel):
+    show: Literal["weekly"] = "weekly"
+    goals: list[int]
+
+
+class DigestPage(BaseModel):
+    show: Literal["digest"] = "digest"
+    at: datetime
+    goals: list[int]
+    decisions: list[int]
+    folded: list[int] = []
+    # The whole digest's tally, which only its first page has.
+    tally: str | None = None
+
+
+class Home(BaseModel):
+    show: Literal["home"] = "home"
+    goal: int | None = None
+    page: int = 0
+
+
+Show = (
+    Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
+    | Decisions | Metrics | Daily | Weekly | DigestPage | Home
+)  # fmt: skip
+
+_SHOWS: TypeAdapter[Show] = TypeAdapter(Annotated[Show, Field(discriminator="show")])
+
+
+def read_show(stored: str) -> Show:
+    return _SHOWS.validate_json(stored)
+
+
+def goal_of(show: Show) -> int | None:
+    """The one goal that a message is about, which lends it its name and its thread."""
+    if isinstance(show, Daily):
+        return show.news[0].goal if len(show.news) == 1 else None
+    return getattr(show, "goal", None)
+
+
+def decisions_in(show: Show) -> list[int]:
+    match show:
+        case Cards() | DigestPage():
+            return show.decisions
+        case Daily():
+            return [decision for news in show.news for decision in news.decisions]
+    return []

@@ -1,0 +1,1 @@
+"""A goal's status: judged from its readings, and put into a sentence."""

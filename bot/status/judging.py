@@ -1,0 +1,155 @@
+"""From a metric's readings to its standing."""
+
+from datetime import date, timedelta
+
+from sqlmodel import Session
+
+from bot import clock, forecast
+from bot.goals.lookup import spec_of
+from bot.readings import history
+from bot.readings.history import Series
+from bot.readings.suspicion import doubted
+from bot.spec import Direction, Kind, MetricSpec
+from bot.status.freshness import fresh_for
+from bot.status.periods import period_around
+from bot.status.standing import Ending, Gap, Standing
+from storage.tables import ReadingState, Status, Workflow
+
+ON_TRACK_FROM = 0.6
+OFF_TRACK_UNDER = 0.2
+# A status is kept until the chance has left its band by this much, so that noise does not flip it.
+STICKINESS = 0.08
+# In standard errors: what it takes to call a metric moving, and to go on calling it so.
+MOVING, STILL_MOVING = 2, 1
+HISTORY = timedelta(days=120)
+DAYS_DRAWN = 14
+
+
+def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = None) -> Standing:
+    metric = spec_of(workflow).metrics[name]
+    today = clock.today(workflow.timezone)
+    standing = Standing(metric=name, by=metric.by)
+    if metric.per:
+        standing.start, standing.by = period_around(today, metric.per)
+    elif metric.by:
+        standing.start = metric.start or clock.day_of(workflow.goal_set_at, workflow.timezone)
+    standing.doubted = next((reading.value for reading in doubted(tx, workflow, name)), None)
+
+    series: Series = []
+    for newest in history.newest(tx, workflow, name, ReadingState.COUNTED):
+        since = min(newest.day - HISTORY, standing.start or today)
+        series = history.daily(tx, workflow, name, metric.kind, since) or [(newest.day, newest.value or 0)]
+        standing.measured_at, standing.measured_on = history.fresh_from(workflow, newest), newest.day
+        standing.value = _key_number(series, metric, standing, today, newest.value or 0)
+        standing.recent = [value for _, value in series[-DAYS_DRAWN:]]
+
+    heard = history.last_heard(tx, workflow, name)
+    if heard is None:
+        standing.gap = Gap.NEVER
+    elif heard.unavailable:
+        standing.gap, standing.reason = Gap.UNAVAILABLE, heard.unavailable
+    elif history.fresh_from(workflow, heard) + fresh_for(workflow, name) <= clock.now():
+        standing.gap = Gap.STALE
+    else:
+        was = before.status if before and before.metric == name and not before.provisional else None
+        _give_verdict(standing, series, metric, today, was)
+    return standing
+
+
+def beyond(metric: MetricSpec, value: float) -> bool:
+    """On the wrong side of the target."""
+    return metric.target is not None and (value - metric.target) * _sign(metric) < 0
+
+
+def whole_days(series: Series, metric: MetricSpec, today: date) -> Series:
+    """Today's count can still grow, so only a ceiling that it has already passed can be judged on it."""
+    unfinished = series and series[-1][0] >= today
+    if unfinished and beyond(metric, series[-1][1]) == (metric.direction is Direction.UP):
+        return series[:-1] or (series if metric.direction is Direction.DOWN else [])
+    return series
+
+
+def _key_number(series: Series, metric: MetricSpec, standing: Standing, today: date, newest: float) -> float:
+    if metric.keep:
+        return (whole_days(series, metric, today) or series)[-1][1] if metric.kind is Kind.COUNT else newest
+    if metric.kind is Kind.COUNT and standing.by:
+        series = [reading for reading in series if reading[0] <= standing.by]
+    return forecast.figure(series, metric.kind, standing.start or series[-1][0] - timedelta(days=6))
+
+
+def _give_verdict(
+    standing: Standing, series: Series, metric: MetricSpec, today: date, was: Status | None
+) -> None:
+    known = forecast.settled(series, metric.kind, today)
+    # With no total to reach, what matters of a count is whether its daily amounts rise or fall.
+    trend = forecast.trend(known, Kind.RATE if metric.kind is Kind.COUNT and not standing.by else metric.kind)
+    standing.pace = trend.pace if trend else None
+    if metric.keep:
+        unfinished = metric.kind is Kind.COUNT and not whole_days(series, metric, today)
+        status = None if unfinished else _keeping(standing.value or 0, trend, metric)
+    elif standing.by:
+        status = _reaching(standing, series, metric, today, was)
+    else:
+        status = _moving(trend.strength * _sign(metric), was) if trend else None
+    standing.status, standing.provisional = status or Status.ON_TRACK, status is None
+
+
+def _keeping(value: float, trend: forecast.Trend | None, metric: MetricSpec) -> Status:
+    if beyond(metric, value):
+        return Status.OFF_TRACK
+    crossing = trend and abs(trend.strength) >= MOVING and beyond(metric, value + 7 * trend.pace)
+    return Status.AT_RISK if crossing else Status.ON_TRACK
+
+
+def _moving(strength: float, was: Status | None) -> Status:
+    if strength >= (STILL_MOVING if was is Status.ON_TRACK else MOVING):
+        return Status.ON_TRACK
+    falling = -strength >= (STILL_MOVING if was is Status.OFF_TRACK else MOVING)
+    return Status.OFF_TRACK if falling else Status.AT_RISK
+
+
+def _reaching(
+    standing: Standing, series: Series, metric: MetricSpec, today: date, was: Status | None
+) -> Status | None:
+    value, target, start, by = (
+        standing.value or 0,
+        metric.target or 0,
+        standing.start or today,
+        standing.by or today,
+    )
+    # A sum that must stay low has not made it until its last day is over, and once over it cannot come back.
+    ceiling = metric.kind is Kind.COUNT and metric.direction is Direction.DOWN
+    short = beyond(metric, value)
+    if today > by or short == ceiling:
+        standing.ending = Ending.MISSED if short else Ending.REACHED
+        standing.chance = float(not short)
+        return Status.OFF_TRACK if short else Status.ON_TRACK
+    known = forecast.settled(series, metric.kind, today) or series
+    from_day = max(known[-1][0], start - clock.DAY) if metric.kind is Kind.COUNT else known[-1][0]
+    standing.pace_needed = (target - forecast.figure(known, metric.kind, start)) / max(
+        1, (by - from_day).days
+    )
+    chance = forecast.chance(
+        series, kind=metric.kind, direction=metric.direction, target=target, start=start, by=by, today=today
+    )
+    # What was counted before Pulse joined in mid-period is unknown, not zero.
+    joined_late = metric.per and (series[0][0] - start).days > 1
+    if chance is None or (joined_late and not ceiling and chance < ON_TRACK_FROM):
+        return None
+    standing.chance = chance
+    return _band(chance, was)
+
+
+def _band(chance: float, was: Status | None) -> Status:
+    bands = {
+        Status.ON_TRACK: (ON_TRACK_FROM, 2.0),
+        Status.AT_RISK: (OFF_TRACK_UNDER, ON_TRACK_FROM),
+        Status.OFF_TRACK: (-1.0, OFF_TRACK_UNDER),
+    }
+    if was in bands and bands[was][0] - STICKINESS <= chance < bands[was][1] + STICKINESS:
+        return was
+    return next(status for status, (least, _) in bands.items() if chance >= least)
+
+
+def _sign(metric: MetricSpec) -> int:
+    return 1 if metric.direction is Direction.UP else -1

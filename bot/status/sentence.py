@@ -1,0 +1,97 @@
+"""A standing in words: the verdict first, then the number, then what it would take."""
+
+from datetime import date
+
+from bot import clock, phrases
+from bot.goals.lookup import spec_of, unit_of
+from bot.spec import Direction, Kind, MetricSpec
+from bot.status.standing import Ending, Gap, Standing, standing_of
+from storage.tables import Status, Workflow
+
+
+def label(workflow: Workflow) -> str:
+    standing = standing_of(workflow)
+    if workflow.paused_at:
+        return "paused"
+    if standing.metric is None:
+        return "in trouble" if workflow.open_alarms else "being watched"
+    return "too new to judge" if standing.provisional else standing.status.replace("_", " ")
+
+
+def verdict(workflow: Workflow) -> str:
+    return f"{workflow.name} is {label(workflow)}"
+
+
+def sentence(workflow: Workflow) -> str:
+    return f"{verdict(workflow)}: {grounds(workflow)}"
+
+
+def grounds(workflow: Workflow) -> str:
+    standing = standing_of(workflow)
+    if standing.metric is None:
+        said = "it has no metric, so only its runs are judged."
+    else:
+        said = describe(workflow, standing)
+    if not workflow.paused_at:
+        return said
+    paused = clock.now() - workflow.paused_at
+    return f"{phrases.span(paused)} so far; {said}" if paused >= clock.DAY else said
+
+
+def describe(workflow: Workflow, standing: Standing) -> str:
+    name = standing.metric or ""
+    metric = spec_of(workflow).metrics[name]
+    today = clock.today(workflow.timezone)
+    if standing.gap:
+        return _unmeasured(standing, name, metric, today)
+    number = key_number(standing, name, metric)
+    if metric.keep:
+        side = "within" if standing.status is not Status.OFF_TRACK else "beyond"
+        nearing = ", but heading past it within a week" if standing.status is Status.AT_RISK else ""
+        return (
+            f"{number}, {'against' if standing.provisional else side} {target(name, metric, today)}{nearing}."
+        )
+    if standing.ending:
+        outcome = "meets" if standing.ending is Ending.REACHED else "misses"
+        return f"{number}, which {outcome} {target(name, metric, today)}."
+    aim = target(name, metric, today)
+    if standing.provisional or standing.pace is None:
+        return f"{number}{f', aiming for {aim}' if aim else ''}. There is too little data for a verdict yet."
+    pace = f"{phrases.signed(standing.pace)} a day"
+    if standing.chance is None or standing.pace_needed is None:
+        return f"{number}, {'not clearly moving' if standing.status is Status.AT_RISK else pace}."
+    takes = "allows" if metric.kind is Kind.COUNT and metric.direction is Direction.DOWN else "needs"
+    # A forecast is never certain, however it rounds.
+    percent = min(99, max(1, round(100 * standing.chance)))
+    return f"{number}, {pace}, and {aim} {takes} {phrases.signed(standing.pace_needed)} ({percent}% chance)."
+
+
+def key_number(standing: Standing, name: str, metric: MetricSpec) -> str:
+    number = phrases.amount(standing.value or 0, unit_of(name, metric))
+    if metric.keep:
+        return f"{number} in a day" if metric.kind is Kind.COUNT else number
+    if metric.per:
+        return f"{number} this {metric.per}"
+    if metric.kind is Kind.COUNT:
+        return f"{number} {'so far' if metric.by else 'in 7 days'}"
+    return f"{number} on a 7-day average" if metric.kind is Kind.RATE else number
+
+
+def target(name: str, metric: MetricSpec, today: date) -> str:
+    if metric.target is None:
+        return ""
+    unit = unit_of(name, metric)
+    figure = phrases.amount(metric.target, unit if len(unit) <= 2 else "")
+    if metric.keep:
+        return f"the {'floor' if metric.direction is Direction.UP else 'limit'} of {figure}"
+    return f"{figure} by {phrases.day(metric.by, today)}" if metric.by else f"{figure} a {metric.per}"
+
+
+def _unmeasured(standing: Standing, name: str, metric: MetricSpec, today: date) -> str:
+    words = name.replace("_", " ")
+    if standing.gap is Gap.UNAVAILABLE:
+        return f"{words} could not be measured ({phrases.one_line(standing.reason or '').rstrip('.')})."
+    if standing.measured_on is None:
+        return f"no reading of {words} has arrived yet."
+    last = phrases.amount(standing.recent[-1], unit_of(name, metric))
+    return f"no reading since {phrases.day(standing.measured_on, today)}, when it was {last}."

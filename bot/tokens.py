@@ -1,0 +1,51 @@
+"""A workflow's credentials. Tokens are stored hashed; the ping key, which can only report, is not."""
+
+import hashlib
+import secrets
+import uuid
+
+from sqlmodel import Session, col, delete, select
+
+from bot import clock, outbox
+from storage.queries import count, first
+from storage.tables import Token, Workflow
+
+
+def issue(tx: Session, workflow: Workflow, *, builder: bool = False) -> str:
+    token = f"pulse_{secrets.token_urlsafe(32)}"
+    tx.add(Token(workflow_id=workflow.id, digest=_digest(token), builder=builder, created_at=clock.now()))
+    if not workflow.ping_key:
+        replace_ping_key(tx, workflow)
+    outbox.changed(tx, "credentials", workflow.id)
+    return token
+
+
+def replace_ping_key(tx: Session, workflow: Workflow) -> None:
+    workflow.ping_key = str(uuid.uuid4())
+    outbox.changed(tx, "credentials", workflow.id)
+
+
+def revoke(tx: Session, workflow: Workflow) -> None:
+    tx.exec(delete(Token).where(col(Token.workflow_id) == workflow.id))
+    workflow.ping_key = None
+    outbox.changed(tx, "credentials", workflow.id)
+
+
+def live(tx: Session, workflow: Workflow) -> int:
+    return count(tx, select(Token.id).where(Token.workflow_id == workflow.id))
+
+
+def holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
+    return tx.exec(select(Workflow, Token).join(Token).where(Token.digest == _digest(token))).first()
+
+
+def pinged(tx: Session, ping_key: str) -> Workflow | None:
+    return first(tx, select(Workflow).where(Workflow.ping_key == ping_key.lower()))
+
+
+def ping_url(workflow: Workflow, base_url: str) -> str | None:
+    return f"{base_url}/ping/{workflow.ping_key}" if workflow.ping_key else None
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
