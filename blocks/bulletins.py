@@ -45,10 +45,7 @@ def daily(entries: Sequence[Entry]) -> Drawn:
 
 
 def weekly(goals: Sequence[Workflow]) -> Drawn:
-    if len(goals) == 1:
-        state = sentence(goals[0])
-    else:
-        state = f"Your {len(goals)} goals: {tally(goals)}."
+    state = sentence(goals[0]) if len(goals) == 1 else f"Your {len(goals)} goals: {tally(goals)}."
     line = f"A quiet week{', and I am still watching' if all(map(is_quiet, goals)) else ''}. {state}"
     return Drawn(line, [section(literal(line))])
 

@@ -14,7 +14,7 @@ from bot.soul import parse_soul
 from storage.tables import Workflow
 
 START = """\
-*Give a workflow’s goal someone who holds it.* Every day I ask: is it measured, is it moving, is the work running?
+*I hold your workflows’ goals.* Every day I ask: is it measured, is it moving, is the work running?
 1. Say what the goal is and which number shows it.
 2. Paste one line into cron, or type the number in yourself.
 3. Hear from me when something goes quiet or needs your decision, and hardly otherwise."""
@@ -48,7 +48,7 @@ def goal_page(
         return Drawn("Home", blocks)
     if needs:
         blocks += [DIVIDER, header("Needs you" if workflow.open_decisions else "Just decided"), *needs]
-    talk = f"*Talk to Pulse:* write `{workflow.slug} status` in the Messages tab, or after a mention in a channel."
+    talk = f"*Talk to Pulse:* write `{workflow.slug} status` in the Messages tab, or after a mention."
     owners = [
         button("Edit", Form.EDIT, goal),
         link("Connect", Connect(goal=workflow.id)),

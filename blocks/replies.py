@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from blocks import status
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, option, pager, plain, section, sections
-from blocks.text import Json, escaped, literal, with_people
+from blocks.text import Json, escaped, literal, mention, with_people
 from bot import phrases
 from bot.errors import PERSON
 from bot.goals.lookup import spec_of, unit_of
@@ -58,8 +58,14 @@ def no_goals(*, may_create: bool) -> list[Json]:
     return [section(start), *actions(button("New goal", Form.NEW, Target(), style="primary"))]
 
 
-def goal_list(show: GoalList, goals: Sequence[Workflow], *, more: bool) -> Drawn:
-    return Drawn("Goals", [*sections(map(status.row, goals), "\n\n"), *pager(show, show.page, more=more)])
+def goal_list(show: GoalList, goals: Sequence[Workflow], hidden: Sequence[Workflow], *, more: bool) -> Drawn:
+    """Of a `hidden` goal, an admin sees only the name and the owner."""
+    locked = [
+        f":lock: *{literal(goal.name)}* · private to {mention(goal.owner)} · `{goal.slug}`" for goal in hidden
+    ]
+    return Drawn(
+        "Goals", [*sections([*map(status.row, goals), *locked], "\n\n"), *pager(show, show.page, more=more)]
+    )
 
 
 def picker(show: Picker, goals: Sequence[Workflow]) -> Drawn:

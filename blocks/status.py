@@ -33,7 +33,7 @@ def headline(workflow: Workflow) -> str:
 
 def summary(workflow: Workflow) -> list[Json]:
     standing = standing_of(workflow)
-    until = workflow.paused_until and f"Paused until {when(workflow.paused_until)}"
+    until = f"Paused until {when(workflow.paused_until)}" if workflow.paused_until else None
     details = [sparkline(standing.recent), _measured(workflow, standing), until]
     return [section(headline(workflow)), *([context(*details)] if any(details) else []), *doubt(workflow)]
 
@@ -45,7 +45,9 @@ def doubt(workflow: Workflow) -> list[Json]:
     value = phrases.amount(
         standing.doubted, unit_of(standing.metric, spec_of(workflow).metrics[standing.metric])
     )
-    text = f":warning: The newest reading, {literal(value)}, is suspect: it looks like a broken source, so it is not counted."
+    text = (
+        f":warning: The newest reading, {literal(value)}, is suspect and not counted. Is the source broken?"
+    )
     return [section(text, button("It’s real", Action.VOUCH, Target(goal=workflow.id, name=standing.metric)))]
 
 

@@ -23,8 +23,9 @@ def literal(text: str) -> str:
     return _OPENING_MARK.sub("\u200b\\g<0>\u200b", escaped(text))
 
 
-def mention(user_id: str) -> str:
-    return f"<@{escaped(user_id)}>"
+def mention(id: str) -> str:
+    """Of a person, or of a channel."""
+    return f"<{'@' if id[:1] in 'UW' else '#'}{escaped(id)}>"
 
 
 def with_people(text: str, people: Sequence[str]) -> str:

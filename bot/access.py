@@ -5,6 +5,7 @@ from enum import IntEnum
 from bot.errors import PERSON, NotAllowed, NotFound
 from bot.goals.lookup import spec_of
 from bot.people import is_admin
+from bot.settings import Settings
 from storage.tables import Membership, Person, Workflow
 
 
@@ -47,3 +48,12 @@ def require_member(who: Person) -> None:
 def require_admin(who: Person, doing: str) -> None:
     if not is_admin(who):
         raise NotAllowed(f"Only admins can {doing}; ask a workspace admin, or whoever runs Pulse.")
+
+
+def may_create(who: Person, settings: Settings) -> bool:
+    return is_admin(who) or (settings.pulse_create == "members" and who.membership is Membership.MEMBER)
+
+
+def require_creator(who: Person, settings: Settings) -> None:
+    if not may_create(who, settings):
+        require_admin(who, "make a goal")

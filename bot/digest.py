@@ -13,7 +13,8 @@ from bot.goals.lookup import by_urgency, seen_by
 from bot.outbox import Address
 from bot.shows import DigestPage
 from bot.status.sentence import label
-from storage.queries import first
+from bot.watch import watch
+from storage.queries import first, insert
 from storage.tables import Digest, Person, Status, Via, Workflow
 
 USUAL_TIME = time(9)
@@ -34,7 +35,6 @@ def schedule(tx: Session, channel: str, at: time | None, goals: Sequence[Workflo
     before = in_channel(tx, channel)
     at, sent_on = at or (before.at if before else USUAL_TIME), before.sent_on if before else None
     digest = Digest(
-        id=before.id if before else None,
         channel=channel,
         at=at,
         timezone=by.timezone,
@@ -43,7 +43,7 @@ def schedule(tx: Session, channel: str, at: time | None, goals: Sequence[Workflo
         sent_on=sent_on,
         due_at=clock.next_daily(at, by.timezone, sent_on),
     )
-    return tx.merge(digest)
+    return before.sqlmodel_update(digest.model_dump(exclude={"id"})) if before else insert(tx, digest)
 
 
 def cancel(tx: Session, channel: str) -> None:
@@ -64,6 +64,8 @@ def send(tx: Session, channel: str) -> bool:
     """False if there is no goal to show."""
     digest = in_channel(tx, channel)
     named = [col(Workflow.id).in_(digest.workflow_ids)] if digest and digest.workflow_ids else []
+    for overdue in tx.exec(seen_by(None).where(*named, col(Workflow.watch_at) <= clock.now())).all():
+        watch(tx, overdue)
     goals = tx.exec(by_urgency(seen_by(None).where(*named))).all()
     for page in _pages(tx, goals) if goals else ():
         outbox.post(tx, page, Address(Via.CHANNEL, channel=channel))

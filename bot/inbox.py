@@ -59,7 +59,9 @@ def thread(tx: Session, channel: str, ts: str | None) -> Thread | None:
 
 def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:
     """For good: a thread keeps the first goal that it was given."""
-    bound = thread(tx, channel, ts) or Thread(workflow_id=workflow_id, channel=channel, ts=ts)
+    bound = thread(tx, channel, ts) or Thread(
+        workflow_id=workflow_id, channel=channel, ts=ts, active_at=clock.now()
+    )
     bound.active_at = clock.now()
     tx.add(bound)
 

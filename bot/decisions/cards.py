@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from bot import clock, outbox
+from bot.decisions.models import answer_of
 from bot.goals.lookup import spec_of
 from bot.shows import Cards
 from storage.queries import count
@@ -13,6 +14,7 @@ from storage.tables import Decision, DecisionState, Workflow
 
 CHASED_AFTER = clock.HOUR
 UNKNOWN_AFTER = clock.DAY
+SHOWN_AFTER_CLOSING = clock.HOUR
 
 
 def open_decisions(tx: Session, workflow: Workflow) -> Sequence[Decision]:
@@ -65,3 +67,16 @@ def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
     outbox.changed(tx, "decision", decision.id)
     outbox.changed(tx, "goal", workflow.id)
     signal(tx, "decisions")
+
+
+def current(tx: Session, workflow: Workflow) -> list[Decision]:
+    """The open ones, and for a while those just closed, so that a list shows what became of them."""
+    lately = col(Decision.closed_at) > clock.now() - SHOWN_AFTER_CLOSING
+    needs_a_look = col(Decision.chased) & (col(Decision.state) == DecisionState.ANSWERED)
+    closed = tx.exec(
+        select(Decision)
+        .where(Decision.workflow_id == workflow.id, lately | needs_a_look)
+        .order_by(col(Decision.id).desc())
+    )
+    by_people = [each for each in closed if not ((answer := answer_of(each)) and answer.standing)]
+    return [*open_decisions(tx, workflow), *by_people]

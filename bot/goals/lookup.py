@@ -78,6 +78,10 @@ def seen_by(user_id: str | None) -> SelectOfScalar[Workflow]:
     return active().where(or_(public, steered_by(user_id)) if user_id else public)
 
 
+def closed_to(user_id: str) -> SelectOfScalar[Workflow]:
+    return active().where(col(Workflow.private), ~steered_by(user_id)).order_by(col(Workflow.name))
+
+
 def owned_by(tx: Session, user_id: str) -> Sequence[Workflow]:
     return tx.exec(by_urgency(active().where(Workflow.owner == user_id))).all()
 

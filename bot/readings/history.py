@@ -57,14 +57,14 @@ def daily(tx: Session, workflow: Workflow, metric: str, kind: Kind, since: date)
     counted = and_(of_metric(workflow, metric, ReadingState.COUNTED), recent, _due(), Reading.day >= since)
     if kind is Kind.LEVEL:
         day_ends = select(func.max(Reading.at)).where(counted).group_by(col(Reading.day))
-        last = select(col(Reading.day), Reading.value).where(
+        last = select(col(Reading.day), col(Reading.value)).where(
             of_metric(workflow, metric, ReadingState.COUNTED)
         )
-        rows = tx.exec(last.where(col(Reading.at).in_(day_ends)).order_by(col(Reading.at), col(Reading.id)))
+        query = last.where(col(Reading.at).in_(day_ends)).order_by(col(Reading.at), col(Reading.id))
     else:
         value = (func.sum if kind is Kind.COUNT else func.avg)(Reading.value)
-        rows = tx.exec(select(col(Reading.day), value).where(counted).group_by(col(Reading.day)))
-    return sorted({day: value for day, value in rows if value is not None}.items())
+        query = select(col(Reading.day), value).where(counted).group_by(col(Reading.day))
+    return sorted({day: value for day, value in tx.exec(query) if value is not None}.items())
 
 
 def first_day(tx: Session, workflow: Workflow, metric: str) -> date | None:

@@ -23,7 +23,9 @@ class Via(StrEnum):
     DM = "dm"
     CHANNEL = "channel"
     EPHEMERAL = "ephemeral"
+    # By a response URL: under the message that was clicked, or in its place.
     RESPONSE = "response"
+    REPLACEMENT = "replacement"
     HOME = "home"
 
 

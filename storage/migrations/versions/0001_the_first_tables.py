@@ -1,7 +1,7 @@
 """The first tables"""
 
 import sqlalchemy as sa
-import sqlmodel
+import sqlmodel.sql.sqltypes
 from alembic import op
 
 revision = "0001"
@@ -54,7 +54,15 @@ def upgrade() -> None:
         sa.Column(
             "via",
             sa.Enum(
-                "dm", "channel", "ephemeral", "response", "home", name="via", native_enum=False, length=32
+                "dm",
+                "channel",
+                "ephemeral",
+                "response",
+                "replacement",
+                "home",
+                name="via",
+                native_enum=False,
+                length=32,
             ),
             nullable=False,
         ),

@@ -1,0 +1,129 @@
+"""The outbox's side of a delivery: what to send next, drawn from the present state, and what came of it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import Session, col, delete, exists, select, update
+
+from blocks import replies
+from blocks.kit import Drawn, context
+from blocks.text import Json
+from bot import clock, inbox
+from bot.errors import Refusal
+from bot.outbox import Address
+from bot.people import person
+from bot.reports import digest
+from bot.settings import Settings
+from bot.shows import goal_of, read_show
+from jobs.screens import Screen, draw, refusal_as_show
+from storage.queries import first
+from storage.tables import Message, Shown, Via, Workflow
+
+LASTING = (Via.DM, Via.CHANNEL)
+KEPT_FOR = 30 * clock.DAY
+CUT_SHORT = "There is more than one message can hold. Pulse’s Home tab has the rest."
+
+
+@dataclass(frozen=True)
+class Letter:
+    message: Message
+    text: str
+    blocks: list[Json]
+    # Equal for two drawings that look the same.
+    look: str
+    sender: str | None
+
+
+def next_in(tx: Session, lane: str) -> Message | None:
+    """While the oldest is waiting to be tried again, nothing overtakes it."""
+    waiting = select(Message).where(Message.lane == lane, col(Message.due_at).is_not(None))
+    oldest = first(tx, waiting.order_by(col(Message.id)))
+    if oldest and oldest.due_at and oldest.due_at > clock.now():
+        hold(tx, lane, oldest.due_at)
+        return None
+    return oldest
+
+
+def hold(tx: Session, lane: str, until: datetime) -> None:
+    tx.exec(
+        update(Message).where(col(Message.lane) == lane, col(Message.due_at) < until).values(due_at=until)
+    )
+
+
+def write_out(tx: Session, message_id: int, settings: Settings) -> Letter | None:
+    """None if there is nothing to send where the message now stands."""
+    message = tx.get_one(Message, message_id)
+    show = read_show(message.show)
+    viewer = person(tx, message.user_id) if message.user_id and message.via is not Via.CHANNEL else None
+    screen, goal = Screen(tx, settings, viewer), goal_of(show)
+    try:
+        drawn = draw(screen, show)
+    except Refusal as refusal:
+        if message.via in LASTING and message.ts is None:
+            _divert(tx, message)
+            return None
+        drawn, goal, screen.topics = replies.say(refusal_as_show(refusal)), None, set()
+    tx.exec(delete(Shown).where(col(Shown.message_id) == message.id))
+    if message.via in (*LASTING, Via.HOME):
+        tx.add_all(Shown(topic=topic, message_id=message.id) for topic in screen.topics)
+    if message.via in LASTING and message.ts is None:
+        message.unsure_since = message.unsure_since or clock.now()
+    sender = f"{tx.get_one(Workflow, goal).name} Pulse" if goal else None
+    # Drawing can bring the goal up to date, which counts as a change to this very message.
+    tx.flush()
+    tx.refresh(message)
+    return Letter(message, drawn.notification, _stamped(message, drawn), digest(repr(drawn)), sender)
+
+
+def sent(tx: Session, letter: Letter, channel: str | None = None, ts: str | None = None) -> None:
+    message = tx.get_one(Message, letter.message.id)
+    if channel and ts:
+        arrived(tx, message.id, channel, ts)
+    message.drawn, message.attempts = letter.look, 0
+    # If its subject changed while it was on its way, it is due again at once.
+    if message.version == letter.message.version:
+        message.due_at = None
+
+
+def arrived(tx: Session, message_id: int, channel: str, ts: str) -> None:
+    message = tx.get_one(Message, message_id)
+    message.channel, message.ts, message.unsure_since = channel, ts, None
+    if not message.thread_ts and (goal := goal_of(read_show(message.show))):
+        inbox.bind(tx, channel, ts, goal)
+
+
+def readdress(tx: Session, message_id: int, to: Address) -> None:
+    tx.get_one(Message, message_id).sqlmodel_update(vars(to) | {"lane": to.lane, "unsure_since": None})
+
+
+def drop(tx: Session, message_id: int, why: str) -> None:
+    message = tx.get_one(Message, message_id)
+    message.due_at, message.failure = None, why
+    tx.exec(delete(Shown).where(col(Shown.message_id) == message_id))
+
+
+def stamped_by(tx: Session, block_id: str) -> Message | None:
+    return first(tx, select(Message).where(Message.key == block_id.partition(".")[0]))
+
+
+def forget_old(tx: Session) -> None:
+    followed = exists().where(col(Shown.message_id) == Message.id)
+    done = col(Message.due_at).is_(None), col(Message.created_at) < clock.now() - KEPT_FOR
+    tx.exec(delete(Message).where(*done, ~followed))
+
+
+def _divert(tx: Session, message: Message) -> None:
+    """What a channel may not see can still go to the person who asked."""
+    if message.via is Via.CHANNEL and message.user_id:
+        readdress(tx, message.id, Address(Via.EPHEMERAL, message.user_id, message.channel, message.thread_ts))
+    else:
+        drop(tx, message.id, "its reader may no longer see it")
+
+
+def _stamped(message: Message, drawn: Drawn) -> list[Json]:
+    """The key in each block's id finds the row after a click, and the post after a lost reply."""
+    room = 100 if message.via is Via.HOME else 50
+    blocks = drawn.blocks if len(drawn.blocks) <= room else [*drawn.blocks[: room - 1], context(CUT_SHORT)]
+    return [
+        block | {"block_id": f"{message.key}.{message.version}.{place}"} for place, block in enumerate(blocks)
+    ]

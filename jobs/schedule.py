@@ -1,0 +1,80 @@
+"""Every job, and the one tick that asks each what is due."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from datetime import UTC
+from functools import partial
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from sqlmodel import Session, col
+
+from bot import daily, digest, inbox, uptime
+from bot.decisions.following import follow_up
+from bot.watch import up_to_date
+from jobs import letters
+from jobs.delivery import Delivery
+from jobs.queue import Job, Queue
+from jobs.services import Services
+from storage.tables import Decision, Digest, Message, Person, Workflow
+
+TICK_SECONDS = 1
+LIFESIGN_SECONDS = 30
+TIDY_SECONDS = 3_600
+
+
+class Schedule:
+    def __init__(
+        self, services: Services, more_jobs: Sequence[Job], each_lifesign: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._services = services
+        self._each_lifesign = each_lifesign
+        jobs = [*_jobs(services), *more_jobs]
+        self._queues = [Queue(job, services.database, services.background) for job in jobs]
+        self._listening = ExitStack()
+        # By default APScheduler skips a run that is a second late.
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+
+    async def start(self) -> None:
+        for queue in self._queues:
+            self._listening.enter_context(
+                self._services.database.signals.listening(queue.job.topic, queue.wake)
+            )
+        self._scheduler.add_job(self.tick, "interval", seconds=TICK_SECONDS)
+        self._scheduler.add_job(self._sign, "interval", seconds=LIFESIGN_SECONDS)
+        self._scheduler.add_job(self._tidy, "interval", seconds=TIDY_SECONDS)
+        self._scheduler.start()
+        await self.tick()
+
+    async def tick(self) -> None:
+        for queue in self._queues:
+            queue.wake()
+
+    async def stop(self) -> None:
+        self._listening.close()
+        self._scheduler.shutdown(wait=False)
+        await self._sign()
+
+    async def _sign(self) -> None:
+        await self._services.database.write(uptime.sign, uptime.RUNNING)
+        await self._each_lifesign()
+
+    async def _tidy(self) -> None:
+        await self._services.database.write(inbox.forget_old)
+        await self._services.database.write(letters.forget_old)
+
+
+def _jobs(services: Services) -> list[Job]:
+    write = services.database.write
+    delivery = Delivery(services.settings, services.database, services.slack, services.directory)
+    return [
+        Job("watch", col(Workflow.id), col(Workflow.watch_at), partial(write, _watch)),
+        Job("daily", col(Workflow.id), col(Workflow.check_at), partial(write, daily.check)),
+        Job("decisions", col(Decision.id), col(Decision.due_at), partial(write, follow_up)),
+        Job("digest", col(Digest.id), col(Digest.due_at), partial(write, digest.send_due)),
+        Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
+        Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next),
+    ]
+
+
+def _watch(tx: Session, workflow_id: int) -> None:
+    up_to_date(tx, tx.get_one(Workflow, workflow_id))

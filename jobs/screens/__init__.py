@@ -1,0 +1,50 @@
+"""Reads what a Show needs, checks that its viewer may see it, and has `blocks` draw it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from blocks import replies
+from blocks.kit import Drawn
+from bot import shows
+from bot.errors import Refusal
+from jobs.screens import goals, home, lists
+from jobs.screens.screen import Screen
+
+__all__ = ["Screen", "draw", "refusal_as_show"]
+
+
+def _say(screen: Screen, show: shows.Say) -> Drawn:
+    if show.goal:
+        screen.goal(show.goal)
+    return replies.say(show)
+
+
+_DRAWERS: dict[type[shows.Show], Callable[[Screen, Any], Drawn]] = {
+    shows.Say: _say,
+    shows.Help: lambda _, show: replies.help_page(show.unknown),
+    shows.FormButton: lambda screen, show: replies.form_button(show, show.goal and screen.goal(show.goal)),
+    shows.GoalList: lists.goal_list,
+    shows.Picker: lists.picker,
+    shows.Daily: lists.daily,
+    shows.Weekly: lists.weekly,
+    shows.DigestPage: lists.digest,
+    shows.GoalStatus: goals.goal_status,
+    shows.Cards: goals.decision_cards,
+    shows.Decisions: goals.decisions,
+    shows.Alarms: goals.alarm_message,
+    shows.Echo: goals.echo,
+    shows.Log: goals.log_page,
+    shows.Memory: goals.memory_page,
+    shows.Metrics: goals.metrics,
+    shows.Connect: goals.connection,
+    shows.Home: home.home_tab,
+}
+
+
+def draw(screen: Screen, show: shows.Show) -> Drawn:
+    """Raises a Refusal if the viewer may not see it."""
+    return _DRAWERS[type(show)](screen, show)
+
+
+def refusal_as_show(refusal: Refusal) -> shows.Say:
+    return shows.Say(text=str(refusal), people=refusal.people)

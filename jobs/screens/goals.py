@@ -1,0 +1,104 @@
+"""Messages about one goal."""
+
+from blocks import alarms, cards, connect, records, replies, status
+from blocks.kit import DIVIDER, Drawn, actions, context, pager, section, sections
+from blocks.text import Json, literal
+from bot import clock, log, memory, shows, tokens
+from bot.access import Role, role
+from bot.alarms import ledger
+from bot.decisions.cards import current
+from bot.errors import NotFound
+from bot.goals.lookup import by_id, spec_of
+from bot.phrases import one_line
+from bot.status.judging import judge
+from bot.status.sentence import sentence
+from jobs.screens.screen import Screen
+from storage.tables import Reading, Workflow
+
+CARDS_A_PAGE = 8
+LOG_A_PAGE = 12
+MEMORY_A_PAGE = 20
+COMMANDS_ONLY = "That is where things stand. I understand commands, not conversation: `help` lists them."
+
+
+def state(screen: Screen, workflow: Workflow) -> list[Json]:
+    """The status, the supporting metrics and the open alarms."""
+    others = [judge(screen.tx, workflow, name) for name in list(spec_of(workflow).metrics)[1:]]
+    ringing = alarms.lines(workflow, ledger.open_alarms(screen.tx, workflow))
+    return [*status.summary(workflow), *status.supporting(workflow, others), *sections(ringing)]
+
+
+def goal_status(screen: Screen, show: shows.GoalStatus) -> Drawn:
+    workflow = screen.goal(show.goal)
+    steers = screen.viewer is None or role(screen.viewer, workflow) >= Role.COLLABORATOR
+    blocks = [section(literal(show.lead))] if show.lead else []
+    blocks += [*state(screen, workflow), *actions(*status.steering(workflow) * steers)]
+    return Drawn(sentence(workflow), blocks + [context(COMMANDS_ONLY)] * show.not_understood)
+
+
+def decision_cards(screen: Screen, show: shows.Cards) -> Drawn:
+    workflow = screen.goal(show.goal)
+    decisions = screen.decisions(workflow, show.decisions[:CARDS_A_PAGE])
+    if not decisions:
+        raise NotFound("That decision is no longer there.")
+    room = cards.ALONE if len(decisions) == 1 else cards.IN_A_LIST
+    lead = (
+        [context(literal(show.lead))] if show.lead and not all(each.closed_at for each in decisions) else []
+    )
+    blocks = [block for decision in decisions for block in cards.card(decision, room)]
+    return Drawn(f"{workflow.name} asks: {one_line(decisions[0].question)}", lead + blocks)
+
+
+def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
+    workflow = screen.goal(
+        show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its decisions"
+    )
+    every = current(screen.tx, workflow)
+    start = show.page * CARDS_A_PAGE
+    waiting = f"{workflow.open_decisions} to decide" if workflow.open_decisions else "Nothing to decide"
+    blocks = [section(f"*{waiting} for {literal(workflow.name)}*")]
+    for decision in screen.live(every[start : start + CARDS_A_PAGE]):
+        blocks += [DIVIDER, *cards.card(decision, cards.IN_A_LIST)]
+    return Drawn("Decisions", blocks + pager(show, show.page, more=len(every) > start + CARDS_A_PAGE))
+
+
+def alarm_message(screen: Screen, show: shows.Alarms) -> Drawn:
+    workflow = screen.goal(show.goal)
+    batch = [alarm for alarm in ledger.in_batch(screen.tx, show.batch) if alarm.workflow_id == workflow.id]
+    # An alarm that has ended may come back within the day, into this same message.
+    if any(alarm.closed_at is None or clock.now() - alarm.closed_at < clock.DAY for alarm in batch):
+        screen.follow("alarms", workflow.id)
+    return alarms.message(workflow, batch, show.lead)
+
+
+def echo(screen: Screen, show: shows.Echo) -> Drawn:
+    workflow, reading = screen.goal(show.goal), screen.tx.get(Reading, show.reading)
+    if reading is None or reading.workflow_id != workflow.id:
+        raise NotFound("That reading is no longer there.")
+    screen.follow("reading", reading.id)
+    return replies.echo(workflow, reading)
+
+
+def log_page(screen: Screen, show: shows.Log) -> Drawn:
+    workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its log")
+    entries = log.entries(screen.tx, workflow, show.page * LOG_A_PAGE, LOG_A_PAGE + 1)
+    return records.log(show, workflow, entries[:LOG_A_PAGE], more=len(entries) > LOG_A_PAGE)
+
+
+def memory_page(screen: Screen, show: shows.Memory) -> Drawn:
+    workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its memory")
+    screen.follow("memory", workflow.id)
+    screen.follow("access", workflow.id)
+    lines = memory.lines(screen.tx, workflow)[show.page * MEMORY_A_PAGE :]
+    return records.memory(show, workflow, lines[:MEMORY_A_PAGE], more=len(lines) > MEMORY_A_PAGE)
+
+
+def metrics(screen: Screen, show: shows.Metrics) -> Drawn:
+    return records.metrics(screen.goal(show.goal, Role.OWNER, "change its metrics"))
+
+
+def connection(screen: Screen, show: shows.Connect) -> Drawn:
+    workflow = screen.goal(by_id(screen.tx, show.goal).id, Role.OWNER, "connect it")
+    screen.follow("credentials", workflow.id)
+    screen.follow("access", workflow.id)
+    return connect.connect(workflow, screen.settings, tokens.live(screen.tx, workflow), welcome=show.welcome)

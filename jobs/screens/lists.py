@@ -1,0 +1,73 @@
+"""Messages about several goals."""
+
+from sqlmodel import col
+
+from blocks import bulletins, replies
+from blocks.bulletins import Entry
+from blocks.kit import Drawn
+from bot import log, shows
+from bot.alarms.ledger import open_alarms
+from bot.errors import NotFound
+from bot.goals.lookup import by_urgency, closed_to, seen_by, steered_by
+from bot.people import is_admin
+from jobs.screens.screen import Screen
+from storage.tables import Workflow
+
+ROWS_A_PAGE = 20
+NO_LONGER_OPEN = "These goals are no longer open to you."
+
+
+def goal_list(screen: Screen, show: shows.GoalList) -> Drawn:
+    query = by_urgency(seen_by(screen.viewer_id)).offset(show.page * ROWS_A_PAGE)
+    goals = screen.tx.exec(query.limit(ROWS_A_PAGE + 1)).all()
+    more = len(goals) > ROWS_A_PAGE
+    hidden = (
+        screen.tx.exec(closed_to(screen.viewer.id)).all()
+        if screen.viewer and is_admin(screen.viewer) and not more
+        else []
+    )
+    if not goals and not hidden:
+        return Drawn("No goals yet", replies.no_goals(may_create=screen.may_create or screen.viewer is None))
+    return replies.goal_list(show, goals[:ROWS_A_PAGE], hidden, more=more)
+
+
+def picker(screen: Screen, show: shows.Picker) -> Drawn:
+    query = seen_by(screen.viewer_id).order_by(steered_by(show.asker).desc(), col(Workflow.name))
+    goals = screen.tx.exec(query.limit(replies.MOST_IN_A_MENU + 1)).all()
+    if not goals:
+        raise NotFound("No goal can be shown here; ask me in a DM.")
+    return replies.picker(show, goals)
+
+
+def daily(screen: Screen, show: shows.Daily) -> Drawn:
+    news = {each.goal: each for each in show.news}
+    entries = [
+        Entry(
+            goal,
+            screen.decisions(goal, news[goal.id].decisions),
+            open_alarms(screen.tx, goal),
+            news[goal.id].notes,
+        )
+        for goal in screen.visible(list(news))
+    ]
+    if not entries:
+        raise NotFound(NO_LONGER_OPEN)
+    return bulletins.daily(entries)
+
+
+def weekly(screen: Screen, show: shows.Weekly) -> Drawn:
+    if goals := screen.visible(show.goals):
+        return bulletins.weekly(goals)
+    raise NotFound(NO_LONGER_OPEN)
+
+
+def digest(screen: Screen, show: shows.DigestPage) -> Drawn:
+    entries = [
+        Entry(
+            goal,
+            screen.decisions(goal, show.decisions),
+            actions_this_week=log.actions_this_week(screen.tx, goal),
+        )
+        for goal in screen.visible(show.goals)
+    ]
+    return bulletins.digest(entries, screen.visible(show.folded), show.tally)

@@ -1,0 +1,55 @@
+"""One drawing of a message: for whom it is, and on what it depends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlmodel import Session
+
+from bot import access, outbox
+from bot.access import Role
+from bot.settings import Settings
+from bot.watch import up_to_date
+from storage.tables import Decision, DecisionState, Person, Workflow
+
+SETTLED = (DecisionState.APPLIED, DecisionState.WITHDRAWN, DecisionState.EXPIRED)
+
+
+@dataclass
+class Screen:
+    tx: Session
+    settings: Settings
+    # None is whoever reads a channel.
+    viewer: Person | None
+    topics: set[str] = field(default_factory=set)
+
+    @property
+    def viewer_id(self) -> str | None:
+        return self.viewer.id if self.viewer else None
+
+    @property
+    def may_create(self) -> bool:
+        return self.viewer is not None and access.may_create(self.viewer, self.settings)
+
+    def follow(self, kind: str, id: int | str) -> None:
+        """The message is drawn again whenever this changes."""
+        self.topics.add(outbox.topic(kind, id))
+
+    def goal(self, workflow_id: int, needed: Role = Role.MEMBER, doing: str = "see that") -> Workflow:
+        workflow = self.tx.get_one(Workflow, workflow_id)
+        access.require(self.viewer, workflow, needed, doing)
+        return up_to_date(self.tx, workflow)
+
+    def visible(self, workflow_ids: Sequence[int]) -> list[Workflow]:
+        workflows = (self.tx.get_one(Workflow, each) for each in workflow_ids)
+        return [each for each in workflows if access.role(self.viewer, each) > Role.NOBODY]
+
+    def decisions(self, workflow: Workflow, decision_ids: Sequence[int]) -> list[Decision]:
+        decisions = [self.tx.get_one(Decision, each) for each in decision_ids]
+        return self.live([each for each in decisions if each.workflow_id == workflow.id])
+
+    def live(self, decisions: Sequence[Decision]) -> list[Decision]:
+        for decision in decisions:
+            if decision.state not in SETTLED:
+                self.follow("decision", decision.id)
+                self.follow("access", decision.workflow_id)
+        return list(decisions)

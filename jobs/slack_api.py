@@ -1,0 +1,122 @@
+"""Slack's Web API, with every failure sorted into "try again" and "do not"."""
+
+import logging
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from blocks.text import Json
+from bot.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+TIMEOUT_SECONDS = 15
+BAD_TOKEN = {
+    "invalid_auth",
+    "not_authed",
+    "token_revoked",
+    "token_expired",
+    "account_inactive",
+    "not_allowed_token_type",
+}
+# A token or a scope can be mended, and what waited for that must still go out afterwards.
+PASSING = BAD_TOKEN | {
+    "missing_scope", "ratelimited", "rate_limited", "message_limit_exceeded", "internal_error", "fatal_error",
+    "service_unavailable", "request_timeout",
+}  # fmt: skip
+
+
+class Unavailable(Exception):
+    """Worth trying again. The call may have taken effect all the same."""
+
+    def __init__(self, error: str, retry_after: str = "") -> None:
+        super().__init__(error)
+        self.error = error
+        self.retry_after = timedelta(seconds=int(retry_after) if retry_after.isdigit() else 0)
+
+
+class Rejected(Exception):
+    """Slack will say the same to the same call."""
+
+    def __init__(self, error: str) -> None:
+        super().__init__(error)
+        self.error = error
+
+
+@dataclass(frozen=True)
+class Identity:
+    user_id: str
+    team_id: str
+    enterprise_id: str | None
+
+
+class SlackApi:
+    def __init__(self, settings: Settings) -> None:
+        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS), trust_env=True)
+        self.client = AsyncWebClient(
+            token=settings.slack_bot_token.get_secret_value() if settings.slack_bot_token else None,
+            base_url=str(settings.slack_api_url).rstrip("/") + "/",
+            session=self._session,
+            # The SDK's own retry posts a message twice when a reply is lost.
+            retry_handlers=[],
+        )
+        self._identity: Identity | None = None
+
+    async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        try:
+            reply: AsyncSlackResponse = await getattr(self.client, method.replace(".", "_"))(**arguments)
+        except SlackApiError as failure:
+            raise _sorted(failure.response) from None
+        except (aiohttp.ClientError, TimeoutError) as failure:
+            raise Unavailable(f"Slack cannot be reached ({type(failure).__name__})") from None
+        if reply.get("warning"):
+            logger.info("Slack warns of %s: %s", method, reply["warning"])
+        return reply
+
+    async def each(self, method: str, listed: str, **arguments: Any) -> AsyncIterator[Json]:
+        cursor = None
+        while cursor != "":
+            page = await self.call(method, cursor=cursor, limit=200, **arguments)
+            for item in page[listed]:
+                yield item
+            cursor = (page["response_metadata"] or {}).get("next_cursor") or ""
+
+    async def respond(self, url: str, body: Json) -> None:
+        try:
+            async with self._session.post(url, json=body, allow_redirects=False) as reply:
+                status, retry_after = reply.status, reply.headers.get("Retry-After", "")
+        except (aiohttp.ClientError, TimeoutError) as failure:
+            raise Unavailable(f"Slack cannot be reached ({type(failure).__name__})") from None
+        if status == 429 or status >= 500:
+            raise Unavailable(f"HTTP {status}", retry_after)
+        if status != 200:
+            raise Rejected(f"HTTP {status}")
+
+    async def identity(self) -> Identity:
+        if self._identity is None:
+            reply = await self.call("auth.test")
+            self._identity = Identity(reply["user_id"], reply["team_id"], reply["enterprise_id"])
+        return self._identity
+
+    async def is_shared(self, channel: str) -> bool:
+        """With another organisation, now or once an invitation is accepted."""
+        info = (await self.call("conversations.info", channel=channel))["channel"]
+        return bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+def _sorted(reply: object) -> Exception:
+    # What is not Slack's JSON came from a proxy or a server in trouble.
+    if not isinstance(reply, AsyncSlackResponse) or not isinstance(reply.data, dict) or not reply["error"]:
+        return Unavailable("Slack gave no proper answer")
+    if reply["error"] in PASSING or reply.status_code == 429 or reply.status_code >= 500:
+        return Unavailable(reply["error"], reply.headers.get("Retry-After", ""))
+    return Rejected(reply["error"])
