@@ -1,0 +1,46 @@
+"""Wires Pulse's parts together. `python app.py` is `pulse serve`."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from bot import people, uptime
+from bot.settings import Settings
+from bot.store import only_server, open_store
+from handlers.api.server import listening
+from handlers.cli.main import main
+from handlers.doctor import require_credentials
+from handlers.slack import messages
+from handlers.slack.connection import Connection
+from jobs.schedule import Schedule
+from jobs.services import Services
+
+
+@dataclass(frozen=True)
+class Pulse:
+    services: Services
+    schedule: Schedule
+
+
+@asynccontextmanager
+async def running(settings: Settings) -> AsyncIterator[Pulse]:
+    async with AsyncExitStack() as stack:
+        stack.enter_context(only_server(settings))
+        services = Services(settings, open_store(settings))
+        stack.push_async_callback(services.close)
+        await require_credentials(services)
+        connection = Connection(services)
+        await stack.enter_async_context(listening(services, connection))
+        await services.database.write(people.name_admins, settings.pulse_admins)
+        await services.database.write(uptime.come_back)
+        schedule = Schedule(services, [messages.job(services)], connection.sign)
+        await schedule.start()
+        stack.push_async_callback(schedule.stop)
+        connection.open()
+        stack.push_async_callback(connection.close)
+        yield Pulse(services, schedule)
+
+
+if __name__ == "__main__":
+    sys.exit(main(["serve", *sys.argv[1:]]))

@@ -48,8 +48,9 @@ class Target(BaseModel):
     number: int = 0
     # A metric, a route, a waiting message, or the state of what a form edits.
     name: str | None = None
-    # For a form opened from a window: the Show to go back to.
+    # For a form: the Show that it was opened from, and the response URL if that was in a private message.
     back: str | None = None
+    respond: str | None = None
 
     @property
     def value(self) -> str:

@@ -15,6 +15,7 @@ from storage.tables import Reading, ReadingState, Workflow
 
 MOST_BUTTONS = 12
 MOST_IN_A_MENU = 100
+FORMS = {"new": ("New goal", Form.NEW), "edit": ("Edit", Form.EDIT), "report": ("Report for", Form.REPORT)}
 WORDS = """\
 *Anyone*
 `list` every goal you can see
@@ -35,7 +36,7 @@ WORDS = """\
 *Admins*
 `new` make a goal
 `digest here 09:00`, `digest now`, `digest off`
-`transfer GOAL @someone`, `archive GOAL`, `doctor`"""
+`transfer GOAL @someone`, `archive GOAL`, `unarchive GOAL`, `doctor`"""
 
 
 def say(words: Say) -> Drawn:
@@ -86,7 +87,8 @@ def picker(show: Picker, goals: Sequence[Workflow]) -> Drawn:
 
 
 def form_button(show: FormButton, workflow: Workflow | None) -> Drawn:
-    label, form = (f"Edit {workflow.name}", Form.EDIT) if workflow else ("New goal", Form.NEW)
+    label, form = FORMS[show.form]
+    label += f" {workflow.name}" if workflow else ""
     opener = button(label, form, Target(goal=show.goal), style="primary")
     return Drawn(label, [section("That takes one form.", opener)])
 

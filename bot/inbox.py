@@ -22,6 +22,8 @@ class Typed(BaseModel):
     text: str
     direct: bool
     mentioned: bool
+    # A slash command has no ts of its own, so it is given its trigger id.
+    slash: bool = False
 
     @property
     def key(self) -> str:
@@ -47,6 +49,12 @@ def receive(tx: Session, typed: Typed) -> None:
         incoming.waiting_in, incoming.thread_ts = typed.channel, typed.thread_ts or typed.ts
         tx.add(incoming)
         signal(tx, "inbox")
+
+
+def finish(tx: Session, typed: Typed, *, keep_words: bool) -> None:
+    """A message's words are kept only while they wait for their goal to be picked."""
+    if incoming := by_key(tx, typed.key):
+        incoming.waiting_in, incoming.body = None, typed.model_dump_json() if keep_words else None
 
 
 def next_waiting(tx: Session, channel: str) -> Incoming | None:

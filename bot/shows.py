@@ -38,7 +38,7 @@ class FormButton(BaseModel):
     """Only a click or a slash command can open a form, so a typed word gets a button."""
 
     show: Literal["form"] = "form"
-    form: Literal["new", "edit"]
+    form: Literal["new", "edit", "report"]
     goal: int | None = None
 
 

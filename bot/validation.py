@@ -81,9 +81,9 @@ def shown(value: object) -> str:
     return f'"{_printable(value)}"' if isinstance(value, str) else _printable(str(value))
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_lower_case = {name.lower(): name for name in known}
-    matches = get_close_matches(word[:LONGEST_SHOWN].lower(), by_lower_case, n=1)
+    matches = get_close_matches(word[:LONGEST_SHOWN].lower(), by_lower_case, n=1, cutoff=cutoff)
     return by_lower_case[matches[0]] if matches else None
 
 

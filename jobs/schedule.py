@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from datetime import UTC
-from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from sqlmodel import Session, col
@@ -67,10 +66,10 @@ def _jobs(services: Services) -> list[Job]:
     write = services.database.write
     delivery = Delivery(services.settings, services.database, services.slack, services.directory)
     return [
-        Job("watch", col(Workflow.id), col(Workflow.watch_at), partial(write, _watch)),
-        Job("daily", col(Workflow.id), col(Workflow.check_at), partial(write, daily.check)),
-        Job("decisions", col(Decision.id), col(Decision.due_at), partial(write, follow_up)),
-        Job("digest", col(Digest.id), col(Digest.due_at), partial(write, digest.send_due)),
+        Job("watch", col(Workflow.id), col(Workflow.watch_at), lambda id: write(_watch, id)),
+        Job("daily", col(Workflow.id), col(Workflow.check_at), lambda id: write(daily.check, id)),
+        Job("decisions", col(Decision.id), col(Decision.due_at), lambda id: write(follow_up, id)),
+        Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
         Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
         Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next),
     ]

@@ -105,12 +105,24 @@ class SlackApi:
         return self._identity
 
     async def is_shared(self, channel: str) -> bool:
-        """With another organisation, now or once an invitation is accepted."""
-        info = (await self.call("conversations.info", channel=channel))["channel"]
-        return bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
+        return _is_shared((await self.call("conversations.info", channel=channel))["channel"])
 
     async def close(self) -> None:
         await self._session.close()
+
+
+def unfit_for_posts(channel: Json) -> str | None:
+    """Why Pulse cannot post in a channel as Slack describes it, and the mend."""
+    if _is_shared(channel):
+        return "This channel is shared with another organisation, so I post nothing in it; choose another."
+    if channel.get("is_archived"):
+        return "This channel is archived; choose another."
+    return None if channel.get("is_member") else "I am not in this channel; `/invite @Pulse`, and try again."
+
+
+def _is_shared(channel: Json) -> bool:
+    """With another organisation, now or once an invitation is accepted."""
+    return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
 
 
 def _sorted(reply: object) -> Exception:

@@ -7,17 +7,18 @@ from sqlmodel import Session, col, select
 from bot import clock, outbox
 from bot.errors import PERSON
 from bot.outbox import Address
+from bot.people import person
 from bot.shows import Say, read_show
 from jobs import letters
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Message, Via
+from storage.tables import Membership, Message, Via
 
 logger = logging.getLogger(__name__)
 
 SHARED = "shared_with_another_organisation"
 CHANNEL_MENDS = {
-    SHARED: "it is shared with another organisation, where I post nothing; move the digest with `/pulse digest here`",
+    SHARED: "it is shared with another organisation; move the digest with `/pulse digest here`",
     "not_in_channel": "I am not in it; `/invite @Pulse` there",
     "channel_not_found": "I am not in it, or it is gone; `/invite @Pulse` there",
     "is_archived": "it is archived; move the digest with `/pulse digest here`",
@@ -28,7 +29,8 @@ SAME_TROUBLE_WITHIN = 2 * clock.DAY
 
 def give_up(tx: Session, message_id: int, error: str) -> None:
     message = tx.get_one(Message, message_id)
-    if message.user_id and message.ts is None and message.via not in (Via.DM, Via.HOME):
+    member = message.user_id and person(tx, message.user_id).membership is Membership.MEMBER
+    if member and message.ts is None and message.via not in (Via.DM, Via.HOME):
         letters.readdress(tx, message.id, Address(Via.DM, message.user_id))
         signal(tx, "outbox")
         return

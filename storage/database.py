@@ -31,7 +31,6 @@ class _Write:
 
 class Database:
     def __init__(self, path: Path) -> None:
-        path.touch(mode=0o600)
         self.signals = Signals()
         self._writing = connect(path, writing=True)
         self._reading = connect(path, writing=False)

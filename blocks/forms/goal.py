@@ -9,7 +9,7 @@ from blocks.text import Json, literal
 from bot.durations import format_duration
 from bot.goals.lookup import spec_of
 from bot.shows import Metrics
-from bot.soul import Soul, parse_soul
+from bot.soul import Soul, parse_soul, write_soul
 from bot.spec import MetricSpec
 from storage.tables import Workflow
 
@@ -98,10 +98,13 @@ def edit_metric(metric: MetricSpec, target: Target) -> Json:
 
 def _soul_inputs(written: str) -> list[Json]:
     soul = parse_soul(written) if written else Soul("")
-    if max(map(len, vars(soul).values())) > LONGEST_TEXT:
+    if len(written) > LONGEST_TEXT:
         return [
             context("The soul is too long for a Slack form. Change it in `soul.md`, and run `pulse apply`.")
         ]
+    # A soul written in a file may hold more than these three parts, and none of it may be lost.
+    if written and written != write_soul(**vars(soul)):
+        return [field("soul", "The goal, in Markdown", text(written, lines=True))]
     return [
         field("objective", OBJECTIVE, text(soul.objective, lines=True), optional=not written),
         field(

@@ -7,7 +7,7 @@ from bot.access import Role, require
 from bot.decisions import cards
 from bot.decisions.models import Answer, answer_of, can_stand, options_of, recommendation_of
 from bot.errors import PERSON, Conflict, Refusal
-from bot.goals.editing import update
+from bot.goals.editing import set_metrics
 from bot.goals.lookup import spec_of
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Person, Workflow
 
@@ -54,7 +54,6 @@ def _carry_out(tx: Session, workflow: Workflow, decision: Decision, who: Person,
     spec = spec_of(workflow)
     chosen = next((each.metric for each in options_of(decision) if each.label == given.option), None)
     if chosen and spec.primary:
-        changed = spec.model_copy(update={"metrics": spec.metrics | {spec.primary: chosen}})
-        update(tx, workflow, changed, workflow.soul, who.id)
+        set_metrics(tx, workflow, spec.metrics | {spec.primary: chosen}, who.id)
     outcome = "The target is updated." if chosen else "The target is as it was; `edit` changes it."
     cards.close(tx, workflow, decision, DecisionState.APPLIED, outcome)

@@ -14,6 +14,8 @@ from bot.shows import Connect
 from bot.spec import WorkflowSpec
 from storage.tables import Workflow
 
+Flat = dict[str, object]
+
 
 @dataclass(frozen=True)
 class Applied:
@@ -44,16 +46,25 @@ def mark_in_step(workflow: Workflow) -> None:
     workflow.applied_spec, workflow.applied_soul = workflow.spec, workflow.soul
 
 
+def unapplied_edits(workflow: Workflow, spec: WorkflowSpec, soul: str) -> list[str]:
+    """What a folder holds that an export would overwrite."""
+    return _edits(workflow, _flat(spec, soul), _flat(spec_of(workflow), workflow.soul))
+
+
+def _edits(workflow: Workflow, side: Flat, other: Flat) -> list[str]:
+    """Where one side has moved on since the last apply, and the other does not agree with it."""
+    if workflow.applied_spec is None:
+        # A goal made in Slack was never applied, so every difference is an edit.
+        return [key for key in side if side[key] != other.get(key)]
+    applied = _flat(read_spec(workflow.applied_spec), workflow.applied_soul or "")
+    return [key for key in side | other if side.get(key) not in (applied.get(key), other.get(key))]
+
+
 def _refuse_to_overwrite(workflow: Workflow, spec: WorkflowSpec, soul: str) -> None:
     stored, folder = _flat(spec_of(workflow), workflow.soul), _flat(spec, soul)
-    # A goal made in Slack was never applied: all of it is a change that the folder has not seen.
-    applied = (
-        _flat(read_spec(workflow.applied_spec), workflow.applied_soul or "") if workflow.applied_spec else {}
-    )
     lost = [
         f"  {key}: {_shown(stored.get(key))} in Pulse, {_shown(folder.get(key))} in the folder"
-        for key in stored | folder
-        if stored.get(key) not in (applied.get(key), folder.get(key))
+        for key in _edits(workflow, stored, folder)
     ]
     if workflow.archived_at:
         lost.append("  archived: yes in Pulse, and applying would bring it back")
@@ -62,7 +73,7 @@ def _refuse_to_overwrite(workflow: Workflow, spec: WorkflowSpec, soul: str) -> N
         raise Conflict("\n".join([f"{workflow.name} has changes that the folder lacks; {mend}.", *lost]))
 
 
-def _flat(spec: WorkflowSpec, soul: str) -> dict[str, object]:
+def _flat(spec: WorkflowSpec, soul: str) -> Flat:
     return dict(_leaves("", spec.model_dump(mode="json", by_alias=True))) | {
         "primary metric": spec.primary,
         "soul": soul,

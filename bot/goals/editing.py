@@ -12,7 +12,8 @@ from bot.errors import PERSON, Conflict, Refusal
 from bot.goals.lookup import by_slug, spec_of
 from bot.people import person
 from bot.shows import Alarms, Say
-from bot.spec import WorkflowSpec
+from bot.spec import MetricSpec, WorkflowSpec
+from bot.spec.workflow import MOST_METRICS
 from bot.watch import watch
 from storage.queries import insert
 from storage.signals import signal
@@ -58,6 +59,13 @@ def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: s
     _take_effect(tx, workflow)
     if spec.owner != before.owner:
         _hand_over(tx, workflow, before.owner)
+
+
+def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str) -> None:
+    """The first is the primary. A metric that is left out keeps its readings, should it come back."""
+    if len(metrics) > MOST_METRICS:
+        raise Refusal(f"A goal has at most {MOST_METRICS} metrics; remove one first.")
+    update(tx, workflow, spec_of(workflow).model_copy(update={"metrics": metrics}), workflow.soul, by)
 
 
 def transfer(tx: Session, workflow: Workflow, new_owner: str, by: str) -> None:

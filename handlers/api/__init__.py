@@ -1,0 +1,1 @@
+"""HTTP as a way in: the API, the ping URL and health."""

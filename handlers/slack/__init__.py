@@ -1,0 +1,1 @@
+"""Slack as a way in: messages, the slash command, clicks and forms."""

@@ -1,0 +1,102 @@
+"""One call to the API: who makes it, and what it sent, checked."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from aiohttp import web
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+from sqlmodel import Session
+
+from bot import tokens
+from bot.errors import NotAllowed, Refusal
+from bot.validation import explain
+from jobs.services import Services
+from storage.tables import Author, Workflow
+
+T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
+
+GET_A_TOKEN = "the owner gets one with `/pulse connect`, or the operator with `pulse token`"
+
+
+class Unauthenticated(Refusal):
+    pass
+
+
+@dataclass(frozen=True)
+class Call:
+    services: Services
+    request: web.Request
+    workflow_id: int
+    author: Author
+    body: Any
+    query: Any
+
+    async def read(self, work: Callable[[Session, Workflow], T]) -> T:
+        return await self.services.database.read(lambda tx: work(tx, tx.get_one(Workflow, self.workflow_id)))
+
+    async def write(self, work: Callable[[Session, Workflow], T]) -> T:
+        return await self.services.database.write(lambda tx: work(tx, tx.get_one(Workflow, self.workflow_id)))
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    method: str
+    path: str
+    # Its docstring is the endpoint's description.
+    handler: Callable[[Call], Awaitable[BaseModel]]
+    reply: type[BaseModel]
+    body: type[BaseModel] | None = None
+    query: type[BaseModel] | None = None
+    # The body may also be a list of up to this many.
+    most_at_once: int = 0
+
+    def route(self, services: Services) -> web.RouteDef:
+        async def handle(request: web.Request) -> web.Response:
+            workflow_id, author = await services.database.read(
+                _caller, request.headers.get("Authorization", "")
+            )
+            query = checked(self.query, dict(request.query)) if self.query else None
+            call = Call(services, request, workflow_id, author, await self._body(request), query)
+            return web.json_response(text=(await self.handler(call)).model_dump_json())
+
+        return web.route(self.method, self.path, handle)
+
+    async def _body(self, request: web.Request) -> object:
+        if self.body is None:
+            return None
+        try:
+            sent = from_json((await request.read()).decode("utf-8-sig").strip() or "{}")
+        except ValueError as error:
+            raise Refusal(f"The body is not JSON in UTF-8 ({error}); correct it there.") from None
+        if not self.most_at_once:
+            return checked(self.body, sent)
+        if not isinstance(sent, list):
+            return [checked(self.body, sent)]
+        if len(sent) > self.most_at_once:
+            raise Refusal(f"The list has {len(sent):,} items; send at most {self.most_at_once:,} at a time.")
+        return [checked(self.body, item, f"Item {place}: ") for place, item in enumerate(sent, 1)]
+
+
+def checked(model: type[Model], sent: object, where: str = "") -> Model:
+    try:
+        return model.model_validate(sent)
+    except ValidationError as error:
+        raise Refusal(f"{where}{explain(error, model)}") from None
+
+
+def require_live(workflow: Workflow) -> None:
+    if workflow.archived_at:
+        raise NotAllowed(f"{workflow.name} is archived; an admin can `/pulse unarchive {workflow.slug}`.")
+
+
+def _caller(tx: Session, authorization: str) -> tuple[int, Author]:
+    scheme, _, token = authorization.strip().partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthenticated(f"The header Authorization: Bearer TOKEN is missing; {GET_A_TOKEN}.")
+    if not (held := tokens.holder(tx, token.strip())):
+        raise Unauthenticated(f"The token is unknown or revoked; {GET_A_TOKEN}.")
+    require_live(held[0])
+    return held[0].id, Author.BUILDER if held[1].builder else Author.WORKFLOW

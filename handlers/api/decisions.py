@@ -1,0 +1,128 @@
+"""Asking the owner, waiting for the answer, and saying what came of it."""
+
+import asyncio
+from contextlib import suppress
+
+from pydantic import BaseModel, Field
+from sqlmodel import Session
+
+from bot import outbox
+from bot.decisions import asking, following
+from bot.decisions.models import Answer, Question, answer_of, options_of
+from bot.reports import Body
+from handlers.api.calls import Call, Endpoint
+from jobs.services import STOPPING
+from storage.tables import Decision, DecisionKey, DecisionState, Workflow
+
+LONGEST_WAIT = 60
+# Another process's change sends no signal.
+LOOK_EVERY_SECONDS = 2
+
+
+class Wait(Body):
+    wait: float = Field(
+        default=0,
+        ge=0,
+        allow_inf_nan=False,
+        description=f"seconds; more than {LONGEST_WAIT} is {LONGEST_WAIT}",
+    )
+
+
+class DecisionView(BaseModel):
+    id: str
+    state: DecisionState
+    question: str
+    options: list[str]
+    answer: Answer | None
+    outcome: str | None
+
+
+def view_of(decision: Decision, key: DecisionKey | None = None) -> DecisionView:
+    left = key is not None and key.withdrawn
+    return DecisionView(
+        id=key.key if key else decision.key,
+        state=DecisionState.WITHDRAWN if left else decision.state,
+        question=decision.question,
+        options=[option.label for option in options_of(decision)],
+        answer=None if left else answer_of(decision),
+        outcome=decision.outcome,
+    )
+
+
+async def post_decision(call: Call) -> DecisionView:
+    """Ask the owner. A standing answer comes back at once."""
+    return await call.write(
+        lambda tx, workflow: _handed_over(tx, workflow, *asking.ask(tx, workflow, call.body, call.author))
+    )
+
+
+async def get_decision(call: Call) -> DecisionView:
+    """A decision's state and answer. With `wait`, the reply is held while it is open, and it counts as blocking."""
+    name = call.request.match_info["id"]
+    key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
+    if call.query.wait and view_of(decision, key).state is DecisionState.OPEN:
+        await call.write(
+            lambda tx, workflow: asking.wait_for(tx, workflow, asking.find(tx, workflow, name)[1])
+        )
+        await _hold(call, name, decision.id)
+    # An answer that is handed to a closed connection has not been picked up.
+    if call.request.transport is None:
+        return view_of(decision, key)
+    return await call.write(lambda tx, workflow: _handed_over(tx, workflow, *asking.find(tx, workflow, name)))
+
+
+async def post_applied(call: Call) -> DecisionView:
+    """Say that the answer was carried out, or could not be."""
+
+    def write(tx: Session, workflow: Workflow) -> DecisionView:
+        key, decision = asking.find(tx, workflow, call.request.match_info["id"])
+        following.report_applied(tx, workflow, decision, call.body)
+        return view_of(decision, key)
+
+    return await call.write(write)
+
+
+async def post_withdraw(call: Call) -> DecisionView:
+    """Take back a question that is not answered yet."""
+
+    def write(tx: Session, workflow: Workflow) -> DecisionView:
+        key, decision = asking.find(tx, workflow, call.request.match_info["id"])
+        following.withdraw_for(tx, workflow, key, decision, call.body)
+        return view_of(decision, key)
+
+    return await call.write(write)
+
+
+def _handed_over(tx: Session, workflow: Workflow, key: DecisionKey, decision: Decision) -> DecisionView:
+    if not key.withdrawn:
+        asking.collect(tx, workflow, decision)
+    return view_of(decision, key)
+
+
+async def _hold(call: Call, name: str, decision_id: int) -> None:
+    changed, services = asyncio.Event(), call.services
+    signals = services.database.signals
+    with (
+        signals.listening(outbox.topic("decision", decision_id), changed.set),
+        signals.listening(STOPPING, changed.set),
+        suppress(TimeoutError),
+    ):
+        async with asyncio.timeout(min(call.query.wait, LONGEST_WAIT)):
+            while not services.stopping and call.request.transport:
+                changed.clear()
+                key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
+                if view_of(decision, key).state is not DecisionState.OPEN:
+                    return
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), LOOK_EVERY_SECONDS)
+
+
+# An id is the asker's own, and may hold braces.
+_ONE = "/v1/decisions/{id:[^/]+}"
+
+ENDPOINTS = [
+    Endpoint("POST", "/v1/decisions", post_decision, DecisionView, Question),
+    Endpoint("GET", _ONE, get_decision, DecisionView, query=Wait),
+    Endpoint("POST", f"{_ONE}/applied", post_applied, DecisionView, following.Result),
+    Endpoint("POST", f"{_ONE}/withdraw", post_withdraw, DecisionView, following.Withdrawal),
+]

@@ -1,0 +1,40 @@
+"""Every failure as JSON with one sentence."""
+
+import logging
+import secrets
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from bot.errors import Conflict, NotAllowed, NotFound, Refusal
+from handlers.api.calls import Unauthenticated
+
+logger = logging.getLogger(__name__)
+
+LARGEST_BODY = 1024**2
+_STATUSES = {Unauthenticated: 401, NotAllowed: 403, NotFound: 404, Conflict: 409}
+_SENTENCES = {
+    404: "Pulse has nothing at this path; /openapi.json lists what it has.",
+    405: "This path does not take that method; /openapi.json lists what it takes.",
+    413: "The body is over 1 MB; send it in smaller parts.",
+}
+
+
+def status_of(refusal: Refusal) -> int:
+    return _STATUSES.get(type(refusal), 400)
+
+
+@web.middleware
+async def as_sentences(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except Refusal as refusal:
+        challenge = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else None
+        return web.json_response({"error": str(refusal)}, status=status_of(refusal), headers=challenge)
+    except web.HTTPException as error:
+        return web.json_response({"error": _SENTENCES.get(error.status, error.reason)}, status=error.status)
+    except Exception:
+        reference = secrets.token_hex(3)
+        logger.exception("Fault %s", reference)
+        sentence = f"Pulse could not store or read that; try again, or look for {reference} in its log."
+        return web.json_response({"error": sentence}, status=503)

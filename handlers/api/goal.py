@@ -1,0 +1,90 @@
+"""Where the goal stands, and what an agent should know before it works on it."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+from sqlmodel import Session
+
+from bot import memory
+from bot.alarms.ledger import open_alarms
+from bot.alarms.wording import account
+from bot.decisions.cards import unapplied
+from bot.decisions.models import answer_of
+from bot.status.sentence import sentence
+from bot.status.standing import standing_of
+from bot.watch import up_to_date
+from handlers.api.calls import Call, Endpoint
+from handlers.api.decisions import DecisionView, view_of
+from storage.tables import AlarmKind, Status, Workflow
+
+
+class AlarmView(BaseModel):
+    kind: AlarmKind
+    subject: str | None = Field(description="the metric or the route")
+    since: datetime
+    summary: str
+
+
+class GoalView(BaseModel):
+    slug: str
+    name: str
+    status: Status
+    provisional: bool = Field(description="there is too little data for a verdict, and no sign of trouble")
+    summary: str
+    metric: str | None
+    value: float | None = Field(description="the key number, as last measured")
+    measured_at: datetime | None
+    chance: float | None = Field(description="of reaching the target, from 0 to 1")
+    pace: float | None = Field(description="the change a day")
+    pace_needed: float | None
+    alarms: list[AlarmView]
+    paused: bool
+    held: bool = Field(description="no run should be started; a pause holds too")
+
+
+class ContextView(BaseModel):
+    soul: str
+    memory: str = Field(description="Markdown")
+    focus: list[str] = []
+    learnings: list[str] = []
+    answers: list[DecisionView] = Field(description="answered, and not yet reported as applied")
+
+
+async def get_goal(call: Call) -> GoalView:
+    """The goal's status and open alarms."""
+    return await call.write(lambda tx, workflow: _goal_view(tx, up_to_date(tx, workflow)))
+
+
+async def get_context(call: Call) -> ContextView:
+    """The soul, the memory, and the answers that still wait to be applied."""
+
+    def read(tx: Session, workflow: Workflow) -> ContextView:
+        waiting = [
+            each for each in unapplied(tx, workflow) if (given := answer_of(each)) and not given.standing
+        ]
+        return ContextView(
+            soul=workflow.soul, memory=memory.as_markdown(tx, workflow), answers=list(map(view_of, waiting))
+        )
+
+    return await call.read(read)
+
+
+def _goal_view(tx: Session, workflow: Workflow) -> GoalView:
+    alarms = [
+        AlarmView(
+            kind=alarm.kind,
+            subject=alarm.subject or None,
+            since=alarm.opened_at,
+            summary=account(workflow, alarm, lambda moment: f"{moment:%Y-%m-%d %H:%M} UTC", str),
+        )
+        for alarm in open_alarms(tx, workflow)
+    ]
+    paused = workflow.paused_at is not None
+    named = {"slug": workflow.slug, "name": workflow.name, "summary": sentence(workflow)}
+    return GoalView(**standing_of(workflow).model_dump() | named, alarms=alarms, paused=paused, held=paused)
+
+
+ENDPOINTS = [
+    Endpoint("GET", "/v1/goal", get_goal, GoalView),
+    Endpoint("GET", "/v1/context", get_context, ContextView),
+]

@@ -1,0 +1,125 @@
+"""The ping URL, which speaks the Healthchecks protocol. It can only report."""
+
+import re
+from dataclasses import dataclass
+
+from aiohttp import web
+from sqlmodel import Session
+
+from bot import runs, tokens
+from bot.errors import NotFound, Refusal
+from bot.readings import recording
+from bot.validation import nearest, shown
+from handlers.api.calls import checked, require_live
+from handlers.api.errors import status_of
+from jobs.services import Services
+from storage.tables import Run, RunStatus
+
+PATH = "/ping/{key}{signal:(/[^/]*)?/?}"
+OPTIONS = ("rid", "route", "metric")
+TAIL_READ = 64 * 1024
+MOST_READ = 16 * 1024**2
+HEADERS = {
+    "Ping-Body-Limit": str(runs.LOG_KEPT),
+    "Access-Control-Allow-Origin": "*",
+    "Cache-Control": "no-store",
+}
+_PREVIEWER = re.compile(
+    r"slackbot|slack-imgproxy|facebookexternalhit|twitterbot|discordbot|telegrambot|whatsapp|linkedinbot|"
+    r"googlebot|bingbot|applebot|mastodon|mattermost|iframely|embedly|preview",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Ping:
+    key: str
+    # None for a line of log, which changes no state.
+    status: RunStatus | None
+    error: str | None
+    rid: str | None
+    route: str | None
+    values: list[tuple[str, float]]
+    body: str
+
+
+def route(services: Services) -> web.RouteDef:
+    async def handle(request: web.Request) -> web.Response:
+        if request.method == "OPTIONS" or _is_a_preview(request):
+            return web.Response(text="Only a preview, so nothing was recorded.", headers=HEADERS)
+        try:
+            await services.database.write(_record, await _read(request))
+        except Refusal as refusal:
+            return web.Response(text=str(refusal), status=status_of(refusal), headers=HEADERS)
+        return web.Response(text="OK", headers=HEADERS)
+
+    return web.route("*", PATH, handle)
+
+
+def _is_a_preview(request: web.Request) -> bool:
+    purpose = request.headers.get("Sec-Purpose", "") + request.headers.get("Purpose", "")
+    fetched = "prefetch" in purpose or _PREVIEWER.search(request.headers.get("User-Agent", ""))
+    return request.method in ("GET", "HEAD") and bool(fetched)
+
+
+async def _read(request: web.Request) -> Ping:
+    for name in request.query:
+        if name not in OPTIONS and (meant := nearest(name, OPTIONS, cutoff=0.75)):
+            raise Refusal(f"invalid url format: {shown(name)} is not an option; did you mean {meant}?")
+    status, error = _outcome(request.match_info["signal"].strip("/"))
+    tail, size = b"", 0
+    # The end of a job's output says most about how it went.
+    while size < MOST_READ and (chunk := await request.content.readany()):
+        tail, size = (tail + chunk)[-TAIL_READ:], size + len(chunk)
+    return Ping(
+        key=request.match_info["key"],
+        status=status,
+        error=error,
+        rid=request.query.get("rid", "").lower() or None,
+        route=request.query.get("route") or None,
+        values=[_value(each) for each in request.query.getall("metric", ())],
+        body=tail.decode(errors="replace"),
+    )
+
+
+def _outcome(signal: str) -> tuple[RunStatus | None, str | None]:
+    named = {"": RunStatus.SUCCEEDED, "start": RunStatus.STARTED, "fail": RunStatus.FAILED, "log": None}
+    if signal in named:
+        return named[signal], None
+    if not re.fullmatch(r"[0-9]{1,3}", signal) or int(signal) > 255:
+        raise Refusal(
+            "invalid url format: end it with nothing, /start, /fail, /log or an exit status up to /255."
+        )
+    return (RunStatus.FAILED, f"Exit status {int(signal)}") if int(signal) else (RunStatus.SUCCEEDED, None)
+
+
+def _value(pair: str) -> tuple[str, float]:
+    name, _, value = pair.partition(":")
+    try:
+        return name, float(value)
+    except ValueError:
+        raise Refusal(
+            f"metric {shown(pair)} is not a name and a plain number; write it as subscribers:6490."
+        ) from None
+
+
+def _record(tx: Session, ping: Ping) -> None:
+    if not (workflow := tokens.pinged(tx, ping.key)):
+        raise NotFound(
+            "not found: no goal has this ping URL; its owner sees the present one with `/pulse connect`."
+        )
+    require_live(workflow)
+    run: Run | None
+    if ping.status:
+        last_line = ping.body.strip().rpartition("\n")[2] if ping.status is RunStatus.FAILED else ""
+        key = ping.rid or runs.key_for_ping(tx, workflow, ping.route, ping.status)
+        error = ": ".join(filter(None, (ping.error, last_line))) or None
+        report = {"id": key, "status": ping.status, "route": ping.route, "error": error, "log": ping.body}
+        run = runs.record(tx, workflow, checked(runs.RunReport, report))
+    elif run := runs.by_key(tx, workflow, ping.rid) if ping.rid else runs.latest(tx, workflow, ping.route):
+        runs.add_to_log(run, ping.body)
+    for name, value in ping.values:
+        # With a run id, a retried ping adds nothing to a count.
+        same = f"{ping.rid}:{ping.status}:{name}" if ping.rid and ping.status else None
+        reading = {"metric": name, "value": value, "id": same, "run": run.key if run else None}
+        recording.record(tx, workflow, checked(recording.ReadingReport, reading))

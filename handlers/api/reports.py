@@ -1,0 +1,119 @@
+"""Readings and runs."""
+
+from datetime import date, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field
+from sqlmodel import Session, col, select
+
+from bot import runs
+from bot.goals.lookup import metric_named
+from bot.readings import recording
+from handlers.api.calls import Call, Endpoint
+from handlers.api.paging import Page, PageQuery, page_of
+from storage.tables import Reading, ReadingState, Run, RunStatus, Workflow
+
+
+class ReadingsStored(BaseModel):
+    stored: int
+    repeated: int
+    warnings: list[str]
+
+
+class ReadingQuery(PageQuery):
+    metric: str | None = Field(default=None, description="by default, the primary metric")
+
+
+class ReadingView(BaseModel):
+    id: str | None
+    metric: str
+    at: datetime
+    day: date = Field(description="in the goal's time zone")
+    value: float | None
+    unavailable: str | None
+    state: ReadingState
+    run: str | None
+    action: str | None
+
+
+class ReadingPage(Page):
+    readings: list[ReadingView]
+
+
+class RunView(BaseModel):
+    id: str
+    status: RunStatus
+    route: str | None
+    started_at: datetime
+    ended_at: datetime | None
+    error: str | None
+    log: str | None
+    cost_usd: float | None
+    steps: list[dict[str, Any]]
+
+
+class RunPage(Page):
+    runs: list[RunView]
+
+
+async def post_readings(call: Call) -> ReadingsStored:
+    """Report one reading, or a list. If one is refused, none is stored."""
+    recorded = await call.write(lambda tx, workflow: recording.record_all(tx, workflow, call.body))
+    new = sum(each.new for each in recorded)
+    warnings = [each.warning for each in recorded if each.warning]
+    return ReadingsStored(stored=new, repeated=len(recorded) - new, warnings=warnings)
+
+
+async def get_readings(call: Call) -> ReadingPage:
+    """A metric's readings, newest first."""
+
+    def read(tx: Session, workflow: Workflow) -> ReadingPage:
+        name, _ = metric_named(workflow, call.query.metric)
+        query = select(Reading).where(Reading.workflow_id == workflow.id, Reading.metric == name)
+        rows, page = page_of(
+            tx, call, Reading, query.where(Reading.state != ReadingState.REPLACED), col(Reading.at)
+        )
+        zone = ZoneInfo(workflow.timezone)
+        views = [
+            ReadingView(**row.model_dump() | {"id": row.key, "at": row.at.astimezone(zone)}) for row in rows
+        ]
+        return ReadingPage(readings=views, total=page.total, next=page.next)
+
+    return await call.read(read)
+
+
+async def post_run(call: Call) -> RunView:
+    """Report that a run started or ended. The two may come in either order."""
+    return _run_view(await call.write(lambda tx, workflow: runs.record(tx, workflow, call.body)))
+
+
+async def get_runs(call: Call) -> RunPage:
+    """The workflow's runs, newest first."""
+
+    def read(tx: Session, workflow: Workflow) -> RunPage:
+        rows, page = page_of(
+            tx, call, Run, select(Run).where(Run.workflow_id == workflow.id), col(Run.started_at)
+        )
+        return RunPage(runs=[_run_view(row) for row in rows], total=page.total, next=page.next)
+
+    return await call.read(read)
+
+
+def _run_view(run: Run) -> RunView:
+    return RunView(**run.model_dump() | {"id": run.key, "route": run.route or None})
+
+
+ENDPOINTS = [
+    Endpoint(
+        "POST",
+        "/v1/readings",
+        post_readings,
+        ReadingsStored,
+        recording.ReadingReport,
+        most_at_once=recording.MOST_AT_ONCE,
+    ),
+    Endpoint("GET", "/v1/readings", get_readings, ReadingPage, query=ReadingQuery),
+    Endpoint("POST", "/v1/runs", post_run, RunView, runs.RunReport),
+    Endpoint("GET", "/v1/runs", get_runs, RunPage, query=PageQuery),
+]

@@ -1,0 +1,61 @@
+"""The HTTP application."""
+
+import errno
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from sqlalchemy.exc import DatabaseError
+
+from bot import uptime
+from bot.errors import Refusal
+from handlers.api import decisions, goal, ping, reports
+from handlers.api.errors import LARGEST_BODY, as_sentences
+from handlers.api.openapi import HealthView, describe
+from handlers.slack.connection import Connection
+from jobs.services import GRACE_SECONDS, Services
+
+ENDPOINTS = [*reports.ENDPOINTS, *goal.ENDPOINTS, *decisions.ENDPOINTS]
+
+
+def web_app(services: Services, connection: Connection) -> web.Application:
+    async def openapi(_: web.Request) -> web.Response:
+        return web.json_response(describe(ENDPOINTS))
+
+    async def health(_: web.Request) -> web.Response:
+        hears, reads = await connection.hears(), True
+        try:
+            await services.database.read(uptime.last_sign, uptime.RUNNING)
+        except DatabaseError:
+            reads = False
+        by_socket = "connected" if hears else "reconnecting"
+        slack = by_socket if services.settings.slack_app_token else "expected over HTTP"
+        view = HealthView(ok=hears and reads, slack=slack, database="ok" if reads else "failing")
+        return web.json_response(text=view.model_dump_json(), status=200 if view.ok else 503)
+
+    app = web.Application(middlewares=[as_sentences], client_max_size=LARGEST_BODY)
+    app.add_routes([ping.route(services), *(endpoint.route(services) for endpoint in ENDPOINTS)])
+    app.add_routes([web.get("/openapi.json", openapi), web.get("/healthz", health), *connection.routes()])
+    return app
+
+
+@asynccontextmanager
+async def listening(services: Services, connection: Connection) -> AsyncIterator[None]:
+    settings = services.settings
+    # An access log would hold every ping URL.
+    runner = web.AppRunner(web_app(services, connection), access_log=None, shutdown_timeout=GRACE_SECONDS)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, settings.pulse_host, settings.pulse_port).start()
+        except OSError as error:
+            where = f"{settings.pulse_host}:{settings.pulse_port}"
+            cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+            raise Refusal(
+                f"Pulse cannot listen on {where} ({cause}); change PULSE_HOST or PULSE_PORT."
+            ) from None
+        settings.pulse_port = runner.addresses[0][1]
+        yield
+    finally:
+        services.begin_stopping()
+        await runner.cleanup()

@@ -1,0 +1,92 @@
+"""Undoes what phones and Slack do to typed text, and reads the arguments of commands."""
+
+import html
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import time, timedelta
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.durations import parse_duration
+from bot.errors import Refusal
+from bot.numbers import parse_number
+from bot.spec.times import TimeOfDay
+from bot.validation import shown
+
+_AUTO_LINK = re.compile(r"<(?![@#!])(?:[^<>|]*\|)?([^<>]*)>")
+_INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
+_WRAPPING = "*_~`\"'“”‘’"
+_TIME: TypeAdapter[time] = TypeAdapter(TimeOfDay)
+
+Tokens = list[str]
+
+
+def tokens_of(text: str) -> Tokens:
+    plain = html.unescape(_AUTO_LINK.sub(r"\1", _INVISIBLE.sub("", text)))
+    tokens = [token.lstrip(_WRAPPING).rstrip(_WRAPPING + ".,:;!?…") for token in plain.split()]
+    tokens = [token for token in tokens if token]
+    return tokens[1:] if tokens and tokens[0].lower() == "/pulse" else tokens
+
+
+def nothing(tokens: Tokens) -> None:
+    if tokens:
+        raise Refusal(
+            f"I did not expect {shown(' '.join(tokens))} there; `help` shows how each command goes."
+        )
+
+
+def one_name(tokens: Tokens) -> str | None:
+    nothing(tokens[1:])
+    return tokens[0] if tokens else None
+
+
+def length(tokens: Tokens) -> timedelta | None:
+    words = tokens[1:] if tokens and tokens[0].lower() == "for" else tokens
+    return parse_duration(" ".join(words)) if tokens else None
+
+
+def reading(tokens: Tokens) -> tuple[str | None, float] | None:
+    """`6490`, `subscribers=6490`, `subscribers 6490` or `6490 subscribers`."""
+    if not tokens:
+        return None
+    name, equals, value = " ".join(tokens).rpartition("=")
+    if equals:
+        return name.strip() or None, parse_number(value)
+    if len(tokens) > 1 and tokens[0][0].isalpha():
+        return tokens[0], parse_number(" ".join(tokens[1:]))
+    try:
+        return None, parse_number(value)
+    except Refusal:
+        if len(tokens) > 1 and tokens[-1][0].isalpha():
+            return tokens[-1], parse_number(" ".join(tokens[:-1]))
+        raise
+
+
+def someone(tokens: Tokens) -> str:
+    named = re.fullmatch(r"(?i:to )?<@([UW]\w+)(?:\|[^>]*)?>", " ".join(tokens))
+    if not named:
+        raise Refusal("Say who takes the goal over, as in `transfer GOAL @someone`.")
+    return named[1]
+
+
+@dataclass(frozen=True)
+class DigestOrder:
+    verb: str
+    at: time | None
+    slugs: Tokens
+
+
+def digest_order(tokens: Tokens) -> DigestOrder:
+    verb, *rest = [token.lower() for token in tokens] or [""]
+    if verb not in ("here", "now", "off") or (rest and verb != "here"):
+        raise Refusal(
+            "Write `digest here 09:00`, with goals’ names if not for all, or `digest now` or `digest off`."
+        )
+    rest = rest[1:] if rest[:1] == ["at"] else rest
+    for taken in (2, 1):
+        with suppress(ValidationError):
+            return DigestOrder(verb, _TIME.validate_python("".join(rest[:taken])), rest[taken:])
+    if rest and re.fullmatch(r"[\d:.]+", rest[0]):
+        raise Refusal(f"{shown(rest[0])} is not a time of day; write hours and minutes, such as 09:00.")
+    return DigestOrder(verb, None, rest)

@@ -1,0 +1,126 @@
+"""What each button does, and who may press it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlmodel import Session
+
+from blocks.actions import Action, Target
+from bot import clock, log, memory, tokens
+from bot.access import Role, require
+from bot.alarms import ledger
+from bot.decisions import following
+from bot.decisions.answering import answer
+from bot.decisions.models import Answer, options_of, recommendation_of
+from bot.errors import NotFound
+from bot.goals import editing, pausing
+from bot.goals.lookup import by_id, metric_named, spec_of
+from bot.readings import recording, suspicion
+from bot.watch import up_to_date
+from handlers.slack.windows import decision_of
+from storage.tables import Decision, Person, Reading, Workflow
+
+
+@dataclass(frozen=True)
+class Press:
+    tx: Session
+    who: Person
+    goal: Workflow
+    target: Target
+
+    @property
+    def decision(self) -> Decision:
+        return decision_of(self.tx, self.goal, self.target)
+
+
+def press(tx: Session, who: Person, action: Action, target: Target) -> None:
+    needed, doing, run = BUTTONS[action]
+    goal = by_id(tx, target.goal)
+    require(who, goal, needed, doing)
+    run(Press(tx, who, up_to_date(tx, goal), target))
+
+
+def _accept(it: Press) -> None:
+    if not (recommended := recommendation_of(it.decision)):
+        raise NotFound("That question has no recommendation to accept; choose an option.")
+    answer(it.tx, it.goal, it.decision, it.who, Answer(option=recommended.option, by=it.who.id))
+
+
+def _choose(it: Press) -> None:
+    label = options_of(it.decision)[it.target.number].label
+    answer(it.tx, it.goal, it.decision, it.who, Answer(option=label, by=it.who.id))
+
+
+def _retry(it: Press) -> None:
+    if it.decision.owner_only:
+        require(it.who, it.goal, Role.OWNER, "retry this")
+    following.retry(it.tx, it.goal, it.decision, it.who.id)
+
+
+def _undo(it: Press) -> None:
+    reading = it.tx.get(Reading, it.target.id or 0)
+    if reading is None or reading.workflow_id != it.goal.id:
+        raise NotFound("That reading is no longer there.")
+    recording.retract(it.tx, it.goal, reading, it.who.id)
+
+
+def _make_primary(it: Press) -> None:
+    name, metric = metric_named(it.goal, it.target.name)
+    editing.set_metrics(it.tx, it.goal, {name: metric} | spec_of(it.goal).metrics, it.who.id)
+
+
+def _remove_metric(it: Press) -> None:
+    name, _ = metric_named(it.goal, it.target.name)
+    others = {each: metric for each, metric in spec_of(it.goal).metrics.items() if each != name}
+    editing.set_metrics(it.tx, it.goal, others, it.who.id)
+
+
+def _replace_ping(it: Press) -> None:
+    tokens.replace_ping_key(it.tx, it.goal)
+    log.record(it.tx, it.goal, "Made a new ping URL", person=it.who.id)
+
+
+def _revoke(it: Press) -> None:
+    tokens.revoke(it.tx, it.goal)
+    log.record(it.tx, it.goal, "Revoked the ping URL and every token", person=it.who.id)
+
+
+_STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
+
+BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
+    Action.ACCEPT: (_STEERS, "answer this", _accept),
+    Action.CHOOSE: (_STEERS, "answer this", _choose),
+    Action.RETRY: (_STEERS, "retry this", _retry),
+    Action.STOP_CHASING: (
+        _STEERS,
+        "close this",
+        lambda it: following.stop_chasing(it.tx, it.goal, it.decision, it.who.id),
+    ),
+    Action.SNOOZE: (
+        _STEERS,
+        "snooze its alarms",
+        lambda it: ledger.snooze(it.tx, it.goal, it.target.number * clock.DAY, it.who.id, it.target.id),
+    ),
+    Action.VOUCH: (
+        _STEERS,
+        "confirm a reading",
+        lambda it: suspicion.vouch(it.tx, it.goal, it.target.name or "", it.who.id),
+    ),
+    Action.UNDO: (_STEERS, "retract readings", _undo),
+    Action.FORGET_LINE: (
+        _STEERS,
+        "change its memory",
+        lambda it: memory.remove(it.tx, it.goal, it.who, it.target.id or 0),
+    ),
+    Action.FORGET_ROUTE: (
+        _OWNS,
+        "retire a route",
+        lambda it: ledger.forget_route(it.tx, it.goal, it.target.name or "", it.who.id),
+    ),
+    Action.PAUSE: (_OWNS, "pause it", lambda it: pausing.pause(it.tx, it.goal, None, it.who.id)),
+    Action.RESUME: (_OWNS, "resume it", lambda it: pausing.resume(it.tx, it.goal, it.who.id)),
+    Action.MAKE_PRIMARY: (_OWNS, "change its metrics", _make_primary),
+    Action.REMOVE_METRIC: (_OWNS, "change its metrics", _remove_metric),
+    Action.REPLACE_PING: (_OWNS, "connect it", _replace_ping),
+    Action.REVOKE: (_OWNS, "connect it", _revoke),
+}

@@ -1,0 +1,203 @@
+"""A click: carried out once, before it is acknowledged, and then shown where it was made."""
+
+from dataclasses import dataclass
+
+from sqlmodel import Session
+
+from blocks import replies
+from blocks.actions import Action, Form, Target
+from blocks.kit import DIVIDER
+from blocks.text import Json
+from bot import inbox, outbox, shows
+from bot.access import require_member
+from bot.errors import PERSON, NotAllowed, NotFound, Refusal
+from bot.goals.lookup import by_id
+from bot.inbox import Typed
+from bot.outbox import Address
+from bot.people import person
+from bot.settings import Settings
+from bot.shows import Show, read_show
+from handlers.slack import windows
+from handlers.slack.buttons import press
+from handlers.slack.conversation import Heard, answer, hear
+from handlers.slack.faults import apology
+from handlers.slack.messages import reply_to
+from jobs import letters
+from jobs.screens import refusal_as_show
+from jobs.services import Services
+from storage.tables import Via
+
+_KNOWN: dict[str, Action | Form] = {each.value: each for each in (*Action, *Form)}
+
+
+@dataclass(frozen=True)
+class Click:
+    action: Action | Form
+    value: str
+    user: str
+    key: str
+    block_id: str
+    trigger_id: str
+    # The window that it was made in; Home is not one.
+    window: Json | None
+    # For a click in a message: where a private word about it goes.
+    aside: Address | None
+    # Set if that message is itself private, and so can be changed only through this.
+    replace_url: str | None
+
+    @property
+    def target(self) -> Target:
+        return Target.model_validate_json(self.value)
+
+
+async def respond(services: Services, body: Json) -> None:
+    if not (click := _read(body)):
+        return None
+    if isinstance(click.action, Form) or click.action in (Action.OPEN, Action.NEW_TOKEN):
+        return _put_up(services, click, _opened(services, click))
+    show: Show | None = None
+    refusal: Refusal | None = None
+    try:
+        require_member(await services.directory.person(click.user))
+        heard = await _picked(services, click) if click.action is Action.PICK else None
+        show = await services.database.write(_carry_out, services.settings, click, heard)
+    except Exception:
+        refusal = apology()
+        if click.aside:
+            return await services.database.write(_refuse_aside, click, refusal)
+    if click.window or refusal:
+        _put_up(services, click, _afterwards(services, click, show, refusal))
+    return None
+
+
+def _read(body: Json) -> Click | None:
+    """None for a control that is not Pulse's, or that needs no answer."""
+    action, container = body["actions"][0], body.get("container") or {}
+    name, value = (
+        action["action_id"].partition(":")[0],
+        action.get("value") or (action.get("selected_option") or {}).get("value"),
+    )
+    if name == Action.MENU and value:
+        name, _, value = value.partition(" ")
+    if name not in _KNOWN or not value:
+        return None
+    user, view = body["user"]["id"], body.get("view") or {}
+    private_url = body.get("response_url") if container.get("is_ephemeral") else None
+    aside = None
+    if private_url:
+        aside = Address(Via.RESPONSE, user, response_url=private_url)
+    elif channel := container.get("channel_id"):
+        message = body.get("message") or {}
+        in_thread = message.get("thread_ts") if message.get("thread_ts") != message.get("ts") else None
+        aside = Address(Via.EPHEMERAL, user, channel, in_thread)
+    return Click(
+        action=_KNOWN[name],
+        value=value,
+        user=user,
+        key=f"{user}:{action['action_ts']}",
+        block_id=action["block_id"],
+        trigger_id=body["trigger_id"],
+        window=view if view.get("type") == "modal" else None,
+        aside=aside,
+        replace_url=private_url,
+    )
+
+
+def _carry_out(tx: Session, settings: Settings, click: Click, heard: Heard | None) -> Show | None:
+    """Gives what the clicked surface turns into, if that is something else."""
+    if not inbox.is_new(tx, click.key):
+        return None
+    show = None
+    if heard:
+        show = _answer_waiting(tx, settings, click, heard)
+    elif click.action is Action.TURN:
+        show = read_show(click.value)
+    elif isinstance(click.action, Action):
+        press(tx, person(tx, click.user), click.action, click.target)
+    _redraw(tx, click, show)
+    return show
+
+
+def _redraw(tx: Session, click: Click, show: Show | None) -> None:
+    message = None if click.window else letters.stamped_by(tx, click.block_id)
+    if click.replace_url and (show := show or (read_show(message.show) if message else None)):
+        outbox.post(tx, show, Address(Via.REPLACEMENT, click.user, response_url=click.replace_url))
+    elif message:
+        message.show = show.model_dump_json() if show else message.show
+        outbox.redraw(tx, message)
+    elif isinstance(show, shows.Home):
+        outbox.show_home(tx, click.user, show)
+
+
+def _refuse_aside(tx: Session, click: Click, refusal: Refusal) -> None:
+    if click.aside and inbox.is_new(tx, click.key):
+        outbox.post(tx, refusal_as_show(refusal), click.aside)
+
+
+async def _picked(services: Services, click: Click) -> Heard:
+    typed = await services.database.read(_waiting, click)
+    return await hear(services, typed, click.target.goal)
+
+
+def _waiting(tx: Session, click: Click) -> Typed:
+    incoming = inbox.by_key(tx, click.target.name or "")
+    if incoming is None or incoming.body is None:
+        raise NotFound("That has been answered, or is too old; say it again with the goal’s name.")
+    typed = Typed.model_validate_json(incoming.body)
+    if typed.user != click.user:
+        raise NotAllowed(
+            f"That choice is for {PERSON}, who asked; mention me with a goal’s name yourself.",
+            people=[typed.user],
+        )
+    return typed
+
+
+def _answer_waiting(tx: Session, settings: Settings, click: Click, heard: Heard) -> Show:
+    # Asked again inside the transaction, so that of two quick clicks only one counts.
+    typed = _waiting(tx, click)
+    goal = by_id(tx, click.target.goal)
+    reply = answer(tx, settings, heard)
+    if typed.slash:
+        inbox.finish(tx, typed, keep_words=False)
+        return reply.show
+    reply_to(tx, typed, reply)
+    return shows.Say(text=f"{goal.name} it is.", goal=goal.id)
+
+
+def _put_up(services: Services, click: Click, contents: windows.Contents) -> None:
+    if click.window and not click.window.get("callback_id"):
+        work = windows.fill(services, click.window["id"], contents)
+    else:
+        # Over a form, a new window keeps what has been typed.
+        work = windows.open_with(
+            services, click.trigger_id, contents, "views.push" if click.window else "views.open"
+        )
+    services.background.start(work)
+
+
+async def _opened(services: Services, click: Click) -> Json:
+    def build(tx: Session) -> Json:
+        screen = windows.screen_for(tx, services.settings, click.user)
+        if click.action is Action.OPEN:
+            return windows.showing(screen, read_show(click.value))
+        message = letters.stamped_by(tx, click.block_id) if click.replace_url else None
+        back = click.window["private_metadata"] if click.window else message and message.show
+        return windows.form(
+            screen, click.action, click.target.model_copy(update={"back": back, "respond": click.replace_url})
+        )
+
+    await services.directory.person(click.user)
+    return await services.database.write(build)
+
+
+async def _afterwards(services: Services, click: Click, show: Show | None, refusal: Refusal | None) -> Json:
+    if show is None and click.window and click.window.get("private_metadata"):
+        show = read_show(click.window["private_metadata"])
+    if show is None:
+        raise refusal or NotFound("This window is out of date; close it.")
+    view = await services.database.write(
+        lambda tx: windows.showing(windows.screen_for(tx, services.settings, click.user), show)
+    )
+    if refusal:
+        view["blocks"] = [*replies.say(refusal_as_show(refusal)).blocks, DIVIDER, *view["blocks"]]
+    return view

@@ -1,0 +1,144 @@
+"""What each word does. By the time one runs, its goal is known and its caller is allowed."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlmodel import Session
+
+from bot import clock, digest, phrases, shows
+from bot.access import require_creator
+from bot.alarms import ledger
+from bot.errors import PERSON, Conflict, NotFound, Refusal
+from bot.goals import editing, pausing
+from bot.goals.lookup import by_id, by_slug, metric_named, spec_of, unit_of
+from bot.readings import recording
+from bot.settings import Settings
+from bot.shows import Say, Show
+from bot.validation import shown
+from bot.watch import up_to_date, watch
+from handlers.slack.arguments import DigestOrder
+from storage.tables import Person, Workflow
+
+
+@dataclass(frozen=True)
+class Call:
+    tx: Session
+    settings: Settings
+    who: Person
+    channel: str
+    goal_id: int | None
+    argument: Any
+    # What the word had to ask Slack first.
+    learned: Any = None
+
+    @property
+    def goal(self) -> Workflow:
+        return up_to_date(self.tx, by_id(self.tx, self.goal_id))
+
+    def say(self, text: str, *people: str) -> Say:
+        return Say(text=text, people=list(people), goal=self.goal_id)
+
+
+def check(call: Call) -> Show:
+    watch(call.tx, call.goal)
+    return shows.GoalStatus(goal=call.goal.id)
+
+
+def new(call: Call) -> Show:
+    require_creator(call.who, call.settings)
+    return shows.FormButton(form="new")
+
+
+def report(call: Call) -> Show:
+    if call.argument is None:
+        metric_named(call.goal, None)
+        return shows.FormButton(form="report", goal=call.goal.id)
+    typed, value = call.argument
+    by_unit = {
+        unit_of(name, each).casefold(): name for name, each in reversed(spec_of(call.goal).metrics.items())
+    }
+    known = typed is None or typed.casefold() in map(str.casefold, spec_of(call.goal).metrics)
+    name, _ = metric_named(call.goal, typed if known else by_unit.get(typed.casefold(), typed))
+    recorded = recording.record(
+        call.tx, call.goal, recording.ReadingReport(metric=name, value=value), call.who.id
+    )
+    return shows.Echo(goal=call.goal.id, reading=recorded.reading.id)
+
+
+def retract(call: Call) -> Show:
+    reading = recording.last_given(call.tx, call.goal, call.argument)
+    recording.retract(call.tx, call.goal, reading, call.who.id)
+    return shows.Echo(goal=call.goal.id, reading=reading.id)
+
+
+def snooze(call: Call) -> Show:
+    length: timedelta = call.argument or clock.DAY
+    ledger.snooze(call.tx, call.goal, length, call.who.id)
+    return call.say(
+        f"The open alarms of {call.goal.name} are snoozed for {phrases.span(length)}. A new one still reaches you."
+    )
+
+
+def pause(call: Call) -> Show:
+    pausing.pause(call.tx, call.goal, call.argument, call.who.id)
+    until = f"for {phrases.span(call.argument)}" if call.argument else "until you say `resume`"
+    return call.say(
+        f"{call.goal.name} is paused {until}: no alarms, cards or daily messages. "
+        "Its work starts elsewhere, so I cannot stop that."
+    )
+
+
+def resume(call: Call) -> Show:
+    pausing.resume(call.tx, call.goal, call.who.id)
+    return shows.GoalStatus(goal=call.goal.id, lead="I am watching again, and its deadlines start from now.")
+
+
+def only_watched(call: Call) -> Show:
+    raise Refusal(
+        f"I only watch {call.goal.name}, so I cannot start or stop it; do that where it runs. `pause` silences me."
+    )
+
+
+def transfer(call: Call) -> Show:
+    editing.transfer(call.tx, call.goal, call.argument, call.who.id)
+    done = f"{PERSON} now owns {call.goal.name}. Its tokens and ping URL are revoked, and I have said how to make new ones."
+    return Say(text=done, people=[call.argument])
+
+
+def archive(call: Call) -> Show:
+    goal = call.goal
+    editing.archive(call.tx, goal, call.who.id)
+    return Say(text=f"{goal.name} is archived, with all its history. `unarchive {goal.slug}` brings it back.")
+
+
+def unarchive(call: Call) -> Show:
+    goal = by_slug(call.tx, call.argument or "")
+    if goal is None or not goal.archived_at:
+        raise NotFound("No archived goal has that name; write `unarchive GOAL`, with its short name.")
+    editing.restore(call.tx, goal, call.who.id)
+    return Say(text=f"{goal.name} is back, and I am watching it again.")
+
+
+def set_digest(call: Call) -> Show:
+    order: DigestOrder = call.argument
+    if order.verb == "off":
+        digest.cancel(call.tx, call.channel)
+        return Say(text="This channel gets no more digests.")
+    if order.verb == "now":
+        if not digest.send(call.tx, call.channel):
+            raise Conflict("There is no goal to put in a digest yet; `new` makes one.")
+        return Say(text="The digest is on its way.")
+    goals = [_live_goal(call.tx, slug) for slug in order.slugs]
+    made = digest.schedule(call.tx, call.channel, order.at, goals, call.who)
+    which = phrases.listed([goal.name for goal in goals]) or "every goal that is not private"
+    return Say(
+        text=f"Every day at {made.at:%H:%M} ({made.timezone}), this channel gets a digest of {which}. `digest now` shows it."
+    )
+
+
+def _live_goal(tx: Session, slug: str) -> Workflow:
+    goal = by_slug(tx, slug)
+    if goal is None or goal.archived_at:
+        raise NotFound(f"There is no goal {shown(slug)}; `list` shows their short names.")
+    return goal

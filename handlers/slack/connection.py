@@ -1,0 +1,106 @@
+"""Pulse's line to Slack: a socket, or signed requests. After any gap in it, what was missed is caught up."""
+
+import asyncio
+import logging
+
+from aiohttp import web
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_sdk.signature import SignatureVerifier
+
+from blocks.text import Json
+from bot import clock, uptime
+from handlers.slack.catching_up import catch_up
+from handlers.slack.listeners import bolt_app
+from jobs.services import Services
+from jobs.slack_api import Rejected, Unavailable
+
+logger = logging.getLogger(__name__)
+
+# A socket can be deaf for most of a minute before its pings give it away.
+DEAF_UNNOTICED = 2 * clock.MINUTE
+PING_SECONDS = 5
+
+
+class Connection:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._app = bolt_app(services)
+        self._socket: AsyncSocketModeHandler | None = None
+        self._connecting: asyncio.Task[None] | None = None
+        self._gaps = self._gaps_filled = 0
+        self._catching_up = False
+
+    def routes(self) -> list[web.RouteDef]:
+        """With an app token there is no such route: nothing unsigned can pass for Slack."""
+        return [] if self._services.settings.slack_app_token else [web.post("/slack/events", self._request)]
+
+    def open(self) -> None:
+        if not (token := self._services.settings.slack_app_token):
+            return self._mind_the_gap()
+        self._socket = AsyncSocketModeHandler(
+            self._app,
+            token.get_secret_value(),
+            web_client=self._services.slack.client,
+            ping_interval=PING_SECONDS,
+        )
+        self._socket.client.message_listeners.append(self._on_frame)
+        self._connecting = asyncio.create_task(self._socket.client.connect())
+        return None
+
+    async def close(self) -> None:
+        if self._connecting:
+            self._connecting.cancel()
+        if self._socket:
+            await self._socket.client.close()
+
+    async def hears(self) -> bool:
+        return self._socket is None or await self._socket.client.is_connected()
+
+    async def sign(self) -> None:
+        """Records up to when everything has been heard."""
+        if self._gaps_filled < self._gaps:
+            self._services.background.start(self._fill_gaps())
+        elif self._gaps and await self.hears():
+            await self._services.database.write(uptime.sign, uptime.HEARING)
+
+    async def _request(self, request: web.Request) -> web.Response:
+        secret = self._services.settings.slack_signing_secret
+        stamp, signature = (
+            request.headers.get(f"X-Slack-{name}", "") for name in ("Request-Timestamp", "Signature")
+        )
+        body = (await request.read()).decode(errors="replace")
+        well_formed = stamp.isdecimal() and len(stamp) < 20 and signature.isascii()
+        if not (
+            secret
+            and well_formed
+            and SignatureVerifier(secret.get_secret_value()).is_valid(body, stamp, signature)
+        ):
+            mend = "check SLACK_SIGNING_SECRET, and this machine's clock"
+            return web.json_response(
+                {"error": f"The request's signature is wrong or too old; {mend}."}, status=401
+            )
+        return await to_aiohttp_response(await self._app.async_dispatch(await to_bolt_request(request)))
+
+    async def _on_frame(self, _client: object, frame: Json, _raw: str | None) -> None:
+        if frame.get("type") == "hello":
+            self._mind_the_gap()
+
+    def _mind_the_gap(self) -> None:
+        self._gaps += 1
+        self._services.background.start(self._fill_gaps())
+
+    async def _fill_gaps(self) -> None:
+        if self._catching_up:
+            return
+        self._catching_up, database = True, self._services.database
+        try:
+            while (gaps := self._gaps) > self._gaps_filled:
+                if since := await database.read(uptime.last_sign, uptime.HEARING):
+                    await catch_up(self._services, since - DEAF_UNNOTICED)
+                self._gaps_filled = gaps
+            await self.sign()
+        except (Unavailable, Rejected) as trouble:
+            logger.warning("Messages typed meanwhile will be caught up later: %s", trouble)
+        finally:
+            self._catching_up = False

@@ -1,0 +1,132 @@
+"""Answers what a person typed, after a slash, a mention, in a thread or in a DM."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from bot import inbox, shows
+from bot.access import Role, require, require_admin, require_member, role
+from bot.decisions.cards import open_decisions
+from bot.goals.lookup import by_id, seen_by, steered_by
+from bot.inbox import Typed
+from bot.people import person
+from bot.settings import Settings
+from bot.shows import Show, decisions_in, read_show
+from handlers.slack.commands import Call
+from handlers.slack.understanding import Request, understand
+from jobs.services import Services
+from storage.queries import first
+from storage.tables import Decision, DecisionState, Message, Person, Workflow
+
+NOT_ANSWERED = "That is not answered yet: typed words approve nothing. Use the buttons."
+
+
+@dataclass(frozen=True)
+class Heard:
+    typed: Typed
+    request: Request
+    learned: Any = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    show: Show
+    personal: bool = False
+
+
+async def hear(services: Services, typed: Typed, picked: int | None = None) -> Heard:
+    """Everything that needs Slack is done here, so that the rest can be one transaction."""
+    who = await services.directory.person(typed.user)
+    require_member(who)
+    request = await services.database.read(understand, who, typed.text, surely_a_command=typed.slash)
+    if picked:
+        request = replace(request, goal_id=picked, misspelt=None)
+    word = request.word
+    if word and word.admin:
+        require_admin(who, word.doing)
+    if word and word.ask_slack:
+        return Heard(typed, request, await word.ask_slack(services, typed.channel, request.argument))
+    return Heard(typed, request)
+
+
+def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
+    typed, request, word = heard.typed, heard.request, heard.request.word
+    who = person(tx, typed.user)
+    if word and word.role is None:
+        call = Call(tx, settings, who, typed.channel, None, request.argument, heard.learned)
+        return Reply(word.run(call), word.personal)
+    if word is None and typed.slash:
+        return Reply(shows.Help(unknown=typed.text))
+    if (
+        word is None
+        and not (request.goal_id or request.misspelt)
+        and (cards := _unanswered_in_thread(tx, who, typed))
+    ):
+        return Reply(cards)
+    goal = _goal_meant(tx, who, typed, request)
+    if goal is None:
+        if first(tx, seen_by(who.id)) is None:
+            return Reply(shows.GoalList())
+        return Reply(shows.Picker(asker=who.id, waiting=typed.key, misspelt=request.misspelt))
+    if not (word and word.admin):
+        require(who, goal, word.role if word and word.role else Role.MEMBER, word.doing if word else "")
+    if typed.direct and not typed.thread_ts:
+        who.last_workflow_id = goal.id
+    if not typed.slash and (typed.thread_ts or not typed.direct):
+        inbox.bind(tx, typed.channel, typed.thread_ts or typed.ts, goal.id)
+    if word is None:
+        return Reply(shows.GoalStatus(goal=goal.id, not_understood=True), goal.private)
+    call = Call(tx, settings, who, typed.channel, goal.id, request.argument, heard.learned)
+    return Reply(word.run(call), word.personal or goal.private)
+
+
+def _goal_meant(tx: Session, who: Person, typed: Typed, request: Request) -> Workflow | None:
+    if request.misspelt:
+        return None
+    if request.goal_id:
+        return by_id(tx, request.goal_id)
+    if bound := inbox.bound_goal(tx, typed.channel, typed.thread_ts):
+        return by_id(tx, bound.id)
+    if not (typed.direct or typed.slash) or (request.word and request.word.admin):
+        return None
+    theirs = tx.exec(seen_by(who.id).where(steered_by(who.id)).limit(2)).all()
+    candidates = theirs or tx.exec(seen_by(who.id).limit(2)).all()
+    changes = request.word is not None and request.word.changes
+    last = (
+        first(tx, seen_by(who.id).where(Workflow.id == who.last_workflow_id))
+        if typed.direct and not changes
+        else None
+    )
+    return last or (candidates[0] if len(candidates) == 1 else None)
+
+
+def _unanswered_in_thread(tx: Session, who: Person, typed: Typed) -> shows.Cards | None:
+    """A "yes" under a card must not leave its writer thinking that the work goes on."""
+    here = select(Message).where(Message.channel == typed.channel)
+    root = first(tx, here.where(Message.ts == typed.thread_ts)) if typed.thread_ts else None
+    # Otherwise the card that matters is the last thing that Pulse said where the person is writing.
+    last = (
+        first(tx, here.where(Message.thread_ts == typed.thread_ts).order_by(col(Message.id).desc()))
+        if typed.thread_ts or typed.direct
+        else None
+    )
+    for message in filter(None, (root, last)):
+        show = read_show(message.show)
+        asked = [tx.get_one(Decision, each) for each in decisions_in(show)]
+        if isinstance(show, shows.Decisions):
+            asked = list(open_decisions(tx, tx.get_one(Workflow, show.goal)))
+        waiting = [
+            each
+            for each in asked
+            if each.state is DecisionState.OPEN
+            and role(who, tx.get_one(Workflow, each.workflow_id)) >= Role.COLLABORATOR
+        ]
+        if waiting:
+            goal = waiting[0].workflow_id
+            return shows.Cards(
+                goal=goal,
+                decisions=[each.id for each in waiting if each.workflow_id == goal],
+                lead=NOT_ANSWERED,
+            )
+    return None

@@ -1,0 +1,26 @@
+"""What a person is told when Pulse, not they, went wrong."""
+
+import logging
+import secrets
+import sys
+
+from bot.errors import Refusal
+from jobs.slack_api import Unavailable
+
+logger = logging.getLogger(__name__)
+
+
+def apology() -> Refusal:
+    """For the exception being handled. Its text stays in the log, under a reference."""
+    error = sys.exception()
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, Unavailable):
+        return Refusal(
+            "Slack is not answering my questions just now, so nothing was changed; try again shortly."
+        )
+    reference = secrets.token_hex(3)
+    logger.exception("Fault %s", reference)
+    return Refusal(
+        f"Something went wrong on my side, and nothing was changed. An admin can find it in the log as {reference}."
+    )

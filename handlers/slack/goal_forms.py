@@ -1,0 +1,140 @@
+"""What the forms for a goal and its metrics store."""
+
+from itertools import count
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from bot import clock, outbox, shows
+from bot.access import Role, require_admin, require_creator
+from bot.errors import PERSON, Conflict, Refusal
+from bot.goals import editing
+from bot.goals.lookup import by_slug, metric_named, spec_of
+from bot.shows import Show
+from bot.soul import parse_soul, write_soul
+from bot.spec import MetricSpec, WorkflowSpec, slugify
+from bot.spec.names import LONGEST_SLUG
+from bot.spec.values import Section
+from bot.status.sentence import target
+from bot.validation import explain
+from handlers.slack.filled import Filled
+from handlers.slack.windows import edited_state
+
+Checked = TypeVar("Checked", bound=Section)
+
+# A little longer than the longest wait between two readings.
+FRESH_FOR = {"daily": None, "weekdays": "4d", "weekly": "8d", "monthly": "32d"}
+
+
+def new_goal(form: Filled) -> Show:
+    require_creator(form.who, form.screen.settings)
+    if form["owner"] != form.who.id:
+        require_admin(form.who, "make a goal for someone else")
+    if form["by"] and not form["target"]:
+        raise Refusal("A date needs a target to reach by then; add one.", field="target")
+    fresh_for, name = FRESH_FOR[form["rhythm"]], _metric_name(form["number"])
+    metric = _metric(form, MetricSpec(), unit=form["number"], fresh_for=fresh_for)
+    silence = "off" if form["source"] == "hand" else fresh_for or "3d"
+    settings = {
+        "slug": _free_slug(form),
+        "name": form["name"],
+        "owner": form["owner"],
+        "private": bool(form["private"]),
+    }
+    spec = _checked(WorkflowSpec, settings | {"metrics": {name: metric}, "no_run_after": silence})
+    aim = target(name, metric, clock.today(form.who.timezone))
+    success = f"{metric.unit}: {aim or f'keeps going {metric.direction}'}."
+    soul = _checked_soul(write_soul(form["objective"], success[0].upper() + success[1:]))
+    workflow = editing.create(form.tx, spec, soul, form.who.id)
+    welcome = shows.Connect(goal=workflow.id, welcome=True)
+    outbox.tell(form.tx, workflow.owner, welcome)
+    if workflow.owner == form.who.id:
+        return welcome
+    return shows.Say(
+        text=f"{workflow.name} is made. I have sent {PERSON} the line that connects it.",
+        people=[workflow.owner],
+    )
+
+
+def edit_goal(form: Filled) -> Show:
+    workflow = form.goal(Role.OWNER, "edit it")
+    if form.target.name != edited_state(workflow):
+        raise Conflict("The goal was changed while this form was open; close it and edit again.")
+    spec = spec_of(workflow)
+    changes = {
+        "name": form["name"],
+        "collaborators": form["collaborators"] or [],
+        "private": bool(form["private"]),
+    }
+    changes |= {key: form[key] for key in ("check_at", "no_run_after") if form[key]}
+    if spec.primary:
+        changes["metrics"] = spec.metrics | {spec.primary: _metric(form, spec.metrics[spec.primary])}
+    soul = workflow.soul
+    if "soul" in form.values and form["soul"] != soul.strip():
+        soul = _checked_soul(form["soul"] + "\n")
+    elif any(parts := [form[key] or "" for key in ("objective", "success_criteria", "constraints")]):
+        soul = _checked_soul(write_soul(*parts))
+    editing.update(
+        form.tx, workflow, _checked(WorkflowSpec, spec.model_dump(mode="json") | changes), soul, form.who.id
+    )
+    return shows.GoalStatus(goal=workflow.id, lead="Saved.")
+
+
+def edit_metric(form: Filled) -> Show:
+    workflow = form.goal(Role.OWNER, "change its metrics")
+    metrics = spec_of(workflow).metrics
+    if form.target.name:
+        name, before = metric_named(workflow, form.target.name)
+    elif (name := _metric_name(form["number"])) in map(str.casefold, metrics):
+        raise Conflict(f"There is already a metric {name}; choose another name.", field="number")
+    else:
+        before = MetricSpec()
+    editing.set_metrics(form.tx, workflow, metrics | {name: _metric(form, before)}, form.who.id)
+    return shows.Metrics(goal=workflow.id)
+
+
+def _metric(form: Filled, before: MetricSpec, **given: object) -> MetricSpec:
+    shape = form["shape"] if form["target"] else None
+    by = form["by"] if shape == "by" else None
+    if shape == "by" and not by:
+        raise Refusal("Pick a date for the target, or choose another kind of target.", field="by")
+    if by and by != str(before.by) and by < str(clock.today(form.who.timezone)):
+        raise Refusal("That date has passed; pick one to come.", field="by")
+    per = None if shape in (None, "by", "keep") else shape
+    if per and form["kind"] != "count":
+        raise Refusal(
+            f"Only amounts add up over a {per}; choose “An amount each time”, or another kind of target.",
+            field="shape",
+        )
+    typed = {key: form[key] for key in ("kind", "direction", "unit", "target", "fresh_for")}
+    shaped = {"by": by, "start": before.start if by else None, "per": per, "keep": shape == "keep"}
+    return _checked(MetricSpec, typed | shaped | given)
+
+
+def _metric_name(typed: str) -> str:
+    name = slugify(typed).replace("-", "_")
+    return "value" if name == "goal" else name
+
+
+def _free_slug(form: Filled) -> str:
+    """Two names in a script that has no slug, or that differ only in punctuation, still get one each."""
+    stem = slugify(form["name"])
+    slugs = (stem if number == 1 else f"{stem[: LONGEST_SLUG - 4]}-{number}" for number in count(1))
+    return next(
+        slug
+        for slug in slugs
+        if not (taken := by_slug(form.tx, slug)) or taken.name.casefold() == form["name"].casefold()
+    )
+
+
+def _checked(model: type[Checked], fields: dict[str, Any]) -> Checked:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        refusal = explain(error, model)
+        raise Refusal(str(refusal).removeprefix(f"{refusal.field}: "), field=refusal.field) from None
+
+
+def _checked_soul(soul: str) -> str:
+    parse_soul(soul)
+    return soul

@@ -1,0 +1,95 @@
+"""Typed messages: stored as they arrive, and answered from the inbox."""
+
+import re
+
+from sqlalchemy.exc import OperationalError
+from sqlmodel import Session, col
+
+from blocks.text import Json
+from bot import inbox, outbox, shows
+from bot.errors import Refusal
+from bot.inbox import Typed
+from bot.outbox import Address
+from bot.people import person
+from bot.settings import Settings
+from handlers.slack.conversation import Heard, Reply, answer, hear
+from handlers.slack.faults import apology
+from jobs.queue import Job
+from jobs.screens import refusal_as_show
+from jobs.services import Services
+from jobs.slack_api import Unavailable
+from storage.tables import Incoming, Membership, Via
+
+# Every other subtype is an edit, a deletion, an unfurl or Slack's own notice.
+SENT_BY_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
+
+
+async def receive(services: Services, event: Json) -> None:
+    if event.get("subtype") not in SENT_BY_A_PERSON or not all(map(event.get, ("user", "ts", "channel"))):
+        return
+    ours = (await services.slack.identity()).user_id
+    if event["user"] == ours:
+        return
+    text, mentions = re.subn(rf"<@{ours}(?:\|[^>]*)?>", " ", event.get("text") or "")
+    direct = event.get("channel_type", "im" if event["channel"].startswith("D") else "") == "im"
+    thread_ts = event.get("thread_ts") if event.get("thread_ts") != event["ts"] else None
+    to_someone_else = text.lstrip().startswith("<@")
+    if not (direct or mentions or (thread_ts and text.strip() and not to_someone_else)):
+        return
+    # What a person sends through another app has a bot_id too, so the sender decides, not the id.
+    if (
+        event.get("bot_id")
+        and (await services.directory.person(event["user"])).membership is not Membership.MEMBER
+    ):
+        return
+    where = {"channel": event["channel"], "ts": event["ts"], "thread_ts": thread_ts}
+    typed = Typed(user=event["user"], text=text.strip(), direct=direct, mentioned=mentions > 0, **where)
+    await services.database.write(inbox.receive, typed)
+
+
+def job(services: Services) -> Job:
+    return Job(
+        "inbox",
+        col(Incoming.waiting_in),
+        col(Incoming.received_at),
+        lambda channel: _answer_next(services, channel),
+    )
+
+
+def reply_to(tx: Session, typed: Typed, reply: Reply) -> None:
+    if typed.direct:
+        to = Address(Via.DM, typed.user, typed.channel, typed.thread_ts)
+    elif reply.personal:
+        # Slack shows a private message in a thread only if that thread already has replies.
+        to = Address(Via.EPHEMERAL, typed.user, typed.channel, typed.thread_ts)
+    else:
+        to = Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
+    outbox.post(tx, reply.show, to)
+    inbox.finish(tx, typed, keep_words=isinstance(reply.show, shows.Picker))
+
+
+async def _answer_next(services: Services, channel: str) -> None:
+    incoming = await services.database.read(inbox.next_waiting, channel)
+    if incoming is None:
+        return
+    typed = Typed.model_validate_json(incoming.body or "")
+    try:
+        await services.database.write(_answer, services.settings, await hear(services, typed))
+    except Refusal as refusal:
+        await services.database.write(_refuse, typed, refusal)
+    except (Unavailable, OperationalError):
+        raise
+    except Exception:
+        await services.database.write(_refuse, typed, apology())
+
+
+def _answer(tx: Session, settings: Settings, heard: Heard) -> None:
+    reply_to(tx, heard.typed, answer(tx, settings, heard))
+
+
+def _refuse(tx: Session, typed: Typed, refusal: Refusal) -> None:
+    # Someone who may not use Pulse, and is only chatting in a goal's thread, is left in peace.
+    if typed.direct or typed.mentioned or person(tx, typed.user).membership is Membership.MEMBER:
+        reply_to(tx, typed, Reply(refusal_as_show(refusal), personal=True))
+    else:
+        inbox.finish(tx, typed, keep_words=False)

@@ -1,0 +1,134 @@
+"""A submitted form: stored once, or sent back with the cause beside the field and nothing typed lost."""
+
+import asyncio
+from collections.abc import Callable
+
+from pydantic import ValidationError
+from sqlmodel import Session
+
+from blocks.actions import Form, Target
+from blocks.forms.answers import OWN_WORDS, REFUSE
+from blocks.text import Json
+from bot import clock, inbox, memory, outbox, shows
+from bot.access import Role
+from bot.decisions.answering import answer
+from bot.decisions.models import Answer, options_of
+from bot.errors import PERSON, Refusal
+from bot.goals.lookup import metric_named
+from bot.numbers import parse_number
+from bot.outbox import Address
+from bot.people import person
+from bot.readings import recording
+from bot.reports import cleaned
+from bot.settings import Settings
+from bot.shows import Show, read_show
+from bot.spec import Kind
+from bot.validation import explain
+from handlers.slack import goal_forms, windows
+from handlers.slack.faults import apology
+from handlers.slack.filled import Filled, values_of
+from jobs.services import Services
+from storage.tables import Person, Section, Via
+
+
+async def respond(services: Services, body: Json) -> Json:
+    view, user = body["view"], body["user"]["id"]
+    if view.get("callback_id") not in _FORMS:
+        return {}
+    values = values_of(view)
+    try:
+        named = {user, values.get("owner") or user, *(values.get("collaborators") or ())}
+        await asyncio.gather(*map(services.directory.person, named))
+        return await services.database.write(_store, services.settings, user, view, values)
+    except Exception:
+        refusal = apology()
+    inputs = [block["block_id"] for block in view["blocks"] if block["type"] == "input"]
+    sentence = await services.database.read(_with_names, refusal)
+    return {
+        "response_action": "errors",
+        "errors": {refusal.field if refusal.field in inputs else inputs[0]: sentence},
+    }
+
+
+def _store(tx: Session, settings: Settings, user: str, view: Json, values: Json) -> Json:
+    if not inbox.is_new(tx, f"{view['id']}:{view['hash']}"):
+        return {}
+    screen, target = (
+        windows.screen_for(tx, settings, user),
+        Target.model_validate_json(view["private_metadata"]),
+    )
+    for block in view["blocks"]:
+        if block["type"] == "input" and not block.get("optional") and values.get(block["block_id"]) is None:
+            raise Refusal("This is blank; fill it in.", field=block["block_id"])
+    show = _FORMS[view["callback_id"]](Filled(screen, person(tx, user), target, values))
+    outbox.changed(tx, "home", user)
+    if target.back and target.respond:
+        outbox.post(tx, read_show(target.back), Address(Via.REPLACEMENT, user, response_url=target.respond))
+    elif target.back:
+        show = show or read_show(target.back)
+    return {"response_action": "update", "view": windows.showing(screen, show)} if show else {}
+
+
+def _change(form: Filled) -> None:
+    workflow = form.goal(Role.COLLABORATOR, "answer this")
+    decision = windows.decision_of(form.tx, workflow, form.target)
+    chosen, words = form["option"] or OWN_WORDS, cleaned(form["text"] or "") or None
+    if chosen == OWN_WORDS and not words:
+        raise Refusal("Choose an answer, or write your own.", field="text")
+    option = options_of(decision)[int(chosen)].label if chosen.isdigit() else None
+    # A workflow that reads only the option would miss a condition such as "but not to Acme".
+    if option and words:
+        raise Refusal(
+            "Give either an option or your own words. To explain an option, use “Why?”.", field="text"
+        )
+    reason = cleaned(form["reason"] or "") or None
+    if chosen == REFUSE:
+        given = Answer(refused=True, by=form.who.id, reason=" ".join(filter(None, (words, reason))) or None)
+    else:
+        given = Answer(option=option, text=words, by=form.who.id, reason=reason)
+    answer(form.tx, workflow, decision, form.who, given, always=bool(form["always"]))
+
+
+def _report(form: Filled) -> Show:
+    workflow = form.goal(Role.COLLABORATOR, "give readings")
+    name, metric = metric_named(workflow, form["metric"])
+    today = str(max(clock.today(workflow.timezone), clock.today(form.who.timezone)))
+    if form["at"] and form["at"] > today:
+        raise Refusal("That day is still to come; pick today or an earlier one.", field="at")
+    try:
+        value = parse_number(form["value"])
+    except Refusal as refusal:
+        raise Refusal(str(refusal), field="value") from None
+    # Today's level is the level now, and so newer than any other reading of today.
+    at = None if form["at"] == today and metric.kind is not Kind.COUNT else form["at"]
+    try:
+        report = recording.ReadingReport(metric=name, value=value, at=at)
+    except ValidationError as error:
+        raise explain(error, recording.ReadingReport) from None
+    return shows.Echo(
+        goal=workflow.id, reading=recording.record(form.tx, workflow, report, form.who.id).reading.id
+    )
+
+
+def _memory_line(form: Filled) -> None:
+    workflow = form.goal(Role.COLLABORATOR, "change its memory")
+    memory.write(form.tx, workflow, form.who, Section(form["section"]), form["text"], form.target.id)
+
+
+def _with_names(tx: Session, refusal: Refusal) -> str:
+    """A form's error is plain text, which can mention nobody."""
+    sentence = str(refusal).replace("`", "")
+    for user_id in refusal.people:
+        known = tx.get(Person, user_id)
+        sentence = sentence.replace(PERSON, known.name if known and known.name else "someone", 1)
+    return sentence
+
+
+_FORMS: dict[str, Callable[[Filled], Show | None]] = {
+    Form.NEW: goal_forms.new_goal,
+    Form.EDIT: goal_forms.edit_goal,
+    Form.METRIC: goal_forms.edit_metric,
+    Form.CHANGE: _change,
+    Form.REPORT: _report,
+    Form.LINE: _memory_line,
+}

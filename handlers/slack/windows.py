@@ -1,0 +1,116 @@
+"""Opening windows. One opens at once and empty, and is filled when its contents are ready."""
+
+import logging
+from collections.abc import Coroutine
+
+from sqlmodel import Session
+
+from blocks import connect, replies
+from blocks.actions import Action, Form, Target
+from blocks.forms import answers, goal
+from blocks.kit import context, window
+from blocks.text import Json
+from bot import log, memory, shows, tokens
+from bot.access import Role, require_creator, require_member
+from bot.decisions.answering import offers_always, require_answerable
+from bot.errors import NotFound
+from bot.goals.lookup import by_id, metric_named, spec_of
+from bot.people import person
+from bot.reports import digest
+from bot.settings import Settings
+from bot.spec import MetricSpec
+from handlers.slack.faults import apology
+from jobs.screens import Screen, draw, refusal_as_show
+from jobs.services import Services
+from jobs.slack_api import Rejected, Unavailable
+from storage.tables import Decision, Workflow
+
+logger = logging.getLogger(__name__)
+
+Contents = Coroutine[object, object, Json]
+PLACEHOLDER = window("Pulse", [context("One moment…")])
+MOST_BLOCKS = 100
+
+
+async def open_with(
+    services: Services, trigger_id: str, contents: Contents, method: str = "views.open"
+) -> None:
+    try:
+        opened = await services.slack.call(method, trigger_id=trigger_id, view=PLACEHOLDER)
+    except (Rejected, Unavailable) as trouble:
+        contents.close()
+        logger.warning("A window could not be opened: %s", trouble)
+    else:
+        await fill(services, opened["view"]["id"], contents)
+
+
+async def fill(services: Services, view_id: str, contents: Contents) -> None:
+    try:
+        view = await contents
+    except Exception:
+        view = window("Pulse", replies.say(refusal_as_show(apology())).blocks)
+    try:
+        await services.slack.call("views.update", view_id=view_id, view=view)
+    except (Rejected, Unavailable) as trouble:
+        logger.warning("A window could not be filled: %s", trouble)
+
+
+def screen_for(tx: Session, settings: Settings, user_id: str) -> Screen:
+    who = person(tx, user_id)
+    require_member(who)
+    return Screen(tx, settings, who)
+
+
+def showing(screen: Screen, show: shows.Show) -> Json:
+    if isinstance(show, shows.FormButton):
+        return form(screen, replies.FORMS[show.form][1], Target(goal=show.goal))
+    drawn = draw(screen, show)
+    title = drawn.summary if len(drawn.summary) <= 24 else "Pulse"
+    return window(title, drawn.blocks[:MOST_BLOCKS], metadata=show.model_dump_json())
+
+
+def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
+    tx, who = screen.tx, person(screen.tx, screen.viewer_id or "")
+    if kind is Form.NEW:
+        require_creator(who, screen.settings)
+        return goal.new_goal(who.id)
+    workflow = by_id(tx, target.goal)
+    match kind:
+        case Form.EDIT:
+            screen.goal(workflow.id, Role.OWNER, "edit it")
+            return goal.edit_goal(workflow, target.model_copy(update={"name": edited_state(workflow)}))
+        case Form.METRIC:
+            screen.goal(workflow.id, Role.OWNER, "change its metrics")
+            return goal.edit_metric(
+                metric_named(workflow, target.name)[1] if target.name else MetricSpec(), target
+            )
+        case Form.CHANGE:
+            decision = decision_of(tx, workflow, target)
+            require_answerable(workflow, decision, who)
+            return answers.change(decision, target, offers_always=offers_always(workflow, decision, who))
+        case Form.REPORT:
+            metric_named(screen.goal(workflow.id, Role.COLLABORATOR, "give readings"), target.name)
+            return answers.report(workflow, target)
+        case Form.LINE:
+            screen.goal(workflow.id, Role.COLLABORATOR, "change its memory")
+            return answers.memory_line(
+                memory.changeable(tx, workflow, who, target.id) if target.id else None, target
+            )
+    # A token is made as its window is drawn, so that it is never in the outbox.
+    screen.goal(workflow.id, Role.OWNER, "connect it")
+    log.record(tx, workflow, "Made a token", person=who.id)
+    return window("New token", connect.new_token(workflow, screen.settings, tokens.issue(tx, workflow)))
+
+
+def decision_of(tx: Session, workflow: Workflow, target: Target) -> Decision:
+    decision = tx.get(Decision, target.id or 0)
+    if decision is None or decision.workflow_id != workflow.id:
+        raise NotFound("That decision is no longer there.")
+    return decision
+
+
+def edited_state(workflow: Workflow) -> str:
+    """Of what the edit form shows, to notice a change made while it was open."""
+    spec = spec_of(workflow)
+    shown = spec.model_dump_json(include={"name", "collaborators", "private", "check_at", "no_run_after"})
+    return digest(f"{shown} {spec.primary} {spec.metrics.get(spec.primary or '')!r} {workflow.soul}")

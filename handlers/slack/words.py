@@ -1,0 +1,107 @@
+"""The words that Pulse understands: who may say each, and what follows it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from bot import shows
+from bot.access import Role
+from bot.errors import Refusal
+from bot.shows import Show
+from handlers import doctor
+from handlers.slack import arguments, commands
+from handlers.slack.arguments import DigestOrder, Tokens
+from handlers.slack.commands import Call
+from jobs.services import Services
+from jobs.slack_api import Rejected, unfit_for_posts
+
+
+@dataclass(frozen=True)
+class Word:
+    run: Callable[[Call], Show]
+    # What a refusal says that the person cannot do.
+    doing: str = ""
+    # The least that one must be to its goal. None for a word that is about no one goal.
+    role: Role | None = None
+    admin: bool = False
+    read: Callable[[Tokens], Any] = arguments.nothing
+    # A word that changes something never guesses its goal.
+    changes: bool = False
+    # Answered privately wherever it is asked.
+    personal: bool = False
+    ask_slack: Callable[[Services, str, Any], Awaitable[Any]] | None = None
+
+
+async def _fit_for_a_digest(services: Services, channel: str, order: DigestOrder) -> None:
+    if order.verb == "off":
+        return
+    try:
+        info = (await services.slack.call("conversations.info", channel=channel))["channel"]
+    except Rejected:
+        info = {}
+    if info.get("is_im"):
+        raise Refusal("A digest goes in a channel; say that there. Here, `list` shows every goal.")
+    if unfit := unfit_for_posts(info):
+        raise Refusal(unfit)
+
+
+async def _look_up(services: Services, _channel: str, user_id: str) -> None:
+    await services.directory.person(user_id)
+
+
+async def _examine(services: Services, _channel: str, _argument: None) -> str:
+    return doctor.written(await doctor.examine(services))
+
+
+_STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
+_ONLY_WATCHED = Word(commands.only_watched, "steer it", _STEERS)
+
+WORDS = {
+    "help": Word(lambda call: shows.Help()),
+    "list": Word(lambda call: shows.GoalList()),
+    "status": Word(lambda call: shows.GoalStatus(goal=call.goal.id), role=Role.MEMBER),
+    "check": Word(commands.check, "ask for a check", _STEERS),
+    "report": Word(commands.report, "give readings", _STEERS, read=arguments.reading, changes=True),
+    "retract": Word(commands.retract, "retract readings", _STEERS, read=arguments.one_name, changes=True),
+    "decisions": Word(lambda call: shows.Decisions(goal=call.goal.id), "see its decisions", _STEERS),
+    "log": Word(lambda call: shows.Log(goal=call.goal.id), "read its log", _STEERS, personal=True),
+    "memory": Word(lambda call: shows.Memory(goal=call.goal.id), "read its memory", _STEERS, personal=True),
+    "snooze": Word(commands.snooze, "snooze its alarms", _STEERS, read=arguments.length, changes=True),
+    "run": _ONLY_WATCHED,
+    "stop": _ONLY_WATCHED,
+    "hold": _ONLY_WATCHED,
+    "edit": Word(
+        lambda call: shows.FormButton(form="edit", goal=call.goal.id), "edit it", _OWNS, changes=True
+    ),
+    "pause": Word(commands.pause, "pause it", _OWNS, read=arguments.length, changes=True),
+    "resume": Word(commands.resume, "resume it", _OWNS, changes=True),
+    "connect": Word(lambda call: shows.Connect(goal=call.goal.id), "connect it", _OWNS, personal=True),
+    "new": Word(commands.new, personal=True),
+    "digest": Word(
+        commands.set_digest,
+        "set digests",
+        admin=True,
+        read=arguments.digest_order,
+        ask_slack=_fit_for_a_digest,
+    ),
+    "transfer": Word(
+        commands.transfer,
+        "transfer a goal",
+        Role.NOBODY,
+        admin=True,
+        read=arguments.someone,
+        changes=True,
+        ask_slack=_look_up,
+    ),
+    "archive": Word(commands.archive, "archive a goal", Role.NOBODY, admin=True, changes=True),
+    "unarchive": Word(
+        commands.unarchive, "bring a goal back", admin=True, read=arguments.one_name, personal=True
+    ),
+    "doctor": Word(
+        lambda call: shows.Say(text=call.learned),
+        "run the doctor",
+        admin=True,
+        personal=True,
+        ask_slack=_examine,
+    ),
+}
