@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 MANIFEST = Path(__file__).parent.parent / "manifest.yml"
 APPS = "https://api.slack.com/apps"
 BOT_TOKEN = f"copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions at {APPS} into SLACK_BOT_TOKEN"
-APP_TOKEN = f"make an app-level token (xapp-…) with connections:write under Basic Information at {APPS}, and put it in SLACK_APP_TOKEN"
+APP_TOKEN = f"set it to an app-level token (xapp-…) with connections:write, from Basic Information at {APPS}"
 PATIENCE_SECONDS = 2
 
 

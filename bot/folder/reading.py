@@ -1,6 +1,6 @@
 """From a folder to a checked spec and soul."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -22,6 +22,7 @@ LARGEST_FILE = 1_000_000
 class Folder:
     spec: WorkflowSpec
     soul: str
+    path: Path = field(compare=False)
 
 
 def read_folder(path: Path | str) -> Folder:
@@ -31,7 +32,7 @@ def read_folder(path: Path | str) -> Folder:
     if not file.is_file():
         _refuse_misnamed(file)
         raise Refusal(f"There is no {file}; check the path, or start a folder with pulse init.")
-    return Folder(parse_workflow(read_text(file), file), _read_soul(file.with_name(SOUL_FILE)))
+    return Folder(parse_workflow(read_text(file), file), _read_soul(file.with_name(SOUL_FILE)), file.parent)
 
 
 def parse_workflow(text: str, file: Path) -> WorkflowSpec:

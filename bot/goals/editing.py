@@ -41,11 +41,12 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
     return workflow
 
 
-def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: str | None) -> None:
+def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: str | None) -> list[str]:
+    """Gives the parts that changed."""
     before = spec_of(workflow)
-    parts = changed_parts(before, spec) + ["soul"] * (soul != workflow.soul)
+    parts = _changed_parts(before, spec) + ["soul"] * (soul != workflow.soul)
     if not parts:
-        return
+        return []
     if spec.primary != before.primary:
         workflow.goal_set_at = clock.now()
     if (spec.schedules, spec.timezone) != (before.schedules, before.timezone):
@@ -59,6 +60,7 @@ def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: s
     _take_effect(tx, workflow)
     if spec.owner != before.owner:
         _hand_over(tx, workflow, before.owner)
+    return parts
 
 
 def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str) -> None:
@@ -108,7 +110,7 @@ def follow_time_zone(tx: Session, workflow: Workflow) -> None:
         _take_effect(tx, workflow)
 
 
-def changed_parts(before: WorkflowSpec, after: WorkflowSpec) -> list[str]:
+def _changed_parts(before: WorkflowSpec, after: WorkflowSpec) -> list[str]:
     differing = [
         name
         for name in WorkflowSpec.model_fields

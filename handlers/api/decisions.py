@@ -57,7 +57,7 @@ async def post_decision(call: Call) -> DecisionView:
 
 
 async def get_decision(call: Call) -> DecisionView:
-    """A decision's state and answer. With `wait`, the reply is held while it is open, and it counts as blocking."""
+    """A decision's state and answer. `wait` holds the reply while it is open, and marks it as blocking."""
     name = call.request.match_info["id"]
     key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
     if call.query.wait and view_of(decision, key).state is DecisionState.OPEN:

@@ -60,7 +60,7 @@ def describe(endpoints: Sequence[Endpoint]) -> Json:
     }
 
 
-def _operation(endpoint: Endpoint, refs: dict[type[BaseModel], Json]) -> Json:
+def _operation(endpoint: Endpoint, refs: dict[Any, Json]) -> Json:
     query = endpoint.query.model_json_schema()["properties"] if endpoint.query else {}
     operation = {
         "operationId": endpoint.handler.__name__,

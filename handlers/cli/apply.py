@@ -19,7 +19,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder = read_folder(args.folder)
     with one_transaction(read_settings()) as tx:
-        applied = apply(tx, folder.spec, folder.soul, force=args.force)
+        applied = apply(tx, folder, force=args.force)
     slug = folder.spec.slug
     if args.json:
         print(json.dumps({"slug": slug, "created": applied.created, "changed": applied.changed}))

@@ -76,7 +76,7 @@ def snooze(call: Call) -> Show:
     length: timedelta = call.argument or clock.DAY
     ledger.snooze(call.tx, call.goal, length, call.who.id)
     return call.say(
-        f"The open alarms of {call.goal.name} are snoozed for {phrases.span(length)}. A new one still reaches you."
+        f"{call.goal.name}’s alarms are snoozed for {phrases.span(length)}. A new one still reaches you."
     )
 
 
@@ -95,14 +95,12 @@ def resume(call: Call) -> Show:
 
 
 def only_watched(call: Call) -> Show:
-    raise Refusal(
-        f"I only watch {call.goal.name}, so I cannot start or stop it; do that where it runs. `pause` silences me."
-    )
+    raise Refusal(f"I only watch {call.goal.name}, so I cannot start or stop it; do that where it runs.")
 
 
 def transfer(call: Call) -> Show:
     editing.transfer(call.tx, call.goal, call.argument, call.who.id)
-    done = f"{PERSON} now owns {call.goal.name}. Its tokens and ping URL are revoked, and I have said how to make new ones."
+    done = f"{PERSON} now owns {call.goal.name}. Its tokens and ping URL are revoked, and they know."
     return Say(text=done, people=[call.argument])
 
 
@@ -132,9 +130,7 @@ def set_digest(call: Call) -> Show:
     goals = [_live_goal(call.tx, slug) for slug in order.slugs]
     made = digest.schedule(call.tx, call.channel, order.at, goals, call.who)
     which = phrases.listed([goal.name for goal in goals]) or "every goal that is not private"
-    return Say(
-        text=f"Every day at {made.at:%H:%M} ({made.timezone}), this channel gets a digest of {which}. `digest now` shows it."
-    )
+    return Say(text=f"Every day at {made.at:%H:%M} ({made.timezone}), this channel gets a digest of {which}.")
 
 
 def _live_goal(tx: Session, slug: str) -> Workflow:

@@ -26,7 +26,7 @@ def bolt_app(services: Services) -> AsyncApp:
     app = AsyncApp(
         name="pulse",
         signing_secret=secret.get_secret_value() if secret else "",
-        # Listeners use Pulse's own client. Bolt's check of the token would swallow events while Slack is down.
+        # Listeners use Pulse's own client. Bolt's token check would swallow events while Slack is down.
         client=AsyncWebClient(),
         authorize=_trust,
         ignoring_self_events_enabled=False,
@@ -69,7 +69,7 @@ async def _trust(enterprise_id: str | None, team_id: str | None) -> AuthorizeRes
 
 
 async def _on_error(error: Exception) -> BoltResponse:
-    """What Pulse does not listen for is acknowledged. What it failed to store is not, so Slack sends it again."""
+    """What Pulse does not listen for is acknowledged. What it failed to store is not, and so comes again."""
     if isinstance(error, BoltUnhandledRequestError):
         return BoltResponse(status=200)
     logger.error("What Slack sent could not be stored.", exc_info=error)

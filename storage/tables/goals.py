@@ -23,9 +23,9 @@ class Workflow(Row, table=True):
     spec: str
     soul: str
     revision: int = 1
-    # What the last `pulse apply` wrote, to tell a change made since from one in the folder.
-    applied_spec: str | None = None
-    applied_soul: str | None = None
+    # The goal as of its last apply and its last export, to tell a change in Slack from one in the folder.
+    applied: str | None = None
+    exported: str | None = None
     # The next four repeat the spec, for queries.
     name: str
     owner: str = Field(index=True)

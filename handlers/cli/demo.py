@@ -1,0 +1,72 @@
+"""Try Pulse with no accounts: the real app, in a fresh store, against a local stand-in for Slack."""
+
+import argparse
+import asyncio
+import logging
+import os
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from app import running
+from bot.errors import Refusal
+from bot.settings import Settings
+from handlers.cli.serving import start_logging, stop_signal
+from sandbox import story
+from sandbox.slack import Slack
+
+USUAL_PORT = 8721
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=int, help=f"the page's port (default: {USUAL_PORT}, or any that is free)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    start_logging(logging.WARNING)
+    # Real settings must not reach the demo, and its loopback traffic must not reach a proxy.
+    for name in list(os.environ):
+        if name.upper().startswith(("PULSE_", "SLACK_")) or name.upper().endswith("_PROXY"):
+            del os.environ[name]
+    with TemporaryDirectory(prefix="pulse-demo-") as home:
+        asyncio.run(_demo(Path(home), args.port))
+    return 0
+
+
+async def _demo(home: Path, port: int | None) -> None:
+    slack, stopped = Slack(), stop_signal()
+    story.furnish(slack)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(slack.stop)
+        await _open_page(slack, port)
+        given = {
+            "slack_bot_token": slack.bot_token,
+            "slack_app_token": slack.app_token,
+            "slack_api_url": slack.api_url,
+        }
+        settings = Settings(
+            _env_file=None, **given, pulse_home=home, pulse_port=0, pulse_admins=[story.OWNER]
+        )
+        pulse = await stack.enter_async_context(running(settings))
+        script = await story.tell(slack, pulse.services.database, settings.url)
+        output = asyncio.create_task(story.show_output(slack, script))
+        print(
+            f"The Pulse demo is at {slack.page_url}\nNothing in it reaches Slack, and nothing is kept. Ctrl-C stops it.",
+            flush=True,
+        )
+        await stopped.wait()
+        with suppress(ProcessLookupError):
+            script.terminate()
+        await asyncio.gather(output, script.wait())
+
+
+async def _open_page(slack: Slack, port: int | None) -> None:
+    try:
+        await slack.start(USUAL_PORT if port is None else port)
+    except (OSError, OverflowError):
+        if port is not None:
+            raise Refusal(f"The page cannot listen on port {port}; choose another with --port.") from None
+        await slack.stop()
+        await slack.start(0)

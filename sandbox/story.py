@@ -1,0 +1,137 @@
+"""What the demo opens on: a newsletter that went quiet, a healthy goal and one that waits on a decision."""
+
+import asyncio
+import os
+import random
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+from sqlmodel import Session
+
+from bot import tokens
+from bot.goals.editing import create
+from bot.soul import write_soul
+from bot.spec import WorkflowSpec
+from sandbox.kit.tree import Json
+from sandbox.slack import Slack
+from storage.database import Database
+
+OWNER, COLLABORATOR, MEMBER, CHANNEL = "UANA", "UBEN", "UCLEO", "CGOALS"
+SCRIPT = Path(__file__).parent.parent / "examples" / "wait_for_approval.py"
+TIPS = [
+    "Press *Accept* or *Change* on the Outreach card, and watch the waiting script go on.",
+    "Reply `report 6,702` in the thread of Substack’s alarm.",
+    "In #goals, write `@Pulse substack-pulse how are we doing?`",
+    "Make a goal with `/pulse new`. The line that it gives works from your terminal.",
+    "Become Cleo, who steers no goal, and try to answer a card.",
+]
+
+
+def furnish(slack: Slack) -> None:
+    slack.add_user(OWNER, "Ana", admin=True, title="owner and admin")
+    slack.add_user(COLLABORATOR, "Ben", title="collaborator")
+    slack.add_user(MEMBER, "Cleo", title="member")
+    slack.add_channel(CHANNEL, "goals")
+    slack.opening, slack.tips = (OWNER, slack.dm(OWNER)), TIPS
+
+
+async def tell(slack: Slack, database: Database, url: str) -> asyncio.subprocess.Process:
+    """Gives the script that is left waiting for its answer."""
+    await slack.connected()
+    held = {}
+    async with aiohttp.ClientSession(url, raise_for_status=True) as api:
+        for settings, objective, runs, readings in (_newsletter(), _waitlist(), _outreach()):
+            held[settings["slug"]] = token = await database.write(_set_goal, settings, objective)
+            for path, body in [*(("/v1/runs", run) for run in runs), ("/v1/readings", readings)]:
+                (await api.post(path, json=body, headers={"Authorization": f"Bearer {token}"})).release()
+    script = await asyncio.create_subprocess_exec(
+        sys.executable,
+        str(SCRIPT),
+        env=os.environ | {"PULSE_URL": url, "PULSE_TOKEN": held["outreach"]},
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+    )
+    await slack.until(
+        lambda: any("Accept" in message.buttons for message in slack.messages(slack.dm(OWNER))), 30
+    )
+    for words in ("digest here 09:00", "digest now"):
+        if reply := await slack.command(OWNER, CHANNEL, words):
+            slack.remove(reply)
+    await slack.until(lambda: slack.messages(CHANNEL), 30)
+    return script
+
+
+async def show_output(slack: Slack, script: asyncio.subprocess.Process) -> None:
+    terminal = slack.terminal(f"python examples/{SCRIPT.name}")
+    while script.stdout and (line := await script.stdout.readline()):
+        terminal.write(line.decode(errors="replace"))
+
+
+Chapter = tuple[Json, str, list[Json], list[Json]]
+
+
+def _newsletter() -> Chapter:
+    """Its readings stopped three weeks ago. Nine green runs only checked drafts, and then those stopped too."""
+    settings = {
+        "slug": "substack",
+        "metrics": {"subscribers": {"target": 7500, "by": _day(88)}},
+        "schedules": [
+            {"cron": "0 8 * * *", "route": "drafts", "external": True},
+            {"cron": "0 8 * * *", "route": "growth", "external": True},
+        ],
+    }
+    runs = [_run("drafts", days) for days in range(-12, -21, -1)] + [_run("growth", -21)]
+    readings = _rising("subscribers", last=6490, on=-21, pace=9)
+    return settings, "Grow the newsletter to 7,500 subscribers who open it.", runs, readings
+
+
+def _waitlist() -> Chapter:
+    settings = {"slug": "waitlist", "metrics": {"signups": {"target": 2000, "by": _day(60)}}}
+    readings = _rising("signups", last=1240, on=0, pace=17)
+    return settings, "Have 2,000 people waiting on the day of the launch.", [_run("", 0)], readings
+
+
+def _outreach() -> Chapter:
+    leads = {
+        "kind": "count",
+        "unit": "leads",
+        "target": 500,
+        "from": _day(-45),
+        "by": _day(50),
+        "fresh_for": "9d",
+    }
+    settings = {"slug": "outreach", "metrics": {"contacted": leads}, "no_run_after": "9d"}
+    weeks = zip(range(-42, 0, 7), (35, 40, 28, 40, 31, 38), strict=True)
+    readings = [{"metric": "contacted", "value": sent, "at": _moment(days)} for days, sent in weeks]
+    return settings, "Write to 500 good leads this season, and never spam.", [_run("", -7)], readings
+
+
+def _set_goal(tx: Session, settings: Json, objective: str) -> str:
+    spec = WorkflowSpec.model_validate(settings | {"owner": OWNER, "collaborators": [COLLABORATOR]})
+    return tokens.issue(tx, create(tx, spec, write_soul(objective, "The target is met by its date."), OWNER))
+
+
+def _rising(metric: str, *, last: int, on: int, pace: int) -> list[Json]:
+    dice, readings = random.Random(metric), []
+    for days in range(on, on - 40, -1):
+        readings.append({"metric": metric, "value": last, "at": _moment(days)})
+        last -= round(dice.gauss(pace, pace / 2))
+    return readings
+
+
+def _run(route: str, days: int) -> dict[str, Any]:
+    return {"id": f"{route}{days}", "status": "succeeded", "route": route or None, "ended_at": _moment(days)}
+
+
+def _moment(days: int) -> str:
+    now = datetime.now(UTC)
+    return (
+        now.replace(hour=8, minute=4, second=0) + timedelta(days=days) if days else now - timedelta(hours=2)
+    ).isoformat()
+
+
+def _day(days: int) -> str:
+    return _moment(days)[:10]
