@@ -1,12 +1,11 @@
 """Alarms: as their own message, and as lines in another."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, sections
-from blocks.text import Json, literal, when
-from bot import clock, phrases
+from blocks.text import Json, ago, literal, when
+from bot import phrases
 from bot.alarms.ledger import is_snoozed
 from bot.alarms.survey import facts_of
 from bot.alarms.wording import ADVICE, HEADLINES, account, ending
@@ -17,6 +16,7 @@ UNMEASURED = (AlarmKind.STALE, AlarmKind.NOT_MEASURED)
 
 
 def message(workflow: Workflow, alarms: Sequence[Alarm], lead: str | None) -> Drawn:
+    alarms = _in_order(alarms)
     ringing = [alarm for alarm in alarms if not alarm.closed_at]
     trouble = phrases.listed(list(dict.fromkeys(HEADLINES[alarm.kind] for alarm in ringing)))
     title = f"{workflow.name} {trouble}" if ringing else f"{workflow.name}: this alarm is over"
@@ -25,17 +25,12 @@ def message(workflow: Workflow, alarms: Sequence[Alarm], lead: str | None) -> Dr
     blocks += sections([f"{icon} *{literal(title)}*", *lines(workflow, alarms, "• " * (len(alarms) > 1))])
     if not ringing:
         return Drawn(title, blocks)
-    blocks += [context(ADVICE[ringing[-1].kind]), *actions(*_buttons(workflow, ringing))]
-    today = clock.today(workflow.timezone)
-
-    def on_day(moment: datetime) -> str:
-        return phrases.day(clock.day_of(moment, workflow.timezone), today)
-
-    return Drawn(f"{title}. {account(workflow, ringing[0], on_day, str)}", blocks)
+    blocks += [context(ADVICE[ringing[0].kind]), *actions(*_buttons(workflow, ringing))]
+    return Drawn(f"{title}. {account(workflow, ringing[0])}", blocks)
 
 
 def lines(workflow: Workflow, alarms: Sequence[Alarm], bullet: str = ":rotating_light: ") -> list[str]:
-    written = [bullet + _line(workflow, alarm) for alarm in alarms[:MOST_LINES]]
+    written = [bullet + _line(workflow, alarm) for alarm in _in_order(alarms)[:MOST_LINES]]
     return written + [f"And {len(alarms) - MOST_LINES} more."] * (len(alarms) > MOST_LINES)
 
 
@@ -66,8 +61,13 @@ def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     ][:5]
 
 
+def _in_order(alarms: Sequence[Alarm]) -> list[Alarm]:
+    """What is still open first, and the goal's number before its runs."""
+    return sorted(alarms, key=lambda alarm: (alarm.closed_at is not None, list(AlarmKind).index(alarm.kind)))
+
+
 def _line(workflow: Workflow, alarm: Alarm) -> str:
-    told = account(workflow, alarm, when, literal)
+    told = account(workflow, alarm, ago, literal)
     if alarm.closed_at:
         return f"~{told}~\n{literal(ending(alarm))}"
     if alarm.snoozed_until and is_snoozed(alarm):

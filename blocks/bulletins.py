@@ -64,7 +64,7 @@ def digest(entries: Sequence[Entry], folded: Sequence[Workflow], whole_tally: st
                 entry, sum(not each.closed_at for each in entry.decisions), entry.workflow.open_decisions
             )
             blocks += [*sections(rows[:-1], "\n\n"), section(rows[-1], more), *_cards(entry.decisions)]
-            rows = []
+            blocks, rows = [*blocks, DIVIDER], []
     blocks += sections(rows, "\n\n")
     if folded:
         names = [literal(goal.name) for goal in folded]

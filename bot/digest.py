@@ -20,7 +20,7 @@ from storage.tables import Digest, Person, Status, Via, Workflow
 USUAL_TIME = time(9)
 FOLDED_PAST = 20
 ROWS_A_PAGE = 20
-CARDS_A_PAGE = 10
+CARDS_A_PAGE = 7
 CARDS_A_GOAL = 3
 FOLDED_A_PAGE = 150
 

@@ -1,8 +1,10 @@
 """Numbers, days and lengths of time as a colleague would say them."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
+
+from bot import clock
 
 CURRENCY_SIGNS = "$€£¥₹"
 
@@ -36,6 +38,10 @@ def span(length: timedelta) -> str:
         if seconds >= 2 * size or seconds == size:
             return counted(seconds // size, unit)
     return counted(seconds, "second")
+
+
+def ago(moment: datetime) -> str:
+    return f"{span(clock.now() - moment)} ago"
 
 
 def day(when: date, today: date) -> str:

@@ -28,7 +28,6 @@ BURST = 6
 TRIES_AFTER_A_FAULT = 5
 BAD_BLOCKS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
 TOO_RICH = "\n_Slack would not show this message in full. Pulse’s Home tab has the rest._"
-ICON = ":heartbeat:"
 NO_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 
 
@@ -91,7 +90,7 @@ class Delivery:
         """Gives a new post's ts."""
         message, call = letter.message, self._slack.call
         content = {"text": letter.text, "blocks": blocks}
-        sender = {"username": letter.sender, "icon_emoji": ICON} if letter.sender else {}
+        sender = {"username": letter.sender} if letter.sender else {}
         if letter.look == message.drawn:
             pass
         elif message.via is Via.HOME:

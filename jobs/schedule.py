@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.interval import IntervalTrigger
 from sqlmodel import Session, col
 
 from bot import daily, digest, inbox, uptime
@@ -19,6 +20,13 @@ from storage.tables import Decision, Digest, Message, Person, Workflow
 TICK_SECONDS = 1
 LIFESIGN_SECONDS = 30
 TIDY_SECONDS = 3_600
+
+
+class _Every(IntervalTrigger):  # type: ignore[misc]
+    """After a machine's long sleep, APScheduler's own trigger would list each second that it missed."""
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return now + timedelta(seconds=self.interval_length)
 
 
 class Schedule:
@@ -38,9 +46,9 @@ class Schedule:
             self._listening.enter_context(
                 self._services.database.signals.listening(queue.job.topic, queue.wake)
             )
-        self._scheduler.add_job(self.tick, "interval", seconds=TICK_SECONDS)
-        self._scheduler.add_job(self._sign, "interval", seconds=LIFESIGN_SECONDS)
-        self._scheduler.add_job(self._tidy, "interval", seconds=TIDY_SECONDS)
+        self._scheduler.add_job(self.tick, _Every(seconds=TICK_SECONDS))
+        self._scheduler.add_job(self._sign, _Every(seconds=LIFESIGN_SECONDS))
+        self._scheduler.add_job(self._tidy, _Every(seconds=TIDY_SECONDS))
         self._scheduler.start()
         await self.tick()
 

@@ -6,7 +6,6 @@ import random
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 import aiohttp
 from sqlmodel import Session
@@ -74,7 +73,7 @@ Chapter = tuple[Json, str, list[Json], list[Json]]
 
 
 def _newsletter() -> Chapter:
-    """Its readings stopped three weeks ago. Nine green runs only checked drafts, and then those stopped too."""
+    """Its readings stopped three weeks ago. Nine green runs only checked drafts, then those stopped too."""
     settings = {
         "slug": "substack",
         "metrics": {"subscribers": {"target": 7500, "by": _day(88)}},
@@ -122,7 +121,7 @@ def _rising(metric: str, *, last: int, on: int, pace: int) -> list[Json]:
     return readings
 
 
-def _run(route: str, days: int) -> dict[str, Any]:
+def _run(route: str, days: int) -> Json:
     return {"id": f"{route}{days}", "status": "succeeded", "route": route or None, "ended_at": _moment(days)}
 
 

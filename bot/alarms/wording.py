@@ -31,40 +31,37 @@ ADVICE = {
 
 
 def account(
-    workflow: Workflow, alarm: Alarm, when: Callable[[datetime], str], text: Callable[[str], str]
+    workflow: Workflow,
+    alarm: Alarm,
+    ago: Callable[[datetime], str] = phrases.ago,
+    text: Callable[[str], str] = str,
 ) -> str:
-    """What is wrong. The caller says how to write a time, and how to keep others' text as text."""
+    """What is wrong. A caller may say how to write a time, and how to keep others' text as text."""
     facts = facts_of(alarm)
-    since = when(facts.since) if facts.since else ""
+    since = ago(facts.since) if facts.since else ""
     metric = spec_of(workflow).metrics.get(alarm.subject, MetricSpec())
-    name, value = (
-        text(alarm.subject.replace("_", " ")),
-        text(phrases.amount(facts.value or 0, unit_of(alarm.subject, metric))),
-    )
-    route = f" of {text(alarm.subject)}" if alarm.subject else ""
+    name = text(alarm.subject.replace("_", " "))
+    value = text(phrases.amount(facts.value or 0, unit_of(alarm.subject, metric)))
+    route = f"The {text(alarm.subject)} route" if alarm.subject else "The workflow"
     detail = text(phrases.one_line(facts.detail or "", 300))
     match alarm.kind:
         case AlarmKind.NOT_MEASURED if detail:
             return f"The workflow could not measure {name}: {detail}"
         case AlarmKind.NOT_MEASURED:
-            return f"No reading of {name} has arrived since the goal was set, {since}."
+            return f"The goal was set {since}, and no reading of {name} has arrived."
         case AlarmKind.STALE:
-            green = f" {phrases.counted(facts.count, 'run')} succeeded since without measuring it." * bool(
-                facts.count
-            )
-            return f"The last reading was {value}, {since}.{green}"
+            green = f" Since then, {phrases.counted(facts.count, 'run')} succeeded without measuring it."
+            return f"The last reading, {value}, was {since}.{green * bool(facts.count)}"
+        case AlarmKind.NO_RUN if facts.expected:
+            last = f"last ran {since}" if since else f"was due {ago(facts.expected)}, and has never run"
+            return f"{route} has missed its schedule: it {last}."
         case AlarmKind.NO_RUN:
-            last = f"The last one was {since}." if since else "None has ever been reported."
-            missed = (
-                f"A run{route} was due {when(facts.expected)} and did not come." if facts.expected else ""
-            )
-            quiet = f"No run{route} for over {phrases.span(facts.allowed or clock.DAY)}."
-            return f"{missed or quiet} {last}"
+            return f"{route} last ran {since}." if since else f"{route} has never reported a run."
         case AlarmKind.FAILING:
             how_many = f"{facts.count}{' or more' * (facts.count == RUNS_COMPARED)}"
-            return f"The last {how_many} runs{route} failed" + (f": {detail}" if detail else ".")
+            return f"{route} failed {how_many} times in a row" + (f": {detail}" if detail else ".")
         case AlarmKind.STUCK:
-            return f"A run{route} started {since} and has not ended."
+            return f"{route} started a run {since}, and it has not ended."
         case AlarmKind.BREACH:
             bound = text(target(alarm.subject, metric, clock.today(workflow.timezone)) or "its target")
             return f"Two readings in a row of {name} went beyond {bound}, most recently {value}."

@@ -75,7 +75,7 @@ def _goal_view(tx: Session, workflow: Workflow) -> GoalView:
             kind=alarm.kind,
             subject=alarm.subject or None,
             since=alarm.opened_at,
-            summary=account(workflow, alarm, lambda moment: f"{moment:%Y-%m-%d %H:%M} UTC", str),
+            summary=account(workflow, alarm),
         )
         for alarm in open_alarms(tx, workflow)
     ]

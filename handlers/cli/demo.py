@@ -41,21 +41,20 @@ async def _demo(home: Path, port: int | None) -> None:
     async with AsyncExitStack() as stack:
         stack.push_async_callback(slack.stop)
         await _open_page(slack, port)
-        given = {
-            "slack_bot_token": slack.bot_token,
-            "slack_app_token": slack.app_token,
-            "slack_api_url": slack.api_url,
-        }
         settings = Settings(
-            _env_file=None, **given, pulse_home=home, pulse_port=0, pulse_admins=[story.OWNER]
+            _env_file=None,
+            slack_bot_token=slack.bot_token,
+            slack_app_token=slack.app_token,
+            slack_api_url=slack.api_url,
+            pulse_home=home,
+            pulse_port=0,
+            pulse_admins=[story.OWNER],
         )
         pulse = await stack.enter_async_context(running(settings))
         script = await story.tell(slack, pulse.services.database, settings.url)
         output = asyncio.create_task(story.show_output(slack, script))
-        print(
-            f"The Pulse demo is at {slack.page_url}\nNothing in it reaches Slack, and nothing is kept. Ctrl-C stops it.",
-            flush=True,
-        )
+        print(f"The Pulse demo is at {slack.page_url}")
+        print("Nothing in it reaches Slack, and nothing is kept. Ctrl-C stops it.", flush=True)
         await stopped.wait()
         with suppress(ProcessLookupError):
             script.terminate()

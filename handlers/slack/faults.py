@@ -22,5 +22,5 @@ def apology() -> Refusal:
     reference = secrets.token_hex(3)
     logger.exception("Fault %s", reference)
     return Refusal(
-        f"That went wrong on my side, and nothing was changed. An admin can find it in the log as {reference}."
+        f"That went wrong on my side, and nothing was changed. Admins find it in the log as {reference}."
     )

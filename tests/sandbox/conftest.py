@@ -5,7 +5,6 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from sandbox.slack import Slack
-from tests.browser import page  # noqa: F401
 
 
 @pytest.fixture
