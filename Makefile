@@ -1,0 +1,44 @@
+# `make demo`, `make test` and `make lint` each set up what they need, in .venv.
+
+# The first Python that is new enough, unless one is named: make demo PYTHON=/opt/bin/python3
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+# A folder with Slack's schemas and recordings, in slack/. Without it, the tests that read them are left out.
+DATA ?=
+
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint constraints
+
+demo: .venv/has-pulse
+	@exec $(BIN)/pulse demo
+
+test: .venv/has-test
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(if $(DATA),--data="$(DATA)")
+
+lint: .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Moves every pin to the newest version that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet --disable-pip-version-check --editable '.[test,lint]'
+	build/pins/bin/pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/pip:
+	$(if $(PYTHON),,$(error Pulse needs Python 3.11 or later; install it, or name it with PYTHON=))
+	$(PYTHON) -m venv .venv
+
+.venv/has-pulse: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Pulse in .venv"
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/has-test .venv/has-lint: .venv/has-%: .venv/has-pulse
+	@echo "Installing the $* tools in .venv"
+	@$(INSTALL) --editable '.[$*]'
+	@touch $@
