@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
 
-from storage.engine import connect, migrate
+from storage.engine import connect, in_transaction, migrate
 from storage.signals import Signals, signalled
 
 P = ParamSpec("P")
@@ -34,7 +33,11 @@ class Database:
         self.signals = Signals()
         self._writing = connect(path, writing=True)
         self._reading = connect(path, writing=False)
-        migrate(self._writing)
+        try:
+            migrate(self._writing)
+        except Exception:
+            self._writing.dispose()
+            raise
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(2, "database-reader")
         self._waiting: list[_Write] = []
@@ -46,17 +49,22 @@ class Database:
         with Session(self._writing, expire_on_commit=False) as tx, tx.begin():
             yield tx
 
+    def is_intact(self) -> bool:
+        """Reads the whole file."""
+        with self._reading.connect() as connection:
+            return bool(connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok")
+
     async def read(self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         def run() -> T:
             with Session(self._reading) as tx:
-                return work(tx, *args, **kwargs)
+                return _call(work, tx, *args, **kwargs)
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
     async def write(self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the work is on disk. If it raises, nothing of it is stored."""
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Write(lambda tx: work(tx, *args, **kwargs), done))
+        self._waiting.append(_Write(lambda tx: _call(work, tx, *args, **kwargs), done))
         if self._committing is None or self._committing.done():
             self._committing = asyncio.create_task(self._commit_waiting())
         return await done
@@ -96,8 +104,16 @@ class Database:
                     with tx, tx.begin():
                         write.result = write.work(tx)
                     write.signals = signalled(tx)
-                except OperationalError:
-                    # On a full or failing disk SQLite drops the whole transaction, earlier writes too.
-                    raise
                 except Exception as error:
+                    # On a full or failing disk SQLite drops the whole transaction, earlier writes too.
+                    if not in_transaction(connection):
+                        raise
                     write.error = error
+
+
+def _call(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    try:
+        return work(*args, **kwargs)
+    except StopIteration as error:
+        # A future cannot carry this one, and whoever waits on it would wait for ever.
+        raise RuntimeError("Database work raised StopIteration.") from error

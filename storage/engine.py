@@ -36,6 +36,12 @@ def connect(path: Path, *, writing: bool) -> Engine:
     return engine
 
 
+def in_transaction(connection: Connection) -> bool:
+    """As SQLite has it. SQLAlchemy does not notice a transaction that SQLite has dropped."""
+    driver = connection.connection.driver_connection
+    return bool(driver and driver.in_transaction)
+
+
 def alembic_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "storage:migrations")
