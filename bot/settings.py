@@ -1,41 +1,91 @@
 """The server's settings, from the environment or a .env file."""
 
+import re
+from contextlib import suppress
+from io import StringIO
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, HttpUrl, SecretStr, ValidationError, field_validator
+from dotenv.parser import parse_stream
+from pydantic import (
+    AfterValidator,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import Refusal
 from bot.spec.names import UserId
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL
-from bot.validation import explain
+from bot.validation import explain, nearest, shown
 
+ENV_FILE = Path(".env")
+ENCODING = "utf-8-sig"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_ADDRESS = ("0.0.0.0", "::")
+HOST_NAME = r"[\w-]{1,63}(\.[\w-]{1,63})*"
+# Other programs' names may share the file, so only one this close to ours is taken for a slip.
+MISSPELT = 0.88
+
+
+def _folder(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"{shown(str(path))} is in nobody's home folder; give the full path.") from None
+
+
+def _host(given: str) -> str:
+    host = given.removeprefix("[").removesuffix("]")
+    if not re.fullmatch(HOST_NAME, host, re.ASCII):
+        try:
+            ip_address(host)
+        except ValueError:
+            mend = "give one such as 127.0.0.1 or 0.0.0.0, and put the port in PULSE_PORT"
+            raise ValueError(f"{shown(given)} is not a bare host; {mend}.") from None
+    return host
+
+
+def _base_url(example: str) -> AfterValidator:
+    """Paths are added to such a URL, and it is pasted into shell lines."""
+
+    def check(url: str) -> str:
+        with suppress(ValidationError):
+            if re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~%/-]*)?", plain := str(HttpUrl(url))):
+                return plain.rstrip("/")
+        raise ValueError(f"{shown(url)} is not a plain web address; write it like {example}.")
+
+    return AfterValidator(check)
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
-        env_ignore_empty=True,
-        extra="ignore",
-        str_strip_whitespace=True,
+        env_file=ENV_FILE, env_file_encoding=ENCODING, env_ignore_empty=True, extra="ignore"
     )
 
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
     slack_signing_secret: SecretStr | None = None
-    slack_api_url: HttpUrl = HttpUrl("https://slack.com/api/")
-    pulse_home: Annotated[Path, AfterValidator(Path.expanduser)] = Path("~/.pulse")
+    slack_api_url: Annotated[str, _base_url("https://slack.com/api")] = "https://slack.com/api"
+    pulse_home: Annotated[Path, AfterValidator(_folder)] = Path("~/.pulse")
     pulse_database_url: None = None
-    pulse_host: str = "127.0.0.1"
+    pulse_host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
     pulse_port: int = Field(default=8720, ge=0, le=65535)
-    pulse_public_url: HttpUrl | None = None
+    pulse_public_url: Annotated[str, _base_url("https://pulse.example.com")] | None = None
     pulse_admins: Annotated[list[UserId], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_create: Annotated[Literal["admins", "members"], ANY_CASE] = "admins"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _trim(cls, given: dict[str, Any]) -> dict[str, Any]:
+        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in trimmed.items() if value != ""}
 
     @field_validator("pulse_database_url", mode="before")
     @classmethod
@@ -47,9 +97,7 @@ class Settings(BaseSettings):
     @property
     def url(self) -> str:
         """How workflows reach Pulse."""
-        if self.pulse_public_url:
-            return str(self.pulse_public_url).rstrip("/")
-        return self.local_url
+        return self.pulse_public_url or self.local_url
 
     @property
     def local_url(self) -> str:
@@ -58,15 +106,43 @@ class Settings(BaseSettings):
 
     @property
     def reachable(self) -> bool:
+        """From other machines."""
         return urlsplit(self.url).hostname not in LOOPBACK
+
+    @property
+    def public(self) -> bool:
+        """Reachable from the internet, as far as the address itself tells."""
+        host = urlsplit(self.url).hostname or ""
+        try:
+            return ip_address(host).is_global
+        except ValueError:
+            return "." in host and not host.endswith((".localhost", ".local", ".internal"))
 
 
 def read_settings() -> Settings:
     try:
+        if ENV_FILE.is_file():
+            _check_lines(ENV_FILE.read_text(ENCODING))
         return Settings()
     except UnicodeDecodeError:
         raise Refusal(".env is not UTF-8 text; save it as UTF-8.") from None
+    except OSError as error:
+        raise Refusal(f".env cannot be read ({error.strerror}); run Pulse as the user who owns it.") from None
     except ValidationError as error:
         refusal = explain(error, Settings)
         field = refusal.field or ""
         raise Refusal(str(refusal).replace(field, field.partition(".")[0].upper(), 1)) from None
+
+
+def _check_lines(text: str) -> None:
+    """A line that was passed over would leave its setting at the default. It may hold a secret: not shown."""
+    entries = list(parse_stream(StringIO(text)))
+    unset = Settings.model_fields.keys() - {(entry.key or "").lower() for entry in entries}
+    for entry in entries:
+        written = entry.original.string
+        blank_lines_before = written.removesuffix(written.lstrip()).count("\n")
+        line, name = entry.original.line + blank_lines_before, (entry.key or "").lower()
+        if entry.error or (name and (entry.value is None or not name.isprintable())):
+            raise Refusal(f"Line {line} of .env cannot be read; write it as NAME=value.")
+        if name not in Settings.model_fields and (meant := nearest(name, unset, MISSPELT)):
+            raise Refusal(f"Line {line} of .env sets {name.upper()}; did you mean {meant.upper()}?")

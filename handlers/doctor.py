@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 import aiohttp
+from pydantic import ValidationError
 from ruamel.yaml import YAML
 from sqlmodel import Session, col, select
 
@@ -16,6 +17,7 @@ from bot.errors import Refusal
 from bot.goals.lookup import active
 from bot.people import admins
 from bot.settings import Settings
+from handlers.api.openapi import HealthView
 from jobs.services import Services
 from jobs.slack_api import BAD_TOKEN, Rejected, SlackApi, Unavailable, unfit_for_posts
 from storage.queries import count
@@ -27,6 +29,7 @@ MANIFEST = Path(__file__).parent.parent / "manifest.yml"
 APPS = "https://api.slack.com/apps"
 BOT_TOKEN = f"copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions at {APPS} into SLACK_BOT_TOKEN"
 APP_TOKEN = f"set it to an app-level token (xapp-…) with connections:write, from Basic Information at {APPS}"
+GO_PUBLIC = "put Pulse behind an HTTPS proxy or a tunnel, and set PULSE_PUBLIC_URL"
 PATIENCE_SECONDS = 2
 
 
@@ -47,29 +50,21 @@ class Finding:
 
 async def examine(services: Services) -> list[Finding]:
     settings = services.settings
-    channels = await services.database.read(lambda tx: tx.exec(select(Digest.channel)).all())
-    slack, server, *digests = await asyncio.gather(
-        credentials(settings, services.slack),
-        _server(settings),
-        *(_channel(services.slack, channel) for channel in channels),
-    )
-    none = (
-        []
-        if channels
-        else [Finding("Digest", Health.NOTE, "No channel has one; say `/pulse digest here` in one.")]
-    )
+    slack, server = await asyncio.gather(credentials(settings, services.slack), _server(settings))
+    # Without a working token every channel would look lost.
+    digests = await _digests(services) if slack[0].health is Health.GOOD else []
     stored = await services.database.read(_store)
     model = Finding("Model", Health.NOTE, "None is used: this version runs on rules alone.")
-    return [*slack, *(each for found in digests for each in found), *none, *server, *stored, model]
+    return [*slack, *digests, server, _address(settings), *stored, model]
 
 
 async def require_credentials(services: Services) -> None:
     """A wrong token stops the start. Slack being down does not, since reports can be stored meanwhile."""
-    for finding in await credentials(services.settings, services.slack):
-        if finding.health is Health.BROKEN:
-            raise Refusal(finding.says)
-        if finding.health is Health.UNKNOWN:
-            logger.warning("%s: %s", finding.about, finding.says)
+    findings = await credentials(services.settings, services.slack)
+    if broken := next((each for each in findings if each.health is Health.BROKEN), None):
+        raise Refusal(broken.says)
+    if unknown := next((each for each in findings if each.health is Health.UNKNOWN), None):
+        logger.warning("%s Meanwhile, Pulse stores reports and holds its messages.", unknown.says)
 
 
 def written(findings: Sequence[Finding]) -> str:
@@ -86,10 +81,9 @@ async def credentials(settings: Settings, slack: SlackApi) -> list[Finding]:
                 f"SLACK_BOT_TOKEN is not set; {BOT_TOKEN}. To look around first, run `pulse demo`.",
             )
         ]
-    return [
-        *await _bot_token(settings.slack_bot_token.get_secret_value(), slack),
-        await _way_in(settings, slack),
-    ]
+    token = settings.slack_bot_token.get_secret_value()
+    bot, way_in = await asyncio.gather(_bot_token(token, slack), _way_in(settings, slack))
+    return [*bot, way_in]
 
 
 async def _bot_token(token: str, slack: SlackApi) -> list[Finding]:
@@ -101,7 +95,7 @@ async def _bot_token(token: str, slack: SlackApi) -> list[Finding]:
         return [_trouble("Bot token", trouble, f"Slack refuses SLACK_BOT_TOKEN ({trouble}); {BOT_TOKEN}.")]
     granted = {name.lower(): value for name, value in reply.headers.items()}.get("x-oauth-scopes", "")
     wanted = YAML(typ="safe").load(MANIFEST)["oauth_config"]["scopes"]["bot"]
-    found = [Finding("Bot token", Health.GOOD, f"It is {reply['user']}’s, in {reply['team']}.")]
+    found = [Finding("Bot token", Health.GOOD, f"Slack accepts it, as @{reply['user']} in {reply['team']}.")]
     if missing := [scope for scope in wanted if scope not in granted.replace(" ", "").split(",")]:
         mend = f"paste manifest.yml into App Manifest at {APPS}, and reinstall the app"
         return [*found, Finding("Scopes", Health.BROKEN, f"The app lacks {phrases.listed(missing)}; {mend}.")]
@@ -111,7 +105,7 @@ async def _bot_token(token: str, slack: SlackApi) -> list[Finding]:
 async def _way_in(settings: Settings, slack: SlackApi) -> Finding:
     if not settings.slack_app_token:
         if settings.slack_signing_secret:
-            return Finding("Events", Health.GOOD, f"Slack must post them to {settings.url}/slack/events.")
+            return _http_mode(settings)
         return Finding(
             "Events",
             Health.BROKEN,
@@ -127,50 +121,61 @@ async def _way_in(settings: Settings, slack: SlackApi) -> Finding:
     return Finding("Events", Health.GOOD, "Slack accepts the app token for Socket Mode.")
 
 
+def _http_mode(settings: Settings) -> Finding:
+    if settings.public:
+        return Finding("Events", Health.GOOD, f"Slack must post them to {settings.url}/slack/events.")
+    # A proxy that Pulse was not told of may still bring them.
+    return Finding("Events", Health.NOTE, f"In HTTP mode Slack needs a public address; {GO_PUBLIC}.")
+
+
 def _trouble(about: str, trouble: Rejected | Unavailable, if_refused: str) -> Finding:
     if isinstance(trouble, Rejected) or trouble.error in (*BAD_TOKEN, "missing_scope"):
         return Finding(about, Health.BROKEN, if_refused)
-    return Finding(
-        about, Health.UNKNOWN, f"It could not be checked: {trouble}; check the network and SLACK_API_URL."
-    )
+    cause = trouble.error if " " in trouble.error else f"Slack is not answering ({trouble})"
+    return Finding(about, Health.UNKNOWN, f"{cause}; check the network and SLACK_API_URL.")
 
 
-async def _channel(slack: SlackApi, channel: str) -> list[Finding]:
+async def _digests(services: Services) -> list[Finding]:
+    channels = await services.database.read(lambda tx: tx.exec(select(Digest.channel)).all())
+    if not channels:
+        return [Finding("Digest", Health.NOTE, "There is none yet; say `/pulse digest here` in a channel.")]
+    return await asyncio.gather(*(_channel(services.slack, channel) for channel in channels))
+
+
+async def _channel(slack: SlackApi, channel: str) -> Finding:
     try:
         info = (await slack.call("conversations.info", channel=channel))["channel"]
     except (Rejected, Unavailable) as trouble:
-        return [
-            _trouble(
-                "Digest", trouble, f"Pulse cannot see channel {channel} ({trouble}); `/invite @Pulse` there."
-            )
-        ]
+        lost = f"Pulse cannot see channel {channel} ({trouble}); `/invite @Pulse` there."
+        return _trouble("Digest", trouble, lost)
     if unfit := unfit_for_posts(info):
-        return [Finding("Digest", Health.BROKEN, f"#{info.get('name')}: {unfit}")]
-    return [Finding("Digest", Health.GOOD, f"Pulse can post in #{info.get('name')}.")]
+        return Finding("Digest", Health.BROKEN, f"#{info.get('name')}: {unfit}")
+    return Finding("Digest", Health.GOOD, f"Pulse can post in #{info.get('name')}.")
 
 
-async def _server(settings: Settings) -> list[Finding]:
+async def _server(settings: Settings) -> Finding:
+    url, timeout = settings.local_url, aiohttp.ClientTimeout(PATIENCE_SECONDS)
     try:
-        timeout = aiohttp.ClientTimeout(PATIENCE_SECONDS)
-        async with aiohttp.request("GET", f"{settings.local_url}/healthz", timeout=timeout) as reply:
-            slack = (await reply.json())["slack"]
-        health = Health.GOOD if reply.ok else Health.BROKEN
-        server = Finding("Server", health, f"It runs at {settings.local_url}, and Slack is {slack}.")
-    except (aiohttp.ClientError, TimeoutError, KeyError):
-        server = Finding(
-            "Server",
-            Health.NOTE,
-            f"Pulse is not answering at {settings.local_url}; start it with `pulse serve`.",
+        async with aiohttp.request("GET", f"{url}/healthz", timeout=timeout) as reply:
+            health = HealthView.model_validate_json(await reply.read())
+    except (aiohttp.ClientError, TimeoutError):
+        return Finding(
+            "Server", Health.NOTE, f"Pulse is not answering at {url}; start it with `pulse serve`."
         )
-    if settings.reachable:
-        return [server, Finding("Address", Health.GOOD, f"Workflows are told to report to {settings.url}.")]
-    mend = "put it behind an HTTPS proxy or a tunnel, and set PULSE_PUBLIC_URL"
-    return [
-        server,
-        Finding(
-            "Address", Health.NOTE, f"Cloud services and other machines cannot reach Pulse; for them, {mend}."
-        ),
-    ]
+    except ValidationError:
+        return Finding("Server", Health.BROKEN, f"Another program answers at {url}; change PULSE_PORT.")
+    if health.ok:
+        return Finding("Server", Health.GOOD, f"It runs at {url}.")
+    fault = "is reconnecting to Slack" if health.database == "ok" else "cannot read its database"
+    return Finding("Server", Health.BROKEN, f"It runs at {url}, but {fault}; its log says why.")
+
+
+def _address(settings: Settings) -> Finding:
+    if settings.public:
+        return Finding("Address", Health.GOOD, f"Workflows are told to report to {settings.url}.")
+    return Finding(
+        "Address", Health.NOTE, f"Cloud services cannot reach {settings.url}; for them, {GO_PUBLIC}."
+    )
 
 
 def _store(tx: Session) -> list[Finding]:

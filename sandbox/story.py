@@ -4,6 +4,8 @@ import asyncio
 import os
 import random
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -25,7 +27,7 @@ TIPS = [
     "Reply `report 6,702` in the thread of Substack’s alarm.",
     "In #goals, write `@Pulse substack-pulse how are we doing?`",
     "Make a goal with `/pulse new`. The line that it gives works from your terminal.",
-    "Become Cleo, who steers no goal, and try to answer a card.",
+    "Become Cleo, who steers no goal, and try `/pulse pause substack`.",
 ]
 
 
@@ -37,8 +39,9 @@ def furnish(slack: Slack) -> None:
     slack.opening, slack.tips = (OWNER, slack.dm(OWNER)), TIPS
 
 
-async def tell(slack: Slack, database: Database, url: str) -> asyncio.subprocess.Process:
-    """Gives the script that is left waiting for its answer."""
+@asynccontextmanager
+async def told(slack: Slack, database: Database, url: str) -> AsyncIterator[None]:
+    """Inside, the history is in, the digest is posted and the script waits for its answer."""
     await slack.connected()
     held = {}
     async with aiohttp.ClientSession(url, raise_for_status=True) as api:
@@ -53,6 +56,18 @@ async def tell(slack: Slack, database: Database, url: str) -> asyncio.subprocess
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
     )
+    output = asyncio.create_task(_show_output(slack, script))
+    try:
+        await _post_digest(slack)
+        yield
+    finally:
+        # Left alone, the script would wait for Pulse to come back for ever.
+        with suppress(ProcessLookupError):
+            script.terminate()
+        await asyncio.gather(output, script.wait())
+
+
+async def _post_digest(slack: Slack) -> None:
     await slack.until(
         lambda: any("Accept" in message.buttons for message in slack.messages(slack.dm(OWNER))), 30
     )
@@ -60,10 +75,9 @@ async def tell(slack: Slack, database: Database, url: str) -> asyncio.subprocess
         if reply := await slack.command(OWNER, CHANNEL, words):
             slack.remove(reply)
     await slack.until(lambda: slack.messages(CHANNEL), 30)
-    return script
 
 
-async def show_output(slack: Slack, script: asyncio.subprocess.Process) -> None:
+async def _show_output(slack: Slack, script: asyncio.subprocess.Process) -> None:
     terminal = slack.terminal(f"python examples/{SCRIPT.name}")
     while script.stdout and (line := await script.stdout.readline()):
         terminal.write(line.decode(errors="replace"))

@@ -1,17 +1,20 @@
 """Between a folder and the store, without either undoing what was changed in the other."""
 
 import json
+import os
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import unified_diff
 from pathlib import Path
 
 from pydantic import BaseModel
 from sqlmodel import Session
 
 from bot import memory, outbox, phrases
-from bot.errors import Conflict
+from bot.errors import Conflict, Refusal
 from bot.folder import Folder, read_folder, write_folder
-from bot.folder.reading import WORKFLOW_FILE
+from bot.folder.reading import SOUL_FILE, WORKFLOW_FILE
 from bot.goals import editing
 from bot.goals.lookup import by_slug, spec_of
 from bot.shows import Connect
@@ -19,6 +22,8 @@ from bot.spec import WorkflowSpec
 from storage.tables import Workflow
 
 Flat = dict[str, object]
+
+OR_FORCE = "choose another folder, or overwrite it with --force"
 
 
 class Agreement(BaseModel):
@@ -33,15 +38,16 @@ class Agreement(BaseModel):
 class Applied:
     created: bool
     changed: list[str]
+    restored: bool = False
 
 
 def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
     if workflow := by_slug(tx, folder.spec.slug):
         if not force:
             _keep_slack_edits(workflow, folder)
-        if workflow.archived_at:
+        if restored := bool(workflow.archived_at):
             editing.restore(tx, workflow, None)
-        applied = Applied(False, editing.update(tx, workflow, folder.spec, folder.soul, None))
+        applied = Applied(False, editing.update(tx, workflow, folder.spec, folder.soul, None), restored)
     else:
         workflow, applied = editing.create(tx, folder.spec, folder.soul, None), Applied(True, [])
         outbox.tell(tx, workflow.owner, Connect(goal=workflow.id, welcome=True))
@@ -50,8 +56,8 @@ def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
 
 
 def export(tx: Session, workflow: Workflow, path: Path, *, force: bool = False) -> None:
-    if (path / WORKFLOW_FILE).exists() and not force:
-        _keep_folder_edits(workflow, read_folder(path))
+    if not force:
+        _keep_folder_edits(workflow, path)
     write_folder(path, spec_of(workflow), workflow.soul, memory.as_markdown(tx, workflow))
     workflow.exported = _agreement(workflow, path)
 
@@ -61,25 +67,36 @@ def _agreement(workflow: Workflow, path: Path) -> str:
 
 
 def _keep_slack_edits(workflow: Workflow, folder: Folder) -> None:
-    stored, filed = _flat(spec_of(workflow), workflow.soul), _flat(folder.spec, folder.soul)
-    lost = [
-        f"  {key}: {_shown(stored.get(key))} in Pulse, {_shown(filed.get(key))} in the folder"
-        for key in _edits(stored, filed, _last_agreed(workflow, folder))
-    ]
     if workflow.archived_at:
-        lost.append("  archived: yes in Pulse, and applying would bring it back")
-    if lost:
-        mend = f"take them with `pulse export {workflow.slug} DIR`, or overwrite them with --force"
-        raise Conflict("\n".join([f"{workflow.name} has changes that the folder lacks; {mend}.", *lost]))
+        mend = f"bring it back with `/pulse unarchive {workflow.slug}`, or apply with --force"
+        raise Conflict(f"{workflow.name} is archived; {mend}.")
+    stored, filed = _flat(spec_of(workflow), workflow.soul), _flat(folder.spec, folder.soul)
+    agreed = _last_agreed(workflow, folder)
+    if lost := _edits(stored, filed, agreed):
+        # An export would be refused in its turn if the folder has edits too.
+        keep = (
+            "copy them into the folder"
+            if _edits(filed, stored, agreed)
+            else f"take them with `pulse export {workflow.slug} {shlex.quote(str(folder.path))}`"
+        )
+        cause = f"{workflow.name} has changes that the folder lacks; {keep}, or overwrite them with --force."
+        raise Conflict("\n".join([cause, *(_difference(key, stored, filed) for key in lost)]))
 
 
-def _keep_folder_edits(workflow: Workflow, folder: Folder) -> None:
-    mend = "choose another folder, or overwrite it with --force"
+def _keep_folder_edits(workflow: Workflow, path: Path) -> None:
+    if not os.path.lexists(path / WORKFLOW_FILE):
+        if os.path.lexists(path / SOUL_FILE):
+            raise Conflict(f"{path} already has a {SOUL_FILE}; {OR_FORCE}.")
+        return
+    try:
+        folder = read_folder(path)
+    except Refusal:
+        raise Conflict(f"{path} has edits that cannot be applied as they stand; {OR_FORCE}.") from None
     if folder.spec.slug != workflow.slug:
-        raise Conflict(f"{folder.path} holds the goal {folder.spec.slug}; {mend}.")
+        raise Conflict(f"{path} holds the goal {folder.spec.slug}; {OR_FORCE}.")
     stored, filed = _flat(spec_of(workflow), workflow.soul), _flat(folder.spec, folder.soul)
     if edits := _edits(filed, stored, _last_agreed(workflow, folder)):
-        raise Conflict(f"{folder.path} has edits that were never applied ({phrases.listed(edits)}); {mend}.")
+        raise Conflict(f"{path} has edits that were never applied ({phrases.listed(edits)}); {OR_FORCE}.")
 
 
 def _last_agreed(workflow: Workflow, folder: Folder) -> Flat | None:
@@ -111,5 +128,15 @@ def _leaves(path: str, value: object) -> Iterator[tuple[str, object]]:
         yield path, value
 
 
+def _difference(key: str, stored: Flat, filed: Flat) -> str:
+    if key != "soul":
+        return f"  {key}: {_shown(stored.get(key))} in Pulse, {_shown(filed.get(key))} in the folder"
+    _, _, *lines = unified_diff(*(str(side[key]).split("\n") for side in (filed, stored)), n=0)
+    changed = (f"    {line[0]} {line[1:]}" for line in lines if not line.startswith("@@"))
+    return "\n".join(["  soul (+ only in Pulse, - only in the folder):", *changed])
+
+
 def _shown(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return "not set" if value is None else phrases.trimmed(json.dumps(value, ensure_ascii=False), 400)

@@ -2,11 +2,14 @@
 
 import argparse
 import json
+from collections.abc import Iterator
+from dataclasses import asdict
 
 from bot import phrases
 from bot.folder import read_folder
-from bot.goals.applying import apply
+from bot.goals.applying import Applied, apply
 from bot.settings import read_settings
+from bot.spec import WorkflowSpec
 from bot.store import one_transaction
 
 
@@ -20,17 +23,23 @@ def run(args: argparse.Namespace) -> int:
     folder = read_folder(args.folder)
     with one_transaction(read_settings()) as tx:
         applied = apply(tx, folder, force=args.force)
-    slug = folder.spec.slug
     if args.json:
-        print(json.dumps({"slug": slug, "created": applied.created, "changed": applied.changed}))
-    elif applied.created:
-        print(f"Created {slug}. For its token and ping URL, run: pulse token {slug}")
+        print(json.dumps({"slug": folder.spec.slug} | asdict(applied)))
     else:
-        print(
-            f"Updated {slug}: {phrases.listed(applied.changed)}."
-            if applied.changed
-            else f"{slug} is up to date."
-        )
-    if not args.json and not all(schedule.external for schedule in folder.spec.schedules):
-        print("This version starts no runs itself: it expects each scheduled one, and alarms if none comes.")
+        print(*_told(folder.spec, applied), sep="\n")
     return 0
+
+
+def _told(spec: WorkflowSpec, applied: Applied) -> Iterator[str]:
+    if applied.created:
+        yield f"Created {spec.slug}. For its token and ping URL, run: pulse token {spec.slug}"
+    elif applied.restored:
+        yield f"Brought {spec.slug} back from the archive."
+    elif not applied.changed:
+        yield f"{spec.slug} is up to date."
+    if applied.changed:
+        yield f"Updated {spec.slug}: {phrases.listed(applied.changed)}."
+    if "owner" in applied.changed:
+        yield f"A new owner ends the old tokens and ping URL. For new ones, run: pulse token {spec.slug}"
+    if not all(schedule.external for schedule in spec.schedules):
+        yield "This version starts no runs itself: it expects each scheduled one, and alarms if none comes."

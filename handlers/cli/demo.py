@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import logging
 import os
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,14 +51,10 @@ async def _demo(home: Path, port: int | None) -> None:
             pulse_admins=[story.OWNER],
         )
         pulse = await stack.enter_async_context(running(settings))
-        script = await story.tell(slack, pulse.services.database, settings.url)
-        output = asyncio.create_task(story.show_output(slack, script))
+        await stack.enter_async_context(story.told(slack, pulse.services.database, settings.url))
         print(f"The Pulse demo is at {slack.page_url}")
         print("Nothing in it reaches Slack, and nothing is kept. Ctrl-C stops it.", flush=True)
         await stopped.wait()
-        with suppress(ProcessLookupError):
-            script.terminate()
-        await asyncio.gather(output, script.wait())
 
 
 async def _open_page(slack: Slack, port: int | None) -> None:

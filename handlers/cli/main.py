@@ -4,6 +4,7 @@ A command is a module with a docstring (its help), `arguments(parser)` and `run(
 """
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -54,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(name: str = "help", *words: str) -> int:
     if name in OPERATOR_COMMANDS:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # Not every terminal has ticks and curly quotes.
         return _run(name, f"handlers.cli.{name}", words)
     if name in WORKFLOW_COMMANDS:
         return _run(name, f"handlers.cli.workflow.{name}", words)

@@ -4,6 +4,7 @@ import argparse
 import json
 
 from bot import log, tokens
+from bot.errors import Refusal
 from bot.goals.lookup import named
 from bot.settings import read_settings
 from bot.store import one_transaction
@@ -23,6 +24,9 @@ def run(args: argparse.Namespace) -> int:
         workflow = named(tx, args.slug)
         if args.revoke:
             tokens.revoke(tx, workflow)
+        elif workflow.archived_at:
+            mend = f"bring it back first, with `/pulse unarchive {workflow.slug}`"
+            raise Refusal(f"{workflow.name} is archived, so it takes no reports; {mend}.")
         else:
             token = tokens.issue(tx, workflow, builder=args.builder)
         log.record(
