@@ -5,7 +5,7 @@ import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import unified_diff
+from difflib import ndiff
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -131,8 +131,8 @@ def _leaves(path: str, value: object) -> Iterator[tuple[str, object]]:
 def _difference(key: str, stored: Flat, filed: Flat) -> str:
     if key != "soul":
         return f"  {key}: {_shown(stored.get(key))} in Pulse, {_shown(filed.get(key))} in the folder"
-    _, _, *lines = unified_diff(*(str(side[key]).split("\n") for side in (filed, stored)), n=0)
-    changed = (f"    {line[0]} {line[1:]}" for line in lines if not line.startswith("@@"))
+    lines = ndiff(str(filed[key]).splitlines(), str(stored[key]).splitlines())
+    changed = (f"    {line}" for line in lines if line.startswith(("+", "-")))
     return "\n".join(["  soul (+ only in Pulse, - only in the folder):", *changed])
 
 
