@@ -3,12 +3,12 @@
 from blocks.actions import Action, Form, Target
 from blocks.kit import actions, button, context, rich
 from blocks.text import Json, ago, literal, mention, spans, when
-from bot.decisions.models import Answer, Option, answer_of, options_of, recommendation_of
+from bot.decisions.models import Answer, Option, answer_of, can_stand, options_of, recommendation_of
 from bot.phrases import one_line, trimmed
 from bot.spec import Effect
-from storage.tables import Author, Decision, DecisionState
+from storage.tables import Author, Decision, DecisionKind, DecisionState
 
-ALONE, IN_A_LIST = 2_500, 300
+ALONE, IN_A_LIST, IN_A_NOTE = 2_500, 300, 200
 MOST_BUTTONS = 5
 # Slack cuts a longer label off on a phone, and two options could then look alike.
 LONGEST_ON_A_BUTTON = 40
@@ -32,11 +32,12 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
         ]
     options = options_of(decision)
     target = Target(goal=decision.workflow_id, id=decision.id)
-    cut = len(decision.question) > room
+    cut = len(decision.question) > room or len(decision.blocks or "") > IN_A_NOTE
     if recommended := recommendation_of(decision):
         chosen = next(option for option in options if option.label == recommended.option)
         words += spans(f"\n{RECOMMENDERS[recommended.author]}: ") + spans(described(chosen), bold=True)
         words += spans(f"\n{trimmed(recommended.why, room)}" if recommended.why else "")
+        cut = cut or len(recommended.why or "") > room
         buttons = [
             button("Accept", Action.ACCEPT, target, style="primary"),
             button("Change", Form.CHANGE, target),
@@ -50,7 +51,8 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
         ]
         buttons.append(button("Something else", Form.CHANGE, target))
     else:
-        buttons = [button(f"Choose from {len(options)}", Form.CHANGE, target, style="primary")]
+        label = f"Choose from {len(options)}" if len(options) > 1 else "Answer"
+        buttons = [button(label, Form.CHANGE, target, style="primary")]
     if cut:
         buttons.append(button("Read it all", Form.CHANGE, target))
     return [rich(words), context(*_waiting(decision)), *actions(*buttons)]
@@ -87,20 +89,21 @@ def outcome(decision: Decision) -> str:
 
 
 def _waiting(decision: Decision) -> list[str | None]:
-    blocked = literal(one_line(decision.blocks or "a waiting workflow"))
+    blocked = literal(one_line(decision.blocks or "a waiting workflow", IN_A_NOTE))
+    stands = decision.kind is DecisionKind.PREFERENCE and can_stand(decision)
     return [
         f":raising_hand: Blocks {blocked}" if decision.blocking else None,
         f"Asked {ago(decision.created_at)}",
         f"Expires {when(decision.expires_at)}" if decision.expires_at else None,
         "The owner decides" if decision.owner_only else None,
-        "I will remember the answer" if decision.kind == "preference" and not decision.owner_only else None,
+        "I will remember the answer" if stands else None,
     ]
 
 
 def _answer_spans(answer: Answer | None, room: int) -> list[Json]:
     if answer is None:
         return []
-    said = "Refused" if answer.refused else answer.option or f"“{trimmed(answer.words, room)}”"
+    said = f"“{trimmed(answer.text, room)}”" if answer.text else answer.words
     reason = f"\nReason: {trimmed(answer.reason, room)}" if answer.reason else ""
     return spans(f"\n→ {said}{reason}")
 
@@ -123,5 +126,6 @@ def _mends(decision: Decision) -> list[Json]:
         ask = "The workflow is offered the answer again. If it already acted on it, it may act twice."
         return actions(button("Retry", Action.RETRY, target, ask=ask))
     if decision.state is DecisionState.ANSWERED and decision.chased:
-        return actions(button("Stop waiting", Action.STOP_CHASING, target))
+        ask = "I will stop reminding you. The answer still holds if the workflow comes for it."
+        return actions(button("Stop waiting", Action.STOP_CHASING, target, ask=ask))
     return []

@@ -60,10 +60,10 @@ def _log_line(entry: LogEntry, decision: Decision | None) -> str:
     facts = [
         on_day(entry.at),
         mention(entry.person) if entry.person else None,
-        f"Reason: {literal(phrases.one_line(entry.why))}" if entry.why else None,
-        outcome(decision) if decision else None,
+        f"Reason: {literal(phrases.one_line(entry.why, 500))}" if entry.why else None,
+        outcome(decision) if decision and decision.answer else None,
     ]
-    return f"{literal(phrases.one_line(entry.what, 300))}\n> {' · '.join(filter(None, facts))}"
+    return f"{literal(phrases.one_line(entry.what, 600))}\n> {' · '.join(filter(None, facts))}"
 
 
 def _memory_line(line: MemoryLine) -> Json:
@@ -72,7 +72,7 @@ def _memory_line(line: MemoryLine) -> Json:
         mention(line.person) if line.person else None,
         "*standing answer*, until removed" if line.standing_decision_id else None,
     ]
-    text = f"{literal(phrases.trimmed(line.text, 400))}\n> {' · '.join(filter(None, facts))}"
+    text = f"{literal(phrases.trimmed(line.text, 1_300))}\n> {' · '.join(filter(None, facts))}"
     choices: dict[str, Action | Form] = {"Edit": Form.LINE, "Remove": Action.FORGET_LINE}
     return section(text, _menu(choices, Target(goal=line.workflow_id, id=line.id)) if line.id else None)
 

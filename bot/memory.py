@@ -7,6 +7,7 @@ from sqlmodel import Session, col, or_, select
 from bot import clock, log, outbox, phrases
 from bot.access import Role, require
 from bot.decisions.cards import open_decisions
+from bot.decisions.models import Answer
 from bot.errors import NotFound, Refusal
 from bot.reports import cleaned
 from storage.tables import Decision, MemoryLine, Person, Section, Source, Workflow
@@ -44,11 +45,12 @@ def keep_answer(
     decision: Decision,
     who: Person,
     said: str,
-    reason: str | None,
+    given: Answer,
     *,
     stands: bool,
 ) -> None:
-    line = _line_by(workflow, who, Section.DECISIONS, f"{said}. Reason: {reason}" if reason else said)
+    text = f"{said.removesuffix('.')}. Reason: {given.reason}" if given.reason else said
+    line = _line_by(workflow, who, Section.DECISIONS, text)
     if stands:
         about = select(MemoryLine).where(
             MemoryLine.workflow_id == workflow.id, MemoryLine.subject == decision.subject
@@ -56,13 +58,10 @@ def keep_answer(
         for earlier in tx.exec(about):
             if _may_change(workflow, earlier, who):
                 tx.delete(earlier)
-        line.section, line.subject, line.standing_decision_id = (
-            Section.PREFERENCES,
-            decision.subject,
-            decision.id,
-        )
-    elif not reason:
-        # A reason is the person's own words, and teaches more than one approval does.
+        line.section, line.subject = Section.PREFERENCES, decision.subject
+        line.standing_decision_id = decision.id
+    elif not (given.reason or given.text):
+        # A person's own words stay: they teach more than one approval does.
         line.shown_until = clock.now() + APPROVALS_SHOWN_FOR
     tx.add(line)
     outbox.changed(tx, "memory", workflow.id)
@@ -73,11 +72,18 @@ def write(
 ) -> None:
     """Adds a line, or rewrites one. A rewritten answer no longer stands: code cannot read its new meaning."""
     require(who, workflow, Role.COLLABORATOR, "write to its memory")
-    if not cleaned(text):
+    line = _line_by(workflow, who, section, cleaned(text))
+    if not line.text:
         raise Refusal("The line is blank; write what I should remember.", field="text")
-    if line_id:
-        tx.delete(changeable(tx, workflow, who, line_id))
-    tx.add(_line_by(workflow, who, section, cleaned(text)))
+    before = changeable(tx, workflow, who, line_id) if line_id else None
+    if before is None:
+        tx.add(line)
+    elif before.text != line.text:
+        tx.delete(before)
+        tx.add(line.sqlmodel_update({"subject": before.subject}))
+        log.record(tx, workflow, f"Reworded in memory: {phrases.one_line(before.text)}", person=who.id)
+    elif before.section is not section:
+        before.section, before.shown_until = section, None
     outbox.changed(tx, "memory", workflow.id)
 
 
@@ -94,7 +100,7 @@ def changeable(tx: Session, workflow: Workflow, who: Person, line_id: int) -> Me
     if line is None or line.workflow_id != workflow.id:
         raise NotFound("That line is no longer in memory.")
     if not _may_change(workflow, line, who):
-        require(who, workflow, Role.OWNER, "change an owner's line")
+        require(who, workflow, Role.OWNER, "change an owner’s line")
     return line
 
 

@@ -5,14 +5,23 @@ import re
 from datetime import UTC, date, datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+)
 
 from bot.numbers import LARGEST
 from bot.secrets import mask
 from bot.spec.times import YEARS
 from bot.validation import CONTROL_CHARACTER, shown
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Colour codes, and the marks that turn text around, so that it reads as something it is not.
+_UNSEEN = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\u202d\u202e]")
 
 
 class Body(BaseModel):
@@ -28,7 +37,7 @@ def digest(text: str) -> str:
 
 def cleaned(text: str) -> str:
     """A program's output as it may be stored and shown."""
-    return mask(CONTROL_CHARACTER.sub("", _COLOUR_CODE.sub("", text))).strip()
+    return mask(CONTROL_CHARACTER.sub("", _UNSEEN.sub("", text))).strip()
 
 
 def _not_blank(text: str) -> str:
@@ -75,5 +84,7 @@ Remark = Annotated[str, Field(max_length=2_000), WORDS]
 Amount = Annotated[float, Field(allow_inf_nan=False, ge=-LARGEST, le=LARGEST), BeforeValidator(_not_a_switch)]
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 MomentOrDay = Annotated[
-    datetime | date, PlainValidator(_moment_or_day, json_schema_input_type=datetime | date)
+    datetime | date,
+    PlainValidator(_moment_or_day, json_schema_input_type=datetime | date),
+    PlainSerializer(str),
 ]

@@ -1,5 +1,7 @@
 """The small forms: another answer to a card, a typed reading and a line of memory."""
 
+import re
+
 from blocks.actions import Form, Target
 from blocks.cards import described
 from blocks.forms.inputs import choice, day, field, form, text, tick
@@ -8,11 +10,15 @@ from blocks.text import Json, spans
 from bot.decisions.models import options_of, recommendation_of
 from bot.goals.lookup import spec_of
 from bot.memory import TITLES
+from bot.phrases import one_line
 from bot.spec import Kind
-from storage.tables import Decision, MemoryLine, Section, Workflow
+from storage.tables import Author, Decision, MemoryLine, Section, Workflow
 
 REFUSE, OWN_WORDS = "refuse", "words"
 LONGEST_OPTION = 60
+_UP_TO_FULL = rf"\S.{{0,{LONGEST_TEXT - 1}}}"
+# As much as a block holds, ending at a line or else a word, so that no option or address is cut in two.
+_PIECE = re.compile(rf"{_UP_TO_FULL}(?=\n|\Z)|{_UP_TO_FULL}(?=\s)|{_UP_TO_FULL}", re.DOTALL)
 
 
 def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
@@ -21,26 +27,24 @@ def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
     blocks = _whole(decision.question, bold=len(decision.question) <= 300)
     if recommended:
         blocks += _whole(f"Recommended: {recommended.option}\n{recommended.why or ''}".strip())
+    if decision.blocks:
+        blocks += _whole(f"Blocks {decision.blocks}")
     # Slack would cut a long option short, so it is given in full here and chosen by its number.
     if max(map(len, labels)) > LONGEST_OPTION:
         labels = [f"{place}. {label}" for place, label in enumerate(labels, 1)]
         blocks += _whole("\n".join(labels))
     answers = {str(place): label for place, label in enumerate(labels)}
     answers |= {REFUSE: "No, none of these", OWN_WORDS: "In my own words"}
+    told = "I remember it." if decision.asker is Author.RULE else "The workflow is told, and I remember it."
+    # Words and reason together must fit in a line of memory that its form can hold whole.
     blocks += [
         field("option", "Your answer", choice(answers), optional=True),
-        field("text", "Your own words", text(lines=True), optional=True),
-        field(
-            "reason",
-            "Why?",
-            text(longest=1_000),
-            optional=True,
-            hint="The workflow is told, and I remember it.",
-        ),
+        field("text", "Your own words", text(longest=1_500, lines=True), optional=True),
+        field("reason", "Why?", text(longest=1_000), optional=True, hint=told),
     ]
     if offers_always:
-        hint = "For this very question and these options. Remove it from memory to be asked again."
-        blocks.append(field("always", "Next time", tick("Always answer this way"), optional=True, hint=hint))
+        always = tick("Always answer this way")
+        blocks.append(field("always", "Next time", always, optional=True, hint=_reach(decision)))
     return form(Form.CHANGE, target, "Your answer", "Answer", blocks)
 
 
@@ -71,7 +75,15 @@ def memory_line(line: MemoryLine | None, target: Target) -> Json:
     return form(Form.LINE, target, "Memory", "Save", blocks)
 
 
+def _reach(decision: Decision) -> str:
+    """What "always" would answer, which is more than this question where the asker named a subject."""
+    covered = (
+        "this very question"
+        if decision.question == decision.subject
+        else f"every question on “{one_line(decision.subject, 150)}”"
+    )
+    return f"For {covered} with these options. Remove it from memory to be asked again."
+
+
 def _whole(words: str, *, bold: bool = False) -> list[Json]:
-    return [
-        rich(spans(words[at : at + LONGEST_TEXT], bold=bold)) for at in range(0, len(words), LONGEST_TEXT)
-    ]
+    return [rich(spans(piece, bold=bold)) for piece in _PIECE.findall(words)]

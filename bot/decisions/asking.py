@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from bot import clock, log, phrases
 from bot.decisions import cards
-from bot.decisions.models import Option, Question, Recommendation, answer_of, can_stand
+from bot.decisions.models import Option, Question, Recommendation, answer_of, can_stand, quoted
 from bot.errors import Conflict, NotFound, Refusal
 from bot.reports import digest
 from bot.spec import Effect
@@ -113,6 +113,7 @@ def _open_twin(tx: Session, decision: Decision) -> Decision | None:
 
 def _join(twin: Decision, newcomer: Decision) -> Decision:
     twin.blocking, twin.blocks = twin.blocking or newcomer.blocking, twin.blocks or newcomer.blocks
+    # The card is there for as long as any asker can use its answer.
     twin.expires_at = twin.expires_at and newcomer.expires_at and max(twin.expires_at, newcomer.expires_at)
     return twin
 
@@ -124,6 +125,6 @@ def _answer_from_memory(tx: Session, workflow: Workflow, decision: Decision) -> 
     if earlier and (answer := answer_of(earlier)):
         decision.answer = answer.model_copy(update={"standing": True}).model_dump_json()
         cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
-        said = f"“{phrases.one_line(decision.question)}” → {phrases.one_line(answer.words)}"
+        said = f"{quoted(decision)} → {phrases.one_line(answer.words)}"
         log.record(tx, workflow, f"Answered from memory: {said}", decision=decision)
         log.note(tx, workflow, f"I answered from memory: {said}", quiet=True)

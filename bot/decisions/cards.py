@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, select
 
-from bot import clock, outbox
+from bot import clock, outbox, uptime
 from bot.decisions.models import answer_of
-from bot.goals.lookup import spec_of
 from bot.shows import Cards
 from storage.queries import count
 from storage.signals import signal
@@ -15,6 +14,7 @@ from storage.tables import Decision, DecisionState, Workflow
 CHASED_AFTER = clock.HOUR
 UNKNOWN_AFTER = clock.DAY
 SHOWN_AFTER_CLOSING = clock.HOUR
+RETRY_LISTED_FOR = clock.WEEK
 
 
 def open_decisions(tx: Session, workflow: Workflow) -> Sequence[Decision]:
@@ -34,7 +34,7 @@ def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
     """A question that blocks work interrupts the owner, once, unless the goal is paused."""
     if decision.blocking and not decision.carded and not workflow.paused_at:
         decision.told = decision.carded = True
-        if spec_of(workflow).collaborators and not decision.owner_only:
+        if not decision.owner_only:
             decision.escalate_at = clock.now() + clock.DAY
         outbox.tell(tx, workflow.owner, Cards(goal=workflow.id, decisions=[decision.id]))
 
@@ -58,9 +58,9 @@ def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
     if decision.state is DecisionState.OPEN:
         deadlines = [decision.expires_at, decision.escalate_at]
     elif decision.state is DecisionState.ANSWERED and decision.collected_at:
-        deadlines = [decision.collected_at + UNKNOWN_AFTER]
+        deadlines = [uptime.extended(tx, decision.collected_at, decision.collected_at + UNKNOWN_AFTER)]
     elif decision.state is DecisionState.ANSWERED and decision.closed_at and not decision.chased:
-        deadlines = [decision.closed_at + CHASED_AFTER]
+        deadlines = [uptime.extended(tx, decision.closed_at, decision.closed_at + CHASED_AFTER)]
     decision.due_at = min(filter(None, deadlines), default=None)
     still_open = Decision.workflow_id == workflow.id, Decision.state == DecisionState.OPEN
     workflow.open_decisions = count(tx, select(Decision.id).where(*still_open))
@@ -70,13 +70,16 @@ def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
 
 
 def current(tx: Session, workflow: Workflow) -> list[Decision]:
-    """The open ones, and for a while those just closed, so that a list shows what became of them."""
+    """The open ones, then answers that are stuck, then those just closed, to show what became of them."""
     lately = col(Decision.closed_at) > clock.now() - SHOWN_AFTER_CLOSING
-    needs_a_look = col(Decision.chased) & (col(Decision.state) == DecisionState.ANSWERED)
+    chased = col(Decision.chased) & (col(Decision.state) == DecisionState.ANSWERED)
+    unknown = (col(Decision.state) == DecisionState.UNKNOWN) & (
+        col(Decision.collected_at) > clock.now() - UNKNOWN_AFTER - RETRY_LISTED_FOR
+    )
     closed = tx.exec(
         select(Decision)
-        .where(Decision.workflow_id == workflow.id, lately | needs_a_look)
-        .order_by(col(Decision.id).desc())
+        .where(Decision.workflow_id == workflow.id, lately | chased | unknown)
+        .order_by(chased.desc(), col(Decision.id).desc())
     )
     by_people = [each for each in closed if not ((answer := answer_of(each)) and answer.standing)]
     return [*open_decisions(tx, workflow), *by_people]

@@ -5,37 +5,45 @@ from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
 from bot.decisions import cards
-from bot.decisions.models import answer_of
+from bot.decisions.models import answer_of, quoted
 from bot.errors import Conflict
 from bot.goals.lookup import look_again, spec_of
 from bot.reports import Body, Remark
+from bot.runs import Error
 from bot.shows import Cards
-from storage.queries import count
+from storage.queries import first
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 
 
 class Result(Body):
     ok: bool = Field(default=True, description="false if the answer could not be carried out")
-    result: Remark | None = Field(default=None, description="what happened, for the card and the log")
+    # Cut short and never refused, or an answer that was carried out would be left unconfirmed.
+    result: Error | None = Field(default=None, description="what happened, for the card and the log")
 
 
 class Withdrawal(Body):
     reason: Remark = Field(description="why the question no longer needs an answer")
-    evidence: Remark | None = None
+    evidence: Remark | None = Field(default=None, description="what shows it, for the log")
 
 
-def report_applied(tx: Session, workflow: Workflow, decision: Decision, report: Result) -> None:
-    if decision.answer is None:
-        raise Conflict(f"That decision is {decision.state}, so it has no answer to apply.")
+def report_applied(
+    tx: Session, workflow: Workflow, key: DecisionKey, decision: Decision, report: Result
+) -> None:
+    if decision.state is DecisionState.OPEN and not key.withdrawn:
+        raise Conflict(
+            "That decision is not answered yet, so there is nothing to apply; wait for its answer."
+        )
+    if key.withdrawn or decision.answer is None:
+        ended = "was withdrawn" if key.withdrawn else f"is {decision.state}"
+        raise Conflict(f"That decision {ended}, so it has no answer to apply; ask again with a new id.")
     # A second try may mend a failure; nothing takes back that an answer was applied.
-    if decision.state is DecisionState.APPLIED or (decision.state is DecisionState.FAILED and not report.ok):
+    state, result = DecisionState.APPLIED if report.ok else DecisionState.FAILED, report.result or None
+    if decision.state is DecisionState.APPLIED or (decision.state, decision.outcome) == (state, result):
         return
-    cards.close(
-        tx, workflow, decision, DecisionState.APPLIED if report.ok else DecisionState.FAILED, report.result
-    )
+    cards.close(tx, workflow, decision, state, result)
     if not report.ok:
         reason = phrases.one_line(report.result or "no reason was given.")
-        log.note(tx, workflow, f"The answer to {_quoted(decision)} could not be applied: {reason}")
+        log.note(tx, workflow, f"The answer to {quoted(decision)} could not be applied: {reason}")
 
 
 def withdraw_for(
@@ -47,9 +55,10 @@ def withdraw_for(
     if decision.state is not DecisionState.OPEN:
         raise Conflict("That decision is already answered, so it cannot be withdrawn; read its answer.")
     key.withdrawn = True
-    if not count(
-        tx, select(DecisionKey.id).where(DecisionKey.decision_id == decision.id, ~col(DecisionKey.withdrawn))
-    ):
+    askers = select(DecisionKey).where(DecisionKey.decision_id == decision.id, ~col(DecisionKey.withdrawn))
+    if heir := first(tx, askers.order_by(col(DecisionKey.id))):
+        decision.key = heir.key
+    else:
         withdraw(tx, workflow, decision, why.reason, why.evidence)
 
 
@@ -57,42 +66,47 @@ def withdraw(
     tx: Session, workflow: Workflow, decision: Decision, reason: str, evidence: str | None = None
 ) -> None:
     cards.close(tx, workflow, decision, DecisionState.WITHDRAWN, reason)
-    log.record(tx, workflow, f"{_quoted(decision)} was withdrawn", why=evidence, decision=decision)
+    why = f"{reason} (evidence: {evidence})" if evidence else reason
+    log.record(tx, workflow, f"{quoted(decision)} was withdrawn", why=why, decision=decision)
     look_again(tx, workflow)
 
 
 def retry(tx: Session, workflow: Workflow, decision: Decision, person: str) -> None:
     """Offers the answer to the workflow again."""
     if decision.state is not DecisionState.UNKNOWN:
-        raise Conflict(f"That answer is now {decision.state}, so there is nothing to retry.")
+        raise Conflict("That has been retried or settled since, so nothing was changed.")
     decision.collected_at, decision.closed_at, decision.chased = None, None, False
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
-    log.record(tx, workflow, f"Offered the answer to {_quoted(decision)} again", person=person)
+    log.record(tx, workflow, f"Offered the answer to {quoted(decision)} again", person=person)
 
 
 def stop_chasing(tx: Session, workflow: Workflow, decision: Decision, person: str) -> None:
     if decision.state is not DecisionState.ANSWERED or decision.collected_at:
-        raise Conflict("The workflow has picked that answer up since, so nothing was changed.")
+        raise Conflict("I am no longer waiting for that answer to be picked up, so nothing was changed.")
     cards.close(tx, workflow, decision, DecisionState.FAILED, "The workflow never picked the answer up.")
-    log.record(tx, workflow, f"Stopped waiting for {_quoted(decision)} to be applied", person=person)
+    log.record(tx, workflow, f"Stopped waiting for {quoted(decision)} to be applied", person=person)
 
 
 def follow_up(tx: Session, decision_id: int) -> None:
     decision = tx.get_one(Decision, decision_id)
     workflow = tx.get_one(Workflow, decision.workflow_id)
+    # Time that Pulse has since spent down puts a deadline off.
+    cards.moved(tx, workflow, decision)
     if decision.due_at is None or decision.due_at > clock.now():
         return
     if decision.state is DecisionState.ANSWERED:
         _chase(tx, workflow, decision)
     elif decision.expires_at and decision.expires_at <= clock.now():
         cards.close(tx, workflow, decision, DecisionState.EXPIRED, None)
-        log.record(tx, workflow, f"{_quoted(decision)} expired unanswered", decision=decision)
-        log.note(tx, workflow, f"{_quoted(decision)} expired with no answer.")
+        log.record(tx, workflow, f"{quoted(decision)} expired unanswered", decision=decision)
+        log.note(tx, workflow, f"{quoted(decision)} expired with no answer.")
         look_again(tx, workflow)
+    elif workflow.paused_at:
+        decision.escalate_at = clock.now() + clock.DAY
     else:
         decision.escalate_at = None
         lead = "This has blocked work for a day with no answer."
-        for collaborator in [] if workflow.paused_at else spec_of(workflow).collaborators:
+        for collaborator in spec_of(workflow).collaborators:
             outbox.tell(tx, collaborator, Cards(goal=workflow.id, decisions=[decision.id], lead=lead))
     cards.moved(tx, workflow, decision)
 
@@ -102,11 +116,7 @@ def _chase(tx: Session, workflow: Workflow, decision: Decision) -> None:
     if decision.collected_at:
         decision.state = DecisionState.UNKNOWN
         if answer and not answer.standing:
-            unsure = f"The workflow took the answer to {_quoted(decision)}, and never said what came of it."
+            unsure = f"The workflow took the answer to {quoted(decision)}, and never said what came of it."
             log.note(tx, workflow, unsure, quiet=True)
     else:
         decision.chased, decision.told = True, False
-
-
-def _quoted(decision: Decision) -> str:
-    return f"“{phrases.one_line(decision.question, 120)}”"

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, field_validator, model_validator
 
 from bot.faults import FieldError
+from bot.phrases import one_line
 from bot.reports import WORDS, Body, Key, Moment, Remark
 from bot.spec import Effect, MetricSpec
 from bot.spec.values import ONE_LINE
@@ -31,7 +32,7 @@ class Question(Body):
     blocks: Remark | None = Field(default=None, description="the work that waits for the answer")
     kind: DecisionKind = Field(default=DecisionKind.APPROVAL, description="a preference's answer stands")
     subject: Remark | None = Field(default=None, description="what a standing answer is matched on")
-    expires_at: Moment | None = None
+    expires_at: Moment | None = Field(default=None, description="when it stops taking an answer")
 
     @property
     def offered(self) -> list[OfferedOption]:
@@ -81,7 +82,7 @@ class Answer(BaseModel):
 
     @property
     def words(self) -> str:
-        return "No" if self.refused else self.option or self.text or ""
+        return "Refused" if self.refused else self.option or self.text or ""
 
 
 def options_of(decision: Decision) -> list[Option]:
@@ -94,6 +95,11 @@ def recommendation_of(decision: Decision) -> Recommendation | None:
 
 def answer_of(decision: Decision) -> Answer | None:
     return Answer.model_validate_json(decision.answer) if decision.answer else None
+
+
+def quoted(decision: Decision) -> str:
+    """The question as a sentence elsewhere names it."""
+    return f"“{one_line(decision.question)}”"
 
 
 def can_stand(decision: Decision) -> bool:

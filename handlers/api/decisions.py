@@ -65,8 +65,9 @@ async def get_decision(call: Call) -> DecisionView:
             lambda tx, workflow: asking.wait_for(tx, workflow, asking.find(tx, workflow, name)[1])
         )
         await _hold(call, name, decision.id)
+        key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
     # An answer that is handed to a closed connection has not been picked up.
-    if call.request.transport is None:
+    if decision.state is not DecisionState.ANSWERED or call.request.transport is None:
         return view_of(decision, key)
     return await call.write(lambda tx, workflow: _handed_over(tx, workflow, *asking.find(tx, workflow, name)))
 
@@ -76,7 +77,7 @@ async def post_applied(call: Call) -> DecisionView:
 
     def write(tx: Session, workflow: Workflow) -> DecisionView:
         key, decision = asking.find(tx, workflow, call.request.match_info["id"])
-        following.report_applied(tx, workflow, decision, call.body)
+        following.report_applied(tx, workflow, key, decision, call.body)
         return view_of(decision, key)
 
     return await call.write(write)

@@ -54,12 +54,13 @@ def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
         show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its decisions"
     )
     every = current(screen.tx, workflow)
-    start = show.page * CARDS_A_PAGE
+    page = _within(show.page, len(every), CARDS_A_PAGE)
+    start = page * CARDS_A_PAGE
     waiting = f"{workflow.open_decisions} to decide" if workflow.open_decisions else "Nothing to decide"
     blocks = [section(f"*{waiting} for {literal(workflow.name)}*")]
     for decision in screen.live(every[start : start + CARDS_A_PAGE]):
         blocks += [DIVIDER, *cards.card(decision, cards.IN_A_LIST)]
-    return Drawn("Decisions", blocks + pager(show, show.page, more=len(every) > start + CARDS_A_PAGE))
+    return Drawn("Decisions", blocks + pager(show, page, more=len(every) > start + CARDS_A_PAGE))
 
 
 def alarm_message(screen: Screen, show: shows.Alarms) -> Drawn:
@@ -89,7 +90,11 @@ def memory_page(screen: Screen, show: shows.Memory) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its memory")
     screen.follow("memory", workflow.id)
     screen.follow("access", workflow.id)
-    lines = memory.lines(screen.tx, workflow)[show.page * MEMORY_A_PAGE :]
+    # What waits on the owner is part of it.
+    screen.follow("goal", workflow.id)
+    every = memory.lines(screen.tx, workflow)
+    show = show.model_copy(update={"page": _within(show.page, len(every), MEMORY_A_PAGE)})
+    lines = every[show.page * MEMORY_A_PAGE :]
     return records.memory(show, workflow, lines[:MEMORY_A_PAGE], more=len(lines) > MEMORY_A_PAGE)
 
 
@@ -102,3 +107,8 @@ def connection(screen: Screen, show: shows.Connect) -> Drawn:
     screen.follow("credentials", workflow.id)
     screen.follow("access", workflow.id)
     return connect.connect(workflow, screen.settings, tokens.live(screen.tx, workflow), welcome=show.welcome)
+
+
+def _within(page: int, items: int, a_page: int) -> int:
+    """A list can shrink under the page that its reader is on."""
+    return min(page, max(0, items - 1) // a_page)
