@@ -13,7 +13,7 @@ from bot import tokens
 from bot.errors import NotAllowed, Refusal
 from bot.validation import explain
 from jobs.services import Services
-from storage.tables import Author, Workflow
+from storage.tables import Author, Token, Workflow
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
@@ -27,18 +27,19 @@ class Unauthenticated(Refusal):
 
 @dataclass(frozen=True)
 class Call:
+    """Each piece of work looks at the token afresh, since a wait can outlast it."""
+
     services: Services
     request: web.Request
-    workflow_id: int
     author: Author
     body: Any
     query: Any
 
     async def read(self, work: Callable[[Session, Workflow], T]) -> T:
-        return await self.services.database.read(lambda tx: work(tx, tx.get_one(Workflow, self.workflow_id)))
+        return await self.services.database.read(lambda tx: work(tx, _holder(tx, self.request)[0]))
 
     async def write(self, work: Callable[[Session, Workflow], T]) -> T:
-        return await self.services.database.write(lambda tx: work(tx, tx.get_one(Workflow, self.workflow_id)))
+        return await self.services.database.write(lambda tx: work(tx, _holder(tx, self.request)[0]))
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,9 @@ class Endpoint:
 
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
-            workflow_id, author = await services.database.read(
-                _caller, request.headers.get("Authorization", "")
-            )
+            author = await services.database.read(_admit, request)
             query = checked(self.query, dict(request.query)) if self.query else None
-            call = Call(services, request, workflow_id, author, await self._body(request), query)
+            call = Call(services, request, author, await self._body(request), query)
             return web.json_response(text=(await self.handler(call)).model_dump_json())
 
         return web.route(self.method, self.path, handle)
@@ -92,11 +91,16 @@ def require_live(workflow: Workflow) -> None:
         raise NotAllowed(f"{workflow.name} is archived; an admin can `/pulse unarchive {workflow.slug}`.")
 
 
-def _caller(tx: Session, authorization: str) -> tuple[int, Author]:
-    scheme, _, token = authorization.strip().partition(" ")
+def _admit(tx: Session, request: web.Request) -> Author:
+    workflow, token = _holder(tx, request)
+    require_live(workflow)
+    return Author.BUILDER if token.builder else Author.WORKFLOW
+
+
+def _holder(tx: Session, request: web.Request) -> tuple[Workflow, Token]:
+    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated(f"The header Authorization: Bearer TOKEN is missing; {GET_A_TOKEN}.")
     if not (held := tokens.holder(tx, token.strip())):
         raise Unauthenticated(f"The token is unknown or revoked; {GET_A_TOKEN}.")
-    require_live(held[0])
-    return held[0].id, Author.BUILDER if held[1].builder else Author.WORKFLOW
+    return held

@@ -32,7 +32,12 @@ async def as_sentences(request: web.Request, handler: Handler) -> web.StreamResp
         challenge = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else None
         return web.json_response({"error": str(refusal)}, status=status_of(refusal), headers=challenge)
     except web.HTTPException as error:
-        return web.json_response({"error": _SENTENCES.get(error.status, error.reason)}, status=error.status)
+        allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+        sentence = _SENTENCES.get(error.status, error.reason)
+        return web.json_response({"error": sentence}, status=error.status, headers=allowed)
+    except (web.RequestPayloadError, ConnectionError):
+        sentence = "The body broke off, or is not encoded as its headers say; send it again."
+        return web.json_response({"error": sentence}, status=400)
     except Exception:
         reference = secrets.token_hex(3)
         logger.exception("Fault %s", reference)

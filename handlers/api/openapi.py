@@ -78,7 +78,7 @@ def _operation(endpoint: Endpoint, refs: dict[Any, Json]) -> Json:
 
 def _ping(summary: str, *in_path: str) -> Json:
     query = {
-        "rid": TEXT,
+        "rid": TEXT | {"format": "uuid"},
         "route": TEXT,
         "metric": {"type": "array", "items": TEXT | {"description": "NAME:VALUE"}},
     }

@@ -5,14 +5,14 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Mapped
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.errors import Refusal
 from bot.reports import Body
 from handlers.api.calls import Call
 from storage.queries import count
-from storage.tables import Reading, Run
+from storage.tables import Reading, Run, Workflow
 
 Listed = TypeVar("Listed", Reading, Run)
 
@@ -28,11 +28,17 @@ class Page(BaseModel):
 
 
 def page_of(
-    tx: Session, call: Call, table: type[Listed], query: SelectOfScalar[Listed], time: Mapped[Any]
+    tx: Session,
+    workflow: Workflow,
+    call: Call,
+    table: type[Listed],
+    query: SelectOfScalar[Listed],
+    time: Mapped[Any],
 ) -> tuple[Sequence[Listed], Page]:
     total, limit = count(tx, query), call.query.limit
     if call.query.cursor is not None:
-        last = tx.scalar(query.where(table.id == call.query.cursor).with_only_columns(time))
+        # Not through `query`: the row may have left the list since its page was read.
+        last = tx.scalar(select(time).where(table.id == call.query.cursor, table.workflow_id == workflow.id))
         if last is None:
             raise Refusal("cursor is not one of this list; follow the `next` of the page before.")
         query = query.where((time < last) | ((time == last) & (col(table.id) < call.query.cursor)))

@@ -9,6 +9,7 @@ from sqlmodel import Session
 from bot import runs, tokens
 from bot.errors import NotFound, Refusal
 from bot.readings import recording
+from bot.reports import cleaned
 from bot.validation import nearest, shown
 from handlers.api.calls import checked, require_live
 from handlers.api.errors import status_of
@@ -24,6 +25,7 @@ HEADERS = {
     "Access-Control-Allow-Origin": "*",
     "Cache-Control": "no-store",
 }
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PREVIEWER = re.compile(
     r"slackbot|slack-imgproxy|facebookexternalhit|twitterbot|discordbot|telegrambot|whatsapp|linkedinbot|"
     r"googlebot|bingbot|applebot|mastodon|mattermost|iframely|embedly|preview",
@@ -67,6 +69,12 @@ async def _read(request: web.Request) -> Ping:
         if name not in OPTIONS and (meant := nearest(name, OPTIONS, cutoff=0.75)):
             raise Refusal(f"invalid url format: {shown(name)} is not an option; did you mean {meant}?")
     status, error = _outcome(request.match_info["signal"].strip("/"))
+    rid = request.query.get("rid", "").lower()
+    # A fixed word here would make every later run a repeat of the first.
+    if rid and not _UUID.fullmatch(rid):
+        raise Refusal(
+            f"invalid uuid format: rid {shown(rid)} is not a UUID; make one for each run with uuidgen."
+        )
     tail, size = b"", 0
     # The end of a job's output says most about how it went.
     while size < MOST_READ and (chunk := await request.content.readany()):
@@ -75,10 +83,11 @@ async def _read(request: web.Request) -> Ping:
         key=request.match_info["key"],
         status=status,
         error=error,
-        rid=request.query.get("rid", "").lower() or None,
+        rid=rid or None,
         route=request.query.get("route") or None,
         values=[_value(each) for each in request.query.getall("metric", ())],
-        body=tail.decode(errors="replace"),
+        # Masked whole, since one line of a secret may not look like one.
+        body=cleaned(tail.decode(errors="replace")),
     )
 
 
@@ -96,7 +105,8 @@ def _outcome(signal: str) -> tuple[RunStatus | None, str | None]:
 def _value(pair: str) -> tuple[str, float]:
     name, _, value = pair.partition(":")
     try:
-        return name, float(value)
+        # The + of 1e+06 arrives as a space.
+        return name, float(value.strip().replace(" ", "+"))
     except ValueError:
         raise Refusal(
             f"metric {shown(pair)} is not a name and a plain number; write it as subscribers:6490."
@@ -111,13 +121,15 @@ def _record(tx: Session, ping: Ping) -> None:
     require_live(workflow)
     run: Run | None
     if ping.status:
-        last_line = ping.body.strip().rpartition("\n")[2] if ping.status is RunStatus.FAILED else ""
+        last_line = ping.body.splitlines()[-1] if ping.body and ping.status is RunStatus.FAILED else ""
         key = ping.rid or runs.key_for_ping(tx, workflow, ping.route, ping.status)
         error = ": ".join(filter(None, (ping.error, last_line))) or None
         report = {"id": key, "status": ping.status, "route": ping.route, "error": error, "log": ping.body}
         run = runs.record(tx, workflow, checked(runs.RunReport, report))
     elif run := runs.by_key(tx, workflow, ping.rid) if ping.rid else runs.latest(tx, workflow, ping.route):
         runs.add_to_log(run, ping.body)
+        # A run that is over did not take this ping's readings, unless the ping names it.
+        run = run if ping.rid or run.ended_at is None else None
     for name, value in ping.values:
         # With a run id, a retried ping adds nothing to a count.
         same = f"{ping.rid}:{ping.status}:{name}" if ping.rid and ping.status else None

@@ -72,7 +72,7 @@ async def get_readings(call: Call) -> ReadingPage:
         name, _ = metric_named(workflow, call.query.metric)
         query = select(Reading).where(Reading.workflow_id == workflow.id, Reading.metric == name)
         rows, page = page_of(
-            tx, call, Reading, query.where(Reading.state != ReadingState.REPLACED), col(Reading.at)
+            tx, workflow, call, Reading, query.where(Reading.state != ReadingState.REPLACED), col(Reading.at)
         )
         zone = ZoneInfo(workflow.timezone)
         views = [
@@ -93,7 +93,7 @@ async def get_runs(call: Call) -> RunPage:
 
     def read(tx: Session, workflow: Workflow) -> RunPage:
         rows, page = page_of(
-            tx, call, Run, select(Run).where(Run.workflow_id == workflow.id), col(Run.started_at)
+            tx, workflow, call, Run, select(Run).where(Run.workflow_id == workflow.id), col(Run.started_at)
         )
         return RunPage(runs=[_run_view(row) for row in rows], total=page.total, next=page.next)
 

@@ -1,10 +1,13 @@
 """The HTTP application."""
 
 import errno
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from sqlalchemy.exc import DatabaseError
 
 from bot import uptime
@@ -18,9 +21,22 @@ from jobs.services import GRACE_SECONDS, Services
 ENDPOINTS = [*reports.ENDPOINTS, *goal.ENDPOINTS, *decisions.ENDPOINTS]
 
 
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A malformed request is answered with its cause. aiohttp would also log it, ping URL and all."""
+    return not (
+        record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | web.RequestPayloadError)
+    )
+
+
+logger = logging.getLogger(__name__)
+logger.addFilter(_is_our_fault)
+
+
 def web_app(services: Services, connection: Connection) -> web.Application:
+    description = cache(lambda: describe(ENDPOINTS))
+
     async def openapi(_: web.Request) -> web.Response:
-        return web.json_response(describe(ENDPOINTS))
+        return web.json_response(description())
 
     async def health(_: web.Request) -> web.Response:
         hears, reads = await connection.hears(), True
@@ -43,7 +59,9 @@ def web_app(services: Services, connection: Connection) -> web.Application:
 async def listening(services: Services, connection: Connection) -> AsyncIterator[None]:
     settings = services.settings
     # An access log would hold every ping URL.
-    runner = web.AppRunner(web_app(services, connection), access_log=None, shutdown_timeout=GRACE_SECONDS)
+    runner = web.AppRunner(
+        web_app(services, connection), access_log=None, logger=logger, shutdown_timeout=GRACE_SECONDS
+    )
     await runner.setup()
     try:
         try:
