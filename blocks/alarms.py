@@ -8,23 +8,22 @@ from blocks.text import Json, ago, literal, when
 from bot import phrases
 from bot.alarms.ledger import is_snoozed
 from bot.alarms.survey import facts_of
-from bot.alarms.wording import ADVICE, HEADLINES, account, ending
+from bot.alarms.wording import ADVICE, UNMEASURED, account, ending, headline
 from storage.tables import Alarm, AlarmKind, Workflow
 
 MOST_LINES = 25
-UNMEASURED = (AlarmKind.STALE, AlarmKind.NOT_MEASURED)
 
 
 def message(workflow: Workflow, alarms: Sequence[Alarm], lead: str | None) -> Drawn:
     alarms = _in_order(alarms)
     ringing = [alarm for alarm in alarms if not alarm.closed_at]
-    trouble = phrases.listed(list(dict.fromkeys(HEADLINES[alarm.kind] for alarm in ringing)))
-    title = f"{workflow.name} {trouble}" if ringing else f"{workflow.name}: this alarm is over"
-    icon = ":rotating_light:" if ringing else ":white_check_mark:"
-    blocks = [context(lead)] if lead else []
-    blocks += sections([f"{icon} *{literal(title)}*", *lines(workflow, alarms, "• " * (len(alarms) > 1))])
+    told = lines(workflow, alarms, "• " * (len(alarms) > 1))
     if not ringing:
-        return Drawn(title, blocks)
+        return _over(workflow, told)
+    trouble = phrases.listed(list(dict.fromkeys(headline(workflow, alarm) for alarm in ringing)))
+    title = f"{workflow.name} {trouble}"
+    blocks = [context(lead)] if lead else []
+    blocks += sections([f":rotating_light: *{literal(title)}*", *told])
     blocks += [context(ADVICE[ringing[0].kind]), *actions(*_buttons(workflow, ringing))]
     return Drawn(f"{title}. {account(workflow, ringing[0])}", blocks)
 
@@ -50,15 +49,25 @@ def pause_button(workflow: Workflow) -> Json:
 
 def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     """For routes that are expected only because they once ran."""
+    routes = dict.fromkeys(alarm.subject for alarm in alarms if facts_of(alarm).retirable)
     return [
         button(
-            f"Stop expecting {alarm.subject or 'unnamed runs'}",
+            f"Stop expecting {route or 'unnamed runs'}",
             Action.FORGET_ROUTE,
-            Target(goal=workflow.id, name=alarm.subject),
+            Target(goal=workflow.id, name=route),
         )
-        for alarm in alarms
-        if alarm.kind is AlarmKind.NO_RUN and facts_of(alarm).retirable
+        for route in routes
     ][:5]
+
+
+def _over(workflow: Workflow, told: list[str]) -> Drawn:
+    if not workflow.paused_at:
+        title = f"{workflow.name}: this alarm is over"
+        return Drawn(title, sections([f":white_check_mark: *{literal(title)}*", *told]))
+    title = f"{workflow.name} is paused"
+    blocks = sections([f":double_vertical_bar: *{literal(title)}*", *told])
+    blocks.append(context("I will say nothing until you resume it. I cannot stop the workflow itself."))
+    return Drawn(title, blocks + actions(button("Resume", Action.RESUME, Target(goal=workflow.id))))
 
 
 def _in_order(alarms: Sequence[Alarm]) -> list[Alarm]:

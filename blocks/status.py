@@ -52,7 +52,11 @@ def doubt(workflow: Workflow) -> list[Json]:
 
 
 def supporting(workflow: Workflow, standings: Sequence[Standing]) -> list[Json]:
-    return sections(f"• {literal(sentence.describe(workflow, standing))}" for standing in standings)
+    def line(standing: Standing) -> str:
+        name, said = (standing.metric or "").replace("_", " "), sentence.describe(workflow, standing)
+        return f"• {literal(said if name in said else f'{name}: {said}')}"
+
+    return sections(map(line, standings))
 
 
 def row(workflow: Workflow, actions_this_week: int | None = None) -> str:

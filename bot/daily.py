@@ -11,6 +11,7 @@ from bot.decisions import cards
 from bot.goals.lookup import owned_by, spec_of
 from bot.people import person
 from bot.shows import Daily, GoalNews, Weekly
+from bot.status.periods import closing_line
 from bot.watch import up_to_date
 from storage.tables import Person, Status, Workflow
 
@@ -28,14 +29,16 @@ def check(tx: Session, workflow_id: int) -> None:
         return
     owner = person(tx, workflow.owner)
     owned = owned_by(tx, owner.id)
-    checked: Sequence[Workflow] = [workflow]
+    due: Sequence[Workflow] = [workflow]
     if len(owned) > JOINED_PAST:
         # The first check of the owner's day is made for all their goals.
-        checked = [] if owner.joined_daily_on == clock.today(owner.timezone) else owned
+        due = [] if owner.joined_daily_on == clock.today(owner.timezone) else owned
         owner.joined_daily_on = clock.today(owner.timezone)
+    checked = [goal for goal in due if goal.checked_on != clock.today(goal.timezone)]
     news = [each for goal in checked if (each := _news(tx, up_to_date(tx, goal)))]
-    for goal in (workflow, *checked):
+    for goal in checked:
         goal.checked_on = clock.today(goal.timezone)
+    for goal in (workflow, *checked):
         goal.check_at = clock.next_daily(spec_of(goal).check_at, goal.timezone, goal.checked_on)
     for start in range(0, len(news), GOALS_A_MESSAGE):
         outbox.tell(tx, owner.id, Daily(news=news[start : start + GOALS_A_MESSAGE]))
@@ -45,6 +48,10 @@ def check(tx: Session, workflow_id: int) -> None:
 def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
     if workflow.paused_at:
         return None
+    # Not at midnight: the count for a period's last day often arrives the next morning.
+    last_check = workflow.checked_on or clock.day_of(workflow.created_at, workflow.timezone)
+    if closing := closing_line(tx, workflow, last_check):
+        log.note(tx, workflow, closing)
     alarms = open_alarms(tx, workflow)
     decisions = [
         *cards.open_decisions(tx, workflow),
@@ -79,7 +86,10 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
 
 def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> None:
     watched = [goal.id for goal in owned if not goal.paused_at]
-    if watched and _a_week_since(owner.told_at, owner.timezone):
+    # A goal still to be checked today may have something to say.
+    tomorrow = clock.start_of(clock.today(owner.timezone) + clock.DAY, owner.timezone)
+    all_checked = all(goal.check_at is None or goal.check_at >= tomorrow for goal in owned)
+    if watched and all_checked and _a_week_since(owner.told_at, owner.timezone):
         outbox.tell(tx, owner.id, Weekly(goals=watched))
 
 

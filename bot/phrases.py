@@ -1,5 +1,6 @@
 """Numbers, days and lengths of time as a colleague would say them."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -7,19 +8,25 @@ from decimal import Decimal
 from bot import clock
 
 CURRENCY_SIGNS = "$€£¥₹"
+# Only a plural that loses its s and nothing else. Any other unit is left as its owner wrote it.
+_PLAIN_PLURAL = re.compile(r"[a-z ]{3,}(?<![sui])(?<!ie|he|xe|se|ew|bp)s")
 
 
 def number(value: float, digits: int = 3) -> str:
     """Whole units are never rounded away; fractions are kept to `digits` significant digits."""
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:,.0f}"
-    return f"{Decimal(f'{value or 0.0:.{digits}g}'):,f}"
+    rounded = f"{value or 0.0:.{digits}g}"
+    return rounded if abs(value) < 1e-9 else f"{Decimal(rounded):,f}"
 
 
 def amount(value: float, unit: str = "") -> str:
     written = number(value, 5)
     if unit and unit in CURRENCY_SIGNS:
-        return f"{'-' * (value < 0)}{unit}{written.lstrip('-')}"
+        cents = "0" * (written[-2:-1] == ".")
+        return f"{'-' * (value < 0)}{unit}{written.lstrip('-')}{cents}"
+    if written == "1" and _PLAIN_PLURAL.fullmatch(unit):
+        unit = unit[:-1]
     return written + (unit if unit in ("", "%") else f" {unit}")
 
 

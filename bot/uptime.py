@@ -1,14 +1,18 @@
 """Pulse's own downtime, for which no workflow is blamed."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
+from bot.cron import next_occurrence
 from bot.goals.lookup import active
+from bot.people import admins
 from bot.shows import Say
-from storage.tables import Lifesign, Outage
+from bot.spec import ScheduleSpec
+from storage.tables import Lifesign, Outage, Workflow
 
 RUNNING = "running"
 HEARING = "hearing"
@@ -33,13 +37,7 @@ def come_back(tx: Session) -> None:
     if now - began >= SHORTEST_OUTAGE:
         tx.add(Outage(began_at=began, ended_at=now))
     if now - began >= WORTH_TELLING:
-        news = (
-            f"Pulse was down for {phrases.span(now - began)}. Reports could not arrive in that time, "
-            "so it does not count against any workflow."
-        )
-        outbox.tell_admins(tx, Say(text=news))
-        for workflow in tx.exec(active()):
-            log.note(tx, workflow, news, quiet=now - began < clock.HOUR)
+        _own_up(tx, now - began)
 
 
 def outages_since(tx: Session, moment: datetime) -> Sequence[Outage]:
@@ -52,3 +50,26 @@ def extended(tx: Session, start: datetime, deadline: datetime) -> datetime:
         if outage.began_at < deadline:
             deadline += outage.ended_at - max(outage.began_at, start)
     return deadline
+
+
+def next_heard(outage: Outage, schedules: Sequence[ScheduleSpec], timezone: str) -> datetime | None:
+    """If the outage may have swallowed a scheduled run's reports, when the next run is due."""
+    zone = ZoneInfo(timezone)
+    at_risk = (next_occurrence(each.cron, outage.began_at - each.grace, zone) for each in schedules)
+    if not any(due < outage.ended_at for due in at_risk):
+        return None
+    return min(next_occurrence(each.cron, outage.ended_at, zone) for each in schedules)
+
+
+def _own_up(tx: Session, length: timedelta) -> None:
+    """Admins hear at once. Any other owner hears in one daily message, however many goals they have."""
+    down = f"Pulse was down for {phrases.span(length)}"
+    excuse = "Reports could not arrive in that time, so it does not count against any workflow."
+    outbox.tell_admins(tx, Say(text=f"{down}. {excuse}"))
+    told = {admin.id for admin in admins(tx)}
+    for workflow in tx.exec(active().where(col(Workflow.paused_at).is_(None))).all():
+        if workflow.owner not in told:
+            told.add(workflow.owner)
+            today = clock.today(workflow.timezone)
+            news = f"{down}, and came back on {phrases.day(today, today)}. {excuse}"
+            log.note(tx, workflow, news, quiet=length < clock.HOUR)

@@ -10,9 +10,7 @@ from bot.alarms.survey import Survey
 from bot.decisions.whats_next import ask_whats_next
 from bot.goals.lookup import spec_of, unit_of
 from bot.goals.pausing import resume
-from bot.readings import history
-from bot.spec import Kind
-from bot.status.judging import beyond, judge
+from bot.status.judging import judge
 from bot.status.standing import Standing, standing_of
 from storage.tables import Workflow
 
@@ -39,8 +37,7 @@ def watch(tx: Session, workflow: Workflow, *, settings_changed: bool = False) ->
     if workflow.paused_at or workflow.archived_at:
         survey.found.clear()
     else:
-        if not settings_changed:
-            _note_news(tx, workflow, before, standing)
+        _note_doubt(tx, workflow, before, standing)
         ask_whats_next(tx, workflow, standing)
     for key, alarm in survey.open.items():
         if settings_changed and key not in survey.found:
@@ -49,27 +46,16 @@ def watch(tx: Session, workflow: Workflow, *, settings_changed: bool = False) ->
 
     tomorrow = clock.start_of(clock.today(workflow.timezone) + clock.DAY, workflow.timezone)
     workflow.watch_at = None if workflow.archived_at else min([tomorrow, *survey.deadlines])
-    shown_before = (before.status, before.provisional, before.doubted is None, alarms_before)
-    if shown_before != (
-        standing.status,
-        standing.provisional,
-        standing.doubted is None,
-        workflow.open_alarms,
-    ):
+    if (_in_brief(before), alarms_before) != (_in_brief(standing), workflow.open_alarms):
         outbox.changed(tx, "goal", workflow.id)
 
 
-def _note_news(tx: Session, workflow: Workflow, before: Standing, standing: Standing) -> None:
-    if standing.metric is None or standing.metric != before.metric:
-        return
-    metric = spec_of(workflow).metrics[standing.metric]
-    unit = unit_of(standing.metric, metric)
-    if standing.doubted is not None and before.doubted is None:
+def _in_brief(standing: Standing) -> tuple[object, ...]:
+    return standing.status, standing.provisional, standing.doubted is None
+
+
+def _note_doubt(tx: Session, workflow: Workflow, before: Standing, standing: Standing) -> None:
+    if standing.metric and standing.doubted is not None and before.doubted is None:
+        unit = unit_of(standing.metric, spec_of(workflow).metrics[standing.metric])
         fall = phrases.amount(standing.doubted, unit)
         log.note(tx, workflow, f"A reading of {fall} looked like a broken source, so it was set aside.")
-    if metric.per and before.start and before.by and before.start != standing.start and not before.gap:
-        days = history.daily(tx, workflow, standing.metric, Kind.COUNT, before.start)
-        total = sum(value for day, value in days if day <= before.by)
-        missed = beyond(metric, total) and not before.provisional
-        result = f"{phrases.amount(total, unit)} against a target of {phrases.amount(metric.target or 0)}"
-        log.note(tx, workflow, f"Last {metric.per} ended at {result}.", quiet=not missed)

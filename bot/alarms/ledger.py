@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, or_, select
 
 from bot import clock, log, outbox, phrases
+from bot.alarms.running import RUN_ALARMS
 from bot.alarms.survey import Survey
 from bot.alarms.wording import ending
 from bot.errors import Conflict
 from bot.goals.lookup import look_again, spec_of
 from bot.shows import Alarms
 from storage.queries import insert
-from storage.tables import Alarm, AlarmKind, Route, Workflow
+from storage.tables import Alarm, AlarmKind, Note, Route, Workflow
 
 JOINED_WITHIN = 5 * clock.MINUTE
 # A job that keeps failing and recovering interrupts its owner this often in a day, and then stays quiet.
@@ -54,13 +55,17 @@ def settle(survey: Survey) -> None:
             _announce(tx, workflow, insert(tx, alarm))
     still_open = open_alarms(tx, workflow)
     workflow.open_alarms = len(still_open)
+    for alarm in still_open:
+        if survey.passed(alarm.snoozed_until):
+            alarm.snoozed_until = None
+            outbox.changed(tx, "alarms", workflow.id)
     _escalate(survey, still_open)
 
 
 def snooze(tx: Session, workflow: Workflow, length: timedelta, person: str, batch: int | None = None) -> None:
     alarms = [alarm for alarm in open_alarms(tx, workflow) if batch in (None, alarm.batch)]
     if not alarms:
-        raise Conflict(f"{workflow.name} has no such alarm open, so there is nothing to snooze.")
+        raise Conflict(f"{workflow.name} has no open alarm to snooze.")
     for alarm in alarms:
         alarm.snoozed_until, alarm.escalate_at = clock.now() + length, None
     log.record(
@@ -70,6 +75,7 @@ def snooze(tx: Session, workflow: Workflow, length: timedelta, person: str, batc
         person=person,
     )
     outbox.changed(tx, "alarms", workflow.id)
+    look_again(tx, workflow)
 
 
 def forget_route(tx: Session, workflow: Workflow, route: str, person: str) -> None:
@@ -80,7 +86,7 @@ def forget_route(tx: Session, workflow: Workflow, route: str, person: str) -> No
         raise Conflict("That route is already no longer expected.")
     log.record(tx, workflow, f"Stopped expecting runs of {route or 'the unnamed route'}", person=person)
     for alarm in open_alarms(tx, workflow):
-        if alarm.subject == route and alarm.kind in (AlarmKind.NO_RUN, AlarmKind.FAILING, AlarmKind.STUCK):
+        if alarm.subject == route and alarm.kind in RUN_ALARMS:
             alarm.dropped = "it is no longer expected"
     look_again(tx, workflow)
 
@@ -101,15 +107,23 @@ def _close(survey: Survey, alarm: Alarm) -> None:
 
 
 def _announce(tx: Session, workflow: Workflow, alarm: Alarm) -> None:
-    today = select(Alarm).where(Alarm.workflow_id == workflow.id, Alarm.opened_at > clock.now() - clock.DAY)
-    earlier = tx.exec(today.where(Alarm.id != alarm.id).order_by(col(Alarm.id).desc())).all()
-    repeats = [each for each in earlier if (each.kind, each.subject) == (alarm.kind, alarm.subject)]
-    together = [
-        each for each in earlier if not each.closed_at and each.opened_at > clock.now() - JOINED_WITHIN
-    ]
-    shares_with = repeats if len(repeats) >= ANNOUNCED_A_DAY else together
+    now = clock.now()
+    lately = or_(col(Alarm.closed_at).is_(None), col(Alarm.closed_at) > now - clock.DAY)
+    others = select(Alarm).where(Alarm.workflow_id == workflow.id, Alarm.id != alarm.id, lately)
+    earlier = tx.exec(others.order_by(col(Alarm.id).desc())).all()
+    spells = [each for each in earlier if (each.kind, each.subject) == (alarm.kind, alarm.subject)]
+    just_sent = {each.id for each in earlier if each.opened_at > now - JOINED_WITHIN}
+    together = [each for each in earlier if not each.closed_at and each.batch in just_sent]
+    if spells and is_snoozed(spells[0]) and not spells[0].dropped:
+        alarm.snoozed_until = spells[0].snoozed_until
+    else:
+        alarm.escalate_at = now + clock.DAY
+    repeated = sum(each.opened_at > now - clock.DAY for each in spells) >= ANNOUNCED_A_DAY
+    shares_with = spells if repeated or alarm.snoozed_until else together
     alarm.batch = shares_with[0].batch if shares_with else alarm.id
-    alarm.escalate_at = clock.now() + clock.DAY
+    # That it had ended is no longer news.
+    endings = {ending(each) for each in spells}
+    tx.exec(delete(Note).where(col(Note.workflow_id) == workflow.id, col(Note.text).in_(endings)))
     outbox.changed(tx, "alarms", workflow.id)
     if not shares_with:
         outbox.tell(tx, workflow.owner, Alarms(goal=workflow.id, batch=alarm.id))

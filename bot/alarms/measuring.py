@@ -6,8 +6,9 @@ from bot import clock
 from bot.alarms.survey import Facts, Survey
 from bot.goals.lookup import spec_of
 from bot.readings import history
+from bot.readings.suspicion import doubted
 from bot.spec import Kind, MetricSpec
-from bot.status.freshness import fresh_for
+from bot.status.freshness import fresh_for, schedules_measuring
 from bot.status.judging import beyond, whole_days
 from storage.queries import count
 from storage.tables import AlarmKind, ReadingState, Run, RunStatus
@@ -26,10 +27,10 @@ def survey_metrics(survey: Survey) -> None:
 
 def _freshness(survey: Survey, name: str) -> None:
     workflow = survey.workflow
-    allowed = fresh_for(workflow, name)
+    allowed, schedules = fresh_for(workflow, name), schedules_measuring(workflow, name)
     heard = history.last_heard(survey.tx, workflow, name)
     if heard is None:
-        if survey.silent_for(allowed, workflow.goal_set_at):
+        if survey.silent_for(allowed, workflow.goal_set_at, schedules):
             survey.found[AlarmKind.NOT_MEASURED, name] = Facts(since=workflow.goal_set_at, allowed=allowed)
         return
     since = history.fresh_from(workflow, heard)
@@ -39,11 +40,12 @@ def _freshness(survey: Survey, name: str) -> None:
         return
     # The status turns at this moment even when the alarm is put off.
     survey.passed(since + allowed)
-    if survey.silent_for(allowed, since):
+    if survey.silent_for(allowed, since, schedules):
         green = select(Run.id).where(Run.workflow_id == workflow.id, Run.started_at > since)
         runs = count(survey.tx, green.where(Run.status == RunStatus.SUCCEEDED))
+        suspect = next((reading.value for reading in doubted(survey.tx, workflow, name)), None)
         survey.found[AlarmKind.STALE, name] = Facts(
-            since=since, allowed=allowed, value=heard.value, count=runs
+            since=since, allowed=allowed, value=heard.value, count=runs, doubted=suspect
         )
 
 
@@ -58,5 +60,6 @@ def _breach(survey: Survey, name: str, metric: MetricSpec) -> None:
         values = [value for _, value in whole_days(series, metric, clock.today(workflow.timezone))[-2:]]
     outside = [value for value in values if beyond(metric, value)]
     # Two in a row open it and two in a row end it, so that a number on the line does not flap.
-    if len(outside) == 2 or (outside and (AlarmKind.BREACH, name) in survey.open):
+    fresh = history.fresh_from(workflow, newest[0]) + fresh_for(workflow, name) > clock.now()
+    if (len(outside) == 2 and fresh) or (outside and (AlarmKind.BREACH, name) in survey.open):
         survey.found[AlarmKind.BREACH, name] = Facts(since=newest[0].at, value=outside[-1])

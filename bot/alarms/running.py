@@ -13,6 +13,7 @@ from bot.spec import ScheduleSpec
 from storage.queries import first
 from storage.tables import AlarmKind, Decision, DecisionState, Reading, Route, Run, RunStatus
 
+RUN_ALARMS = (AlarmKind.NO_RUN, AlarmKind.FAILING, AlarmKind.STUCK)
 RUNS_COMPARED = 20
 STUCK_AT_TIMES_THE_LONGEST = 3
 
@@ -27,17 +28,18 @@ def survey_runs(survey: Survey) -> None:
         ended = list(survey.tx.exec(newest_first.where(col(Run.ended_at).is_not(None))))
         _failing(survey, route, ended)
         _stuck(survey, route, ended)
+    scheduled = {schedule.route for schedule in spec.schedules}
     for schedule in spec.schedules:
-        _missed(
-            survey,
-            schedule,
-            heard.get(schedule.route) if schedule.route else max(heard.values(), default=None),
-        )
+        # A schedule that names no route is met by any run that no other schedule claims.
+        own = [schedule.route] if schedule.route else heard.keys() - (scheduled - {""})
+        last_run = max((heard[route] for route in own if route in heard), default=None)
+        _missed(survey, schedule, last_run if heard or len(scheduled) > 1 else _last_sent_reading(survey))
     if spec.no_run_after and not spec.schedules:
         for route, since in heard.items() or [("", _last_sent_reading(survey))]:
             if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at):
-                facts = Facts(since=since, allowed=spec.no_run_after, retirable=len(heard) > 1)
-                survey.found[AlarmKind.NO_RUN, route] = facts
+                survey.found[AlarmKind.NO_RUN, route] = Facts(since=since, allowed=spec.no_run_after)
+    for (kind, route), facts in survey.found.items():
+        facts.retirable = kind in RUN_ALARMS and route not in scheduled and len(heard.keys() | scheduled) > 1
 
 
 def _last_sent_reading(survey: Survey) -> datetime | None:
@@ -56,8 +58,8 @@ def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -
         schedule.cron, clock.latest(covered, workflow.schedules_changed_at, workflow.resumed_at), zone
     )
     for outage in uptime.outages_since(survey.tx, expected):
-        if outage.began_at < expected + schedule.grace and expected < outage.ended_at:
-            expected = next_occurrence(schedule.cron, outage.ended_at, zone)
+        if outage.began_at < expected + schedule.grace:
+            expected = uptime.next_heard(outage, [schedule], workflow.timezone) or expected
     if survey.passed(expected + schedule.grace):
         survey.found.setdefault((AlarmKind.NO_RUN, schedule.route), Facts(since=last_run, expected=expected))
 
@@ -77,17 +79,21 @@ def _stuck(survey: Survey, route: str, ended: list[Run]) -> None:
     query = select(Run).where(Run.workflow_id == workflow.id, Run.route == route, col(Run.ended_at).is_(None))
     # Once a later run has ended, the route works again, whatever became of this one.
     later = [col(Run.started_at) >= max(run.started_at for run in ended)] if ended else []
-    run = first(tx, query.where(*later).order_by(col(Run.started_at)))
-    if run is None or survey.before_resuming(run.started_at):
-        return
-    asked = select(Decision).where(Decision.workflow_id == workflow.id, col(Decision.blocking))
-    waits = tx.exec(asked.where(Decision.created_at >= run.started_at)).all()
-    # A run that waits for its owner is not stuck: the card already says what it needs.
-    if any(decision.state is DecisionState.OPEN for decision in waits):
-        return
     allowed = _longest_expected(survey, route, ended)
-    if survey.silent_for(allowed, clock.latest(run.started_at, *(decision.closed_at for decision in waits))):
-        survey.found[AlarmKind.STUCK, route] = Facts(since=run.started_at, allowed=allowed)
+    for run in tx.exec(query.where(*later).order_by(col(Run.started_at))).all():
+        if survey.before_resuming(run.started_at):
+            continue
+        asked = select(Decision).where(Decision.workflow_id == workflow.id, col(Decision.blocking))
+        waits = tx.exec(asked.where(Decision.created_at >= run.started_at)).all()
+        # A run that waits for its owner is not stuck: the card already says what it needs.
+        waited = (clock.now() if each.state is DecisionState.OPEN else each.closed_at for each in waits)
+        deadline = clock.latest(run.started_at, *waited) + allowed
+        # Its end may have been reported while Pulse was down.
+        if any(outage.began_at < deadline for outage in uptime.outages_since(tx, run.started_at)):
+            continue
+        if survey.passed(deadline):
+            survey.found[AlarmKind.STUCK, route] = Facts(since=run.started_at, allowed=allowed)
+        return
 
 
 def _longest_expected(survey: Survey, route: str, ended: list[Run]) -> timedelta:

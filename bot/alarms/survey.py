@@ -1,5 +1,6 @@
 """One look at a workflow: what is wrong with it now, and when to look again."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel
 from sqlmodel import Session
 
 from bot import clock, uptime
+from bot.spec import ScheduleSpec
 from storage.tables import Alarm, AlarmKind, Workflow
 
 
@@ -19,6 +21,7 @@ class Facts(BaseModel):
     value: float | None = None
     count: int = 0
     detail: str | None = None
+    doubted: float | None = None
     # One of several routes, expected only because it once ran.
     retirable: bool = False
 
@@ -42,10 +45,16 @@ class Survey:
             self.deadlines.append(deadline)
         return deadline is not None and deadline <= clock.now()
 
-    def silent_for(self, allowed: timedelta, since: datetime) -> bool:
+    def silent_for(self, allowed: timedelta, since: datetime, schedules: Sequence[ScheduleSpec] = ()) -> bool:
         """Time that the goal was paused, or that Pulse was down, is not the workflow's silence."""
         start = clock.latest(since, self.workflow.resumed_at)
-        return self.passed(uptime.extended(self.tx, start, start + allowed))
+        deadline = uptime.extended(self.tx, start, start + allowed)
+        # However short the outage, a scheduled report that fell into it is made good only by the next.
+        for outage in uptime.outages_since(self.tx, start) if schedules else ():
+            due = uptime.next_heard(outage, schedules, self.workflow.timezone)
+            if due and outage.began_at < deadline:
+                deadline = max(deadline, due + max(each.grace for each in schedules))
+        return self.passed(deadline)
 
     def before_resuming(self, moment: datetime) -> bool:
         """What went wrong before or during a pause is not raised when the pause ends."""

@@ -11,6 +11,7 @@ from bot.spec import MetricSpec
 from bot.status.sentence import target
 from storage.tables import Alarm, AlarmKind, Workflow
 
+UNMEASURED = (AlarmKind.STALE, AlarmKind.NOT_MEASURED)
 HEADLINES = {
     AlarmKind.NOT_MEASURED: "is not being measured",
     AlarmKind.STALE: "is no longer being measured",
@@ -28,6 +29,13 @@ ADVICE = {
     AlarmKind.STUCK: "Check whether it is still running. The next run to finish ends this alarm.",
     AlarmKind.BREACH: "Two readings in a row within the target end this alarm.",
 }
+
+
+def headline(workflow: Workflow, alarm: Alarm) -> str:
+    """To follow the goal's name."""
+    if alarm.kind in UNMEASURED and alarm.subject != spec_of(workflow).primary:
+        return "is missing a supporting number"
+    return HEADLINES[alarm.kind]
 
 
 def account(
@@ -50,8 +58,12 @@ def account(
         case AlarmKind.NOT_MEASURED:
             return f"The goal was set {since}, and no reading of {name} has arrived."
         case AlarmKind.STALE:
+            of = "" if name in value else f" of {name}"
+            last = f"The last reading{of}, {value}, was {since}."
+            if facts.doubted is not None:
+                return f"{last} What came since fell to {phrases.amount(facts.doubted)}, and is suspect."
             green = f" Since then, {phrases.counted(facts.count, 'run')} succeeded without measuring it."
-            return f"The last reading, {value}, was {since}.{green * bool(facts.count)}"
+            return last + green * bool(facts.count)
         case AlarmKind.NO_RUN if facts.expected:
             last = f"last ran {since}" if since else f"was due {ago(facts.expected)}, and has never run"
             return f"{route} has missed its schedule: it {last}."
@@ -69,13 +81,13 @@ def account(
 
 def ending(alarm: Alarm) -> str:
     name = alarm.subject.replace("_", " ")
-    route = f" of {alarm.subject}" if alarm.subject else ""
+    route = f" of the {alarm.subject} route" if alarm.subject else ""
     if alarm.dropped:
         return f"Closed, because {alarm.dropped}."
     return {
         AlarmKind.NOT_MEASURED: f"Readings of {name} are arriving.",
         AlarmKind.STALE: f"Readings of {name} are arriving again.",
-        AlarmKind.NO_RUN: f"Runs{route} are arriving again.",
+        AlarmKind.NO_RUN: f"Runs{route} are arriving{' again' if facts_of(alarm).since else ''}.",
         AlarmKind.FAILING: f"Runs{route} are succeeding again.",
         AlarmKind.STUCK: f"Runs{route} are finishing again.",
         AlarmKind.BREACH: f"Readings of {name} are back within the target.",

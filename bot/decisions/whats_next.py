@@ -11,14 +11,18 @@ from bot.decisions.asking import ask
 from bot.decisions.following import withdraw
 from bot.decisions.models import Option, Question
 from bot.goals.lookup import spec_of
+from bot.numbers import LARGEST
 from bot.reports import digest
 from bot.spec import Direction, Kind, MetricSpec
+from bot.status.judging import is_ceiling
 from bot.status.sentence import key_number, target
 from bot.status.standing import Ending, Standing
 from storage.tables import Author, DecisionKind, Workflow
 
 NEXT_TARGET_IN = timedelta(days=90)
 LONGEST_EXTENSION = 365
+# A target that needs the whole of the present pace is a coin toss, and so at risk from its first day.
+SAFE_SHARE = 0.8
 
 
 def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
@@ -27,14 +31,16 @@ def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
     today = clock.today(workflow.timezone)
     over = metric.by is not None and (standing.ending is not None or today > metric.by)
     about = digest(f"{name} {metric.target} {metric.by} {metric.start} {metric.kind} {metric.direction}")
+    asked_about, _, asked_at_ending = (workflow.next_card_for or "").partition(" ")
     # While the metric is unmeasured, nothing is known that would take a card back.
-    if workflow.next_card_for and (workflow.next_card_for != about or not (over or standing.gap)):
+    outdated = not standing.gap and asked_at_ending != (standing.ending or "")
+    if asked_about and (asked_about != about or outdated):
         for decision in cards.open_decisions(tx, workflow):
             if decision.asker is Author.RULE:
-                workflow.next_card_for = None
+                asked_about, workflow.next_card_for = "", None
                 withdraw(tx, workflow, decision, "The target or the number has changed since.")
-    if over and workflow.next_card_for != about:
-        workflow.next_card_for = about
+    if over and asked_about != about:
+        workflow.next_card_for = f"{about} {standing.ending or ''}"
         options, why = _options(name, metric, standing, today)
         question = Question(
             question=f"{_what_happened(name, metric, standing, today)} What next?",
@@ -50,8 +56,10 @@ def _what_happened(name: str, metric: MetricSpec, standing: Standing, today: dat
     aim = target(name, metric, today)
     if standing.ending is None:
         return f"The date for {aim} has passed, with no fresh reading to judge it by."
-    outcome = "met" if standing.ending is Ending.REACHED else "missed"
-    return f"The target of {aim} is {outcome}, at {key_number(standing, name, metric)}."
+    number = key_number(standing, name, metric)
+    if is_ceiling(metric):
+        return f"At {number}, {aim} {'was kept' if standing.ending is Ending.REACHED else 'is broken'}."
+    return f"The target of {aim} is {'met' if standing.ending is Ending.REACHED else 'missed'}, at {number}."
 
 
 def _options(
@@ -64,15 +72,16 @@ def _options(
     value, pace, aim = standing.value or 0, standing.pace or 0, metric.target or 0
     advancing = pace > 0 if metric.direction is Direction.UP else pace < 0
     if advancing and standing.ending is Ending.REACHED:
-        further = _rounded(value + pace * NEXT_TARGET_IN.days)
-        if (further - value) * pace > 0 and further * value >= 0:
+        further = _rounded(value, SAFE_SHARE * pace * NEXT_TARGET_IN.days)
+        if (further - value) * pace > 0 and further * value >= 0 and abs(further) <= LARGEST:
             onward = changed(target=further, by=today + NEXT_TARGET_IN)
             options.append(Option(label=f"Aim for {target(name, onward, today)}", metric=onward))
-    elif advancing and standing.ending and (days := ceil((aim - value) / pace)) <= LONGEST_EXTENSION:
-        later = changed(by=today + timedelta(days=days))
-        options.append(Option(label=f"Move the date: {target(name, later, today)}", metric=later))
+    elif advancing and standing.ending and (days := (aim - value) / pace / SAFE_SHARE) <= LONGEST_EXTENSION:
+        later = changed(by=today + timedelta(days=ceil(days)))
+        if not (later.start and later.by and later.start >= later.by):
+            options.append(Option(label=f"Move the date: {target(name, later, today)}", metric=later))
     if options:
-        why = f"That is where the present pace of {phrases.signed(pace)} a day leads."
+        why = f"The present pace of {phrases.signed(pace)} a day gets there with a little to spare."
     if standing.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
         kept = changed(by=None, start=None, keep=True)
         options.append(Option(label=f"Hold it to {target(name, kept, today)}", metric=kept))
@@ -80,6 +89,7 @@ def _options(
     return [*options, Option(label="I will set the next target myself")], why
 
 
-def _rounded(value: float) -> float:
-    """To two significant digits, as a person would set a target."""
-    return round(value, 1 - floor(log10(abs(value)))) if value else 0.0
+def _rounded(value: float, gain: float) -> float:
+    """Their sum as a person would set a target: to two digits of the gain, and whole if it can be."""
+    places = 1 - floor(log10(abs(gain)))
+    return round(value + gain, min(places, 0) if abs(gain) >= 1 else places)

@@ -37,3 +37,4 @@ def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
 def _changed(tx: Session, workflow: Workflow) -> None:
     look_again(tx, workflow)
     outbox.changed(tx, "goal", workflow.id)
+    outbox.changed(tx, "alarms", workflow.id)

@@ -67,10 +67,5 @@ def daily(tx: Session, workflow: Workflow, metric: str, kind: Kind, since: date)
     return sorted({day: value for day, value in tx.exec(query) if value is not None}.items())
 
 
-def first_day(tx: Session, workflow: Workflow, metric: str) -> date | None:
-    counted = select(col(Reading.day)).where(of_metric(workflow, metric, ReadingState.COUNTED))
-    return first(tx, counted.order_by(col(Reading.at)))
-
-
 def _due() -> ColumnElement[bool]:
     return col(Reading.at) <= clock.now() + clock.SKEW

@@ -6,15 +6,15 @@ from datetime import datetime
 from typing import Self
 
 from pydantic import Field, model_validator
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
 from bot.errors import Conflict, NotFound
 from bot.goals.lookup import look_again, metric_named
-from bot.readings.history import newest_first, of_metric
+from bot.readings.history import newest_first
+from bot.readings.replacing import replace_others, restore_others
 from bot.readings.suspicion import looks_broken
 from bot.reports import Amount, Body, Key, MomentOrDay, Remark
-from bot.spec import Kind
 from bot.validation import shown
 from storage.queries import first, insert
 from storage.tables import Reading, ReadingState, Workflow
@@ -83,6 +83,10 @@ def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str
         typed_by=typed_by,
     )
     if same := _already_stored(tx, reading, timed=report.at is not None):
+        # Today's figure, sent again unchanged, still shows that it is being measured.
+        if reading.whole_day and not reading.key and reading.day == clock.today(workflow.timezone):
+            same.received_at = reading.received_at
+            look_again(tx, workflow)
         return Recorded(same, new=False)
     if at > clock.now() + FURTHEST_AHEAD:
         reading.state = ReadingState.FUTURE
@@ -90,7 +94,7 @@ def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str
         reading.state = ReadingState.SUSPECT
     insert(tx, reading)
     if report.at is not None and reading.state is ReadingState.COUNTED:
-        _replace_others(tx, workflow, reading, metric.kind)
+        replace_others(tx, workflow, reading, metric.kind)
     look_again(tx, workflow)
     return Recorded(reading, new=True)
 
@@ -109,12 +113,7 @@ def retract(tx: Session, workflow: Workflow, reading: Reading, person: str) -> N
     if reading.state not in STANDING:
         raise Conflict(f"That reading is already {reading.state}, so nothing was changed.")
     reading.state = ReadingState.RETRACTED
-    restored = {"state": ReadingState.COUNTED, "replaced_by": None}
-    replaced = (
-        of_metric(workflow, reading.metric, ReadingState.REPLACED),
-        col(Reading.replaced_by) == reading.id,
-    )
-    tx.exec(update(Reading).where(*replaced).values(restored))
+    restore_others(tx, workflow, reading)
     value = "could not measure" if reading.value is None else phrases.amount(reading.value)
     log.record(tx, workflow, f"Retracted a reading of {reading.metric}: {value}", person=person)
     outbox.changed(tx, "reading", reading.id)
@@ -141,15 +140,3 @@ def _already_stored(tx: Session, reading: Reading, *, timed: bool) -> Reading | 
     candidates = tx.exec(newest_first(*same_time, col(Reading.state) != ReadingState.REPLACED))
     said = (reading.value, reading.unavailable)
     return next((each for each in candidates if (each.value, each.unavailable) == said), None)
-
-
-def _replace_others(tx: Session, workflow: Workflow, reading: Reading, kind: Kind) -> None:
-    if kind is Kind.COUNT and reading.whole_day:
-        near = col(Reading.at).between(reading.at - clock.DAY, reading.at + 2 * clock.DAY)
-        same = [near, col(Reading.day) == reading.day]
-    elif reading.key is None:
-        same = [col(Reading.at) == reading.at]
-    else:
-        return
-    others = of_metric(workflow, reading.metric, ReadingState.COUNTED), col(Reading.id) != reading.id
-    tx.exec(update(Reading).where(*others, *same).values(state=ReadingState.REPLACED, replaced_by=reading.id))

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from statistics import median
 
-from sqlmodel import Session, col
+from sqlmodel import Session, col, tuple_
 
 from bot import clock, log, phrases
 from bot.errors import Conflict
-from bot.goals.lookup import look_again
+from bot.goals.lookup import look_again, metric_named
 from bot.readings.history import newest, newest_first, of_metric
+from bot.readings.replacing import replace_others
 from bot.spec import Kind
 from storage.tables import Reading, ReadingState, Workflow
 
@@ -34,7 +35,10 @@ def looks_broken(tx: Session, workflow: Workflow, reading: Reading, kind: Kind) 
 
 def doubted(tx: Session, workflow: Workflow, metric: str) -> Sequence[Reading]:
     """The suspect readings that no sound one has followed, newest first."""
-    since = [col(Reading.at) >= sound.at for sound in newest(tx, workflow, metric, ReadingState.COUNTED)]
+    since = [
+        tuple_(col(Reading.at), col(Reading.id)) > (sound.at, sound.id)
+        for sound in newest(tx, workflow, metric, ReadingState.COUNTED)
+    ]
     return tx.exec(newest_first(of_metric(workflow, metric, ReadingState.SUSPECT), *since)).all()
 
 
@@ -42,8 +46,9 @@ def vouch(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
     readings = doubted(tx, workflow, metric)
     if not readings:
         raise Conflict(f"No reading of {metric} is in doubt any more, so nothing was changed.")
-    for reading in readings:
+    for reading in reversed(readings):
         reading.state = ReadingState.COUNTED
+        replace_others(tx, workflow, reading, metric_named(workflow, metric)[1].kind)
     value = phrases.amount(readings[0].value or 0)
     log.record(tx, workflow, f"Confirmed that {metric} really fell to {value}", person=person)
     look_again(tx, workflow)

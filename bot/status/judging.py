@@ -61,6 +61,11 @@ def beyond(metric: MetricSpec, value: float) -> bool:
     return metric.target is not None and (value - metric.target) * _sign(metric) < 0
 
 
+def is_ceiling(metric: MetricSpec) -> bool:
+    """A sum that must stay low."""
+    return metric.kind is Kind.COUNT and metric.direction is Direction.DOWN
+
+
 def whole_days(series: Series, metric: MetricSpec, today: date) -> Series:
     """Today's count can still grow, so only a ceiling that it has already passed can be judged on it."""
     unfinished = series and series[-1][0] >= today
@@ -80,9 +85,7 @@ def _key_number(series: Series, metric: MetricSpec, standing: Standing, today: d
 def _give_verdict(
     standing: Standing, series: Series, metric: MetricSpec, today: date, was: Status | None
 ) -> None:
-    known = forecast.settled(series, metric.kind, today)
-    # With no total to reach, what matters of a count is whether its daily amounts rise or fall.
-    trend = forecast.trend(known, Kind.RATE if metric.kind is Kind.COUNT and not standing.by else metric.kind)
+    trend = _trend(series, metric, today)
     standing.pace = trend.pace if trend else None
     if metric.keep:
         unfinished = metric.kind is Kind.COUNT and not whole_days(series, metric, today)
@@ -92,6 +95,13 @@ def _give_verdict(
     else:
         status = _moving(trend.strength * _sign(metric), was) if trend else None
     standing.status, standing.provisional = status or Status.ON_TRACK, status is None
+
+
+def _trend(series: Series, metric: MetricSpec, today: date) -> forecast.Trend | None:
+    if metric.kind is Kind.COUNT and not (metric.by or metric.per):
+        # With no total to reach, what matters is whether the amounts of whole days rise or fall.
+        return forecast.trend([reading for reading in series if reading[0] < today], Kind.RATE)
+    return forecast.trend(forecast.settled(series, metric.kind, today), metric.kind)
 
 
 def _keeping(value: float, trend: forecast.Trend | None, metric: MetricSpec) -> Status:
@@ -117,10 +127,12 @@ def _reaching(
         standing.start or today,
         standing.by or today,
     )
-    # A sum that must stay low has not made it until its last day is over, and once over it cannot come back.
-    ceiling = metric.kind is Kind.COUNT and metric.direction is Direction.DOWN
+    # A ceiling is not met until its last day is over, and a sum that is past it cannot come back.
+    ceiling = is_ceiling(metric)
     short = beyond(metric, value)
-    if today > by or short == ceiling:
+    # One good day of a noisy rate has reached nothing.
+    early = short == ceiling and not (metric.kind is Kind.RATE and standing.pace is None)
+    if today > by or early:
         standing.ending = Ending.MISSED if short else Ending.REACHED
         standing.chance = float(not short)
         return Status.OFF_TRACK if short else Status.ON_TRACK

@@ -5,6 +5,7 @@ from datetime import date
 from bot import clock, phrases
 from bot.goals.lookup import spec_of, unit_of
 from bot.spec import Direction, Kind, MetricSpec
+from bot.status.judging import is_ceiling
 from bot.status.standing import Ending, Gap, Standing, standing_of
 from storage.tables import Status, Workflow
 
@@ -45,22 +46,23 @@ def describe(workflow: Workflow, standing: Standing) -> str:
     if standing.gap:
         return _unmeasured(standing, name, metric, today)
     number = key_number(standing, name, metric)
-    if metric.keep:
-        side = "within" if standing.status is not Status.OFF_TRACK else "beyond"
-        nearing = ", but heading past it within a week" if standing.status is Status.AT_RISK else ""
-        return (
-            f"{number}, {'against' if standing.provisional else side} {target(name, metric, today)}{nearing}."
-        )
-    if standing.ending:
-        outcome = "meets" if standing.ending is Ending.REACHED else "misses"
-        return f"{number}, which {outcome} {target(name, metric, today)}."
     aim = target(name, metric, today)
-    if standing.provisional or standing.pace is None:
-        return f"{number}{f', aiming for {aim}' if aim else ''}. There is too little data for a verdict yet."
-    pace = f"{phrases.signed(standing.pace)} a day"
+    if standing.provisional:
+        return f"{number}{f', against {aim}' if aim else ''}. There is too little data for a verdict yet."
+    if metric.keep:
+        side = "beyond" if standing.status is Status.OFF_TRACK else "within"
+        if metric.direction is Direction.UP:
+            side = "below" if standing.status is Status.OFF_TRACK else "meeting"
+        nearing = ", but heading past it within a week" if standing.status is Status.AT_RISK else ""
+        return f"{number}, {side} {aim}{nearing}."
+    if standing.ending:
+        return f"{number}, which {_outcome(standing, metric, today)} {aim}."
+    pace = f"{phrases.signed(standing.pace or 0)} a day"
     if standing.chance is None or standing.pace_needed is None:
+        if metric.kind is Kind.COUNT:
+            pace = f"and {'rising' if (standing.pace or 0) > 0 else 'falling'}"
         return f"{number}, {'not clearly moving' if standing.status is Status.AT_RISK else pace}."
-    takes = "allows" if metric.kind is Kind.COUNT and metric.direction is Direction.DOWN else "needs"
+    takes = "allows" if is_ceiling(metric) else "needs"
     # A forecast is never certain, however it rounds.
     percent = min(99, max(1, round(100 * standing.chance)))
     return f"{number}, {pace}, and {aim} {takes} {phrases.signed(standing.pace_needed)} ({percent}% chance)."
@@ -73,7 +75,7 @@ def key_number(standing: Standing, name: str, metric: MetricSpec) -> str:
     if metric.per:
         return f"{number} this {metric.per}"
     if metric.kind is Kind.COUNT:
-        return f"{number} {'so far' if metric.by else 'in 7 days'}"
+        return f"{number} {'in total' if metric.by else 'in 7 days'}"
     return f"{number} on a 7-day average" if metric.kind is Kind.RATE else number
 
 
@@ -84,7 +86,18 @@ def target(name: str, metric: MetricSpec, today: date) -> str:
     figure = phrases.amount(metric.target, unit if len(unit) <= 2 else "")
     if metric.keep:
         return f"the {'floor' if metric.direction is Direction.UP else 'limit'} of {figure}"
+    figure = f"the limit of {figure}" if is_ceiling(metric) else figure
     return f"{figure} by {phrases.day(metric.by, today)}" if metric.by else f"{figure} a {metric.per}"
+
+
+def _outcome(standing: Standing, metric: MetricSpec, today: date) -> str:
+    if is_ceiling(metric):
+        return "is within" if standing.ending is Ending.REACHED else "is over"
+    if standing.ending is Ending.MISSED:
+        return "misses"
+    # The number is today's, and says nothing of whether it was there on the date.
+    later = metric.by and metric.by < today and metric.kind is not Kind.COUNT
+    return "now meets what was to be" if later else "meets"
 
 
 def _unmeasured(standing: Standing, name: str, metric: MetricSpec, today: date) -> str:

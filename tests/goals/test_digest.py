@@ -1,0 +1,97 @@
+"""A channel's daily digest."""
+
+import re
+
+from bot.goals.editing import create
+from bot.readings.recording import ReadingReport, record
+from bot.spec import WorkflowSpec
+from tests.goals.kit import NEARLY, ON_PACE, TOO_SLOW, at, measured, posts, steady, until
+from tests.world import ANA, BEN, DEV, SOUL
+
+
+async def digest(world):
+    await world.command("digest now")
+    [page] = posts(world)
+    return page
+
+
+async def test_those_that_need_someone_come_first_then_the_worst(world):
+    await steady(world, ON_PACE, "fine")
+    await steady(world, NEARLY, "risky")
+    await measured(world, slug="unknown")
+    await steady(world, TOO_SLOW, "sinking")
+    await (await steady(world, ON_PACE, "waiting")).ask()
+    shown = (await digest(world)).shown
+    assert re.findall(r"([A-Z]\w+) · [a-z]", shown) == ["Waiting", "Sinking", "Unknown", "Risky", "Fine"]
+    assert "1 decision waiting · 2 on track · 1 off track · 1 not measured · 1 at risk" in shown
+
+
+async def test_a_row_has_status_needs_last_measured_and_actions(world):
+    await (await steady(world)).ask()
+    shown = (await digest(world)).shown
+    assert "Substack · on track · 6,490 subscribers\n" in shown
+    assert re.search(r"1 to decide · measured .+ · 1 action in 7 days", shown)
+
+
+async def test_it_is_answerable_there(world):
+    goal = await steady(world)
+    asked = await goal.ask()
+    page = await digest(world)
+    await world.click(page, "Hold", user=BEN)
+    assert (await goal.decision(asked))["answer"]["option"] == "Hold"
+    assert page.buttons == []
+    assert "to decide" not in page.shown
+
+
+async def test_it_comes_daily_in_its_setters_time_zone_until_turned_off(world):
+    await steady(world)
+    world.slack.users[DEV].tz = "Asia/Kolkata"
+    await world.wait(minutes=1)
+    await world.command("digest here 18:00", user=DEV)
+    await until(world, at(world, 4, 12, 29))
+    assert posts(world) == []
+    await until(world, at(world, 4, 12, 30))
+    assert len(posts(world)) == 1
+    await until(world, at(world, 5, 13))
+    await world.command("digest off", user=DEV)
+    await until(world, at(world, 7))
+    assert len(posts(world)) == 2
+
+
+async def test_it_shows_only_the_goals_named(world):
+    await steady(world, slug="named")
+    await steady(world, slug="other")
+    await world.command("digest here named")
+    shown = (await digest(world)).shown
+    assert "Named" in shown
+    assert "Other" not in shown
+
+
+async def test_a_private_goal_is_neither_shown_nor_counted(world):
+    await steady(world)
+    await steady(world, TOO_SLOW, "secret", private=True)
+    page = await digest(world)
+    assert not re.search("Secret|off track", page.shown + page.text)
+
+
+async def test_of_200_goals_the_quiet_are_folded_and_none_is_lost(world):
+    names = [f"Goal {place:03} {'with a long name ' * 3}".strip() for place in range(200)]
+    limit = {"subscribers": {"target": 10, "keep": True}}
+
+    def make(tx):
+        for place, name in enumerate(names[10:]):
+            spec = WorkflowSpec(slug=f"goal-{place}", name=name, owner=ANA, metrics=limit)
+            value = 20 if place < 160 else 5
+            record(tx, create(tx, spec, SOUL, None), ReadingReport(metric="subscribers", value=value))
+
+    await world.pulse.services.database.write(make)
+    for place, name in enumerate(names[:10]):
+        goal = await world.goal(f"asking-{place}", name=name)
+        for _ in range(5 if place == 0 else 1):
+            await goal.ask("Shall we? " * 200)
+    await world.command("digest now")
+    shown = "\n".join(page.shown for page in posts(world))
+    assert [shown.count(name) for name in names] == [1] * 200
+    assert sum(map(int, re.findall(r"(\d+) quiet", shown))) == 160
+    assert "2 more decisions" in posts(world)[0].buttons
+    assert "more than one message can hold" not in shown

@@ -1,0 +1,149 @@
+"""The verdict and its sentence, for each kind of metric and each shape of target."""
+
+import pytest
+
+from tests.goals.kit import DAY, NEARLY, ON_PACE, TARGET, TOO_SLOW, at, measured, until
+from tests.world import ANA
+
+DOWN, COUNT, RATE = {"direction": "down"}, {"kind": "count"}, {"kind": "rate"}
+BY = {"by": "2027-01-31"}
+SUM = COUNT | BY | {"from": "2027-01-01"}
+MONTHLY, KEEP = COUNT | {"per": "month"}, {"keep": True}
+RISING, FALLING = list(range(100, 150, 5)), list(range(150, 100, -5))
+FLAT = [100, 103, 98, 101, 97, 102, 99, 103, 98, 100]
+
+# fmt: off
+VERDICTS = {
+    "with no target": [
+        ({}, RISING, "on track: 145 subscribers, +5 a day."),
+        ({}, FLAT, "at risk: 100 subscribers, not clearly moving."),
+        ({}, FALLING, "off track: 105 subscribers, -5 a day."),
+        (DOWN, FALLING, "on track: 105 subscribers, -5 a day."),
+        (DOWN, RISING, "off track: 145 subscribers, +5 a day."),
+        (COUNT, RISING, "on track: 910 subscribers in 7 days, and rising."),
+        (COUNT, FALLING, "off track: 840 subscribers in 7 days, and falling."),
+        (COUNT | DOWN, FALLING, "on track: 840 subscribers in 7 days, and falling."),
+        (RATE, RISING, "on track: 130 subscribers on a 7-day average, +5 a day."),
+        (RATE | DOWN, RISING, "off track: 130 subscribers on a 7-day average, +5 a day."),
+    ],
+    "by a date": [
+        (TARGET, ON_PACE, "on track: 6,490 subscribers, +18 a day, and 7,500 by 31 March needs +12 (88% chance)."),
+        (TARGET, NEARLY, "at risk: 6,490 subscribers, +11 a day, and 7,500 by 31 March needs +12 (41% chance)."),
+        (TARGET, TOO_SLOW, "off track: 6,490 subscribers, +1 a day, and 7,500 by 31 March needs +12 (1% chance)."),
+        (BY | {"target": 140}, RISING, "on track: 145 subscribers, which meets 140 by 31 January."),
+        (BY | DOWN | {"target": 50}, FALLING, "on track: 105 subscribers, -5 a day, and 50 by 31 January needs -2 "),
+        (BY | DOWN | {"target": 50}, RISING, "off track: 145 subscribers, +5 a day"),
+        (BY | RATE | {"target": 200}, RISING, "on track: 130 subscribers on a 7-day average, +5 a day"),
+        (BY | RATE | DOWN | {"target": 50}, FLAT, "off track: 100 subscribers on a 7-day average"),
+        (SUM | {"target": 200}, [10] * 9, "on track: 40 subscribers in total, +10 a day"),
+        (SUM | {"target": 900}, [10] * 9, "off track: 40 subscribers in total, +10 a day"),
+        (COUNT | BY | {"target": 200}, [10] * 9, "on track: 10 subscribers in total"),
+        (SUM | DOWN | {"target": 900}, [10] * 9, "on track: 40 subscribers in total, +10 a day, and the limit"),
+        (SUM | DOWN | {"target": 35}, [10] * 9, "off track: 40 subscribers in total, which is over the limit"),
+    ],
+    "every period": [
+        (MONTHLY | {"target": 200}, [10] * 9, "on track: 40 subscribers this month, +10 a day, and 200 a month"),
+        (MONTHLY | {"target": 900}, [10] * 9, "off track: 40 subscribers this month"),
+        (MONTHLY | {"target": 40}, [10] * 9, "on track: 40 subscribers this month, which meets 40 a month."),
+        (MONTHLY | DOWN | {"target": 900}, [10] * 9, "on track: 40 subscribers this month, +10 a day"),
+        (MONTHLY | DOWN | {"target": 100}, [10] * 9, "off track: 40 subscribers this month, +10 a day"),
+        (COUNT | {"per": "week", "target": 5}, [1] * 9, "on track: 1 subscriber this week"),
+        (COUNT | {"per": "quarter", "target": 500}, [10] * 9, "on track: 40 subscribers this quarter"),
+    ],
+    "kept within": [
+        (KEEP | DOWN | {"target": 300}, RISING, "on track: 145 subscribers, within the limit of 300."),
+        (KEEP | DOWN | {"target": 160}, RISING, "at risk: 145 subscribers, within the limit of 160, but heading"),
+        (KEEP | DOWN | {"target": 144}, RISING, "off track: 145 subscribers, beyond the limit of 144."),
+        (KEEP | {"target": 100}, FLAT, "on track: 100 subscribers, meeting the floor of 100."),
+        (KEEP | {"target": 90}, FALLING, "at risk: 105 subscribers, meeting the floor of 90, but heading"),
+        (KEEP | {"target": 106}, FALLING, "off track: 105 subscribers, below the floor of 106."),
+        (KEEP | RATE | DOWN | {"target": 144}, RISING, "off track: 145 subscribers, beyond"),
+        (KEEP | RATE | {"target": 90}, FLAT, "on track: 100 subscribers, meeting"),
+        (KEEP | COUNT | DOWN | {"target": 9}, [1, 1, 12], "off track: 12 subscribers in a day, beyond"),
+    ],
+    "while today's count is unfinished": [
+        (COUNT, [10, 20, 30, 40, 50, 31], "on track"),
+        (COUNT | KEEP | {"target": 9}, [10, 10, 10, 1], "on track: 10 subscribers in a day"),
+        (MONTHLY | {"target": 280}, [10, 10, 10, 0], "on track: 30 subscribers this month, +10 a day"),
+        (SUM | {"target": 280}, [10, 10, 10, 1], "on track: 31 subscribers in total, +10 a day"),
+    ],
+    "with too little data": [
+        ({}, [], "not measured: no reading of subscribers has arrived yet."),
+        ({}, [5, 6], "too new to judge: 6 subscribers. There is too little data for a verdict yet."),
+        (TARGET, [6490], "too new to judge: 6,490 subscribers, against 7,500 by 31 March. There is too little"),
+        (BY | RATE | {"target": 50}, [60], "too new to judge"),
+        (COUNT | KEEP | {"target": 9}, [1], "too new to judge"),
+    ],
+}
+# fmt: on
+
+
+@pytest.mark.parametrize("shape", VERDICTS)
+async def test_the_verdict(world, shape):
+    heard, expected = [], []
+    for place, (metric, values, words) in enumerate(VERDICTS[shape]):
+        goal = await measured(world, values, f"goal-{place}", settings={"name": "It"}, **metric)
+        expected.append(f"It is {words}")
+        heard.append((await goal.status())["summary"][: len(expected[-1])])
+    assert heard == expected
+
+
+async def test_every_surface_shows_the_same_status(world):
+    goal = await measured(world, NEARLY, **TARGET)
+    status = await goal.status()
+    assert (status["status"], round(status["chance"], 2)) == ("at_risk", 0.41)
+    assert status["summary"] in (await world.command("status substack")).shown
+    assert "at risk" in (await world.command("list")).shown
+    assert "at risk" in (await world.open_home()).shown
+
+
+async def test_old_data_yields_no_verdict(world):
+    goal = await measured(world, ON_PACE, **TARGET)
+    await world.wait(days=3, step=DAY)
+    status = await goal.status()
+    assert (status["status"], status["chance"]) == ("not_measured", None)
+    assert status["summary"].endswith("no reading since 4 January, when it was 6,490 subscribers.")
+
+
+async def test_a_chance_that_hovers_at_a_threshold_keeps_its_status(world):
+    goal = await measured(world, [6234 + 12.8 * day for day in range(21)], **TARGET)
+    seen = []
+    for value in (6496, 6484, 6496, 6484):
+        await goal.report(value)
+        seen.append(await goal.status())
+    assert {each["chance"] >= 0.6 for each in seen} == {True, False}
+    assert {each["status"] for each in seen} == {"on_track"}
+
+
+async def test_a_period_restarts_at_midnight_in_the_goals_time_zone(world):
+    goal = await measured(world, settings={"timezone": "Asia/Tokyo"}, **COUNT, per="week", target=40)
+    await until(world, at(world, 10, 14, 59))
+    await goal.report(30)
+    assert (await goal.status())["value"] == 30
+    await until(world, at(world, 10, 15, 1))
+    await goal.report(2)
+    assert (await goal.status())["value"] == 2
+
+
+@pytest.mark.parametrize("target", [60, 80])
+async def test_a_periods_end_is_one_line_that_has_its_last_day(world, target):
+    goal = await measured(world, **COUNT, per="week", target=target, fresh_for="30d")
+    await until(world, at(world, 10))
+    await goal.history([10] * 7)
+    await until(world, at(world, 11, 6))
+    await goal.report(15, at="2027-01-10")
+    world.news()
+    await until(world, at(world, 14))
+    [line] = [each for each in world.news() if "Last week" in each.shown]
+    assert f"Last week ended with 75 subscribers reported, against a target of {target}." in line.shown
+    assert line.buttons == []
+
+
+async def test_supporting_metrics_are_named_and_do_not_decide_the_status(world):
+    limit = KEEP | DOWN | {"unit": "ms", "target": 300}
+    goal = await world.goal(metrics={"subscribers": TARGET, "p95": limit})
+    await goal.history(ON_PACE)
+    await goal.report(340, "p95")
+    shown = (await world.command("status substack", user=ANA)).shown
+    assert "Substack is on track" in shown
+    assert "p95: 340 ms, beyond the limit of 300 ms." in shown

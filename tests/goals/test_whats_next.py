@@ -1,0 +1,93 @@
+"""A reached target or a passed date becomes one card."""
+
+import pytest
+
+from tests.goals.kit import DAY, ON_PACE, at, measured, until
+from tests.world import ANA, BEN
+
+LASTING = {"fresh_for": "30d"}
+
+
+async def reached(world):
+    goal = await measured(world, ON_PACE, target=6480, by="2027-03-31", **LASTING)
+    await until(world, at(world, 5))
+    [card] = world.news()
+    return goal, card
+
+
+async def missed(world, **metric):
+    goal = await measured(world, ON_PACE, target=6800, by="2027-01-04", **LASTING | metric)
+    await until(world, at(world, 5))
+    return goal, world.news()[-1]
+
+
+async def waiting(world):
+    return (await world.command("decisions substack")).shown
+
+
+async def test_a_reached_target_is_one_card_that_suggests_a_next_within_reach(world):
+    goal, card = await reached(world)
+    assert "The target of 6,480 by 31 March is met, at 6,490 subscribers. What next?" in card.shown
+    assert "A rule suggests: Aim for 7,800 by 4 April" in card.shown
+    await goal.report(6510)
+    assert "1 to decide" in await waiting(world)
+    await world.click(card, "Accept")
+    assert "Applied: The target is updated." in card.shown
+    status = await goal.status()
+    assert status["status"] == "on_track"
+    assert "7,800 by 4 April needs" in status["summary"]
+
+
+@pytest.mark.parametrize(
+    ("option", "summary"),
+    [
+        ("Hold it to the floor of 6,480", "6,490 subscribers, meeting the floor of 6,480."),
+        ("Watch it with no target", "6,490 subscribers, +18 a day."),
+        ("I will set the next target myself", "6,490 subscribers, which meets 6,480 by 31 March."),
+    ],
+)
+async def test_each_other_option_is_carried_out_and_not_asked_again(world, option, summary):
+    goal, card = await reached(world)
+    await world.click(card, "Change")
+    [choice] = [block for block in world.slack.modal(ANA).blocks if block["type"] == "input"][:1]
+    assert await world.submit({choice["block_id"]: option}) == {}
+    await world.wait(days=2, step=DAY)
+    assert (await goal.status())["summary"] == f"Substack is on track: {summary}"
+    assert "Nothing to decide" in await waiting(world)
+
+
+async def test_a_missed_date_suggests_one_that_the_pace_can_meet(world):
+    goal, card = await missed(world)
+    assert "The target of 6,800 by 4 January is missed, at 6,490 subscribers." in card.shown
+    assert "Move the date: 6,800 by 27 January" in card.shown
+    await world.click(card, "Accept")
+    assert (await goal.status())["status"] == "on_track"
+
+
+async def test_the_next_target_is_the_owners_alone(world):
+    goal, _ = await missed(world)
+    [cards] = await world.say("decisions substack", user=BEN)
+    await world.click(cards, "Accept", user=BEN)
+    assert (await goal.status())["status"] == "off_track"
+
+
+async def test_a_date_that_passes_unmeasured_gets_no_verdict_until_a_reading_comes(world):
+    goal, _ = await missed(world, fresh_for="2h")
+    assert "has passed, with no fresh reading" in await waiting(world)
+    await goal.report(6500)
+    shown = await waiting(world)
+    assert "1 to decide" in shown
+    assert "is missed, at 6,500 subscribers" in shown
+
+
+async def test_the_card_is_withdrawn_if_the_reading_that_reached_it_is_retracted(world):
+    goal = await measured(world, ON_PACE, target=7500, by="2027-03-31")
+    await goal.report(65000)
+    assert "1 to decide" in await waiting(world)
+    await world.command("retract substack")
+    assert "Nothing to decide" in await waiting(world)
+
+
+async def test_a_broken_ceiling_is_said_as_one(world):
+    await measured(world, [50], kind="count", direction="down", unit="$", target=40, by="2027-03-31")
+    assert "At $50 in total, the limit of $40 by 31 March is broken." in await waiting(world)
