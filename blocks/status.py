@@ -68,8 +68,11 @@ def row(workflow: Workflow, actions_this_week: int | None = None) -> str:
     if standing.metric and not standing.gap:
         metric = spec_of(workflow).metrics[standing.metric]
         top += f" · {literal(sentence.key_number(standing, standing.metric, metric))}"
+    waiting = f":raising_hand: *{workflow.open_decisions} to decide*"
+    if workflow.paused_at:
+        waiting = f"{phrases.counted(workflow.open_decisions, 'decision')} held"
     facts = [
-        workflow.open_decisions and f":raising_hand: *{workflow.open_decisions} to decide*",
+        workflow.open_decisions and waiting,
         workflow.open_alarms and f":rotating_light: *{phrases.counted(workflow.open_alarms, 'alarm')}*",
         _measured(workflow, standing),
         actions_this_week is not None and f"{phrases.counted(actions_this_week, 'action')} in 7 days",

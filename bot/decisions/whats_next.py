@@ -14,7 +14,7 @@ from bot.goals.lookup import spec_of
 from bot.numbers import LARGEST
 from bot.reports import digest
 from bot.spec import Direction, Kind, MetricSpec
-from bot.status.judging import is_ceiling
+from bot.status.judging import beyond, is_ceiling
 from bot.status.sentence import key_number, target
 from bot.status.standing import Ending, Standing
 from storage.tables import Author, DecisionKind, Workflow
@@ -32,9 +32,7 @@ def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
     over = metric.by is not None and (standing.ending is not None or today > metric.by)
     about = digest(f"{name} {metric.target} {metric.by} {metric.start} {metric.kind} {metric.direction}")
     asked_about, _, asked_at_ending = (workflow.next_card_for or "").partition(" ")
-    # While the metric is unmeasured, nothing is known that would take a card back.
-    outdated = not standing.gap and asked_at_ending != (standing.ending or "")
-    if asked_about and (asked_about != about or outdated):
+    if asked_about and (asked_about != about or _overtaken(asked_at_ending, metric, standing)):
         for decision in cards.open_decisions(tx, workflow):
             if decision.asker is Author.RULE:
                 asked_about, workflow.next_card_for = "", None
@@ -50,6 +48,15 @@ def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
             kind=DecisionKind.APPROVAL,
         )
         ask(tx, workflow, question, Author.RULE, options)
+
+
+def _overtaken(ending: str, metric: MetricSpec, standing: Standing) -> bool:
+    """Whether a card for that ending now says something untrue. With no fresh reading, nobody knows."""
+    if standing.gap or ending == (standing.ending or ""):
+        return False
+    # A number that hovers at its target did reach it. One that was retracted never did.
+    touched = metric.kind is not Kind.COUNT and not all(beyond(metric, value) for value in standing.recent)
+    return not (ending == Ending.REACHED and standing.ending is None and touched)
 
 
 def _what_happened(name: str, metric: MetricSpec, standing: Standing, today: date) -> str:

@@ -97,7 +97,7 @@ def _outcome(standing: Standing, metric: MetricSpec, today: date) -> str:
         return "misses"
     # The number is today's, and says nothing of whether it was there on the date.
     later = metric.by and metric.by < today and metric.kind is not Kind.COUNT
-    return "now meets what was to be" if later else "meets"
+    return "now meets the past target of" if later else "meets"
 
 
 def _unmeasured(standing: Standing, name: str, metric: MetricSpec, today: date) -> str:

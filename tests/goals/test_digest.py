@@ -74,6 +74,14 @@ async def test_a_private_goal_is_neither_shown_nor_counted(world):
     assert not re.search("Secret|off track", page.shown + page.text)
 
 
+async def test_a_paused_goals_questions_are_held_and_ask_nothing_of_anyone(world):
+    await (await steady(world)).ask()
+    await world.command("pause substack")
+    page = await digest(world)
+    assert "1 decision held" in page.shown
+    assert page.buttons == []
+
+
 async def test_of_200_goals_the_quiet_are_folded_and_none_is_lost(world):
     names = [f"Goal {place:03} {'with a long name ' * 3}".strip() for place in range(200)]
     limit = {"subscribers": {"target": 10, "keep": True}}

@@ -88,6 +88,15 @@ async def test_the_card_is_withdrawn_if_the_reading_that_reached_it_is_retracted
     assert "Nothing to decide" in await waiting(world)
 
 
+async def test_a_number_that_hovers_at_its_target_is_asked_about_once(world):
+    goal, card = await reached(world)
+    for value in (6478, 6482, 6479, 6485):
+        await goal.report(value)
+        await world.wait(days=1, step=DAY)
+    assert world.news() == []
+    assert "Accept" in card.buttons
+
+
 async def test_a_broken_ceiling_is_said_as_one(world):
     await measured(world, [50], kind="count", direction="down", unit="$", target=40, by="2027-03-31")
     assert "At $50 in total, the limit of $40 by 31 March is broken." in await waiting(world)
