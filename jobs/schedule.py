@@ -1,6 +1,6 @@
 """Every job, and the one tick that asks each what is due."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
@@ -47,8 +47,8 @@ class Schedule:
                 self._services.database.signals.listening(queue.job.topic, queue.wake)
             )
         self._scheduler.add_job(self.tick, _Every(seconds=TICK_SECONDS))
-        self._scheduler.add_job(self._sign, _Every(seconds=LIFESIGN_SECONDS))
-        self._scheduler.add_job(self._tidy, _Every(seconds=TIDY_SECONDS))
+        self._scheduler.add_job(self._begin, _Every(seconds=LIFESIGN_SECONDS), [self._sign])
+        self._scheduler.add_job(self._begin, _Every(seconds=TIDY_SECONDS), [self._tidy])
         self._scheduler.start()
         await self.tick()
 
@@ -58,8 +58,13 @@ class Schedule:
 
     async def stop(self) -> None:
         self._listening.close()
-        self._scheduler.shutdown(wait=False)
+        self._scheduler.pause()
         await self._sign()
+        self._scheduler.shutdown(wait=False)
+
+    async def _begin(self, chore: Callable[[], Coroutine[object, object, None]]) -> None:
+        """On stopping, APScheduler cancels what it is running. Background work is given time to end."""
+        self._services.background.start(chore())
 
     async def _sign(self) -> None:
         await self._services.database.write(uptime.sign, uptime.RUNNING)
