@@ -16,12 +16,14 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     spec, goal = spec_of(workflow), Target(goal=workflow.id)
     title = f"I now hold the goal of {workflow.name}" if welcome else f"Connect {workflow.name}"
     blocks = [section(f"{':wave: ' * welcome}*{literal(title)}*")]
-    if spec.primary and spec.no_run_after is None and not spec.schedules:
-        typed = f"Type each reading here, or anywhere with `/pulse report {workflow.slug} 123`."
+    if by_hand := bool(spec.primary and spec.no_run_after is None and not spec.schedules):
+        typed = f"Give me each reading with this button, or with `/pulse report {workflow.slug} 123`."
         blocks.append(section(typed, button("Type a reading", Form.REPORT, goal, style="primary")))
     url = ping_url(workflow, settings.url)
     blocks += (
-        _ping_lines(url, spec.primary) if url else [section("It has no ping URL, so nothing can ping it.")]
+        _ping_lines(url, spec.primary, by_hand)
+        if url
+        else [section("It has no ping URL, so nothing can ping it.")]
     )
     if not settings.reachable:
         local = (
@@ -56,13 +58,14 @@ def new_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
     ]
 
 
-def _ping_lines(url: str, metric: str | None) -> list[Json]:
+def _ping_lines(url: str, metric: str | None, by_hand: bool) -> list[Json]:
     job = code(f"0 9 * * * ./your-job; {CURL} {url}/$?")
     if metric is None:
         return [section("Paste this into cron, with your own command in place of `./your-job`:"), job]
-    return [
-        section("Paste this into cron, with a command that prints the number in place of `./measure`:"),
+    paste = "Or, to have it reported for you, paste" if by_hand else "Paste"
+    measuring = [
+        section(f"{paste} this into cron, with a command that prints the number in place of `./measure`:"),
         code(f'0 9 * * * {CURL} "{url}?metric={metric}:$(./measure)"'),
-        section("To have a job’s failures and silences noticed too, end its line like this:"),
-        job,
     ]
+    watching = [section("To have a job’s failures and silences noticed too, end its line like this:"), job]
+    return measuring if by_hand else measuring + watching

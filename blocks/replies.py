@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from blocks import status
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, option, pager, plain, section, sections
-from blocks.text import Json, escaped, literal, mention, with_people
-from bot import phrases
+from blocks.text import Json, literal, mention, with_people
+from bot import clock, phrases
 from bot.errors import PERSON
 from bot.goals.lookup import spec_of, unit_of
 from bot.shows import FormButton, GoalList, Picker, Say
@@ -15,9 +15,13 @@ from storage.tables import Reading, ReadingState, Workflow
 
 MOST_BUTTONS = 12
 MOST_IN_A_MENU = 100
-FORMS = {"new": ("New goal", Form.NEW), "edit": ("Edit", Form.EDIT), "report": ("Report for", Form.REPORT)}
+FORMS = {
+    "new": ("New goal", Form.NEW, "One form makes a goal, and ends with a line to paste into cron."),
+    "edit": ("Edit", Form.EDIT, "Change {name}’s goal, target, people or privacy."),
+    "report": ("Type a reading", Form.REPORT, "What is the reading for {name}?"),
+}
 WORDS = """\
-*Anyone*
+*Any member*
 `list` every goal you can see
 `status GOAL` where it stands, and why
 
@@ -87,10 +91,10 @@ def picker(show: Picker, goals: Sequence[Workflow]) -> Drawn:
 
 
 def form_button(show: FormButton, workflow: Workflow | None) -> Drawn:
-    label, form = FORMS[show.form]
-    label += f" {workflow.name}" if workflow else ""
+    label, form, lead = FORMS[show.form]
+    lead = lead.format(name=workflow.name if workflow else "")
     opener = button(label, form, Target(goal=show.goal), style="primary")
-    return Drawn(label, [section("That takes one form.", opener)])
+    return Drawn(lead, [section(literal(lead), opener)])
 
 
 def echo(workflow: Workflow, reading: Reading) -> Drawn:
@@ -105,6 +109,11 @@ def echo(workflow: Workflow, reading: Reading) -> Drawn:
         )
     else:
         adds = metric.kind is Kind.COUNT and not reading.whole_day
-        said = f"Added {value} to {workflow.name}." if adds else f"Recorded {value} for {workflow.name}."
+        today = clock.today(workflow.timezone)
+        dated = f", dated {phrases.day(reading.day, today)}" * (reading.day != today)
+        said = f"Added {value} to" if adds else f"Recorded {value} for"
+        said += f" {workflow.name}{dated}."
+        if reading.state is ReadingState.REPLACED:
+            said += " A later reading has replaced it."
         undo = button("Undo", Action.UNDO, Target(goal=workflow.id, id=reading.id))
-    return Drawn(said, [section(escaped(said), undo), context(status.headline(workflow))])
+    return Drawn(said, [section(literal(said), undo), context(status.headline(workflow))])

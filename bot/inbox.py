@@ -1,6 +1,6 @@
 """What people send Pulse in Slack: stored before it is acknowledged, and recognised when it comes again."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
 from sqlmodel import Session, col, delete, select
@@ -24,10 +24,17 @@ class Typed(BaseModel):
     mentioned: bool
     # A slash command has no ts of its own, so it is given its trigger id.
     slash: bool = False
+    through_an_app: bool = False
 
     @property
     def key(self) -> str:
         return f"{self.channel}:{self.ts}"
+
+    @property
+    def late_from(self) -> datetime | None:
+        """When it was written, if it has waited since: for Pulse to come back, or for a goal to be picked."""
+        at = None if self.slash else datetime.fromtimestamp(float(self.ts), UTC)
+        return at if at and clock.now() - at > clock.MINUTE else None
 
 
 def is_new(tx: Session, key: str) -> bool:
@@ -44,7 +51,7 @@ def by_key(tx: Session, key: str) -> Incoming | None:
 
 def receive(tx: Session, typed: Typed) -> None:
     """A message that is not for Pulse is dropped unstored."""
-    if _is_for_pulse(tx, typed) and not by_key(tx, typed.key):
+    if (_is_for_pulse(tx, typed) or _follows_a_mention(tx, typed)) and not by_key(tx, typed.key):
         incoming = Incoming(key=typed.key, received_at=clock.now(), body=typed.model_dump_json())
         incoming.waiting_in, incoming.thread_ts = typed.channel, typed.thread_ts or typed.ts
         tx.add(incoming)
@@ -57,8 +64,15 @@ def finish(tx: Session, typed: Typed, *, keep_words: bool) -> None:
         incoming.waiting_in, incoming.body = None, typed.model_dump_json() if keep_words else None
 
 
-def next_waiting(tx: Session, channel: str) -> Incoming | None:
-    return first(tx, select(Incoming).where(Incoming.waiting_in == channel).order_by(col(Incoming.id)))
+def next_waiting(tx: Session, channel: str) -> Typed | None:
+    """A follow-up to a mention that bound no thread after all is dropped here."""
+    waiting = select(Incoming).where(Incoming.waiting_in == channel).order_by(col(Incoming.id))
+    while incoming := first(tx, waiting):
+        typed = Typed.model_validate_json(incoming.body or "")
+        if _is_for_pulse(tx, typed):
+            return typed
+        finish(tx, typed, keep_words=False)
+    return None
 
 
 def thread(tx: Session, channel: str, ts: str | None) -> Thread | None:
@@ -85,9 +99,11 @@ def forget_old(tx: Session) -> None:
 
 
 def _is_for_pulse(tx: Session, typed: Typed) -> bool:
-    if typed.direct or typed.mentioned or thread(tx, typed.channel, typed.thread_ts):
-        return True
-    # A quick follow-up can arrive before the mention that will bind its thread has been answered.
+    return typed.direct or typed.mentioned or thread(tx, typed.channel, typed.thread_ts) is not None
+
+
+def _follows_a_mention(tx: Session, typed: Typed) -> bool:
+    """A quick follow-up can arrive before the mention that will bind its thread has been answered."""
     pending = select(Incoming.id).where(
         Incoming.waiting_in == typed.channel, Incoming.thread_ts == typed.thread_ts
     )

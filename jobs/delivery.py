@@ -129,11 +129,11 @@ class Delivery:
         method = "conversations.replies" if message.thread_ts else "conversations.history"
         where = {"channel": channel, "oldest": f"{since.timestamp():.6f}"}
         where |= {"ts": message.thread_ts} if message.thread_ts else {}
-        ours = (await self._slack.identity()).user_id
+        we = await self._slack.identity()
         copies = [
             post["ts"]
             async for post in self._slack.each(method, "messages", include_all_metadata=True, **where)
-            if (post.get("bot_id") or post.get("user") == ours) and _carries(post, message.key)
+            if we.posted(post) and _carries(post, message.key)
         ]
         keep = keep or min(copies, default=None)
         for ts in set(copies) - {keep}:

@@ -14,6 +14,8 @@ from storage.tables import Membership, Person
 TRUSTED_FOR = clock.MINUTE
 # Slack gives a click three seconds in all.
 PATIENCE_SECONDS = 1.5
+SLACKBOT = "USLACKBOT"
+GONE = ("user_not_found", "user_not_visible")
 
 
 class Directory:
@@ -39,7 +41,10 @@ class Directory:
     async def _profile(self, user_id: str) -> Profile:
         try:
             user = (await self._slack.call("users.info", user=user_id))["user"]
-        except Rejected:
+        except Rejected as rejection:
+            # Any other refusal is about Pulse's access, and says nothing of the person.
+            if rejection.error not in GONE:
+                raise Unavailable(rejection.error) from None
             user = {"deleted": True}
         home = await self._slack.identity()
         # On Enterprise Grid, a colleague's home workspace may be another of the same organisation.
@@ -49,7 +54,7 @@ class Directory:
             user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot")
         )
         membership = (
-            Membership.MEMBER if ours and not limited and user_id != "USLACKBOT" else Membership.OUTSIDER
+            Membership.MEMBER if ours and not limited and user_id != SLACKBOT else Membership.OUTSIDER
         )
         return Profile(
             id=user_id,

@@ -68,7 +68,7 @@ def write_out(tx: Session, message_id: int, settings: Settings) -> Letter | None
         tx.add_all(Shown(topic=topic, message_id=message.id) for topic in screen.topics)
     if message.via in LASTING and message.ts is None:
         message.unsure_since = message.unsure_since or clock.now()
-    sender = f"{tx.get_one(Workflow, goal).name} Pulse" if goal else None
+    sender = f"{tx.get_one(Workflow, goal).name.removesuffix(' Pulse')} Pulse" if goal else None
     # Drawing can bring the goal up to date, which counts as a change to this very message.
     tx.flush()
     tx.refresh(message)

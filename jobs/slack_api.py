@@ -54,6 +54,11 @@ class Identity:
     user_id: str
     team_id: str
     enterprise_id: str | None
+    bot_id: str | None
+
+    def posted(self, message: Json) -> bool:
+        # A post under a goal's name has no user.
+        return message.get("user") == self.user_id or message.get("bot_id", "") == self.bot_id
 
 
 class SlackApi:
@@ -101,7 +106,9 @@ class SlackApi:
     async def identity(self) -> Identity:
         if self._identity is None:
             reply = await self.call("auth.test")
-            self._identity = Identity(reply["user_id"], reply["team_id"], reply["enterprise_id"])
+            self._identity = Identity(
+                reply["user_id"], reply["team_id"], reply["enterprise_id"], reply["bot_id"]
+            )
         return self._identity
 
     async def is_shared(self, channel: str) -> bool:

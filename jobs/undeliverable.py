@@ -48,6 +48,12 @@ def give_up(tx: Session, message_id: int, error: str) -> None:
 
 
 def _report(message: Message, error: str) -> Say:
+    if message.via is Via.HOME:
+        mend = "In the app’s settings, under App Home, check that the Home tab is on."
+        return Say(
+            text=f"I cannot show {PERSON} my Home tab: Slack says {error}. {mend}",
+            people=[message.user_id or ""],
+        )
     if message.user_id:
         mend = "If they have left, give their goals a new owner with `/pulse transfer`."
         return Say(text=f"I cannot reach {PERSON}: Slack says {error}. {mend}", people=[message.user_id])

@@ -28,8 +28,10 @@ PARTS = {
 
 
 def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workflow:
-    if by_slug(tx, spec.slug):
-        raise Conflict(f"A goal is already called {spec.slug}; choose another name.", field="name")
+    if taken := by_slug(tx, spec.slug):
+        revive = f", or have an admin say `/pulse unarchive {spec.slug}`" * bool(taken.archived_at)
+        which = "An archived goal" if taken.archived_at else "A goal"
+        raise Conflict(f"{which} is already called {spec.slug}; choose another name{revive}.", field="name")
     now = clock.now()
     workflow = Workflow(
         slug=spec.slug, soul=soul, created_at=now, goal_set_at=now, told_at=now, **_columns(tx, spec)
@@ -82,6 +84,9 @@ def transfer(tx: Session, workflow: Workflow, new_owner: str, by: str) -> None:
         workflow.soul,
         by,
     )
+    if by != spec.owner and person(tx, spec.owner).membership is Membership.MEMBER:
+        news = f"{PERSON} handed {workflow.name} over to {PERSON}, so you no longer hear about it."
+        outbox.tell(tx, spec.owner, Say(text=news, people=[by, new_owner]))
 
 
 def archive(tx: Session, workflow: Workflow, by: str) -> None:
@@ -100,6 +105,9 @@ def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
     workflow.archived_at, workflow.resumed_at = None, clock.now()
     log.record(tx, workflow, "Brought the goal back from the archive", person=by)
     _take_effect(tx, workflow)
+    if by and by != workflow.owner:
+        news = f"{PERSON} brought {workflow.name} back from the archive, so I am watching it again."
+        outbox.tell(tx, workflow.owner, Say(text=news, people=[by], goal=workflow.id))
 
 
 def follow_time_zone(tx: Session, workflow: Workflow) -> None:

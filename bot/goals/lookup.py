@@ -68,6 +68,15 @@ def active() -> SelectOfScalar[Workflow]:
     return select(Workflow).where(col(Workflow.archived_at).is_(None))
 
 
+def archived() -> SelectOfScalar[Workflow]:
+    """The latest first."""
+    return (
+        select(Workflow)
+        .where(col(Workflow.archived_at).is_not(None))
+        .order_by(col(Workflow.archived_at).desc())
+    )
+
+
 def steered_by(user_id: str) -> ColumnElement[bool]:
     return col(Workflow.id).in_(select(Steward.workflow_id).where(Steward.user_id == user_id))
 

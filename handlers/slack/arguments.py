@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import time, timedelta
+from itertools import dropwhile, takewhile
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -17,7 +18,11 @@ from bot.validation import shown
 _AUTO_LINK = re.compile(r"<(?![@#!])(?:[^<>|]*\|)?([^<>]*)>")
 _INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
 _WRAPPING = "*_~`\"'“”‘’"
+_LEADERS = {">", "•", "-", "–", "—"}
 _TIME: TypeAdapter[time] = TypeAdapter(TimeOfDay)
+
+# In words, as in "paid subscribers".
+LONGEST_METRIC = 3
 
 Tokens = list[str]
 
@@ -25,7 +30,8 @@ Tokens = list[str]
 def tokens_of(text: str) -> Tokens:
     plain = html.unescape(_AUTO_LINK.sub(r"\1", _INVISIBLE.sub("", text)))
     tokens = [token.lstrip(_WRAPPING).rstrip(_WRAPPING + ".,:;!?…") for token in plain.split()]
-    tokens = [token for token in tokens if token]
+    # A quote's mark, a bullet or a dash after the mention.
+    tokens = list(dropwhile(lambda token: token in _LEADERS, filter(None, tokens)))
     return tokens[1:] if tokens and tokens[0].lower() == "/pulse" else tokens
 
 
@@ -53,14 +59,24 @@ def reading(tokens: Tokens) -> tuple[str | None, float] | None:
     name, equals, value = " ".join(tokens).rpartition("=")
     if equals:
         return name.strip() or None, parse_number(value)
-    if len(tokens) > 1 and tokens[0][0].isalpha():
-        return tokens[0], parse_number(" ".join(tokens[1:]))
-    try:
-        return None, parse_number(value)
-    except Refusal:
-        if len(tokens) > 1 and tokens[-1][0].isalpha():
-            return tokens[-1], parse_number(" ".join(tokens[:-1]))
-        raise
+    before = list(takewhile(_is_a_word, tokens[:-1][:LONGEST_METRIC]))
+    if before:
+        return " ".join(before), parse_number(" ".join(tokens[len(before) :]))
+    # The longest number first, since "7 million" is not 7 of a metric called million.
+    for end in range(len(tokens), max(0, len(tokens) - LONGEST_METRIC - 1), -1):
+        if all(map(_is_a_word, tokens[end:])):
+            with suppress(Refusal):
+                return " ".join(tokens[end:]) or None, parse_number(" ".join(tokens[:end]))
+    return None, parse_number(value)
+
+
+def metric(tokens: Tokens) -> str | None:
+    nothing(tokens[LONGEST_METRIC:])
+    return " ".join(tokens) or None
+
+
+def _is_a_word(token: str) -> bool:
+    return token[0].isalpha()
 
 
 def someone(tokens: Tokens) -> str:
@@ -83,7 +99,7 @@ def digest_order(tokens: Tokens) -> DigestOrder:
         raise Refusal(
             "Write `digest here 09:00`, with goals’ names if not for all, or `digest now` or `digest off`."
         )
-    rest = rest[1:] if rest[:1] == ["at"] else rest
+    rest = [token for token in rest if token not in ("at", "all")]
     for taken in (2, 1):
         with suppress(ValidationError):
             return DigestOrder(verb, _TIME.validate_python("".join(rest[:taken])), rest[taken:])

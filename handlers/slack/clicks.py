@@ -114,6 +114,7 @@ def _carry_out(tx: Session, settings: Settings, click: Click, heard: Heard | Non
         show = read_show(click.value)
     elif isinstance(click.action, Action):
         press(tx, person(tx, click.user), click.action, click.target)
+        outbox.changed(tx, "home", click.user)
     _redraw(tx, click, show)
     return show
 

@@ -11,7 +11,8 @@ from bot.access import require_creator
 from bot.alarms import ledger
 from bot.errors import PERSON, Conflict, NotFound, Refusal
 from bot.goals import editing, pausing
-from bot.goals.lookup import by_id, by_slug, metric_named, spec_of, unit_of
+from bot.goals.lookup import archived, by_id, by_slug, metric_named, spec_of, unit_of
+from bot.inbox import Typed
 from bot.readings import recording
 from bot.settings import Settings
 from bot.shows import Say, Show
@@ -20,13 +21,15 @@ from bot.watch import up_to_date, watch
 from handlers.slack.arguments import DigestOrder
 from storage.tables import Person, Workflow
 
+MOST_NAMED = 20
+
 
 @dataclass(frozen=True)
 class Call:
     tx: Session
     settings: Settings
     who: Person
-    channel: str
+    typed: Typed
     goal_id: int | None
     argument: Any
     # What the word had to ask Slack first.
@@ -55,19 +58,16 @@ def report(call: Call) -> Show:
         metric_named(call.goal, None)
         return shows.FormButton(form="report", goal=call.goal.id)
     typed, value = call.argument
-    by_unit = {
-        unit_of(name, each).casefold(): name for name, each in reversed(spec_of(call.goal).metrics.items())
-    }
-    known = typed is None or typed.casefold() in map(str.casefold, spec_of(call.goal).metrics)
-    name, _ = metric_named(call.goal, typed if known else by_unit.get(typed.casefold(), typed))
-    recorded = recording.record(
-        call.tx, call.goal, recording.ReadingReport(metric=name, value=value), call.who.id
-    )
+    name = _metric_meant(call.goal, typed)
+    reading = recording.ReadingReport(metric=name, value=value, at=call.typed.late_from)
+    recorded = recording.record(call.tx, call.goal, reading, call.who.id)
     return shows.Echo(goal=call.goal.id, reading=recorded.reading.id)
 
 
 def retract(call: Call) -> Show:
-    reading = recording.last_given(call.tx, call.goal, call.argument)
+    reading = recording.last_given(
+        call.tx, call.goal, call.argument and _metric_meant(call.goal, call.argument)
+    )
     recording.retract(call.tx, call.goal, reading, call.who.id)
     return shows.Echo(goal=call.goal.id, reading=reading.id)
 
@@ -100,7 +100,10 @@ def only_watched(call: Call) -> Show:
 
 def transfer(call: Call) -> Show:
     editing.transfer(call.tx, call.goal, call.argument, call.who.id)
-    done = f"{PERSON} now owns {call.goal.name}. Its tokens and ping URL are revoked, and they know."
+    done = (
+        f"{PERSON} now owns {call.goal.name}. Its tokens and ping URL no longer work, "
+        "and I have told them how to make new ones."
+    )
     return Say(text=done, people=[call.argument])
 
 
@@ -113,7 +116,9 @@ def archive(call: Call) -> Show:
 def unarchive(call: Call) -> Show:
     goal = by_slug(call.tx, call.argument or "")
     if goal is None or not goal.archived_at:
-        raise NotFound("No archived goal has that name; write `unarchive GOAL`, with its short name.")
+        slugs = [f"`{each.slug}`" for each in call.tx.exec(archived().limit(MOST_NAMED))]
+        mend = f"write `unarchive` and then {phrases.listed(slugs, 'or')}"
+        raise NotFound(f"Say which goal to bring back: {mend}." if slugs else "No goal is archived.")
     editing.restore(call.tx, goal, call.who.id)
     return Say(text=f"{goal.name} is back, and I am watching it again.")
 
@@ -121,16 +126,24 @@ def unarchive(call: Call) -> Show:
 def set_digest(call: Call) -> Show:
     order: DigestOrder = call.argument
     if order.verb == "off":
-        digest.cancel(call.tx, call.channel)
+        digest.cancel(call.tx, call.typed.channel)
         return Say(text="This channel gets no more digests.")
     if order.verb == "now":
-        if not digest.send(call.tx, call.channel):
+        if not digest.send(call.tx, call.typed.channel):
             raise Conflict("There is no goal to put in a digest yet; `new` makes one.")
         return Say(text="The digest is on its way.")
     goals = [_live_goal(call.tx, slug) for slug in order.slugs]
-    made = digest.schedule(call.tx, call.channel, order.at, goals, call.who)
+    made = digest.schedule(call.tx, call.typed.channel, order.at, goals, call.who)
     which = phrases.listed([goal.name for goal in goals]) or "every goal that is not private"
     return Say(text=f"Every day at {made.at:%H:%M} ({made.timezone}), this channel gets a digest of {which}.")
+
+
+def _metric_meant(goal: Workflow, typed: str | None) -> str:
+    """By its name, with spaces or underscores, or else by its unit."""
+    metrics = spec_of(goal).metrics
+    known = {unit_of(name, each).casefold(): name for name, each in reversed(metrics.items())}
+    known |= {spelt.casefold(): name for name in metrics for spelt in (name.replace("_", " "), name)}
+    return metric_named(goal, typed and known.get(typed.casefold(), typed))[0]
 
 
 def _live_goal(tx: Session, slug: str) -> Workflow:

@@ -30,6 +30,7 @@ class Connection:
         self._connecting: asyncio.Task[None] | None = None
         self._gaps = self._gaps_filled = 0
         self._catching_up = False
+        self._caught_up: set[str] = set()
 
     def routes(self) -> list[web.RouteDef]:
         """With an app token there is no such route: nothing unsigned can pass for Slack."""
@@ -88,6 +89,7 @@ class Connection:
 
     def _mind_the_gap(self) -> None:
         self._gaps += 1
+        self._caught_up = set()
         self._services.background.start(self._fill_gaps())
 
     async def _fill_gaps(self) -> None:
@@ -97,7 +99,7 @@ class Connection:
         try:
             while (gaps := self._gaps) > self._gaps_filled:
                 if since := await database.read(uptime.last_sign, uptime.HEARING):
-                    await catch_up(self._services, since - DEAF_UNNOTICED)
+                    await catch_up(self._services, since - DEAF_UNNOTICED, self._caught_up)
                 self._gaps_filled = gaps
             await self.sign()
         except (Unavailable, Rejected) as trouble:

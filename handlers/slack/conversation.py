@@ -13,6 +13,7 @@ from bot.inbox import Typed
 from bot.people import person
 from bot.settings import Settings
 from bot.shows import Show, decisions_in, read_show
+from handlers.slack.arguments import tokens_of
 from handlers.slack.commands import Call
 from handlers.slack.understanding import Request, understand
 from jobs.services import Services
@@ -39,7 +40,7 @@ async def hear(services: Services, typed: Typed, picked: int | None = None) -> H
     """Everything that needs Slack is done here, so that the rest can be one transaction."""
     who = await services.directory.person(typed.user)
     require_member(who)
-    request = await services.database.read(understand, who, typed.text, surely_a_command=typed.slash)
+    request = await services.database.read(understand, who, typed)
     if picked:
         request = replace(request, goal_id=picked, misspelt=None)
     word = request.word
@@ -54,10 +55,10 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
     typed, request, word = heard.typed, heard.request, heard.request.word
     who = person(tx, typed.user)
     if word and word.role is None:
-        call = Call(tx, settings, who, typed.channel, None, request.argument, heard.learned)
+        call = Call(tx, settings, who, typed, None, request.argument, heard.learned)
         return Reply(word.run(call), word.personal)
     if word is None and typed.slash:
-        return Reply(shows.Help(unknown=typed.text))
+        return Reply(shows.Help(unknown=" ".join(tokens_of(typed.text))))
     if (
         word is None
         and not (request.goal_id or request.misspelt)
@@ -77,7 +78,7 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
         inbox.bind(tx, typed.channel, typed.thread_ts or typed.ts, goal.id)
     if word is None:
         return Reply(shows.GoalStatus(goal=goal.id, not_understood=True), goal.private)
-    call = Call(tx, settings, who, typed.channel, goal.id, request.argument, heard.learned)
+    call = Call(tx, settings, who, typed, goal.id, request.argument, heard.learned)
     return Reply(word.run(call), word.personal or goal.private)
 
 
@@ -88,6 +89,8 @@ def _goal_meant(tx: Session, who: Person, typed: Typed, request: Request) -> Wor
         return by_id(tx, request.goal_id)
     if bound := inbox.bound_goal(tx, typed.channel, typed.thread_ts):
         return by_id(tx, bound.id)
+    if request.in_passing:
+        return by_id(tx, request.in_passing)
     if not (typed.direct or typed.slash) or (request.word and request.word.admin):
         return None
     theirs = tx.exec(seen_by(who.id).where(steered_by(who.id)).limit(2)).all()

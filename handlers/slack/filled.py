@@ -9,6 +9,7 @@ from blocks.actions import Target
 from blocks.text import Json
 from bot.access import Role
 from bot.goals.lookup import by_id
+from bot.validation import CONTROL_CHARACTER
 from jobs.screens import Screen
 from storage.tables import Person, Workflow
 
@@ -44,4 +45,5 @@ def _value(state: Json) -> object:
     )
     if isinstance(held, dict):
         return held["value"]
-    return held.strip() or None if isinstance(held, str) else held
+    # What comes along with pasted text cannot be seen, so nobody could be asked to remove it.
+    return CONTROL_CHARACTER.sub("", held).strip() or None if isinstance(held, str) else held

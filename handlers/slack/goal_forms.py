@@ -1,21 +1,22 @@
 """What the forms for a goal and its metrics store."""
 
+from collections.abc import Container
 from itertools import count
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from bot import clock, outbox, shows
+from bot import clock, outbox, phrases, shows
 from bot.access import Role, require_admin, require_creator
 from bot.errors import PERSON, Conflict, Refusal
 from bot.goals import editing
-from bot.goals.lookup import by_slug, metric_named, spec_of
+from bot.goals.lookup import by_slug, metric_named, spec_of, unit_of
 from bot.shows import Show
 from bot.soul import parse_soul, write_soul
 from bot.spec import MetricSpec, WorkflowSpec, slugify
+from bot.spec.metrics import Direction
 from bot.spec.names import LONGEST_SLUG
 from bot.spec.values import Section
-from bot.status.sentence import target
 from bot.validation import explain
 from handlers.slack.filled import Filled
 from handlers.slack.windows import edited_state
@@ -30,8 +31,6 @@ def new_goal(form: Filled) -> Show:
     require_creator(form.who, form.screen.settings)
     if form["owner"] != form.who.id:
         require_admin(form.who, "make a goal for someone else")
-    if form["by"] and not form["target"]:
-        raise Refusal("A date needs a target to reach by then; add one.", field="target")
     fresh_for, name = FRESH_FOR[form["rhythm"]], _metric_name(form["number"])
     metric = _metric(form, MetricSpec(), unit=form["number"], fresh_for=fresh_for)
     silence = "off" if form["source"] == "hand" else fresh_for or "3d"
@@ -42,9 +41,7 @@ def new_goal(form: Filled) -> Show:
         "private": bool(form["private"]),
     }
     spec = _checked(WorkflowSpec, settings | {"metrics": {name: metric}, "no_run_after": silence})
-    aim = target(name, metric, clock.today(form.who.timezone))
-    success = f"{metric.unit}: {aim or f'keeps going {metric.direction}'}."
-    soul = _checked_soul(write_soul(form["objective"], success[0].upper() + success[1:]))
+    soul = _checked_soul(write_soul(form["objective"], _success(metric)))
     workflow = editing.create(form.tx, spec, soul, form.who.id)
     welcome = shows.Connect(goal=workflow.id, welcome=True)
     outbox.tell(form.tx, workflow.owner, welcome)
@@ -73,6 +70,8 @@ def edit_goal(form: Filled) -> Show:
     if "soul" in form.values and form["soul"] != soul.strip():
         soul = _checked_soul(form["soul"] + "\n")
     elif any(parts := [form[key] or "" for key in ("objective", "success_criteria", "constraints")]):
+        if not parts[0]:
+            raise Refusal("Say what the goal is, too.", field="objective")
         soul = _checked_soul(write_soul(*parts))
     editing.update(
         form.tx, workflow, _checked(WorkflowSpec, spec.model_dump(mode="json") | changes), soul, form.who.id
@@ -85,15 +84,23 @@ def edit_metric(form: Filled) -> Show:
     metrics = spec_of(workflow).metrics
     if form.target.name:
         name, before = metric_named(workflow, form.target.name)
-    elif (name := _metric_name(form["number"])) in map(str.casefold, metrics):
-        raise Conflict(f"There is already a metric {name}; choose another name.", field="number")
+        metric = _metric(form, before)
     else:
-        before = MetricSpec()
-    editing.set_metrics(form.tx, workflow, metrics | {name: _metric(form, before)}, form.who.id)
+        name = _metric_name(form["number"], metrics)
+        if name in map(str.casefold, metrics):
+            raise Conflict(f"There is already a metric {name}; choose another name.", field="number")
+        unit = form["unit"] or (
+            "" if unit_of(name, MetricSpec()) == form["number"].lower() else form["number"]
+        )
+        metric = _metric(form, MetricSpec(), unit=unit)
+    editing.set_metrics(form.tx, workflow, metrics | {name: metric}, form.who.id)
     return shows.Metrics(goal=workflow.id)
 
 
 def _metric(form: Filled, before: MetricSpec, **given: object) -> MetricSpec:
+    # A date that was there before simply goes with its target.
+    if not form["target"] and form["by"] not in (None, str(before.by)):
+        raise Refusal("A date needs a target to reach by then; add one.", field="target")
     shape = form["shape"] if form["target"] else None
     by = form["by"] if shape == "by" else None
     if shape == "by" and not by:
@@ -111,9 +118,23 @@ def _metric(form: Filled, before: MetricSpec, **given: object) -> MetricSpec:
     return _checked(MetricSpec, typed | shaped | given)
 
 
-def _metric_name(typed: str) -> str:
-    name = slugify(typed).replace("-", "_")
-    return "value" if name == "goal" else name
+def _success(metric: MetricSpec) -> str:
+    """The soul outlasts the year, so its date is written in full."""
+    if metric.target is None:
+        return f"The number ({metric.unit}) keeps going {metric.direction}."
+    aim = phrases.amount(metric.target, metric.unit)
+    if metric.by:
+        return f"Reach {aim} by {metric.by.day} {metric.by:%B %Y}."
+    bound = "At least" if metric.direction is Direction.UP else "At most"
+    return f"{bound} {aim}, {f'every {metric.per}' if metric.per else 'at all times'}."
+
+
+def _metric_name(typed: str, taken: Container[str] = ()) -> str:
+    """It goes in a URL, so words in a script that has no slug become value, value_2 and so on."""
+    if (name := slugify(typed).replace("-", "_")) != "goal":
+        return name
+    names = ("value" if number == 1 else f"value_{number}" for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def _free_slug(form: Filled) -> str:

@@ -14,6 +14,7 @@ from bot.people import person
 from bot.settings import Settings
 from handlers.slack.conversation import Heard, Reply, answer, hear
 from handlers.slack.faults import apology
+from jobs.directory import SLACKBOT
 from jobs.queue import Job
 from jobs.screens import refusal_as_show
 from jobs.services import Services
@@ -24,25 +25,24 @@ from storage.tables import Incoming, Membership, Via
 SENT_BY_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
 
 
+def mention_of(user_id: str) -> re.Pattern[str]:
+    return re.compile(rf"<@{user_id}(?:\|[^>]*)?>")
+
+
 async def receive(services: Services, event: Json) -> None:
     if event.get("subtype") not in SENT_BY_A_PERSON or not all(map(event.get, ("user", "ts", "channel"))):
         return
     ours = (await services.slack.identity()).user_id
     if event["user"] == ours:
         return
-    text, mentions = re.subn(rf"<@{ours}(?:\|[^>]*)?>", " ", event.get("text") or "")
+    text, mentions = mention_of(ours).subn(" ", event.get("text") or "")
     direct = event.get("channel_type", "im" if event["channel"].startswith("D") else "") == "im"
     thread_ts = event.get("thread_ts") if event.get("thread_ts") != event["ts"] else None
     to_someone_else = text.lstrip().startswith("<@")
     if not (direct or mentions or (thread_ts and text.strip() and not to_someone_else)):
         return
-    # What a person sends through another app has a bot_id too, so the sender decides, not the id.
-    if (
-        event.get("bot_id")
-        and (await services.directory.person(event["user"])).membership is not Membership.MEMBER
-    ):
-        return
     where = {"channel": event["channel"], "ts": event["ts"], "thread_ts": thread_ts}
+    where["through_an_app"] = bool(event.get("bot_id")) or event["user"] == SLACKBOT
     typed = Typed(user=event["user"], text=text.strip(), direct=direct, mentioned=mentions > 0, **where)
     await services.database.write(inbox.receive, typed)
 
@@ -69,10 +69,8 @@ def reply_to(tx: Session, typed: Typed, reply: Reply) -> None:
 
 
 async def _answer_next(services: Services, channel: str) -> None:
-    incoming = await services.database.read(inbox.next_waiting, channel)
-    if incoming is None:
+    if not (typed := await services.database.write(inbox.next_waiting, channel)):
         return
-    typed = Typed.model_validate_json(incoming.body or "")
     try:
         await services.database.write(_answer, services.settings, await hear(services, typed))
     except Refusal as refusal:
@@ -88,8 +86,10 @@ def _answer(tx: Session, settings: Settings, heard: Heard) -> None:
 
 
 def _refuse(tx: Session, typed: Typed, refusal: Refusal) -> None:
-    # Someone who may not use Pulse, and is only chatting in a goal's thread, is left in peace.
-    if typed.direct or typed.mentioned or person(tx, typed.user).membership is Membership.MEMBER:
+    # Someone who may not use Pulse, and is only chatting in a goal's thread, is left in peace. A bot
+    # could answer back for ever; but what a member sends through another app has a bot_id too.
+    asked = (typed.direct or typed.mentioned) and not typed.through_an_app
+    if asked or person(tx, typed.user).membership is Membership.MEMBER:
         reply_to(tx, typed, Reply(refusal_as_show(refusal), personal=True))
     else:
         inbox.finish(tx, typed, keep_words=False)

@@ -1,5 +1,8 @@
 """/pulse. Its answer travels in the acknowledgement, so it works in channels that Pulse is not in."""
 
+import asyncio
+from collections.abc import Awaitable
+
 from sqlmodel import Session
 
 from blocks import replies
@@ -15,7 +18,10 @@ from handlers.slack.faults import apology
 from jobs import letters
 from jobs.screens import refusal_as_show
 from jobs.services import Services
-from storage.tables import Via
+from storage.tables import Message, Via
+
+# Slack calls a command failed after three seconds, so a slower answer goes by its response URL.
+PATIENCE_SECONDS = 2
 
 
 async def respond(services: Services, command: Json) -> Json:
@@ -35,23 +41,36 @@ async def respond(services: Services, command: Json) -> Json:
             windows.open_with(services, command["trigger_id"], _as_window(services, typed))
         )
         return {}
+    hearing = asyncio.create_task(hear(services, typed))
+    await asyncio.wait([hearing], timeout=PATIENCE_SECONDS)
+    to = Address(Via.RESPONSE, typed.user, response_url=command["response_url"])
+    if not hearing.done():
+        services.background.start(_answer_late(services, hearing, to))
+        return {}
     try:
-        return await services.database.write(
-            _answer, services.settings, await hear(services, typed), command["response_url"]
-        )
+        return await services.database.write(_answer_at_once, services.settings, await hearing, to)
     except Exception:
         refusal = replies.say(refusal_as_show(apology()))
         return {"text": refusal.notification, "blocks": refusal.blocks}
 
 
-def _answer(tx: Session, settings: Settings, heard: Heard, response_url: str) -> Json:
-    if not inbox.is_new(tx, heard.typed.key):
+async def _answer_late(services: Services, hearing: Awaitable[Heard], to: Address) -> None:
+    try:
+        await services.database.write(_answer, services.settings, await hearing, to)
+    except Exception:
+        await services.database.write(outbox.post, refusal_as_show(apology()), to)
+
+
+def _answer_at_once(tx: Session, settings: Settings, heard: Heard, to: Address) -> Json:
+    if not (message := _answer(tx, settings, heard, to)):
         return {}
-    show = _shown(tx, settings, heard)
-    message = outbox.post(tx, show, Address(Via.RESPONSE, heard.typed.user, response_url=response_url))
     letter = letters.write_out(tx, message.id, settings)
     message.due_at = None
     return {"text": letter.text, "blocks": letter.blocks} if letter else {}
+
+
+def _answer(tx: Session, settings: Settings, heard: Heard, to: Address) -> Message | None:
+    return outbox.post(tx, _shown(tx, settings, heard), to) if inbox.is_new(tx, heard.typed.key) else None
 
 
 async def _as_window(services: Services, typed: Typed) -> Json:

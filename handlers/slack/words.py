@@ -1,7 +1,7 @@
 """The words that Pulse understands: who may say each, and what follows it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot import shows
@@ -27,6 +27,7 @@ class Word:
     read: Callable[[Tokens], Any] = arguments.nothing
     # A word that changes something never guesses its goal.
     changes: bool = False
+    takes_a_metric: bool = False
     # Answered privately wherever it is asked.
     personal: bool = False
     ask_slack: Callable[[Services, str, Any], Awaitable[Any]] | None = None
@@ -61,13 +62,22 @@ WORDS = {
     "list": Word(lambda call: shows.GoalList()),
     "status": Word(lambda call: shows.GoalStatus(goal=call.goal.id), role=Role.MEMBER),
     "check": Word(commands.check, "ask for a check", _STEERS),
-    "report": Word(commands.report, "give readings", _STEERS, read=arguments.reading, changes=True),
-    "retract": Word(commands.retract, "retract readings", _STEERS, read=arguments.one_name, changes=True),
+    "report": Word(
+        commands.report, "give readings", _STEERS, read=arguments.reading, changes=True, takes_a_metric=True
+    ),
+    "retract": Word(
+        commands.retract,
+        "retract readings",
+        _STEERS,
+        read=arguments.metric,
+        changes=True,
+        takes_a_metric=True,
+    ),
     "decisions": Word(lambda call: shows.Decisions(goal=call.goal.id), "see its decisions", _STEERS),
     "log": Word(lambda call: shows.Log(goal=call.goal.id), "read its log", _STEERS, personal=True),
     "memory": Word(lambda call: shows.Memory(goal=call.goal.id), "read its memory", _STEERS, personal=True),
     "snooze": Word(commands.snooze, "snooze its alarms", _STEERS, read=arguments.length, changes=True),
-    "run": _ONLY_WATCHED,
+    "run": replace(_ONLY_WATCHED, read=arguments.one_name),
     "stop": _ONLY_WATCHED,
     "hold": _ONLY_WATCHED,
     "edit": Word(

@@ -1,0 +1,170 @@
+"""Slack being slow, down or unwilling loses nothing and repeats nothing."""
+
+import logging
+from datetime import timedelta
+
+import pytest
+
+from tests.slack.kit import bound_thread, values
+from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, PULSE
+
+BLOCKING = {"blocks": "Monday's issue"}
+
+
+def posts(world):
+    return [call for call in world.slack.calls if call.method == "chat.postMessage"]
+
+
+async def test_a_post_whose_reply_is_lost_is_not_posted_again(world):
+    letter = await world.goal()
+    world.slack.drop_reply("chat.postMessage")
+    asked = await letter.ask(**BLOCKING)
+    await world.restart(after=timedelta(minutes=1))
+    [card] = world.news()
+    await world.click(card, "Publish")
+    assert (await letter.decision(asked))["state"] == "answered"
+    assert "Publish" not in card.buttons
+
+
+async def test_a_lost_reply_in_a_thread_is_not_posted_again(world):
+    await world.goal()
+    world.slack.drop_reply("chat.postMessage")
+    thread = await bound_thread(world)
+    await world.wait(minutes=1)
+    assert len(world.slack.messages(CHANNEL, thread_ts=thread.ts)) == 1
+
+
+async def test_what_waited_for_slack_arrives_in_order_even_after_a_restart(world):
+    letter = await world.goal()
+    world.slack.down = True
+    for number in range(9):
+        await letter.ask(f"Question {number}?", **BLOCKING)
+    await world.wait(hours=2, step=timedelta(minutes=20))
+    await world.stop()
+    world.slack.heal()
+    await world.restart(after=timedelta(minutes=1))
+    await world.settle()
+    assert [each.text for each in world.news()] == [f"Substack asks: Question {n}?" for n in range(9)]
+
+
+async def test_a_rate_limit_is_waited_out(world):
+    letter = await world.goal()
+    world.slack.rate_limit("chat.postMessage", retry_after=90)
+    await letter.ask(**BLOCKING)
+    tried = len(posts(world))
+    await world.wait(seconds=89, step=timedelta(seconds=30))
+    assert len(posts(world)) == tried
+    await world.wait(seconds=1)
+    assert len(world.news()) == 1
+
+
+@pytest.mark.parametrize("error", ["internal_error", "invalid_auth", "rate_limited"])
+async def test_an_error_that_can_pass_loses_nothing(world, error):
+    letter = await world.goal()
+    world.slack.fail("chat.postMessage", error, times=8)
+    await letter.ask(**BLOCKING)
+    await world.wait(minutes=10, step=timedelta(minutes=1))
+    assert len(world.news()) == 1
+
+
+async def test_a_message_and_a_click_count_while_slack_takes_no_calls(world):
+    letter = await world.goal()
+    asked = await letter.ask(**BLOCKING)
+    [card] = world.news()
+    await world.wait(minutes=5)
+    world.slack.down = True
+    await world.click(card, "Publish")
+    await world.say("report 12")
+    await world.say("status", user=CLEO)
+    assert (await letter.decision(asked))["state"] == "answered"
+    assert await values(letter) == [12]
+    world.slack.heal()
+    await world.wait(minutes=1)
+    assert "Publish" not in card.buttons
+    assert len(world.news()) == len(world.news(CLEO)) == 1
+
+
+async def test_a_stranger_whom_slack_will_not_describe_is_asked_to_try_again(world):
+    world.slack.down = True
+    assert "try again shortly" in (await world.command("list", user=CLEO)).shown
+
+
+async def test_a_command_that_slack_holds_up_is_acknowledged_first_and_answered_after(world):
+    await world.goal()
+    world.slack.delay("users.info", world.slack.delivery.ack_seconds)
+    assert await world.command("status substack", user=CLEO) is None
+    assert "Substack" in world.slack.ephemerals(CLEO)[0].shown
+
+
+async def test_blocks_that_slack_will_not_take_go_as_text(world, caplog):
+    letter = await world.goal()
+    world.slack.fail("chat.postMessage", "invalid_blocks")
+    await letter.ask(**BLOCKING)
+    assert "Publish the draft?" in world.news()[0].shown
+    assert any(each.levelno == logging.ERROR for each in caplog.records)
+    caplog.clear()
+
+
+async def test_an_answer_that_a_channel_will_not_take_goes_by_dm(world):
+    await world.goal()
+    world.slack.fail("chat.postMessage", "restricted_action_thread_locked")
+    [reply] = await world.say(f"{PULSE} status substack", channel=CHANNEL)
+    assert reply.channel == world.slack.dm(ANA)
+
+
+async def test_a_deleted_card_holds_up_nothing(world):
+    letter = await world.goal()
+    asked = await letter.ask(**BLOCKING)
+    world.slack.remove(world.news()[0])
+    await letter.post(f"/v1/decisions/{asked['id']}/withdraw", {"reason": "No longer needed."})
+    await letter.ask("Another?", **BLOCKING)
+    assert "Another?" in world.news()[0].shown
+    assert world.news(DEV) == []
+
+
+async def test_an_admin_is_told_once_that_pulse_is_out_of_the_digest_channel(world):
+    await world.goal()
+    await world.command("digest here 11:00")
+    world.slack.channels[CHANNEL].bot_is_member = False
+    await world.wait(days=2, step=timedelta(hours=12))
+    [told] = world.news(DEV)
+    assert "I could not post the digest in #goals: I am not in it" in told.shown
+
+
+async def test_an_admin_is_told_that_an_owner_is_deactivated(world):
+    await world.goal(owner=CLEO)
+    world.slack.users[CLEO].deleted = True
+    await world.wait(days=2, step=timedelta(hours=12))
+    [told] = world.news(DEV)
+    assert "@Cleo is deactivated" in told.shown
+    assert "/pulse transfer substack" in told.shown
+    assert "now owns Substack" in (await world.command(f"transfer substack <@{BEN}>", user=DEV)).shown
+
+
+async def test_a_refused_look_up_does_not_pass_for_a_deactivated_owner(world):
+    await world.goal()
+    await world.wait(minutes=5)
+    world.slack.fail("users.info", "team_added_to_org")
+    assert "Substack" in (await world.command("status")).shown
+    assert world.news(DEV) == []
+
+
+async def test_an_admin_is_told_how_to_mend_a_home_tab_that_is_off(world):
+    world.slack.fail("views.publish", "not_enabled")
+    await world.open_home(CLEO)
+    assert "check that the Home tab is on" in world.news(DEV)[0].shown
+    assert "Welcome to Pulse" in (await world.open_home(CLEO)).shown
+
+
+@pytest.mark.parametrize("opening", ["/pulse new", "/pulse edit", "Type a reading"])
+async def test_a_form_opens_before_anything_is_looked_up(world, opening):
+    await world.goal()
+    status = await world.command("status")
+    await world.wait(minutes=5)
+    world.slack.calls.clear()
+    if opening.startswith("/"):
+        await world.command(opening.removeprefix("/pulse "))
+    else:
+        await world.click(status, opening)
+    assert [call.method for call in world.slack.calls] == ["views.open", "users.info", "views.update"]
+    assert "submit" in world.slack.modal(ANA).definition
