@@ -10,6 +10,9 @@ from bot.tokens import ping_url
 from storage.tables import Workflow
 
 CURL = "curl -fsS -m 10 --retry 5 -o /dev/null"
+NOT_PUBLIC = (
+    ":warning: Cloud services cannot reach this address. For them, an admin must set `PULSE_PUBLIC_URL`."
+)
 
 
 def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: bool) -> Drawn:
@@ -25,11 +28,8 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
         if url
         else [section("It has no ping URL, so nothing can ping it.")]
     )
-    if not settings.reachable:
-        local = (
-            "Only programs on Pulse’s own machine can reach this address. For others, such as cloud services,"
-        )
-        blocks.append(context(f":warning: {local} whoever runs Pulse must set `PULSE_PUBLIC_URL`."))
+    if not settings.public:
+        blocks.append(context(NOT_PUBLIC))
     ask = "The present URL stops working at once."
     replace = button("Replace the ping URL", Action.REPLACE_PING, goal, ask=ask)
     revoke = (
@@ -65,7 +65,8 @@ def _ping_lines(url: str, metric: str | None, by_hand: bool) -> list[Json]:
     paste = "Or, to have it reported for you, paste" if by_hand else "Paste"
     measuring = [
         section(f"{paste} this into cron, with a command that prints the number in place of `./measure`:"),
-        code(f'0 9 * * * {CURL} "{url}?metric={metric}:$(./measure)"'),
+        # Sent to /log it counts as no run, and so cannot hide a job's failures.
+        code(f'0 9 * * * {CURL} -G {url}/log --data-urlencode "metric={metric}:$(./measure)"'),
     ]
     watching = [section("To have a job’s failures and silences noticed too, end its line like this:"), job]
     return measuring if by_hand else measuring + watching

@@ -14,6 +14,8 @@ from bot.shows import Log, Memory
 from bot.status.sentence import target
 from storage.tables import Decision, LogEntry, MemoryLine, Workflow
 
+KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a daily figure"}
+
 Entries = Sequence[tuple[LogEntry, Decision | None]]
 
 
@@ -47,10 +49,12 @@ def metrics(workflow: Workflow) -> Drawn:
             "Make primary": Action.MAKE_PRIMARY,
             "Remove": Action.REMOVE_METRIC,
         }
-        facts = ["primary" * (name == spec.primary), metric.kind, literal(target(name, metric, today))]
+        facts = ["primary" * (name == spec.primary), KINDS[metric.kind], literal(target(name, metric, today))]
         shown = {"Edit": choices["Edit"]} if name == spec.primary else choices
         menu = _menu(shown, Target(goal=workflow.id, name=name))
-        blocks.append(section(f"*{literal(name)}*\n{' · '.join(filter(None, facts))}", menu))
+        blocks.append(
+            section(f"*{literal(name.replace('_', ' '))}*\n{' · '.join(filter(None, facts))}", menu)
+        )
     return Drawn(
         "Metrics", [*blocks, *actions(button("Add a metric", Form.METRIC, Target(goal=workflow.id)))]
     )

@@ -35,13 +35,13 @@ def with_people(text: str, people: Sequence[str]) -> str:
     return written.replace(PERSON, "")
 
 
-def when(moment: datetime, form: str = "{date_short_pretty} at {time}") -> str:
+def when(moment: datetime, form: str = "{date_short_pretty} at {time}", lead: str = "") -> str:
     """Slack shows it in each reader's own time zone."""
-    return f"<!date^{int(moment.timestamp())}^{form}|{moment:%d %b %Y, %H:%M} UTC>"
+    return f"<!date^{int(moment.timestamp())}^{form}|{lead}{moment:%d %b %Y, %H:%M} UTC>"
 
 
 def ago(moment: datetime) -> str:
-    return when(moment, "{ago}")
+    return when(moment, "{ago}", "on ")
 
 
 def on_day(moment: datetime) -> str:

@@ -15,6 +15,7 @@ from storage.tables import Membership, Person, Steward
 def remember(tx: Session, profile: Profile) -> Person:
     who = person(tx, profile.id)
     lost = profile.membership not in (Membership.MEMBER, who.membership)
+    first_known = who.looked_up_at is None
     who.name, who.timezone, who.membership = profile.name, profile.timezone, profile.membership
     who.workspace_admin, who.looked_up_at = profile.admin, clock.now()
     # Slack is asked daily about those on whom a goal depends, since it does not say when one leaves.
@@ -22,7 +23,7 @@ def remember(tx: Session, profile: Profile) -> Person:
     who.look_up_at = clock.now() + clock.DAY if steers else None
     owned = owned_by(tx, who.id) if steers else []
     for workflow in owned:
-        follow_time_zone(tx, workflow)
+        follow_time_zone(tx, workflow, first_known=first_known)
     if lost and owned:
         gone = (
             "is deactivated, or unknown to Slack"

@@ -27,7 +27,6 @@ from bot.validation import explain, nearest, shown
 
 ENV_FILE = Path(".env")
 ENCODING = "utf-8-sig"
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_ADDRESS = ("0.0.0.0", "::")
 HOST_NAME = r"[\w-]{1,63}(\.[\w-]{1,63})*"
 # Other programs' names may share the file, so only one this close to ours is taken for a slip.
@@ -103,11 +102,6 @@ class Settings(BaseSettings):
     def local_url(self) -> str:
         host = "127.0.0.1" if self.pulse_host in EVERY_ADDRESS else self.pulse_host
         return f"http://{f'[{host}]' if ':' in host else host}:{self.pulse_port}"
-
-    @property
-    def reachable(self) -> bool:
-        """From other machines."""
-        return urlsplit(self.url).hostname not in LOOPBACK
 
     @property
     def public(self) -> bool:

@@ -30,7 +30,13 @@ def _freshness(survey: Survey, name: str) -> None:
     allowed, schedules = fresh_for(workflow, name), schedules_measuring(workflow, name)
     heard = history.last_heard(survey.tx, workflow, name)
     if heard is None:
-        if survey.silent_for(allowed, workflow.goal_set_at, schedules):
+        # A supporting metric may be much newer than its goal.
+        new = name != spec_of(workflow).primary and (AlarmKind.NOT_MEASURED, name) not in survey.open
+        if survey.silent_for(
+            allowed,
+            clock.latest(workflow.goal_set_at, workflow.metrics_changed_at if new else None),
+            schedules,
+        ):
             survey.found[AlarmKind.NOT_MEASURED, name] = Facts(since=workflow.goal_set_at, allowed=allowed)
         return
     since = history.fresh_from(workflow, heard)

@@ -51,9 +51,14 @@ def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: s
         return []
     if spec.primary != before.primary:
         workflow.goal_set_at = clock.now()
+    if spec.metrics != before.metrics:
+        workflow.metrics_changed_at = clock.now()
     if (spec.schedules, spec.timezone) != (before.schedules, before.timezone):
         workflow.schedules_changed_at = clock.now()
-    workflow.sqlmodel_update(_columns(tx, spec) | {"soul": soul, "revision": workflow.revision + 1})
+    pinned = (
+        {"timezone": workflow.timezone} if before.schedules and spec.schedules and not spec.timezone else {}
+    )
+    workflow.sqlmodel_update(_columns(tx, spec) | pinned | {"soul": soul})
     _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
     what = f"the {phrases.listed(parts)}"
     log.record(
@@ -110,10 +115,10 @@ def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
         outbox.tell(tx, workflow.owner, Say(text=news, people=[by], goal=workflow.id))
 
 
-def follow_time_zone(tx: Session, workflow: Workflow) -> None:
-    """A goal that names no zone lives in its owner's."""
+def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> None:
+    """A goal that names no zone lives in its owner's. Its schedules do not travel with them."""
     zone = _columns(tx, spec_of(workflow))["timezone"]
-    if zone != workflow.timezone:
+    if zone != workflow.timezone and (first_known or not spec_of(workflow).schedules):
         workflow.timezone = zone
         _take_effect(tx, workflow)
 

@@ -27,7 +27,7 @@ def bolt_app(services: Services) -> AsyncApp:
         name="pulse",
         signing_secret=secret.get_secret_value() if secret else "",
         # Listeners use Pulse's own client. Bolt's token check would swallow events while Slack is down.
-        client=AsyncWebClient(),
+        client=AsyncWebClient(base_url=services.slack.client.base_url),
         authorize=_trust,
         ignoring_self_events_enabled=False,
         # Slack is answered only once a listener has stored what it sent.

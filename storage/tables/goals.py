@@ -22,7 +22,6 @@ class Workflow(Row, table=True):
     slug: str = Field(unique=True)
     spec: str
     soul: str
-    revision: int = 1
     # The goal as of its last apply and its last export, to tell a change in Slack from one in the folder.
     applied: str | None = None
     exported: str | None = None
@@ -35,6 +34,7 @@ class Workflow(Row, table=True):
 
     created_at: datetime
     goal_set_at: datetime
+    metrics_changed_at: datetime | None = None
     schedules_changed_at: datetime | None = None
     paused_at: datetime | None = None
     paused_until: datetime | None = None

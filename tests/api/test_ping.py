@@ -213,3 +213,20 @@ async def test_a_wrong_ping_says_what_is_wrong_and_stores_nothing(letter):
         assert (got, named in sentence) == (status, True), (ending, sentence)
 
     await assert_nothing_stored(letter)
+
+
+async def test_the_measuring_line_does_not_hide_a_jobs_failures(world, letter):
+    job, measure = await cron_line(world, "your-job", "exit 3"), await cron_line(world, "measure", "echo 5")
+    for line in (job, measure, job, measure):
+        await sh(line, world.home)
+
+    assert await letter.alarms() == ["failing"]
+
+
+async def test_the_measuring_line_works_for_a_name_that_is_not_ascii(world):
+    letter = await world.goal(metrics={"abonnés": {}})
+    line = await cron_line(world, "measure", "echo 12")
+
+    assert "%" not in line  # Cron would read it as the end of the command.
+    assert await sh(line, world.home) == (0, "")
+    assert (await letter.status())["value"] == 12

@@ -16,11 +16,11 @@ async def test_a_goal_made_in_one_form_is_pinged_goes_quiet_and_gets_its_answer(
         "by": "2027-03-31",
     }
     assert await world.submit(form) == {}
-    url = re.search(r"(/ping/\S+)\?metric=subscribers:", world.slack.modal(ANA).shown)[1]
+    url = re.search(r"(/ping/\S+)/log .*metric=subscribers:", world.slack.modal(ANA).shown)[1]
     await world.click(world.slack.modal(ANA), "Make a token")
     letter = Workflow(world, None, re.search(r"PULSE_TOKEN=(\S+)", world.slack.modal(ANA).shown)[1], url)
 
-    async with world.http.get(f"{url}?metric=subscribers:6490") as reply:
+    async with world.http.get(f"{url}/log?metric=subscribers:6490") as reply:
         assert await reply.text() == "OK"
     assert (await letter.status())["value"] == 6490
     world.news()

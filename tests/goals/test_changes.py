@@ -1,0 +1,25 @@
+"""A change of settings, or of where the owner is, raises no alarm by itself."""
+
+from tests.world import ANA
+
+
+async def test_schedules_stay_put_when_the_owner_travels(world):
+    letter = await world.goal(schedules=[{"cron": "0 10 * * *", "external": True}], metrics={})
+    await letter.run()
+    world.slack.users[ANA].tz = "Asia/Tokyo"
+    for _ in range(3):
+        await world.wait(days=1)
+        await letter.run()
+
+    assert world.news() == []
+
+
+async def test_a_supporting_metric_added_later_gets_its_whole_freshness(world):
+    settled = {"subscribers": {"fresh_for": "30d"}}
+    await world.goal(metrics=settled, no_run_after="off")
+    await world.wait(days=5)
+    letter = await world.goal(metrics=settled | {"opens": {"fresh_for": "2d"}}, no_run_after="off")
+    assert await letter.alarms() == []
+
+    await world.wait(days=2)
+    assert await letter.alarms() == ["not_measured"]
