@@ -25,6 +25,8 @@ SOUL = "## Objective\n\nGrow the newsletter.\n\n## Success Criteria\n\nMore read
 
 
 def furnish(slack):
+    # A busy test machine is not Pulse being slow. The tests of these limits set their own.
+    slack.delivery.ack_seconds = slack.grants.trigger_seconds = 30
     slack.add_user(ANA, "Ana", admin=True)
     slack.add_user(BEN, "Ben")
     slack.add_user(CLEO, "Cleo")

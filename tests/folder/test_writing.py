@@ -75,7 +75,7 @@ def letter(tmp_path):
 def test_an_export_reads_back_and_holds_no_secret(tmp_path, monkeypatch):
     monkeypatch.setenv("HOOK_KEY", "hunter2")
     write_folder(tmp_path / "new", parse(WORKFLOW), SOUL, "- a lesson\n")
-    assert read_folder(tmp_path / "new") == Folder(parse(WORKFLOW), SOUL)
+    assert read_folder(tmp_path / "new") == Folder(parse(WORKFLOW), SOUL, tmp_path / "new")
     assert "?key=${HOOK_KEY}" in workflow_in(tmp_path / "new")
     assert (tmp_path / "new/memory/goal.md").read_text() == "- a lesson\n"
 
@@ -108,7 +108,7 @@ def test_a_new_primary_metric_moves_to_the_top_and_comments_stay(letter):
 def test_an_export_replaces_a_broken_file_and_a_soul_that_is_gone(letter):
     (letter / "workflow.yml").write_text("slug: [")
     write_folder(letter, parse(REQUIRED), "", "")
-    assert read_folder(letter) == Folder(parse(REQUIRED), "")
+    assert read_folder(letter) == Folder(parse(REQUIRED), "", letter)
 
 
 def test_an_export_to_a_file_is_refused(letter):

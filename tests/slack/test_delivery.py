@@ -91,7 +91,8 @@ async def test_a_stranger_whom_slack_will_not_describe_is_asked_to_try_again(wor
 
 async def test_a_command_that_slack_holds_up_is_acknowledged_first_and_answered_after(world):
     await world.goal()
-    world.slack.delay("users.info", world.slack.delivery.ack_seconds)
+    world.slack.delivery.ack_seconds = 3
+    world.slack.delay("users.info", 3)
     assert await world.command("status substack", user=CLEO) is None
     assert "Substack" in world.slack.ephemerals(CLEO)[0].shown
 
