@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from bot import people, uptime
+from bot.agent import presence
 from bot.settings import Settings
 from bot.store import only_server, open_store
 from handlers.api.server import listening
@@ -34,6 +35,7 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         await stack.enter_async_context(listening(services, connection))
         await services.database.write(people.name_admins, settings.pulse_admins)
         await services.database.write(uptime.come_back)
+        await services.database.write(presence.arrive, settings)
         schedule = Schedule(services, [messages.job(services)], connection.sign)
         await schedule.start()
         stack.push_async_callback(schedule.stop)

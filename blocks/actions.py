@@ -6,7 +6,6 @@ from pydantic import BaseModel
 
 
 class Action(StrEnum):
-    ACCEPT = "accept"
     CHOOSE = "choose"
     RETRY = "retry"
     STOP_CHASING = "stop_chasing"
@@ -16,6 +15,9 @@ class Action(StrEnum):
     RESUME = "resume"
     VOUCH = "vouch"
     UNDO = "undo"
+    UNDO_CHANGE = "undo_change"
+    FOCUS_DONE = "focus_done"
+    FOCUS_DROP = "focus_drop"
     FORGET_LINE = "forget_line"
     MAKE_PRIMARY = "make_primary"
     REMOVE_METRIC = "remove_metric"
@@ -38,11 +40,13 @@ class Form(StrEnum):
     CHANGE = "change"
     REPORT = "report"
     LINE = "memory_line"
+    AUTONOMY = "autonomy"
+    FOCUS = "focus"
 
 
 class Target(BaseModel):
     goal: int | None = None
-    # A decision, a reading, a line of memory or a batch of alarms.
+    # A decision, a reading, a line of memory or of the log, a focus area or a batch of alarms.
     id: int | None = None
     # An option's place, or a number of days.
     number: int = 0

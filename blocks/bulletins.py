@@ -74,7 +74,12 @@ def digest(entries: Sequence[Entry], folded: Sequence[Workflow], whole_tally: st
 
 def _daily_head(entry: Entry) -> list[Json]:
     notes = [f"• {literal(note)}" for note in entry.notes]
-    lines = [status.headline(entry.workflow), *alarms.lines(entry.workflow, entry.alarms), *notes]
+    lines = [
+        status.headline(entry.workflow),
+        *status.remarks(entry.workflow),
+        *alarms.lines(entry.workflow, entry.alarms),
+        *notes,
+    ]
     return [*sections(lines), *status.doubt(entry.workflow)]
 
 

@@ -3,7 +3,17 @@
 from blocks.actions import Action, Form, Target
 from blocks.kit import actions, button, context, rich
 from blocks.text import Json, ago, literal, mention, spans, when
-from bot.decisions.models import Answer, Option, answer_of, can_stand, options_of, recommendation_of
+from bot.decisions.models import (
+    BY_DEFAULT,
+    BY_PULSE,
+    Answer,
+    Option,
+    Recommendation,
+    answer_of,
+    is_pulses_to_apply,
+    options_of,
+    recommendation_of,
+)
 from bot.phrases import one_line, trimmed
 from bot.spec import Effect
 from storage.tables import Author, Decision, DecisionKind, DecisionState
@@ -16,6 +26,11 @@ RECOMMENDERS = {
     Author.WORKFLOW: "The workflow recommends",
     Author.BUILDER: "The Builder recommends",
     Author.RULE: "A rule suggests",
+    Author.PULSE: "I recommend",
+}
+NOT_A_PERSON = {
+    BY_PULSE: "Answered by me, as you allow",
+    BY_DEFAULT: "Taken by default, with no answer in time",
 }
 WARNINGS = {Effect.SPEND: " (spends money)", Effect.IRREVERSIBLE: " (cannot be undone)"}
 
@@ -33,13 +48,15 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
     options = options_of(decision)
     target = Target(goal=decision.workflow_id, id=decision.id)
     cut = len(decision.question) > room or len(decision.blocks or "") > IN_A_NOTE
+    labels = [option.label for option in options]
     if recommended := recommendation_of(decision):
-        chosen = next(option for option in options if option.label == recommended.option)
-        words += spans(f"\n{RECOMMENDERS[recommended.author]}: ") + spans(described(chosen), bold=True)
-        words += spans(f"\n{trimmed(recommended.why, room)}" if recommended.why else "")
+        words += _advice(decision, recommended, room)
         cut = cut or len(recommended.why or "") > room
+    if recommended and recommended.option:
+        # The button names the option that it stood beside, since advice can change after it is drawn.
+        accepted = target.model_copy(update={"number": labels.index(recommended.option)})
         buttons = [
-            button("Accept", Action.ACCEPT, target, style="primary"),
+            button("Accept", Action.CHOOSE, accepted, style="primary"),
             button("Change", Form.CHANGE, target),
         ]
     elif len(options) <= MOST_BUTTONS and all(
@@ -56,6 +73,23 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
     if cut:
         buttons.append(button("Read it all", Form.CHANGE, target))
     return [rich(words), context(*_waiting(decision)), *actions(*buttons)]
+
+
+def _advice(decision: Decision, advice: Recommendation, room: int) -> list[Json]:
+    chosen = next((option for option in options_of(decision) if option.label == advice.option), None)
+    if chosen is None:
+        words = spans("\nI don’t know your preference.")
+    else:
+        words = spans(f"\n{RECOMMENDERS[advice.author]}: ") + spans(described(chosen), bold=True)
+        words += spans(f" ({advice.confidence} confidence)" if advice.confidence else "")
+    lines = [
+        advice.why and trimmed(advice.why, room),
+        advice.evidence and f"Evidence: {trimmed(advice.evidence, IN_A_LIST)}",
+        advice.askers != advice.option
+        and advice.askers
+        and f"The {decision.asker} itself recommends: {advice.askers}",
+    ]
+    return words + spans("".join(f"\n{line}" for line in lines if line))
 
 
 def question(decision: Decision, room: int) -> list[Json]:
@@ -75,12 +109,16 @@ def outcome(decision: Decision) -> str:
             return f":white_check_mark: Applied{after}"
         case DecisionState.FAILED:
             return f":x: Failed{after}"
+        case DecisionState.UNKNOWN if result:
+            return f":warning: Outcome unknown{after}"
         case DecisionState.UNKNOWN:
             return ":warning: Outcome unknown: the workflow took the answer and never said what came of it"
         case DecisionState.WITHDRAWN:
             return f"Withdrawn{after}"
         case DecisionState.EXPIRED:
             return "Expired with no answer, so nothing was approved"
+    if is_pulses_to_apply(decision):
+        return ":hourglass_flowing_sand: Started, and not finished yet"
     if decision.collected_at:
         return ":hourglass_flowing_sand: The workflow has the answer, and has not applied it yet"
     if decision.chased:
@@ -90,11 +128,14 @@ def outcome(decision: Decision) -> str:
 
 def _waiting(decision: Decision) -> list[str | None]:
     blocked = literal(one_line(decision.blocks or "a waiting workflow", IN_A_NOTE))
-    stands = decision.kind is DecisionKind.PREFERENCE and can_stand(decision)
+    stands = decision.kind is DecisionKind.PREFERENCE and decision.may_stand
     return [
         f":raising_hand: Blocks {blocked}" if decision.blocking else None,
         f"Asked {ago(decision.created_at)}",
         f"Expires {when(decision.expires_at)}" if decision.expires_at else None,
+        f"With no answer by {when(decision.default_at)}: {literal(one_line(decision.default_option or '', 100))}"
+        if decision.default_at
+        else None,
         "The owner decides" if decision.owner_only else None,
         "I will remember the answer" if stands else None,
     ]
@@ -112,7 +153,7 @@ def _fate(decision: Decision) -> list[str]:
     answer = answer_of(decision)
     if answer is None:
         return [outcome(decision)]
-    who = (
+    who = NOT_A_PERSON.get(answer.by) or (
         f"From memory, as {mention(answer.by)} answered before"
         if answer.standing
         else f"Answered by {mention(answer.by)}"
@@ -123,7 +164,10 @@ def _fate(decision: Decision) -> list[str]:
 def _mends(decision: Decision) -> list[Json]:
     target = Target(goal=decision.workflow_id, id=decision.id)
     if decision.state is DecisionState.UNKNOWN:
-        ask = "The workflow is offered the answer again. If it already acted on it, it may act twice."
+        again = (
+            "I start it again" if is_pulses_to_apply(decision) else "The workflow is offered the answer again"
+        )
+        ask = f"{again}. If the work was already done, it may be done twice."
         return actions(button("Retry", Action.RETRY, target, ask=ask))
     if decision.state is DecisionState.ANSWERED and decision.chased:
         ask = "I will stop reminding you. The answer still holds if the workflow comes for it."

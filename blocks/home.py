@@ -9,7 +9,7 @@ from blocks.kit import DIVIDER, Drawn, actions, button, context, header, link, p
 from blocks.text import Json, literal, mention
 from bot.access import Role
 from bot.phrases import trimmed
-from bot.shows import Connect, Home, Log, Memory
+from bot.shows import Connect, Details, FocusAreas, Home, Log, Memory
 from bot.soul import parse_soul
 from storage.tables import Workflow
 
@@ -38,7 +38,14 @@ def overview(
 
 
 def goal_page(
-    workflow: Workflow, role: Role, state: list[Json], needs: list[Json], done: list[Json]
+    workflow: Workflow,
+    role: Role,
+    state: list[Json],
+    needs: list[Json],
+    focus: list[Json],
+    done: list[Json],
+    *,
+    has_model: bool,
 ) -> Drawn:
     goal = Target(goal=workflow.id)
     objective = workflow.soul and literal(trimmed(parse_soul(workflow.soul).objective, 400))
@@ -48,13 +55,22 @@ def goal_page(
         return Drawn("Home", blocks)
     if needs:
         blocks += [DIVIDER, header("Needs you" if workflow.open_decisions else "Just decided"), *needs]
-    talk = f"*Talk to Pulse:* write `{workflow.slug} status` in the Messages tab, or after a mention."
+    if focus:
+        blocks += [DIVIDER, header("Focus"), *focus]
+    opening = "how are we doing?" if has_model else "status"
+    talk = f"*Talk to Pulse:* write `{workflow.slug} {opening}` in the Messages tab, or after a mention."
     owners = [
         button("Edit", Form.EDIT, goal),
+        button("Autonomy", Form.AUTONOMY, goal),
+        link("Focus", FocusAreas(goal=workflow.id)),
         link("Connect", Connect(goal=workflow.id)),
         None if workflow.paused_at else pause_button(workflow),
     ]
-    details = link("Whole log", Log(goal=workflow.id)), link("Memory", Memory(goal=workflow.id))
+    details = (
+        link("Details", Details(goal=workflow.id)),
+        link("Whole log", Log(goal=workflow.id)),
+        link("Memory", Memory(goal=workflow.id)),
+    )
     blocks += [DIVIDER, header("What was done"), *done, DIVIDER]
     return Drawn("Home", [*blocks, *actions(*details, *owners * (role is Role.OWNER)), context(talk)])
 

@@ -99,6 +99,12 @@ def option(label: str, value: str, description: str = "") -> Json:
     )
 
 
+def menu(choices: dict[str, Action | Form], to: Target) -> Json:
+    """Each option's value names its own action."""
+    options = [option(label, f"{action} {to.value}") for label, action in choices.items()]
+    return {"type": "overflow", "action_id": Action.MENU.value, "options": options}
+
+
 def window(title: str, blocks: Sequence[Json], *, metadata: str = "") -> Json:
     view = {"type": "modal", "title": plain(title, 24), "close": plain("Close"), "blocks": list(blocks)}
     return view | {"private_metadata": metadata}

@@ -5,14 +5,14 @@ from itertools import groupby
 
 from blocks.actions import Action, Form, Target
 from blocks.cards import outcome
-from blocks.kit import Drawn, actions, button, context, option, pager, section, sections
+from blocks.kit import Drawn, actions, button, context, menu, pager, section
 from blocks.text import Json, literal, mention, on_day
 from bot import clock, phrases
 from bot.goals.lookup import spec_of
 from bot.memory import TITLES
 from bot.shows import Log, Memory
 from bot.status.sentence import target
-from storage.tables import Decision, LogEntry, MemoryLine, Workflow
+from storage.tables import Decision, LogEntry, MemoryLine, Source, Workflow
 
 KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a daily figure"}
 
@@ -25,7 +25,14 @@ def log(show: Log, workflow: Workflow, entries: Entries, *, more: bool) -> Drawn
 
 
 def log_lines(entries: Entries) -> list[Json]:
-    return sections((_log_line(*entry) for entry in entries), "\n\n")
+    def undo(entry: LogEntry) -> Json | None:
+        return (
+            button("Undo", Action.UNDO_CHANGE, Target(goal=entry.workflow_id, id=entry.id))
+            if entry.revision
+            else None
+        )
+
+    return [section(_log_line(entry, decision), undo(entry)) for entry, decision in entries]
 
 
 def memory(show: Memory, workflow: Workflow, lines: Sequence[MemoryLine], *, more: bool) -> Drawn:
@@ -51,9 +58,9 @@ def metrics(workflow: Workflow) -> Drawn:
         }
         facts = ["primary" * (name == spec.primary), KINDS[metric.kind], literal(target(name, metric, today))]
         shown = {"Edit": choices["Edit"]} if name == spec.primary else choices
-        menu = _menu(shown, Target(goal=workflow.id, name=name))
+        more = menu(shown, Target(goal=workflow.id, name=name))
         blocks.append(
-            section(f"*{literal(name.replace('_', ' '))}*\n{' · '.join(filter(None, facts))}", menu)
+            section(f"*{literal(name.replace('_', ' '))}*\n{' · '.join(filter(None, facts))}", more)
         )
     return Drawn(
         "Metrics", [*blocks, *actions(button("Add a metric", Form.METRIC, Target(goal=workflow.id)))]
@@ -63,9 +70,10 @@ def metrics(workflow: Workflow) -> Drawn:
 def _log_line(entry: LogEntry, decision: Decision | None) -> str:
     facts = [
         on_day(entry.at),
-        mention(entry.person) if entry.person else None,
+        mention(entry.person) if entry.person else "Pulse" if entry.by_pulse else None,
         f"Reason: {literal(phrases.one_line(entry.why, 500))}" if entry.why else None,
         outcome(decision) if decision and decision.answer else None,
+        f"*Afterwards:* {literal(phrases.one_line(entry.outcome, 400))}" if entry.outcome else None,
     ]
     return f"{literal(phrases.one_line(entry.what, 600))}\n> {' · '.join(filter(None, facts))}"
 
@@ -73,15 +81,9 @@ def _log_line(entry: LogEntry, decision: Decision | None) -> str:
 def _memory_line(line: MemoryLine) -> Json:
     facts = [
         on_day(line.at),
-        mention(line.person) if line.person else None,
+        mention(line.person) if line.person else "my inference" if line.source is Source.INFERENCE else None,
         "*standing answer*, until removed" if line.standing_decision_id else None,
     ]
     text = f"{literal(phrases.trimmed(line.text, 1_300))}\n> {' · '.join(filter(None, facts))}"
     choices: dict[str, Action | Form] = {"Edit": Form.LINE, "Remove": Action.FORGET_LINE}
-    return section(text, _menu(choices, Target(goal=line.workflow_id, id=line.id)) if line.id else None)
-
-
-def _menu(choices: dict[str, Action | Form], to: Target) -> Json:
-    """Each option's value names its own action."""
-    options = [option(label, f"{action} {to.value}") for label, action in choices.items()]
-    return {"type": "overflow", "action_id": Action.MENU.value, "options": options}
+    return section(text, menu(choices, Target(goal=line.workflow_id, id=line.id)) if line.id else None)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from blocks import status
 from blocks.actions import Action, Form, Target
-from blocks.kit import Drawn, actions, button, context, option, pager, plain, section, sections
+from blocks.kit import LONGEST_TEXT, Drawn, actions, button, context, option, pager, plain, section, sections
 from blocks.text import Json, literal, mention, with_people
 from bot import clock, phrases
 from bot.errors import PERSON
@@ -19,6 +19,7 @@ FORMS = {
     "new": ("New goal", Form.NEW, "One form makes a goal, and ends with a line to paste into cron."),
     "edit": ("Edit", Form.EDIT, "Change {name}’s goal, target, people or privacy."),
     "report": ("Type a reading", Form.REPORT, "What is the reading for {name}?"),
+    "autonomy": ("Autonomy", Form.AUTONOMY, "Choose what I may do for {name} without asking."),
 }
 WORDS = """\
 *Any member*
@@ -28,24 +29,28 @@ WORDS = """\
 *A goal’s owner and collaborators*
 `report GOAL 6490` type a reading; `retract GOAL` takes the last one back
 `decisions GOAL` what waits for an answer
-`check GOAL` look at everything now
+`check GOAL` look at everything now; `review GOAL` think it all through
+`run GOAL ROUTE`, `stop GOAL` and `hold GOAL` the runs that I start
+`focus GOAL` what matters now
 `snooze GOAL 3d` quiet its open alarms
 `log GOAL` what was decided; `memory GOAL` what I remember
 
 *Its owner*
 `edit GOAL` the goal, its target, people and privacy
+`autonomy GOAL` what I may do without asking
 `connect GOAL` the line that makes a workflow report
 `pause GOAL 2w` and `resume GOAL`
 
 *Admins*
 `new` make a goal
 `digest here 09:00`, `digest now`, `digest off`
-`transfer GOAL @someone`, `archive GOAL`, `unarchive GOAL`, `doctor`"""
+`transfer GOAL @someone`, `archive GOAL`, `unarchive GOAL`
+`usage` what the model costs; `doctor` checks the set-up"""
 
 
 def say(words: Say) -> Drawn:
-    lines = with_people(words.text, words.people).split("\n")
-    return Drawn(words.text.replace(PERSON, "someone"), sections(line or " " for line in lines))
+    parts = phrases.in_parts(with_people(words.text, words.people), LONGEST_TEXT)
+    return Drawn(words.text.replace(PERSON, "someone"), [section(part) for part in parts])
 
 
 def help_page(unknown: str | None) -> Drawn:

@@ -9,7 +9,7 @@ from bot import clock, phrases
 from bot.goals.lookup import spec_of, unit_of
 from bot.shows import Decisions
 from bot.status import sentence
-from bot.status.standing import Standing, standing_of
+from bot.status.standing import Standing, dissent, standing_of
 from storage.tables import Status, Workflow
 
 LIGHTS = {
@@ -35,7 +35,26 @@ def summary(workflow: Workflow) -> list[Json]:
     standing = standing_of(workflow)
     until = f"Paused until {when(workflow.paused_until)}" if workflow.paused_until else None
     details = [sparkline(standing.recent), _measured(workflow, standing), until]
-    return [section(headline(workflow)), *([context(*details)] if any(details) else []), *doubt(workflow)]
+    return [
+        *sections([headline(workflow), *remarks(workflow)]),
+        *([context(*details)] if any(details) else []),
+        *doubt(workflow),
+    ]
+
+
+def remarks(workflow: Workflow) -> list[str]:
+    """What the status alone does not say."""
+    lines = []
+    if verdict := dissent(workflow):
+        said = literal(phrases.one_line(verdict.reason, 400))
+        lines.append(
+            f"{LIGHTS[verdict.status]} *My own verdict is {verdict.status.replace('_', ' ')}:* {said}"
+        )
+    if workflow.held_at:
+        lines.append(
+            f":double_vertical_bar: *It was put on hold {ago(workflow.held_at)},* so I start no runs."
+        )
+    return lines
 
 
 def doubt(workflow: Workflow) -> list[Json]:
@@ -64,6 +83,9 @@ def row(workflow: Workflow, actions_this_week: int | None = None) -> str:
     state = sentence.label(workflow)
     if workflow.paused_at and clock.now() - workflow.paused_at >= clock.DAY:
         state += f" {phrases.span(clock.now() - workflow.paused_at)}"
+    if verdict := dissent(workflow):
+        state += f" (my verdict: {verdict.status.replace('_', ' ')})"
+    state += ", on hold" * bool(workflow.held_at and not workflow.paused_at)
     top = f"{light(workflow)} *{literal(workflow.name)}*{' :lock:' * workflow.private} · {state}"
     if standing.metric and not standing.gap:
         metric = spec_of(workflow).metrics[standing.metric]
@@ -89,7 +111,7 @@ def steering(workflow: Workflow) -> list[Json | None]:
         link(waiting, Decisions(goal=workflow.id)) | {"style": "primary"}
         if workflow.open_decisions
         else None,
-        button("Resume", Action.RESUME, goal) if workflow.paused_at else None,
+        button("Resume", Action.RESUME, goal) if workflow.paused_at or workflow.held_at else None,
         button("Type a reading", Form.REPORT, goal) if spec_of(workflow).metrics else None,
     ]
 

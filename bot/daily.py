@@ -6,12 +6,15 @@ from datetime import datetime
 from sqlmodel import Session
 
 from bot import clock, log, outbox
+from bot.agent import waking
+from bot.agent.presence import has_model
 from bot.alarms.ledger import is_snoozed, open_alarms
 from bot.decisions import cards
 from bot.goals.lookup import owned_by, spec_of
 from bot.people import person
 from bot.shows import Daily, GoalNews, Weekly
 from bot.status.periods import closing_line
+from bot.status.standing import dissent
 from bot.watch import up_to_date
 from storage.tables import Person, Status, Workflow
 
@@ -52,6 +55,14 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
     last_check = workflow.checked_on or clock.day_of(workflow.created_at, workflow.timezone)
     if closing := closing_line(tx, workflow, last_check):
         log.note(tx, workflow, closing)
+    if waking.check_is_overdue(tx, workflow) and has_model(tx, workflow):
+        log.note(
+            tx,
+            workflow,
+            "The goal check is still waiting for the model, so this goes by rules alone.",
+            top=True,
+        )
+    disagrees, workflow.verdict_is_news = workflow.verdict_is_news and dissent(workflow), False
     alarms = open_alarms(tx, workflow)
     decisions = [
         *cards.open_decisions(tx, workflow),
@@ -73,7 +84,7 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
         workflow.told_at, workflow.timezone
     )
     workflow.checked_status = status
-    if not (pressing or ringing or turned or lingering or log.has_news(tx, workflow)):
+    if not (pressing or ringing or turned or lingering or disagrees or log.has_news(tx, workflow)):
         return None
     workflow.told_status, workflow.told_at = status, clock.now()
     for decision in decisions:

@@ -13,6 +13,7 @@ from bot.goals.lookup import by_urgency, seen_by
 from bot.outbox import Address
 from bot.shows import DigestPage
 from bot.status.sentence import label
+from bot.status.standing import dissent
 from bot.watch import watch
 from storage.queries import first, insert
 from storage.tables import Digest, Person, Status, Via, Workflow
@@ -74,7 +75,9 @@ def send(tx: Session, channel: str) -> bool:
 
 def is_quiet(goal: Workflow) -> bool:
     well = goal.status is Status.ON_TRACK or label(goal) == "being watched"
-    return well and not (goal.open_alarms or goal.open_decisions or goal.paused_at)
+    return well and not (
+        goal.open_alarms or goal.open_decisions or goal.paused_at or goal.held_at or dissent(goal)
+    )
 
 
 def tally(goals: Sequence[Workflow]) -> str:

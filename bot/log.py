@@ -17,10 +17,13 @@ def record(
     person: str | None = None,
     why: str | None = None,
     decision: Decision | None = None,
-) -> None:
-    decision_id = decision.id if decision else None
+    judged: bool = False,
+) -> LogEntry:
     entry = LogEntry(workflow_id=workflow.id, at=clock.now(), what=what, person=person, why=why)
-    tx.add(entry.sqlmodel_update({"decision_id": decision_id}))
+    entry.decision_id = decision.id if decision else None
+    entry.judge_at = clock.now() + clock.WEEK if judged else None
+    tx.add(entry)
+    return entry
 
 
 def entries(
@@ -37,16 +40,16 @@ def actions_this_week(tx: Session, workflow: Workflow) -> int:
     return count(tx, select(LogEntry.id).where(LogEntry.workflow_id == workflow.id, recent))
 
 
-def note(tx: Session, workflow: Workflow, text: str, *, quiet: bool = False) -> None:
+def note(tx: Session, workflow: Workflow, text: str, *, quiet: bool = False, top: bool = False) -> None:
     if not count(tx, select(Note.id).where(Note.workflow_id == workflow.id, Note.text == text)):
-        tx.add(Note(workflow_id=workflow.id, text=text, quiet=quiet))
+        tx.add(Note(workflow_id=workflow.id, text=text, quiet=quiet, top=top))
 
 
 def take_notes(tx: Session, workflow: Workflow) -> list[str]:
     notes = tx.exec(select(Note).where(Note.workflow_id == workflow.id).order_by(col(Note.id))).all()
     for each in notes:
         tx.delete(each)
-    return [each.text for each in sorted(notes, key=lambda each: each.quiet)]
+    return [each.text for each in sorted(notes, key=lambda each: (not each.top, each.quiet))]
 
 
 def has_news(tx: Session, workflow: Workflow) -> bool:

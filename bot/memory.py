@@ -1,6 +1,7 @@
 """Goal memory: how the goal is managed, one dated line an entry. Code stamps each line's source."""
 
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, or_, select
 
@@ -19,7 +20,13 @@ TITLES = {
     Section.BETS: "Open bets",
     Section.WAITING: "Waiting on the owner",
 }
+UNSIGNED = {Source.INFERENCE: " (Pulse’s inference)", Source.RESULT: " (result)"}
 APPROVALS_SHOWN_FOR = timedelta(days=14)
+# For what a person said that the agent did not pick out as lasting.
+REMARKS_SHOWN_FOR = timedelta(days=90)
+CONSOLIDATED_PAST = 45
+LONGEST_INFERENCE = 400
+LONGEST_QUOTE = 1_200
 
 
 def lines(tx: Session, workflow: Workflow) -> list[MemoryLine]:
@@ -64,6 +71,46 @@ def keep_answer(
         # A person's own words stay: they teach more than one approval does.
         line.shown_until = clock.now() + APPROVALS_SHOWN_FOR
     tx.add(line)
+    outbox.changed(tx, "memory", workflow.id)
+
+
+def keep(tx: Session, workflow: Workflow, section: Section, text: str, source: Source) -> MemoryLine:
+    """A line that is no person's."""
+    line = MemoryLine(
+        workflow_id=workflow.id, section=section, text=" ".join(text.split()), source=source, at=clock.now()
+    )
+    tx.add(line)
+    outbox.changed(tx, "memory", workflow.id)
+    return line
+
+
+def keep_words(
+    tx: Session, workflow: Workflow, user_id: str, words: str, at: datetime, *, lasting: bool
+) -> None:
+    section = Section.PREFERENCES if lasting else Section.DECISIONS
+    for part in phrases.in_parts(words, LONGEST_QUOTE):
+        line = _line_by(workflow, tx.get_one(Person, user_id), section, f"“{part}”")
+        tx.add(
+            line.sqlmodel_update(
+                {"at": at, "shown_until": None if lasting else clock.now() + REMARKS_SHOWN_FOR}
+            )
+        )
+    outbox.changed(tx, "memory", workflow.id)
+
+
+def own_lines(tx: Session, workflow: Workflow) -> int:
+    return sum(line.source is Source.INFERENCE for line in lines(tx, workflow))
+
+
+def drop_own(tx: Session, workflow: Workflow, line_ids: Sequence[int]) -> None:
+    """The agent consolidates, but never drops or rewrites a person's line."""
+    for line_id in set(line_ids):
+        line = tx.get(MemoryLine, line_id)
+        if line is None or line.workflow_id != workflow.id or line.person:
+            raise Refusal(
+                f"Line {line_id} is a person’s, or is not there; only your own and results can be replaced."
+            )
+        tx.delete(line)
     outbox.changed(tx, "memory", workflow.id)
 
 
@@ -115,7 +162,9 @@ def as_markdown(tx: Session, workflow: Workflow) -> str:
 
 def _markdown_line(tx: Session, workflow: Workflow, line: MemoryLine) -> str:
     author = tx.get(Person, line.person) if line.person else None
-    source = f" ({author.name or author.id}, {line.source})" if author else ""
+    source = (
+        f" ({author.name or author.id}, {line.source})" if author else UNSIGNED[line.source] * bool(line.id)
+    )
     stands = " [standing answer]" if line.standing_decision_id else ""
     return f"- {clock.day_of(line.at, workflow.timezone)}{source}: {line.text}{stands}"
 

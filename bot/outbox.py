@@ -1,8 +1,10 @@
 """Messages that must follow a change. They are written in the change's own transaction."""
 
+import json
 import logging
 import secrets
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import Self
 
 from sqlmodel import Session, col, select, update
 
@@ -23,6 +25,15 @@ class Address:
     channel: str | None = None
     thread_ts: str | None = None
     response_url: str | None = None
+
+    @classmethod
+    def read(cls, stored: str) -> Self:
+        via, *rest = json.loads(stored)
+        return cls(Via(via), *rest)
+
+    @property
+    def stored(self) -> str:
+        return json.dumps(astuple(self))
 
     @property
     def lane(self) -> str:

@@ -66,3 +66,9 @@ def trimmed(text: str, length: int) -> str:
 
 def one_line(text: str, length: int = 200) -> str:
     return trimmed(" ".join(text.split()), length)
+
+
+def in_parts(text: str, length: int) -> list[str]:
+    """Cut at the end of a line where it can be, or else of a word."""
+    up_to_full = rf"\S.{{0,{length - 1}}}"
+    return re.findall(rf"{up_to_full}(?=\n|\Z)|{up_to_full}(?=\s)|{up_to_full}", text, re.DOTALL)

@@ -6,12 +6,13 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 from sqlmodel import Session, col, select
 
-from bot import clock
+from bot import clock, concerns
+from bot.agent import waking
 from bot.goals.lookup import look_again, spec_of
 from bot.reports import Amount, Body, Key, Moment, cleaned
 from bot.spec.names import Name
 from storage.queries import first, insert
-from storage.tables import Route, Run, RunStatus, Workflow
+from storage.tables import Launch, Route, Run, RunStatus, Workflow
 
 LOG_KEPT = 10_000
 ERROR_KEPT = 2_000
@@ -39,6 +40,7 @@ class RunReport(Body):
     log: Log | None = Field(default=None, description=f"the last {LOG_KEPT:,} characters are kept")
     cost_usd: Annotated[Amount, Field(ge=0)] | None = None
     steps: list[StepReport] = Field(default=[], max_length=200)
+    concerns: list[Error] = Field(default=[], max_length=50, description="bare ones, a line each")
 
     @model_validator(mode="after")
     def _times_agree(self) -> Self:
@@ -55,6 +57,10 @@ def record(tx: Session, workflow: Workflow, report: RunReport) -> Run:
     ended_at = None if report.status is RunStatus.STARTED else min(report.ended_at or now, now)
     started_at = min(report.started_at or ended_at or now, now)
     run = by_key(tx, workflow, report.id)
+    # What became of a run that Pulse started is for Pulse to say.
+    if run and first(tx, select(Launch.id).where(Launch.run_id == run.id)):
+        return run
+    had_ended = bool(run and run.ended_at)
     was_on = run.route if run else report.route or _only_route(workflow)
     if run is None:
         run = Run(
@@ -71,9 +77,14 @@ def record(tx: Session, workflow: Workflow, report: RunReport) -> Run:
         run.started_at, run.route = min(started_at, run.started_at), run.route or report.route or ""
     else:
         return run
-    _hear(tx, workflow, run)
+    hear(tx, workflow, run)
     if run.route != was_on:
         _forget_if_unused(tx, workflow, was_on)
+    if ended_at and not had_ended:
+        for summary in report.concerns:
+            concerns.raise_bare(tx, workflow, summary, run.key, None)
+        if run.status is not RunStatus.SUCCEEDED:
+            waking.run_failed(tx, workflow, run)
     look_again(tx, workflow)
     return run
 
@@ -114,7 +125,7 @@ def _only_route(workflow: Workflow) -> str:
     return routes.pop() if len(routes) == 1 else ""
 
 
-def _hear(tx: Session, workflow: Workflow, run: Run) -> None:
+def hear(tx: Session, workflow: Workflow, run: Run) -> None:
     heard_at = run.ended_at or run.started_at
     if route := first(tx, select(Route).where(Route.workflow_id == workflow.id, Route.name == run.route)):
         route.heard_at = max(route.heard_at, heard_at)

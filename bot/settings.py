@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from datetime import timedelta
 from io import StringIO
 from ipaddress import ip_address
 from pathlib import Path
@@ -20,6 +21,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.durations import Duration
 from bot.errors import Refusal
 from bot.spec.names import UserId
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL
@@ -51,6 +53,18 @@ def _host(given: str) -> str:
     return host
 
 
+def _key(key: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+        raise ValueError("it holds a space or a stray character; copy the key again.")
+    return key
+
+
+def _patience(length: timedelta) -> timedelta:
+    if length > timedelta(hours=1):
+        raise ValueError("it is over an hour; give 1h at most.")
+    return length
+
+
 def _base_url(example: str) -> AfterValidator:
     """Paths are added to such a URL, and it is pasted into shell lines."""
 
@@ -79,6 +93,12 @@ class Settings(BaseSettings):
     pulse_public_url: Annotated[str, _base_url("https://pulse.example.com")] | None = None
     pulse_admins: Annotated[list[UserId], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_create: Annotated[Literal["admins", "members"], ANY_CASE] = "admins"
+    anthropic_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
+    anthropic_base_url: Annotated[str, _base_url("https://api.anthropic.com")] = "https://api.anthropic.com"
+    pulse_model: str = "claude-sonnet-5-6"
+    pulse_model_timeout: Annotated[Duration, AfterValidator(_patience)] = timedelta(minutes=2)
+    pulse_goal_daily_usd: float = Field(default=1, ge=0, allow_inf_nan=False)
+    pulse_monthly_usd: float = Field(default=100, ge=0, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -113,11 +133,11 @@ class Settings(BaseSettings):
             return "." in host and not host.endswith((".localhost", ".local", ".internal"))
 
 
-def read_settings() -> Settings:
+def read_settings(**given: Any) -> Settings:
     try:
-        if ENV_FILE.is_file():
+        if ENV_FILE.is_file() and "_env_file" not in given:
             _check_lines(ENV_FILE.read_text(ENCODING))
-        return Settings()
+        return Settings(**given)
     except UnicodeDecodeError:
         raise Refusal(".env is not UTF-8 text; save it as UTF-8.") from None
     except OSError as error:

@@ -38,7 +38,7 @@ class FormButton(BaseModel):
     """Only a click or a slash command can open a form, so a typed word gets a button."""
 
     show: Literal["form"] = "form"
-    form: Literal["new", "edit", "report"]
+    form: Literal["new", "edit", "report", "autonomy"]
     goal: int | None = None
 
 
@@ -67,6 +67,20 @@ class Decisions(BaseModel):
 class Metrics(BaseModel):
     show: Literal["metrics"] = "metrics"
     goal: int
+
+
+class FocusAreas(BaseModel):
+    show: Literal["focus"] = "focus"
+    goal: int
+
+
+class Details(BaseModel):
+    show: Literal["details"] = "details"
+    goal: int
+
+
+class Usage(BaseModel):
+    show: Literal["usage"] = "usage"
 
 
 class Alarms(BaseModel):
@@ -135,6 +149,7 @@ class Home(BaseModel):
 Show = (
     Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
     | Decisions | Metrics | Daily | Weekly | DigestPage | Home
+    | FocusAreas | Details | Usage
 )  # fmt: skip
 
 _SHOWS: TypeAdapter[Show] = TypeAdapter(Annotated[Show, Field(discriminator="show")])

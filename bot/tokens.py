@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import uuid
+from typing import Any
 
 from sqlmodel import Session, col, delete, select
 
@@ -12,12 +13,18 @@ from storage.tables import Token, Workflow
 
 
 def issue(tx: Session, workflow: Workflow, *, builder: bool = False) -> str:
-    token = f"pulse_{secrets.token_urlsafe(32)}"
-    tx.add(Token(workflow_id=workflow.id, digest=_digest(token), builder=builder, created_at=clock.now()))
     if not workflow.ping_key:
         replace_ping_key(tx, workflow)
     outbox.changed(tx, "credentials", workflow.id)
-    return token
+    return _made(tx, workflow, builder=builder)
+
+
+def issue_for_step(tx: Session, workflow: Workflow, run: str, step: str) -> str:
+    return _made(tx, workflow, builder=False, run=run, step=step)
+
+
+def revoke_for_run(tx: Session, workflow: Workflow, run: str) -> None:
+    tx.exec(delete(Token).where(col(Token.workflow_id) == workflow.id, col(Token.run) == run))
 
 
 def replace_ping_key(tx: Session, workflow: Workflow) -> None:
@@ -32,7 +39,7 @@ def revoke(tx: Session, workflow: Workflow) -> None:
 
 
 def live(tx: Session, workflow: Workflow) -> int:
-    return count(tx, select(Token.id).where(Token.workflow_id == workflow.id))
+    return count(tx, select(Token.id).where(Token.workflow_id == workflow.id, col(Token.run).is_(None)))
 
 
 def holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
@@ -45,6 +52,12 @@ def pinged(tx: Session, ping_key: str) -> Workflow | None:
 
 def ping_url(workflow: Workflow, base_url: str) -> str | None:
     return f"{base_url}/ping/{workflow.ping_key}" if workflow.ping_key else None
+
+
+def _made(tx: Session, workflow: Workflow, **fields: Any) -> str:
+    token = f"pulse_{secrets.token_urlsafe(32)}"
+    tx.add(Token(workflow_id=workflow.id, digest=_digest(token), created_at=clock.now(), **fields))
+    return token
 
 
 def _digest(token: str) -> str:

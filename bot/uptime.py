@@ -40,13 +40,21 @@ def come_back(tx: Session) -> None:
         _own_up(tx, now - began)
 
 
-def outages_since(tx: Session, moment: datetime) -> Sequence[Outage]:
-    return tx.exec(select(Outage).where(Outage.ended_at > moment).order_by(col(Outage.began_at))).all()
+def hear_again(tx: Session) -> None:
+    last = last_sign(tx, HEARING)
+    if last and clock.now() - last > clock.MINUTE:
+        tx.add(Outage(began_at=last, ended_at=clock.now(), deaf=True))
+    sign(tx, HEARING)
 
 
-def extended(tx: Session, start: datetime, deadline: datetime) -> datetime:
-    """The deadline, moved by the time that Pulse was down while it ran."""
-    for outage in outages_since(tx, start):
+def outages_since(tx: Session, moment: datetime, *, deaf: bool = False) -> Sequence[Outage]:
+    query = select(Outage).where(Outage.ended_at > moment, Outage.deaf == deaf)
+    return tx.exec(query.order_by(col(Outage.began_at))).all()
+
+
+def extended(tx: Session, start: datetime, deadline: datetime, *, deaf: bool = False) -> datetime:
+    """The deadline, moved by the time that Pulse was down, or could not hear Slack, while it ran."""
+    for outage in outages_since(tx, start, deaf=deaf):
         if outage.began_at < deadline:
             deadline += outage.ended_at - max(outage.began_at, start)
     return deadline

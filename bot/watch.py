@@ -3,6 +3,7 @@
 from sqlmodel import Session
 
 from bot import clock, log, outbox, phrases
+from bot.actions.rules import recommend_measuring
 from bot.alarms import ledger
 from bot.alarms.measuring import survey_metrics
 from bot.alarms.running import survey_runs
@@ -43,6 +44,8 @@ def watch(tx: Session, workflow: Workflow, *, settings_changed: bool = False) ->
         if settings_changed and key not in survey.found:
             alarm.dropped = "the goal's settings changed"
     ledger.settle(survey)
+    if not (workflow.paused_at or workflow.archived_at):
+        recommend_measuring(tx, workflow, survey.found.keys() - survey.open.keys(), survey.found.keys())
 
     tomorrow = clock.start_of(clock.today(workflow.timezone) + clock.DAY, workflow.timezone)
     workflow.watch_at = None if workflow.archived_at else min([tomorrow, *survey.deadlines])

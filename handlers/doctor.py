@@ -13,6 +13,8 @@ from ruamel.yaml import YAML
 from sqlmodel import Session, col, select
 
 from bot import phrases
+from bot.agent.exchange import Down, Refused
+from bot.agent.meter import PRICES
 from bot.errors import Refusal
 from bot.goals.lookup import active
 from bot.people import admins
@@ -50,11 +52,12 @@ class Finding:
 
 async def examine(services: Services) -> list[Finding]:
     settings = services.settings
-    slack, server = await asyncio.gather(credentials(settings, services.slack), _server(settings))
+    slack, server, model = await asyncio.gather(
+        credentials(settings, services.slack), _server(settings), _model(services)
+    )
     # Without a working token every channel would look lost.
     digests = await _digests(services) if slack[0].health is Health.GOOD else []
     stored = await services.database.read(_store)
-    model = Finding("Model", Health.NOTE, "None is used: this version runs on rules alone.")
     return [*slack, *digests, server, _address(settings), *stored, model]
 
 
@@ -151,6 +154,21 @@ async def _channel(slack: SlackApi, channel: str) -> Finding:
     if unfit := unfit_for_posts(info):
         return Finding("Digest", Health.BROKEN, f"#{info.get('name')}: {unfit}")
     return Finding("Digest", Health.GOOD, f"Pulse can post in #{info.get('name')}.")
+
+
+async def _model(services: Services) -> Finding:
+    if services.model is None:
+        return Finding("Model", Health.NOTE, "ANTHROPIC_API_KEY is not set, so Pulse goes by rules alone.")
+    try:
+        name = await services.model.check()
+    except (Down, Refused) as trouble:
+        return Finding("Model", Health.BROKEN, str(trouble))
+    dearest = (
+        ""
+        if services.settings.pulse_model in PRICES
+        else " Its price is not known, so it is metered at the dearest."
+    )
+    return Finding("Model", Health.GOOD, f"The key works, for {name}.{dearest}")
 
 
 async def _server(settings: Settings) -> Finding:

@@ -20,6 +20,10 @@ class Background:
         self._tasks.add(task)
         task.add_done_callback(self._finished)
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
     async def idle(self) -> None:
         while self._tasks:
             await asyncio.wait(self._tasks)

@@ -9,12 +9,13 @@ from blocks import replies
 from blocks.kit import Drawn, context
 from blocks.text import Json
 from bot import clock, inbox
+from bot.decisions import defaults
 from bot.errors import Refusal
 from bot.outbox import Address
 from bot.people import person
 from bot.reports import digest
 from bot.settings import Settings
-from bot.shows import goal_of, read_show
+from bot.shows import Cards, goal_of, read_show
 from jobs.screens import Screen, draw, refusal_as_show
 from storage.queries import first
 from storage.tables import Message, Shown, Via, Workflow
@@ -88,8 +89,12 @@ def sent(tx: Session, letter: Letter, channel: str | None = None, ts: str | None
 def arrived(tx: Session, message_id: int, channel: str, ts: str) -> None:
     message = tx.get_one(Message, message_id)
     message.channel, message.ts, message.unsure_since = channel, ts, None
-    if not message.thread_ts and (goal := goal_of(read_show(message.show))):
+    show = read_show(message.show)
+    if not message.thread_ts and (goal := goal_of(show)):
         inbox.bind(tx, channel, ts, goal)
+    if isinstance(show, Cards) and message.via is Via.DM:
+        for decision_id in show.decisions:
+            defaults.delivered(tx, decision_id)
 
 
 def readdress(tx: Session, message_id: int, to: Address) -> None:

@@ -33,6 +33,8 @@ class Job:
     key: Mapped[Any]
     deadline: Mapped[Any]
     work: Callable[[Any], Awaitable[object]]
+    # It can take minutes, and goes on from the store after a restart, so stopping does not wait long for it.
+    slow: bool = False
 
 
 class Queue:

@@ -9,13 +9,17 @@ from apscheduler.triggers.interval import IntervalTrigger
 from sqlmodel import Session, col
 
 from bot import daily, digest, inbox, uptime
-from bot.decisions.following import follow_up
+from bot.actions import approvals
+from bot.agent import routine
+from bot.agent.loop import Agent
 from bot.watch import up_to_date
+from bot.workflows import schedules
 from jobs import letters
 from jobs.delivery import Delivery
 from jobs.queue import Job, Queue
+from jobs.runner import run_next
 from jobs.services import Services
-from storage.tables import Decision, Digest, Message, Person, Workflow
+from storage.tables import Conversation, Decision, Digest, Launch, LogEntry, Message, Person, Workflow
 
 TICK_SECONDS = 1
 LIFESIGN_SECONDS = 30
@@ -36,7 +40,10 @@ class Schedule:
         self._services = services
         self._each_lifesign = each_lifesign
         jobs = [*_jobs(services), *more_jobs]
-        self._queues = [Queue(job, services.database, services.background) for job in jobs]
+        self._queues = [
+            Queue(job, services.database, services.slow_work if job.slow else services.background)
+            for job in jobs
+        ]
         self._listening = ExitStack()
         # By default APScheduler skips a run that is a second late.
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
@@ -47,7 +54,7 @@ class Schedule:
                 self._services.database.signals.listening(queue.job.topic, queue.wake)
             )
         self._scheduler.add_job(self.tick, _Every(seconds=TICK_SECONDS))
-        self._scheduler.add_job(self._begin, _Every(seconds=LIFESIGN_SECONDS), [self._sign])
+        self._scheduler.add_job(self._begin, _Every(seconds=LIFESIGN_SECONDS), [self.sign])
         self._scheduler.add_job(self._begin, _Every(seconds=TIDY_SECONDS), [self._tidy])
         self._scheduler.start()
         await self.tick()
@@ -59,14 +66,14 @@ class Schedule:
     async def stop(self) -> None:
         self._listening.close()
         self._scheduler.pause()
-        await self._sign()
+        await self.sign()
         self._scheduler.shutdown(wait=False)
 
     async def _begin(self, chore: Callable[[], Coroutine[object, object, None]]) -> None:
         """On stopping, APScheduler cancels what it is running. Background work is given time to end."""
         self._services.background.start(chore())
 
-    async def _sign(self) -> None:
+    async def sign(self) -> None:
         await self._services.database.write(uptime.sign, uptime.RUNNING)
         await self._each_lifesign()
 
@@ -78,10 +85,22 @@ class Schedule:
 def _jobs(services: Services) -> list[Job]:
     write = services.database.write
     delivery = Delivery(services.settings, services.database, services.slack, services.directory)
+    agent = Agent(services.database, services.model)
     return [
+        Job("turns", col(Conversation.id), col(Conversation.due_at), agent.take_turn, slow=True),
+        Job(
+            "launches",
+            col(Launch.workflow_id),
+            col(Launch.due_at),
+            lambda id: run_next(services, id),
+            slow=True,
+        ),
+        Job("schedules", col(Workflow.id), col(Workflow.fire_at), lambda id: write(schedules.fire, id)),
+        Job("checks", col(Workflow.id), col(Workflow.think_at), lambda id: write(routine.daily_check, id)),
+        Job("outcomes", col(LogEntry.id), col(LogEntry.judge_at), lambda id: write(routine.judge, id)),
         Job("watch", col(Workflow.id), col(Workflow.watch_at), lambda id: write(_watch, id)),
         Job("daily", col(Workflow.id), col(Workflow.check_at), lambda id: write(daily.check, id)),
-        Job("decisions", col(Decision.id), col(Decision.due_at), lambda id: write(follow_up, id)),
+        Job("decisions", col(Decision.id), col(Decision.due_at), lambda id: write(approvals.follow, id)),
         Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
         Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
         Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next),

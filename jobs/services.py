@@ -1,13 +1,19 @@
 """What jobs and handlers work with."""
 
+from typing import TYPE_CHECKING
+
 from bot.settings import Settings
 from jobs.background import Background
 from jobs.directory import Directory
 from jobs.slack_api import SlackApi
 from storage.database import Database
 
+if TYPE_CHECKING:
+    from bot.agent.model import Model
+
 STOPPING = "stopping"
 GRACE_SECONDS = 5
+SLOW_GRACE_SECONDS = 0.5
 
 
 class Services:
@@ -17,6 +23,13 @@ class Services:
         self.slack = SlackApi(settings)
         self.directory = Directory(database, self.slack)
         self.background = Background()
+        self.slow_work = Background()
+        self.model: Model | None = None
+        if settings.anthropic_api_key:
+            # The SDK takes two seconds and 50 MB to import.
+            from bot.agent import model
+
+            self.model = model.Model(settings)
         self.stopping = False
 
     def begin_stopping(self) -> None:
@@ -25,7 +38,10 @@ class Services:
         self.database.signals.send([STOPPING])
 
     async def close(self) -> None:
+        await self.slow_work.stop(SLOW_GRACE_SECONDS)
         await self.background.stop(GRACE_SECONDS)
+        if self.model:
+            await self.model.close()
         await self.database.finish_writes()
         await self.slack.close()
         self.database.close()

@@ -1,31 +1,26 @@
 """The small forms: another answer to a card, a typed reading and a line of memory."""
 
-import re
-
 from blocks.actions import Form, Target
 from blocks.cards import described
 from blocks.forms.inputs import choice, day, field, form, text, tick
 from blocks.kit import LONGEST_TEXT, context, rich
 from blocks.text import Json, spans
-from bot.decisions.models import options_of, recommendation_of
+from bot.decisions.models import OWN, options_of, recommendation_of
 from bot.goals.lookup import spec_of
 from bot.memory import TITLES
-from bot.phrases import one_line
+from bot.phrases import in_parts, one_line
 from bot.spec import Kind
-from storage.tables import Author, Decision, MemoryLine, Section, Workflow
+from storage.tables import Decision, MemoryLine, Section, Workflow
 
 REFUSE, OWN_WORDS = "refuse", "words"
 LONGEST_OPTION = 60
-_UP_TO_FULL = rf"\S.{{0,{LONGEST_TEXT - 1}}}"
-# As much as a block holds, ending at a line or else a word, so that no option or address is cut in two.
-_PIECE = re.compile(rf"{_UP_TO_FULL}(?=\n|\Z)|{_UP_TO_FULL}(?=\s)|{_UP_TO_FULL}", re.DOTALL)
 
 
 def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
     options, recommended = options_of(decision), recommendation_of(decision)
     labels = [described(option) for option in options]
     blocks = _whole(decision.question, bold=len(decision.question) <= 300)
-    if recommended:
+    if recommended and recommended.option:
         blocks += _whole(f"Recommended: {recommended.option}\n{recommended.why or ''}".strip())
     if decision.blocks:
         blocks += _whole(f"Blocks {decision.blocks}")
@@ -35,7 +30,7 @@ def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
         blocks += _whole("\n".join(labels))
     answers = {str(place): label for place, label in enumerate(labels)}
     answers |= {REFUSE: "No, none of these", OWN_WORDS: "In my own words"}
-    told = "I remember it." if decision.asker is Author.RULE else "The workflow is told, and I remember it."
+    told = "I remember it." if decision.asker in OWN else "The workflow is told, and I remember it."
     # Words and reason together must fit in a line of memory that its form can hold whole.
     blocks += [
         field("option", "Your answer", choice(answers), optional=True),
@@ -79,11 +74,11 @@ def _reach(decision: Decision) -> str:
     """What "always" would answer, which is more than this question where the asker named a subject."""
     covered = (
         "this very question"
-        if decision.question == decision.subject
+        if decision.question == decision.subject or decision.asker in OWN
         else f"every question on “{one_line(decision.subject, 150)}”"
     )
     return f"For {covered} with these options. Remove it from memory to be asked again."
 
 
 def _whole(words: str, *, bold: bool = False) -> list[Json]:
-    return [rich(spans(piece, bold=bold)) for piece in _PIECE.findall(words)]
+    return [rich(spans(piece, bold=bold)) for piece in in_parts(words, LONGEST_TEXT)]

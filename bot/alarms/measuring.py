@@ -27,7 +27,7 @@ def survey_metrics(survey: Survey) -> None:
 
 def _freshness(survey: Survey, name: str) -> None:
     workflow = survey.workflow
-    allowed, schedules = fresh_for(workflow, name), schedules_measuring(workflow, name)
+    allowed, schedules = fresh_for(workflow, name), schedules_measuring(spec_of(workflow), name)
     heard = history.last_heard(survey.tx, workflow, name)
     if heard is None:
         # A supporting metric may be much newer than its goal.

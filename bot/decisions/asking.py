@@ -3,12 +3,16 @@
 import json
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
 
 from sqlmodel import Session, col, select
 
 from bot import clock, log, phrases
-from bot.decisions import cards
-from bot.decisions.models import Option, Question, Recommendation, answer_of, can_stand, quoted
+from bot.agent import waking
+from bot.agent.presence import is_thinking
+from bot.decisions import cards, defaults
+from bot.decisions.models import OWN, Option, Question, Recommendation, answer_of, quoted
 from bot.errors import Conflict, NotFound, Refusal
 from bot.reports import digest
 from bot.spec import Effect
@@ -16,29 +20,46 @@ from bot.validation import shown
 from storage.queries import first, insert
 from storage.tables import Author, Decision, DecisionKey, DecisionKind, DecisionState, MemoryLine, Workflow
 
+ADVICE_WAITED_FOR = timedelta(seconds=28)
 OWNERS_ALONE = (Effect.SPEND, Effect.IRREVERSIBLE)
 
 Asked = tuple[DecisionKey, Decision]
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """For Pulse's own cards: the options as it will carry them out, and who may choose one."""
+
+    options: Sequence[Option]
+    basis: str = ""
+    owner_only: bool = False
+    may_stand: bool = False
+
+
 def ask(
-    tx: Session, workflow: Workflow, question: Question, asker: Author, prepared: Sequence[Option] = ()
+    tx: Session, workflow: Workflow, question: Question, asker: Author, prepared: Prepared | None = None
 ) -> Asked:
-    """`prepared` stands in for the question's options where Pulse itself carries them out."""
+    """One resolver, in order: a standing answer, Pulse's own answer, a card, its default."""
     key = question.id or secrets.token_hex(8)
     # An expiry given as "in 12 hours" differs on every try.
-    fingerprint = question.fingerprint("expires_at")
+    fingerprint = question.fingerprint("expires_at", "default_at")
     if known := _asked(tx, workflow, key):
         if known[0].fingerprint != fingerprint:
             raise Conflict(f"id {shown(key)} belongs to another decision; give this one its own.", field="id")
         return known
-    if question.expires_at and question.expires_at <= clock.now():
-        raise Refusal("expires_at has already passed; give a time to come.", field="expires_at")
-    decision = _draft(workflow, key, question, asker, prepared)
+    for name, at in (("expires_at", question.expires_at), ("default_at", question.default_at)):
+        if at and at <= clock.now():
+            raise Refusal(f"{name} has already passed; give a time to come.", field=name)
+    decision = _draft(workflow, key, question, asker, prepared or _as_offered(question))
+    if defaults.in_force(tx, workflow) and not decision.owner_only:
+        decision.default_option, decision.default_at = question.default, question.default_at
     if twin := _open_twin(tx, decision):
         decision = _join(twin, decision)
     else:
         _answer_from_memory(tx, workflow, insert(tx, decision))
+        for_the_agent = decision.state is DecisionState.OPEN and asker not in OWN
+        if for_the_agent and waking.question_raised(tx, workflow, decision) and is_thinking(tx, workflow):
+            decision.card_at = clock.now() + ADVICE_WAITED_FOR
     if decision.state is DecisionState.OPEN:
         cards.send_card(tx, workflow, decision)
     cards.moved(tx, workflow, decision)
@@ -72,15 +93,20 @@ def _asked(tx: Session, workflow: Workflow, key: str) -> Asked | None:
     return tx.exec(query.where(DecisionKey.workflow_id == workflow.id, DecisionKey.key == key)).first()
 
 
-def _draft(
-    workflow: Workflow, key: str, question: Question, asker: Author, prepared: Sequence[Option]
-) -> Decision:
-    options = prepared or [Option(label=each.label, effect=each.effect) for each in question.offered]
+def _as_offered(question: Question) -> Prepared:
+    """Spending and irreversible actions are the owner's, and are asked every time."""
+    grave = any(each.effect in OWNERS_ALONE for each in question.offered)
+    options = [Option(label=each.label, effect=each.effect) for each in question.offered]
+    return Prepared(options, owner_only=grave, may_stand=not grave)
+
+
+def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prepared: Prepared) -> Decision:
+    options = prepared.options
     subject = question.subject or question.question
     recommended = question.recommend and Recommendation(
         option=question.recommend, why=question.why, author=asker
     )
-    offered = sorted((option.label, option.effect) for option in options)
+    offered = sorted(option.model_dump_json() for option in options)
     return Decision(
         workflow_id=workflow.id,
         key=key,
@@ -91,11 +117,13 @@ def _draft(
         if question.why and not recommended
         else question.question,
         subject=subject,
-        options=[option.model_dump(mode="json", exclude_none=True) for option in options],
-        likeness=digest(json.dumps([subject, question.kind, offered])),
+        options=[option.model_dump(mode="json") for option in options],
+        likeness=digest(json.dumps([subject, question.kind, offered, prepared.basis, asker in OWN])),
         blocks=question.blocks,
         blocking=question.blocks is not None,
-        owner_only=asker is Author.RULE or any(option.effect in OWNERS_ALONE for option in options),
+        owner_only=prepared.owner_only,
+        may_stand=prepared.may_stand,
+        basis=prepared.basis,
         created_at=clock.now(),
         expires_at=question.expires_at,
         recommendation=recommended.model_dump_json() if recommended else None,
@@ -103,7 +131,7 @@ def _draft(
 
 
 def _open_twin(tx: Session, decision: Decision) -> Decision | None:
-    if decision.kind is not DecisionKind.PREFERENCE or not can_stand(decision):
+    if decision.kind is not DecisionKind.PREFERENCE or not decision.may_stand:
         return None
     alike = select(Decision).where(
         Decision.workflow_id == decision.workflow_id, Decision.likeness == decision.likeness
@@ -121,7 +149,7 @@ def _join(twin: Decision, newcomer: Decision) -> Decision:
 def _answer_from_memory(tx: Session, workflow: Workflow, decision: Decision) -> None:
     remembered = select(Decision).join(MemoryLine, col(MemoryLine.standing_decision_id) == Decision.id)
     alike = remembered.where(MemoryLine.workflow_id == workflow.id, Decision.likeness == decision.likeness)
-    earlier = first(tx, alike.order_by(col(Decision.id).desc()))
+    earlier = first(tx, alike.order_by(col(Decision.id).desc())) if decision.may_stand else None
     if earlier and (answer := answer_of(earlier)):
         decision.answer = answer.model_copy(update={"standing": True}).model_dump_json()
         cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)

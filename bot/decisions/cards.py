@@ -1,11 +1,12 @@
 """Keeps a decision's cards, counts and deadline in step with its state."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from sqlmodel import Session, col, select
 
 from bot import clock, outbox, uptime
-from bot.decisions.models import answer_of
+from bot.decisions.models import answer_of, awaits_pulse, is_pulses_to_apply
 from bot.shows import Cards
 from storage.queries import count
 from storage.signals import signal
@@ -32,11 +33,27 @@ def unapplied(tx: Session, workflow: Workflow) -> Sequence[Decision]:
 
 def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
     """A question that blocks work interrupts the owner, once, unless the goal is paused."""
-    if decision.blocking and not decision.carded and not workflow.paused_at:
+    urgent = decision.blocking or decision.default_at
+    if urgent and not (decision.carded or decision.card_at or workflow.paused_at):
         decision.told = decision.carded = True
-        if not decision.owner_only:
+        if decision.blocking and not decision.owner_only:
             decision.escalate_at = clock.now() + clock.DAY
         outbox.tell(tx, workflow.owner, Cards(goal=workflow.id, decisions=[decision.id]))
+
+
+def release(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    """Its card waits no longer for the agent's advice."""
+    decision.card_at = None
+    if decision.state is DecisionState.OPEN:
+        send_card(tx, workflow, decision)
+    moved(tx, workflow, decision)
+
+
+def default_due(tx: Session, decision: Decision) -> datetime | None:
+    """Time in which no click could have arrived does not count."""
+    if decision.default_at and decision.delivered_at:
+        return uptime.extended(tx, decision.delivered_at, decision.default_at, deaf=True)
+    return None
 
 
 def send_held_cards(tx: Session, workflow: Workflow) -> None:
@@ -56,7 +73,12 @@ def close(
 def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
     deadlines = []
     if decision.state is DecisionState.OPEN:
-        deadlines = [decision.expires_at, decision.escalate_at]
+        deadlines = [decision.expires_at, decision.escalate_at, decision.card_at, default_due(tx, decision)]
+    elif awaits_pulse(decision):
+        deadlines = [clock.now()]
+    elif decision.state is DecisionState.ANSWERED and is_pulses_to_apply(decision):
+        # Its run reports its own end.
+        deadlines = []
     elif decision.state is DecisionState.ANSWERED and decision.collected_at:
         deadlines = [uptime.extended(tx, decision.collected_at, decision.collected_at + UNKNOWN_AFTER)]
     elif decision.state is DecisionState.ANSWERED and decision.closed_at and not decision.chased:

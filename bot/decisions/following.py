@@ -4,7 +4,7 @@ from pydantic import Field
 from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
-from bot.decisions import cards
+from bot.decisions import cards, defaults
 from bot.decisions.models import answer_of, quoted
 from bot.errors import Conflict
 from bot.goals.lookup import look_again, spec_of
@@ -13,6 +13,8 @@ from bot.runs import Error
 from bot.shows import Cards
 from storage.queries import first
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
+
+LOOK_AGAIN = clock.MINUTE / 4
 
 
 class Result(Body):
@@ -101,14 +103,26 @@ def follow_up(tx: Session, decision_id: int) -> None:
         log.record(tx, workflow, f"{quoted(decision)} expired unanswered", decision=decision)
         log.note(tx, workflow, f"{quoted(decision)} expired with no answer.")
         look_again(tx, workflow)
-    elif workflow.paused_at:
-        decision.escalate_at = clock.now() + clock.DAY
     else:
-        decision.escalate_at = None
-        lead = "This has blocked work for a day with no answer."
-        for collaborator in spec_of(workflow).collaborators:
-            outbox.tell(tx, collaborator, Cards(goal=workflow.id, decisions=[decision.id], lead=lead))
+        defaults.fall_due(tx, workflow, decision)
+        if decision.card_at and decision.card_at <= clock.now():
+            cards.release(tx, workflow, decision)
+        if (
+            decision.state is DecisionState.OPEN
+            and decision.escalate_at
+            and decision.escalate_at <= clock.now()
+        ):
+            _escalate(tx, workflow, decision)
     cards.moved(tx, workflow, decision)
+    if decision.due_at and decision.due_at <= clock.now():
+        decision.due_at = clock.now() + LOOK_AGAIN
+
+
+def _escalate(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    decision.escalate_at = clock.now() + clock.DAY if workflow.paused_at else None
+    lead = "This has blocked work for a day with no answer."
+    for collaborator in [] if workflow.paused_at else spec_of(workflow).collaborators:
+        outbox.tell(tx, collaborator, Cards(goal=workflow.id, decisions=[decision.id], lead=lead))
 
 
 def _chase(tx: Session, workflow: Workflow, decision: Decision) -> None:

@@ -4,16 +4,19 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
+from bot.actions.models import Action, Fix
 from bot.faults import FieldError
 from bot.phrases import one_line
 from bot.reports import WORDS, Body, Key, Moment, Remark
-from bot.spec import Effect, MetricSpec
+from bot.spec import Effect
 from bot.spec.values import ONE_LINE
 from bot.validation import shown
-from storage.tables import Author, Decision, DecisionKind
+from storage.tables import Author, Decision, DecisionKind, DecisionState
 
 LONGEST_QUESTION = 20_000
 MOST_OPTIONS = 50
+BY_PULSE, BY_DEFAULT = "pulse", "default"
+OWN = (Author.PULSE, Author.RULE)
 
 Label = Annotated[str, Field(max_length=300), WORDS, ONE_LINE]
 
@@ -33,6 +36,10 @@ class Question(Body):
     kind: DecisionKind = Field(default=DecisionKind.APPROVAL, description="a preference's answer stands")
     subject: Remark | None = Field(default=None, description="what a standing answer is matched on")
     expires_at: Moment | None = Field(default=None, description="when it stops taking an answer")
+    default: Label | None = Field(
+        default=None, description="the option, with the effect run, to take if nobody answers"
+    )
+    default_at: Moment | None = Field(default=None, description="when the default is taken")
 
     @property
     def offered(self) -> list[OfferedOption]:
@@ -56,18 +63,37 @@ class Question(Body):
             )
         return self
 
+    @model_validator(mode="after")
+    def _default_is_harmless(self) -> Self:
+        if (self.default is None) != (self.default_at is None):
+            raise FieldError("default and default_at go together; give both or neither.", "default")
+        if self.default and not any(
+            (each.label, each.effect) == (self.default, Effect.RUN) for each in self.offered
+        ):
+            raise FieldError(
+                "only an option whose effect is run can be a default; declare that, or leave it out.",
+                "default",
+            )
+        return self
+
 
 class Option(BaseModel):
     label: str
     effect: Effect = Effect.OUTWARD
-    # On a rule's card: what the primary metric becomes if this is chosen.
-    metric: MetricSpec | None = None
+    # On Pulse's own cards: what it does if this is chosen.
+    action: Action | None = None
 
 
 class Recommendation(BaseModel):
-    option: str
+    """With no option it says "I don't know your preference"."""
+
+    option: str | None
     why: str | None
     author: Author
+    evidence: str | None = None
+    confidence: str | None = None
+    # What the asker had recommended, where this takes its place.
+    askers: str | None = None
 
 
 class Answer(BaseModel):
@@ -76,7 +102,7 @@ class Answer(BaseModel):
     option: str | None = None
     text: str | None = None
     refused: bool = False
-    by: str = Field(description="the Slack user id of who answered")
+    by: str = Field(description=f"the Slack user id of who answered, or else {BY_PULSE} or {BY_DEFAULT}")
     reason: str | None = None
     standing: bool = Field(default=False, description="given from memory, without asking again")
 
@@ -102,6 +128,18 @@ def quoted(decision: Decision) -> str:
     return f"“{one_line(decision.question)}”"
 
 
-def can_stand(decision: Decision) -> bool:
-    """Spending, irreversible actions and the goal itself are asked every time."""
-    return not decision.owner_only
+def chosen_action(decision: Decision) -> Action | None:
+    answer = answer_of(decision)
+    return next(
+        (each.action for each in options_of(decision) if answer and each.label == answer.option), None
+    )
+
+
+def awaits_pulse(decision: Decision) -> bool:
+    """Pulse acts on the answers to its own cards. A fix is left for whoever maintains the workflow."""
+    waiting = decision.state is DecisionState.ANSWERED and not decision.collected_at
+    return waiting and is_pulses_to_apply(decision)
+
+
+def is_pulses_to_apply(decision: Decision) -> bool:
+    return decision.asker in OWN and not isinstance(chosen_action(decision), Fix)

@@ -6,10 +6,11 @@ from math import ceil, floor, log10
 from sqlmodel import Session
 
 from bot import clock, phrases
+from bot.actions.models import SetTarget
 from bot.decisions import cards
-from bot.decisions.asking import ask
+from bot.decisions.asking import Prepared, ask
 from bot.decisions.following import withdraw
-from bot.decisions.models import Option, Question
+from bot.decisions.models import Option, Question, options_of
 from bot.goals.lookup import spec_of
 from bot.numbers import LARGEST
 from bot.reports import digest
@@ -34,7 +35,7 @@ def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
     asked_about, _, asked_at_ending = (workflow.next_card_for or "").partition(" ")
     if asked_about and (asked_about != about or _overtaken(asked_at_ending, metric, standing)):
         for decision in cards.open_decisions(tx, workflow):
-            if decision.asker is Author.RULE:
+            if decision.asker is Author.RULE and isinstance(options_of(decision)[0].action, SetTarget):
                 asked_about, workflow.next_card_for = "", None
                 withdraw(tx, workflow, decision, "The target or the number has changed since.")
     if over and asked_about != about:
@@ -47,7 +48,7 @@ def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
             why=why,
             kind=DecisionKind.APPROVAL,
         )
-        ask(tx, workflow, question, Author.RULE, options)
+        ask(tx, workflow, question, Author.RULE, Prepared(options, owner_only=True))
 
 
 def _overtaken(ending: str, metric: MetricSpec, standing: Standing) -> bool:
@@ -82,17 +83,26 @@ def _options(
         further = _rounded(value, SAFE_SHARE * pace * NEXT_TARGET_IN.days)
         if (further - value) * pace > 0 and further * value >= 0 and abs(further) <= LARGEST:
             onward = changed(target=further, by=today + NEXT_TARGET_IN)
-            options.append(Option(label=f"Aim for {target(name, onward, today)}", metric=onward))
+            options.append(
+                Option(label=f"Aim for {target(name, onward, today)}", action=SetTarget(metric=onward))
+            )
     elif advancing and standing.ending and (days := (aim - value) / pace / SAFE_SHARE) <= LONGEST_EXTENSION:
         later = changed(by=today + timedelta(days=ceil(days)))
         if not (later.start and later.by and later.start >= later.by):
-            options.append(Option(label=f"Move the date: {target(name, later, today)}", metric=later))
+            options.append(
+                Option(label=f"Move the date: {target(name, later, today)}", action=SetTarget(metric=later))
+            )
     if options:
         why = f"The present pace of {phrases.signed(pace)} a day gets there with a little to spare."
     if standing.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
         kept = changed(by=None, start=None, keep=True)
-        options.append(Option(label=f"Hold it to {target(name, kept, today)}", metric=kept))
-    options.append(Option(label="Watch it with no target", metric=changed(target=None, by=None, start=None)))
+        options.append(Option(label=f"Hold it to {target(name, kept, today)}", action=SetTarget(metric=kept)))
+    options.append(
+        Option(
+            label="Watch it with no target",
+            action=SetTarget(metric=changed(target=None, by=None, start=None)),
+        )
+    )
     return [*options, Option(label="I will set the next target myself")], why
 
 

@@ -19,6 +19,7 @@ from bot.goals import editing
 from bot.goals.lookup import by_slug, spec_of
 from bot.shows import Connect
 from bot.spec import WorkflowSpec
+from bot.workflows.plan import schedule_prints
 from storage.tables import Workflow
 
 Flat = dict[str, object]
@@ -51,6 +52,7 @@ def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
     else:
         workflow, applied = editing.create(tx, folder.spec, folder.soul, None), Applied(True, [])
         outbox.tell(tx, workflow.owner, Connect(goal=workflow.id, welcome=True))
+    workflow.folder, workflow.sanctioned = str(folder.path.resolve()), sorted(schedule_prints(folder.spec))
     workflow.applied, workflow.exported = _agreement(workflow, folder.path), None
     return applied
 

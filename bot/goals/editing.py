@@ -5,6 +5,7 @@ from typing import Any
 from sqlmodel import Session, col, delete
 
 from bot import clock, log, outbox, phrases, tokens
+from bot.agent import waking
 from bot.alarms.ledger import open_alarms
 from bot.decisions import cards
 from bot.decisions.following import withdraw
@@ -15,10 +16,13 @@ from bot.shows import Alarms, Say
 from bot.spec import MetricSpec, WorkflowSpec
 from bot.spec.workflow import MOST_METRICS
 from bot.watch import watch
+from bot.workflows import launches, schedules
+from bot.workflows.plan import Plan, differences
 from storage.queries import insert
 from storage.signals import signal
-from storage.tables import Membership, Steward, Workflow
+from storage.tables import Membership, Revision, Steward, Workflow
 
+OPERATOR = "operator"
 PARTS = {
     "metrics": "metrics and target",
     "private": "privacy",
@@ -46,28 +50,52 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
 def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: str | None) -> list[str]:
     """Gives the parts that changed."""
     before = spec_of(workflow)
-    parts = _changed_parts(before, spec) + ["soul"] * (soul != workflow.soul)
-    if not parts:
-        return []
+    if parts := _changed_parts(before, spec) + ["soul"] * (soul != workflow.soul):
+        what = f"the {phrases.listed(parts)}"
+        entry = log.record(
+            tx, workflow, f"Changed {what}" if by else f"A change to {what} came from the folder", person=by
+        )
+        workflow.soul, revision = soul, workflow.plan_revision
+        revise(tx, workflow, spec, by or OPERATOR, None)
+        # What the operator wrote is taken back in the folder, where its commands are.
+        entry.revision = (
+            workflow.plan_revision
+            if by and revision != workflow.plan_revision and spec.primary == before.primary
+            else None
+        )
+    return parts
+
+
+def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, reason: str | None) -> None:
+    """Stores new settings. A change to the plan is a revision, with its author and reason."""
+    before, now = spec_of(workflow), clock.now()
+    if (was := Plan.of(before)) != (plan := Plan.of(spec)):
+        workflow.plan_revision += 1
+        what = "; ".join(differences(was, plan)) or "Changed the settings of a step or a schedule"
+        plans: dict[str, Any] = {"plan_before": was.model_dump_json(), "plan_after": plan.model_dump_json()}
+        tx.add(
+            Revision(
+                workflow_id=workflow.id,
+                number=workflow.plan_revision,
+                at=now,
+                what=what,
+                author=author,
+                reason=reason,
+                **plans,
+            )
+        )
     if spec.primary != before.primary:
-        workflow.goal_set_at = clock.now()
+        workflow.goal_set_at, workflow.verdict = now, None
     if spec.metrics != before.metrics:
-        workflow.metrics_changed_at = clock.now()
+        workflow.metrics_changed_at = now
     if (spec.schedules, spec.timezone) != (before.schedules, before.timezone):
-        workflow.schedules_changed_at = clock.now()
-    pinned = (
-        {"timezone": workflow.timezone} if before.schedules and spec.schedules and not spec.timezone else {}
-    )
-    workflow.sqlmodel_update(_columns(tx, spec) | pinned | {"soul": soul})
+        workflow.schedules_changed_at = now
+    pinned = before.schedules and spec.schedules and not spec.timezone
+    workflow.sqlmodel_update(_columns(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
     _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
-    what = f"the {phrases.listed(parts)}"
-    log.record(
-        tx, workflow, f"Changed {what}" if by else f"A change to {what} came from the folder", person=by
-    )
     _take_effect(tx, workflow)
     if spec.owner != before.owner:
         _hand_over(tx, workflow, before.owner)
-    return parts
 
 
 def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str) -> None:
@@ -99,6 +127,7 @@ def archive(tx: Session, workflow: Workflow, by: str) -> None:
     for decision in cards.open_decisions(tx, workflow):
         withdraw(tx, workflow, decision, "The goal was archived.")
     workflow.archived_at = clock.now()
+    launches.stop(tx, workflow, by, "the goal was archived")
     log.record(tx, workflow, "Archived the goal", person=by)
     _take_effect(tx, workflow)
     if by != workflow.owner:
@@ -161,6 +190,8 @@ def _seat(tx: Session, workflow: Workflow, spec: WorkflowSpec, known: list[str])
 def _take_effect(tx: Session, workflow: Workflow) -> None:
     due = clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.checked_on)
     workflow.check_at = None if workflow.archived_at else due
+    waking.plan_check(workflow)
+    schedules.plan_ahead(workflow)
     watch(tx, workflow, settings_changed=True)
     outbox.changed(tx, "goal", workflow.id)
     outbox.changed(tx, "access", workflow.id)

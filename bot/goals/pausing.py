@@ -8,6 +8,7 @@ from bot import clock, log, outbox, phrases
 from bot.decisions.cards import send_held_cards
 from bot.errors import Conflict
 from bot.goals.lookup import look_again
+from bot.workflows import holds, launches
 from storage.tables import Workflow
 
 
@@ -16,6 +17,7 @@ def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str
         raise Conflict(f"{workflow.name} is already paused; `resume` ends that.")
     workflow.paused_at = workflow.paused_at or clock.now()
     workflow.paused_until = clock.now() + length if length else None
+    launches.stop(tx, workflow, person, "the goal was paused")
     log.record(
         tx, workflow, "Paused the goal" + (f" for {phrases.span(length)}" if length else ""), person=person
     )
@@ -23,8 +25,13 @@ def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str
 
 
 def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
-    if not workflow.paused_at:
+    """The owner's word lifts a hold too. A pause that runs out does not."""
+    if not (workflow.paused_at or workflow.held_at):
         raise Conflict(f"{workflow.name} is not paused, so nothing was changed.")
+    if workflow.held_at and person:
+        holds.lift(tx, workflow, person)
+    if not workflow.paused_at:
+        return
     workflow.paused_at = workflow.paused_until = None
     workflow.resumed_at = clock.now()
     log.record(tx, workflow, "Resumed the goal" if person else "The pause ran out", person=person)

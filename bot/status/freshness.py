@@ -5,23 +5,27 @@ from zoneinfo import ZoneInfo
 
 from bot.cron import longest_gap
 from bot.goals.lookup import spec_of
-from bot.spec import ScheduleSpec
+from bot.spec import ScheduleSpec, WorkflowSpec
 from storage.tables import Workflow
 
 USUAL = timedelta(days=3)
 
 
 def fresh_for(workflow: Workflow, metric: str) -> timedelta:
-    if stated := spec_of(workflow).metrics[metric].fresh_for:
+    return freshness(spec_of(workflow), metric, ZoneInfo(workflow.timezone))
+
+
+def freshness(spec: WorkflowSpec, metric: str, zone: ZoneInfo) -> timedelta:
+    if stated := spec.metrics[metric].fresh_for:
         return stated
-    if not (schedules := schedules_measuring(workflow, metric)):
+    if not (schedules := schedules_measuring(spec, metric)):
         return USUAL
-    gap = longest_gap(tuple(each.cron for each in schedules), ZoneInfo(workflow.timezone))
+    gap = longest_gap(tuple(each.cron for each in schedules), zone)
     return max(USUAL, gap + max(each.grace for each in schedules))
 
 
-def schedules_measuring(workflow: Workflow, metric: str) -> list[ScheduleSpec]:
+def schedules_measuring(spec: WorkflowSpec, metric: str) -> list[ScheduleSpec]:
     """An hourly job that measures nothing says nothing of how often the number arrives."""
-    spec = spec_of(workflow)
     steps = {name for name, step in spec.steps.items() if metric in step.measures}
-    return [each for each in spec.schedules if steps & set(spec.routes.get(each.route, ()))] or spec.schedules
+    measuring = [each for each in spec.schedules if steps & set(spec.routes.get(each.route, [each.route]))]
+    return measuring or spec.schedules

@@ -5,7 +5,10 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
+from bot import clock
 from storage.tables import Status, Workflow
+
+VERDICT_HOLDS = 36 * clock.HOUR
 
 
 class Gap(StrEnum):
@@ -45,3 +48,28 @@ class Standing(BaseModel):
 
 def standing_of(workflow: Workflow) -> Standing:
     return Standing.model_validate_json(workflow.standing)
+
+
+class Verdict(BaseModel):
+    """The agent's own word on the goal, at its last check."""
+
+    status: Status
+    reason: str
+    at: datetime
+
+
+def verdict_of(workflow: Workflow) -> Verdict | None:
+    verdict = Verdict.model_validate_json(workflow.verdict) if workflow.verdict else None
+    return verdict if verdict and clock.now() - verdict.at < VERDICT_HOLDS else None
+
+
+def dissent(workflow: Workflow) -> Verdict | None:
+    """The verdict, where it differs from the status. It can never make an unmeasured goal look well."""
+    verdict = verdict_of(workflow)
+    if verdict is None or verdict.status is workflow.status or workflow.paused_at:
+        return None
+    outdated = (workflow.status, verdict.status) == (
+        Status.NOT_MEASURED,
+        Status.ON_TRACK,
+    ) or verdict.status is Status.NOT_MEASURED
+    return None if outdated else verdict

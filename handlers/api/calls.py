@@ -31,9 +31,13 @@ class Call:
 
     services: Services
     request: web.Request
-    author: Author
+    token: Token
     body: Any
     query: Any
+
+    @property
+    def author(self) -> Author:
+        return Author.BUILDER if self.token.builder else Author.WORKFLOW
 
     async def read(self, work: Callable[[Session, Workflow], T]) -> T:
         return await self.services.database.read(lambda tx: work(tx, _holder(tx, self.request)[0]))
@@ -56,9 +60,9 @@ class Endpoint:
 
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
-            author = await services.database.read(_admit, request)
+            token = await services.database.read(_admit, request)
             query = checked(self.query, dict(request.query)) if self.query else None
-            call = Call(services, request, author, await self._body(request), query)
+            call = Call(services, request, token, await self._body(request), query)
             return web.json_response(text=(await self.handler(call)).model_dump_json())
 
         return web.route(self.method, self.path, handle)
@@ -91,10 +95,10 @@ def require_live(workflow: Workflow) -> None:
         raise NotAllowed(f"{workflow.name} is archived; an admin can `/pulse unarchive {workflow.slug}`.")
 
 
-def _admit(tx: Session, request: web.Request) -> Author:
+def _admit(tx: Session, request: web.Request) -> Token:
     workflow, token = _holder(tx, request)
     require_live(workflow)
-    return Author.BUILDER if token.builder else Author.WORKFLOW
+    return token
 
 
 def _holder(tx: Session, request: web.Request) -> tuple[Workflow, Token]:

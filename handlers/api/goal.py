@@ -5,13 +5,13 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 from sqlmodel import Session
 
-from bot import memory
+from bot import focus, memory
 from bot.alarms.ledger import open_alarms
 from bot.alarms.wording import account
 from bot.decisions.cards import unapplied
-from bot.decisions.models import answer_of
+from bot.decisions.models import answer_of, is_pulses_to_apply
 from bot.status.sentence import sentence
-from bot.status.standing import standing_of
+from bot.status.standing import Verdict, standing_of, verdict_of
 from bot.watch import up_to_date
 from handlers.api.calls import Call, Endpoint
 from handlers.api.decisions import DecisionView, view_of
@@ -38,6 +38,7 @@ class GoalView(BaseModel):
     pace: float | None = Field(description="the change a day")
     pace_needed: float | None
     alarms: list[AlarmView]
+    verdict: Verdict | None = Field(description="the agent's own, at its last check")
     paused: bool
     held: bool = Field(description="no run should be started; a pause holds too")
 
@@ -60,10 +61,15 @@ async def get_context(call: Call) -> ContextView:
 
     def read(tx: Session, workflow: Workflow) -> ContextView:
         waiting = [
-            each for each in unapplied(tx, workflow) if (given := answer_of(each)) and not given.standing
+            each
+            for each in unapplied(tx, workflow)
+            if (given := answer_of(each)) and not given.standing and not is_pulses_to_apply(each)
         ]
         return ContextView(
-            soul=workflow.soul, memory=memory.as_markdown(tx, workflow), answers=list(map(view_of, waiting))
+            soul=workflow.soul,
+            memory=memory.as_markdown(tx, workflow),
+            focus=[focus.line(each) for each in focus.open_areas(tx, workflow)],
+            answers=list(map(view_of, waiting)),
         )
 
     return await call.read(read)
@@ -81,7 +87,13 @@ def _goal_view(tx: Session, workflow: Workflow) -> GoalView:
     ]
     paused = workflow.paused_at is not None
     named = {"slug": workflow.slug, "name": workflow.name, "summary": sentence(workflow)}
-    return GoalView(**standing_of(workflow).model_dump() | named, alarms=alarms, paused=paused, held=paused)
+    return GoalView(
+        **standing_of(workflow).model_dump() | named,
+        alarms=alarms,
+        paused=paused,
+        held=paused or workflow.held_at is not None,
+        verdict=verdict_of(workflow),
+    )
 
 
 ENDPOINTS = [

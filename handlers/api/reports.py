@@ -1,4 +1,4 @@
-"""Readings and runs."""
+"""Readings, runs and concerns."""
 
 from datetime import date, datetime
 from typing import Any
@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
-from bot import runs
+from bot import concerns, runs
 from bot.goals.lookup import metric_named
 from bot.readings import recording
 from handlers.api.calls import Call, Endpoint
 from handlers.api.paging import Page, PageQuery, page_of
-from storage.tables import Reading, ReadingState, Run, RunStatus, Workflow
+from storage.tables import ConcernState, Reading, ReadingState, Run, RunStatus, Workflow
 
 
 class ReadingsStored(BaseModel):
@@ -57,9 +57,17 @@ class RunPage(Page):
     runs: list[RunView]
 
 
+class ConcernView(BaseModel):
+    id: int
+    summary: str
+    state: ConcernState
+    count: int
+
+
 async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
-    recorded = await call.write(lambda tx, workflow: recording.record_all(tx, workflow, call.body))
+    reports = [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
+    recorded = await call.write(lambda tx, workflow: recording.record_all(tx, workflow, reports))
     new = sum(each.new for each in recorded)
     warnings = [each.warning for each in recorded if each.warning]
     return ReadingsStored(stored=new, repeated=len(recorded) - new, warnings=warnings)
@@ -100,6 +108,14 @@ async def get_runs(call: Call) -> RunPage:
     return await call.read(read)
 
 
+async def post_concern(call: Call) -> ConcernView:
+    """Report a defect. The same step and summary again adds to its count, once for each run."""
+    concern = await call.write(
+        lambda tx, workflow: concerns.raise_concern(tx, workflow, call.body, call.token.run, call.token.step)
+    )
+    return ConcernView(**concern.model_dump())
+
+
 def _run_view(run: Run) -> RunView:
     return RunView(**run.model_dump() | {"id": run.key, "route": run.route or None})
 
@@ -116,4 +132,5 @@ ENDPOINTS = [
     Endpoint("GET", "/v1/readings", get_readings, ReadingPage, query=ReadingQuery),
     Endpoint("POST", "/v1/runs", post_run, RunView, runs.RunReport),
     Endpoint("GET", "/v1/runs", get_runs, RunPage, query=PageQuery),
+    Endpoint("POST", "/v1/concerns", post_concern, ConcernView, concerns.ConcernReport),
 ]

@@ -11,6 +11,7 @@ from bot.goals.applying import Applied, apply
 from bot.settings import read_settings
 from bot.spec import WorkflowSpec
 from bot.store import one_transaction
+from bot.workflows.plan import can_start
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,5 +42,11 @@ def _told(spec: WorkflowSpec, applied: Applied) -> Iterator[str]:
         yield f"Updated {spec.slug}: {phrases.listed(applied.changed)}."
     if "owner" in applied.changed:
         yield f"A new owner ends the old tokens and ping URL. For new ones, run: pulse token {spec.slug}"
-    if not all(schedule.external for schedule in spec.schedules):
-        yield "This version starts no runs itself: it expects each scheduled one, and alarms if none comes."
+    for schedule in spec.schedules:
+        if not schedule.external and not can_start(spec, schedule.route):
+            which = (
+                f"The route {schedule.route} is not all commands"
+                if schedule.route
+                else "A schedule names no route"
+            )
+            yield f"{which}, so Pulse does not start it: it only expects its runs, and alarms if none comes."

@@ -9,13 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app import running
+from bot.agent.presence import NO_KEY
 from bot.errors import Refusal
-from bot.settings import Settings
+from bot.settings import read_settings
 from handlers.cli.serving import start_logging, stop_signal
 from sandbox import story
 from sandbox.slack import Slack
 
 USUAL_PORT = 8721
+MODEL_SETTINGS = ("PULSE_MODEL", "PULSE_GOAL_DAILY_USD", "PULSE_MONTHLY_USD")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +30,9 @@ def run(args: argparse.Namespace) -> int:
     start_logging(logging.WARNING)
     # Real settings must not reach the demo, and its loopback traffic must not reach a proxy.
     for name in list(os.environ):
-        if name.upper().startswith(("PULSE_", "SLACK_")) or name.upper().endswith("_PROXY"):
+        if (
+            name.upper().startswith(("PULSE_", "SLACK_")) and not name.upper().startswith(MODEL_SETTINGS)
+        ) or name.upper().endswith("_PROXY"):
             del os.environ[name]
     with TemporaryDirectory(prefix="pulse-demo-") as home:
         asyncio.run(_demo(Path(home), args.port))
@@ -41,7 +45,7 @@ async def _demo(home: Path, port: int | None) -> None:
     async with AsyncExitStack() as stack:
         stack.push_async_callback(slack.stop)
         await _open_page(slack, port)
-        settings = Settings(
+        settings = read_settings(
             _env_file=None,
             slack_bot_token=slack.bot_token,
             slack_app_token=slack.app_token,
@@ -53,6 +57,11 @@ async def _demo(home: Path, port: int | None) -> None:
         pulse = await stack.enter_async_context(running(settings))
         await stack.enter_async_context(story.told(slack, pulse.services.database, settings.url))
         print(f"The Pulse demo is at {slack.page_url}")
+        print(
+            f"The agent is on, with {settings.pulse_model}: what you say to it goes to Anthropic."
+            if settings.anthropic_api_key
+            else NO_KEY
+        )
         print("Nothing in it reaches Slack, and nothing is kept. Ctrl-C stops it.", flush=True)
         await stopped.wait()
 

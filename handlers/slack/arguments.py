@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from bot.durations import parse_duration
 from bot.errors import Refusal
 from bot.numbers import parse_number
+from bot.reports import cleaned
 from bot.spec.times import TimeOfDay
 from bot.validation import shown
 
@@ -25,6 +26,11 @@ _TIME: TypeAdapter[time] = TypeAdapter(TimeOfDay)
 LONGEST_METRIC = 3
 
 Tokens = list[str]
+
+
+def as_typed(text: str) -> str:
+    """Without Slack's wrapping, and without any secret that was pasted."""
+    return cleaned(html.unescape(_AUTO_LINK.sub(r"\1", text)))
 
 
 def tokens_of(text: str) -> Tokens:

@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from blocks.actions import Action, Target
-from bot import clock, log, memory, tokens
+from bot import clock, focus, log, memory, tokens
 from bot.access import Role, require
+from bot.actions.gate import Actor
+from bot.actions.undoing import undo
 from bot.alarms import ledger
 from bot.decisions import following
 from bot.decisions.answering import answer
-from bot.decisions.models import Answer, options_of, recommendation_of
+from bot.decisions.models import Answer, options_of
 from bot.errors import NotFound
 from bot.goals import editing, pausing
 from bot.goals.lookup import by_id, metric_named, spec_of
+from bot.outbox import Address
 from bot.readings import recording, suspicion
 from bot.watch import up_to_date
 from handlers.slack.windows import decision_of
-from storage.tables import Decision, Person, Reading, Workflow
+from storage.tables import Decision, FocusState, Person, Reading, Via, Workflow
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,6 @@ def press(tx: Session, who: Person, action: Action, target: Target) -> None:
     run(Press(tx, who, up_to_date(tx, goal), target))
 
 
-def _accept(it: Press) -> None:
-    if not (recommended := recommendation_of(it.decision)):
-        raise NotFound("That question has no recommendation to accept; choose an option.")
-    answer(it.tx, it.goal, it.decision, it.who, Answer(option=recommended.option, by=it.who.id))
-
-
 def _choose(it: Press) -> None:
     label = options_of(it.decision)[it.target.number].label
     answer(it.tx, it.goal, it.decision, it.who, Answer(option=label, by=it.who.id))
@@ -62,6 +59,14 @@ def _undo(it: Press) -> None:
     if reading is None or reading.workflow_id != it.goal.id:
         raise NotFound("That reading is no longer there.")
     recording.retract(it.tx, it.goal, reading, it.who.id)
+
+
+def _undo_change(it: Press) -> None:
+    undo(it.tx, it.goal, it.target.id or 0, Actor(it.who.id, address=Address(Via.DM, it.who.id)))
+
+
+def _close_focus(it: Press, state: FocusState) -> None:
+    focus.track(it.tx, it.goal, it.target.id or 0, state, None, it.who.id)
 
 
 def _make_primary(it: Press) -> None:
@@ -88,7 +93,6 @@ def _revoke(it: Press) -> None:
 _STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
 
 BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
-    Action.ACCEPT: (_STEERS, "answer this", _accept),
     Action.CHOOSE: (_STEERS, "answer this", _choose),
     Action.RETRY: (_STEERS, "retry this", _retry),
     Action.STOP_CHASING: (
@@ -107,6 +111,9 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
         lambda it: suspicion.vouch(it.tx, it.goal, it.target.name or "", it.who.id),
     ),
     Action.UNDO: (_STEERS, "retract readings", _undo),
+    Action.UNDO_CHANGE: (_STEERS, "undo a change", _undo_change),
+    Action.FOCUS_DONE: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DONE)),
+    Action.FOCUS_DROP: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DROPPED)),
     Action.FORGET_LINE: (
         _STEERS,
         "change its memory",

@@ -158,7 +158,7 @@ def _answer_waiting(tx: Session, settings: Settings, click: Click, heard: Heard)
     typed = _waiting(tx, click)
     goal = by_id(tx, click.target.goal)
     reply = answer(tx, settings, heard)
-    if typed.slash:
+    if typed.slash and reply.show:
         inbox.finish(tx, typed, keep_words=False)
         return reply.show
     reply_to(tx, typed, reply)

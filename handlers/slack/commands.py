@@ -8,20 +8,24 @@ from sqlmodel import Session
 
 from bot import clock, digest, phrases, shows
 from bot.access import require_creator
+from bot.agent import waking
+from bot.agent.presence import has_model
 from bot.alarms import ledger
-from bot.errors import PERSON, Conflict, NotFound, Refusal
+from bot.errors import PERSON, Conflict, NotFound
 from bot.goals import editing, pausing
 from bot.goals.lookup import archived, by_id, by_slug, metric_named, spec_of, unit_of
 from bot.inbox import Typed
+from bot.outbox import Address
 from bot.readings import recording
 from bot.settings import Settings
 from bot.shows import Say, Show
 from bot.validation import shown
 from bot.watch import up_to_date, watch
 from handlers.slack.arguments import DigestOrder
-from storage.tables import Person, Workflow
+from storage.tables import Person, Via, Workflow
 
 MOST_NAMED = 20
+ELSEWHERE = "Its work starts elsewhere, so I cannot stop that."
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,30 @@ class Call:
     def goal(self) -> Workflow:
         return up_to_date(self.tx, by_id(self.tx, self.goal_id))
 
+    @property
+    def later(self) -> Address:
+        """Where a reply goes that takes a while."""
+        return lasting_address(self.typed, self.goal)
+
     def say(self, text: str, *people: str) -> Say:
         return Say(text=text, people=list(people), goal=self.goal_id)
 
 
+def lasting_address(typed: Typed, goal: Workflow) -> Address:
+    """A private answer in a channel would be gone before it was read, so it goes by DM."""
+    if typed.direct:
+        return Address(Via.DM, typed.user, typed.channel, typed.thread_ts)
+    if typed.slash or goal.private:
+        return Address(Via.DM, typed.user)
+    return Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
+
+
 def check(call: Call) -> Show:
     watch(call.tx, call.goal)
-    return shows.GoalStatus(goal=call.goal.id)
+    if not (has_model(call.tx, call.goal) and spec_of(call.goal).primary):
+        return shows.GoalStatus(goal=call.goal.id)
+    waking.check(call.tx, call.goal, call.later)
+    return shows.GoalStatus(goal=call.goal.id, lead="This is what the numbers say. My own verdict follows.")
 
 
 def new(call: Call) -> Show:
@@ -83,19 +104,21 @@ def snooze(call: Call) -> Show:
 def pause(call: Call) -> Show:
     pausing.pause(call.tx, call.goal, call.argument, call.who.id)
     until = f"for {phrases.span(call.argument)}" if call.argument else "until you say `resume`"
-    return call.say(
-        f"{call.goal.name} is paused {until}: no alarms, cards or daily messages. "
-        "Its work starts elsewhere, so I cannot stop that."
-    )
+    spec = spec_of(call.goal)
+    here = any(step.command for step in spec.steps.values())
+    elsewhere = not here or any(each.external for each in spec.schedules)
+    work = " I start no runs." * here + f" {ELSEWHERE}" * elsewhere
+    return call.say(f"{call.goal.name} is paused {until}: no alarms, cards or daily messages.{work}")
 
 
 def resume(call: Call) -> Show:
+    lead = (
+        "I am watching again, and its deadlines start from now."
+        if call.goal.paused_at
+        else "The hold is lifted."
+    )
     pausing.resume(call.tx, call.goal, call.who.id)
-    return shows.GoalStatus(goal=call.goal.id, lead="I am watching again, and its deadlines start from now.")
-
-
-def only_watched(call: Call) -> Show:
-    raise Refusal(f"I only watch {call.goal.name}, so I cannot start or stop it; do that where it runs.")
+    return shows.GoalStatus(goal=call.goal.id, lead=lead)
 
 
 def transfer(call: Call) -> Show:

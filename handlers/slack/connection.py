@@ -100,8 +100,8 @@ class Connection:
             while (gaps := self._gaps) > self._gaps_filled:
                 if since := await database.read(uptime.last_sign, uptime.HEARING):
                     await catch_up(self._services, since - DEAF_UNNOTICED, self._caught_up)
+                await database.write(uptime.hear_again)
                 self._gaps_filled = gaps
-            await self.sign()
         except (Unavailable, Rejected) as trouble:
             logger.warning("Messages typed meanwhile will be caught up later: %s", trouble)
         finally:

@@ -7,19 +7,22 @@ from sqlmodel import Session, col, select
 
 from bot import inbox, shows
 from bot.access import Role, require, require_admin, require_member, role
+from bot.agent import waking
+from bot.agent.presence import has_model
 from bot.decisions.cards import open_decisions
 from bot.goals.lookup import by_id, seen_by, steered_by
 from bot.inbox import Typed
 from bot.people import person
 from bot.settings import Settings
 from bot.shows import Show, decisions_in, read_show
-from handlers.slack.arguments import tokens_of
-from handlers.slack.commands import Call
+from handlers.slack.arguments import as_typed, tokens_of
+from handlers.slack.commands import Call, lasting_address
 from handlers.slack.understanding import Request, understand
 from jobs.services import Services
 from storage.queries import first
 from storage.tables import Decision, DecisionState, Message, Person, Workflow
 
+LONGEST_ASSENT = 4
 NOT_ANSWERED = "That is not answered yet: typed words approve nothing. Use the buttons."
 
 
@@ -32,7 +35,8 @@ class Heard:
 
 @dataclass(frozen=True)
 class Reply:
-    show: Show
+    # None where the agent is to answer.
+    show: Show | None
     personal: bool = False
 
 
@@ -59,12 +63,14 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
         return Reply(word.run(call), word.personal)
     if word is None and typed.slash:
         return Reply(shows.Help(unknown=" ".join(tokens_of(typed.text))))
-    if (
-        word is None
-        and not (request.goal_id or request.misspelt)
-        and (cards := _unanswered_in_thread(tx, who, typed))
-    ):
-        return Reply(cards)
+    named = request.goal_id or request.misspelt
+    cards = _unanswered_in_thread(tx, who, typed) if word is None and not named else None
+    if cards:
+        goal_id = cards.goal
+        says_more = len(typed.text.split()) > LONGEST_ASSENT or "?" in typed.text
+        if not (says_more and has_model(tx, by_id(tx, goal_id))):
+            return Reply(cards, by_id(tx, goal_id).private)
+        request = replace(request, goal_id=goal_id)
     goal = _goal_meant(tx, who, typed, request)
     if goal is None:
         if first(tx, seen_by(who.id)) is None:
@@ -76,6 +82,10 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
         who.last_workflow_id = goal.id
     if not typed.slash and (typed.thread_ts or not typed.direct):
         inbox.bind(tx, typed.channel, typed.thread_ts or typed.ts, goal.id)
+    if word is None and role(who, goal) >= Role.COLLABORATOR and has_model(tx, goal):
+        under = cards.decisions[0] if cards else None
+        waking.person_wrote(tx, goal, who, as_typed(typed.text), lasting_address(typed, goal), under)
+        return Reply(cards if cards and "?" not in typed.text else None, goal.private)
     if word is None:
         return Reply(shows.GoalStatus(goal=goal.id, not_understood=True), goal.private)
     call = Call(tx, settings, who, typed, goal.id, request.argument, heard.learned)

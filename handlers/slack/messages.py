@@ -64,7 +64,8 @@ def reply_to(tx: Session, typed: Typed, reply: Reply) -> None:
         to = Address(Via.EPHEMERAL, typed.user, typed.channel, typed.thread_ts)
     else:
         to = Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
-    outbox.post(tx, reply.show, to)
+    if reply.show:
+        outbox.post(tx, reply.show, to)
     inbox.finish(tx, typed, keep_words=isinstance(reply.show, shows.Picker))
 
 

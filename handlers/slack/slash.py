@@ -35,7 +35,7 @@ async def respond(services: Services, command: Json) -> Json:
         mentioned=True,
         slash=True,
     )
-    if [token.lower() for token in tokens_of(typed.text)[:1]] in (["new"], ["edit"]):
+    if [token.lower() for token in tokens_of(typed.text)[:1]] in (["new"], ["edit"], ["autonomy"]):
         # The trigger lasts three seconds, so the window opens before anything is looked up.
         services.background.start(
             windows.open_with(services, command["trigger_id"], _as_window(services, typed))
@@ -84,6 +84,6 @@ async def _as_window(services: Services, typed: Typed) -> Json:
 
 
 def _shown(tx: Session, settings: Settings, heard: Heard) -> shows.Show:
-    show = answer(tx, settings, heard).show
+    show = answer(tx, settings, heard).show or shows.Help()
     inbox.finish(tx, heard.typed, keep_words=isinstance(show, shows.Picker))
     return show

@@ -24,7 +24,7 @@ from bot.settings import Settings
 from bot.shows import Show, read_show
 from bot.spec import Kind
 from bot.validation import explain
-from handlers.slack import goal_forms, windows
+from handlers.slack import goal_forms, steering, windows
 from handlers.slack.faults import apology
 from handlers.slack.filled import Filled, values_of
 from jobs.services import Services
@@ -130,5 +130,7 @@ _FORMS: dict[str, Callable[[Filled], Show | None]] = {
     Form.METRIC: goal_forms.edit_metric,
     Form.CHANGE: _change,
     Form.REPORT: _report,
+    Form.AUTONOMY: steering.set_autonomy,
+    Form.FOCUS: steering.add_focus,
     Form.LINE: _memory_line,
 }

@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from blocks import connect, replies
 from blocks.actions import Action, Form, Target
-from blocks.forms import answers, goal
+from blocks.forms import answers, goal, steering
 from blocks.kit import context, window
 from blocks.text import Json
 from bot import log, memory, shows, tokens
@@ -91,6 +91,10 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
         case Form.REPORT:
             metric_named(screen.goal(workflow.id, Role.COLLABORATOR, "give readings"), target.name)
             return answers.report(workflow, target)
+        case Form.AUTONOMY:
+            return steering.autonomy(screen.goal(workflow.id, Role.OWNER, "set its autonomy"), target)
+        case Form.FOCUS:
+            return steering.focus_area(screen.goal(workflow.id, Role.OWNER, "set its focus"), target)
         case Form.LINE:
             screen.goal(workflow.id, Role.COLLABORATOR, "change its memory")
             return answers.memory_line(

@@ -1,7 +1,7 @@
 """The words that Pulse understands: who may say each, and what follows it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from bot import shows
@@ -9,7 +9,7 @@ from bot.access import Role
 from bot.errors import Refusal
 from bot.shows import Show
 from handlers import doctor
-from handlers.slack import arguments, commands
+from handlers.slack import arguments, commands, steering
 from handlers.slack.arguments import DigestOrder, Tokens
 from handlers.slack.commands import Call
 from jobs.services import Services
@@ -55,7 +55,6 @@ async def _examine(services: Services, _channel: str, _argument: None) -> str:
 
 
 _STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
-_ONLY_WATCHED = Word(commands.only_watched, "steer it", _STEERS)
 
 WORDS = {
     "help": Word(lambda call: shows.Help()),
@@ -77,9 +76,17 @@ WORDS = {
     "log": Word(lambda call: shows.Log(goal=call.goal.id), "read its log", _STEERS, personal=True),
     "memory": Word(lambda call: shows.Memory(goal=call.goal.id), "read its memory", _STEERS, personal=True),
     "snooze": Word(commands.snooze, "snooze its alarms", _STEERS, read=arguments.length, changes=True),
-    "run": replace(_ONLY_WATCHED, read=arguments.one_name),
-    "stop": _ONLY_WATCHED,
-    "hold": _ONLY_WATCHED,
+    "review": Word(steering.review, "ask for a review", _STEERS),
+    "focus": Word(lambda call: shows.FocusAreas(goal=call.goal.id), "see its focus", _STEERS),
+    "run": Word(steering.run, "start a run", _STEERS, read=arguments.one_name, changes=True),
+    "stop": Word(steering.stop, "stop a run", _STEERS, changes=True),
+    "hold": Word(steering.hold, "put it on hold", _STEERS, changes=True),
+    "autonomy": Word(
+        lambda call: shows.FormButton(form="autonomy", goal=call.goal.id),
+        "set its autonomy",
+        _OWNS,
+        changes=True,
+    ),
     "edit": Word(
         lambda call: shows.FormButton(form="edit", goal=call.goal.id), "edit it", _OWNS, changes=True
     ),
@@ -107,6 +114,7 @@ WORDS = {
     "unarchive": Word(
         commands.unarchive, "bring a goal back", admin=True, read=arguments.one_name, personal=True
     ),
+    "usage": Word(lambda call: shows.Usage(), "see usage", admin=True, personal=True),
     "doctor": Word(
         lambda call: shows.Say(text=call.learned),
         "run the doctor",

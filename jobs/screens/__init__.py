@@ -37,6 +37,9 @@ _DRAWERS: dict[type[shows.Show], Callable[[Screen, Any], Drawn]] = {
     shows.Memory: goals.memory_page,
     shows.Metrics: goals.metrics,
     shows.Connect: goals.connection,
+    shows.FocusAreas: goals.focus_areas,
+    shows.Details: goals.details,
+    shows.Usage: lists.usage,
     shows.Home: home.home_tab,
 }
 

@@ -1,13 +1,16 @@
 """Messages about one goal."""
 
-from blocks import alarms, cards, connect, records, replies, status
+from blocks import alarms, cards, connect, records, replies, status, work
 from blocks.kit import DIVIDER, Drawn, actions, context, pager, section, sections
-from blocks.text import Json, literal
+from blocks.text import Json, escaped, literal
 from bot import clock, log, memory, shows, tokens
 from bot.access import Role, role
+from bot.agent.presence import why_no_model
 from bot.alarms import ledger
 from bot.decisions.cards import current
+from bot.details import details_of
 from bot.errors import NotFound
+from bot.focus import open_areas
 from bot.goals.lookup import by_id, spec_of
 from bot.phrases import one_line
 from bot.status.judging import judge
@@ -18,7 +21,8 @@ from storage.tables import Reading, Workflow
 CARDS_A_PAGE = 8
 LOG_A_PAGE = 12
 MEMORY_A_PAGE = 20
-COMMANDS_ONLY = "That is where things stand. I understand commands, not conversation: `help` lists them."
+COMMANDS_ONLY = "That is where things stand. I understand commands, and `help` lists them."
+NOT_YOURS = "I talk a goal through only with its owner and collaborators."
 
 
 def state(screen: Screen, workflow: Workflow) -> list[Json]:
@@ -33,7 +37,9 @@ def goal_status(screen: Screen, show: shows.GoalStatus) -> Drawn:
     steers = screen.viewer is None or role(screen.viewer, workflow) >= Role.COLLABORATOR
     blocks = [section(literal(show.lead))] if show.lead else []
     blocks += [*state(screen, workflow), *actions(*status.steering(workflow) * steers)]
-    return Drawn(sentence(workflow), blocks + [context(COMMANDS_ONLY)] * show.not_understood)
+    if show.not_understood:
+        blocks.append(context(f"{COMMANDS_ONLY} {escaped(why_no_model(screen.tx, workflow) or NOT_YOURS)}"))
+    return Drawn(sentence(workflow), blocks)
 
 
 def decision_cards(screen: Screen, show: shows.Cards) -> Drawn:
@@ -96,6 +102,16 @@ def memory_page(screen: Screen, show: shows.Memory) -> Drawn:
     show = show.model_copy(update={"page": _within(show.page, len(every), MEMORY_A_PAGE)})
     lines = every[show.page * MEMORY_A_PAGE :]
     return records.memory(show, workflow, lines[:MEMORY_A_PAGE], more=len(lines) > MEMORY_A_PAGE)
+
+
+def focus_areas(screen: Screen, show: shows.FocusAreas) -> Drawn:
+    workflow = screen.goal(show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its focus")
+    return work.focus_page(workflow, open_areas(screen.tx, workflow))
+
+
+def details(screen: Screen, show: shows.Details) -> Drawn:
+    workflow = screen.goal(show.goal, Role.COLLABORATOR, "see its details")
+    return work.details(workflow, details_of(screen.tx, workflow))
 
 
 def metrics(screen: Screen, show: shows.Metrics) -> Drawn:

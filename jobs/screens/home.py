@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 
-from blocks import cards, home, records, status
+from blocks import cards, home, records, status, work
 from blocks.kit import Drawn, actions, link
 from blocks.text import Json
 from bot import log, shows
 from bot.access import Role, require_member, role
+from bot.agent.presence import has_model
 from bot.decisions.cards import current
 from bot.errors import NotFound
+from bot.focus import open_areas
 from bot.goals.lookup import active, by_id, by_urgency, seen_by, steered_by
 from jobs.screens.goals import state
 from jobs.screens.screen import Screen
@@ -61,5 +63,6 @@ def _goal_page(screen: Screen, workflow: Workflow) -> Drawn:
     if len(decisions) > CARDS_ON_A_PAGE:
         needs += actions(link("All decisions", shows.Decisions(goal=workflow.id)))
     top = state(screen, workflow) + actions(*status.steering(workflow)[1:] * (has >= Role.COLLABORATOR))
+    areas = work.focus_lines(workflow, open_areas(screen.tx, workflow))
     done = records.log_lines(log.entries(screen.tx, workflow, 0, LOG_ON_A_PAGE))
-    return home.goal_page(workflow, has, top, needs, done)
+    return home.goal_page(workflow, has, top, needs, areas, done, has_model=has_model(screen.tx, workflow))

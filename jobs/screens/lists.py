@@ -2,10 +2,10 @@
 
 from sqlmodel import col
 
-from blocks import bulletins, replies
+from blocks import bulletins, replies, work
 from blocks.bulletins import Entry
 from blocks.kit import Drawn
-from bot import log, shows
+from bot import details, log, shows
 from bot.alarms.ledger import open_alarms
 from bot.errors import NotFound
 from bot.goals.lookup import by_urgency, closed_to, seen_by, steered_by
@@ -71,3 +71,9 @@ def digest(screen: Screen, show: shows.DigestPage) -> Drawn:
         for goal in screen.visible(show.goals)
     ]
     return bulletins.digest(entries, screen.visible(show.folded), show.tally)
+
+
+def usage(screen: Screen, show: shows.Usage) -> Drawn:
+    if screen.viewer is None or not is_admin(screen.viewer):
+        raise NotFound("Only admins can see usage.")
+    return work.usage(details.usage(screen.tx))

@@ -1,5 +1,17 @@
 """Every table, importable from one place."""
 
+from storage.tables.agent import (
+    Conversation,
+    Entry,
+    Finding,
+    ModelState,
+    Purpose,
+    Review,
+    Spend,
+    Turn,
+    TurnKind,
+    Wake,
+)
 from storage.tables.decisions import (
     Author,
     Decision,
@@ -15,10 +27,22 @@ from storage.tables.decisions import (
 from storage.tables.goals import Lifesign, Membership, Outage, Person, Status, Steward, Token, Workflow
 from storage.tables.messages import Digest, Incoming, Message, Shown, Thread, Via
 from storage.tables.reports import Alarm, AlarmKind, Reading, ReadingState, Route, Run, RunStatus
+from storage.tables.work import (
+    Authority,
+    Concern,
+    ConcernState,
+    Focus,
+    FocusState,
+    Launch,
+    LaunchState,
+    Revision,
+)
 
 __all__ = [
-    "Alarm", "AlarmKind", "Author", "Decision", "DecisionKey", "DecisionKind", "DecisionState", "Digest",
-    "Incoming", "Lifesign", "LogEntry", "Membership", "MemoryLine", "Message", "Note", "Outage", "Person",
-    "Reading", "ReadingState", "Route", "Run", "RunStatus", "Section", "Shown", "Source", "Status", "Steward",
-    "Thread", "Token", "Via", "Workflow",
+    "Alarm", "AlarmKind", "Author", "Authority", "Concern", "ConcernState", "Conversation", "Decision",
+    "DecisionKey", "DecisionKind", "DecisionState", "Digest", "Entry", "Finding", "Focus", "FocusState",
+    "Incoming", "Launch", "LaunchState", "Lifesign", "LogEntry", "Membership", "MemoryLine", "Message",
+    "ModelState", "Note", "Outage", "Person", "Purpose", "Reading", "ReadingState", "Review", "Revision",
+    "Route", "Run", "RunStatus", "Section", "Shown", "Source", "Spend", "Status", "Steward", "Thread",
+    "Token", "Turn", "TurnKind", "Via", "Wake", "Workflow",
 ]  # fmt: skip

@@ -28,6 +28,7 @@ class Author(StrEnum):
     WORKFLOW = "workflow"
     BUILDER = "builder"
     RULE = "rule"
+    PULSE = "pulse"
 
 
 class Decision(WorkflowRow, table=True):
@@ -44,9 +45,15 @@ class Decision(WorkflowRow, table=True):
     blocks: str | None = None
     blocking: bool
     owner_only: bool
+    may_stand: bool
+    # What its actions were prepared against.
+    basis: str = ""
     created_at: datetime
     expires_at: datetime | None = None
     recommendation: str | None = None
+    default_option: str | None = None
+    default_at: datetime | None = None
+    delivered_at: datetime | None = None
 
     state: DecisionState = Field(default=DecisionState.OPEN, sa_type=choice(DecisionState))
     answer: str | None = None
@@ -57,6 +64,8 @@ class Decision(WorkflowRow, table=True):
     # The owner has seen it in some message; and has had a card for it alone.
     told: bool = False
     carded: bool = False
+    # Until then its card waits for the agent's advice.
+    card_at: datetime | None = None
     escalate_at: datetime | None = None
     chased: bool = False
     due_at: datetime | None = Field(default=None, index=True)
@@ -82,6 +91,12 @@ class LogEntry(WorkflowRow, table=True):
     person: str | None = None
     why: str | None = None
     decision_id: int | None = Field(default=None, foreign_key="decision.id", ondelete="SET NULL")
+    by_pulse: bool = False
+    # The plan revision that Undo would take back.
+    revision: int | None = None
+    hypothesis: str | None = None
+    judge_at: datetime | None = Field(default=None, index=True)
+    outcome: str | None = None
 
 
 class Section(StrEnum):
@@ -96,6 +111,7 @@ class Source(StrEnum):
     OWNER = "owner"
     COLLABORATOR = "collaborator"
     RESULT = "result"
+    INFERENCE = "inference"
 
 
 class MemoryLine(WorkflowRow, table=True):
@@ -120,3 +136,4 @@ class Note(WorkflowRow, table=True):
     text: str
     # A quiet note rides along with a message, and never causes one.
     quiet: bool = False
+    top: bool = False

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from enum import StrEnum
 
-from sqlalchemy import UniqueConstraint
+from sqlalchemy import JSON, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -52,6 +52,21 @@ class Workflow(Row, table=True):
     told_status: Status = Field(default=Status.ON_TRACK, sa_type=choice(Status))
     told_at: datetime | None = None
 
+    # Where its commands run.
+    folder: str | None = None
+    plan_revision: int = 1
+    # Fingerprints of the schedules that the operator applied or a person approved.
+    sanctioned: list[str] = Field(default_factory=list, sa_type=JSON)
+    held_at: datetime | None = None
+
+    thought_for: date | None = None
+    verdict: str | None = None
+    verdict_is_news: bool = False
+    narrative: str | None = None
+    review_at: datetime | None = None
+
+    fire_at: datetime | None = Field(default=None, index=True)
+    think_at: datetime | None = Field(default=None, index=True)
     watch_at: datetime | None = Field(default=None, index=True)
     check_at: datetime | None = Field(default=None, index=True)
 
@@ -67,6 +82,9 @@ class Steward(WorkflowRow, table=True):
 class Token(WorkflowRow, table=True):
     digest: str = Field(unique=True)
     builder: bool
+    # For a token that lasts as long as one step of one run.
+    run: str | None = None
+    step: str | None = None
     created_at: datetime
 
 
@@ -104,3 +122,5 @@ class Lifesign(SQLModel, table=True):
 class Outage(Row, table=True):
     began_at: datetime
     ended_at: datetime = Field(index=True)
+    # A time in which no click could arrive, whether or not reports could.
+    deaf: bool = False

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
-from handlers.cli.workflow.transcript import STDERR, STDOUT
+from bot.output import STDERR, STDOUT
 
 # As much as a pipe can hold, so that one read after the command's end misses nothing it wrote.
 READ_BYTES = 1 << 20

@@ -11,11 +11,12 @@ import json
 import os
 
 from bot.errors import Refusal
+from bot.output import parse_readings
 from bot.secrets import mask
 from handlers.cli.workflow.client import Client, Json, given
 from handlers.cli.workflow.courier import Courier
 from handlers.cli.workflow.settings import known_secrets
-from handlers.cli.workflow.values import new_id, now, parse_at, parse_readings
+from handlers.cli.workflow.values import new_id, now, parse_at
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

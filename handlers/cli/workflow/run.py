@@ -12,15 +12,16 @@ import signal
 import subprocess
 import sys
 import threading
+from datetime import datetime
 
 from bot.errors import Refusal
+from bot.output import STDERR, STDOUT, Output
 from handlers.cli.workflow.client import Client, Json, given
 from handlers.cli.workflow.courier import Courier
 from handlers.cli.workflow.notices import tell
 from handlers.cli.workflow.relay import relay
-from handlers.cli.workflow.settings import setting
+from handlers.cli.workflow.settings import known_secrets, setting
 from handlers.cli.workflow.signals import STOPPING, Forwarder, die_of_interrupt
-from handlers.cli.workflow.transcript import STDERR, STDOUT, Transcript
 from handlers.cli.workflow.values import new_id, now
 
 ERROR_CHARACTERS = 2_000
@@ -52,20 +53,21 @@ def run(args: argparse.Namespace) -> int:
     # Beside the command, so that a slow Pulse does not hold it up.
     announcing = threading.Thread(target=report.start)
     announcing.start()
-    transcript = Transcript()
-    relay(process, transcript.add)
+    output = Output(known_secrets, tell)
+    relay(process, output.add)
     code = process.wait()
     ended_at = now()
-    transcript.finish(cut_off=code < 0)
+    output.finish(cut_off=code < 0)
     announcing.join()
 
-    report.readings(transcript.readings)
+    report.readings(output.readings)
     report.end(
         ended_at=ended_at,
         status=_status(code, forwarder.received),
-        error=_error(code, transcript),
-        log=transcript.log() or None,
-        cost_usd=transcript.cost_usd,
+        error=_error(code, output),
+        log=output.log() or None,
+        cost_usd=output.cost_usd,
+        concerns=output.concerns or None,
     )
     if code == -signal.SIGINT:
         die_of_interrupt()
@@ -87,7 +89,12 @@ class _RunReport:
     def start(self) -> None:
         self._send("/v1/runs", {**self._run, "status": "started"})
 
-    def readings(self, by_metric: dict[str, list[Json]]) -> None:
+    def readings(self, printed: list[tuple[str, float, datetime]]) -> None:
+        by_metric: dict[str, list[Json]] = {}
+        for metric, value, at in printed:
+            by_metric.setdefault(metric, []).append(
+                {"metric": metric, "value": value, "at": at.isoformat(), "id": new_id()}
+            )
         # A request is stored whole or not at all, so one misspelt metric must not travel with the rest.
         for readings in by_metric.values():
             for first in range(0, len(readings), READINGS_A_REQUEST):
@@ -125,9 +132,9 @@ def _status(code: int, signals_received: list[int]) -> str:
     return "interrupted" if STOPPING.intersection([-code, *signals_received]) else "failed"
 
 
-def _error(code: int, transcript: Transcript) -> str | None:
+def _error(code: int, output: Output) -> str | None:
     if code < 0:
         return f"Ended by signal {-code} ({signal.strsignal(-code)})"
     if code == 0:
         return None
-    return f"Exit code {code}: {transcript.last_words()}".removesuffix(": ")[:ERROR_CHARACTERS]
+    return f"Exit code {code}: {output.last_words()}".removesuffix(": ")[:ERROR_CHARACTERS]

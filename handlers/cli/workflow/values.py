@@ -1,6 +1,5 @@
-"""Numbers, times and ids in a workflow's reports. Whatever could be read two ways is refused."""
+"""Times and ids in a workflow's reports. Whatever could be read two ways is refused."""
 
-import math
 import os
 import re
 from contextlib import suppress
@@ -8,7 +7,6 @@ from datetime import UTC, date, datetime, timedelta
 
 from bot.errors import Refusal
 
-_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 # fromisoformat alone would read the Unix time 1801011200 as a day in 1801.
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -20,33 +18,6 @@ def new_id() -> str:
 
 def now() -> str:
     return datetime.now(UTC).isoformat()
-
-
-def parse_number(text: str, *, name: str) -> float:
-    if not text.strip():
-        raise Refusal(
-            f"{name} has no value; if it could not be measured, say so with "
-            f"`pulse report {name} --unavailable REASON`."
-        )
-    if not re.fullmatch(_NUMBER, text.strip()) or not math.isfinite(float(text)):
-        raise Refusal(
-            f"{text[:64]!r} is not a plain number; write {name} in digits with no separators or units, "
-            "such as 6490 or 6.49."
-        )
-    return float(text)
-
-
-def parse_readings(pairs: list[str]) -> dict[str, float]:
-    readings: dict[str, float] = {}
-    for pair in pairs:
-        name, equals, value = pair.partition("=")
-        name = name.strip()
-        if not name or not equals:
-            raise Refusal(f"{pair[:64]!r} is not a reading; write NAME=VALUE, such as subscribers=6490.")
-        if name in readings:
-            raise Refusal(f"{name} is given twice; report one value for each metric at a time.")
-        readings[name] = parse_number(value, name=name)
-    return readings
 
 
 def parse_at(text: str) -> str:

@@ -88,10 +88,19 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_message_lane_due_at"), ["lane", "due_at"], unique=False)
 
     op.create_table(
+        "modelstate",
+        sa.Column("name", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("goal_daily_usd", sa.Float(), nullable=False),
+        sa.Column("monthly_usd", sa.Float(), nullable=False),
+        sa.Column("down_since", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_modelstate")),
+    )
+    op.create_table(
         "outage",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("began_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("ended_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("deaf", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_outage")),
     )
     with op.batch_alter_table("outage", schema=None) as batch_op:
@@ -163,6 +172,17 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("told_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("folder", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("plan_revision", sa.Integer(), nullable=False),
+        sa.Column("sanctioned", sa.JSON(), nullable=False),
+        sa.Column("held_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("thought_for", sa.Date(), nullable=True),
+        sa.Column("verdict", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("verdict_is_news", sa.Boolean(), nullable=False),
+        sa.Column("narrative", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("review_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("fire_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("think_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("watch_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("check_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_workflow")),
@@ -171,7 +191,9 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("workflow", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_workflow_check_at"), ["check_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_workflow_fire_at"), ["fire_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_owner"), ["owner"], unique=False)
+        batch_op.create_index(batch_op.f("ix_workflow_think_at"), ["think_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_watch_at"), ["watch_at"], unique=False)
 
     op.create_table(
@@ -213,13 +235,78 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "concern",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("likeness", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("step", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("summary", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("severity", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("classification", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("impact", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("evidence", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("reproduction", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column(
+            "state",
+            sa.Enum("open", "acknowledged", "resolved", name="concernstate", native_enum=False, length=32),
+            nullable=False,
+        ),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("runs", sa.JSON(), nullable=False),
+        sa.Column("last_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("merged_into", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_concern_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_concern")),
+        sa.UniqueConstraint("workflow_id", "likeness", name=op.f("uq_concern_workflow_id_likeness")),
+    )
+    op.create_table(
+        "conversation",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "purpose",
+            sa.Enum("goal", "qa", "review", "evaluation", name="purpose", native_enum=False, length=32),
+            nullable=False,
+        ),
+        sa.Column("parent_id", sa.Integer(), nullable=True),
+        sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("after_failure", sa.Boolean(), nullable=False),
+        sa.Column("ended_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("began_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("turns", sa.Integer(), nullable=False),
+        sa.Column("tokens", sa.Integer(), nullable=False),
+        sa.Column("frame", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("hand_over", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("check_lines", sa.JSON(), nullable=False),
+        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("leased_until", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("fence", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["parent_id"], ["conversation.id"], name=op.f("fk_conversation_parent_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_conversation_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_conversation")),
+    )
+    with op.batch_alter_table("conversation", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_conversation_due_at"), ["due_at"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_conversation_workflow_id_purpose"), ["workflow_id", "purpose"], unique=False
+        )
+
+    op.create_table(
         "decision",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
         sa.Column("key", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column(
             "asker",
-            sa.Enum("workflow", "builder", "rule", name="author", native_enum=False, length=32),
+            sa.Enum("workflow", "builder", "rule", "pulse", name="author", native_enum=False, length=32),
             nullable=False,
         ),
         sa.Column(
@@ -234,9 +321,14 @@ def upgrade() -> None:
         sa.Column("blocks", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("blocking", sa.Boolean(), nullable=False),
         sa.Column("owner_only", sa.Boolean(), nullable=False),
+        sa.Column("may_stand", sa.Boolean(), nullable=False),
+        sa.Column("basis", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("created_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("expires_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("recommendation", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("default_option", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("default_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("delivered_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column(
             "state",
             sa.Enum(
@@ -259,6 +351,7 @@ def upgrade() -> None:
         sa.Column("outcome", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("told", sa.Boolean(), nullable=False),
         sa.Column("carded", sa.Boolean(), nullable=False),
+        sa.Column("card_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("escalate_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("chased", sa.Boolean(), nullable=False),
         sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
@@ -274,11 +367,62 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "finding",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("source", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_finding_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_finding")),
+    )
+    with op.batch_alter_table("finding", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_finding_workflow_id_at"), ["workflow_id", "at"], unique=False)
+
+    op.create_table(
+        "focus",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("title", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("work", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("check", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("ends_on", sa.Date(), nullable=False),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "new",
+                "moving",
+                "stuck",
+                "done",
+                "expired",
+                "dropped",
+                name="focusstate",
+                native_enum=False,
+                length=32,
+            ),
+            nullable=False,
+        ),
+        sa.Column("note", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("closed_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_focus_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_focus")),
+    )
+    with op.batch_alter_table("focus", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_focus_workflow_id_closed_at"), ["workflow_id", "closed_at"], unique=False
+        )
+
+    op.create_table(
         "note",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
         sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("quiet", sa.Boolean(), nullable=False),
+        sa.Column("top", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["workflow_id"], ["workflow.id"], name=op.f("fk_note_workflow_id"), ondelete="CASCADE"
         ),
@@ -373,6 +517,23 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "revision",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("what", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("author", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("reason", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("plan_before", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("plan_after", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_revision_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_revision")),
+        sa.UniqueConstraint("workflow_id", "number", name=op.f("uq_revision_workflow_id_number")),
+    )
+    op.create_table(
         "route",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
@@ -443,6 +604,22 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_shown_message_id"), ["message_id"], unique=False)
 
     op.create_table(
+        "spend",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("usd", sa.Float(), nullable=False),
+        sa.Column("requests", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_spend_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_spend")),
+    )
+    with op.batch_alter_table("spend", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_spend_day"), ["day"], unique=False)
+        batch_op.create_index(batch_op.f("ix_spend_workflow_id_day"), ["workflow_id", "day"], unique=True)
+
+    op.create_table(
         "steward",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
@@ -478,6 +655,8 @@ def upgrade() -> None:
         sa.Column("workflow_id", sa.Integer(), nullable=False),
         sa.Column("digest", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("builder", sa.Boolean(), nullable=False),
+        sa.Column("run", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("step", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("created_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["workflow_id"], ["workflow.id"], name=op.f("fk_token_workflow_id"), ondelete="CASCADE"
@@ -506,6 +685,61 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_decisionkey_decision_id"), ["decision_id"], unique=False)
 
     op.create_table(
+        "launch",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("name", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("fingerprint", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("plan_revision", sa.Integer(), nullable=False),
+        sa.Column(
+            "authority",
+            sa.Enum(
+                "owner", "approval", "schedule", "autonomy", name="authority", native_enum=False, length=32
+            ),
+            nullable=False,
+        ),
+        sa.Column("person", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("decision_id", sa.Integer(), nullable=True),
+        sa.Column("conversation_id", sa.Integer(), nullable=True),
+        sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "queued", "running", "ended", "skipped", name="launchstate", native_enum=False, length=32
+            ),
+            nullable=False,
+        ),
+        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.Column("stopped_by", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("reason", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("process_group", sa.Integer(), nullable=True),
+        sa.Column("step_ends_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversation.id"],
+            name=op.f("fk_launch_conversation_id"),
+            ondelete="SET NULL",
+        ),
+        sa.ForeignKeyConstraint(
+            ["decision_id"], ["decision.id"], name=op.f("fk_launch_decision_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"], name=op.f("fk_launch_run_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_launch_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_launch")),
+    )
+    with op.batch_alter_table("launch", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_launch_due_at"), ["due_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_launch_run_id"), ["run_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_launch_workflow_id_at"), ["workflow_id", "at"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_launch_workflow_id_state"), ["workflow_id", "state"], unique=False
+        )
+
+    op.create_table(
         "logentry",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
@@ -514,6 +748,11 @@ def upgrade() -> None:
         sa.Column("person", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("why", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("decision_id", sa.Integer(), nullable=True),
+        sa.Column("by_pulse", sa.Boolean(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=True),
+        sa.Column("hypothesis", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("judge_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("outcome", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.ForeignKeyConstraint(
             ["decision_id"], ["decision.id"], name=op.f("fk_logentry_decision_id"), ondelete="SET NULL"
         ),
@@ -523,6 +762,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_logentry")),
     )
     with op.batch_alter_table("logentry", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_logentry_judge_at"), ["judge_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_logentry_workflow_id_at"), ["workflow_id", "at"], unique=False)
 
     op.create_table(
@@ -546,7 +786,9 @@ def upgrade() -> None:
         sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column(
             "source",
-            sa.Enum("owner", "collaborator", "result", name="source", native_enum=False, length=32),
+            sa.Enum(
+                "owner", "collaborator", "result", "inference", name="source", native_enum=False, length=32
+            ),
             nullable=False,
         ),
         sa.Column("person", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
@@ -568,4 +810,157 @@ def upgrade() -> None:
     with op.batch_alter_table("memoryline", schema=None) as batch_op:
         batch_op.create_index(
             batch_op.f("ix_memoryline_workflow_id_section"), ["workflow_id", "section"], unique=False
+        )
+
+    op.create_table(
+        "review",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("began_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("ended_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("modules", sa.JSON(), nullable=False),
+        sa.Column("summary", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("partial", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversation.id"],
+            name=op.f("fk_review_conversation_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_review_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_review")),
+    )
+    with op.batch_alter_table("review", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_review_workflow_id_began_at"), ["workflow_id", "began_at"], unique=False
+        )
+
+    op.create_table(
+        "turn",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "kind",
+            sa.Enum(
+                "hand_over",
+                "talk",
+                "news",
+                "check",
+                "failed_run",
+                "qa",
+                "evaluation",
+                "review_gate",
+                "review_work",
+                "review_dashboard",
+                "review_finalize",
+                name="turnkind",
+                native_enum=False,
+                length=32,
+            ),
+            nullable=False,
+        ),
+        sa.Column("began_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("ended_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("failure", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("requests", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("tokens", sa.Integer(), nullable=False),
+        sa.Column("calls", sa.JSON(), nullable=False),
+        sa.Column("owed", sa.JSON(), nullable=False),
+        sa.Column("reminded", sa.Boolean(), nullable=False),
+        sa.Column("summary", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversation.id"], name=op.f("fk_turn_conversation_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_turn_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_turn")),
+    )
+    with op.batch_alter_table("turn", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_turn_conversation_id_ended_at"), ["conversation_id", "ended_at"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_turn_workflow_id_began_at"), ["workflow_id", "began_at"], unique=False
+        )
+
+    op.create_table(
+        "entry",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("turn_id", sa.Integer(), nullable=False),
+        sa.Column("role", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("content", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversation.id"],
+            name=op.f("fk_entry_conversation_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["turn_id"], ["turn.id"], name=op.f("fk_entry_turn_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_entry")),
+    )
+    with op.batch_alter_table("entry", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_entry_conversation_id"), ["conversation_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_entry_turn_id"), ["turn_id"], unique=False)
+
+    op.create_table(
+        "wake",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "kind",
+            sa.Enum(
+                "hand_over",
+                "talk",
+                "news",
+                "check",
+                "failed_run",
+                "qa",
+                "evaluation",
+                "review_gate",
+                "review_work",
+                "review_dashboard",
+                "review_finalize",
+                name="turnkind",
+                native_enum=False,
+                length=32,
+            ),
+            nullable=False,
+        ),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("about", sa.Integer(), nullable=True),
+        sa.Column("person", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("quoted", sa.Boolean(), nullable=False),
+        sa.Column("for_failure", sa.Boolean(), nullable=False),
+        sa.Column("noted", sa.Boolean(), nullable=False),
+        sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("placeholder_id", sa.Integer(), nullable=True),
+        sa.Column("turn_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversation.id"], name=op.f("fk_wake_conversation_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["placeholder_id"], ["message.id"], name=op.f("fk_wake_placeholder_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["turn_id"], ["turn.id"], name=op.f("fk_wake_turn_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_wake_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_wake")),
+    )
+    with op.batch_alter_table("wake", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_wake_conversation_id_turn_id"), ["conversation_id", "turn_id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_wake_workflow_id_kind_at"), ["workflow_id", "kind", "at"], unique=False
         )

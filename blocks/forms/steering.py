@@ -1,0 +1,64 @@
+"""The forms with which an owner steers Pulse: its autonomy, and a focus area."""
+
+from blocks.actions import Form, Target
+from blocks.forms.inputs import choice, day, field, form, text
+from blocks.kit import context
+from blocks.text import Json
+from bot import clock
+from bot.focus import EXTENSION
+from bot.goals.lookup import spec_of
+from storage.tables import Workflow
+
+ASK_OR_AUTO = {"ask": "Ask me first", "auto": "Go ahead, and tell me"}
+ANSWERING = {"recommend": "Recommend an answer", "act": "Answer, if every option is within the above"}
+ALWAYS_ASKED = (
+    "I always ask before spending, running past the budget, anything irreversible, a deletion, "
+    "loosening an alarm, or changing the goal and its target."
+)
+
+
+def autonomy(workflow: Workflow, target: Target) -> Json:
+    spec = spec_of(workflow)
+    now, budget = spec.autonomy, spec.budget.monthly_usd
+    change = "Routes, schedules, a step’s settings and supporting metrics. With a Builder, going ahead allows any code."
+    blocks = [
+        field(
+            "run",
+            "Starting a run",
+            choice(ASK_OR_AUTO, now.run),
+            hint="Only steps that others do not see, such as measuring.",
+        ),
+        field(
+            "outward",
+            "Anything that other people see",
+            choice(ASK_OR_AUTO, now.outward),
+            hint="Posting, sending, publishing.",
+        ),
+        field("change", "Changing the workflow", choice(ASK_OR_AUTO, now.change), hint=change),
+        field(
+            "answer",
+            "The workflow’s questions",
+            choice(ANSWERING, now.answer),
+            hint="I never guess a preference.",
+        ),
+        field(
+            "budget",
+            "Monthly budget for its runs, in dollars",
+            text("" if budget is None else f"{budget:.10g}", "40", longest=20),
+            optional=True,
+        ),
+        context(ALWAYS_ASKED),
+    ]
+    return form(Form.AUTONOMY, target, "What I may do alone", "Save", blocks)
+
+
+def focus_area(workflow: Workflow, target: Target) -> Json:
+    blocks = [
+        field("title", "What matters now?", text(example="Clear the backlog of drafts", longest=120)),
+        field("work", "What work does that mean?", text(example="Publish two drafts a week", longest=500)),
+        field("check", "How will we know?", text(example="Drafts waiting 3 → 0", longest=500)),
+        field(
+            "ends_on", "Until when?", day(clock.today(workflow.timezone) + EXTENSION), hint="Within 90 days."
+        ),
+    ]
+    return form(Form.FOCUS, target, "New focus", "Add", blocks)

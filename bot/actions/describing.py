@@ -1,0 +1,75 @@
+"""What an action will do, in words that code writes from the stored action."""
+
+from difflib import unified_diff
+
+from bot import clock, phrases
+from bot.actions.models import Action, EditPlan, Fix, LiftHold, OpenFocus, SetSoul, SetTarget, StartRun
+from bot.goals.lookup import spec_of
+from bot.reports import digest
+from bot.spec import Effect
+from bot.status.sentence import target
+from bot.workflows.plan import differences
+from storage.tables import Workflow
+
+MARKS = {
+    Effect.RUN: "",
+    Effect.OUTWARD: " (others see it)",
+    Effect.SPEND: " (spends money)",
+    Effect.IRREVERSIBLE: " (cannot be undone)",
+}
+NO_BUILDER = (
+    "No Builder is connected, so it then waits in `pulse context` for whoever maintains the workflow."
+)
+
+
+def question(workflow: Workflow, action: Action) -> tuple[str, str]:
+    """The question, with everything that the action does; and the label of the option that does it."""
+    spec, today = spec_of(workflow), clock.today(workflow.timezone)
+    match action:
+        case StartRun(name=name):
+            steps = " → ".join(
+                step + MARKS[spec.steps[step].effect] for step in spec.routes.get(name, [name])
+            )
+            return (
+                f"Run the {'route' if name in spec.routes else 'step'} {name} now?\nIt runs {steps}.",
+                "Run it",
+            )
+        case EditPlan():
+            return "\n".join(["Change the plan?", *differences(action.before, action.after)]), "Change it"
+        case SetTarget():
+            name = spec.primary or ""
+            was, new = (target(name, each, today) or "none" for each in (spec.metrics[name], action.metric))
+            return f"Change the target for {name}?\nFrom {was} to {new}.", "Change the target"
+        case SetSoul():
+            diff = list(unified_diff(workflow.soul.splitlines(), action.soul.splitlines(), n=0, lineterm=""))[
+                2:
+            ]
+            lines = [
+                f"{'+' if line[0] == '+' else '−'} {line[1:]}"
+                for line in diff
+                if line[1:].strip() and line[0] != "@"
+            ]
+            return "\n".join(["Change what the goal says?", *lines]), "Change the goal"
+        case Fix():
+            return f"Have this fixed?\n{action.request}\n{NO_BUILDER}", "Have it fixed"
+        case OpenFocus():
+            until = phrases.day(action.ends_on, today)
+            return (
+                f"Focus on “{action.title}” until {until}?\nThe work: {action.work}\nThe check: {action.check}",
+                "Focus on it",
+            )
+        case LiftHold():
+            return f"{workflow.name} is on hold, so I start no runs. Lift the hold?", "Lift the hold"
+
+
+def basis(workflow: Workflow, action: Action) -> str:
+    """Of what the action was prepared against. Once that changes, an approval of it is void."""
+    spec = spec_of(workflow)
+    match action:
+        case StartRun() | EditPlan():
+            return f"revision {workflow.plan_revision}"
+        case SetTarget():
+            return digest(f"{spec.primary} {spec.metrics.get(spec.primary or '')!r}")
+        case SetSoul():
+            return digest(workflow.soul)
+    return ""

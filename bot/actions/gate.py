@@ -1,0 +1,77 @@
+"""The gate. Every action passes here as it is carried out, against the settings of that moment."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from sqlmodel import Session, col, select
+
+from bot import clock
+from bot.actions.carrying import Warrant, carry_out
+from bot.actions.models import Action, StartRun
+from bot.actions.needs import Need, needs_of, unmet
+from bot.actions.proposing import Proposal, propose
+from bot.errors import NotAllowed
+from bot.outbox import Address
+from bot.workflows.holds import require_free
+from storage.queries import count
+from storage.tables import Author, Authority, Decision, Launch, Workflow
+
+EXTRA_RUNS_A_DAY = 5
+
+
+class Leash(Enum):
+    """What a turn may do, where that is less than the owner's settings allow."""
+
+    NONE = auto()
+    # QA after a failed run: anything beyond a run becomes a card.
+    RUNS_ONLY = auto()
+    HELD = auto()
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Pulse, unless `person` is set. That a person is talking to Pulse does not make them the actor."""
+
+    person: str | None = None
+    leash: Leash = Leash.NONE
+    # Who is told how a run went.
+    conversation_id: int | None = None
+    address: Address | None = None
+
+
+def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: str | None) -> Decision | str:
+    """Does it and says so, or gives the decision that it has become."""
+    if actor.leash is Leash.HELD or (workflow.paused_at and not actor.person):
+        held = "in this turn" if actor.leash is Leash.HELD else "while the goal is paused"
+        raise NotAllowed(f"Nothing may be run, sent or changed {held}.")
+    if isinstance(action, StartRun):
+        require_free(workflow)
+    needs = needs_of(tx, workflow, action)
+    if (
+        isinstance(action, StartRun)
+        and not actor.person
+        and _extra_runs_today(tx, workflow) >= EXTRA_RUNS_A_DAY
+    ):
+        needs.add(Need.OFTEN)
+    missing = unmet(workflow, needs) | (needs - {Need.RUN} if actor.leash is Leash.RUNS_ONLY else set())
+    by_owner = actor.person == workflow.owner
+    if by_owner or not missing:
+        authority = Authority.OWNER if by_owner else Authority.AUTONOMY
+        return carry_out(
+            tx,
+            workflow,
+            action,
+            Warrant(authority, actor.person, why, None, actor.conversation_id, actor.address),
+        )
+    # Someone who is waiting for a reply should not have to wait for tomorrow's message.
+    blocks = "what was asked for in Slack" if actor.address else None
+    asker = Author.RULE if actor.person else Author.PULSE
+    return propose(
+        tx, workflow, Proposal(action, missing, asker, why, blocks, may_stand=actor.leash is Leash.NONE)
+    )
+
+
+def _extra_runs_today(tx: Session, workflow: Workflow) -> int:
+    """The end of such a run wakes the agent, which could otherwise start the next for ever."""
+    recent = select(Launch.id).where(Launch.workflow_id == workflow.id, Launch.at > clock.now() - clock.DAY)
+    return count(tx, recent.where(col(Launch.conversation_id).is_not(None)))

@@ -1,0 +1,52 @@
+"""Actions as they are stored: complete, so that an approval covers exactly what its card showed."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from bot.spec import MetricSpec
+from bot.workflows.plan import Plan
+
+
+class StartRun(BaseModel):
+    do: Literal["run"] = "run"
+    name: str
+
+
+class EditPlan(BaseModel):
+    do: Literal["plan"] = "plan"
+    before: Plan
+    after: Plan
+
+
+class SetTarget(BaseModel):
+    do: Literal["target"] = "target"
+    metric: MetricSpec
+
+
+class SetSoul(BaseModel):
+    do: Literal["soul"] = "soul"
+    soul: str
+
+
+class Fix(BaseModel):
+    do: Literal["fix"] = "fix"
+    request: str
+
+
+class OpenFocus(BaseModel):
+    do: Literal["focus"] = "focus"
+    title: str
+    work: str
+    check: str
+    ends_on: date
+
+
+class LiftHold(BaseModel):
+    do: Literal["lift"] = "lift"
+
+
+Action = Annotated[
+    StartRun | EditPlan | SetTarget | SetSoul | Fix | OpenFocus | LiftHold, Field(discriminator="do")
+]

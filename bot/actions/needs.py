@@ -1,0 +1,121 @@
+"""What an action needs before it may be carried out, and which of that the owner has not given."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from enum import StrEnum
+from zoneinfo import ZoneInfo
+
+from sqlmodel import Session, func, select
+
+from bot import clock
+from bot.actions.models import Action, EditPlan, Fix, StartRun
+from bot.cron import longest_gap
+from bot.goals.lookup import spec_of
+from bot.spec import Effect, StepSpec, WorkflowSpec
+from bot.status.freshness import freshness
+from bot.workflows.plan import fingerprint, steps_of
+from storage.tables import Run, Workflow
+
+
+class Need(StrEnum):
+    """The first three can be set to auto. Each value ends the sentence "I am asking because it…"."""
+
+    RUN = "starts a run"
+    OUTWARD = "does something that other people see"
+    CHANGE = "changes the workflow"
+    BUILDER = "needs someone to make the fix"
+    OFTEN = "would be one extra run too many today"
+    SPEND = "spends money"
+    IRREVERSIBLE = "cannot be undone"
+    BUDGET = "runs past this month’s budget"
+    DELETION = "deletes something"
+    LOOSENING = "loosens an alarm"
+    OWNERS = "is the owner’s to decide"
+
+
+OWNERS_ALONE = {Need.SPEND, Need.IRREVERSIBLE, Need.BUDGET, Need.DELETION, Need.LOOSENING, Need.OWNERS}
+BY_EFFECT = {
+    Effect.RUN: Need.RUN,
+    Effect.OUTWARD: Need.OUTWARD,
+    Effect.SPEND: Need.SPEND,
+    Effect.IRREVERSIBLE: Need.IRREVERSIBLE,
+}
+
+
+def needs_of(tx: Session, workflow: Workflow, action: Action) -> set[Need]:
+    spec = spec_of(workflow)
+    match action:
+        case StartRun():
+            needs = of_steps(step for _, step in steps_of(spec, action.name))
+            return needs | {Need.BUDGET} if past_budget(tx, workflow) else needs
+        case EditPlan():
+            return _of_edit(spec, action.after.within(spec), ZoneInfo(workflow.timezone))
+        case Fix():
+            return {Need.CHANGE, Need.BUILDER}
+    return {Need.OWNERS}
+
+
+def of_steps(steps: Iterable[StepSpec]) -> set[Need]:
+    return {BY_EFFECT[step.effect] for step in steps}
+
+
+def unmet(workflow: Workflow, needs: set[Need]) -> set[Need]:
+    autonomy = spec_of(workflow).autonomy
+    levels = {Need.RUN: autonomy.run, Need.OUTWARD: autonomy.outward, Need.CHANGE: autonomy.change}
+    return {need for need in needs if levels.get(need) != "auto"}
+
+
+def spent_this_month(tx: Session, workflow: Workflow) -> float:
+    first = clock.start_of(clock.today(workflow.timezone).replace(day=1), workflow.timezone)
+    return (
+        tx.exec(
+            select(func.sum(Run.cost_usd)).where(Run.workflow_id == workflow.id, Run.started_at >= first)
+        ).one()
+        or 0
+    )
+
+
+def past_budget(tx: Session, workflow: Workflow) -> bool:
+    budget = spec_of(workflow).budget.monthly_usd
+    spent = spent_this_month(tx, workflow) if budget is not None else 0
+    return budget is not None and spent > 0 and spent >= budget
+
+
+def _of_edit(before: WorkflowSpec, after: WorkflowSpec, zone: ZoneInfo) -> set[Need]:
+    routes = {*before.routes, *after.routes, *(each.route for each in (*before.schedules, *after.schedules))}
+    # Taking a check out of a route changes what the rest of it does, so a route counts with all its steps.
+    touched = {name for name in {*routes, *after.steps} if _as_run(before, name) != _as_run(after, name)}
+    steps = [
+        after.steps.get(step, StepSpec())
+        for name in touched
+        if name in (*after.routes, *after.steps)
+        for step in after.routes.get(name, [name])
+    ]
+    needs = {Need.CHANGE} | of_steps(steps)
+    kept = all(
+        set(getattr(before, part)) <= set(getattr(after, part)) for part in ("routes", "steps", "metrics")
+    )
+    if not kept or len(after.schedules) < len(before.schedules):
+        needs.add(Need.DELETION)
+    slower = any(_longest_wait(after, route, zone) > _longest_wait(before, route, zone) for route in routes)
+    watched_otherwise = any(
+        after.metrics.get(name, metric) != metric for name, metric in before.metrics.items()
+    )
+    staler = any(
+        freshness(after, name, zone) > freshness(before, name, zone)
+        for name in before.metrics
+        if name in after.metrics
+    )
+    # The first schedule takes the place of the alarm for any silence.
+    if slower or watched_otherwise or (after.schedules and not before.schedules) or staler:
+        needs.add(Need.LOOSENING)
+    return needs | {Need.OWNERS} if after.primary != before.primary else needs
+
+
+def _as_run(spec: WorkflowSpec, name: str) -> object:
+    return fingerprint(spec, name), [each for each in spec.schedules if each.route == name]
+
+
+def _longest_wait(spec: WorkflowSpec, route: str, zone: ZoneInfo) -> timedelta:
+    crons = tuple(each.cron for each in spec.schedules if each.route == route)
+    return longest_gap(crons, zone) if crons else timedelta.max

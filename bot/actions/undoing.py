@@ -1,0 +1,37 @@
+"""Undo, for a change to the plan. It is one more change, and passes the gate as any other does."""
+
+from sqlmodel import Session, select
+
+from bot.actions.gate import Actor, attempt
+from bot.actions.models import EditPlan
+from bot.errors import Conflict, NotFound
+from bot.goals.lookup import spec_of
+from bot.workflows.plan import Plan, rebased
+from storage.queries import first
+from storage.tables import Decision, LogEntry, Revision, Workflow
+
+
+def undo(tx: Session, workflow: Workflow, entry_id: int, actor: Actor) -> Decision | str:
+    entry = tx.get(LogEntry, entry_id)
+    if entry is None or entry.workflow_id != workflow.id:
+        raise NotFound("That entry is no longer in the log.")
+    revision = first(
+        tx, select(Revision).where(Revision.workflow_id == workflow.id, Revision.number == entry.revision)
+    )
+    if revision is None:
+        raise Conflict("That has already been undone.")
+    made, earlier = (
+        Plan.model_validate_json(revision.plan_after),
+        Plan.model_validate_json(revision.plan_before),
+    )
+    present = Plan.of(spec_of(workflow))
+    result = attempt(
+        tx,
+        workflow,
+        EditPlan(before=present, after=rebased(made, earlier, present)),
+        actor,
+        "To undo an earlier change.",
+    )
+    if isinstance(result, str):
+        entry.revision = entry.judge_at = None
+    return result

@@ -1,0 +1,1 @@
+"""The agent: one loop for every kind of turn, its tools, its prompts and its meter."""

@@ -1,0 +1,79 @@
+"""The full review: ordered turns in one conversation. Each turn's end starts the next; nothing polls."""
+
+from sqlmodel import Session, col, select
+
+from bot import clock, log, outbox
+from bot.agent import waking
+from bot.agent.presence import why_no_model
+from bot.agent.scene import Scene
+from bot.errors import Conflict, Refusal
+from bot.goals.lookup import spec_of
+from bot.outbox import Address
+from bot.shows import Say
+from storage.queries import first, insert
+from storage.tables import Purpose, Review, TurnKind, Workflow
+
+
+def modules(workflow: Workflow) -> list[str]:
+    return ["goal_work"] if spec_of(workflow).primary else ["goal_work", "architecture", "technical"]
+
+
+def of(scene: Scene) -> Review:
+    return scene.tx.get_one(Review, scene.wakes[0].about)
+
+
+def latest(tx: Session, workflow: Workflow) -> Review | None:
+    return first(tx, select(Review).where(Review.workflow_id == workflow.id).order_by(col(Review.id).desc()))
+
+
+def start(tx: Session, workflow: Workflow, address: Address | None = None) -> None:
+    if reason := why_no_model(tx, workflow):
+        raise Refusal(f"A review takes the model. {reason}")
+    if (last := latest(tx, workflow)) and not last.ended_at:
+        raise Conflict(f"A review of {workflow.name} is already under way.")
+    has_goal = spec_of(workflow).primary is not None
+    conversation = (
+        waking.goal_conversation(tx, workflow) if has_goal else waking.begin(tx, workflow, Purpose.REVIEW)
+    )
+    review = Review(
+        workflow_id=workflow.id,
+        conversation_id=conversation.id,
+        began_at=clock.now(),
+        address=address.stored if address else None,
+    )
+    # Should it never reach its last turn, the next is still due within the week.
+    workflow.review_at = clock.now() + clock.WEEK
+    waking.wake(tx, conversation, TurnKind.REVIEW_GATE, about=insert(tx, review).id)
+
+
+def bring_forward(tx: Session, workflow: Workflow, days: int) -> None:
+    workflow.review_at = min(workflow.review_at or clock.now() + clock.WEEK, clock.now() + days * clock.DAY)
+
+
+def go_on(scene: Scene) -> bool:
+    """True once the review is over."""
+    tx, workflow, turn, review = scene.tx, scene.workflow, scene.turn, of(scene)
+    order = [TurnKind.REVIEW_GATE, TurnKind.REVIEW_WORK, TurnKind.REVIEW_DASHBOARD, TurnKind.REVIEW_FINALIZE]
+    skipped = {
+        TurnKind.REVIEW_WORK: not review.modules,
+        TurnKind.REVIEW_DASHBOARD: scene.conversation.purpose is Purpose.GOAL,
+    }
+    after = [kind for kind in order[order.index(turn.kind) + 1 :] if not skipped.get(kind)]
+    # A dashboard that was not valid only leaves the last good one in place.
+    review.partial = turn.failure is not None and not (
+        turn.kind is TurnKind.REVIEW_DASHBOARD and turn.reminded
+    )
+    if after and not review.partial:
+        waking.wake(tx, scene.conversation, after[0], about=review.id)
+        return False
+    review.ended_at = clock.now()
+    review.summary = (
+        f"The review is only partial: {(turn.failure or '').rstrip('.')}."
+        if review.partial
+        else f"Review: {turn.summary}"
+    )
+    if review.address:
+        outbox.post(tx, Say(text=review.summary, goal=workflow.id), Address.read(review.address))
+    else:
+        log.note(tx, workflow, review.summary, quiet=not review.partial)
+    return True

@@ -1,0 +1,36 @@
+"""A turn, with all that it belongs to."""
+
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, select
+
+from bot.actions.gate import Actor, Leash
+from bot.outbox import Address
+from storage.tables import Conversation, Turn, TurnKind, Wake, Workflow
+
+
+@dataclass(frozen=True)
+class Scene:
+    tx: Session
+    workflow: Workflow
+    conversation: Conversation
+    turn: Turn
+
+    @property
+    def wakes(self) -> list[Wake]:
+        return list(self.tx.exec(select(Wake).where(Wake.turn_id == self.turn.id).order_by(col(Wake.id))))
+
+    @property
+    def address(self) -> Address | None:
+        """Where someone waits for this turn's reply."""
+        return next((Address.read(each.address) for each in self.wakes if each.address), None)
+
+    @property
+    def leash(self) -> Leash:
+        if self.turn.kind is TurnKind.FAILED_RUN:
+            return Leash.HELD
+        return Leash.RUNS_ONLY if self.conversation.after_failure else Leash.NONE
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(leash=self.leash, conversation_id=self.conversation.id, address=self.address)

@@ -1,0 +1,67 @@
+"""The agent's tools. None takes a goal as an argument, waits for anything, or gives back much."""
+
+import json
+import logging
+
+from pydantic import ValidationError
+
+from bot.agent.exchange import Json
+from bot.agent.scene import Scene
+from bot.agent.tools import acting, concluding, deciding, keeping, reading
+from bot.agent.tools.kit import Tool
+from bot.errors import NotAllowed, NotFound, Refusal
+from bot.phrases import trimmed
+from bot.reports import digest
+from bot.validation import explain
+
+logger = logging.getLogger(__name__)
+
+MOST_CALLS_AT_ONCE = 8
+TOOLS: dict[str, Tool] = {
+    tool.name: tool for part in (reading, acting, deciding, keeping, concluding) for tool in part.TOOLS
+}
+
+
+def definitions() -> list[Json]:
+    return [tool.definition for tool in TOOLS.values()]
+
+
+def answer(scene: Scene, calls: list[Json]) -> list[Json]:
+    """One result for each call, whatever becomes of it."""
+    results = []
+    for place, call in enumerate(calls):
+        name = call["name"] if call["name"] in TOOLS else "unknown"
+        scene.turn.calls = [
+            *scene.turn.calls,
+            f"{name} {digest(json.dumps(call['input'], sort_keys=True))[:8]}",
+        ]
+        result = {"type": "tool_result", "tool_use_id": call["id"]}
+        try:
+            if place >= MOST_CALLS_AT_ONCE:
+                raise Refusal(f"Not done: make at most {MOST_CALLS_AT_ONCE} calls at once.")
+            with scene.tx.begin_nested():
+                result["content"] = _use(scene, call)
+        except Refusal as refusal:
+            result |= {"content": trimmed(str(refusal), 1_000), "is_error": True}
+        except Exception:
+            # An exception's text can hold anything, so it goes only to the log.
+            logger.exception("The tool %s failed.", name)
+            result |= {
+                "content": "That failed inside Pulse. Nothing was changed, and its result is unknown.",
+                "is_error": True,
+            }
+        results.append(result)
+    return results
+
+
+def _use(scene: Scene, call: Json) -> str:
+    if not (tool := TOOLS.get(call["name"])):
+        raise NotFound(f"There is no such tool; use {', '.join(TOOLS)}.")
+    if scene.turn.kind not in tool.turns:
+        usable = [each.name for each in TOOLS.values() if scene.turn.kind in each.turns]
+        raise NotAllowed(f"{tool.name} is not available in this turn, which has only {', '.join(usable)}.")
+    try:
+        arguments = tool.arguments.model_validate(call["input"])
+    except ValidationError as error:
+        raise explain(error, tool.arguments) from None
+    return tool.run(scene, arguments)

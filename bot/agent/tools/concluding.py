@@ -1,0 +1,119 @@
+"""The tool that gives a turn's receipt. Only a receipt, never the model's prose, counts as done."""
+
+import re
+from collections.abc import Callable
+
+from pydantic import Field
+
+from bot import clock, log, memory, outbox, phrases
+from bot.agent import reviews
+from bot.agent.scene import Scene
+from bot.agent.tools.kit import Arguments, Tool, Words
+from bot.errors import Refusal
+from bot.status.standing import Verdict, verdict_of
+from bot.watch import up_to_date
+from storage.tables import Finding, LogEntry, Section, Source, Status, TurnKind
+
+OUTCOMES = {
+    "helped": "It helped",
+    "no_effect": "It had no effect",
+    "hurt": "It hurt",
+    "cannot_tell": "Cannot tell",
+}
+LONGEST_DASHBOARD = 600
+OUTCOMES_REMEMBERED = 60 * clock.DAY
+
+
+class Conclude(Arguments):
+    """Record the result that the task asks for. Call it last: the turn ends with it."""
+
+    outcome: str = Field(max_length=200)
+    summary: Words = Field(description="for the owner, in plain words")
+    days: int | None = Field(default=None, ge=1, le=7, description="until the next full review")
+
+
+def conclude(scene: Scene, given: Conclude) -> str:
+    turn, outcome = scene.turn, given.outcome.strip().lower()
+    if not turn.owed:
+        raise Refusal("This turn has concluded already.")
+    turn.summary = given.summary
+    _RECEIPTS[turn.kind](
+        scene, outcome.replace(" ", "_") if turn.kind is not TurnKind.REVIEW_GATE else outcome, given
+    )
+    turn.owed = (
+        [each for each in turn.owed if each != outcome.replace(" ", "_")]
+        if turn.kind is TurnKind.REVIEW_WORK
+        else []
+    )
+    return f"Recorded. Still to conclude: {', '.join(turn.owed)}." if turn.owed else "Recorded."
+
+
+def _verdict(scene: Scene, outcome: str, given: Conclude) -> None:
+    workflow = up_to_date(scene.tx, scene.workflow)
+    status = Status(_one_of(outcome, list(Status)))
+    if workflow.status is Status.NOT_MEASURED and status is Status.ON_TRACK:
+        raise Refusal("A goal that is not measured cannot be called on track.")
+    before = verdict_of(workflow)
+    workflow.verdict = Verdict(status=status, reason=given.summary, at=clock.now()).model_dump_json()
+    scene.turn.summary = f"{status.replace('_', ' ')}. {given.summary}"
+    if status is not workflow.status and (before is None or before.status is not status):
+        workflow.verdict_is_news = True
+    if given.days:
+        reviews.bring_forward(scene.tx, workflow, given.days)
+    outbox.changed(scene.tx, "goal", workflow.id)
+
+
+def _evaluation(scene: Scene, outcome: str, given: Conclude) -> None:
+    entry = scene.tx.get_one(LogEntry, scene.wakes[0].about)
+    entry.outcome = f"{OUTCOMES[_one_of(outcome, list(OUTCOMES))]}: {given.summary}"
+    if outcome != "cannot_tell" or entry.hypothesis:
+        said = f"{phrases.one_line(entry.what, 150)} → {phrases.one_line(entry.outcome)}"
+        memory.keep(scene.tx, scene.workflow, Section.DECISIONS, said, Source.RESULT).shown_until = (
+            clock.now() + OUTCOMES_REMEMBERED
+        )
+        log.note(scene.tx, scene.workflow, said, quiet=outcome != "hurt" and not entry.hypothesis)
+
+
+def _worklist(scene: Scene, outcome: str, given: Conclude) -> None:
+    known = reviews.modules(scene.workflow)
+    named = re.findall(r"\w+", outcome.replace("goal work", "goal_work"))
+    reviews.of(scene).modules = [
+        each
+        for each in dict.fromkeys(_one_of(name, [*known, "none"]) for name in named or [""])
+        if each != "none"
+    ]
+
+
+def _module(scene: Scene, outcome: str, given: Conclude) -> None:
+    source = _one_of(outcome, scene.turn.owed).replace("_", " ").capitalize()
+    scene.tx.add(Finding(workflow_id=scene.workflow.id, at=clock.now(), source=source, text=given.summary))
+
+
+def _dashboard(scene: Scene, outcome: str, given: Conclude) -> None:
+    if len(given.summary) > LONGEST_DASHBOARD:
+        raise Refusal(f"Keep the dashboard under {LONGEST_DASHBOARD} characters.")
+    scene.workflow.narrative = given.summary
+
+
+def _next_date(scene: Scene, outcome: str, given: Conclude) -> None:
+    if not given.days:
+        raise Refusal("Give days, from 1 to 7.")
+    scene.workflow.review_at = clock.now() + given.days * clock.DAY
+    scene.turn.summary = phrases.one_line(given.summary, 400)
+
+
+def _one_of(outcome: str, allowed: list[str]) -> str:
+    if outcome not in allowed:
+        raise Refusal(f"outcome must be {phrases.listed(allowed, 'or')}.")
+    return outcome
+
+
+_RECEIPTS: dict[TurnKind, Callable[[Scene, str, Conclude], None]] = {
+    TurnKind.CHECK: _verdict,
+    TurnKind.EVALUATION: _evaluation,
+    TurnKind.REVIEW_GATE: _worklist,
+    TurnKind.REVIEW_WORK: _module,
+    TurnKind.REVIEW_DASHBOARD: _dashboard,
+    TurnKind.REVIEW_FINALIZE: _next_date,
+}
+TOOLS = [Tool("conclude", Conclude, conclude, tuple(_RECEIPTS))]

@@ -1,0 +1,119 @@
+"""The tools for decisions: asking, advising, answering and withdrawing."""
+
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from bot import log, phrases
+from bot.agent.scene import Scene
+from bot.agent.tools.kit import Arguments, Id, Tool, Words, outcome
+from bot.decisions import advising, cards, following
+from bot.decisions.asking import Prepared, ask
+from bot.decisions.models import Option, Question, Recommendation
+from bot.errors import Conflict, NotAllowed, NotFound, Refusal
+from bot.validation import explain
+from bot.workflows.holds import is_about_a_hold
+from storage.tables import Author, Decision, DecisionKind, DecisionState
+
+MOST_OPEN = 5
+
+
+class AskOwner(Arguments):
+    """Ask the owner one clear question that memory does not answer, with 2 to 5 short options. Recommend one
+    unless it is a matter of taste. The answer only informs you: to get something done, call its tool."""
+
+    question: Words
+    options: list[str] = Field(min_length=2, max_length=5)
+    recommend: str | None = None
+    why: Words | None = None
+    preference: bool = Field(default=False, description="the answer should stand from now on")
+
+
+class Advise(Arguments):
+    """Recommend an option of the workflow's open decision. Leave option out for "I don't know your preference".
+    With answer true it is your answer and the work goes on, if permissions allow that."""
+
+    decision: Id
+    option: str | None = Field(default=None, max_length=300)
+    why: Words
+    evidence: Words | None = None
+    confidence: Literal["low", "medium", "high"] = "low"
+    answer: bool = False
+
+
+class Withdraw(Arguments):
+    """Withdraw an open decision that no longer needs an answer. It approves nothing."""
+
+    decision: Id
+    reason: Words
+    evidence: Words
+
+
+def ask_owner(scene: Scene, asked: AskOwner) -> str:
+    tx, workflow = scene.tx, scene.workflow
+    own = [each for each in cards.open_decisions(tx, workflow) if each.asker is Author.PULSE]
+    if same := next((each for each in own if each.subject == asked.question), None):
+        raise Conflict(f"That is already open, as decision {same.id}.")
+    if len(own) >= MOST_OPEN:
+        raise Refusal(f"{len(own)} of your questions are unanswered already; withdraw one first.")
+    fields = asked.model_dump(exclude={"preference"}) | {
+        "kind": DecisionKind.PREFERENCE if asked.preference else DecisionKind.APPROVAL,
+        "blocks": "what was asked for in Slack" if scene.address else None,
+    }
+    try:
+        question = Question.model_validate(fields)
+    except ValidationError as error:
+        raise explain(error, Question) from None
+    prepared = Prepared([Option(label=each.label) for each in question.offered], may_stand=asked.preference)
+    decision = ask(tx, workflow, question, Author.PULSE, prepared)[1]
+    return (
+        f"Asked, as decision {decision.id}. The answer will wake you."
+        if decision.state is DecisionState.OPEN
+        else outcome(decision)
+    )
+
+
+def advise(scene: Scene, asked: Advise) -> str:
+    decision = _open(scene, asked.decision)
+    advice = Recommendation(
+        author=Author.PULSE, **asked.model_dump(include={"option", "why", "evidence", "confidence"})
+    )
+    barred = (
+        advising.why_not_answer(scene.tx, scene.workflow, decision, advice)
+        if asked.answer
+        else "you did not ask to"
+    )
+    advising.advise(scene.tx, scene.workflow, decision, advice, answer=barred is None)
+    if barred is None:
+        return "Answered. The workflow goes on, and the owner will read why."
+    return "The owner’s card shows your advice." + f" You cannot answer it yourself: {barred}." * asked.answer
+
+
+def withdraw(scene: Scene, asked: Withdraw) -> str:
+    decision = _open(scene, asked.decision)
+    if decision.asker is Author.RULE or is_about_a_hold(decision):
+        raise NotAllowed("That card stays until the owner answers it.")
+    following.withdraw(scene.tx, scene.workflow, decision, asked.reason, asked.evidence)
+    log.note(
+        scene.tx,
+        scene.workflow,
+        f"I withdrew “{phrases.one_line(decision.question, 120)}”: {phrases.one_line(asked.reason)}",
+        quiet=decision.asker is Author.PULSE,
+    )
+    return "Withdrawn."
+
+
+def _open(scene: Scene, decision_id: int) -> Decision:
+    decision = scene.tx.get(Decision, decision_id)
+    if decision is None or decision.workflow_id != scene.workflow.id:
+        raise NotFound("This workflow has no decision with that id.")
+    if decision.state is not DecisionState.OPEN:
+        raise Conflict(f"That decision is {decision.state}, so nothing was changed.")
+    return decision
+
+
+TOOLS = [
+    Tool("ask_owner", AskOwner, ask_owner),
+    Tool("advise", Advise, advise),
+    Tool("withdraw", Withdraw, withdraw),
+]

@@ -1,0 +1,107 @@
+"""The tools that keep things in order: memory, focus areas and concerns."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from bot import clock, concerns, focus, log, memory
+from bot.actions.gate import attempt
+from bot.actions.models import OpenFocus
+from bot.agent.scene import Scene
+from bot.agent.tools.kit import WORKING, Arguments, Id, Tool, Words, outcome
+from bot.errors import NotFound, Refusal
+from bot.goals.lookup import spec_of
+from storage.tables import ConcernState, FocusState, Section, Source, TurnKind, Wake
+
+
+class Remember(Arguments):
+    """Add one line to memory. For a person's direction or preference, give their `message` number and code
+    quotes them. `text` is stored as your inference. `replaces` drops lines of yours. A line under bets is an
+    experiment, judged after `days`."""
+
+    section: Literal["preferences", "decisions", "lessons", "bets"]
+    message: Id | None = None
+    text: Words | None = None
+    replaces: list[Id] = Field(default=[], max_length=60)
+    days: int = Field(default=7, ge=1, le=90)
+
+
+class Focus(Arguments):
+    """Propose a focus area, for the owner to confirm: title, work, a check such as "drafts waiting 3 → 0",
+    and days (90 at most). Or track an open one by id and state. `note` is why; if stuck, the ask; on closing, the lesson."""
+
+    id: Id | None = None
+    state: Literal["moving", "stuck", "done", "dropped"] | None = None
+    title: Words | None = Field(default=None, max_length=120)
+    work: Words | None = None
+    check: Words | None = None
+    days: int = Field(default=30, ge=1, le=90)
+    note: Words
+
+
+class Concern(Arguments):
+    """Set a concern's state, or merge it into its duplicate."""
+
+    id: Id
+    state: Literal["acknowledged", "resolved"] | None = None
+    merge_into: Id | None = None
+
+
+def remember(scene: Scene, asked: Remember) -> str:
+    tx, workflow = scene.tx, scene.workflow
+    memory.drop_own(tx, workflow, asked.replaces)
+    if asked.message:
+        said = tx.get(Wake, asked.message)
+        if said is None or said.workflow_id != workflow.id or not said.person:
+            raise NotFound("No message has that number.")
+        if said.quoted:
+            return "Memory has those words already."
+        said.quoted = True
+        memory.keep_words(tx, workflow, said.person, said.text, said.at, lasting=True)
+        return "Remembered, in their own words."
+    if not asked.text:
+        if asked.replaces:
+            return "Dropped."
+        raise Refusal("Give text, or a message number.")
+    if len(asked.text) > memory.LONGEST_INFERENCE:
+        raise Refusal(f"Keep a line under {memory.LONGEST_INFERENCE} characters.")
+    if memory.own_lines(tx, workflow) >= memory.CONSOLIDATED_PAST:
+        raise Refusal("Memory is full; merge some of your lines into this one with replaces.")
+    line = memory.keep(tx, workflow, Section(asked.section), asked.text, Source.INFERENCE)
+    if line.section is not Section.BETS or not spec_of(workflow).primary:
+        return "Remembered."
+    entry = log.record(tx, workflow, f"Began an experiment: {asked.text}")
+    entry.by_pulse, entry.hypothesis, entry.judge_at = True, asked.text, clock.now() + asked.days * clock.DAY
+    line.shown_until = entry.judge_at
+    return f"Remembered. An evaluator judges it in {asked.days} days."
+
+
+def keep_focus(scene: Scene, asked: Focus) -> str:
+    tx, workflow = scene.tx, scene.workflow
+    if asked.id and asked.state:
+        focus.track(tx, workflow, asked.id, FocusState(asked.state), asked.note)
+        return "Recorded."
+    if asked.id or not (asked.title and asked.work and asked.check):
+        raise Refusal("To track a focus, give id and state. To propose one, give title, work and check.")
+    ends_on = clock.today(workflow.timezone) + asked.days * clock.DAY
+    focus.require_room(tx, workflow, ends_on)
+    wanted = OpenFocus(title=asked.title, work=asked.work, check=asked.check, ends_on=ends_on)
+    return outcome(attempt(tx, workflow, wanted, scene.actor, asked.note))
+
+
+def keep_concern(scene: Scene, asked: Concern) -> str:
+    concern = concerns.by_id(scene.tx, scene.workflow, asked.id)
+    if asked.merge_into:
+        concerns.merge(concern, concerns.by_id(scene.tx, scene.workflow, asked.merge_into))
+    elif asked.state and not concern.merged_into:
+        concern.state = ConcernState(asked.state)
+    else:
+        raise Refusal("Give a state or merge_into, for a concern that has not been merged.")
+    return "Recorded."
+
+
+TOOLS = [
+    Tool("remember", Remember, remember, (*WORKING, TurnKind.HAND_OVER, TurnKind.REVIEW_FINALIZE)),
+    Tool("focus", Focus, keep_focus),
+    Tool("concern", Concern, keep_concern, (*WORKING, TurnKind.QA)),
+]

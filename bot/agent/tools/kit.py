@@ -1,0 +1,75 @@
+"""What a tool is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bot.agent.exchange import Json
+from bot.agent.scene import Scene
+from bot.decisions.models import answer_of
+from bot.reports import WORDS
+from storage.tables import Decision, DecisionState, TurnKind
+
+Words = Annotated[str, Field(max_length=1_500), WORDS]
+Id = Annotated[int, Field(ge=1, lt=2**53)]
+
+WORKING = (TurnKind.TALK, TurnKind.NEWS, TurnKind.CHECK, TurnKind.REVIEW_WORK)
+# Pydantic enforces these and says so in its refusal. Spelling them out would cost tokens on every request.
+_UNSAID = (
+    "title",
+    "default",
+    "additionalProperties",
+    "maxLength",
+    "minLength",
+    "maxItems",
+    "minItems",
+    "minimum",
+    "maximum",
+    "exclusiveMaximum",
+)
+
+
+class Arguments(BaseModel):
+    """A subclass's docstring is its tool's description."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    arguments: type[Arguments]
+    run: Callable[[Scene, Any], str]
+    turns: tuple[TurnKind, ...] = WORKING
+
+    @property
+    def definition(self) -> Json:
+        schema = self.arguments.model_json_schema()
+        description = " ".join(schema.pop("description").split())
+        return {"name": self.name, "description": description, "input_schema": _lean(schema)}
+
+
+def outcome(result: Decision | str) -> str:
+    if isinstance(result, str):
+        return result
+    if result.state is DecisionState.OPEN:
+        return f"Not done: that needs approval. It is now decision {result.id}, with its own buttons, and the answer will wake you."
+    answer = answer_of(result)
+    return f"A standing answer settled it, as decision {result.id}: {answer.words if answer else ''}."
+
+
+def _lean(schema: Json) -> Json:
+    if "anyOf" in schema:
+        schema = next(each for each in schema["anyOf"] if each.get("type") != "null") | {
+            k: v for k, v in schema.items() if k != "anyOf"
+        }
+    lean = {
+        key: value
+        for key, value in schema.items()
+        if key not in _UNSAID and not (key == "type" and "enum" in schema)
+    }
+    if "properties" in lean:
+        lean["properties"] = {name: _lean(each) for name, each in lean["properties"].items()}
+    return lean | ({"items": _lean(lean["items"])} if "items" in lean else {})

@@ -1,0 +1,65 @@
+"""A conversation's messages. They are only ever added to, or cut from the end."""
+
+import json
+
+from sqlmodel import Session, col, delete, select
+
+from bot.agent.exchange import Json
+from storage.queries import first
+from storage.tables import Conversation, Entry, Turn
+
+THINKING = ("thinking", "redacted_thinking")
+
+
+def append(tx: Session, turn: Turn, role: str, content: list[Json]) -> None:
+    tx.add(
+        Entry(conversation_id=turn.conversation_id, turn_id=turn.id, role=role, content=json.dumps(content))
+    )
+
+
+def say(tx: Session, turn: Turn, text: str) -> None:
+    append(tx, turn, "user", [{"type": "text", "text": text}])
+
+
+def messages(tx: Session, conversation: Conversation) -> list[Json]:
+    return [
+        {"role": entry.role, "content": json.loads(entry.content)} for entry in _entries(tx, conversation)
+    ]
+
+
+def is_empty(tx: Session, conversation: Conversation) -> bool:
+    return first(tx, select(Entry.id).where(Entry.conversation_id == conversation.id)) is None
+
+
+def unanswered_reply(tx: Session, turn: Turn) -> list[Json] | None:
+    """The model's last reply, if nothing has followed it."""
+    last = first(tx, select(Entry).where(Entry.turn_id == turn.id).order_by(col(Entry.id).desc()))
+    return list(json.loads(last.content)) if last and last.role == "assistant" else None
+
+
+def text_of(content: list[Json]) -> str:
+    return "\n\n".join(block["text"] for block in content if block["type"] == "text").strip()
+
+
+def drop_turn(tx: Session, turn: Turn) -> None:
+    tx.exec(delete(Entry).where(col(Entry.turn_id) == turn.id))
+
+
+def clear(tx: Session, conversation: Conversation) -> None:
+    tx.exec(delete(Entry).where(col(Entry.conversation_id) == conversation.id))
+
+
+def forget_thinking(tx: Session, conversation: Conversation) -> bool:
+    """The one way to mend a transcript whose signatures are refused. False if it had none."""
+    had = False
+    for entry in _entries(tx, conversation):
+        content = json.loads(entry.content)
+        if len(kept := [block for block in content if block["type"] not in THINKING]) < len(content):
+            entry.content, had = json.dumps(kept or [{"type": "text", "text": "…"}]), True
+    return had
+
+
+def _entries(tx: Session, conversation: Conversation) -> list[Entry]:
+    return list(
+        tx.exec(select(Entry).where(Entry.conversation_id == conversation.id).order_by(col(Entry.id)))
+    )

@@ -1,0 +1,39 @@
+"""A default by a time: only for a plain run, and only once a person has really had the chance to say no."""
+
+from sqlmodel import Session
+
+from bot import clock, log, uptime
+from bot.actions.needs import past_budget
+from bot.decisions import cards
+from bot.decisions.models import BY_DEFAULT, Answer, quoted
+from bot.goals.lookup import spec_of
+from storage.tables import Decision, DecisionState, Workflow
+
+
+def in_force(tx: Session, workflow: Workflow) -> bool:
+    free = not (workflow.held_at or workflow.paused_at or past_budget(tx, workflow))
+    return free and spec_of(workflow).autonomy.run == "auto"
+
+
+def delivered(tx: Session, decision_id: int) -> None:
+    """Its card is in the owner's DM. The time that it spent on its way is given back."""
+    decision = tx.get_one(Decision, decision_id)
+    if decision.default_at and not decision.delivered_at:
+        decision.delivered_at = clock.now()
+        decision.default_at += clock.now() - decision.created_at
+        cards.moved(tx, tx.get_one(Workflow, decision.workflow_id), decision)
+
+
+def fall_due(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    due, heard = cards.default_due(tx, decision), uptime.last_sign(tx, uptime.HEARING)
+    # A socket can be deaf for a while unnoticed, so Pulse must have been heard to hear past the deadline.
+    if due is None or heard is None or heard < due:
+        return
+    if not in_force(tx, workflow):
+        decision.default_at = None
+        return
+    decision.answer = Answer(option=decision.default_option, by=BY_DEFAULT).model_dump_json()
+    cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
+    said = f"{quoted(decision)} → {decision.default_option}"
+    log.record(tx, workflow, f"By default, with no answer in time: {said}", decision=decision, judged=True)
+    log.note(tx, workflow, f"With no answer in time, the default was taken: {said}")

@@ -1,0 +1,55 @@
+"""The queue of runs that Pulse starts: one at a time for each workflow, in order."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, select
+
+from bot import clock, outbox
+from bot.errors import Conflict
+from bot.goals.lookup import spec_of
+from bot.workflows.plan import fingerprint, steps_of
+from storage.queries import insert
+from storage.signals import signal
+from storage.tables import Authority, Launch, LaunchState, Workflow
+
+
+def unfinished(tx: Session, workflow: Workflow) -> Sequence[Launch]:
+    waiting = col(Launch.state).in_([LaunchState.QUEUED, LaunchState.RUNNING])
+    return tx.exec(
+        select(Launch).where(Launch.workflow_id == workflow.id, waiting).order_by(col(Launch.id))
+    ).all()
+
+
+def queue(tx: Session, workflow: Workflow, name: str, authority: Authority) -> Launch:
+    steps_of(spec_of(workflow), name)
+    if any(each.name == name and not each.reason for each in unfinished(tx, workflow)):
+        raise Conflict(f"A run of {name} is already under way; wait for it, or `stop` it.")
+    launch = draft(workflow, name, authority)
+    launch.due_at = clock.now()
+    signal(tx, "launches")
+    return insert(tx, launch)
+
+
+def draft(workflow: Workflow, name: str, authority: Authority) -> Launch:
+    return Launch(
+        workflow_id=workflow.id,
+        at=clock.now(),
+        name=name,
+        fingerprint=fingerprint(spec_of(workflow), name),
+        plan_revision=workflow.plan_revision,
+        authority=authority,
+    )
+
+
+def stop(tx: Session, workflow: Workflow, person: str | None, because: str) -> int:
+    """Ends the step that is running, and lets no other begin. Gives how many runs that was."""
+    stopping = [launch for launch in unfinished(tx, workflow) if not launch.reason]
+    for launch in stopping:
+        launch.stopped_by, launch.reason = person, because
+    leftover = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.ENDED)
+    for launch in tx.exec(leftover.where(col(Launch.due_at).is_not(None))).all():
+        launch.step_ends_at = launch.due_at = clock.now()
+        stopping.append(launch)
+    signal(tx, "launches")
+    signal(tx, outbox.topic("stop", workflow.id))
+    return len(stopping)

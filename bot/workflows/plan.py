@@ -1,0 +1,145 @@
+"""A workflow's plan: what a name means in it, and how two plans differ."""
+
+import json
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from bot import phrases
+from bot.durations import format_duration
+from bot.errors import NotFound, Refusal
+from bot.reports import digest
+from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
+from bot.validation import shown
+
+Steps = list[tuple[str, StepSpec]]
+
+
+class Plan(BaseModel):
+    steps: dict[str, StepSpec]
+    routes: dict[str, list[str]]
+    schedules: list[ScheduleSpec]
+    supporting: dict[str, MetricSpec]
+
+    @classmethod
+    def of(cls, spec: WorkflowSpec) -> Self:
+        supporting = {name: metric for name, metric in spec.metrics.items() if name != spec.primary}
+        return cls(steps=spec.steps, routes=spec.routes, schedules=spec.schedules, supporting=supporting)
+
+    def within(self, spec: WorkflowSpec) -> WorkflowSpec:
+        primary = {name: metric for name, metric in spec.metrics.items() if name == spec.primary}
+        metrics = primary | self.supporting | primary
+        parts = {"steps": self.steps, "routes": self.routes, "schedules": self.schedules, "metrics": metrics}
+        return spec.model_copy(update=parts)
+
+
+def known_name(spec: WorkflowSpec, typed: str) -> str:
+    """A route or a step, in whatever letter case."""
+    names = [*spec.routes, *spec.steps]
+    if found := [name for name in names if name == typed] or [
+        n for n in names if n.casefold() == typed.casefold()
+    ]:
+        return found[0]
+    if not names:
+        raise Refusal(
+            f"I only watch {spec.name}: it has no steps for me to start. Add them to its workflow.yml."
+        )
+    raise NotFound(f"{spec.name} has no route or step {shown(typed)}; it has {phrases.listed(names[:30])}.")
+
+
+def steps_of(spec: WorkflowSpec, name: str) -> Steps:
+    """All of them or none: a route with one step that cannot be started does not begin."""
+    names = spec.routes.get(name, [name])
+    if not names:
+        raise Refusal(f"The route {name} has no steps; give it some in workflow.yml.")
+    for each in names:
+        if each not in spec.steps:
+            raise Refusal(f"{name} needs the step {each}, which the plan lacks; add it to workflow.yml.")
+        if not spec.steps[each].command:
+            raise Refusal(
+                f"The step {each} has no command, so I cannot start {name}; start it where it runs."
+            )
+    return [(each, spec.steps[each]) for each in names]
+
+
+def can_start(spec: WorkflowSpec, name: str) -> bool:
+    try:
+        return bool(name and steps_of(spec, name))
+    except Refusal:
+        return False
+
+
+def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
+    """Those that Pulse starts. One that names no route is only expected: no route is a safe guess."""
+    return [each for each in spec.schedules if not each.external and can_start(spec, each.route)]
+
+
+def fingerprint(spec: WorkflowSpec, name: str, cron: str = "") -> str:
+    steps = [
+        (each, step and step.model_dump(mode="json"))
+        for each in spec.routes.get(name, [name])
+        for step in [spec.steps.get(each)]
+    ]
+    return digest(json.dumps([name, cron, steps]))
+
+
+def schedule_prints(spec: WorkflowSpec) -> set[str]:
+    return {fingerprint(spec, each.route, each.cron) for each in spec.schedules if not each.external}
+
+
+def differences(before: Plan, after: Plan) -> list[str]:
+    """One line for each thing that changes, with all that it changes from and to."""
+    was, now = _parts(before), _parts(after)
+    return [
+        f"Remove {part} ({was[part]})" if part not in now
+        else f"Add {part}: {now[part]}" if part not in was
+        else f"Change {part} from {was[part]} to {now[part]}"
+        for part in was | now
+        if was.get(part) != now.get(part)
+    ]  # fmt: skip
+
+
+def _parts(plan: Plan) -> dict[str, str]:
+    parts = {f"the route {name}": " → ".join(steps) for name, steps in plan.routes.items()}
+    for route in dict.fromkeys(each.route for each in plan.schedules):
+        crons = [
+            f"“{each.cron}”{' (started elsewhere)' * each.external}"
+            for each in plan.schedules
+            if each.route == route
+        ]
+        parts[f"the schedule of {route or 'the workflow'}"] = phrases.listed(crons)
+    for name, step in plan.steps.items():
+        parts[f"the step {name}"] = f"effect {step.effect}, {' '.join(step.command or ['no command'])}"
+        parts |= {f"{key} in the step {name}": f"“{value}”" for key, value in step.env.items()}
+        if step.timeout:
+            parts[f"the time limit of the step {name}"] = format_duration(step.timeout)
+    for name, metric in plan.supporting.items():
+        settings = metric.model_dump(mode="json", exclude_defaults=True, by_alias=True) | {
+            "kind": metric.kind
+        }
+        parts[f"the supporting metric {name}"] = ", ".join(
+            f"{key} {value}" for key, value in settings.items()
+        )
+    return parts
+
+
+def rebased(before: Plan, after: Plan, present: Plan) -> Plan:
+    """The same edit, made to the plan as it now is. It is refused where both changed one thing."""
+    merged: dict[str, object] = {}
+    for part in Plan.model_fields:
+        was, wanted, now = (_keyed(getattr(plan, part)) for plan in (before, after, present))
+        edited = [key for key in was | wanted if was.get(key) != wanted.get(key)]
+        if any(now.get(key) != was.get(key) for key in edited):
+            raise Refusal("That part of the plan has been changed since.")
+        kept: dict[str, Any] = {
+            key: wanted.get(key) if key in edited else now.get(key) for key in now | wanted
+        }
+        kept = {key: value for key, value in kept.items() if value is not None}
+        merged[part] = [each for group in kept.values() for each in group] if part == "schedules" else kept
+    return Plan.model_validate(merged)
+
+
+def _keyed(part: dict[str, Any] | list[ScheduleSpec]) -> dict[str, Any]:
+    if isinstance(part, dict):
+        return part
+    return {schedule.route: [each for each in part if each.route == schedule.route] for schedule in part}

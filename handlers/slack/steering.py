@@ -1,0 +1,101 @@
+"""The words and forms that steer the work: runs, holds, reviews, autonomy and focus."""
+
+from datetime import date
+
+from bot import focus, log, phrases, shows
+from bot.access import Role
+from bot.actions.gate import Actor, attempt
+from bot.actions.models import OpenFocus, StartRun
+from bot.agent import reviews
+from bot.errors import Conflict, Refusal
+from bot.goals import editing
+from bot.goals.lookup import spec_of
+from bot.numbers import parse_number
+from bot.reports import cleaned
+from bot.shows import Show
+from bot.spec import Autonomy, Budget, Effect
+from bot.workflows import holds, launches
+from bot.workflows.plan import can_start, known_name, steps_of
+from handlers.slack.commands import ELSEWHERE, Call
+from handlers.slack.filled import Filled
+from storage.tables import Workflow
+
+
+def run(call: Call) -> Show:
+    goal = _started_here(call.goal)
+    name = known_name(spec_of(goal), call.argument) if call.argument else _only_safe_choice(goal)
+    why = None if call.who.id == goal.owner else f"{call.who.name or 'A collaborator'} asked for it."
+    result = attempt(call.tx, goal, StartRun(name=name), Actor(call.who.id, address=call.later), why)
+    if isinstance(result, str):
+        return call.say(f"{result} I will say how it went.")
+    if result.answer:
+        return call.say("An answer that stands in memory has settled that; `log` shows it.")
+    return shows.Cards(goal=goal.id, decisions=[result.id], lead="That needs a click first.")
+
+
+def stop(call: Call) -> Show:
+    goal = _started_here(call.goal)
+    if not launches.stop(call.tx, goal, call.who.id, f"{call.who.name or 'Someone'} stopped it"):
+        raise Conflict(
+            f"I am running nothing for {goal.name}. To keep the next run from starting, say `hold`."
+        )
+    log.record(call.tx, goal, "Stopped its runs", person=call.who.id)
+    return call.say(
+        f"I am stopping {goal.name}’s run, and no further step will start. Its schedule goes on; `hold` stops that too."
+    )
+
+
+def hold(call: Call) -> Show:
+    goal = _started_here(call.goal)
+    holds.hold(call.tx, goal, call.who.id)
+    elsewhere = f" {ELSEWHERE}" * any(each.external for each in spec_of(goal).schedules)
+    return call.say(
+        f"{goal.name} is on hold: I start no runs until its owner says `resume`. Checks and alarms go on.{elsewhere}"
+    )
+
+
+def review(call: Call) -> Show:
+    reviews.start(call.tx, call.goal, call.later)
+    return call.say(f"I have begun a full review of {call.goal.name}, and will say what it finds.")
+
+
+def set_autonomy(form: Filled) -> Show:
+    goal = form.goal(Role.OWNER, "set its autonomy")
+    try:
+        budget = parse_number(form["budget"]) if form["budget"] else None
+    except Refusal as refusal:
+        raise Refusal(str(refusal), field="budget") from None
+    if budget is not None and budget < 0:
+        raise Refusal("A budget cannot be below zero; leave it empty for none.", field="budget")
+    levels = Autonomy(**{level: form[level] for level in Autonomy.model_fields})
+    changed = spec_of(goal).model_copy(update={"autonomy": levels, "budget": Budget(monthly_usd=budget)})
+    editing.update(form.tx, goal, changed, goal.soul, form.who.id)
+    return shows.Say(
+        text="Saved. It holds from the very next action, even in a run that is under way.", goal=goal.id
+    )
+
+
+def add_focus(form: Filled) -> Show:
+    goal = form.goal(Role.OWNER, "set its focus")
+    words = {name: cleaned(form[name]) for name in ("title", "work", "check")}
+    focus.open_area(
+        form.tx, goal, OpenFocus(**words, ends_on=date.fromisoformat(form["ends_on"])), form.who.id
+    )
+    return shows.FocusAreas(goal=goal.id)
+
+
+def _started_here(goal: Workflow) -> Workflow:
+    if not any(step.command for step in spec_of(goal).steps.values()):
+        raise Refusal(f"I only watch {goal.name}, so I cannot start or stop it; do that where it runs.")
+    return goal
+
+
+def _only_safe_choice(goal: Workflow) -> str:
+    """With no name given, nothing that other people would see is ever a default."""
+    spec = spec_of(goal)
+    names = [name for name in spec.routes or spec.steps if can_start(spec, name)] or list(spec.steps)
+    if len(names) == 1 and all(step.effect is Effect.RUN for _, step in steps_of(spec, names[0])):
+        return names[0]
+    raise Refusal(
+        f"Say what to run: {phrases.listed([f'`run {goal.slug} {name}`' for name in names[:10]], 'or')}."
+    )

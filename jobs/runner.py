@@ -1,0 +1,51 @@
+"""Takes a workflow's queued runs, one at a time, and never beside a process left over from a crash."""
+
+import asyncio
+import fcntl
+import signal
+from contextlib import suppress
+
+from bot import outbox
+from bot.workflows import progress
+from jobs.services import Services
+from jobs.steps import end_group, run_step
+
+# A stop from another process sends no signal.
+LOOK_EVERY_SECONDS = 2
+
+
+async def run_next(services: Services, workflow_id: int) -> None:
+    write, locks = services.database.write, services.settings.pulse_home / "locks"
+    locks.mkdir(mode=0o700, exist_ok=True)
+    with (locks / str(workflow_id)).open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if overdue := await write(progress.wait_for_leftover, workflow_id):
+                end_group(overdue, signal.SIGKILL)
+            return
+        try:
+            if launch_id := await write(progress.next_launch, workflow_id):
+                await _run(services, workflow_id, launch_id, lock.fileno())
+        finally:
+            # Closing alone would leave it held by any daemon that a step started.
+            fcntl.flock(lock, fcntl.LOCK_UN)
+
+
+async def _run(services: Services, workflow_id: int, launch_id: int, lock: int) -> None:
+    database = services.database
+
+    async def started(process_group: int) -> None:
+        await database.write(progress.note_process, launch_id, process_group)
+
+    async def stopped() -> None:
+        told = asyncio.Event()
+        with database.signals.listening(outbox.topic("stop", workflow_id), told.set):
+            while not await database.read(progress.is_stopped, launch_id):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(told.wait(), LOOK_EVERY_SECONDS)
+                told.clear()
+
+    while not services.stopping and (order := await database.write(progress.next_step, launch_id)):
+        result = await run_step(order, services.settings.local_url, lock, started, stopped)
+        await database.write(progress.finish_step, launch_id, order, result)

@@ -1,0 +1,149 @@
+"""The agent's conversations, what wakes them, and what they cost."""
+
+from datetime import date, datetime
+from enum import StrEnum
+
+from sqlalchemy import JSON, Index
+from sqlmodel import Field, SQLModel
+
+from storage.tables.base import Row, WorkflowRow, choice
+
+
+class ModelState(SQLModel, table=True):
+    """One row, written by the server as it starts. With no row there is no model."""
+
+    name: str = Field(primary_key=True)
+    goal_daily_usd: float
+    monthly_usd: float
+    down_since: datetime | None = None
+
+
+class Purpose(StrEnum):
+    GOAL = "goal"
+    QA = "qa"
+    REVIEW = "review"
+    EVALUATION = "evaluation"
+
+
+class Conversation(WorkflowRow, table=True):
+    __table_args__ = (Index(None, "workflow_id", "purpose"),)
+
+    purpose: Purpose = Field(sa_type=choice(Purpose))
+    # For QA: who asked, where the result is wanted, and whether a failed run led to it.
+    parent_id: int | None = Field(default=None, foreign_key="conversation.id", ondelete="CASCADE")
+    address: str | None = None
+    after_failure: bool = False
+    ended_at: datetime | None = None
+
+    generation: int = 1
+    began_at: datetime
+    turns: int = 0
+    tokens: int = 0
+    # The instructions and tools that this generation began with. Its thinking is signed over them.
+    frame: str | None = None
+    # These two wait to be written into the next turn that is kept.
+    hand_over: str | None = None
+    check_lines: list[str] = Field(default_factory=list, sa_type=JSON)
+
+    due_at: datetime | None = Field(default=None, index=True)
+    leased_until: datetime | None = None
+    fence: int = 0
+    failures: int = 0
+
+
+class TurnKind(StrEnum):
+    """In the order in which waiting ones are taken."""
+
+    HAND_OVER = "hand_over"
+    TALK = "talk"
+    NEWS = "news"
+    CHECK = "check"
+    FAILED_RUN = "failed_run"
+    QA = "qa"
+    EVALUATION = "evaluation"
+    REVIEW_GATE = "review_gate"
+    REVIEW_WORK = "review_work"
+    REVIEW_DASHBOARD = "review_dashboard"
+    REVIEW_FINALIZE = "review_finalize"
+
+
+class Turn(WorkflowRow, table=True):
+    __table_args__ = (Index(None, "conversation_id", "ended_at"), Index(None, "workflow_id", "began_at"))
+
+    conversation_id: int = Field(foreign_key="conversation.id", ondelete="CASCADE")
+    kind: TurnKind = Field(sa_type=choice(TurnKind))
+    began_at: datetime
+    ended_at: datetime | None = None
+    failure: str | None = None
+    requests: int = 0
+    seconds: float = 0
+    tokens: int = 0
+    # Every call made, as its name and a digest of its arguments.
+    calls: list[str] = Field(default_factory=list, sa_type=JSON)
+    owed: list[str] = Field(default_factory=list, sa_type=JSON)
+    reminded: bool = False
+    summary: str | None = None
+
+
+class Entry(Row, table=True):
+    """One message of a transcript, as the API takes it."""
+
+    conversation_id: int = Field(foreign_key="conversation.id", ondelete="CASCADE", index=True)
+    turn_id: int = Field(foreign_key="turn.id", ondelete="CASCADE", index=True)
+    role: str
+    # JSON as text: a signature does not survive reordered keys.
+    content: str
+
+
+class Wake(WorkflowRow, table=True):
+    __table_args__ = (Index(None, "conversation_id", "turn_id"), Index(None, "workflow_id", "kind", "at"))
+
+    conversation_id: int = Field(foreign_key="conversation.id", ondelete="CASCADE")
+    kind: TurnKind = Field(sa_type=choice(TurnKind))
+    at: datetime
+    text: str
+    # The open question, log entry or review that it is about.
+    about: int | None = None
+    # Who wrote it, if `text` is a person's own words; and whether memory has them yet.
+    person: str | None = None
+    quoted: bool = False
+    for_failure: bool = False
+    # What its turn ends with is worth a line in the daily message.
+    noted: bool = False
+    # Where the reply goes, and the message that says meanwhile that Pulse is working.
+    address: str | None = None
+    placeholder_id: int | None = Field(default=None, foreign_key="message.id", ondelete="SET NULL")
+    turn_id: int | None = Field(default=None, foreign_key="turn.id", ondelete="SET NULL")
+
+
+class Spend(WorkflowRow, table=True):
+    """What the model cost for one goal on one day, in UTC."""
+
+    __table_args__ = (Index(None, "workflow_id", "day", unique=True),)
+
+    day: date = Field(index=True)
+    usd: float = 0
+    requests: int = 0
+
+
+class Review(WorkflowRow, table=True):
+    __table_args__ = (Index(None, "workflow_id", "began_at"),)
+
+    conversation_id: int = Field(foreign_key="conversation.id", ondelete="CASCADE")
+    began_at: datetime
+    ended_at: datetime | None = None
+    address: str | None = None
+    modules: list[str] = Field(default_factory=list, sa_type=JSON)
+    # Its one line; or why it is only partial.
+    summary: str | None = None
+    partial: bool = False
+
+
+class Finding(WorkflowRow, table=True):
+    """What QA, or one module of a review, found."""
+
+    __table_args__ = (Index(None, "workflow_id", "at"),)
+
+    at: datetime
+    source: str
+    text: str
