@@ -5,8 +5,11 @@ from pathlib import Path
 import pytest
 from freezegun import freeze_time
 
+# Models with dates in them cannot be defined while the clock is frozen.
+import bot.agent.model  # noqa: F401
 from sandbox.slack import Slack
 from tests.browser import page  # noqa: F401
+from tests.model.server import Model
 from tests.world import START, World, furnish
 
 
@@ -45,3 +48,15 @@ async def stopped_world(tmp_path, caplog):
 async def world(stopped_world):
     await stopped_world.start()
     return stopped_world
+
+
+@pytest.fixture
+async def model(stopped_world):
+    """Gives Pulse a model, so name it before `world`. Fails the test if Pulse breaks a rule of the API."""
+    model = Model(stopped_world.slack.changed)
+    await model.start()
+    stopped_world.usual_settings |= model.settings
+    yield model
+    await stopped_world.stop()
+    await model.stop()
+    assert model.refused == []

@@ -46,6 +46,9 @@ class World:
         self._running = AsyncExitStack()
         self._port = 0
         self._seen = set()
+        # Whether an action also waits for the turns and the runs that it starts.
+        self.patient = True
+        self.usual_settings = {}
 
     async def start(self, *, socket=False, **more):
         slack = self.slack
@@ -53,7 +56,12 @@ class World:
             {"slack_app_token": slack.app_token} if socket else {"slack_signing_secret": slack.signing_secret}
         )
         given = {"slack_bot_token": slack.bot_token, "slack_api_url": slack.api_url, "pulse_admins": [DEV]}
-        given |= {"pulse_home": self.home / "store", "pulse_port": self._port} | way_in | more
+        given |= (
+            {"pulse_home": self.home / "store", "pulse_port": self._port}
+            | way_in
+            | self.usual_settings
+            | more
+        )
         self.settings = Settings(_env_file=None, **given)
         self.pulse = await self._running.enter_async_context(running(self.settings))
         self._port, self.url = self.settings.pulse_port, self.settings.local_url
@@ -80,7 +88,7 @@ class World:
         """Lets the clock run for the seconds that pacing makes a healthy outbox wait."""
         while self.pulse:
             await self.pulse.schedule.tick()
-            await self.pulse.services.background.idle()
+            await self._idle()
             waiting = select(func.min(Message.due_at)).where(
                 Message.lane.not_in(
                     select(Message.lane).where(Message.attempts > 0, Message.due_at.is_not(None))
@@ -91,11 +99,19 @@ class World:
                 return
             self._frozen.move_to(max(due, self.now))
 
+    async def _idle(self):
+        quick, slow = self.pulse.services.background, self.pulse.services.slow_work
+        while quick.busy or (slow.busy and self.patient):
+            await quick.idle()
+            if self.patient:
+                await slow.idle()
+
     async def wait(self, *, step=timedelta(hours=3), **length):
         """Time passes, and Pulse looks at least every `step`."""
         end = self.now + timedelta(**length)
         while self.now < end:
             self._frozen.move_to(min(end, self.now + step))
+            await self.pulse.schedule.sign()
             await self.settle()
 
     async def wait_until(self, moment, **pace):

@@ -47,8 +47,22 @@ async def test_a_decision_appears_at_once_and_is_answered_in_place(world):
 @pytest.mark.parametrize(
     ("user", "more"),
     [
-        (ANA, ["Type a reading", "Publish", "Whole log", "Memory", "Edit", "Connect", "Pause the goal"]),
-        (BEN, ["Type a reading", "Publish", "Whole log", "Memory"]),
+        (
+            ANA,
+            [
+                "Type a reading",
+                "Publish",
+                "Details",
+                "Whole log",
+                "Memory",
+                "Edit",
+                "Autonomy",
+                "Focus",
+                "Connect",
+                "Pause the goal",
+            ],
+        ),
+        (BEN, ["Type a reading", "Publish", "Details", "Whole log", "Memory"]),
         (CLEO, []),
         (DEV, []),
     ],
@@ -67,7 +81,7 @@ async def test_a_goals_page_offers_each_person_what_they_may_do(world, user, mor
     ("label", "expected"),
     [
         ("Type a reading", "For which day?"),
-        ("Whole log", "What was decided"),
+        ("Details", "Whole log", "What was decided"),
         ("Memory", "What I remember"),
         ("Edit", "Edit goal"),
         ("Connect", "/ping/"),
