@@ -81,7 +81,7 @@ async def test_a_goals_page_offers_each_person_what_they_may_do(world, user, mor
     ("label", "expected"),
     [
         ("Type a reading", "For which day?"),
-        ("Details", "Whole log", "What was decided"),
+        ("Whole log", "What was decided"),
         ("Memory", "What I remember"),
         ("Edit", "Edit goal"),
         ("Connect", "/ping/"),
