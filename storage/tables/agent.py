@@ -16,6 +16,8 @@ class ModelState(SQLModel, table=True):
     goal_daily_usd: float
     monthly_usd: float
     down_since: datetime | None = None
+    # While it is down for a reason that will not pass by itself: what the admins were told to do.
+    mend: str | None = None
 
 
 class Purpose(StrEnum):
@@ -110,6 +112,8 @@ class Wake(WorkflowRow, table=True):
     for_failure: bool = False
     # What its turn ends with is worth a line in the daily message.
     noted: bool = False
+    # The result that it brings, as code tells it if the model does not.
+    plain: str | None = None
     # Where the reply goes, and the message that says meanwhile that Pulse is working.
     address: str | None = None
     placeholder_id: int | None = Field(default=None, foreign_key="message.id", ondelete="SET NULL")

@@ -93,6 +93,7 @@ def upgrade() -> None:
         sa.Column("goal_daily_usd", sa.Float(), nullable=False),
         sa.Column("monthly_usd", sa.Float(), nullable=False),
         sa.Column("down_since", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("mend", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_modelstate")),
     )
     op.create_table(
@@ -942,6 +943,7 @@ def upgrade() -> None:
         sa.Column("quoted", sa.Boolean(), nullable=False),
         sa.Column("for_failure", sa.Boolean(), nullable=False),
         sa.Column("noted", sa.Boolean(), nullable=False),
+        sa.Column("plain", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("placeholder_id", sa.Integer(), nullable=True),
         sa.Column("turn_id", sa.Integer(), nullable=True),
