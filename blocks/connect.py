@@ -6,10 +6,13 @@ from blocks.text import Json, literal
 from bot import phrases
 from bot.goals.lookup import spec_of
 from bot.settings import Settings
+from bot.spec import WorkflowSpec
 from bot.tokens import ping_url
 from storage.tables import Workflow
 
 CURL = "curl -fsS -m 10 --retry 5 -o /dev/null"
+# By the days of freshness that the form for a new goal gives each rhythm.
+CRON_FOR = {4: "0 9 * * 1-5", 8: "0 9 * * 1", 32: "0 9 1 * *"}
 NOT_PUBLIC = (
     ":warning: Cloud services cannot reach this address. For them, an admin must set `PULSE_PUBLIC_URL`."
 )
@@ -23,10 +26,13 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
         typed = f"Give me each reading with this button, or with `/pulse report {workflow.slug} 123`."
         blocks.append(section(typed, button("Type a reading", Form.REPORT, goal, style="primary")))
     url = ping_url(workflow, settings.url)
+    if welcome and any(step.command for step in spec.steps.values()):
+        started = (
+            f"I start its steps myself: on their schedules, or when you say `/pulse run {workflow.slug}`."
+        )
+        return Drawn(title, [*blocks, section(started)])
     blocks += (
-        _ping_lines(url, spec.primary, by_hand)
-        if url
-        else [section("It has no ping URL, so nothing can ping it.")]
+        _ping_lines(url, spec, by_hand) if url else [section("It has no ping URL, so nothing can ping it.")]
     )
     if not settings.public:
         blocks.append(context(NOT_PUBLIC))
@@ -37,8 +43,11 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     )
     buttons = actions(
         button("Make a token", Action.NEW_TOKEN, goal),
-        replace if url else button("Make a ping URL", Action.REPLACE_PING, goal, style="primary"),
-        button("Revoke all", Action.REVOKE, goal, style="danger", ask=revoke) if url or tokens else None,
+        None if url else button("Make a ping URL", Action.REPLACE_PING, goal, style="primary"),
+        replace if url and not welcome else None,
+        button("Revoke all", Action.REVOKE, goal, style="danger", ask=revoke)
+        if (url or tokens) and not welcome
+        else None,
     )
     have = f" It has {phrases.counted(tokens, 'token')}." * bool(tokens)
     return Drawn(
@@ -58,15 +67,18 @@ def new_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
     ]
 
 
-def _ping_lines(url: str, metric: str | None, by_hand: bool) -> list[Json]:
-    job = code(f"0 9 * * * ./your-job; {CURL} {url}/$?")
+def _ping_lines(url: str, spec: WorkflowSpec, by_hand: bool) -> list[Json]:
+    metric = spec.primary
+    fresh_for = spec.metrics[metric].fresh_for if metric else None
+    cron = CRON_FOR.get(fresh_for.days if fresh_for else 0, "0 9 * * *")
+    job = code(f"{cron} ./your-job; {CURL} {url}/$?")
     if metric is None:
         return [section("Paste this into cron, with your own command in place of `./your-job`:"), job]
     paste = "Or, to have it reported for you, paste" if by_hand else "Paste"
     measuring = [
         section(f"{paste} this into cron, with a command that prints the number in place of `./measure`:"),
         # Sent to /log it counts as no run, and so cannot hide a job's failures.
-        code(f'0 9 * * * {CURL} -G {url}/log --data-urlencode "metric={metric}:$(./measure)"'),
+        code(f'{cron} {CURL} -G {url}/log --data-urlencode "metric={metric}:$(./measure)"'),
     ]
     watching = [section("To have a job’s failures and silences noticed too, end its line like this:"), job]
     return measuring if by_hand else measuring + watching

@@ -10,8 +10,10 @@ from bot.alarms.survey import Facts, Survey
 from bot.cron import next_occurrence
 from bot.goals.lookup import spec_of
 from bot.spec import ScheduleSpec
+from bot.workflows import launches
+from bot.workflows.plan import own_schedules
 from storage.queries import first
-from storage.tables import AlarmKind, Decision, DecisionState, Reading, Route, Run, RunStatus
+from storage.tables import AlarmKind, Decision, DecisionState, LaunchState, Reading, Route, Run, RunStatus
 
 RUN_ALARMS = (AlarmKind.NO_RUN, AlarmKind.FAILING, AlarmKind.STUCK)
 RUNS_COMPARED = 20
@@ -29,7 +31,10 @@ def survey_runs(survey: Survey) -> None:
         _failing(survey, route, ended)
         _stuck(survey, route, ended)
     scheduled = {schedule.route for schedule in spec.schedules}
+    starting = _about_to_start(survey)
     for schedule in spec.schedules:
+        if schedule.route in starting:
+            continue
         # A schedule that names no route is met by any run that no other schedule claims.
         own = [schedule.route] if schedule.route else heard.keys() - (scheduled - {""})
         last_run = max((heard[route] for route in own if route in heard), default=None)
@@ -40,6 +45,19 @@ def survey_runs(survey: Survey) -> None:
                 survey.found[AlarmKind.NO_RUN, route] = Facts(since=since, allowed=spec.no_run_after)
     for (kind, route), facts in survey.found.items():
         facts.retirable = kind in RUN_ALARMS and route not in scheduled and len(heard.keys() | scheduled) > 1
+
+
+def _about_to_start(survey: Survey) -> set[str]:
+    """Routes that are late only because Pulse has not yet got to them, as after its machine slept."""
+    workflow = survey.workflow
+    overdue = workflow.fire_at is not None and workflow.fire_at <= clock.now()
+    routes = {schedule.route for schedule in own_schedules(spec_of(workflow))} if overdue else set()
+    waiting = launches.unfinished(survey.tx, workflow)
+    routes |= {launch.name for launch in waiting[:1] if launch.state is LaunchState.QUEUED}
+    routes -= {route for kind, route in survey.open if kind is AlarmKind.NO_RUN}
+    if routes:
+        survey.passed(clock.now() + clock.MINUTE)
+    return routes
 
 
 def _last_sent_reading(survey: Survey) -> datetime | None:
