@@ -14,7 +14,8 @@ from sqlmodel import Session, col, select
 
 from bot import phrases
 from bot.agent.exchange import Down, Refused
-from bot.agent.meter import PRICES
+from bot.agent.meter import PRICES, spent, this_month
+from bot.agent.presence import model_state
 from bot.errors import Refusal
 from bot.goals.lookup import active
 from bot.people import admins
@@ -38,7 +39,7 @@ PATIENCE_SECONDS = 2
 class Health(StrEnum):
     GOOD = "ok"
     NOTE = "note"
-    # Slack did not answer, which says nothing about the set-up.
+    # Slack or Anthropic did not answer, which says nothing about the set-up.
     UNKNOWN = "unknown"
     BROKEN = "broken"
 
@@ -160,15 +161,26 @@ async def _model(services: Services) -> Finding:
     if services.model is None:
         return Finding("Model", Health.NOTE, "ANTHROPIC_API_KEY is not set, so Pulse goes by rules alone.")
     try:
-        name = await services.model.check()
-    except (Down, Refused) as trouble:
-        return Finding("Model", Health.BROKEN, str(trouble))
-    dearest = (
-        ""
-        if services.settings.pulse_model in PRICES
-        else " Its price is not known, so it is metered at the dearest."
-    )
-    return Finding("Model", Health.GOOD, f"The key works, for {name}.{dearest}")
+        name = await services.model.check(PATIENCE_SECONDS)
+    except Down as trouble:
+        return Finding("Model", Health.BROKEN if trouble.needs_an_admin else Health.UNKNOWN, str(trouble))
+    except Refused as refusal:
+        return Finding("Model", Health.BROKEN, str(refusal))
+    works = f"The key works, for {name}."
+    if services.settings.pulse_model not in PRICES:
+        works += " Its price is not known, so it is metered at the dearest."
+    return await services.database.read(_model_in_use, services.settings, works)
+
+
+def _model_in_use(tx: Session, settings: Settings, works: str) -> Finding:
+    """Looking a model up is free, so only the server's own requests show an account that cannot pay."""
+    state = model_state(tx)
+    if state and state.mend:
+        return Finding("Model", Health.BROKEN, f"The server’s last request failed. {state.mend}")
+    if spent(tx, this_month()) >= settings.pulse_monthly_usd:
+        used_up = "This month’s PULSE_MONTHLY_USD is used up; to go on sooner, raise it and restart."
+        return Finding("Model", Health.NOTE, f"{works} {used_up}")
+    return Finding("Model", Health.GOOD, works)
 
 
 async def _server(settings: Settings) -> Finding:

@@ -35,6 +35,8 @@ class Job:
     work: Callable[[Any], Awaitable[object]]
     # It can take minutes, and goes on from the store after a restart, so stopping does not wait long for it.
     slow: bool = False
+    # It takes only what is at least this late.
+    overdue_by: timedelta = timedelta(0)
 
 
 class Queue:
@@ -67,7 +69,8 @@ class Queue:
 
     def _due(self, tx: Session, passed_over: set[object], limit: int) -> list[object]:
         key, deadline = self.job.key, self.job.deadline
-        query = select(key).where(deadline <= clock.now(), key.is_not(None), key.not_in(passed_over))
+        due_by = clock.now() - self.job.overdue_by
+        query = select(key).where(deadline <= due_by, key.is_not(None), key.not_in(passed_over))
         return list(dict.fromkeys(tx.exec(query.order_by(deadline).limit(limit))))
 
     async def _work_on(self, key: object) -> None:
@@ -77,11 +80,9 @@ class Queue:
         except Exception as error:
             failures = self._failing[key][0] + 1 if key in self._failing else 1
             expected = isinstance(error, Unavailable)
-            wait = (
-                max(backoff(failures), error.retry_after)
-                if isinstance(error, Unavailable)
-                else backoff(failures)
-            )
+            wait = backoff(failures)
+            if isinstance(error, Unavailable):
+                wait = max(wait, error.retry_after)
             self._failing[key] = failures, clock.now() + wait
             logger.warning(
                 "%s of %s is put off by %s: %s", self.job.topic, key, wait, error, exc_info=not expected

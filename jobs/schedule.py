@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -12,6 +13,7 @@ from bot import daily, digest, inbox, uptime
 from bot.actions import approvals
 from bot.agent import routine
 from bot.agent.loop import Agent
+from bot.agent.presence import HEAD_START
 from bot.watch import up_to_date
 from bot.workflows import schedules
 from jobs import letters
@@ -86,8 +88,11 @@ def _jobs(services: Services) -> list[Job]:
     write = services.database.write
     delivery = Delivery(services.settings, services.database, services.slack, services.directory)
     agent = Agent(services.database, services.model)
+    turns = Job("turns", col(Conversation.id), col(Conversation.due_at), agent.take_turn, slow=True)
     return [
-        Job("turns", col(Conversation.id), col(Conversation.due_at), agent.take_turn, slow=True),
+        turns,
+        # People have places of their own, which a morning's checks cannot fill.
+        replace(turns, overdue_by=HEAD_START / 2),
         Job(
             "launches",
             col(Launch.workflow_id),

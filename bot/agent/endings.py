@@ -6,96 +6,134 @@ from bot import clock, log, outbox, phrases
 from bot.agent import generations, reviews, transcript, waking
 from bot.agent.scene import Scene
 from bot.decisions import cards
-from bot.outbox import Address
 from bot.reports import cleaned
 from bot.shows import Say, read_show
 from bot.workflows import launches
-from storage.tables import Conversation, Decision, Finding, Message, Purpose, TurnKind, Wake
+from storage.tables import Conversation, Decision, Finding, LogEntry, Message, Purpose, TurnKind, Wake
 
-# What the model is told to end with when it has nothing to say.
-NOTHING = "-"
 MESSAGE_HOLDS = 8_000
 MOST_QA_TURNS = 4
+STILL_LOOKING = 2 * clock.MINUTE
 
 
 def follow(scene: Scene, text: str) -> None:
-    tx, workflow, turn = scene.tx, scene.workflow, scene.turn
-    words = "" if turn.failure or cleaned(text) == NOTHING else cleaned(text)
+    tx, turn = scene.tx, scene.turn
+    words = _words(scene, text)
     turn.summary = turn.summary or words[:2_000] or None
     _release_cards(scene)
     if turn.kind is TurnKind.HAND_OVER:
-        generations.start_next(tx, workflow, scene.conversation, words or None)
+        generations.start_next(tx, scene.workflow, scene.conversation, words or None)
+    elif turn.kind is TurnKind.TALK:
+        _answer(scene, words)
+    elif turn.kind is TurnKind.CHECK:
+        _report_check(scene)
     elif turn.kind is TurnKind.QA:
         _report_qa(scene, words)
     elif turn.kind is TurnKind.EVALUATION:
-        _close(tx, scene.conversation)
-    elif turn.kind.startswith("review"):
+        _end_evaluation(scene)
+    elif scene.is_review:
         if reviews.go_on(scene) and scene.conversation.purpose is Purpose.REVIEW:
             _close(tx, scene.conversation)
-    elif turn.kind is TurnKind.CHECK:
-        _report_check(scene)
-    elif address := scene.address:
-        _reply(
-            scene, address, f"I could not finish that: {_cause(scene)}" if turn.failure else words or "Noted."
-        )
-    elif words and any(wake.noted for wake in scene.wakes):
-        log.note(tx, workflow, phrases.one_line(words, 400), quiet=turn.kind is TurnKind.FAILED_RUN)
+    else:
+        _report_news(scene, words)
 
 
 def waiting_for_the_model(scene: Scene) -> None:
-    """Whoever has written is told at once, and no card waits for advice that is not coming."""
-    _release_cards(scene)
+    """Whoever has written is told at once, and no card or result waits for words that are not coming."""
     for wake in (*scene.wakes, *waking.waiting(scene.tx, scene.conversation)):
+        _release_card(scene, wake)
+        waking.tell_plainly(scene.tx, wake)
         if placeholder := _placeholder(scene.tx, wake):
-            _rewrite(scene.tx, placeholder, Say(text=waking.MODEL_DOWN, goal=scene.workflow.id))
+            _rewrite(scene, placeholder, waking.MODEL_DOWN)
 
 
-def _reply(scene: Scene, address: Address, words: str) -> None:
-    parts = [Say(text=part, goal=scene.workflow.id) for part in phrases.in_parts(words, MESSAGE_HOLDS)]
-    for wake in scene.wakes:
-        # An edit notifies nobody, so after a long wait the answer is a message of its own.
-        if placeholder := _placeholder(scene.tx, wake):
-            prompt = parts and clock.now() - wake.at < 2 * clock.MINUTE
-            _rewrite(
-                scene.tx,
-                placeholder,
-                parts.pop(0) if prompt else Say(text="Answered below.", goal=scene.workflow.id),
-            )
+def _words(scene: Scene, text: str) -> str:
+    if scene.turn.failure:
+        return ""
+    if cleaned(text) in ("", transcript.NOTHING):
+        # A model often answers beside its last call, and then has nothing to add.
+        text = transcript.last_words(scene.tx, scene.turn) if scene.turn.kind is TurnKind.TALK else ""
+    return cleaned(text)
+
+
+def _answer(scene: Scene, words: str) -> None:
+    if scene.turn.failure:
+        words = f"I could not finish that: {_cause(scene)}"
+        if scene.tools_used - {"read"}:
+            words += " Whatever I had already done stands."
+    _reply(scene, words or "Noted.")
+
+
+def _reply(scene: Scene, words: str) -> None:
+    """The newest sign that Pulse is working becomes the answer, and any other points to it."""
+    if not (address := scene.address):
+        return
+    parts = phrases.in_parts(words, MESSAGE_HOLDS)
+    signs = [sign for wake in scene.wakes if (sign := _placeholder(scene.tx, wake))]
+    if signs and _is_watched(signs[-1]):
+        _rewrite(scene, signs.pop(), parts.pop(0))
+    for sign in signs:
+        _rewrite(scene, sign, "Answered below.")
     for part in parts:
-        outbox.post(scene.tx, part, address)
+        outbox.post(scene.tx, Say(text=part, goal=scene.workflow.id), address)
+
+
+def _is_watched(sign: Message) -> bool:
+    """An edit notifies nobody, so one who has waited long, or was told to wait, gets a new message."""
+    show = read_show(sign.show)
+    working = isinstance(show, Say) and show.text == waking.WORKING
+    return working and clock.now() - sign.created_at < STILL_LOOKING
+
+
+def _report_news(scene: Scene, words: str) -> None:
+    tx, workflow, turn = scene.tx, scene.workflow, scene.turn
+    if words and scene.address:
+        _reply(scene, words)
+    elif words and any(wake.noted for wake in scene.wakes):
+        log.note(tx, workflow, phrases.one_line(words, 400), quiet=turn.kind is TurnKind.FAILED_RUN)
+    elif turn.failure or scene.address:
+        for wake in scene.wakes:
+            waking.tell_plainly(tx, wake)
+    if turn.failure:
+        what = "a failed run" if turn.kind is TurnKind.FAILED_RUN else "some news"
+        log.note(tx, workflow, f"I could not finish looking into {what}: {_cause(scene)}", quiet=True)
 
 
 def _report_check(scene: Scene) -> None:
-    failed = f"The goal check did not finish: {_cause(scene)}" if scene.turn.failure else None
-    if address := scene.address:
-        _reply(scene, address, failed or f"My verdict: {scene.turn.summary}")
-    elif failed:
+    if not scene.turn.failure:
+        _reply(scene, f"My verdict: {scene.turn.summary}")
+        return
+    failed = f"The goal check did not finish: {_cause(scene)}"
+    if scene.address:
+        _reply(scene, failed)
+    else:
         log.note(scene.tx, scene.workflow, failed, top=True)
 
 
 def _report_qa(scene: Scene, words: str) -> None:
     tx, workflow, qa = scene.tx, scene.workflow, scene.conversation
     unverified = any(launch.conversation_id == qa.id for launch in launches.unfinished(tx, workflow))
-    if (unverified or waking.waiting(tx, qa)) and not scene.turn.failure and qa.turns < MOST_QA_TURNS:
+    if scene.turn.failure:
+        report = f"QA could not finish: {_cause(scene)}"
+    elif (unverified or waking.waiting(tx, qa)) and qa.turns < MOST_QA_TURNS:
         return
-    report = (
-        f"QA could not finish: {_cause(scene)}"
-        if scene.turn.failure
-        else phrases.trimmed(words or "QA found nothing to report.", 1_500)
-    )
-    report += " A run that it started is not verified." * unverified
+    else:
+        report = phrases.trimmed(words or "QA found nothing to report.", 1_500)
+    if unverified:
+        report += " A run that it started is not verified."
     tx.add(Finding(workflow_id=workflow.id, at=clock.now(), source="QA", text=report))
     _close(tx, qa)
-    if not (
-        qa.parent_id
-        and waking.news(
-            tx, workflow, f"QA reports: {waking.quoted(report, 1_600)}", address=qa.address, noted=True
-        )
-    ):
-        if qa.address:
-            outbox.post(tx, Say(text=f"QA: {report}", goal=workflow.id), Address.read(qa.address))
-        else:
-            log.note(tx, workflow, f"QA: {phrases.one_line(report, 400)}")
+    plain = report if report.startswith("QA ") else f"QA: {report}"
+    told = f"QA reports: {waking.quoted(report, 1_600)}"
+    if not (qa.parent_id and waking.news(tx, workflow, told, address=qa.address, noted=True, plain=plain)):
+        waking.tell(tx, workflow, plain, qa.address)
+
+
+def _end_evaluation(scene: Scene) -> None:
+    if scene.turn.failure:
+        entry = scene.tx.get_one(LogEntry, scene.wakes[0].about)
+        entry.outcome = f"Cannot tell: it was not judged, as {_cause(scene)}"
+    _close(scene.tx, scene.conversation)
 
 
 def _close(tx: Session, conversation: Conversation) -> None:
@@ -107,19 +145,26 @@ def _close(tx: Session, conversation: Conversation) -> None:
 
 def _release_cards(scene: Scene) -> None:
     for wake in scene.wakes:
-        if wake.kind is TurnKind.NEWS and wake.about:
-            cards.release(scene.tx, scene.workflow, scene.tx.get_one(Decision, wake.about))
+        _release_card(scene, wake)
+
+
+def _release_card(scene: Scene, wake: Wake) -> None:
+    if wake.kind is TurnKind.NEWS and wake.about:
+        decision = scene.tx.get_one(Decision, wake.about)
+        if decision.card_at:
+            cards.release(scene.tx, scene.workflow, decision)
 
 
 def _cause(scene: Scene) -> str:
-    return (scene.turn.failure or "").rstrip(".") + "."
+    return f"{scene.turn.failure}."
 
 
 def _placeholder(tx: Session, wake: Wake) -> Message | None:
     return tx.get(Message, wake.placeholder_id) if wake.placeholder_id else None
 
 
-def _rewrite(tx: Session, message: Message, say: Say) -> None:
+def _rewrite(scene: Scene, message: Message, text: str) -> None:
+    say = Say(text=text, goal=scene.workflow.id)
     if read_show(message.show) != say:
         message.show = say.model_dump_json()
-        outbox.redraw(tx, message)
+        outbox.redraw(scene.tx, message)

@@ -7,6 +7,9 @@ from bot.agent.meter import Tokens
 
 Json = dict[str, Any]
 
+# The model's time in one turn. No one reply may take longer either.
+MOST_SECONDS = 600
+
 
 @dataclass(frozen=True)
 class Request:
@@ -27,14 +30,18 @@ class Reply:
 class Down(Exception):
     """The same request may work later."""
 
-    def __init__(self, sentence: str, *, retry_after: int = 0, needs_an_admin: bool = False) -> None:
+    def __init__(
+        self, sentence: str, *, retry_after: int = 0, needs_an_admin: bool = False, used: Tokens | None = None
+    ) -> None:
         super().__init__(sentence)
         self.retry_after = retry_after
         self.needs_an_admin = needs_an_admin
+        # What a reply had used when it broke off, which is billed all the same.
+        self.used = used
 
 
 class Silent(Down):
-    pass
+    """Nothing came for as long as PULSE_MODEL_TIMEOUT allows."""
 
 
 class Refused(Exception):

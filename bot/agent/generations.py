@@ -1,4 +1,4 @@
-"""Keeps a goal's conversation short: a routine check leaves one line, and a generation ends in a hand-over."""
+"""Keeps a goal's conversation short: a routine check leaves one line, and a generation a hand-over."""
 
 import json
 import re
@@ -8,8 +8,10 @@ from sqlmodel import Session, col, select
 
 from bot import clock, memory, phrases
 from bot.agent import tools, transcript
+from bot.agent.exchange import Json
 from bot.agent.scene import Scene
 from bot.agent.texts import prompt
+from bot.agent.waking import quoted
 from storage.tables import Conversation, Purpose, Turn, TurnKind, Wake, Workflow
 
 LONGEST = 30 * clock.DAY
@@ -17,15 +19,23 @@ MOST_TURNS = 90
 MOST_TOKENS = 16_000
 LONGEST_HAND_OVER = 1_200
 CHECK_LINES_CARRIED = 3
+DECLINED = "the model declined"
 # What these leave behind is in the store, where the next read finds it.
 ROUTINE = {"read", "conclude", "remember", "focus"}
 _ONLY_ASKS = re.compile(r"(?i)(?:how|what|when|where|which|who|why|is|are|did|has|have|any)\b[^.!?\n]*\?")
+_SUGGESTS = re.compile(r"(?i)(?:how|what) (?:about|if)\b|why (?:not|don.t)\b")
 _COURTESIES = {"ok", "okay", "thanks", "thank", "you", "great", "good", "nice", "hi", "hello", "yes", "no"}
 
 
 @cache
 def frame() -> str:
     return json.dumps({"system": prompt("instructions"), "tools": tools.definitions()})
+
+
+def frame_of(conversation: Conversation) -> tuple[str, list[Json]]:
+    """The instructions and tools that its generation began with, whatever has been deployed since."""
+    stored = json.loads(conversation.frame or frame())
+    return stored["system"], stored["tools"]
 
 
 def is_over(conversation: Conversation) -> bool:
@@ -38,18 +48,12 @@ def keep(scene: Scene) -> None:
     """Dropping a tail leaves all that came before it valid."""
     conversation, turn = scene.conversation, scene.turn
     conversation.turns += 1
-    routine = turn.kind is TurnKind.CHECK and all(call.partition(" ")[0] in ROUTINE for call in turn.calls)
-    if routine or turn.failure:
-        transcript.drop_turn(scene.tx, turn)
-        did = ", ".join(
-            dict.fromkeys(name for call in turn.calls if (name := call.partition(" ")[0]) != "read")
-        )
-        outcome = (
-            f"{turn.kind} turn failed{f' after {did}' * bool(did)}" if turn.failure else turn.summary or ""
-        )
-        line = f"{clock.today(scene.workflow.timezone):%m-%d} {phrases.one_line(outcome, 100)}"
-        conversation.check_lines = [*conversation.check_lines, line]
+    if turn.failure:
+        _leave_a_line(scene, _how_it_failed(scene))
+    elif turn.kind is TurnKind.CHECK and scene.tools_used <= ROUTINE:
+        _leave_a_line(scene, phrases.one_line(turn.summary or "", 100))
     else:
+        # Its opening holds the hand-over and the lines, and stays.
         conversation.tokens, conversation.hand_over, conversation.check_lines = turn.tokens, None, []
 
 
@@ -65,23 +69,43 @@ def start_next(tx: Session, workflow: Workflow, conversation: Conversation, hand
     """With no hand-over from the model, code makes one. People's words go to memory first either way."""
     for said in unquoted(tx, conversation):
         said.quoted = True
-        if said.person and _says_something(said.text):
+        if said.person and says_something(said.text):
             memory.keep_words(tx, workflow, said.person, said.text, said.at, lasting=False)
     if hand_over is None and not transcript.is_empty(tx, conversation):
-        recent = select(Turn.summary).where(
-            Turn.conversation_id == conversation.id, col(Turn.summary).is_not(None)
-        )
-        last = reversed(tx.exec(recent.order_by(col(Turn.id).desc()).limit(4)).all())
-        hand_over = "Your last turns ended: " + " | ".join(phrases.one_line(each or "", 280) for each in last)
+        hand_over = _last_endings(tx, conversation)
+    if hand_over:
+        conversation.hand_over = phrases.trimmed(hand_over, LONGEST_HAND_OVER)
     transcript.clear(tx, conversation)
-    conversation.hand_over = (
-        phrases.trimmed(hand_over, LONGEST_HAND_OVER) if hand_over else conversation.hand_over
-    )
     conversation.check_lines = conversation.check_lines[-CHECK_LINES_CARRIED:]
     conversation.generation, conversation.began_at = conversation.generation + 1, clock.now()
     conversation.turns, conversation.tokens, conversation.frame = 0, 0, None
 
 
-def _says_something(text: str) -> bool:
+def says_something(text: str) -> bool:
     """All but a word of thanks, and one plain request for information."""
-    return not _ONLY_ASKS.fullmatch(text.strip()) and not set(re.findall(r"\w+", text.lower())) <= _COURTESIES
+    only_asks = _ONLY_ASKS.fullmatch(text.strip()) and not _SUGGESTS.match(text.strip())
+    only_polite = set(re.findall(r"\w+", text.lower())) <= _COURTESIES
+    return not (only_asks or only_polite)
+
+
+def _leave_a_line(scene: Scene, outcome: str) -> None:
+    transcript.drop_turn(scene.tx, scene.turn)
+    line = f"{clock.today(scene.workflow.timezone):%m-%d} {outcome}"
+    scene.conversation.check_lines = [*scene.conversation.check_lines, line]
+
+
+def _how_it_failed(scene: Scene) -> str:
+    line = f"{scene.turn.kind} turn failed"
+    if acted := sorted(scene.tools_used - {"read"}):
+        line += f" after {', '.join(acted)}"
+    # "Try again" must have something to refer to. Words that the model declined would be declined again.
+    if scene.turn.kind is TurnKind.TALK and scene.turn.failure != DECLINED:
+        line += f"; it was to answer {quoted(' '.join(wake.text for wake in scene.wakes), 300)}"
+    return line
+
+
+def _last_endings(tx: Session, conversation: Conversation) -> str | None:
+    its = select(Turn.summary).where(Turn.conversation_id == conversation.id, col(Turn.summary).is_not(None))
+    newest_first = tx.exec(its.order_by(col(Turn.id).desc()).limit(4)).all()
+    lines = [phrases.one_line(summary, 280) for summary in reversed(newest_first) if summary]
+    return f"Your last turns ended: {' | '.join(lines)}" if lines else None

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import nullcontext
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -27,36 +26,42 @@ class Agent:
         self._answered_at: datetime | None = None
 
     async def take_turn(self, conversation_id: int) -> None:
-        write, seconds = self._database.write, asyncio.get_running_loop().time
+        write = self._database.write
         if not (lease := await write(turns.claim, conversation_id)):
             return
         try:
             while request := await write(turns.advance, lease):
-                asked_at = seconds()
-                try:
-                    reply = await self._ask(request)
-                except Down as trouble:
-                    logger.warning("A turn waits: %s", trouble)
-                    await write(turns.wait, lease, trouble)
-                except Refused as refusal:
-                    logger.warning("A turn's request was refused: %s", refusal)
-                    await write(turns.refused, lease, refusal)
-                else:
-                    await write(turns.commit, lease, reply, seconds() - asked_at)
+                await self._step(lease, request)
         except Exception:
             logger.exception("A turn failed.")
-            await write(turns.abandon, lease, "a fault in Pulse, which its log describes")
+            await write(turns.abandon, lease, "there was a fault in Pulse, which its log describes")
 
-    async def _ask(self, request: Request) -> Reply:
+    async def _step(self, lease: turns.Lease, request: Request) -> None:
+        write = self._database.write
+        try:
+            reply, seconds = await self._ask_in_turn(request)
+        except Down as trouble:
+            logger.warning("A turn waits: %s", trouble)
+            await write(turns.wait, lease, trouble)
+        except Refused as refusal:
+            logger.warning("%s", refusal)
+            await write(turns.refused, lease, refusal)
+        else:
+            await write(turns.commit, lease, reply, seconds)
+
+    async def _ask_in_turn(self, request: Request) -> tuple[Reply, float]:
         """Goals that are checked together would each pay to write the same cache, so one goes first."""
-        async with nullcontext() if request.urgent else self._warming:
-            if self._answered_at is None or clock.now() - self._answered_at > CACHE_WARM_FOR:
-                return await self._answered(request)
-        return await self._answered(request)
+        if not request.urgent:
+            async with self._warming:
+                if self._answered_at is None or clock.now() - self._answered_at > CACHE_WARM_FOR:
+                    return await self._ask(request)
+        return await self._ask(request)
 
-    async def _answered(self, request: Request) -> Reply:
+    async def _ask(self, request: Request) -> tuple[Reply, float]:
+        """Gives the reply, and the seconds that it took."""
         if self._model is None:
-            raise Refused("No key is set.")
+            raise Refused("ANTHROPIC_API_KEY is not set.")
+        asked_at = clock.now()
         reply = await self._model.ask(request)
         self._answered_at = clock.now()
-        return reply
+        return reply, (self._answered_at - asked_at).total_seconds()

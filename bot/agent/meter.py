@@ -5,7 +5,7 @@ from datetime import date
 
 from sqlmodel import Session, col, func, select
 
-from bot import clock, outbox
+from bot import clock, outbox, phrases
 from bot.shows import Say
 from storage.queries import first, insert
 from storage.tables import ModelState, Spend, Workflow
@@ -47,10 +47,8 @@ class Tokens:
 
     def cost(self, model: str) -> float:
         price = PRICES.get(model, DEAREST)
-        sent = (
-            self.input + CACHE_WRITE * self.cache_written
-        ) * price.input + self.cache_read * price.cache_read
-        return (sent + self.output * price.output) / 1e6
+        fresh = (self.input + CACHE_WRITE * self.cache_written) * price.input
+        return (fresh + self.cache_read * price.cache_read + self.output * price.output) / 1e6
 
 
 def spent(tx: Session, since: date, workflow: Workflow | None = None) -> float:
@@ -67,39 +65,68 @@ def this_month() -> date:
 
 
 def cap_reached(tx: Session, workflow: Workflow, state: ModelState) -> str | None:
-    if spent(tx, this_month()) >= state.monthly_usd:
-        return f"I have used this month’s ${state.monthly_usd:g} for the model, so until it ends I go by rules alone."
-    if spent(tx, today(), workflow) >= state.goal_daily_usd:
-        return f"I have used today’s ${state.goal_daily_usd:g} for the model on {workflow.name}, so until tomorrow I go by rules alone."
-    return None
+    return next((cap.reached for cap in _caps(tx, workflow, state) if cap.spent >= cap.limit), None)
 
 
 def charge(tx: Session, workflow: Workflow, state: ModelState, tokens: Tokens) -> None:
     """Each threshold is told as it is crossed, and so only once."""
-    cost = tokens.cost(state.name)
+    before = _caps(tx, workflow, state)
     row = first(tx, select(Spend).where(Spend.workflow_id == workflow.id, Spend.day == today()))
     row = row or insert(tx, Spend(workflow_id=workflow.id, day=today()))
-    row.usd, row.requests = row.usd + cost, row.requests + 1
-    month = spent(tx, this_month())
+    row.usd += tokens.cost(state.name)
+    row.requests += 1
+    for was, cap in zip(before, _caps(tx, workflow, state), strict=True):
+        if was.spent < WARNED_AT * cap.limit <= cap.spent:
+            allowed = f"the {_dollars(cap.limit)} that {cap.setting} allows"
+            warning = f"The model has cost ${cap.spent:.2f} {cap.period}, of {allowed}."
+            outbox.tell_admins(tx, Say(text=warning))
+        if was.spent < cap.limit <= cap.spent:
+            for owner in _every_owner(tx) if cap.shared else [workflow.owner]:
+                outbox.tell(tx, owner, Say(text=f"{cap.reached} Alarms, cards and commands go on."))
+        if cap.spent >= cap.limit:
+            # With the month's money gone, the day's is no news.
+            return
 
-    def crossed(total: float, threshold: float) -> bool:
-        return total - cost < threshold <= total
 
-    for total, cap, what, setting in (
-        (month, state.monthly_usd, "this month", "PULSE_MONTHLY_USD"),
-        (row.usd, state.goal_daily_usd, f"today on {workflow.name}", "PULSE_GOAL_DAILY_USD"),
-    ):
-        if crossed(total, WARNED_AT * cap):
-            outbox.tell_admins(
-                tx,
-                Say(text=f"The model has cost ${total:.2f} {what}, of the ${cap:g} that {setting} allows."),
-            )
-    if capped := cap_reached(tx, workflow, state):
-        everyone = tx.exec(select(Workflow.owner).where(col(Workflow.archived_at).is_(None)).distinct())
-        told = (
-            everyone.all()
-            if crossed(month, state.monthly_usd)
-            else [workflow.owner] * crossed(row.usd, state.goal_daily_usd)
-        )
-        for owner in told:
-            outbox.tell(tx, owner, Say(text=f"{capped} Alarms, cards and commands go on."))
+@dataclass(frozen=True)
+class _Cap:
+    setting: str
+    period: str
+    limit: float
+    spent: float
+    reached: str
+    shared: bool
+
+
+def _caps(tx: Session, workflow: Workflow, state: ModelState) -> tuple[_Cap, _Cap]:
+    month = _Cap(
+        setting="PULSE_MONTHLY_USD",
+        period="this month",
+        limit=state.monthly_usd,
+        spent=spent(tx, this_month()),
+        reached=(
+            f"I have used this month’s {_dollars(state.monthly_usd)} for the model, "
+            "so I go by rules alone until the month ends."
+        ),
+        shared=True,
+    )
+    day = _Cap(
+        setting="PULSE_GOAL_DAILY_USD",
+        period=f"today on {workflow.name}",
+        limit=state.goal_daily_usd,
+        spent=spent(tx, today(), workflow),
+        reached=(
+            f"I have used today’s {_dollars(state.goal_daily_usd)} for the model on {workflow.name}, "
+            "so I go by rules alone until midnight UTC."
+        ),
+        shared=False,
+    )
+    return month, day
+
+
+def _dollars(limit: float) -> str:
+    return phrases.amount(limit, "$")
+
+
+def _every_owner(tx: Session) -> list[str]:
+    return list(tx.exec(select(Workflow.owner).where(col(Workflow.archived_at).is_(None)).distinct()))

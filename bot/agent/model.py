@@ -1,83 +1,101 @@
 """One request to the Messages API, with every failure sorted by what to do about it."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 import anthropic
 import httpx2
+from anthropic.types import Usage
 
-from bot.agent.exchange import Down, Json, Refused, Reply, Request, Silent, Unbound
+from bot.agent.exchange import MOST_SECONDS, Down, Json, Refused, Reply, Request, Silent, Unbound
 from bot.agent.meter import Tokens
 from bot.settings import Settings
 
 # Thinking counts against this too.
 MOST_OUTPUT = 8_000
+CONNECT_SECONDS = 5
 CACHED: Any = {"type": "ephemeral"}
 MENDS = {
     401: "Anthropic refuses ANTHROPIC_API_KEY; replace it.",
-    402: "The Anthropic account is out of credit; top it up.",
+    402: "The Anthropic account is out of credit, or at its spending limit; see to its billing.",
     403: "ANTHROPIC_API_KEY may not use this model; check the key, or change PULSE_MODEL.",
     404: "Anthropic knows no such model; check PULSE_MODEL and ANTHROPIC_BASE_URL.",
 }
+# An error in mid-stream comes with status 200, so only its type says what it is.
+STATUS_OF_TYPE = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
+# An account that cannot pay may get a 400 or a 429 too. These are in that error's code or its message.
+ABOUT_BILLING = ("spend_limit", "billing", "organization_on_hold", "credit balance", "usage limit")
+# The SDK raises the built-in ones of these for a stream that is empty, out of order or not JSON.
+BROKEN = (anthropic.APIError, httpx2.HTTPError, AssertionError, RuntimeError, ValueError)
 
 
 class Model:
     def __init__(self, settings: Settings) -> None:
-        self._name, self._patience = settings.pulse_model, settings.pulse_model_timeout.total_seconds()
+        self._name = settings.pulse_model
+        self._patience = settings.pulse_model_timeout.total_seconds()
         self._client = anthropic.AsyncAnthropic(
             api_key=settings.anthropic_api_key.get_secret_value() if settings.anthropic_api_key else None,
             base_url=settings.anthropic_base_url,
             # The SDK would wait out a Retry-After of any length in memory. The queue waits on disk.
             max_retries=0,
-            timeout=self._patience + 10,
+            # This is for each read, so a long reply that keeps coming is not taken for silence.
+            timeout=httpx2.Timeout(self._patience, connect=CONNECT_SECONDS),
         )
 
     async def ask(self, request: Request) -> Reply:
         # The mark after the instructions lets every goal share one cached copy of them and the tools.
         system: Any = [{"type": "text", "text": request.system, "cache_control": CACHED}]
+        streaming = self._client.messages.stream(
+            model=self._name,
+            max_tokens=MOST_OUTPUT,
+            system=system,
+            tools=request.tools,
+            messages=request.messages,
+            cache_control=CACHED,
+        )
+        used = None
         try:
-            async with (
-                asyncio.timeout(self._patience),
-                self._client.messages.stream(
-                    model=self._name,
-                    max_tokens=MOST_OUTPUT,
-                    system=system,
-                    tools=request.tools,
-                    messages=request.messages,
-                    cache_control=CACHED,
-                ) as stream,
-            ):
+            async with asyncio.timeout(max(self._patience, MOST_SECONDS)), streaming as stream:
+                async for _ in stream:
+                    used = _tokens(stream.current_message_snapshot.usage)
                 message = await stream.get_final_message()
-        except TimeoutError:
-            raise Silent("The model went silent.") from None
-        except (anthropic.APIConnectionError, httpx2.HTTPError):
-            raise Down("The model cannot be reached.") from None
         except anthropic.APIStatusError as error:
             raise _sorted(error) from None
+        except (TimeoutError, anthropic.APITimeoutError):
+            raise Silent("The model went silent.", used=used) from None
+        except BROKEN as error:
+            raise Down(f"The model cannot be reached ({type(error).__name__}).", used=used) from None
         if message.stop_reason is None:
-            raise Down("The model’s reply broke off.")
-        usage = message.usage
-        tokens = Tokens(
-            usage.input_tokens,
-            usage.cache_creation_input_tokens or 0,
-            usage.cache_read_input_tokens or 0,
-            usage.output_tokens,
-        )
-        return Reply(
-            [_as_sent(block.to_dict(mode="json")) for block in message.content], message.stop_reason, tokens
-        )
+            raise Down("The model’s reply broke off.", used=used)
+        content = [_as_sent(block.to_dict(mode="json")) for block in message.content]
+        return Reply(content, message.stop_reason, _tokens(message.usage))
 
-    async def check(self) -> str:
-        """For the doctor. It costs nothing."""
+    async def check(self, patience: float) -> str:
+        """For the doctor. It costs nothing, and so cannot tell whether the account has credit."""
         try:
-            return (await self._client.with_options(timeout=2).models.retrieve(self._name)).id
-        except anthropic.APIConnectionError:
-            raise Down("The model cannot be reached; check the network and ANTHROPIC_BASE_URL.") from None
+            known = await self._client.with_options(timeout=patience).models.retrieve(self._name)
         except anthropic.APIStatusError as error:
             raise _sorted(error) from None
+        except BROKEN:
+            raise Down("The model cannot be reached; check the network and ANTHROPIC_BASE_URL.") from None
+        if not (name := getattr(known, "id", None)):
+            raise Refused("What answers at ANTHROPIC_BASE_URL is not Anthropic’s API; check that address.")
+        return str(name)
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _tokens(usage: Usage) -> Tokens:
+    written, read = usage.cache_creation_input_tokens or 0, usage.cache_read_input_tokens or 0
+    return Tokens(usage.input_tokens, written, read, usage.output_tokens)
 
 
 def _as_sent(block: Json) -> Json:
@@ -86,16 +104,22 @@ def _as_sent(block: Json) -> Json:
 
 
 def _sorted(error: anthropic.APIStatusError) -> Exception:
-    status, words = error.status_code, error.message.lower()
-    if status in MENDS or "credit balance" in words or "usage limit" in words:
-        return Down(MENDS.get(status, MENDS[402]), needs_an_admin=True)
-    if status == 400 and ("different conversation" in words or "signature" in words):
-        return Unbound()
-    # An overload in mid-stream comes with status 200.
-    if status in (200, 408, 409, 429) or status >= 500:
-        wait = error.response.headers.get("retry-after", "")
-        return Down(
-            "The model is overloaded, or its quota is used up.",
-            retry_after=int(wait) if wait.isdecimal() else 0,
-        )
-    return Refused(f"Anthropic refused the request ({status}: {error.message[:300]})")
+    status = error.status_code
+    if status == 200:
+        status = STATUS_OF_TYPE.get(error.type or "", 500)
+    words = f"{error.error_code} {error.message}".lower()
+    if status < 500 and any(sign in words for sign in ABOUT_BILLING):
+        status = 402
+    if status in MENDS:
+        return Down(MENDS[status], needs_an_admin=True)
+    if status in (408, 409, 429) or status >= 500:
+        return Down("The model is overloaded, or its quota is used up.", retry_after=_retry_after(error))
+    refusal = f"Anthropic refused the request ({status}: {error.message[:300]})"
+    unbound = status == 400 and ("different conversation" in words or "signature" in words)
+    return Unbound(refusal) if unbound else Refused(refusal)
+
+
+def _retry_after(error: anthropic.APIStatusError) -> int:
+    with suppress(ValueError, OverflowError):
+        return round(float(error.response.headers.get("retry-after", "")))
+    return 0

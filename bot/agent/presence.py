@@ -1,17 +1,24 @@
 """Whether there is a model to ask. Where there is none, code carries on alone."""
 
-from sqlmodel import Session, col, delete, select, update
+from datetime import datetime
 
-from bot import clock
+from sqlmodel import Session, col, delete, select
+
+from bot import clock, outbox
+from bot.agent.exchange import Down
 from bot.agent.meter import cap_reached
 from bot.goals.lookup import spec_of
 from bot.settings import Settings
+from bot.shows import Say
 from storage.queries import first
-from storage.tables import Conversation, ModelState, Workflow
+from storage.signals import signal
+from storage.tables import Conversation, ModelState, Turn, TurnKind, Wake, Workflow
 
 NO_KEY = (
     "With ANTHROPIC_API_KEY set, I could talk this through, check the goal daily and recommend what to do."
 )
+# A conversation in which a person waits is dated this far back, which puts it ahead of all scheduled work.
+HEAD_START = 365 * clock.DAY
 
 
 def arrive(tx: Session, settings: Settings) -> None:
@@ -20,8 +27,42 @@ def arrive(tx: Session, settings: Settings) -> None:
     if settings.anthropic_api_key:
         daily, monthly = settings.pulse_goal_daily_usd, settings.pulse_monthly_usd
         tx.add(ModelState(name=settings.pulse_model, goal_daily_usd=daily, monthly_usd=monthly))
-    waiting = update(Conversation).where(col(Conversation.due_at).is_not(None))
-    tx.exec(waiting.values(leased_until=None, failures=0, due_at=clock.now()))
+    for conversation in tx.exec(select(Conversation).where(col(Conversation.due_at).is_not(None))).all():
+        conversation.leased_until, conversation.failures = None, 0
+        make_due(tx, conversation)
+
+
+def make_due(tx: Session, conversation: Conversation) -> None:
+    """While a turn holds the lease there is nothing to do: its end looks for what is waiting."""
+    if conversation.leased_until is None:
+        conversation.due_at = _place_in_line(tx, conversation)
+        signal(tx, "turns")
+
+
+def person_waits(tx: Session, conversation: Conversation) -> bool:
+    unanswered = select(Wake.id).outerjoin(Turn).where(col(Turn.ended_at).is_(None))
+    theirs = unanswered.where(Wake.conversation_id == conversation.id, Wake.kind == TurnKind.TALK)
+    return first(tx, theirs) is not None
+
+
+def went_down(tx: Session, trouble: Down) -> None:
+    """Admins hear of each cause that will not pass by itself, once."""
+    if not (state := model_state(tx)):
+        return
+    state.down_since = state.down_since or clock.now()
+    if trouble.needs_an_admin and state.mend != str(trouble):
+        state.mend = str(trouble)
+        outbox.tell_admins(tx, Say(text=f"{trouble} Until then I go by rules alone."))
+
+
+def answered(tx: Session) -> None:
+    """If the model was down, every conversation that waited for it goes on now."""
+    if not (state := model_state(tx)) or not state.down_since:
+        return
+    state.down_since = state.mend = None
+    resting = select(Conversation).where(col(Conversation.due_at).is_not(None), Conversation.failures > 0)
+    for conversation in tx.exec(resting).all():
+        make_due(tx, conversation)
 
 
 def model_state(tx: Session) -> ModelState | None:
@@ -31,7 +72,9 @@ def model_state(tx: Session) -> ModelState | None:
 def why_no_model(tx: Session, workflow: Workflow) -> str | None:
     if not (state := model_state(tx)):
         return NO_KEY
-    if not spec_of(workflow).model or workflow.archived_at:
+    if workflow.archived_at:
+        return "This goal is archived."
+    if not spec_of(workflow).model:
         return "This goal is kept from the model, by `model: off` in its workflow.yml."
     return cap_reached(tx, workflow, state)
 
@@ -44,3 +87,7 @@ def has_model(tx: Session, workflow: Workflow) -> bool:
 def is_thinking(tx: Session, workflow: Workflow) -> bool:
     state = model_state(tx)
     return state is not None and state.down_since is None and has_model(tx, workflow)
+
+
+def _place_in_line(tx: Session, conversation: Conversation) -> datetime:
+    return clock.now() - HEAD_START if person_waits(tx, conversation) else clock.now()

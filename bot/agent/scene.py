@@ -26,6 +26,14 @@ class Scene:
         return next((Address.read(each.address) for each in self.wakes if each.address), None)
 
     @property
+    def is_review(self) -> bool:
+        return self.turn.kind.startswith("review")
+
+    @property
+    def tools_used(self) -> set[str]:
+        return {call.partition(" ")[0] for call in self.turn.calls}
+
+    @property
     def leash(self) -> Leash:
         if self.turn.kind is TurnKind.FAILED_RUN:
             return Leash.HELD

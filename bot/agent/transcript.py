@@ -9,6 +9,8 @@ from storage.queries import first
 from storage.tables import Conversation, Entry, Turn
 
 THINKING = ("thinking", "redacted_thinking")
+# What the model is told to end with when it has nothing to say.
+NOTHING = "-"
 
 
 def append(tx: Session, turn: Turn, role: str, content: list[Json]) -> None:
@@ -19,6 +21,14 @@ def append(tx: Session, turn: Turn, role: str, content: list[Json]) -> None:
 
 def say(tx: Session, turn: Turn, text: str) -> None:
     append(tx, turn, "user", [{"type": "text", "text": text}])
+
+
+def add_reply(tx: Session, turn: Turn, content: list[Json]) -> None:
+    """The API gives empty text, and replies that are all thinking, but takes neither back."""
+    kept = [block for block in content if block["type"] != "text" or block["text"].strip()]
+    if all(block["type"] in THINKING for block in kept):
+        kept.append({"type": "text", "text": NOTHING})
+    append(tx, turn, "assistant", kept)
 
 
 def messages(tx: Session, conversation: Conversation) -> list[Json]:
@@ -41,6 +51,12 @@ def text_of(content: list[Json]) -> str:
     return "\n\n".join(block["text"] for block in content if block["type"] == "text").strip()
 
 
+def last_words(tx: Session, turn: Turn) -> str:
+    replies = select(Entry.content).where(Entry.turn_id == turn.id, Entry.role == "assistant")
+    texts = (text_of(json.loads(each)) for each in tx.exec(replies.order_by(col(Entry.id).desc())).all())
+    return next((text for text in texts if text not in ("", NOTHING)), "")
+
+
 def drop_turn(tx: Session, turn: Turn) -> None:
     tx.exec(delete(Entry).where(col(Entry.turn_id) == turn.id))
 
@@ -54,8 +70,9 @@ def forget_thinking(tx: Session, conversation: Conversation) -> bool:
     had = False
     for entry in _entries(tx, conversation):
         content = json.loads(entry.content)
-        if len(kept := [block for block in content if block["type"] not in THINKING]) < len(content):
-            entry.content, had = json.dumps(kept or [{"type": "text", "text": "…"}]), True
+        kept = [block for block in content if block["type"] not in THINKING]
+        if kept != content:
+            entry.content, had = json.dumps(kept), True
     return had
 
 

@@ -1,31 +1,28 @@
 """A turn's steps, each one transaction under a lease. A holder whose lease has passed on changes nothing."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, select
 
-from bot import clock, outbox
-from bot.agent import endings, generations, meter, tools, transcript, waking
-from bot.agent.exchange import Down, Json, Refused, Reply, Request, Silent, Unbound
+from bot import clock
+from bot.agent import endings, generations, meter, presence, tools, transcript, waking
+from bot.agent.exchange import MOST_SECONDS, Down, Json, Refused, Reply, Request, Silent, Unbound
 from bot.agent.opening import begin_turn
-from bot.agent.presence import model_state, why_no_model
 from bot.agent.scene import Scene
-from bot.shows import Say
 from storage.queries import first
-from storage.signals import signal
 from storage.tables import Conversation, Turn, TurnKind, Workflow
 
 # Renewed at each step, and longer than the longest wait for the model.
 LEASE = clock.HOUR + 5 * clock.MINUTE
 MOST_REQUESTS = 12
-MOST_SECONDS = 600
 SAME_CALL_AT_MOST = 3
+FIRST_WAIT = timedelta(seconds=10)
 LONGEST_WAIT = 5 * clock.MINUTE
+LONGEST_RETRY_AFTER_SECONDS = 3_600
 WHOLE = ("end_turn", "tool_use", "stop_sequence")
-STOPPED = {"refusal": "the model declined", "max_tokens": "the model’s reply was cut off"}
+STOPPED = {"refusal": generations.DECLINED, "max_tokens": "the model’s reply was cut off"}
 
 
 @dataclass(frozen=True)
@@ -39,10 +36,10 @@ def claim(tx: Session, conversation_id: int) -> Lease | None:
     if conversation.due_at is None or conversation.due_at > clock.now():
         return None
     if not (_open_turn(tx, conversation) or begin_turn(tx, conversation)):
-        conversation.due_at = conversation.leased_until = None
+        _rest(conversation)
         return None
     conversation.fence += 1
-    conversation.leased_until = conversation.due_at = clock.now() + LEASE
+    _renew(conversation)
     return Lease(conversation.id, conversation.fence)
 
 
@@ -50,81 +47,65 @@ def advance(tx: Session, lease: Lease) -> Request | None:
     """Acts on the last reply. Gives the next request, or None when the turn needs no more."""
     if not (scene := _held(tx, lease)):
         return None
-    turn, conversation = scene.turn, scene.conversation
-    if (reply := transcript.unanswered_reply(tx, turn)) is not None and _answer(scene, reply):
+    reply = transcript.unanswered_reply(tx, scene.turn)
+    if reply is not None and _act_on(scene, reply):
         _end(scene, transcript.text_of(reply))
         return None
     if reason := _limit(scene):
         _end(scene, failure=reason)
         return None
-    conversation.leased_until = conversation.due_at = clock.now() + LEASE
-    frame = json.loads(conversation.frame or "")
-    return Request(
-        frame["system"], frame["tools"], transcript.messages(tx, conversation), turn.kind is TurnKind.TALK
+    conversation = scene.conversation
+    _renew(conversation)
+    system, definitions = generations.frame_of(conversation)
+    # News may be a question, whose card is waiting for advice.
+    urgent = (
+        scene.turn.kind is TurnKind.NEWS or bool(scene.address) or presence.person_waits(tx, conversation)
     )
+    return Request(system, definitions, transcript.messages(tx, conversation), urgent)
 
 
 def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
-    """A reply is paid for even if its turn has been taken over meanwhile."""
-    workflow = tx.get_one(Workflow, tx.get_one(Conversation, lease.conversation_id).workflow_id)
-    if state := model_state(tx):
-        meter.charge(tx, workflow, state, reply.tokens)
-        if state.down_since:
-            state.down_since = None
-            resting = (
-                col(Conversation.failures) > 0,
-                col(Conversation.leased_until).is_(None),
-                col(Conversation.due_at).is_not(None),
-            )
-            tx.exec(update(Conversation).where(*resting).values(due_at=clock.now(), failures=0))
-            signal(tx, "turns")
+    _charge(tx, lease, reply.tokens)
+    presence.answered(tx)
     if not (scene := _held(tx, lease)):
         return
     turn = scene.turn
-    turn.requests, turn.seconds, turn.tokens = turn.requests + 1, turn.seconds + seconds, reply.tokens.total
+    turn.requests += 1
+    turn.seconds += seconds
+    turn.tokens = reply.tokens.total
     scene.conversation.failures = 0
-    # A reply that is not whole may hold half a call, so none of it is kept.
-    if reply.stop_reason not in WHOLE:
-        _end(scene, failure=STOPPED.get(reply.stop_reason, "the model stopped early"))
+    if reply.stop_reason in WHOLE:
+        transcript.add_reply(tx, turn, reply.content)
     else:
-        content = [block for block in reply.content if block["type"] != "text" or block["text"].strip()]
-        said = any(block["type"] not in transcript.THINKING for block in content)
-        transcript.append(
-            tx, turn, "assistant", content if said else [*content, {"type": "text", "text": endings.NOTHING}]
-        )
+        # It may hold half a call, so none of it is kept.
+        _end(scene, failure=STOPPED.get(reply.stop_reason, "the model stopped early"))
 
 
 def wait(tx: Session, lease: Lease, trouble: Down) -> None:
+    if trouble.used:
+        _charge(tx, lease, trouble.used)
     if not (scene := _held(tx, lease)):
-        return None
-    conversation = scene.conversation
-    if isinstance(trouble, Silent) and scene.turn.kind.startswith("review"):
-        return _end(scene, failure="the model went silent")
-    if (state := model_state(tx)) and not state.down_since:
-        state.down_since = clock.now()
-        if trouble.needs_an_admin:
-            outbox.tell_admins(tx, Say(text=f"{trouble} Until then I go by rules alone."))
+        return
+    if isinstance(trouble, Silent) and scene.is_review:
+        _end(scene, failure="the model went silent")
+        return
+    presence.went_down(tx, trouble)
     endings.waiting_for_the_model(scene)
     if not scene.turn.requests:
-        # It is begun again when the model is back, with the time and whatever is then most urgent.
-        for each in scene.wakes:
-            each.turn_id = None
-        transcript.drop_turn(tx, scene.turn)
-        tx.flush()
-        tx.delete(scene.turn)
+        _put_back(scene)
+    conversation = scene.conversation
+    backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(conversation.failures, 10))
+    asked_for = timedelta(seconds=min(max(trouble.retry_after, 0), LONGEST_RETRY_AFTER_SECONDS))
     conversation.failures += 1
-    pause = max(
-        min(LONGEST_WAIT, timedelta(seconds=5 * 2 ** min(conversation.failures, 10))),
-        timedelta(seconds=min(trouble.retry_after, 3_600)),
-    )
-    conversation.leased_until, conversation.due_at = None, clock.now() + pause
-    return None
+    conversation.leased_until, conversation.due_at = None, clock.now() + max(backoff, asked_for)
 
 
 def refused(tx: Session, lease: Lease, refusal: Refused) -> None:
-    scene = _held(tx, lease)
-    if scene and not (isinstance(refusal, Unbound) and transcript.forget_thinking(tx, scene.conversation)):
-        abandon(tx, lease, "the model’s API refused my request; Pulse’s log has its reason")
+    if not (scene := _held(tx, lease)):
+        return
+    mended = isinstance(refusal, Unbound) and transcript.forget_thinking(tx, scene.conversation)
+    if not mended:
+        abandon(tx, lease, "Anthropic refused my request, and Pulse’s log has the reason")
 
 
 def abandon(tx: Session, lease: Lease, reason: str) -> None:
@@ -134,23 +115,23 @@ def abandon(tx: Session, lease: Lease, reason: str) -> None:
         generations.start_next(tx, scene.workflow, scene.conversation, None)
 
 
-def _answer(scene: Scene, reply: list[Json]) -> bool:
+def _act_on(scene: Scene, reply: list[Json]) -> bool:
     """Gives True if the turn is over. A tool's effect and its result share this transaction."""
     turn = scene.turn
     if calls := [block for block in reply if block["type"] == "tool_use"]:
-        owed = bool(turn.owed)
+        owed_before = bool(turn.owed)
         transcript.append(scene.tx, turn, "user", tools.answer(scene, calls))
-        return owed and not turn.owed
+        return owed_before and not turn.owed
     if not turn.owed or turn.reminded:
         return True
     turn.reminded = True
-    transcript.say(
-        scene.tx, turn, f"This turn still needs `conclude` for: {', '.join(turn.owed)}. Call it now."
-    )
+    reminder = f"This turn still needs `conclude` for: {', '.join(turn.owed)}. Call it now."
+    transcript.say(scene.tx, turn, reminder)
     return False
 
 
 def _limit(scene: Scene) -> str | None:
+    """Why the turn may make no further request, as a clause."""
     turn = scene.turn
     if turn.requests >= MOST_REQUESTS:
         return f"it took more than {MOST_REQUESTS} steps"
@@ -158,31 +139,57 @@ def _limit(scene: Scene) -> str | None:
         return "it took too long"
     if max(Counter(turn.calls).values(), default=0) >= SAME_CALL_AT_MOST:
         return "the model kept repeating itself"
-    return why_no_model(scene.tx, scene.workflow)
+    reason = presence.why_no_model(scene.tx, scene.workflow)
+    if reason == presence.NO_KEY:
+        return "ANTHROPIC_API_KEY is no longer set"
+    return reason and reason.replace("This goal", "this goal", 1).removesuffix(".")
+
+
+def _charge(tx: Session, lease: Lease, tokens: meter.Tokens) -> None:
+    """A request is paid for even if its turn has been taken over meanwhile."""
+    if state := presence.model_state(tx):
+        conversation = tx.get_one(Conversation, lease.conversation_id)
+        meter.charge(tx, tx.get_one(Workflow, conversation.workflow_id), state, tokens)
+
+
+def _put_back(scene: Scene) -> None:
+    """The turn is begun again when the model is back, with the time and whatever is then most urgent."""
+    for wake in scene.wakes:
+        wake.turn_id = None
+    transcript.drop_turn(scene.tx, scene.turn)
+    scene.tx.flush()
+    scene.tx.delete(scene.turn)
 
 
 def _end(scene: Scene, text: str = "", *, failure: str | None = None) -> None:
     conversation, turn = scene.conversation, scene.turn
     turn.ended_at = clock.now()
     turn.failure = failure or (f"the model gave no {' or '.join(turn.owed)}" if turn.owed else None)
-    conversation.leased_until = conversation.due_at = None
+    _rest(conversation)
     generations.keep(scene)
     endings.follow(scene, text)
     if waking.waiting(scene.tx, conversation) or generations.is_over(conversation):
-        waking.make_due(scene.tx, conversation)
+        presence.make_due(scene.tx, conversation)
+
+
+def _renew(conversation: Conversation) -> None:
+    conversation.leased_until = conversation.due_at = clock.now() + LEASE
+
+
+def _rest(conversation: Conversation) -> None:
+    """With no retry pending, the next wake-up must not wait for one."""
+    conversation.leased_until = conversation.due_at = None
+    conversation.failures = 0
 
 
 def _open_turn(tx: Session, conversation: Conversation) -> Turn | None:
-    return first(
-        tx, select(Turn).where(Turn.conversation_id == conversation.id, col(Turn.ended_at).is_(None))
-    )
+    its_turns = select(Turn).where(Turn.conversation_id == conversation.id)
+    return first(tx, its_turns.where(col(Turn.ended_at).is_(None)))
 
 
 def _held(tx: Session, lease: Lease) -> Scene | None:
     conversation = tx.get_one(Conversation, lease.conversation_id)
-    turn = (
-        _open_turn(tx, conversation)
-        if conversation.fence == lease.fence and conversation.leased_until
-        else None
-    )
+    if conversation.fence != lease.fence or not conversation.leased_until:
+        return None
+    turn = _open_turn(tx, conversation)
     return Scene(tx, tx.get_one(Workflow, conversation.workflow_id), conversation, turn) if turn else None

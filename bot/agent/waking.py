@@ -5,13 +5,12 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from bot import clock, outbox, phrases
-from bot.agent.presence import has_model, is_thinking
+from bot import clock, log, outbox, phrases
+from bot.agent.presence import has_model, is_thinking, make_due
 from bot.goals.lookup import spec_of
 from bot.outbox import Address
 from bot.shows import Say
 from storage.queries import count, first, insert
-from storage.signals import signal
 from storage.tables import (
     Concern,
     Conversation,
@@ -30,9 +29,10 @@ from storage.tables import (
 FAILED_RUN_TURNS_A_DAY = 3
 CHECK_AHEAD = 15 * clock.MINUTE
 WORKING = "Looking into it…"
-MODEL_DOWN = "The model cannot be reached just now. I have kept your message, and will answer here when it is back. Commands still work."
-# A person's turn is dated this far back, which puts it ahead of all scheduled work.
-HEAD_START = 365 * clock.DAY
+MODEL_DOWN = (
+    "I cannot reach the model just now. I have kept your message, and will answer here when it is back. "
+    "Commands still work."
+)
 
 
 def quoted(text: str | None, length: int = 600) -> str:
@@ -71,16 +71,27 @@ def wake(tx: Session, conversation: Conversation, kind: TurnKind, text: str = ""
         **fields,
     )
     insert(tx, made)
+    # A conversation that is waiting for the model keeps its time, unless a person writes.
     if kind is TurnKind.TALK or not conversation.failures:
         make_due(tx, conversation)
+    else:
+        tell_plainly(tx, made)
     return made
 
 
-def make_due(tx: Session, conversation: Conversation) -> None:
-    if conversation.leased_until is None:
-        talk = any(each.kind is TurnKind.TALK for each in waiting(tx, conversation))
-        conversation.due_at = clock.now() - HEAD_START * talk
-        signal(tx, "turns")
+def tell(tx: Session, workflow: Workflow, text: str, address: str | None) -> None:
+    """Where it was asked for, or else in the daily message."""
+    if address:
+        outbox.post(tx, Say(text=text, goal=workflow.id), Address.read(address))
+    else:
+        log.note(tx, workflow, phrases.one_line(text, 400))
+
+
+def tell_plainly(tx: Session, wake: Wake) -> None:
+    """Gives a result in code's words, once, where the model's are not coming."""
+    if wake.plain:
+        tell(tx, tx.get_one(Workflow, wake.workflow_id), wake.plain, wake.address)
+        wake.plain = None
 
 
 def person_wrote(
@@ -131,12 +142,8 @@ def news(tx: Session, workflow: Workflow, text: str, **fields: Any) -> bool:
 
 
 def question_raised(tx: Session, workflow: Workflow, decision: Decision) -> bool:
-    return news(
-        tx,
-        workflow,
-        f"The {decision.asker} raised decision {decision.id}: {quoted(decision.question, 200)}",
-        about=decision.id,
-    )
+    text = f"The {decision.asker} raised decision {decision.id}: {quoted(decision.question, 200)}"
+    return news(tx, workflow, text, about=decision.id)
 
 
 def answered(
@@ -144,11 +151,13 @@ def answered(
 ) -> None:
     role = "The owner" if who.id == workflow.owner else "A collaborator"
     because = f", giving the reason {quoted(reason, 1_000)}" if reason else ""
-    text = f"{role} answered decision {decision.id}, {quoted(said, 3_000)}{because}. Code has acted on that and remembered it."
-    news(tx, workflow, text)
+    text = f"{role} answered decision {decision.id}, {quoted(said, 3_000)}{because}."
+    news(tx, workflow, f"{text} Code has acted on that and remembered it.")
 
 
-def run_failed(tx: Session, workflow: Workflow, run: Run, address: str | None = None) -> bool:
+def run_failed(
+    tx: Session, workflow: Workflow, run: Run, address: str | None = None, plain: str | None = None
+) -> bool:
     """False if it gets no turn."""
     if not _attends(tx, workflow) or run.ended_at is None or run.ended_at < clock.now() - clock.DAY:
         return False
@@ -157,13 +166,13 @@ def run_failed(tx: Session, workflow: Workflow, run: Run, address: str | None = 
     )
     if count(tx, today) >= FAILED_RUN_TURNS_A_DAY:
         return False
-    text = f"Run {run.id} of {run.route or 'the workflow'} {'failed' if run.status is RunStatus.FAILED else 'was interrupted'}: {quoted(run.error)}"
+    how = "failed" if run.status is RunStatus.FAILED else "was interrupted"
+    text = f"Run {run.id} of {run.route or 'the workflow'} {how}: {quoted(run.error)}"
     if spec_of(workflow).primary:
-        made = wake(
-            tx, goal_conversation(tx, workflow), TurnKind.FAILED_RUN, text, address=address, noted=True
-        )
+        conversation = goal_conversation(tx, workflow)
+        made = wake(tx, conversation, TurnKind.FAILED_RUN, text, address=address, noted=True, plain=plain)
     else:
-        made = start_qa(tx, workflow, text, after_failure=True)
+        made = start_qa(tx, workflow, text, after_failure=True, address=address)
     made.for_failure = True
     return True
 
@@ -172,37 +181,27 @@ def run_ended(
     tx: Session, workflow: Workflow, launch: Launch, run: Run | None, told: str, *, on_purpose: bool
 ) -> None:
     asker = tx.get(Conversation, launch.conversation_id) if launch.conversation_id else None
-    result = f"{quoted(told)} (run {run.id})" if run else quoted(told)
-    address = launch.address if asker else None
+    result = f"The run that you started is over: {quoted(told)}" + (f" (run {run.id})" if run else "")
     if asker and asker.purpose is Purpose.QA and not asker.ended_at:
-        wake(tx, asker, TurnKind.QA, f"The run that you started is over: {result}")
-    elif (
-        run
-        and run.status is not RunStatus.SUCCEEDED
-        and not on_purpose
-        and run_failed(tx, workflow, run, address)
-    ):
+        wake(tx, asker, TurnKind.QA, result)
         return
-    elif (
-        asker
-        and _attends(tx, workflow)
-        and not on_purpose
-        and (run is None or run.status is RunStatus.SUCCEEDED)
-    ):
-        news(tx, workflow, f"The run that you started is over: {result}", address=address, noted=True)
-    elif address:
-        outbox.post(tx, Say(text=told, goal=workflow.id), Address.read(address))
+    address = launch.address if asker else None
+    plain = told if address else None
+    if on_purpose:
+        heard = False
+    elif run and run.status is not RunStatus.SUCCEEDED:
+        heard = run_failed(tx, workflow, run, address, plain)
+    else:
+        heard = bool(asker) and news(tx, workflow, result, address=address, noted=True, plain=plain)
+    if address and not heard:
+        tell(tx, workflow, told, address)
 
 
 def new_concern(tx: Session, workflow: Workflow, concern: Concern) -> None:
     """A goal's next check sees it. A workflow with no goal has no check, so QA looks at once."""
     if _attends(tx, workflow) and not spec_of(workflow).primary:
-        start_qa(
-            tx,
-            workflow,
-            f"The workflow raised concern {concern.id}: {quoted(concern.summary)}",
-            after_failure=True,
-        )
+        task = f"The workflow raised concern {concern.id}: {quoted(concern.summary)}"
+        start_qa(tx, workflow, task, after_failure=True)
 
 
 def start_qa(

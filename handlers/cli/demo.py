@@ -4,20 +4,23 @@ import argparse
 import asyncio
 import logging
 import os
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from dotenv import dotenv_values
 
 from app import running
 from bot.agent.presence import NO_KEY
 from bot.errors import Refusal
-from bot.settings import read_settings
+from bot.settings import ENCODING, ENV_FILE, read_settings
 from handlers.cli.serving import start_logging, stop_signal
 from sandbox import story
 from sandbox.slack import Slack
 
 USUAL_PORT = 8721
-MODEL_SETTINGS = ("PULSE_MODEL", "PULSE_GOAL_DAILY_USD", "PULSE_MONTHLY_USD")
+MODEL_SETTINGS = ("ANTHROPIC_", "PULSE_MODEL", "PULSE_GOAL_DAILY_USD", "PULSE_MONTHLY_USD")
+AGENT_IS_ON = "The agent is on, with {}: what you say goes to Anthropic, and is billed to your key."
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,15 +31,24 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     start_logging(logging.WARNING)
-    # Real settings must not reach the demo, and its loopback traffic must not reach a proxy.
-    for name in list(os.environ):
-        if (
-            name.upper().startswith(("PULSE_", "SLACK_")) and not name.upper().startswith(MODEL_SETTINGS)
-        ) or name.upper().endswith("_PROXY"):
-            del os.environ[name]
+    _keep_only_model_settings()
     with TemporaryDirectory(prefix="pulse-demo-") as home:
         asyncio.run(_demo(Path(home), args.port))
     return 0
+
+
+def _keep_only_model_settings() -> None:
+    """Real settings must not reach the demo, and its loopback traffic must not reach a proxy."""
+    for name in list(os.environ):
+        upper = name.upper()
+        real = upper.startswith(("PULSE_", "SLACK_")) and not upper.startswith(MODEL_SETTINGS)
+        if real or upper.endswith("_PROXY"):
+            del os.environ[name]
+    # The demo needs no .env, so one that cannot be read does not stop it.
+    with suppress(OSError, UnicodeDecodeError):
+        for name, value in dotenv_values(ENV_FILE, encoding=ENCODING).items():
+            if value and name.upper().startswith(MODEL_SETTINGS):
+                os.environ.setdefault(name.upper(), value)
 
 
 async def _demo(home: Path, port: int | None) -> None:
@@ -57,11 +69,7 @@ async def _demo(home: Path, port: int | None) -> None:
         pulse = await stack.enter_async_context(running(settings))
         await stack.enter_async_context(story.told(slack, pulse.services.database, settings.url))
         print(f"The Pulse demo is at {slack.page_url}")
-        print(
-            f"The agent is on, with {settings.pulse_model}: what you say to it goes to Anthropic."
-            if settings.anthropic_api_key
-            else NO_KEY
-        )
+        print(AGENT_IS_ON.format(settings.pulse_model) if settings.anthropic_api_key else NO_KEY)
         print("Nothing in it reaches Slack, and nothing is kept. Ctrl-C stops it.", flush=True)
         await stopped.wait()
 

@@ -9,7 +9,7 @@ from sqlmodel import Session
 from bot import clock, digest, phrases, shows
 from bot.access import require_creator
 from bot.agent import waking
-from bot.agent.presence import has_model
+from bot.agent.presence import has_model, is_thinking
 from bot.alarms import ledger
 from bot.errors import PERSON, Conflict, NotFound
 from bot.goals import editing, pausing
@@ -66,7 +66,9 @@ def check(call: Call) -> Show:
     if not (has_model(call.tx, call.goal) and spec_of(call.goal).primary):
         return shows.GoalStatus(goal=call.goal.id)
     waking.check(call.tx, call.goal, call.later)
-    return shows.GoalStatus(goal=call.goal.id, lead="This is what the numbers say. My own verdict follows.")
+    when = "" if is_thinking(call.tx, call.goal) else " when I can reach the model again"
+    lead = f"This is what the numbers say. My own verdict follows{when}."
+    return shows.GoalStatus(goal=call.goal.id, lead=lead)
 
 
 def new(call: Call) -> Show:
@@ -106,8 +108,9 @@ def pause(call: Call) -> Show:
     until = f"for {phrases.span(call.argument)}" if call.argument else "until you say `resume`"
     spec = spec_of(call.goal)
     here = any(step.command for step in spec.steps.values())
-    elsewhere = not here or any(each.external for each in spec.schedules)
-    work = " I start no runs." * here + f" {ELSEWHERE}" * elsewhere
+    work = " I start no runs." if here else ""
+    if not here or any(each.external for each in spec.schedules):
+        work += f" {ELSEWHERE}"
     return call.say(f"{call.goal.name} is paused {until}: no alarms, cards or daily messages.{work}")
 
 

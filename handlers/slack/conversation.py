@@ -1,5 +1,6 @@
 """Answers what a person typed, after a slash, a mention, in a thread or in a DM."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,7 +23,14 @@ from jobs.services import Services
 from storage.queries import first
 from storage.tables import Decision, DecisionState, Message, Person, Workflow
 
-LONGEST_ASSENT = 4
+_YES_OR_NO = (
+    r"y|yes|yep|yeah|yup|ok|okay|sure|fine|lgtm|approved?|accept(?:ed)?|agreed?|confirm(?:ed)?|go ahead"
+    r"|go for it|do it|ship it|sounds good|looks good|no|nope|reject(?:ed)?|:[\w+-]+:"
+)
+BEGINS_AS_AN_ANSWER = re.compile(rf"(?i)\W*(?:{_YES_OR_NO})(?!\w)")
+ONLY_AN_ANSWER = re.compile(rf"(?i)(?:{_YES_OR_NO})(?:{_YES_OR_NO}|please|thanks|[\s,.!])*")
+QUESTION = re.compile(r"(?i)\?|^\W*(?:how|what|when|where|which|who|why)\b")
+IN_YOUR_DM = "That goal is private, so I am answering in your DM."
 NOT_ANSWERED = "That is not answered yet: typed words approve nothing. Use the buttons."
 
 
@@ -66,11 +74,10 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
     named = request.goal_id or request.misspelt
     cards = _unanswered_in_thread(tx, who, typed) if word is None and not named else None
     if cards:
-        goal_id = cards.goal
-        says_more = len(typed.text.split()) > LONGEST_ASSENT or "?" in typed.text
-        if not (says_more and has_model(tx, by_id(tx, goal_id))):
-            return Reply(cards, by_id(tx, goal_id).private)
-        request = replace(request, goal_id=goal_id)
+        asking = by_id(tx, cards.goal)
+        if ONLY_AN_ANSWER.fullmatch(typed.text) or not has_model(tx, asking):
+            return Reply(cards, asking.private)
+        request = replace(request, goal_id=asking.id)
     goal = _goal_meant(tx, who, typed, request)
     if goal is None:
         if first(tx, seen_by(who.id)) is None:
@@ -83,13 +90,26 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
     if not typed.slash and (typed.thread_ts or not typed.direct):
         inbox.bind(tx, typed.channel, typed.thread_ts or typed.ts, goal.id)
     if word is None and role(who, goal) >= Role.COLLABORATOR and has_model(tx, goal):
-        under = cards.decisions[0] if cards else None
-        waking.person_wrote(tx, goal, who, as_typed(typed.text), lasting_address(typed, goal), under)
-        return Reply(cards if cards and "?" not in typed.text else None, goal.private)
+        return _pass_on(tx, who, typed, goal, cards)
     if word is None:
         return Reply(shows.GoalStatus(goal=goal.id, not_understood=True), goal.private)
     call = Call(tx, settings, who, typed, goal.id, request.argument, heard.learned)
     return Reply(word.run(call), word.personal or goal.private)
+
+
+def _pass_on(tx: Session, who: Person, typed: Typed, goal: Workflow, cards: shows.Cards | None) -> Reply:
+    """To the agent. Code itself says that words have answered no card: that is not left to the model."""
+    under = cards.decisions[0] if cards else None
+    waking.person_wrote(tx, goal, who, as_typed(typed.text), lasting_address(typed, goal), under)
+    if cards and (BEGINS_AS_AN_ANSWER.match(typed.text) or not QUESTION.search(typed.text)):
+        return Reply(cards, goal.private)
+    # The talk may have moved on from a card, and a bare "yes" may still be meant for it.
+    waiting = [each.id for each in open_decisions(tx, goal) if each.carded]
+    if waiting and ONLY_AN_ANSWER.fullmatch(typed.text):
+        return Reply(shows.Cards(goal=goal.id, decisions=waiting, lead=NOT_ANSWERED), personal=True)
+    if goal.private and not typed.direct:
+        return Reply(shows.Say(text=IN_YOUR_DM), personal=True)
+    return Reply(None)
 
 
 def _goal_meant(tx: Session, who: Person, typed: Typed, request: Request) -> Workflow | None:

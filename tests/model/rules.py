@@ -85,7 +85,7 @@ class Cache:
         self._until = {}
 
     def count(self, body, now):
-        """Gives the request's usage, and what to call once its reply has begun and its prefixes can be read."""
+        """Gives the request's usage, and what to call once its reply has begun, to cache its prefixes."""
         every, ends, total = parts(body), [], TOOL_USE_TOKENS * bool(body.get("tools"))
         key = body["model"]
         for part in every:

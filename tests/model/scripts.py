@@ -25,6 +25,18 @@ class Failure:
     kind: str = "api_error"
     message: str = "Something went wrong"
     headers: dict = field(default_factory=dict)
+    code: str | None = None
+
+
+@dataclass
+class Wire:
+    """A reply that travels badly: only its first `events` arrive, with `pause` seconds before each."""
+
+    reply: Reply
+    events: int | None = None
+    pause: float = 0
+    # What follows them: "end", "cut" or "silence".
+    then: str = "end"
 
 
 OVERLOADED_MID_STREAM = Failure(200, "overloaded_error", "Overloaded")
@@ -47,7 +59,7 @@ class Request:
 
     @property
     def _turn(self):
-        """Its kind, and its messages. Told by the product's own prompts, so that no test pins their wording."""
+        """Its kind and its messages, told by the product's own prompts so that no test pins their words."""
         messages = self.body["messages"]
         for place in reversed(range(len(messages))):
             first = messages[place]["content"][0]

@@ -1,5 +1,6 @@
-"""A Messages API on loopback, driven by scripts. It has no judgement: it only holds Pulse to the API's rules."""
+"""A Messages API on loopback, driven by scripts. It has no judgement: it only holds Pulse to the rules."""
 
+import asyncio
 import inspect
 import json
 import time
@@ -11,7 +12,7 @@ from itertools import count
 from aiohttp import web
 
 from tests.model import rules
-from tests.model.scripts import Failure, Request, routine
+from tests.model.scripts import Failure, Request, Wire, routine
 
 
 class Model:
@@ -27,7 +28,7 @@ class Model:
         self._cache, self._ids, self._changed = rules.Cache(), count(1), changed
 
     def on(self, kind, *replies):
-        """The next replies in turns of that kind. Each is a Reply, a Failure, or a function of the request."""
+        """The next replies in turns of that kind. Each is a Reply, Failure, Wire, or function of the request."""
         self._scripts[kind].extend(replies)
 
     def asked(self, kind):
@@ -88,8 +89,15 @@ class Model:
         stream = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await stream.prepare(http)
         begun()
-        for event in self._events(body, reply, usage):
+        wire = reply if isinstance(reply, Wire) else Wire(reply)
+        for event in list(self._events(body, wire.reply, usage))[: wire.events]:
+            if wire.pause:
+                await asyncio.sleep(wire.pause)
             await stream.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        if wire.then == "cut":
+            http.transport.close()
+        if wire.then == "silence":
+            await asyncio.Event().wait()
         return stream
 
     def _events(self, body, reply, usage):
@@ -136,4 +144,6 @@ def _streamed(index, block, delta):
 
 def _error(failure):
     error = {"type": "error", "error": {"type": failure.kind, "message": failure.message}}
+    if failure.code:
+        error["error"]["details"] = {"error_code": failure.code}
     return web.json_response(error, status=failure.status, headers=failure.headers)
