@@ -55,42 +55,49 @@ def merge(concern: Concern, into: Concern) -> None:
     if concern.id == into.id or into.merged_into or concern.merged_into:
         raise Refusal("A concern is merged once, into another that has not itself been merged.")
     into.count += concern.count
+    # Merging tidies the list, and must not take a live defect off it.
+    if into.state is ConcernState.RESOLVED:
+        into.state = concern.state
     concern.state, concern.merged_into = ConcernState.RESOLVED, into.id
 
 
 def _count(
     tx: Session, workflow: Workflow, fields: dict[str, Any], run: str | None, step: str | None
 ) -> Concern:
-    likeness = digest(f"{step} {' '.join(fields['summary'].casefold().split())}")
-    concern = first(
-        tx, select(Concern).where(Concern.workflow_id == workflow.id, Concern.likeness == likeness)
-    )
-    while concern and concern.merged_into:
-        concern = tx.get(Concern, concern.merged_into)
-    is_news = concern is None or concern.state is ConcernState.RESOLVED
-    if concern is None:
-        unclassified: dict[str, Any] = {"severity": "medium", "classification": "unclassified"}
-        concern = insert(
-            tx,
-            Concern(
-                workflow_id=workflow.id,
-                likeness=likeness,
-                step=step,
-                last_at=clock.now(),
-                **unclassified | fields,
-            ),
-        )
+    concern = _matching(tx, workflow, fields["summary"], step)
+    is_news = not concern.count or concern.state is ConcernState.RESOLVED
+    was_urgent = concern.severity == "high"
     concern.sqlmodel_update({name: value for name, value in fields.items() if name != "summary"})
     if run and run in concern.runs:
-        return concern
-    concern.runs = [*concern.runs, run][-RUNS_REMEMBERED:] if run else concern.runs
-    concern.count, concern.last_at, concern.state = concern.count + 1, clock.now(), ConcernState.OPEN
+        is_news = False
+    else:
+        concern.runs = [*concern.runs, run][-RUNS_REMEMBERED:] if run else concern.runs
+        concern.count, concern.last_at, concern.state = concern.count + 1, clock.now(), ConcernState.OPEN
+    is_urgent = concern.severity == "high"
+    if is_news or (is_urgent and not was_urgent):
+        what = "a serious concern" if is_urgent else "a concern"
+        said = f"The workflow raised {what}: {phrases.one_line(concern.summary)}"
+        log.note(tx, workflow, said, quiet=not is_urgent)
     if is_news:
-        log.note(
-            tx,
-            workflow,
-            f"The workflow raised a concern: {phrases.one_line(concern.summary)}",
-            quiet=concern.severity != "high",
-        )
         waking.new_concern(tx, workflow, concern)
     return concern
+
+
+def _matching(tx: Session, workflow: Workflow, summary: str, step: str | None) -> Concern:
+    """The concern that this one repeats, or else a new one that has not been counted yet."""
+    likeness = digest(f"{step} {' '.join(summary.casefold().split())}")
+    alike = select(Concern).where(Concern.workflow_id == workflow.id, Concern.likeness == likeness)
+    if concern := first(tx, alike):
+        while concern.merged_into:
+            concern = tx.get_one(Concern, concern.merged_into)
+        return concern
+    unclassified = Concern(
+        workflow_id=workflow.id,
+        likeness=likeness,
+        step=step,
+        summary=summary,
+        severity="medium",
+        classification="unclassified",
+        last_at=clock.now(),
+    )
+    return insert(tx, unclassified)

@@ -73,7 +73,10 @@ class Output:
                 elif label == "CONCERNS" and len(self.concerns) < MOST_CONCERNS:
                     self._read_concern(rest.strip())
             except Refusal as refusal:
-                self._complain(f"A {label} line was left out: {refusal}")
+                # A refusal quotes a piece of the line, and a piece of a secret could not be masked.
+                holds_secret = mask(line, self._secrets()) != line
+                cause = "it is malformed, and holds a secret." if holds_secret else refusal
+                self._complain(f"A {label} line was left out: {cause}")
 
     def _read_metrics(self, text: str) -> None:
         pairs = re.split(r" (?=[^ =]+=)", " ".join(text.split()))

@@ -6,7 +6,7 @@ import signal
 from contextlib import suppress
 
 from bot import outbox
-from bot.workflows import progress
+from bot.workflows import crashes, progress
 from jobs.services import Services
 from jobs.steps import end_group, run_step
 
@@ -17,14 +17,19 @@ LOOK_EVERY_SECONDS = 2
 async def run_next(services: Services, workflow_id: int) -> None:
     write, locks = services.database.write, services.settings.pulse_home / "locks"
     locks.mkdir(mode=0o700, exist_ok=True)
-    with (locks / str(workflow_id)).open("w") as lock:
+    path = locks / str(workflow_id)
+    with path.open("w+") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            if overdue := await write(progress.wait_for_leftover, workflow_id):
-                end_group(overdue, signal.SIGKILL)
+            leftover = await write(crashes.wait_for_leftover, workflow_id)
+            if leftover.overdue:
+                end_group(leftover.overdue, signal.SIGKILL)
+            if leftover.escaped:
+                path.unlink()
             return
         try:
+            await write(crashes.all_clear, workflow_id)
             if launch_id := await write(progress.next_launch, workflow_id):
                 await _run(services, workflow_id, launch_id, lock.fileno())
         finally:
@@ -47,5 +52,5 @@ async def _run(services: Services, workflow_id: int, launch_id: int, lock: int) 
                 told.clear()
 
     while not services.stopping and (order := await database.write(progress.next_step, launch_id)):
-        result = await run_step(order, services.settings.local_url, lock, started, stopped)
+        result = await run_step(order, services.settings, lock, started, stopped)
         await database.write(progress.finish_step, launch_id, order, result)

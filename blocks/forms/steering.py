@@ -20,7 +20,10 @@ ALWAYS_ASKED = (
 def autonomy(workflow: Workflow, target: Target) -> Json:
     spec = spec_of(workflow)
     now, budget = spec.autonomy, spec.budget.monthly_usd
-    change = "Routes, schedules, a step’s settings and supporting metrics. With a Builder, going ahead allows any code."
+    change = (
+        "Routes, schedules, a step’s settings and supporting metrics. "
+        "With a Builder, going ahead allows any code."
+    )
     blocks = [
         field(
             "run",

@@ -6,6 +6,8 @@ from sqlmodel import Session
 
 from bot import focus, log, phrases
 from bot.actions.models import Action, EditPlan, Fix, LiftHold, OpenFocus, SetSoul, SetTarget, StartRun
+from bot.actions.proposing import offering
+from bot.decisions.following import withdraw
 from bot.decisions.models import BY_PULSE
 from bot.errors import Refusal
 from bot.goals import editing
@@ -13,7 +15,7 @@ from bot.goals.lookup import spec_of
 from bot.outbox import Address
 from bot.workflows import holds, launches
 from bot.workflows.plan import differences, schedule_prints
-from storage.tables import Authority, Decision, Workflow
+from storage.tables import Authority, Decision, LogEntry, Workflow
 
 TARGET = {"target", "by", "start", "per", "keep"}
 
@@ -32,21 +34,10 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, warrant: Warrant)
     """Says what was done."""
     spec, person = spec_of(workflow), warrant.person
     match action:
-        case StartRun(name=name):
-            launch = launches.queue(tx, workflow, name, warrant.authority)
-            launch.person, launch.conversation_id = person, warrant.conversation_id
-            launch.decision_id = warrant.decision.id if warrant.decision else None
-            launch.address = warrant.address.stored if warrant.address else None
-            return _logged(tx, workflow, f"Started a run of {name}", warrant)
+        case StartRun():
+            return _start(tx, workflow, action, warrant)
         case EditPlan():
-            after = action.after.within(spec)
-            editing.revise(tx, workflow, after, person or BY_PULSE, warrant.why)
-            if warrant.authority is not Authority.AUTONOMY:
-                workflow.sanctioned = sorted(
-                    {*workflow.sanctioned, *schedule_prints(after) - schedule_prints(spec)}
-                )
-            what = "; ".join(differences(action.before, action.after))
-            return _logged(tx, workflow, f"Changed the plan: {what}", warrant, undoes=workflow.plan_revision)
+            return _edit(tx, workflow, action, warrant)
         case SetTarget() if person and spec.primary:
             # The card showed a target, so whatever else was edited while it waited stays.
             aimed = spec.metrics[spec.primary].model_copy(update=action.metric.model_dump(include=TARGET))
@@ -66,13 +57,43 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, warrant: Warrant)
     raise Refusal("Only the owner can do that.")
 
 
-def _logged(tx: Session, workflow: Workflow, what: str, warrant: Warrant, undoes: int | None = None) -> str:
-    # An approval has its own entry already, and that is the one that is judged.
-    entry = log.record(
-        tx, workflow, what, person=warrant.person, why=warrant.why, judged=warrant.person is None
-    )
-    entry.revision, entry.by_pulse = undoes, warrant.person is None
-    if warrant.person is None:
-        because = f" ({phrases.one_line(warrant.why)})" if warrant.why else ""
-        log.note(tx, workflow, f"I {what[0].lower()}{phrases.one_line(what[1:], 300)}{because}.")
+def _start(tx: Session, workflow: Workflow, action: StartRun, warrant: Warrant) -> str:
+    holds.require_free(workflow)
+    launches.require_not_under_way(tx, workflow, action.name)
+    must_wait = launches.is_busy(tx, workflow)
+    launch = launches.queue(tx, workflow, action.name, warrant.authority)
+    launch.person, launch.conversation_id = warrant.person, warrant.conversation_id
+    launch.decision_id = warrant.decision.id if warrant.decision else None
+    launch.address = warrant.address.stored if warrant.address else None
+    # Or a later click would run it a second time.
+    for decision in offering(tx, workflow, action):
+        withdraw(tx, workflow, decision, "It has been started since.")
+    # An approval has its own entry, which shows how the run went.
+    if not warrant.decision:
+        _log(tx, workflow, f"Started a run of {action.name}", warrant)
+    if must_wait:
+        return f"Queued a run of {action.name}, to start once the run before it has ended."
+    return f"Started a run of {action.name}."
+
+
+def _edit(tx: Session, workflow: Workflow, action: EditPlan, warrant: Warrant) -> str:
+    before = spec_of(workflow)
+    after = action.after.within(before)
+    editing.revise(tx, workflow, after, warrant.person or BY_PULSE, warrant.why)
+    if warrant.authority is not Authority.AUTONOMY:
+        approved = schedule_prints(after) - schedule_prints(before)
+        workflow.sanctioned = sorted({*workflow.sanctioned, *approved})
+    what = f"Changed the plan: {'; '.join(differences(action.before, action.after))}"
+    _log(tx, workflow, what, warrant).revision = workflow.plan_revision
     return f"{what}."
+
+
+def _log(tx: Session, workflow: Workflow, what: str, warrant: Warrant) -> LogEntry:
+    by_pulse = warrant.person is None
+    # An approval has its own entry already, and that is the one that is judged.
+    entry = log.record(tx, workflow, what, person=warrant.person, why=warrant.why, judged=by_pulse)
+    entry.by_pulse = by_pulse
+    if by_pulse:
+        because = f" ({phrases.one_line(warrant.why).rstrip('.')})" if warrant.why else ""
+        log.note(tx, workflow, f"I {what[0].lower()}{phrases.one_line(what[1:], 300)}{because}.")
+    return entry

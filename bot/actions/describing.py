@@ -6,7 +6,7 @@ from bot import clock, phrases
 from bot.actions.models import Action, EditPlan, Fix, LiftHold, OpenFocus, SetSoul, SetTarget, StartRun
 from bot.goals.lookup import spec_of
 from bot.reports import digest
-from bot.spec import Effect
+from bot.spec import Effect, WorkflowSpec
 from bot.status.sentence import target
 from bot.workflows.plan import differences
 from storage.tables import Workflow
@@ -17,6 +17,8 @@ MARKS = {
     Effect.SPEND: " (spends money)",
     Effect.IRREVERSIBLE: " (cannot be undone)",
 }
+# Ends the basis of a card that said so. No other approval covers a run past the budget.
+PAST_BUDGET = ", past the budget"
 NO_BUILDER = (
     "No Builder is connected, so it then waits in `pulse context` for whoever maintains the workflow."
 )
@@ -27,13 +29,7 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
     spec, today = spec_of(workflow), clock.today(workflow.timezone)
     match action:
         case StartRun(name=name):
-            steps = " → ".join(
-                step + MARKS[spec.steps[step].effect] for step in spec.routes.get(name, [name])
-            )
-            return (
-                f"Run the {'route' if name in spec.routes else 'step'} {name} now?\nIt runs {steps}.",
-                "Run it",
-            )
+            return _run_question(spec, name), "Run it"
         case EditPlan():
             return "\n".join(["Change the plan?", *differences(action.before, action.after)]), "Change it"
         case SetTarget():
@@ -41,23 +37,14 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
             was, new = (target(name, each, today) or "none" for each in (spec.metrics[name], action.metric))
             return f"Change the target for {name}?\nFrom {was} to {new}.", "Change the target"
         case SetSoul():
-            diff = list(unified_diff(workflow.soul.splitlines(), action.soul.splitlines(), n=0, lineterm=""))[
-                2:
-            ]
-            lines = [
-                f"{'+' if line[0] == '+' else '−'} {line[1:]}"
-                for line in diff
-                if line[1:].strip() and line[0] != "@"
-            ]
-            return "\n".join(["Change what the goal says?", *lines]), "Change the goal"
+            changes = _changed_lines(workflow.soul, action.soul)
+            return "\n".join(["Change what the goal says?", *changes]), "Change the goal"
         case Fix():
             return f"Have this fixed?\n{action.request}\n{NO_BUILDER}", "Have it fixed"
         case OpenFocus():
             until = phrases.day(action.ends_on, today)
-            return (
-                f"Focus on “{action.title}” until {until}?\nThe work: {action.work}\nThe check: {action.check}",
-                "Focus on it",
-            )
+            title = f"Focus on “{action.title}” until {until}?"
+            return f"{title}\nThe work: {action.work}\nThe check: {action.check}", "Focus on it"
         case LiftHold():
             return f"{workflow.name} is on hold, so I start no runs. Lift the hold?", "Lift the hold"
 
@@ -73,3 +60,17 @@ def basis(workflow: Workflow, action: Action) -> str:
         case SetSoul():
             return digest(workflow.soul)
     return ""
+
+
+def _run_question(spec: WorkflowSpec, name: str) -> str:
+    if name not in spec.routes:
+        return f"Run the step {name}{MARKS[spec.steps[name].effect]} now?"
+    steps = " → ".join(step + MARKS[spec.steps[step].effect] for step in spec.routes[name])
+    return f"Run the route {name} now?\nIt runs {steps}."
+
+
+def _changed_lines(before: str, after: str) -> list[str]:
+    signs = {"+": "+", "-": "−"}
+    # The first two lines of a diff name its files.
+    diff = list(unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm=""))[2:]
+    return [f"{signs[line[0]]} {line[1:]}" for line in diff if line[0] in signs and line[1:].strip()]

@@ -12,6 +12,7 @@ from bot.actions.needs import Need, needs_of, unmet
 from bot.actions.proposing import Proposal, propose
 from bot.errors import NotAllowed
 from bot.outbox import Address
+from bot.workflows import launches
 from bot.workflows.holds import require_free
 from storage.queries import count
 from storage.tables import Author, Authority, Decision, Launch, Workflow
@@ -41,34 +42,36 @@ class Actor:
 
 def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: str | None) -> Decision | str:
     """Does it and says so, or gives the decision that it has become."""
-    if actor.leash is Leash.HELD or (workflow.paused_at and not actor.person):
-        held = "in this turn" if actor.leash is Leash.HELD else "while the goal is paused"
-        raise NotAllowed(f"Nothing may be run, sent or changed {held}.")
+    if actor.leash is Leash.HELD:
+        raise NotAllowed("Nothing may be run, sent or changed in this turn.")
+    if workflow.paused_at and not actor.person:
+        raise NotAllowed("Nothing may be run, sent or changed while the goal is paused.")
     if isinstance(action, StartRun):
+        # Asking would be no use: a click could not start it either.
         require_free(workflow)
-    needs = needs_of(tx, workflow, action)
-    if (
-        isinstance(action, StartRun)
-        and not actor.person
-        and _extra_runs_today(tx, workflow) >= EXTRA_RUNS_A_DAY
-    ):
-        needs.add(Need.OFTEN)
-    missing = unmet(workflow, needs) | (needs - {Need.RUN} if actor.leash is Leash.RUNS_ONLY else set())
+        launches.require_not_under_way(tx, workflow, action.name)
+    missing = _missing(tx, workflow, action, actor)
     by_owner = actor.person == workflow.owner
     if by_owner or not missing:
         authority = Authority.OWNER if by_owner else Authority.AUTONOMY
-        return carry_out(
-            tx,
-            workflow,
-            action,
-            Warrant(authority, actor.person, why, None, actor.conversation_id, actor.address),
-        )
+        warrant = Warrant(authority, actor.person, why, None, actor.conversation_id, actor.address)
+        return carry_out(tx, workflow, action, warrant)
     # Someone who is waiting for a reply should not have to wait for tomorrow's message.
     blocks = "what was asked for in Slack" if actor.address else None
     asker = Author.RULE if actor.person else Author.PULSE
-    return propose(
-        tx, workflow, Proposal(action, missing, asker, why, blocks, may_stand=actor.leash is Leash.NONE)
-    )
+    proposal = Proposal(action, missing, asker, why, blocks, may_stand=actor.leash is Leash.NONE)
+    return propose(tx, workflow, proposal)
+
+
+def _missing(tx: Session, workflow: Workflow, action: Action, actor: Actor) -> set[Need]:
+    needs = needs_of(tx, workflow, action)
+    missing = unmet(workflow, needs)
+    if actor.leash is Leash.RUNS_ONLY:
+        missing |= needs - {Need.RUN}
+    is_extra_run = isinstance(action, StartRun) and not actor.person
+    if is_extra_run and _extra_runs_today(tx, workflow) >= EXTRA_RUNS_A_DAY:
+        missing.add(Need.OFTEN)
+    return missing
 
 
 def _extra_runs_today(tx: Session, workflow: Workflow) -> int:

@@ -67,49 +67,58 @@ def unmet(workflow: Workflow, needs: set[Need]) -> set[Need]:
 
 def spent_this_month(tx: Session, workflow: Workflow) -> float:
     first = clock.start_of(clock.today(workflow.timezone).replace(day=1), workflow.timezone)
-    return (
-        tx.exec(
-            select(func.sum(Run.cost_usd)).where(Run.workflow_id == workflow.id, Run.started_at >= first)
-        ).one()
-        or 0
-    )
+    costs = select(func.sum(Run.cost_usd)).where(Run.workflow_id == workflow.id, Run.started_at >= first)
+    return tx.exec(costs).one() or 0
 
 
 def past_budget(tx: Session, workflow: Workflow) -> bool:
     budget = spec_of(workflow).budget.monthly_usd
-    spent = spent_this_month(tx, workflow) if budget is not None else 0
-    return budget is not None and spent > 0 and spent >= budget
+    if budget is None:
+        return False
+    spent = spent_this_month(tx, workflow)
+    return spent > 0 and spent >= budget
 
 
 def _of_edit(before: WorkflowSpec, after: WorkflowSpec, zone: ZoneInfo) -> set[Need]:
-    routes = {*before.routes, *after.routes, *(each.route for each in (*before.schedules, *after.schedules))}
-    # Taking a check out of a route changes what the rest of it does, so a route counts with all its steps.
-    touched = {name for name in {*routes, *after.steps} if _as_run(before, name) != _as_run(after, name)}
-    steps = [
-        after.steps.get(step, StepSpec())
-        for name in touched
-        if name in (*after.routes, *after.steps)
-        for step in after.routes.get(name, [name])
-    ]
-    needs = {Need.CHANGE} | of_steps(steps)
-    kept = all(
-        set(getattr(before, part)) <= set(getattr(after, part)) for part in ("routes", "steps", "metrics")
-    )
-    if not kept or len(after.schedules) < len(before.schedules):
+    needs = {Need.CHANGE} | of_steps(_steps_touched(before, after))
+    if _deletes(before, after):
         needs.add(Need.DELETION)
-    slower = any(_longest_wait(after, route, zone) > _longest_wait(before, route, zone) for route in routes)
-    watched_otherwise = any(
-        after.metrics.get(name, metric) != metric for name, metric in before.metrics.items()
-    )
-    staler = any(
-        freshness(after, name, zone) > freshness(before, name, zone)
-        for name in before.metrics
-        if name in after.metrics
-    )
-    # The first schedule takes the place of the alarm for any silence.
-    if slower or watched_otherwise or (after.schedules and not before.schedules) or staler:
+    if _loosens(before, after, zone):
         needs.add(Need.LOOSENING)
-    return needs | {Need.OWNERS} if after.primary != before.primary else needs
+    if after.primary != before.primary:
+        needs.add(Need.OWNERS)
+    return needs
+
+
+def _steps_touched(before: WorkflowSpec, after: WorkflowSpec) -> list[StepSpec]:
+    """A route counts with all its steps: taking a check out of it changes what the rest of it does."""
+    touched = [
+        name for name in (*after.routes, *after.steps) if _as_run(before, name) != _as_run(after, name)
+    ]
+    return [after.steps.get(step, StepSpec()) for name in touched for step in after.routes.get(name, [name])]
+
+
+def _deletes(before: WorkflowSpec, after: WorkflowSpec) -> bool:
+    return bool(
+        before.routes.keys() - after.routes.keys()
+        or before.steps.keys() - after.steps.keys()
+        or before.metrics.keys() - after.metrics.keys()
+        or len(after.schedules) < len(before.schedules)
+    )
+
+
+def _loosens(before: WorkflowSpec, after: WorkflowSpec, zone: ZoneInfo) -> bool:
+    # The first schedule takes the place of the alarm for any silence.
+    if after.schedules and not before.schedules:
+        return True
+    scheduled = {each.route for each in before.schedules}
+    if any(_longest_wait(after, route, zone) > _longest_wait(before, route, zone) for route in scheduled):
+        return True
+    return any(
+        after.metrics[name] != before.metrics[name]
+        or freshness(after, name, zone) > freshness(before, name, zone)
+        for name in before.metrics.keys() & after.metrics.keys()
+    )
 
 
 def _as_run(spec: WorkflowSpec, name: str) -> object:

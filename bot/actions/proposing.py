@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from bot import phrases
-from bot.actions.describing import basis, question
-from bot.actions.models import Action
+from bot.actions.describing import PAST_BUDGET, basis, question
+from bot.actions.models import Action, StartRun
 from bot.actions.needs import OWNERS_ALONE, Need
 from bot.decisions import cards
-from bot.decisions.asking import Prepared, ask
-from bot.decisions.models import Option, Question, options_of
+from bot.decisions.asking import Prepared, ask, wait_for
+from bot.decisions.following import withdraw
+from bot.decisions.models import LONGEST_QUESTION, Option, Question, options_of
 from storage.tables import Author, Decision, Workflow
 
 NO = "Not now"
 # An answer can stand only for what the owner could also have set to auto.
 LEVELS = {Need.RUN, Need.OUTWARD, Need.CHANGE}
+# The question says these itself.
+UNSAID = {Need.OWNERS, Need.BUILDER}
 
 
 @dataclass(frozen=True)
@@ -30,16 +33,17 @@ class Proposal:
 
 
 def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
-    action, against = proposal.action, basis(workflow, proposal.action)
-    for decision in cards.open_decisions(tx, workflow):
-        if decision.basis == against and any(option.action == action for option in options_of(decision)):
-            return decision
+    action, needs = proposal.action, proposal.needs
+    against = basis(workflow, action) + (PAST_BUDGET if Need.BUDGET in needs else "")
+    for earlier in offering(tx, workflow, action):
+        if earlier.basis == against:
+            return _join(tx, workflow, earlier, proposal)
+        withdraw(tx, workflow, earlier, "It is out of date, so I have asked afresh.")
     words, yes = question(workflow, action)
-    reasons = [need for need in Need if need in proposal.needs and need not in (Need.OWNERS, Need.BUILDER)]
+    reasons = [need for need in Need if need in needs - UNSAID]
+    because = f"\nI am asking because it {phrases.listed(reasons)}." if reasons else ""
     asked = Question(
-        question=phrases.trimmed(
-            words + f"\nI am asking because it {phrases.listed(reasons)}." * bool(reasons), 20_000
-        ),
+        question=phrases.trimmed(words + because, LONGEST_QUESTION),
         options=[yes, NO],
         recommend=yes if proposal.why else None,
         why=proposal.why,
@@ -49,7 +53,25 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
     prepared = Prepared(
         options=[Option(label=yes, action=action), Option(label=NO)],
         basis=against,
-        owner_only=bool(proposal.needs & OWNERS_ALONE),
-        may_stand=proposal.may_stand and proposal.needs <= LEVELS,
+        owner_only=bool(needs & OWNERS_ALONE),
+        # Only a run comes up again: a change, once made, has nothing left to stand for.
+        may_stand=proposal.may_stand and isinstance(action, StartRun) and needs <= LEVELS,
     )
     return ask(tx, workflow, asked, proposal.asker, prepared)[1]
+
+
+def offering(tx: Session, workflow: Workflow, action: Action) -> list[Decision]:
+    """The open cards that would do this."""
+    return [
+        decision
+        for decision in cards.open_decisions(tx, workflow)
+        if any(option.action == action for option in options_of(decision))
+    ]
+
+
+def _join(tx: Session, workflow: Workflow, decision: Decision, proposal: Proposal) -> Decision:
+    """A card that could wait for the daily message cannot once someone waits for it."""
+    if proposal.blocks:
+        decision.blocks = decision.blocks or proposal.blocks
+        wait_for(tx, workflow, decision)
+    return decision

@@ -5,13 +5,14 @@ from collections.abc import Collection
 from sqlmodel import Session
 
 from bot.actions.models import StartRun
-from bot.actions.needs import needs_of
+from bot.actions.needs import needs_of, unmet
 from bot.actions.proposing import Proposal, propose
 from bot.agent.presence import is_thinking
 from bot.decisions import cards
 from bot.decisions.following import withdraw
 from bot.decisions.models import recommendation_of
 from bot.goals.lookup import spec_of
+from bot.spec import Effect, WorkflowSpec
 from storage.tables import AlarmKind, Author, Workflow
 
 Alarms = Collection[tuple[AlarmKind, str]]
@@ -21,24 +22,28 @@ MEASURES_IT = "This step measures {}, which has no fresh reading."
 
 
 def recommend_measuring(tx: Session, workflow: Workflow, new: Alarms, ringing: Alarms) -> None:
-    spec = spec_of(workflow)
-    mended = {
-        MEASURES_IT.format(name)
-        for name in spec.metrics
-        if not any((kind, name) in ringing for kind in UNMEASURED)
-    }
-    for decision in cards.open_decisions(tx, workflow) if workflow.open_decisions else ():
+    if workflow.open_decisions:
+        _withdraw_mended(tx, workflow, ringing)
+    for kind, metric in new:
+        step = _step_measuring(spec_of(workflow), metric) if kind in UNMEASURED else None
+        if step and not workflow.held_at and not is_thinking(tx, workflow):
+            action, why = StartRun(name=step), MEASURES_IT.format(metric)
+            missing = unmet(workflow, needs_of(tx, workflow, action))
+            propose(tx, workflow, Proposal(action, missing, Author.RULE, why, "measuring the goal"))
+
+
+def _step_measuring(spec: WorkflowSpec, metric: str) -> str | None:
+    """Of several, the one with the mildest effect."""
+    measuring = [name for name, step in spec.steps.items() if metric in step.measures and step.command]
+    # A route of the same name would be started in the step's place.
+    startable = [name for name in measuring if name not in spec.routes]
+    return min(startable, key=lambda name: list(Effect).index(spec.steps[name].effect), default=None)
+
+
+def _withdraw_mended(tx: Session, workflow: Workflow, ringing: Alarms) -> None:
+    unmeasured = {metric for kind, metric in ringing if kind in UNMEASURED}
+    mended = {MEASURES_IT.format(name) for name in spec_of(workflow).metrics if name not in unmeasured}
+    for decision in cards.open_decisions(tx, workflow):
         recommended = recommendation_of(decision)
         if decision.asker is Author.RULE and recommended and recommended.why in mended:
-            withdraw(tx, workflow, decision, "It is no longer overdue.")
-    for kind, metric in new:
-        measuring = [name for name, step in spec.steps.items() if metric in step.measures and step.command]
-        # A route of the same name would be started in the step's place.
-        step = next((name for name in measuring if name not in spec.routes), None)
-        if step and kind in UNMEASURED and not workflow.held_at and not is_thinking(tx, workflow):
-            action, why = StartRun(name=step), MEASURES_IT.format(metric)
-            propose(
-                tx,
-                workflow,
-                Proposal(action, needs_of(tx, workflow, action), Author.RULE, why, "measuring the goal"),
-            )
+            withdraw(tx, workflow, decision, "The reading is no longer overdue.")

@@ -2,10 +2,12 @@
 
 from sqlmodel import Session, select
 
+from bot import outbox
 from bot.actions.gate import Actor, attempt
 from bot.actions.models import EditPlan
 from bot.errors import Conflict, NotFound
 from bot.goals.lookup import spec_of
+from bot.shows import Cards
 from bot.workflows.plan import Plan, rebased
 from storage.queries import first
 from storage.tables import Decision, LogEntry, Revision, Workflow
@@ -15,23 +17,21 @@ def undo(tx: Session, workflow: Workflow, entry_id: int, actor: Actor) -> Decisi
     entry = tx.get(LogEntry, entry_id)
     if entry is None or entry.workflow_id != workflow.id:
         raise NotFound("That entry is no longer in the log.")
-    revision = first(
-        tx, select(Revision).where(Revision.workflow_id == workflow.id, Revision.number == entry.revision)
-    )
+    revisions = select(Revision).where(Revision.workflow_id == workflow.id)
+    revision = first(tx, revisions.where(Revision.number == entry.revision))
     if revision is None:
         raise Conflict("That has already been undone.")
-    made, earlier = (
-        Plan.model_validate_json(revision.plan_after),
-        Plan.model_validate_json(revision.plan_before),
-    )
+    made = Plan.model_validate_json(revision.plan_after)
+    earlier = Plan.model_validate_json(revision.plan_before)
     present = Plan.of(spec_of(workflow))
-    result = attempt(
-        tx,
-        workflow,
-        EditPlan(before=present, after=rebased(made, earlier, present)),
-        actor,
-        "To undo an earlier change.",
-    )
+    action = EditPlan(before=present, after=rebased(made, earlier, present))
+    result = attempt(tx, workflow, action, actor, "To undo an earlier change.")
     if isinstance(result, str):
         entry.revision = entry.judge_at = None
+    elif actor.person:
+        outbox.tell(
+            tx,
+            actor.person,
+            Cards(goal=workflow.id, decisions=[result.id], lead="Undoing that needs approval first."),
+        )
     return result

@@ -58,32 +58,15 @@ def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: s
         workflow.soul, revision = soul, workflow.plan_revision
         revise(tx, workflow, spec, by or OPERATOR, None)
         # What the operator wrote is taken back in the folder, where its commands are.
-        entry.revision = (
-            workflow.plan_revision
-            if by and revision != workflow.plan_revision and spec.primary == before.primary
-            else None
-        )
+        if by and revision != workflow.plan_revision and spec.primary == before.primary:
+            entry.revision = workflow.plan_revision
     return parts
 
 
 def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, reason: str | None) -> None:
     """Stores new settings. A change to the plan is a revision, with its author and reason."""
     before, now = spec_of(workflow), clock.now()
-    if (was := Plan.of(before)) != (plan := Plan.of(spec)):
-        workflow.plan_revision += 1
-        what = "; ".join(differences(was, plan)) or "Changed the settings of a step or a schedule"
-        plans: dict[str, Any] = {"plan_before": was.model_dump_json(), "plan_after": plan.model_dump_json()}
-        tx.add(
-            Revision(
-                workflow_id=workflow.id,
-                number=workflow.plan_revision,
-                at=now,
-                what=what,
-                author=author,
-                reason=reason,
-                **plans,
-            )
-        )
+    _keep_revision(tx, workflow, Plan.of(spec), author, reason)
     if spec.primary != before.primary:
         workflow.goal_set_at, workflow.verdict = now, None
     if spec.metrics != before.metrics:
@@ -110,13 +93,8 @@ def transfer(tx: Session, workflow: Workflow, new_owner: str, by: str) -> None:
     if new_owner == spec.owner:
         raise Conflict(f"{PERSON} already owns {workflow.name}.", people=[new_owner])
     collaborators = [each for each in spec.collaborators if each != new_owner]
-    update(
-        tx,
-        workflow,
-        spec.model_copy(update={"owner": new_owner, "collaborators": collaborators}),
-        workflow.soul,
-        by,
-    )
+    handed_over = spec.model_copy(update={"owner": new_owner, "collaborators": collaborators})
+    update(tx, workflow, handed_over, workflow.soul, by)
     if by != spec.owner and person(tx, spec.owner).membership is Membership.MEMBER:
         news = f"{PERSON} handed {workflow.name} over to {PERSON}, so you no longer hear about it."
         outbox.tell(tx, spec.owner, Say(text=news, people=[by, new_owner]))
@@ -150,6 +128,24 @@ def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> N
     if zone != workflow.timezone and (first_known or not spec_of(workflow).schedules):
         workflow.timezone = zone
         _take_effect(tx, workflow)
+
+
+def _keep_revision(tx: Session, workflow: Workflow, plan: Plan, author: str, reason: str | None) -> None:
+    was = Plan.of(spec_of(workflow))
+    if was == plan:
+        return
+    workflow.plan_revision += 1
+    revision = Revision(
+        workflow_id=workflow.id,
+        number=workflow.plan_revision,
+        at=clock.now(),
+        what="; ".join(differences(was, plan)) or "Changed the settings of a step or a schedule",
+        author=author,
+        reason=reason,
+        plan_before=was.model_dump_json(),
+        plan_after=plan.model_dump_json(),
+    )
+    tx.add(revision)
 
 
 def _changed_parts(before: WorkflowSpec, after: WorkflowSpec) -> list[str]:

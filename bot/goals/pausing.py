@@ -27,7 +27,7 @@ def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str
 def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
     """The owner's word lifts a hold too. A pause that runs out does not."""
     if not (workflow.paused_at or workflow.held_at):
-        raise Conflict(f"{workflow.name} is not paused, so nothing was changed.")
+        raise Conflict(f"{workflow.name} is not paused or on hold, so nothing was changed.")
     if workflow.held_at and person:
         holds.lift(tx, workflow, person)
     if not workflow.paused_at:

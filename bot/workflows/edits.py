@@ -13,13 +13,20 @@ from bot.workflows.plan import Plan, steps_of
 Edit = Literal["route", "schedule", "step", "metric"]
 Settings = dict[str, Any]
 
+# Variables that choose which code runs, which files it uses, or where its data goes.
+STEERING_STARTS = ("LD_", "DYLD_", "PYTHON", "GIT_")
+STEERING_ENDS = (
+    *("PATH", "HOME", "DIR", "FILE"),
+    *("COMMAND", "CMD", "SHELL", "SCRIPT", "ARGS", "OPTIONS", "OPTS", "ENV"),
+    *("PROXY", "URL", "URI", "HOST", "ENDPOINT", "WEBHOOK"),
+)
+
 
 def edited(spec: WorkflowSpec, edit: Edit, name: str, value: str | None) -> Plan:
     """With no value, the thing is removed."""
     settings, value = spec.model_dump(mode="json"), cleaned(value or "")
-    {"route": _route, "schedule": _schedule, "step": _step, "metric": _metric}[edit](
-        spec, settings, name, value
-    )
+    editors = {"route": _route, "schedule": _schedule, "step": _step, "metric": _metric}
+    editors[edit](spec, settings, name, value)
     try:
         after = WorkflowSpec.model_validate(settings)
     except ValidationError as error:
@@ -48,8 +55,10 @@ def _schedule(spec: WorkflowSpec, settings: Settings, route: str, cron: str) -> 
         raise Refusal(
             f"{route or 'That'} starts elsewhere, so its schedule must be changed there; ask the owner."
         )
-    others = [each for each in settings["schedules"] if each["route"] != route]
-    settings["schedules"] = others + [(its[0] if its else {"route": route}) | {"cron": cron}] * bool(cron)
+    settings["schedules"] = [each for each in settings["schedules"] if each["route"] != route]
+    if cron:
+        kept = its[0] if its else {"route": route}
+        settings["schedules"].append(kept | {"cron": cron})
 
 
 def _step(spec: WorkflowSpec, settings: Settings, name: str, setting: str) -> None:
@@ -65,9 +74,8 @@ def _step(spec: WorkflowSpec, settings: Settings, name: str, setting: str) -> No
     elif equals and key in open_to_edit and "${" not in value:
         settings["steps"][name]["env"][key] = value
     else:
-        raise Refusal(
-            f"Of {name} you can set only {', '.join(['timeout', *open_to_edit])}, as KEY=VALUE with no ${{…}}."
-        )
+        keys = ", ".join(["timeout", *open_to_edit])
+        raise Refusal(f"Of {name} you can set only {keys}, as KEY=VALUE with no ${{…}}.")
 
 
 def _metric(spec: WorkflowSpec, settings: Settings, name: str, kind: str) -> None:
@@ -82,6 +90,5 @@ def _metric(spec: WorkflowSpec, settings: Settings, name: str, kind: str) -> Non
 
 
 def _steers_programs(variable: str) -> bool:
-    return variable.upper().endswith(
-        ("PATH", "OPTIONS", "OPTS", "ENV", "PROXY", "URL", "HOST", "COMMAND", "CMD")
-    ) or variable.startswith("LD_")
+    name = variable.upper()
+    return name.startswith(STEERING_STARTS) or name.endswith(STEERING_ENDS)

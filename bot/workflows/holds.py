@@ -2,7 +2,7 @@
 
 from sqlmodel import Session
 
-from bot import clock, log, outbox
+from bot import clock, log, outbox, people
 from bot.actions.describing import question
 from bot.actions.models import LiftHold
 from bot.decisions import cards
@@ -10,8 +10,12 @@ from bot.decisions.asking import Prepared, ask
 from bot.decisions.following import withdraw
 from bot.decisions.models import Option, Question, options_of
 from bot.errors import Conflict
+from bot.goals.lookup import spec_of
 from bot.workflows import launches
+from bot.workflows.plan import starts_elsewhere
 from storage.tables import Author, Decision, Workflow
+
+ELSEWHERE = "Whatever starts elsewhere goes on: I cannot stop that."
 
 
 def require_free(workflow: Workflow) -> None:
@@ -29,14 +33,20 @@ def hold(tx: Session, workflow: Workflow, person: str | None, why: str | None = 
     log.record(tx, workflow, "Put the workflow on hold", person=person, why=why).by_pulse = person is None
     outbox.changed(tx, "goal", workflow.id)
     if person != workflow.owner:
-        words, lift = question(workflow, LiftHold())
-        reason = f"I put it on hold: {why}" if person is None else "A collaborator put it on hold."
-        elsewhere = "Whatever starts elsewhere goes on: I cannot stop that."
-        asked = Question(
-            question=f"{words}\n{reason}\n{elsewhere}", options=[lift], blocks="the runs that I start"
-        )
-        prepared = Prepared([Option(label=lift, action=LiftHold())], owner_only=True)
-        ask(tx, workflow, asked, Author.RULE if person else Author.PULSE, prepared)
+        _ask_to_lift(tx, workflow, person, why)
+
+
+def _ask_to_lift(tx: Session, workflow: Workflow, person: str | None, why: str | None) -> None:
+    words, lift = question(workflow, LiftHold())
+    if person:
+        lines = [words, f"{people.person(tx, person).name or 'A collaborator'} put it on hold."]
+    else:
+        lines = [words, f"I put it on hold: {why}"]
+    if starts_elsewhere(spec_of(workflow)):
+        lines.append(ELSEWHERE)
+    asked = Question(question="\n".join(lines), options=[lift], blocks="the runs that I start")
+    prepared = Prepared([Option(label=lift, action=LiftHold())], owner_only=True)
+    ask(tx, workflow, asked, Author.RULE if person else Author.PULSE, prepared)
 
 
 def lift(tx: Session, workflow: Workflow, person: str) -> None:

@@ -20,10 +20,28 @@ def unfinished(tx: Session, workflow: Workflow) -> Sequence[Launch]:
     ).all()
 
 
+def leftovers(tx: Session, workflow: Workflow) -> Sequence[Launch]:
+    """Runs that a crash cut off, whose last step may still be running."""
+    ended = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.ENDED)
+    return tx.exec(ended.where(col(Launch.due_at).is_not(None))).all()
+
+
+def is_busy(tx: Session, workflow: Workflow) -> bool:
+    return bool(unfinished(tx, workflow) or leftovers(tx, workflow))
+
+
+def of_name(tx: Session, workflow: Workflow, name: str) -> list[Launch]:
+    """Those that are queued or running, and have not been stopped."""
+    return [each for each in unfinished(tx, workflow) if each.name == name and not each.reason]
+
+
+def require_not_under_way(tx: Session, workflow: Workflow, name: str) -> None:
+    if of_name(tx, workflow, name):
+        raise Conflict(f"A run of {name} is already under way; wait for it, or `stop` it.")
+
+
 def queue(tx: Session, workflow: Workflow, name: str, authority: Authority) -> Launch:
     steps_of(spec_of(workflow), name)
-    if any(each.name == name and not each.reason for each in unfinished(tx, workflow)):
-        raise Conflict(f"A run of {name} is already under way; wait for it, or `stop` it.")
     launch = draft(workflow, name, authority)
     launch.due_at = clock.now()
     signal(tx, "launches")
@@ -46,8 +64,7 @@ def stop(tx: Session, workflow: Workflow, person: str | None, because: str) -> i
     stopping = [launch for launch in unfinished(tx, workflow) if not launch.reason]
     for launch in stopping:
         launch.stopped_by, launch.reason = person, because
-    leftover = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.ENDED)
-    for launch in tx.exec(leftover.where(col(Launch.due_at).is_not(None))).all():
+    for launch in leftovers(tx, workflow):
         launch.step_ends_at = launch.due_at = clock.now()
         stopping.append(launch)
     signal(tx, "launches")

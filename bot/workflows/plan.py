@@ -36,10 +36,9 @@ class Plan(BaseModel):
 def known_name(spec: WorkflowSpec, typed: str) -> str:
     """A route or a step, in whatever letter case."""
     names = [*spec.routes, *spec.steps]
-    if found := [name for name in names if name == typed] or [
-        n for n in names if n.casefold() == typed.casefold()
-    ]:
-        return found[0]
+    alike = [name for name in names if name.casefold() == typed.casefold()]
+    if alike:
+        return typed if typed in alike else alike[0]
     if not names:
         raise Refusal(
             f"I only watch {spec.name}: it has no steps for me to start. Add them to its workflow.yml."
@@ -74,11 +73,16 @@ def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
     return [each for each in spec.schedules if not each.external and can_start(spec, each.route)]
 
 
+def starts_elsewhere(spec: WorkflowSpec) -> bool:
+    """Whether the plan shows work that Pulse only watches."""
+    has_commands = bool(spec.steps) and all(step.command for step in spec.steps.values())
+    return not has_commands or own_schedules(spec) != spec.schedules
+
+
 def fingerprint(spec: WorkflowSpec, name: str, cron: str = "") -> str:
+    names = spec.routes.get(name, [name])
     steps = [
-        (each, step and step.model_dump(mode="json"))
-        for each in spec.routes.get(name, [name])
-        for step in [spec.steps.get(each)]
+        (each, spec.steps[each].model_dump(mode="json") if each in spec.steps else None) for each in names
     ]
     return digest(json.dumps([name, cron, steps]))
 
@@ -90,13 +94,15 @@ def schedule_prints(spec: WorkflowSpec) -> set[str]:
 def differences(before: Plan, after: Plan) -> list[str]:
     """One line for each thing that changes, with all that it changes from and to."""
     was, now = _parts(before), _parts(after)
-    return [
-        f"Remove {part} ({was[part]})" if part not in now
-        else f"Add {part}: {now[part]}" if part not in was
-        else f"Change {part} from {was[part]} to {now[part]}"
-        for part in was | now
-        if was.get(part) != now.get(part)
-    ]  # fmt: skip
+    lines = []
+    for part in was | now:
+        if part not in now:
+            lines.append(f"Remove {part} ({was[part]})")
+        elif part not in was:
+            lines.append(f"Add {part}: {now[part]}")
+        elif was[part] != now[part]:
+            lines.append(f"Change {part} from {was[part]} to {now[part]}")
+    return lines
 
 
 def _parts(plan: Plan) -> dict[str, str]:
@@ -114,29 +120,44 @@ def _parts(plan: Plan) -> dict[str, str]:
         if step.timeout:
             parts[f"the time limit of the step {name}"] = format_duration(step.timeout)
     for name, metric in plan.supporting.items():
-        settings = metric.model_dump(mode="json", exclude_defaults=True, by_alias=True) | {
-            "kind": metric.kind
-        }
-        parts[f"the supporting metric {name}"] = ", ".join(
-            f"{key} {value}" for key, value in settings.items()
-        )
+        stated = metric.model_dump(mode="json", exclude_defaults=True, exclude={"kind"}, by_alias=True)
+        settings = [f"a {metric.kind}", *(f"{key} {value}" for key, value in stated.items())]
+        parts[f"the supporting metric {name}"] = ", ".join(settings)
     return parts
 
 
 def rebased(before: Plan, after: Plan, present: Plan) -> Plan:
     """The same edit, made to the plan as it now is. It is refused where both changed one thing."""
-    merged: dict[str, object] = {}
+    merged: dict[str, Any] = {}
     for part in Plan.model_fields:
         was, wanted, now = (_keyed(getattr(plan, part)) for plan in (before, after, present))
-        edited = [key for key in was | wanted if was.get(key) != wanted.get(key)]
-        if any(now.get(key) != was.get(key) for key in edited):
+        merged[part] = _merged(was, wanted, now)
+    merged["schedules"] = [each for group in merged["schedules"].values() for each in group]
+    plan = Plan.model_validate(merged)
+    if stranded := _stranded(plan) - _stranded(present) - _stranded(after):
+        raise Refusal(f"That would leave a schedule of {min(stranded)} with nothing to run.")
+    return plan
+
+
+def _merged(was: dict[str, Any], wanted: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(now)
+    for key in was | wanted:
+        if was.get(key) == wanted.get(key):
+            continue
+        if now.get(key) == wanted.get(key):
+            raise Refusal("The plan is like that already.")
+        if now.get(key) != was.get(key):
             raise Refusal("That part of the plan has been changed since.")
-        kept: dict[str, Any] = {
-            key: wanted.get(key) if key in edited else now.get(key) for key in now | wanted
-        }
-        kept = {key: value for key, value in kept.items() if value is not None}
-        merged[part] = [each for group in kept.values() for each in group] if part == "schedules" else kept
-    return Plan.model_validate(merged)
+        if key in wanted:
+            merged[key] = wanted[key]
+        else:
+            del merged[key]
+    return merged
+
+
+def _stranded(plan: Plan) -> set[str]:
+    """What is scheduled, but is no route or step."""
+    return {each.route for each in plan.schedules if not each.external} - {*plan.routes, *plan.steps}
 
 
 def _keyed(part: dict[str, Any] | list[ScheduleSpec]) -> dict[str, Any]:

@@ -1,22 +1,22 @@
 """Starts what the schedules say is due. After downtime only the newest missed occurrence runs."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from bot import clock, log, phrases
 from bot.actions.models import StartRun
 from bot.actions.needs import Need, needs_of, unmet
-from bot.actions.proposing import Proposal, propose
+from bot.actions.proposing import Proposal, offering, propose
 from bot.cron import next_occurrence
-from bot.errors import Refusal
+from bot.decisions.following import withdraw
+from bot.decisions.models import chosen_action
 from bot.goals.lookup import spec_of
 from bot.spec import ScheduleSpec
 from bot.workflows import launches
-from bot.workflows.holds import require_free
-from bot.workflows.plan import fingerprint, own_schedules
-from storage.tables import Author, Authority, LaunchState, Workflow
+from bot.workflows.plan import Plan, fingerprint, own_schedules
+from storage.tables import Author, Authority, LaunchState, Revision, Workflow
 
 MOST_RECORDED = 200
 
@@ -36,48 +36,62 @@ def fire(tx: Session, workflow_id: int) -> None:
         return
     workflow.fire_at = None
     plan_ahead(workflow)
-    due = sorted(
-        (
-            (at, schedule)
-            for schedule in own_schedules(spec_of(workflow))
-            for at in _occurrences(workflow, schedule, since)
-        ),
-        key=lambda each: each[0],
-    )
+    due = [
+        (at, schedule)
+        for schedule in own_schedules(spec_of(workflow))
+        for at in _occurrences(tx, workflow, schedule, since)
+    ]
+    due.sort(key=lambda each: each[0])
     newest = {schedule.route: (at, schedule) for at, schedule in due}
     missed = [(at, schedule) for at, schedule in due if at != newest[schedule.route][0]]
     for at, schedule in missed[-MOST_RECORDED:]:
-        _skip(tx, workflow, schedule, at, "Pulse was down, and only the newest missed run is made up")
+        _skip(tx, workflow, schedule, at, "I was down, and only the newest missed run is made up")
     if missed and not workflow.paused_at:
-        log.note(
-            tx,
-            workflow,
-            f"I skipped {phrases.counted(len(missed), 'scheduled run')} that fell due while I was down.",
-            quiet=True,
-        )
+        skipped = phrases.counted(len(missed), "scheduled run")
+        log.note(tx, workflow, f"I skipped {skipped} that fell due while I was down.", quiet=True)
     for at, schedule in sorted(newest.values(), key=lambda each: each[0]):
-        try:
-            _start(tx, workflow, schedule)
-        except Refusal as refusal:
-            _skip(tx, workflow, schedule, at, str(refusal))
+        if reason := _start(tx, workflow, schedule):
+            _skip(tx, workflow, schedule, at, reason)
 
 
-def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> None:
-    require_free(workflow)
+def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | None:
+    """Gives the reason if it does not."""
+    if workflow.paused_at or workflow.held_at:
+        return "the goal was paused" if workflow.paused_at else "the workflow was on hold"
+    # One may wait behind a run that is under way, for that run may be one that a crash has cut off.
+    if any(each.state is LaunchState.QUEUED for each in launches.of_name(tx, workflow, schedule.route)):
+        return "an earlier one was still waiting to start"
     action = StartRun(name=schedule.route)
     needs = needs_of(tx, workflow, action)
     standing = fingerprint(spec_of(workflow), schedule.route, schedule.cron) in workflow.sanctioned
-    if missing := needs & {Need.BUDGET} if standing else unmet(workflow, needs):
-        propose(tx, workflow, Proposal(action, missing, Author.RULE, None, "its scheduled run"))
-        raise Refusal("It waits for approval.")
+    missing = needs & {Need.BUDGET} if standing else unmet(workflow, needs)
+    if missing:
+        decision = propose(tx, workflow, Proposal(action, missing, Author.RULE, None, "its scheduled run"))
+        return None if chosen_action(decision) else "it needed approval"
     launches.queue(tx, workflow, schedule.route, Authority.SCHEDULE if standing else Authority.AUTONOMY)
+    for decision in offering(tx, workflow, action):
+        if decision.asker is Author.RULE:
+            withdraw(tx, workflow, decision, "Its schedule has started it since.")
+    return None
 
 
-def _occurrences(workflow: Workflow, schedule: ScheduleSpec, since: datetime) -> list[datetime]:
-    times, at = [], since - clock.MINUTE / 60
-    while (at := next_occurrence(schedule.cron, at, ZoneInfo(workflow.timezone))) <= clock.now():
+def _occurrences(tx: Session, workflow: Workflow, schedule: ScheduleSpec, since: datetime) -> list[datetime]:
+    zone, times = ZoneInfo(workflow.timezone), []
+    at = _added_at(tx, workflow, schedule, since) or since - timedelta(seconds=1)
+    while (at := next_occurrence(schedule.cron, at, zone)) <= clock.now():
         times.append(at)
     return times
+
+
+def _added_at(tx: Session, workflow: Workflow, schedule: ScheduleSpec, since: datetime) -> datetime | None:
+    """A schedule that was applied while Pulse was down missed nothing before that."""
+    revisions = select(Revision).where(Revision.workflow_id == workflow.id, Revision.at >= since)
+    for revision in tx.exec(revisions.order_by(col(Revision.number).desc())):
+        earlier = Plan.model_validate_json(revision.plan_before).schedules
+        started_here = [(each.route, each.cron) for each in earlier if not each.external]
+        if (schedule.route, schedule.cron) not in started_here:
+            return revision.at
+    return None
 
 
 def _skip(tx: Session, workflow: Workflow, schedule: ScheduleSpec, at: datetime, reason: str) -> None:

@@ -7,6 +7,7 @@ from bot.access import Role
 from bot.actions.gate import Actor, attempt
 from bot.actions.models import OpenFocus, StartRun
 from bot.agent import reviews
+from bot.decisions.models import answer_of, chosen_action
 from bot.errors import Conflict, Refusal
 from bot.goals import editing
 from bot.goals.lookup import spec_of
@@ -15,8 +16,8 @@ from bot.reports import cleaned
 from bot.shows import Show
 from bot.spec import Autonomy, Budget, Effect
 from bot.workflows import holds, launches
-from bot.workflows.plan import can_start, known_name, steps_of
-from handlers.slack.commands import ELSEWHERE, Call
+from bot.workflows.plan import can_start, known_name, own_schedules, starts_elsewhere, steps_of
+from handlers.slack.commands import Call
 from handlers.slack.filled import Filled
 from storage.tables import Workflow
 
@@ -28,30 +29,37 @@ def run(call: Call) -> Show:
     result = attempt(call.tx, goal, StartRun(name=name), Actor(call.who.id, address=call.later), why)
     if isinstance(result, str):
         return call.say(f"{result} I will say how it went.")
-    if result.answer:
-        return call.say("An answer that stands in memory has settled that; `log` shows it.")
-    return shows.Cards(goal=goal.id, decisions=[result.id], lead="That needs a click first.")
+    if answer := answer_of(result):
+        so = "so I am starting it" if chosen_action(result) else "so I have not started it"
+        return call.say(f"The owner’s standing answer to that is “{answer.words}”, {so}.")
+    lead = "That needs the owner’s approval first." if result.owner_only else "That needs approval first."
+    return shows.Cards(goal=goal.id, decisions=[result.id], lead=lead)
 
 
 def stop(call: Call) -> Show:
-    goal = _started_here(call.goal)
+    goal = call.goal
     if not launches.stop(call.tx, goal, call.who.id, f"{call.who.name or 'Someone'} stopped it"):
-        raise Conflict(
-            f"I am running nothing for {goal.name}. To keep the next run from starting, say `hold`."
-        )
+        idle = f"I am running nothing for {_started_here(goal).name}."
+        raise Conflict(f"{idle} To keep the next run from starting, say `hold`.")
     log.record(call.tx, goal, "Stopped its runs", person=call.who.id)
-    return call.say(
-        f"I am stopping {goal.name}’s run, and no further step will start. Its schedule goes on; `hold` stops that too."
-    )
+    said = f"I am stopping {goal.name}’s run, and no further step will start."
+    if own_schedules(spec_of(goal)):
+        said += " Its schedule goes on; `hold` stops that too."
+    return call.say(said)
 
 
 def hold(call: Call) -> Show:
     goal = _started_here(call.goal)
+    was_busy = launches.is_busy(call.tx, goal)
     holds.hold(call.tx, goal, call.who.id)
-    elsewhere = f" {ELSEWHERE}" * any(each.external for each in spec_of(goal).schedules)
-    return call.say(
-        f"{goal.name} is on hold: I start no runs until its owner says `resume`. Checks and alarms go on.{elsewhere}"
-    )
+    lifted = "you say" if call.who.id == goal.owner else "its owner says"
+    said = [
+        f"{goal.name} is on hold: I start no runs until {lifted} `resume`.",
+        "I am stopping the one under way." if was_busy else None,
+        "Checks and alarms go on.",
+        holds.ELSEWHERE if starts_elsewhere(spec_of(goal)) else None,
+    ]
+    return call.say(" ".join(filter(None, said)))
 
 
 def review(call: Call) -> Show:
@@ -70,9 +78,7 @@ def set_autonomy(form: Filled) -> Show:
     levels = Autonomy(**{level: form[level] for level in Autonomy.model_fields})
     changed = spec_of(goal).model_copy(update={"autonomy": levels, "budget": Budget(monthly_usd=budget)})
     editing.update(form.tx, goal, changed, goal.soul, form.who.id)
-    return shows.Say(
-        text="Saved. It holds from the very next action, even in a run that is under way.", goal=goal.id
-    )
+    return shows.Say(text=f"Saved. This applies to {goal.name} from my very next action.", goal=goal.id)
 
 
 def add_focus(form: Filled) -> Show:
@@ -96,6 +102,5 @@ def _only_safe_choice(goal: Workflow) -> str:
     names = [name for name in spec.routes or spec.steps if can_start(spec, name)] or list(spec.steps)
     if len(names) == 1 and all(step.effect is Effect.RUN for _, step in steps_of(spec, names[0])):
         return names[0]
-    raise Refusal(
-        f"Say what to run: {phrases.listed([f'`run {goal.slug} {name}`' for name in names[:10]], 'or')}."
-    )
+    choices = [f"`run {goal.slug} {name}`" for name in names[:10]]
+    raise Refusal(f"Say what to run: {phrases.listed(choices, 'or')}.")

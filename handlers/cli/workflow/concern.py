@@ -1,4 +1,7 @@
-"""Report a defect that the workflow has noticed in itself. The same summary again is counted, not listed again."""
+"""Report a defect that the workflow has noticed in itself.
+
+The same summary again is counted, not listed again.
+"""
 
 import argparse
 import json

@@ -17,10 +17,12 @@ from datetime import UTC, datetime
 from urllib.parse import quote
 
 from bot.errors import Refusal
+from bot.secrets import mask
 from handlers.cli.workflow.answers import answer_in_words
 from handlers.cli.workflow.client import Client, Json, Unreachable, given
 from handlers.cli.workflow.courier import Courier
 from handlers.cli.workflow.notices import tell
+from handlers.cli.workflow.settings import known_secrets
 from handlers.cli.workflow.values import new_id, parse_expiry
 
 # Under the minute after which proxies commonly cut a quiet request.
@@ -48,16 +50,14 @@ def run(args: argparse.Namespace) -> int:
     if args.expect is not None and args.expect not in args.option:
         raise Refusal(f"--expect {args.expect!r} is not an option; use one of: {', '.join(args.option)}.")
     expiry = None if args.expires is None else parse_expiry(args.expires)
+    words = {"question": args.question, "why": args.why, "blocks": args.blocks, "subject": args.subject}
     question = given(
         id=args.id or new_id(),
-        question=args.question,
         options=args.option,
         recommend=args.recommend,
-        why=args.why,
-        blocks=args.blocks,
         kind=args.kind,
-        subject=args.subject,
         expires_at=expiry and expiry.isoformat(),
+        **{name: text and mask(text, known_secrets()) for name, text in words.items()},
     )
     client = Client()
     if not args.wait and args.expect is None:

@@ -2,8 +2,8 @@
 
   pulse run --route nightly -- python measure.py
 
-The command can print lines such as `METRIC: subscribers=6490` and `COST: 0.42`. It runs even if Pulse
-is down; the report is then kept, and a later command sends it.
+The command can print lines such as `METRIC: subscribers=6490`, `COST: 0.42` and `CONCERNS: text`.
+It runs even if Pulse is down; the report is then kept, and a later command sends it.
 """
 
 import argparse

@@ -40,10 +40,12 @@ def pulse_token() -> str:
 
 
 def known_secrets() -> set[str]:
+    # Pulse tells a step which of its variables hold secrets, whatever they are called.
+    listed = setting("PULSE_MASK").split(",")
     return {
         value.strip()
         for name, value in (*os.environ.items(), *_dotenv().items())
-        if len(value.strip()) >= SHORTEST_SECRET and re.search(_SECRET_NAME, name)
+        if len(value.strip()) >= SHORTEST_SECRET and (name in listed or re.search(_SECRET_NAME, name))
     }
 
 

@@ -1,0 +1,60 @@
+"""The end of a run that Pulse started, and who hears of it."""
+
+from sqlmodel import Session
+
+from bot import clock, log, outbox, phrases, runs
+from bot.agent import waking
+from bot.decisions import cards
+from bot.goals.lookup import look_again, spec_of
+from bot.outbox import Address
+from bot.shows import Say
+from bot.workflows import launches
+from storage.tables import Decision, DecisionState, Launch, LaunchState, Run, RunStatus, Workflow
+
+CRASHED = "I went down while it was running, so it may or may not have done its work"
+HOW_IT_WENT = {
+    RunStatus.SUCCEEDED: "succeeded",
+    RunStatus.FAILED: "failed",
+    RunStatus.INTERRUPTED: "was cut short",
+}
+
+
+def end(tx: Session, workflow: Workflow, launch: Launch, status: RunStatus, reason: str | None) -> None:
+    run = tx.get(Run, launch.run_id) if launch.run_id else None
+    on_purpose = launch.reason is not None
+    launch.state = LaunchState.ENDED if run else LaunchState.SKIPPED
+    launch.due_at, launch.reason = None, reason
+    if run:
+        run.status, run.ended_at, run.error = status, clock.now(), reason
+        count_for_alarms(tx, workflow, run)
+    because = f": {phrases.one_line(reason, 400).rstrip('.')}" if reason else ""
+    told = f"The run of {launch.name} {HOW_IT_WENT[status] if run else 'did not start'}{because}."
+    _tell_people(tx, workflow, launch, told)
+    waking.run_ended(tx, workflow, launch, run, told, on_purpose=on_purpose)
+    if not launches.unfinished(tx, workflow):
+        waking.workflow_is_free(tx, workflow)
+
+
+def count_for_alarms(tx: Session, workflow: Workflow, run: Run) -> None:
+    """One step that was tried alone is not a route to expect again."""
+    spec = spec_of(workflow)
+    if run.route in (*spec.routes, *(each.route for each in spec.schedules)):
+        runs.hear(tx, workflow, run)
+    look_again(tx, workflow)
+
+
+def approval_of(tx: Session, launch: Launch) -> Decision | None:
+    return tx.get(Decision, launch.decision_id) if launch.decision_id else None
+
+
+def _tell_people(tx: Session, workflow: Workflow, launch: Launch, told: str) -> None:
+    crashed = launch.reason == CRASHED
+    decision = approval_of(tx, launch)
+    if decision and decision.state is DecisionState.ANSWERED:
+        unfinished = DecisionState.UNKNOWN if crashed else DecisionState.FAILED
+        cards.close(tx, workflow, decision, unfinished if launch.reason else DecisionState.APPLIED, told)
+    if launch.address and launch.person:
+        outbox.post(tx, Say(text=told, goal=workflow.id), Address.read(launch.address))
+    elif crashed:
+        # Nothing runs it again by itself, so the owner has to know.
+        log.note(tx, workflow, told)

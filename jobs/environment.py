@@ -1,0 +1,83 @@
+"""What a step's command is given: a clean environment, with only the secrets that it names."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from dotenv import dotenv_values
+from pydantic import SecretStr
+
+from bot.errors import Refusal
+from bot.settings import ENCODING, ENV_FILE, Settings
+from bot.spec import StepSpec
+from bot.workflows.progress import StepOrder
+
+INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "USER", "SSL_CERT_FILE", "SSL_CERT_DIR")
+# Masking a shorter value, such as 1, would riddle the log.
+SHORTEST_SECRET = 4
+
+_SECRET = re.compile(r"\$\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    command: list[str]
+    environment: dict[str, str]
+    # To be masked in what it prints.
+    secrets: set[str]
+
+
+def prepare(order: StepOrder, settings: Settings) -> Prepared:
+    """Secrets are read only now. A run does not begin a step if a later one lacks its secret."""
+    available = _available()
+    for name in _secrets_named(order.still_to_run):
+        _require(name, available)
+
+    def filled(text: str) -> str:
+        return _SECRET.sub(lambda found: available[found[1]], text)
+
+    environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    # So that a step finds `pulse` even if Pulse was started by its full path.
+    environment["PATH"] = os.pathsep.join(
+        [os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)]
+    )
+    environment |= {name: filled(value) for name, value in order.step.env.items()}
+    environment |= {
+        "PULSE_URL": settings.local_url,
+        "PULSE_TOKEN": order.token,
+        "PULSE_RUN": order.run,
+        "PULSE_ROUTE": order.route,
+        "PULSE_STEP": order.name,
+        "PULSE_MASK": ",".join(name for name, value in order.step.env.items() if _SECRET.search(value)),
+    }
+    # A step can print what another step wrote to a file, or Pulse's own .env.
+    own = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
+    named = [available[name] for name in _secrets_named(order.all_steps) if name in available]
+    secrets = {
+        part
+        for value in (order.token, *own, *named)
+        for part in (value.strip(), *map(str.strip, value.splitlines()))
+        if len(part) >= SHORTEST_SECRET
+    }
+    return Prepared([filled(word) for word in order.step.command or ()], environment, secrets)
+
+
+def _available() -> dict[str, str]:
+    in_file = dotenv_values(ENV_FILE, encoding=ENCODING)
+    return {name: value for name, value in (*in_file.items(), *os.environ.items()) if value}
+
+
+def _secrets_named(steps: Iterable[StepSpec]) -> list[str]:
+    texts = [text for step in steps for text in (*(step.command or ()), *step.env.values())]
+    return [name for text in texts for name in _SECRET.findall(text)]
+
+
+def _require(name: str, available: dict[str, str]) -> None:
+    if name.upper().startswith("PULSE_") or name.lower() in Settings.model_fields:
+        mend = "give the step a secret under another name"
+        raise Refusal(f"${{{name}}} is one of Pulse’s own settings, which no step gets; {mend}.")
+    if name not in available:
+        raise Refusal(f"${{{name}}} is not set; add it to the server’s environment or its .env.")
