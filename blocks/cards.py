@@ -51,7 +51,8 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
     labels = [option.label for option in options]
     if recommended := recommendation_of(decision):
         words += _advice(decision, recommended, room)
-        cut = cut or len(recommended.why or "") > room
+        asides = (recommended.evidence, recommended.askers_why)
+        cut = cut or len(recommended.why or "") > room or any(len(each or "") > IN_A_LIST for each in asides)
     if recommended and recommended.option:
         # The button names the option that it stood beside, since advice can change after it is drawn.
         accepted = target.model_copy(update={"number": labels.index(recommended.option)})
@@ -82,14 +83,19 @@ def _advice(decision: Decision, advice: Recommendation, room: int) -> list[Json]
     else:
         words = spans(f"\n{RECOMMENDERS[advice.author]}: ") + spans(described(chosen), bold=True)
         words += spans(f" ({advice.confidence} confidence)" if advice.confidence else "")
-    lines = [
-        advice.why and trimmed(advice.why, room),
-        advice.evidence and f"Evidence: {trimmed(advice.evidence, IN_A_LIST)}",
-        advice.askers != advice.option
-        and advice.askers
-        and f"The {decision.asker} itself recommends: {advice.askers}",
-    ]
-    return words + spans("".join(f"\n{line}" for line in lines if line))
+    return words + spans("".join(f"\n{line}" for line in grounds(decision, advice, room, IN_A_LIST)))
+
+
+def grounds(decision: Decision, advice: Recommendation, room: int, room_aside: int) -> list[str]:
+    """The reason, the evidence, and what the asker itself had recommended."""
+    lines = [trimmed(advice.why, room)] if advice.why else []
+    if advice.evidence:
+        lines.append(f"Evidence: {trimmed(advice.evidence, room_aside)}")
+    if advice.askers:
+        stance = "agrees" if advice.askers == advice.option else f"itself recommends “{advice.askers}”"
+        why = f": {trimmed(advice.askers_why, room_aside)}" if advice.askers_why else "."
+        lines.append(f"The {decision.asker} {stance}{why}")
+    return lines
 
 
 def question(decision: Decision, room: int) -> list[Json]:
@@ -128,14 +134,13 @@ def outcome(decision: Decision) -> str:
 
 def _waiting(decision: Decision) -> list[str | None]:
     blocked = literal(one_line(decision.blocks or "a waiting workflow", IN_A_NOTE))
+    default = literal(one_line(decision.default_option or "", 100))
     stands = decision.kind is DecisionKind.PREFERENCE and decision.may_stand
     return [
         f":raising_hand: Blocks {blocked}" if decision.blocking else None,
         f"Asked {ago(decision.created_at)}",
         f"Expires {when(decision.expires_at)}" if decision.expires_at else None,
-        f"With no answer by {when(decision.default_at)}: {literal(one_line(decision.default_option or '', 100))}"
-        if decision.default_at
-        else None,
+        f"With no answer by {when(decision.default_at)}, I take “{default}”" if decision.default_at else None,
         "The owner decides" if decision.owner_only else None,
         "I will remember the answer" if stands else None,
     ]

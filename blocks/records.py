@@ -15,6 +15,7 @@ from bot.status.sentence import target
 from storage.tables import Decision, LogEntry, MemoryLine, Source, Workflow
 
 KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a daily figure"}
+UNSIGNED = {Source.INFERENCE: "my inference", Source.RESULT: "a result"}
 
 Entries = Sequence[tuple[LogEntry, Decision | None]]
 
@@ -81,7 +82,7 @@ def _log_line(entry: LogEntry, decision: Decision | None) -> str:
 def _memory_line(line: MemoryLine) -> Json:
     facts = [
         on_day(line.at),
-        mention(line.person) if line.person else "my inference" if line.source is Source.INFERENCE else None,
+        mention(line.person) if line.person else UNSIGNED[line.source] if line.id else None,
         "*standing answer*, until removed" if line.standing_decision_id else None,
     ]
     text = f"{literal(phrases.trimmed(line.text, 1_300))}\n> {' · '.join(filter(None, facts))}"

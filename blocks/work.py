@@ -7,7 +7,7 @@ from blocks.kit import Drawn, actions, button, context, header, menu, section, s
 from blocks.text import Json, ago, literal
 from bot import clock, phrases
 from bot.details import Details, Usage
-from bot.focus import MOST_OPEN
+from bot.focus import MOST_OPEN, STATES
 from storage.tables import Focus, FocusState, Workflow
 
 MARKS = {
@@ -15,49 +15,39 @@ MARKS = {
     FocusState.MOVING: ":large_green_circle:",
     FocusState.STUCK: ":red_circle:",
 }
+CLOSINGS: dict[str, Action | Form] = {"Done": Action.FOCUS_DONE, "No longer relevant": Action.FOCUS_DROP}
+NO_FOCUS = "No focus area is open. A focus names what matters now, with its work, a check and an end date."
 
 
 def focus_page(workflow: Workflow, areas: Sequence[Focus]) -> Drawn:
     title = section(f"*What matters now for {literal(workflow.name)}*")
-    none = (
-        []
-        if areas
-        else [context("No focus area is open. One has an end date, its work, and a check of its own.")]
-    )
+    lines = focus_lines(workflow, areas) or [context(NO_FOCUS)]
     add = button("Add a focus", Form.FOCUS, Target(goal=workflow.id)) if len(areas) < MOST_OPEN else None
-    return Drawn("Focus areas", [title, *focus_lines(workflow, areas), *none, *actions(add)])
+    return Drawn("Focus areas", [title, *lines, *actions(add)])
 
 
 def focus_lines(workflow: Workflow, areas: Sequence[Focus]) -> list[Json]:
     def line(area: Focus) -> Json:
         until = phrases.day(area.ends_on, clock.today(workflow.timezone))
-        note = f": {literal(phrases.one_line(area.note, 400))}" if area.note else ""
-        about = f"{literal(phrases.one_line(area.work, 300))} · Check: {literal(phrases.one_line(area.check, 300))} · Until {until}"
-        closing = menu(
-            {"Done": Action.FOCUS_DONE, "No longer relevant": Action.FOCUS_DROP},
-            Target(goal=workflow.id, id=area.id),
-        )
-        return section(
-            f"{MARKS[area.state]} *{literal(area.title)}* is {area.state}{note}\n> {about}", closing
-        )
+        note = f": {_words(area.note)}" if area.note else ""
+        state = f"{MARKS[area.state]} *{_words(area.title)}* is {STATES[area.state]}{note}"
+        about = f"{_words(area.work, 300)} · Check: {_words(area.check, 300)} · Until {until}"
+        return section(f"{state}\n> {about}", menu(CLOSINGS, Target(goal=workflow.id, id=area.id)))
 
     return [line(area) for area in areas]
 
 
 def details(workflow: Workflow, found: Details) -> Drawn:
-    def words(text: str | None, room: int = 400) -> str:
-        return literal(phrases.one_line(text or "", room))
-
     parts = {
-        "Last review": [words(found.review), words(workflow.narrative, 600)],
+        "Last review": [_words(found.review, 500), _words(workflow.narrative, 600)],
         "Findings": [
-            f"*{words(each.source)}*, {ago(each.at)}: {words(each.text, 700)}" for each in found.findings
+            f"*{_words(each.source)}*, {ago(each.at)}: {_words(each.text, 700)}" for each in found.findings
         ],
         "Concerns": [
-            f"• {words(each.summary)} ({each.severity}, {each.state}, {phrases.counted(each.count, 'time')})"
+            f"• {_words(each.summary)} ({each.severity}, {each.state}, {phrases.counted(each.count, 'time')})"
             for each in found.concerns
         ],
-        "Activity": [f"• {words(what)}, {ago(at)}" for at, what in found.activity],
+        "Activity": [f"• {_words(what)}, {ago(at)}" for at, what in found.activity],
         "Spend this month": [found.spend],
     }
     blocks = [
@@ -79,11 +69,12 @@ def usage(used: Usage) -> Drawn:
     ]
     blocks = [section(f"*{title}*"), *sections(rows)]
     if used.model:
-        caps = f"{literal(used.model.name)} · up to ${used.model.goal_daily_usd:g} a goal a day · days and months are UTC’s"
-        blocks.append(
-            context(
-                caps,
-                (used.model.down_since and f":warning: It went down {ago(used.model.down_since)}") or None,
-            )
-        )
+        cap = f"up to ${used.model.goal_daily_usd:g} a goal a day"
+        since = used.model.down_since
+        down = f":warning: It went down {ago(since)}" if since else None
+        blocks.append(context(f"{literal(used.model.name)} · {cap} · days and months are UTC’s", down))
     return Drawn("Usage", blocks)
+
+
+def _words(text: str | None, room: int = 400) -> str:
+    return literal(phrases.one_line(text or "", room))

@@ -23,6 +23,7 @@ GOALS_A_MESSAGE = 10
 MOST_NOTES = 12
 # An alarm this new was itself today's message.
 JUST_ANNOUNCED = 6 * clock.HOUR
+CHECK_WAITS = "The goal check is still waiting for the model, so this goes by rules alone."
 SEVERITY = {Status.ON_TRACK: 0, Status.AT_RISK: 1, Status.OFF_TRACK: 2}
 
 
@@ -56,12 +57,8 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
     if closing := closing_line(tx, workflow, last_check):
         log.note(tx, workflow, closing)
     if waking.check_is_overdue(tx, workflow) and has_model(tx, workflow):
-        log.note(
-            tx,
-            workflow,
-            "The goal check is still waiting for the model, so this goes by rules alone.",
-            top=True,
-        )
+        log.note(tx, workflow, CHECK_WAITS, top=True)
+    log.forget_stale_notes(tx, workflow)
     disagrees, workflow.verdict_is_news = workflow.verdict_is_news and dissent(workflow), False
     alarms = open_alarms(tx, workflow)
     decisions = [

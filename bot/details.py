@@ -1,12 +1,12 @@
 """What lies behind a goal's page, and what the model has cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlmodel import Session, case, col, func, select
 
-from bot import concerns
+from bot import clock, concerns, phrases
 from bot.actions.needs import spent_this_month
 from bot.agent import meter, reviews
 from bot.agent.presence import model_state
@@ -20,6 +20,7 @@ from storage.tables import (
     Review,
     Revision,
     Run,
+    RunStatus,
     Spend,
     Workflow,
 )
@@ -46,17 +47,14 @@ class Usage:
 
 
 def details_of(tx: Session, workflow: Workflow) -> Details:
-    review, budget = reviews.latest(tx, workflow), spec_of(workflow).budget.monthly_usd
     findings = select(Finding).where(Finding.workflow_id == workflow.id).order_by(col(Finding.id).desc())
-    runs = f"Its runs: ${spent_this_month(tx, workflow):.2f}" + (
-        f" of ${budget:g}" if budget is not None else ""
-    )
+    activity = sorted(_activity(tx, workflow), key=lambda each: each[0], reverse=True)
     return Details(
-        review=(review.summary or "A review is under way.") if review else None,
+        review=_review(tx, workflow),
         findings=tx.exec(findings.limit(MOST_FINDINGS)).all(),
         concerns=concerns.unresolved(tx, workflow)[:MOST_LISTED],
-        activity=sorted(_activity(tx, workflow), key=lambda each: each[0], reverse=True)[:MOST_LISTED],
-        spend=f"{runs}. My use of the model: ${meter.spent(tx, meter.this_month(), workflow):.2f}.",
+        activity=activity[:MOST_LISTED],
+        spend=_spend(tx, workflow),
     )
 
 
@@ -67,28 +65,38 @@ def usage(tx: Session) -> Usage:
     return Usage(model_state(tx), meter.spent(tx, meter.this_month()), rows)
 
 
-def _activity(tx: Session, workflow: Workflow) -> list[tuple[datetime, str]]:
+def _review(tx: Session, workflow: Workflow) -> str | None:
+    if not (review := reviews.latest(tx, workflow)):
+        return None
+    if not review.summary:
+        return "A review is under way."
+    summary = review.summary.removeprefix("Review: ")
+    if not workflow.review_at or workflow.paused_at:
+        return summary
+    due, today = clock.day_of(workflow.review_at, workflow.timezone), clock.today(workflow.timezone)
+    return f"{summary.rstrip('.')}. The next is due on {phrases.day(due, today)}."
+
+
+def _spend(tx: Session, workflow: Workflow) -> str:
+    spent, budget = spent_this_month(tx, workflow), spec_of(workflow).budget.monthly_usd
+    runs = f"Its runs have reported ${spent:.2f}" if spent else "Its runs have reported no cost"
+    against = "" if budget is None else f", against a budget of ${budget:g}"
+    return f"{runs}{against}. My use of the model: ${meter.spent(tx, meter.this_month(), workflow):.2f}."
+
+
+def _activity(tx: Session, workflow: Workflow) -> Iterator[tuple[datetime, str]]:
     runs = select(Run).where(Run.workflow_id == workflow.id).order_by(col(Run.started_at).desc())
+    for run in tx.exec(runs.limit(MOST_LISTED)).all():
+        which = f"A run of {run.route}" if run.route else "A run"
+        ended = "was interrupted" if run.status is RunStatus.INTERRUPTED else run.status
+        error = f" ({phrases.one_line(run.error, 100)})" if run.error else ""
+        yield run.started_at, f"{which} {ended}{error}"
     skipped = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.SKIPPED)
-    revisions = (
-        select(Revision).where(Revision.workflow_id == workflow.id).order_by(col(Revision.number).desc())
-    )
-    reviewed = select(Review).where(Review.workflow_id == workflow.id).order_by(col(Review.began_at).desc())
-    return [
-        *(
-            (run.started_at, f"A run{f' of {run.route}' * bool(run.route)} {run.status}")
-            for run in tx.exec(runs.limit(MOST_LISTED))
-        ),
-        *(
-            (each.at, f"A run of {each.name} was skipped ({(each.reason or '').rstrip('.')})")
-            for each in tx.exec(skipped.order_by(col(Launch.at).desc()).limit(MOST_LISTED))
-        ),
-        *(
-            (each.at, f"Revision {each.number}: {each.what}")
-            for each in tx.exec(revisions.limit(MOST_LISTED))
-        ),
-        *(
-            (each.began_at, f"A {'partial' if each.partial else 'full'} review")
-            for each in tx.exec(reviewed.limit(MOST_LISTED))
-        ),
-    ]
+    for launch in tx.exec(skipped.order_by(col(Launch.at).desc()).limit(MOST_LISTED)).all():
+        yield launch.at, f"A run of {launch.name} was skipped ({(launch.reason or '').rstrip('.')})"
+    revisions = select(Revision).where(Revision.workflow_id == workflow.id)
+    for revision in tx.exec(revisions.order_by(col(Revision.number).desc()).limit(MOST_LISTED)).all():
+        yield revision.at, f"Revision {revision.number}: {revision.what.rstrip('.')}"
+    ended_reviews = select(Review).where(Review.workflow_id == workflow.id, col(Review.ended_at).is_not(None))
+    for review in tx.exec(ended_reviews.order_by(col(Review.began_at).desc()).limit(MOST_LISTED)).all():
+        yield review.began_at, "A partial review" if review.partial else "A full review"

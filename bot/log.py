@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, delete, select
 
 from bot import clock
 from storage.queries import count
@@ -42,7 +42,13 @@ def actions_this_week(tx: Session, workflow: Workflow) -> int:
 
 def note(tx: Session, workflow: Workflow, text: str, *, quiet: bool = False, top: bool = False) -> None:
     if not count(tx, select(Note.id).where(Note.workflow_id == workflow.id, Note.text == text)):
-        tx.add(Note(workflow_id=workflow.id, text=text, quiet=quiet, top=top))
+        tx.add(Note(workflow_id=workflow.id, at=clock.now(), text=text, quiet=quiet, top=top))
+
+
+def forget_stale_notes(tx: Session, workflow: Workflow) -> None:
+    """A note has no date, so a quiet one that found no message for a week would pass for today's."""
+    stale = col(Note.quiet), col(Note.at) < clock.now() - clock.WEEK
+    tx.exec(delete(Note).where(col(Note.workflow_id) == workflow.id, *stale))
 
 
 def take_notes(tx: Session, workflow: Workflow) -> list[str]:

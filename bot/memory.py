@@ -90,12 +90,16 @@ def keep_words(
     section = Section.PREFERENCES if lasting else Section.DECISIONS
     for part in phrases.in_parts(words, LONGEST_QUOTE):
         line = _line_by(workflow, tx.get_one(Person, user_id), section, f"“{part}”")
-        tx.add(
-            line.sqlmodel_update(
-                {"at": at, "shown_until": None if lasting else clock.now() + REMARKS_SHOWN_FOR}
-            )
-        )
+        line.at, line.shown_until = at, None if lasting else clock.now() + REMARKS_SHOWN_FOR
+        tx.add(line)
     outbox.changed(tx, "memory", workflow.id)
+
+
+def holds(tx: Session, workflow: Workflow, section: Section, text: str) -> bool:
+    words = text.casefold().split()
+    return any(
+        line.section is section and line.text.casefold().split() == words for line in lines(tx, workflow)
+    )
 
 
 def own_lines(tx: Session, workflow: Workflow) -> int:
@@ -162,9 +166,10 @@ def as_markdown(tx: Session, workflow: Workflow) -> str:
 
 def _markdown_line(tx: Session, workflow: Workflow, line: MemoryLine) -> str:
     author = tx.get(Person, line.person) if line.person else None
-    source = (
-        f" ({author.name or author.id}, {line.source})" if author else UNSIGNED[line.source] * bool(line.id)
-    )
+    if author:
+        source = f" ({author.name or author.id}, {line.source})"
+    else:
+        source = "" if line.section is Section.WAITING else UNSIGNED[line.source]
     stands = " [standing answer]" if line.standing_decision_id else ""
     return f"- {clock.day_of(line.at, workflow.timezone)}{source}: {line.text}{stands}"
 

@@ -1,7 +1,7 @@
 """The small forms: another answer to a card, a typed reading and a line of memory."""
 
 from blocks.actions import Form, Target
-from blocks.cards import described
+from blocks.cards import described, grounds
 from blocks.forms.inputs import choice, day, field, form, text, tick
 from blocks.kit import LONGEST_TEXT, context, rich
 from blocks.text import Json, spans
@@ -20,8 +20,11 @@ def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
     options, recommended = options_of(decision), recommendation_of(decision)
     labels = [described(option) for option in options]
     blocks = _whole(decision.question, bold=len(decision.question) <= 300)
-    if recommended and recommended.option:
-        blocks += _whole(f"Recommended: {recommended.option}\n{recommended.why or ''}".strip())
+    if recommended:
+        advice = (
+            f"Recommended: {recommended.option}" if recommended.option else "I don’t know your preference."
+        )
+        blocks += _whole("\n".join([advice, *grounds(decision, recommended, LONGEST_TEXT, LONGEST_TEXT)]))
     if decision.blocks:
         blocks += _whole(f"Blocks {decision.blocks}")
     # Slack would cut a long option short, so it is given in full here and chosen by its number.

@@ -1,19 +1,17 @@
 """Facts for the agent to judge. Code states them, and draws no conclusion from any."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from functools import cached_property
 from statistics import median
 from typing import Any
 
-import sqlalchemy
-from sqlmodel import Session, col, select
+from sqlmodel import col, select
 
 from bot import clock, concerns, phrases
 from bot.actions.needs import spent_this_month
+from bot.agent.recent import FORTNIGHT, Facts
 from bot.agent.waking import quoted
 from bot.goals.lookup import seen_by, spec_of
 from bot.readings import history
@@ -30,100 +28,61 @@ from storage.tables import (
     Route,
     Run,
     RunStatus,
-    Turn,
-    TurnKind,
     Workflow,
 )
 
-FORTNIGHT = 14 * clock.DAY
+__all__ = ["FACTS", "Facts"]
+
 MOST_LISTED = 4
-_LOCKED_OUT = re.compile(
-    r"(?i)\b40[13]\b|unauthori[sz]ed|(token|session|login|cookie|credential)s? (has |have |is )?(expired|invalid)|log ?in required|authentication failed"
-)
-_OUT_OF_CREDIT = re.compile(
-    r"(?i)\b402\b|out of credit|insufficient (credit|funds|quota|balance)|quota exceeded|credit balance|payment required"
-)
+MOST_ROUTES = 12
+GRAVEST_FIRST = ("high", "medium", "low")
+HINTS = {
+    "an expired login": re.compile(
+        r"(?i)\b40[13]\b|unauthori[sz]ed|log ?in required|authentication failed"
+        r"|(token|session|login|cookie|credential)s? (has |have |is )?(expired|invalid)"
+        r"|(expired|invalid)[ _](token|session|credential|api[ _]key|grant)"
+    ),
+    "spent credit": re.compile(
+        r"(?i)\b402\b|out of credit|insufficient[ _](credit|funds|quota|balance)"
+        r"|quota exceeded|credit balance|payment required"
+    ),
+}
+
+Lines = Iterator[str]
 
 
-@dataclass
-class Facts:
-    tx: Session
-    workflow: Workflow
-
-    @cached_property
-    def since(self) -> datetime:
-        """The last check that finished."""
-        checks = select(Turn.began_at).where(
-            Turn.workflow_id == self.workflow.id, Turn.kind == TurnKind.CHECK
-        )
-        done = checks.where(col(Turn.ended_at).is_not(None), col(Turn.failure).is_(None))
-        return first(self.tx, done.order_by(col(Turn.began_at).desc())) or clock.now() - clock.WEEK
-
-    @cached_property
-    def runs(self) -> Sequence[Any]:
-        """The last fortnight's, newest first, without their logs."""
-        columns = (
-            Run.id,
-            Run.key,
-            Run.route,
-            Run.status,
-            Run.started_at,
-            Run.ended_at,
-            Run.error,
-            Run.cost_usd,
-        )
-        query = sqlalchemy.select(*map(col, columns)).where(
-            col(Run.workflow_id) == self.workflow.id, col(Run.started_at) > clock.now() - FORTNIGHT
-        )
-        return (
-            self.tx.connection().execute(query.order_by(col(Run.started_at).desc(), col(Run.id).desc())).all()
-        )
-
-    @property
-    def new_runs(self) -> list[Any]:
-        return [run for run in self.runs if (run.ended_at or run.started_at) >= self.since]
-
-
-def work_done(facts: Facts) -> Iterator[str]:
-    tx, workflow, new = facts.tx, facts.workflow, facts.new_runs
+def work_done(facts: Facts) -> Lines:
+    tx, workflow = facts.tx, facts.workflow
     for launch in launches.unfinished(tx, workflow):
         yield f"A run of {launch.name} is {launch.state}; its result is not known yet."
     if not first(tx, select(Run.id).where(Run.workflow_id == workflow.id)):
         yield "Runs: unknown. None has ever been reported."
         return
-    counts = ", ".join(f"{n} {status}" for status, n in Counter(run.status for run in new).items())
-    readings = tx.exec(
-        select(Reading.run, Reading.received_at).where(
-            history.of_metric(workflow, spec_of(workflow).primary or "", ReadingState.COUNTED),
-            Reading.at > facts.since - clock.WEEK,
-        )
-    ).all()
-    keys, arrivals = {run for run, _ in readings}, [at for run, at in readings if run is None]
-    silent = [
-        run
-        for run in new
-        if run.status is RunStatus.SUCCEEDED
-        and run.key not in keys
-        and not any(run.started_at - clock.SKEW <= at <= run.ended_at + clock.SKEW for at in arrivals)
-    ]
-    nothing = f"; {len(silent)} measured nothing" if silent and spec_of(workflow).primary else ""
-    yield f"Runs since the last check: {counts or 'none'}{nothing}."
-    for run in [run for run in new if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED)][:MOST_LISTED]:
-        yield f"Run {run.id} of {run.route or 'the workflow'} {run.status}: {quoted(run.error, 200)}"
+    by_status = Counter(run.status if run.ended_at else "not ended" for run in facts.new_runs)
+    counts = ", ".join(f"{number} {status}" for status, number in by_status.items()) or "none"
+    silent = _measured_nothing(facts)
+    nothing = f"; {silent} of the good ones measured nothing" if silent else ""
+    yield f"Runs {facts.period.words}: {counts}{nothing}."
+    failed = [run for run in facts.new_runs if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED)]
+    yield from _capped([_failure(run) for run in failed], "failed runs", "runs")
 
 
-def routes(facts: Facts) -> Iterator[str]:
+def routes(facts: Facts) -> Lines:
     spec = spec_of(facts.workflow)
-    heard = {
-        route.name: route.heard_at
-        for route in facts.tx.exec(select(Route).where(Route.workflow_id == facts.workflow.id))
-    }
-    names = list(dict.fromkeys([*spec.routes, *(each.route for each in spec.schedules), *heard]))
+    known = select(Route.name, Route.heard_at).where(Route.workflow_id == facts.workflow.id)
+    heard = dict(facts.tx.exec(known).all())
     shares = Counter(run.route for run in facts.runs)
-    for name in names[:12] if names != [""] or spec.schedules else ():
-        crons = [each.cron for each in spec.schedules if each.route == name]
+
+    def line(name: str) -> str:
+        crons = " and ".join(each.cron for each in spec.schedules if each.route == name)
+        share = f"{shares[name]} of {len(facts.runs)} runs in 14 days"
         last = f"last {phrases.ago(heard[name])}" if name in heard else "never run"
-        yield f"Route {name or '(unnamed)'}: {shares[name]} of {len(facts.runs)} runs in 14 days, {last}, {'schedule ' + ' and '.join(crons) if crons else 'no schedule'}."
+        schedule = f"schedule {crons}" if crons else "no schedule"
+        return f"Route {name or '(unnamed)'}: {share}, {last}, {schedule}."
+
+    names = list(dict.fromkeys([*spec.routes, *(each.route for each in spec.schedules), *heard]))
+    if names != [""] or spec.schedules:
+        yield from _capped([line(name) for name in names], "routes", "plan", MOST_ROUTES)
     skipped = select(Launch.name, Launch.reason).where(
         Launch.workflow_id == facts.workflow.id, Launch.state == LaunchState.SKIPPED, Launch.at >= facts.since
     )
@@ -131,112 +90,147 @@ def routes(facts: Facts) -> Iterator[str]:
         yield f"{phrases.counted(times, 'run')} of {route} did not start: {reason}"
 
 
-def failures(facts: Facts) -> Iterator[str]:
-    by_day: defaultdict[int, list[bool]] = defaultdict(list)
+def failures(facts: Facts) -> Lines:
+    by_days_ago: defaultdict[int, list[bool]] = defaultdict(list)
     for run in facts.runs:
         if run.ended_at:
-            by_day[(clock.now() - run.started_at).days].append(run.status is not RunStatus.SUCCEEDED)
-    shares = {day: sum(failed) / len(failed) for day, failed in by_day.items()}
-    if shares.get(0):
-        yield f"Failure share: {shares[0]:.0%} in the last day; the 14-day median is {median(shares.values()):.0%}."
-    unavailable = history.of_metric(
-        facts.workflow, spec_of(facts.workflow).primary or "", ReadingState.UNAVAILABLE
+            by_days_ago[(clock.now() - run.ended_at).days].append(run.status is not RunStatus.SUCCEEDED)
+    shares = {ago: sum(failed) / len(failed) for ago, failed in by_days_ago.items()}
+    if last_day := shares.pop(0, 0):
+        usual = f"{median(shares.values()):.0%}" if shares else "unknown"
+        yield f"Failure share: {last_day:.0%} in the last day; the 14-day median is {usual}."
+    reasons = select(Reading.unavailable).where(
+        Reading.workflow_id == facts.workflow.id,
+        col(Reading.metric).in_(spec_of(facts.workflow).metrics),
+        Reading.state == ReadingState.UNAVAILABLE,
+        Reading.at >= facts.since,
     )
-    said = " ".join(
-        filter(
-            None,
-            [
-                *(run.error for run in facts.new_runs),
-                *facts.tx.exec(select(Reading.unavailable).where(unavailable, Reading.at >= facts.since)),
-            ],
-        )
-    )
-    for pattern, hint in ((_LOCKED_OUT, "an expired login"), (_OUT_OF_CREDIT, "spent credit")):
-        if found := pattern.search(said):
+    errors = "\n".join(filter(None, [*(run.error for run in facts.new_runs), *facts.tx.exec(reasons)]))
+    for hint, pattern in HINTS.items():
+        if found := pattern.search(errors):
             yield f"An error hints at {hint}: {quoted(found[0])}"
 
 
-def spend(facts: Facts) -> Iterator[str]:
-    costed, budget = (
-        [run for run in facts.runs if run.cost_usd is not None],
-        spec_of(facts.workflow).budget.monthly_usd,
-    )
+def spend(facts: Facts) -> Lines:
+    costed = [run for run in facts.runs if run.cost_usd is not None]
+    week_ago = clock.now() - clock.WEEK
     if costed:
-        week = sum(run.cost_usd for run in costed if clock.now() - run.started_at < clock.WEEK)
-        yield f"Spend: ${week:.2f} in 7 days, ${sum(run.cost_usd for run in costed) - week:.2f} in the 7 before."
-    if budget is not None:
+        this_week = _dollars([run for run in costed if run.started_at > week_ago])
+        week_before = _dollars([run for run in costed if run.started_at <= week_ago])
+        yield f"Spend: {this_week} in 7 days, {week_before} in the 7 before."
+    if (budget := spec_of(facts.workflow).budget.monthly_usd) is not None:
         yield f"Budget: ${spent_this_month(facts.tx, facts.workflow):.2f} of ${budget:g} reported this month."
-    usual = {
-        route: median(run.cost_usd for run in costed if run.route == route)
-        for route in {run.route for run in costed}
-    }
-    dear = [
-        run
-        for run in facts.new_runs
-        if run.cost_usd and usual[run.route] and run.cost_usd >= 2 * usual[run.route]
+    by_route: defaultdict[str, list[float]] = defaultdict(list)
+    for run in costed:
+        by_route[run.route].append(run.cost_usd)
+    usual = {route: median(costs) for route, costs in by_route.items()}
+    dear = [run for run in facts.new_runs if run.cost_usd and 0 < 2 * usual[run.route] <= run.cost_usd]
+    lines = [
+        f"Run {run.id} cost ${run.cost_usd:.2f}; its route’s 14-day median is ${usual[run.route]:.2f}."
+        for run in sorted(dear, key=lambda run: -run.cost_usd)
     ]
-    for run in dear[:MOST_LISTED]:
-        yield f"Run {run.id} cost ${run.cost_usd:.2f}; its route’s 14-day median is ${usual[run.route]:.2f}."
+    yield from _capped(lines, "costly runs", "runs")
 
 
-def changes(facts: Facts) -> Iterator[str]:
+def changes(facts: Facts) -> Lines:
     tx, workflow = facts.tx, facts.workflow
-    for revision in tx.exec(
-        select(Revision)
-        .where(Revision.workflow_id == workflow.id, Revision.at >= facts.since)
-        .limit(MOST_LISTED)
-    ):
-        yield f"Plan revision {revision.number}: {phrases.one_line(revision.what)}"
-    answers = select(LogEntry).where(
-        LogEntry.workflow_id == workflow.id, LogEntry.at >= facts.since, col(LogEntry.person).is_not(None)
+    revised = select(Revision).where(Revision.workflow_id == workflow.id, Revision.at >= facts.since)
+    revisions = tx.exec(revised.order_by(col(Revision.number).desc()))
+    lines = [f"Plan revision {each.number}: {phrases.one_line(each.what)}" for each in revisions]
+    yield from _capped(lines, "revisions", "log")
+
+    answered = select(LogEntry.what).where(
+        LogEntry.workflow_id == workflow.id,
+        LogEntry.at >= facts.since,
+        col(LogEntry.person).is_not(None),
+        col(LogEntry.decision_id).is_not(None),
     )
-    for entry in tx.exec(
-        answers.where(col(LogEntry.decision_id).is_not(None))
-        .order_by(col(LogEntry.id).desc())
-        .limit(MOST_LISTED)
-    ):
-        yield f"Answered: {quoted(entry.what, 200)}"
-    for concern in concerns.unresolved(tx, workflow)[:MOST_LISTED]:
-        yield f"Concern {concern.id} ({concern.severity}, {concern.state}, {concern.count} times): {quoted(concern.summary, 200)}"
+    answers = tx.exec(answered.order_by(col(LogEntry.id).desc()))
+    yield from _capped([f"Answered: {quoted(each, 400)}" for each in answers], "answers", "log")
 
 
-def attribution(facts: Facts) -> Iterator[str]:
+def open_concerns(facts: Facts) -> Lines:
+    unresolved = concerns.unresolved(facts.tx, facts.workflow)
+    lines = [
+        f"Concern {each.id} ({each.severity}, {each.state}, {phrases.counted(each.count, 'time')}): "
+        + quoted(each.summary, 200)
+        for each in sorted(unresolved, key=lambda each: GRAVEST_FIRST.index(each.severity))
+    ]
+    yield from _capped(lines, "concerns", "concerns")
+
+
+def attribution(facts: Facts) -> Lines:
     spec = spec_of(facts.workflow)
     if not spec.primary:
         return
     counted = history.of_metric(facts.workflow, spec.primary, ReadingState.COUNTED)
     recent = select(Reading.value, Reading.action).where(counted, Reading.at > clock.now() - 2 * FORTNIGHT)
+    is_an_amount = spec.metrics[spec.primary].kind is Kind.COUNT
     moves: defaultdict[str, list[float]] = defaultdict(list)
     previous = None
-    for value, action in facts.tx.exec(recent.order_by(col(Reading.at))):
-        start = 0 if spec.metrics[spec.primary].kind is Kind.COUNT else previous
+    for value, action in facts.tx.exec(recent.order_by(col(Reading.at), col(Reading.id))):
+        start = 0 if is_an_amount else previous
         if action and value is not None and start is not None:
             moves[action].append(value - start)
         previous = value
-    for action, each in sorted(moves.items(), key=lambda item: -abs(sum(item[1])))[:MOST_LISTED]:
-        yield f"Attributed to {quoted(action, 80)} in 28 days: {phrases.signed(sum(each))} over {phrases.counted(len(each), 'reading')}."
+    largest = sorted(moves, key=lambda action: -abs(sum(moves[action])))
+    for action in largest[:MOST_LISTED]:
+        change, readings = phrases.signed(sum(moves[action])), phrases.counted(len(moves[action]), "reading")
+        yield f"Attributed to {quoted(action, 80)} in 28 days: {change} over {readings}."
 
 
-def neighbours(facts: Facts) -> Iterator[str]:
+def neighbours(facts: Facts) -> Lines:
     """Only a name, and never that of a goal that is private or kept from the model."""
-    for resource in spec_of(facts.workflow).resources:
-        others = facts.tx.exec(
-            seen_by(None).where(
-                Workflow.id != facts.workflow.id, col(Workflow.spec).contains('"resources":["')
-            )
-        )
-        if names := [
-            each.name for each in others if resource in spec_of(each).resources and spec_of(each).model
-        ]:
+    if not (resources := spec_of(facts.workflow).resources):
+        return
+    names_any = col(Workflow.spec).contains('"resources":["')
+    public = facts.tx.exec(seen_by(None).where(Workflow.id != facts.workflow.id, names_any))
+    others = [each for each in public if spec_of(each).model]
+    for resource in resources:
+        if names := [quoted(each.name, 80) for each in others if resource in spec_of(each).resources]:
             yield f"{quoted(resource, 80)} is also used by {phrases.listed(names[:MOST_LISTED])}."
 
 
-FACTS: dict[str, Callable[[Facts], Iterator[str]]] = {
+def _measured_nothing(facts: Facts) -> int:
+    """A reading that names no run belongs to the one during which it arrived."""
+    if not (primary := spec_of(facts.workflow).primary):
+        return 0
+    counted = history.of_metric(facts.workflow, primary, ReadingState.COUNTED)
+    recent = select(Reading.run, Reading.received_at).where(counted, Reading.at > facts.since - clock.WEEK)
+    readings = facts.tx.exec(recent).all()
+    named = {run for run, _ in readings}
+    arrivals = sorted(at for run, at in readings if run is None)
+
+    def measured(run: Any) -> bool:
+        place = bisect_left(arrivals, run.started_at - clock.SKEW)
+        return run.key in named or (place < len(arrivals) and arrivals[place] <= run.ended_at + clock.SKEW)
+
+    return sum(run.status is RunStatus.SUCCEEDED and not measured(run) for run in facts.new_runs)
+
+
+def _failure(run: Any) -> str:
+    error = quoted(run.error, 200) if run.error else "it gave no error."
+    return f"Run {run.id} of {run.route or 'the workflow'} {run.status}: {error}"
+
+
+def _dollars(runs: Sequence[Any]) -> str:
+    return f"${sum(run.cost_usd for run in runs):.2f}" if runs else "none reported"
+
+
+def _capped(lines: Sequence[str], what: str, page: str, most: int = MOST_LISTED) -> Lines:
+    """A list that is cut short must not pass for the whole."""
+    yield from lines[:most]
+    if len(lines) > most:
+        yield f"That is {most} of {len(lines)} {what}; read `{page}` for more."
+
+
+FACTS: dict[str, Callable[[Facts], Lines]] = {
     "Runs": work_done,
     "Routes": routes,
     "Failures": failures,
     "Spend": spend,
     "Changes": changes,
+    "Concerns": open_concerns,
     "Attribution": attribution,
     "Shared resources": neighbours,
 }

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session, col, select
 
-from bot import clock, log, outbox
+from bot import clock, log, outbox, phrases
 from bot.agent import waking
 from bot.agent.presence import why_no_model
 from bot.agent.scene import Scene
@@ -11,7 +11,9 @@ from bot.goals.lookup import spec_of
 from bot.outbox import Address
 from bot.shows import Say
 from storage.queries import first, insert
-from storage.tables import Purpose, Review, TurnKind, Workflow
+from storage.tables import Purpose, Review, Turn, TurnKind, Workflow
+
+ORDER = (TurnKind.REVIEW_GATE, TurnKind.REVIEW_WORK, TurnKind.REVIEW_DASHBOARD, TurnKind.REVIEW_FINALIZE)
 
 
 def modules(workflow: Workflow) -> list[str]:
@@ -53,27 +55,37 @@ def bring_forward(tx: Session, workflow: Workflow, days: int) -> None:
 def go_on(scene: Scene) -> bool:
     """True once the review is over."""
     tx, workflow, turn, review = scene.tx, scene.workflow, scene.turn, of(scene)
-    order = [TurnKind.REVIEW_GATE, TurnKind.REVIEW_WORK, TurnKind.REVIEW_DASHBOARD, TurnKind.REVIEW_FINALIZE]
     skipped = {
         TurnKind.REVIEW_WORK: not review.modules,
         TurnKind.REVIEW_DASHBOARD: scene.conversation.purpose is Purpose.GOAL,
     }
-    after = [kind for kind in order[order.index(turn.kind) + 1 :] if not skipped.get(kind)]
-    # A dashboard that was not valid only leaves the last good one in place.
-    review.partial = turn.failure is not None and not (
-        turn.kind is TurnKind.REVIEW_DASHBOARD and turn.reminded
-    )
+    after = [kind for kind in ORDER[ORDER.index(turn.kind) + 1 :] if not skipped.get(kind)]
+    review.partial = turn.failure is not None and not _gave_an_invalid_dashboard(turn)
     if after and not review.partial:
         waking.wake(tx, scene.conversation, after[0], about=review.id)
         return False
     review.ended_at = clock.now()
-    review.summary = (
-        f"The review is only partial: {(turn.failure or '').rstrip('.')}."
-        if review.partial
-        else f"Review: {turn.summary}"
-    )
+    if review.partial:
+        review.summary = f"The review is only partial: {_why_partial(turn)}."
+    else:
+        review.summary = f"Review: {turn.summary}"
     if review.address:
         outbox.post(tx, Say(text=review.summary, goal=workflow.id), Address.read(review.address))
     else:
         log.note(tx, workflow, review.summary, quiet=not review.partial)
     return True
+
+
+def _gave_an_invalid_dashboard(turn: Turn) -> bool:
+    """That only leaves the last good one in place."""
+    replied = turn.reminded or any(call.startswith("conclude ") for call in turn.calls)
+    return turn.kind is TurnKind.REVIEW_DASHBOARD and replied
+
+
+def _why_partial(turn: Turn) -> str:
+    cause = (turn.failure or "").rstrip(".")
+    if turn.kind is not TurnKind.REVIEW_WORK:
+        return cause
+    left = phrases.listed([module.replace("_", " ") for module in turn.owed])
+    only_a_receipt_is_missing = cause.endswith(tuple(turn.owed))
+    return f"it has no result for {left}" + ("" if only_a_receipt_is_missing else f", as {cause}")

@@ -33,13 +33,20 @@ def advise(
         raise Refusal(
             f"Give one option’s exact label: {phrases.listed([f'“{each}”' for each in labels], 'or')}."
         )
-    earlier = recommendation_of(decision)
-    askers = earlier and (earlier.askers if earlier.author is Author.PULSE else earlier.option)
-    decision.recommendation = advice.model_copy(update={"askers": askers}).model_dump_json()
+    decision.recommendation = _beside_the_askers(advice, recommendation_of(decision)).model_dump_json()
     if not answer:
         return cards.release(tx, workflow, decision)
     decision.answer = Answer(option=advice.option, by=BY_PULSE, reason=advice.why).model_dump_json()
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
     said = f"{quoted(decision)} → {advice.option}"
     log.record(tx, workflow, said, why=advice.why, decision=decision, judged=True).by_pulse = True
-    return log.note(tx, workflow, f"I answered {said} ({phrases.one_line(advice.why or '')})")
+    return log.note(tx, workflow, f"I answered {said}. {phrases.one_line(advice.why or '')}")
+
+
+def _beside_the_askers(advice: Recommendation, earlier: Recommendation | None) -> Recommendation:
+    """Advice takes the place of the asker's own recommendation, which the owner still gets to read."""
+    if earlier is None:
+        return advice
+    if earlier.author is Author.PULSE:
+        return advice.model_copy(update={"askers": earlier.askers, "askers_why": earlier.askers_why})
+    return advice.model_copy(update={"askers": earlier.option, "askers_why": earlier.why})

@@ -12,6 +12,8 @@ from bot.decisions.models import (
     BY_PULSE,
     Answer,
     answer_of,
+    chosen_action,
+    options_of,
     quoted,
     recommendation_of,
 )
@@ -19,15 +21,16 @@ from bot.errors import PERSON, Conflict, Refusal
 from bot.workflows.holds import is_about_a_hold
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Person, Workflow
 
+NOT_A_PERSON = {BY_PULSE: "by me", BY_DEFAULT: "by default"}
+
 
 def require_answerable(workflow: Workflow, decision: Decision, who: Person) -> None:
     require(who, workflow, Role.OWNER if decision.owner_only else Role.COLLABORATOR, "answer this")
     if given := answer_of(decision):
-        did = "refused this" if given.refused else f"answered “{phrases.one_line(given.words)}”"
-        if given.by in (BY_PULSE, BY_DEFAULT):
-            raise Conflict(
-                f"That was already answered “{phrases.one_line(given.words)}”, {'by me' if given.by == BY_PULSE else 'by default'}, so nothing was changed."
-            )
+        words = phrases.one_line(given.words)
+        did = "refused this" if given.refused else f"answered “{words}”"
+        if how := NOT_A_PERSON.get(given.by):
+            raise Conflict(f"That was already answered “{words}” {how}, so nothing was changed.")
         if given.by == who.id:
             raise Conflict(f"You already {did}, so nothing was changed.")
         raise Conflict(f"{PERSON} already {did}, so nothing was changed.", people=[given.by])
@@ -59,16 +62,15 @@ def answer(
     recommended = recommendation_of(decision)
     if recommended and recommended.option and recommended.option != given.option:
         said += f" (not the recommended “{phrases.one_line(recommended.option, 100)}”)"
-    log.record(
-        tx,
-        workflow,
-        said,
-        person=who.id,
-        why=given.reason,
-        decision=decision,
-        judged=decision.asker is not Author.RULE,
-    )
+    judged = _can_have_an_outcome(decision, given)
+    log.record(tx, workflow, said, person=who.id, why=given.reason, decision=decision, judged=judged)
     stands = always or (decision.kind is DecisionKind.PREFERENCE and decision.may_stand)
     memory.keep_answer(tx, workflow, decision, who, said, given, stands=stands)
     act_on(tx, workflow, decision)
     waking.answered(tx, workflow, decision, who, said, given.reason)
+
+
+def _can_have_an_outcome(decision: Decision, given: Answer) -> bool:
+    """What was turned down was never done, so the metric says nothing of it."""
+    declined = any(option.action for option in options_of(decision)) and not chosen_action(decision)
+    return not (given.refused or declined or decision.asker is Author.RULE or is_about_a_hold(decision))

@@ -51,7 +51,7 @@ def ask(
         if at and at <= clock.now():
             raise Refusal(f"{name} has already passed; give a time to come.", field=name)
     decision = _draft(workflow, key, question, asker, prepared or _as_offered(question))
-    if defaults.in_force(tx, workflow) and not decision.owner_only:
+    if question.default and asker not in OWN and not decision.owner_only and defaults.in_force(tx, workflow):
         decision.default_option, decision.default_at = question.default, question.default_at
     if twin := _open_twin(tx, decision):
         decision = _join(twin, decision)

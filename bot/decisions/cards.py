@@ -49,11 +49,9 @@ def release(tx: Session, workflow: Workflow, decision: Decision) -> None:
     moved(tx, workflow, decision)
 
 
-def default_due(tx: Session, decision: Decision) -> datetime | None:
-    """Time in which no click could have arrived does not count."""
-    if decision.default_at and decision.delivered_at:
-        return uptime.extended(tx, decision.delivered_at, decision.default_at, deaf=True)
-    return None
+def default_due(decision: Decision) -> datetime | None:
+    """A default's time does not run until its card has arrived."""
+    return decision.default_at if decision.delivered_at else None
 
 
 def send_held_cards(tx: Session, workflow: Workflow) -> None:
@@ -73,7 +71,7 @@ def close(
 def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
     deadlines = []
     if decision.state is DecisionState.OPEN:
-        deadlines = [decision.expires_at, decision.escalate_at, decision.card_at, default_due(tx, decision)]
+        deadlines = [decision.expires_at, decision.escalate_at, decision.card_at, default_due(decision)]
     elif awaits_pulse(decision):
         deadlines = [clock.now()]
     elif decision.state is DecisionState.ANSWERED and is_pulses_to_apply(decision):

@@ -25,7 +25,8 @@ def delivered(tx: Session, decision_id: int) -> None:
 
 
 def fall_due(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    due, heard = cards.default_due(tx, decision), uptime.last_sign(tx, uptime.HEARING)
+    _give_back_lost_time(tx, decision)
+    due, heard = cards.default_due(decision), uptime.last_sign(tx, uptime.HEARING)
     # A socket can be deaf for a while unnoticed, so Pulse must have been heard to hear past the deadline.
     if due is None or heard is None or heard < due:
         return
@@ -37,3 +38,13 @@ def fall_due(tx: Session, workflow: Workflow, decision: Decision) -> None:
     said = f"{quoted(decision)} → {decision.default_option}"
     log.record(tx, workflow, f"By default, with no answer in time: {said}", decision=decision, judged=True)
     log.note(tx, workflow, f"With no answer in time, the default was taken: {said}")
+
+
+def _give_back_lost_time(tx: Session, decision: Decision) -> None:
+    """Time in which no click could have arrived does not count, and the card shows the new deadline."""
+    if not (decision.default_at and decision.delivered_at):
+        return
+    if outages := uptime.outages_since(tx, decision.delivered_at, deaf=True):
+        decision.default_at = uptime.extended(tx, decision.delivered_at, decision.default_at, deaf=True)
+        # From here on only later outages count.
+        decision.delivered_at = outages[-1].ended_at

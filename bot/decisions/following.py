@@ -12,7 +12,7 @@ from bot.reports import Body, Remark
 from bot.runs import Error
 from bot.shows import Cards
 from storage.queries import first
-from storage.tables import Decision, DecisionKey, DecisionState, Workflow
+from storage.tables import Decision, DecisionKey, DecisionState, LogEntry, Workflow
 
 LOOK_AGAIN = clock.MINUTE / 4
 
@@ -66,11 +66,11 @@ def withdraw_for(
 
 def withdraw(
     tx: Session, workflow: Workflow, decision: Decision, reason: str, evidence: str | None = None
-) -> None:
+) -> LogEntry:
     cards.close(tx, workflow, decision, DecisionState.WITHDRAWN, reason)
-    why = f"{reason} (evidence: {evidence})" if evidence else reason
-    log.record(tx, workflow, f"{quoted(decision)} was withdrawn", why=why, decision=decision)
     look_again(tx, workflow)
+    why = f"{reason} (evidence: {evidence})" if evidence else reason
+    return log.record(tx, workflow, f"{quoted(decision)} was withdrawn", why=why, decision=decision)
 
 
 def retry(tx: Session, workflow: Workflow, decision: Decision, person: str) -> None:
@@ -107,11 +107,8 @@ def follow_up(tx: Session, decision_id: int) -> None:
         defaults.fall_due(tx, workflow, decision)
         if decision.card_at and decision.card_at <= clock.now():
             cards.release(tx, workflow, decision)
-        if (
-            decision.state is DecisionState.OPEN
-            and decision.escalate_at
-            and decision.escalate_at <= clock.now()
-        ):
+        ignored = decision.escalate_at is not None and decision.escalate_at <= clock.now()
+        if ignored and decision.state is DecisionState.OPEN:
             _escalate(tx, workflow, decision)
     cards.moved(tx, workflow, decision)
     if decision.due_at and decision.due_at <= clock.now():

@@ -94,6 +94,7 @@ class Recommendation(BaseModel):
     confidence: str | None = None
     # What the asker had recommended, where this takes its place.
     askers: str | None = None
+    askers_why: str | None = None
 
 
 class Answer(BaseModel):
@@ -125,7 +126,12 @@ def answer_of(decision: Decision) -> Answer | None:
 
 def quoted(decision: Decision) -> str:
     """The question as a sentence elsewhere names it."""
-    return f"“{one_line(decision.question)}”"
+    return f"“{one_line(decision.subject if decision.asker in OWN else decision.question)}”"
+
+
+def without_reasons(decision: Decision) -> str:
+    """An asker's reason may be the last paragraph of its question."""
+    return decision.subject if decision.asker in OWN else decision.question.partition("\n\n")[0]
 
 
 def chosen_action(decision: Decision) -> Action | None:

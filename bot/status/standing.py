@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from enum import StrEnum
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from bot import clock
 from storage.tables import Status, Workflow
@@ -56,20 +56,19 @@ class Verdict(BaseModel):
     status: Status
     reason: str
     at: datetime
+    status_then: Status = Field(description="the goal's status when the verdict was given")
 
 
 def verdict_of(workflow: Workflow) -> Verdict | None:
-    verdict = Verdict.model_validate_json(workflow.verdict) if workflow.verdict else None
-    return verdict if verdict and clock.now() - verdict.at < VERDICT_HOLDS else None
+    """None once it is old, or the status has since moved somewhere that it did not foresee."""
+    if not workflow.verdict:
+        return None
+    verdict = Verdict.model_validate_json(workflow.verdict)
+    overtaken = workflow.status not in (verdict.status_then, verdict.status)
+    return None if overtaken or clock.now() - verdict.at >= VERDICT_HOLDS else verdict
 
 
 def dissent(workflow: Workflow) -> Verdict | None:
-    """The verdict, where it differs from the status. It can never make an unmeasured goal look well."""
+    """The verdict, where it differs from the status."""
     verdict = verdict_of(workflow)
-    if verdict is None or verdict.status is workflow.status or workflow.paused_at:
-        return None
-    outdated = (workflow.status, verdict.status) == (
-        Status.NOT_MEASURED,
-        Status.ON_TRACK,
-    ) or verdict.status is Status.NOT_MEASURED
-    return None if outdated else verdict
+    return verdict if verdict and verdict.status is not workflow.status and not workflow.paused_at else None

@@ -133,6 +133,7 @@ class Note(WorkflowRow, table=True):
 
     __table_args__ = (Index(None, "workflow_id"),)
 
+    at: datetime
     text: str
     # A quiet note rides along with a message, and never causes one.
     quiet: bool = False

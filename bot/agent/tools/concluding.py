@@ -5,23 +5,16 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from bot import clock, log, memory, outbox, phrases
-from bot.agent import reviews
+from bot import clock, outbox, phrases
+from bot.agent import outcomes, reviews
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import Arguments, Tool, Words
 from bot.errors import Refusal
-from bot.status.standing import Verdict, verdict_of
+from bot.status.standing import Verdict, dissent
 from bot.watch import up_to_date
-from storage.tables import Finding, LogEntry, Section, Source, Status, TurnKind
+from storage.tables import Finding, LogEntry, Status, TurnKind
 
-OUTCOMES = {
-    "helped": "It helped",
-    "no_effect": "It had no effect",
-    "hurt": "It hurt",
-    "cannot_tell": "Cannot tell",
-}
 LONGEST_DASHBOARD = 600
-OUTCOMES_REMEMBERED = 60 * clock.DAY
 
 
 class Conclude(Arguments):
@@ -33,18 +26,14 @@ class Conclude(Arguments):
 
 
 def conclude(scene: Scene, given: Conclude) -> str:
-    turn, outcome = scene.turn, given.outcome.strip().lower()
+    turn = scene.turn
     if not turn.owed:
         raise Refusal("This turn has concluded already.")
+    outcome = re.sub(r"[ -]", "_", given.outcome.strip().lower())
     turn.summary = given.summary
-    _RECEIPTS[turn.kind](
-        scene, outcome.replace(" ", "_") if turn.kind is not TurnKind.REVIEW_GATE else outcome, given
-    )
-    turn.owed = (
-        [each for each in turn.owed if each != outcome.replace(" ", "_")]
-        if turn.kind is TurnKind.REVIEW_WORK
-        else []
-    )
+    _RECEIPTS[turn.kind](scene, outcome, given)
+    one_for_each = turn.kind is TurnKind.REVIEW_WORK
+    turn.owed = [each for each in turn.owed if each != outcome] if one_for_each else []
     return f"Recorded. Still to conclude: {', '.join(turn.owed)}." if turn.owed else "Recorded."
 
 
@@ -53,8 +42,9 @@ def _verdict(scene: Scene, outcome: str, given: Conclude) -> None:
     status = Status(_one_of(outcome, list(Status)))
     if workflow.status is Status.NOT_MEASURED and status is Status.ON_TRACK:
         raise Refusal("A goal that is not measured cannot be called on track.")
-    before = verdict_of(workflow)
-    workflow.verdict = Verdict(status=status, reason=given.summary, at=clock.now()).model_dump_json()
+    before = dissent(workflow)
+    verdict = Verdict(status=status, reason=given.summary, at=clock.now(), status_then=workflow.status)
+    workflow.verdict = verdict.model_dump_json()
     scene.turn.summary = f"{status.replace('_', ' ')}. {given.summary}"
     if status is not workflow.status and (before is None or before.status is not status):
         workflow.verdict_is_news = True
@@ -65,23 +55,13 @@ def _verdict(scene: Scene, outcome: str, given: Conclude) -> None:
 
 def _evaluation(scene: Scene, outcome: str, given: Conclude) -> None:
     entry = scene.tx.get_one(LogEntry, scene.wakes[0].about)
-    entry.outcome = f"{OUTCOMES[_one_of(outcome, list(OUTCOMES))]}: {given.summary}"
-    if outcome != "cannot_tell" or entry.hypothesis:
-        said = f"{phrases.one_line(entry.what, 150)} → {phrases.one_line(entry.outcome)}"
-        memory.keep(scene.tx, scene.workflow, Section.DECISIONS, said, Source.RESULT).shown_until = (
-            clock.now() + OUTCOMES_REMEMBERED
-        )
-        log.note(scene.tx, scene.workflow, said, quiet=outcome != "hurt" and not entry.hypothesis)
+    outcomes.record(scene.tx, scene.workflow, entry, _one_of(outcome, list(outcomes.OUTCOMES)), given.summary)
 
 
 def _worklist(scene: Scene, outcome: str, given: Conclude) -> None:
-    known = reviews.modules(scene.workflow)
-    named = re.findall(r"\w+", outcome.replace("goal work", "goal_work"))
-    reviews.of(scene).modules = [
-        each
-        for each in dict.fromkeys(_one_of(name, [*known, "none"]) for name in named or [""])
-        if each != "none"
-    ]
+    allowed = [*reviews.modules(scene.workflow), "none"]
+    named = [_one_of(part.strip("_"), allowed) for part in re.split(r",(?:_and_)?|_and_", outcome)]
+    reviews.of(scene).modules = [module for module in dict.fromkeys(named) if module != "none"]
 
 
 def _module(scene: Scene, outcome: str, given: Conclude) -> None:

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from bot import log, phrases
+from bot import clock, log, phrases
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import Arguments, Id, Tool, Words, outcome
 from bot.decisions import advising, cards, following
 from bot.decisions.asking import Prepared, ask
-from bot.decisions.models import Option, Question, Recommendation
+from bot.decisions.models import Option, Question, Recommendation, quoted
 from bot.errors import Conflict, NotAllowed, NotFound, Refusal
 from bot.validation import explain
 from bot.workflows.holds import is_about_a_hold
@@ -19,8 +19,8 @@ MOST_OPEN = 5
 
 
 class AskOwner(Arguments):
-    """Ask the owner one clear question that memory does not answer, with 2 to 5 short options. Recommend one
-    unless it is a matter of taste. The answer only informs you: to get something done, call its tool."""
+    """Ask the owner one clear question that memory does not answer, with 2 to 5 short options. Recommend
+    one unless it is a matter of taste. The answer only informs you: to get something done, call its tool."""
 
     question: Words
     options: list[str] = Field(min_length=2, max_length=5)
@@ -30,8 +30,8 @@ class AskOwner(Arguments):
 
 
 class Advise(Arguments):
-    """Recommend an option of the workflow's open decision. Leave option out for "I don't know your preference".
-    With answer true it is your answer and the work goes on, if permissions allow that."""
+    """Recommend an option of the workflow's open decision. Leave option out for "I don't know your
+    preference". With answer true it is your answer and the work goes on, if permissions allow that."""
 
     decision: Id
     option: str | None = Field(default=None, max_length=300)
@@ -66,40 +66,30 @@ def ask_owner(scene: Scene, asked: AskOwner) -> str:
         raise explain(error, Question) from None
     prepared = Prepared([Option(label=each.label) for each in question.offered], may_stand=asked.preference)
     decision = ask(tx, workflow, question, Author.PULSE, prepared)[1]
-    return (
-        f"Asked, as decision {decision.id}. The answer will wake you."
-        if decision.state is DecisionState.OPEN
-        else outcome(decision)
-    )
+    if decision.state is not DecisionState.OPEN:
+        return outcome(decision)
+    return f"Asked, as decision {decision.id}. The answer will wake you."
 
 
 def advise(scene: Scene, asked: Advise) -> str:
-    decision = _open(scene, asked.decision)
-    advice = Recommendation(
-        author=Author.PULSE, **asked.model_dump(include={"option", "why", "evidence", "confidence"})
-    )
-    barred = (
-        advising.why_not_answer(scene.tx, scene.workflow, decision, advice)
-        if asked.answer
-        else "you did not ask to"
-    )
-    advising.advise(scene.tx, scene.workflow, decision, advice, answer=barred is None)
-    if barred is None:
+    tx, workflow, decision = scene.tx, scene.workflow, _open(scene, asked.decision)
+    advice = Recommendation(author=Author.PULSE, **asked.model_dump(exclude={"decision", "answer"}))
+    barred = advising.why_not_answer(tx, workflow, decision, advice)
+    answering = asked.answer and not barred
+    advising.advise(tx, workflow, decision, advice, answer=answering)
+    if answering:
         return "Answered. The workflow goes on, and the owner will read why."
-    return "The owner’s card shows your advice." + f" You cannot answer it yourself: {barred}." * asked.answer
+    refusal = f" You cannot answer it yourself: {barred}." if asked.answer else ""
+    return f"The owner’s card shows your advice.{refusal}"
 
 
 def withdraw(scene: Scene, asked: Withdraw) -> str:
-    decision = _open(scene, asked.decision)
+    tx, workflow, decision = scene.tx, scene.workflow, _open(scene, asked.decision)
     if decision.asker is Author.RULE or is_about_a_hold(decision):
         raise NotAllowed("That card stays until the owner answers it.")
-    following.withdraw(scene.tx, scene.workflow, decision, asked.reason, asked.evidence)
-    log.note(
-        scene.tx,
-        scene.workflow,
-        f"I withdrew “{phrases.one_line(decision.question, 120)}”: {phrases.one_line(asked.reason)}",
-        quiet=decision.asker is Author.PULSE,
-    )
+    following.withdraw(tx, workflow, decision, asked.reason, asked.evidence).by_pulse = True
+    said = f"I withdrew {quoted(decision)}: {phrases.one_line(asked.reason)}"
+    log.note(tx, workflow, said, quiet=decision.asker is Author.PULSE)
     return "Withdrawn."
 
 
@@ -109,6 +99,8 @@ def _open(scene: Scene, decision_id: int) -> Decision:
         raise NotFound("This workflow has no decision with that id.")
     if decision.state is not DecisionState.OPEN:
         raise Conflict(f"That decision is {decision.state}, so nothing was changed.")
+    if decision.expires_at and decision.expires_at <= clock.now():
+        raise Conflict("That decision has expired, so nothing was changed.")
     return decision
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bot import clock, concerns, focus, log, memory
+from bot import clock, concerns, focus, log, memory, phrases
 from bot.actions.gate import attempt
 from bot.actions.models import OpenFocus
 from bot.agent.scene import Scene
@@ -15,9 +15,9 @@ from storage.tables import ConcernState, FocusState, Section, Source, TurnKind, 
 
 
 class Remember(Arguments):
-    """Add one line to memory. For a person's direction or preference, give their `message` number and code
-    quotes them. `text` is stored as your inference. `replaces` drops lines of yours. A line under bets is an
-    experiment, judged after `days`."""
+    """Add one line to memory. For a person's direction or preference, give their `message` number and
+    code quotes them. `text` is stored as your inference. `replaces` drops lines of yours. A line under bets
+    is an experiment, judged after `days`."""
 
     section: Literal["preferences", "decisions", "lessons", "bets"]
     message: Id | None = None
@@ -28,13 +28,14 @@ class Remember(Arguments):
 
 class Focus(Arguments):
     """Propose a focus area, for the owner to confirm: title, work, a check such as "drafts waiting 3 → 0",
-    and days (90 at most). Or track an open one by id and state. `note` is why; if stuck, the ask; on closing, the lesson."""
+    and days (90 at most). Or track an open one by id and state. `note` is why; if stuck, the ask; on closing,
+    the lesson."""
 
     id: Id | None = None
     state: Literal["moving", "stuck", "done", "dropped"] | None = None
     title: Words | None = Field(default=None, max_length=120)
-    work: Words | None = None
-    check: Words | None = None
+    work: Words | None = Field(default=None, max_length=500)
+    check: Words | None = Field(default=None, max_length=500)
     days: int = Field(default=30, ge=1, le=90)
     note: Words
 
@@ -48,32 +49,41 @@ class Concern(Arguments):
 
 
 def remember(scene: Scene, asked: Remember) -> str:
-    tx, workflow = scene.tx, scene.workflow
-    memory.drop_own(tx, workflow, asked.replaces)
-    if asked.message:
-        said = tx.get(Wake, asked.message)
-        if said is None or said.workflow_id != workflow.id or not said.person:
-            raise NotFound("No message has that number.")
-        if said.quoted:
-            return "Memory has those words already."
-        said.quoted = True
-        memory.keep_words(tx, workflow, said.person, said.text, said.at, lasting=True)
-        return "Remembered, in their own words."
-    if not asked.text:
-        if asked.replaces:
-            return "Dropped."
+    if not (asked.message or asked.text or asked.replaces):
         raise Refusal("Give text, or a message number.")
-    if len(asked.text) > memory.LONGEST_INFERENCE:
+    memory.drop_own(scene.tx, scene.workflow, asked.replaces)
+    if asked.message:
+        return _quote(scene, asked.message) + (" Your own text was left out." if asked.text else "")
+    return _infer(scene, Section(asked.section), asked.text, asked.days) if asked.text else "Dropped."
+
+
+def _quote(scene: Scene, message: int) -> str:
+    said = scene.tx.get(Wake, message)
+    if said is None or said.workflow_id != scene.workflow.id or not said.person:
+        raise NotFound("No message has that number.")
+    if said.quoted:
+        return "Memory has those words already."
+    said.quoted = True
+    memory.keep_words(scene.tx, scene.workflow, said.person, said.text, said.at, lasting=True)
+    return "Remembered, in their own words."
+
+
+def _infer(scene: Scene, section: Section, text: str, days: int) -> str:
+    tx, workflow = scene.tx, scene.workflow
+    if len(text) > memory.LONGEST_INFERENCE:
         raise Refusal(f"Keep a line under {memory.LONGEST_INFERENCE} characters.")
+    if memory.holds(tx, workflow, section, text):
+        return "Memory has that line already."
     if memory.own_lines(tx, workflow) >= memory.CONSOLIDATED_PAST:
         raise Refusal("Memory is full; merge some of your lines into this one with replaces.")
-    line = memory.keep(tx, workflow, Section(asked.section), asked.text, Source.INFERENCE)
-    if line.section is not Section.BETS or not spec_of(workflow).primary:
+    line = memory.keep(tx, workflow, section, text, Source.INFERENCE)
+    if section is not Section.BETS or not spec_of(workflow).primary:
         return "Remembered."
-    entry = log.record(tx, workflow, f"Began an experiment: {asked.text}")
-    entry.by_pulse, entry.hypothesis, entry.judge_at = True, asked.text, clock.now() + asked.days * clock.DAY
-    line.shown_until = entry.judge_at
-    return f"Remembered. An evaluator judges it in {asked.days} days."
+    entry = log.record(tx, workflow, f"Began an experiment: {line.text}")
+    entry.by_pulse, entry.hypothesis = True, line.text
+    line.shown_until = entry.judge_at = clock.now() + days * clock.DAY
+    log.note(tx, workflow, f"I began an experiment: {line.text}", quiet=True)
+    return f"Remembered. An evaluator judges it in {phrases.counted(days, 'day')}."
 
 
 def keep_focus(scene: Scene, asked: Focus) -> str:
@@ -84,8 +94,9 @@ def keep_focus(scene: Scene, asked: Focus) -> str:
     if asked.id or not (asked.title and asked.work and asked.check):
         raise Refusal("To track a focus, give id and state. To propose one, give title, work and check.")
     ends_on = clock.today(workflow.timezone) + asked.days * clock.DAY
-    focus.require_room(tx, workflow, ends_on)
-    wanted = OpenFocus(title=asked.title, work=asked.work, check=asked.check, ends_on=ends_on)
+    title = phrases.one_line(asked.title)
+    wanted = OpenFocus(title=title, work=asked.work, check=asked.check, ends_on=ends_on)
+    focus.require_worth_proposing(tx, workflow, wanted)
     return outcome(attempt(tx, workflow, wanted, scene.actor, asked.note))
 
 

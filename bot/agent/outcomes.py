@@ -1,0 +1,92 @@
+"""What came of a decision or an experiment. Its evaluator is never told why it was proposed."""
+
+from sqlmodel import Session
+
+from bot import clock, log, memory, outbox, phrases
+from bot.agent import waking
+from bot.agent.presence import has_model, model_state
+from bot.decisions.models import answer_of, without_reasons
+from bot.goals.lookup import spec_of
+from bot.readings import history
+from bot.spec import Kind
+from storage.tables import Decision, DecisionState, LogEntry, Purpose, Section, Source, TurnKind, Workflow
+
+CANNOT_TELL = "cannot_tell"
+OUTCOMES = {
+    "helped": "It helped",
+    "no_effect": "It had no effect",
+    "hurt": "It hurt",
+    CANNOT_TELL: "Cannot tell",
+}
+DAYS_BEFORE = 21 * clock.DAY
+MOST_DAYS_AFTER = 90
+REMEMBERED_FOR = 60 * clock.DAY
+
+
+def judge(tx: Session, entry_id: int) -> None:
+    entry = tx.get_one(LogEntry, entry_id)
+    if entry.judge_at is None or entry.judge_at > clock.now():
+        return
+    entry.judge_at = None
+    workflow = tx.get_one(Workflow, entry.workflow_id)
+    spec = spec_of(workflow)
+    if not (spec.primary and spec.model and model_state(tx)) or workflow.archived_at:
+        return
+    if workflow.paused_at or not has_model(tx, workflow):
+        # A pause ends and a cap is renewed, so its turn will come.
+        entry.judge_at = clock.now() + clock.DAY
+    else:
+        _evaluate(tx, workflow, entry, spec.primary)
+
+
+def record(tx: Session, workflow: Workflow, entry: LogEntry, outcome: str, because: str) -> None:
+    """The owner is told of harm, and of how any experiment ended."""
+    entry.outcome = f"{OUTCOMES[outcome]}: {because}"
+    outbox.changed(tx, "goal", workflow.id)
+    if outcome == CANNOT_TELL and not entry.hypothesis:
+        return
+    what = phrases.one_line(entry.hypothesis or entry.what, 150).rstrip(".")
+    about = f"The experiment “{what}” is over" if entry.hypothesis else f"Looking back at: {what}"
+    said = f"{about}. {phrases.one_line(entry.outcome, 300)}"
+    line = memory.keep(tx, workflow, Section.DECISIONS, said, Source.RESULT)
+    line.shown_until = clock.now() + REMEMBERED_FOR
+    log.note(tx, workflow, said, quiet=outcome != "hurt" and not entry.hypothesis)
+
+
+def _evaluate(tx: Session, workflow: Workflow, entry: LogEntry, name: str) -> None:
+    metric, day = spec_of(workflow).metrics[name], clock.day_of(entry.at, workflow.timezone)
+    decision = tx.get(Decision, entry.decision_id) if entry.decision_id else None
+    if decision and decision.state is DecisionState.FAILED:
+        return record(tx, workflow, entry, CANNOT_TELL, "it was not carried out.")
+    series = history.daily(tx, workflow, name, metric.kind, day - DAYS_BEFORE)
+    # Today's count is unfinished, and would look like a fall.
+    unfinished = clock.today(workflow.timezone) if metric.kind is Kind.COUNT else None
+    before = [each for each in series if each[0] < day]
+    after = [each for each in series if each[0] > day and each[0] != unfinished]
+    if not (before and after):
+        missing = "after" if before else "before"
+        return record(tx, workflow, entry, CANNOT_TELL, f"there are no readings from {missing} it.")
+    lines = [
+        _what_was_done(entry, decision),
+        f"That was on {day}. Metric: {name}, a {metric.kind}; {metric.direction} is better.",
+        f"Before: {_values(before)}",
+        f"That day: {_values([each for each in series if each[0] == day]) or 'unknown'}",
+        f"After: {_values(after[:MOST_DAYS_AFTER])}",
+    ]
+    evaluator = waking.begin(tx, workflow, Purpose.EVALUATION)
+    waking.wake(tx, evaluator, TurnKind.EVALUATION, "\n".join(lines), about=entry.id)
+    return None
+
+
+def _what_was_done(entry: LogEntry, decision: Decision | None) -> str:
+    if entry.hypothesis:
+        return f"An experiment began, with the hypothesis {waking.quoted(entry.hypothesis)}."
+    if decision and (answer := answer_of(decision)):
+        applied = "was applied" if decision.state is DecisionState.APPLIED else "is not known to be applied"
+        question = waking.quoted(without_reasons(decision))
+        return f"{question} was answered {waking.quoted(answer.words)}, which {applied}."
+    return f"Done: {waking.quoted(entry.what)}."
+
+
+def _values(series: history.Series) -> str:
+    return ", ".join(f"{day:%m-%d} {phrases.number(value, 5).replace(',', '')}" for day, value in series)

@@ -1,0 +1,91 @@
+"""The stretch of time that the agent's facts are about, and the runs in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy
+from sqlmodel import Session, col, select
+
+from bot import clock
+from storage.queries import first
+from storage.tables import Review, Run, Turn, TurnKind, Workflow
+
+FORTNIGHT = 14 * clock.DAY
+
+
+@dataclass(frozen=True)
+class Period:
+    start: datetime
+    words: str
+
+
+@dataclass
+class Facts:
+    tx: Session
+    workflow: Workflow
+
+    @cached_property
+    def period(self) -> Period:
+        """A review follows the day's check, so it looks back to the last review instead."""
+        if self._is_reviewing():
+            last, words = self._last_review(), "since the last review"
+        else:
+            last, words = self._last_check(), "since the last check"
+        if last is None:
+            return Period(clock.now() - clock.WEEK, "in 7 days")
+        if last < clock.now() - FORTNIGHT:
+            return Period(clock.now() - FORTNIGHT, "in 14 days")
+        return Period(last, words)
+
+    @property
+    def since(self) -> datetime:
+        return self.period.start
+
+    @cached_property
+    def runs(self) -> Sequence[Any]:
+        """The last fortnight's, newest first, without their logs."""
+        names = (
+            Run.id,
+            Run.key,
+            Run.route,
+            Run.status,
+            Run.started_at,
+            Run.ended_at,
+            Run.error,
+            Run.cost_usd,
+        )
+        query = (
+            sqlalchemy.select(*map(col, names))
+            .where(col(Run.workflow_id) == self.workflow.id, col(Run.started_at) > clock.now() - FORTNIGHT)
+            .order_by(col(Run.started_at).desc(), col(Run.id).desc())
+        )
+        return self.tx.connection().execute(query).all()
+
+    @cached_property
+    def new_runs(self) -> list[Any]:
+        """Those that ended in the period, and those that have not ended."""
+        return [run for run in self.runs if run.ended_at is None or run.ended_at >= self.since]
+
+    def _is_reviewing(self) -> bool:
+        under_way = select(Turn.kind).where(
+            Turn.workflow_id == self.workflow.id, col(Turn.ended_at).is_(None)
+        )
+        return any(kind.startswith("review") for kind in self.tx.exec(under_way))
+
+    def _last_check(self) -> datetime | None:
+        finished = select(Turn.began_at).where(
+            Turn.workflow_id == self.workflow.id,
+            Turn.kind == TurnKind.CHECK,
+            col(Turn.ended_at).is_not(None),
+            col(Turn.failure).is_(None),
+        )
+        return first(self.tx, finished.order_by(col(Turn.began_at).desc()))
+
+    def _last_review(self) -> datetime | None:
+        finished = select(Review.began_at).where(
+            Review.workflow_id == self.workflow.id, col(Review.ended_at).is_not(None), ~col(Review.partial)
+        )
+        return first(self.tx, finished.order_by(col(Review.began_at).desc()))
