@@ -9,7 +9,7 @@ DATA ?=
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint eval constraints
 
 demo: .venv/has-pulse
 	@exec $(BIN)/pulse demo
@@ -22,6 +22,10 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# ONLY="cost_spike healthy_goal" picks situations. BY_HAND=1, or a folder, makes you the model.
+eval: .venv/has-test
+	@exec $(BIN)/python -m evals $(if $(BY_HAND),--by-hand="$(BY_HAND)") $(ONLY)
 
 # Moves every pin to the newest version that pyproject.toml allows.
 constraints:

@@ -1,23 +1,26 @@
 """Begins a turn: takes the wake-ups that belong together, and says the task, the time and the permissions."""
 
+from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from bot import clock, phrases
 from bot.actions.gate import Leash
-from bot.agent import generations, reviews, transcript, waking
+from bot.agent import generations, reviews, texts, tools, transcript, waking
 from bot.agent.scene import Scene
-from bot.agent.texts import prompt
+from bot.agent.tools.kit import WORKING
 from bot.goals.lookup import spec_of
 from bot.people import person
 from bot.workflows import launches
-from storage.queries import insert
-from storage.tables import Conversation, Decision, DecisionState, Turn, TurnKind, Via, Wake, Workflow
+from storage.queries import first, insert
+from storage.tables import Conversation, Decision, DecisionState, Review, Turn, TurnKind, Via, Wake, Workflow
 
 MERGED = (TurnKind.TALK, TurnKind.NEWS, TurnKind.CHECK, TurnKind.QA)
 MOST_MERGED = 10
 LONGEST_MESSAGE = 12_000
+MESSAGES_AT_HAND_OVER = 30
+DROPPED_BY_A_PAUSE = (TurnKind.NEWS, TurnKind.CHECK, TurnKind.FAILED_RUN)
 OWED = {
     TurnKind.CHECK: ["verdict"],
     TurnKind.EVALUATION: ["outcome"],
@@ -68,48 +71,76 @@ def _overtaken(tx: Session, workflow: Workflow, wake: Wake) -> bool:
     asked = tx.get(Decision, wake.about) if wake.kind is TurnKind.NEWS and wake.about else None
     if asked and asked.state is not DecisionState.OPEN:
         return True
-    return (
-        bool(workflow.paused_at)
-        and wake.kind in (TurnKind.NEWS, TurnKind.CHECK, TurnKind.FAILED_RUN)
-        and not wake.address
-    )
+    return bool(workflow.paused_at) and wake.kind in DROPPED_BY_A_PAUSE and not wake.address
 
 
 def _opening(scene: Scene) -> str:
-    workflow, conversation, kind = scene.workflow, scene.conversation, scene.turn.kind
+    workflow = scene.workflow
     now = clock.now().astimezone(ZoneInfo(workflow.timezone))
-    parts = [
-        conversation.hand_over and f"Your hand-over from earlier: {conversation.hand_over}",
-        conversation.check_lines and "Turns since, a line each:\n" + "\n".join(conversation.check_lines),
+    lines = [
+        *_carried_over(scene.conversation),
         f"Workflow: {waking.quoted(workflow.name)}. Now: {now:%a %Y-%m-%d %H:%M} {workflow.timezone}.",
-        kind is not TurnKind.EVALUATION and _permissions(scene),
-        prompt(kind).format(
-            modules=", ".join(scene.turn.owed if kind is TurnKind.REVIEW_WORK else reviews.modules(workflow))
-        ),
-        *(
-            _told(scene, wake)
-            for wake in (
-                generations.unquoted(scene.tx, conversation)[-30:]
-                if kind is TurnKind.HAND_OVER
-                else scene.wakes
-            )
-        ),
+        _permissions(scene),
+        _fewer_tools(scene.turn.kind),
+        _task(scene),
+        _last_review(scene),
+        *(_told(scene, wake) for wake in _to_tell(scene)),
         _audience(scene),
     ]
-    return "\n".join(part for part in parts if isinstance(part, str) and part)
+    return "\n".join(filter(None, lines))
 
 
-def _permissions(scene: Scene) -> str:
+def _carried_over(conversation: Conversation) -> Iterator[str]:
+    if conversation.hand_over:
+        # On one line, so that nothing which the model copied from a log can pass for a person's message.
+        yield f"Your hand-over from earlier: {' '.join(conversation.hand_over.split())}"
+    if conversation.check_lines:
+        yield "Past turns, a line each:"
+        yield from conversation.check_lines
+
+
+def _permissions(scene: Scene) -> str | None:
     workflow, autonomy = scene.workflow, spec_of(scene.workflow).autonomy
+    if scene.turn.kind is TurnKind.EVALUATION:
+        return None
     if scene.leash is Leash.HELD or workflow.paused_at:
-        return f"Permissions: run, outward and change are all held {'while the goal is paused' if workflow.paused_at else 'in this turn'}."
-    others = ("ask", "ask") if scene.leash is Leash.RUNS_ONLY else (autonomy.outward, autonomy.change)
-    levels = (
-        f"Permissions: run {autonomy.run}, outward {others[0]}, change {others[1]}, answer {autonomy.answer}."
+        when = "while the goal is paused" if workflow.paused_at else "in this turn"
+        levels = f"run, outward and change are all held {when}"
+    else:
+        runs_only = scene.leash is Leash.RUNS_ONLY
+        outward, change = ("ask", "ask") if runs_only else (autonomy.outward, autonomy.change)
+        levels = f"run {autonomy.run}, outward {outward}, change {change}, answer {autonomy.answer}"
+    hold = " The workflow is on hold: no run starts until its owner lifts that." if workflow.held_at else ""
+    return f"Permissions: {levels}.{hold}"
+
+
+def _fewer_tools(kind: TurnKind) -> str | None:
+    """Every request lists every tool, as the cache and the signed thinking need that list unchanged."""
+    return None if kind in WORKING else f"This turn has only these tools: {', '.join(tools.usable(kind))}."
+
+
+def _task(scene: Scene) -> str:
+    turn = scene.turn
+    modules = turn.owed if turn.kind is TurnKind.REVIEW_WORK else reviews.modules(scene.workflow)
+    return texts.prompt(turn.kind).format(modules=texts.modules(modules))
+
+
+def _last_review(scene: Scene) -> str | None:
+    if scene.turn.kind is not TurnKind.REVIEW_GATE:
+        return None
+    ended = select(Review).where(Review.workflow_id == scene.workflow.id, col(Review.ended_at).is_not(None))
+    if not (last := first(scene.tx, ended.order_by(col(Review.id).desc()))):
+        return "There has been no review before."
+    due = ", ".join(last.modules) or "nothing"
+    return (
+        f"The last review, {phrases.ago(last.began_at)}, found {due} due: {waking.quoted(last.summary, 300)}"
     )
-    return levels + " The workflow is on hold: no run starts until its owner lifts that." * bool(
-        workflow.held_at
-    )
+
+
+def _to_tell(scene: Scene) -> list[Wake]:
+    if scene.turn.kind is TurnKind.HAND_OVER:
+        return generations.unquoted(scene.tx, scene.conversation)[-MESSAGES_AT_HAND_OVER:]
+    return scene.wakes
 
 
 def _told(scene: Scene, wake: Wake) -> str:
@@ -124,8 +155,12 @@ def _told(scene: Scene, wake: Wake) -> str:
 
 
 def _audience(scene: Scene) -> str | None:
-    if not (address := scene.address) or scene.turn.kind is TurnKind.CHECK:
+    """Who reads the turn's last text. A turn that ends with a receipt has none."""
+    if scene.turn.kind not in (TurnKind.TALK, TurnKind.NEWS, TurnKind.FAILED_RUN):
         return None
-    return "Your last text is posted " + (
-        "in a channel, where others read it too." if address.via is Via.CHANNEL else "in their DM."
-    )
+    if address := scene.address:
+        where = "in a channel, where others read it too" if address.via is Via.CHANNEL else "in their DM"
+        return f"Your last text is posted {where}."
+    if any(wake.noted for wake in scene.wakes):
+        return "Your last text goes into the owner’s next daily message."
+    return "Nobody is sent your last text: the owner sees what you do, and your reasons for it."

@@ -13,10 +13,12 @@ from bot.errors import NotAllowed, NotFound, Refusal
 from bot.phrases import trimmed
 from bot.reports import digest
 from bot.validation import explain
+from storage.tables import TurnKind
 
 logger = logging.getLogger(__name__)
 
 MOST_CALLS_AT_ONCE = 8
+FAULT = "That failed inside Pulse. Nothing was changed, and its result is unknown."
 TOOLS: dict[str, Tool] = {
     tool.name: tool for part in (reading, acting, deciding, keeping, concluding) for tool in part.TOOLS
 }
@@ -26,15 +28,17 @@ def definitions() -> list[Json]:
     return [tool.definition for tool in TOOLS.values()]
 
 
+def usable(kind: TurnKind) -> list[str]:
+    return [tool.name for tool in TOOLS.values() if kind in tool.turns]
+
+
 def answer(scene: Scene, calls: list[Json]) -> list[Json]:
     """One result for each call, whatever becomes of it."""
     results = []
     for place, call in enumerate(calls):
         name = call["name"] if call["name"] in TOOLS else "unknown"
-        scene.turn.calls = [
-            *scene.turn.calls,
-            f"{name} {digest(json.dumps(call['input'], sort_keys=True))[:8]}",
-        ]
+        arguments = digest(json.dumps(call["input"], sort_keys=True))[:8]
+        scene.turn.calls = [*scene.turn.calls, f"{name} {arguments}"]
         result = {"type": "tool_result", "tool_use_id": call["id"]}
         try:
             if place >= MOST_CALLS_AT_ONCE:
@@ -46,20 +50,17 @@ def answer(scene: Scene, calls: list[Json]) -> list[Json]:
         except Exception:
             # An exception's text can hold anything, so it goes only to the log.
             logger.exception("The tool %s failed.", name)
-            result |= {
-                "content": "That failed inside Pulse. Nothing was changed, and its result is unknown.",
-                "is_error": True,
-            }
+            result |= {"content": FAULT, "is_error": True}
         results.append(result)
     return results
 
 
 def _use(scene: Scene, call: Json) -> str:
+    these = ", ".join(usable(scene.turn.kind))
     if not (tool := TOOLS.get(call["name"])):
-        raise NotFound(f"There is no such tool; use {', '.join(TOOLS)}.")
+        raise NotFound(f"There is no such tool; use {these}.")
     if scene.turn.kind not in tool.turns:
-        usable = [each.name for each in TOOLS.values() if scene.turn.kind in each.turns]
-        raise NotAllowed(f"{tool.name} is not available in this turn, which has only {', '.join(usable)}.")
+        raise NotAllowed(f"{tool.name} is not available in this turn, which has only {these}.")
     try:
         arguments = tool.arguments.model_validate(call["input"])
     except ValidationError as error:

@@ -18,7 +18,7 @@ from bot.spec import MetricSpec
 from bot.validation import explain
 from bot.workflows import holds
 from bot.workflows.edits import Edit, edited
-from bot.workflows.plan import Plan, known_name
+from bot.workflows.plan import Plan, known_name, starts_elsewhere
 from storage.tables import TurnKind
 
 # QA's report wakes the agent, which could otherwise ask again for ever.
@@ -26,7 +26,7 @@ QA_A_DAY = 5
 
 
 class Run(Arguments):
-    """Start one run of a route or step. Its result wakes you later."""
+    """Start one run of a route or step."""
 
     name: str = Field(max_length=200)
     why: Words
@@ -40,9 +40,9 @@ class Hold(Arguments):
 
 
 class ChangePlan(Arguments):
-    """Edit the plan. `value`, by edit: route: its steps, comma-separated; schedule (name is the route): a cron
-    line; step: timeout=30m, or KEY=VALUE for a variable it has; metric (supporting): level, count or rate.
-    With no value, the route, schedule or metric is removed."""
+    """Edit the plan. For a route, value is all its steps, comma-separated. For a schedule, name is the
+    route and value a cron line in local time, which replaces any it has. For a step: timeout=30m, or
+    KEY=VALUE for a variable it has. For a supporting metric: level, count or rate. No value removes it."""
 
     edit: Edit
     name: str = Field(max_length=200)
@@ -51,15 +51,16 @@ class ChangePlan(Arguments):
 
 
 class RequestFix(Arguments):
-    """Ask for a change to the workflow's code or prompts. Say what is wrong, the evidence, and what done looks
-    like. It becomes a decision for the owner."""
+    """Ask the owner to have the workflow's code or prompts changed. Say what is wrong, the evidence, and
+    what done looks like."""
 
     request: Words
     why: Words
 
 
 class ProposeGoal(Arguments):
-    """Propose a new soul (its whole Markdown), or a new target or date for the primary metric. The owner decides."""
+    """Propose to the owner either a new soul (read it, then give its whole Markdown), or a new target or
+    date for the primary metric."""
 
     soul: str | None = Field(default=None, max_length=10_000)
     target: float | None = Field(default=None, allow_inf_nan=False)
@@ -68,29 +69,26 @@ class ProposeGoal(Arguments):
 
 
 class AskQa(Arguments):
-    """Have QA, a sub-agent, find why something fails or is wrong. It reads logs, and may re-run. Its report wakes you."""
+    """Have QA, a sub-agent, find why something fails or is wrong. It reads logs, and may re-run or request
+    a fix. It sees only your task, so name the run."""
 
     task: Words
 
 
 def run(scene: Scene, asked: Run) -> str:
-    result = attempt(
-        scene.tx,
-        scene.workflow,
-        StartRun(name=known_name(spec_of(scene.workflow), asked.name)),
-        scene.actor,
-        asked.why,
-    )
-    return (
-        f"{result} It is not done yet: its result will wake you."
-        if isinstance(result, str)
-        else outcome(result)
-    )
+    action = StartRun(name=known_name(spec_of(scene.workflow), asked.name))
+    result = attempt(scene.tx, scene.workflow, action, scene.actor, asked.why)
+    if isinstance(result, str):
+        return f"{result} It is not done yet: its result will wake you."
+    return outcome(result)
 
 
 def hold(scene: Scene, asked: Hold) -> str:
     holds.hold(scene.tx, scene.workflow, None, asked.why)
-    return "It is on hold, and the owner has a card. Whatever starts elsewhere goes on."
+    held = "It is on hold, and the owner has a card."
+    if starts_elsewhere(spec_of(scene.workflow)):
+        return f"{held} Work that starts elsewhere goes on: only the owner can stop that."
+    return f"{held} No run starts, on a schedule or otherwise, until they lift it."
 
 
 def change_plan(scene: Scene, asked: ChangePlan) -> str:
@@ -106,40 +104,46 @@ def request_fix(scene: Scene, asked: RequestFix) -> str:
 def propose_goal(scene: Scene, asked: ProposeGoal) -> str:
     wanted: dict[str, Any] = asked.model_dump(include={"target", "by"}, exclude_none=True)
     if bool(asked.soul) == bool(wanted):
-        raise Refusal("Give either a soul, or a target and/or a date.")
-    if asked.soul:
-        parse_soul(soul := cleaned(asked.soul) + "\n")
-        if soul.split() == scene.workflow.soul.split():
-            raise Refusal("The soul says that already.")
-        return _through_the_gate(scene, SetSoul(soul=soul), asked.why)
-    _, metric = metric_named(scene.workflow, None)
-    try:
-        new = MetricSpec.model_validate(
-            metric.model_dump(mode="json") | ({"per": None, "keep": False} if asked.by else {}) | wanted
-        )
-    except ValidationError as error:
-        raise explain(error, MetricSpec) from None
-    if new == metric or (new.by and new.by < clock.today(scene.workflow.timezone)):
-        raise Refusal("Give a target that differs from the present one, with a date that is still to come.")
-    return _through_the_gate(scene, SetTarget(metric=new), asked.why)
+        raise Refusal("Give a soul, or else a target, a date or both. To change soul and target, call twice.")
+    action = _new_soul(scene, asked.soul) if asked.soul else _new_target(scene, wanted)
+    return _through_the_gate(scene, action, asked.why)
 
 
 def ask_qa(scene: Scene, asked: AskQa) -> str:
-    address, after_failure = scene.address, scene.turn.kind is TurnKind.FAILED_RUN
-    task = f"Pulse asks: {waking.quoted(asked.task, 1_500)}"
     if waking.qa_today(scene.tx, scene.workflow) >= QA_A_DAY:
-        raise Refusal(
-            f"QA has been started {QA_A_DAY} times in the last day, which is its limit; ask the owner instead."
-        )
+        raise Refusal(f"QA has been started {QA_A_DAY} times in the last day, which is its limit.")
     waking.start_qa(
         scene.tx,
         scene.workflow,
-        task,
-        after_failure=after_failure,
+        f"Pulse asks: {waking.quoted(asked.task, 1_500)}",
+        after_failure=scene.turn.kind is TurnKind.FAILED_RUN,
         parent=scene.conversation,
-        address=address.stored if address else None,
+        address=scene.address.stored if scene.address else None,
     )
-    return "QA starts once the workflow is free. Its report will wake you."
+    return "QA starts once no run is under way. Its report will wake you."
+
+
+def _new_soul(scene: Scene, written: str) -> SetSoul:
+    soul = cleaned(written) + "\n"
+    parse_soul(soul)
+    if soul.split() == scene.workflow.soul.split():
+        raise Refusal("The soul says that already.")
+    return SetSoul(soul=soul)
+
+
+def _new_target(scene: Scene, wanted: dict[str, Any]) -> SetTarget:
+    _, present = metric_named(scene.workflow, None)
+    # A target has one shape, so a date takes the place of the other two.
+    other_shapes = {"per": None, "keep": False} if "by" in wanted else {}
+    try:
+        metric = MetricSpec.model_validate(present.model_dump(mode="json") | other_shapes | wanted)
+    except ValidationError as error:
+        raise explain(error, MetricSpec) from None
+    if metric == present:
+        raise Refusal("That is the target already.")
+    if metric.by and metric.by < clock.today(scene.workflow.timezone):
+        raise Refusal(f"{metric.by} has passed; give a date that is still to come.")
+    return SetTarget(metric=metric)
 
 
 def _through_the_gate(scene: Scene, action: Action, why: str) -> str:

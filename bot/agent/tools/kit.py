@@ -17,18 +17,8 @@ Id = Annotated[int, Field(ge=1, lt=2**53)]
 
 WORKING = (TurnKind.TALK, TurnKind.NEWS, TurnKind.CHECK, TurnKind.REVIEW_WORK)
 # Pydantic enforces these and says so in its refusal. Spelling them out would cost tokens on every request.
-_UNSAID = (
-    "title",
-    "default",
-    "additionalProperties",
-    "maxLength",
-    "minLength",
-    "maxItems",
-    "minItems",
-    "minimum",
-    "maximum",
-    "exclusiveMaximum",
-)
+_LIMITS = {"maxLength", "minLength", "maxItems", "minItems", "minimum", "maximum", "exclusiveMaximum"}
+_UNSAID = {"title", "default", "additionalProperties", *_LIMITS}
 
 
 class Arguments(BaseModel):
@@ -55,21 +45,20 @@ def outcome(result: Decision | str) -> str:
     if isinstance(result, str):
         return result
     if result.state is DecisionState.OPEN:
-        return f"Not done: that needs approval. It is now decision {result.id}, with its own buttons, and the answer will wake you."
+        shown = "has its card" if result.blocking or result.told else "gets its card with the daily message"
+        return f"Not done yet: that needs approval. It is decision {result.id}, and the owner {shown}."
     answer = answer_of(result)
     return f"A standing answer settled it, as decision {result.id}: {answer.words if answer else ''}."
 
 
 def _lean(schema: Json) -> Json:
-    if "anyOf" in schema:
-        schema = next(each for each in schema["anyOf"] if each.get("type") != "null") | {
-            k: v for k, v in schema.items() if k != "anyOf"
-        }
-    lean = {
-        key: value
-        for key, value in schema.items()
-        if key not in _UNSAID and not (key == "type" and "enum" in schema)
-    }
+    """An optional argument is simply left out, so the schema need not offer null."""
+    kinds = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]
+    whole = kinds[0] | schema if kinds else schema
+    unsaid = {"anyOf", "type", *_UNSAID} if "enum" in whole else {"anyOf", *_UNSAID}
+    lean = {key: value for key, value in whole.items() if key not in unsaid}
     if "properties" in lean:
         lean["properties"] = {name: _lean(each) for name, each in lean["properties"].items()}
-    return lean | ({"items": _lean(lean["items"])} if "items" in lean else {})
+    if "items" in lean:
+        lean["items"] = _lean(lean["items"])
+    return lean

@@ -1,20 +1,22 @@
 """The one tool that reads."""
 
 import logging
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal
 
 from pydantic import Field
 from sqlalchemy.exc import DatabaseError
+from sqlmodel import Session
 
-from bot import focus
-from bot.agent import pages
+from bot import phrases
+from bot.agent import overview, pages
 from bot.agent.facts import FACTS, Facts
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import Arguments, Tool
 from bot.watch import up_to_date
-from storage.tables import TurnKind
+from storage.tables import TurnKind, Workflow
 
 logger = logging.getLogger(__name__)
 
@@ -22,8 +24,9 @@ PAGE = 8_000
 
 
 class Read(Arguments):
-    """Read this goal. `overview` has soul, status, facts, open decisions, focus and memory: usually all you
-    need. `name` is a metric (history), an id (run, decisions) or a skill: goal-check, goal-work, architecture."""
+    """`overview` has soul, status, facts, routes, open decisions, focus and memory: usually all you need.
+    `run` has a run's log; `log` is what was decided; `concerns` has QA's findings too. `name` is a metric
+    (history), route (runs), id (run, decisions) or skill: goal-check, goal-work, architecture."""
 
     what: Literal[
         "overview",
@@ -45,57 +48,49 @@ class Read(Arguments):
 def read(scene: Scene, asked: Read) -> str:
     up_to_date(scene.tx, scene.workflow)
     if asked.what == "overview":
-        text = _overview(scene)
-    else:
-        text = (
-            _part(scene, asked.what, partial(pages.PAGES[asked.what], scene.tx, scene.workflow, asked.name))
-            or "There is nothing here."
-        )
-    last = max(1, -(-len(text) // PAGE))
-    if asked.page > last:
-        return f"That has only {last} page{'s' * (last > 1)}."
-    more = (
-        f"\n[Page {asked.page} of {last}. For more, read again with page {asked.page + 1}.]"
-        if asked.page < last
-        else ""
-    )
-    return text[(asked.page - 1) * PAGE : asked.page * PAGE] + more
+        return _page(_overview(scene), asked.page)
+    lines = partial(pages.PAGES[asked.what], scene.tx, scene.workflow, asked.name)
+    return _page(_part(scene, asked.what.capitalize(), lines) or "There is none so far.", asked.page)
+
+
+def _page(text: str, number: int) -> str:
+    last = math.ceil(len(text) / PAGE)
+    if number > last:
+        return f"That has only {phrases.counted(last, 'page')}."
+    page = text[(number - 1) * PAGE : number * PAGE]
+    if number == last:
+        return page
+    return f"{page}\n[Page {number} of {last}. For more, read again with page {number + 1}.]"
 
 
 def _overview(scene: Scene) -> str:
-    tx, workflow = scene.tx, scene.workflow
-    facts = Facts(tx, workflow)
+    def part(title: str, page: Callable[[Session, Workflow], Iterable[str]]) -> str:
+        return _part(scene, title, partial(page, scene.tx, scene.workflow))
 
-    def shortened(what: str, room: int, text: str) -> str:
-        return text if len(text) <= room else f"{text[:room]}… [read {what} for the rest]"
-
-    parts = {
-        "Soul": shortened("soul", 1_500, _part(scene, "The soul", partial(pages.soul, tx, workflow, None))),
-        "Status": _part(scene, "The status", partial(pages.status, tx, workflow)),
-        "Facts": "\n".join(
-            filter(None, (_part(scene, title, partial(each, facts)) for title, each in FACTS.items()))
-        ),
-        "Can be started": _part(scene, "The plan", partial(pages.startable, workflow)),
-        "Open decisions": shortened(
-            "decisions", 1_200, _part(scene, "Decisions", partial(pages.open_questions, tx, workflow))
-        ),
-        "Focus": _part(
-            scene,
-            "Focus",
-            lambda: (f"{each.id}. {focus.line(each)}" for each in focus.open_areas(tx, workflow)),
-        ),
-        "Memory": shortened(
-            "memory", 3_500, _part(scene, "Memory", partial(pages.remembered, tx, workflow, None))
-        ),
+    facts = Facts(scene.tx, scene.workflow)
+    stated = (_part(scene, title, partial(lines, facts)) for title, lines in FACTS.items())
+    sections = {
+        "Soul": _shortened(part("The soul", overview.soul), 1_500, "soul"),
+        "Status": part("The status", overview.status),
+        "Facts": "\n".join(filter(None, stated)),
+        "Can be started": part("The plan", overview.startable),
+        "Open decisions": _shortened(part("Decisions", overview.open_questions), 1_200, "decisions"),
+        "Focus": part("Focus", overview.focus_areas),
+        "Memory": _shortened(part("Memory", pages.remembered), 3_500, "memory"),
     }
-    return "\n".join(f"# {title}\n{text}" for title, text in parts.items() if text)
+    return "\n".join(f"# {title}\n{text}" for title, text in sections.items() if text)
+
+
+def _shortened(text: str, room: int, page: str) -> str:
+    return text if len(text) <= room else f"{text[:room]}… [read {page} for the rest]"
 
 
 def _part(scene: Scene, title: str, lines: Callable[[], Iterable[str]]) -> str:
     """What could not be read is unknown, and must never look like nothing."""
     try:
         with scene.tx.begin_nested():
-            return "\n".join(lines())
+            # A line break in a workflow's words would let them pass for a line of Pulse's own.
+            return "\n".join(" ".join(line.splitlines()) for line in lines())
     except DatabaseError:
         logger.exception("%s could not be read for the agent.", title)
         return f"{title}: unknown, because reading it failed. That is not the same as none."

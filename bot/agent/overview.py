@@ -1,0 +1,64 @@
+"""The overview's own sections. A check pays for these lines every day, so they are few."""
+
+from sqlmodel import Session
+
+from bot import focus
+from bot.agent.pages import Lines, decision_line, whole_soul
+from bot.alarms.ledger import open_alarms
+from bot.alarms.wording import account
+from bot.decisions.cards import open_decisions, unapplied
+from bot.goals.lookup import spec_of
+from bot.spec import WorkflowSpec
+from bot.status.judging import judge
+from bot.status.sentence import describe, sentence
+from bot.workflows.plan import can_start, steps_of
+from storage.tables import Workflow
+
+MOST_LISTED = 8
+MOST_STARTABLE = 20
+
+
+def soul(tx: Session, workflow: Workflow) -> Lines:
+    return filter(None, whole_soul(tx, workflow))
+
+
+def status(tx: Session, workflow: Workflow) -> Lines:
+    yield sentence(workflow)
+    supporting, alarms = list(spec_of(workflow).metrics)[1:], open_alarms(tx, workflow)
+    for name in supporting[:MOST_LISTED]:
+        yield f"Supporting, {name}: {describe(workflow, judge(tx, workflow, name))}"
+    if len(supporting) > MOST_LISTED:
+        yield f"That is {MOST_LISTED} of {len(supporting)} supporting metrics; `plan` names them all."
+    for alarm in alarms[:MOST_LISTED]:
+        yield f"Alarm (the owner has been told): {account(workflow, alarm)}"
+    if len(alarms) > MOST_LISTED:
+        yield f"That is {MOST_LISTED} of {len(alarms)} open alarms."
+
+
+def startable(tx: Session, workflow: Workflow) -> Lines:
+    spec = spec_of(workflow)
+    names = [name for name in dict.fromkeys([*spec.routes, *spec.steps]) if can_start(spec, name)]
+    yield from (_startable(spec, name) for name in names[:MOST_STARTABLE])
+    if len(names) > MOST_STARTABLE:
+        yield f"That is {MOST_STARTABLE} of {len(names)}; read `plan` for the rest."
+    if not names:
+        yield "Nothing: this workflow starts elsewhere, and you can neither run nor stop it."
+
+
+def open_questions(tx: Session, workflow: Workflow) -> Lines:
+    never_applied = [each for each in unapplied(tx, workflow) if each.chased]
+    for decision in (*open_decisions(tx, workflow), *never_applied):
+        yield decision_line(decision, 200)
+
+
+def focus_areas(tx: Session, workflow: Workflow) -> Lines:
+    for area in focus.open_areas(tx, workflow):
+        yield f"{area.id}. {focus.line(area)}"
+
+
+def _startable(spec: WorkflowSpec, name: str) -> str:
+    steps = [step for _, step in steps_of(spec, name)]
+    effects = "+".join(dict.fromkeys(step.effect for step in steps))
+    measured = ", ".join(dict.fromkeys(metric for step in steps for metric in step.measures))
+    what = f"route {name} = {', '.join(spec.routes[name])}" if name in spec.routes else f"step {name}"
+    return f"{what} ({effects}; measures {measured})" if measured else f"{what} ({effects})"
