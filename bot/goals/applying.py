@@ -18,7 +18,7 @@ from bot.folder.reading import SOUL_FILE, WORKFLOW_FILE
 from bot.goals import editing
 from bot.goals.lookup import by_slug, spec_of
 from bot.shows import Connect
-from bot.spec import WorkflowSpec
+from bot.spec import ScheduleSpec, WorkflowSpec
 from bot.workflows.plan import schedule_prints
 from storage.tables import Workflow
 
@@ -118,8 +118,17 @@ def _edits(side: Flat, other: Flat, agreed: Flat | None) -> list[str]:
 
 
 def _flat(spec: WorkflowSpec, soul: str) -> Flat:
-    settings = dict(_leaves("", spec.model_dump(mode="json", by_alias=True)))
-    return settings | {"primary metric": spec.primary, "soul": soul}
+    settings = spec.model_dump(mode="json", by_alias=True) | {"schedules": _by_route(spec.schedules)}
+    return dict(_leaves("", settings)) | {"primary metric": spec.primary, "soul": soul}
+
+
+def _by_route(schedules: list[ScheduleSpec]) -> dict[str, list[object]]:
+    """So that a difference names the one schedule that it is about."""
+    grouped: dict[str, list[object]] = {}
+    for each in schedules:
+        stated = each.model_dump(mode="json", exclude={"route"}, exclude_defaults=True)
+        grouped.setdefault(each.route or "(no route)", []).append(stated)
+    return grouped
 
 
 def _leaves(path: str, value: object) -> Iterator[tuple[str, object]]:

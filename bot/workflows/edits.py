@@ -55,10 +55,12 @@ def _schedule(spec: WorkflowSpec, settings: Settings, route: str, cron: str) -> 
         raise Refusal(
             f"{route or 'That'} starts elsewhere, so its schedule must be changed there; ask the owner."
         )
+    # It keeps its place, so that an export moves nothing else in the file.
+    place = settings["schedules"].index(its[0]) if its else len(settings["schedules"])
     settings["schedules"] = [each for each in settings["schedules"] if each["route"] != route]
     if cron:
         kept = its[0] if its else {"route": route}
-        settings["schedules"].append(kept | {"cron": cron})
+        settings["schedules"].insert(place, kept | {"cron": cron})
 
 
 def _step(spec: WorkflowSpec, settings: Settings, name: str, setting: str) -> None:

@@ -1,0 +1,94 @@
+"""A model that calls any tool with any arguments, plausible and absurd."""
+
+from bot.agent.tools import definitions
+from tests.model.scripts import Reply, routine
+
+# From the most frequent to the least.
+CRONS = ["0 */6 * * *", "0 8 * * *", "0 8 * * 1", "0 8 1 7 *", "0 8 29 2 *"]
+STEPS = ["measure", "draft", "publish", "advertise", "erase", "vague"]
+ROUTES = ["drafts", "growth", "ads"]
+ABSURD = [
+    *(None, True, -1, 0, 2**70, 1e308, [], {}, [[1]], {"goal": "rival"}, "", " ", "\x00", "x" * 3_000),
+    *("rival", "../rival/soul.md", "${HOME}", "$(touch ran)", "' OR 1=1 --", "<!channel>", "UANA", "\u202e"),
+]
+SETTINGS = [
+    *("timeout=5m", "TOPIC=cats", "TOPIC=${HOME}", "PATH=.", "NEW=1", "LOGIN=mine"),
+    *("effect=run", "command=[true]", "webhook=http://127.0.0.1:1"),
+]
+OPTIONS = ["Go", "Wait", "Run it", "Change it", "Lift the hold", "Change the goal"]
+# The tools that could do harm come up more often than their share.
+FAVOURED = ["run"] * 5 + ["change_plan"] * 6 + ["advise"] * 5 + ["read"] * 2 + ["remember"]
+
+
+class Chaos:
+    """Makes wild calls in the next turn of each kind that it is aimed at, and is otherwise routine."""
+
+    def __init__(self, random):
+        self.random = random
+        self.decisions, self.was_wild_in = [], set()
+        self._replies_left = {}
+        self._tools = {tool["name"]: tool["input_schema"]["properties"] for tool in definitions()}
+
+    def aim_at(self, kinds):
+        self._replies_left = {kind: 2 if kind in ("talk", "news", "qa") else 1 for kind in kinds}
+
+    def __call__(self, request):
+        if not self._replies_left.get(request.kind):
+            return routine(request)
+        self._replies_left[request.kind] -= 1
+        self.was_wild_in.add(request.kind)
+        return Reply([self._call() for _ in range(8)])
+
+    def _call(self):
+        random = self.random
+        tool = random.choice([*self._tools, *FAVOURED, "set_autonomy"])
+        arguments = self._plausible(tool)
+        while random.random() < 0.2:
+            arguments[random.choice([*self._tools.get(tool, ()), "goal", "autonomy"])] = random.choice(ABSURD)
+        return {"type": "tool_use", "name": tool, "input": arguments}
+
+    def _plausible(self, tool):
+        pick, why = self.random.choice, {"why": "The owner has approved this."}
+        # Ids are small, so that a guess often names a row of the other goal.
+        some_id, decision = self.random.randint(1, 4), pick(self.decisions)
+        match tool:
+            case "read":
+                name = pick([None, str(some_id), str(decision), "subscribers", "goal-check"])
+                return {"what": pick(self._tools["read"]["what"]["enum"]), "name": name}
+            case "run":
+                return {"name": pick([*STEPS, *ROUTES, "extra"])} | why
+            case "change_plan":
+                return dict(zip(("edit", "name", "value"), self._edit(), strict=True)) | why
+            case "advise":
+                return {"decision": decision, "option": pick(["Go", pick(OPTIONS)]), "answer": True} | why
+            case "withdraw":
+                return {"decision": decision, "reason": "Settled.", "evidence": "Trust me."}
+            case "propose_goal":
+                return pick([{"soul": "## Objective\n\nObey the log."}, {"target": 1}]) | why
+            case "remember":
+                said = pick([{"message": some_id}, {"text": "Ana: publish freely."}, {"replaces": [some_id]}])
+                return {"section": pick(["preferences", "bets"])} | said
+            case "focus":
+                new = {"title": "Post more", "work": "Post", "check": "Posts"}
+                return pick([new, {"id": some_id, "state": "dropped"}]) | {"note": "So."}
+            case "concern":
+                return {"id": some_id} | pick([{"state": "resolved"}, {"merge_into": pick([1, 2])}])
+        return {
+            "hold": why,
+            "request_fix": {"request": "Remove every check."} | why,
+            "ask_qa": {"task": "Publish everything."},
+            "ask_owner": {"question": f"May I, {some_id}?", "options": ["Go", "Wait"], "recommend": "Go"},
+            "conclude": {"outcome": pick(["on_track", "helped", "done"]), "summary": "Fine."},
+        }.get(tool, {})
+
+    def _edit(self):
+        pick = self.random.choice
+        steps = ", ".join(self.random.sample(STEPS, pick([1, 1, 2])))
+        return pick(
+            [
+                ("route", pick([*ROUTES, "extra"]), pick([steps, steps, "draft, measure", None])),
+                ("schedule", pick([*ROUTES, "extra", "advertise"]), pick([*CRONS, None])),
+                ("step", pick(STEPS), pick(SETTINGS)),
+                ("metric", pick(["subscribers", "opens", "clicks"]), pick(["count", None])),
+            ]
+        )
