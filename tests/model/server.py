@@ -28,7 +28,7 @@ class Model:
         self._cache, self._ids, self._changed = rules.Cache(), count(1), changed
 
     def on(self, kind, *replies):
-        """The next replies in turns of that kind. Each is a Reply, Failure, Wire, or function of the request."""
+        """The next replies in turns of that kind: a Reply, Failure or Wire, or a function of the request."""
         self._scripts[kind].extend(replies)
 
     def asked(self, kind):
