@@ -70,8 +70,8 @@ def track(
     said = f"The focus “{area.title}” is {STATES[state]}" + (f": {note}" if note else ".")
     if state in (FocusState.DONE, FocusState.DROPPED):
         _close(tx, workflow, area, said, person).by_pulse = person is None
-    if turned and person is None:
-        log.note(tx, workflow, phrases.one_line(said, 600), quiet=state is FocusState.MOVING)
+    if turned and person is None and state is not FocusState.MOVING:
+        log.note(tx, workflow, phrases.one_line(said, 600))
     outbox.changed(tx, "goal", workflow.id)
 
 

@@ -58,6 +58,7 @@ def ask_owner(scene: Scene, asked: AskOwner) -> str:
         raise Refusal(f"{len(own)} of your questions are unanswered already; withdraw one first.")
     fields = asked.model_dump(exclude={"preference"}) | {
         "kind": DecisionKind.PREFERENCE if asked.preference else DecisionKind.APPROVAL,
+        "why": asked.why if asked.recommend else None,
         "blocks": "what was asked for in Slack" if scene.address else None,
     }
     try:
@@ -68,6 +69,9 @@ def ask_owner(scene: Scene, asked: AskOwner) -> str:
     decision = ask(tx, workflow, question, Author.PULSE, prepared)[1]
     if decision.state is not DecisionState.OPEN:
         return outcome(decision)
+    if not asked.recommend:
+        undecided = Recommendation(option=None, why=asked.why, author=Author.PULSE)
+        decision.recommendation = undecided.model_dump_json()
     return f"Asked, as decision {decision.id}. The answer will wake you."
 
 

@@ -1,0 +1,156 @@
+"""What one read of the overview tells the agent."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.agent.duties.kit import CONCERN, ago, calm, conclude, does, mornings, overview
+from tests.agent.kit import PLAN
+from tests.model.scripts import call
+
+
+async def test_failed_runs_come_with_their_errors_and_the_usual_failure_share(model, world):
+    letter = await calm(world)
+    for days in (2, 3, 4):
+        await letter.run(ended_at=ago(days=days))
+    await letter.run()
+    await letter.run("failed", route="growth", error="The editor crashed")
+    read = await overview(model, world)
+    assert 'Run 5 of growth failed: "The editor crashed"' in read
+    assert "Failure share: 50% in the last day; the 14-day median is 0%." in read
+
+
+async def test_a_first_days_failures_are_not_passed_off_as_usual(model, world):
+    await (await calm(world)).run("failed")
+    assert "100% in the last day; the 14-day median is unknown" in await overview(model, world)
+
+
+async def test_green_runs_that_measured_nothing_are_counted(model, world):
+    letter = await calm(world)
+    for _ in range(3):
+        await world.wait(hours=1)
+        await letter.run()
+    await letter.report(6500, run="run-1")
+    assert "3 succeeded; 2 of the good ones measured nothing" in await overview(model, world)
+
+
+async def test_a_starved_route_shows_in_its_share_and_its_schedule(model, world):
+    letter = await calm(world, schedules=[{"cron": "0 8 * * 1", "route": "growth", "external": True}])
+    await letter.run(route="growth", ended_at=ago(days=9))
+    for _ in range(9):
+        await letter.run(route="drafts")
+    read = await overview(model, world)
+    assert "Route growth: 1 of 10 runs in 14 days, last 9 days ago, schedule 0 8 * * 1." in read
+    assert "Route drafts: 9 of 10 runs in 14 days" in read
+
+
+async def test_a_scheduled_run_that_did_not_start_is_told_with_its_reason(model, world):
+    await calm(world, **PLAN | {"schedules": [{"cron": "0 12 * * *", "route": "drafts"}]})
+    await world.command("hold substack")
+    await world.wait(hours=2)
+    assert "1 run of drafts did not start: " in await overview(model, world)
+
+
+async def test_spend_is_set_against_the_week_before_the_budget_and_the_usual_run(model, world):
+    letter = await calm(world, budget={"monthly_usd": 40})
+    for days, cost in ((10, 1), (9, 1), (2, 1), (1, 1.9), (0, 5)):
+        await letter.run(ended_at=ago(days=days), cost_usd=cost)
+    read = await overview(model, world)
+    assert "Spend: $7.90 in 7 days, $2.00 in the 7 before." in read
+    assert "Budget: $7.90 of $40 reported this month." in read
+    assert "Run 5 cost $5.00; its route’s 14-day median is $1.00." in read
+    assert "Run 4 cost" not in read
+
+
+async def test_a_week_with_no_cost_reported_is_not_a_week_that_cost_nothing(model, world):
+    await (await calm(world)).run(cost_usd=3)
+    assert "$3.00 in 7 days, none reported in the 7 before" in await overview(model, world)
+
+
+@pytest.mark.parametrize(
+    ("error", "hint"), [("Session has expired", "an expired login"), ("insufficient_quota", "spent credit")]
+)
+async def test_an_error_can_hint_at_a_login_or_at_credit(model, world, error, hint):
+    await (await calm(world)).run("failed", error=error)
+    assert f"An error hints at {hint}" in await overview(model, world)
+
+
+async def test_a_supporting_metric_that_cannot_be_measured_can_hint_too(model, world):
+    letter = await calm(world, metrics={"subscribers": {}, "opens": {}})
+    await letter.report(metric="opens", unavailable="HTTP 401")
+    assert "An error hints at an expired login" in await overview(model, world)
+
+
+async def test_plan_changes_and_answers_are_told_until_the_next_check(model, world):
+    letter = await calm(world, **PLAN | {"autonomy": {"change": "auto"}})
+    await does(model, world, call("change_plan", edit="route", name="count", value="measure", why="Handy."))
+    await letter.ask(blocks="the issue")
+    await world.click(world.news()[-1], "Hold")
+    await mornings(world, 2)
+    first, second = (request.result for request in model.asked("check") if request.step)
+    for fact in ("Plan revision 2: ", 'Answered: "“Publish the draft?” → Hold"'):
+        assert fact in first
+        assert fact not in second
+
+
+async def test_a_failed_check_leaves_its_facts_for_the_next(model, world):
+    letter = await calm(world)
+    await mornings(world)
+    await world.wait(hours=1)
+    await letter.run("failed", error="Disk full")
+    model.on("check", *[conclude("no such verdict")] * 3)
+    await mornings(world, 2)
+    assert "Runs since the last check: 1 failed" in model.asked("check")[-1].result
+
+
+async def test_a_review_sees_what_the_checks_before_it_have_seen(model, world):
+    await (await calm(world)).run("failed", error="Disk full")
+    await mornings(world)
+    await world.say("review substack")
+    assert "Disk full" in model.asked("review_gate")[-1].result
+
+
+async def test_the_gravest_concerns_come_first_and_a_cut_list_says_so(model, world):
+    letter = await calm(world)
+    await letter.post("/v1/concerns", CONCERN | {"summary": "Account at risk", "severity": "high"})
+    for number in range(5):
+        await world.wait(minutes=1)
+        await letter.post("/v1/concerns", CONCERN | {"summary": f"Typo {number}"})
+    read = await overview(model, world)
+    assert 'Concern 1 (high, open, 1 time): "Account at risk"' in read
+    assert "That is 4 of 6 concerns" in read
+
+
+@pytest.mark.parametrize(("kind", "change"), [("level", "+30"), ("count", "+6,520")])
+async def test_the_metrics_change_is_told_for_each_attributed_action(model, world, kind, change):
+    letter = await calm(world, metrics={"subscribers": {"kind": kind}})
+    await world.wait(hours=1)
+    await letter.report(6520, action="guest post")
+    assert f'Attributed to "guest post" in 28 days: {change} over 1 reading.' in await overview(model, world)
+
+
+async def test_a_shared_resource_names_no_goal_that_is_private_or_kept_from_the_model(model, world):
+    shared = {"resources": ["the X account"]}
+    await calm(world, **shared)
+    await world.goal("podcast", **shared)
+    await world.goal("merger", private=True, **shared)
+    await world.goal("payroll", model=False, **shared)
+    await world.goal("shop", resources=["Stripe"])
+    assert '"the X account" is also used by "Podcast".' in await overview(model, world)
+
+
+async def test_a_workflow_that_never_reported_a_run_has_unknown_runs(model, world):
+    await calm(world)
+    assert "Runs: unknown" in await overview(model, world)
+
+
+async def test_a_listing_that_fails_is_unknown_and_the_rest_is_still_read(model, world, caplog):
+    await (await calm(world)).run("failed", error="Disk full")
+    with closing(sqlite3.connect(world.home / "store" / "pulse.db")) as database:
+        database.execute("ALTER TABLE run RENAME COLUMN error TO lost")
+    whole, runs = await does(model, world, call("read", what="overview"), call("read", what="runs"))
+    assert "Runs: unknown, because reading it failed" in whole
+    assert "Substack is on track" in whole
+    assert "unknown, because reading it failed" in runs
+    caplog.clear()
