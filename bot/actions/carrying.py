@@ -83,7 +83,7 @@ def _edit(tx: Session, workflow: Workflow, action: EditPlan, warrant: Warrant) -
     if warrant.authority is not Authority.AUTONOMY:
         approved = schedule_prints(after) - schedule_prints(before)
         workflow.sanctioned = sorted({*workflow.sanctioned, *approved})
-    what = f"Changed the plan: {'; '.join(differences(action.before, action.after))}"
+    what = ". ".join(differences(action.before, action.after, made=True)) or "Changed the plan"
     _log(tx, workflow, what, warrant).revision = workflow.plan_revision
     return f"{what}."
 

@@ -16,11 +16,11 @@ from bot.shows import Alarms, Say
 from bot.spec import MetricSpec, WorkflowSpec
 from bot.spec.workflow import MOST_METRICS
 from bot.watch import watch
-from bot.workflows import launches, schedules
+from bot.workflows import holds, launches, schedules
 from bot.workflows.plan import Plan, differences
 from storage.queries import insert
 from storage.signals import signal
-from storage.tables import Membership, Revision, Steward, Workflow
+from storage.tables import Author, Membership, Revision, Steward, Workflow
 
 OPERATOR = "operator"
 PARTS = {
@@ -116,6 +116,8 @@ def archive(tx: Session, workflow: Workflow, by: str) -> None:
 def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
     workflow.archived_at, workflow.resumed_at = None, clock.now()
     log.record(tx, workflow, "Brought the goal back from the archive", person=by)
+    if workflow.held_at:
+        holds.ask_to_lift(tx, workflow, "It was on hold when it was archived.", Author.RULE)
     _take_effect(tx, workflow)
     if by and by != workflow.owner:
         news = f"{PERSON} brought {workflow.name} back from the archive, so I am watching it again."
@@ -139,7 +141,7 @@ def _keep_revision(tx: Session, workflow: Workflow, plan: Plan, author: str, rea
         workflow_id=workflow.id,
         number=workflow.plan_revision,
         at=clock.now(),
-        what="; ".join(differences(was, plan)) or "Changed the settings of a step or a schedule",
+        what=". ".join(differences(was, plan, made=True)) or "Changed the settings of a step or a schedule",
         author=author,
         reason=reason,
         plan_before=was.model_dump_json(),

@@ -32,21 +32,21 @@ def hold(tx: Session, workflow: Workflow, person: str | None, why: str | None = 
     launches.stop(tx, workflow, person, "the workflow was put on hold")
     log.record(tx, workflow, "Put the workflow on hold", person=person, why=why).by_pulse = person is None
     outbox.changed(tx, "goal", workflow.id)
-    if person != workflow.owner:
-        _ask_to_lift(tx, workflow, person, why)
+    if person is None:
+        ask_to_lift(tx, workflow, f"I put it on hold: {why}", Author.PULSE)
+    elif person != workflow.owner:
+        name = people.person(tx, person).name or "A collaborator"
+        ask_to_lift(tx, workflow, f"{name} put it on hold.", Author.RULE)
 
 
-def _ask_to_lift(tx: Session, workflow: Workflow, person: str | None, why: str | None) -> None:
+def ask_to_lift(tx: Session, workflow: Workflow, cause: str, asker: Author) -> None:
     words, lift = question(workflow, LiftHold())
-    if person:
-        lines = [words, f"{people.person(tx, person).name or 'A collaborator'} put it on hold."]
-    else:
-        lines = [words, f"I put it on hold: {why}"]
+    lines = [words, cause]
     if starts_elsewhere(spec_of(workflow)):
         lines.append(ELSEWHERE)
     asked = Question(question="\n".join(lines), options=[lift], blocks="the runs that I start")
     prepared = Prepared([Option(label=lift, action=LiftHold())], owner_only=True)
-    ask(tx, workflow, asked, Author.RULE if person else Author.PULSE, prepared)
+    ask(tx, workflow, asked, asker, prepared)
 
 
 def lift(tx: Session, workflow: Workflow, person: str) -> None:

@@ -91,17 +91,18 @@ def schedule_prints(spec: WorkflowSpec) -> set[str]:
     return {fingerprint(spec, each.route, each.cron) for each in spec.schedules if not each.external}
 
 
-def differences(before: Plan, after: Plan) -> list[str]:
+def differences(before: Plan, after: Plan, *, made: bool = False) -> list[str]:
     """One line for each thing that changes, with all that it changes from and to."""
     was, now = _parts(before), _parts(after)
+    remove, add, change = ("Removed", "Added", "Changed") if made else ("Remove", "Add", "Change")
     lines = []
     for part in was | now:
         if part not in now:
-            lines.append(f"Remove {part} ({was[part]})")
+            lines.append(f"{remove} {part} ({was[part]})")
         elif part not in was:
-            lines.append(f"Add {part}: {now[part]}")
+            lines.append(f"{add} {part}: {now[part]}")
         elif was[part] != now[part]:
-            lines.append(f"Change {part} from {was[part]} to {now[part]}")
+            lines.append(f"{change} {part} from {was[part]} to {now[part]}")
     return lines
 
 

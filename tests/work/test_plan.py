@@ -28,11 +28,11 @@ async def edit(model, world, kind, name, value):
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (("route", "drafts", "measure, draft"), "Change the route drafts from draft to measure → draft"),
+        (("route", "drafts", "measure, draft"), "Changed the route drafts from draft to measure → draft"),
         (("schedule", "drafts", "0 8,20 * * *"), "from “0 8 * * *” to “0 8,20 * * *”"),
-        (("step", "draft", "TOPIC=cats"), "Change TOPIC in the step draft from “dogs” to “cats”"),
-        (("step", "draft", "timeout=5m"), "Add the time limit of the step draft: 5m"),
-        (("metric", "clicks", "count"), "Add the supporting metric clicks: a count"),
+        (("step", "draft", "TOPIC=cats"), "Changed TOPIC in the step draft from “dogs” to “cats”"),
+        (("step", "draft", "timeout=5m"), "Added the time limit of the step draft: 5m"),
+        (("metric", "clicks", "count"), "Added the supporting metric clicks: a count"),
     ],
 )
 async def test_at_change_auto_a_harmless_edit_is_made_logged_and_can_be_undone(model, world, change, said):
@@ -94,7 +94,7 @@ async def test_an_approved_edit_is_a_revision_with_its_author_and_reason(model, 
     await world.submit({"option": "Change it"})
     await world.say("run drafts")
     assert ran(letter) == ["measure", "draft"]
-    assert "Revision 2: Change the route drafts" in await details(world)
+    assert "Revision 2: Changed the route drafts" in await details(world)
     revisions = select(Revision.author, Revision.reason)
     assert await world.pulse.services.database.read(lambda tx: tx.exec(revisions).all()) == [
         (ANA, "It should help.")

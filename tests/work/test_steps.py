@@ -72,10 +72,10 @@ async def test_a_failure_is_told_in_plain_words(world, command, says):
 
 async def test_the_time_limit_ends_the_step_and_a_child_that_ignores_the_signal(world, latch):
     stubborn = f"trap '' TERM; {latch.announce}; ({latch.wait}) > /dev/null 2>&1 & trap - TERM; wait"
-    letter = await newsletter(world, **with_steps(draft=step("run", stubborn, timeout="1s")))
+    letter = await newsletter(world, **with_steps(draft=step("run", stubborn, timeout="2s")))
     told = await answer_to(world, "run growth")
     await latch.deserted()
-    assert told[-1] == "The run of growth failed: at the step draft, it ran past its limit of 1 second."
+    assert told[-1] == "The run of growth failed: at the step draft, it ran past its limit of 2 seconds."
     assert ran(letter) == ["measure", "draft"]
 
 

@@ -150,6 +150,14 @@ async def test_pulse_may_always_hold_and_resume_takes_its_card_away(model, world
     assert "Withdrawn: The hold was lifted." in card.shown
 
 
+async def test_a_hold_has_its_card_again_when_the_goal_comes_back_from_the_archive(world):
+    await newsletter(world)
+    await world.say("hold", user=BEN)
+    await world.command("archive substack")
+    await world.command("unarchive substack")
+    assert sum("Lift the hold" in each.buttons for each in world.dms()) == 1
+
+
 async def test_a_pause_that_runs_out_leaves_a_hold_in_place(world):
     letter = await newsletter(world)
     await world.say("hold")
