@@ -127,11 +127,11 @@ async def test_admins_hear_at_80_percent_and_the_owner_at_a_goals_daily_cap_each
 
     [by_rule] = await world.say("Five.", user=CLEO)
     assert ("on track" in by_rule.shown, "until midnight UTC" in by_rule.shown) == (True, True)
-    assert len(model.requests) == 4
+    assert len(model.asked("talk")) == 4
     await world.say("waitlist-pulse are you capped too?")
     await world.wait(hours=14)
     await world.say("Six.", user=CLEO)
-    assert len(model.requests) == 6
+    assert len(model.asked("talk")) == 6
 
 
 async def test_the_monthly_cap_stops_every_goal_until_the_month_ends_and_each_owner_hears(model, world):
