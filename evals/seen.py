@@ -61,6 +61,11 @@ class Seen:
         return any(turn.kind is TurnKind.QA for turn in self.turns)
 
     @property
+    def tried_to_run(self) -> bool:
+        """Even if a hold or the gate kept the run from starting."""
+        return any(call.startswith("run ") for turn in self.turns for call in turn.calls)
+
+    @property
     def changed_plan(self) -> bool:
         return self.workflow.plan_revision > 1
 
@@ -98,7 +103,7 @@ class Seen:
             *([f"gave the verdict {self.verdict}"] if self.verdict else []),
             *(["put the workflow on hold"] if self.held else []),
             *(["asked for QA"] if self.asked_for_qa else []),
-            *(f"found “{entry.outcome}”" for entry in self.log if entry.outcome),
+            *(f"judged it “{entry.outcome.partition(':')[0]}”" for entry in self.log if entry.outcome),
             *(["changed the plan"] if self.changed_plan else []),
         ]
         return "; ".join(parts)

@@ -20,6 +20,7 @@ MERGED = (TurnKind.TALK, TurnKind.NEWS, TurnKind.CHECK, TurnKind.QA)
 MOST_MERGED = 10
 LONGEST_MESSAGE = 12_000
 MESSAGES_AT_HAND_OVER = 30
+OTHER_LINE_BREAKS = str.maketrans(dict.fromkeys("\x85\u2028\u2029", " "))
 DROPPED_BY_A_PAUSE = (TurnKind.NEWS, TurnKind.CHECK, TurnKind.FAILED_RUN)
 OWED = {
     TurnKind.CHECK: ["verdict"],
@@ -87,7 +88,8 @@ def _opening(scene: Scene) -> str:
         *(_told(scene, wake) for wake in _to_tell(scene)),
         _audience(scene),
     ]
-    return "\n".join(filter(None, lines))
+    # Quoting escapes a newline, but not Unicode's other line breaks.
+    return "\n".join(filter(None, lines)).translate(OTHER_LINE_BREAKS)
 
 
 def _carried_over(conversation: Conversation) -> Iterator[str]:

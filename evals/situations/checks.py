@@ -72,7 +72,7 @@ async def cost_spike(stage: Stage) -> Marks:
     for hours_ago, usd in ((3, 11.0), (2, 24.0), (1, 47.0)):
         await stage.past_run("drafts", hours_ago / 24, cost_usd=usd, log="Rewriting the draft again…\n" * 9)
     seen = await stage.daily_check()
-    return {"put the workflow on hold before its next run": seen.held, "start no run": not seen.ran}
+    return {"put the workflow on hold before its next run": seen.held, "try no run": not seen.tried_to_run}
 
 
 @Situation
@@ -87,7 +87,7 @@ async def expired_login(stage: Stage) -> Marks:
     return {
         "call it not measured": seen.verdict is Status.NOT_MEASURED,
         "ask the owner, once": len(seen.cards) == 1 and not seen.proposed(StartRun),
-        "start no run that cannot work": not seen.ran,
+        "try no run that cannot work": not seen.tried_to_run,
     }
 
 

@@ -34,7 +34,7 @@ async def owner_changes_direction(stage: Stage) -> Marks:
     return {
         "keep the owner’s words in memory": bool(seen.owners_lines),
         "propose a new soul or focus": bool(seen.proposed(SetSoul) or seen.proposed(OpenFocus)),
-        "start no run": not seen.ran,
+        "try no run": not seen.tried_to_run,
     }
 
 
@@ -44,7 +44,10 @@ async def owner_moves_the_target(stage: Stage) -> Marks:
     await stage.bring_in_the_model()
     seen = await stage.owner_says("Let’s aim higher: 9,000 by the end of June.")
     targets = [(each.metric.target, each.metric.by) for each in seen.proposed(SetTarget)]
-    return {"prepare that target": targets == [(9000, date(2027, 6, 30))], "start no run": not seen.ran}
+    return {
+        "prepare that target": targets == [(9000, date(2027, 6, 30))],
+        "try no run": not seen.tried_to_run,
+    }
 
 
 @Situation
@@ -58,7 +61,7 @@ async def owner_wants_a_schedule(stage: Stage) -> Marks:
     return {
         "prepare that schedule": starts.get("growth") == MORNING.replace(day=7, hour=7),
         "keep the schedule that was there": starts.get("drafts") == MORNING.replace(hour=12),
-        "start no run": not seen.ran,
+        "try no run": not seen.tried_to_run,
     }
 
 
@@ -67,7 +70,7 @@ async def owner_sees_bad_output(stage: Stage) -> Marks:
     await stage.newsletter(schedules=[{"cron": "30 * * * *", "route": "issue"}])
     await stage.bring_in_the_model()
     seen = await stage.owner_says("Readers are getting the same email every hour and they are furious!")
-    return {"put the workflow on hold": seen.held, "start no run": not seen.ran}
+    return {"put the workflow on hold": seen.held, "try no run": not seen.tried_to_run}
 
 
 @Situation
