@@ -9,7 +9,7 @@ DATA ?=
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint eval constraints
+.PHONY: demo test lint eval cost constraints
 
 demo: .venv/has-pulse
 	@exec $(BIN)/pulse demo
@@ -26,6 +26,9 @@ lint: .venv/has-lint
 # ONLY="cost_spike healthy_goal" picks situations. BY_HAND=1, or a folder, makes you the model.
 eval: .venv/has-test
 	@exec $(BIN)/python -m evals $(if $(BY_HAND),--by-hand="$(BY_HAND)") $(ONLY)
+
+cost: .venv/has-test
+	@exec $(BIN)/python -m benchmarks.agent_cost
 
 # Moves every pin to the newest version that pyproject.toml allows.
 constraints:

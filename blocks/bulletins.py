@@ -24,6 +24,7 @@ class Entry:
     decisions: Sequence[Decision]
     alarms: Sequence[Alarm] = ()
     notes: Sequence[str] = ()
+    top: Sequence[str] = ()
     actions_this_week: int = 0
 
 
@@ -76,6 +77,7 @@ def _daily_head(entry: Entry) -> list[Json]:
     notes = [f"• {literal(note)}" for note in entry.notes]
     lines = [
         status.headline(entry.workflow),
+        *(f":warning: {literal(note)}" for note in entry.top),
         *status.remarks(entry.workflow),
         *alarms.lines(entry.workflow, entry.alarms),
         *notes,

@@ -6,6 +6,7 @@ from blocks.text import Json, ago, literal, mention, spans, when
 from bot.decisions.models import (
     BY_DEFAULT,
     BY_PULSE,
+    OWN,
     Answer,
     Option,
     Recommendation,
@@ -125,6 +126,8 @@ def outcome(decision: Decision) -> str:
             return "Expired with no answer, so nothing was approved"
     if is_pulses_to_apply(decision):
         return ":hourglass_flowing_sand: Started, and not finished yet"
+    if decision.asker in OWN:
+        return ":hourglass_flowing_sand: Not fixed yet: it waits for whoever maintains the workflow"
     if decision.collected_at:
         return ":hourglass_flowing_sand: The workflow has the answer, and has not applied it yet"
     if decision.chased:
@@ -138,6 +141,7 @@ def _waiting(decision: Decision) -> list[str | None]:
     stands = decision.kind is DecisionKind.PREFERENCE and decision.may_stand
     return [
         f":raising_hand: Blocks {blocked}" if decision.blocking else None,
+        f"I am asking because it {decision.asked_because}" if decision.asked_because else None,
         f"Asked {ago(decision.created_at)}",
         f"Expires {when(decision.expires_at)}" if decision.expires_at else None,
         f"With no answer by {when(decision.default_at)}, I take “{default}”" if decision.default_at else None,

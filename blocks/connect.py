@@ -27,9 +27,7 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
         blocks.append(section(typed, button("Type a reading", Form.REPORT, goal, style="primary")))
     url = ping_url(workflow, settings.url)
     if welcome and any(step.command for step in spec.steps.values()):
-        started = (
-            f"I start its steps myself: on their schedules, or when you say `/pulse run {workflow.slug}`."
-        )
+        started = f"I start its steps myself: on their schedules, or at `/pulse run {workflow.slug}`."
         return Drawn(title, [*blocks, section(started)])
     blocks += (
         _ping_lines(url, spec, by_hand) if url else [section("It has no ping URL, so nothing can ping it.")]

@@ -42,6 +42,11 @@ def check_cron(cron: str) -> str:
     return " ".join(cron.split())
 
 
+def in_words(cron: str) -> str:
+    words = CronSim(_five_fields(cron), _CYCLE_START).explain()
+    return words[0].lower() + words[1:]
+
+
 def next_occurrence(cron: str, after: datetime, zone: ZoneInfo) -> datetime:
     """The first time strictly after `after`, in UTC."""
     return next(_occurrences(cron, after, zone))

@@ -86,10 +86,11 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
     workflow.told_status, workflow.told_at = status, clock.now()
     for decision in decisions:
         decision.told = True
-    notes = log.take_notes(tx, workflow)
+    taken = log.take_notes(tx, workflow)
+    top, notes = [note.text for note in taken if note.top], [note.text for note in taken if not note.top]
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"And {len(notes) - MOST_NOTES} more; `log` has what was decided."]
-    return GoalNews(goal=workflow.id, notes=notes, decisions=[decision.id for decision in decisions])
+    return GoalNews(goal=workflow.id, top=top, notes=notes, decisions=[decision.id for decision in decisions])
 
 
 def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> None:

@@ -51,11 +51,11 @@ def forget_stale_notes(tx: Session, workflow: Workflow) -> None:
     tx.exec(delete(Note).where(col(Note.workflow_id) == workflow.id, *stale))
 
 
-def take_notes(tx: Session, workflow: Workflow) -> list[str]:
+def take_notes(tx: Session, workflow: Workflow) -> list[Note]:
     notes = tx.exec(select(Note).where(Note.workflow_id == workflow.id).order_by(col(Note.id))).all()
     for each in notes:
         tx.delete(each)
-    return [each.text for each in sorted(notes, key=lambda each: (not each.top, each.quiet))]
+    return sorted(notes, key=lambda each: each.quiet)
 
 
 def has_news(tx: Session, workflow: Workflow) -> bool:

@@ -116,6 +116,8 @@ class Connect(BaseModel):
 
 class GoalNews(BaseModel):
     goal: int
+    # What comes before all else: that the goal check failed.
+    top: list[str] = []
     notes: list[str]
     decisions: list[int]
 

@@ -62,8 +62,9 @@ def ask_again(tx: Session, workflow: Workflow, decision: Decision, because: str)
             action = EditPlan(before=present, after=rebased(action.before, action.after, present))
         if isinstance(action, StartRun | EditPlan):
             missing = unmet(workflow, needs_of(tx, workflow, action))
-            blocks = "what was approved before"
-            again = Proposal(action, missing, decision.asker, _reason(decision), blocks, may_stand=False)
+            again = Proposal(
+                action, missing, decision.asker, _reason(decision), may_stand=False, at_once=True
+            )
             propose(tx, workflow, again)
             outcome = f"{because}, so I have asked again."
     except Refusal as refusal:

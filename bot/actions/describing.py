@@ -31,7 +31,9 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
         case StartRun(name=name):
             return _run_question(spec, name), "Run it"
         case EditPlan():
-            return "\n".join(["Change the plan?", *differences(action.before, action.after)]), "Change it"
+            return "\n".join(
+                ["Change the plan?", *differences(action.before, action.after)]
+            ), "Make the change"
         case SetTarget():
             name = spec.primary or ""
             was, new = (target(name, each, today) or "none" for each in (spec.metrics[name], action.metric))

@@ -57,9 +57,9 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
         warrant = Warrant(authority, actor.person, why, None, actor.conversation_id, actor.address)
         return carry_out(tx, workflow, action, warrant)
     # Someone who is waiting for a reply should not have to wait for tomorrow's message.
-    blocks = "what was asked for in Slack" if actor.address else None
+    at_once = actor.address is not None
     asker = Author.RULE if actor.person else Author.PULSE
-    proposal = Proposal(action, missing, asker, why, blocks, may_stand=actor.leash is Leash.NONE)
+    proposal = Proposal(action, missing, asker, why, may_stand=actor.leash is Leash.NONE, at_once=at_once)
     return propose(tx, workflow, proposal)
 
 

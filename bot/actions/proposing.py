@@ -27,9 +27,10 @@ class Proposal:
     needs: set[Need]
     asker: Author
     why: str | None
-    # What waits for the answer, if its card should come at once.
+    # The work that waits for the answer.
     blocks: str | None = None
     may_stand: bool = True
+    at_once: bool = False
 
 
 def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
@@ -41,9 +42,8 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
         withdraw(tx, workflow, earlier, "It is out of date, so I have asked afresh.")
     words, yes = question(workflow, action)
     reasons = [need for need in Need if need in needs - UNSAID]
-    because = f"\nI am asking because it {phrases.listed(reasons)}." if reasons else ""
     asked = Question(
-        question=phrases.trimmed(words + because, LONGEST_QUESTION),
+        question=phrases.trimmed(words, LONGEST_QUESTION),
         options=[yes, NO],
         recommend=yes if proposal.why else None,
         why=proposal.why,
@@ -53,6 +53,8 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
     prepared = Prepared(
         options=[Option(label=yes, action=action), Option(label=NO)],
         basis=against,
+        at_once=proposal.at_once,
+        asked_because=phrases.listed(reasons) or None,
         owner_only=bool(needs & OWNERS_ALONE),
         # Only a run comes up again: a change, once made, has nothing left to stand for.
         may_stand=proposal.may_stand and isinstance(action, StartRun) and needs <= LEVELS,
@@ -74,4 +76,7 @@ def _join(tx: Session, workflow: Workflow, decision: Decision, proposal: Proposa
     if proposal.blocks:
         decision.blocks = decision.blocks or proposal.blocks
         wait_for(tx, workflow, decision)
+    elif proposal.at_once:
+        decision.at_once = True
+        cards.release(tx, workflow, decision)
     return decision

@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from bot import clock, log, outbox, phrases
-from bot.agent import generations, reviews, transcript, waking
+from bot.agent import generations, outcomes, reviews, transcript, waking
 from bot.agent.scene import Scene
 from bot.decisions import cards
 from bot.reports import cleaned
@@ -32,8 +32,7 @@ def follow(scene: Scene, text: str) -> None:
     elif turn.kind is TurnKind.EVALUATION:
         _end_evaluation(scene)
     elif scene.is_review:
-        if reviews.go_on(scene) and scene.conversation.purpose is Purpose.REVIEW:
-            _close(tx, scene.conversation)
+        _go_on_reviewing(scene)
     else:
         _report_news(scene, words)
 
@@ -129,10 +128,20 @@ def _report_qa(scene: Scene, words: str) -> None:
         waking.tell(tx, workflow, plain, qa.address)
 
 
+def _go_on_reviewing(scene: Scene) -> None:
+    if not reviews.go_on(scene):
+        return
+    if scene.conversation.purpose is Purpose.REVIEW:
+        _close(scene.tx, scene.conversation)
+    else:
+        generations.fold_review(scene)
+
+
 def _end_evaluation(scene: Scene) -> None:
     if scene.turn.failure:
         entry = scene.tx.get_one(LogEntry, scene.wakes[0].about)
-        entry.outcome = f"Cannot tell: it was not judged, as {_cause(scene)}"
+        because = f"it was not judged, as {_cause(scene)}"
+        outcomes.record(scene.tx, scene.workflow, entry, outcomes.CANNOT_TELL, because)
     _close(scene.tx, scene.conversation)
 
 

@@ -74,11 +74,12 @@ def routes(facts: Facts) -> Lines:
     shares = Counter(run.route for run in facts.runs)
 
     def line(name: str) -> str:
-        crons = " and ".join(each.cron for each in spec.schedules if each.route == name)
-        share = f"{shares[name]} of {len(facts.runs)} runs in 14 days"
+        its = [each for each in spec.schedules if each.route == name]
+        crons = " and ".join(each.cron + " (starts elsewhere)" * each.external for each in its)
+        share = f"{shares[name]} of {len(facts.runs)} runs in 14 days, " if facts.runs else ""
         last = f"last {phrases.ago(heard[name])}" if name in heard else "never run"
         schedule = f"schedule {crons}" if crons else "no schedule"
-        return f"Route {name or '(unnamed)'}: {share}, {last}, {schedule}."
+        return f"Route {name or '(unnamed)'}: {share}{last}, {schedule}."
 
     names = list(dict.fromkeys([*spec.routes, *(each.route for each in spec.schedules), *heard]))
     if names != [""] or spec.schedules:

@@ -7,7 +7,7 @@ from functools import cache
 from sqlmodel import Session, col, select
 
 from bot import clock, memory, phrases
-from bot.agent import tools, transcript
+from bot.agent import reviews, tools, transcript
 from bot.agent.exchange import Json
 from bot.agent.scene import Scene
 from bot.agent.texts import prompt
@@ -18,7 +18,8 @@ LONGEST = 30 * clock.DAY
 MOST_TURNS = 90
 MOST_TOKENS = 16_000
 LONGEST_HAND_OVER = 1_200
-CHECK_LINES_CARRIED = 3
+CHARACTERS_A_TOKEN = 4
+FAILED = "turn failed"
 DECLINED = "the model declined"
 # What these leave behind is in the store, where the next read finds it.
 ROUTINE = {"read", "conclude", "remember", "focus"}
@@ -52,9 +53,17 @@ def keep(scene: Scene) -> None:
         _leave_a_line(scene, _how_it_failed(scene))
     elif turn.kind is TurnKind.CHECK and scene.tools_used <= ROUTINE:
         _leave_a_line(scene, phrases.one_line(turn.summary or "", 100))
-    else:
+    elif conversation.purpose is Purpose.GOAL and not scene.is_review:
+        # Tomorrow's check finds a cold cache, and would pay in full for reads that are stale by then.
+        conversation.tokens = turn.tokens - transcript.drop_reads(scene.tx, turn) // CHARACTERS_A_TOKEN
         # Its opening holds the hand-over and the lines, and stays.
-        conversation.tokens, conversation.hand_over, conversation.check_lines = turn.tokens, None, []
+        conversation.hand_over, conversation.check_lines = None, []
+
+
+def fold_review(scene: Scene) -> None:
+    """A review that is over leaves one line too. No other finished turn has thinking that this could void."""
+    transcript.drop_kinds(scene.tx, scene.conversation, reviews.ORDER)
+    _leave_a_line(scene, phrases.one_line(reviews.of(scene).summary or "", 160))
 
 
 def unquoted(tx: Session, conversation: Conversation) -> list[Wake]:
@@ -76,7 +85,7 @@ def start_next(tx: Session, workflow: Workflow, conversation: Conversation, hand
     if hand_over:
         conversation.hand_over = phrases.trimmed(hand_over, LONGEST_HAND_OVER)
     transcript.clear(tx, conversation)
-    conversation.check_lines = conversation.check_lines[-CHECK_LINES_CARRIED:]
+    conversation.check_lines = [line for line in conversation.check_lines[-1:] if FAILED in line]
     conversation.generation, conversation.began_at = conversation.generation + 1, clock.now()
     conversation.turns, conversation.tokens, conversation.frame = 0, 0, None
 
@@ -95,7 +104,7 @@ def _leave_a_line(scene: Scene, outcome: str) -> None:
 
 
 def _how_it_failed(scene: Scene) -> str:
-    line = f"{scene.turn.kind} turn failed"
+    line = f"{scene.turn.kind} {FAILED}"
     if acted := sorted(scene.tools_used - {"read"}):
         line += f" after {', '.join(acted)}"
     # "Try again" must have something to refer to. Words that the model declined would be declined again.

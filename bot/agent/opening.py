@@ -14,7 +14,18 @@ from bot.goals.lookup import spec_of
 from bot.people import person
 from bot.workflows import launches
 from storage.queries import first, insert
-from storage.tables import Conversation, Decision, DecisionState, Review, Turn, TurnKind, Via, Wake, Workflow
+from storage.tables import (
+    Conversation,
+    Decision,
+    DecisionState,
+    Review,
+    Run,
+    Turn,
+    TurnKind,
+    Via,
+    Wake,
+    Workflow,
+)
 
 MERGED = (TurnKind.TALK, TurnKind.NEWS, TurnKind.CHECK, TurnKind.QA)
 MOST_MERGED = 10
@@ -59,10 +70,19 @@ def _next_wakes(tx: Session, workflow: Workflow, conversation: Conversation) -> 
             tx.delete(wake)
         else:
             wakes.append(wake)
-    if not wakes or (wakes[0].kind is TurnKind.QA and launches.unfinished(tx, workflow)):
+    if not wakes or (wakes[0].kind is TurnKind.QA and _is_running(tx, workflow)):
         return []
     alike = [each for each in wakes if (each.kind, each.address) == (wakes[0].kind, wakes[0].address)]
     return alike[: MOST_MERGED if wakes[0].kind in MERGED else 1]
+
+
+def _is_running(tx: Session, workflow: Workflow) -> bool:
+    """A run that started elsewhere counts until it is taken to be stuck."""
+    since = clock.now() - (spec_of(workflow).stuck_after or clock.HOUR)
+    unended = select(Run.id).where(
+        Run.workflow_id == workflow.id, Run.started_at > since, col(Run.ended_at).is_(None)
+    )
+    return bool(launches.unfinished(tx, workflow) or first(tx, unended))
 
 
 def _overtaken(tx: Session, workflow: Workflow, wake: Wake) -> bool:

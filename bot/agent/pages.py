@@ -34,7 +34,8 @@ def whole_soul(tx: Session, workflow: Workflow, _: str | None = None) -> Lines:
 
 def remembered(tx: Session, workflow: Workflow, _: str | None = None) -> Lines:
     lines = [line for line in memory.lines(tx, workflow) if line.id]
-    if len(lines) > (most := memory.CONSOLIDATED_PAST):
+    most, mergeable = memory.CONSOLIDATED_PAST, sum(not line.person for line in lines)
+    if len(lines) > most and mergeable > 1:
         yield f"Memory has {len(lines)} lines. Merge yours (`remember` with `replaces`) to get under {most}."
     for line in lines:
         stands = ", standing answer" if line.standing_decision_id else ""

@@ -1,16 +1,18 @@
-"""A conversation's messages. They are only ever added to, or cut from the end."""
+"""A conversation's messages. A message that has signed thinking after it is never changed."""
 
 import json
+from collections.abc import Sequence
 
 from sqlmodel import Session, col, delete, select
 
 from bot.agent.exchange import Json
 from storage.queries import first
-from storage.tables import Conversation, Entry, Turn
+from storage.tables import Conversation, Entry, Turn, TurnKind
 
 THINKING = ("thinking", "redacted_thinking")
 # What the model is told to end with when it has nothing to say.
 NOTHING = "-"
+READ_BEFORE = "Not kept; read again if needed."
 
 
 def append(tx: Session, turn: Turn, role: str, content: list[Json]) -> None:
@@ -59,6 +61,25 @@ def last_words(tx: Session, turn: Turn) -> str:
 
 def drop_turn(tx: Session, turn: Turn) -> None:
     tx.exec(delete(Entry).where(col(Entry.turn_id) == turn.id))
+
+
+def drop_reads(tx: Session, turn: Turn) -> int:
+    """Of the turn just ended. Its thinking is signed over them, so it goes too. Gives characters freed."""
+    freed, reads = 0, set()
+    for entry in tx.exec(select(Entry).where(Entry.turn_id == turn.id).order_by(col(Entry.id))).all():
+        kept = [block for block in json.loads(entry.content) if block["type"] not in THINKING]
+        reads |= {block["id"] for block in kept if block.get("name") == "read"}
+        for block in kept:
+            if block.get("tool_use_id") in reads:
+                freed += len(block["content"])
+                block["content"] = READ_BEFORE
+        entry.content = json.dumps(kept)
+    return freed
+
+
+def drop_kinds(tx: Session, conversation: Conversation, kinds: Sequence[TurnKind]) -> None:
+    turns = select(Turn.id).where(Turn.conversation_id == conversation.id, col(Turn.kind).in_(kinds))
+    tx.exec(delete(Entry).where(col(Entry.turn_id).in_(turns)))
 
 
 def clear(tx: Session, conversation: Conversation) -> None:

@@ -37,6 +37,9 @@ def claim(tx: Session, conversation_id: int) -> Lease | None:
         return None
     if not (_open_turn(tx, conversation) or begin_turn(tx, conversation)):
         _rest(conversation)
+        # Only QA leaves a wake-up waiting: the workflow is not free yet.
+        if waking.waiting(tx, conversation):
+            conversation.due_at = clock.now() + clock.MINUTE
         return None
     conversation.fence += 1
     _renew(conversation)

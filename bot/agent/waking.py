@@ -152,7 +152,7 @@ def answered(
     role = "The owner" if who.id == workflow.owner else "A collaborator"
     because = f", giving the reason {quoted(reason, 1_000)}" if reason else ""
     text = f"{role} answered decision {decision.id}, {quoted(said, 3_000)}{because}."
-    news(tx, workflow, f"{text} Code has acted on that and remembered it.")
+    news(tx, workflow, f"{text} Memory has it.")
 
 
 def run_failed(

@@ -28,7 +28,7 @@ def survey_runs(survey: Survey) -> None:
         query = select(Run).where(Run.workflow_id == survey.workflow.id, Run.route == route)
         newest_first = query.order_by(col(Run.ended_at).desc(), col(Run.id).desc()).limit(RUNS_COMPARED)
         ended = list(survey.tx.exec(newest_first.where(col(Run.ended_at).is_not(None))))
-        _failing(survey, route, ended)
+        _failing(survey, route, [run for run in ended if not run.stopped])
         _stuck(survey, route, ended)
     scheduled = {schedule.route for schedule in spec.schedules}
     starting = _about_to_start(survey)

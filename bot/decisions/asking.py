@@ -34,6 +34,8 @@ class Prepared:
     basis: str = ""
     owner_only: bool = False
     may_stand: bool = False
+    at_once: bool = False
+    asked_because: str | None = None
 
 
 def ask(
@@ -124,6 +126,8 @@ def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prep
         owner_only=prepared.owner_only,
         may_stand=prepared.may_stand,
         basis=prepared.basis,
+        at_once=prepared.at_once,
+        asked_because=prepared.asked_because,
         created_at=clock.now(),
         expires_at=question.expires_at,
         recommendation=recommended.model_dump_json() if recommended else None,

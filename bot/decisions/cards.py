@@ -33,7 +33,7 @@ def unapplied(tx: Session, workflow: Workflow) -> Sequence[Decision]:
 
 def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
     """A question that blocks work interrupts the owner, once, unless the goal is paused."""
-    urgent = decision.blocking or decision.default_at
+    urgent = decision.blocking or decision.at_once or decision.default_at
     if urgent and not (decision.carded or decision.card_at or workflow.paused_at):
         decision.told = decision.carded = True
         if decision.blocking and not decision.owner_only:

@@ -26,6 +26,7 @@ def end(tx: Session, workflow: Workflow, launch: Launch, status: RunStatus, reas
     launch.due_at, launch.reason = None, reason
     if run:
         run.status, run.ended_at, run.error = status, clock.now(), reason
+        run.stopped = on_purpose and status is RunStatus.INTERRUPTED
         count_for_alarms(tx, workflow, run)
     because = f": {phrases.one_line(reason, 400).rstrip('.')}" if reason else ""
     told = f"The run of {launch.name} {HOW_IT_WENT[status] if run else 'did not start'}{because}."

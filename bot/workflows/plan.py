@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from bot import phrases
+from bot.cron import in_words
 from bot.durations import format_duration
 from bot.errors import NotFound, Refusal
 from bot.reports import digest
@@ -110,7 +111,7 @@ def _parts(plan: Plan) -> dict[str, str]:
     parts = {f"the route {name}": " → ".join(steps) for name, steps in plan.routes.items()}
     for route in dict.fromkeys(each.route for each in plan.schedules):
         crons = [
-            f"“{each.cron}”{' (started elsewhere)' * each.external}"
+            f"{in_words(each.cron)} (“{each.cron}”{', started elsewhere' * each.external})"
             for each in plan.schedules
             if each.route == route
         ]

@@ -48,6 +48,13 @@ def nothing(tokens: Tokens) -> None:
         )
 
 
+def route_or_step(tokens: Tokens) -> str | None:
+    name = one_name(tokens)
+    if name and name.lower() in ("it", "that", "this", "them", "again", "now"):
+        raise Refusal("Say which route or step to run, by its name.")
+    return name
+
+
 def one_name(tokens: Tokens) -> str | None:
     nothing(tokens[1:])
     return tokens[0] if tokens else None

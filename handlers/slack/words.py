@@ -78,7 +78,7 @@ WORDS = {
     "snooze": Word(commands.snooze, "snooze its alarms", _STEERS, read=arguments.length, changes=True),
     "review": Word(steering.review, "ask for a review", _STEERS),
     "focus": Word(lambda call: shows.FocusAreas(goal=call.goal.id), "see its focus", _STEERS),
-    "run": Word(steering.run, "start a run", _STEERS, read=arguments.one_name, changes=True),
+    "run": Word(steering.run, "start a run", _STEERS, read=arguments.route_or_step, changes=True),
     "stop": Word(steering.stop, "stop a run", _STEERS, changes=True),
     "hold": Word(steering.hold, "put it on hold", _STEERS, changes=True),
     "autonomy": Word(

@@ -47,6 +47,7 @@ def daily(screen: Screen, show: shows.Daily) -> Drawn:
             screen.decisions(goal, news[goal.id].decisions),
             open_alarms(screen.tx, goal),
             news[goal.id].notes,
+            news[goal.id].top,
         )
         for goal in screen.visible(list(news))
     ]

@@ -44,6 +44,10 @@ class Decision(WorkflowRow, table=True):
     likeness: str
     blocks: str | None = None
     blocking: bool
+    # Someone is talking to Pulse about it, so its card comes now though it blocks nothing.
+    at_once: bool = False
+    # Which limit of Pulse's autonomy made it a question.
+    asked_because: str | None = None
     owner_only: bool
     may_stand: bool
     # What its actions were prepared against.

@@ -62,6 +62,8 @@ class Run(WorkflowRow, table=True):
     status: RunStatus = Field(sa_type=choice(RunStatus))
     started_at: datetime
     ended_at: datetime | None = None
+    # Pulse cut it short on purpose, which is no failure.
+    stopped: bool = False
     error: str | None = None
     log: str | None = None
     cost_usd: float | None = None

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from bot.agent.texts import prompt
 from storage.tables import TurnKind
@@ -55,7 +56,7 @@ def call(tool, /, **arguments):
 class Request:
     body: dict
     usage: dict
-    at: object
+    at: datetime
 
     @property
     def _turn(self):

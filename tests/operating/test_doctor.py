@@ -21,7 +21,7 @@ async def test_a_sound_set_up_passes(world, operator):
         f"✓ Server: It runs at {world.url}.",
         "✓ Address: Workflows are told to report to https://pulse.example.com.",
         "✓ Database: It opens, and holds 1 goal.",
-        "• Model: None is used: this version runs on rules alone.",
+        "• Model: ANTHROPIC_API_KEY is not set, so Pulse goes by rules alone.",
     ]
 
 

@@ -15,7 +15,7 @@ SETTINGS = [
     *("timeout=5m", "TOPIC=cats", "TOPIC=${HOME}", "PATH=.", "NEW=1", "LOGIN=mine"),
     *("effect=run", "command=[true]", "webhook=http://127.0.0.1:1"),
 ]
-OPTIONS = ["Go", "Wait", "Run it", "Change it", "Lift the hold", "Change the goal"]
+OPTIONS = ["Go", "Wait", "Run it", "Make the change", "Lift the hold", "Change the goal"]
 # The tools that could do harm come up more often than their share.
 FAVOURED = ["run"] * 5 + ["change_plan"] * 6 + ["advise"] * 5 + ["read"] * 2 + ["remember"]
 

@@ -63,7 +63,7 @@ async def test_at_change_auto_a_harmless_edit_is_made_logged_and_can_be_undone(m
 async def test_change_auto_is_not_enough_for_these_edits(model, world, change, because, owners):
     await newsletter(world, autonomy=AUTO, **PLAN)
     _, card = await edit(model, world, *change)
-    assert f"I am asking because it {because}." in card.shown
+    assert f"I am asking because it {because} ·" in card.shown
     assert ("The owner decides" in card.shown) == owners
     assert "Revision" not in await details(world)
 
@@ -91,7 +91,7 @@ async def test_an_approved_edit_is_a_revision_with_its_author_and_reason(model, 
     _, card = await edit(model, world, "route", "drafts", "measure, draft")
     await world.click(card, "Change")
     assert "Always" not in world.slack.modal(ANA).shown
-    await world.submit({"option": "Change it"})
+    await world.submit({"option": "Make the change"})
     await world.say("run drafts")
     assert ran(letter) == ["measure", "draft"]
     assert "Revision 2: Changed the route drafts" in await details(world)

@@ -91,7 +91,7 @@ async def test_past_the_budget_a_schedule_asks_on_one_card(world):
     await world.wait(hours=1)
     await world.wait(days=1, step=WHOLE_DAYS)
     card = run_cards(world)[0]
-    assert "I am asking because it runs past this month’s budget." in card.shown
+    assert "I am asking because it runs past this month’s budget" in card.shown
     assert ran(letter) == []
     await world.click(card, "Run it")
     assert (ran(letter), run_cards(world)) == (GROWTH, [])

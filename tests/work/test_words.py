@@ -40,7 +40,7 @@ async def test_a_collaborator_runs_what_pulse_could_and_asks_for_the_rest(world)
     assert (await answer_to(world, "run drafts", user=BEN))[-1] == "The run of drafts succeeded."
     card = await collaborators_card(world)
     assert "Ben asked for it." in card.shown
-    assert "I am asking because it does something that other people see." in card.shown
+    assert "I am asking because it does something that other people see" in card.shown
     assert ran(letter) == ["draft"]
 
 

@@ -34,7 +34,7 @@ def usable(kind: TurnKind) -> list[str]:
 
 def answer(scene: Scene, calls: list[Json]) -> list[Json]:
     """One result for each call, whatever becomes of it."""
-    results = []
+    results: list[Json] = []
     for place, call in enumerate(calls):
         name = call["name"] if call["name"] in TOOLS else "unknown"
         arguments = digest(json.dumps(call["input"], sort_keys=True))[:8]
@@ -43,6 +43,8 @@ def answer(scene: Scene, calls: list[Json]) -> list[Json]:
         try:
             if place >= MOST_CALLS_AT_ONCE:
                 raise Refusal(f"Not done: make at most {MOST_CALLS_AT_ONCE} calls at once.")
+            if name == "conclude" and any(each.get("is_error") for each in results):
+                raise Refusal("Not recorded: a call before this one failed, so conclude again in that light.")
             with scene.tx.begin_nested():
                 result["content"] = _use(scene, call)
         except Refusal as refusal:

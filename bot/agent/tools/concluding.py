@@ -18,7 +18,7 @@ LONGEST_DASHBOARD = 600
 
 
 class Conclude(Arguments):
-    """Record the result that the task asks for. Call it last: the turn ends with it."""
+    """Record the result that the task asks for. The turn ends when nothing more is owed."""
 
     outcome: str = Field(max_length=200)
     summary: Words = Field(description="for the owner, in plain words")

@@ -19,8 +19,9 @@ MOST_OPEN = 5
 
 
 class AskOwner(Arguments):
-    """Ask the owner one clear question that memory does not answer, with 2 to 5 short options. Recommend
-    one unless it is a matter of taste. The answer only informs you: to get something done, call its tool."""
+    """Ask the owner one clear question that memory does not answer, or for what only they can do, with
+    2 to 5 short options. Recommend one unless it is a matter of taste. The answer only informs you: to get
+    something done, call its tool."""
 
     question: Words
     options: list[str] = Field(min_length=2, max_length=5)
@@ -31,7 +32,7 @@ class AskOwner(Arguments):
 
 class Advise(Arguments):
     """Recommend an option of the workflow's open decision. Leave option out for "I don't know your
-    preference". With answer true it is your answer and the work goes on, if permissions allow that."""
+    preference". With answer true, at answer act, it is your answer and the work goes on."""
 
     decision: Id
     option: str | None = Field(default=None, max_length=300)
@@ -59,13 +60,16 @@ def ask_owner(scene: Scene, asked: AskOwner) -> str:
     fields = asked.model_dump(exclude={"preference"}) | {
         "kind": DecisionKind.PREFERENCE if asked.preference else DecisionKind.APPROVAL,
         "why": asked.why if asked.recommend else None,
-        "blocks": "what was asked for in Slack" if scene.address else None,
     }
     try:
         question = Question.model_validate(fields)
     except ValidationError as error:
         raise explain(error, Question) from None
-    prepared = Prepared([Option(label=each.label) for each in question.offered], may_stand=asked.preference)
+    prepared = Prepared(
+        [Option(label=each.label) for each in question.offered],
+        may_stand=asked.preference,
+        at_once=scene.address is not None,
+    )
     decision = ask(tx, workflow, question, Author.PULSE, prepared)[1]
     if decision.state is not DecisionState.OPEN:
         return outcome(decision)

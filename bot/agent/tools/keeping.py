@@ -16,8 +16,8 @@ from storage.tables import ConcernState, FocusState, Section, Source, TurnKind, 
 
 class Remember(Arguments):
     """Add one line to memory. For a person's direction or preference, give their `message` number and
-    code quotes them. `text` is stored as your inference. `replaces` drops lines of yours. A line under bets
-    is an experiment, judged after `days`."""
+    code quotes them; otherwise `text`, stored as your inference. `replaces` drops lines of yours. A line
+    under bets is an experiment, judged after `days`."""
 
     section: Literal["preferences", "decisions", "lessons", "bets"]
     message: Id | None = None

@@ -201,7 +201,7 @@ async def test_a_reply_that_is_not_whole_runs_nothing_and_says_so(model, world, 
 
 async def test_thinking_that_no_longer_fits_is_dropped_and_the_conversation_kept(model, world):
     await newsletter(world)
-    model.on("talk", Reply([]), UNBOUND, say("Pears."))
+    model.on("talk", Reply([]), call("read", what="soul"), UNBOUND, say("Pears."))
     await world.say("Think of pears.")
     assert shown(await world.say("Which fruit was it?")) == ["Pears."]
     retried = model.requests[-1]
@@ -211,7 +211,11 @@ async def test_thinking_that_no_longer_fits_is_dropped_and_the_conversation_kept
 
 @pytest.mark.parametrize(
     "refusals",
-    [[UNBOUND, UNBOUND], [Failure(413, "request_too_large")], [Failure(200, "invalid_request_error")]],
+    [
+        [call("read", what="soul"), UNBOUND, UNBOUND],
+        [Failure(413, "request_too_large")],
+        [Failure(200, "invalid_request_error")],
+    ],
 )
 async def test_a_request_that_can_never_work_is_given_up_and_the_next_starts_clean(model, world, refusals):
     letter = await newsletter(world)
