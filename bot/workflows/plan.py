@@ -111,7 +111,7 @@ def _parts(plan: Plan) -> dict[str, str]:
     parts = {f"the route {name}": " → ".join(steps) for name, steps in plan.routes.items()}
     for route in dict.fromkeys(each.route for each in plan.schedules):
         crons = [
-            f"{in_words(each.cron)} (“{each.cron}”{', started elsewhere' * each.external})"
+            f"“{in_words(each.cron)}” ({each.cron}{', started elsewhere' * each.external})"
             for each in plan.schedules
             if each.route == route
         ]

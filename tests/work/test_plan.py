@@ -29,7 +29,7 @@ async def edit(model, world, kind, name, value):
     ("change", "said"),
     [
         (("route", "drafts", "measure, draft"), "Changed the route drafts from draft to measure → draft"),
-        (("schedule", "drafts", "0 8,20 * * *"), "from “0 8 * * *” to “0 8,20 * * *”"),
+        (("schedule", "drafts", "0 8,20 * * *"), "to “at 08:00 and 20:00 every day” (0 8,20 * * *)"),
         (("step", "draft", "TOPIC=cats"), "Changed TOPIC in the step draft from “dogs” to “cats”"),
         (("step", "draft", "timeout=5m"), "Added the time limit of the step draft: 5m"),
         (("metric", "clicks", "count"), "Added the supporting metric clicks: a count"),

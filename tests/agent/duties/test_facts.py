@@ -41,7 +41,10 @@ async def test_a_starved_route_shows_in_its_share_and_its_schedule(model, world)
     for _ in range(9):
         await letter.run(route="drafts")
     read = await overview(model, world)
-    assert "Route growth: 1 of 10 runs in 14 days, last 9 days ago, schedule 0 8 * * 1." in read
+    assert (
+        "Route growth: 1 of 10 runs in 14 days, last 9 days ago, schedule 0 8 * * 1 (starts elsewhere)."
+        in read
+    )
     assert "Route drafts: 9 of 10 runs in 14 days" in read
 
 
