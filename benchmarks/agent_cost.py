@@ -91,7 +91,7 @@ async def replay(home: Path, *, apart: bool, talking: bool, seed: int) -> list[R
             await world.wait_until(midnight + timedelta(hours=20), step=timedelta(days=1))
             for place in range(GOALS) if talking else ():
                 if day % TALKS_EVERY_DAYS == place:
-                    await world.say(f"letter-{place} how are we doing?")
+                    await world.say("How are we doing?", user=_owner_of(f"letter-{place}"))
         await world.stop()
         await asyncio.gather(slack.stop(), model.stop())
     if model.refused:
@@ -101,10 +101,18 @@ async def replay(home: Path, *, apart: bool, talking: bool, seed: int) -> list[R
 
 
 async def _goal(world: World, slug: str, hour: int) -> Any:
+    """Each has its own owner: one owner's goals would be checked together, whatever their times."""
+    owner = world.slack.add_user(_owner_of(slug), slug).id
     metrics = {"subscribers": {"target": 12_000, "by": "2027-06-30"}}
-    goal = await world.goal(slug, soul=SOUL, **PLAN | {"metrics": metrics, "check_at": f"{hour:02}:00"})
+    goal = await world.goal(
+        slug, soul=SOUL, owner=owner, **PLAN | {"metrics": metrics, "check_at": f"{hour:02}:00"}
+    )
     await goal.history([5660 + 40 * day for day in range(21)])
     return goal
+
+
+def _owner_of(slug: str) -> str:
+    return "U" + slug.upper().replace("-", "")
 
 
 def row(title: str, requests: Sequence[Request]) -> str:

@@ -40,7 +40,6 @@ def schedule(tx: Session, channel: str, at: time | None, goals: Sequence[Workflo
         at=at,
         timezone=by.timezone,
         workflow_ids=[goal.id for goal in goals],
-        set_by=by.id,
         sent_on=sent_on,
         due_at=clock.next_daily(at, by.timezone, sent_on),
     )

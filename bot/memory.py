@@ -11,7 +11,7 @@ from bot.decisions.cards import open_decisions
 from bot.decisions.models import Answer
 from bot.errors import NotFound, Refusal
 from bot.reports import cleaned
-from storage.tables import Decision, MemoryLine, Person, Section, Source, Workflow
+from storage.tables import Decision, DecisionKind, MemoryLine, Person, Section, Source, Workflow
 
 TITLES = {
     Section.PREFERENCES: "Owner preferences and answers",
@@ -100,6 +100,18 @@ def holds(tx: Session, workflow: Workflow, section: Section, text: str) -> bool:
     return any(
         line.section is section and line.text.casefold().split() == words for line in lines(tx, workflow)
     )
+
+
+def end_standing_approvals(tx: Session, workflow: Workflow) -> int:
+    """Their lines stay, as history. Gives how many there were."""
+    standing = select(MemoryLine).join(Decision, col(Decision.id) == MemoryLine.standing_decision_id)
+    ended = tx.exec(
+        standing.where(MemoryLine.workflow_id == workflow.id, Decision.kind == DecisionKind.APPROVAL)
+    ).all()
+    for line in ended:
+        line.standing_decision_id, line.section = None, Section.DECISIONS
+    outbox.changed(tx, "memory", workflow.id)
+    return len(ended)
 
 
 def own_lines(tx: Session, workflow: Workflow) -> int:

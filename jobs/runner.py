@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import signal
 from contextlib import suppress
+from datetime import timedelta
 
 from bot import outbox
 from bot.workflows import crashes, progress
@@ -51,6 +52,9 @@ async def _run(services: Services, workflow_id: int, launch_id: int, lock: int) 
                     await asyncio.wait_for(told.wait(), LOOK_EVERY_SECONDS)
                 told.clear()
 
+    async def time_left(limit: timedelta) -> timedelta:
+        return await database.write(progress.time_left, launch_id, limit)
+
     while not services.stopping and (order := await database.write(progress.next_step, launch_id)):
-        result = await run_step(order, services.settings, lock, started, stopped)
+        result = await run_step(order, services.settings, lock, started, stopped, time_left)
         await database.write(progress.finish_step, launch_id, order, result)

@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import timedelta
 
 from bot.errors import Refusal
 from bot.output import Output
@@ -43,6 +44,7 @@ async def run_step(
     lock: int,
     started: Callable[[int], Awaitable[None]],
     stopped: Callable[[], Awaitable[None]],
+    time_left: Callable[[timedelta], Awaitable[timedelta]],
 ) -> StepResult:
     """The command inherits `lock`, an empty file, so that a later Pulse can tell if it outlives this one."""
     try:
@@ -68,9 +70,13 @@ async def run_step(
     exiting, stopping = asyncio.ensure_future(watcher.exited.wait()), asyncio.ensure_future(stopped())
     try:
         await started(process.get_pid())
-        ended, _ = await asyncio.wait(
-            [exiting, stopping], timeout=order.time_limit.total_seconds(), return_when=asyncio.FIRST_COMPLETED
-        )
+        left, ended = order.time_limit, set[object]()
+        while left and not ended:
+            await asyncio.wait(
+                [exiting, stopping], timeout=left.total_seconds(), return_when=asyncio.FIRST_COMPLETED
+            )
+            ended = {each for each in (exiting, stopping) if each.done()}
+            left = left if ended else await time_left(order.time_limit)
     finally:
         stopping.cancel()
         exiting.cancel()

@@ -5,19 +5,22 @@ from zoneinfo import ZoneInfo
 
 from sqlmodel import Session, col, select
 
-from bot import clock, phrases
+from bot import clock, outbox, phrases
+from bot.access import Role, role
 from bot.actions.gate import Leash
 from bot.agent import generations, reviews, texts, tools, transcript, waking
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import WORKING
 from bot.goals.lookup import spec_of
 from bot.people import person
+from bot.shows import Say
 from bot.workflows import launches
 from storage.queries import first, insert
 from storage.tables import (
     Conversation,
     Decision,
     DecisionState,
+    Message,
     Review,
     Run,
     Turn,
@@ -86,7 +89,14 @@ def _is_running(tx: Session, workflow: Workflow) -> bool:
 
 
 def _overtaken(tx: Session, workflow: Workflow, wake: Wake) -> bool:
-    """While it waited, the goal was paused, its question was answered, or its failure grew old."""
+    """While it waited, its writer left, the goal was paused, its question was answered or it grew old."""
+    if wake.person and role(person(tx, wake.person), workflow) < Role.COLLABORATOR:
+        if placeholder := tx.get(Message, wake.placeholder_id) if wake.placeholder_id else None:
+            placeholder.show = Say(
+                text="You no longer steer that goal, so I have not acted on this."
+            ).model_dump_json()
+            outbox.redraw(tx, placeholder)
+        return True
     if wake.kind is TurnKind.FAILED_RUN and clock.now() - wake.at > clock.DAY:
         return True
     asked = tx.get(Decision, wake.about) if wake.kind is TurnKind.NEWS and wake.about else None
@@ -168,12 +178,12 @@ def _to_tell(scene: Scene) -> list[Wake]:
 def _told(scene: Scene, wake: Wake) -> str:
     if not wake.person:
         return wake.text
-    role = "the owner" if wake.person == scene.workflow.owner else "a collaborator"
+    who = "the owner" if wake.person == scene.workflow.owner else "a collaborator"
     late = f", {phrases.ago(wake.at)}" if clock.now() - wake.at > 10 * clock.MINUTE else ""
     length = 300 if scene.turn.kind is TurnKind.HAND_OVER else LONGEST_MESSAGE
     name = waking.quoted(person(scene.tx, wake.person).name, 40)
     under = f", under the card of decision {wake.about}" if wake.about else ""
-    return f"Message {wake.id} from {name}, {role}{late}{under}: {waking.quoted(wake.text, length)}"
+    return f"Message {wake.id} from {name}, {who}{late}{under}: {waking.quoted(wake.text, length)}"
 
 
 def _audience(scene: Scene) -> str | None:

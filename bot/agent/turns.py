@@ -50,6 +50,9 @@ def advance(tx: Session, lease: Lease) -> Request | None:
     """Acts on the last reply. Gives the next request, or None when the turn needs no more."""
     if not (scene := _held(tx, lease)):
         return None
+    if scene.workflow.archived_at:
+        _end(scene, failure="the goal was archived")
+        return None
     reply = transcript.unanswered_reply(tx, scene.turn)
     if reply is not None and _act_on(scene, reply):
         _end(scene, transcript.text_of(reply))

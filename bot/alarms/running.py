@@ -8,12 +8,21 @@ from sqlmodel import col, select
 from bot import clock, uptime
 from bot.alarms.survey import Facts, Survey
 from bot.cron import next_occurrence
+from bot.decisions.waits import waited_until
 from bot.goals.lookup import spec_of
 from bot.spec import ScheduleSpec
 from bot.workflows import launches
 from bot.workflows.plan import own_schedules
 from storage.queries import first
-from storage.tables import AlarmKind, Decision, DecisionState, LaunchState, Reading, Route, Run, RunStatus
+from storage.tables import (
+    AlarmKind,
+    Launch,
+    LaunchState,
+    Reading,
+    Route,
+    Run,
+    RunStatus,
+)
 
 RUN_ALARMS = (AlarmKind.NO_RUN, AlarmKind.FAILING, AlarmKind.STUCK)
 RUNS_COMPARED = 20
@@ -72,8 +81,15 @@ def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -
     workflow, zone = survey.workflow, ZoneInfo(survey.workflow.timezone)
     # A run a moment before its time, by a clock that is ahead, is that time's run.
     covered = last_run + min(clock.SKEW, schedule.grace) if last_run else workflow.created_at
+    # Pulse passed these over itself, and the hold or the card that made it do so is on show.
+    skipped = select(Launch.at).where(
+        Launch.workflow_id == workflow.id, Launch.name == schedule.route, Launch.state == LaunchState.SKIPPED
+    )
+    passed_over = None if schedule.external else first(survey.tx, skipped.order_by(col(Launch.at).desc()))
     expected = next_occurrence(
-        schedule.cron, clock.latest(covered, workflow.schedules_changed_at, workflow.resumed_at), zone
+        schedule.cron,
+        clock.latest(covered, passed_over, workflow.schedules_changed_at, workflow.resumed_at),
+        zone,
     )
     for outage in uptime.outages_since(survey.tx, expected):
         if outage.began_at < expected + schedule.grace:
@@ -101,11 +117,8 @@ def _stuck(survey: Survey, route: str, ended: list[Run]) -> None:
     for run in tx.exec(query.where(*later).order_by(col(Run.started_at))).all():
         if survey.before_resuming(run.started_at):
             continue
-        asked = select(Decision).where(Decision.workflow_id == workflow.id, col(Decision.blocking))
-        waits = tx.exec(asked.where(Decision.created_at >= run.started_at)).all()
         # A run that waits for its owner is not stuck: the card already says what it needs.
-        waited = (clock.now() if each.state is DecisionState.OPEN else each.closed_at for each in waits)
-        deadline = clock.latest(run.started_at, *waited) + allowed
+        deadline = clock.latest(run.started_at, waited_until(tx, run)) + allowed
         # Its end may have been reported while Pulse was down.
         if any(outage.began_at < deadline for outage in uptime.outages_since(tx, run.started_at)):
             continue

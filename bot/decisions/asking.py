@@ -44,10 +44,11 @@ def ask(
     """One resolver, in order: a standing answer, Pulse's own answer, a card, its default."""
     key = question.id or secrets.token_hex(8)
     # An expiry given as "in 12 hours" differs on every try.
-    fingerprint = question.fingerprint("expires_at", "default_at")
+    fingerprint = question.fingerprint("expires_at", "default_at", "run")
     if known := _asked(tx, workflow, key):
         if known[0].fingerprint != fingerprint:
             raise Conflict(f"id {shown(key)} belongs to another decision; give this one its own.", field="id")
+        known[0].run = question.run or known[0].run
         return known
     for name, at in (("expires_at", question.expires_at), ("default_at", question.default_at)):
         if at and at <= clock.now():
@@ -65,7 +66,9 @@ def ask(
     if decision.state is DecisionState.OPEN:
         cards.send_card(tx, workflow, decision)
     cards.moved(tx, workflow, decision)
-    alias = DecisionKey(workflow_id=workflow.id, key=key, fingerprint=fingerprint, decision_id=decision.id)
+    alias = DecisionKey(
+        workflow_id=workflow.id, key=key, fingerprint=fingerprint, run=question.run, decision_id=decision.id
+    )
     return insert(tx, alias), decision
 
 
@@ -151,6 +154,9 @@ def _join(twin: Decision, newcomer: Decision) -> Decision:
 
 
 def _answer_from_memory(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    # Memory must not release work that has since been stopped as a whole.
+    if decision.kind is DecisionKind.APPROVAL and (workflow.held_at or workflow.paused_at):
+        return
     remembered = select(Decision).join(MemoryLine, col(MemoryLine.standing_decision_id) == Decision.id)
     alike = remembered.where(MemoryLine.workflow_id == workflow.id, Decision.likeness == decision.likeness)
     earlier = first(tx, alike.order_by(col(Decision.id).desc())) if decision.may_stand else None

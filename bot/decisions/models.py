@@ -36,6 +36,7 @@ class Question(Body):
     kind: DecisionKind = Field(default=DecisionKind.APPROVAL, description="a preference's answer stands")
     subject: Remark | None = Field(default=None, description="what a standing answer is matched on")
     expires_at: Moment | None = Field(default=None, description="when it stops taking an answer")
+    run: Key | None = Field(default=None, description="the id of the run that asks")
     default: Label | None = Field(
         default=None, description="the option, with the effect run, to take if nobody answers"
     )

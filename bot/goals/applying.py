@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot import memory, outbox, phrases
+from bot import log, memory, outbox, phrases
 from bot.errors import Conflict, Refusal
 from bot.folder import Folder, read_folder, write_folder
 from bot.folder.reading import SOUL_FILE, WORKFLOW_FILE
@@ -30,7 +30,6 @@ OR_FORCE = "choose another folder, or overwrite it with --force"
 class Agreement(BaseModel):
     """What a folder and the store last both held."""
 
-    folder: Path
     spec: WorkflowSpec
     soul: str
 
@@ -46,14 +45,21 @@ def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
     if workflow := by_slug(tx, folder.spec.slug):
         if not force:
             _keep_slack_edits(workflow, folder)
+            _keep_commands_working(workflow, folder)
         if restored := bool(workflow.archived_at):
             editing.restore(tx, workflow, None)
-        applied = Applied(False, editing.update(tx, workflow, folder.spec, folder.soul, None), restored)
+        changed = editing.update(tx, workflow, folder.spec, folder.soul, None)
+        if _moves_commands(workflow, folder):
+            changed.append("the folder in which its commands run")
+            # An approval covered the files that were there.
+            workflow.plan_revision += 1
+            log.record(tx, workflow, "Its commands now run in another folder")
+        applied = Applied(False, changed, restored)
     else:
         workflow, applied = editing.create(tx, folder.spec, folder.soul, None), Applied(True, [])
         outbox.tell(tx, workflow.owner, Connect(goal=workflow.id, welcome=True))
     workflow.folder, workflow.sanctioned = str(folder.path.resolve()), sorted(schedule_prints(folder.spec))
-    workflow.applied, workflow.exported = _agreement(workflow, folder.path), None
+    workflow.applied, workflow.exported = _agreement(workflow), {}
     return applied
 
 
@@ -61,11 +67,11 @@ def export(tx: Session, workflow: Workflow, path: Path, *, force: bool = False) 
     if not force:
         _keep_folder_edits(workflow, path)
     write_folder(path, spec_of(workflow), workflow.soul, memory.as_markdown(tx, workflow))
-    workflow.exported = _agreement(workflow, path)
+    workflow.exported = workflow.exported | {str(path.resolve()): _agreement(workflow)}
 
 
-def _agreement(workflow: Workflow, path: Path) -> str:
-    return Agreement(folder=path.resolve(), spec=spec_of(workflow), soul=workflow.soul).model_dump_json()
+def _agreement(workflow: Workflow) -> str:
+    return Agreement(spec=spec_of(workflow), soul=workflow.soul).model_dump_json()
 
 
 def _keep_slack_edits(workflow: Workflow, folder: Folder) -> None:
@@ -83,6 +89,22 @@ def _keep_slack_edits(workflow: Workflow, folder: Folder) -> None:
         )
         cause = f"{workflow.name} has changes that the folder lacks; {keep}, or overwrite them with --force."
         raise Conflict("\n".join([cause, *(_difference(key, stored, filed) for key in lost)]))
+
+
+def _moves_commands(workflow: Workflow, folder: Folder) -> bool:
+    has_commands = any(step.command for step in folder.spec.steps.values())
+    return has_commands and workflow.folder not in (None, str(folder.path.resolve()))
+
+
+def _keep_commands_working(workflow: Workflow, folder: Folder) -> None:
+    """An export holds the settings, and none of the scripts that they name."""
+    words = [word for step in folder.spec.steps.values() for word in step.command or ()]
+    for word in words if _moves_commands(workflow, folder) else ():
+        if os.path.isfile(Path(workflow.folder or "") / word) and not os.path.isfile(folder.path / word):  # noqa: PTH113
+            raise Conflict(
+                f"{workflow.name} runs in {workflow.folder}, which has {word}, and {folder.path} does not; "
+                "copy its files over, or apply with --force."
+            )
 
 
 def _keep_folder_edits(workflow: Workflow, path: Path) -> None:
@@ -103,11 +125,10 @@ def _keep_folder_edits(workflow: Workflow, path: Path) -> None:
 
 def _last_agreed(workflow: Workflow, folder: Folder) -> Flat | None:
     """An export speaks only for the folder that it went to: any other is as old as the last apply."""
-    exported, applied = (
-        each and Agreement.model_validate_json(each) for each in (workflow.exported, workflow.applied)
-    )
-    agreed = exported if exported and exported.folder == folder.path.resolve() else applied
-    return _flat(agreed.spec, agreed.soul) if agreed else None
+    if not (stored := workflow.exported.get(str(folder.path.resolve()), workflow.applied)):
+        return None
+    agreed = Agreement.model_validate_json(stored)
+    return _flat(agreed.spec, agreed.soul)
 
 
 def _edits(side: Flat, other: Flat, agreed: Flat | None) -> list[str]:

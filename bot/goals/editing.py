@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlmodel import Session, col, delete
 
-from bot import clock, log, outbox, phrases, tokens
+from bot import clock, log, memory, outbox, phrases, tokens
 from bot.agent import waking
 from bot.alarms.ledger import open_alarms
 from bot.decisions import cards
@@ -105,7 +105,7 @@ def archive(tx: Session, workflow: Workflow, by: str) -> None:
     for decision in cards.open_decisions(tx, workflow):
         withdraw(tx, workflow, decision, "The goal was archived.")
     workflow.archived_at = clock.now()
-    launches.stop(tx, workflow, by, "the goal was archived")
+    launches.stop(tx, workflow, "the goal was archived")
     log.record(tx, workflow, "Archived the goal", person=by)
     _take_effect(tx, workflow)
     if by != workflow.owner:
@@ -203,6 +203,8 @@ def _hand_over(tx: Session, workflow: Workflow, former: str) -> None:
         f"You now own {workflow.name}, which was {PERSON}’s. Its old tokens and ping URL no longer work: "
         f"`/pulse connect {workflow.slug}` makes new ones."
     )
+    if memory.end_standing_approvals(tx, workflow):
+        news += " What they had approved for always, I will ask you again."
     outbox.tell(tx, workflow.owner, Say(text=news, people=[former], goal=workflow.id))
     for batch in filter(None, {alarm.batch for alarm in open_alarms(tx, workflow)}):
         outbox.tell(tx, workflow.owner, Alarms(goal=workflow.id, batch=batch))

@@ -17,7 +17,7 @@ def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str
         raise Conflict(f"{workflow.name} is already paused; `resume` ends that.")
     workflow.paused_at = workflow.paused_at or clock.now()
     workflow.paused_until = clock.now() + length if length else None
-    launches.stop(tx, workflow, person, "the goal was paused")
+    launches.stop(tx, workflow, "the goal was paused")
     log.record(
         tx, workflow, "Paused the goal" + (f" for {phrases.span(length)}" if length else ""), person=person
     )

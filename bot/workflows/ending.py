@@ -4,7 +4,8 @@ from sqlmodel import Session
 
 from bot import clock, log, outbox, phrases, runs
 from bot.agent import waking
-from bot.decisions import cards
+from bot.decisions import cards, waits
+from bot.decisions.following import Withdrawal, withdraw_for
 from bot.goals.lookup import look_again, spec_of
 from bot.outbox import Address
 from bot.shows import Say
@@ -28,6 +29,8 @@ def end(tx: Session, workflow: Workflow, launch: Launch, status: RunStatus, reas
         run.status, run.ended_at, run.error = status, clock.now(), reason
         run.stopped = on_purpose and status is RunStatus.INTERRUPTED
         count_for_alarms(tx, workflow, run)
+        if status is not RunStatus.SUCCEEDED:
+            _withdraw_its_questions(tx, workflow, run)
     because = f": {phrases.one_line(reason, 400).rstrip('.')}" if reason else ""
     told = f"The run of {launch.name} {HOW_IT_WENT[status] if run else 'did not start'}{because}."
     _tell_people(tx, workflow, launch, told)
@@ -46,6 +49,13 @@ def count_for_alarms(tx: Session, workflow: Workflow, run: Run) -> None:
 
 def approval_of(tx: Session, launch: Launch) -> Decision | None:
     return tx.get(Decision, launch.decision_id) if launch.decision_id else None
+
+
+def _withdraw_its_questions(tx: Session, workflow: Workflow, run: Run) -> None:
+    """Nothing is left to collect their answers."""
+    for key, decision in waits.blocking(tx, run):
+        if key.run and decision.state is DecisionState.OPEN:
+            withdraw_for(tx, workflow, key, decision, Withdrawal(reason="The run that asked has ended."))
 
 
 def _tell_people(tx: Session, workflow: Workflow, launch: Launch, told: str) -> None:

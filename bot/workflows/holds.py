@@ -29,7 +29,7 @@ def hold(tx: Session, workflow: Workflow, person: str | None, why: str | None = 
     if workflow.held_at:
         raise Conflict(f"{workflow.name} is already on hold.")
     workflow.held_at = clock.now()
-    launches.stop(tx, workflow, person, "the workflow was put on hold")
+    launches.stop(tx, workflow, "the workflow was put on hold")
     log.record(tx, workflow, "Put the workflow on hold", person=person, why=why).by_pulse = person is None
     outbox.changed(tx, "goal", workflow.id)
     if person is None:

@@ -59,11 +59,11 @@ def draft(workflow: Workflow, name: str, authority: Authority) -> Launch:
     )
 
 
-def stop(tx: Session, workflow: Workflow, person: str | None, because: str) -> int:
+def stop(tx: Session, workflow: Workflow, because: str) -> int:
     """Ends the step that is running, and lets no other begin. Gives how many runs that was."""
     stopping = [launch for launch in unfinished(tx, workflow) if not launch.reason]
     for launch in stopping:
-        launch.stopped_by, launch.reason = person, because
+        launch.reason = because
     for launch in leftovers(tx, workflow):
         launch.step_ends_at = launch.due_at = clock.now()
         stopping.append(launch)

@@ -11,6 +11,7 @@ from sqlmodel import Session
 from bot import clock, concerns, runs, tokens
 from bot.actions.approvals import ask_again, why_void
 from bot.actions.needs import of_steps, past_budget, unmet
+from bot.decisions.waits import waited_until
 from bot.errors import Refusal
 from bot.goals.lookup import spec_of
 from bot.readings import recording
@@ -94,6 +95,15 @@ def note_process(tx: Session, launch_id: int, process_group: int) -> None:
 
 def is_stopped(tx: Session, launch_id: int) -> bool:
     return tx.get_one(Launch, launch_id).reason is not None
+
+
+def time_left(tx: Session, launch_id: int, limit: timedelta) -> timedelta:
+    """For a step whose time is up. One that asked its owner has its whole limit again from the answer."""
+    launch = tx.get_one(Launch, launch_id)
+    if not (waited := waited_until(tx, tx.get_one(Run, launch.run_id))):
+        return timedelta(0)
+    launch.step_ends_at = waited + limit
+    return max(timedelta(0), launch.step_ends_at - clock.now())
 
 
 def finish_step(tx: Session, launch_id: int, order: StepOrder, result: StepResult) -> None:

@@ -51,8 +51,9 @@ def view_of(decision: Decision, key: DecisionKey | None = None) -> DecisionView:
 
 async def post_decision(call: Call) -> DecisionView:
     """Ask the owner. A standing answer comes back at once."""
+    question = call.body.model_copy(update={"run": call.token.run or call.body.run})
     return await call.write(
-        lambda tx, workflow: _handed_over(tx, workflow, *asking.ask(tx, workflow, call.body, call.author))
+        lambda tx, workflow: _handed_over(tx, workflow, *asking.ask(tx, workflow, question, call.author))
     )
 
 

@@ -38,7 +38,7 @@ def run(call: Call) -> Show:
 
 def stop(call: Call) -> Show:
     goal = call.goal
-    if not launches.stop(call.tx, goal, call.who.id, f"{call.who.name or 'Someone'} stopped it"):
+    if not launches.stop(call.tx, goal, f"{call.who.name or 'Someone'} stopped it"):
         idle = f"I am running nothing for {_started_here(goal).name}."
         raise Conflict(f"{idle} To keep the next run from starting, say `hold`.")
     log.record(call.tx, goal, "Stopped its runs", person=call.who.id)

@@ -82,6 +82,8 @@ class DecisionKey(WorkflowRow, table=True):
 
     key: str
     fingerprint: str
+    # The id of the run that asked, where that is known.
+    run: str | None = None
     # This asker no longer needs the answer, though another still does.
     withdrawn: bool = False
     decision_id: int = Field(foreign_key="decision.id", ondelete="CASCADE", index=True)

@@ -22,9 +22,9 @@ class Workflow(Row, table=True):
     slug: str = Field(unique=True)
     spec: str
     soul: str
-    # The goal as of its last apply and its last export, to tell a change in Slack from one in the folder.
+    # The goal as of its last apply and of each export since, to tell a change in Slack from one in a folder.
     applied: str | None = None
-    exported: str | None = None
+    exported: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
     # The next four repeat the spec, for queries.
     name: str
     owner: str = Field(index=True)

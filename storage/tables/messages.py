@@ -76,6 +76,5 @@ class Digest(Row, table=True):
     timezone: str
     # Empty for all goals.
     workflow_ids: list[int] = Field(sa_type=JSON)
-    set_by: str
     sent_on: date | None = None
     due_at: datetime = Field(index=True)

@@ -46,7 +46,6 @@ class Launch(WorkflowRow, table=True):
     state: LaunchState = Field(default=LaunchState.QUEUED, sa_type=choice(LaunchState))
     due_at: datetime | None = Field(default=None, index=True)
     run_id: int | None = Field(default=None, foreign_key="run.id", ondelete="SET NULL", index=True)
-    stopped_by: str | None = None
     # Why it was skipped, or cut short.
     reason: str | None = None
     # Of the step now running: what to end, and when, should Pulse crash and leave it behind.

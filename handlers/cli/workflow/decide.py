@@ -8,6 +8,7 @@ decision's id, and exit 0 means only that the question was asked.
 
 import argparse
 import json
+import os
 import signal
 import sys
 import time
@@ -56,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
         options=args.option,
         recommend=args.recommend,
         kind=args.kind,
+        run=os.environ.get("PULSE_RUN") or None,
         expires_at=expiry and expiry.isoformat(),
         **{name: text and mask(text, known_secrets()) for name, text in words.items()},
     )
@@ -65,7 +67,13 @@ def run(args: argparse.Namespace) -> int:
         return 0
     decision = _wait(client, question, expiry, resumable=bool(args.id))
     _show(decision, as_json=args.json)
-    _confirm(client, decision)
+    if decision["state"] == "answered":
+        _confirm(client, decision)
+    elif decision["answer"] and args.kind != "preference":
+        # With a fixed id in a cron line, one approval would otherwise pass every later draft.
+        raise Refusal(
+            "This answer was collected before, and an approval holds once; ask afresh with a new --id."
+        )
     _require_choice(decision, args.expect)
     return 0
 
@@ -120,13 +128,10 @@ def _show(decision: Json, *, as_json: bool) -> None:
 
 
 def _confirm(client: Client, decision: Json) -> None:
-    if decision["state"] == "answered":
-        try:
-            Courier(client).send(f"{_path(decision)}/applied", {"result": "The workflow has the answer."})
-        except Refusal as refusal:
-            tell(str(refusal))
-    elif decision["answer"]:
-        tell("This answer was collected before; to ask afresh, use a new --id.")
+    try:
+        Courier(client).send(f"{_path(decision)}/applied", {"result": "The workflow has the answer."})
+    except Refusal as refusal:
+        tell(str(refusal))
 
 
 def _require_choice(decision: Json, expected: str | None) -> None:
