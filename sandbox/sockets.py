@@ -31,7 +31,7 @@ class Sockets:
         if (ticket := request.match_info["ticket"]) not in self._tickets:
             raise web.HTTPUnauthorized
         self._tickets.remove(ticket)
-        socket = web.WebSocketResponse(timeout=1)
+        socket = web.WebSocketResponse(timeout=1, autoping=False)
         await socket.prepare(request)
         await socket.send_json(
             {
@@ -47,6 +47,8 @@ class Sockets:
             async for frame in socket:
                 if frame.type is WSMsgType.TEXT:
                     self._acknowledge(frame.json())
+                elif frame.type is WSMsgType.PING and socket in self.open:
+                    await socket.pong(frame.data)
         finally:
             self.open = [other for other in self.open if other is not socket]
             self._retiring.discard(socket)
@@ -86,6 +88,11 @@ class Sockets:
         self._retiring.update(asked)
         for socket in asked:
             await socket.send_json({"type": "disconnect", "reason": "refresh_requested"})
+
+    def deafen(self) -> None:
+        """The sockets stay open, and nothing comes over them: no event, and no answer to a ping."""
+        self._retiring.update(self.open)
+        self.open = []
 
     async def cut(self) -> None:
         closing, self.open = [*self.open, *self._retiring], []

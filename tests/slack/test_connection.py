@@ -121,6 +121,19 @@ async def test_a_cut_socket_shows_in_health_and_what_was_typed_meanwhile_is_caug
     caplog.clear()
 
 
+async def test_a_socket_that_goes_deaf_is_replaced_and_what_was_typed_is_caught_up(stopped_world):
+    world = stopped_world
+    await world.start(socket=True)
+    letter = await world.goal()
+    thread = await bound_thread(world)
+    world.slack.delivery.sockets.deafen()
+    assert await world.say("report 12", thread=thread) == []
+
+    await world.slack.until(lambda: len(replies(world, thread)) == 2, timeout=60)
+    assert await health(world) == (200, "connected")
+    assert await values(letter) == [12]
+
+
 @either_mode
 async def test_what_was_typed_while_pulse_was_stopped_is_answered_once(stopped_world, socket):
     world, slack = stopped_world, stopped_world.slack
