@@ -17,7 +17,8 @@ demo: .venv/has-pulse
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(if $(DATA),--data="$(DATA)")
 
-lint: .venv/has-lint
+# mypy follows the evals and the benchmarks into the test tools.
+lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

@@ -77,6 +77,7 @@ def test_the_environment_outranks_the_file(read, monkeypatch):
 
 
 def test_the_manual_gives_every_setting_and_just_the_scopes_of_the_manifest():
-    named = set(re.findall(r"^\| `([\w:.]+)` \|", (ROOT / "docs/slack.md").read_text(), re.MULTILINE))
+    manual = (ROOT / "docs/slack.md").read_text() + (ROOT / "docs/agent.md").read_text()
+    named = set(re.findall(r"^\| `([\w:.]+)` \|", manual, re.MULTILINE))
     scopes = read_manifest().scopes
     assert named == {name.upper() for name in Settings.model_fields} | scopes
