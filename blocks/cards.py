@@ -3,6 +3,7 @@
 from blocks.actions import Action, Form, Target
 from blocks.kit import actions, button, context, rich
 from blocks.text import Json, ago, literal, mention, spans, when
+from bot.actions.describing import WARNINGS
 from bot.decisions.models import (
     BY_DEFAULT,
     BY_PULSE,
@@ -16,7 +17,6 @@ from bot.decisions.models import (
     recommendation_of,
 )
 from bot.phrases import one_line, trimmed
-from bot.spec import Effect
 from storage.tables import Author, Decision, DecisionKind, DecisionState
 
 ALONE, IN_A_LIST, IN_A_NOTE = 2_500, 300, 200
@@ -33,7 +33,6 @@ NOT_A_PERSON = {
     BY_PULSE: "Answered by me, as you allow",
     BY_DEFAULT: "Taken by default, with no answer in time",
 }
-WARNINGS = {Effect.SPEND: " (spends money)", Effect.IRREVERSIBLE: " (cannot be undone)"}
 
 
 def card(decision: Decision, room: int = ALONE) -> list[Json]:

@@ -11,12 +11,8 @@ from bot.status.sentence import target
 from bot.workflows.plan import differences
 from storage.tables import Workflow
 
-MARKS = {
-    Effect.RUN: "",
-    Effect.OUTWARD: " (others see it)",
-    Effect.SPEND: " (spends money)",
-    Effect.IRREVERSIBLE: " (cannot be undone)",
-}
+WARNINGS = {Effect.SPEND: " (spends money)", Effect.IRREVERSIBLE: " (cannot be undone)"}
+MARKS = WARNINGS | {Effect.RUN: "", Effect.OUTWARD: " (others see it)"}
 # Ends the basis of a card that said so. No other approval covers a run past the budget.
 PAST_BUDGET = ", past the budget"
 NO_BUILDER = (

@@ -8,6 +8,7 @@ from bot.actions.models import StartRun
 from bot.actions.needs import needs_of, unmet
 from bot.actions.proposing import Proposal, propose
 from bot.agent.presence import is_thinking
+from bot.alarms.wording import UNMEASURED
 from bot.decisions import cards
 from bot.decisions.following import withdraw
 from bot.decisions.models import recommendation_of
@@ -17,7 +18,6 @@ from storage.tables import AlarmKind, Author, Workflow
 
 Alarms = Collection[tuple[AlarmKind, str]]
 
-UNMEASURED = (AlarmKind.STALE, AlarmKind.NOT_MEASURED)
 MEASURES_IT = "This step measures {}, which has no fresh reading."
 
 
