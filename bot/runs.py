@@ -11,6 +11,7 @@ from bot.agent import waking
 from bot.goals.lookup import look_again, spec_of
 from bot.reports import Amount, Body, Key, Moment, cleaned
 from bot.spec.names import Name
+from jobs import after_run
 from storage.queries import first, insert
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
 
@@ -81,6 +82,7 @@ def record(tx: Session, workflow: Workflow, report: RunReport) -> Run:
     if run.route != was_on:
         _forget_if_unused(tx, workflow, was_on)
     if ended_at and not had_ended:
+        after_run.follow(tx, workflow, run)
         for summary in report.concerns:
             concerns.raise_bare(tx, workflow, summary, run.key, None)
         if run.status is not RunStatus.SUCCEEDED:

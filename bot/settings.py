@@ -16,7 +16,6 @@ from pydantic import (
     HttpUrl,
     SecretStr,
     ValidationError,
-    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -87,12 +86,15 @@ class Settings(BaseSettings):
     slack_signing_secret: SecretStr | None = None
     slack_api_url: Annotated[str, _base_url("https://slack.com/api")] = "https://slack.com/api"
     pulse_home: Annotated[Path, AfterValidator(_folder)] = Path("~/.pulse")
-    pulse_database_url: None = None
+    pulse_database_url: SecretStr | None = None
+    pulse_redis_url: SecretStr | None = None
     pulse_host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
     pulse_port: int = Field(default=8720, ge=0, le=65535)
     pulse_public_url: Annotated[str, _base_url("https://pulse.example.com")] | None = None
     pulse_admins: Annotated[list[UserId], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_create: Annotated[Literal["admins", "members"], ANY_CASE] = "admins"
+    pulse_callbacks: Annotated[list[str], NoDecode, BRACKETS_OPTIONAL] = []
+    pulse_github_api_url: Annotated[str, _base_url("https://api.github.com")] = "https://api.github.com"
     anthropic_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
     anthropic_base_url: Annotated[str, _base_url("https://api.anthropic.com")] = "https://api.anthropic.com"
     pulse_model: str = "claude-sonnet-5-6"
@@ -105,13 +107,6 @@ class Settings(BaseSettings):
     def _trim(cls, given: dict[str, Any]) -> dict[str, Any]:
         trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
         return {name: value for name, value in trimmed.items() if value != ""}
-
-    @field_validator("pulse_database_url", mode="before")
-    @classmethod
-    def _only_sqlite(cls, url: object) -> None:
-        # Passing it over would put the data where the operator does not look for it.
-        if url:
-            raise ValueError("this version stores its data in SQLite only; unset it, and set PULSE_HOME.")
 
     @property
     def url(self) -> str:

@@ -16,7 +16,7 @@ from bot.agent.loop import Agent
 from bot.agent.presence import HEAD_START
 from bot.watch import up_to_date
 from bot.workflows import schedules
-from jobs import letters
+from jobs import after_run, connectors, letters
 from jobs.delivery import Delivery
 from jobs.queue import Job, Queue
 from jobs.runner import run_next
@@ -109,6 +109,8 @@ def _jobs(services: Services) -> list[Job]:
         Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
         Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
         Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next),
+        *connectors.jobs(services),
+        *after_run.jobs(services),
     ]
 
 

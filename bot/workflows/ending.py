@@ -10,6 +10,7 @@ from bot.goals.lookup import look_again, spec_of
 from bot.outbox import Address
 from bot.shows import Say
 from bot.workflows import launches
+from jobs import after_run
 from storage.tables import Decision, DecisionState, Launch, LaunchState, Run, RunStatus, Workflow
 
 CRASHED = "I went down while it was running, so it may or may not have done its work"
@@ -29,6 +30,7 @@ def end(tx: Session, workflow: Workflow, launch: Launch, status: RunStatus, reas
         run.status, run.ended_at, run.error = status, clock.now(), reason
         run.stopped = on_purpose and status is RunStatus.INTERRUPTED
         count_for_alarms(tx, workflow, run)
+        after_run.follow(tx, workflow, run)
         if status is not RunStatus.SUCCEEDED:
             _withdraw_its_questions(tx, workflow, run)
     because = f": {phrases.one_line(reason, 400).rstrip('.')}" if reason else ""

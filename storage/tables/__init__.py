@@ -1,5 +1,6 @@
 """Every table, importable from one place."""
 
+from storage.tables import after_run, connectors, replicas
 from storage.tables.agent import (
     Conversation,
     Entry,
@@ -45,4 +46,5 @@ __all__ = [
     "ModelState", "Note", "Outage", "Person", "Purpose", "Reading", "ReadingState", "Review", "Revision",
     "Route", "Run", "RunStatus", "Section", "Shown", "Source", "Spend", "Status", "Steward", "Thread",
     "Token", "Turn", "TurnKind", "Via", "Wake", "Workflow",
+    "after_run", "connectors", "replicas",
 ]  # fmt: skip

@@ -1,0 +1,1 @@
+"""What passes to and from other services."""
