@@ -11,7 +11,7 @@ from bot.agent import waking
 from bot.goals.lookup import look_again, spec_of
 from bot.reports import Amount, Body, Key, Moment, cleaned
 from bot.spec.names import Name
-from jobs import after_run
+from bot.workflows import after_run
 from storage.queries import first, insert
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
 

@@ -9,8 +9,7 @@ from bot.decisions.following import Withdrawal, withdraw_for
 from bot.goals.lookup import look_again, spec_of
 from bot.outbox import Address
 from bot.shows import Say
-from bot.workflows import launches
-from jobs import after_run
+from bot.workflows import after_run, launches
 from storage.tables import Decision, DecisionState, Launch, LaunchState, Run, RunStatus, Workflow
 
 CRASHED = "I went down while it was running, so it may or may not have done its work"
