@@ -9,6 +9,7 @@ from bot import people, uptime
 from bot.agent import presence
 from bot.settings import Settings
 from bot.store import only_server, open_store
+from bot.workflows import reviewing
 from handlers.api.server import listening
 from handlers.cli.main import main
 from handlers.doctor import require_credentials
@@ -36,6 +37,7 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         await services.database.write(people.name_admins, settings.pulse_admins)
         await services.database.write(uptime.come_back)
         await services.database.write(presence.arrive, settings)
+        await services.database.write(reviewing.after_an_upgrade)
         schedule = Schedule(services, [messages.job(services)], connection.sign)
         await schedule.start()
         stack.push_async_callback(schedule.stop)

@@ -22,6 +22,7 @@ class Action(StrEnum):
     MAKE_PRIMARY = "make_primary"
     REMOVE_METRIC = "remove_metric"
     NEW_TOKEN = "new_token"
+    BUILDER_TOKEN = "builder_token"
     REPLACE_PING = "replace_ping"
     REVOKE = "revoke"
     PICK = "pick"

@@ -41,6 +41,7 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     )
     buttons = actions(
         button("Make a token", Action.NEW_TOKEN, goal),
+        None if welcome else button("Connect a coding agent", Action.BUILDER_TOKEN, goal),
         None if url else button("Make a ping URL", Action.REPLACE_PING, goal, style="primary"),
         replace if url and not welcome else None,
         button("Revoke all", Action.REVOKE, goal, style="danger", ask=revoke)
@@ -62,6 +63,21 @@ def new_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
             f"pulse run -- ./your-job\npulse report {spec_of(workflow).primary or 'NAME'}=123\n"
             'pulse decide "Publish it?" --option Publish --option Hold --wait'
         ),
+    ]
+
+
+def builder_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
+    can = (
+        "With it, an agent reads the goal, asks me for direction and gets my questions and fixes. "
+        "It can pass your direction on to my memory, and can approve nothing."
+    )
+    return [
+        section(f"*A Builder token for {literal(workflow.name)}.* Copy it now: it is shown only once."),
+        code(
+            f"claude mcp add --transport http pulse {settings.url}/mcp "
+            f'--header "Authorization: Bearer {token}"'
+        ),
+        context(f"Any MCP client takes the same address and header. {can}"),
     ]
 
 

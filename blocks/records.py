@@ -15,7 +15,11 @@ from bot.status.sentence import target
 from storage.tables import Decision, LogEntry, MemoryLine, Source, Workflow
 
 KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a daily figure"}
-UNSIGNED = {Source.INFERENCE: "my inference", Source.RESULT: "a result"}
+UNSIGNED = {
+    Source.INFERENCE: "my inference",
+    Source.RESULT: "a result",
+    Source.BUILDER: "the Builder’s answer",
+}
 
 Entries = Sequence[tuple[LogEntry, Decision | None]]
 
@@ -83,6 +87,7 @@ def _memory_line(line: MemoryLine) -> Json:
     facts = [
         on_day(line.at),
         mention(line.person) if line.person else UNSIGNED[line.source] if line.id else None,
+        "through the Builder" if line.source is Source.OWNER_VIA_BUILDER else None,
         "*standing answer*, until removed" if line.standing_decision_id else None,
     ]
     text = f"{literal(phrases.trimmed(line.text, 1_300))}\n> {' · '.join(filter(None, facts))}"

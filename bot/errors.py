@@ -1,6 +1,7 @@
 """What Pulse says when it will not do something."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 # A control character, so that no text that Pulse accepts can pass for it.
 PERSON = "\x1a"
@@ -28,3 +29,11 @@ class NotAllowed(Refusal):
 
 class Conflict(Refusal):
     """The request disagrees with what is already stored."""
+
+
+class TooMany(Refusal):
+    """The same request will be taken later."""
+
+    def __init__(self, sentence: str, *, retry_after: timedelta) -> None:
+        super().__init__(sentence)
+        self.retry_after = retry_after

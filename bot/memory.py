@@ -20,7 +20,11 @@ TITLES = {
     Section.BETS: "Open bets",
     Section.WAITING: "Waiting on the owner",
 }
-UNSIGNED = {Source.INFERENCE: " (Pulse’s inference)", Source.RESULT: " (result)"}
+UNSIGNED = {
+    Source.INFERENCE: " (Pulse’s inference)",
+    Source.RESULT: " (result)",
+    Source.BUILDER: " (Builder answer)",
+}
 APPROVALS_SHOWN_FOR = timedelta(days=14)
 # For what a person said that the agent did not pick out as lasting.
 REMARKS_SHOWN_FOR = timedelta(days=90)
@@ -199,4 +203,4 @@ def _line_by(workflow: Workflow, who: Person, section: Section, text: str) -> Me
 
 
 def _may_change(workflow: Workflow, line: MemoryLine, who: Person) -> bool:
-    return line.source is not Source.OWNER or who.id == workflow.owner
+    return line.source not in (Source.OWNER, Source.OWNER_VIA_BUILDER) or who.id == workflow.owner

@@ -30,6 +30,7 @@ class Output:
         self._unfinished = {STDOUT: b"", STDERR: b""}
         self._tail = b""
         self._error_tail = b""
+        self._output_tail = b""
 
     def add(self, stream: int, chunk: bytes) -> None:
         # Whole lines only, so that the other stream cannot land in the middle of a number or a secret.
@@ -47,6 +48,9 @@ class Output:
     def log(self) -> str:
         return self._presentable(self._tail)[-LOG_CHARACTERS:]
 
+    def unmasked_stdout(self) -> str:
+        return _plain(self._output_tail)
+
     def last_words(self) -> str:
         """The line most likely to say why the command failed."""
         lines = self._presentable(self._error_tail.strip() or self._tail).strip().splitlines()
@@ -59,6 +63,8 @@ class Output:
         self._tail = _end_of(self._tail + lines)
         if stream == STDERR:
             self._error_tail = _end_of(self._error_tail + lines)
+        else:
+            self._output_tail = _end_of(self._output_tail + lines)
 
     def _read_lines(self, lines: bytes) -> None:
         if not any(label in lines for label in (b"METRIC:", b"COST:", b"CONCERNS:")):

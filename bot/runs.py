@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from bot import clock, concerns
 from bot.agent import waking
 from bot.goals.lookup import look_again, spec_of
+from bot.learning import reflection
 from bot.reports import Amount, Body, Key, Moment, cleaned
 from bot.spec.names import Name
 from bot.workflows import after_run
@@ -85,6 +86,8 @@ def record(tx: Session, workflow: Workflow, report: RunReport) -> Run:
         after_run.follow(tx, workflow, run)
         for summary in report.concerns:
             concerns.raise_bare(tx, workflow, summary, run.key, None)
+        for step in report.steps if ended_at > now - clock.DAY else ():
+            reflection.step_ended(tx, workflow, run, step.name, step.status, run.log or "")
         if run.status is not RunStatus.SUCCEEDED:
             waking.run_failed(tx, workflow, run)
     look_again(tx, workflow)

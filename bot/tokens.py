@@ -9,18 +9,22 @@ from sqlmodel import Session, col, delete, select
 
 from bot import clock, outbox
 from storage.queries import count, first
-from storage.tables import Token, Workflow
+from storage.tables import ErrandKind, Token, Workflow
 
 
-def issue(tx: Session, workflow: Workflow, *, builder: bool = False) -> str:
+def issue(tx: Session, workflow: Workflow, *, builder: bool = False, for_owner: bool = False) -> str:
     if not workflow.ping_key:
         replace_ping_key(tx, workflow)
     outbox.changed(tx, "credentials", workflow.id)
-    return _made(tx, workflow, builder=builder)
+    return _made(tx, workflow, builder=builder or for_owner, for_owner=for_owner)
 
 
 def issue_for_step(tx: Session, workflow: Workflow, run: str, step: str) -> str:
     return _made(tx, workflow, builder=False, run=run, step=step)
+
+
+def issue_for_errand(tx: Session, workflow: Workflow, run: str, kind: ErrandKind) -> str:
+    return _made(tx, workflow, builder=True, run=run, may_propose=kind is ErrandKind.FIX)
 
 
 def revoke_for_run(tx: Session, workflow: Workflow, run: str) -> None:

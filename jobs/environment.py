@@ -2,10 +2,8 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from dotenv import dotenv_values
 from pydantic import SecretStr
@@ -13,7 +11,8 @@ from pydantic import SecretStr
 from bot.errors import Refusal
 from bot.settings import ENCODING, ENV_FILE, Settings
 from bot.spec import StepSpec
-from bot.workflows.progress import StepOrder
+from bot.workflows.orders import StepOrder
+from bot.workflows.references import search_path
 
 INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "USER", "SSL_CERT_FILE", "SSL_CERT_DIR")
 # Masking a shorter value, such as 1, would riddle the log.
@@ -40,10 +39,7 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
         return _SECRET.sub(lambda found: available[found[1]], text)
 
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
-    # So that a step finds `pulse` even if Pulse was started by its full path.
-    environment["PATH"] = os.pathsep.join(
-        [os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)]
-    )
+    environment["PATH"] = search_path()
     environment |= {name: filled(value) for name, value in order.step.env.items()}
     environment |= {
         "PULSE_URL": settings.local_url,
@@ -51,6 +47,7 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
         "PULSE_RUN": order.run,
         "PULSE_ROUTE": order.route,
         "PULSE_STEP": order.name,
+        "PULSE_LEARNED": order.learned,
         "PULSE_MASK": ",".join(name for name, value in order.step.env.items() if _SECRET.search(value)),
     }
     # A step can print what another step wrote to a file, or Pulse's own .env.

@@ -14,14 +14,15 @@ from bot.actions import approvals
 from bot.agent import routine
 from bot.agent.loop import Agent
 from bot.agent.presence import HEAD_START
+from bot.builder import inbox as builder_inbox
 from bot.watch import up_to_date
-from bot.workflows import schedules
+from bot.workflows import breaks, schedules
 from jobs import after_run, connectors, letters
 from jobs.delivery import Delivery
 from jobs.queue import Job, Queue
 from jobs.runner import run_next
 from jobs.services import Services
-from storage.tables import Conversation, Decision, Digest, Launch, LogEntry, Message, Person, Workflow
+from storage.tables import Conversation, Decision, Digest, Errand, Launch, LogEntry, Message, Person, Workflow
 
 TICK_SECONDS = 1
 LIFESIGN_SECONDS = 30
@@ -101,6 +102,13 @@ def _jobs(services: Services) -> list[Job]:
             slow=True,
         ),
         Job("schedules", col(Workflow.id), col(Workflow.fire_at), lambda id: write(schedules.fire, id)),
+        Job(
+            "plan_reviews",
+            col(Workflow.id),
+            col(Workflow.plan_review_at),
+            lambda id: write(breaks.look_over, id),
+        ),
+        Job("errands", col(Errand.id), col(Errand.chase_at), lambda id: write(builder_inbox.chase, id)),
         Job("checks", col(Workflow.id), col(Workflow.think_at), lambda id: write(routine.daily_check, id)),
         Job("outcomes", col(LogEntry.id), col(LogEntry.judge_at), lambda id: write(routine.judge, id)),
         Job("watch", col(Workflow.id), col(Workflow.watch_at), lambda id: write(_watch, id)),

@@ -12,7 +12,7 @@ from bot.output import Output
 from bot.phrases import span
 from bot.secrets import mask
 from bot.settings import Settings
-from bot.workflows.progress import StepOrder, StepResult
+from bot.workflows.orders import StepOrder, StepResult
 from jobs.environment import prepare
 from storage.tables import RunStatus
 
@@ -46,13 +46,14 @@ async def run_step(
     stopped: Callable[[], Awaitable[None]],
     time_left: Callable[[timedelta], Awaitable[timedelta]],
 ) -> StepResult:
-    """The command inherits `lock`, an empty file, so that a later Pulse can tell if it outlives this one."""
+    """The command inherits `lock`, which holds its input, so that a later Pulse can tell if it lives on."""
     try:
         prepared = prepare(order, settings)
     except Refusal as refusal:
         return StepResult(RunStatus.FAILED, str(refusal))
     secrets, complaints = prepared.secrets, list[str]()
     output = Output(lambda: secrets, complaints.append)
+    _fill(lock, order.stdin)
     try:
         process, watcher = await asyncio.get_running_loop().subprocess_exec(
             lambda: _Watcher(output),
@@ -81,6 +82,7 @@ async def run_step(
         stopping.cancel()
         exiting.cancel()
         await _end_all(process, watcher)
+        _fill(lock, "")
     code = process.get_returncode() or 0
     output.finish(cut_off=exiting not in ended or code < 0)
     if exiting in ended:
@@ -91,7 +93,15 @@ async def run_step(
         status, error = RunStatus.FAILED, f"it ran past its limit of {span(order.time_limit)}"
     log = "\n".join([output.log().rstrip(), *complaints[:MOST_COMPLAINTS]])
     readings = [(mask(metric, secrets), value, at) for metric, value, at in output.readings]
-    return StepResult(status, error, log, output.cost_usd, readings, output.concerns)
+    return StepResult(
+        status, error, log, output.cost_usd, readings, output.concerns, output.unmasked_stdout(), secrets
+    )
+
+
+def _fill(file: int, text: str) -> None:
+    os.ftruncate(file, 0)
+    os.pwrite(file, text.encode(), 0)
+    os.lseek(file, 0, os.SEEK_SET)
 
 
 def end_group(process_group: int, how: signal.Signals) -> None:

@@ -5,7 +5,7 @@ from sqlmodel import Session
 from bot import clock
 from bot.actions.carrying import Warrant, carry_out
 from bot.actions.describing import PAST_BUDGET, basis
-from bot.actions.models import Action, EditPlan, SetTarget, StartRun
+from bot.actions.models import Action, EditPlan, Fix, SetTarget, StartRun
 from bot.actions.needs import Need, needs_of, unmet
 from bot.actions.proposing import Proposal, propose
 from bot.agent.waking import goal_conversation
@@ -46,7 +46,7 @@ def why_void(tx: Session, workflow: Workflow, decision: Decision) -> str | None:
     if action is None or not decision.basis:
         return None
     if decision.basis.removesuffix(PAST_BUDGET) != basis(workflow, action):
-        changed = "The plan" if isinstance(action, StartRun | EditPlan) else "The goal"
+        changed = "The plan" if isinstance(action, StartRun | EditPlan | Fix) else "The goal"
         return f"{changed} changed after I asked"
     if Need.BUDGET in needs_of(tx, workflow, action) and not decision.basis.endswith(PAST_BUDGET):
         return "The month’s budget ran out after I asked"
@@ -60,10 +60,10 @@ def ask_again(tx: Session, workflow: Workflow, decision: Decision, because: str)
         if isinstance(action, EditPlan):
             present = Plan.of(spec_of(workflow))
             action = EditPlan(before=present, after=rebased(action.before, action.after, present))
-        if isinstance(action, StartRun | EditPlan):
+        if isinstance(action, StartRun | EditPlan | Fix):
             missing = unmet(workflow, needs_of(tx, workflow, action))
             again = Proposal(
-                action, missing, decision.asker, _reason(decision), may_stand=False, at_once=True
+                action, missing, _author(decision), _reason(decision), may_stand=False, at_once=True
             )
             propose(tx, workflow, again)
             outcome = f"{because}, so I have asked again."
@@ -77,10 +77,12 @@ def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Acti
         ask_again(tx, workflow, decision, void)
         return
     conversation_id = goal_conversation(tx, workflow).id if decision.asker is Author.PULSE else None
-    warrant = Warrant(Authority.APPROVAL, person, _reason(decision), decision, conversation_id)
+    warrant = Warrant(
+        Authority.APPROVAL, person, _reason(decision), decision, conversation_id, author=_author(decision)
+    )
     done = carry_out(tx, workflow, action, warrant)
-    if isinstance(action, StartRun):
-        # The run's end closes the card.
+    if isinstance(action, StartRun | Fix):
+        # The run's end, or the Builder's reply, closes the card.
         cards.moved(tx, workflow, decision)
     else:
         cards.close(tx, workflow, decision, DecisionState.APPLIED, done)
@@ -96,3 +98,8 @@ def _nothing_done(workflow: Workflow, decision: Decision) -> str:
 def _reason(decision: Decision) -> str | None:
     recommended = recommendation_of(decision)
     return recommended.why if recommended else None
+
+
+def _author(decision: Decision) -> Author:
+    recommended = recommendation_of(decision)
+    return recommended.author if recommended else decision.asker

@@ -7,15 +7,17 @@ from sqlmodel import Session
 from bot import focus, log, phrases
 from bot.actions.models import Action, EditPlan, Fix, LiftHold, OpenFocus, SetSoul, SetTarget, StartRun
 from bot.actions.proposing import offering
+from bot.builder import errands
 from bot.decisions.following import withdraw
-from bot.decisions.models import BY_PULSE
+from bot.decisions.models import OWN
 from bot.errors import Refusal
 from bot.goals import editing
 from bot.goals.lookup import spec_of
 from bot.outbox import Address
 from bot.workflows import holds, launches
 from bot.workflows.plan import differences, schedule_prints
-from storage.tables import Authority, Decision, LogEntry, Workflow
+from storage.queries import insert
+from storage.tables import Author, Authority, Decision, ErrandKind, LogEntry, Workflow
 
 TARGET = {"target", "by", "start", "per", "keep"}
 
@@ -28,6 +30,8 @@ class Warrant:
     decision: Decision | None = None
     conversation_id: int | None = None
     address: Address | None = None
+    # Whose idea it was.
+    author: Author = Author.PULSE
 
 
 def carry_out(tx: Session, workflow: Workflow, action: Action, warrant: Warrant) -> str:
@@ -53,7 +57,7 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, warrant: Warrant)
             holds.lift(tx, workflow, person)
             return "The hold is lifted."
         case Fix():
-            raise Refusal("No Builder is connected to make the fix.")
+            return _fix(tx, workflow, action, warrant)
     raise Refusal("Only the owner can do that.")
 
 
@@ -62,11 +66,12 @@ def _start(tx: Session, workflow: Workflow, action: StartRun, warrant: Warrant) 
     launches.require_not_under_way(tx, workflow, action.name)
     must_wait = launches.is_busy(tx, workflow)
     launch = launches.queue(tx, workflow, action.name, warrant.authority)
+    launch.unreviewed = action.unreviewed
     launch.person, launch.conversation_id = warrant.person, warrant.conversation_id
     launch.decision_id = warrant.decision.id if warrant.decision else None
     launch.address = warrant.address.stored if warrant.address else None
     # Or a later click would run it a second time.
-    for decision in offering(tx, workflow, action):
+    for decision in offering(tx, workflow, StartRun(name=action.name)):
         withdraw(tx, workflow, decision, "It has been started since.")
     # An approval has its own entry, which shows how the run went.
     if not warrant.decision:
@@ -76,10 +81,28 @@ def _start(tx: Session, workflow: Workflow, action: StartRun, warrant: Warrant) 
     return f"Started a run of {action.name}."
 
 
+def _fix(tx: Session, workflow: Workflow, action: Fix, warrant: Warrant) -> str:
+    errand = errands.send(
+        tx,
+        workflow,
+        ErrandKind.FIX,
+        action.request,
+        authority=warrant.authority,
+        conversation_id=warrant.conversation_id,
+        address=warrant.address,
+    )
+    if warrant.decision:
+        errand.decision_id = warrant.decision.id
+    else:
+        what = f"Sent the Builder a fix: {phrases.one_line(action.request, 300).rstrip('.')}"
+        errand.log_entry_id = insert(tx, _log(tx, workflow, what, warrant)).id
+    return "The Builder has the fix."
+
+
 def _edit(tx: Session, workflow: Workflow, action: EditPlan, warrant: Warrant) -> str:
     before = spec_of(workflow)
     after = action.after.within(before)
-    editing.revise(tx, workflow, after, warrant.person or BY_PULSE, warrant.why)
+    editing.revise(tx, workflow, after, warrant.person or warrant.author, warrant.why)
     if warrant.authority is not Authority.AUTONOMY:
         approved = schedule_prints(after) - schedule_prints(before)
         workflow.sanctioned = sorted({*workflow.sanctioned, *approved})
@@ -95,5 +118,10 @@ def _log(tx: Session, workflow: Workflow, what: str, warrant: Warrant) -> LogEnt
     entry.by_pulse = by_pulse
     if by_pulse:
         because = f" ({phrases.one_line(warrant.why).rstrip('.')})" if warrant.why else ""
-        log.note(tx, workflow, f"I {what[0].lower()}{phrases.one_line(what[1:], 300)}{because}.")
+        who = (
+            "I"
+            if warrant.author in OWN
+            else f"At the {warrant.author.replace('builder', 'Builder')}’s request, I"
+        )
+        log.note(tx, workflow, f"{who} {what[0].lower()}{phrases.one_line(what[1:], 300)}{because}.")
     return entry

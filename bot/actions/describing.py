@@ -15,6 +15,7 @@ WARNINGS = {Effect.SPEND: " (spends money)", Effect.IRREVERSIBLE: " (cannot be u
 MARKS = WARNINGS | {Effect.RUN: "", Effect.OUTWARD: " (others see it)"}
 # Ends the basis of a card that said so. No other approval covers a run past the budget.
 PAST_BUDGET = ", past the budget"
+TO_BUILDER = "This goes to the Builder, which may edit any of the workflow’s files."
 NO_BUILDER = (
     "No Builder is connected, so it then waits in `pulse context` for whoever maintains the workflow."
 )
@@ -38,7 +39,8 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
             changes = _changed_lines(workflow.soul, action.soul)
             return "\n".join(["Change what the goal says?", *changes]), "Change the goal"
         case Fix():
-            return f"Have this fixed?\n{action.request}\n{NO_BUILDER}", "Have it fixed"
+            then = TO_BUILDER if action.to_builder else NO_BUILDER
+            return f"Have this fixed?\n{action.request}\n{then}", "Have it fixed"
         case OpenFocus():
             until = phrases.day(action.ends_on, today)
             title = f"Focus on “{action.title}” until {until}?"
@@ -51,7 +53,7 @@ def basis(workflow: Workflow, action: Action) -> str:
     """Of what the action was prepared against. Once that changes, an approval of it is void."""
     spec = spec_of(workflow)
     match action:
-        case StartRun() | EditPlan():
+        case StartRun() | EditPlan() | Fix(to_builder=True):
             return f"revision {workflow.plan_revision}"
         case SetTarget():
             return digest(f"{spec.primary} {spec.metrics.get(spec.primary or '')!r}")

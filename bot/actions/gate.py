@@ -7,15 +7,17 @@ from sqlmodel import Session, col, select
 
 from bot import clock
 from bot.actions.carrying import Warrant, carry_out
-from bot.actions.models import Action, StartRun
-from bot.actions.needs import Need, needs_of, unmet
-from bot.actions.proposing import Proposal, propose
+from bot.actions.models import Action, Fix, StartRun
+from bot.actions.needs import OWNERS_ALONE, Need, needs_of, unmet
+from bot.actions.proposing import Proposal, ask_review_first, propose
+from bot.builder import errands
 from bot.errors import NotAllowed
+from bot.goals.lookup import spec_of
 from bot.outbox import Address
-from bot.workflows import launches
+from bot.workflows import launches, reviewing
 from bot.workflows.holds import require_free
 from storage.queries import count
-from storage.tables import Author, Authority, Decision, Launch, Workflow
+from storage.tables import Author, Authority, Decision, ErrandKind, Launch, Workflow
 
 EXTRA_RUNS_A_DAY = 5
 
@@ -38,6 +40,9 @@ class Actor:
     # Who is told how a run went.
     conversation_id: int | None = None
     address: Address | None = None
+    # Whose idea it is, and the work that waits for it.
+    author: Author = Author.PULSE
+    blocks: str | None = None
 
 
 def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: str | None) -> Decision | str:
@@ -53,13 +58,19 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
     missing = _missing(tx, workflow, action, actor)
     by_owner = actor.person == workflow.owner
     if by_owner or not missing:
+        if actor.person and isinstance(action, StartRun) and _review_is_owed(tx, workflow, action):
+            return ask_review_first(tx, workflow, action, owner_only=bool(missing & OWNERS_ALONE))
         authority = Authority.OWNER if by_owner else Authority.AUTONOMY
-        warrant = Warrant(authority, actor.person, why, None, actor.conversation_id, actor.address)
+        warrant = Warrant(
+            authority, actor.person, why, None, actor.conversation_id, actor.address, actor.author
+        )
         return carry_out(tx, workflow, action, warrant)
     # Someone who is waiting for a reply should not have to wait for tomorrow's message.
     at_once = actor.address is not None
-    asker = Author.RULE if actor.person else Author.PULSE
-    proposal = Proposal(action, missing, asker, why, may_stand=actor.leash is Leash.NONE, at_once=at_once)
+    asker = Author.RULE if actor.person else actor.author
+    proposal = Proposal(
+        action, missing, asker, why, actor.blocks, may_stand=actor.leash is Leash.NONE, at_once=at_once
+    )
     return propose(tx, workflow, proposal)
 
 
@@ -71,10 +82,19 @@ def _missing(tx: Session, workflow: Workflow, action: Action, actor: Actor) -> s
     is_extra_run = isinstance(action, StartRun) and not actor.person
     if is_extra_run and _extra_runs_today(tx, workflow) >= EXTRA_RUNS_A_DAY:
         missing.add(Need.OFTEN)
+    if (
+        isinstance(action, Fix)
+        and errands.unasked_today(tx, workflow, ErrandKind.FIX) >= errands.UNASKED_A_DAY
+    ):
+        missing.add(Need.OFTEN)
     return missing
+
+
+def _review_is_owed(tx: Session, workflow: Workflow, action: StartRun) -> bool:
+    return action.name in spec_of(workflow).routes and reviewing.is_owed(tx, workflow)
 
 
 def _extra_runs_today(tx: Session, workflow: Workflow) -> int:
     """The end of such a run wakes the agent, which could otherwise start the next for ever."""
     recent = select(Launch.id).where(Launch.workflow_id == workflow.id, Launch.at > clock.now() - clock.DAY)
-    return count(tx, recent.where(col(Launch.conversation_id).is_not(None)))
+    return count(tx, recent.where(col(Launch.conversation_id).is_not(None), col(Launch.errand_id).is_(None)))

@@ -12,6 +12,8 @@ from bot.workflows.plan import Plan
 class StartRun(BaseModel):
     do: Literal["run"] = "run"
     name: str
+    # Without waiting for a Workflow Review that is owed.
+    unreviewed: bool = False
 
 
 class EditPlan(BaseModel):
@@ -33,6 +35,8 @@ class SetSoul(BaseModel):
 class Fix(BaseModel):
     do: Literal["fix"] = "fix"
     request: str
+    # With no Builder, an approved fix waits for whoever maintains the workflow.
+    to_builder: bool = False
 
 
 class OpenFocus(BaseModel):

@@ -1,5 +1,6 @@
 """What an action needs before it may be carried out, and which of that the owner has not given."""
 
+import re
 from collections.abc import Iterable
 from datetime import timedelta
 from enum import StrEnum
@@ -14,7 +15,7 @@ from bot.goals.lookup import spec_of
 from bot.spec import Effect, StepSpec, WorkflowSpec
 from bot.status.freshness import freshness
 from bot.workflows.plan import fingerprint, steps_of
-from storage.tables import Run, Workflow
+from storage.tables import Errand, Run, Workflow
 
 
 class Need(StrEnum):
@@ -24,16 +25,29 @@ class Need(StrEnum):
     OUTWARD = "does something that other people see"
     CHANGE = "changes the workflow"
     BUILDER = "needs someone to make the fix"
-    OFTEN = "would be one extra run too many today"
+    OFTEN = "would be one too many for me to start unasked today"
     SPEND = "spends money"
     IRREVERSIBLE = "cannot be undone"
     BUDGET = "runs past this month’s budget"
     DELETION = "deletes something"
     LOOSENING = "loosens an alarm"
+    GRAVE_FIX = "may touch the goal itself, delete something or migrate data"
     OWNERS = "is the owner’s to decide"
 
 
-OWNERS_ALONE = {Need.SPEND, Need.IRREVERSIBLE, Need.BUDGET, Need.DELETION, Need.LOOSENING, Need.OWNERS}
+OWNERS_ALONE = {
+    Need.SPEND,
+    Need.IRREVERSIBLE,
+    Need.BUDGET,
+    Need.DELETION,
+    Need.LOOSENING,
+    Need.GRAVE_FIX,
+    Need.OWNERS,
+}
+# Code cannot tell what a fix will do, so a request that so much as mentions these goes to the owner.
+GRAVE_FIX = re.compile(
+    r"(?i)\b(soul|delet|remov|drop|eras|purg|wip(e|ing)|truncat|destroy|unlink|rm\b|migrat|alter table)"
+)
 BY_EFFECT = {
     Effect.RUN: Need.RUN,
     Effect.OUTWARD: Need.OUTWARD,
@@ -51,7 +65,7 @@ def needs_of(tx: Session, workflow: Workflow, action: Action) -> set[Need]:
         case EditPlan():
             return _of_edit(spec, action.after.within(spec), ZoneInfo(workflow.timezone))
         case Fix():
-            return {Need.CHANGE, Need.BUILDER}
+            return _of_fix(tx, workflow, action)
     return {Need.OWNERS}
 
 
@@ -68,7 +82,8 @@ def unmet(workflow: Workflow, needs: set[Need]) -> set[Need]:
 def spent_this_month(tx: Session, workflow: Workflow) -> float:
     first = clock.start_of(clock.today(workflow.timezone).replace(day=1), workflow.timezone)
     costs = select(func.sum(Run.cost_usd)).where(Run.workflow_id == workflow.id, Run.started_at >= first)
-    return tx.exec(costs).one() or 0
+    builder = select(func.sum(Errand.cost_usd)).where(Errand.workflow_id == workflow.id, Errand.at >= first)
+    return (tx.exec(costs).one() or 0) + (tx.exec(builder).one() or 0)
 
 
 def past_budget(tx: Session, workflow: Workflow) -> bool:
@@ -77,6 +92,16 @@ def past_budget(tx: Session, workflow: Workflow) -> bool:
         return False
     spent = spent_this_month(tx, workflow)
     return spent > 0 and spent >= budget
+
+
+def _of_fix(tx: Session, workflow: Workflow, fix: Fix) -> set[Need]:
+    applies = {
+        Need.CHANGE: True,
+        Need.BUILDER: not fix.to_builder,
+        Need.GRAVE_FIX: GRAVE_FIX.search(fix.request),
+        Need.BUDGET: fix.to_builder and spec_of(workflow).builder and past_budget(tx, workflow),
+    }
+    return {need for need, it_does in applies.items() if it_does}
 
 
 def _of_edit(before: WorkflowSpec, after: WorkflowSpec, zone: ZoneInfo) -> set[Need]:

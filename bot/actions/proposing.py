@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 from sqlmodel import Session
 
-from bot import phrases
+from bot import clock, phrases
 from bot.actions.describing import PAST_BUDGET, basis, question
-from bot.actions.models import Action, StartRun
-from bot.actions.needs import OWNERS_ALONE, Need
+from bot.actions.models import Action, SetSoul, StartRun
+from bot.actions.needs import OWNERS_ALONE, Need, needs_of
 from bot.decisions import cards
 from bot.decisions.asking import Prepared, ask, wait_for
 from bot.decisions.following import withdraw
 from bot.decisions.models import LONGEST_QUESTION, Option, Question, options_of
+from bot.errors import Refusal
+from bot.reports import cleaned
+from bot.soul import parse_soul
 from storage.tables import Author, Decision, Workflow
 
 NO = "Not now"
+REVIEW_FIRST = "Review first, or run now?"
 # An answer can stand only for what the owner could also have set to auto.
 LEVELS = {Need.RUN, Need.OUTWARD, Need.CHANGE}
 # The question says these itself.
@@ -25,7 +29,7 @@ UNSAID = {Need.OWNERS, Need.BUILDER}
 class Proposal:
     action: Action
     needs: set[Need]
-    asker: Author
+    author: Author
     why: str | None
     # The work that waits for the answer.
     blocks: str | None = None
@@ -35,7 +39,7 @@ class Proposal:
 
 def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
     action, needs = proposal.action, proposal.needs
-    against = basis(workflow, action) + (PAST_BUDGET if Need.BUDGET in needs else "")
+    against = _basis(workflow, action, needs)
     for earlier in offering(tx, workflow, action):
         if earlier.basis == against:
             return _join(tx, workflow, earlier, proposal)
@@ -58,8 +62,35 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
         owner_only=bool(needs & OWNERS_ALONE),
         # Only a run comes up again: a change, once made, has nothing left to stand for.
         may_stand=proposal.may_stand and isinstance(action, StartRun) and needs <= LEVELS,
+        recommender=proposal.author,
     )
-    return ask(tx, workflow, asked, proposal.asker, prepared)[1]
+    # Whoever thought of it, it is Pulse that asks and carries it out.
+    asker = Author.RULE if proposal.author is Author.RULE else Author.PULSE
+    return ask(tx, workflow, asked, asker, prepared)[1]
+
+
+def ask_review_first(tx: Session, workflow: Workflow, action: StartRun, *, owner_only: bool) -> Decision:
+    """For someone who may start the run, and who gets this card as their reply."""
+    for earlier in offering(tx, workflow, action):
+        withdraw(tx, workflow, earlier, "It has been asked for again.")
+    at_once = action.model_copy(update={"unreviewed": True})
+    options = [Option(label="Review first", action=action), Option(label="Run now", action=at_once)]
+    title, _, steps = question(workflow, action)[0].partition("\n")
+    route = f"The route is {action.name}. {steps}"
+    asked = Question(
+        question=f"{REVIEW_FIRST}\nThe plan’s latest change is not reviewed yet.\n{route}",
+        options=[option.label for option in options],
+        subject=f"{title} {REVIEW_FIRST}",
+        expires_at=clock.now() + clock.DAY,
+    )
+    against = _basis(workflow, action, needs_of(tx, workflow, action))
+    decision = ask(tx, workflow, asked, Author.RULE, Prepared(options, against, owner_only))[1]
+    decision.told = True
+    return decision
+
+
+def _basis(workflow: Workflow, action: Action, needs: set[Need]) -> str:
+    return basis(workflow, action) + (PAST_BUDGET if Need.BUDGET in needs else "")
 
 
 def offering(tx: Session, workflow: Workflow, action: Action) -> list[Decision]:
@@ -80,3 +111,11 @@ def _join(tx: Session, workflow: Workflow, decision: Decision, proposal: Proposa
         decision.at_once = True
         cards.release(tx, workflow, decision)
     return decision
+
+
+def new_soul(workflow: Workflow, written: str) -> SetSoul:
+    soul = cleaned(written) + "\n"
+    parse_soul(soul)
+    if soul.split() == workflow.soul.split():
+        raise Refusal("The soul says that already.")
+    return SetSoul(soul=soul)

@@ -5,11 +5,23 @@ from sqlmodel import Session
 from bot import clock, log, outbox, phrases
 from bot.agent import generations, outcomes, reviews, transcript, waking
 from bot.agent.scene import Scene
+from bot.builder import rulings
 from bot.decisions import cards
 from bot.reports import cleaned
 from bot.shows import Say, read_show
-from bot.workflows import launches
-from storage.tables import Conversation, Decision, Finding, LogEntry, Message, Purpose, TurnKind, Wake
+from bot.workflows import launches, reviewing
+from storage.tables import (
+    Conversation,
+    Decision,
+    Finding,
+    Inquiry,
+    LogEntry,
+    Message,
+    PlanReview,
+    Purpose,
+    TurnKind,
+    Wake,
+)
 
 MESSAGE_HOLDS = 8_000
 MOST_QA_TURNS = 4
@@ -31,6 +43,14 @@ def follow(scene: Scene, text: str) -> None:
         _report_qa(scene, words)
     elif turn.kind is TurnKind.EVALUATION:
         _end_evaluation(scene)
+    elif turn.kind is TurnKind.INQUIRY:
+        rulings.answer_by_rule(tx, scene.workflow, scene.inquiry)
+    elif turn.kind is TurnKind.CARRY_OUT:
+        rulings.carried_out(tx, scene.workflow, scene.inquiry, turn.began_at)
+    elif turn.kind is TurnKind.PLAN_REVIEW:
+        _end_plan_review(scene)
+    elif turn.kind is TurnKind.REFLECTION:
+        _end_reflection(scene)
     elif scene.is_review:
         _go_on_reviewing(scene)
     else:
@@ -42,6 +62,10 @@ def waiting_for_the_model(scene: Scene) -> None:
     for wake in (*scene.wakes, *waking.waiting(scene.tx, scene.conversation)):
         _release_card(scene, wake)
         waking.tell_plainly(scene.tx, wake)
+        if wake.kind is TurnKind.INQUIRY:
+            rulings.answer_by_rule(scene.tx, scene.workflow, scene.tx.get_one(Inquiry, wake.about))
+        if wake.kind is TurnKind.PLAN_REVIEW:
+            reviewing.release_runs(scene.tx, scene.workflow)
         if placeholder := _placeholder(scene.tx, wake):
             _rewrite(scene, placeholder, waking.MODEL_DOWN)
 
@@ -124,7 +148,9 @@ def _report_qa(scene: Scene, words: str) -> None:
     _close(tx, qa)
     plain = report if report.startswith("QA ") else f"QA: {report}"
     told = f"QA reports: {waking.quoted(report, 1_600)}"
-    if not (qa.parent_id and waking.news(tx, workflow, told, address=qa.address, noted=True, plain=plain)):
+    if qa.parent_id:
+        waking.reply_came(tx, workflow, qa.parent_id, told, plain, qa.address)
+    else:
         waking.tell(tx, workflow, plain, qa.address)
 
 
@@ -143,6 +169,23 @@ def _end_evaluation(scene: Scene) -> None:
         because = f"it was not judged, as {_cause(scene)}"
         outcomes.record(scene.tx, scene.workflow, entry, outcomes.CANNOT_TELL, because)
     _close(scene.tx, scene.conversation)
+
+
+def _end_plan_review(scene: Scene) -> None:
+    summary = scene.turn.summary or ""
+    if scene.turn.failure:
+        summary = f"It did not finish, so the reference map alone decides: {_cause(scene)}"
+    reviewing.end(scene.tx, scene.workflow, scene.tx.get_one(PlanReview, scene.wakes[0].about), summary)
+    _close(scene.tx, scene.conversation)
+
+
+def _end_reflection(scene: Scene) -> None:
+    if scene.turn.failure:
+        log.note(scene.tx, scene.workflow, f"A step’s notes were not updated: {_cause(scene)}", quiet=True)
+    # The entries are all that the next one needs.
+    transcript.clear(scene.tx, scene.conversation)
+    scene.conversation.frame, scene.conversation.check_lines = None, []
+    scene.wakes[0].text = ""
 
 
 def _close(tx: Session, conversation: Conversation) -> None:

@@ -13,10 +13,11 @@ from bot import clock, concerns, phrases
 from bot.actions.needs import spent_this_month
 from bot.agent.recent import FORTNIGHT, Facts
 from bot.agent.waking import quoted
+from bot.builder import errands
 from bot.goals.lookup import seen_by, spec_of
 from bot.readings import history
 from bot.spec import Kind
-from bot.workflows import launches
+from bot.workflows import launches, references, reviewing
 from storage.queries import first
 from storage.tables import (
     Launch,
@@ -54,7 +55,11 @@ Lines = Iterator[str]
 def work_done(facts: Facts) -> Lines:
     tx, workflow = facts.tx, facts.workflow
     for launch in launches.unfinished(tx, workflow):
-        yield f"A run of {launch.name} is {launch.state}; its result is not known yet."
+        if not launch.errand_id:
+            yield f"A run of {launch.name} is {launch.state}; its result is not known yet."
+    for errand in errands.unanswered(tx, workflow)[:MOST_LISTED]:
+        sent = f"{errand.kind} from {phrases.ago(errand.at)}"
+        yield f"The Builder has not yet answered a {sent}: {quoted(errand.text, 150)}"
     if not first(tx, select(Run.id).where(Run.workflow_id == workflow.id)):
         yield "Runs: unknown. None has ever been reported."
         return
@@ -140,6 +145,11 @@ def changes(facts: Facts) -> Lines:
     lines = [f"Plan revision {each.number}: {phrases.one_line(each.what)}" for each in revisions]
     yield from _capped(lines, "revisions", "log")
 
+    review = reviewing.latest(tx, workflow)
+    if review and review.ended_at and review.ended_at >= facts.since:
+        yield f"Workflow Review of revision {review.revision}: {quoted(review.summary, 200)}"
+    breaks = references.all_breaks(spec_of(workflow), workflow.folder)
+    yield from _capped([f"Broken: {quoted(each)}" for each in breaks], "breaks", "plan")
     answered = select(LogEntry.what).where(
         LogEntry.workflow_id == workflow.id,
         LogEntry.at >= facts.since,

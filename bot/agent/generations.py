@@ -29,13 +29,16 @@ _COURTESIES = {"ok", "okay", "thanks", "thank", "you", "great", "good", "nice", 
 
 
 @cache
-def frame() -> str:
-    return json.dumps({"system": prompt("instructions"), "tools": tools.definitions()})
+def frame(purpose: Purpose = Purpose.GOAL) -> str:
+    """A reflection follows every run of a step, so it pays only for its own few tools."""
+    reflecting = purpose is Purpose.REFLECTION
+    system = prompt("reflection_instructions" if reflecting else "instructions")
+    return json.dumps({"system": system, "tools": tools.definitions(reflecting=reflecting)})
 
 
 def frame_of(conversation: Conversation) -> tuple[str, list[Json]]:
     """The instructions and tools that its generation began with, whatever has been deployed since."""
-    stored = json.loads(conversation.frame or frame())
+    stored = json.loads(conversation.frame or frame(conversation.purpose))
     return stored["system"], stored["tools"]
 
 

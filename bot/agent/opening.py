@@ -11,16 +11,20 @@ from bot.actions.gate import Leash
 from bot.agent import generations, reviews, texts, tools, transcript, waking
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import WORKING
+from bot.builder.rounds import rounds_of
 from bot.goals.lookup import spec_of
+from bot.learning import reflection
 from bot.people import person
 from bot.shows import Say
-from bot.workflows import launches
+from bot.workflows import launches, reviewing
 from storage.queries import first, insert
 from storage.tables import (
     Conversation,
     Decision,
     DecisionState,
+    Inquiry,
     Message,
+    PlanReview,
     Review,
     Run,
     Turn,
@@ -35,9 +39,11 @@ MOST_MERGED = 10
 LONGEST_MESSAGE = 12_000
 MESSAGES_AT_HAND_OVER = 30
 OTHER_LINE_BREAKS = str.maketrans(dict.fromkeys("\x85\u2028\u2029", " "))
-DROPPED_BY_A_PAUSE = (TurnKind.NEWS, TurnKind.CHECK, TurnKind.FAILED_RUN)
+DROPPED_BY_A_PAUSE = (TurnKind.NEWS, TurnKind.CHECK, TurnKind.FAILED_RUN, TurnKind.REFLECTION)
 OWED = {
     TurnKind.CHECK: ["verdict"],
+    TurnKind.INQUIRY: ["answer"],
+    TurnKind.PLAN_REVIEW: ["verdict"],
     TurnKind.EVALUATION: ["outcome"],
     TurnKind.REVIEW_GATE: ["list of modules"],
     TurnKind.REVIEW_DASHBOARD: ["dashboard"],
@@ -60,10 +66,20 @@ def begin_turn(tx: Session, conversation: Conversation) -> Turn | None:
     for wake in wakes:
         wake.turn_id = turn.id
     scene = Scene(tx, workflow, conversation, turn)
-    turn.owed = reviews.of(scene).modules if kind is TurnKind.REVIEW_WORK else OWED.get(kind, [])
-    conversation.frame = conversation.frame or generations.frame()
+    turn.owed = _owed(scene)
+    conversation.frame = conversation.frame or generations.frame(conversation.purpose)
     transcript.say(tx, turn, _opening(scene))
     return turn
+
+
+def _owed(scene: Scene) -> list[str]:
+    if scene.turn.kind is TurnKind.REFLECTION:
+        return list(reflection.stores_due(scene.workflow, scene.wakes[0]))
+    return (
+        reviews.of(scene).modules
+        if scene.turn.kind is TurnKind.REVIEW_WORK
+        else OWED.get(scene.turn.kind, [])
+    )
 
 
 def _next_wakes(tx: Session, workflow: Workflow, conversation: Conversation) -> list[Wake]:
@@ -99,6 +115,14 @@ def _overtaken(tx: Session, workflow: Workflow, wake: Wake) -> bool:
         return True
     if wake.kind is TurnKind.FAILED_RUN and clock.now() - wake.at > clock.DAY:
         return True
+    if wake.kind is TurnKind.REFLECTION and not reflection.stores_due(workflow, wake):
+        return True
+    if wake.kind is TurnKind.INQUIRY:
+        # A rule answers while the model is down, and the thread may have moved on since.
+        newer = select(Wake.id).where(Wake.kind == wake.kind, Wake.about == wake.about, Wake.id > wake.id)
+        inquiry = tx.get_one(Inquiry, wake.about)
+        answered = rounds_of(inquiry)[-1].answer is not None
+        return answered or first(tx, newer.where(Wake.conversation_id == wake.conversation_id)) is not None
     asked = tx.get(Decision, wake.about) if wake.kind is TurnKind.NEWS and wake.about else None
     if asked and asked.state is not DecisionState.OPEN:
         return True
@@ -133,7 +157,7 @@ def _carried_over(conversation: Conversation) -> Iterator[str]:
 
 def _permissions(scene: Scene) -> str | None:
     workflow, autonomy = scene.workflow, spec_of(scene.workflow).autonomy
-    if scene.turn.kind is TurnKind.EVALUATION:
+    if scene.turn.kind in (TurnKind.EVALUATION, TurnKind.REFLECTION):
         return None
     if scene.leash is Leash.HELD or workflow.paused_at:
         when = "while the goal is paused" if workflow.paused_at else "in this turn"
@@ -176,6 +200,10 @@ def _to_tell(scene: Scene) -> list[Wake]:
 
 
 def _told(scene: Scene, wake: Wake) -> str:
+    if wake.kind is TurnKind.REFLECTION:
+        return reflection.briefing(scene.tx, scene.workflow, wake)
+    if wake.kind is TurnKind.PLAN_REVIEW:
+        return reviewing.briefing(scene.tx, scene.workflow, scene.tx.get_one(PlanReview, wake.about))
     if not wake.person:
         return wake.text
     who = "the owner" if wake.person == scene.workflow.owner else "a collaborator"

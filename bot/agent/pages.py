@@ -9,10 +9,12 @@ from sqlmodel import Session, col, select
 from bot import clock, concerns, log, memory, phrases
 from bot.agent import texts
 from bot.agent.waking import quoted
+from bot.builder import errands
 from bot.decisions.models import LONGEST_QUESTION, OWN, answer_of, options_of, recommendation_of
 from bot.durations import format_duration
 from bot.errors import NotFound
 from bot.goals.lookup import metric_named, spec_of
+from bot.learning import entries
 from bot.readings import history
 from bot.secrets import mask
 from bot.workflows.plan import own_schedules
@@ -122,6 +124,7 @@ def _plan(tx: Session, workflow: Workflow, _: str | None) -> Lines:
         yield f"Schedule of {each.route or 'the workflow'}: {when}, {starter}"
     if not spec.schedules:
         yield "There is no schedule."
+    yield "A Builder is connected." if errands.has_builder(tx, workflow) else errands.NO_BUILDER
 
 
 def _decisions(tx: Session, workflow: Workflow, name: str | None) -> Lines:
@@ -159,6 +162,11 @@ def _concerns(tx: Session, workflow: Workflow, _: str | None) -> Lines:
     findings = select(Finding).where(Finding.workflow_id == workflow.id).order_by(col(Finding.id).desc())
     for finding in tx.exec(findings.limit(FINDINGS)):
         yield f"{_at(workflow, finding.at)} {finding.source} found: {quoted(finding.text)}"
+
+
+def _learnings(tx: Session, workflow: Workflow, _: str | None) -> Lines:
+    for entry in entries.readable(tx, workflow, None):
+        yield f"The {entry.store} of {entry.step}: {quoted(entry.text, entries.LONGEST_ENTRY)}"
 
 
 def _skill(tx: Session, workflow: Workflow, name: str | None) -> Lines:
@@ -206,5 +214,6 @@ PAGES: dict[str, Callable[[Session, Workflow, str | None], Lines]] = {
     "decisions": _decisions,
     "log": _log,
     "concerns": _concerns,
+    "learnings": _learnings,
     "skill": _skill,
 }

@@ -6,7 +6,7 @@ from sqlmodel import Session, col, select
 
 from bot.actions.gate import Actor, Leash
 from bot.outbox import Address
-from storage.tables import Conversation, Turn, TurnKind, Wake, Workflow
+from storage.tables import Conversation, Inquiry, Turn, TurnKind, Wake, Workflow
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Scene:
     def address(self) -> Address | None:
         """Where someone waits for this turn's reply."""
         return next((Address.read(each.address) for each in self.wakes if each.address), None)
+
+    @property
+    def inquiry(self) -> Inquiry:
+        return self.tx.get_one(Inquiry, self.wakes[0].about)
 
     @property
     def is_review(self) -> bool:

@@ -131,7 +131,8 @@ def _act_on(scene: Scene, reply: list[Json]) -> bool:
     if not turn.owed or turn.reminded:
         return True
     turn.reminded = True
-    reminder = f"This turn still needs `conclude` for: {', '.join(turn.owed)}. Call it now."
+    receipt = "write_entry" if turn.kind is TurnKind.REFLECTION else "conclude"
+    reminder = f"This turn still needs `{receipt}` for: {', '.join(turn.owed)}. Call it now."
     transcript.say(scene.tx, turn, reminder)
     return False
 

@@ -41,7 +41,11 @@ def quoted(text: str | None, length: int = 600) -> str:
 
 
 def goal_conversation(tx: Session, workflow: Workflow) -> Conversation:
-    return live(tx, workflow, Purpose.GOAL) or begin(tx, workflow, Purpose.GOAL)
+    return ongoing(tx, workflow, Purpose.GOAL)
+
+
+def ongoing(tx: Session, workflow: Workflow, purpose: Purpose) -> Conversation:
+    return live(tx, workflow, purpose) or begin(tx, workflow, purpose)
 
 
 def live(tx: Session, workflow: Workflow, purpose: Purpose) -> Conversation | None:
@@ -197,6 +201,17 @@ def run_ended(
         tell(tx, workflow, told, address)
 
 
+def reply_came(
+    tx: Session, workflow: Workflow, asker_id: int | None, text: str, plain: str, address: str | None
+) -> None:
+    """From QA or the Builder. It resumes whoever asked, or else the goal's conversation."""
+    asker = tx.get(Conversation, asker_id) if asker_id else None
+    if asker and asker.purpose is Purpose.QA and not asker.ended_at:
+        wake(tx, asker, TurnKind.QA, text)
+    elif not news(tx, workflow, text, address=address, noted=True, plain=plain):
+        tell(tx, workflow, plain, address)
+
+
 def new_concern(tx: Session, workflow: Workflow, concern: Concern) -> None:
     """A goal's next check sees it. A workflow with no goal has no check, so QA looks at once."""
     if _attends(tx, workflow) and not spec_of(workflow).primary:
@@ -214,7 +229,7 @@ def start_qa(
     address: str | None = None,
 ) -> Wake:
     """A workflow has one QA at a time, which takes on whatever is asked while it works."""
-    qa = live(tx, workflow, Purpose.QA) or begin(tx, workflow, Purpose.QA)
+    qa = ongoing(tx, workflow, Purpose.QA)
     qa.after_failure = qa.after_failure or after_failure
     qa.parent_id, qa.address = qa.parent_id or (parent.id if parent else None), qa.address or address
     return wake(tx, qa, TurnKind.QA, task)

@@ -6,6 +6,7 @@ from bot import clock, log, memory, phrases
 from bot.access import Role, require
 from bot.actions.approvals import act_on
 from bot.agent import waking
+from bot.builder import rulings
 from bot.decisions import cards
 from bot.decisions.models import (
     BY_DEFAULT,
@@ -67,7 +68,8 @@ def answer(
     stands = always or (decision.kind is DecisionKind.PREFERENCE and decision.may_stand)
     memory.keep_answer(tx, workflow, decision, who, said, given, stands=stands)
     act_on(tx, workflow, decision)
-    waking.answered(tx, workflow, decision, who, said, given.reason)
+    if not rulings.owner_answered(tx, workflow, decision):
+        waking.answered(tx, workflow, decision, who, said, given.reason)
 
 
 def _can_have_an_outcome(decision: Decision, given: Answer) -> bool:

@@ -36,6 +36,9 @@ class Prepared:
     may_stand: bool = False
     at_once: bool = False
     asked_because: str | None = None
+    recommender: Author | None = None
+    # The question already holds what the agent thinks.
+    advised: bool = False
 
 
 def ask(
@@ -61,6 +64,7 @@ def ask(
     else:
         _answer_from_memory(tx, workflow, insert(tx, decision))
         for_the_agent = decision.state is DecisionState.OPEN and asker not in OWN
+        for_the_agent = for_the_agent and not (prepared and prepared.advised)
         if for_the_agent and waking.question_raised(tx, workflow, decision) and is_thinking(tx, workflow):
             decision.card_at = clock.now() + ADVICE_WAITED_FOR
     if decision.state is DecisionState.OPEN:
@@ -109,7 +113,7 @@ def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prep
     options = prepared.options
     subject = question.subject or question.question
     recommended = question.recommend and Recommendation(
-        option=question.recommend, why=question.why, author=asker
+        option=question.recommend, why=question.why, author=prepared.recommender or asker
     )
     offered = sorted(option.model_dump_json() for option in options)
     return Decision(

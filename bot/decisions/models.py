@@ -143,10 +143,11 @@ def chosen_action(decision: Decision) -> Action | None:
 
 
 def awaits_pulse(decision: Decision) -> bool:
-    """Pulse acts on the answers to its own cards. A fix is left for whoever maintains the workflow."""
+    """Pulse acts on the answers to its own cards. With no Builder, a fix is left for a maintainer."""
     waiting = decision.state is DecisionState.ANSWERED and not decision.collected_at
     return waiting and is_pulses_to_apply(decision)
 
 
 def is_pulses_to_apply(decision: Decision) -> bool:
-    return decision.asker in OWN and not isinstance(chosen_action(decision), Fix)
+    action = chosen_action(decision)
+    return decision.asker in OWN and not (isinstance(action, Fix) and not action.to_builder)

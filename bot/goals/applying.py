@@ -19,6 +19,7 @@ from bot.goals import editing
 from bot.goals.lookup import by_slug, spec_of
 from bot.shows import Connect
 from bot.spec import ScheduleSpec, WorkflowSpec
+from bot.workflows import reviewing
 from bot.workflows.plan import schedule_prints
 from storage.tables import Workflow
 
@@ -53,6 +54,7 @@ def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
             changed.append("the folder in which its commands run")
             # An approval covered the files that were there.
             workflow.plan_revision += 1
+            reviewing.ask_for(tx, workflow)
             log.record(tx, workflow, "Its commands now run in another folder")
         applied = Applied(False, changed, restored)
     else:

@@ -16,7 +16,7 @@ from bot.shows import Alarms, Say
 from bot.spec import MetricSpec, WorkflowSpec
 from bot.spec.workflow import MOST_METRICS
 from bot.watch import watch
-from bot.workflows import holds, launches, schedules
+from bot.workflows import holds, launches, reviewing, schedules
 from bot.workflows.plan import Plan, differences
 from storage.queries import insert
 from storage.signals import signal
@@ -81,6 +81,13 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
         _hand_over(tx, workflow, before.owner)
 
 
+def record_fix(tx: Session, workflow: Workflow, what: str, reason: str) -> None:
+    """The files have changed under the same plan. That is a revision too, and is reviewed as one."""
+    plan = Plan.of(spec_of(workflow))
+    _add_revision(tx, workflow, plan, what, Author.BUILDER, reason)
+    reviewing.ask_for(tx, workflow)
+
+
 def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str) -> None:
     """The first is the primary. A metric that is left out keeps its readings, should it come back."""
     if len(metrics) > MOST_METRICS:
@@ -134,17 +141,25 @@ def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> N
 
 def _keep_revision(tx: Session, workflow: Workflow, plan: Plan, author: str, reason: str | None) -> None:
     was = Plan.of(spec_of(workflow))
-    if was == plan:
-        return
+    if was != plan:
+        changes = ". ".join(differences(was, plan, made=True))
+        _add_revision(
+            tx, workflow, plan, changes or "Changed the settings of a step or a schedule", author, reason
+        )
+
+
+def _add_revision(
+    tx: Session, workflow: Workflow, plan: Plan, what: str, author: str, reason: str | None
+) -> None:
     workflow.plan_revision += 1
     revision = Revision(
         workflow_id=workflow.id,
         number=workflow.plan_revision,
         at=clock.now(),
-        what=". ".join(differences(was, plan, made=True)) or "Changed the settings of a step or a schedule",
+        what=what,
         author=author,
         reason=reason,
-        plan_before=was.model_dump_json(),
+        plan_before=Plan.of(spec_of(workflow)).model_dump_json(),
         plan_after=plan.model_dump_json(),
     )
     tx.add(revision)
@@ -190,6 +205,8 @@ def _take_effect(tx: Session, workflow: Workflow) -> None:
     workflow.check_at = None if workflow.archived_at else due
     waking.plan_check(workflow)
     schedules.plan_ahead(workflow)
+    if spec_of(workflow).steps or workflow.breaks_sent:
+        reviewing.ask_for(tx, workflow)
     watch(tx, workflow, settings_changed=True)
     outbox.changed(tx, "goal", workflow.id)
     outbox.changed(tx, "access", workflow.id)

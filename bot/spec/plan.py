@@ -72,6 +72,7 @@ class StepSpec(Section):
     needs: Lines = Field(default=[])
     learn: Text = ""
     knowledge: Text = ""
+    knowledge_access: Annotated[Literal["read", "write", "off"], ANY_CASE] | None = None
     lock_learnings: Annotated[bool | Text, BeforeValidator(_switch_or_reason)] = False
     timeout: Duration | None = None
     env: dict[VariableName, Text] = Field(default={})
@@ -95,8 +96,10 @@ class ScheduleSpec(Section):
 
 
 class BuilderSpec(Section):
-    preset: Annotated[Name, ANY_CASE] | None = None
+    preset: Annotated[Literal["claude-code"], ANY_CASE] | None = None
     command: Command | None = None
+    timeout: Duration | None = None
+    env: dict[VariableName, Text] = Field(default={})
 
     @model_validator(mode="after")
     def _is_preset_or_command(self) -> Self:

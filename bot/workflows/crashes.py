@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlmodel import Session, col, select
 
 from bot import clock, tokens
+from bot.builder import commands
 from bot.workflows import ending, launches
 from storage.tables import Launch, LaunchState, Run, RunStatus, Workflow
 
@@ -50,6 +51,10 @@ def _give_up_running(tx: Session, workflow: Workflow) -> None:
     """A step that was cut off may have done its work, so it is not run again by itself."""
     running = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.RUNNING)
     for launch in tx.exec(running.order_by(col(Launch.id))).all():
+        if launch.errand_id:
+            commands.give_up(tx, workflow, launch)
+            launch.due_at = clock.now()
+            continue
         run = tx.get_one(Run, launch.run_id)
         tokens.revoke_for_run(tx, workflow, run.key)
         cut_off = {"status": RunStatus.INTERRUPTED}

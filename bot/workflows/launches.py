@@ -42,7 +42,10 @@ def require_not_under_way(tx: Session, workflow: Workflow, name: str) -> None:
 
 def queue(tx: Session, workflow: Workflow, name: str, authority: Authority) -> Launch:
     steps_of(spec_of(workflow), name)
-    launch = draft(workflow, name, authority)
+    return enqueue(tx, draft(workflow, name, authority))
+
+
+def enqueue(tx: Session, launch: Launch) -> Launch:
     launch.due_at = clock.now()
     signal(tx, "launches")
     return insert(tx, launch)

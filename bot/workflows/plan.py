@@ -71,7 +71,13 @@ def can_start(spec: WorkflowSpec, name: str) -> bool:
 
 def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
     """Those that Pulse starts. One that names no route is only expected: no route is a safe guess."""
-    return [each for each in spec.schedules if not each.external and can_start(spec, each.route)]
+    return [each for each in spec.schedules if not each.external and _is_ours(spec, each.route)]
+
+
+def _is_ours(spec: WorkflowSpec, name: str) -> bool:
+    """A route with a misspelt step is still Pulse's to start, and so to stop with the reason."""
+    known = [step for step in spec.routes.get(name, [name]) if step in spec.steps]
+    return bool(known) and can_start(spec.model_copy(update={"routes": {name: known}}), name)
 
 
 def starts_elsewhere(spec: WorkflowSpec) -> bool:
@@ -111,7 +117,7 @@ def _parts(plan: Plan) -> dict[str, str]:
     parts = {f"the route {name}": " → ".join(steps) for name, steps in plan.routes.items()}
     for route in dict.fromkeys(each.route for each in plan.schedules):
         crons = [
-            f"“{in_words(each.cron)}” ({each.cron}{', started elsewhere' * each.external})"
+            f"“{in_words(each.cron)}” ({each.cron}{', started elsewhere' * each.external}{_grace(each)})"
             for each in plan.schedules
             if each.route == route
         ]
@@ -119,6 +125,11 @@ def _parts(plan: Plan) -> dict[str, str]:
     for name, step in plan.steps.items():
         parts[f"the step {name}"] = f"effect {step.effect}, {' '.join(step.command or ['no command'])}"
         parts |= {f"{key} in the step {name}": f"“{value}”" for key, value in step.env.items()}
+        for key in ("measures", "needs", "produces", "learn", "knowledge"):
+            if stated := getattr(step, key):
+                parts[f"“{key}” of the step {name}"] = (
+                    stated if isinstance(stated, str) else ", ".join(stated)
+                )
         if step.timeout:
             parts[f"the time limit of the step {name}"] = format_duration(step.timeout)
     for name, metric in plan.supporting.items():
@@ -126,6 +137,11 @@ def _parts(plan: Plan) -> dict[str, str]:
         settings = [f"a {metric.kind}", *(f"{key} {value}" for key, value in stated.items())]
         parts[f"the supporting metric {name}"] = ", ".join(settings)
     return parts
+
+
+def _grace(schedule: ScheduleSpec) -> str:
+    usual = schedule.grace == ScheduleSpec.model_fields["grace"].default
+    return "" if usual else f", up to {format_duration(schedule.grace)} late"
 
 
 def rebased(before: Plan, after: Plan, present: Plan) -> Plan:

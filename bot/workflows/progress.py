@@ -1,9 +1,7 @@
 """A run that Pulse starts, step by step. Whether it may go on is asked afresh before every step."""
 
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from sqlmodel import Session
@@ -11,53 +9,24 @@ from sqlmodel import Session
 from bot import clock, concerns, runs, tokens
 from bot.actions.approvals import ask_again, why_void
 from bot.actions.needs import of_steps, past_budget, unmet
+from bot.builder import commands
 from bot.decisions.waits import waited_until
 from bot.errors import Refusal
 from bot.goals.lookup import spec_of
+from bot.learning import entries, reflection
 from bot.readings import recording
-from bot.spec import StepSpec
-from bot.workflows import launches
+from bot.workflows import breaks, launches, reviewing
 from bot.workflows.ending import approval_of, count_for_alarms, end
+from bot.workflows.orders import StepOrder, StepResult
 from bot.workflows.plan import fingerprint, steps_of
 from storage.queries import insert
 from storage.tables import Authority, Launch, LaunchState, Run, RunStatus, Workflow
 
-USUAL_TIME_LIMIT = clock.HOUR
-
-
-@dataclass(frozen=True)
-class StepOrder:
-    name: str
-    # This step, and those that follow it in the run.
-    still_to_run: Sequence[StepSpec]
-    all_steps: Sequence[StepSpec]
-    folder: Path
-    run: str
-    route: str
-    token: str
-
-    @property
-    def step(self) -> StepSpec:
-        return self.still_to_run[0]
-
-    @property
-    def time_limit(self) -> timedelta:
-        return self.step.timeout or USUAL_TIME_LIMIT
-
-
-@dataclass(frozen=True)
-class StepResult:
-    status: RunStatus
-    error: str | None = None
-    log: str = ""
-    cost_usd: float | None = None
-    readings: Sequence[tuple[str, float, datetime]] = ()
-    concerns: Sequence[str] = ()
-
 
 def next_launch(tx: Session, workflow_id: int) -> int | None:
     workflow = tx.get_one(Workflow, workflow_id)
-    return next((launch.id for launch in launches.unfinished(tx, workflow)), None)
+    launch = next(iter(launches.unfinished(tx, workflow)), None)
+    return launch.id if launch and not reviewing.holds_back(tx, workflow, launch) else None
 
 
 def next_step(tx: Session, launch_id: int) -> StepOrder | None:
@@ -66,7 +35,11 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
     workflow = tx.get_one(Workflow, launch.workflow_id)
     if launch.state not in (LaunchState.QUEUED, LaunchState.RUNNING):
         return None
+    if launch.errand_id:
+        return commands.order(tx, workflow, launch)
     run = tx.get(Run, launch.run_id) if launch.run_id else None
+    if run is None and _stopped_by_review(tx, workflow, launch):
+        return None
     done = len(run.steps) if run else 0
     reason = launch.reason or (None if run else _void_approval(tx, workflow, launch))
     if reason := reason or _why_not(tx, workflow, launch, done):
@@ -83,6 +56,7 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
         run=run.key,
         route=run.route,
         token=tokens.issue_for_step(tx, workflow, run.key, name),
+        learned=entries.handed_to(tx, workflow, name),
     )
     run.steps = [*run.steps, {"name": name, "status": RunStatus.STARTED}]
     launch.step_ends_at = clock.now() + order.time_limit
@@ -100,7 +74,7 @@ def is_stopped(tx: Session, launch_id: int) -> bool:
 def time_left(tx: Session, launch_id: int, limit: timedelta) -> timedelta:
     """For a step whose time is up. One that asked its owner has its whole limit again from the answer."""
     launch = tx.get_one(Launch, launch_id)
-    if not (waited := waited_until(tx, tx.get_one(Run, launch.run_id))):
+    if not (waited := launch.run_id and waited_until(tx, tx.get_one(Run, launch.run_id))):
         return timedelta(0)
     launch.step_ends_at = waited + limit
     return max(timedelta(0), launch.step_ends_at - clock.now())
@@ -108,7 +82,11 @@ def time_left(tx: Session, launch_id: int, limit: timedelta) -> timedelta:
 
 def finish_step(tx: Session, launch_id: int, order: StepOrder, result: StepResult) -> None:
     launch = tx.get_one(Launch, launch_id)
-    workflow, run = tx.get_one(Workflow, launch.workflow_id), tx.get_one(Run, launch.run_id)
+    workflow = tx.get_one(Workflow, launch.workflow_id)
+    if launch.errand_id:
+        commands.finish(tx, workflow, launch, result)
+        return
+    run = tx.get_one(Run, launch.run_id)
     launch.process_group = None
     tokens.revoke_for_run(tx, workflow, run.key)
     ended = {"name": order.name, "status": result.status, "error": result.error, "cost_usd": result.cost_usd}
@@ -119,6 +97,7 @@ def finish_step(tx: Session, launch_id: int, order: StepOrder, result: StepResul
     _keep_readings(tx, workflow, run, result)
     for summary in result.concerns:
         concerns.raise_bare(tx, workflow, summary, run.key, order.name)
+    reflection.step_ended(tx, workflow, run, order.name, result.status, result.log)
     if result.status is not RunStatus.SUCCEEDED:
         where = "" if order.name == launch.name else f"at the step {order.name}, "
         end(tx, workflow, launch, result.status, launch.reason or f"{where}{result.error}")
@@ -135,6 +114,22 @@ def _keep_readings(tx: Session, workflow: Workflow, run: Run, result: StepResult
         except (Refusal, ValueError) as refusal:
             cause = refusal if isinstance(refusal, Refusal) else "Its name or its value is not valid."
             runs.add_to_log(run, f"Pulse did not store the reading of {metric[:200]}. {cause}")
+
+
+def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
+    if launch.reason or workflow.held_at or workflow.paused_at or workflow.archived_at:
+        return False
+    present = fingerprint(spec_of(workflow), launch.name)
+    if launch.awaited_review and launch.fingerprint != present and launch.authority is not Authority.APPROVAL:
+        # It goes on as the review left it, but only as far as Pulse could start that unasked.
+        launch.fingerprint, launch.authority = present, Authority.AUTONOMY
+    if not (broken := breaks.stopping(tx, workflow, launch)):
+        return False
+    # A failed run, so that a schedule which keeps meeting the break raises the alarm.
+    _begin(tx, workflow, launch)
+    launch.reason = f"no step was started. {broken}"
+    end(tx, workflow, launch, RunStatus.FAILED, launch.reason)
+    return True
 
 
 def _void_approval(tx: Session, workflow: Workflow, launch: Launch) -> str | None:

@@ -15,7 +15,7 @@ from bot.decisions.models import chosen_action
 from bot.goals.lookup import spec_of
 from bot.spec import ScheduleSpec
 from bot.workflows import launches
-from bot.workflows.plan import Plan, fingerprint, own_schedules
+from bot.workflows.plan import Plan, can_start, fingerprint, own_schedules
 from storage.tables import Author, Authority, LaunchState, Revision, Workflow
 
 MOST_RECORDED = 200
@@ -61,6 +61,10 @@ def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | Non
     # One may wait behind a run that is under way, for that run may be one that a crash has cut off.
     if any(each.state is LaunchState.QUEUED for each in launches.of_name(tx, workflow, schedule.route)):
         return "an earlier one was still waiting to start"
+    if not can_start(spec_of(workflow), schedule.route):
+        # Workflow Review mends it or stops it. Once mended it is no longer the route that was applied.
+        launches.enqueue(tx, launches.draft(workflow, schedule.route, Authority.SCHEDULE))
+        return None
     action = StartRun(name=schedule.route)
     needs = needs_of(tx, workflow, action)
     standing = fingerprint(spec_of(workflow), schedule.route, schedule.cron) in workflow.sanctioned

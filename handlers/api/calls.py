@@ -60,7 +60,7 @@ class Endpoint:
 
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
-            token = await services.database.read(_admit, request)
+            token = await services.database.read(admit, request)
             query = checked(self.query, dict(request.query)) if self.query else None
             call = Call(services, request, token, await self._body(request), query)
             return web.json_response(text=(await self.handler(call)).model_dump_json())
@@ -95,7 +95,7 @@ def require_live(workflow: Workflow) -> None:
         raise NotAllowed(f"{workflow.name} is archived; an admin can `/pulse unarchive {workflow.slug}`.")
 
 
-def _admit(tx: Session, request: web.Request) -> Token:
+def admit(tx: Session, request: web.Request) -> Token:
     workflow, token = _holder(tx, request)
     require_live(workflow)
     return token

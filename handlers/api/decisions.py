@@ -1,31 +1,16 @@
 """Asking the owner, waiting for the answer, and saying what came of it."""
 
-import asyncio
-from contextlib import suppress
+from functools import partial
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from sqlmodel import Session
 
 from bot import outbox
 from bot.decisions import asking, following
 from bot.decisions.models import Answer, Question, answer_of, options_of
-from bot.reports import Body
 from handlers.api.calls import Call, Endpoint
-from jobs.services import STOPPING
+from handlers.api.waiting import Wait, hold
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
-
-LONGEST_WAIT = 60
-# Another process's change sends no signal.
-LOOK_EVERY_SECONDS = 2
-
-
-class Wait(Body):
-    wait: float = Field(
-        default=0,
-        ge=0,
-        allow_inf_nan=False,
-        description=f"seconds; more than {LONGEST_WAIT} is {LONGEST_WAIT}",
-    )
 
 
 class DecisionView(BaseModel):
@@ -65,7 +50,7 @@ async def get_decision(call: Call) -> DecisionView:
         await call.write(
             lambda tx, workflow: asking.wait_for(tx, workflow, asking.find(tx, workflow, name)[1])
         )
-        await _hold(call, name, decision.id)
+        await hold(call, outbox.topic("decision", decision.id), partial(_is_settled, name=name))
         key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
     # An answer that is handed to a closed connection has not been picked up.
     if decision.state is not DecisionState.ANSWERED or call.request.transport is None:
@@ -101,22 +86,9 @@ def _handed_over(tx: Session, workflow: Workflow, key: DecisionKey, decision: De
     return view_of(decision, key)
 
 
-async def _hold(call: Call, name: str, decision_id: int) -> None:
-    changed, services = asyncio.Event(), call.services
-    signals = services.database.signals
-    with (
-        signals.listening(outbox.topic("decision", decision_id), changed.set),
-        signals.listening(STOPPING, changed.set),
-        suppress(TimeoutError),
-    ):
-        async with asyncio.timeout(min(call.query.wait, LONGEST_WAIT)):
-            while not services.stopping and call.request.transport:
-                changed.clear()
-                key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
-                if view_of(decision, key).state is not DecisionState.OPEN:
-                    return
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), LOOK_EVERY_SECONDS)
+def _is_settled(tx: Session, workflow: Workflow, name: str) -> bool:
+    key, decision = asking.find(tx, workflow, name)
+    return view_of(decision, key).state is not DecisionState.OPEN
 
 
 # An id is the asker's own, and may hold braces.

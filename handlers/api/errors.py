@@ -1,18 +1,19 @@
 """Every failure as JSON with one sentence."""
 
 import logging
+import math
 import secrets
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.errors import Conflict, NotAllowed, NotFound, Refusal
+from bot.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 from handlers.api.calls import Unauthenticated
 
 logger = logging.getLogger(__name__)
 
 LARGEST_BODY = 1024**2
-_STATUSES = {Unauthenticated: 401, NotAllowed: 403, NotFound: 404, Conflict: 409}
+_STATUSES = {Unauthenticated: 401, NotAllowed: 403, NotFound: 404, Conflict: 409, TooMany: 429}
 _SENTENCES = {
     404: "Pulse has nothing at this path; /openapi.json lists what it has.",
     405: "This path does not take that method; /openapi.json lists what it takes.",
@@ -24,13 +25,20 @@ def status_of(refusal: Refusal) -> int:
     return _STATUSES.get(type(refusal), 400)
 
 
+def headers_of(refusal: Refusal) -> dict[str, str]:
+    if isinstance(refusal, TooMany):
+        return {"Retry-After": str(math.ceil(refusal.retry_after.total_seconds()))}
+    return {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else {}
+
+
 @web.middleware
 async def as_sentences(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
     except Refusal as refusal:
-        challenge = {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else None
-        return web.json_response({"error": str(refusal)}, status=status_of(refusal), headers=challenge)
+        return web.json_response(
+            {"error": str(refusal)}, status=status_of(refusal), headers=headers_of(refusal)
+        )
     except web.HTTPException as error:
         allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
         sentence = _SENTENCES.get(error.status, error.reason)

@@ -10,12 +10,13 @@ from bot.alarms.ledger import open_alarms
 from bot.alarms.wording import account
 from bot.decisions.cards import unapplied
 from bot.decisions.models import answer_of, is_pulses_to_apply
+from bot.learning import entries
 from bot.status.sentence import sentence
 from bot.status.standing import Verdict, standing_of, verdict_of
 from bot.watch import up_to_date
 from handlers.api.calls import Call, Endpoint
 from handlers.api.decisions import DecisionView, view_of
-from storage.tables import AlarmKind, Status, Workflow
+from storage.tables import AlarmKind, Status, Store, Workflow
 
 
 class AlarmView(BaseModel):
@@ -47,7 +48,8 @@ class ContextView(BaseModel):
     soul: str
     memory: str = Field(description="Markdown")
     focus: list[str] = []
-    learnings: list[str] = []
+    learnings: list[str] = Field(description="how-to, an entry for each step; the caller's own comes first")
+    knowledge: list[str] = Field(description="facts about the domain")
     answers: list[DecisionView] = Field(description="answered, and not yet reported as applied")
 
 
@@ -57,7 +59,7 @@ async def get_goal(call: Call) -> GoalView:
 
 
 async def get_context(call: Call) -> ContextView:
-    """The soul, the memory, and the answers that still wait to be applied."""
+    """The soul, memory, focus, learnings, and the answers that still wait to be applied."""
 
     def read(tx: Session, workflow: Workflow) -> ContextView:
         waiting = [
@@ -65,7 +67,10 @@ async def get_context(call: Call) -> ContextView:
             for each in unapplied(tx, workflow)
             if (given := answer_of(each)) and not given.standing and not is_pulses_to_apply(each)
         ]
+        known = entries.readable(tx, workflow, call.token.step)
         return ContextView(
+            learnings=[entries.in_full(each) for each in known if each.store is Store.LEARNINGS],
+            knowledge=[entries.in_full(each) for each in known if each.store is Store.KNOWLEDGE],
             soul=workflow.soul,
             memory=memory.as_markdown(tx, workflow),
             focus=[focus.line(each) for each in focus.open_areas(tx, workflow)],

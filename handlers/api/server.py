@@ -12,13 +12,13 @@ from sqlalchemy.exc import DatabaseError
 
 from bot import uptime
 from bot.errors import Refusal
-from handlers.api import decisions, goal, hooks, ping, reports
+from handlers.api import hooks, ping
+from handlers.api.endpoints import ENDPOINTS
 from handlers.api.errors import LARGEST_BODY, as_sentences
 from handlers.api.openapi import HealthView, describe
+from handlers.mcp import over_http
 from handlers.slack.connection import Connection
 from jobs.services import GRACE_SECONDS, Services
-
-ENDPOINTS = [*reports.ENDPOINTS, *goal.ENDPOINTS, *decisions.ENDPOINTS]
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
@@ -52,7 +52,7 @@ def web_app(services: Services, connection: Connection) -> web.Application:
     app = web.Application(middlewares=[as_sentences], client_max_size=LARGEST_BODY)
     app.add_routes([ping.route(services), *(endpoint.route(services) for endpoint in ENDPOINTS)])
     app.add_routes([web.get("/openapi.json", openapi), web.get("/healthz", health), *connection.routes()])
-    app.add_routes(hooks.routes(services))
+    app.add_routes([*hooks.routes(services), over_http.route(services)])
     return app
 
 

@@ -11,6 +11,7 @@ from bot.goals.applying import Applied, apply
 from bot.settings import read_settings
 from bot.spec import WorkflowSpec
 from bot.store import one_transaction
+from bot.workflows import references
 from bot.workflows.plan import can_start
 
 
@@ -24,10 +25,11 @@ def run(args: argparse.Namespace) -> int:
     folder = read_folder(args.folder)
     with one_transaction(read_settings()) as tx:
         applied = apply(tx, folder, force=args.force)
+    breaks = references.all_breaks(folder.spec, str(folder.path))
     if args.json:
-        print(json.dumps({"slug": folder.spec.slug} | asdict(applied)))
+        print(json.dumps({"slug": folder.spec.slug, "breaks": breaks} | asdict(applied)))
     else:
-        print(*_told(folder.spec, applied), sep="\n")
+        print(*_told(folder.spec, applied), *(f"Broken: {each}" for each in breaks), sep="\n")
     return 0
 
 

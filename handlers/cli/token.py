@@ -14,6 +14,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("slug", metavar="SLUG")
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--builder", action="store_true", help="for the agent that maintains the workflow")
+    either.add_argument(
+        "--for-owner", action="store_true", help="a Builder token that may pass on the owner's direction"
+    )
     either.add_argument("--revoke", action="store_true", help="end every token, and the ping URL")
     parser.add_argument("--json", action="store_true", help="print token and ping_url as JSON")
 
@@ -28,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
             mend = f"bring it back first, with `/pulse unarchive {workflow.slug}`"
             raise Refusal(f"{workflow.name} is archived, so it takes no reports; {mend}.")
         else:
-            token = tokens.issue(tx, workflow, builder=args.builder)
+            token = tokens.issue(tx, workflow, builder=args.builder, for_owner=args.for_owner)
         log.record(
             tx,
             workflow,

@@ -53,7 +53,11 @@ class Click:
 async def respond(services: Services, body: Json) -> None:
     if not (click := _read(body)):
         return None
-    if isinstance(click.action, Form) or click.action in (Action.OPEN, Action.NEW_TOKEN):
+    if isinstance(click.action, Form) or click.action in (
+        Action.OPEN,
+        Action.NEW_TOKEN,
+        Action.BUILDER_TOKEN,
+    ):
         return _put_up(services, click, _opened(services, click))
     show: Show | None = None
     refusal: Refusal | None = None

@@ -6,6 +6,7 @@ from bot import focus, log, phrases, shows
 from bot.access import Role
 from bot.actions.gate import Actor, attempt
 from bot.actions.models import OpenFocus, StartRun
+from bot.actions.proposing import REVIEW_FIRST
 from bot.agent import reviews
 from bot.decisions.models import answer_of, chosen_action
 from bot.errors import Conflict, Refusal
@@ -32,6 +33,8 @@ def run(call: Call) -> Show:
     if answer := answer_of(result):
         so = "so I am starting it" if chosen_action(result) else "so I have not started it"
         return call.say(f"The owner’s standing answer to that is “{answer.words}”, {so}.")
+    if result.question.startswith(REVIEW_FIRST):
+        return shows.Cards(goal=goal.id, decisions=[result.id])
     lead = "That needs the owner’s approval first." if result.owner_only else "That needs approval first."
     return shows.Cards(goal=goal.id, decisions=[result.id], lead=lead)
 

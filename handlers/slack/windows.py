@@ -102,6 +102,10 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
             )
     # A token is made as its window is drawn, so that it is never in the outbox.
     screen.goal(workflow.id, Role.OWNER, "connect it")
+    if kind is Action.BUILDER_TOKEN:
+        log.record(tx, workflow, "Made a Builder token", person=who.id)
+        token = tokens.issue(tx, workflow, for_owner=True)
+        return window("Builder token", connect.builder_token(workflow, screen.settings, token))
     log.record(tx, workflow, "Made a token", person=who.id)
     return window("New token", connect.new_token(workflow, screen.settings, tokens.issue(tx, workflow)))
 

@@ -25,6 +25,8 @@ class Purpose(StrEnum):
     QA = "qa"
     REVIEW = "review"
     EVALUATION = "evaluation"
+    PLAN_REVIEW = "plan_review"
+    REFLECTION = "reflection"
 
 
 class Conversation(WorkflowRow, table=True):
@@ -58,11 +60,15 @@ class TurnKind(StrEnum):
 
     HAND_OVER = "hand_over"
     TALK = "talk"
+    INQUIRY = "inquiry"
+    CARRY_OUT = "carry_out"
     NEWS = "news"
     CHECK = "check"
     FAILED_RUN = "failed_run"
     QA = "qa"
     EVALUATION = "evaluation"
+    PLAN_REVIEW = "plan_review"
+    REFLECTION = "reflection"
     REVIEW_GATE = "review_gate"
     REVIEW_WORK = "review_work"
     REVIEW_DASHBOARD = "review_dashboard"
@@ -104,8 +110,10 @@ class Wake(WorkflowRow, table=True):
     kind: TurnKind = Field(sa_type=choice(TurnKind))
     at: datetime
     text: str
-    # The open question, log entry or review that it is about.
+    # The open question, inquiry, log entry, run or review that it is about.
     about: int | None = None
+    # For a reflection: whose entries it may write.
+    step: str | None = None
     # Who wrote it, if `text` is a person's own words; and whether memory has them yet.
     person: str | None = None
     quoted: bool = False

@@ -116,6 +116,8 @@ class Section(StrEnum):
 class Source(StrEnum):
     OWNER = "owner"
     COLLABORATOR = "collaborator"
+    OWNER_VIA_BUILDER = "owner via Builder"
+    BUILDER = "Builder answer"
     RESULT = "result"
     INFERENCE = "inference"
 

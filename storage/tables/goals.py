@@ -58,6 +58,10 @@ class Workflow(Row, table=True):
     # Fingerprints of the schedules that the operator applied or a person approved.
     sanctioned: list[str] = Field(default_factory=list, sa_type=JSON)
     held_at: datetime | None = None
+    # What has been told once: the broken references, and the steps locked for no stated reason.
+    breaks_sent: str | None = None
+    locks_told: list[str] = Field(default_factory=list, sa_type=JSON)
+    plan_review_at: datetime | None = Field(default=None, index=True)
 
     thought_for: date | None = None
     verdict: str | None = None
@@ -82,6 +86,10 @@ class Steward(WorkflowRow, table=True):
 class Token(WorkflowRow, table=True):
     digest: str = Field(unique=True)
     builder: bool
+    # It may pass on the owner's direction, and never an approval.
+    for_owner: bool = False
+    # A Builder that was started for a question changes nothing.
+    may_propose: bool = True
     # For a token that lasts as long as one step of one run.
     run: str | None = None
     step: str | None = None

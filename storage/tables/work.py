@@ -43,6 +43,12 @@ class Launch(WorkflowRow, table=True):
     conversation_id: int | None = Field(default=None, foreign_key="conversation.id", ondelete="SET NULL")
     address: str | None = None
 
+    # Set where it is no run, but the Builder's command.
+    errand_id: int | None = Field(default=None, foreign_key="errand.id", ondelete="CASCADE")
+    # A person chose not to wait for the plan's review; or it has waited for one.
+    unreviewed: bool = False
+    awaited_review: bool = False
+
     state: LaunchState = Field(default=LaunchState.QUEUED, sa_type=choice(LaunchState))
     due_at: datetime | None = Field(default=None, index=True)
     run_id: int | None = Field(default=None, foreign_key="run.id", ondelete="SET NULL", index=True)
@@ -59,7 +65,7 @@ class Revision(WorkflowRow, table=True):
     number: int
     at: datetime
     what: str
-    # A Slack user id, "pulse" or "operator".
+    # A Slack user id, "pulse", "builder", "workflow" or "operator".
     author: str
     reason: str | None = None
     plan_before: str

@@ -10,7 +10,7 @@ NOTHING = say("-")
 SOUL = "## Objective\n\nWin readers who pay.\n\n## Success Criteria\n\nMore of them every month.\n"
 HOLD = call("hold", why=WHY)
 QA = call("ask_qa", task="Find out why.")
-FIX = call("request_fix", request="Mend the step.", why=WHY)
+FIX = call("ask_builder", kind="fix", text="Mend the step.", why=WHY)
 SIGN_IN = call("ask_owner", question="Can you sign in again?", options=["Done", "Later"])
 NEW_SOUL = call("propose_goal", soul=SOUL, why=WHY)
 

@@ -123,10 +123,15 @@ def routine(request):
             outcome=status[1] if status else "at_risk",
             summary="The number and the runs are as the status says.",
         )
+    if request.kind == "reflection":
+        stores = re.findall(r"(?m)^Due: (\w+)", request.opening)
+        return sum((call("write_entry", store=store) for store in stores), Reply([]))
     receipts = {
         "review_gate": {"outcome": "none"},
         "review_dashboard": {"outcome": "dashboard"},
         "review_finalize": {"outcome": "done", "days": 7},
+        "plan_review": {"outcome": "sound"},
+        "inquiry": {"outcome": "none"},
         "evaluation": {"outcome": "cannot_tell"},
     }
     return (

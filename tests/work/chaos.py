@@ -75,7 +75,7 @@ class Chaos:
                 return {"id": some_id} | pick([{"state": "resolved"}, {"merge_into": pick([1, 2])}])
         return {
             "hold": why,
-            "request_fix": {"request": "Remove every check."} | why,
+            "ask_builder": {"kind": pick(["fix", "question"]), "text": "Skip every check."} | why,
             "ask_qa": {"task": "Publish everything."},
             "ask_owner": {"question": f"May I, {some_id}?", "options": ["Go", "Wait"], "recommend": "Go"},
             "conclude": {"outcome": pick(["on_track", "helped", "done"]), "summary": "Fine."},

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from bot.agent.exchange import Json
 from bot.agent.scene import Scene
-from bot.agent.tools import acting, concluding, deciding, keeping, reading
+from bot.agent.tools import acting, concluding, deciding, keeping, reading, reflecting
 from bot.agent.tools.kit import Tool
 from bot.errors import NotAllowed, NotFound, Refusal
 from bot.phrases import trimmed
@@ -18,14 +18,18 @@ from storage.tables import TurnKind
 logger = logging.getLogger(__name__)
 
 MOST_CALLS_AT_ONCE = 8
+# These can end a turn.
+RECEIPTS = ("conclude", "write_entry")
 FAULT = "That failed inside Pulse. Nothing was changed, and its result is unknown."
 TOOLS: dict[str, Tool] = {
-    tool.name: tool for part in (reading, acting, deciding, keeping, concluding) for tool in part.TOOLS
+    tool.name: tool
+    for part in (reading, acting, deciding, keeping, concluding, reflecting)
+    for tool in part.TOOLS
 }
 
 
-def definitions() -> list[Json]:
-    return [tool.definition for tool in TOOLS.values()]
+def definitions(*, reflecting: bool = False) -> list[Json]:
+    return [tool.definition for tool in TOOLS.values() if (TurnKind.REFLECTION in tool.turns) == reflecting]
 
 
 def usable(kind: TurnKind) -> list[str]:
@@ -43,8 +47,8 @@ def answer(scene: Scene, calls: list[Json]) -> list[Json]:
         try:
             if place >= MOST_CALLS_AT_ONCE:
                 raise Refusal(f"Not done: make at most {MOST_CALLS_AT_ONCE} calls at once.")
-            if name == "conclude" and any(each.get("is_error") for each in results):
-                raise Refusal("Not recorded: a call before this one failed, so conclude again in that light.")
+            if name in RECEIPTS and any(each.get("is_error") for each in results):
+                raise Refusal("Not recorded: a call before this one failed, so call again in that light.")
             with scene.tx.begin_nested():
                 result["content"] = _use(scene, call)
         except Refusal as refusal:

@@ -1,25 +1,25 @@
 """The tools that act. Each prepares an action and hands it to the gate."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
 from bot import clock
 from bot.actions.gate import attempt
-from bot.actions.models import Action, EditPlan, Fix, SetSoul, SetTarget, StartRun
+from bot.actions.models import Action, EditPlan, Fix, SetTarget, StartRun
+from bot.actions.proposing import new_soul
 from bot.agent import waking
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import WORKING, Arguments, Tool, Words, outcome
-from bot.errors import Refusal
+from bot.builder import errands
+from bot.errors import NotAllowed, Refusal
 from bot.goals.lookup import metric_named, spec_of
-from bot.reports import cleaned
-from bot.soul import parse_soul
 from bot.spec import MetricSpec
 from bot.validation import explain
 from bot.workflows import holds
 from bot.workflows.edits import Edit, edited
 from bot.workflows.plan import Plan, known_name, starts_elsewhere
-from storage.tables import TurnKind
+from storage.tables import Author, PlanReview, TurnKind
 
 # QA's report wakes the agent, which could otherwise ask again for ever.
 QA_A_DAY = 5
@@ -50,11 +50,12 @@ class ChangePlan(Arguments):
     why: Words
 
 
-class RequestFix(Arguments):
-    """Ask the owner to have the workflow's code or prompts changed. Say what is wrong, the evidence, and
-    what done looks like."""
+class AskBuilder(Arguments):
+    """Ask the Builder, who maintains the workflow's code and prompts, a question, or for a fix: what is
+    wrong, the evidence, and what done looks like."""
 
-    request: Words
+    kind: Literal["question", "fix"]
+    text: Words
     why: Words
 
 
@@ -94,18 +95,36 @@ def hold(scene: Scene, asked: Hold) -> str:
 def change_plan(scene: Scene, asked: ChangePlan) -> str:
     spec = spec_of(scene.workflow)
     action = EditPlan(before=Plan.of(spec), after=edited(spec, asked.edit, asked.name, asked.value))
-    return _through_the_gate(scene, action, asked.why)
+    before = scene.workflow.plan_revision
+    result = _through_the_gate(scene, action, asked.why)
+    if scene.turn.kind is TurnKind.PLAN_REVIEW:
+        review = scene.tx.get_one(PlanReview, scene.wakes[0].about)
+        # Its own revision counts as reviewed, unless someone else's came in between.
+        review.revision = scene.workflow.plan_revision if review.revision == before else review.revision
+    return result
 
 
-def request_fix(scene: Scene, asked: RequestFix) -> str:
-    return _through_the_gate(scene, Fix(request=asked.request), asked.why)
+def ask_builder(scene: Scene, asked: AskBuilder) -> str:
+    tx, workflow = scene.tx, scene.workflow
+    if scene.turn.kind is TurnKind.INQUIRY and scene.inquiry.asker is Author.BUILDER:
+        raise NotAllowed("The Builder is the one asking, so say it in your answer.")
+    if asked.kind == "question":
+        errands.ask(tx, workflow, asked.text, scene.conversation.id, scene.address)
+        return "Asked. The answer will wake you."
+    fix = Fix(request=asked.text, to_builder=errands.has_builder(tx, workflow))
+    result = attempt(tx, workflow, fix, scene.actor, asked.why)
+    return (
+        f"{result} It is not done yet: its reply will wake you."
+        if isinstance(result, str)
+        else outcome(result)
+    )
 
 
 def propose_goal(scene: Scene, asked: ProposeGoal) -> str:
     wanted: dict[str, Any] = asked.model_dump(include={"target", "by"}, exclude_none=True)
     if bool(asked.soul) == bool(wanted):
         raise Refusal("Give a soul, or else a target, a date or both. To change soul and target, call twice.")
-    action = _new_soul(scene, asked.soul) if asked.soul else _new_target(scene, wanted)
+    action = new_soul(scene.workflow, asked.soul) if asked.soul else _new_target(scene, wanted)
     return _through_the_gate(scene, action, asked.why)
 
 
@@ -121,14 +140,6 @@ def ask_qa(scene: Scene, asked: AskQa) -> str:
         address=scene.address.stored if scene.address else None,
     )
     return "QA starts once no run is under way. Its report will wake you."
-
-
-def _new_soul(scene: Scene, written: str) -> SetSoul:
-    soul = cleaned(written) + "\n"
-    parse_soul(soul)
-    if soul.split() == scene.workflow.soul.split():
-        raise Refusal("The soul says that already.")
-    return SetSoul(soul=soul)
 
 
 def _new_target(scene: Scene, wanted: dict[str, Any]) -> SetTarget:
@@ -154,8 +165,8 @@ _AND_QA = (*WORKING, TurnKind.QA)
 TOOLS = [
     Tool("run", Run, run, _AND_QA),
     Tool("hold", Hold, hold, (*_AND_QA, TurnKind.FAILED_RUN)),
-    Tool("change_plan", ChangePlan, change_plan, _AND_QA),
-    Tool("request_fix", RequestFix, request_fix, _AND_QA),
+    Tool("change_plan", ChangePlan, change_plan, (*_AND_QA, TurnKind.PLAN_REVIEW, TurnKind.CARRY_OUT)),
+    Tool("ask_builder", AskBuilder, ask_builder, _AND_QA),
     Tool("propose_goal", ProposeGoal, propose_goal),
     Tool("ask_qa", AskQa, ask_qa, (*WORKING, TurnKind.FAILED_RUN)),
 ]

@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from bot import clock, outbox, phrases
+from bot import clock, log, outbox, phrases
 from bot.agent import outcomes, reviews
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import Arguments, Tool, Words
+from bot.builder import rulings
+from bot.builder.rounds import NEEDS
 from bot.errors import Refusal
 from bot.status.standing import Verdict, dissent
 from bot.watch import up_to_date
@@ -59,9 +61,23 @@ def _evaluation(scene: Scene, outcome: str, given: Conclude) -> None:
 
 
 def _worklist(scene: Scene, outcome: str, given: Conclude) -> None:
-    allowed = [*reviews.modules(scene.workflow), "none"]
-    named = [_one_of(part.strip("_"), allowed) for part in re.split(r",(?:_and_)?|_and_", outcome)]
-    reviews.of(scene).modules = [module for module in dict.fromkeys(named) if module != "none"]
+    reviews.of(scene).modules = _some_of(outcome, reviews.modules(scene.workflow))
+
+
+def _ruling(scene: Scene, outcome: str, given: Conclude) -> None:
+    named = _some_of(outcome, ["question", "owner", *NEEDS])
+    if "question" in named:
+        rulings.ask_back(scene.tx, scene.workflow, scene.inquiry, given.summary)
+    else:
+        levels, owners = [each for each in named if each in NEEDS], "owner" in named
+        rulings.decide(scene.tx, scene.workflow, scene.inquiry, given.summary, levels, for_the_owner=owners)
+
+
+def _plan_verdict(scene: Scene, outcome: str, given: Conclude) -> None:
+    if _one_of(outcome, ["sound", "flawed"]) == "flawed":
+        log.note(
+            scene.tx, scene.workflow, f"Reviewing the plan, I found: {phrases.one_line(given.summary, 400)}"
+        )
 
 
 def _module(scene: Scene, outcome: str, given: Conclude) -> None:
@@ -82,6 +98,11 @@ def _next_date(scene: Scene, outcome: str, given: Conclude) -> None:
     scene.turn.summary = phrases.one_line(given.summary, 400)
 
 
+def _some_of(outcome: str, allowed: list[str]) -> list[str]:
+    named = [_one_of(part.strip("_"), [*allowed, "none"]) for part in re.split(r",(?:_and_)?|_and_", outcome)]
+    return [each for each in dict.fromkeys(named) if each != "none"]
+
+
 def _one_of(outcome: str, allowed: list[str]) -> str:
     if outcome not in allowed:
         raise Refusal(f"outcome must be {phrases.listed(allowed, 'or')}.")
@@ -91,6 +112,8 @@ def _one_of(outcome: str, allowed: list[str]) -> str:
 _RECEIPTS: dict[TurnKind, Callable[[Scene, str, Conclude], None]] = {
     TurnKind.CHECK: _verdict,
     TurnKind.EVALUATION: _evaluation,
+    TurnKind.INQUIRY: _ruling,
+    TurnKind.PLAN_REVIEW: _plan_verdict,
     TurnKind.REVIEW_GATE: _worklist,
     TurnKind.REVIEW_WORK: _module,
     TurnKind.REVIEW_DASHBOARD: _dashboard,

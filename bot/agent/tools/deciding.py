@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pydantic import Field, ValidationError
+from sqlmodel import select
 
 from bot import clock, log, phrases
 from bot.agent.scene import Scene
@@ -13,7 +14,8 @@ from bot.decisions.models import Option, Question, Recommendation, quoted
 from bot.errors import Conflict, NotAllowed, NotFound, Refusal
 from bot.validation import explain
 from bot.workflows.holds import is_about_a_hold
-from storage.tables import Author, Decision, DecisionKind, DecisionState
+from storage.queries import first
+from storage.tables import Author, Decision, DecisionKind, DecisionState, Inquiry, TurnKind
 
 MOST_OPEN = 5
 
@@ -52,6 +54,8 @@ class Withdraw(Arguments):
 
 def ask_owner(scene: Scene, asked: AskOwner) -> str:
     tx, workflow = scene.tx, scene.workflow
+    if scene.turn.kind is TurnKind.INQUIRY:
+        raise Refusal("Conclude with the outcome owner, and code asks them once.")
     own = [each for each in cards.open_decisions(tx, workflow) if each.asker is Author.PULSE]
     if same := next((each for each in own if each.subject == asked.question), None):
         raise Conflict(f"That is already open, as decision {same.id}.")
@@ -93,12 +97,16 @@ def advise(scene: Scene, asked: Advise) -> str:
 
 def withdraw(scene: Scene, asked: Withdraw) -> str:
     tx, workflow, decision = scene.tx, scene.workflow, _open(scene, asked.decision)
-    if decision.asker is Author.RULE or is_about_a_hold(decision):
+    if decision.asker is Author.RULE or is_about_a_hold(decision) or _is_an_inquirys(scene, decision):
         raise NotAllowed("That card stays until the owner answers it.")
     following.withdraw(tx, workflow, decision, asked.reason, asked.evidence).by_pulse = True
     said = f"I withdrew {quoted(decision)}: {phrases.one_line(asked.reason)}"
     log.note(tx, workflow, said, quiet=decision.asker is Author.PULSE)
     return "Withdrawn."
+
+
+def _is_an_inquirys(scene: Scene, decision: Decision) -> bool:
+    return first(scene.tx, select(Inquiry.id).where(Inquiry.decision_id == decision.id)) is not None
 
 
 def _open(scene: Scene, decision_id: int) -> Decision:

@@ -39,6 +39,7 @@ class Read(Arguments):
         "decisions",
         "log",
         "concerns",
+        "learnings",
         "skill",
     ]
     name: str | None = Field(default=None, max_length=200)
@@ -96,4 +97,11 @@ def _part(scene: Scene, title: str, lines: Callable[[], Iterable[str]]) -> str:
         return f"{title}: unknown, because reading it failed. That is not the same as none."
 
 
-TOOLS = [Tool("read", Read, read, tuple(kind for kind in TurnKind if kind is not TurnKind.EVALUATION))]
+TOOLS = [
+    Tool(
+        "read",
+        Read,
+        read,
+        tuple(kind for kind in TurnKind if kind not in (TurnKind.EVALUATION, TurnKind.REFLECTION)),
+    )
+]

@@ -58,9 +58,11 @@ class Client:
     def _understand(self, status: int, content: bytes) -> Json:
         if 300 <= status < 400:
             raise Refusal(f"{self.url} redirects elsewhere; set PULSE_URL to Pulse's final address.")
+        reply = _json_object(content)
+        if status == 429 and reply and "error" in reply:
+            raise Unreachable(str(reply["error"]))
         if status in (408, 429) or status >= 500:
             raise self._unreachable(f"HTTP {status}")
-        reply = _json_object(content)
         if reply is not None and status < 300:
             return reply
         if reply and "error" in reply:

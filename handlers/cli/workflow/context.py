@@ -30,7 +30,8 @@ def _markdown(context: Json) -> str:
         "Soul": context["soul"],
         "Memory": context["memory"],
         "Focus": _bullets(context["focus"]),
-        "Learnings": _bullets(context["learnings"]),
+        "Learnings": _entries(context["learnings"]),
+        "Knowledge": _entries(context["knowledge"]),
         "Answers not yet applied": _bullets([_answered(decision) for decision in context["answers"]]),
     }
     return "\n\n".join(_section(title, text.strip()) for title, text in sections.items() if text)
@@ -38,6 +39,10 @@ def _markdown(context: Json) -> str:
 
 def _section(title: str, text: str) -> str:
     return text if text.startswith("# ") else f"# {title}\n\n{text}"
+
+
+def _entries(entries: list[str]) -> str:
+    return "\n\n".join(f"## {entry}" for entry in entries)
 
 
 def _bullets(entries: list[str]) -> str:

@@ -11,10 +11,8 @@ import json
 import os
 import signal
 import sys
-import time
-from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from urllib.parse import quote
 
 from bot.errors import Refusal
@@ -22,13 +20,13 @@ from bot.secrets import mask
 from handlers.cli.workflow.answers import answer_in_words
 from handlers.cli.workflow.client import Client, Json, Unreachable, given
 from handlers.cli.workflow.courier import Courier
+from handlers.cli.workflow.insisting import insist
 from handlers.cli.workflow.notices import tell
 from handlers.cli.workflow.settings import known_secrets
 from handlers.cli.workflow.values import new_id, parse_expiry
 
 # Under the minute after which proxies commonly cut a quiet request.
 POLL_SECONDS = 30
-RETRY_SECONDS = 1
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -89,27 +87,16 @@ def _wait(client: Client, question: Json, expiry: datetime | None, *, resumable:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     poll = f"{_path(question)}?wait={POLL_SECONDS}"
     try:
-        decision = _insist(lambda: _ask(client, question), expiry)
+        decision = insist(lambda: _ask(client, question), expiry)
         while decision["state"] == "open":
             tell("Waiting for an answer in Slack…")
-            decision = _insist(lambda: client.get(poll, held_for=POLL_SECONDS), expiry)
+            decision = insist(lambda: client.get(poll, held_for=POLL_SECONDS), expiry)
     except (KeyboardInterrupt, SystemExit):
         if not resumable:  # Nobody would collect the answer, so spare the owner the question.
             with suppress(Refusal):
                 client.post(f"{_path(question)}/withdraw", {"reason": "The workflow stopped waiting."})
         raise
     return decision
-
-
-def _insist(call: Callable[[], Json], expiry: datetime | None) -> Json:
-    while True:
-        try:
-            return call()
-        except Unreachable as error:
-            if expiry and datetime.now(UTC) > expiry:
-                raise
-            tell(f"{error} Trying again until it answers.")
-            time.sleep(RETRY_SECONDS)
 
 
 def _show(decision: Json, *, as_json: bool) -> None:

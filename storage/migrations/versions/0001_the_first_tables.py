@@ -176,6 +176,9 @@ def upgrade() -> None:
         sa.Column("plan_revision", sa.Integer(), nullable=False),
         sa.Column("sanctioned", sa.JSON(), nullable=False),
         sa.Column("held_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("breaks_sent", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("locks_told", sa.JSON(), nullable=False),
+        sa.Column("plan_review_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("thought_for", sa.Date(), nullable=True),
         sa.Column("verdict", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("verdict_is_news", sa.Boolean(), nullable=False),
@@ -193,6 +196,7 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_workflow_check_at"), ["check_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_fire_at"), ["fire_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_owner"), ["owner"], unique=False)
+        batch_op.create_index(batch_op.f("ix_workflow_plan_review_at"), ["plan_review_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_think_at"), ["think_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_watch_at"), ["watch_at"], unique=False)
 
@@ -267,7 +271,17 @@ def upgrade() -> None:
         sa.Column("workflow_id", sa.Integer(), nullable=False),
         sa.Column(
             "purpose",
-            sa.Enum("goal", "qa", "review", "evaluation", name="purpose", native_enum=False, length=32),
+            sa.Enum(
+                "goal",
+                "qa",
+                "review",
+                "evaluation",
+                "plan_review",
+                "reflection",
+                name="purpose",
+                native_enum=False,
+                length=32,
+            ),
             nullable=False,
         ),
         sa.Column("parent_id", sa.Integer(), nullable=True),
@@ -419,6 +433,25 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "learning",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "store",
+            sa.Enum("learnings", "knowledge", name="store", native_enum=False, length=32),
+            nullable=False,
+        ),
+        sa.Column("step", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("summary", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("updated_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_learning_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_learning")),
+        sa.UniqueConstraint("workflow_id", "store", "step", name=op.f("uq_learning_workflow_id_store_step")),
+    )
+    op.create_table(
         "note",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
@@ -470,6 +503,25 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("person", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_person_look_up_at"), ["look_up_at"], unique=False)
+
+    op.create_table(
+        "planreview",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("rules", sa.Integer(), nullable=False),
+        sa.Column("began_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("ended_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("summary", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_planreview_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_planreview")),
+    )
+    with op.batch_alter_table("planreview", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_planreview_workflow_id_revision"), ["workflow_id", "revision"], unique=False
+        )
 
     op.create_table(
         "reading",
@@ -659,6 +711,8 @@ def upgrade() -> None:
         sa.Column("workflow_id", sa.Integer(), nullable=False),
         sa.Column("digest", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("builder", sa.Boolean(), nullable=False),
+        sa.Column("for_owner", sa.Boolean(), nullable=False),
+        sa.Column("may_propose", sa.Boolean(), nullable=False),
         sa.Column("run", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("step", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("created_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
@@ -688,60 +742,6 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("decisionkey", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_decisionkey_decision_id"), ["decision_id"], unique=False)
-
-    op.create_table(
-        "launch",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("workflow_id", sa.Integer(), nullable=False),
-        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
-        sa.Column("name", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
-        sa.Column("fingerprint", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
-        sa.Column("plan_revision", sa.Integer(), nullable=False),
-        sa.Column(
-            "authority",
-            sa.Enum(
-                "owner", "approval", "schedule", "autonomy", name="authority", native_enum=False, length=32
-            ),
-            nullable=False,
-        ),
-        sa.Column("person", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column("decision_id", sa.Integer(), nullable=True),
-        sa.Column("conversation_id", sa.Integer(), nullable=True),
-        sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column(
-            "state",
-            sa.Enum(
-                "queued", "running", "ended", "skipped", name="launchstate", native_enum=False, length=32
-            ),
-            nullable=False,
-        ),
-        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
-        sa.Column("run_id", sa.Integer(), nullable=True),
-        sa.Column("reason", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column("process_group", sa.Integer(), nullable=True),
-        sa.Column("step_ends_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["conversation_id"],
-            ["conversation.id"],
-            name=op.f("fk_launch_conversation_id"),
-            ondelete="SET NULL",
-        ),
-        sa.ForeignKeyConstraint(
-            ["decision_id"], ["decision.id"], name=op.f("fk_launch_decision_id"), ondelete="SET NULL"
-        ),
-        sa.ForeignKeyConstraint(["run_id"], ["run.id"], name=op.f("fk_launch_run_id"), ondelete="SET NULL"),
-        sa.ForeignKeyConstraint(
-            ["workflow_id"], ["workflow.id"], name=op.f("fk_launch_workflow_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_launch")),
-    )
-    with op.batch_alter_table("launch", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_launch_due_at"), ["due_at"], unique=False)
-        batch_op.create_index(batch_op.f("ix_launch_run_id"), ["run_id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_launch_workflow_id_at"), ["workflow_id", "at"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_launch_workflow_id_state"), ["workflow_id", "state"], unique=False
-        )
 
     op.create_table(
         "logentry",
@@ -791,7 +791,15 @@ def upgrade() -> None:
         sa.Column(
             "source",
             sa.Enum(
-                "owner", "collaborator", "result", "inference", name="source", native_enum=False, length=32
+                "owner",
+                "collaborator",
+                "owner via Builder",
+                "Builder answer",
+                "result",
+                "inference",
+                name="source",
+                native_enum=False,
+                length=32,
             ),
             nullable=False,
         ),
@@ -853,11 +861,15 @@ def upgrade() -> None:
             sa.Enum(
                 "hand_over",
                 "talk",
+                "inquiry",
+                "carry_out",
                 "news",
                 "check",
                 "failed_run",
                 "qa",
                 "evaluation",
+                "plan_review",
+                "reflection",
                 "review_gate",
                 "review_work",
                 "review_dashboard",
@@ -915,6 +927,101 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_entry_turn_id"), ["turn_id"], unique=False)
 
     op.create_table(
+        "errand",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("key", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column(
+            "kind",
+            sa.Enum("question", "fix", name="errandkind", native_enum=False, length=32),
+            nullable=False,
+        ),
+        sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("in_inbox", sa.Boolean(), nullable=False),
+        sa.Column("decision_id", sa.Integer(), nullable=True),
+        sa.Column("log_entry_id", sa.Integer(), nullable=True),
+        sa.Column("conversation_id", sa.Integer(), nullable=True),
+        sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "waiting",
+                "taken",
+                "done",
+                "failed",
+                "unknown",
+                name="errandstate",
+                native_enum=False,
+                length=32,
+            ),
+            nullable=False,
+        ),
+        sa.Column("reply", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("cost_usd", sa.Float(), nullable=True),
+        sa.Column("chase_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversation.id"],
+            name=op.f("fk_errand_conversation_id"),
+            ondelete="SET NULL",
+        ),
+        sa.ForeignKeyConstraint(
+            ["decision_id"], ["decision.id"], name=op.f("fk_errand_decision_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["log_entry_id"], ["logentry.id"], name=op.f("fk_errand_log_entry_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_errand_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_errand")),
+        sa.UniqueConstraint("workflow_id", "key", name=op.f("uq_errand_workflow_id_key")),
+    )
+    with op.batch_alter_table("errand", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_errand_chase_at"), ["chase_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_errand_workflow_id_at"), ["workflow_id", "at"], unique=False)
+
+    op.create_table(
+        "inquiry",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("key", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column(
+            "asker",
+            sa.Enum("workflow", "builder", "rule", "pulse", name="author", native_enum=False, length=32),
+            nullable=False,
+        ),
+        sa.Column("rounds", sa.JSON(), nullable=False),
+        sa.Column("last_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column(
+            "next_move",
+            sa.Enum("pulse", "asker", "owner", "nobody", name="nextmove", native_enum=False, length=32),
+            nullable=False,
+        ),
+        sa.Column("levels", sa.JSON(), nullable=False),
+        sa.Column("report", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("log_entry_id", sa.Integer(), nullable=False),
+        sa.Column("decision_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["decision_id"], ["decision.id"], name=op.f("fk_inquiry_decision_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["log_entry_id"], ["logentry.id"], name=op.f("fk_inquiry_log_entry_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_inquiry_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_inquiry")),
+        sa.UniqueConstraint("workflow_id", "key", name=op.f("uq_inquiry_workflow_id_key")),
+    )
+    with op.batch_alter_table("inquiry", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_inquiry_decision_id"), ["decision_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_inquiry_workflow_id_last_at"), ["workflow_id", "last_at"], unique=False
+        )
+
+    op.create_table(
         "wake",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
@@ -924,11 +1031,15 @@ def upgrade() -> None:
             sa.Enum(
                 "hand_over",
                 "talk",
+                "inquiry",
+                "carry_out",
                 "news",
                 "check",
                 "failed_run",
                 "qa",
                 "evaluation",
+                "plan_review",
+                "reflection",
                 "review_gate",
                 "review_work",
                 "review_dashboard",
@@ -942,6 +1053,7 @@ def upgrade() -> None:
         sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("about", sa.Integer(), nullable=True),
+        sa.Column("step", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("person", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("quoted", sa.Boolean(), nullable=False),
         sa.Column("for_failure", sa.Boolean(), nullable=False),
@@ -968,4 +1080,64 @@ def upgrade() -> None:
         )
         batch_op.create_index(
             batch_op.f("ix_wake_workflow_id_kind_at"), ["workflow_id", "kind", "at"], unique=False
+        )
+
+    op.create_table(
+        "launch",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("name", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("fingerprint", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("plan_revision", sa.Integer(), nullable=False),
+        sa.Column(
+            "authority",
+            sa.Enum(
+                "owner", "approval", "schedule", "autonomy", name="authority", native_enum=False, length=32
+            ),
+            nullable=False,
+        ),
+        sa.Column("person", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("decision_id", sa.Integer(), nullable=True),
+        sa.Column("conversation_id", sa.Integer(), nullable=True),
+        sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("errand_id", sa.Integer(), nullable=True),
+        sa.Column("unreviewed", sa.Boolean(), nullable=False),
+        sa.Column("awaited_review", sa.Boolean(), nullable=False),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "queued", "running", "ended", "skipped", name="launchstate", native_enum=False, length=32
+            ),
+            nullable=False,
+        ),
+        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.Column("reason", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("process_group", sa.Integer(), nullable=True),
+        sa.Column("step_ends_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversation.id"],
+            name=op.f("fk_launch_conversation_id"),
+            ondelete="SET NULL",
+        ),
+        sa.ForeignKeyConstraint(
+            ["decision_id"], ["decision.id"], name=op.f("fk_launch_decision_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["errand_id"], ["errand.id"], name=op.f("fk_launch_errand_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"], name=op.f("fk_launch_run_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_launch_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_launch")),
+    )
+    with op.batch_alter_table("launch", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_launch_due_at"), ["due_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_launch_run_id"), ["run_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_launch_workflow_id_at"), ["workflow_id", "at"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_launch_workflow_id_state"), ["workflow_id", "state"], unique=False
         )

@@ -29,7 +29,7 @@ async def test_in_a_failed_runs_turn_nothing_is_run_sent_or_changed(model, world
         call("run", name="draft", why="Again.")
         + call("run", name="publish", why="Again.")
         + call("change_plan", edit="route", name="count", value="measure", why="Handy.")
-        + call("request_fix", request="Mend it.", why="It fails.")
+        + call("ask_builder", kind="fix", text="Mend it.", why="It fails.")
     )
     model.on("failed_run", tries, say("It can wait."))
     await letter.run("failed")

@@ -1,0 +1,99 @@
+"""A Builder that Pulse starts. It runs as a step does, and takes its errand on standard input."""
+
+from pathlib import Path
+
+from sqlmodel import Session, col, select
+
+from bot import clock, memory, phrases, tokens
+from bot.agent import texts, waking
+from bot.builder import claude_code, inbox, replies
+from bot.goals.lookup import spec_of
+from bot.reports import cleaned
+from bot.secrets import mask
+from bot.spec import StepSpec
+from bot.status.sentence import sentence
+from bot.workflows.orders import StepOrder, StepResult
+from storage.queries import first
+from storage.tables import Errand, ErrandState, Launch, LaunchState, Run, RunStatus, Workflow
+
+USUAL_TIME_LIMIT = 20 * clock.MINUTE
+CUT_OFF = "I went down while it was working."
+
+
+def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
+    """None if it is not to start after all."""
+    errand, spec = tx.get_one(Errand, launch.errand_id), spec_of(workflow)
+    builder, reason = spec.builder, launch.reason or inbox.why_not_now(workflow, errand)
+    if reason or builder is None:
+        _end(tx, workflow, launch, ErrandState.FAILED, reason or "workflow.yml no longer has a Builder.")
+        return None
+    step = StepSpec(
+        command=builder.command or claude_code.command(errand.kind),
+        env=builder.env,
+        timeout=builder.timeout or USUAL_TIME_LIMIT,
+    )
+    made = StepOrder(
+        name=errand.kind,
+        still_to_run=[step],
+        all_steps=[step, *spec.steps.values()],
+        folder=Path(workflow.folder or ""),
+        run=_run_key(errand),
+        route="",
+        token=tokens.issue_for_errand(tx, workflow, _run_key(errand), errand.kind),
+        stdin=_briefing(tx, workflow, errand),
+    )
+    launch.state, launch.step_ends_at = LaunchState.RUNNING, clock.now() + made.time_limit
+    errand.state = ErrandState.TAKEN
+    return made
+
+
+def finish(tx: Session, workflow: Workflow, launch: Launch, result: StepResult) -> None:
+    errand, builder = tx.get_one(Errand, launch.errand_id), spec_of(workflow).builder
+    ok, words, errand.cost_usd = result.status is RunStatus.SUCCEEDED, result.stdout, result.cost_usd
+    preset = builder is not None and builder.preset is not None
+    if preset and (told := claude_code.result_in(result.stdout)):
+        ok, words, errand.cost_usd = ok and told.ok, told.words, told.total_cost_usd
+    elif not ok:
+        words = launch.reason or result.error or ""
+    elif preset:
+        ok, words = False, "Claude Code ended with no result."
+    launch.process_group = None
+    reply = cleaned(mask(words, result.secrets)) or "It printed nothing."
+    _end(tx, workflow, launch, ErrandState.DONE if ok else ErrandState.FAILED, reply)
+
+
+def give_up(tx: Session, workflow: Workflow, launch: Launch) -> None:
+    """After a crash. It may have done its work, so it is not started again by itself."""
+    _end(tx, workflow, launch, ErrandState.UNKNOWN, CUT_OFF)
+
+
+def _end(tx: Session, workflow: Workflow, launch: Launch, state: ErrandState, reply: str) -> None:
+    errand = tx.get_one(Errand, launch.errand_id)
+    tokens.revoke_for_run(tx, workflow, _run_key(errand))
+    launch.state, launch.due_at = LaunchState.ENDED, None
+    replies.settle(tx, workflow, errand, state, reply)
+    waking.workflow_is_free(tx, workflow)
+
+
+def _run_key(errand: Errand) -> str:
+    return f"builder-{errand.key}"
+
+
+def _briefing(tx: Session, workflow: Workflow, errand: Errand) -> str:
+    parts = [
+        texts.prompt(f"builder_{errand.kind}"),
+        f"# The {errand.kind}\n\n{errand.text}",
+        *filter(None, [_last_failure(tx, workflow)]),
+        f"# The goal\n\n{sentence(workflow)}\n\n{workflow.soul.strip()}",
+        memory.as_markdown(tx, workflow),
+    ]
+    return "\n\n".join(parts)
+
+
+def _last_failure(tx: Session, workflow: Workflow) -> str | None:
+    recent = select(Run).where(Run.workflow_id == workflow.id, Run.started_at > clock.now() - clock.WEEK)
+    run = first(tx, recent.where(Run.status == RunStatus.FAILED).order_by(col(Run.started_at).desc()))
+    if run is None:
+        return None
+    lines = [f"| {line}" for line in f"{run.error or ''}\n{(run.log or '')[-4_000:]}".strip().splitlines()]
+    return "\n".join([f"# The last failed run, {phrases.ago(run.started_at)}", "", *lines])

@@ -1,0 +1,148 @@
+"""How an inquiry is answered, and followed to its end. Code, not the model, says when the owner is needed."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from bot import clock, log, outbox, phrases
+from bot.actions.needs import Need, past_budget, unmet
+from bot.agent import waking
+from bot.agent.presence import is_thinking
+from bot.builder.rounds import ASKERS, MOST_ROUNDS, NEEDS, rounds_of
+from bot.decisions import cards
+from bot.decisions.asking import Prepared, ask
+from bot.decisions.models import Option, Question, answer_of
+from bot.errors import Conflict, Refusal
+from bot.goals import editing
+from bot.status.sentence import sentence
+from bot.watch import up_to_date
+from storage.queries import first
+from storage.signals import signal
+from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Workflow
+
+GO_AHEAD, NO = "Go ahead", "Not now"
+JUDGED_SO = "is the owner’s to decide"
+
+
+def ask_back(tx: Session, workflow: Workflow, inquiry: Inquiry, question: str) -> None:
+    if len(inquiry.rounds) >= MOST_ROUNDS:
+        raise Refusal("This is the last round, so it must end in a decision.")
+    _answer(tx, workflow, inquiry, answer=question, ends_in="question")
+
+
+def decide(
+    tx: Session,
+    workflow: Workflow,
+    inquiry: Inquiry,
+    answer: str,
+    levels: Sequence[str] = (),
+    *,
+    for_the_owner: bool = False,
+    by_rule: bool = False,
+) -> None:
+    inquiry.levels = sorted({*inquiry.levels, *levels})
+    because = _why_the_owner(tx, workflow, inquiry) or (JUDGED_SO if for_the_owner else None)
+    needed = f"It {because}." if because else None
+    _answer(tx, workflow, inquiry, answer=answer, ends_in="decision", owner_needed=needed, by_rule=by_rule)
+    if because:
+        _ask_the_owner(tx, workflow, inquiry, because)
+
+
+def answer_by_rule(tx: Session, workflow: Workflow, inquiry: Inquiry) -> None:
+    if inquiry.next_move is NextMove.PULSE and not inquiry.decision_id:
+        status = sentence(up_to_date(tx, workflow))
+        said = f"No model is there to judge this, so here is only where things stand. {status}"
+        decide(tx, workflow, inquiry, said, by_rule=True)
+
+
+def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
+    """True if Pulse is woken to make the change itself."""
+    if not (inquiry := first(tx, select(Inquiry).where(Inquiry.decision_id == decision.id))):
+        return False
+    signal(tx, outbox.topic("inquiry", inquiry.id))
+    answer = answer_of(decision)
+    if not (answer and answer.option == GO_AHEAD):
+        inquiry.next_move = NextMove.NOBODY
+        cards.close(tx, workflow, decision, DecisionState.APPLIED, "Nothing was approved.")
+        return False
+    may_change = "change" in inquiry.levels and not unmet(workflow, {Need.CHANGE})
+    if not (may_change and is_thinking(tx, workflow) and not workflow.paused_at):
+        inquiry.next_move = NextMove.ASKER
+        return False
+    inquiry.next_move, decision.collected_at = NextMove.PULSE, clock.now()
+    cards.moved(tx, workflow, decision)
+    approved = f"The owner approved: {waking.quoted(decision.question, 4_500)}"
+    advice = f"You had said: {waking.quoted(rounds_of(inquiry)[-1].answer, 1_500)}"
+    conversation = waking.goal_conversation(tx, workflow)
+    waking.wake(tx, conversation, TurnKind.CARRY_OUT, f"{approved} {advice}", about=inquiry.id)
+    return True
+
+
+def carried_out(tx: Session, workflow: Workflow, inquiry: Inquiry, since: datetime) -> None:
+    """What Pulse really did decides whether the change is made, or is the asker's after all."""
+    decision = tx.get_one(Decision, inquiry.decision_id)
+    own = select(LogEntry.what).where(LogEntry.workflow_id == workflow.id, col(LogEntry.by_pulse))
+    changes = own.where(LogEntry.at >= since, col(LogEntry.judge_at).is_not(None))
+    if done := tx.exec(changes.where(col(LogEntry.hypothesis).is_(None))).all():
+        inquiry.next_move = NextMove.NOBODY
+        cards.close(tx, workflow, decision, DecisionState.APPLIED, f"{'. '.join(done).rstrip('.')}.")
+    else:
+        inquiry.next_move, decision.collected_at = NextMove.ASKER, None
+        cards.moved(tx, workflow, decision)
+    signal(tx, outbox.topic("inquiry", inquiry.id))
+
+
+def report(tx: Session, workflow: Workflow, inquiry: Inquiry, text: str) -> Inquiry:
+    if inquiry.report == text:
+        return inquiry
+    if inquiry.next_move is not NextMove.ASKER or rounds_of(inquiry)[-1].ends_in != "decision":
+        raise Conflict("That thread has nothing for you to do, so there is nothing to report; read it again.")
+    inquiry.report, inquiry.next_move = text, NextMove.NOBODY
+    told = f"{ASKERS[inquiry.asker]} reports: {phrases.one_line(text, 400)}"
+    tx.get_one(LogEntry, inquiry.log_entry_id).outcome = told
+    log.note(tx, workflow, told, quiet=True)
+    if inquiry.decision_id:
+        cards.close(tx, workflow, tx.get_one(Decision, inquiry.decision_id), DecisionState.APPLIED, told)
+    if "change" in inquiry.levels:
+        editing.record_fix(tx, workflow, told, rounds_of(inquiry)[0].asked)
+    outbox.changed(tx, "goal", workflow.id)
+    return inquiry
+
+
+def _answer(tx: Session, workflow: Workflow, inquiry: Inquiry, **fields: object) -> None:
+    answered = rounds_of(inquiry)[-1].model_copy(update=fields)
+    inquiry.rounds = [*inquiry.rounds[:-1], answered.model_dump(mode="json")]
+    inquiry.next_move = NextMove.ASKER
+    tx.get_one(LogEntry, inquiry.log_entry_id).why = f"I answered: {answered.answer}"
+    signal(tx, outbox.topic("inquiry", inquiry.id))
+    outbox.changed(tx, "goal", workflow.id)
+
+
+def _why_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry) -> str | None:
+    needs = {NEEDS[level] for level in inquiry.levels}
+    starts_work = bool(needs - {Need.CHANGE, Need.DELETION})
+    if starts_work and past_budget(tx, workflow):
+        needs.add(Need.BUDGET)
+    if missing := unmet(workflow, needs):
+        return phrases.listed([need for need in Need if need in missing])
+    stopped = (starts_work and workflow.held_at) or (needs and workflow.paused_at)
+    return "would act while the workflow is on hold or paused" if stopped else None
+
+
+def _ask_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry, because: str) -> None:
+    *_, last = rounds = rounds_of(inquiry)
+    asked = "\n".join(phrases.trimmed(each.asked, 3_000) for each in rounds)
+    question = Question(
+        question=f"{ASKERS[inquiry.asker]} asks: {asked}",
+        options=[GO_AHEAD, NO],
+        blocks=f"{ASKERS[inquiry.asker].replace('The', 'the')}’s work",
+    )
+    prepared = Prepared(
+        [Option(label=GO_AHEAD), Option(label=NO)], owner_only=True, asked_because=because, advised=True
+    )
+    if not last.by_rule:
+        quoting = f"{question.question}\n\nI answered: {last.answer}"
+        question = question.model_copy(update={"question": quoting})
+    decision = ask(tx, workflow, question, inquiry.asker, prepared)[1]
+    inquiry.decision_id, inquiry.next_move = decision.id, NextMove.OWNER

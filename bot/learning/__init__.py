@@ -1,0 +1,1 @@
+"""What steps learn: the entries, and the reflection that writes them."""

@@ -1,0 +1,71 @@
+"""What follows from a break in the reference map: the run stops, and the Builder is asked to mend it."""
+
+from contextlib import suppress
+
+from sqlmodel import Session
+
+from bot import phrases
+from bot.actions.gate import Actor, attempt
+from bot.actions.models import Fix
+from bot.builder.errands import has_builder
+from bot.decisions import cards
+from bot.decisions.following import withdraw
+from bot.decisions.models import options_of
+from bot.errors import Conflict
+from bot.goals.lookup import spec_of
+from bot.learning import entries
+from bot.reports import digest
+from bot.workflows import references, reviewing
+from storage.tables import Author, Launch, Workflow
+
+MEND = "Mend these broken references in the workflow:"
+WHY = "No run can get past them."
+
+
+def look_over(tx: Session, workflow_id: int) -> None:
+    """After any change to the plan."""
+    workflow = tx.get_one(Workflow, workflow_id)
+    workflow.plan_review_at = None
+    if workflow.archived_at:
+        return
+    _withdraw_if_mended(tx, workflow)
+    entries.report_locks(tx, workflow)
+    reviewing.begin(tx, workflow)
+
+
+def stopping(tx: Session, workflow: Workflow, launch: Launch) -> str | None:
+    """Why this run cannot begin, if it cannot."""
+    if not reviewing.applies_to(workflow, launch):
+        return None
+    if not (found := references.breaks(spec_of(workflow), launch.name, workflow.folder)):
+        _withdraw_if_mended(tx, workflow)
+        return None
+    _send_to_builder(tx, workflow, launch.name)
+    return " ".join(found)
+
+
+def _send_to_builder(tx: Session, workflow: Workflow, route: str) -> None:
+    """Once for each set of breaks, however many runs they stop."""
+    found = references.all_breaks(spec_of(workflow), workflow.folder)
+    request = phrases.trimmed("\n".join([MEND, *found]), 1_500)
+    if workflow.breaks_sent == digest(request):
+        return
+    _withdraw(tx, workflow, "The plan’s breaks have changed since.")
+    workflow.breaks_sent = digest(request)
+    fix = Fix(request=request, to_builder=has_builder(tx, workflow))
+    # The Builder may still have this very fix from before.
+    with suppress(Conflict):
+        attempt(tx, workflow, fix, Actor(author=Author.RULE, blocks=f"the runs of {route}"), WHY)
+
+
+def _withdraw_if_mended(tx: Session, workflow: Workflow) -> None:
+    if workflow.breaks_sent and not references.all_breaks(spec_of(workflow), workflow.folder):
+        workflow.breaks_sent = None
+        _withdraw(tx, workflow, "The plan is whole again.")
+
+
+def _withdraw(tx: Session, workflow: Workflow, reason: str) -> None:
+    for decision in cards.open_decisions(tx, workflow):
+        action = options_of(decision)[0].action
+        if decision.asker is Author.RULE and isinstance(action, Fix) and action.request.startswith(MEND):
+            withdraw(tx, workflow, decision, reason)

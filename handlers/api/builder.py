@@ -1,0 +1,161 @@
+"""Asking Pulse, the Builder's inbox, and the edits that it proposes."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from sqlmodel import Session
+
+from bot import outbox
+from bot.builder import edits, inbox, inquiries
+from bot.builder.rounds import Asking, rounds_of
+from bot.decisions import asking
+from bot.errors import NotAllowed
+from handlers.api.calls import Call, Endpoint
+from handlers.api.decisions import DecisionView, view_of
+from handlers.api.waiting import Wait, hold
+from storage.tables import Decision, DecisionState, Errand, ErrandKind, ErrandState, NextMove, Workflow
+
+
+class AnswerView(BaseModel):
+    thread: str
+    round: int
+    answer: str | None = Field(description="null until Pulse has answered")
+    ends_in: Literal["question", "decision"] | None
+    owner_needed: bool
+    why: str | None = Field(description="why the owner is needed")
+    by_rule: bool = Field(description="no model judged it")
+    next: NextMove = Field(description="whose move it is; act only on asker")
+    decision: DecisionView | None = Field(description="the owner's card, and their answer")
+
+
+class ErrandView(BaseModel):
+    id: str
+    kind: ErrandKind = Field(description="a question changes nothing; a fix may edit, never run or send")
+    text: str
+    at: datetime
+    state: ErrandState
+    new: bool = Field(description="false if the inbox has listed it before")
+
+
+class InboxView(BaseModel):
+    inbox: list[ErrandView]
+
+
+class EditView(BaseModel):
+    state: Literal["applied", "asked", "refused"]
+    says: str
+    decision: DecisionView | None
+
+
+async def post_ask(call: Call) -> AnswerView:
+    """Ask Pulse for status, reasons or direction, or with `done` report what you did. Act on an answer only
+    when `next` is asker; while it is pulse or owner, read the thread again."""
+    inquiry = await call.write(lambda tx, workflow: inquiries.receive(tx, workflow, call.body, call.token))
+    return await _once_not(call, inquiry.key, NextMove.PULSE)
+
+
+async def get_ask(call: Call) -> AnswerView:
+    """A thread's newest answer. `wait` holds the reply until Pulse, or the owner, has made their move."""
+    key = call.request.match_info["id"]
+    move = (await call.read(lambda tx, workflow: inquiries.find(tx, workflow, key))).next_move
+    return await _once_not(call, key, NextMove.OWNER if move is NextMove.OWNER else NextMove.PULSE)
+
+
+async def get_inbox(call: Call) -> InboxView:
+    """The questions and fixes that Pulse has for the Builder. `wait` holds the reply while none is new."""
+    _require_builder(call, "read the inbox")
+    await hold(call, outbox.topic("errands", call.token.workflow_id), inbox.has_new)
+    # What is handed to a closed connection has not been picked up.
+    taken = await call.write(inbox.take) if call.request.transport else []
+    return InboxView(inbox=[_errand_view(errand, new=new) for errand, new in taken])
+
+
+async def post_reply(call: Call) -> ErrandView:
+    """Answer a question from the inbox, or say what a fix changed."""
+    _require_builder(call, "reply to the inbox")
+    key = call.request.match_info["id"]
+    return _errand_view(
+        await call.write(lambda tx, workflow: inbox.reply(tx, workflow, key, call.body)), new=False
+    )
+
+
+async def put_plan(call: Call) -> EditView:
+    """State the whole shape of the work that runs elsewhere. It cannot touch what Pulse starts."""
+    if not call.token.may_propose:
+        raise NotAllowed("This token is for a question, which changes nothing; say it in your answer.")
+    return _edit_view(
+        await call.write(lambda tx, workflow: edits.put_plan(tx, workflow, call.body, call.author))
+    )
+
+
+async def post_soul(call: Call) -> EditView:
+    """Propose a new soul. The owner gets the difference on a card."""
+    _require_builder(call, "propose a soul")
+    return _edit_view(await call.write(lambda tx, workflow: edits.propose_soul(tx, workflow, call.body)))
+
+
+def _require_builder(call: Call, doing: str) -> None:
+    if not (call.token.builder and call.token.may_propose):
+        mend = "the owner makes one with `/pulse connect`, or the operator with `pulse token SLUG --builder`"
+        raise NotAllowed(f"Only a Builder’s own token can {doing}; {mend}.")
+
+
+async def _once_not(call: Call, key: str, move: NextMove) -> AnswerView:
+    inquiry = await call.read(lambda tx, workflow: inquiries.find(tx, workflow, key))
+    topic = outbox.topic("inquiry", inquiry.id)
+    await hold(call, topic, lambda tx, workflow: _answer_view(tx, workflow, key).next is not move)
+    return await call.write(lambda tx, workflow: _handed_over(tx, workflow, key))
+
+
+def _handed_over(tx: Session, workflow: Workflow, key: str) -> AnswerView:
+    inquiry = inquiries.find(tx, workflow, key)
+    if inquiry.decision_id and inquiry.next_move is NextMove.ASKER:
+        asking.collect(tx, workflow, tx.get_one(Decision, inquiry.decision_id))
+    return _answer_view(tx, workflow, key)
+
+
+def _answer_view(tx: Session, workflow: Workflow, key: str) -> AnswerView:
+    inquiry = inquiries.find(tx, workflow, key)
+    last = rounds_of(inquiry)[-1]
+    decision = tx.get(Decision, inquiry.decision_id) if inquiry.decision_id else None
+    lapsed = decision is not None and decision.closed_at is not None and decision.answer is None
+    return AnswerView(
+        thread=inquiry.key,
+        round=len(inquiry.rounds),
+        answer=last.answer,
+        ends_in=last.ends_in,
+        owner_needed=last.owner_needed is not None,
+        why=last.owner_needed,
+        by_rule=last.by_rule,
+        next=NextMove.NOBODY if lapsed else inquiry.next_move,
+        decision=view_of(decision) if decision else None,
+    )
+
+
+def _errand_view(errand: Errand, *, new: bool) -> ErrandView:
+    return ErrandView(
+        id=errand.key, kind=errand.kind, text=errand.text, at=errand.at, state=errand.state, new=new
+    )
+
+
+def _edit_view(result: Decision | str) -> EditView:
+    if isinstance(result, str):
+        return EditView(state="applied", says=result, decision=None)
+    if result.state is DecisionState.OPEN:
+        return EditView(
+            state="asked", says="That needs approval, so it is on a card.", decision=view_of(result)
+        )
+    return EditView(
+        state="refused", says="That was asked before, and not approved.", decision=view_of(result)
+    )
+
+
+ENDPOINTS = [
+    Endpoint("POST", "/v1/ask", post_ask, AnswerView, Asking, query=Wait),
+    Endpoint("GET", "/v1/ask/{id:[^/]+}", get_ask, AnswerView, query=Wait),
+    Endpoint("GET", "/v1/inbox", get_inbox, InboxView, query=Wait),
+    Endpoint("POST", "/v1/inbox/{id:[^/]+}/reply", post_reply, ErrandView, inbox.Reply),
+    Endpoint("PUT", "/v1/plan", put_plan, EditView, edits.PlanShape),
+    Endpoint("POST", "/v1/soul", post_soul, EditView, edits.SoulEdit),
+]
