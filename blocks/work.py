@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, header, menu, section, sections
-from blocks.text import Json, ago, literal
+from blocks.text import Json, ago, literal, with_people
 from bot import clock, phrases
+from bot.activity import Event
 from bot.details import Details, Usage
 from bot.focus import MOST_OPEN, STATES
 from storage.tables import Focus, FocusState, Workflow
@@ -47,7 +48,7 @@ def details(workflow: Workflow, found: Details) -> Drawn:
             f"• {_words(each.summary)} ({each.severity}, {each.state}, {phrases.counted(each.count, 'time')})"
             for each in found.concerns
         ],
-        "Activity": [f"• {_words(what)}, {ago(at)}" for at, what in found.activity],
+        "Activity": [_event_line(each) for each in found.activity],
         "Spend this month": [found.spend],
     }
     blocks = [
@@ -74,6 +75,16 @@ def usage(used: Usage) -> Drawn:
         down = f":warning: It went down {ago(since)}" if since else None
         blocks.append(context(f"{literal(used.model.name)} · {cap} · days and months are UTC’s", down))
     return Drawn("Usage", blocks)
+
+
+def _event_line(event: Event) -> str:
+    facts = [
+        event.who and with_people(event.who, [event.person] if event.person else []),
+        event.why and f"Reason: {_words(event.why, 200)}",
+        *(_words(each, 300) for each in event.afterwards),
+    ]
+    under = f"\n> {':warning: ' * event.troubled}{' · '.join(filter(None, facts))}" if any(facts) else ""
+    return f"• {_words(event.what)}, {ago(event.at)}{under}"
 
 
 def _words(text: str | None, room: int = 400) -> str:

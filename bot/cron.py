@@ -52,6 +52,11 @@ def next_occurrence(cron: str, after: datetime, zone: ZoneInfo) -> datetime:
     return next(_occurrences(cron, after, zone))
 
 
+def last_occurrence(cron: str, before: datetime, zone: ZoneInfo) -> datetime:
+    """The last time strictly before `before`, in UTC."""
+    return next(CronSim(_five_fields(cron), before.astimezone(zone), reverse=True)).astimezone(UTC)
+
+
 @lru_cache(maxsize=4096)
 def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
     """The longest wait between occurrences of the crons taken together; zero if there are none."""

@@ -54,15 +54,21 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
         "PULSE_MASK": ",".join(name for name, value in order.step.env.items() if _SECRET.search(value)),
     }
     # A step can print what another step wrote to a file, or Pulse's own .env.
+    secrets = {order.token, *known_secrets(order.all_steps, settings)}
+    return Prepared([filled(word) for word in order.step.command or ()], environment, secrets)
+
+
+def known_secrets(steps: Iterable[StepSpec], settings: Settings) -> set[str]:
+    """Pulse's own, and those that the steps name."""
+    available = _available()
     own = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
-    named = [available[name] for name in _secrets_named(order.all_steps) if name in available]
-    secrets = {
+    named = [available[name] for name in _secrets_named(steps) if name in available]
+    return {
         part
-        for value in (order.token, *own, *named)
+        for value in (*own, *named)
         for part in (value.strip(), *map(str.strip, value.splitlines()))
         if len(part) >= SHORTEST_SECRET
     }
-    return Prepared([filled(word) for word in order.step.command or ()], environment, secrets)
 
 
 def _available() -> dict[str, str]:

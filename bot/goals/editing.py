@@ -16,7 +16,7 @@ from bot.shows import Alarms, Say
 from bot.spec import MetricSpec, WorkflowSpec
 from bot.spec.workflow import MOST_METRICS
 from bot.watch import watch
-from bot.workflows import holds, launches, schedules
+from bot.workflows import after_run, holds, launches, schedules
 from bot.workflows.plan import Plan, differences
 from storage.queries import insert
 from storage.signals import signal
@@ -77,6 +77,8 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
     workflow.sqlmodel_update(_columns(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
     _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
     _take_effect(tx, workflow)
+    if spec.private and not before.private:
+        after_run.made_private(tx, workflow)
     if spec.owner != before.owner:
         _hand_over(tx, workflow, before.owner)
 

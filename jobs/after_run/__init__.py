@@ -1,8 +1,49 @@
-"""The jobs that follow a run."""
+"""The jobs that follow a run. A workflow's chores are done in turn, and each fails alone."""
 
+import logging
+
+from sqlmodel import col
+
+from bot.workflows import after_run, run_message
+from bot.workflows.after_run import Outcome
+from jobs.after_run.backup import back_up
+from jobs.after_run.publishing import publish
 from jobs.queue import Job
 from jobs.services import Services
+from storage.tables.after_run import Chore, ChoreKind, ChoreState
+
+logger = logging.getLogger(__name__)
 
 
 def jobs(services: Services) -> list[Job]:
-    return []
+    async def work(workflow_id: int) -> None:
+        for chore in await services.database.read(after_run.due, workflow_id):
+            try:
+                await _do(services, chore)
+            except Exception as error:
+                await services.database.write(after_run.finish, chore, _failure(chore, error))
+
+    return [Job(after_run.TOPIC, col(Chore.workflow_id), col(Chore.due_at), work, slow=True)]
+
+
+async def _do(services: Services, chore: Chore) -> None:
+    if chore.kind is ChoreKind.NOTIFY:
+        await services.database.write(run_message.send, chore)
+        return
+    # The file comes first. After a crash between the two it is written again, which does no harm.
+    write_file = back_up if chore.kind is ChoreKind.BACKUP else publish
+    outcome = await write_file(services, chore.workflow_id)
+    await services.database.write(after_run.finish, chore, outcome)
+
+
+def _failure(chore: Chore, error: Exception) -> Outcome:
+    of_the_disk = isinstance(error, OSError)
+    logger.warning(
+        "The %s of workflow %s failed: %s", chore.kind, chore.workflow_id, error, exc_info=not of_the_disk
+    )
+    cause = (
+        f"my data folder could not be written ({error.strerror})"
+        if isinstance(error, OSError)
+        else "I hit a fault"
+    )
+    return Outcome(ChoreState.FAILED, f"{cause}; whoever runs Pulse will find more in its log")

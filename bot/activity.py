@@ -1,0 +1,133 @@
+"""What has happened to a workflow: its runs, edits and reviews. What was decided is in the log."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from bot import phrases
+from bot.decisions.models import recommendation_of
+from bot.errors import PERSON
+from bot.goals.editing import OPERATOR
+from bot.outbox import Address
+from bot.workflows.after_run import TROUBLES
+from storage.queries import first
+from storage.tables import (
+    Authority,
+    Decision,
+    Launch,
+    LaunchState,
+    LogEntry,
+    Review,
+    Revision,
+    Run,
+    RunStatus,
+    Workflow,
+)
+from storage.tables.after_run import Chore, ChoreKind, ChoreState
+
+MOST_LISTED = 20
+CHORES = {ChoreKind.BACKUP: "Backup", ChoreKind.PUBLISH: "Dashboard", ChoreKind.NOTIFY: "Run message"}
+DONE = {ChoreKind.BACKUP: "made", ChoreKind.PUBLISH: "published", ChoreKind.NOTIFY: "sent"}
+STARTERS = {
+    Authority.OWNER: f"Started by {PERSON}",
+    Authority.APPROVAL: f"Approved by {PERSON}",
+    Authority.AUTONOMY: f"Started for {PERSON}",
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    at: datetime
+    what: str
+    # Pulse's own words, in which PERSON stands for `person`.
+    who: str | None = None
+    person: str | None = None
+    why: str | None = None
+    afterwards: Sequence[str] = ()
+    troubled: bool = False
+
+
+def activity_of(tx: Session, workflow: Workflow) -> list[Event]:
+    """The newest first. Each source gives its own newest MOST_LISTED."""
+    events = [event for source in (_runs, _skipped_runs, _edits, _reviews) for event in source(tx, workflow)]
+    return sorted(events, key=lambda each: each.at, reverse=True)[:MOST_LISTED]
+
+
+def _runs(tx: Session, workflow: Workflow) -> Iterator[Event]:
+    runs = select(Run, Launch).outerjoin(Launch).where(Run.workflow_id == workflow.id)
+    newest = runs.order_by(col(Run.started_at).desc(), col(Run.id).desc()).limit(MOST_LISTED)
+    for run, launch in tx.exec(newest).all():
+        which = f"A run of {run.route}" if run.route else "A run"
+        ended = "was interrupted" if run.status is RunStatus.INTERRUPTED else run.status
+        error = f" ({phrases.one_line(run.error, 100)})" if run.error else ""
+        chores = tx.exec(select(Chore).where(Chore.run_id == run.id).order_by(col(Chore.id))).all()
+        yield Event(
+            at=run.started_at,
+            what=f"{which} {ended}{error}",
+            who=_starter(launch) if launch else "Reported by the workflow",
+            person=launch.person if launch else None,
+            why=_why_started(tx, launch) if launch else None,
+            afterwards=[_what_became_of(chore) for chore in chores],
+            troubled=any(chore.state in TROUBLES for chore in chores),
+        )
+
+
+def _skipped_runs(tx: Session, workflow: Workflow) -> Iterator[Event]:
+    skipped = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.SKIPPED)
+    for launch in tx.exec(skipped.order_by(col(Launch.at).desc()).limit(MOST_LISTED)).all():
+        yield Event(launch.at, f"A run of {launch.name} was skipped ({(launch.reason or '').rstrip('.')})")
+
+
+def _edits(tx: Session, workflow: Workflow) -> Iterator[Event]:
+    revisions = select(Revision).where(Revision.workflow_id == workflow.id)
+    for revision in tx.exec(revisions.order_by(col(Revision.number).desc()).limit(MOST_LISTED)).all():
+        what = f"Revision {revision.number}: {revision.what.rstrip('.')}"
+        if revision.author == OPERATOR:
+            yield Event(revision.at, what, "Applied from its folder")
+        # A Slack user id is in capitals, and an agent's name is not.
+        elif revision.author.isupper():
+            yield Event(revision.at, what, f"By {PERSON}", revision.author, revision.reason)
+        else:
+            yield Event(revision.at, what, f"By {revision.author.capitalize()}", why=revision.reason)
+
+
+def _reviews(tx: Session, workflow: Workflow) -> Iterator[Event]:
+    ended = select(Review).where(Review.workflow_id == workflow.id, col(Review.ended_at).is_not(None))
+    for review in tx.exec(ended.order_by(col(Review.began_at).desc()).limit(MOST_LISTED)).all():
+        asker = Address.read(review.address).user_id if review.address else None
+        yield Event(
+            at=review.began_at,
+            what="A partial review" if review.partial else "A full review",
+            who=f"Asked for by {PERSON}" if asker else "By Pulse",
+            person=asker,
+            afterwards=[review.summary.removeprefix("Review: ")] if review.summary else [],
+        )
+
+
+def _starter(launch: Launch) -> str:
+    if launch.authority is Authority.SCHEDULE:
+        return "Started by its schedule"
+    return STARTERS[launch.authority] if launch.person else "Started by Pulse"
+
+
+def _why_started(tx: Session, launch: Launch) -> str | None:
+    """The reason that the log has for it, or else the one on the card that was approved."""
+    entries = select(LogEntry).where(LogEntry.workflow_id == launch.workflow_id)
+    if launch.decision_id:
+        entries = entries.where(LogEntry.decision_id == launch.decision_id)
+    elif launch.person or launch.conversation_id:
+        entries = entries.where(LogEntry.at >= launch.at, LogEntry.what == f"Started a run of {launch.name}")
+    else:
+        return None
+    entry = first(tx, entries.order_by(col(LogEntry.at), col(LogEntry.id)))
+    decision = tx.get(Decision, launch.decision_id) if launch.decision_id else None
+    advice = recommendation_of(decision) if decision else None
+    return (entry.why if entry else None) or (advice.why if advice else None)
+
+
+def _what_became_of(chore: Chore) -> str:
+    states = {ChoreState.DONE: DONE[chore.kind], ChoreState.PARTIAL: "incomplete"}
+    because = f" ({chore.reason})" if chore.reason else ""
+    return f"{CHORES[chore.kind]} {states.get(chore.state, chore.state)}{because}"

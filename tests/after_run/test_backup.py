@@ -1,0 +1,161 @@
+"""What a backup holds, what it never holds, and restoring from one."""
+
+import json
+import os
+import shutil
+from zipfile import ZipFile
+
+import pytest
+
+from bot import tokens
+from bot.folder import read_folder
+from bot.goals.applying import apply
+from bot.goals.lookup import named
+from tests.after_run.kit import backed_up, backups, mode, next_daily, nightly, run
+from tests.agent.kit import RISING, TARGET, step
+from tests.work.kit import details
+from tests.world import SOUL
+
+
+async def producing(world, *produces, **more):
+    return await nightly(world, "backup", steps={"measure": step("run", produces=produces, **more)})
+
+
+def write(letter, name, text="fine"):
+    (letter.folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (letter.folder / name).write_text(text)
+
+
+def files(world):
+    return sorted(name.removeprefix("files/") for name in backed_up(world) if name.startswith("files/"))
+
+
+async def test_a_backup_holds_the_soul_memory_log_and_what_was_retracted(world):
+    letter = await producing(world)
+    await world.say("report 6490")
+    await world.say("retract")
+    await letter.ask(blocks="the post")
+    await world.click(world.news()[-1], "Hold")
+    await run(letter)
+    held = backed_up(world)
+    assert held["soul.md"] == SOUL
+    assert "Publish the draft?" in held["memory/goal.md"]
+    assert "Publish the draft?" in json.loads(held["log.json"])[-1]["what"]
+    [set_aside] = json.loads(held["readings-set-aside.json"])
+    assert (set_aside["value"], set_aside["state"]) == (6490, "retracted")
+
+
+async def test_a_new_pulse_restored_from_a_backup_gives_the_same_status(world):
+    letter = await nightly(world, "backup", metrics=TARGET | {"signups": {"kind": "count"}})
+    await letter.history(RISING)
+    await letter.report(4, "signups", at=world.now.date())
+    # Together they are more than one request can take.
+    for _ in range(2):
+        await letter.post("/v1/readings", [{"metric": "signups", "value": 1, "action": "é" * 2_000}] * 50)
+    await run(letter)
+    before = (await world.command("status substack")).shown
+    with ZipFile(backups(world)[-1]) as archive:
+        archive.extractall(restored := world.home / "restored")
+    await world.stop()
+    shutil.rmtree(world.settings.pulse_home)
+    await world.start()
+
+    def bring_back(tx):
+        apply(tx, read_folder(restored))
+        return tokens.issue(tx, named(tx, "substack"))
+
+    letter.token = await world.pulse.services.database.write(bring_back)
+    for file in sorted((restored / "readings").iterdir()):
+        await letter.post("/v1/readings", json.loads(file.read_text()))
+    assert "104 signups" in before
+    assert (await world.command("status substack")).shown == before
+
+
+async def test_only_its_owner_can_read_a_backup_and_seven_are_kept(world):
+    letter = await producing(world)
+    for _ in range(9):
+        await run(letter)
+    kept = backups(world)
+    assert [each.name for each in kept] == [f"20270104T100{minute}00Z.zip" for minute in range(3, 10)]
+    assert (mode(kept[0]), mode(kept[0].parent)) == (0o600, 0o700)
+
+
+async def test_declared_files_folders_and_patterns_are_kept_and_nothing_else(world):
+    letter = await producing(world, "stats.json", "drafts", "out/*.csv", "./stats.json", "a draft in the CMS")
+    for name in ("stats.json", "drafts/new/one.md", "out/a.csv", "out/a.tmp", "measure.py"):
+        write(letter, name)
+    await run(letter)
+    assert files(world) == ["drafts/new/one.md", "out/a.csv", "stats.json"]
+    assert backed_up(world)["files/stats.json"] == "fine"
+    assert "Backup made" in await details(world)
+
+
+async def test_nothing_outside_the_folder_is_kept(world):
+    (world.home / "other").mkdir()
+    (outside := world.home / "other" / "notes.txt").write_text("not ours")
+    letter = await producing(
+        world, "../other/notes.txt", "../other/*", str(outside), "link", "linked/*", "ok"
+    )
+    (letter.folder / "link").symlink_to(outside)
+    (letter.folder / "linked").symlink_to(outside.parent)
+    write(letter, "ok")
+    await run(letter)
+    assert files(world) == ["ok"]
+    assert "link is outside the workflow’s folder" in backed_up(world)["left-out.txt"]
+
+
+async def test_no_secret_is_kept_by_name_by_link_by_value_or_by_shape(world, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "correct-horse-battery")
+    letter = await producing(world, ".", env={"KEY": "${SHOP_KEY}"})
+    for name in (".env", "out/.ENV.local", "out/site.pem", ".ssh/config", "out/report.txt"):
+        write(letter, name)
+    write(letter, "out/debug.txt", "signed in with correct-horse-battery")
+    write(letter, "out/session.json", " " * 32_760 + '{"access_token": "abc123"}')
+    (letter.folder / "out" / "innocent").symlink_to(letter.folder / ".env")
+    await run(letter)
+    assert files(world) == ["out/report.txt", "soul.md", "workflow.yml"]
+
+
+async def test_a_secret_spelt_out_in_the_settings_is_masked_and_a_named_one_is_not(world):
+    await run(await producing(world, env={"API_KEY": "hunter2", "TOKEN": "${SHOP_TOKEN}", "TONE": "warm"}))
+    settings = backed_up(world)["workflow.yml"]
+    assert "hunter2" not in settings
+    assert all(each in settings for each in ("${SHOP_TOKEN}", "warm"))
+    assert "a secret written in workflow.yml is masked" in await details(world)
+
+
+async def test_pulses_own_data_is_not_kept_from_a_folder_that_holds_it(stopped_world):
+    world = stopped_world
+    await world.start(pulse_home=world.home / "substack" / "data")
+    await run(await producing(world, "data", "data/pulse.db"))
+    assert files(world) == []
+    assert "data is part of Pulse’s own data" in backed_up(world)["left-out.txt"]
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to(path)])
+async def test_what_is_no_plain_file_is_left_out(world, make):
+    letter = await producing(world, "odd")
+    make(letter.folder / "odd")
+    await run(letter)
+    assert "Backup incomplete (odd is not a plain file" in await details(world)
+
+
+async def test_a_file_past_the_limit_is_left_out_and_the_owner_is_told_once(world):
+    letter = await producing(world, "video.mp4", "stats.json")
+    write(letter, "stats.json")
+    write(letter, "video.mp4")
+    os.truncate(letter.folder / "video.mp4", 50_000_001)
+    await run(letter)
+    assert files(world) == ["stats.json"]
+    assert "is incomplete: video.mp4 would take it past 50 MB." in await next_daily(world)
+    await run(letter)
+    assert "incomplete" not in await next_daily(world)
+
+
+async def test_files_past_the_thousandth_are_left_out(world):
+    letter = await producing(world, "out")
+    for number in range(1_001):
+        write(letter, f"out/{number}")
+    await run(letter)
+    assert len(files(world)) == 1_000
+    assert "all past the first 1,000 files are left out" in await details(world)
