@@ -62,8 +62,8 @@ async def test_the_message_says_how_long_what_was_measured_and_the_cost(world):
     await letter.report(metric="sales", unavailable="The shop is down.")
     await letter.post("/v1/runs", {"id": "r", "status": "succeeded", "cost_usd": 0.42})
     assert told(world)[-1] == (
-        "The run of nightly succeeded in 12 minutes. It measured 6,490 subscribers, 5 signups and open rate at "
-        "41.5%. It could not measure sales (The shop is down). It cost $0.42."
+        "The run of nightly succeeded in 12 minutes. It measured 6,490 subscribers, 5 signups and "
+        "open rate at 41.5%. It could not measure sales (The shop is down). It cost $0.42."
     )
 
 
