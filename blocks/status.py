@@ -103,6 +103,13 @@ def row(workflow: Workflow, actions_this_week: int | None = None) -> str:
     return f"{top}\n{' · '.join(str(fact) for fact in facts if fact)}"
 
 
+def members(goals: Sequence[Workflow], *, hidden: int) -> list[Json]:
+    if not (goals or hidden):
+        return []
+    unseen = f"{hidden} not shown: private, archived or unknown" if hidden else None
+    return [context("*Its members*", unseen), *sections(map(row, goals), "\n\n")]
+
+
 def steering(workflow: Workflow) -> list[Json | None]:
     """The buttons for what a goal's people most often do next."""
     goal = Target(goal=workflow.id)

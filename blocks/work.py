@@ -41,6 +41,7 @@ def focus_lines(workflow: Workflow, areas: Sequence[Focus]) -> list[Json]:
 def details(workflow: Workflow, found: Details) -> Drawn:
     parts = {
         "Last review": [_words(found.review, 500), _words(workflow.narrative, 600)],
+        "Workflow Review": [_words(line, 500) for line in found.plan_review],
         "Findings": [
             f"*{_words(each.source)}*, {ago(each.at)}: {_words(each.text, 700)}" for each in found.findings
         ],
@@ -48,6 +49,10 @@ def details(workflow: Workflow, found: Details) -> Drawn:
             f"• {_words(each.summary)} ({each.severity}, {each.state}, {phrases.counted(each.count, 'time')})"
             for each in found.concerns
         ],
+        "Learned": [
+            f"• *{_words(each.step)}* ({each.store}): {_words(each.summary)}" for each in found.learned
+        ],
+        "Shared with other goals": [_words(line, 500) for line in found.shared],
         "Activity": [_event_line(each) for each in found.activity],
         "Spend this month": [found.spend],
     }

@@ -14,11 +14,15 @@ from bot.outbox import Address
 from bot.workflows.after_run import TROUBLES
 from storage.queries import first
 from storage.tables import (
+    Author,
     Authority,
     Decision,
+    Errand,
+    ErrandState,
     Launch,
     LaunchState,
     LogEntry,
+    PlanReview,
     Review,
     Revision,
     Run,
@@ -30,6 +34,7 @@ from storage.tables.after_run import Chore, ChoreKind, ChoreState
 MOST_LISTED = 20
 CHORES = {ChoreKind.BACKUP: "Backup", ChoreKind.PUBLISH: "Dashboard", ChoreKind.NOTIFY: "Run message"}
 DONE = {ChoreKind.BACKUP: "made", ChoreKind.PUBLISH: "published", ChoreKind.NOTIFY: "sent"}
+AGENTS: dict[str, str] = {Author.BUILDER: "By the Builder", Author.WORKFLOW: "Sent by the workflow"}
 STARTERS = {
     Authority.OWNER: f"Started by {PERSON}",
     Authority.APPROVAL: f"Approved by {PERSON}",
@@ -51,7 +56,8 @@ class Event:
 
 def activity_of(tx: Session, workflow: Workflow) -> list[Event]:
     """The newest first. Each source gives its own newest MOST_LISTED."""
-    events = [event for source in (_runs, _skipped_runs, _edits, _reviews) for event in source(tx, workflow)]
+    sources = (_runs, _skipped_runs, _edits, _reviews, _plan_reviews, _errands)
+    events = [event for source in sources for event in source(tx, workflow)]
     return sorted(events, key=lambda each: each.at, reverse=True)[:MOST_LISTED]
 
 
@@ -90,7 +96,7 @@ def _edits(tx: Session, workflow: Workflow) -> Iterator[Event]:
         elif revision.author.isupper():
             yield Event(revision.at, what, f"By {PERSON}", revision.author, revision.reason)
         else:
-            yield Event(revision.at, what, f"By {revision.author.capitalize()}", why=revision.reason)
+            yield Event(revision.at, what, AGENTS.get(revision.author, "By Pulse"), why=revision.reason)
 
 
 def _reviews(tx: Session, workflow: Workflow) -> Iterator[Event]:
@@ -103,6 +109,25 @@ def _reviews(tx: Session, workflow: Workflow) -> Iterator[Event]:
             who=f"Asked for by {PERSON}" if asker else "By Pulse",
             person=asker,
             afterwards=[review.summary.removeprefix("Review: ")] if review.summary else [],
+        )
+
+
+def _plan_reviews(tx: Session, workflow: Workflow) -> Iterator[Event]:
+    its = select(PlanReview).where(PlanReview.workflow_id == workflow.id)
+    for review in tx.exec(its.order_by(col(PlanReview.revision).desc()).limit(MOST_LISTED)).all():
+        if review.ended_at:
+            what = f"A Workflow Review of revision {review.revision}"
+            yield Event(review.ended_at, what, "By Pulse", afterwards=[review.summary or ""])
+
+
+def _errands(tx: Session, workflow: Workflow) -> Iterator[Event]:
+    its = select(Errand).where(Errand.workflow_id == workflow.id)
+    for errand in tx.exec(its.order_by(col(Errand.at).desc()).limit(MOST_LISTED)).all():
+        yield Event(
+            at=errand.at,
+            what=f"A {errand.kind} for the Builder: {phrases.one_line(errand.text, 150)}",
+            afterwards=[phrases.one_line(errand.reply or "Not answered yet", 200)],
+            troubled=errand.state in (ErrandState.FAILED, ErrandState.UNKNOWN),
         )
 
 

@@ -1,6 +1,6 @@
 """What lies behind a goal's page, and what the model has cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlmodel import Session, case, col, func, select
@@ -10,8 +10,11 @@ from bot.actions.needs import spent_this_month
 from bot.activity import Event, activity_of
 from bot.agent import meter, reviews
 from bot.agent.presence import model_state
+from bot.goals import sharing
 from bot.goals.lookup import spec_of
-from storage.tables import Concern, Finding, ModelState, Spend, Workflow
+from bot.learning import entries
+from bot.workflows import references, reviewing
+from storage.tables import Concern, Finding, Learning, ModelState, Spend, Workflow
 
 MOST_FINDINGS = 6
 MOST_LISTED = 20
@@ -20,6 +23,9 @@ MOST_LISTED = 20
 @dataclass(frozen=True)
 class Details:
     review: str | None
+    plan_review: Sequence[str]
+    learned: Sequence[Learning]
+    shared: Sequence[str]
     findings: Sequence[Finding]
     concerns: Sequence[Concern]
     activity: Sequence[Event]
@@ -38,6 +44,9 @@ def details_of(tx: Session, workflow: Workflow) -> Details:
     findings = select(Finding).where(Finding.workflow_id == workflow.id).order_by(col(Finding.id).desc())
     return Details(
         review=_review(tx, workflow),
+        plan_review=list(_plan_review(tx, workflow)),
+        learned=entries.readable(tx, workflow, None)[:MOST_LISTED],
+        shared=[sharing.also_used(*each) for each in sharing.neighbours(tx, workflow).items()][:MOST_LISTED],
         findings=tx.exec(findings.limit(MOST_FINDINGS)).all(),
         concerns=concerns.unresolved(tx, workflow)[:MOST_LISTED],
         activity=activity_of(tx, workflow),
@@ -62,6 +71,19 @@ def _review(tx: Session, workflow: Workflow) -> str | None:
         return summary
     due, today = clock.day_of(workflow.review_at, workflow.timezone), clock.today(workflow.timezone)
     return f"{summary.rstrip('.')}. The next is due on {phrases.day(due, today)}."
+
+
+def _plan_review(tx: Session, workflow: Workflow) -> Iterator[str]:
+    if not spec_of(workflow).steps:
+        return
+    breaks = references.all_breaks(spec_of(workflow), workflow.folder)
+    yield from [f"Broken: {each}" for each in breaks[:MOST_LISTED]] or [
+        "Everything that the plan names is there."
+    ]
+    if (review := reviewing.latest(tx, workflow)) and review.summary:
+        yield f"Revision {review.revision}: {review.summary}"
+    if reviewing.is_owed(tx, workflow):
+        yield f"Revision {workflow.plan_revision} is not reviewed yet."
 
 
 def _spend(tx: Session, workflow: Workflow) -> str:

@@ -26,7 +26,7 @@ class Leash(Enum):
     """What a turn may do, where that is less than the owner's settings allow."""
 
     NONE = auto()
-    # QA after a failed run: anything beyond a run becomes a card.
+    # QA after a failed run, or a shared goal's request: anything beyond a run becomes a card.
     RUNS_ONLY = auto()
     HELD = auto()
 

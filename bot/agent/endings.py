@@ -7,6 +7,7 @@ from bot.agent import generations, outcomes, reviews, transcript, waking
 from bot.agent.scene import Scene
 from bot.builder import rulings
 from bot.decisions import cards
+from bot.goals import sharing
 from bot.reports import cleaned
 from bot.shows import Say, read_show
 from bot.workflows import launches, reviewing
@@ -45,6 +46,9 @@ def follow(scene: Scene, text: str) -> None:
         _end_evaluation(scene)
     elif turn.kind is TurnKind.INQUIRY:
         rulings.answer_by_rule(tx, scene.workflow, scene.inquiry)
+    elif turn.kind is TurnKind.REQUEST:
+        said = f"I could not finish that: {_cause(scene)}" if turn.failure else words or "Noted."
+        sharing.answer_shared_goal(tx, scene.workflow, scene.wakes[0], said)
     elif turn.kind is TurnKind.CARRY_OUT:
         rulings.carried_out(tx, scene.workflow, scene.inquiry, turn.began_at)
     elif turn.kind is TurnKind.PLAN_REVIEW:

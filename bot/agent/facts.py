@@ -14,7 +14,8 @@ from bot.actions.needs import spent_this_month
 from bot.agent.recent import FORTNIGHT, Facts
 from bot.agent.waking import quoted
 from bot.builder import errands
-from bot.goals.lookup import seen_by, spec_of
+from bot.goals import sharing
+from bot.goals.lookup import spec_of
 from bot.readings import history
 from bot.spec import Kind
 from bot.workflows import launches, references, reviewing
@@ -29,7 +30,6 @@ from storage.tables import (
     Route,
     Run,
     RunStatus,
-    Workflow,
 )
 
 __all__ = ["FACTS", "Facts"]
@@ -192,13 +192,8 @@ def attribution(facts: Facts) -> Lines:
 
 def neighbours(facts: Facts) -> Lines:
     """Only a name, and never that of a goal that is private or kept from the model."""
-    if not (resources := spec_of(facts.workflow).resources):
-        return
-    names_any = col(Workflow.spec).contains('"resources":["')
-    public = facts.tx.exec(seen_by(None).where(Workflow.id != facts.workflow.id, names_any))
-    others = [each for each in public if spec_of(each).model]
-    for resource in resources:
-        if names := [quoted(each.name, 80) for each in others if resource in spec_of(each).resources]:
+    for resource, others in sharing.neighbours(facts.tx, facts.workflow).items():
+        if names := [quoted(each.name, 80) for each in others if spec_of(each).model]:
             yield f"{quoted(resource, 80)} is also used by {phrases.listed(names[:MOST_LISTED])}."
 
 

@@ -2,15 +2,18 @@
 
 from sqlmodel import Session
 
-from bot import focus
+from bot import focus, phrases
 from bot.agent.pages import Lines, decision_line, whole_soul
+from bot.agent.waking import quoted
 from bot.alarms.ledger import open_alarms
 from bot.alarms.wording import account
 from bot.decisions.cards import open_decisions, unapplied
+from bot.goals import sharing
 from bot.goals.lookup import spec_of
 from bot.spec import WorkflowSpec
 from bot.status.judging import judge
 from bot.status.sentence import describe, sentence
+from bot.watch import up_to_date
 from bot.workflows.plan import can_start, steps_of
 from storage.tables import Workflow
 
@@ -33,6 +36,19 @@ def status(tx: Session, workflow: Workflow) -> Lines:
         yield f"Alarm (the owner has been told): {account(workflow, alarm)}"
     if len(alarms) > MOST_LISTED:
         yield f"That is {MOST_LISTED} of {len(alarms)} open alarms."
+
+
+def members(tx: Session, workflow: Workflow) -> Lines:
+    if not (named := spec_of(workflow).members):
+        return
+    yield "Read one with overview and its name. `ask_builder` with member asks its Pulse, who alone changes it."
+    known = sharing.open_to_the_model(tx, workflow)
+    for member in known:
+        reach = "" if sharing.is_steered(tx, workflow, member) else " (status only)"
+        state = f"{quoted(sentence(up_to_date(tx, member)))}, {phrases.counted(member.open_alarms, 'alarm')}"
+        yield f"{member.slug}{reach}: {state}"
+    if hidden := len(named) - len(known):
+        yield f"{phrases.counted(hidden, 'member')} cannot be read: unknown, which is not the same as well."
 
 
 def startable(tx: Session, workflow: Workflow) -> Lines:

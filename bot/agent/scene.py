@@ -41,7 +41,8 @@ class Scene:
     def leash(self) -> Leash:
         if self.turn.kind is TurnKind.FAILED_RUN:
             return Leash.HELD
-        return Leash.RUNS_ONLY if self.conversation.after_failure else Leash.NONE
+        runs_only = self.conversation.after_failure or self.turn.kind is TurnKind.REQUEST
+        return Leash.RUNS_ONLY if runs_only else Leash.NONE
 
     @property
     def actor(self) -> Actor:

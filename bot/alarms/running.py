@@ -48,7 +48,8 @@ def survey_runs(survey: Survey) -> None:
         own = [schedule.route] if schedule.route else heard.keys() - (scheduled - {""})
         last_run = max((heard[route] for route in own if route in heard), default=None)
         _missed(survey, schedule, last_run if heard or len(scheduled) > 1 else _last_sent_reading(survey))
-    if spec.no_run_after and not spec.schedules:
+    # A shared goal has no runs of its own: its members raise their own alarms.
+    if spec.no_run_after and not spec.schedules and (heard or not spec.members):
         for route, since in heard.items() or [("", _last_sent_reading(survey))]:
             if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at):
                 survey.found[AlarmKind.NO_RUN, route] = Facts(since=since, allowed=spec.no_run_after)

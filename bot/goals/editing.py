@@ -10,6 +10,7 @@ from bot.alarms.ledger import open_alarms
 from bot.decisions import cards
 from bot.decisions.following import withdraw
 from bot.errors import PERSON, Conflict, Refusal
+from bot.goals import sharing
 from bot.goals.lookup import by_slug, spec_of
 from bot.people import person
 from bot.shows import Alarms, Say
@@ -44,6 +45,7 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
     tokens.replace_ping_key(tx, workflow)
     log.record(tx, workflow, "Set the goal" if by else "The goal was set from its folder", person=by)
     _take_effect(tx, workflow)
+    sharing.notice_new_neighbours(tx, workflow, None)
     return workflow
 
 
@@ -79,6 +81,7 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
     _take_effect(tx, workflow)
     if spec.private and not before.private:
         after_run.made_private(tx, workflow)
+    sharing.notice_new_neighbours(tx, workflow, before)
     if spec.owner != before.owner:
         _hand_over(tx, workflow, before.owner)
 

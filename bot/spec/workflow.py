@@ -15,6 +15,7 @@ from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, ONE_LINE, Number, Secti
 
 MOST_METRICS = 50
 MOST_SCHEDULES = 50
+MOST_MEMBERS = 30
 
 Permission = Annotated[Literal["auto", "ask"], ANY_CASE]
 WITHOUT_REPEATS = AfterValidator(lambda items: list(dict.fromkeys(items)))
@@ -49,7 +50,9 @@ class WorkflowSpec(Section):
     routes: dict[Name, Names] = Field(default={})
     schedules: list[ScheduleSpec] = Field(default=[], max_length=MOST_SCHEDULES)
     builder: BuilderSpec | None = None
-    members: Annotated[list[Slug], BRACKETS_OPTIONAL, WITHOUT_REPEATS] = Field(default=[])
+    members: Annotated[list[Slug], BRACKETS_OPTIONAL, WITHOUT_REPEATS] = Field(
+        default=[], max_length=MOST_MEMBERS
+    )
     resources: Lines = Field(default=[])
 
     @property

@@ -14,6 +14,7 @@ from bot.folder.reading import SOUL_FILE, WORKFLOW_FILE
 from bot.folder.rendering import render_workflow
 from bot.folder.writing import MEMORY_FILE
 from bot.goals.lookup import spec_of
+from bot.learning import entries as learned
 from bot.secrets import MASK, mask
 from bot.spec import BuilderSpec, StepSpec, WorkflowSpec
 from storage.tables import LogEntry, Reading, ReadingState, Workflow
@@ -45,6 +46,8 @@ def take(tx: Session, workflow_id: int, secrets: Collection[str]) -> Snapshot:
     }
     if workflow.soul:
         files[SOUL_FILE] = workflow.soul
+    for entry in learned.readable(tx, workflow, None):
+        files[f"memory/{entry.store}-{entry.step}.md"] = f"# {learned.in_full(entry)}\n"
     return Snapshot(files | dict(_readings(tx, workflow)), masked=spec != spec_of(workflow))
 
 

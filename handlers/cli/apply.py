@@ -7,7 +7,9 @@ from dataclasses import asdict
 
 from bot import phrases
 from bot.folder import read_folder
+from bot.goals import sharing
 from bot.goals.applying import Applied, apply
+from bot.goals.lookup import named
 from bot.settings import read_settings
 from bot.spec import WorkflowSpec
 from bot.store import one_transaction
@@ -25,7 +27,10 @@ def run(args: argparse.Namespace) -> int:
     folder = read_folder(args.folder)
     with one_transaction(read_settings()) as tx:
         applied = apply(tx, folder, force=args.force)
+        members = {each.slug for each in sharing.members(tx, named(tx, folder.spec.slug))}
     breaks = references.all_breaks(folder.spec, str(folder.path))
+    unseen = [slug for slug in folder.spec.members if slug not in members]
+    breaks += [f"The member {slug} is unknown, archived or private, so it is left out." for slug in unseen]
     if args.json:
         print(json.dumps({"slug": folder.spec.slug, "breaks": breaks} | asdict(applied)))
     else:

@@ -11,10 +11,12 @@ from bot.decisions.cards import current
 from bot.details import details_of
 from bot.errors import NotFound
 from bot.focus import open_areas
+from bot.goals import sharing
 from bot.goals.lookup import by_id, spec_of
 from bot.phrases import one_line
 from bot.status.judging import judge
 from bot.status.sentence import sentence
+from bot.watch import up_to_date
 from jobs.screens.screen import Screen
 from storage.tables import Reading, Workflow
 
@@ -29,7 +31,15 @@ def state(screen: Screen, workflow: Workflow) -> list[Json]:
     """The status, the supporting metrics and the open alarms."""
     others = [judge(screen.tx, workflow, name) for name in list(spec_of(workflow).metrics)[1:]]
     ringing = alarms.lines(workflow, ledger.open_alarms(screen.tx, workflow))
-    return [*status.summary(workflow), *status.supporting(workflow, others), *sections(ringing)]
+    own = [*status.summary(workflow), *status.supporting(workflow, others), *sections(ringing)]
+    return own + _members(screen, workflow)
+
+
+def _members(screen: Screen, workflow: Workflow) -> list[Json]:
+    shown = sharing.members(screen.tx, workflow)
+    for member in shown:
+        screen.follow("access", up_to_date(screen.tx, member).id)
+    return status.members(shown, hidden=len(spec_of(workflow).members) - len(shown))
 
 
 def goal_status(screen: Screen, show: shows.GoalStatus) -> Drawn:

@@ -63,6 +63,7 @@ class TurnKind(StrEnum):
     INQUIRY = "inquiry"
     CARRY_OUT = "carry_out"
     NEWS = "news"
+    REQUEST = "request"
     CHECK = "check"
     FAILED_RUN = "failed_run"
     QA = "qa"
@@ -124,6 +125,8 @@ class Wake(WorkflowRow, table=True):
     plain: str | None = None
     # Where the reply goes, and the message that says meanwhile that Pulse is working.
     address: str | None = None
+    # For a shared goal's request, whose `about` is the conversation that asked: where that one replies.
+    reply_to: str | None = None
     placeholder_id: int | None = Field(default=None, foreign_key="message.id", ondelete="SET NULL")
     turn_id: int | None = Field(default=None, foreign_key="turn.id", ondelete="SET NULL")
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from bot import clock
-from bot.actions.gate import attempt
+from bot.actions.gate import Leash, attempt
 from bot.actions.models import Action, EditPlan, Fix, SetTarget, StartRun
 from bot.actions.proposing import new_soul
 from bot.agent import waking
@@ -13,6 +13,7 @@ from bot.agent.scene import Scene
 from bot.agent.tools.kit import WORKING, Arguments, Tool, Words, outcome
 from bot.builder import errands
 from bot.errors import NotAllowed, Refusal
+from bot.goals import sharing
 from bot.goals.lookup import metric_named, spec_of
 from bot.spec import MetricSpec
 from bot.validation import explain
@@ -57,6 +58,7 @@ class AskBuilder(Arguments):
     kind: Literal["question", "fix"]
     text: Words
     why: Words
+    member: str | None = Field(default=None, max_length=200)
 
 
 class ProposeGoal(Arguments):
@@ -108,6 +110,11 @@ def ask_builder(scene: Scene, asked: AskBuilder) -> str:
     tx, workflow = scene.tx, scene.workflow
     if scene.turn.kind is TurnKind.INQUIRY and scene.inquiry.asker is Author.BUILDER:
         raise NotAllowed("The Builder is the one asking, so say it in your answer.")
+    if asked.member:
+        if scene.leash is not Leash.NONE:
+            raise NotAllowed("No member may be asked in this turn.")
+        sharing.ask_member(tx, workflow, asked.member, asked.text, scene.conversation.id, scene.address)
+        return "That member’s Pulse has it. Its answer will wake you."
     if asked.kind == "question":
         errands.ask(tx, workflow, asked.text, scene.conversation.id, scene.address)
         return "Asked. The answer will wake you."
@@ -135,7 +142,7 @@ def ask_qa(scene: Scene, asked: AskQa) -> str:
         scene.tx,
         scene.workflow,
         f"Pulse asks: {waking.quoted(asked.task, 1_500)}",
-        after_failure=scene.turn.kind is TurnKind.FAILED_RUN,
+        after_failure=scene.leash is not Leash.NONE,
         parent=scene.conversation,
         address=scene.address.stored if scene.address else None,
     )

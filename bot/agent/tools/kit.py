@@ -15,7 +15,14 @@ from storage.tables import Decision, DecisionState, TurnKind
 Words = Annotated[str, Field(max_length=1_500), WORDS]
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 
-WORKING = (TurnKind.TALK, TurnKind.INQUIRY, TurnKind.NEWS, TurnKind.CHECK, TurnKind.REVIEW_WORK)
+WORKING = (
+    TurnKind.TALK,
+    TurnKind.INQUIRY,
+    TurnKind.NEWS,
+    TurnKind.REQUEST,
+    TurnKind.CHECK,
+    TurnKind.REVIEW_WORK,
+)
 # Pydantic enforces these and says so in its refusal. Spelling them out would cost tokens on every request.
 _LIMITS = {"maxLength", "minLength", "maxItems", "minItems", "minimum", "maximum", "exclusiveMaximum"}
 _UNSAID = {"title", "default", "additionalProperties", *_LIMITS}

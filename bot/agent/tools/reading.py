@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -15,6 +16,8 @@ from bot.agent import overview, pages
 from bot.agent.facts import FACTS, Facts
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import Arguments, Tool
+from bot.goals import sharing
+from bot.goals.lookup import spec_of
 from bot.watch import up_to_date
 from storage.tables import TurnKind, Workflow
 
@@ -47,6 +50,11 @@ class Read(Arguments):
 
 
 def read(scene: Scene, asked: Read) -> str:
+    if asked.what == "overview" and asked.name and spec_of(scene.workflow).members:
+        member = sharing.steered_member(scene.tx, scene.workflow, asked.name)
+        return _page(
+            _overview(replace(scene, workflow=up_to_date(scene.tx, member)), whole=False), asked.page
+        )
     up_to_date(scene.tx, scene.workflow)
     if asked.what == "overview":
         return _page(_overview(scene), asked.page)
@@ -64,7 +72,9 @@ def _page(text: str, number: int) -> str:
     return f"{page}\n[Page {number} of {last}. For more, read again with page {number + 1}.]"
 
 
-def _overview(scene: Scene) -> str:
+def _overview(scene: Scene, *, whole: bool = True) -> str:
+    """A member's is not whole: its memory and its cards are for its own people."""
+
     def part(title: str, page: Callable[[Session, Workflow], Iterable[str]]) -> str:
         return _part(scene, title, partial(page, scene.tx, scene.workflow))
 
@@ -73,12 +83,17 @@ def _overview(scene: Scene) -> str:
     sections = {
         "Soul": _shortened(part("The soul", overview.soul), 1_500, "soul"),
         "Status": part("The status", overview.status),
+        "Members": part("The members", overview.members),
         "Facts": "\n".join(filter(None, stated)),
         "Can be started": part("The plan", overview.startable),
         "Open decisions": _shortened(part("Decisions", overview.open_questions), 1_200, "decisions"),
         "Focus": part("Focus", overview.focus_areas),
         "Memory": _shortened(part("Memory", pages.remembered), 3_500, "memory"),
     }
+    if not whole:
+        sections = {
+            title: sections[title] for title in ("Soul", "Status", "Facts", "Can be started", "Focus")
+        }
     return "\n".join(f"# {title}\n{text}" for title, text in sections.items() if text)
 
 

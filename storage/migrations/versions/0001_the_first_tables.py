@@ -723,6 +723,47 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("uq_token_digest")),
     )
     op.create_table(
+        "chore",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "kind",
+            sa.Enum("backup", "publish", "notify", name="chorekind", native_enum=False, length=32),
+            nullable=False,
+        ),
+        sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "waiting",
+                "done",
+                "partial",
+                "failed",
+                "skipped",
+                name="chorestate",
+                native_enum=False,
+                length=32,
+            ),
+            nullable=False,
+        ),
+        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("reason", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"], name=op.f("fk_chore_run_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_chore_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_chore")),
+    )
+    with op.batch_alter_table("chore", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_chore_due_at"), ["due_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_chore_run_id"), ["run_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_chore_workflow_id_kind"), ["workflow_id", "kind"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_chore_workflow_id_kind_state"), ["workflow_id", "kind", "state"], unique=False
+        )
+
+    op.create_table(
         "decisionkey",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
@@ -864,6 +905,7 @@ def upgrade() -> None:
                 "inquiry",
                 "carry_out",
                 "news",
+                "request",
                 "check",
                 "failed_run",
                 "qa",
@@ -1034,6 +1076,7 @@ def upgrade() -> None:
                 "inquiry",
                 "carry_out",
                 "news",
+                "request",
                 "check",
                 "failed_run",
                 "qa",
@@ -1060,6 +1103,7 @@ def upgrade() -> None:
         sa.Column("noted", sa.Boolean(), nullable=False),
         sa.Column("plain", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("address", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("reply_to", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("placeholder_id", sa.Integer(), nullable=True),
         sa.Column("turn_id", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
