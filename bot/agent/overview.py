@@ -41,7 +41,7 @@ def status(tx: Session, workflow: Workflow) -> Lines:
 def members(tx: Session, workflow: Workflow) -> Lines:
     if not (named := spec_of(workflow).members):
         return
-    yield "Read one with overview and its name. `ask_builder` with member asks its Pulse, who alone changes it."
+    yield "Read one with overview and its name. `ask_builder` with member asks its Pulse to act."
     known = sharing.open_to_the_model(tx, workflow)
     for member in known:
         reach = "" if sharing.is_steered(tx, workflow, member) else " (status only)"
