@@ -10,7 +10,8 @@ from bot.errors import PERSON
 Json = dict[str, Any]
 
 _ADDRESS = re.compile(r"(https?://[^\s<>|\"]*[^\s<>|\".,;:!?)'’”])")
-_OPENING_MARK = re.compile(r"(?<![^\W_])[*_~](?=\S)|`")
+# One that could open a style, or close ours before the text has ended.
+_MARK = re.compile(r"(?<![^\W_])[*_~](?=\S)|(?<=\S)[*_~](?=[\W_])|`")
 
 
 def escaped(text: str) -> str:
@@ -20,7 +21,7 @@ def escaped(text: str) -> str:
 
 def literal(text: str) -> str:
     """Slack has no escape for formatting marks, but one between zero-width spaces opens nothing."""
-    return _OPENING_MARK.sub("\u200b\\g<0>\u200b", escaped(text))
+    return _MARK.sub("\u200b\\g<0>\u200b", escaped(text))
 
 
 def mention(id: str) -> str:
