@@ -7,6 +7,7 @@ from bot.actions.describing import WARNINGS
 from bot.decisions.models import (
     BY_DEFAULT,
     BY_PULSE,
+    LONGEST_QUESTION,
     OWN,
     Answer,
     Option,
@@ -76,14 +77,22 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
     return [rich(words), context(*_waiting(decision)), *actions(*buttons)]
 
 
-def _advice(decision: Decision, advice: Recommendation, room: int) -> list[Json]:
+def in_full(decision: Decision) -> list[Json]:
+    """An open card with nothing cut and no buttons, for a page that has no limits."""
+    advice = recommendation_of(decision)
+    words = question(decision, LONGEST_QUESTION)
+    words += _advice(decision, advice, LONGEST_QUESTION, LONGEST_QUESTION) if advice else []
+    return [rich(words), context(*_waiting(decision, ALONE))]
+
+
+def _advice(decision: Decision, advice: Recommendation, room: int, room_aside: int = IN_A_LIST) -> list[Json]:
     chosen = next((option for option in options_of(decision) if option.label == advice.option), None)
     if chosen is None:
         words = spans("\nI don’t know your preference.")
     else:
         words = spans(f"\n{RECOMMENDERS[advice.author]}: ") + spans(described(chosen), bold=True)
         words += spans(f" ({advice.confidence} confidence)" if advice.confidence else "")
-    return words + spans("".join(f"\n{line}" for line in grounds(decision, advice, room, IN_A_LIST)))
+    return words + spans("".join(f"\n{line}" for line in grounds(decision, advice, room, room_aside)))
 
 
 def grounds(decision: Decision, advice: Recommendation, room: int, room_aside: int) -> list[str]:
@@ -134,8 +143,8 @@ def outcome(decision: Decision) -> str:
     return ":hourglass_flowing_sand: Waiting for the workflow to pick the answer up"
 
 
-def _waiting(decision: Decision) -> list[str | None]:
-    blocked = literal(one_line(decision.blocks or "a waiting workflow", IN_A_NOTE))
+def _waiting(decision: Decision, room: int = IN_A_NOTE) -> list[str | None]:
+    blocked = literal(one_line(decision.blocks or "a waiting workflow", room))
     default = literal(one_line(decision.default_option or "", 100))
     stands = decision.kind is DecisionKind.PREFERENCE and decision.may_stand
     return [
@@ -164,7 +173,7 @@ def _fate(decision: Decision) -> list[str]:
     who = NOT_A_PERSON.get(answer.by) or (
         f"From memory, as {mention(answer.by)} answered before"
         if answer.standing
-        else f"Answered by {mention(answer.by)}"
+        else f"Answered by {mention(answer.by)}{', by email' * answer.by_email}"
     )
     return [who, outcome(decision)]
 

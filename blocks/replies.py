@@ -25,6 +25,7 @@ WORDS = """\
 *Any member*
 `list` every goal you can see
 `status GOAL` where it stands, and why
+`email` your daily message and the digest, by email
 
 *A goal’s owner and collaborators*
 `report GOAL 6490` type a reading; `retract GOAL` takes the last one back

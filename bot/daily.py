@@ -11,6 +11,7 @@ from bot.agent.presence import has_model
 from bot.alarms.ledger import is_snoozed, open_alarms
 from bot.decisions import cards
 from bot.goals.lookup import owned_by, spec_of
+from bot.mail import mailboxes
 from bot.people import person
 from bot.shows import Daily, GoalNews, Weekly
 from bot.status.periods import closing_line
@@ -44,9 +45,17 @@ def check(tx: Session, workflow_id: int) -> None:
         goal.checked_on = clock.today(goal.timezone)
     for goal in (workflow, *checked):
         goal.check_at = clock.next_daily(spec_of(goal).check_at, goal.timezone, goal.checked_on)
-    for start in range(0, len(news), GOALS_A_MESSAGE):
-        outbox.tell(tx, owner.id, Daily(news=news[start : start + GOALS_A_MESSAGE]))
+    for page in pages(news):
+        outbox.tell(tx, owner.id, page)
+    if news:
+        mailboxes.send(tx, owner.id, Daily(news=news))
     _break_silence(tx, owner, owned)
+
+
+def pages(news: list[GoalNews]) -> list[Daily]:
+    """As much as one Slack message holds."""
+    starts = range(0, len(news), GOALS_A_MESSAGE)
+    return [Daily(news=news[start : start + GOALS_A_MESSAGE]) for start in starts]
 
 
 def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
@@ -100,6 +109,7 @@ def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> Non
     all_checked = all(goal.check_at is None or goal.check_at >= tomorrow for goal in owned)
     if watched and all_checked and _a_week_since(owner.told_at, owner.timezone):
         outbox.tell(tx, owner.id, Weekly(goals=watched))
+        mailboxes.send(tx, owner.id, Weekly(goals=watched))
 
 
 def _is_old(moment: datetime) -> bool:

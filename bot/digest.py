@@ -1,4 +1,4 @@
-"""A channel's daily digest: one row a goal, those that need someone first."""
+"""The daily digest, for a channel or by email: one row a goal, those that need someone first."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from bot import clock, outbox, phrases
 from bot.decisions.cards import open_decisions
 from bot.errors import NotFound, Refusal
 from bot.goals.lookup import by_urgency, seen_by
+from bot.mail import mailboxes
 from bot.outbox import Address
 from bot.shows import DigestPage
 from bot.status.sentence import label
@@ -31,12 +32,14 @@ def in_channel(tx: Session, channel: str) -> Digest | None:
 
 
 def schedule(tx: Session, channel: str, at: time | None, goals: Sequence[Workflow], by: Person) -> Digest:
+    """With the person's own id for a channel, it goes to them by email."""
     if private := next((goal for goal in goals if goal.private), None):
         raise Refusal(f"{private.name} is private, so it appears in no digest; leave it out.")
     before = in_channel(tx, channel)
     at, sent_on = at or (before.at if before else USUAL_TIME), before.sent_on if before else None
     digest = Digest(
         channel=channel,
+        by_email=channel == by.id,
         at=at,
         timezone=by.timezone,
         workflow_ids=[goal.id for goal in goals],
@@ -57,19 +60,25 @@ def send_due(tx: Session, digest_id: int) -> None:
     if digest and digest.due_at <= clock.now():
         digest.sent_on = clock.today(digest.timezone)
         digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
-        send(tx, digest.channel)
+        send(tx, digest.channel, by_email=digest.by_email)
 
 
-def send(tx: Session, channel: str) -> bool:
+def send(tx: Session, channel: str, *, by_email: bool = False) -> bool:
     """False if there is no goal to show."""
     digest = in_channel(tx, channel)
     named = [col(Workflow.id).in_(digest.workflow_ids)] if digest and digest.workflow_ids else []
     for overdue in tx.exec(seen_by(None).where(*named, col(Workflow.watch_at) <= clock.now())).all():
         watch(tx, overdue)
     goals = tx.exec(by_urgency(seen_by(None).where(*named))).all()
-    for page in _pages(tx, goals) if goals else ():
-        outbox.post(tx, page, Address(Via.CHANNEL, channel=channel))
-    return bool(goals)
+    if not goals:
+        return False
+    pages = list(_pages(tx, goals))
+    if by_email:
+        mailboxes.send(tx, channel, _joined(pages))
+    else:
+        for page in pages:
+            outbox.post(tx, page, Address(Via.CHANNEL, channel=channel))
+    return True
 
 
 def is_quiet(goal: Workflow) -> bool:
@@ -98,3 +107,13 @@ def _pages(tx: Session, goals: Sequence[Workflow]) -> Iterator[DigestPage]:
         (page.folded if folded else page.goals).append(goal.id)
         page.decisions += [decision.id for decision in asked]
     yield page
+
+
+def _joined(pages: Sequence[DigestPage]) -> DigestPage:
+    return DigestPage(
+        at=pages[0].at,
+        tally=pages[0].tally,
+        goals=[goal for page in pages for goal in page.goals],
+        decisions=[decision for page in pages for decision in page.decisions],
+        folded=[goal for page in pages for goal in page.folded],
+    )

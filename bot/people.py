@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, or_, select, update
 
 from bot import clock
+from bot.errors import PERSON, Refusal
 from storage.queries import insert
 from storage.signals import signal
 from storage.tables import Membership, Person
@@ -28,6 +29,19 @@ def person(tx: Session, user_id: str) -> Person:
         return known
     signal(tx, "people")
     return insert(tx, Person(id=user_id, told_at=clock.now(), look_up_at=clock.now()))
+
+
+def name_of(tx: Session, user_id: str) -> str:
+    known = tx.get(Person, user_id)
+    return known.name if known and known.name else "someone"
+
+
+def with_names(tx: Session, refusal: Refusal) -> str:
+    """For where nobody can be mentioned."""
+    sentence = str(refusal)
+    for user_id in refusal.people:
+        sentence = sentence.replace(PERSON, name_of(tx, user_id), 1)
+    return sentence
 
 
 def is_admin(who: Person) -> bool:

@@ -12,6 +12,7 @@ _SECRET_NAME = r"(?i:password|passwd|secret|token|(?:api|access|secret|private)[
 _SHAPES = (
     r"pulse_[\w-]{43,}",
     r"(?:/ping|hc-ping\.com)/([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})",
+    r"/email/(?:answer|stop)/([\w.]{40,})",
     r"x(?:oxe\.xox[a-z]|ox[a-z]|app|wfp)-[\w%-]{8,}",
     r"hooks\.slack(?:-gov)?\.com/[a-z]{1,12}/([\w/-]{16,})",
     r"sk-ant-[\w-]{8,}",

@@ -6,7 +6,7 @@ from datetime import timedelta
 from io import StringIO
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
@@ -23,6 +23,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.durations import Duration
 from bot.errors import Refusal
+from bot.faults import FieldError
+from bot.mail.server import MailServer, is_address, is_loopback, read_server
 from bot.spec.names import UserId
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL
 from bot.validation import explain, nearest, shown
@@ -65,6 +67,17 @@ def _patience(length: timedelta) -> timedelta:
     return length
 
 
+def _smtp_url(url: SecretStr) -> SecretStr:
+    read_server(url.get_secret_value())
+    return url
+
+
+def _sender(address: str) -> str:
+    if not is_address(address):
+        raise ValueError(f"{shown(address)} is not a bare address; write it like pulse@example.com.")
+    return address
+
+
 def _base_url(example: str) -> AfterValidator:
     """Paths are added to such a URL, and it is pasted into shell lines."""
 
@@ -99,6 +112,8 @@ class Settings(BaseSettings):
     pulse_model_timeout: Annotated[Duration, AfterValidator(_patience)] = timedelta(minutes=2)
     pulse_goal_daily_usd: float = Field(default=1, ge=0, allow_inf_nan=False)
     pulse_monthly_usd: float = Field(default=100, ge=0, allow_inf_nan=False)
+    pulse_smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None
+    pulse_smtp_from: Annotated[str, AfterValidator(_sender)] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -112,6 +127,28 @@ class Settings(BaseSettings):
         # Passing it over would put the data where the operator does not look for it.
         if url:
             raise ValueError("this version stores its data in SQLite only; unset it, and set PULSE_HOME.")
+
+    @model_validator(mode="after")
+    def _mail_has_a_sender(self) -> Self:
+        if self.mail_server and not self.mail_sender:
+            mend = "set it to an address that your mail server may send from"
+            raise FieldError(f"email needs a sender; {mend}.", "pulse_smtp_from")
+        return self
+
+    @property
+    def mail_server(self) -> MailServer | None:
+        return read_server(self.pulse_smtp_url.get_secret_value()) if self.pulse_smtp_url else None
+
+    @property
+    def mail_sender(self) -> str:
+        return self.pulse_smtp_from or (self.mail_server and self.mail_server.usual_sender) or ""
+
+    @property
+    def link_url(self) -> str | None:
+        """Where a mail's links lead. They carry authority, so none crosses a network in the clear."""
+        public = urlsplit(self.pulse_public_url or "")
+        safe = public.scheme == "https" or is_loopback(public.hostname or "")
+        return self.pulse_public_url if safe else None
 
     @property
     def url(self) -> str:

@@ -3,8 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 import aiohttp
@@ -21,10 +19,14 @@ from bot.goals.lookup import active
 from bot.people import admins
 from bot.settings import Settings
 from handlers.api.openapi import HealthView
+from handlers.findings import Finding, Health
+from handlers.mail_doctor import examine_mail
 from jobs.services import Services
 from jobs.slack_api import BAD_TOKEN, Rejected, SlackApi, Unavailable, unfit_for_posts
 from storage.queries import count
 from storage.tables import Digest, Membership, Message, Person, Workflow
+
+__all__ = ["Finding", "Health", "examine", "require_credentials", "written"]
 
 logger = logging.getLogger(__name__)
 
@@ -36,30 +38,15 @@ GO_PUBLIC = "put Pulse behind an HTTPS proxy or a tunnel, and set PULSE_PUBLIC_U
 PATIENCE_SECONDS = 2
 
 
-class Health(StrEnum):
-    GOOD = "ok"
-    NOTE = "note"
-    # Slack or Anthropic did not answer, which says nothing about the set-up.
-    UNKNOWN = "unknown"
-    BROKEN = "broken"
-
-
-@dataclass(frozen=True)
-class Finding:
-    about: str
-    health: Health
-    says: str
-
-
 async def examine(services: Services) -> list[Finding]:
     settings = services.settings
-    slack, server, model = await asyncio.gather(
-        credentials(settings, services.slack), _server(settings), _model(services)
+    slack, server, model, mail = await asyncio.gather(
+        credentials(settings, services.slack), _server(settings), _model(services), examine_mail(services)
     )
     # Without a working token every channel would look lost.
     digests = await _digests(services) if slack[0].health is Health.GOOD else []
     stored = await services.database.read(_store)
-    return [*slack, *digests, server, _address(settings), *stored, model]
+    return [*slack, *digests, server, _address(settings), *stored, model, *mail]
 
 
 async def require_credentials(services: Services) -> None:
@@ -140,7 +127,8 @@ def _trouble(about: str, trouble: Rejected | Unavailable, if_refused: str) -> Fi
 
 
 async def _digests(services: Services) -> list[Finding]:
-    channels = await services.database.read(lambda tx: tx.exec(select(Digest.channel)).all())
+    in_channels = select(Digest.channel).where(~col(Digest.by_email))
+    channels = await services.database.read(lambda tx: tx.exec(in_channels).all())
     if not channels:
         return [Finding("Digest", Health.NOTE, "There is none yet; say `/pulse digest here` in a channel.")]
     return await asyncio.gather(*(_channel(services.slack, channel) for channel in channels))

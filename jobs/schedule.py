@@ -14,14 +14,17 @@ from bot.actions import approvals
 from bot.agent import routine
 from bot.agent.loop import Agent
 from bot.agent.presence import HEAD_START
+from bot.mail import mailboxes
 from bot.watch import up_to_date
 from bot.workflows import schedules
 from jobs import letters
 from jobs.delivery import Delivery
+from jobs.mail.sending import Postman
 from jobs.queue import Job, Queue
 from jobs.runner import run_next
 from jobs.services import Services
 from storage.tables import Conversation, Decision, Digest, Launch, LogEntry, Message, Person, Workflow
+from storage.tables.messages import Mail
 
 TICK_SECONDS = 1
 LIFESIGN_SECONDS = 30
@@ -82,6 +85,7 @@ class Schedule:
     async def _tidy(self) -> None:
         await self._services.database.write(inbox.forget_old)
         await self._services.database.write(letters.forget_old)
+        await self._services.database.write(mailboxes.forget_old)
 
 
 def _jobs(services: Services) -> list[Job]:
@@ -109,6 +113,7 @@ def _jobs(services: Services) -> list[Job]:
         Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
         Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
         Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next),
+        Job("mail", col(Mail.id), col(Mail.due_at), Postman(services).send, slow=True),
     ]
 
 

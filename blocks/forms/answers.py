@@ -14,6 +14,8 @@ from storage.tables import Decision, MemoryLine, Section, Workflow
 
 REFUSE, OWN_WORDS = "refuse", "words"
 LONGEST_OPTION = 60
+# Words and reason together must fit in a line of memory that its form can hold whole.
+LONGEST_WORDS, LONGEST_REASON = 1_500, 1_000
 
 
 def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
@@ -34,11 +36,10 @@ def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
     answers = {str(place): label for place, label in enumerate(labels)}
     answers |= {REFUSE: "No, none of these", OWN_WORDS: "In my own words"}
     told = "I remember it." if decision.asker in OWN else "The workflow is told, and I remember it."
-    # Words and reason together must fit in a line of memory that its form can hold whole.
     blocks += [
         field("option", "Your answer", choice(answers), optional=True),
-        field("text", "Your own words", text(longest=1_500, lines=True), optional=True),
-        field("reason", "Why?", text(longest=1_000), optional=True, hint=told),
+        field("text", "Your own words", text(longest=LONGEST_WORDS, lines=True), optional=True),
+        field("reason", "Why?", text(longest=LONGEST_REASON), optional=True, hint=told),
     ]
     if offers_always:
         always = tick("Always answer this way")

@@ -62,6 +62,8 @@ def answer(
     recommended = recommendation_of(decision)
     if recommended and recommended.option and recommended.option != given.option:
         said += f" (not the recommended “{phrases.one_line(recommended.option, 100)}”)"
+    if given.by_email:
+        said += " (answered by email)"
     judged = _can_have_an_outcome(decision, given)
     log.record(tx, workflow, said, person=who.id, why=given.reason, decision=decision, judged=judged)
     stands = always or (decision.kind is DecisionKind.PREFERENCE and decision.may_stand)

@@ -107,6 +107,7 @@ class Answer(BaseModel):
     by: str = Field(description=f"the Slack user id of who answered, or else {BY_PULSE} or {BY_DEFAULT}")
     reason: str | None = None
     standing: bool = Field(default=False, description="given from memory, without asking again")
+    by_email: bool = Field(default=False, description="given through a link in an email, and not in Slack")
 
     @property
     def words(self) -> str:

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DatabaseError
 
 from bot import uptime
 from bot.errors import Refusal
-from handlers.api import decisions, goal, ping, reports
+from handlers.api import decisions, goal, pages, ping, reports
 from handlers.api.errors import LARGEST_BODY, as_sentences
 from handlers.api.openapi import HealthView, describe
 from handlers.slack.connection import Connection
@@ -52,13 +52,14 @@ def web_app(services: Services, connection: Connection) -> web.Application:
     app = web.Application(middlewares=[as_sentences], client_max_size=LARGEST_BODY)
     app.add_routes([ping.route(services), *(endpoint.route(services) for endpoint in ENDPOINTS)])
     app.add_routes([web.get("/openapi.json", openapi), web.get("/healthz", health), *connection.routes()])
+    app.add_routes(pages.routes(services))
     return app
 
 
 @asynccontextmanager
 async def listening(services: Services, connection: Connection) -> AsyncIterator[None]:
     settings = services.settings
-    # An access log would hold every ping URL.
+    # An access log would hold every ping URL, and every link of a mail.
     runner = web.AppRunner(
         web_app(services, connection), access_log=None, logger=logger, shutdown_timeout=GRACE_SECONDS
     )

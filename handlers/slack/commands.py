@@ -7,7 +7,7 @@ from typing import Any
 from sqlmodel import Session
 
 from bot import clock, digest, phrases, shows
-from bot.access import require_creator
+from bot.access import require_creator, role
 from bot.agent import waking
 from bot.agent.presence import has_model, is_thinking
 from bot.alarms import ledger
@@ -16,6 +16,7 @@ from bot.goals import editing, pausing
 from bot.goals.lookup import archived, by_id, by_slug, metric_named, spec_of, unit_of
 from bot.inbox import Typed
 from bot.outbox import Address
+from bot.people import is_admin
 from bot.readings import recording
 from bot.settings import Settings
 from bot.shows import Say, Show
@@ -25,6 +26,7 @@ from handlers.slack.arguments import DigestOrder
 from storage.tables import Person, Via, Workflow
 
 MOST_NAMED = 20
+NOTHING_TO_DIGEST = "There is no goal to put in a digest yet; `new` makes one."
 ELSEWHERE = "Its work starts elsewhere, so I cannot stop that."
 
 
@@ -156,9 +158,9 @@ def set_digest(call: Call) -> Show:
         return Say(text="This channel gets no more digests.")
     if order.verb == "now":
         if not digest.send(call.tx, call.typed.channel):
-            raise Conflict("There is no goal to put in a digest yet; `new` makes one.")
+            raise Conflict(NOTHING_TO_DIGEST)
         return Say(text="The digest is on its way.")
-    goals = [_live_goal(call.tx, slug) for slug in order.slugs]
+    goals = [live_goal(call, slug) for slug in order.slugs]
     made = digest.schedule(call.tx, call.typed.channel, order.at, goals, call.who)
     which = phrases.listed([goal.name for goal in goals]) or "every goal that is not private"
     return Say(text=f"Every day at {made.at:%H:%M} ({made.timezone}), this channel gets a digest of {which}.")
@@ -172,8 +174,9 @@ def _metric_meant(goal: Workflow, typed: str | None) -> str:
     return metric_named(goal, typed and known.get(typed.casefold(), typed))[0]
 
 
-def _live_goal(tx: Session, slug: str) -> Workflow:
-    goal = by_slug(tx, slug)
-    if goal is None or goal.archived_at:
+def live_goal(call: Call, slug: str) -> Workflow:
+    """Of a goal that is closed to them, only an admin may know the name."""
+    goal = by_slug(call.tx, slug)
+    if goal is None or goal.archived_at or not (is_admin(call.who) or role(call.who, goal)):
         raise NotFound(f"There is no goal {shown(slug)}; `list` shows their short names.")
     return goal

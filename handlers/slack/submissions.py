@@ -7,28 +7,26 @@ from pydantic import ValidationError
 from sqlmodel import Session
 
 from blocks.actions import Form, Target
-from blocks.forms.answers import OWN_WORDS, REFUSE
 from blocks.text import Json
 from bot import clock, inbox, memory, outbox, shows
 from bot.access import Role
 from bot.decisions.answering import answer
-from bot.decisions.models import Answer, options_of
-from bot.errors import PERSON, Refusal
+from bot.errors import Refusal
 from bot.goals.lookup import metric_named
 from bot.numbers import parse_number
 from bot.outbox import Address
-from bot.people import person
+from bot.people import person, with_names
 from bot.readings import recording
-from bot.reports import cleaned
 from bot.settings import Settings
 from bot.shows import Show, read_show
 from bot.spec import Kind
 from bot.validation import explain
+from handlers.answers import read_answer
 from handlers.slack import goal_forms, steering, windows
 from handlers.slack.faults import apology
 from handlers.slack.filled import Filled, values_of
 from jobs.services import Services
-from storage.tables import Person, Section, Via
+from storage.tables import Section, Via
 
 
 async def respond(services: Services, body: Json) -> Json:
@@ -72,20 +70,7 @@ def _store(tx: Session, settings: Settings, user: str, view: Json, values: Json)
 def _change(form: Filled) -> None:
     workflow = form.goal(Role.COLLABORATOR, "answer this")
     decision = windows.decision_of(form.tx, workflow, form.target)
-    chosen, words = form["option"] or OWN_WORDS, cleaned(form["text"] or "") or None
-    if chosen == OWN_WORDS and not words:
-        raise Refusal("Choose an answer, or write your own.", field="text")
-    option = options_of(decision)[int(chosen)].label if chosen.isdigit() else None
-    # A workflow that reads only the option would miss a condition such as "but not to Acme".
-    if option and words:
-        raise Refusal(
-            "Give either an option or your own words. To explain an option, use “Why?”.", field="text"
-        )
-    reason = cleaned(form["reason"] or "") or None
-    if chosen == REFUSE:
-        given = Answer(refused=True, by=form.who.id, reason=" ".join(filter(None, (words, reason))) or None)
-    else:
-        given = Answer(option=option, text=words, by=form.who.id, reason=reason)
+    given = read_answer(decision, form.who, form["option"] or "", form["text"] or "", form["reason"] or "")
     answer(form.tx, workflow, decision, form.who, given, always=bool(form["always"]))
 
 
@@ -117,11 +102,7 @@ def _memory_line(form: Filled) -> None:
 
 def _with_names(tx: Session, refusal: Refusal) -> str:
     """A form's error is plain text, which can mention nobody."""
-    sentence = str(refusal).replace("`", "")
-    for user_id in refusal.people:
-        known = tx.get(Person, user_id)
-        sentence = sentence.replace(PERSON, known.name if known and known.name else "someone", 1)
-    return sentence
+    return with_names(tx, refusal).replace("`", "")
 
 
 _FORMS: dict[str, Callable[[Filled], Show | None]] = {

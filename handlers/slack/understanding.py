@@ -40,9 +40,14 @@ def understand(tx: Session, who: Person, typed: Typed) -> Request:
     reader = _Reader(
         tx, who, typed.slash, {name.lower() for name in spec_of(bound).metrics} if bound else set()
     )
-    if tokens[0].lower() in WORDS and (request := reader.command(tokens)):
-        return request
     goal_id, rest = reader.leading_goal(tokens, None)
+    try:
+        if tokens[0].lower() in WORDS and (request := reader.command(tokens)):
+            return request
+    except Refusal:
+        # With a goal called Email, `email report 500` is about that goal.
+        if goal_id is None or (rest and rest[0].lower() not in WORDS):
+            raise
     misspelt = tokens[0] if goal_id is None and tokens[0].lower().endswith(SUFFIX) else None
     if goal_id or misspelt:
         request = (

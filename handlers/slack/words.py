@@ -9,7 +9,7 @@ from bot.access import Role
 from bot.errors import Refusal
 from bot.shows import Show
 from handlers import doctor
-from handlers.slack import arguments, commands, steering
+from handlers.slack import arguments, commands, mail, steering
 from handlers.slack.arguments import DigestOrder, Tokens
 from handlers.slack.commands import Call
 from jobs.services import Services
@@ -60,6 +60,7 @@ WORDS = {
     "help": Word(lambda call: shows.Help()),
     "list": Word(lambda call: shows.GoalList()),
     "status": Word(lambda call: shows.GoalStatus(goal=call.goal.id), role=Role.MEMBER),
+    "email": Word(mail.email, read=mail.order, personal=True),
     "check": Word(commands.check, "ask for a check", _STEERS),
     "report": Word(
         commands.report, "give readings", _STEERS, read=arguments.reading, changes=True, takes_a_metric=True

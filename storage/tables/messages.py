@@ -1,4 +1,4 @@
-"""The queues to and from Slack, and where conversations live."""
+"""The queues to and from Slack, the mail, and where conversations live."""
 
 from datetime import date, datetime, time
 from enum import StrEnum
@@ -71,10 +71,42 @@ class Thread(WorkflowRow, table=True):
 
 
 class Digest(Row, table=True):
+    # For a digest by email, its reader's user id.
     channel: str = Field(unique=True)
+    by_email: bool = False
     at: time
     timezone: str
     # Empty for all goals.
     workflow_ids: list[int] = Field(sa_type=JSON)
     sent_on: date | None = None
     due_at: datetime = Field(index=True)
+
+
+class Mailbox(SQLModel, table=True):
+    user_id: str = Field(primary_key=True, foreign_key="person.id", ondelete="CASCADE")
+    # Proved to be this person's. With none, email is off.
+    address: str | None = None
+    daily: bool = True
+    # Signs this person's links. Only those of the present edition work.
+    secret: str
+    edition: int = 0
+    # An address that waits for its code to be typed in Slack.
+    claimed: str | None = None
+    claimed_at: datetime | None = None
+    code: str | None = None
+
+
+class Mail(Row, table=True):
+    """The outbox for email. It is a queue of its own, so that a slow mail server holds up nothing else."""
+
+    # Makes its Message-ID.
+    key: str = Field(unique=True)
+    user_id: str = Field(index=True)
+    address: str
+    # None for the mail that carries a code.
+    show: str | None
+    created_at: datetime
+
+    due_at: datetime | None = Field(default=None, index=True)
+    attempts: int = 0
+    failure: str | None = None

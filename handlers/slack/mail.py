@@ -1,0 +1,114 @@
+"""The word `email`, with which a person turns their own email on and off."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from bot import digest, phrases
+from bot.errors import Conflict, Refusal
+from bot.goals.lookup import owned_by
+from bot.mail import mailboxes
+from bot.mail.server import is_address
+from bot.shows import Say, Show
+from bot.validation import shown
+from handlers.slack.arguments import DigestOrder, Tokens, digest_order
+from handlers.slack.commands import NOTHING_TO_DIGEST, Call, live_goal
+from storage.tables import Workflow
+
+USAGE = "Write `email you@example.com`, `email digest 08:00`, `email daily off` or `email off`."
+NO_SERVER = "This Pulse sends no email; ask whoever runs it to set PULSE_SMTP_URL."
+IS_OFF = (
+    "Email is off. For your daily message or the digest by email, say `/pulse email you@example.com`; "
+    "I mail a code there first."
+)
+
+
+@dataclass(frozen=True)
+class MailOrder:
+    verb: Literal["show", "address", "code", "off", "daily"]
+    value: str = ""
+
+
+def order(tokens: Tokens) -> MailOrder | DigestOrder:
+    words = [token.lower() for token in tokens]
+    match words:
+        case []:
+            return MailOrder("show")
+        case ["off" | "stop"]:
+            return MailOrder("off")
+        case ["on"] | ["daily"] | ["daily", "on" | "off"]:
+            return MailOrder("daily", words[-1])
+        case ["digest", "now" | "off"]:
+            return digest_order(words[1:])
+        case ["digest", *rest]:
+            return digest_order(["here", *(rest[1:] if rest[:1] == ["on"] else rest)])
+        case [address] | ["on" | "to", address] if "@" in address:
+            if not is_address(tokens[-1]):
+                raise Refusal(f"I cannot mail {shown(tokens[-1])}; give an address like you@example.com.")
+            return MailOrder("address", tokens[-1])
+    if re.fullmatch(r"[0-9]+", code := "".join(words)):
+        return MailOrder("code", code)
+    raise Refusal(USAGE)
+
+
+def email(call: Call) -> Show:
+    tx, user_id, asked = call.tx, call.who.id, call.argument
+    if asked == MailOrder("off"):
+        mailboxes.turn_off(tx, user_id)
+        return Say(text="Email is off. I have forgotten your address, and earlier links no longer work.")
+    if call.settings.mail_server is None:
+        raise Conflict(NO_SERVER)
+    if isinstance(asked, DigestOrder):
+        return _digest(call, asked)
+    if asked.verb == "address":
+        mailboxes.claim(tx, user_id, asked.value)
+    elif asked.verb == "code":
+        mailboxes.confirm(tx, user_id, asked.value)
+    elif asked.verb == "daily":
+        mailboxes.require_confirmed(tx, user_id).daily = asked.value != "off"
+    return _state(call)
+
+
+def _digest(call: Call, asked: DigestOrder) -> Show:
+    tx, user_id = call.tx, call.who.id
+    address = mailboxes.require_confirmed(tx, user_id).address
+    if asked.verb == "now":
+        if not digest.send(tx, user_id, by_email=True):
+            raise Conflict(NOTHING_TO_DIGEST)
+        return Say(text=f"The digest is on its way to `{address}`.")
+    if asked.verb == "here":
+        digest.schedule(tx, user_id, asked.at, [live_goal(call, slug) for slug in asked.slugs], call.who)
+    elif digest.in_channel(tx, user_id):
+        digest.cancel(tx, user_id)
+    return _state(call)
+
+
+def _state(call: Call) -> Say:
+    lines = []
+    if claimed := mailboxes.awaited(call.tx, call.who.id):
+        lines.append(f"A code is on its way to `{claimed}`. Within the hour, say `/pulse email CODE`.")
+    if mailbox := mailboxes.confirmed(call.tx, call.who.id):
+        lines += [
+            f"{'Until then, email' if claimed else 'Email'} goes to `{mailbox.address}`.",
+            f"• Your daily message: {_daily_state(call, wanted=mailbox.daily)}",
+            f"• The digest: {_digest_state(call)}",
+            "`email off` stops it all.",
+        ]
+    return Say(text="\n".join(lines) or IS_OFF)
+
+
+def _daily_state(call: Call, *, wanted: bool) -> str:
+    if not wanted:
+        return "off. `email daily on` starts it."
+    if not owned_by(call.tx, call.who.id):
+        return "on, but it goes to a goal’s owner, and you own none yet."
+    return "on, whenever Slack gets one. `email daily off` stops it."
+
+
+def _digest_state(call: Call) -> str:
+    if not (theirs := digest.in_channel(call.tx, call.who.id)):
+        return "off. `email digest 08:00` starts it."
+    named = (call.tx.get_one(Workflow, each) for each in theirs.workflow_ids)
+    names = phrases.listed(["a private goal (left out)" if goal.private else goal.name for goal in named])
+    which = names or "every goal that is not private"
+    return f"every day at {theirs.at:%H:%M} ({theirs.timezone}), of {which}. `email digest off` stops it."

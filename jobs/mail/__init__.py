@@ -1,0 +1,1 @@
+"""Takes the mail outbox to the mail server."""
