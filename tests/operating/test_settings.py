@@ -33,7 +33,7 @@ def read(tmp_path, monkeypatch):
         ("PULSE_PUBLIC_URL=https://pulse.example.com", "public", True),
         ("PULSE_HOST=192.168.1.5", "public", False),
         ("PULSE_PUBLIC_URL=http://nas.local:8720", "public", False),
-        ("PULSE_URL=http://a\nPULSE_TOKEN=b\nPULSE_SPOOL=c\nPULSE_SMTP_URL=d\nOTHER=e", "pulse_port", 8720),
+        ("PULSE_URL=http://a\nPULSE_TOKEN=b\nPULSE_SPOOL=c\nPULSE_ROUTE=d\nOTHER=e", "pulse_port", 8720),
     ],
 )
 def test_settings_are_read_as_people_write_them(read, text, name, value):
