@@ -15,14 +15,17 @@ from bot.agent import routine
 from bot.agent.loop import Agent
 from bot.agent.presence import HEAD_START
 from bot.builder import inbox as builder_inbox
+from bot.mail import mailboxes
 from bot.watch import up_to_date
 from bot.workflows import breaks, schedules
 from jobs import after_run, connectors, letters
 from jobs.delivery import Delivery
+from jobs.mail.sending import Postman
 from jobs.queue import Job, Queue
 from jobs.runner import run_next
 from jobs.services import Services
 from storage.tables import Conversation, Decision, Digest, Errand, Launch, LogEntry, Message, Person, Workflow
+from storage.tables.messages import Mail
 
 TICK_SECONDS = 1
 LIFESIGN_SECONDS = 30
@@ -83,6 +86,7 @@ class Schedule:
     async def _tidy(self) -> None:
         await self._services.database.write(inbox.forget_old)
         await self._services.database.write(letters.forget_old)
+        await self._services.database.write(mailboxes.forget_old)
 
 
 def _jobs(services: Services) -> list[Job]:
@@ -119,6 +123,7 @@ def _jobs(services: Services) -> list[Job]:
         Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next),
         *connectors.jobs(services),
         *after_run.jobs(services),
+        Job("mail", col(Mail.id), col(Mail.due_at), Postman(services).send, slow=True),
     ]
 
 
