@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import median
 
-from sqlmodel import Session, col, tuple_
+from sqlmodel import Session, col, func, select, tuple_
 
 from bot import clock, log, phrases
 from bot.errors import Conflict
@@ -14,6 +14,7 @@ from bot.spec import Kind
 from storage.tables import Reading, ReadingState, Workflow
 
 COMPARED_WITH = 7
+WEEKS_COMPARED = 3
 SUSPECT_SHARE = 0.02
 # Below this, a drop to 0 is an ordinary day: no signups, no errors.
 SMALLEST_USUAL = 20
@@ -28,9 +29,31 @@ def looks_broken(tx: Session, workflow: Workflow, reading: Reading, kind: Kind) 
     values = [each.value or 0 for each in before]
     if len(values) < (1 if kind is Kind.LEVEL else COMPARED_WITH):
         return False
-    usual = median(values)
-    steady = usual >= SMALLEST_USUAL and min(values) >= usual / 2
-    return steady and abs(reading.value) <= SUSPECT_SHARE * min(values)
+    if _collapses(reading.value, values):
+        return True
+    # Quiet weekends make no week look steady, so a day is also compared with the same day of other weeks.
+    low = abs(reading.value) <= SUSPECT_SHARE * max(values)
+    return low and kind is not Kind.LEVEL and _collapses(reading.value, _same_weekday(tx, workflow, reading))
+
+
+def _collapses(value: float, before: Sequence[float]) -> bool:
+    if not before:
+        return False
+    usual = median(before)
+    steady = usual >= SMALLEST_USUAL and min(before) >= usual / 2
+    return steady and abs(value) <= SUSPECT_SHARE * min(before)
+
+
+def _same_weekday(tx: Session, workflow: Workflow, reading: Reading) -> list[float]:
+    """The lowest reading of that weekday in each of the last weeks, or nothing if one of them has none."""
+    days = [reading.day - weeks * clock.WEEK for weeks in range(1, WEEKS_COMPARED + 1)]
+    lowest = select(func.min(Reading.value)).where(
+        of_metric(workflow, reading.metric, ReadingState.COUNTED),
+        col(Reading.at).between(clock.start_of(days[-1] - clock.DAY, workflow.timezone), reading.at),
+        col(Reading.day).in_(days),
+    )
+    values = [value or 0 for value in tx.exec(lowest.group_by(col(Reading.day)))]
+    return values if len(values) == WEEKS_COMPARED else []
 
 
 def doubted(tx: Session, workflow: Workflow, metric: str) -> Sequence[Reading]:

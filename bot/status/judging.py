@@ -20,8 +20,7 @@ OFF_TRACK_UNDER = 0.2
 # A status is kept until the chance has left its band by this much, so that noise does not flip it.
 STICKINESS = 0.08
 # In standard errors: what it takes to call a metric moving, and to go on calling it so.
-MOVING, STILL_MOVING = 2, 1
-HISTORY = timedelta(days=120)
+MOVING, STILL_MOVING = forecast.CLEAR, 1
 DAYS_DRAWN = 14
 
 
@@ -37,7 +36,10 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = 
 
     series: Series = []
     for newest in history.newest(tx, workflow, name, ReadingState.COUNTED):
-        since = min(newest.day - HISTORY, standing.start or today)
+        # A day more, because the forecast may leave out an unfinished count.
+        since = newest.day - forecast.HISTORY - clock.DAY
+        if metric.kind is Kind.COUNT and standing.start:
+            since = min(since, standing.start)
         series = history.daily(tx, workflow, name, metric.kind, since) or [(newest.day, newest.value or 0)]
         standing.measured_at, standing.measured_on = history.fresh_from(workflow, newest), newest.day
         standing.value = _key_number(series, metric, standing, today, newest.value or 0)
@@ -51,8 +53,7 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = 
     elif history.fresh_from(workflow, heard) + fresh_for(workflow, name) <= clock.now():
         standing.gap = Gap.STALE
     else:
-        was = before.status if before and before.metric == name and not before.provisional else None
-        _give_verdict(standing, series, metric, today, was)
+        _give_verdict(standing, series, metric, today, _status_to_hold(before, standing))
     return standing
 
 
@@ -74,6 +75,13 @@ def whole_days(series: Series, metric: MetricSpec, today: date) -> Series:
     return series
 
 
+def _status_to_hold(before: Standing | None, now: Standing) -> Status | None:
+    """A forecast for another period, or a status that no verdict stood behind, has no claim to be kept."""
+    if before is None or before.provisional or (before.metric, before.by) != (now.metric, now.by):
+        return None
+    return before.status
+
+
 def _key_number(series: Series, metric: MetricSpec, standing: Standing, today: date, newest: float) -> float:
     if metric.keep:
         return (whole_days(series, metric, today) or series)[-1][1] if metric.kind is Kind.COUNT else newest
@@ -89,7 +97,7 @@ def _give_verdict(
     standing.pace = trend.pace if trend else None
     if metric.keep:
         unfinished = metric.kind is Kind.COUNT and not whole_days(series, metric, today)
-        status = None if unfinished else _keeping(standing.value or 0, trend, metric)
+        status = None if unfinished else _keeping(standing.value or 0, trend, metric, was)
     elif standing.by:
         status = _reaching(standing, series, metric, today, was)
     else:
@@ -104,10 +112,11 @@ def _trend(series: Series, metric: MetricSpec, today: date) -> forecast.Trend | 
     return forecast.trend(forecast.settled(series, metric.kind, today), metric.kind)
 
 
-def _keeping(value: float, trend: forecast.Trend | None, metric: MetricSpec) -> Status:
+def _keeping(value: float, trend: forecast.Trend | None, metric: MetricSpec, was: Status | None) -> Status:
     if beyond(metric, value):
         return Status.OFF_TRACK
-    crossing = trend and abs(trend.strength) >= MOVING and beyond(metric, value + 7 * trend.pace)
+    clear = STILL_MOVING if was is Status.AT_RISK else MOVING
+    crossing = trend and abs(trend.strength) >= clear and beyond(metric, value + 7 * trend.pace)
     return Status.AT_RISK if crossing else Status.ON_TRACK
 
 
@@ -136,20 +145,19 @@ def _reaching(
         standing.ending = Ending.MISSED if short else Ending.REACHED
         standing.chance = float(not short)
         return Status.OFF_TRACK if short else Status.ON_TRACK
-    known = forecast.settled(series, metric.kind, today) or series
-    from_day = max(known[-1][0], start - clock.DAY) if metric.kind is Kind.COUNT else known[-1][0]
-    standing.pace_needed = (target - forecast.figure(known, metric.kind, start)) / max(
-        1, (by - from_day).days
-    )
-    chance = forecast.chance(
+    outlook = forecast.outlook(
         series, kind=metric.kind, direction=metric.direction, target=target, start=start, by=by, today=today
     )
+    if outlook is None:
+        return None
+    standing.pace, standing.pace_needed = outlook.pace, outlook.pace_needed
     # What was counted before Pulse joined in mid-period is unknown, not zero.
     joined_late = metric.per and (series[0][0] - start).days > 1
-    if chance is None or (joined_late and not ceiling and chance < ON_TRACK_FROM):
+    if joined_late and not ceiling and outlook.chance < ON_TRACK_FROM:
         return None
-    standing.chance = chance
-    return _band(chance, was)
+    standing.chance = outlook.chance
+    standing.still_for = forecast.still_for(series, metric.kind)
+    return _band(outlook.chance, was)
 
 
 def _band(chance: float, was: Status | None) -> Status:

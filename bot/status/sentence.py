@@ -9,6 +9,8 @@ from bot.status.judging import is_ceiling
 from bot.status.standing import Ending, Gap, Standing, standing_of
 from storage.tables import Status, Workflow
 
+STILL_DAYS_TOLD = 7
+
 
 def label(workflow: Workflow) -> str:
     standing = standing_of(workflow)
@@ -62,6 +64,11 @@ def describe(workflow: Workflow, standing: Standing) -> str:
         if metric.kind is Kind.COUNT:
             pace = f"and {'rising' if (standing.pace or 0) > 0 else 'falling'}"
         return f"{number}, {'not clearly moving' if standing.status is Status.AT_RISK else pace}."
+    if standing.still_for >= STILL_DAYS_TOLD:
+        still = f"unchanged for {standing.still_for} days"
+        # Standing still cannot explain a good chance of getting somewhere.
+        resumes = standing.chance >= 0.5 and not is_ceiling(metric)
+        pace = f"{still} but likely to average {pace}" if resumes else still
     takes = "allows" if is_ceiling(metric) else "needs"
     # A forecast is never certain, however it rounds.
     percent = min(99, max(1, round(100 * standing.chance)))

@@ -38,8 +38,11 @@ class Standing(BaseModel):
     # There is too little data for a verdict, and nothing yet says that the goal is in trouble.
     provisional: bool = False
     chance: float | None = None
+    # The change a day: the one to expect while there is a chance to give, and otherwise the recent one.
     pace: float | None = None
     pace_needed: float | None = None
+    # Days without any change, up to the newest reading.
+    still_for: int = 0
     start: date | None = None
     by: date | None = None
     ending: Ending | None = None

@@ -119,6 +119,17 @@ async def test_a_broken_source_is_suspect_and_not_a_collapse(world, broken):
     assert "is suspect and not counted" in daily.shown
 
 
+@pytest.mark.parametrize(("days_ago", "suspect"), [(2, False), (3, True)], ids=["a Saturday", "a Friday"])
+async def test_with_quiet_weekends_only_a_working_days_zero_is_suspect(world, days_ago, suspect):
+    goal = await measured(world, kind="count")
+    day = world.now.date() - days_ago * DAY
+    before = [day - ago * DAY for ago in range(1, 22)]
+    amounts = [{"metric": "subscribers", "at": each, "value": 90 * (each.weekday() < 5)} for each in before]
+    await goal.post("/v1/readings", amounts)
+    await goal.report(0, at=day)
+    assert (await stored(goal))[0] == (0, "suspect" if suspect else "counted")
+
+
 async def test_suspect_readings_renew_nothing_and_the_alarm_names_them(world):
     goal = await measured(world, ON_PACE, **TARGET)
     for _ in range(3):

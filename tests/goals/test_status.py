@@ -1,7 +1,11 @@
 """The verdict and its sentence, for each kind of metric and each shape of target."""
 
+from dataclasses import astuple
+from datetime import date
+
 import pytest
 
+from bot.forecast import outlook
 from tests.goals.kit import DAY, NEARLY, ON_PACE, TARGET, TOO_SLOW, at, measured, until
 from tests.world import ANA
 
@@ -10,6 +14,7 @@ BY = {"by": "2027-01-31"}
 SUM = COUNT | BY | {"from": "2027-01-01"}
 MONTHLY, KEEP = COUNT | {"per": "month"}, {"keep": True}
 RISING, FALLING = list(range(100, 150, 5)), list(range(150, 100, -5))
+STALLED = [*range(6000, 6491, 10), *[6490] * 14]
 FLAT = [100, 103, 98, 101, 97, 102, 99, 103, 98, 100]
 
 # fmt: off
@@ -28,9 +33,9 @@ VERDICTS = {
     ],
     "by a date": [
         (TARGET, ON_PACE,
-         "on track: 6,490 subscribers, +18 a day, and 7,500 by 31 March needs +12 (88% chance)."),
+         "on track: 6,490 subscribers, +18 a day, and 7,500 by 31 March needs +12 (83% chance)."),
         (TARGET, NEARLY,
-         "at risk: 6,490 subscribers, +11 a day, and 7,500 by 31 March needs +12 (41% chance)."),
+         "at risk: 6,490 subscribers, +11 a day, and 7,500 by 31 March needs +12 (40% chance)."),
         (TARGET, TOO_SLOW,
          "off track: 6,490 subscribers, +1 a day, and 7,500 by 31 March needs +12 (1% chance)."),
         (BY | {"target": 140}, RISING, "on track: 145 subscribers, which meets 140 by 31 January."),
@@ -72,8 +77,17 @@ VERDICTS = {
     "while today's count is unfinished": [
         (COUNT, [10, 20, 30, 40, 50, 31], "on track"),
         (COUNT | KEEP | {"target": 9}, [10, 10, 10, 1], "on track: 10 subscribers in a day"),
-        (MONTHLY | {"target": 280}, [10, 10, 10, 0], "on track: 30 subscribers this month, +10 a day"),
-        (SUM | {"target": 280}, [10, 10, 10, 1], "on track: 31 subscribers in total, +10 a day"),
+        (MONTHLY | {"target": 250}, [10, 10, 10, 0], "on track: 30 subscribers this month, +10 a day"),
+        (SUM | {"target": 250}, [10, 10, 10, 1], "on track: 31 subscribers in total, +10 a day"),
+    ],
+    "after a stall": [
+        ({}, STALLED, "at risk: 6,490 subscribers, not clearly moving."),
+        (TARGET, STALLED,
+         "off track: 6,490 subscribers, unchanged for 14 days, and 7,500 by 31 March needs +12 ("),
+        (TARGET | {"target": 6800}, STALLED[:-7],
+         "on track: 6,490 subscribers, unchanged for 7 days but likely to average +"),
+        (SUM | DOWN | {"target": 90}, [10] * 14 + [0] * 15,
+         "on track: 0 subscribers in total, unchanged for 15 days, and the limit of 90"),
     ],
     "with too little data": [
         ({}, [], "not measured: no reading of subscribers has arrived yet."),
@@ -100,7 +114,7 @@ async def test_the_verdict(world, shape):
 async def test_every_surface_shows_the_same_status(world):
     goal = await measured(world, NEARLY, **TARGET)
     status = await goal.status()
-    assert (status["status"], round(status["chance"], 2)) == ("at_risk", 0.41)
+    assert (status["status"], round(status["chance"], 2)) == ("at_risk", 0.4)
     assert status["summary"] in (await world.command("status substack")).shown
     assert "at risk" in (await world.command("list")).shown
     assert "at risk" in (await world.open_home()).shown
@@ -122,6 +136,17 @@ async def test_a_chance_that_hovers_at_a_threshold_keeps_its_status(world):
         seen.append(await goal.status())
     assert {each["chance"] >= 0.6 for each in seen} == {True, False}
     assert {each["status"] for each in seen} == {"on_track"}
+
+
+async def test_the_status_forecasts_from_half_a_year_of_history(world):
+    values = [5000 + 7 * day + day * day % 53 for day in range(200)]
+    goal = await measured(world, values, **TARGET)
+    today = world.now.date()
+    readings = [(today - (199 - place) * DAY, value) for place, value in enumerate(values)]
+    aim = {"target": 7500, "start": today, "by": date(2027, 3, 31), "today": today}
+    expected = outlook(readings, kind="level", direction="up", **aim)
+    status = await goal.status()
+    assert (status["chance"], status["pace"], status["pace_needed"]) == pytest.approx(astuple(expected))
 
 
 async def test_a_period_restarts_at_midnight_in_the_goals_time_zone(world):

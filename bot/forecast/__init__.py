@@ -1,0 +1,19 @@
+"""Where a metric is going, from its own readings. docs/forecast.md explains the method."""
+
+from bot.forecast.figures import HISTORY, Readings, figure, still_for
+from bot.forecast.outlooks import Outlook, chance, outlook
+from bot.forecast.trends import CLEAR, Trend, settled, trend
+
+__all__ = [
+    "CLEAR",
+    "HISTORY",
+    "Outlook",
+    "Readings",
+    "Trend",
+    "chance",
+    "figure",
+    "outlook",
+    "settled",
+    "still_for",
+    "trend",
+]
