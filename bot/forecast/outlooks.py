@@ -13,7 +13,7 @@ from bot.forecast.guesses import MONTH, guesses, record, rhythm, since_stall
 from bot.forecast.trends import settled
 
 DAY = timedelta(days=1)
-# The half-width of a guess's likely range, in recent misses.
+# A guess's spread, in recent misses: the narrowest at which sure forecasts were 95% right.
 WIDTH = 0.8
 # However steady a pace has been, it drifts by this share of itself over as long again as its history.
 DRIFT = 0.1
@@ -75,7 +75,6 @@ def _moves(readings: Readings, kind: str, skipped: int, days: float) -> list[Mov
     tried = record(figures, stride, can_return=can_return)
     present = since_stall(figures, stride)
     weekday = rhythm(present, skipped + int(days)) - rhythm(present, skipped)
-
     only_adds = kind == "count" and all(value >= 0 for _, value in readings)
 
     history = len(figures) - 1
