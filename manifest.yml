@@ -26,6 +26,8 @@ oauth_config:
       - chat:write
       - chat:write.customize
       - commands
+      - files:read
+      - files:write
       - groups:history
       - groups:read
       - im:history

@@ -24,6 +24,12 @@ class Action(StrEnum):
     NEW_TOKEN = "new_token"
     REPLACE_PING = "replace_ping"
     REVOKE = "revoke"
+    IMPORT = "import"
+    IMPORT_ANSWER = "import_answer"
+    IMPORT_AGAIN = "import_again"
+    IMPORT_CANCEL = "import_cancel"
+    IMPORT_UNDO = "import_undo"
+    EXPORT_LOG = "export_log"
     PICK = "pick"
     MENU = "menu"
     # These two carry a Show: in place of the present one, or in a window over it.
@@ -46,11 +52,11 @@ class Form(StrEnum):
 
 class Target(BaseModel):
     goal: int | None = None
-    # A decision, a reading, a line of memory or of the log, a focus area or a batch of alarms.
+    # A decision, a reading, a line of memory or of the log, a focus area, an import or a batch of alarms.
     id: int | None = None
-    # An option's place, or a number of days.
+    # An option's place, a number of days, or the version of a preview.
     number: int = 0
-    # A metric, a route, a waiting message, or the state of what a form edits.
+    # A metric, a route, a waiting message, an answer about a file, or the state of what a form edits.
     name: str | None = None
     # For a form: the Show that it was opened from, and the response URL if that was in a private message.
     back: str | None = None

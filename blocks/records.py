@@ -20,9 +20,11 @@ UNSIGNED = {Source.INFERENCE: "my inference", Source.RESULT: "a result"}
 Entries = Sequence[tuple[LogEntry, Decision | None]]
 
 
-def log(show: Log, workflow: Workflow, entries: Entries, *, more: bool) -> Drawn:
-    title = section(f"*What was decided for {literal(workflow.name)}*")
-    return Drawn("Decision log", [title, *log_lines(entries), *pager(show, show.page, more=more)])
+def log(show: Log, workflow: Workflow, entries: Entries, *, more: bool, exported: bool) -> Drawn:
+    export = button("Export as CSV", Action.EXPORT_LOG, Target(goal=workflow.id))
+    top = [section(f"*What was decided for {literal(workflow.name)}*", export)]
+    top += [context("The whole log is on its way to your DM with me.")] * exported
+    return Drawn("Decision log", [*top, *log_lines(entries), *pager(show, show.page, more=more)])
 
 
 def log_lines(entries: Entries) -> list[Json]:

@@ -1,5 +1,8 @@
 """The present, and days as a time zone counts them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -12,9 +15,21 @@ WEEK = timedelta(days=7)
 # How far another machine's clock may run ahead of ours.
 SKEW = 5 * MINUTE
 
+_turned_to: ContextVar[datetime | None] = ContextVar("turned_to", default=None)
+
 
 def now() -> datetime:
-    return datetime.now(UTC)
+    return _turned_to.get() or datetime.now(UTC)
+
+
+@contextmanager
+def turned_to(moment: datetime) -> Iterator[None]:
+    """For a replay. No other task or thread sees it."""
+    before = _turned_to.set(moment)
+    try:
+        yield
+    finally:
+        _turned_to.reset(before)
 
 
 def day_of(moment: datetime, zone: str) -> date:

@@ -14,6 +14,11 @@ from storage.tables import Incoming, Thread, Workflow
 REMEMBERED_FOR = timedelta(days=8)
 
 
+class Attachment(BaseModel):
+    id: str
+    name: str
+
+
 class Typed(BaseModel):
     user: str
     channel: str
@@ -25,6 +30,8 @@ class Typed(BaseModel):
     # A slash command has no ts of its own, so it is given its trigger id.
     slash: bool = False
     through_an_app: bool = False
+    # Only those that may be spreadsheets.
+    files: list[Attachment] = []
 
     @property
     def key(self) -> str:

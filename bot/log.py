@@ -27,7 +27,7 @@ def record(
 
 
 def entries(
-    tx: Session, workflow: Workflow, skip: int, limit: int
+    tx: Session, workflow: Workflow, skip: int, limit: int | None
 ) -> Sequence[tuple[LogEntry, Decision | None]]:
     query = select(LogEntry, Decision).outerjoin(Decision).where(LogEntry.workflow_id == workflow.id)
     return tx.exec(

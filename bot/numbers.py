@@ -10,13 +10,13 @@ from bot.validation import shown
 LARGEST = 1e15
 
 _POWER_OF_TEN = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
-_PLAIN_MARKS = str.maketrans("−–’", "--'")
-_CURRENCY = "[$€£¥₹₩₽₺₪]"
+PLAIN_MARKS = str.maketrans("−–’", "--'")
+CURRENCY = "[$€£¥₹₩₽₺₪]"
 _NUMBER = re.compile(
-    rf"(?P<sign>[-+])? ?(?:(?P<currency>{_CURRENCY}) ?(?(sign)|(?P<late_sign>-)?))?"
+    rf"(?P<sign>[-+])? ?(?:(?P<currency>{CURRENCY}) ?(?(sign)|(?P<late_sign>-)?))?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' _]{0,400}[0-9])?)"
     rf"(?:e(?P<exponent>[-+]?[0-9]{{1,3}})| ?(?P<scale>{'|'.join(_POWER_OF_TEN)}))?"
-    rf"(?: ?(?:%|{_CURRENCY}))?",
+    rf"(?: ?(?:%|{CURRENCY}))?",
     re.IGNORECASE | re.ASCII,
 )
 # Thousands, or the lakhs of 1,23,456. The decimal mark is whichever mark does not group.
@@ -33,7 +33,7 @@ def parse_number(text: str) -> float:
         unicodedata.normalize("NFKC", char) if unicodedata.east_asian_width(char) == "F" else char
         for char in text
     )
-    match = _NUMBER.fullmatch(" ".join(narrow.translate(_PLAIN_MARKS).split()))
+    match = _NUMBER.fullmatch(" ".join(narrow.translate(PLAIN_MARKS).split()))
     digits = match and _plain_digits(match["digits"])
     if not match or not digits:
         raise Refusal(f"{shown(text)} is not a number; write it in digits, such as 7500 or 7.5.")
@@ -52,7 +52,7 @@ def parse_number(text: str) -> float:
 
 def _may_be_thousands(typed: str) -> bool:
     """7.500 is how much of the world writes 7500, and nobody needs the last zero to write 7.5."""
-    return re.fullmatch(rf"\D*(?<![.,])[1-9]\d{{0,2}}\.\d\d0 ?{_CURRENCY}?", typed) is not None
+    return re.fullmatch(rf"\D*(?<![.,])[1-9]\d{{0,2}}\.\d\d0 ?{CURRENCY}?", typed) is not None
 
 
 def _plain_digits(digits: str) -> str | None:

@@ -96,6 +96,12 @@ class Echo(BaseModel):
     reading: int
 
 
+class DroppedFile(BaseModel):
+    show: Literal["file"] = "file"
+    goal: int
+    id: int
+
+
 class Log(BaseModel):
     show: Literal["log"] = "log"
     goal: int
@@ -151,7 +157,7 @@ class Home(BaseModel):
 Show = (
     Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
     | Decisions | Metrics | Daily | Weekly | DigestPage | Home
-    | FocusAreas | Details | Usage
+    | FocusAreas | Details | Usage | DroppedFile
 )  # fmt: skip
 
 _SHOWS: TypeAdapter[Show] = TypeAdapter(Annotated[Show, Field(discriminator="show")])

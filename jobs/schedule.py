@@ -18,6 +18,7 @@ from bot.watch import up_to_date
 from bot.workflows import schedules
 from jobs import letters
 from jobs.delivery import Delivery
+from jobs.files import file_jobs
 from jobs.queue import Job, Queue
 from jobs.runner import run_next
 from jobs.services import Services
@@ -41,7 +42,7 @@ class Schedule:
     ) -> None:
         self._services = services
         self._each_lifesign = each_lifesign
-        jobs = [*_jobs(services), *more_jobs]
+        jobs = [*_jobs(services), *file_jobs(services), *more_jobs]
         self._queues = [
             Queue(job, services.database, services.slow_work if job.slow else services.background)
             for job in jobs

@@ -2,14 +2,17 @@
 
 import logging
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from io import BytesIO
 from typing import Any
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from yarl import URL
 
 from blocks.text import Json
 from bot.settings import Settings
@@ -17,6 +20,7 @@ from bot.settings import Settings
 logger = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 15
+FILE_TIMEOUT = aiohttp.ClientTimeout(120, sock_connect=TIMEOUT_SECONDS, sock_read=TIMEOUT_SECONDS)
 BAD_TOKEN = {
     "invalid_auth",
     "not_authed",
@@ -93,15 +97,27 @@ class SlackApi:
             cursor = (page["response_metadata"] or {}).get("next_cursor") or ""
 
     async def respond(self, url: str, body: Json) -> None:
-        try:
-            async with self._session.post(url, json=body, allow_redirects=False) as reply:
-                status, retry_after = reply.status, reply.headers.get("Retry-After", "")
-        except (aiohttp.ClientError, TimeoutError) as failure:
-            raise Unavailable(f"Slack cannot be reached ({type(failure).__name__})") from None
-        if status == 429 or status >= 500:
-            raise Unavailable(f"HTTP {status}", retry_after)
-        if status != 200:
-            raise Rejected(f"HTTP {status}")
+        async with self._request("POST", url, json=body):
+            pass
+
+    async def download(self, url: str, limit: int) -> bytes:
+        """Stops reading once it is past the limit."""
+        signed = {"Authorization": f"Bearer {self.client.token}"}
+        content = bytearray()
+        async with self._request(
+            "GET", self._on_file_host(url), headers=signed, timeout=FILE_TIMEOUT
+        ) as reply:
+            if reply.content_type == "text/html":
+                raise Rejected("a sign-in page came in place of the file")
+            while len(content) <= limit and (part := await reply.content.readany()):
+                content += part
+        return bytes(content)
+
+    async def upload(self, url: str, content: bytes) -> None:
+        async with self._request(
+            "POST", self._on_file_host(url), data=BytesIO(content), timeout=FILE_TIMEOUT
+        ):
+            pass
 
     async def identity(self) -> Identity:
         if self._identity is None:
@@ -116,6 +132,32 @@ class SlackApi:
 
     async def close(self) -> None:
         await self._session.close()
+
+    def _on_file_host(self, address: str) -> URL:
+        """Slack's own, such as files.slack.com for slack.com. No other host gets the token or a file."""
+        api = URL(self.client.base_url)
+        with suppress(ValueError):
+            url = URL(address)
+            if (url.scheme, url.port) == (api.scheme, api.port) and url.host in (
+                api.host,
+                f"files.{api.host}",
+            ):
+                return url
+        raise Rejected("the address is not on Slack's file host")
+
+    @asynccontextmanager
+    async def _request(
+        self, method: str, url: str | URL, **how: Any
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        try:
+            async with self._session.request(method, url, allow_redirects=False, **how) as reply:
+                if reply.status == 429 or reply.status >= 500:
+                    raise Unavailable(f"HTTP {reply.status}", reply.headers.get("Retry-After", ""))
+                if reply.status != 200:
+                    raise Rejected(f"HTTP {reply.status}")
+                yield reply
+        except (aiohttp.ClientError, TimeoutError) as failure:
+            raise Unavailable(f"Slack cannot be reached ({type(failure).__name__})") from None
 
 
 def unfit_for_posts(channel: Json) -> str | None:

@@ -1,4 +1,4 @@
-"""Trouble that a test can order. A method is a Web API method's name, or `response_url`."""
+"""Trouble that a test can order, for a Web API method, `response_url`, `download` or `upload`."""
 
 import asyncio
 from collections import Counter, defaultdict

@@ -56,6 +56,17 @@ class Channel:
         return self.members is None or user in self.members
 
 
+@dataclass
+class File:
+    id: str
+    user: str
+    name: str
+    content: bytes = field(repr=False)
+    channel: str | None = None  # None until it is shared
+    deleted: bool = False
+    extra: Json = field(default_factory=dict, repr=False)
+
+
 @dataclass(eq=False, kw_only=True)
 class Surface:
     """Something made of blocks that a person can read and operate."""
@@ -112,6 +123,7 @@ class Message(Surface):
     username: str | None = None
     icon_emoji: str | None = None
     metadata: Json | None = None
+    files: list[File] = field(default_factory=list)
     edits: int = 0
     edited_ts: str | None = field(default=None, repr=False)
     only_for: str | None = None  # set on an ephemeral message

@@ -25,14 +25,22 @@ class People(Workspace):
         self._views = Views(self, self.grants)
 
     async def say(
-        self, user: str, channel: str, text: str, *, thread_ts: str | None = None, **extra_event_fields: Any
+        self,
+        user: str,
+        channel: str,
+        text: str,
+        *,
+        thread_ts: str | None = None,
+        attach: Mapping[str, bytes] | None = None,
+        **extra_event_fields: Any,
     ) -> Message:
         """With no app listening, the message lands in history and its events are lost."""
         person, place = self._person(user), self._place(channel)
         if thread_ts and thread_ts not in self.posted[channel]:
             raise Impossible(f"There is no message {thread_ts} in {channel} to reply to.")
         extra = ({} if person.bot else {"client_msg_id": str(uuid.uuid4())}) | extra_event_fields
-        message = self.post(channel, user, thread_ts, text=text, extra=extra)
+        files = [self.add_file(user, name, content) for name, content in (attach or {}).items()]
+        message = self.post(channel, user, thread_ts, text=text, files=files, extra=extra)
         events = [wire.message_event(self, message)]
         if f"<@{self.bot_user_id}>" in message.pings and not place.dm_with:
             mention = {key: value for key, value in events[0].items() if key != "channel_type"}

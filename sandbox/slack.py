@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from aiohttp import web
 
+from sandbox.api.files import Files
 from sandbox.api.server import WebApi
 from sandbox.faults import Faults
 from sandbox.loopback import HOST, local_only
@@ -22,14 +23,16 @@ class Slack(People, Faults, Guide):
         self._runner: web.AppRunner | None = None
 
     async def start(self, port: int = 0) -> None:
-        api = WebApi(self._chat, self._views, self)
-        app = web.Application(middlewares=[local_only], client_max_size=8 * 1024**2)
+        files = Files(self, self.delivery, self)
+        api = WebApi(self._chat, self._views, files, self)
+        app = web.Application(middlewares=[local_only], client_max_size=64 * 1024**2)
         app.add_routes(
             [
                 web.get("/api/{method}", api.call),
                 web.post("/api/{method}", api.call),
                 web.post("/respond/{key}", api.respond),
                 web.get("/link/{ticket}", self.delivery.sockets.serve),
+                *files.routes(),
                 *Page(self, self).routes(),
             ]
         )

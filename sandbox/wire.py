@@ -1,10 +1,13 @@
 """The workspace's things in the JSON that Slack sends."""
 
 from datetime import datetime
+from mimetypes import guess_type
+from pathlib import PurePath
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from sandbox.kit.tree import Json
-from sandbox.model import Channel, Message, User, View
+from sandbox.model import Channel, File, Message, User, View
 from sandbox.workspace import Workspace
 
 DOMAIN = "sandbox"
@@ -56,10 +59,30 @@ def channel_json(workspace: Workspace, channel: Channel) -> Json:
     }
 
 
+def file_json(workspace: Workspace, file: File) -> Json:
+    folder, name = f"{workspace.origin}/files-pri/{workspace.team_id}-{file.id}", quote(file.name, safe="")
+    extension = PurePath(file.name).suffix.lower()[1:]
+    return {
+        "id": file.id,
+        "user": file.user,
+        "name": file.name,
+        "title": file.name,
+        "filetype": "text" if extension == "txt" else extension or "binary",
+        "mimetype": guess_type(file.name)[0] or "application/octet-stream",
+        "size": len(file.content),
+        "mode": "hosted",
+        "is_external": False,
+        "file_access": "visible",
+        "url_private_download": f"{folder}/download/{name}",
+    } | file.extra
+
+
 def message_json(workspace: Workspace, message: Message, *, all_metadata: bool = True) -> Json:
     wire: Json = {"type": "message", "ts": message.ts, "text": message.text, **_sender(workspace, message)}
     if message.blocks:
         wire["blocks"] = message.blocks
+    if message.files:
+        wire |= {"subtype": "file_share", "files": [file_json(workspace, each) for each in message.files]}
     if message.metadata:
         wire["metadata"] = (
             message.metadata if all_metadata else {"event_type": message.metadata["event_type"]}

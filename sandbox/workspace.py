@@ -12,7 +12,7 @@ from sandbox.errors import Malformed, SlackError
 from sandbox.kit.mrkdwn import Parser
 from sandbox.kit.tree import Json
 from sandbox.manifest import read_manifest
-from sandbox.model import Call, Channel, Message, User, View
+from sandbox.model import Call, Channel, File, Message, User, View, new_id
 
 
 class Workspace:
@@ -31,6 +31,7 @@ class Workspace:
         self.users = {bot_user_id: User(bot_user_id, self.manifest.bot_name, bot=True)}
         self.channels: dict[str, Channel] = {}
         self.posted: defaultdict[str, dict[str, Message]] = defaultdict(dict)  # by channel, then ts
+        self.files: dict[str, File] = {}
         self.whispered: list[Message] = []
         self.modals: defaultdict[str, list[View]] = defaultdict(list)
         self.homes: dict[str, View] = {}
@@ -68,6 +69,11 @@ class Workspace:
         self.channels[id] = Channel(id, name, private, shared, bot_is_member, mpim)
         self.changed()
         return self.channels[id]
+
+    def add_file(self, user: str, name: str, content: bytes) -> File:
+        file = File(new_id("F"), user, name, content)
+        self.files[file.id] = file
+        return file
 
     def dm(self, user_id: str) -> str:
         id = f"D{user_id}"
@@ -145,6 +151,8 @@ class Workspace:
         message = Message(
             parser=self.parser, ts=self.next_ts(), channel=channel, user=user, thread_ts=root, **fields
         )
+        for file in message.files:
+            file.channel = channel
         if message.only_for:
             self.whispered.append(message)
         else:

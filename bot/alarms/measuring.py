@@ -29,6 +29,10 @@ def _freshness(survey: Survey, name: str) -> None:
     workflow = survey.workflow
     allowed, schedules = fresh_for(workflow, name), schedules_measuring(spec_of(workflow), name)
     heard = history.last_heard(survey.tx, workflow, name)
+    # Imported history from before the goal was set says nothing of whether it is being measured now.
+    if heard and heard.import_id and history.fresh_from(workflow, heard) < workflow.goal_set_at:
+        survey.passed(history.fresh_from(workflow, heard) + allowed)
+        heard = None
     if heard is None:
         # A supporting metric may be much newer than its goal.
         new = name != spec_of(workflow).primary and (AlarmKind.NOT_MEASURED, name) not in survey.open

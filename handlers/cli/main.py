@@ -20,6 +20,9 @@ OPERATOR_COMMANDS = {
     "init": "write a commented workflow.yml and soul.md",
     "apply": "create or update a goal from its folder",
     "export": "write a goal back to a folder",
+    "import": "give a goal its history from a CSV or xlsx file",
+    "replay": "show the status that each day of a history would have had",
+    "log": "write a goal's decision log as CSV",
     "token": "make or revoke a workflow's token and ping URL",
     "doctor": "check the set-up, and say how to mend it",
 }

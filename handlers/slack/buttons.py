@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from blocks.actions import Action, Target
-from bot import clock, focus, log, memory, tokens
+from bot import clock, focus, log, log_export, memory, tokens
 from bot.access import Role, require
 from bot.actions.gate import Actor
 from bot.actions.undoing import undo
@@ -17,11 +17,12 @@ from bot.decisions.models import Answer, options_of
 from bot.errors import NotFound
 from bot.goals import editing, pausing
 from bot.goals.lookup import by_id, metric_named, spec_of
+from bot.history import imports
 from bot.outbox import Address
 from bot.readings import recording, suspicion
 from bot.watch import up_to_date
 from handlers.slack.windows import decision_of
-from storage.tables import Decision, FocusState, Person, Reading, Via, Workflow
+from storage.tables import Decision, FocusState, Import, Person, Reading, Via, Workflow
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Press:
     @property
     def decision(self) -> Decision:
         return decision_of(self.tx, self.goal, self.target)
+
+    @property
+    def file(self) -> Import:
+        return imports.find(self.tx, self.goal, self.target.id)
 
 
 def press(tx: Session, who: Person, action: Action, target: Target) -> None:
@@ -80,6 +85,11 @@ def _remove_metric(it: Press) -> None:
     editing.set_metrics(it.tx, it.goal, others, it.who.id)
 
 
+def _answer_about_file(it: Press) -> None:
+    about, _, place = (it.target.name or "").partition(" ")
+    imports.answer(it.tx, it.file, it.target.number, about, int(place))
+
+
 def _replace_ping(it: Press) -> None:
     tokens.replace_ping_key(it.tx, it.goal)
     log.record(it.tx, it.goal, "Made a new ping URL", person=it.who.id)
@@ -91,6 +101,7 @@ def _revoke(it: Press) -> None:
 
 
 _STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
+_IMPORTING = "import history"
 
 BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
     Action.CHOOSE: (_STEERS, "answer this", _choose),
@@ -112,6 +123,24 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
     ),
     Action.UNDO: (_STEERS, "retract readings", _undo),
     Action.UNDO_CHANGE: (_STEERS, "undo a change", _undo_change),
+    Action.IMPORT: (
+        _STEERS,
+        _IMPORTING,
+        lambda it: imports.accept(it.tx, it.goal, it.file, it.target.number, it.who.id),
+    ),
+    Action.IMPORT_ANSWER: (_STEERS, _IMPORTING, _answer_about_file),
+    Action.IMPORT_AGAIN: (
+        _STEERS,
+        _IMPORTING,
+        lambda it: imports.start_over(it.tx, it.file, it.target.number),
+    ),
+    Action.IMPORT_CANCEL: (_STEERS, _IMPORTING, lambda it: imports.cancel(it.tx, it.file, it.who.id)),
+    Action.IMPORT_UNDO: (
+        _STEERS,
+        "undo an import",
+        lambda it: imports.undo(it.tx, it.goal, it.file, it.who.id),
+    ),
+    Action.EXPORT_LOG: (_STEERS, "read its log", lambda it: log_export.request(it.tx, it.goal, it.who.id)),
     Action.FOCUS_DONE: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DONE)),
     Action.FOCUS_DROP: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DROPPED)),
     Action.FORGET_LINE: (

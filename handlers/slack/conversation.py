@@ -17,8 +17,10 @@ from bot.people import person
 from bot.settings import Settings
 from bot.shows import Show, decisions_in, read_show
 from handlers.slack.arguments import as_typed, tokens_of
+from handlers.slack.attachments import offer_all
 from handlers.slack.commands import Call, lasting_address
 from handlers.slack.understanding import Request, understand
+from handlers.slack.words import WORDS
 from jobs.services import Services
 from storage.queries import first
 from storage.tables import Decision, DecisionState, Message, Person, Workflow
@@ -31,6 +33,8 @@ BEGINS_AS_AN_ANSWER = re.compile(rf"(?i)\W*(?:{_YES_OR_NO})(?!\w)")
 ONLY_AN_ANSWER = re.compile(rf"(?i)(?:{_YES_OR_NO})(?:{_YES_OR_NO}|please|thanks|[\s,.!])*")
 QUESTION = re.compile(r"(?i)\?|^\W*(?:how|what|when|where|which|who|why)\b")
 IN_YOUR_DM = "That goal is private, so I am answering in your DM."
+WORDS_OF_A_CAPTION = 5
+WITH_A_FILE = "(A spreadsheet was attached. Code previews it for import, in a message of its own.)"
 NOT_ANSWERED = "That is not answered yet: typed words approve nothing. Use the buttons."
 
 
@@ -43,7 +47,7 @@ class Heard:
 
 @dataclass(frozen=True)
 class Reply:
-    # None where the agent is to answer.
+    # None where the agent is to answer, or a file's preview does.
     show: Show | None
     personal: bool = False
 
@@ -53,6 +57,8 @@ async def hear(services: Services, typed: Typed, picked: int | None = None) -> H
     who = await services.directory.person(typed.user)
     require_member(who)
     request = await services.database.read(understand, who, typed)
+    if typed.files and not _asks_for_more(typed, request):
+        request = replace(request, word=None)
     if picked:
         request = replace(request, goal_id=picked, misspelt=None)
     word = request.word
@@ -72,7 +78,7 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
     if word is None and typed.slash:
         return Reply(shows.Help(unknown=" ".join(tokens_of(typed.text))))
     named = request.goal_id or request.misspelt
-    cards = _unanswered_in_thread(tx, who, typed) if word is None and not named else None
+    cards = _unanswered_in_thread(tx, who, typed) if word is None and not (named or typed.files) else None
     if cards:
         asking = by_id(tx, cards.goal)
         if ONLY_AN_ANSWER.fullmatch(typed.text) or not has_model(tx, asking):
@@ -89,12 +95,36 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
         who.last_workflow_id = goal.id
     if not typed.slash and (typed.thread_ts or not typed.direct):
         inbox.bind(tx, typed.channel, typed.thread_ts or typed.ts, goal.id)
+    if typed.files:
+        offer_all(tx, who, typed, goal)
+        if word is None:
+            return _beside_files(tx, who, typed, goal)
     if word is None and role(who, goal) >= Role.COLLABORATOR and has_model(tx, goal):
         return _pass_on(tx, who, typed, goal, cards)
     if word is None:
         return Reply(shows.GoalStatus(goal=goal.id, not_understood=True), goal.private)
     call = Call(tx, settings, who, typed, goal.id, request.argument, heard.learned)
     return Reply(word.run(call), word.personal or goal.private)
+
+
+def _asks_for_more(typed: Typed, request: Request) -> bool:
+    """With a file, no words or a goal's bare name mean "take this", and not `help` or `status`."""
+    word = request.word
+    return (
+        word is not None
+        and word.role is not None
+        and (word is not WORDS["status"] or "status" in typed.text.lower())
+    )
+
+
+def _beside_files(tx: Session, who: Person, typed: Typed, goal: Workflow) -> Reply:
+    """The preview answers a few words that only hand a file over. Any more are for the agent."""
+    if has_model(tx, goal) and (
+        len(tokens_of(typed.text)) > WORDS_OF_A_CAPTION or QUESTION.search(typed.text)
+    ):
+        words = typed.model_copy(update={"text": f"{typed.text}\n{WITH_A_FILE}"})
+        return _pass_on(tx, who, words, goal, None)
+    return Reply(shows.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
 
 
 def _pass_on(tx: Session, who: Person, typed: Typed, goal: Workflow, cards: shows.Cards | None) -> Reply:
@@ -125,7 +155,7 @@ def _goal_meant(tx: Session, who: Person, typed: Typed, request: Request) -> Wor
         return None
     theirs = tx.exec(seen_by(who.id).where(steered_by(who.id)).limit(2)).all()
     candidates = theirs or tx.exec(seen_by(who.id).limit(2)).all()
-    changes = request.word is not None and request.word.changes
+    changes = bool(typed.files) or (request.word is not None and request.word.changes)
     last = (
         first(tx, seen_by(who.id).where(Workflow.id == who.last_workflow_id))
         if typed.direct and not changes

@@ -12,6 +12,7 @@ from bot.inbox import Typed
 from bot.outbox import Address
 from bot.people import person
 from bot.settings import Settings
+from handlers.slack.attachments import spreadsheets_in
 from handlers.slack.conversation import Heard, Reply, answer, hear
 from handlers.slack.faults import apology
 from jobs.directory import SLACKBOT
@@ -39,11 +40,14 @@ async def receive(services: Services, event: Json) -> None:
     direct = event.get("channel_type", "im" if event["channel"].startswith("D") else "") == "im"
     thread_ts = event.get("thread_ts") if event.get("thread_ts") != event["ts"] else None
     to_someone_else = text.lstrip().startswith("<@")
-    if not (direct or mentions or (thread_ts and text.strip() and not to_someone_else)):
+    files = spreadsheets_in(event)
+    if not (direct or mentions or (thread_ts and (text.strip() or files) and not to_someone_else)):
         return
     where = {"channel": event["channel"], "ts": event["ts"], "thread_ts": thread_ts}
     where["through_an_app"] = bool(event.get("bot_id")) or event["user"] == SLACKBOT
-    typed = Typed(user=event["user"], text=text.strip(), direct=direct, mentioned=mentions > 0, **where)
+    typed = Typed(
+        user=event["user"], text=text.strip(), direct=direct, mentioned=mentions > 0, files=files, **where
+    )
     await services.database.write(inbox.receive, typed)
 
 

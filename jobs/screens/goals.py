@@ -3,7 +3,7 @@
 from blocks import alarms, cards, connect, records, replies, status, work
 from blocks.kit import DIVIDER, Drawn, actions, context, pager, section, sections
 from blocks.text import Json, escaped, literal
-from bot import clock, log, memory, shows, tokens
+from bot import clock, log, log_export, memory, shows, tokens
 from bot.access import Role, role
 from bot.agent.presence import why_no_model
 from bot.alarms import ledger
@@ -89,7 +89,10 @@ def echo(screen: Screen, show: shows.Echo) -> Drawn:
 def log_page(screen: Screen, show: shows.Log) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its log")
     entries = log.entries(screen.tx, workflow, show.page * LOG_A_PAGE, LOG_A_PAGE + 1)
-    return records.log(show, workflow, entries[:LOG_A_PAGE], more=len(entries) > LOG_A_PAGE)
+    exported = log_export.just_asked(screen.tx, workflow, screen.viewer_id or "")
+    return records.log(
+        show, workflow, entries[:LOG_A_PAGE], more=len(entries) > LOG_A_PAGE, exported=exported
+    )
 
 
 def memory_page(screen: Screen, show: shows.Memory) -> Drawn:

@@ -12,7 +12,7 @@ from sandbox.kit.tree import Json
 
 Item = TypeVar("Item")
 
-STRUCTURED = {"attachments", "blocks", "metadata", "view"}
+STRUCTURED = {"attachments", "blocks", "files", "metadata", "view"}
 
 
 async def read_arguments(request: web.Request) -> Json:

@@ -40,6 +40,11 @@ METHODS = {
     "conversations.info": _method("channel", "include_locale include_num_members", _READ),
     "conversations.history": _method("channel", _WINDOW, _HISTORY),
     "conversations.replies": _method("channel ts", _WINDOW, _HISTORY),
+    "files.info": _method("file", "count cursor limit page", "files:read"),
+    "files.getUploadURLExternal": _method("filename length", "alt_txt snippet_type", "files:write"),
+    "files.completeUploadExternal": _method(
+        "files", f"{_SENDER} blocks channel_id channels initial_comment thread_ts", "files:write"
+    ),
     "users.conversations": _method(
         "", "cursor exclude_archived exclude_muted limit team_id types user", _READ
     ),

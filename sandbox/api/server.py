@@ -7,6 +7,7 @@ from aiohttp import web
 from sandbox.api.arguments import read_arguments
 from sandbox.api.chat import Chat
 from sandbox.api.conversations import Conversations
+from sandbox.api.files import Files
 from sandbox.api.methods import METHODS
 from sandbox.api.views import Views
 from sandbox.errors import Malformed, SlackError
@@ -16,7 +17,7 @@ from sandbox.wire import DOMAIN
 
 
 class WebApi:
-    def __init__(self, chat: Chat, views: Views, faults: Faults) -> None:
+    def __init__(self, chat: Chat, views: Views, files: Files, faults: Faults) -> None:
         self.workspace = chat.workspace
         self.chat = chat
         self.grants = views.grants
@@ -33,6 +34,9 @@ class WebApi:
             "conversations.info": conversations.info,
             "conversations.history": conversations.history,
             "conversations.replies": conversations.replies,
+            "files.info": files.info,
+            "files.getUploadURLExternal": files.upload_url,
+            "files.completeUploadExternal": files.complete_upload,
             "users.conversations": conversations.joined,
             "users.info": conversations.user_info,
             "views.open": views.open,

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import Base64Bytes, BaseModel, Field, TypeAdapter
 
 from sandbox.errors import Impossible, Incomplete
 from sandbox.kit.tree import Json, all_controls, options
@@ -25,14 +25,17 @@ class Send(Gesture):
     kind: Literal["send"]
     channel: str
     thread: str | None = None
-    text: str = Field(min_length=1)
+    text: str
+    files: dict[str, Base64Bytes] = {}
 
     async def perform(self, people: People) -> None:
         if self.channel not in [each.id for each in visible_channels(people, self.user)]:
             raise Impossible("You are not in that channel.")
+        if not (self.text or self.files):
+            raise Impossible("There is nothing to send.")
         text = encode(people, self.text)
-        if not text.startswith("/"):
-            await people.say(self.user, self.channel, text, thread_ts=self.thread)
+        if self.files or not text.startswith("/"):
+            await people.say(self.user, self.channel, text, thread_ts=self.thread, attach=self.files)
             return
         command, *rest = text.split(maxsplit=1)
         if command != people.manifest.command:

@@ -37,6 +37,7 @@ class Page:
             web.get("/", self._file),
             web.get("/static/{name}", self._file),
             web.get("/page/live", self._live),
+            web.get("/page/files/{id}", self._attachment),
             web.post("/page/gesture", self._gesture),
         ]
 
@@ -45,6 +46,13 @@ class Page:
         if not (path := files.get(request.match_info.get("name", "index.html"))):
             raise web.HTTPNotFound
         return web.FileResponse(path, headers={**HEADERS, "Content-Type": CONTENT_TYPES[path.suffix]})
+
+    async def _attachment(self, request: web.Request) -> web.Response:
+        file = self.people.files.get(request.match_info["id"])
+        if file is None or file.deleted:
+            raise web.HTTPNotFound
+        # Never shown as a page, whatever it holds.
+        return web.Response(body=file.content, headers={**HEADERS, "Content-Disposition": "attachment"})
 
     async def _live(self, request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse(timeout=1)

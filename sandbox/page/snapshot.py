@@ -67,6 +67,7 @@ def _message(message: Message) -> Json:
         "edited": bool(message.edits),
         "spans": [] if message.blocks else _spans(message.text_spans()),
         "blocks": _blocks(message),
+        "files": [{"id": each.id, "name": each.name, "size": len(each.content)} for each in message.files],
     }
 
 

@@ -24,6 +24,7 @@ from storage.tables.decisions import (
     Section,
     Source,
 )
+from storage.tables.files import Import, ImportState, LogExport
 from storage.tables.goals import Lifesign, Membership, Outage, Person, Status, Steward, Token, Workflow
 from storage.tables.messages import Digest, Incoming, Message, Shown, Thread, Via
 from storage.tables.reports import Alarm, AlarmKind, Reading, ReadingState, Route, Run, RunStatus
@@ -41,8 +42,8 @@ from storage.tables.work import (
 __all__ = [
     "Alarm", "AlarmKind", "Author", "Authority", "Concern", "ConcernState", "Conversation", "Decision",
     "DecisionKey", "DecisionKind", "DecisionState", "Digest", "Entry", "Finding", "Focus", "FocusState",
-    "Incoming", "Launch", "LaunchState", "Lifesign", "LogEntry", "Membership", "MemoryLine", "Message",
-    "ModelState", "Note", "Outage", "Person", "Purpose", "Reading", "ReadingState", "Review", "Revision",
-    "Route", "Run", "RunStatus", "Section", "Shown", "Source", "Spend", "Status", "Steward", "Thread",
-    "Token", "Turn", "TurnKind", "Via", "Wake", "Workflow",
+    "Import", "ImportState", "Incoming", "Launch", "LaunchState", "Lifesign", "LogEntry", "LogExport",
+    "Membership", "MemoryLine", "Message", "ModelState", "Note", "Outage", "Person", "Purpose", "Reading",
+    "ReadingState", "Review", "Revision", "Route", "Run", "RunStatus", "Section", "Shown", "Source",
+    "Spend", "Status", "Steward", "Thread", "Token", "Turn", "TurnKind", "Via", "Wake", "Workflow",
 ]  # fmt: skip

@@ -40,6 +40,7 @@ class Reading(WorkflowRow, table=True):
     action: str | None = None
     typed_by: str | None = None
     replaced_by: int | None = None
+    import_id: int | None = Field(default=None, foreign_key="import.id", ondelete="SET NULL", index=True)
 
 
 class RunStatus(StrEnum):

@@ -66,9 +66,15 @@ function message(shown, previous, pane) {
       {},
       !isContinuation && byline(shown),
       shown.blocks.length ? blocks(shown, pane) : h("div.prose", {}, spans(shown.spans), edited),
+      shown.files.map(attachment),
       pane === "channel" && !shown.ephemeral && threadLink(shown),
     ),
   );
+}
+
+function attachment({ id, name, size }) {
+  const length = size < 1000 ? `${size} bytes` : `${Math.round(size / 1000).toLocaleString("en")} kB`;
+  return h("a.file", { href: `/page/files/${id}`, download: name }, h("b", {}, name), h("span.muted", {}, length));
 }
 
 function byline(shown) {

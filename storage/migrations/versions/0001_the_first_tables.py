@@ -419,6 +419,57 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "import",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("name", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("file_id", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "reading",
+                "asking",
+                "ready",
+                "unreadable",
+                "cancelled",
+                "stored",
+                "undone",
+                name="importstate",
+                native_enum=False,
+                length=32,
+            ),
+            nullable=False,
+        ),
+        sa.Column("choices", sa.JSON(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("content", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("closed_by", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_import_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_import")),
+    )
+    with op.batch_alter_table("import", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_import_due_at"), ["due_at"], unique=False)
+
+    op.create_table(
+        "logexport",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("person", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("asked_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_logexport_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_logexport")),
+        sa.UniqueConstraint("workflow_id", "person", name=op.f("uq_logexport_workflow_id_person")),
+    )
+    with op.batch_alter_table("logexport", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_logexport_due_at"), ["due_at"], unique=False)
+
+    op.create_table(
         "note",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
@@ -470,54 +521,6 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("person", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_person_look_up_at"), ["look_up_at"], unique=False)
-
-    op.create_table(
-        "reading",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("workflow_id", sa.Integer(), nullable=False),
-        sa.Column("key", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column("fingerprint", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column("metric", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
-        sa.Column("value", sa.Float(), nullable=True),
-        sa.Column("unavailable", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column(
-            "state",
-            sa.Enum(
-                "counted",
-                "unavailable",
-                "suspect",
-                "future",
-                "retracted",
-                "replaced",
-                name="readingstate",
-                native_enum=False,
-                length=32,
-            ),
-            nullable=False,
-        ),
-        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
-        sa.Column("day", sa.Date(), nullable=False),
-        sa.Column("whole_day", sa.Boolean(), nullable=False),
-        sa.Column("received_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
-        sa.Column("run", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column("action", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column("typed_by", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
-        sa.Column("replaced_by", sa.Integer(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["workflow_id"], ["workflow.id"], name=op.f("fk_reading_workflow_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_reading")),
-        sa.UniqueConstraint("workflow_id", "key", name=op.f("uq_reading_workflow_id_key")),
-    )
-    with op.batch_alter_table("reading", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_reading_workflow_id_metric_at"), ["workflow_id", "metric", "at"], unique=False
-        )
-        batch_op.create_index(
-            batch_op.f("ix_reading_workflow_id_metric_state_at"),
-            ["workflow_id", "metric", "state", "at"],
-            unique=False,
-        )
 
     op.create_table(
         "revision",
@@ -814,6 +817,59 @@ def upgrade() -> None:
     with op.batch_alter_table("memoryline", schema=None) as batch_op:
         batch_op.create_index(
             batch_op.f("ix_memoryline_workflow_id_section"), ["workflow_id", "section"], unique=False
+        )
+
+    op.create_table(
+        "reading",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("key", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("fingerprint", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("metric", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("value", sa.Float(), nullable=True),
+        sa.Column("unavailable", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "counted",
+                "unavailable",
+                "suspect",
+                "future",
+                "retracted",
+                "replaced",
+                name="readingstate",
+                native_enum=False,
+                length=32,
+            ),
+            nullable=False,
+        ),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("whole_day", sa.Boolean(), nullable=False),
+        sa.Column("received_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("run", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("action", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("typed_by", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("replaced_by", sa.Integer(), nullable=True),
+        sa.Column("import_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["import_id"], ["import.id"], name=op.f("fk_reading_import_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_reading_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reading")),
+        sa.UniqueConstraint("workflow_id", "key", name=op.f("uq_reading_workflow_id_key")),
+    )
+    with op.batch_alter_table("reading", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_reading_import_id"), ["import_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_reading_workflow_id_metric_at"), ["workflow_id", "metric", "at"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_reading_workflow_id_metric_state_at"),
+            ["workflow_id", "metric", "state", "at"],
+            unique=False,
         )
 
     op.create_table(

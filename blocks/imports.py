@@ -1,0 +1,111 @@
+"""A dropped file's one message, which turns from a question into a preview into a receipt."""
+
+from blocks import status
+from blocks.actions import Action, Target
+from blocks.kit import Drawn, actions, button, context, option, plain, section
+from blocks.replies import MOST_IN_A_MENU
+from blocks.text import Json, literal, mention
+from bot.history import wording
+from bot.history.choices import Choice, Question
+from bot.history.extracting import Extract
+from bot.history.imports import Receipt
+from bot.history.merging import Tally
+from storage.tables import Import, ImportState, Workflow
+
+MOST_BUTTONS = 4
+TITLES = {
+    Choice.METRIC: "Metric",
+    Choice.COLUMN: "Column",
+    Choice.SHEET: "Sheet",
+    Choice.TABLE: "Table",
+    Choice.DATE_COLUMN: "Dates from",
+    Choice.DATE_ORDER: "Dates",
+    Choice.DECIMAL: "Numbers",
+    Choice.SAME_DAY: "Several rows a day",
+}
+
+
+def reading(offered: Import) -> Drawn:
+    said = f"Reading {offered.name}…"
+    return Drawn(said, [section(literal(said), _cancel(offered))])
+
+
+def asking(offered: Import, question: Question) -> Drawn:
+    lead = f"*One question about {literal(offered.name)}*\n{literal(question.asks)}"
+    if len(question.answers) > MOST_BUTTONS:
+        blocks = [section(lead), *actions(_menu(offered, question), _cancel(offered))]
+    else:
+        answers = [button(label, Action.IMPORT_ANSWER, to) for label, to in _answers(offered, question)]
+        blocks = [section(lead), *actions(*answers, _cancel(offered))]
+    unlisted = "Only the first 100 are listed; remove those that you do not need, and send it again."
+    footer = context(
+        "Nothing is stored until you have seen a preview.",
+        unlisted * (len(question.answers) > MOST_IN_A_MENU),
+    )
+    return Drawn(f"{offered.name}: {question.asks}", [*blocks, footer])
+
+
+def preview(workflow: Workflow, offered: Import, extract: Extract, tally: Tally) -> Drawn:
+    verdict = f"Ready to import into {workflow.name}" if tally.stored else f"Nothing new for {workflow.name}"
+    found = f"{offered.name} has {wording.extent(extract)}."
+    blocks = [
+        section(f"*{literal(verdict)}*\n{literal(found)}"),
+        section("\n".join(f"> {literal(line)}" for line in wording.sample(workflow, extract))),
+        context(literal(" ".join([wording.source(extract), *wording.remarks(workflow, extract, tally)]))),
+        *(section(TITLES[each.about], _menu(offered, each)) for each in extract.settled),
+    ]
+    go = button("Import", Action.IMPORT, _target(offered), style="primary") if tally.stored else None
+    return Drawn(f"{verdict}: {found}", [*blocks, *actions(go, _cancel(offered))])
+
+
+def unreadable(offered: Import, why: str) -> Drawn:
+    verdict = f"I cannot import {offered.name}"
+    again = button("Start over" if offered.choices else "Try again", Action.IMPORT_AGAIN, _target(offered))
+    return Drawn(f"{verdict}. {why}", [section(f"*{literal(verdict)}*\n{literal(why)}", again)])
+
+
+def stored(workflow: Workflow, offered: Import, receipt: Receipt) -> Drawn:
+    said = f"Imported {offered.name} into {workflow.name}"
+    details = literal(f"{receipt.extent}. {wording.effect(receipt.tally)}".strip())
+    warning = "Its readings stop counting, and any that it replaced count again."
+    undo = button("Undo", Action.IMPORT_UNDO, _target(offered), ask=warning) if receipt.tally.stored else None
+    return Drawn(
+        f"{said}: {receipt.extent}.",
+        [
+            section(f"*{literal(said)}*\n{details}", undo),
+            context(status.headline(workflow), _by(offered, "Imported")),
+        ],
+    )
+
+
+def closed(offered: Import) -> Drawn:
+    if offered.state is ImportState.UNDONE:
+        said, did = f"The import of {offered.name} is undone, and its readings no longer count.", "Undone"
+    else:
+        said, did = f"Nothing was imported from {offered.name}.", "Cancelled"
+    return Drawn(said, [section(literal(said)), context(_by(offered, did))])
+
+
+def _by(offered: Import, did: str) -> str:
+    return f"{did} by {mention(offered.closed_by) if offered.closed_by else 'the operator'}"
+
+
+def _target(offered: Import, name: str | None = None) -> Target:
+    return Target(goal=offered.workflow_id, id=offered.id, number=offered.version, name=name)
+
+
+def _cancel(offered: Import) -> Json:
+    return button("Cancel", Action.IMPORT_CANCEL, _target(offered))
+
+
+def _answers(offered: Import, question: Question) -> list[tuple[str, Target]]:
+    """An answer is known by its place, since a column's name can be longer than a value may be."""
+    labels = enumerate(question.answers.values())
+    return [(label, _target(offered, f"{question.about} {place}")) for place, label in labels]
+
+
+def _menu(offered: Import, question: Question) -> Json:
+    options = [option(label, to.value) for label, to in _answers(offered, question)][:MOST_IN_A_MENU]
+    menu = {"type": "static_select", "action_id": Action.IMPORT_ANSWER.value, "placeholder": plain("Choose")}
+    chosen = dict(zip(question.answers, options, strict=False)).get(question.chosen or "")
+    return menu | {"options": options} | ({"initial_option": chosen} if chosen else {})

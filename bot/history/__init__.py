@@ -1,0 +1,1 @@
+"""A metric's past, from a spreadsheet: read, previewed, stored and replayed."""

@@ -1,0 +1,84 @@
+"""Give a goal its history from a CSV, TSV or xlsx file. Importing a file twice adds nothing."""
+
+import argparse
+import json
+from pathlib import Path
+
+from sqlmodel import Session
+
+from bot.errors import Refusal
+from bot.goals.lookup import metric_named, named, spec_of
+from bot.history import imports, merging, wording
+from bot.history.extracting import Extract
+from bot.settings import read_settings
+from bot.store import one_transaction
+from handlers.cli.spreadsheet import add_choices, read_history
+from storage.tables import Workflow
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("slug", metavar="SLUG")
+    either = parser.add_mutually_exclusive_group(required=True)
+    either.add_argument("file", metavar="FILE", type=Path, nargs="?", help="or - for standard input")
+    either.add_argument("--undo", action="store_true", help="take back the goal's latest import")
+    parser.add_argument("--dry-run", action="store_true", help="show what was read, and store nothing")
+    parser.add_argument("--json", action="store_true", help="print every reading as JSON")
+    add_choices(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = read_settings()
+    with one_transaction(settings) as tx:
+        workflow = _live(tx, args.slug)
+    if args.undo:
+        return _undo(args)
+    metric_named(workflow, args.metric)
+    # Read between two transactions, since an open one would hold up the server's writes.
+    extract = read_history(args, spec_of(workflow).metrics, workflow.timezone)
+    with one_transaction(settings) as tx:
+        workflow = _live(tx, args.slug)
+        if args.dry_run:
+            tally = merging.plan(tx, workflow, extract).tally
+        else:
+            tally = imports.store_at_once(tx, workflow, args.file.name, extract)
+    print(
+        _as_json(extract, tally, args.dry_run) if args.json else _told(workflow, extract, tally, args.dry_run)
+    )
+    return 0
+
+
+def _live(tx: Session, slug: str) -> Workflow:
+    workflow = named(tx, slug)
+    if workflow.archived_at:
+        raise Refusal(
+            f"{workflow.name} is archived; bring it back first, with `/pulse unarchive {workflow.slug}`."
+        )
+    return workflow
+
+
+def _undo(args: argparse.Namespace) -> int:
+    with one_transaction(read_settings()) as tx:
+        workflow = _live(tx, args.slug)
+        latest = imports.latest(tx, workflow)
+        if not args.dry_run:
+            imports.undo(tx, workflow, latest, None)
+    said = f"{'Would undo' if args.dry_run else 'Undid'} the import of {latest.name} into {workflow.name}."
+    print(json.dumps({"file": latest.name, "dry_run": args.dry_run}) if args.json else said)
+    return 0
+
+
+def _as_json(extract: Extract, tally: merging.Tally, dry_run: bool) -> str:
+    readings = [{"date": day.isoformat(), "value": value} for day, value in extract.days]
+    about = extract.model_dump(include={"metric", "column", "date_column", "sheet", "notes"})
+    return json.dumps(about | tally.model_dump() | {"dry_run": dry_run, "readings": readings})
+
+
+def _told(workflow: Workflow, extract: Extract, tally: merging.Tally, dry_run: bool) -> str:
+    verdict = "Would import into" if dry_run else "Imported into"
+    lines = [
+        f"{verdict if tally.stored else 'Nothing new for'} {workflow.name}: {wording.extent(extract)}.",
+        *(f"  {line}" for line in wording.sample(workflow, extract)),
+        wording.source(extract),
+        *wording.remarks(workflow, extract, tally),
+    ]
+    return "\n".join(lines)

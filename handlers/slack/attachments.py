@@ -1,0 +1,35 @@
+"""Spreadsheets that come with a message."""
+
+from pathlib import PurePath
+
+from sqlmodel import Session
+
+from blocks.text import Json
+from bot import outbox, shows
+from bot.access import Role, require
+from bot.errors import Refusal
+from bot.history import imports
+from bot.inbox import Attachment, Typed
+from handlers.slack.commands import lasting_address
+from storage.tables import Person, Workflow
+
+# The last four cannot be read, but whoever sends one is to hear how to save it.
+SPREADSHEETS = {"csv", "tsv", "tab", "txt", "xlsx", "xlsm", "xls", "ods", "numbers", "gsheet"}
+MOST_AT_ONCE = 10
+
+
+def spreadsheets_in(event: Json) -> list[Attachment]:
+    return [
+        Attachment(id=file["id"], name=file.get("name") or "the file")
+        for file in event.get("files") or ()
+        if {PurePath(file.get("name") or "").suffix.lower()[1:], file.get("filetype")} & SPREADSHEETS
+    ]
+
+
+def offer_all(tx: Session, who: Person, typed: Typed, goal: Workflow) -> None:
+    require(who, goal, Role.COLLABORATOR, "import history")
+    if len(typed.files) > MOST_AT_ONCE:
+        raise Refusal(f"That is more files than I take at once; send at most {MOST_AT_ONCE}.")
+    for file in typed.files:
+        offered = imports.offer(tx, goal, file.name, file.id)
+        outbox.post(tx, shows.DroppedFile(goal=goal.id, id=offered.id), lasting_address(typed, goal))

@@ -1,0 +1,143 @@
+"""Reads the files that people drop in Slack, and sends them the ones that they ask for."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlmodel import Session, col
+
+from bot import clock, log_export, outbox, shows
+from bot.access import Role, role
+from bot.errors import Refusal
+from bot.goals.lookup import by_id, metric_named, spec_of
+from bot.history import imports
+from bot.history.choices import Choice
+from bot.history.extracting import Extract, extract
+from bot.history.sheets import LARGEST_FILE, TOO_LARGE
+from bot.people import person
+from jobs.queue import Job
+from jobs.services import Services
+from jobs.slack_api import Rejected, Unavailable
+from storage.tables import Import, LogExport, Workflow
+
+logger = logging.getLogger(__name__)
+
+NO_SCOPE = "Slack does not let me {} files yet; an admin can see how to mend that with /pulse doctor."
+ELSEWHERE = "It is a link to a file that is kept outside Slack; download it as CSV or xlsx, and send that."
+GONE = "It has been deleted from Slack; send it again."
+WITHHELD = "Slack would not hand it over; send it again."
+FAULT = "Reading it went wrong on my side; an admin finds the cause in my log."
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    export: LogExport
+    name: str
+    comment: str
+    content: bytes
+
+
+def file_jobs(services: Services) -> list[Job]:
+    # One file at a time is in memory, and competes with clicks for the processor.
+    turn = asyncio.Lock()
+
+    async def read_in_turn(import_id: int) -> None:
+        async with turn:
+            await _read(services, import_id)
+
+    return [
+        Job("imports", col(Import.id), col(Import.due_at), read_in_turn, slow=True),
+        Job("exports", col(LogExport.id), col(LogExport.due_at), lambda id: _send_log(services, id)),
+    ]
+
+
+async def _read(services: Services, import_id: int) -> None:
+    outcome: Extract | Refusal
+    try:
+        offered, workflow = await services.database.read(_with_goal, import_id)
+        content = await _download(services, offered.file_id or "")
+        outcome = await asyncio.to_thread(_extract, content, workflow, offered.choices)
+    except Refusal as refusal:
+        outcome = refusal
+    await services.database.write(imports.was_read, import_id, outcome)
+
+
+def _with_goal(tx: Session, import_id: int) -> tuple[Import, Workflow]:
+    offered = tx.get_one(Import, import_id)
+    workflow = by_id(tx, offered.workflow_id)
+    metric_named(workflow, offered.choices.get(Choice.METRIC))
+    return offered, workflow
+
+
+async def _download(services: Services, file_id: str) -> bytes:
+    """The address is asked of Slack each time, and never taken from a message."""
+    try:
+        file = (await services.slack.call("files.info", file=file_id))["file"]
+        if file.get("is_external"):
+            raise Refusal(ELSEWHERE)
+        if file.get("size", 0) > LARGEST_FILE:
+            raise Refusal(TOO_LARGE)
+        return await services.slack.download(file.get("url_private_download", ""), LARGEST_FILE)
+    except Rejected as rejection:
+        logger.warning("A file could not be downloaded: %s", rejection)
+        raise Refusal(GONE if rejection.error in ("file_deleted", "file_not_found") else WITHHELD) from None
+    except Unavailable as trouble:
+        if trouble.error == "missing_scope":
+            raise Refusal(NO_SCOPE.format("read")) from None
+        raise
+
+
+def _extract(content: bytes, workflow: Workflow, choices: Mapping[str, str]) -> Extract:
+    given = {Choice(about): answer for about, answer in choices.items()}
+    try:
+        return extract(content, spec_of(workflow).metrics, workflow.timezone, given)
+    except Refusal:
+        raise
+    except Exception:
+        # The same file would fail the same way each time that it was tried.
+        logger.exception("A dropped file could not be read.")
+        raise Refusal(FAULT) from None
+
+
+async def _send_log(services: Services, export_id: int) -> None:
+    slack, failure = services.slack, None
+    if parcel := await services.database.read(_parcel, export_id):
+        try:
+            channel = (await slack.call("conversations.open", users=parcel.export.person))["channel"]["id"]
+            place = await slack.call(
+                "files.getUploadURLExternal", filename=parcel.name, length=len(parcel.content)
+            )
+            await slack.upload(place["upload_url"], parcel.content)
+            await slack.call(
+                "files.completeUploadExternal",
+                files=[{"id": place["file_id"], "title": parcel.name}],
+                channel_id=channel,
+                initial_comment=parcel.comment,
+            )
+        except Rejected as rejection:
+            logger.warning("A decision log could not be sent: %s", rejection)
+            failure = "Slack would not take the log’s file; whoever runs Pulse can save it with `pulse log`."
+        except Unavailable as trouble:
+            if trouble.error != "missing_scope":
+                raise
+            failure = NO_SCOPE.format("send")
+    await services.database.write(_sent, export_id, failure)
+
+
+def _parcel(tx: Session, export_id: int) -> _Parcel | None:
+    """None if the person has lost the right to it since asking."""
+    export = tx.get_one(LogExport, export_id)
+    workflow = tx.get_one(Workflow, export.workflow_id)
+    if role(person(tx, export.person), workflow) < Role.COLLABORATOR:
+        return None
+    name = f"{workflow.slug}-decisions-{clock.today(workflow.timezone)}.csv"
+    comment = f"Here is the decision log of `{workflow.slug}`. Its times are in `{workflow.timezone}`."
+    return _Parcel(export, name, comment, log_export.as_csv(log_export.rows(tx, workflow)))
+
+
+def _sent(tx: Session, export_id: int, failure: str | None) -> None:
+    export = tx.get_one(LogExport, export_id)
+    export.due_at = None
+    if failure:
+        outbox.tell(tx, export.person, shows.Say(text=failure, goal=export.workflow_id))
