@@ -5,6 +5,7 @@ from blocks.actions import Action, Target
 from blocks.kit import Drawn, actions, button, context, option, plain, section
 from blocks.replies import MOST_IN_A_MENU
 from blocks.text import Json, literal, mention
+from bot.goals.lookup import spec_of
 from bot.history import wording
 from bot.history.choices import Choice, Question
 from bot.history.extracting import Extract
@@ -30,16 +31,17 @@ def reading(offered: Import) -> Drawn:
     return Drawn(said, [section(literal(said), _cancel(offered))])
 
 
-def asking(offered: Import, question: Question) -> Drawn:
-    lead = f"*One question about {literal(offered.name)}*\n{literal(question.asks)}"
+def asking(workflow: Workflow, offered: Import, question: Question) -> Drawn:
+    lead = f"*A question about {literal(offered.name)}*\n{literal(question.asks)}"
     if len(question.answers) > MOST_BUTTONS:
         blocks = [section(lead), *actions(_menu(offered, question), _cancel(offered))]
     else:
         answers = [button(label, Action.IMPORT_ANSWER, to) for label, to in _answers(offered, question)]
         blocks = [section(lead), *actions(*answers, _cancel(offered))]
     unlisted = "Only the first 100 are listed; remove those that you do not need, and send it again."
+    other_metric = ", in which you can choose another metric" * (len(spec_of(workflow).metrics) > 1)
     footer = context(
-        "Nothing is stored until you have seen a preview.",
+        f"Nothing is stored until you have seen a preview{other_metric}.",
         unlisted * (len(question.answers) > MOST_IN_A_MENU),
     )
     return Drawn(f"{offered.name}: {question.asks}", [*blocks, footer])
@@ -61,7 +63,9 @@ def preview(workflow: Workflow, offered: Import, extract: Extract, tally: Tally)
 def unreadable(offered: Import, why: str) -> Drawn:
     verdict = f"I cannot import {offered.name}"
     again = button("Start over" if offered.choices else "Try again", Action.IMPORT_AGAIN, _target(offered))
-    return Drawn(f"{verdict}. {why}", [section(f"*{literal(verdict)}*\n{literal(why)}", again)])
+    hopeless = offered.state is ImportState.UNREADABLE and not offered.choices
+    said = section(f"*{literal(verdict)}*\n{literal(why)}", None if hopeless else again)
+    return Drawn(f"{verdict}. {why}", [said])
 
 
 def stored(workflow: Workflow, offered: Import, receipt: Receipt) -> Drawn:
@@ -73,7 +77,8 @@ def stored(workflow: Workflow, offered: Import, receipt: Receipt) -> Drawn:
         f"{said}: {receipt.extent}.",
         [
             section(f"*{literal(said)}*\n{details}", undo),
-            context(status.headline(workflow), _by(offered, "Imported")),
+            section(status.headline(workflow)),
+            context(_by(offered, "Imported")),
         ],
     )
 

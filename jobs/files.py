@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 NO_SCOPE = "Slack does not let me {} files yet; an admin can see how to mend that with /pulse doctor."
 ELSEWHERE = "It is a link to a file that is kept outside Slack; download it as CSV or xlsx, and send that."
 GONE = "It has been deleted from Slack; send it again."
-WITHHELD = "Slack would not hand it over; send it again."
+WITHHELD = "Slack would not hand it over; try again, or send it afresh."
 FAULT = "Reading it went wrong on my side; an admin finds the cause in my log."
 
 
@@ -81,10 +81,11 @@ async def _download(services: Services, file_id: str) -> bytes:
         return await services.slack.download(file.get("url_private_download", ""), LARGEST_FILE)
     except Rejected as rejection:
         logger.warning("A file could not be downloaded: %s", rejection)
-        raise Refusal(GONE if rejection.error in ("file_deleted", "file_not_found") else WITHHELD) from None
+        gone = rejection.error in ("file_deleted", "file_not_found")
+        raise (Refusal(GONE) if gone else imports.Withheld(WITHHELD)) from None
     except Unavailable as trouble:
         if trouble.error == "missing_scope":
-            raise Refusal(NO_SCOPE.format("read")) from None
+            raise imports.Withheld(NO_SCOPE.format("read")) from None
         raise
 
 

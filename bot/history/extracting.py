@@ -56,7 +56,6 @@ def extract(
     choices, notes = Choices(dict(given)), list[str]()
     picked = pick(read_sheets(content), metrics, choices)
     table, kind = picked.table, metrics[picked.metric].kind
-    _require_even_rows(picked)
     rows = _readable_rows(picked, notes)
     moments = read_dates(table.sheet, rows, picked.dates.place, picked.dates.counted, choices)
     neighbours = [cell for each in table.numeric if each is not picked.numbers for cell in each.sample]
@@ -73,18 +72,6 @@ def extract(
         notes=[*notes, *_assumed(choices), *_doubts(days, picked.metric, kind)],
         settled=list({each.about: each for each in choices.settled}.values()),
     )
-
-
-def _require_even_rows(picked: Picked) -> None:
-    """An unquoted 1,234 is two cells, and the first of them would pass for the number."""
-    table = picked.table
-    width = len((table.header or table.rows[0]).cells)
-    for row in table.rows if table.sheet.separator and width > 1 else ():
-        if any(row.cells[width:]) and row.at(picked.dates.place):
-            raise Refusal(
-                f"{table.sheet.place(row)} has more cells than the table has columns; "
-                f"put quotes around any value with {shown(table.sheet.separator)} in it."
-            )
 
 
 def _readable_rows(picked: Picked, notes: list[str]) -> list[Row]:

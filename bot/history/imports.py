@@ -30,6 +30,10 @@ OVER = {
 }
 
 
+class Withheld(Refusal):
+    """Nothing is known to be wrong with the file itself."""
+
+
 class Receipt(BaseModel):
     extent: str
     tally: merging.Tally
@@ -52,7 +56,8 @@ def was_read(tx: Session, import_id: int, outcome: Extract | Refusal) -> None:
     elif isinstance(outcome, Unclear):
         _move(tx, offered, ImportState.ASKING, outcome.question.model_dump_json())
     else:
-        _move(tx, offered, ImportState.UNREADABLE, str(outcome))
+        state = ImportState.WITHHELD if isinstance(outcome, Withheld) else ImportState.UNREADABLE
+        _move(tx, offered, state, str(outcome))
 
 
 def questions(offered: Import) -> list[Question]:

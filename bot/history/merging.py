@@ -82,7 +82,7 @@ def store(tx: Session, workflow: Workflow, extract: Extract, source: Import) -> 
         "whole_day": True,
         "received_at": clock.now(),
     }
-    rows = [
+    rows: list[dict[str, Any]] = [
         common | {"day": day, "at": clock.start_of(day, workflow.timezone), "value": value}
         for day, value in merge.days
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import mode
 
 from bot import phrases
 from bot.errors import Refusal
@@ -47,7 +48,21 @@ def _with_history(sheets: list[Sheet]) -> list[Table]:
         raise Refusal(NO_DATES)
     if not (usable := [table for table in dated if table.numeric]):
         raise Refusal("The file has dates, but no column of numbers beside them; export it with the metric.")
+    for table in usable:
+        _require_even_rows(table)
     return usable
+
+
+def _require_even_rows(table: Table) -> None:
+    """An unquoted 1,234 is two cells, and the first of them would pass for the number."""
+    # Some exports end every row but the header with a separator.
+    usual = max(table.width, mode(len(row.cells) for row in table.rows))
+    for row in table.rows:
+        if (any(row.cells[table.width :]) or len(row.cells) > usual) and row.at(table.dated[0].place):
+            raise Refusal(
+                f"{table.sheet.place(row)} has more cells than the table has columns; "
+                f"put quotes around any value with {shown(table.sheet.separator)} in it."
+            )
 
 
 def _column(columns: list[Column], name: str) -> list[Column]:

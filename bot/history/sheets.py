@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from bot.errors import Refusal
+from bot.validation import CONTROL_CHARACTER
 
 MEGABYTE = 1_000_000
 LARGEST_FILE = 20 * MEGABYTE
@@ -102,7 +103,7 @@ def _delimited(content: bytes) -> Sheet:
 
 def _sample(text: str) -> str:
     """Comments and blank lines follow no dialect."""
-    lines = text[:DIALECT_SAMPLE].split("\n")
+    lines = CONTROL_CHARACTER.sub("", text[:DIALECT_SAMPLE]).split("\n")
     whole = lines if len(text) <= DIALECT_SAMPLE else lines[:-1]
     return "\n".join(line for line in whole if line.strip() and not line.startswith("#")) or ","
 

@@ -11,12 +11,14 @@ from bot import phrases
 from bot.history.amounts import is_amount, is_missing
 from bot.history.dates import Numbering, is_date, numbering
 from bot.history.sheets import Cell, Row, Sheet
+from bot.reports import cleaned
 
 SAMPLE = 100
 MOST_COLUMNS = 500
 LONGEST_NAME = 120
 
-_COMMENT = re.compile(r"#(?!$| of |[\w/]+[!?]?$)")
+# Not a column called "#" or "# of users", nor the #N/A or ##### of a spreadsheet.
+_COMMENT = re.compile(r"#(?!#*$| of |[\w/]+[!?]?$)")
 _START = re.compile(r"(?i)#\s*start date:\s*([0-9-]{8,10})")
 _NTH_DAY = re.compile(r"(?i)nth\s+day")
 _NAMES_A_DATE = re.compile(r"(?i)date\b|^(?:date|day$|time$|ts$)|datum|fecha|timestamp|epoch|created|_at$")
@@ -44,11 +46,20 @@ class Table:
     has_readings: bool = False
 
     @cached_property
+    def width(self) -> int:
+        """In a text file the first line sets it, unless that is only a title."""
+        first = len((self.header or self.rows[0]).cells)
+        return (
+            first
+            if self.sheet.separator and first > 1
+            else max(first, *(len(row.cells) for row in self.rows))
+        )
+
+    @cached_property
     def columns(self) -> list[Column]:
         columns: list[Column] = []
-        width = max(len(row.cells) for row in (self.header, *self.rows) if row)
-        for place in range(min(width, MOST_COLUMNS)):
-            name = phrases.one_line(str(self.header.at(place)), LONGEST_NAME) if self.header else ""
+        for place in range(min(self.width, MOST_COLUMNS)):
+            name = phrases.one_line(cleaned(str(self.header.at(place))), LONGEST_NAME) if self.header else ""
             if not name or any(name == each.name for each in columns):
                 name = f"{name} (column {place + 1})" if name else f"column {place + 1}"
             columns.append(Column(place, name, self._sample(place)))
@@ -88,8 +99,8 @@ def find_tables(sheet: Sheet) -> list[Table]:
 def _stacked(sheet: Sheet) -> Iterator[Table]:
     table, last_line, day_zero = Table(sheet), 0, None
     for row in sheet.rows:
-        if _COMMENT.match(first := str(row.cells[0])):
-            day_zero = _start_date(first) or day_zero
+        if _is_comment(row):
+            day_zero = _start_date(str(row.cells[0])) or day_zero
             continue
         after_gap, last_line = row.line > last_line + 1, row.line
         filled = [cell for cell in row.cells if cell != ""]
@@ -102,6 +113,11 @@ def _stacked(sheet: Sheet) -> Iterator[Table]:
         elif table.rows and not (table.header and row.cells == table.header.cells):
             table.rows.append(row)
     yield table
+
+
+def _is_comment(row: Row) -> bool:
+    """A dated row can begin with a #, as in "#1 on the list"."""
+    return _COMMENT.match(str(row.cells[0])) is not None and not any(map(is_date, row.cells[1:]))
 
 
 def _heads_a_table(above: Table, row: Row, after_gap: bool) -> bool:

@@ -22,7 +22,7 @@ def dropped_file(screen: Screen, show: shows.DroppedFile) -> Drawn:
         case ImportState.READING:
             return imports.reading(offered)
         case ImportState.ASKING:
-            return imports.asking(offered, questions(offered)[0])
+            return imports.asking(workflow, offered, questions(offered)[0])
         case ImportState.READY:
             return _preview(screen, workflow, offered)
         case ImportState.STORED:

@@ -13,6 +13,8 @@ class ImportState(StrEnum):
     READING = "reading"
     ASKING = "asking"
     READY = "ready"
+    # Slack did not hand it over, which may pass.
+    WITHHELD = "withheld"
     UNREADABLE = "unreadable"
     CANCELLED = "cancelled"
     STORED = "stored"

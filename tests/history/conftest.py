@@ -1,0 +1,1 @@
+from tests.operating.conftest import operator  # noqa: F401
