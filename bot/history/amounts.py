@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from bot.errors import Refusal
@@ -17,6 +18,7 @@ POINT, COMMA = "point", "comma"
 LOCALES = {POINT: ("en_US", "en_IN"), COMMA: ("de_DE",)}
 POWERS = {"k": 3, "K": 3, "M": 6, "B": 9, "bn": 9}
 
+_ONES = str.maketrans("0123456789", "1" * 10)
 _NO_VALUE = re.compile(r"(?i)|[-–—?]+|n/?a|null|none|nan|#[\w/]+[!?]?")
 _AMOUNT = re.compile(
     rf"'?(?P<bracket>\()?(?P<sign>[-+])? ?(?P<currency>[A-Z]{{0,2}}{CURRENCY}|[A-Z]{{3}} )? ?(?P<late>-)?"
@@ -120,14 +122,22 @@ def _until_unreadable(written: dict[str, Written], mark: str) -> dict[str, float
 
 
 def _size(digits: str, mark: str) -> Decimal | None:
+    # Babel is slow, and only where the marks stand and a leading zero bear on what it says.
+    shape = ("0" if digits[0] == "0" else digits[0].translate(_ONES)) + digits[1:].translate(_ONES)
+    if not _is_well_formed(shape, mark):
+        return None
+    return Decimal(digits.replace(",", "") if mark == POINT else digits.replace(".", "").replace(",", "."))
+
+
+@lru_cache(maxsize=1_024)
+def _is_well_formed(digits: str, mark: str) -> bool:
     from babel.numbers import NumberFormatError, parse_decimal
 
-    if digits.isdigit():
-        return Decimal(digits)
     for locale in LOCALES[mark]:
         with suppress(NumberFormatError):
-            return parse_decimal(digits, locale, strict=True)
-    return None
+            parse_decimal(digits, locale, strict=True)
+            return True
+    return False
 
 
 def _settle_mark(

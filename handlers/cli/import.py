@@ -18,15 +18,16 @@ from storage.tables import Workflow
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("slug", metavar="SLUG")
-    either = parser.add_mutually_exclusive_group(required=True)
-    either.add_argument("file", metavar="FILE", type=Path, nargs="?", help="or - for standard input")
-    either.add_argument("--undo", action="store_true", help="take back the goal's latest import")
+    parser.add_argument("file", metavar="FILE", type=Path, nargs="?", help="or - for standard input")
+    parser.add_argument("--undo", action="store_true", help="take back the goal's latest import")
     parser.add_argument("--dry-run", action="store_true", help="show what was read, and store nothing")
     parser.add_argument("--json", action="store_true", help="print every reading as JSON")
     add_choices(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.undo == (args.file is not None):
+        raise Refusal("Give either a FILE to import, or --undo to take back the latest import.")
     settings = read_settings()
     with one_transaction(settings) as tx:
         workflow = _live(tx, args.slug)

@@ -87,7 +87,9 @@ def _run(name: str, module: str, words: Sequence[str]) -> int:
         allow_abbrev=False,
     )
     command.arguments(parser)
-    code: int = command.run(parser.parse_args(words))
+    # An optional FILE may stand after an option. A workflow's command may end in another program's words.
+    parse = parser.parse_intermixed_args if name in OPERATOR_COMMANDS else parser.parse_args
+    code: int = command.run(parse(words))
     return code
 
 

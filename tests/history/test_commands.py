@@ -16,7 +16,7 @@ async def test_the_operator_is_told_what_is_open_looks_imports_and_takes_it_back
     asked = await operator.pulse("import", "substack", "stats.csv")
     assert asked.refusal == "Which column holds subscribers? Say which with --column Free or Paid."
 
-    command = ("import", "substack", "stats.csv", "--column", "free")
+    command = ("import", "substack", "--column", "free", "stats.csv")
     looked = await operator.pulse(*command, "--dry-run", "--json")
     assert looked.json["readings"] == [
         {"date": "2024-03-13", "value": 1200.5},

@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
 from tests.history.kit import counted, drop, export, imported
+from tests.model.scripts import say
 from tests.world import ANA, BEN, CHANNEL, CLEO, PULSE, SHARED
 
 WEEK = export([6400, 6410, 6420, 6430, 6440, 6450, 6460, 6490])
@@ -79,6 +80,15 @@ async def test_a_command_sent_with_a_file_is_carried_out_too(world):
     letter = await world.goal()
     replies = await world.say("report 12", attach={"stats.csv": WEEK.encode()})
     assert ([each.buttons[0] for each in replies], await counted(letter)) == (["Import", "Undo"], [12])
+
+
+async def test_a_caption_costs_no_turn_and_a_question_beside_a_file_gets_one(model, world):
+    await world.goal()
+    model.on("talk", say("They count once you click Import."))
+    await drop(world, WEEK, text="our history")
+    assert model.asked("talk") == []
+    preview, reply = await world.say("Do these count?", attach={"stats.csv": WEEK.encode()})
+    assert ("Import" in preview.buttons, reply.shown) == (True, "They count once you click Import.")
 
 
 async def test_a_picture_in_a_goals_thread_is_left_alone(world):

@@ -80,6 +80,11 @@ def test_a_number_is_read_however_it_is_written(written, value):
     assert days(f"Date\tN\n2024-03-13\t{written}\n") == {"2024-03-13": value}
 
 
+def test_an_accent_far_into_a_file_does_not_spoil_its_encoding():
+    content = "Date,N,Note\n" + "2024-03-13,0,an ordinary remark\n" * 10_000 + "2024-03-14,€5,\n"
+    assert days(content)["2024-03-14"] == days(content.encode("cp1252"))["2024-03-14"] == 5
+
+
 def test_one_telling_cell_settles_its_whole_column():
     content = "Date;N\n01/02/2024;1.234\n13/02/2024;0,5\n"
     assert days(content) == {"2024-02-01": 1234, "2024-02-13": 0.5}
