@@ -20,6 +20,7 @@ from bot.watch import up_to_date
 from bot.workflows import breaks, schedules
 from jobs import after_run, connectors, letters
 from jobs.delivery import Delivery
+from jobs.files import file_jobs
 from jobs.mail.sending import Postman
 from jobs.queue import Job, Queue
 from jobs.runner import run_next
@@ -45,7 +46,7 @@ class Schedule:
     ) -> None:
         self._services = services
         self._each_lifesign = each_lifesign
-        jobs = [*_jobs(services), *more_jobs]
+        jobs = [*_jobs(services), *file_jobs(services), *more_jobs]
         self._queues = [
             Queue(job, services.database, services.slow_work if job.slow else services.background)
             for job in jobs

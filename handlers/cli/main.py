@@ -20,6 +20,9 @@ OPERATOR_COMMANDS = {
     "init": "write a commented workflow.yml and soul.md",
     "apply": "create or update a goal from its folder",
     "export": "write a goal back to a folder",
+    "import": "give a goal its history from a CSV or xlsx file",
+    "replay": "show the status that each day of a history would have had",
+    "log": "write a goal's decision log as CSV",
     "token": "make or revoke a workflow's token and ping URL",
     "doctor": "check the set-up, and say how to mend it",
 }
@@ -86,7 +89,9 @@ def _run(name: str, module: str, words: Sequence[str]) -> int:
         allow_abbrev=False,
     )
     command.arguments(parser)
-    code: int = command.run(parser.parse_args(words))
+    # An optional FILE may stand after an option. A workflow's command may end in another program's words.
+    parse = parser.parse_intermixed_args if name in OPERATOR_COMMANDS else parser.parse_args
+    code: int = command.run(parse(words))
     return code
 
 
