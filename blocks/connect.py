@@ -4,10 +4,12 @@ from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, code, context, section
 from blocks.text import Json, literal
 from bot import phrases
+from bot.connectors.needs import needs
 from bot.goals.lookup import spec_of
 from bot.settings import Settings
 from bot.spec import WorkflowSpec
 from bot.tokens import ping_url
+from bot.workflows.plan import starts_any
 from storage.tables import Workflow
 
 CURL = "curl -fsS -m 10 --retry 5 -o /dev/null"
@@ -26,18 +28,22 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
         typed = f"Give me each reading with this button, or with `/pulse report {workflow.slug} 123`."
         blocks.append(section(typed, button("Type a reading", Form.REPORT, goal, style="primary")))
     url = ping_url(workflow, settings.url)
-    if welcome and any(step.command for step in spec.steps.values()):
+    if welcome and starts_any(spec):
         started = f"I start its steps myself: on their schedules, or at `/pulse run {workflow.slug}`."
-        return Drawn(title, [*blocks, section(started)])
+        return Drawn(title, [*blocks, section(started), *_needs(workflow, settings)])
     blocks += (
         _ping_lines(url, spec, by_hand) if url else [section("It has no ping URL, so nothing can ping it.")]
     )
     if not settings.public:
         blocks.append(context(NOT_PUBLIC))
+    blocks += _needs(workflow, settings)
+    if not welcome and (settings.pulse_callbacks or any(step.webhook for step in spec.steps.values())):
+        blocks += _signing(workflow)
     ask = "The present URL stops working at once."
     replace = button("Replace the ping URL", Action.REPLACE_PING, goal, ask=ask)
     revoke = (
-        "The ping URL and every token stop working at once, and nothing can report until you make new ones."
+        "The ping URL and every token stop working at once, and nothing can report until you make new ones. "
+        "The signing secret is replaced."
     )
     buttons = actions(
         button("Make a token", Action.NEW_TOKEN, goal),
@@ -63,6 +69,15 @@ def new_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
             'pulse decide "Publish it?" --option Publish --option Hold --wait'
         ),
     ]
+
+
+def _needs(workflow: Workflow, settings: Settings) -> list[Json]:
+    return [context(literal(need)) for need in needs(spec_of(workflow), settings)]
+
+
+def _signing(workflow: Workflow) -> list[Json]:
+    signed = "I sign its webhooks and callbacks with this secret, which Standard Webhooks libraries check:"
+    return [section(signed), code(workflow.signing_secret)]
 
 
 def _ping_lines(url: str, spec: WorkflowSpec, by_hand: bool) -> list[Json]:

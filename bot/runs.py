@@ -35,6 +35,7 @@ class RunReport(Body):
     id: Key = Field(description="the same for a run's start and its end")
     status: RunStatus = Field(description="started, succeeded, failed or interrupted")
     route: Name | None = None
+    step: Name | None = Field(default=None, description="which webhook step of a run that Pulse started")
     started_at: Moment | None = None
     ended_at: Moment | None = None
     error: Error | None = Field(default=None, description=f"the first {ERROR_KEPT:,} characters are kept")
@@ -52,7 +53,8 @@ class RunReport(Body):
         return self
 
 
-def record(tx: Session, workflow: Workflow, report: RunReport) -> Run:
+def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool = False) -> Run:
+    """A run that is taken `quietly` counts for alarms, but is no news: nothing follows its end."""
     now = clock.now()
     # A clock that runs ahead must not put off the next alarm.
     ended_at = None if report.status is RunStatus.STARTED else min(report.ended_at or now, now)
@@ -81,7 +83,7 @@ def record(tx: Session, workflow: Workflow, report: RunReport) -> Run:
     hear(tx, workflow, run)
     if run.route != was_on:
         _forget_if_unused(tx, workflow, was_on)
-    if ended_at and not had_ended:
+    if ended_at and not (had_ended or quietly):
         after_run.follow(tx, workflow, run)
         for summary in report.concerns:
             concerns.raise_bare(tx, workflow, summary, run.key, None)

@@ -14,6 +14,8 @@ _SHAPES = (
     r"(?:/ping|hc-ping\.com)/([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})",
     r"x(?:oxe\.xox[a-z]|ox[a-z]|app|wfp)-[\w%-]{8,}",
     r"hooks\.slack(?:-gov)?\.com/[a-z]{1,12}/([\w/-]{16,})",
+    r"whsec_[\w+/=]{24,}",
+    r"/webhook-waiting/([^\s\"']+)",
     r"sk-ant-[\w-]{8,}",
     r"\bsk-[\w-]{32,}",
     r"[sr]k_(?:live|test)_\w{16,}",

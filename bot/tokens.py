@@ -1,15 +1,19 @@
-"""A workflow's credentials. Tokens are stored hashed; the ping key, which can only report, is not."""
+"""A workflow's credentials. Tokens are stored hashed; the ping key and the signing secret are not."""
 
+import base64
 import hashlib
 import secrets
 import uuid
 from typing import Any
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, select, update
 
 from bot import clock, outbox
 from storage.queries import count, first
 from storage.tables import Token, Workflow
+from storage.tables.connectors import Handoff
+
+HEARD_FOR = 30 * clock.DAY
 
 
 def issue(tx: Session, workflow: Workflow, *, builder: bool = False) -> str:
@@ -32,10 +36,16 @@ def replace_ping_key(tx: Session, workflow: Workflow) -> None:
     outbox.changed(tx, "credentials", workflow.id)
 
 
+def replace_signing_secret(tx: Session, workflow: Workflow) -> None:
+    workflow.signing_secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+    outbox.changed(tx, "credentials", workflow.id)
+
+
 def revoke(tx: Session, workflow: Workflow) -> None:
     tx.exec(delete(Token).where(col(Token.workflow_id) == workflow.id))
+    tx.exec(update(Handoff).where(col(Handoff.workflow_id) == workflow.id).values(token_digest=None))
     workflow.ping_key = None
-    outbox.changed(tx, "credentials", workflow.id)
+    replace_signing_secret(tx, workflow)
 
 
 def live(tx: Session, workflow: Workflow) -> int:
@@ -43,7 +53,18 @@ def live(tx: Session, workflow: Workflow) -> int:
 
 
 def holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
-    return tx.exec(select(Workflow, Token).join(Token).where(Token.digest == _digest(token))).first()
+    return tx.exec(select(Workflow, Token).join(Token).where(Token.digest == digest(token))).first()
+
+
+def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
+    """A far side whose step is over. Its token is good for nothing but to say how that step went."""
+    handed = select(Workflow, Handoff).join(Handoff).where(Handoff.token_digest == digest(token))
+    if not (found := tx.exec(handed.where(Handoff.sent_at > clock.now() - HEARD_FOR)).first()):
+        return None
+    workflow, handoff = found
+    return workflow, Token(
+        workflow_id=workflow.id, digest=digest(token), builder=False, created_at=handoff.sent_at
+    )
 
 
 def pinged(tx: Session, ping_key: str) -> Workflow | None:
@@ -56,9 +77,9 @@ def ping_url(workflow: Workflow, base_url: str) -> str | None:
 
 def _made(tx: Session, workflow: Workflow, **fields: Any) -> str:
     token = f"pulse_{secrets.token_urlsafe(32)}"
-    tx.add(Token(workflow_id=workflow.id, digest=_digest(token), created_at=clock.now(), **fields))
+    tx.add(Token(workflow_id=workflow.id, digest=digest(token), created_at=clock.now(), **fields))
     return token
 
 
-def _digest(token: str) -> str:
+def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

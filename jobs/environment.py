@@ -32,19 +32,14 @@ class Prepared:
 
 def prepare(order: StepOrder, settings: Settings) -> Prepared:
     """Secrets are read only now. A run does not begin a step if a later one lacks its secret."""
+    require_secrets(order.still_to_run)
     available = _available()
-    for name in _secrets_named(order.still_to_run):
-        _require(name, available)
-
-    def filled(text: str) -> str:
-        return _SECRET.sub(lambda found: available[found[1]], text)
-
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
     # So that a step finds `pulse` even if Pulse was started by its full path.
     environment["PATH"] = os.pathsep.join(
         [os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)]
     )
-    environment |= {name: filled(value) for name, value in order.step.env.items()}
+    environment |= {name: with_secrets(value) for name, value in order.step.env.items()}
     environment |= {
         "PULSE_URL": settings.local_url,
         "PULSE_TOKEN": order.token,
@@ -62,7 +57,16 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
         for part in (value.strip(), *map(str.strip, value.splitlines()))
         if len(part) >= SHORTEST_SECRET
     }
-    return Prepared([filled(word) for word in order.step.command or ()], environment, secrets)
+    return Prepared([with_secrets(word) for word in order.step.command or ()], environment, secrets)
+
+
+def require_secrets(steps: Iterable[StepSpec]) -> None:
+    for name in _secrets_named(steps):
+        _secret(name)
+
+
+def with_secrets(text: str) -> str:
+    return _SECRET.sub(lambda found: _secret(found[1]), text)
 
 
 def _available() -> dict[str, str]:
@@ -71,13 +75,14 @@ def _available() -> dict[str, str]:
 
 
 def _secrets_named(steps: Iterable[StepSpec]) -> list[str]:
-    texts = [text for step in steps for text in (*(step.command or ()), *step.env.values())]
+    texts = [text for step in steps for text in step.may_name_secrets]
     return [name for text in texts for name in _SECRET.findall(text)]
 
 
-def _require(name: str, available: dict[str, str]) -> None:
+def _secret(name: str) -> str:
     if name.upper().startswith("PULSE_") or name.lower() in Settings.model_fields:
         mend = "give the step a secret under another name"
         raise Refusal(f"${{{name}}} is one of Pulse’s own settings, which no step gets; {mend}.")
-    if name not in available:
+    if not (value := _available().get(name)):
         raise Refusal(f"${{{name}}} is not set; add it to the server’s environment or its .env.")
+    return value

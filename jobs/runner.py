@@ -7,7 +7,9 @@ from contextlib import suppress
 from datetime import timedelta
 
 from bot import outbox
+from bot.connectors import handoffs
 from bot.workflows import crashes, progress
+from jobs.connectors.starting import start_elsewhere
 from jobs.services import Services
 from jobs.steps import end_group, run_step
 
@@ -55,6 +57,9 @@ async def _run(services: Services, workflow_id: int, launch_id: int, lock: int) 
     async def time_left(limit: timedelta) -> timedelta:
         return await database.write(progress.time_left, launch_id, limit)
 
-    while not services.stopping and (order := await database.write(progress.next_step, launch_id)):
+    while not services.stopping and (order := await database.write(handoffs.next_step, launch_id)):
+        if not order.step.command:
+            await start_elsewhere(services, workflow_id, order)
+            continue
         result = await run_step(order, services.settings, lock, started, stopped, time_left)
         await database.write(progress.finish_step, launch_id, order, result)

@@ -34,7 +34,7 @@ def recommend_measuring(tx: Session, workflow: Workflow, new: Alarms, ringing: A
 
 def _step_measuring(spec: WorkflowSpec, metric: str) -> str | None:
     """Of several, the one with the mildest effect."""
-    measuring = [name for name, step in spec.steps.items() if metric in step.measures and step.command]
+    measuring = [name for name, step in spec.steps.items() if metric in step.measures and step.startable]
     # A route of the same name would be started in the step's place.
     startable = [name for name in measuring if name not in spec.routes]
     return min(startable, key=lambda name: list(Effect).index(spec.steps[name].effect), default=None)

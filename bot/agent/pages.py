@@ -112,7 +112,7 @@ def _plan(tx: Session, workflow: Workflow, _: str | None) -> Lines:
         settings = metric.model_dump_json(exclude={"kind", "direction"}, exclude_defaults=True, by_alias=True)
         yield f"Metric {name} ({role}, a {metric.kind}, {metric.direction} is better): {settings}"
     for name, step in spec.steps.items():
-        elsewhere = "" if step.command else ", starts elsewhere"
+        elsewhere = "" if step.startable else ", starts elsewhere"
         settings = step.model_dump_json(include=STEP_SETTINGS, exclude_defaults=True)
         yield mask(f"Step {name} (effect {step.effect}{elsewhere}): {settings}")
     yield from (f"Route {name}: {', '.join(steps)}" for name, steps in spec.routes.items())

@@ -7,6 +7,7 @@ from sqlmodel import col, select
 
 from bot import clock, uptime
 from bot.alarms.survey import Facts, Survey
+from bot.connectors import polls, waiting
 from bot.cron import next_occurrence
 from bot.decisions.waits import waited_until
 from bot.goals.lookup import spec_of
@@ -39,6 +40,7 @@ def survey_runs(survey: Survey) -> None:
         ended = list(survey.tx.exec(newest_first.where(col(Run.ended_at).is_not(None))))
         _failing(survey, route, [run for run in ended if not run.stopped])
         _stuck(survey, route, ended)
+        _given_up(survey, route, [run for run in ended if not run.stopped])
     scheduled = {schedule.route for schedule in spec.schedules}
     starting = _about_to_start(survey)
     for schedule in spec.schedules:
@@ -52,8 +54,16 @@ def survey_runs(survey: Survey) -> None:
         for route, since in heard.items() or [("", _last_sent_reading(survey))]:
             if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at):
                 survey.found[AlarmKind.NO_RUN, route] = Facts(since=since, allowed=spec.no_run_after)
+    _excuse_unseen(survey)
     for (kind, route), facts in survey.found.items():
         facts.retirable = kind in RUN_ALARMS and route not in scheduled and len(heard.keys() | scheduled) > 1
+
+
+def _excuse_unseen(survey: Survey) -> None:
+    """Pulse looks again once it has caught up with GitHub, or has told the owner that it cannot."""
+    for route in polls.unseen_routes(survey.tx, survey.workflow):
+        for alarm in {(AlarmKind.NO_RUN, route), (AlarmKind.STUCK, route)} - survey.open.keys():
+            survey.found.pop(alarm, None)
 
 
 def _about_to_start(survey: Survey) -> set[str]:
@@ -61,8 +71,8 @@ def _about_to_start(survey: Survey) -> set[str]:
     workflow = survey.workflow
     overdue = workflow.fire_at is not None and workflow.fire_at <= clock.now()
     routes = {schedule.route for schedule in own_schedules(spec_of(workflow))} if overdue else set()
-    waiting = launches.unfinished(survey.tx, workflow)
-    routes |= {launch.name for launch in waiting[:1] if launch.state is LaunchState.QUEUED}
+    in_line = launches.unfinished(survey.tx, workflow)
+    routes |= {launch.name for launch in in_line[:1] if launch.state is LaunchState.QUEUED}
     routes -= {route for kind, route in survey.open if kind is AlarmKind.NO_RUN}
     if routes:
         survey.passed(clock.now() + clock.MINUTE)
@@ -117,6 +127,9 @@ def _stuck(survey: Survey, route: str, ended: list[Run]) -> None:
     for run in tx.exec(query.where(*later).order_by(col(Run.started_at))).all():
         if survey.before_resuming(run.started_at):
             continue
+        # A step on another service has a time limit of its own.
+        if waiting.unended(tx, run) and not spec_of(workflow).stuck_after:
+            continue
         # A run that waits for its owner is not stuck: the card already says what it needs.
         deadline = clock.latest(run.started_at, waited_until(tx, run)) + allowed
         # Its end may have been reported while Pulse was down.
@@ -125,6 +138,16 @@ def _stuck(survey: Survey, route: str, ended: list[Run]) -> None:
         if survey.passed(deadline):
             survey.found[AlarmKind.STUCK, route] = Facts(since=run.started_at, allowed=allowed)
         return
+
+
+def _given_up(survey: Survey, route: str, ended: list[Run]) -> None:
+    """The last run ended only because Pulse stopped waiting for another service."""
+    handoff = waiting.unended(survey.tx, ended[0]) if ended else None
+    if not handoff or survey.before_resuming(handoff.sent_at):
+        return
+    given_up_at = ended[0].ended_at or handoff.sent_at
+    if not any(each.began_at < given_up_at for each in uptime.outages_since(survey.tx, handoff.sent_at)):
+        survey.found[AlarmKind.STUCK, route] = Facts(since=ended[0].started_at)
 
 
 def _longest_expected(survey: Survey, route: str, ended: list[Run]) -> timedelta:

@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 from bot import clock, log, phrases
 from bot.agent import waking
 from bot.agent.presence import is_thinking
+from bot.connectors import addresses, callbacks
 from bot.decisions import cards, defaults
 from bot.decisions.models import OWN, Option, Question, Recommendation, answer_of, quoted
 from bot.errors import Conflict, NotFound, Refusal
@@ -39,9 +40,17 @@ class Prepared:
 
 
 def ask(
-    tx: Session, workflow: Workflow, question: Question, asker: Author, prepared: Prepared | None = None
+    tx: Session,
+    workflow: Workflow,
+    question: Question,
+    asker: Author,
+    prepared: Prepared | None = None,
+    *,
+    may_call: Sequence[str] = (),
 ) -> Asked:
     """One resolver, in order: a standing answer, Pulse's own answer, a card, its default."""
+    if question.callback is not None:
+        addresses.require_allowed(question.callback, may_call)
     key = question.id or secrets.token_hex(8)
     # An expiry given as "in 12 hours" differs on every try.
     fingerprint = question.fingerprint("expires_at", "default_at", "run")
@@ -69,7 +78,10 @@ def ask(
     alias = DecisionKey(
         workflow_id=workflow.id, key=key, fingerprint=fingerprint, run=question.run, decision_id=decision.id
     )
-    return insert(tx, alias), decision
+    insert(tx, alias)
+    if question.callback:
+        callbacks.keep(tx, alias, decision, question.callback)
+    return alias, decision
 
 
 def find(tx: Session, workflow: Workflow, key: str) -> Asked:
@@ -125,7 +137,7 @@ def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prep
         options=[option.model_dump(mode="json") for option in options],
         likeness=digest(json.dumps([subject, question.kind, offered, prepared.basis, asker in OWN])),
         blocks=question.blocks,
-        blocking=question.blocks is not None,
+        blocking=bool(question.blocks or question.callback),
         owner_only=prepared.owner_only,
         may_stand=prepared.may_stand,
         basis=prepared.basis,

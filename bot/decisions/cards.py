@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlmodel import Session, col, select
 
 from bot import clock, outbox, uptime
+from bot.connectors import callbacks
 from bot.decisions.models import answer_of, awaits_pulse, is_pulses_to_apply
 from bot.shows import Cards
 from storage.queries import count
@@ -65,6 +66,7 @@ def close(
 ) -> None:
     decision.state, decision.outcome = state, outcome
     decision.closed_at = decision.closed_at or clock.now()
+    callbacks.release(tx, decision)
     moved(tx, workflow, decision)
 
 

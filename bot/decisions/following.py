@@ -4,6 +4,7 @@ from pydantic import Field
 from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
+from bot.connectors import callbacks
 from bot.decisions import cards, defaults
 from bot.decisions.models import answer_of, quoted
 from bot.errors import Conflict
@@ -38,9 +39,10 @@ def report_applied(
     if key.withdrawn or decision.answer is None:
         ended = "was withdrawn" if key.withdrawn else f"is {decision.state}"
         raise Conflict(f"That decision {ended}, so it has no answer to apply; ask again with a new id.")
-    # A second try may mend a failure; nothing takes back that an answer was applied.
+    # A second try may mend a failure; nothing takes back the word that an answer was applied.
     state, result = DecisionState.APPLIED if report.ok else DecisionState.FAILED, report.result or None
-    if decision.state is DecisionState.APPLIED or (decision.state, decision.outcome) == (state, result):
+    final = decision.state is DecisionState.APPLIED and decision.outcome != callbacks.TAKEN
+    if final or (decision.state, decision.outcome) == (state, result):
         return
     cards.close(tx, workflow, decision, state, result)
     if not report.ok:
@@ -60,6 +62,7 @@ def withdraw_for(
     askers = select(DecisionKey).where(DecisionKey.decision_id == decision.id, ~col(DecisionKey.withdrawn))
     if heir := first(tx, askers.order_by(col(DecisionKey.id))):
         decision.key = heir.key
+        callbacks.release(tx, decision)
     else:
         withdraw(tx, workflow, decision, why.reason, why.evidence)
 
@@ -79,6 +82,7 @@ def retry(tx: Session, workflow: Workflow, decision: Decision, person: str) -> N
         raise Conflict("That has been retried or settled since, so nothing was changed.")
     decision.collected_at, decision.closed_at, decision.chased = None, None, False
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
+    callbacks.try_again(tx, decision)
     log.record(tx, workflow, f"Offered the answer to {quoted(decision)} again", person=person)
 
 
@@ -86,6 +90,7 @@ def stop_chasing(tx: Session, workflow: Workflow, decision: Decision, person: st
     if decision.state is not DecisionState.ANSWERED or decision.collected_at:
         raise Conflict("I am no longer waiting for that answer to be picked up, so nothing was changed.")
     cards.close(tx, workflow, decision, DecisionState.FAILED, "The workflow never picked the answer up.")
+    callbacks.forget(tx, decision)
     log.record(tx, workflow, f"Stopped waiting for {quoted(decision)} to be applied", person=person)
 
 

@@ -41,6 +41,9 @@ class Question(Body):
         default=None, description="the option, with the effect run, to take if nobody answers"
     )
     default_at: Moment | None = Field(default=None, description="when the default is taken")
+    callback: str | None = Field(
+        default=None, repr=False, description="an address, within PULSE_CALLBACKS, to post the outcome to"
+    )
 
     @property
     def offered(self) -> list[OfferedOption]:

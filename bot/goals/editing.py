@@ -7,6 +7,7 @@ from sqlmodel import Session, col, delete
 from bot import clock, log, memory, outbox, phrases, tokens
 from bot.agent import waking
 from bot.alarms.ledger import open_alarms
+from bot.connectors import polls
 from bot.decisions import cards
 from bot.decisions.following import withdraw
 from bot.errors import PERSON, Conflict, Refusal
@@ -28,6 +29,7 @@ PARTS = {
     "private": "privacy",
     "check_at": "daily check",
     "timezone": "time zone",
+    "github": "GitHub settings",
 }
 
 
@@ -42,6 +44,7 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
     )
     _seat(tx, insert(tx, workflow), spec, known=[])
     tokens.replace_ping_key(tx, workflow)
+    tokens.replace_signing_secret(tx, workflow)
     log.record(tx, workflow, "Set the goal" if by else "The goal was set from its folder", person=by)
     _take_effect(tx, workflow)
     return workflow
@@ -190,6 +193,7 @@ def _take_effect(tx: Session, workflow: Workflow) -> None:
     workflow.check_at = None if workflow.archived_at else due
     waking.plan_check(workflow)
     schedules.plan_ahead(workflow)
+    polls.follow_spec(tx, workflow)
     watch(tx, workflow, settings_changed=True)
     outbox.changed(tx, "goal", workflow.id)
     outbox.changed(tx, "access", workflow.id)
@@ -203,6 +207,8 @@ def _hand_over(tx: Session, workflow: Workflow, former: str) -> None:
         f"You now own {workflow.name}, which was {PERSON}’s. Its old tokens and ping URL no longer work: "
         f"`/pulse connect {workflow.slug}` makes new ones."
     )
+    if any(step.webhook for step in spec_of(workflow).steps.values()):
+        news += " It also shows the new secret that signs its webhooks."
     if memory.end_standing_approvals(tx, workflow):
         news += " What they had approved for always, I will ask you again."
     outbox.tell(tx, workflow.owner, Say(text=news, people=[former], goal=workflow.id))

@@ -1,8 +1,9 @@
 """The whole of workflow.yml, as checked and frozen models."""
 
+from bot.spec.github import GitHubSpec, WatchSpec
 from bot.spec.metrics import Direction, Kind, MetricSpec, Period
 from bot.spec.names import slugify
-from bot.spec.plan import BuilderSpec, Effect, GitHubSpec, ScheduleSpec, StepSpec
+from bot.spec.plan import BuilderSpec, Effect, ScheduleSpec, StepSpec
 from bot.spec.workflow import Autonomy, Budget, WorkflowSpec
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Period",
     "ScheduleSpec",
     "StepSpec",
+    "WatchSpec",
     "WorkflowSpec",
     "slugify",
 ]

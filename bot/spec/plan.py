@@ -1,6 +1,5 @@
 """Steps, schedules and the Builder. Whether their names refer to anything is the plan review's question."""
 
-import re
 from datetime import timedelta
 from enum import StrEnum
 from typing import Annotated, Literal, Self
@@ -10,18 +9,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from bot.cron import check_cron
 from bot.durations import Duration
 from bot.faults import FieldError
+from bot.spec.github import GitHubSpec
 from bot.spec.names import Name
-from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text
-from bot.validation import as_validator, shown
-
-
-def _shaped(pattern: str, cause_and_mend: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(f"{shown(text)} {cause_and_mend}.")
-        return text
-
-    return AfterValidator(check)
+from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text, shaped
+from bot.validation import as_validator
 
 
 def _not_a_shell_line(command: object) -> object:
@@ -39,11 +30,15 @@ Command = Annotated[list[Text], Field(min_length=1), BeforeValidator(_not_a_shel
 Names = Annotated[list[Name], BRACKETS_OPTIONAL]
 Lines = Annotated[list[Line], BRACKETS_OPTIONAL]
 Webhook = Annotated[
-    Line, _shaped(r"(?i:https?://[^\s/]|\$\{)\S*", "is not an address; start it with https:// or ${NAME}")
+    Line, shaped(r"(?i:https?://[^\s/]|\$\{)\S*", "is not an address; start it with https:// or ${NAME}")
 ]
-Repository = Annotated[Line, _shaped(r"[\w.${}-]+/[\w.${}-]+", "is not a repository; write owner/name")]
 VariableName = Annotated[
-    Line, _shaped(r"[A-Za-z_][A-Za-z0-9_]*", "cannot name a variable; use letters, digits and _")
+    Line, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "cannot name a variable; use letters, digits and _")
+]
+HeaderName = Annotated[
+    Line,
+    shaped(r"[A-Za-z0-9_-]+", "cannot name a header; use letters, digits and -"),
+    shaped(r"(?i)(?!webhook-|content-|transfer-encoding$).*", "is a header that Pulse sets; remove it"),
 ]
 AfterRun = Annotated[Literal["backup", "publish", "notify"], ANY_CASE]
 
@@ -55,15 +50,10 @@ class Effect(StrEnum):
     IRREVERSIBLE = "irreversible"
 
 
-class GitHubSpec(Section):
-    repo: Repository = Field(description="the repository, such as acme/letter")
-    workflow: Line = Field(description="the workflow's file, such as publish.yml")
-    ref: Line = "main"
-
-
 class StepSpec(Section):
     command: Command | None = None
     webhook: Webhook | None = None
+    headers: dict[HeaderName, Line] = Field(default={})
     github: GitHubSpec | None = None
     # An effect that nobody declared must not run unasked.
     effect: Annotated[Effect, ANY_CASE] = Effect.OUTWARD
@@ -76,11 +66,25 @@ class StepSpec(Section):
     timeout: Duration | None = None
     env: dict[VariableName, Text] = Field(default={})
 
+    @property
+    def startable(self) -> bool:
+        return bool(self.command or self.webhook or self.github)
+
+    @property
+    def may_name_secrets(self) -> list[str]:
+        token = self.github.token if self.github else None
+        texts = [*(self.command or ()), *self.env.values(), self.webhook, *self.headers.values(), token]
+        return [text for text in texts if text]
+
     @model_validator(mode="after")
     def _starts_one_way(self) -> Self:
         ways = [key for key in ("command", "webhook", "github") if getattr(self, key)]
         if len(ways) > 1:
             raise FieldError(f"a step starts in one way; remove either {ways[0]} or {ways[1]}.", ways[1])
+        if self.headers and not self.webhook:
+            raise FieldError("only a webhook has headers; add one, or remove them.", "headers")
+        if self.env and self.github:
+            raise FieldError("GitHub takes no variables; give them as inputs, under github.", "env")
         return self
 
 

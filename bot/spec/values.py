@@ -1,5 +1,6 @@
 """What the models of workflow.yml share: their base, and value types that read text as people type it."""
 
+import re
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -56,6 +57,15 @@ def _one_line(text: str) -> str:
     if len(text.strip().splitlines()) > 1:
         raise ValueError(f"{shown(text)} runs over several lines; put it on one.")
     return " ".join(_text(text).split())
+
+
+def shaped(pattern: str, cause_and_mend: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{shown(text)} {cause_and_mend}.")
+        return text
+
+    return AfterValidator(check)
 
 
 ANY_CASE = BeforeValidator(_lower_case)

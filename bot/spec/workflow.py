@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, field_serializer, field_validator, m
 
 from bot.durations import Duration, format_duration
 from bot.faults import FieldError
+from bot.spec.github import WatchSpec
 from bot.spec.metrics import MetricSpec
 from bot.spec.names import FINDING_A_USER_ID, Name, Slug, UserId, name_from_slug
 from bot.spec.plan import BuilderSpec, Lines, Names, ScheduleSpec, StepSpec
@@ -48,6 +49,7 @@ class WorkflowSpec(Section):
     steps: dict[Name, StepSpec] = Field(default={})
     routes: dict[Name, Names] = Field(default={})
     schedules: list[ScheduleSpec] = Field(default=[], max_length=MOST_SCHEDULES)
+    github: WatchSpec | None = None
     builder: BuilderSpec | None = None
     members: Annotated[list[Slug], BRACKETS_OPTIONAL, WITHOUT_REPEATS] = Field(default=[])
     resources: Lines = Field(default=[])

@@ -34,8 +34,7 @@ def wait_for_leftover(tx: Session, workflow_id: int) -> Leftover:
     workflow = tx.get_one(Workflow, workflow_id)
     _give_up_running(tx, workflow)
     soon = clock.now() + CHECKED_EVERY
-    for launch in launches.unfinished(tx, workflow):
-        launch.due_at = soon
+    launches.look_at(tx, workflow, soon)
     left = next(iter(launches.leftovers(tx, workflow)), None)
     if left and left.step_ends_at and left.step_ends_at > clock.now():
         left.due_at = min(soon, left.step_ends_at)

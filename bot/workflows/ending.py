@@ -12,7 +12,8 @@ from bot.shows import Say
 from bot.workflows import after_run, launches
 from storage.tables import Decision, DecisionState, Launch, LaunchState, Run, RunStatus, Workflow
 
-CRASHED = "I went down while it was running, so it may or may not have done its work"
+MAYBE_DONE = "so it may or may not have done its work"
+CRASHED = f"I went down while it was running, {MAYBE_DONE}"
 HOW_IT_WENT = {
     RunStatus.SUCCEEDED: "succeeded",
     RunStatus.FAILED: "failed",
@@ -31,13 +32,17 @@ def end(tx: Session, workflow: Workflow, launch: Launch, status: RunStatus, reas
         count_for_alarms(tx, workflow, run)
         after_run.follow(tx, workflow, run)
         if status is not RunStatus.SUCCEEDED:
-            _withdraw_its_questions(tx, workflow, run)
-    because = f": {phrases.one_line(reason, 400).rstrip('.')}" if reason else ""
-    told = f"The run of {launch.name} {HOW_IT_WENT[status] if run else 'did not start'}{because}."
+            withdraw_its_questions(tx, workflow, run)
+    told = account(launch, HOW_IT_WENT[status] if run else "did not start")
     _tell_people(tx, workflow, launch, told)
     waking.run_ended(tx, workflow, launch, run, told, on_purpose=on_purpose)
     if not launches.unfinished(tx, workflow):
         waking.workflow_is_free(tx, workflow)
+
+
+def account(launch: Launch, how_it_went: str) -> str:
+    because = f": {phrases.one_line(launch.reason, 400).rstrip('.')}" if launch.reason else ""
+    return f"The run of {launch.name} {how_it_went}{because}."
 
 
 def count_for_alarms(tx: Session, workflow: Workflow, run: Run) -> None:
@@ -52,7 +57,7 @@ def approval_of(tx: Session, launch: Launch) -> Decision | None:
     return tx.get(Decision, launch.decision_id) if launch.decision_id else None
 
 
-def _withdraw_its_questions(tx: Session, workflow: Workflow, run: Run) -> None:
+def withdraw_its_questions(tx: Session, workflow: Workflow, run: Run) -> None:
     """Nothing is left to collect their answers."""
     for key, decision in waits.blocking(tx, run):
         if key.run and decision.state is DecisionState.OPEN:
@@ -60,13 +65,13 @@ def _withdraw_its_questions(tx: Session, workflow: Workflow, run: Run) -> None:
 
 
 def _tell_people(tx: Session, workflow: Workflow, launch: Launch, told: str) -> None:
-    crashed = launch.reason == CRASHED
+    unknown = (launch.reason or "").endswith(MAYBE_DONE)
     decision = approval_of(tx, launch)
     if decision and decision.state is DecisionState.ANSWERED:
-        unfinished = DecisionState.UNKNOWN if crashed else DecisionState.FAILED
+        unfinished = DecisionState.UNKNOWN if unknown else DecisionState.FAILED
         cards.close(tx, workflow, decision, unfinished if launch.reason else DecisionState.APPLIED, told)
     if launch.address and launch.person:
         outbox.post(tx, Say(text=told, goal=workflow.id), Address.read(launch.address))
-    elif crashed:
+    elif unknown:
         # Nothing runs it again by itself, so the owner has to know.
         log.note(tx, workflow, told)

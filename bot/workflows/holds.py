@@ -5,6 +5,7 @@ from sqlmodel import Session
 from bot import clock, log, outbox, people
 from bot.actions.describing import question
 from bot.actions.models import LiftHold
+from bot.connectors import waiting
 from bot.decisions import cards
 from bot.decisions.asking import Prepared, ask
 from bot.decisions.following import withdraw
@@ -42,6 +43,8 @@ def hold(tx: Session, workflow: Workflow, person: str | None, why: str | None = 
 def ask_to_lift(tx: Session, workflow: Workflow, cause: str, asker: Author) -> None:
     words, lift = question(workflow, LiftHold())
     lines = [words, cause]
+    if handoff := waiting.under_way(tx, workflow):
+        lines.append(waiting.cannot_stop(handoff))
     if starts_elsewhere(spec_of(workflow)):
         lines.append(ELSEWHERE)
     asked = Question(question="\n".join(lines), options=[lift], blocks="the runs that I start")

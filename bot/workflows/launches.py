@@ -1,6 +1,7 @@
 """The queue of runs that Pulse starts: one at a time for each workflow, in order."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from sqlmodel import Session, col, select
 
@@ -14,7 +15,7 @@ from storage.tables import Authority, Launch, LaunchState, Workflow
 
 
 def unfinished(tx: Session, workflow: Workflow) -> Sequence[Launch]:
-    waiting = col(Launch.state).in_([LaunchState.QUEUED, LaunchState.RUNNING])
+    waiting = col(Launch.state).in_([LaunchState.QUEUED, LaunchState.RUNNING, LaunchState.WAITING])
     return tx.exec(
         select(Launch).where(Launch.workflow_id == workflow.id, waiting).order_by(col(Launch.id))
     ).all()
@@ -59,11 +60,18 @@ def draft(workflow: Workflow, name: str, authority: Authority) -> Launch:
     )
 
 
+def look_at(tx: Session, workflow: Workflow, when: datetime) -> None:
+    """The runs behind one that waits for another service wait with it."""
+    for launch in unfinished(tx, workflow):
+        launch.due_at = when
+    signal(tx, "launches")
+
+
 def stop(tx: Session, workflow: Workflow, because: str) -> int:
     """Ends the step that is running, and lets no other begin. Gives how many runs that was."""
     stopping = [launch for launch in unfinished(tx, workflow) if not launch.reason]
     for launch in stopping:
-        launch.reason = because
+        launch.reason, launch.due_at = because, clock.now()
     for launch in leftovers(tx, workflow):
         launch.step_ends_at = launch.due_at = clock.now()
         stopping.append(launch)

@@ -1,6 +1,7 @@
 """A workflow's plan: what a name means in it, and how two plans differ."""
 
 import json
+import re
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -11,6 +12,7 @@ from bot.durations import format_duration
 from bot.errors import NotFound, Refusal
 from bot.reports import digest
 from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
+from bot.spec.github import USUAL_TOKEN
 from bot.validation import shown
 
 Steps = list[tuple[str, StepSpec]]
@@ -55,11 +57,22 @@ def steps_of(spec: WorkflowSpec, name: str) -> Steps:
     for each in names:
         if each not in spec.steps:
             raise Refusal(f"{name} needs the step {each}, which the plan lacks; add it to workflow.yml.")
-        if not spec.steps[each].command:
-            raise Refusal(
-                f"The step {each} has no command, so I cannot start {name}; start it where it runs."
-            )
-    return [(each, spec.steps[each]) for each in names]
+        if not spec.steps[each].startable:
+            cause = f"The step {each} does not say how it starts, so I cannot start {name}"
+            raise Refusal(f"{cause}; do that where it runs.")
+    return [(each, _with_token(spec, spec.steps[each])) for each in names]
+
+
+def _with_token(spec: WorkflowSpec, step: StepSpec) -> StepSpec:
+    """A GitHub step that names no token has the workflow's."""
+    if not step.github or step.github.token:
+        return step
+    token = (spec.github and spec.github.token) or USUAL_TOKEN
+    return step.model_copy(update={"github": step.github.model_copy(update={"token": token})})
+
+
+def starts_any(spec: WorkflowSpec) -> bool:
+    return any(step.startable for step in spec.steps.values())
 
 
 def can_start(spec: WorkflowSpec, name: str) -> bool:
@@ -76,8 +89,9 @@ def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
 
 def starts_elsewhere(spec: WorkflowSpec) -> bool:
     """Whether the plan shows work that Pulse only watches."""
-    has_commands = bool(spec.steps) and all(step.command for step in spec.steps.values())
-    return not has_commands or own_schedules(spec) != spec.schedules
+    starts_all = bool(spec.steps) and all(step.startable for step in spec.steps.values())
+    watches_github = bool(spec.github and spec.github.workflows)
+    return not starts_all or watches_github or own_schedules(spec) != spec.schedules
 
 
 def fingerprint(spec: WorkflowSpec, name: str, cron: str = "") -> str:
@@ -117,7 +131,7 @@ def _parts(plan: Plan) -> dict[str, str]:
         ]
         parts[f"the schedule of {route or 'the workflow'}"] = phrases.listed(crons)
     for name, step in plan.steps.items():
-        parts[f"the step {name}"] = f"effect {step.effect}, {' '.join(step.command or ['no command'])}"
+        parts[f"the step {name}"] = f"effect {step.effect}, {_how_it_starts(step)}"
         parts |= {f"{key} in the step {name}": f"“{value}”" for key, value in step.env.items()}
         if step.timeout:
             parts[f"the time limit of the step {name}"] = format_duration(step.timeout)
@@ -126,6 +140,16 @@ def _parts(plan: Plan) -> dict[str, str]:
         settings = [f"a {metric.kind}", *(f"{key} {value}" for key, value in stated.items())]
         parts[f"the supporting metric {name}"] = ", ".join(settings)
     return parts
+
+
+def _how_it_starts(step: StepSpec) -> str:
+    if step.github:
+        return f"{step.github.workflow} in {step.github.repo} on GitHub, at {step.github.ref}"
+    if step.webhook:
+        # The rest of such an address is often all that guards it.
+        host = re.split(r"[/?#]", step.webhook.split("://", 1)[-1])[0].rpartition("@")[2]
+        return f"a webhook to {host}"
+    return " ".join(step.command or ["no command"])
 
 
 def rebased(before: Plan, after: Plan, present: Plan) -> Plan:

@@ -35,6 +35,7 @@ class StepOrder:
     run: str
     route: str
     token: str
+    learned: str = ""
 
     @property
     def step(self) -> StepSpec:
@@ -111,19 +112,24 @@ def finish_step(tx: Session, launch_id: int, order: StepOrder, result: StepResul
     workflow, run = tx.get_one(Workflow, launch.workflow_id), tx.get_one(Run, launch.run_id)
     launch.process_group = None
     tokens.revoke_for_run(tx, workflow, run.key)
-    ended = {"name": order.name, "status": result.status, "error": result.error, "cost_usd": result.cost_usd}
+    keep_result(tx, workflow, run, order.name, result)
+    if result.status is not RunStatus.SUCCEEDED:
+        where = "" if order.name == launch.name else f"at the step {order.name}, "
+        stopped = launch.reason if result.status is RunStatus.INTERRUPTED else None
+        end(tx, workflow, launch, result.status, stopped or f"{where}{result.error}")
+    elif len(order.still_to_run) == 1:
+        end(tx, workflow, launch, RunStatus.SUCCEEDED, None)
+
+
+def keep_result(tx: Session, workflow: Workflow, run: Run, step: str, result: StepResult) -> None:
+    ended = {"name": step, "status": result.status, "error": result.error, "cost_usd": result.cost_usd}
     run.steps = [*run.steps[:-1], ended]
     if result.cost_usd is not None:
         run.cost_usd = (run.cost_usd or 0) + result.cost_usd
-    runs.add_to_log(run, f"[{order.name}]\n{result.log}")
+    runs.add_to_log(run, f"[{step}]\n{result.log}")
     _keep_readings(tx, workflow, run, result)
     for summary in result.concerns:
-        concerns.raise_bare(tx, workflow, summary, run.key, order.name)
-    if result.status is not RunStatus.SUCCEEDED:
-        where = "" if order.name == launch.name else f"at the step {order.name}, "
-        end(tx, workflow, launch, result.status, launch.reason or f"{where}{result.error}")
-    elif len(order.still_to_run) == 1:
-        end(tx, workflow, launch, RunStatus.SUCCEEDED, None)
+        concerns.raise_bare(tx, workflow, summary, run.key, step)
 
 
 def _keep_readings(tx: Session, workflow: Workflow, run: Run, result: StepResult) -> None:

@@ -105,6 +105,9 @@ def _holder(tx: Session, request: web.Request) -> tuple[Workflow, Token]:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated(f"The header Authorization: Bearer TOKEN is missing; {GET_A_TOKEN}.")
-    if not (held := tokens.holder(tx, token.strip())):
+    held = tokens.holder(tx, token.strip())
+    if not held and (request.method, request.path) == ("POST", "/v1/runs"):
+        held = tokens.former_holder(tx, token.strip())
+    if not held:
         raise Unauthenticated(f"The token is unknown or revoked; {GET_A_TOKEN}.")
     return held

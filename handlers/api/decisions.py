@@ -52,9 +52,14 @@ def view_of(decision: Decision, key: DecisionKey | None = None) -> DecisionView:
 async def post_decision(call: Call) -> DecisionView:
     """Ask the owner. A standing answer comes back at once."""
     question = call.body.model_copy(update={"run": call.token.run or call.body.run})
-    return await call.write(
-        lambda tx, workflow: _handed_over(tx, workflow, *asking.ask(tx, workflow, question, call.author))
-    )
+    may_call = call.services.settings.pulse_callbacks
+
+    def write(tx: Session, workflow: Workflow) -> DecisionView:
+        key, decision = asking.ask(tx, workflow, question, call.author, may_call=may_call)
+        # An asker with a callback picks its answer up there.
+        return view_of(decision, key) if question.callback else _handed_over(tx, workflow, key, decision)
+
+    return await call.write(write)
 
 
 async def get_decision(call: Call) -> DecisionView:

@@ -48,6 +48,7 @@ def describe(endpoints: Sequence[Endpoint]) -> Json:
     }
     paths["/ping/{key}"] = _ping("Report a run that succeeded.", "key")
     paths["/ping/{key}/{signal}"] = _ping("Report `start`, `fail`, `log` or an exit status.", "key", "signal")
+    paths["/hooks/github/{slug}"] = {"post": _github_hook(refs[Error])}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Pulse", "version": version("pulse")},
@@ -90,6 +91,16 @@ def _ping(summary: str, *in_path: str) -> Json:
         "responses": replies,
     }
     return {"get": operation, "post": operation}
+
+
+def _github_hook(error: Json) -> Json:
+    signature = {"name": "X-Hub-Signature-256", "in": "header", "required": True, "schema": TEXT}
+    return {
+        "summary": "Take a signed `workflow_run` event from GitHub.",
+        "security": [],
+        "parameters": [*_parameters(["slug"], {}), signature],
+        "responses": {"200": {"description": "Recorded, or ignored"}, "4XX": _json("Refused", error)},
+    }
 
 
 def _parameters(in_path: Sequence[str], query: Json) -> list[Json]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
 from bot import concerns, runs
+from bot.connectors import reporting
 from bot.goals.lookup import metric_named
 from bot.readings import recording
 from handlers.api.calls import Call, Endpoint
@@ -93,7 +94,8 @@ async def get_readings(call: Call) -> ReadingPage:
 
 async def post_run(call: Call) -> RunView:
     """Report that a run started or ended. The two may come in either order."""
-    return _run_view(await call.write(lambda tx, workflow: runs.record(tx, workflow, call.body)))
+    run = await call.write(lambda tx, workflow: reporting.record(tx, workflow, call.body, call.token))
+    return _run_view(run)
 
 
 async def get_runs(call: Call) -> RunPage:

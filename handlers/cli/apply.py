@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from bot import phrases
+from bot.connectors.needs import needs
 from bot.folder import read_folder
 from bot.goals.applying import Applied, apply
 from bot.settings import read_settings
@@ -21,13 +22,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = read_folder(args.folder)
-    with one_transaction(read_settings()) as tx:
+    folder, settings = read_folder(args.folder), read_settings()
+    with one_transaction(settings) as tx:
         applied = apply(tx, folder, force=args.force)
     if args.json:
         print(json.dumps({"slug": folder.spec.slug} | asdict(applied)))
     else:
-        print(*_told(folder.spec, applied), sep="\n")
+        print(*_told(folder.spec, applied), *needs(folder.spec, settings), sep="\n")
     return 0
 
 
@@ -45,7 +46,7 @@ def _told(spec: WorkflowSpec, applied: Applied) -> Iterator[str]:
     for schedule in spec.schedules:
         if not schedule.external and not can_start(spec, schedule.route):
             which = (
-                f"The route {schedule.route} is not all commands"
+                f"The route {schedule.route} has a step that does not say how it starts"
                 if schedule.route
                 else "A schedule names no route"
             )

@@ -14,11 +14,17 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("slug", metavar="SLUG")
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--builder", action="store_true", help="for the agent that maintains the workflow")
-    either.add_argument("--revoke", action="store_true", help="end every token, and the ping URL")
+    either.add_argument(
+        "--revoke", action="store_true", help="end every token, the ping URL and the signing secret"
+    )
+    either.add_argument("--signing-secret", action="store_true", help="show the secret that signs webhooks")
+    either.add_argument("--new-signing-secret", action="store_true", help="replace that secret, and show it")
     parser.add_argument("--json", action="store_true", help="print token and ping_url as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.signing_secret or args.new_signing_secret:
+        return _show_signing_secret(args)
     settings, token = read_settings(), None
     with one_transaction(settings) as tx:
         workflow = named(tx, args.slug)
@@ -41,4 +47,15 @@ def run(args: argparse.Namespace) -> int:
         print(f"export PULSE_URL={settings.url}\nexport PULSE_TOKEN={token}\n# Ping URL: {ping_url}")
     else:
         print(f"The tokens and ping URL of {workflow.slug} no longer work.")
+        print(f"Its webhooks have a new signing secret: pulse token {workflow.slug} --signing-secret")
+    return 0
+
+
+def _show_signing_secret(args: argparse.Namespace) -> int:
+    with one_transaction(read_settings()) as tx:
+        workflow = named(tx, args.slug)
+        if args.new_signing_secret:
+            tokens.replace_signing_secret(tx, workflow)
+            log.record(tx, workflow, "The operator replaced the signing secret")
+    print(json.dumps({"signing_secret": workflow.signing_secret}) if args.json else workflow.signing_secret)
     return 0

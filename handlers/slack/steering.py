@@ -7,6 +7,7 @@ from bot.access import Role
 from bot.actions.gate import Actor, attempt
 from bot.actions.models import OpenFocus, StartRun
 from bot.agent import reviews
+from bot.connectors import handoffs, waiting
 from bot.decisions.models import answer_of, chosen_action
 from bot.errors import Conflict, Refusal
 from bot.goals import editing
@@ -16,7 +17,7 @@ from bot.reports import cleaned
 from bot.shows import Show
 from bot.spec import Autonomy, Budget, Effect
 from bot.workflows import holds, launches
-from bot.workflows.plan import can_start, known_name, own_schedules, starts_elsewhere, steps_of
+from bot.workflows.plan import can_start, known_name, own_schedules, starts_any, starts_elsewhere, steps_of
 from handlers.slack.commands import Call
 from handlers.slack.filled import Filled
 from storage.tables import Workflow
@@ -38,11 +39,19 @@ def run(call: Call) -> Show:
 
 def stop(call: Call) -> Show:
     goal = call.goal
-    if not launches.stop(call.tx, goal, f"{call.who.name or 'Someone'} stopped it"):
+    stopped = launches.stop(call.tx, goal, f"{call.who.name or 'Someone'} stopped it")
+    handoff = waiting.under_way(call.tx, goal)
+    if handoff and not stopped:
+        handoffs.give_up(call.tx, handoff, "it was stopped")
+        log.record(call.tx, goal, f"Stopped waiting for the step {handoff.step}", person=call.who.id)
+        return call.say(f"I have stopped waiting for {handoff.step}. It may still be running where it is.")
+    if not stopped:
         idle = f"I am running nothing for {_started_here(goal).name}."
         raise Conflict(f"{idle} To keep the next run from starting, say `hold`.")
     log.record(call.tx, goal, "Stopped its runs", person=call.who.id)
     said = f"I am stopping {goal.name}’s run, and no further step will start."
+    if handoff:
+        said = f"No further step of {goal.name} will start. {waiting.cannot_stop(handoff)}"
     if own_schedules(spec_of(goal)):
         said += " Its schedule goes on; `hold` stops that too."
     return call.say(said)
@@ -50,12 +59,14 @@ def stop(call: Call) -> Show:
 
 def hold(call: Call) -> Show:
     goal = _started_here(call.goal)
-    was_busy = launches.is_busy(call.tx, goal)
+    under_way = "I am stopping the one under way." if launches.is_busy(call.tx, goal) else None
+    if handoff := waiting.under_way(call.tx, goal):
+        under_way = waiting.cannot_stop(handoff)
     holds.hold(call.tx, goal, call.who.id)
     lifted = "you say" if call.who.id == goal.owner else "its owner says"
     said = [
         f"{goal.name} is on hold: I start no runs until {lifted} `resume`.",
-        "I am stopping the one under way." if was_busy else None,
+        under_way,
         "Checks and alarms go on.",
         holds.ELSEWHERE if starts_elsewhere(spec_of(goal)) else None,
     ]
@@ -91,7 +102,7 @@ def add_focus(form: Filled) -> Show:
 
 
 def _started_here(goal: Workflow) -> Workflow:
-    if not any(step.command for step in spec_of(goal).steps.values()):
+    if not starts_any(spec_of(goal)):
         raise Refusal(f"I only watch {goal.name}, so I cannot start or stop it; do that where it runs.")
     return goal
 

@@ -31,6 +31,7 @@ class Workflow(Row, table=True):
     private: bool
     timezone: str
     ping_key: str | None = Field(default=None, unique=True)
+    signing_secret: str = Field(default="", repr=False)
 
     created_at: datetime
     goal_set_at: datetime

@@ -21,6 +21,8 @@ class Authority(StrEnum):
 class LaunchState(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
+    # Its step runs on another service, or has just ended there. No restart cuts it off.
+    WAITING = "waiting"
     ENDED = "ended"
     SKIPPED = "skipped"
 

@@ -119,6 +119,7 @@ def upgrade() -> None:
         sa.Column("private", sa.Boolean(), nullable=False),
         sa.Column("timezone", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("ping_key", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("signing_secret", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("created_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("goal_set_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("metrics_changed_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
@@ -472,6 +473,30 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_person_look_up_at"), ["look_up_at"], unique=False)
 
     op.create_table(
+        "poll",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("repo", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("file", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("token", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("watched_since", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("known_until", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("etag", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("seen_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("failing_since", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("limited_until", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("trouble", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_poll_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_poll")),
+        sa.UniqueConstraint("workflow_id", "repo", "file", name=op.f("uq_poll_workflow_id_repo_file")),
+    )
+    with op.batch_alter_table("poll", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_poll_due_at"), ["due_at"], unique=False)
+
+    op.create_table(
         "reading",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow_id", sa.Integer(), nullable=False),
@@ -711,7 +736,14 @@ def upgrade() -> None:
         sa.Column(
             "state",
             sa.Enum(
-                "queued", "running", "ended", "skipped", name="launchstate", native_enum=False, length=32
+                "queued",
+                "running",
+                "waiting",
+                "ended",
+                "skipped",
+                name="launchstate",
+                native_enum=False,
+                length=32,
             ),
             nullable=False,
         ),
@@ -895,6 +927,33 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "callback",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("decision_id", sa.Integer(), nullable=False),
+        sa.Column("key_id", sa.Integer(), nullable=False),
+        sa.Column("url", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("message_id", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("trying_since", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("unsure_tries", sa.Integer(), nullable=False),
+        sa.Column("due_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["decision_id"], ["decision.id"], name=op.f("fk_callback_decision_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["key_id"], ["decisionkey.id"], name=op.f("fk_callback_key_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_callback_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_callback")),
+    )
+    with op.batch_alter_table("callback", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_callback_decision_id"), ["decision_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_callback_due_at"), ["due_at"], unique=False)
+
+    op.create_table(
         "entry",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("conversation_id", sa.Integer(), nullable=False),
@@ -913,6 +972,43 @@ def upgrade() -> None:
     with op.batch_alter_table("entry", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_entry_conversation_id"), ["conversation_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_entry_turn_id"), ["turn_id"], unique=False)
+
+    op.create_table(
+        "handoff",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("launch_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("step", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("still_to_run", sa.JSON(), nullable=False),
+        sa.Column("token_digest", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column(
+            "state",
+            sa.Enum("waiting", "stuck", "ended", name="handoffstate", native_enum=False, length=32),
+            nullable=False,
+        ),
+        sa.Column("sent_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("confirmed", sa.Boolean(), nullable=True),
+        sa.Column("github_run", sa.BigInteger(), nullable=True),
+        sa.Column("github_attempt", sa.Integer(), nullable=False),
+        sa.Column("overheard", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["launch_id"], ["launch.id"], name=op.f("fk_handoff_launch_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"], name=op.f("fk_handoff_run_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_handoff_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_handoff")),
+    )
+    with op.batch_alter_table("handoff", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_handoff_github_run"), ["github_run"], unique=False)
+        batch_op.create_index(batch_op.f("ix_handoff_launch_id"), ["launch_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_handoff_run_id"), ["run_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_handoff_token_digest"), ["token_digest"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_handoff_workflow_id_state"), ["workflow_id", "state"], unique=False
+        )
 
     op.create_table(
         "wake",

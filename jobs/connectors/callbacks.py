@@ -1,0 +1,33 @@
+"""Calls a decision's callback until it is taken."""
+
+from http import HTTPStatus
+
+from yarl import URL
+
+from bot.connectors import addresses, calling_back
+from bot.errors import Refusal
+from jobs.connectors import http
+from jobs.queue import backoff
+from jobs.services import Services
+
+
+async def call(services: Services, callback_id: int) -> None:
+    write = services.database.write
+    if not (letter := await write(calling_back.begin, callback_id)):
+        return
+    unsure, final = False, False
+    try:
+        addresses.require_allowed(letter.url, services.settings.pulse_callbacks)
+        as_given = URL(letter.url, encoded=True)
+        status = await http.post_signed(as_given, letter.signing_secret, letter.message_id, letter.body, {})
+        if http.is_success(status):
+            await write(calling_back.taken, callback_id)
+            return
+        # Any other refusal may pass: n8n gives 409 until its execution has begun to wait.
+        cause, final = http.answered(status), status == HTTPStatus.GONE
+    except Refusal:
+        cause, final = "its address is no longer one that I may call", True
+    except http.NoReply as silence:
+        cause, unsure = str(silence), silence.maybe_arrived
+    again_in = None if final else backoff(letter.tries)
+    await write(calling_back.not_taken, callback_id, cause, unsure=unsure, again_in=again_in)

@@ -1,0 +1,74 @@
+"""One request to another service. No failure repeats its address or headers, which may be secret."""
+
+import json
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from typing import Any
+
+import aiohttp
+from standardwebhooks import Webhook
+from yarl import URL
+
+from bot import clock
+
+REPLY_SECONDS = 30
+CONNECT_SECONDS = 10
+# A proxy's word that it lost the server behind it, which may have acted all the same.
+LOST_BY_A_PROXY = (502, 504, 520, 524)
+
+
+class NoReply(Exception):
+    def __init__(self, cause: str, *, maybe_arrived: bool = False) -> None:
+        super().__init__(cause)
+        self.maybe_arrived = maybe_arrived
+
+
+@asynccontextmanager
+async def request(
+    method: str, url: URL, headers: Mapping[str, str], body: str | None = None
+) -> AsyncIterator[aiohttp.ClientResponse]:
+    """Sent once, on a connection of its own, and never redirected."""
+    timeout = aiohttp.ClientTimeout(REPLY_SECONDS, connect=CONNECT_SECONDS)
+    usual = {"User-Agent": "Pulse"} | ({"Content-Type": "application/json"} if body else {})
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=timeout, headers=usual, trust_env=True) as session,
+            session.request(method, url, headers=headers, data=body, allow_redirects=False) as reply,
+        ):
+            yield reply
+    except aiohttp.ClientSSLError:
+        raise NoReply("no trusted HTTPS connection could be made to it") from None
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError):
+        raise NoReply("it could not be reached") from None
+    except ValueError:
+        raise NoReply("its address or one of its headers is not valid") from None
+    except (aiohttp.ClientError, TimeoutError):
+        raise NoReply("it did not reply", maybe_arrived=True) from None
+
+
+async def post_signed(
+    url: URL, secret: str, message_id: str, content: Mapping[str, Any], headers: Mapping[str, str]
+) -> int:
+    """As Standard Webhooks has it. Gives the status; the reply's body may echo a secret, and is not read."""
+    now, body = clock.now(), json.dumps(content)
+    signed = {
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Webhook(secret).sign(message_id, now, body),
+    }
+    async with request("POST", url, {**headers, **signed}, body) as reply:
+        if reply.status in LOST_BY_A_PROXY:
+            raise NoReply(answered(reply.status), maybe_arrived=True)
+        return reply.status
+
+
+def is_success(status: int) -> bool:
+    return 200 <= status < 300
+
+
+def answered(status: int) -> str:
+    if 300 <= status < 400:
+        return "it answered with a redirect, which I do not follow"
+    phrase = next((each.phrase for each in HTTPStatus if each == status), "")
+    return f"it answered {status} {phrase}".strip()
