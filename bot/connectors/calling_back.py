@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from bot import clock, log, uptime
 from bot.connectors.callbacks import TAKEN
 from bot.decisions import cards
 from bot.decisions.models import Answer, answer_of, quoted
+from storage.queries import first
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 from storage.tables.connectors import Callback
 
@@ -48,8 +49,8 @@ def begin(tx: Session, callback_id: int) -> Letter | None:
     return Letter(callback.url, workflow.signing_secret, callback.message_id, body, callback.tries)
 
 
-def taken(tx: Session, callback_id: int) -> None:
-    if not (callback := tx.get(Callback, callback_id)):
+def taken(tx: Session, letter: Letter) -> None:
+    if not (callback := _still_wanted(tx, letter)):
         return
     tx.delete(callback)
     decision = tx.get_one(Decision, callback.decision_id)
@@ -57,8 +58,8 @@ def taken(tx: Session, callback_id: int) -> None:
         cards.close(tx, tx.get_one(Workflow, callback.workflow_id), decision, DecisionState.APPLIED, TAKEN)
 
 
-def not_taken(tx: Session, callback_id: int, cause: str, *, unsure: bool, again_in: timedelta | None) -> None:
-    if not (callback := tx.get(Callback, callback_id)):
+def not_taken(tx: Session, letter: Letter, cause: str, *, unsure: bool, again_in: timedelta | None) -> None:
+    if not (callback := _still_wanted(tx, letter)):
         return
     callback.unsure_tries -= not unsure
     since = callback.trying_since or clock.now()
@@ -66,6 +67,11 @@ def not_taken(tx: Session, callback_id: int, cause: str, *, unsure: bool, again_
         callback.due_at = clock.now() + again_in
     else:
         _give_up(tx, callback, cause)
+
+
+def _still_wanted(tx: Session, letter: Letter) -> Callback | None:
+    """Not by its id, which SQLite may have given to another if it was deleted meanwhile."""
+    return first(tx, select(Callback).where(Callback.message_id == letter.message_id))
 
 
 def _give_up(tx: Session, callback: Callback, cause: str) -> None:

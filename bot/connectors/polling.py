@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import Session
 
 from bot import clock
-from bot.connectors import github, polls
+from bot.connectors import github, polls, waiting
 from bot.connectors.github import GitHubRun
 from storage.tables import Workflow
 from storage.tables.connectors import Poll
@@ -34,6 +34,7 @@ def listed(tx: Session, poll_id: int, pages: Sequence[Sequence[GitHubRun]], etag
     unended = [run for run in runs if not run.ended and run.started_at > clock.now() - FOLLOWED_FOR]
     newest = max((run.created_at for run in runs), default=poll.known_until)
     poll.known_until = min((run.created_at for run in unended), default=max(newest, poll.known_until))
-    # The tag covers the first page alone.
-    poll.etag = etag if all(run in pages[0] for run in unended) else None
+    # The tag covers the first page alone, and would hide a run that could not be placed yet.
+    unplaced = any(each.overheard for each in waiting.on_file(tx, workflow, poll.repo, poll.file))
+    poll.etag = etag if all(run in pages[0] for run in unended) and not unplaced else None
     polls.succeeded(tx, workflow, poll)

@@ -12,6 +12,7 @@ from bot.goals.lookup import look_again, spec_of
 from bot.shows import Say
 from bot.spec import GitHubSpec
 from bot.spec.github import USUAL_TOKEN
+from bot.workflows import launches
 from storage.queries import insert
 from storage.signals import signal
 from storage.tables import Workflow
@@ -52,7 +53,7 @@ def is_wanted(tx: Session, workflow: Workflow, poll: Poll) -> bool:
 
 def succeeded(tx: Session, workflow: Workflow, poll: Poll) -> None:
     if _is_behind(poll):
-        look_again(tx, workflow)
+        _stop_holding_up(tx, workflow)
     if poll.trouble:
         log.note(tx, workflow, f"I can see the runs in {poll.repo} on GitHub again.", quiet=True)
     poll.seen_at, poll.failing_since, poll.trouble = clock.now(), None, None
@@ -74,7 +75,7 @@ def failed(tx: Session, poll_id: int, cause: str, *, lasting: bool) -> None:
         text = f"I cannot see {workflow.name}’s runs on GitHub: {cause} I keep trying, and will catch up."
         outbox.tell(tx, workflow.owner, Say(text=text, goal=workflow.id))
     poll.trouble = cause
-    look_again(tx, workflow)
+    _stop_holding_up(tx, workflow)
 
 
 def limited(tx: Session, token: str, until: datetime) -> None:
@@ -95,6 +96,12 @@ def unseen_routes(tx: Session, workflow: Workflow) -> set[str]:
         return set()
     behind = {poll.file for poll in _of(tx, workflow) if poll.watched_since and _is_behind(poll)}
     return {route for file, route in watch.workflows.items() if file in behind}
+
+
+def _stop_holding_up(tx: Session, workflow: Workflow) -> None:
+    """Alarms, and a step's time limit, may have been waiting for this poll."""
+    look_again(tx, workflow)
+    launches.look_at(tx, workflow, clock.now())
 
 
 def _is_behind(poll: Poll) -> bool:

@@ -21,7 +21,7 @@ async def call(services: Services, callback_id: int) -> None:
         as_given = URL(letter.url, encoded=True)
         status = await http.post_signed(as_given, letter.signing_secret, letter.message_id, letter.body, {})
         if http.is_success(status):
-            await write(calling_back.taken, callback_id)
+            await write(calling_back.taken, letter)
             return
         # Any other refusal may pass: n8n gives 409 until its execution has begun to wait.
         cause, final = http.answered(status), status == HTTPStatus.GONE
@@ -30,4 +30,4 @@ async def call(services: Services, callback_id: int) -> None:
     except http.NoReply as silence:
         cause, unsure = str(silence), silence.maybe_arrived
     again_in = None if final else backoff(letter.tries)
-    await write(calling_back.not_taken, callback_id, cause, unsure=unsure, again_in=again_in)
+    await write(calling_back.not_taken, letter, cause, unsure=unsure, again_in=again_in)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.connectors.kit import HOOK_SECRET, FarSide, GitHub
-from tests.operating.conftest import machine, slack  # noqa: F401
+from tests.operating.conftest import operator  # noqa: F401
 
 
 @pytest.fixture

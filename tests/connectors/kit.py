@@ -30,7 +30,7 @@ class Received:
 
 
 class FarSide:
-    """`replies` are used up in order: a status, DROP, or a coroutine function that gives one. Then `usual`."""
+    """`replies` are used up in order: a status, DROP, or an async function that gives one. Then `usual`."""
 
     def __init__(self):
         self.received, self.replies, self.usual = [], [], 200

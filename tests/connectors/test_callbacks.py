@@ -32,7 +32,7 @@ async def test_an_answer_is_called_back_as_given_signed_and_then_applied(far, wo
 
 @pytest.mark.parametrize(
     ("values", "kind"),
-    [({"option": "Refuse"}, "decision.refused"), ({"text": "Publish"}, "decision.replied")],
+    [({"option": "No, none of these"}, "decision.refused"), ({"text": "Publish"}, "decision.replied")],
 )
 async def test_a_refusal_or_a_persons_own_words_name_no_option(far, world, values, kind):
     _, _, card = await asked_with_card(world, far, recommend="Publish")
@@ -124,7 +124,7 @@ async def test_the_workflow_can_still_say_that_it_failed_to_apply_the_answer(far
     letter, asked, card = await asked_with_card(world, far)
     await world.click(card, "Publish")
     await letter.post(f"/v1/decisions/{asked['id']}/applied", {"ok": False, "result": "The site is down."})
-    assert "Failed: The site is down." in card.shown
+    assert (await letter.decision(asked))["state"] == "failed"
 
 
 async def test_an_address_that_is_no_longer_allowed_is_not_called(far, world):
