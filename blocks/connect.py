@@ -4,7 +4,7 @@ from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, code, context, section
 from blocks.text import Json, literal
 from bot import phrases
-from bot.connectors.needs import needs
+from bot.connectors.needs import gets_signed_calls, needs
 from bot.goals.lookup import spec_of
 from bot.settings import Settings
 from bot.spec import WorkflowSpec
@@ -37,7 +37,7 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     if not settings.public:
         blocks.append(context(NOT_PUBLIC))
     blocks += _needs(workflow, settings)
-    if not welcome and (settings.pulse_callbacks or any(step.webhook for step in spec.steps.values())):
+    if not welcome and gets_signed_calls(spec, settings):
         blocks += _signing(workflow)
     ask = "The present URL stops working at once."
     replace = button("Replace the ping URL", Action.REPLACE_PING, goal, ask=ask)

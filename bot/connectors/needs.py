@@ -7,6 +7,10 @@ from bot.settings import Settings
 from bot.spec import WorkflowSpec
 
 
+def gets_signed_calls(spec: WorkflowSpec, settings: Settings) -> bool:
+    return bool(settings.pulse_callbacks) or any(step.webhook for step in spec.steps.values())
+
+
 def needs(spec: WorkflowSpec, settings: Settings) -> Iterator[str]:
     hooks = [name for name, step in spec.steps.items() if step.webhook]
     if hooks and not settings.public:

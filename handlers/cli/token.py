@@ -4,8 +4,9 @@ import argparse
 import json
 
 from bot import log, tokens
+from bot.connectors.needs import gets_signed_calls
 from bot.errors import Refusal
-from bot.goals.lookup import named
+from bot.goals.lookup import named, spec_of
 from bot.settings import read_settings
 from bot.store import one_transaction
 
@@ -47,7 +48,8 @@ def run(args: argparse.Namespace) -> int:
         print(f"export PULSE_URL={settings.url}\nexport PULSE_TOKEN={token}\n# Ping URL: {ping_url}")
     else:
         print(f"The tokens and ping URL of {workflow.slug} no longer work.")
-        print(f"Its webhooks have a new signing secret: pulse token {workflow.slug} --signing-secret")
+        if gets_signed_calls(spec_of(workflow), settings):
+            print(f"For its new signing secret, run: pulse token {workflow.slug} --signing-secret")
     return 0
 
 
