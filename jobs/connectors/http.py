@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from standardwebhooks import Webhook
@@ -31,9 +32,11 @@ async def request(
     """Sent once, on a connection of its own, and never redirected."""
     timeout = aiohttp.ClientTimeout(REPLY_SECONDS, connect=CONNECT_SECONDS)
     usual = {"User-Agent": "Pulse"} | ({"Content-Type": "application/json"} if body else {})
+    # aiohttp's own reading of the environment would also send the logins in ~/.netrc.
+    proxy = None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
     try:
         async with (
-            aiohttp.ClientSession(timeout=timeout, headers=usual, trust_env=True) as session,
+            aiohttp.ClientSession(timeout=timeout, headers=usual, proxy=proxy) as session,
             session.request(method, url, headers=headers, data=body, allow_redirects=False) as reply,
         ):
             yield reply
