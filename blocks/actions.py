@@ -24,6 +24,7 @@ class Action(StrEnum):
     NEW_TOKEN = "new_token"
     BUILDER_TOKEN = "builder_token"
     REPLACE_PING = "replace_ping"
+    REPLACE_SIGNING = "replace_signing"
     REVOKE = "revoke"
     IMPORT = "import"
     IMPORT_ANSWER = "import_answer"

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 from bot import forecast, phrases
 from bot.clock import DAY
+from bot.forecast.figures import WEEK
 from bot.readings.history import Series
 from bot.spec import Direction, Kind, MetricSpec
 from bot.status.judging import is_ceiling
@@ -63,7 +64,7 @@ class Frame:
 
 def reaches_back_to(metric: MetricSpec, frame: Frame, newest: date) -> date:
     """The first day whose value `chart` needs, given the day of the newest."""
-    return _shown_from(metric, frame, newest) - forecast.RATE_DAYS * DAY
+    return _shown_from(metric, frame, newest) - WEEK * DAY
 
 
 def chart(name: str, metric: MetricSpec, series: Series, frame: Frame, most_points: int) -> Chart:
@@ -107,7 +108,7 @@ def _figures(metric: MetricSpec, series: Series, frame: Frame) -> Series:
         within = {day: value for day, value in series if frame.start <= day <= frame.by}
         return list(zip(within, accumulate(within.values()), strict=True))
     if metric.kind is Kind.RATE and not metric.keep:
-        weeks = (series[max(0, end - forecast.RATE_DAYS) : end] for end in range(1, len(series) + 1))
+        weeks = (series[max(0, end - WEEK) : end] for end in range(1, len(series) + 1))
         return [(week[-1][0], forecast.figure(week, Kind.RATE, week[0][0])) for week in weeks]
     return series
 

@@ -20,6 +20,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.connectors.addresses import prefix
 from bot.durations import Duration
 from bot.errors import Refusal
 from bot.faults import FieldError
@@ -106,7 +107,7 @@ class Settings(BaseSettings):
     pulse_public_url: Annotated[str, _base_url("https://pulse.example.com")] | None = None
     pulse_admins: Annotated[list[UserId], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_create: Annotated[Literal["admins", "members"], ANY_CASE] = "admins"
-    pulse_callbacks: Annotated[list[str], NoDecode, BRACKETS_OPTIONAL] = []
+    pulse_callbacks: Annotated[list[Annotated[str, AfterValidator(prefix)]], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_github_api_url: Annotated[str, _base_url("https://api.github.com")] = "https://api.github.com"
     anthropic_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
     anthropic_base_url: Annotated[str, _base_url("https://api.anthropic.com")] = "https://api.anthropic.com"

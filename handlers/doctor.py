@@ -14,8 +14,10 @@ from bot import phrases
 from bot.agent.exchange import Down, Refused
 from bot.agent.meter import PRICES, spent, this_month
 from bot.agent.presence import model_state
+from bot.connectors import polls
+from bot.connectors.needs import needs
 from bot.errors import Refusal
-from bot.goals.lookup import active
+from bot.goals.lookup import active, spec_of
 from bot.people import admins
 from bot.settings import Settings
 from handlers.api.openapi import HealthView
@@ -46,7 +48,8 @@ async def examine(services: Services) -> list[Finding]:
     # Without a working token every channel would look lost.
     digests = await _digests(services) if slack[0].health is Health.GOOD else []
     stored = await services.database.read(_store)
-    return [*slack, *digests, server, _address(settings), *stored, model, *mail]
+    connectors = await services.database.read(_connectors, settings)
+    return [*slack, *digests, server, _address(settings), *stored, *connectors, model, *mail]
 
 
 async def require_credentials(services: Services) -> None:
@@ -194,6 +197,15 @@ def _address(settings: Settings) -> Finding:
     return Finding(
         "Address", Health.NOTE, f"Cloud services cannot reach {settings.url}; for them, {GO_PUBLIC}."
     )
+
+
+def _connectors(tx: Session, settings: Settings) -> list[Finding]:
+    found = []
+    for goal in tx.exec(active().where(~col(Workflow.private))).all():
+        says = [(Health.NOTE, need) for need in needs(spec_of(goal), settings)]
+        says += [(Health.BROKEN, trouble) for trouble in polls.troubles(tx, goal)]
+        found += [Finding("Connectors", health, f"{goal.name}: {words}") for health, words in says]
+    return found
 
 
 def _store(tx: Session) -> list[Finding]:

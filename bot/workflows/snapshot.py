@@ -59,13 +59,14 @@ def _without_credentials(spec: WorkflowSpec, secrets: Collection[str]) -> Workfl
         return text if mask(setting, secrets) == setting else MASK
 
     def command(of: StepSpec | BuilderSpec) -> dict[str, object]:
-        return {"command": of.command and [safe(word) for word in of.command]}
+        env = {name: safe(value, name) for name, value in of.env.items()}
+        return {"command": of.command and [safe(word) for word in of.command], "env": env}
 
     def step(each: StepSpec) -> StepSpec:
-        env = {name: safe(value, name) for name, value in each.env.items()}
-        return each.model_copy(
-            update=command(each) | {"env": env, "webhook": each.webhook and safe(each.webhook)}
-        )
+        # Whatever a header spells out is taken for a credential, as that is what headers are for.
+        headers = {name: value if "${" in value else MASK for name, value in each.headers.items()}
+        webhook = each.webhook and safe(each.webhook)
+        return each.model_copy(update=command(each) | {"headers": headers, "webhook": webhook})
 
     steps = {name: step(each) for name, each in spec.steps.items()}
     builder = spec.builder and spec.builder.model_copy(update=command(spec.builder))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from bot import phrases
+from bot.connectors.needs import needs
 from bot.folder import read_folder
 from bot.goals import sharing
 from bot.goals.applying import Applied, apply
@@ -24,8 +25,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = read_folder(args.folder)
-    with one_transaction(read_settings()) as tx:
+    folder, settings = read_folder(args.folder), read_settings()
+    with one_transaction(settings) as tx:
         applied = apply(tx, folder, force=args.force)
         members = {each.slug for each in sharing.members(tx, named(tx, folder.spec.slug))}
     breaks = references.all_breaks(folder.spec, str(folder.path))
@@ -34,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({"slug": folder.spec.slug, "breaks": breaks} | asdict(applied)))
     else:
-        print(*_told(folder.spec, applied), *(f"Broken: {each}" for each in breaks), sep="\n")
+        broken = [f"Broken: {each}" for each in breaks]
+        print(*_told(folder.spec, applied), *broken, *needs(folder.spec, settings), sep="\n")
     return 0
 
 
@@ -52,7 +54,7 @@ def _told(spec: WorkflowSpec, applied: Applied) -> Iterator[str]:
     for schedule in spec.schedules:
         if not schedule.external and not can_start(spec, schedule.route):
             which = (
-                f"The route {schedule.route} is not all commands"
+                f"The route {schedule.route} has a step that does not say how it starts"
                 if schedule.route
                 else "A schedule names no route"
             )

@@ -4,8 +4,9 @@ import argparse
 import json
 
 from bot import log, tokens
+from bot.connectors.needs import gets_signed_calls
 from bot.errors import Refusal
-from bot.goals.lookup import named
+from bot.goals.lookup import named, spec_of
 from bot.settings import read_settings
 from bot.store import one_transaction
 
@@ -17,11 +18,17 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     either.add_argument(
         "--for-owner", action="store_true", help="a Builder token that may pass on the owner's direction"
     )
-    either.add_argument("--revoke", action="store_true", help="end every token, and the ping URL")
+    either.add_argument(
+        "--revoke", action="store_true", help="end every token, the ping URL and the signing secret"
+    )
+    either.add_argument("--signing-secret", action="store_true", help="show the secret that signs webhooks")
+    either.add_argument("--new-signing-secret", action="store_true", help="replace that secret, and show it")
     parser.add_argument("--json", action="store_true", help="print token and ping_url as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.signing_secret or args.new_signing_secret:
+        return _show_signing_secret(args)
     settings, token = read_settings(), None
     with one_transaction(settings) as tx:
         workflow = named(tx, args.slug)
@@ -44,4 +51,16 @@ def run(args: argparse.Namespace) -> int:
         print(f"export PULSE_URL={settings.url}\nexport PULSE_TOKEN={token}\n# Ping URL: {ping_url}")
     else:
         print(f"The tokens and ping URL of {workflow.slug} no longer work.")
+        if gets_signed_calls(spec_of(workflow), settings):
+            print(f"For its new signing secret, run: pulse token {workflow.slug} --signing-secret")
+    return 0
+
+
+def _show_signing_secret(args: argparse.Namespace) -> int:
+    with one_transaction(read_settings()) as tx:
+        workflow = named(tx, args.slug)
+        if args.new_signing_secret:
+            tokens.replace_signing_secret(tx, workflow)
+            log.record(tx, workflow, "The operator replaced the signing secret")
+    print(json.dumps({"signing_secret": workflow.signing_secret}) if args.json else workflow.signing_secret)
     return 0

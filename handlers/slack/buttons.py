@@ -95,6 +95,11 @@ def _replace_ping(it: Press) -> None:
     log.record(it.tx, it.goal, "Made a new ping URL", person=it.who.id)
 
 
+def _replace_signing(it: Press) -> None:
+    tokens.replace_signing_secret(it.tx, it.goal)
+    log.record(it.tx, it.goal, "Replaced the signing secret", person=it.who.id)
+
+
 def _revoke(it: Press) -> None:
     tokens.revoke(it.tx, it.goal)
     log.record(it.tx, it.goal, "Revoked the ping URL and every token", person=it.who.id)
@@ -158,5 +163,6 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
     Action.MAKE_PRIMARY: (_OWNS, "change its metrics", _make_primary),
     Action.REMOVE_METRIC: (_OWNS, "change its metrics", _remove_metric),
     Action.REPLACE_PING: (_OWNS, "connect it", _replace_ping),
+    Action.REPLACE_SIGNING: (_OWNS, "connect it", _replace_signing),
     Action.REVOKE: (_OWNS, "connect it", _revoke),
 }

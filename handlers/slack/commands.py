@@ -11,6 +11,7 @@ from bot.access import require_creator, role
 from bot.agent import waking
 from bot.agent.presence import has_model, is_thinking
 from bot.alarms import ledger
+from bot.connectors import waiting
 from bot.errors import PERSON, Conflict, NotFound
 from bot.goals import editing, pausing
 from bot.goals.lookup import archived, by_id, by_slug, metric_named, spec_of, unit_of
@@ -109,10 +110,12 @@ def pause(call: Call) -> Show:
     pausing.pause(call.tx, call.goal, call.argument, call.who.id)
     until = f"for {phrases.span(call.argument)}" if call.argument else "until you say `resume`"
     spec = spec_of(call.goal)
-    here = any(step.command for step in spec.steps.values())
+    here = any(step.startable for step in spec.steps.values())
     work = " I start no runs." if here else ""
     if not here or any(each.external for each in spec.schedules):
         work += f" {ELSEWHERE}"
+    if handoff := waiting.under_way(call.tx, call.goal):
+        work += f" {waiting.cannot_stop(handoff)}"
     return call.say(f"{call.goal.name} is paused {until}: no alarms, cards or daily messages.{work}")
 
 

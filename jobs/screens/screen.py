@@ -7,6 +7,7 @@ from sqlmodel import Session
 
 from bot import access, outbox
 from bot.access import Role
+from bot.connectors.callbacks import TAKEN
 from bot.settings import Settings
 from bot.watch import up_to_date
 from storage.tables import Decision, DecisionState, Person, Workflow
@@ -49,7 +50,7 @@ class Screen:
 
     def live(self, decisions: Sequence[Decision]) -> list[Decision]:
         for decision in decisions:
-            if decision.state not in SETTLED:
+            if decision.state not in SETTLED or decision.outcome == TAKEN:
                 self.follow("decision", decision.id)
                 self.follow("access", decision.workflow_id)
         return list(decisions)
