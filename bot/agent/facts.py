@@ -146,7 +146,7 @@ def changes(facts: Facts) -> Lines:
     yield from _capped(lines, "revisions", "log")
 
     review = reviewing.latest(tx, workflow)
-    if review and review.ended_at and review.ended_at >= facts.since:
+    if review and review.summary and review.ended_at and review.ended_at >= facts.since:
         yield f"Workflow Review of revision {review.revision}: {quoted(review.summary, 200)}"
     breaks = references.all_breaks(spec_of(workflow), workflow.folder)
     yield from _capped([f"Broken: {quoted(each)}" for each in breaks], "breaks", "plan")

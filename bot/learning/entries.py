@@ -18,7 +18,7 @@ LONGEST_SUMMARY = 150
 # One variable of a process's environment must stay well under the system's limit.
 MOST_HANDED_OVER = 24_000
 
-_DATED = re.compile(r"^\W*(?:\d{4}-\d\d-\d\d\W*)?")
+_DATED = re.compile(r"^(?:[-*•]\s+)?(?:\W*\d{4}-\d\d-\d\d[\]):*]*\s*(?:[-–—]\s)?)?")
 
 
 def writable(step: StepSpec) -> list[Store]:
@@ -62,13 +62,16 @@ def handed_to(tx: Session, workflow: Workflow, step: str) -> str:
 def write(
     tx: Session, workflow: Workflow, step: str, store: Store, summary: str | None, text: str | None
 ) -> None:
-    """With no text the entry stays as it is, and with blank text it goes."""
+    """With no text the entry keeps its own, and with blank text it goes."""
     if store not in writable(spec_of(workflow).steps.get(step, StepSpec())):
         raise NotAllowed(f"This step may not write {store}.")
-    if text is None:
-        return
     its = select(Learning).where(Learning.workflow_id == workflow.id, Learning.store == store)
-    entry, text = first(tx, its.where(Learning.step == step)), without_repeats(cleaned(text))
+    entry = first(tx, its.where(Learning.step == step))
+    if text is None:
+        if entry and (line := cleaned(summary or "")):
+            entry.summary = phrases.one_line(line, LONGEST_SUMMARY)
+        return
+    text = without_repeats(cleaned(text))
     if len(text) > LONGEST_ENTRY:
         mend = "merge repeats, and drop narrative and whatever will be wrong in a month"
         raise Refusal(f"That is {len(text):,} characters, and an entry holds {LONGEST_ENTRY:,}; {mend}.")
@@ -90,10 +93,11 @@ def write(
 
 def without_repeats(text: str) -> str:
     """A sentence that says what an earlier line did, under another date or bullet, goes."""
-    kept, seen = [], set()
+    kept, seen, in_code = [], set(), False
     for line in text.splitlines():
+        in_code ^= line.startswith("```")
         gist = " ".join(_DATED.sub("", line).casefold().split()).rstrip(".")
-        is_a_sentence = len(gist.split()) >= 3 and not line.startswith((" ", "\t"))
+        is_a_sentence = len(gist.split()) >= 3 and not (in_code or line.startswith((" ", "\t")))
         if not (is_a_sentence and gist in seen):
             kept.append(line.rstrip())
         seen.add(gist)

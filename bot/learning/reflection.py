@@ -47,11 +47,12 @@ def briefing(tx: Session, workflow: Workflow, wake: Wake) -> str:
     lines = [f"Metrics, whose numbers belong in no entry: {', '.join(spec.metrics) or 'none'}."]
     for store in stores_due(workflow, wake):
         present = waking.quoted(own[store].text, entries.LONGEST_ENTRY) if store in own else "empty"
-        lines.append(f"Due: {store}, on {waking.quoted(purposes[store])}. Your entry is {present}.")
+        topic = f", on {waking.quoted(purposes[store])}" if purposes[store] else ""
+        lines.append(f"Due: {store}{topic}. Your entry is {present}.")
     others = [waking.quoted(entries.index_line(each)) for each in known if each.step != name]
     lines += [f"Index: {line}" for line in others[:60]]
     raised = [each for each in concerns.unresolved(tx, workflow) if each.step == name]
-    lines += [f"Open concern: {waking.quoted(each.summary, 300)}" for each in raised[:10]]
+    lines += [f"Open concern: {waking.quoted(each.summary, 1_500)}" for each in raised[:10]]
     return "\n".join([*lines, wake.text])
 
 

@@ -77,6 +77,8 @@ def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
 def _is_ours(spec: WorkflowSpec, name: str) -> bool:
     """A route with a misspelt step is still Pulse's to start, and so to stop with the reason."""
     known = [step for step in spec.routes.get(name, [name]) if step in spec.steps]
+    if spec.routes.get(name) and not known:
+        known = list(spec.steps)
     return bool(known) and can_start(spec.model_copy(update={"routes": {name: known}}), name)
 
 

@@ -19,6 +19,7 @@ from bot.workflows import breaks, launches, reviewing
 from bot.workflows.ending import approval_of, count_for_alarms, end
 from bot.workflows.orders import StepOrder, StepResult
 from bot.workflows.plan import fingerprint, steps_of
+from bot.workflows.schedules import is_sanctioned
 from storage.queries import insert
 from storage.tables import Authority, Launch, LaunchState, Run, RunStatus, Workflow
 
@@ -121,8 +122,9 @@ def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
         return False
     present = fingerprint(spec_of(workflow), launch.name)
     if launch.awaited_review and launch.fingerprint != present and launch.authority is not Authority.APPROVAL:
-        # It goes on as the review left it, but only as far as Pulse could start that unasked.
-        launch.fingerprint, launch.authority = present, Authority.AUTONOMY
+        # It goes on as the review left it, but only as far as its schedule or Pulse could start that unasked.
+        standing = launch.authority is Authority.SCHEDULE and is_sanctioned(workflow, launch.name)
+        launch.fingerprint, launch.authority = present, Authority.SCHEDULE if standing else Authority.AUTONOMY
     if not (broken := breaks.stopping(tx, workflow, launch)):
         return False
     # A failed run, so that a schedule which keeps meeting the break raises the alarm.

@@ -1,19 +1,21 @@
 """Workflow Review: each revision gets one look from the model, for which an unattended run waits."""
 
-from sqlmodel import Session, col, func, select, update
+from sqlmodel import Session, col, delete, func, select, update
 
 from bot import clock, outbox
 from bot.agent import waking
-from bot.agent.presence import is_thinking
+from bot.agent.presence import has_model, is_thinking
 from bot.goals.lookup import spec_of
 from bot.workflows import launches
 from bot.workflows.references import RULES, all_breaks
 from storage.queries import first, insert
 from storage.signals import signal
-from storage.tables import Authority, Launch, LaunchState, PlanReview, Purpose, Revision, TurnKind, Workflow
+from storage.tables import Finding, Launch, LaunchState, PlanReview, Purpose, Revision, TurnKind, Workflow
 
 LONGEST_WAIT = 15 * clock.MINUTE
 LOOK_AGAIN = clock.MINUTE
+MOST_REVISIONS_SHOWN = 10
+SOURCE = "Workflow Review"
 
 
 def latest(tx: Session, workflow: Workflow) -> PlanReview | None:
@@ -23,10 +25,7 @@ def latest(tx: Session, workflow: Workflow) -> PlanReview | None:
 
 def is_owed(tx: Session, workflow: Workflow) -> bool:
     """With no model there is none to owe: the map alone decides."""
-    if not (spec_of(workflow).steps and is_thinking(tx, workflow)):
-        return False
-    review = latest(tx, workflow)
-    return not (review and review.ended_at and _is_current(review, workflow))
+    return is_thinking(tx, workflow) and _is_unreviewed(tx, workflow)
 
 
 def ask_for(tx: Session, workflow: Workflow) -> None:
@@ -41,9 +40,10 @@ def after_an_upgrade(tx: Session) -> None:
 
 
 def begin(tx: Session, workflow: Workflow) -> None:
-    """Does nothing if none is owed. One that is under way is followed by another if it is overtaken."""
-    last = latest(tx, workflow)
-    if not is_owed(tx, workflow) or workflow.paused_at or (last and not last.ended_at):
+    """It waits for a model that is down. One that is overtaken by a revision is followed by another."""
+    if workflow.paused_at or not (has_model(tx, workflow) and _is_unreviewed(tx, workflow)):
+        return
+    if (last := latest(tx, workflow)) and not last.ended_at:
         return
     review = PlanReview(
         workflow_id=workflow.id, revision=workflow.plan_revision, rules=RULES, began_at=clock.now()
@@ -55,9 +55,8 @@ def begin(tx: Session, workflow: Workflow) -> None:
 def briefing(tx: Session, workflow: Workflow, review: PlanReview) -> str:
     """Written as the turn begins, so that a burst of revisions gets one review."""
     review.revision = workflow.plan_revision
-    its = select(Revision).where(Revision.workflow_id == workflow.id, Revision.number == review.revision)
-    revision = first(tx, its)
-    lines = [f"Revision {review.revision}" + (f": {waking.quoted(revision.what)}" if revision else ".")]
+    lines = [f"Revision {each.number}: {waking.quoted(each.what)}" for each in _unreviewed(tx, workflow)]
+    lines = lines or [f"Revision {review.revision}: look at the whole plan."]
     breaks = all_breaks(spec_of(workflow), workflow.folder)
     lines += [f"Break: {waking.quoted(each)}" for each in breaks[:20]] or ["The reference map is clean."]
     return "\n".join(lines)
@@ -65,6 +64,9 @@ def briefing(tx: Session, workflow: Workflow, review: PlanReview) -> str:
 
 def end(tx: Session, workflow: Workflow, review: PlanReview, summary: str) -> None:
     review.ended_at, review.summary = clock.now(), summary
+    # Only the latest is kept among the findings, so that a day of edits does not crowd out QA's.
+    tx.exec(delete(Finding).where(col(Finding.workflow_id) == workflow.id, col(Finding.source) == SOURCE))
+    tx.add(Finding(workflow_id=workflow.id, at=clock.now(), source=SOURCE, text=summary))
     ask_for(tx, workflow)
     release_runs(tx, workflow)
     outbox.changed(tx, "goal", workflow.id)
@@ -72,7 +74,8 @@ def end(tx: Session, workflow: Workflow, review: PlanReview, summary: str) -> No
 
 def applies_to(workflow: Workflow, launch: Launch) -> bool:
     """Testing one step never needs a review."""
-    return launch.name in spec_of(workflow).routes or launch.authority is Authority.SCHEDULE
+    asked_for = launch.person or launch.conversation_id or launch.decision_id or launch.errand_id
+    return launch.name in spec_of(workflow).routes or not asked_for
 
 
 def holds_back(tx: Session, workflow: Workflow, launch: Launch) -> bool:
@@ -97,5 +100,22 @@ def release_runs(tx: Session, workflow: Workflow) -> None:
             signal(tx, "launches")
 
 
-def _is_current(review: PlanReview, workflow: Workflow) -> bool:
-    return (review.revision, review.rules) == (workflow.plan_revision, RULES)
+def _is_unreviewed(tx: Session, workflow: Workflow) -> bool:
+    if not spec_of(workflow).steps:
+        return False
+    review = latest(tx, workflow)
+    if review is None or review.ended_at is None:
+        return True
+    return (review.revision, review.rules) != (workflow.plan_revision, RULES)
+
+
+def _unreviewed(tx: Session, workflow: Workflow) -> list[Revision]:
+    """Those since the last review that ended, oldest first."""
+    ended = select(func.max(PlanReview.revision)).where(
+        PlanReview.workflow_id == workflow.id, col(PlanReview.ended_at).is_not(None)
+    )
+    reviewed = tx.exec(ended).one() or 0
+    since = select(Revision).where(Revision.workflow_id == workflow.id, Revision.number > reviewed)
+    return list(
+        reversed(tx.exec(since.order_by(col(Revision.number).desc()).limit(MOST_REVISIONS_SHOWN)).all())
+    )

@@ -54,6 +54,13 @@ def fire(tx: Session, workflow_id: int) -> None:
             _skip(tx, workflow, schedule, at, reason)
 
 
+def is_sanctioned(workflow: Workflow, route: str) -> bool:
+    """Whether the route is scheduled, and only as it was applied or approved."""
+    spec = spec_of(workflow)
+    prints = {fingerprint(spec, route, each.cron) for each in own_schedules(spec) if each.route == route}
+    return bool(prints) and prints <= set(workflow.sanctioned)
+
+
 def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | None:
     """Gives the reason if it does not."""
     if workflow.paused_at or workflow.held_at:

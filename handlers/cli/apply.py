@@ -12,7 +12,7 @@ from bot.settings import read_settings
 from bot.spec import WorkflowSpec
 from bot.store import one_transaction
 from bot.workflows import references
-from bot.workflows.plan import can_start
+from bot.workflows.plan import own_schedules
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,10 +45,13 @@ def _told(spec: WorkflowSpec, applied: Applied) -> Iterator[str]:
     if "owner" in applied.changed:
         yield f"A new owner ends the old tokens and ping URL. For new ones, run: pulse token {spec.slug}"
     for schedule in spec.schedules:
-        if not schedule.external and not can_start(spec, schedule.route):
-            which = (
-                f"The route {schedule.route} is not all commands"
-                if schedule.route
-                else "A schedule names no route"
-            )
+        if not schedule.external and schedule not in own_schedules(spec):
+            which = _why_only_expected(spec, schedule.route)
             yield f"{which}, so Pulse does not start it: it only expects its runs, and alarms if none comes."
+
+
+def _why_only_expected(spec: WorkflowSpec, route: str) -> str:
+    if not route:
+        return "A schedule names no route"
+    known = not spec.steps or route in (*spec.routes, *spec.steps)
+    return f"The route {route} is not {'all commands' if known else 'in the plan'}"

@@ -20,7 +20,8 @@ class ReadEntry(Arguments):
 
 class WriteEntry(Arguments):
     """Replace your step's entry in a store with `text`, whole and tidied; `summary` is its one line in the
-    index. Leave both out if it needs no change. The turn ends once every store that is due has had a call."""
+    index. Leave both out if it needs no change; an empty text deletes it. The turn ends once every store
+    that is due has had a call."""
 
     store: Literal["learnings", "knowledge"]
     summary: str | None = Field(default=None, max_length=1_000)
