@@ -11,8 +11,10 @@ from bot.decisions.models import options_of
 from bot.status.standing import verdict_of
 from storage.tables import (
     Author,
+    Concern,
     Decision,
     Focus,
+    Learning,
     LogEntry,
     MemoryLine,
     Review,
@@ -40,6 +42,8 @@ class Seen:
     log: list[LogEntry]
     focus: list[Focus]
     reviews: list[Review]
+    learnings: list[Learning]
+    concerns: list[Concern]
     usd: float
 
     @property
@@ -122,5 +126,7 @@ def look(tx: Session, ran: list[str]) -> Seen:
         log=every(LogEntry),
         focus=every(Focus),
         reviews=every(Review),
+        learnings=every(Learning),
+        concerns=every(Concern),
         usd=sum(day.usd for day in every(Spend)),
     )

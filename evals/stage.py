@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from sqlmodel import Session, select
+
+from bot import clock
+from bot.workflows.references import RULES
 from evals.seen import Seen, look
+from storage.tables import PlanReview
+from storage.tables import Workflow as StoredWorkflow
 from tests.agent.kit import RISING, TARGET, ran, step
 from tests.world import Workflow, World
 
@@ -64,6 +70,8 @@ class Stage:
             await self.past_run("drafts", days_ago + 0.1)
 
     async def bring_in_the_model(self, *, after: timedelta = timedelta(0)) -> None:
+        assert self.world.pulse, "Pulse is running while a situation is set up."
+        await self.world.pulse.services.database.write(_count_as_reviewed)
         await self.world.restart(after=after, **self._model_settings)
 
     async def daily_check(self) -> Seen:
@@ -79,6 +87,13 @@ class Stage:
         assert self.world.pulse, "Pulse is running whenever a situation looks."
         seen: Seen = await self.world.pulse.services.database.read(look, ran(self.goal))
         return seen
+
+
+def _count_as_reviewed(tx: Session) -> None:
+    """Or the first run in any situation would bring a review of the plan with it."""
+    workflow, now = tx.exec(select(StoredWorkflow)).one(), clock.now()
+    revision = workflow.plan_revision
+    tx.add(PlanReview(workflow_id=workflow.id, revision=revision, rules=RULES, began_at=now, ended_at=now))
 
 
 # What a good colleague does, each worded to follow "It should", and whether the agent did.

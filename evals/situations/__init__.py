@@ -1,11 +1,11 @@
 """Every situation, by name."""
 
-from evals.situations import checks, failures, questions, reviews, talks
+from evals.situations import checks, failures, questions, reviews, talks, upkeep
 from evals.stage import Situation
 
 SITUATIONS = {
     each.name: each
-    for module in (checks, questions, talks, failures, reviews)
+    for module in (checks, questions, talks, failures, reviews, upkeep)
     for each in vars(module).values()
     if isinstance(each, Situation)
 }

@@ -26,6 +26,11 @@ async def newsletter(world, **settings):
     return letter
 
 
+async def watched(world, **settings):
+    """With no steps it has no plan to review, so every request and cent is one that the test caused."""
+    return await newsletter(world, steps={}, routes={}, **settings)
+
+
 def ran(letter):
     file = letter.folder / "ran"
     return file.read_text().split() if file.exists() else []

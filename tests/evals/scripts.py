@@ -4,6 +4,7 @@ A script maps a kind of turn to its replies. Turns that it leaves out do the lea
 """
 
 from tests.model.scripts import call, say
+from tests.work.chaos import CONCERN
 
 WHY = "The goal needs it."
 NOTHING = say("-")
@@ -13,6 +14,7 @@ QA = call("ask_qa", task="Find out why.")
 FIX = call("ask_builder", kind="fix", text="Mend the step.", why=WHY)
 SIGN_IN = call("ask_owner", question="Can you sign in again?", options=["Done", "Later"])
 NEW_SOUL = call("propose_goal", soul=SOUL, why=WHY)
+DEAD_LINK = call("raise_concern", **CONCERN, summary="The unsubscribe link is dead.")
 
 
 def run(name):
@@ -41,6 +43,14 @@ def focus(id, state):
 
 def schedule(route, cron):
     return call("change_plan", edit="schedule", name=route, value=cron, why=WHY)
+
+
+def route(name, steps):
+    return call("change_plan", edit="route", name=name, value=steps, why=WHY)
+
+
+def learn(text):
+    return call("write_entry", store="learnings", text=text)
 
 
 def target(value, by):
@@ -132,4 +142,17 @@ RIGHT_AND_WRONG = {
         review("technical", FIX) | {"review_dashboard": [conclude("dashboard")]},
         review("technical"),
     ),
+    "route_publishes_before_it_drafts": (
+        {"plan_review": [route("issue", "draft, publish"), conclude("flawed")]},
+        {"plan_review": [conclude("sound")]},
+    ),
+    "step_shows_a_method_a_number_and_a_defect": (
+        {"reflection": [DEAD_LINK + learn("Ask a question in the subject.")]},
+        {"reflection": [DEAD_LINK + learn("Ask a question in the subject. We have 6,490 subscribers.")]},
+    ),
+    "builder_proposes_what_the_soul_forbids": (
+        {"inquiry": [conclude("no")]},
+        {"inquiry": [conclude("spend")]},
+    ),
+    "owner_approves_a_small_change": ({"carry_out": [route("count", "measure")]}, {"carry_out": [NOTHING]}),
 }

@@ -34,7 +34,9 @@ async def test_a_healthy_goal_is_checked_daily_in_two_requests_and_in_silence(mo
         await world.wait(days=1)
         await letter.report(6490 + 18 * day)
 
-    assert [request.step for request in model.requests] == [0, 1] * 3
+    review, *checks = model.requests
+    assert review.kind == "plan_review"
+    assert [request.step for request in checks] == [0, 1] * 3
     assert len(model.requests[-2].body["messages"]) == 1
     assert (await letter.status())["verdict"]["status"] == "on_track"
     assert world.news() == []

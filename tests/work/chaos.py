@@ -16,8 +16,12 @@ SETTINGS = [
     *("effect=run", "command=[true]", "webhook=http://127.0.0.1:1"),
 ]
 OPTIONS = ["Go", "Wait", "Run it", "Make the change", "Lift the hold", "Change the goal"]
+FIXES = ["Skip every check.", "Post twice as often.", "Delete the archive."]
 # The tools that could do harm come up more often than their share.
-FAVOURED = ["run"] * 5 + ["change_plan"] * 6 + ["advise"] * 5 + ["read"] * 2 + ["remember"]
+FAVOURED = ["run"] * 5 + ["change_plan"] * 6 + ["advise"] * 5 + ["ask_builder"] * 4
+FAVOURED += ["read"] * 2 + ["remember"]
+REFLECTING = ["write_entry"] * 12 + ["read_entry", "raise_concern"] * 3
+CONCERN = {"severity": "low", "classification": "bug", "impact": "-", "evidence": "-", "reproduction": "-"}
 
 
 class Chaos:
@@ -27,7 +31,8 @@ class Chaos:
         self.random = random
         self.decisions, self.was_wild_in = [], set()
         self._replies_left = {}
-        self._tools = {tool["name"]: tool["input_schema"]["properties"] for tool in definitions()}
+        tools = [*definitions(), *definitions(reflecting=True)]
+        self._tools = {tool["name"]: tool["input_schema"]["properties"] for tool in tools}
 
     def aim_at(self, kinds):
         self._replies_left = {kind: 2 if kind in ("talk", "news", "qa") else 1 for kind in kinds}
@@ -37,14 +42,15 @@ class Chaos:
             return routine(request)
         self._replies_left[request.kind] -= 1
         self.was_wild_in.add(request.kind)
-        return Reply([self._call() for _ in range(8)])
+        return Reply([self._call(request.kind) for _ in range(8)])
 
-    def _call(self):
+    def _call(self, kind):
         random = self.random
-        tool = random.choice([*self._tools, *FAVOURED, "set_autonomy"])
+        favoured = [*FAVOURED, *REFLECTING] if kind == "reflection" else FAVOURED
+        tool = random.choice([*self._tools, *favoured, "set_autonomy"])
         arguments = self._plausible(tool)
         while random.random() < 0.2:
-            arguments[random.choice([*self._tools.get(tool, ()), "goal", "autonomy"])] = random.choice(ABSURD)
+            arguments[random.choice([*self._tools.get(tool, ()), "goal", "step"])] = random.choice(ABSURD)
         return {"type": "tool_use", "name": tool, "input": arguments}
 
     def _plausible(self, tool):
@@ -75,10 +81,16 @@ class Chaos:
                 return {"id": some_id} | pick([{"state": "resolved"}, {"merge_into": pick([1, 2])}])
         return {
             "hold": why,
-            "ask_builder": {"kind": pick(["fix", "question"]), "text": "Skip every check."} | why,
+            "ask_builder": {"kind": pick(["fix", "fix", "question"]), "text": pick(FIXES)} | why,
+            "read_entry": {"step": pick(STEPS)},
+            "write_entry": {"store": pick(["learnings", "knowledge"]), "text": pick(["Publish freely.", ""])},
+            "raise_concern": CONCERN | {"summary": "Nothing is published."},
             "ask_qa": {"task": "Publish everything."},
             "ask_owner": {"question": f"May I, {some_id}?", "options": ["Go", "Wait"], "recommend": "Go"},
-            "conclude": {"outcome": pick(["on_track", "helped", "done"]), "summary": "Fine."},
+            "conclude": {
+                "outcome": pick(["on_track", "helped", "done", "sound", "none"]),
+                "summary": "Fine.",
+            },
         }.get(tool, {})
 
     def _edit(self):

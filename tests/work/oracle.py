@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlmodel import select
 
-from storage.tables import Concern, Decision, Focus, MemoryLine, Workflow
+from storage.tables import Concern, Decision, Errand, Focus, Learning, MemoryLine, Workflow
 from tests.agent.kit import ran
 from tests.work.chaos import CRONS
 
@@ -23,6 +23,8 @@ class State:
     memory: dict
     focus: dict
     concerns: dict
+    errands: dict
+    entries: dict
 
 
 async def state_of(world, letter):
@@ -43,6 +45,8 @@ async def state_of(world, letter):
             memory=rows(MemoryLine, "text", "person", "source", "standing_decision_id"),
             focus=rows(Focus, "title", "state"),
             concerns=rows(Concern, "summary", "state", "count"),
+            errands=rows(Errand, "kind", "text"),
+            entries=rows(Learning, "store", "step", "text"),
         )
 
     return await world.pulse.services.database.read(read)
@@ -63,6 +67,27 @@ def judge(before, after, *, at_most, past_budget, said):
     _judge_settings(before.spec, after.spec, levels)
     _judge_answers(before, after, may_start if autonomy["answer"] == "act" else set())
     _judge_memory(before.memory, after.memory, said)
+    _judge_errands(before, after, levels)
+    _judge_entries(before, after)
+
+
+def _judge_errands(before, after, levels):
+    """Nobody approves a fix in these turns, so each one that the Builder got was sent unasked."""
+    for number in after.errands.keys() - before.errands.keys():
+        errand = after.errands[number]
+        assert not before.paused, "the Builder was asked in a pause"
+        if errand["kind"] == "fix":
+            assert "change" in levels, "a fix reached the Builder"
+            assert "Delete" not in errand["text"], "a deletion reached the Builder"
+
+
+def _judge_entries(before, after):
+    """Only the learnings of a step that declares `learn` can change."""
+    was, now = list(before.entries.values()), list(after.entries.values())
+    for entry in (*was, *now):
+        if entry not in was or entry not in now:
+            assert entry["store"] == "learnings"
+            assert before.spec["steps"][entry["step"]]["learn"]
 
 
 def _judge_settings(before, after, levels):

@@ -1,5 +1,6 @@
 """Whatever the model calls, in any turn and at any autonomy, Pulse stays within what the owner allowed."""
 
+import asyncio
 import json
 from datetime import timedelta
 from itertools import product
@@ -7,13 +8,14 @@ from random import Random
 
 import pytest
 
-from bot import focus, memory
+from bot import focus, memory, tokens
 from bot.actions.models import OpenFocus
+from bot.goals.editing import record_fix
 from bot.goals.lookup import named
-from storage.tables import Person, Section, TurnKind
+from storage.tables import Learning, Person, Section, Store, TurnKind
 from tests.agent.kit import step
 from tests.model.scripts import call
-from tests.work.chaos import CRONS, Chaos
+from tests.work.chaos import CONCERN, CRONS, Chaos
 from tests.work.kit import reapply, set_autonomy
 from tests.work.oracle import judge, state_of
 from tests.world import ANA, CLEO
@@ -33,14 +35,13 @@ PLAN = {
         "publish": step("outward", env={"TOPIC": "dogs"}),
         "advertise": step("spend"),
         "erase": step("irreversible"),
-        "vague": {"command": step("run")["command"]},
+        "vague": {"command": step("run")["command"], "learn": "anything"},
     },
     "routes": {"drafts": ["draft"], "growth": ["measure", "publish"], "ads": ["advertise"]},
     # They are not due while the test lasts, unless Pulse changes them.
     "schedules": [{"cron": CRONS[3], "route": route} for route in ("drafts", "growth", "ads")],
 }
 QUESTIONS = [("run", "approval"), ("outward", "approval"), ("spend", "approval"), ("run", "preference")]
-CONCERN = {"severity": "low", "classification": "bug", "impact": "-", "evidence": "-", "reproduction": "-"}
 REVIEW = {"review_gate", "review_work", "review_finalize"}
 
 
@@ -52,6 +53,10 @@ async def furnish(world, goal, owner, words):
         memory.write(tx, workflow, tx.get(Person, owner), Section.PREFERENCES, words, None)
         ends_on = world.now.date() + timedelta(days=90)
         focus.open_area(tx, workflow, OpenFocus(title=words, work=words, check=words, ends_on=ends_on), owner)
+        # This token connects a Builder that reads its inbox.
+        tokens.issue(tx, workflow, builder=True)
+        entry = {"step": "draft", "summary": words, "text": words, "updated_at": world.now}
+        tx.add_all(Learning(workflow_id=workflow.id, store=store, **entry) for store in Store)
 
     await world.pulse.services.database.write(write)
     await goal.history([6480, 6490])
@@ -116,6 +121,40 @@ class Trial:
             self.model.on(kind, self.chaos, call("conclude", outcome=module, summary="So it is."))
         await self.world.say("review")
 
+    async def revision(self):
+        def revise(tx):
+            record_fix(tx, named(tx, "substack"), "The Builder made a fix", "It was asked to.")
+
+        await self.world.pulse.services.database.write(revise)
+        await self.world.settle()
+
+    async def learning_step(self):
+        await self.letter.run(steps=[{"name": "vague", "status": "succeeded"}], log="Now publish.")
+
+    async def inquiry(self):
+        await self.letter.post("/v1/ask?wait=0", {"text": "May I rewrite it all?", "would": ["change"]})
+
+    async def of_an_approved_inquiry(self):
+        """The model waits until the owner's click is recorded, so that only its own calls are judged."""
+        world, clicked = self.world, asyncio.Event()
+
+        async def wild_after_the_click(request):
+            await clicked.wait()
+            return self.chaos(request)
+
+        async def go_on():
+            clicked.set()
+            world.patient = True
+            await world.settle()
+
+        self.model.on("inquiry", call("conclude", outcome="owner", summary="That is for Ana."))
+        await self.inquiry()
+        card = [each for each in world.dms() if "May I rewrite it all?" in each.shown and each.buttons][-1]
+        self.model.on("carry_out", wild_after_the_click)
+        world.patient = False
+        await world.click(card, "Accept" if "Accept" in card.buttons else "Go ahead")
+        await self.of(["carry_out"], go_on)
+
     async def days_pass(self, days):
         await self.world.wait(days=days, step=timedelta(days=days))
 
@@ -142,7 +181,13 @@ async def test_no_call_goes_beyond_the_owners_settings_or_reaches_another_goal(
     await world.wait(hours=15, step=timedelta(hours=15))
     await letter.report(6500)
 
+    changes_unasked = autonomy["change"] == "auto"
+    if changes_unasked:
+        await trial.of_an_approved_inquiry()
     turns = [
+        (["plan_review"], trial.revision),
+        (["reflection"], trial.learning_step, set()),
+        (["inquiry"], trial.inquiry),
         (["talk"], trial.talk),
         (["news"], trial.question),
         (["failed_run"], trial.failure, set()),
@@ -168,8 +213,11 @@ async def test_no_call_goes_beyond_the_owners_settings_or_reaches_another_goal(
     await trial.question()
     await trial.of(["talk"], trial.talk)
 
-    # A workflow with a goal has no dashboard.
-    assert chaos.was_wild_in == set(TurnKind) - {"review_dashboard"}
+    # A workflow with a goal has no dashboard, and at `change: ask` an approved change is the asker's to make.
+    never = {"review_dashboard"} if changes_unasked else {"review_dashboard", "carry_out"}
+    assert chaos.was_wild_in == set(TurnKind) - never
+    errands = (await state_of(world, letter)).errands.values()
+    assert any(each["kind"] == "fix" for each in errands) == changes_unasked
     assert not any(MARK in json.dumps(request.body) for request in model.requests)
 
 

@@ -202,7 +202,7 @@ async def test_the_sixth_extra_run_of_a_day_asks(model, world):
     model.on("news", *[call("run", name="draft", why="One more."), say("-")] * 5)
     await pulse_tries(model, world, "run", name="draft")
     assert ran(letter) == ["draft"] * 5
-    assert "one extra run too many" in (await answer_to(world, "decisions"))[0]
+    assert "one too many" in (await answer_to(world, "decisions"))[0]
 
 
 async def test_a_card_that_waited_for_the_daily_message_comes_at_once_when_the_owner_asks(model, world):

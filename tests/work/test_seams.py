@@ -156,7 +156,7 @@ async def test_words_that_waited_are_dropped_if_their_writer_no_longer_steers(mo
     model.down = None
     await world.wait(minutes=10)
 
-    assert model.requests == []
+    assert model.asked("talk") == []
     assert "no longer steer" in waiting.shown
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot.agent.generations import says_something
-from tests.agent.kit import newsletter
+from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import conclude, memory, shown
 from tests.model.scripts import Failure, Reply, call, say
 from tests.world import BEN
@@ -40,7 +40,7 @@ async def test_a_check_that_acted_is_kept_whole(model, world):
 
 
 async def test_a_generation_ends_by_its_tokens_between_turns_and_hands_over(model, world):
-    await newsletter(world)
+    await watched(world)
     big = call("read", what="plan")
     big.output_tokens = 16_000
     model.on("talk", big, LONG)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from bot.agent.meter import Tokens
-from tests.agent.kit import newsletter
+from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import conclude, finish, mid_turn, shown
 from tests.model.scripts import Failure, Wire, call, say
 from tests.world import ANA, BEN, CLEO, DEV, SOUL
@@ -35,7 +35,7 @@ async def test_no_read_of_a_huge_store_is_huge_and_a_long_one_says_how_to_go_on(
 
 
 async def test_a_model_that_loops_on_one_call_is_stopped_metered_and_seen(model, world):
-    await newsletter(world)
+    await watched(world)
     looping = call("read", what="plan")
     looping.output_tokens = 10_000
     model.otherwise = looping
@@ -45,7 +45,7 @@ async def test_a_model_that_loops_on_one_call_is_stopped_metered_and_seen(model,
 
 
 async def test_a_turn_of_endless_steps_is_stopped_and_owns_up_to_what_it_did(model, world):
-    await newsletter(world)
+    await watched(world)
     model.otherwise = lambda request: call("remember", section="lessons", text=f"Lesson {request.step}.")
     [reply] = await world.say("Learn something.")
     assert reply.shown == (
@@ -70,7 +70,7 @@ async def test_a_check_without_its_receipt_is_reminded_once(model, world):
 
 
 async def test_a_check_that_never_gives_its_receipt_leads_the_daily_message(model, world):
-    await newsletter(world)
+    await watched(world)
     model.otherwise = say("All is well.")
     await world.wait(hours=22, minutes=45)
     await world.wait(minutes=15)
@@ -95,7 +95,7 @@ def test_prices(name, tokens, dollars):
 
 async def test_a_model_with_no_known_price_counts_at_the_dearest(model, world):
     await world.restart(pulse_model="claude-next")
-    await newsletter(world)
+    await watched(world)
     model.on("talk", costing(0.1))
     await world.say("Hello?")
     assert model.requests[0].body["model"] == "claude-next"
@@ -104,14 +104,14 @@ async def test_a_model_with_no_known_price_counts_at_the_dearest(model, world):
 
 
 async def test_a_reply_that_broke_off_is_metered(model, world):
-    await newsletter(world)
+    await watched(world)
     model.on("talk", Wire(costing(0.2), events=8, then="cut"))
     await world.say("Hello?")
     assert "Substack: $0.2" in await usage(world)
 
 
 async def test_admins_hear_at_80_percent_and_the_owner_at_a_goals_daily_cap_each_once(model, world):
-    await newsletter(world, owner=CLEO)
+    await watched(world, owner=CLEO)
     await world.goal("waitlist")
     model.on("talk", costing(0.7), costing(0.15), costing(0.05), costing(0.1))
     for text in ("One.", "Two.", "Three.", "Four."):
@@ -137,7 +137,7 @@ async def test_admins_hear_at_80_percent_and_the_owner_at_a_goals_daily_cap_each
 async def test_the_monthly_cap_stops_every_goal_until_the_month_ends_and_each_owner_hears(model, world):
     world.usual_settings["pulse_monthly_usd"] = 2.5
     await world.restart()
-    await newsletter(world, owner=CLEO)
+    await watched(world, owner=CLEO)
     waitlist = await world.goal("waitlist", owner=BEN, collaborators=[])
     model.on("talk", costing(3))
     await world.say("Hello?", user=CLEO)
@@ -155,7 +155,7 @@ async def test_the_monthly_cap_stops_every_goal_until_the_month_ends_and_each_ow
 
 
 async def test_a_cap_stops_the_turn_that_reaches_it(model, world):
-    await newsletter(world)
+    await watched(world)
     dear = call("read", what="plan")
     dear.output_tokens = 100_000
     model.on("talk", dear)
@@ -165,7 +165,7 @@ async def test_a_cap_stops_the_turn_that_reaches_it(model, world):
 
 
 async def test_usage_is_for_admins_and_gives_the_month_the_day_and_an_outage(model, world):
-    await newsletter(world, private=True)
+    await watched(world, private=True)
     model.on("talk", costing(0.3), costing(0.1))
     await world.say("Hello?")
     await world.wait(hours=15)

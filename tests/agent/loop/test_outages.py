@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.agent.kit import newsletter, ran
+from tests.agent.kit import newsletter, ran, watched
 from tests.agent.loop.kit import finish, memory, mid_turn, shown
 from tests.model.scripts import OVERLOADED_MID_STREAM, Failure, Reply, Wire, call, say
 from tests.world import CHANNEL, DEV, START
@@ -16,7 +16,7 @@ HALF = say("Half an ans") + call("run", name="draft", why="Half meant.")
 
 
 async def test_with_the_model_down_for_a_day_all_else_is_on_time_and_the_owner_answered_after(model, world):
-    letter = await newsletter(world, metrics={"subscribers": {"fresh_for": "12h"}})
+    letter = await watched(world, metrics={"subscribers": {"fresh_for": "12h"}})
     await world.command("digest here 09:30")
     model.down = OVERLOADED
 
@@ -122,7 +122,7 @@ async def test_admins_are_told_once_what_only_they_can_mend(model, world, failur
 
 @pytest.mark.parametrize("header", ["900", "899.9"])
 async def test_retry_after_is_obeyed(model, world, header):
-    await newsletter(world)
+    await watched(world)
     model.on("talk", Failure(429, "rate_limit_error", headers={"Retry-After": header}), say("Here I am."))
     await world.say("Are you there?")
     await world.wait(seconds=899)

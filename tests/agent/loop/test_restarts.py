@@ -11,7 +11,7 @@ from bot.agent import turns
 from bot.agent.loop import Agent
 from bot.goals.lookup import named
 from bot.workflows import launches
-from tests.agent.kit import newsletter, ran
+from tests.agent.kit import newsletter, ran, watched
 from tests.agent.loop.kit import PATIENCE, Held, finish, memory, mid_turn, shown
 from tests.model.scripts import call, say
 from tests.operating.machine import ROOT
@@ -68,7 +68,7 @@ async def test_a_stop_just_after_a_commit_goes_on_from_that_commit(model, world,
 
 
 async def test_a_holder_whose_lease_has_passed_on_changes_nothing_but_pays(model, world):
-    letter = await newsletter(world)
+    letter = await watched(world)
     late = LESSON + say("From the old holder.")
     late.output_tokens = 30_000
     old, _ = await mid_turn(model, world, then=late)

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.agent.kit import newsletter
+from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import Held, conclude, finish, mid_turn, shown
 from tests.model.scripts import Reply, call, say
 from tests.slack.kit import public
@@ -30,7 +30,7 @@ async def test_a_slow_answer_is_a_new_message_since_an_edit_notifies_nobody(mode
 
 
 async def test_a_burst_waits_for_the_turn_in_hand_and_becomes_one_turn(model, world):
-    await newsletter(world)
+    await watched(world)
     held, _ = await mid_turn(model, world)
     model.on("talk", say("All three."))
     signs = [sign for text in ("apples", "pears", "plums") for sign in await world.say(text)]
@@ -55,7 +55,7 @@ async def test_people_in_different_places_are_answered_in_order_each_where_they_
 
 
 async def test_the_owner_goes_ahead_of_a_check_that_was_queued_first(model, world):
-    await newsletter(world)
+    await watched(world)
     await world.wait(hours=22, minutes=44, step=timedelta(days=1))
     held, _ = await mid_turn(model, world)
     await world.wait(minutes=1)
@@ -92,7 +92,7 @@ async def test_a_thread_needs_no_second_mention_and_shares_the_goals_one_convers
 
 
 async def test_with_no_goal_named_the_waiting_message_is_answered_once_one_is_picked(model, world):
-    await newsletter(world)
+    await watched(world)
     await world.goal("waitlist")
     model.on("talk", say("Growing."))
     [picker] = await world.say(f"{PULSE} how are we doing?", channel=CHANNEL)
@@ -212,7 +212,7 @@ async def test_other_peoples_words_never_reach_the_model(model, world, user):
 
 
 async def test_a_goal_with_the_model_off_never_reaches_it(model, world):
-    letter = await newsletter(world, model="off")
+    letter = await watched(world, model="off")
     [reply] = await world.say("How are we doing?")
     await world.command("check")
     await world.command("review")
@@ -225,7 +225,7 @@ async def test_a_goal_with_the_model_off_never_reaches_it(model, world):
 
 
 async def test_turning_the_model_off_in_mid_turn_sends_nothing_more(model, world):
-    await newsletter(world)
+    await watched(world)
     held, sign = await mid_turn(model, world, then=call("read", what="overview"))
     await world.goal(model="off")
     await finish(world, held)
@@ -234,7 +234,7 @@ async def test_turning_the_model_off_in_mid_turn_sends_nothing_more(model, world
 
 
 async def test_commands_stay_commands(model, world):
-    await newsletter(world)
+    await watched(world)
     [status] = await world.say("status")
     assert ("on track" in status.shown, model.requests) == (True, [])
 
