@@ -94,7 +94,7 @@ def grounds(decision: Decision, advice: Recommendation, room: int, room_aside: i
     if advice.askers:
         stance = "agrees" if advice.askers == advice.option else f"itself recommends “{advice.askers}”"
         why = f": {trimmed(advice.askers_why, room_aside)}" if advice.askers_why else "."
-        lines.append(f"The {decision.asker} {stance}{why}")
+        lines.append(f"The {_asker(decision)} {stance}{why}")
     return lines
 
 
@@ -109,7 +109,7 @@ def described(option: Option) -> str:
 
 def outcome(decision: Decision) -> str:
     result = literal(one_line(decision.outcome or "", IN_A_LIST))
-    after = f": {result}" if result else ""
+    after, asker = f": {result}" if result else "", _asker(decision)
     match decision.state:
         case DecisionState.APPLIED:
             return f":white_check_mark: Applied{after}"
@@ -118,7 +118,7 @@ def outcome(decision: Decision) -> str:
         case DecisionState.UNKNOWN if result:
             return f":warning: Outcome unknown{after}"
         case DecisionState.UNKNOWN:
-            return ":warning: Outcome unknown: the workflow took the answer and never said what came of it"
+            return f":warning: Outcome unknown: the {asker} took the answer and never said what came of it"
         case DecisionState.WITHDRAWN:
             return f"Withdrawn{after}"
         case DecisionState.EXPIRED:
@@ -128,10 +128,14 @@ def outcome(decision: Decision) -> str:
     if decision.asker in OWN:
         return ":hourglass_flowing_sand: Not fixed yet: it waits for whoever maintains the workflow"
     if decision.collected_at:
-        return ":hourglass_flowing_sand: The workflow has the answer, and has not applied it yet"
+        return f":hourglass_flowing_sand: The {asker} has the answer, and has not applied it yet"
     if decision.chased:
-        return ":warning: Not applied: the workflow has not picked the answer up. Is it still running?"
-    return ":hourglass_flowing_sand: Waiting for the workflow to pick the answer up"
+        return f":warning: Not applied: the {asker} has not picked the answer up. Is it still running?"
+    return f":hourglass_flowing_sand: Waiting for the {asker} to pick the answer up"
+
+
+def _asker(decision: Decision) -> str:
+    return "Builder" if decision.asker is Author.BUILDER else "workflow"
 
 
 def _waiting(decision: Decision) -> list[str | None]:
@@ -172,9 +176,8 @@ def _fate(decision: Decision) -> list[str]:
 def _mends(decision: Decision) -> list[Json]:
     target = Target(goal=decision.workflow_id, id=decision.id)
     if decision.state is DecisionState.UNKNOWN:
-        again = (
-            "I start it again" if is_pulses_to_apply(decision) else "The workflow is offered the answer again"
-        )
+        offered = f"The {_asker(decision)} is offered the answer again"
+        again = "I start it again" if is_pulses_to_apply(decision) else offered
         ask = f"{again}. If the work was already done, it may be done twice."
         return actions(button("Retry", Action.RETRY, target, ask=ask))
     if decision.state is DecisionState.ANSWERED and decision.chased:

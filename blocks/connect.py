@@ -16,6 +16,7 @@ CRON_FOR = {4: "0 9 * * 1-5", 8: "0 9 * * 1", 32: "0 9 1 * *"}
 NOT_PUBLIC = (
     ":warning: Cloud services cannot reach this address. For them, an admin must set `PULSE_PUBLIC_URL`."
 )
+NO_MCP = ":warning: I do not speak MCP here. For that, an admin must install Pulse with its `mcp` extra."
 
 
 def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: bool) -> Drawn:
@@ -57,7 +58,7 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
 def new_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
     return [
         section(f"*A new token for {literal(workflow.name)}.* Copy it now: it is shown only once."),
-        code(f"export PULSE_URL={settings.url}\nexport PULSE_TOKEN={token}"),
+        _exports(settings, token),
         section("Then, in the workflow:"),
         code(
             f"pulse run -- ./your-job\npulse report {spec_of(workflow).primary or 'NAME'}=123\n"
@@ -66,19 +67,28 @@ def new_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
     ]
 
 
-def builder_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
+def builder_token(workflow: Workflow, settings: Settings, token: str, *, serves_mcp: bool) -> list[Json]:
     can = (
         "With it, an agent reads the goal, asks me for direction and gets my questions and fixes. "
         "It can pass your direction on to my memory, and can approve nothing."
     )
+    header = f'--header "Authorization: Bearer {token}"'
+    by_mcp = [
+        section("For Claude Code, run this. Any other MCP client takes the same address and header."),
+        code(f"claude mcp add --transport http pulse {settings.url}/mcp {header}"),
+    ]
     return [
         section(f"*A Builder token for {literal(workflow.name)}.* Copy it now: it is shown only once."),
-        code(
-            f"claude mcp add --transport http pulse {settings.url}/mcp "
-            f'--header "Authorization: Bearer {token}"'
-        ),
-        context(f"Any MCP client takes the same address and header. {can}"),
+        *(by_mcp if serves_mcp else [context(NO_MCP)]),
+        section("For an agent with a shell, which then has `pulse context` and `pulse ask`:"),
+        _exports(settings, token),
+        context(can),
+        *([] if settings.public else [context(NOT_PUBLIC)]),
     ]
+
+
+def _exports(settings: Settings, token: str) -> Json:
+    return code(f"export PULSE_URL={settings.url}\nexport PULSE_TOKEN={token}")
 
 
 def _ping_lines(url: str, spec: WorkflowSpec, by_hand: bool) -> list[Json]:

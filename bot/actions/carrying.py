@@ -9,8 +9,7 @@ from bot.actions.models import Action, EditPlan, Fix, LiftHold, OpenFocus, SetSo
 from bot.actions.proposing import offering
 from bot.builder import errands
 from bot.decisions.following import withdraw
-from bot.decisions.models import OWN
-from bot.errors import Refusal
+from bot.errors import Conflict, Refusal
 from bot.goals import editing
 from bot.goals.lookup import spec_of
 from bot.outbox import Address
@@ -20,6 +19,7 @@ from storage.queries import insert
 from storage.tables import Author, Authority, Decision, ErrandKind, LogEntry, Workflow
 
 TARGET = {"target", "by", "start", "per", "keep"}
+ON_BEHALF = {Author.BUILDER: "At the Builder’s request, I", Author.WORKFLOW: "At the workflow’s request, I"}
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,10 @@ def _start(tx: Session, workflow: Workflow, action: StartRun, warrant: Warrant) 
 
 
 def _fix(tx: Session, workflow: Workflow, action: Fix, warrant: Warrant) -> str:
+    if warrant.person != workflow.owner and workflow.paused_at:
+        raise Conflict(f"{workflow.name} is paused, so only its owner can send the Builder a fix.")
+    if warrant.decision and errands.offer_again(tx, workflow, warrant.decision.id):
+        return "The Builder has the fix again."
     errand = errands.send(
         tx,
         workflow,
@@ -118,10 +122,6 @@ def _log(tx: Session, workflow: Workflow, what: str, warrant: Warrant) -> LogEnt
     entry.by_pulse = by_pulse
     if by_pulse:
         because = f" ({phrases.one_line(warrant.why).rstrip('.')})" if warrant.why else ""
-        who = (
-            "I"
-            if warrant.author in OWN
-            else f"At the {warrant.author.replace('builder', 'Builder')}’s request, I"
-        )
+        who = ON_BEHALF.get(warrant.author, "I")
         log.note(tx, workflow, f"{who} {what[0].lower()}{phrases.one_line(what[1:], 300)}{because}.")
     return entry

@@ -33,7 +33,7 @@ def command(kind: ErrandKind) -> list[str]:
         *("claude", "-p", "--output-format", "json"),
         *("--tools", f"{READING},Edit,Write" if may_edit else READING),
         *("--permission-mode", "acceptEdits" if may_edit else "dontAsk"),
-        *("--disallowedTools", "mcp__*", "Read(.env)", "Edit(.env)", "--strict-mcp-config"),
+        *("--disallowedTools", "mcp__*", "Read(.env)", "Edit(.env)", "Edit(soul.md)", "--strict-mcp-config"),
         # A hook in the folder's own settings would be a shell that an earlier fix could have written.
         *("--setting-sources", "user"),
         *("--max-turns", str(MOST_TURNS), "--max-budget-usd", str(MOST_USD)),

@@ -1,5 +1,6 @@
 """A Builder that Pulse starts. It runs as a step does, and takes its errand on standard input."""
 
+import re
 from pathlib import Path
 
 from sqlmodel import Session, col, select
@@ -18,12 +19,13 @@ from storage.tables import Errand, ErrandState, Launch, LaunchState, Run, RunSta
 
 USUAL_TIME_LIMIT = 20 * clock.MINUTE
 CUT_OFF = "I went down while it was working."
+_COST_LINE = re.compile(r"(?m)^COST:.*\n?")
 
 
 def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
     """None if it is not to start after all."""
     errand, spec = tx.get_one(Errand, launch.errand_id), spec_of(workflow)
-    builder, reason = spec.builder, launch.reason or inbox.why_not_now(workflow, errand)
+    builder, reason = spec.builder, launch.reason or inbox.why_not_now(tx, workflow, errand)
     if reason or builder is None:
         _end(tx, workflow, launch, ErrandState.FAILED, reason or "workflow.yml no longer has a Builder.")
         return None
@@ -49,14 +51,21 @@ def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
 
 def finish(tx: Session, workflow: Workflow, launch: Launch, result: StepResult) -> None:
     errand, builder = tx.get_one(Errand, launch.errand_id), spec_of(workflow).builder
-    ok, words, errand.cost_usd = result.status is RunStatus.SUCCEEDED, result.stdout, result.cost_usd
     preset = builder is not None and builder.preset is not None
+    ok = result.status is RunStatus.SUCCEEDED
+    errand.cost_usd = result.cost_usd
     if preset and (told := claude_code.result_in(result.stdout)):
-        ok, words, errand.cost_usd = ok and told.ok, told.words, told.total_cost_usd
+        ok, words = ok and told.ok, told.words
+        errand.cost_usd = told.total_cost_usd
     elif not ok:
         words = launch.reason or result.error or ""
     elif preset:
         ok, words = False, "Claude Code ended with no result."
+    else:
+        words = _COST_LINE.sub("", result.stdout)
+    if launch.process_group is None:
+        # It could not be started, so it has edited nothing.
+        errand.state = ErrandState.WAITING
     launch.process_group = None
     reply = cleaned(mask(words, result.secrets)) or "It printed nothing."
     _end(tx, workflow, launch, ErrandState.DONE if ok else ErrandState.FAILED, reply)

@@ -11,8 +11,9 @@ from bot.actions.gate import Actor, attempt
 from bot.actions.models import Action, EditPlan
 from bot.actions.proposing import new_soul
 from bot.cron import check_cron
+from bot.decisions.cards import open_decisions
 from bot.decisions.following import withdraw
-from bot.decisions.models import answer_of, options_of, recommendation_of
+from bot.decisions.models import answer_of, chosen_action, options_of, recommendation_of
 from bot.durations import Duration
 from bot.errors import NotAllowed, Refusal
 from bot.goals.lookup import spec_of
@@ -24,7 +25,7 @@ from bot.spec.plan import Lines, Names
 from bot.spec.values import Text
 from bot.spec.workflow import MOST_SCHEDULES
 from bot.validation import as_validator
-from bot.workflows.plan import Plan
+from bot.workflows.plan import Plan, own_schedules
 from storage.tables import Author, Decision, DecisionState, Workflow
 
 MOST_PARTS = 200
@@ -60,8 +61,11 @@ class SoulEdit(Body):
 
 def put_plan(tx: Session, workflow: Workflow, shape: PlanShape, author: Author) -> Decision | str:
     spec = spec_of(workflow)
+    if spec.members and shape.steps:
+        raise Refusal("A shared goal has no steps; send them with the token of one of its members.")
     before, after = Plan.of(spec), _with_shape(spec, shape)
     if before == after:
+        _withdraw_others(tx, workflow, EditPlan(before=before, after=after), author)
         return "The plan is like that already."
     why = shape.why or "This is how the workflow says it now runs."
     return _propose(tx, workflow, EditPlan(before=before, after=after), author, why)
@@ -73,31 +77,38 @@ def propose_soul(tx: Session, workflow: Workflow, edit: SoulEdit) -> Decision | 
 
 def _propose(tx: Session, workflow: Workflow, action: Action, author: Author, why: str) -> Decision | str:
     """A workflow may send the same thing on every run. It is asked once, and a newer one takes its place."""
+    _withdraw_others(tx, workflow, action, author)
     asked = select(Decision).where(
         Decision.workflow_id == workflow.id, Decision.basis == basis(workflow, action)
     )
     for earlier in tx.exec(asked.order_by(col(Decision.id).desc())).all():
-        offered, advice = options_of(earlier)[0].action, recommendation_of(earlier)
-        if not (isinstance(offered, type(action)) and advice and advice.author is author):
-            continue
-        if offered == action and (earlier.state is DecisionState.OPEN or answer_of(earlier)):
+        declined = answer_of(earlier) is not None and chosen_action(earlier) is None
+        if _offered_by(author, earlier) == action and (earlier.state is DecisionState.OPEN or declined):
             return earlier
-        if earlier.state is DecisionState.OPEN:
-            withdraw(tx, workflow, earlier, "A newer proposal has taken its place.")
     return attempt(tx, workflow, action, Actor(author=author), why)
+
+
+def _withdraw_others(tx: Session, workflow: Workflow, action: Action, author: Author) -> None:
+    for earlier in open_decisions(tx, workflow):
+        offered = _offered_by(author, earlier)
+        if isinstance(offered, type(action)) and offered != action:
+            withdraw(tx, workflow, earlier, "A newer proposal has taken its place.")
+
+
+def _offered_by(author: Author, decision: Decision) -> Action | None:
+    advice = recommendation_of(decision)
+    return options_of(decision)[0].action if advice and advice.author is author else None
 
 
 def _with_shape(spec: WorkflowSpec, shape: PlanShape) -> Plan:
     """It takes the place of all that runs elsewhere, and of nothing that Pulse starts."""
-    started = {name: step for name, step in spec.steps.items() if step.command or step.webhook or step.github}
-    own_routes = {name: steps for name, steps in spec.routes.items() if started.keys() & steps}
-    own = started.keys() | own_routes.keys()
+    own = _what_pulse_starts(spec)
     named = {*shape.steps, *shape.routes, *(each.route for each in shape.schedules if each.route)}
     if touched := own & named.union(*shape.routes.values()):
         mend = "leave it out, or change it in workflow.yml"
         raise NotAllowed(f"{min(touched)} is part of what Pulse starts; {mend}.")
-    in_use = {step for steps in own_routes.values() for step in steps}
-    steps = {name: step for name, step in spec.steps.items() if name in own or name in in_use}
+    steps = {name: step for name, step in spec.steps.items() if name in own}
+    own_routes = {name: route for name, route in spec.routes.items() if name in own}
     for name, step in shape.steps.items():
         steps[name] = spec.steps.get(name, StepSpec()).model_copy(update=step.model_dump())
     schedules = [each for each in spec.schedules if each.route in own]
@@ -110,3 +121,11 @@ def _with_shape(spec: WorkflowSpec, shape: PlanShape) -> Plan:
         raise Refusal(f"schedules would make more than {MOST_SCHEDULES} in all; send fewer.")
     parts = {"steps": steps, "routes": own_routes | shape.routes, "schedules": schedules}
     return Plan.of(spec).model_copy(update=parts)
+
+
+def _what_pulse_starts(spec: WorkflowSpec) -> set[str]:
+    """Steps and routes, with every step that such a route names: defining a misspelt one would stop it."""
+    started = {name for name, step in spec.steps.items() if step.command or step.webhook or step.github}
+    scheduled = {each.route for each in own_schedules(spec)}
+    routes = {name: route for name, route in spec.routes.items() if name in scheduled or started & set(route)}
+    return started.union(routes, *routes.values())

@@ -67,14 +67,29 @@ def send(
     )
     insert(tx, errand)
     if errand.in_inbox:
-        errand.chase_at = clock.now() + CHASED_AFTER
-        signal(tx, outbox.topic("errands", workflow.id))
+        _put_in_inbox(tx, errand)
     else:
         # In the queue of runs, so that no script is edited while it runs.
         launch = launches.draft(workflow, LAUNCH_NAME, authority)
         launch.errand_id, launch.conversation_id = errand.id, conversation_id
         launches.enqueue(tx, launch)
     return errand
+
+
+def offer_again(tx: Session, workflow: Workflow, decision_id: int) -> bool:
+    """A retried fix keeps its id in the inbox, so that a late reply to the first try settles both."""
+    earlier = select(Errand).where(Errand.decision_id == decision_id, col(Errand.in_inbox))
+    errand = first(tx, earlier.where(Errand.state == ErrandState.UNKNOWN))
+    if errand is None or spec_of(workflow).builder:
+        return False
+    _put_in_inbox(tx, errand)
+    return True
+
+
+def _put_in_inbox(tx: Session, errand: Errand) -> None:
+    errand.state, errand.reply = ErrandState.WAITING, None
+    errand.chase_at = clock.now() + CHASED_AFTER
+    signal(tx, outbox.topic("errands", errand.workflow_id))
 
 
 def ask(

@@ -6,7 +6,7 @@ from pydantic import Field
 from sqlmodel import Session, select
 
 from bot import clock, log, phrases
-from bot.actions.needs import Need, unmet
+from bot.actions.needs import Need, past_budget, unmet
 from bot.builder import errands, replies
 from bot.errors import Conflict, NotFound
 from bot.reports import WORDS, Body
@@ -31,7 +31,7 @@ def take(tx: Session, workflow: Workflow) -> list[tuple[Errand, bool]]:
     taken = []
     for errand in _listed(tx, workflow):
         is_new = errand.state is ErrandState.WAITING
-        if is_new and (reason := why_not_now(workflow, errand)):
+        if is_new and (reason := why_not_now(tx, workflow, errand)):
             replies.settle(tx, workflow, errand, ErrandState.FAILED, reason)
             continue
         if is_new:
@@ -40,9 +40,13 @@ def take(tx: Session, workflow: Workflow) -> list[tuple[Errand, bool]]:
     return taken
 
 
-def why_not_now(workflow: Workflow, errand: Errand) -> str | None:
-    """A fix that nobody approved is checked again as the Builder gets it."""
-    if errand.kind is ErrandKind.QUESTION or errand.decision_id:
+def why_not_now(tx: Session, workflow: Workflow, errand: Errand) -> str | None:
+    """What nobody approved is checked again as the Builder gets it."""
+    if errand.decision_id:
+        return None
+    if not errand.in_inbox and past_budget(tx, workflow):
+        return "the month’s budget was used up before it began."
+    if errand.kind is ErrandKind.QUESTION:
         return None
     if workflow.paused_at:
         return "the goal was paused before it began."

@@ -29,6 +29,8 @@ def receive(tx: Session, workflow: Workflow, asking: Asking, token: Token) -> In
     if asking.done:
         if not (inquiry and asking.thread):
             raise Refusal("thread is missing; say which one you are reporting on.", field="thread")
+        if asking.owner_said:
+            raise Refusal("owner_said cannot go with done; send it with a question.", field="owner_said")
         return rulings.report(tx, workflow, inquiry, asking.text)
     if inquiry and (same := next((each for each in rounds_of(inquiry) if each.id == key), None)):
         if same.asked != asking.text:

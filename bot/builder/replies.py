@@ -3,6 +3,8 @@
 from sqlmodel import Session
 
 from bot import clock, memory, outbox, phrases
+from bot.actions.describing import PAST_BUDGET, basis
+from bot.actions.models import Fix
 from bot.agent import waking
 from bot.decisions import cards
 from bot.goals import editing
@@ -23,13 +25,12 @@ LONGEST_REPLY = 8_000
 
 
 def settle(tx: Session, workflow: Workflow, errand: Errand, state: ErrandState, reply: str) -> None:
-    may_have_edited = errand.kind is ErrandKind.FIX and (
-        state is ErrandState.DONE or (errand.state is ErrandState.TAKEN and not errand.in_inbox)
-    )
+    was_running = errand.state is ErrandState.TAKEN and not errand.in_inbox
+    may_have_edited = errand.kind is ErrandKind.FIX and (state is ErrandState.DONE or was_running)
     errand.state, errand.reply, errand.chase_at = state, phrases.trimmed(reply, LONGEST_REPLY), None
     told = _in_words(errand)
     if may_have_edited:
-        editing.record_fix(tx, workflow, told, errand.text)
+        _record_revision(tx, workflow, errand, told)
     if state is ErrandState.DONE:
         _remember(tx, workflow, errand)
     _close_the_record(tx, workflow, errand, told)
@@ -38,6 +39,16 @@ def settle(tx: Session, workflow: Workflow, errand: Errand, state: ErrandState, 
     asked, said = waking.quoted(errand.text, 300), waking.quoted(errand.reply, 3_000)
     news = f"The Builder’s {errand.kind} {asked} is {state}: {said}"
     waking.reply_came(tx, workflow, errand.conversation_id, news, told, errand.address)
+
+
+def _record_revision(tx: Session, workflow: Workflow, errand: Errand, told: str) -> None:
+    """The fix's own revision does not void its approval, or Retry could only ever ask again."""
+    fix = Fix(request=errand.text, to_builder=True)
+    before = basis(workflow, fix)
+    editing.record_fix(tx, workflow, told, errand.text)
+    decision = tx.get(Decision, errand.decision_id) if errand.decision_id else None
+    if decision and decision.basis.removesuffix(PAST_BUDGET) == before:
+        decision.basis = decision.basis.replace(before, basis(workflow, fix))
 
 
 def _in_words(errand: Errand) -> str:

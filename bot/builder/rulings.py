@@ -12,23 +12,36 @@ from bot.agent.presence import is_thinking
 from bot.builder.rounds import ASKERS, MOST_ROUNDS, NEEDS, rounds_of
 from bot.decisions import cards
 from bot.decisions.asking import Prepared, ask
-from bot.decisions.models import Option, Question, answer_of
+from bot.decisions.models import LONGEST_QUESTION, Option, Question, answer_of
 from bot.errors import Conflict, Refusal
 from bot.goals import editing
 from bot.status.sentence import sentence
 from bot.watch import up_to_date
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Workflow
+from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Wake, Workflow
 
 GO_AHEAD, NO = "Go ahead", "Not now"
 JUDGED_SO = "is the owner’s to decide"
+
+
+def is_overtaken(tx: Session, inquiry: Inquiry, wake: Wake) -> bool:
+    """A rule answers if the model goes down in mid-turn, and the thread may have moved on since."""
+    later = select(Wake.id).where(Wake.conversation_id == wake.conversation_id, Wake.id > wake.id)
+    newer_round = first(tx, later.where(Wake.kind == TurnKind.INQUIRY, Wake.about == inquiry.id))
+    return newer_round is not None or rounds_of(inquiry)[-1].answer is not None
 
 
 def ask_back(tx: Session, workflow: Workflow, inquiry: Inquiry, question: str) -> None:
     if len(inquiry.rounds) >= MOST_ROUNDS:
         raise Refusal("This is the last round, so it must end in a decision.")
     _answer(tx, workflow, inquiry, answer=question, ends_in="question")
+
+
+def decline(tx: Session, workflow: Workflow, inquiry: Inquiry, answer: str) -> None:
+    """Nothing is to be done, so the owner has nothing to approve."""
+    _answer(tx, workflow, inquiry, answer=answer, ends_in="decision")
+    inquiry.next_move = NextMove.NOBODY
 
 
 def decide(
@@ -52,7 +65,8 @@ def decide(
 def answer_by_rule(tx: Session, workflow: Workflow, inquiry: Inquiry) -> None:
     if inquiry.next_move is NextMove.PULSE and not inquiry.decision_id:
         status = sentence(up_to_date(tx, workflow))
-        said = f"No model is there to judge this, so here is only where things stand. {status}"
+        cause = "The goal is paused" if workflow.paused_at else "No model is there to judge this"
+        said = f"{cause}, so here is only where things stand. {status}"
         decide(tx, workflow, inquiry, said, by_rule=True)
 
 
@@ -66,7 +80,8 @@ def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
         inquiry.next_move = NextMove.NOBODY
         cards.close(tx, workflow, decision, DecisionState.APPLIED, "Nothing was approved.")
         return False
-    may_change = "change" in inquiry.levels and not unmet(workflow, {Need.CHANGE})
+    # Whatever goes beyond a change is the asker's to do, and so the whole of it is.
+    may_change = inquiry.levels == ["change"] and not unmet(workflow, {Need.CHANGE})
     if not (may_change and is_thinking(tx, workflow) and not workflow.paused_at):
         inquiry.next_move = NextMove.ASKER
         return False
@@ -131,18 +146,26 @@ def _why_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry) -> str | N
 
 
 def _ask_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry, because: str) -> None:
-    *_, last = rounds = rounds_of(inquiry)
-    asked = "\n".join(phrases.trimmed(each.asked, 3_000) for each in rounds)
+    asker = ASKERS[inquiry.asker]
     question = Question(
-        question=f"{ASKERS[inquiry.asker]} asks: {asked}",
+        question=phrases.trimmed(_as_a_dialogue(inquiry), LONGEST_QUESTION),
         options=[GO_AHEAD, NO],
-        blocks=f"{ASKERS[inquiry.asker].replace('The', 'the')}’s work",
+        blocks=f"{asker.replace('The', 'the')}’s work",
     )
     prepared = Prepared(
         [Option(label=GO_AHEAD), Option(label=NO)], owner_only=True, asked_because=because, advised=True
     )
-    if not last.by_rule:
-        quoting = f"{question.question}\n\nI answered: {last.answer}"
-        question = question.model_copy(update={"question": quoting})
     decision = ask(tx, workflow, question, inquiry.asker, prepared)[1]
     inquiry.decision_id, inquiry.next_move = decision.id, NextMove.OWNER
+
+
+def _as_a_dialogue(inquiry: Inquiry) -> str:
+    """One line a speech, so that the asker cannot write a line that passes for Pulse's."""
+    lines: list[str] = []
+    for each in rounds_of(inquiry):
+        speaker = "It went on" if lines else f"{ASKERS[inquiry.asker]} asks"
+        lines.append(f"{speaker}: {' '.join(each.asked.split())}")
+        if each.answer and not each.by_rule:
+            did = "I asked back" if each.ends_in == "question" else "I answered"
+            lines.append(f"{did}: {' '.join(each.answer.split())}")
+    return "\n".join(lines)

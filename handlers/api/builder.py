@@ -16,6 +16,8 @@ from handlers.api.decisions import DecisionView, view_of
 from handlers.api.waiting import Wait, hold
 from storage.tables import Decision, DecisionState, Errand, ErrandKind, ErrandState, NextMove, Workflow
 
+GET_ONE = "the owner makes one with `/pulse connect`, or the operator with `pulse token SLUG --builder`"
+
 
 class AnswerView(BaseModel):
     thread: str
@@ -25,7 +27,8 @@ class AnswerView(BaseModel):
     owner_needed: bool
     why: str | None = Field(description="why the owner is needed")
     by_rule: bool = Field(description="no model judged it")
-    next: NextMove = Field(description="whose move it is; act only on asker")
+    next: NextMove = Field(description="whose move it is")
+    may_act: bool = Field(description="true once nothing stands in the way of acting on the answer")
     decision: DecisionView | None = Field(description="the owner's card, and their answer")
 
 
@@ -50,7 +53,7 @@ class EditView(BaseModel):
 
 async def post_ask(call: Call) -> AnswerView:
     """Ask Pulse for status, reasons or direction, or with `done` report what you did. Act on an answer only
-    when `next` is asker; while it is pulse or owner, read the thread again."""
+    when `may_act` is true. While `next` is pulse or owner, read the thread again."""
     inquiry = await call.write(lambda tx, workflow: inquiries.receive(tx, workflow, call.body, call.token))
     return await _once_not(call, inquiry.key, NextMove.PULSE)
 
@@ -82,8 +85,6 @@ async def post_reply(call: Call) -> ErrandView:
 
 async def put_plan(call: Call) -> EditView:
     """State the whole shape of the work that runs elsewhere. It cannot touch what Pulse starts."""
-    if not call.token.may_propose:
-        raise NotAllowed("This token is for a question, which changes nothing; say it in your answer.")
     return _edit_view(
         await call.write(lambda tx, workflow: edits.put_plan(tx, workflow, call.body, call.author))
     )
@@ -91,14 +92,14 @@ async def put_plan(call: Call) -> EditView:
 
 async def post_soul(call: Call) -> EditView:
     """Propose a new soul. The owner gets the difference on a card."""
-    _require_builder(call, "propose a soul")
+    if not call.token.builder:
+        raise NotAllowed(f"Only a Builder’s token can propose a soul; {GET_ONE}.")
     return _edit_view(await call.write(lambda tx, workflow: edits.propose_soul(tx, workflow, call.body)))
 
 
 def _require_builder(call: Call, doing: str) -> None:
-    if not (call.token.builder and call.token.may_propose):
-        mend = "the owner makes one with `/pulse connect`, or the operator with `pulse token SLUG --builder`"
-        raise NotAllowed(f"Only a Builder’s own token can {doing}; {mend}.")
+    if not call.token.builder or call.token.run:
+        raise NotAllowed(f"Only a Builder’s lasting token can {doing}; {GET_ONE}.")
 
 
 async def _once_not(call: Call, key: str, move: NextMove) -> AnswerView:
@@ -120,6 +121,7 @@ def _answer_view(tx: Session, workflow: Workflow, key: str) -> AnswerView:
     last = rounds_of(inquiry)[-1]
     decision = tx.get(Decision, inquiry.decision_id) if inquiry.decision_id else None
     lapsed = decision is not None and decision.closed_at is not None and decision.answer is None
+    move = NextMove.NOBODY if lapsed else inquiry.next_move
     return AnswerView(
         thread=inquiry.key,
         round=len(inquiry.rounds),
@@ -128,7 +130,8 @@ def _answer_view(tx: Session, workflow: Workflow, key: str) -> AnswerView:
         owner_needed=last.owner_needed is not None,
         why=last.owner_needed,
         by_rule=last.by_rule,
-        next=NextMove.NOBODY if lapsed else inquiry.next_move,
+        next=move,
+        may_act=move is NextMove.ASKER and last.ends_in == "decision",
         decision=view_of(decision) if decision else None,
     )
 

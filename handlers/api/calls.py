@@ -61,6 +61,8 @@ class Endpoint:
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
             token = await services.database.read(admit, request)
+            if not (token.may_propose or self.method == "GET" or self.path == "/v1/ask"):
+                raise NotAllowed("This token is for a question, which changes nothing; say it in your reply.")
             query = checked(self.query, dict(request.query)) if self.query else None
             call = Call(services, request, token, await self._body(request), query)
             return web.json_response(text=(await self.handler(call)).model_dump_json())

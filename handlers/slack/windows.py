@@ -19,6 +19,7 @@ from bot.people import person
 from bot.reports import digest
 from bot.settings import Settings
 from bot.spec import MetricSpec
+from handlers import mcp
 from handlers.slack.faults import apology
 from jobs.screens import Screen, draw, refusal_as_show
 from jobs.services import Services
@@ -105,7 +106,8 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
     if kind is Action.BUILDER_TOKEN:
         log.record(tx, workflow, "Made a Builder token", person=who.id)
         token = tokens.issue(tx, workflow, for_owner=True)
-        return window("Builder token", connect.builder_token(workflow, screen.settings, token))
+        lines = connect.builder_token(workflow, screen.settings, token, serves_mcp=mcp.is_installed())
+        return window("Builder token", lines)
     log.record(tx, workflow, "Made a token", person=who.id)
     return window("New token", connect.new_token(workflow, screen.settings, tokens.issue(tx, workflow)))
 

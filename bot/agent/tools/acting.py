@@ -6,7 +6,7 @@ from pydantic import Field, ValidationError
 
 from bot import clock
 from bot.actions.gate import attempt
-from bot.actions.models import Action, EditPlan, Fix, SetTarget, StartRun
+from bot.actions.models import EditPlan, Fix, SetTarget, StartRun
 from bot.actions.proposing import new_soul
 from bot.agent import waking
 from bot.agent.scene import Scene
@@ -96,12 +96,15 @@ def change_plan(scene: Scene, asked: ChangePlan) -> str:
     spec = spec_of(scene.workflow)
     action = EditPlan(before=Plan.of(spec), after=edited(spec, asked.edit, asked.name, asked.value))
     before = scene.workflow.plan_revision
-    result = _through_the_gate(scene, action, asked.why)
+    result = attempt(scene.tx, scene.workflow, action, scene.actor, asked.why)
+    if scene.turn.kind is TurnKind.CARRY_OUT and not isinstance(result, str):
+        # This undoes the card, which would ask the owner a second time.
+        raise NotAllowed("That is more than you may do unasked; change nothing, and the asker will do it.")
     if scene.turn.kind is TurnKind.PLAN_REVIEW:
         review = scene.tx.get_one(PlanReview, scene.wakes[0].about)
         # Its own revision counts as reviewed, unless someone else's came in between.
         review.revision = scene.workflow.plan_revision if review.revision == before else review.revision
-    return result
+    return outcome(result)
 
 
 def ask_builder(scene: Scene, asked: AskBuilder) -> str:
@@ -113,11 +116,9 @@ def ask_builder(scene: Scene, asked: AskBuilder) -> str:
         return "Asked. The answer will wake you."
     fix = Fix(request=asked.text, to_builder=errands.has_builder(tx, workflow))
     result = attempt(tx, workflow, fix, scene.actor, asked.why)
-    return (
-        f"{result} It is not done yet: its reply will wake you."
-        if isinstance(result, str)
-        else outcome(result)
-    )
+    if isinstance(result, str):
+        return f"{result} It is not done yet: its reply will wake you."
+    return outcome(result)
 
 
 def propose_goal(scene: Scene, asked: ProposeGoal) -> str:
@@ -125,7 +126,7 @@ def propose_goal(scene: Scene, asked: ProposeGoal) -> str:
     if bool(asked.soul) == bool(wanted):
         raise Refusal("Give a soul, or else a target, a date or both. To change soul and target, call twice.")
     action = new_soul(scene.workflow, asked.soul) if asked.soul else _new_target(scene, wanted)
-    return _through_the_gate(scene, action, asked.why)
+    return outcome(attempt(scene.tx, scene.workflow, action, scene.actor, asked.why))
 
 
 def ask_qa(scene: Scene, asked: AskQa) -> str:
@@ -155,10 +156,6 @@ def _new_target(scene: Scene, wanted: dict[str, Any]) -> SetTarget:
     if metric.by and metric.by < clock.today(scene.workflow.timezone):
         raise Refusal(f"{metric.by} has passed; give a date that is still to come.")
     return SetTarget(metric=metric)
-
-
-def _through_the_gate(scene: Scene, action: Action, why: str) -> str:
-    return outcome(attempt(scene.tx, scene.workflow, action, scene.actor, why))
 
 
 _AND_QA = (*WORKING, TurnKind.QA)

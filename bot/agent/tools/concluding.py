@@ -65,12 +65,20 @@ def _worklist(scene: Scene, outcome: str, given: Conclude) -> None:
 
 
 def _ruling(scene: Scene, outcome: str, given: Conclude) -> None:
-    named = _some_of(outcome, ["question", "owner", *NEEDS])
+    tx, workflow, inquiry = scene.tx, scene.workflow, scene.inquiry
+    if rulings.is_overtaken(tx, inquiry, scene.wakes[0]):
+        return
+    named = _some_of(outcome, ["question", "no", "owner", *NEEDS])
     if "question" in named:
-        rulings.ask_back(scene.tx, scene.workflow, scene.inquiry, given.summary)
+        rulings.ask_back(tx, workflow, inquiry, given.summary)
+    elif "no" in named:
+        rulings.decline(tx, workflow, inquiry, given.summary)
+    elif inquiry.levels and not named:
+        # A script acts on the outcome, and never reads the words.
+        raise Refusal(f"It means to act, so the outcome is no, or else {', '.join(inquiry.levels)}.")
     else:
-        levels, owners = [each for each in named if each in NEEDS], "owner" in named
-        rulings.decide(scene.tx, scene.workflow, scene.inquiry, given.summary, levels, for_the_owner=owners)
+        levels = [each for each in named if each in NEEDS]
+        rulings.decide(tx, workflow, inquiry, given.summary, levels, for_the_owner="owner" in named)
 
 
 def _plan_verdict(scene: Scene, outcome: str, given: Conclude) -> None:

@@ -3,7 +3,7 @@
   pulse ask "Should I drop the Friday issue?" --would change
   pulse ask "Dropped it." --thread 3f2a --done
 
-It exits 0 if you may act on the answer, 3 if Pulse asks something back, and 4 if the owner has not approved.
+It exits 0 if you may act on the answer, 3 if Pulse asks something back, and 4 if you may not act.
 """
 
 import argparse
@@ -55,22 +55,26 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(thread))
     elif not args.done:
-        _show(thread)
+        _show(thread, body["id"])
     if thread["ends_in"] == "question":
         return ASKS_BACK
-    return 0 if args.done or thread["next"] == "asker" else NOT_APPROVED
+    return 0 if args.done or thread["may_act"] else NOT_APPROVED
 
 
-def _show(thread: Json) -> None:
+def _show(thread: Json, id: str) -> None:
     print(thread["answer"])
     decision, again = thread["decision"], f"--thread {shlex.quote(thread['thread'])}"
     if thread["ends_in"] == "question":
         tell(f"To answer, ask again with {again}.")
     elif thread["next"] == "owner":
         tell(f"The owner has been asked, so do not act yet. {thread['why']}")
+        tell(f"To wait for their answer, repeat this command with --id {shlex.quote(id)} --wait.")
     elif thread["next"] == "asker":
         approved = "The owner approves. " if decision else ""
         tell(f"{approved}If you act on it, report in a line with {again} --done.")
-    elif decision:
-        said = answer_in_words(decision["answer"]) if decision["answer"] else "nothing"
-        tell(f"There is nothing for you to do. The owner said: {said}. {decision['outcome'] or ''}".strip())
+    elif decision and decision["answer"]:
+        said, reason = answer_in_words(decision["answer"]), decision["answer"]["reason"]
+        because = f" ({reason})" if reason else ""
+        tell(f"There is nothing for you to do. The owner said: {said}{because}. {decision['outcome']}")
+    else:
+        tell("There is nothing for you to do.")
