@@ -7,9 +7,13 @@ from types import ModuleType
 from bot.errors import NotFound
 
 
+def is_installed() -> bool:
+    return find_spec("mcp") is not None
+
+
 def load() -> ModuleType:
     """The library is an extra, and takes a second and 20 MB to import."""
-    if find_spec("mcp") is None:
+    if not is_installed():
         raise NotFound(
             "MCP is not installed here; install Pulse again with its extra, as in `pipx install '.[mcp]'`."
         )

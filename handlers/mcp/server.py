@@ -96,9 +96,11 @@ async def _call(url: str, authorization: str, name: str, arguments: Json) -> Jso
     )
     try:
         async with sending as response:
-            reply: Json = await response.json()
+            reply = await response.json()
     except (aiohttp.ClientError, TimeoutError, ValueError):
         raise Refusal(f"Pulse is not answering at {url}; check that it runs, and try again.") from None
+    if not isinstance(reply, dict) or (response.status >= 300 and "error" not in reply):
+        raise Refusal(f"Something else answers at {url}; check PULSE_URL.")
     if response.status >= 300:
-        raise Refusal(str(reply.get("error") or f"Something else answers at {url}; check PULSE_URL."))
+        raise Refusal(str(reply["error"]))
     return reply
