@@ -16,7 +16,8 @@ HALF = say("Half an ans") + call("run", name="draft", why="Half meant.")
 
 
 async def test_with_the_model_down_for_a_day_all_else_is_on_time_and_the_owner_answered_after(model, world):
-    letter = await watched(world, metrics={"subscribers": {"fresh_for": "12h"}})
+    letter = await newsletter(world, metrics={"subscribers": {"fresh_for": "12h"}})
+    model.requests.clear()
     await world.command("digest here 09:30")
     model.down = OVERLOADED
 
