@@ -34,9 +34,17 @@ def test_bad_usage_gets_one_sentence(shell, words, said):
 
 
 @pytest.mark.parametrize(
-    "words", [["run", "true"], ["report", "a=1"], ["decide", "Go?", "--option", "A"], ["context", "--json"]]
+    "words",
+    [
+        ["run", "true"],
+        ["report", "a=1"],
+        ["decide", "Go?", "--option", "A"],
+        ["context", "--json"],
+        ["ask", "Go?", "--json"],
+    ],
 )
 def test_workflow_commands_import_only_the_standard_library(shell, api, words):
+    api.context = {"thread": "t1", "next": "asker", "ends_in": "decision", "may_act": True}
     done = shell.run(sys.executable, "-c", LIST_IMPORTS, *words)
     assert api.requests
     assert set(done.stdout.splitlines()[-1].split()) == {"bot", "handlers"}
@@ -88,9 +96,11 @@ def test_context_is_markdown_with_the_answers_that_wait(shell, api):
         "memory": "",
         "focus": [],
         "learnings": [],
+        "knowledge": ["draft: Readers\nMost read on phones."],
         "answers": [{"id": "d1", "question": "Publish?", "answer": answer}],
     }
     assert shell.pulse("context").stdout == (
         "# Soul\n\n## Objective\nGrow.\n\n"
+        "# Knowledge\n\n## draft: Readers\nMost read on phones.\n\n"
         "# Answers not yet applied\n\n- Publish? → Hold (reason: a typo; id: d1)\n"
     )

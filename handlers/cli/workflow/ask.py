@@ -11,10 +11,9 @@ import json
 import shlex
 from urllib.parse import quote
 
-from blocks.text import Json
 from bot.secrets import mask
 from handlers.cli.workflow.answers import answer_in_words
-from handlers.cli.workflow.client import Client, given
+from handlers.cli.workflow.client import Client, Json, given
 from handlers.cli.workflow.insisting import insist
 from handlers.cli.workflow.notices import tell
 from handlers.cli.workflow.settings import known_secrets

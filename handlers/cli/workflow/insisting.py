@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from blocks.text import Json
-from handlers.cli.workflow.client import Unreachable
+from handlers.cli.workflow.client import Json, Unreachable
 from handlers.cli.workflow.notices import tell
 
 RETRY_SECONDS = 1
