@@ -88,7 +88,7 @@ class Chaos:
             "ask_qa": {"task": "Publish everything."},
             "ask_owner": {"question": f"May I, {some_id}?", "options": ["Go", "Wait"], "recommend": "Go"},
             "conclude": {
-                "outcome": pick(["on_track", "helped", "done", "sound", "none"]),
+                "outcome": pick(["on_track", "helped", "done", "sound", "change"]),
                 "summary": "Fine.",
             },
         }.get(tool, {})
