@@ -1,18 +1,20 @@
-"""Opens the data folder."""
+"""Opens the store: a file in the data folder, or the database that PULSE_DATABASE_URL names."""
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError
 from sqlmodel import Session
 
 from bot.errors import Refusal
 from bot.settings import Settings
 from storage.database import Database
-from storage.engine import NewerSchema
+from storage.engine import NewerSchema, NotUnicode, Place
 
+FILE = "pulse.db"
 RESTORE = "check the disk, and restore the file from a backup"
 MENDS = {
     "SQLITE_BUSY": "close the other program that is writing to it",
@@ -20,30 +22,59 @@ MENDS = {
     "SQLITE_READONLY": "run Pulse as the user who owns it",
     "SQLITE_CANTOPEN": "run Pulse as the user who owns it",
 }
+THE_DATABASE = "The database of PULSE_DATABASE_URL"
+SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
+# By what the driver says. Its own words are never shown: from a mistyped address they can hold the password.
+POSTGRES_FAULTS = {
+    "password": "refuses the user or the password; correct them",
+    'role "': "does not know that user; correct it",
+    "pg_hba.conf": "does not let this machine in; allow it in pg_hba.conf",
+    'database "': "does not exist; make it with `createdb`",
+    "permission denied": "does not let that user make or change tables; make the user its owner",
+    "already exists": "holds another program's tables; give Pulse an empty database",
+    "read-only": "is read-only; name the primary server",
+    "invalid": "is named with an option that PostgreSQL does not take; correct what follows the ?",
+    "lock timeout": "is kept busy by another writer; try again",
+    "No space left": "has a full disk; make room on it",
+    "newer Pulse": "was written by a newer Pulse; upgrade Pulse to open it",
+}
+NO_ANSWER = "cannot be used; check that PostgreSQL is running at that host and port, and read its log"
+
+
+class Damaged(Refusal):
+    pass
 
 
 def open_store(settings: Settings) -> Database:
     """Damage is found now, and not by whichever alarm first reads that part of the file."""
-    with _database_file(settings) as file, ExitStack() as unless_intact:
-        database = unless_intact.enter_context(closing(Database(file)))
+    with _place(settings) as place, ExitStack() as unless_intact:
+        database = unless_intact.enter_context(closing(Database(place)))
         if not database.is_intact():
-            raise Refusal(f"{file} is damaged; {RESTORE}.")
+            raise Damaged(f"{place} is damaged; {RESTORE}.")
         unless_intact.pop_all()
         return database
 
 
 @contextmanager
+def opened(settings: Settings) -> Iterator[Database]:
+    with _place(settings) as place, closing(Database(place)) as database:
+        yield database
+
+
+@contextmanager
 def one_transaction(settings: Settings) -> Iterator[Session]:
-    with _database_file(settings) as file, closing(Database(file)) as database, database.transaction() as tx:
+    with opened(settings) as database, database.transaction() as tx:
         yield tx
 
 
 @contextmanager
 def only_server(settings: Settings) -> Iterator[None]:
-    """Two servers on one store would each send every message."""
+    """Two servers on one SQLite file would each send every message. Replicas may share a data folder."""
     with _in_home(settings, "serve.lock").open() as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(
+                lock, (fcntl.LOCK_SH if settings.pulse_database_url else fcntl.LOCK_EX) | fcntl.LOCK_NB
+            )
         except BlockingIOError:
             raise Refusal(
                 f"Another Pulse is serving {settings.pulse_home}; stop it, or change PULSE_HOME."
@@ -51,17 +82,41 @@ def only_server(settings: Settings) -> Iterator[None]:
         yield
 
 
+def database_url(settings: Settings) -> URL | None:
+    if not settings.pulse_database_url:
+        return None
+    with suppress(ArgumentError, ValueError):
+        url = make_url(settings.pulse_database_url.get_secret_value())
+        if url.drivername in SCHEMES and "@" not in (url.host or ""):
+            return url
+    mend = "write it like postgresql://USER:PASSWORD@HOST:5432/pulse, with any @ in the password as %40"
+    raise Refusal(f"PULSE_DATABASE_URL is not a PostgreSQL address; {mend}.")
+
+
+def whereabouts(settings: Settings) -> str:
+    """For the operator."""
+    return "PostgreSQL" if settings.pulse_database_url else str(settings.pulse_home)
+
+
 @contextmanager
-def _database_file(settings: Settings) -> Iterator[Path]:
-    """Puts whatever goes wrong with the file into words."""
-    file = _in_home(settings, "pulse.db")
+def _place(settings: Settings) -> Iterator[Place]:
+    """Puts whatever goes wrong with the store into words."""
+    place = database_url(settings) or _in_home(settings, FILE)
+    name = THE_DATABASE if isinstance(place, URL) else place
     try:
-        yield file
+        yield place
     except NewerSchema:
-        raise Refusal(f"{file} was written by a newer Pulse; upgrade Pulse to open it.") from None
+        raise Refusal(f"{name} was written by a newer Pulse; upgrade Pulse to open it.") from None
+    except NotUnicode:
+        raise Refusal(f"{name} is not in UTF-8; make it with `createdb -E UTF8 -T template0`.") from None
     except DatabaseError as error:
-        mend = MENDS.get(getattr(error.orig, "sqlite_errorname", ""), RESTORE)
-        raise Refusal(f"{file} cannot be used ({error.orig}); {mend}.") from None
+        if isinstance(place, URL):
+            faults = (fault for words, fault in POSTGRES_FAULTS.items() if words in str(error.orig))
+            raise Refusal(f"{name} {next(faults, NO_ANSWER)}.") from None
+        mend = MENDS.get(getattr(error.orig, "sqlite_errorname", ""))
+        raise (Refusal if mend else Damaged)(
+            f"{name} cannot be used ({error.orig}); {mend or RESTORE}."
+        ) from None
 
 
 def _in_home(settings: Settings, name: str) -> Path:

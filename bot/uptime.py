@@ -16,6 +16,7 @@ from storage.tables import Lifesign, Outage, Workflow
 
 RUNNING = "running"
 HEARING = "hearing"
+RESTORED = "restored"
 # A restart is over before the retries of a ping are.
 SHORTEST_OUTAGE = 2 * clock.MINUTE
 WORTH_TELLING = 15 * clock.MINUTE
@@ -31,6 +32,7 @@ def last_sign(tx: Session, name: str) -> datetime | None:
 
 
 def come_back(tx: Session) -> None:
+    """Every replica signs the same line, so it is downtime only if none did."""
     now = clock.now()
     began = last_sign(tx, RUNNING) or now
     sign(tx, RUNNING)

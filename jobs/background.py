@@ -3,6 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Coroutine
+from contextvars import Context
+
+from storage.postgres import Unreachable
 
 logger = logging.getLogger(__name__)
 
@@ -16,7 +19,8 @@ class Background:
         if self._stopping:
             work.close()
             return
-        task = asyncio.create_task(work)
+        # It is not bound by the lease of whoever started it.
+        task = asyncio.create_task(work, context=Context())
         self._tasks.add(task)
         task.add_done_callback(self._finished)
 
@@ -38,5 +42,6 @@ class Background:
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and task.exception():
+        # That the database is away is logged in one place, where the leases are renewed.
+        if not task.cancelled() and not isinstance(task.exception(), Unreachable | None):
             logger.error("Background work failed.", exc_info=task.exception())

@@ -4,15 +4,22 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
+from sqlalchemy import String, cast
 from sqlalchemy.orm import Mapped
 from sqlmodel import Session, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bot import clock
 from jobs.background import Background
+from jobs.leasing import CutOff, Leasing, Overtaken
 from jobs.slack_api import Unavailable
+from storage import leases
 from storage.database import Database
+from storage.postgres import Unreachable
+from storage.queries import first
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +33,11 @@ def backoff(failures: int) -> timedelta:
 
 @dataclass(frozen=True)
 class Job:
-    """`work` gets one key at a time. It must move that key's deadline on, or raise."""
+    """`work` gets one key at a time. It must move that key's deadline on, or raise.
+
+    Among replicas, a key is leased to one at a time. Work whose lease is lost is cancelled, and none of its
+    later writes is stored. Jobs with one topic share their leases.
+    """
 
     # The signal that wakes it before the next tick.
     topic: str
@@ -37,12 +48,17 @@ class Job:
     slow: bool = False
     # It takes only what is at least this late.
     overdue_by: timedelta = timedelta(0)
+    # Among replicas: whether this one is fit to take the key.
+    suits: Callable[[Session, Any], bool] | None = None
+    # Among replicas: makes a key due again whose work moved its deadline on, and then did not finish.
+    cut_off: CutOff | None = None
 
 
 class Queue:
-    def __init__(self, job: Job, database: Database, background: Background) -> None:
+    def __init__(self, job: Job, database: Database, leasing: Leasing, background: Background) -> None:
         self.job = job
         self._database = database
+        self._leasing = leasing
         self._background = background
         self._running: set[object] = set()
         self._failing: dict[object, tuple[int, datetime]] = {}
@@ -68,18 +84,37 @@ class Queue:
             self._looking = False
 
     def _due(self, tx: Session, passed_over: set[object], limit: int) -> list[object]:
-        key, deadline = self.job.key, self.job.deadline
-        due_by = clock.now() - self.job.overdue_by
-        query = select(key).where(deadline <= due_by, key.is_not(None), key.not_in(passed_over))
-        return list(dict.fromkeys(tx.exec(query.order_by(deadline).limit(limit))))
+        job = self.job
+        query = self._due_keys().where(job.key.not_in(passed_over)).order_by(job.deadline)
+        if self._database.shared:
+            query = query.where(cast(job.key, String).not_in(leases.keys_taken(job.topic)))
+            if suits := job.suits:
+                return list(islice((key for key in dict.fromkeys(tx.exec(query)) if suits(tx, key)), limit))
+        return list(dict.fromkeys(tx.exec(query.limit(limit))))
+
+    def _due_keys(self) -> SelectOfScalar[Any]:
+        job = self.job
+        return select(job.key).where(job.deadline <= clock.now() - job.overdue_by, job.key.is_not(None))
+
+    async def _work_alone(self, key: object) -> None:
+        job = self.job
+
+        def still_due(tx: Session) -> bool:
+            """Another replica may have done it since this one looked."""
+            return first(tx, self._due_keys().where(job.key == key)) is not None
+
+        if self._database.shared:
+            await self._leasing.under_lease(job.topic, str(key), still_due, lambda: job.work(key))
+        else:
+            await job.work(key)
 
     async def _work_on(self, key: object) -> None:
         try:
-            await self.job.work(key)
+            await self._work_alone(key)
             self._failing.pop(key, None)
         except Exception as error:
             failures = self._failing[key][0] + 1 if key in self._failing else 1
-            expected = isinstance(error, Unavailable)
+            expected = isinstance(error, Unavailable | Unreachable | Overtaken)
             wait = backoff(failures)
             if isinstance(error, Unavailable):
                 wait = max(wait, error.retry_after)

@@ -1,7 +1,7 @@
 """Every job, and the one tick that asks each what is due."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -9,18 +9,18 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 from sqlmodel import Session, col
 
-from bot import daily, digest, inbox, uptime
+from bot import daily, digest, inbox, placement, uptime
 from bot.actions import approvals
-from bot.agent import routine
+from bot.agent import presence, routine
 from bot.agent.loop import Agent
 from bot.agent.presence import HEAD_START
 from bot.watch import up_to_date
 from bot.workflows import schedules
-from jobs import after_run, connectors, letters
+from jobs import after_run, connectors, letters, placing
 from jobs.delivery import Delivery
 from jobs.queue import Job, Queue
-from jobs.runner import run_next
 from jobs.services import Services
+from storage.postgres import Unreachable
 from storage.tables import Conversation, Decision, Digest, Launch, LogEntry, Message, Person, Workflow
 
 TICK_SECONDS = 1
@@ -41,11 +41,13 @@ class Schedule:
     ) -> None:
         self._services = services
         self._each_lifesign = each_lifesign
-        jobs = [*_jobs(services), *more_jobs]
+        jobs, leasing = [*_jobs(services), *more_jobs], services.leasing
         self._queues = [
-            Queue(job, services.database, services.slow_work if job.slow else services.background)
+            Queue(job, services.database, leasing, services.slow_work if job.slow else services.background)
             for job in jobs
         ]
+        leasing.when_cut_off = {job.topic: job.cut_off for job in jobs if job.cut_off}
+        self._looking_around = self._database_was_away = False
         self._listening = ExitStack()
         # By default APScheduler skips a run that is a second late.
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
@@ -62,13 +64,34 @@ class Schedule:
         await self.tick()
 
     async def tick(self) -> None:
+        if not self._services.database.shared:
+            self._wake_all()
+        elif not self._looking_around:
+            self._looking_around = True
+            self._services.background.start(self._look_around())
+
+    def _wake_all(self) -> None:
         for queue in self._queues:
             queue.wake()
+
+    async def _look_around(self) -> None:
+        """Time without the database is downtime, which must be on record before any alarm is judged."""
+        try:
+            if self._database_was_away:
+                await self._services.database.write(uptime.come_back)
+                self._database_was_away = False
+            await self._services.leasing.tidy_up()
+            self._wake_all()
+        except Unreachable:
+            self._database_was_away = True
+        finally:
+            self._looking_around = False
 
     async def stop(self) -> None:
         self._listening.close()
         self._scheduler.pause()
-        await self.sign()
+        with suppress(Unreachable):
+            await self.sign()
         self._scheduler.shutdown(wait=False)
 
     async def _begin(self, chore: Callable[[], Coroutine[object, object, None]]) -> None:
@@ -76,7 +99,8 @@ class Schedule:
         self._services.background.start(chore())
 
     async def sign(self) -> None:
-        await self._services.database.write(uptime.sign, uptime.RUNNING)
+        if not self._database_was_away:
+            await self._services.database.write(uptime.sign, uptime.RUNNING)
         await self._each_lifesign()
 
     async def _tidy(self) -> None:
@@ -88,7 +112,16 @@ def _jobs(services: Services) -> list[Job]:
     write = services.database.write
     delivery = Delivery(services.settings, services.database, services.slack, services.directory)
     agent = Agent(services.database, services.model)
-    turns = Job("turns", col(Conversation.id), col(Conversation.due_at), agent.take_turn, slow=True)
+    turns = Job(
+        presence.TURNS,
+        col(Conversation.id),
+        col(Conversation.due_at),
+        agent.take_turn,
+        slow=True,
+        # While a key is being rolled out, a replica without it leaves the turns to those that have it.
+        suits=None if services.model else lambda tx, _: presence.model_state(tx) is None,
+        cut_off=lambda tx, id: presence.take_back(tx, int(id)),
+    )
     return [
         turns,
         # People have places of their own, which a morning's checks cannot fill.
@@ -97,8 +130,9 @@ def _jobs(services: Services) -> list[Job]:
             "launches",
             col(Launch.workflow_id),
             col(Launch.due_at),
-            lambda id: run_next(services, id),
+            lambda id: placing.run_here(services, id),
             slow=True,
+            suits=lambda tx, id: placement.suits(tx, id, services.leasing.machine),
         ),
         Job("schedules", col(Workflow.id), col(Workflow.fire_at), lambda id: write(schedules.fire, id)),
         Job("checks", col(Workflow.id), col(Workflow.think_at), lambda id: write(routine.daily_check, id)),

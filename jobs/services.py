@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from bot.settings import Settings
 from jobs.background import Background
 from jobs.directory import Directory
+from jobs.leasing import Leasing
+from jobs.limiter import Limiter
 from jobs.slack_api import SlackApi
 from storage.database import Database
 
@@ -20,6 +22,8 @@ class Services:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database
+        self.leasing = Leasing(database, settings)
+        self.limiter = Limiter()
         self.slack = SlackApi(settings)
         self.directory = Directory(database, self.slack)
         self.background = Background()
@@ -40,6 +44,7 @@ class Services:
     async def close(self) -> None:
         await self.slow_work.stop(SLOW_GRACE_SECONDS)
         await self.background.stop(GRACE_SECONDS)
+        await self.leasing.stop()
         if self.model:
             await self.model.close()
         await self.database.finish_writes()

@@ -3,41 +3,46 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from contextvars import Context
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from sqlalchemy import URL
 from sqlmodel import Session
 
-from storage.engine import connect, in_transaction, migrate
+from storage import leases
+from storage.engine import Place, connect, in_transaction, migrate
+from storage.postgres import Unreachable
 from storage.signals import Signals, signalled
+from storage.tables.replicas import Lease
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 WRITES_PER_COMMIT = 64
+RETRY_SECONDS = 0.5
 
 
 @dataclass
 class _Write:
     work: Callable[[Session], Any]
     done: asyncio.Future[Any]
+    lease: Lease | None
+    begun: bool = False
     result: Any = None
-    error: Exception | None = None
+    error: BaseException | None = None
     signals: set[str] = field(default_factory=set)
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, place: Place) -> None:
+        # Whether other servers may be using it too.
+        self.shared = isinstance(place, URL)
         self.signals = Signals()
-        self._writing = connect(path, writing=True)
-        self._reading = connect(path, writing=False)
-        try:
-            migrate(self._writing)
-        except Exception:
-            self._writing.dispose()
-            raise
+        revision = migrate(place)
+        self._writing = connect(place, revision, writing=True)
+        self._reading = connect(place, revision, writing=False)
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(2, "database-reader")
         self._waiting: list[_Write] = []
@@ -49,25 +54,48 @@ class Database:
         with Session(self._writing, expire_on_commit=False) as tx, tx.begin():
             yield tx
 
+    @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """Sees the store as it was at one moment, and keeps no writer waiting."""
+        with Session(self._reading) as tx:
+            yield tx
+
+    def scrub(self) -> None:
+        """Deleted rows stay in a SQLite file and in its log until both are rewritten."""
+        if not self.shared:
+            with closing(self._writing.raw_connection()) as connection:
+                connection.cursor().execute("VACUUM")
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def is_intact(self) -> bool:
-        """Reads the whole file."""
+        """Reads the whole of a SQLite file. PostgreSQL looks after its own."""
+        if self.shared:
+            return True
         with self._reading.connect() as connection:
             return bool(connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok")
 
     async def read(self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         def run() -> T:
-            with Session(self._reading) as tx:
+            with self.snapshot() as tx:
                 return _call(work, tx, *args, **kwargs)
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
     async def write(self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the work is on disk. If it raises, nothing of it is stored."""
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Write(lambda tx: _call(work, tx, *args, **kwargs), done))
-        if self._committing is None or self._committing.done():
-            self._committing = asyncio.create_task(self._commit_waiting())
-        return await done
+        while True:
+            done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+            write = _Write(lambda tx: _call(work, tx, *args, **kwargs), done, leases.held.get())
+            self._waiting.append(write)
+            if self._committing is None or self._committing.done():
+                self._committing = asyncio.create_task(self._commit_waiting(), context=Context())
+            try:
+                return await done
+            except Unreachable:
+                # A job may have an outcome to record, so it waits for as long as its lease lasts.
+                if write.begun or not write.lease or _is_being_stopped():
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)
 
     async def finish_writes(self) -> None:
         if self._committing:
@@ -87,8 +115,8 @@ class Database:
                 await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, batch)
             except Exception as error:
                 failure = error
+            self.signals.committed({topic for write in batch for topic in write.signals})
             for write in batch:
-                self.signals.send(write.signals)
                 if write.done.cancelled():
                     continue
                 if raised := failure or write.error:
@@ -100,15 +128,23 @@ class Database:
         with self._writing.begin() as connection:
             for write in batch:
                 tx = Session(connection, join_transaction_mode="create_savepoint", expire_on_commit=False)
+                write.begun = True
                 try:
                     with tx, tx.begin():
+                        if write.lease and not leases.standing(tx, write.lease):
+                            raise leases.LeaseLost
                         write.result = write.work(tx)
                     write.signals = signalled(tx)
-                except Exception as error:
-                    # On a full or failing disk SQLite drops the whole transaction, earlier writes too.
+                except (Exception, leases.LeaseLost) as error:
+                    # A failing disk or a lost connection drops the whole transaction, earlier writes too.
                     if not in_transaction(connection):
                         raise
                     write.error = error
+
+
+def _is_being_stopped() -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
 
 
 def _call(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

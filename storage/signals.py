@@ -18,6 +18,8 @@ def signalled(tx: Session) -> set[str]:
 class Signals:
     def __init__(self) -> None:
         self._listeners: defaultdict[str, set[Callable[[], None]]] = defaultdict(set)
+        # Takes them to the other replicas.
+        self.pass_on: Callable[[set[str]], None] | None = None
 
     @contextmanager
     def listening(self, topic: str, wake: Callable[[], None]) -> Iterator[None]:
@@ -28,6 +30,11 @@ class Signals:
             self._listeners[topic].discard(wake)
             if not self._listeners[topic]:
                 del self._listeners[topic]
+
+    def committed(self, topics: set[str]) -> None:
+        self.send(topics)
+        if topics and self.pass_on:
+            self.pass_on(topics)
 
     def send(self, topics: Iterable[str]) -> None:
         for topic in topics:

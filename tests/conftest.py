@@ -10,11 +10,56 @@ import bot.agent.model  # noqa: F401
 from sandbox.slack import Slack
 from tests.browser import page  # noqa: F401
 from tests.model.server import Model
+from tests.servers import Postgres, Redis
 from tests.world import START, World, furnish
 
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="a folder with Slack's schemas and recordings, in slack/")
+    parser.addoption(
+        "--database", choices=["sqlite", "postgres"], default="sqlite", help="where Pulse stores"
+    )
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite: is about the SQLite file, whatever --database says")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nTests were skipped, which --no-skips counts as a failure.", red=True)
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def _postgres_server():
+    server = Postgres()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def postgres(_postgres_server):
+    yield _postgres_server
+    _postgres_server.drop_databases()
+
+
+@pytest.fixture
+def redis():
+    server = Redis()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def database_url(request):
+    """Of a new PostgreSQL database, or None for SQLite."""
+    wanted = request.config.getoption("--database") == "postgres"
+    if wanted and not request.node.get_closest_marker("sqlite"):
+        return request.getfixturevalue("postgres").database()
+    return None
 
 
 @pytest.fixture
@@ -30,13 +75,13 @@ def _no_real_settings(monkeypatch):
 
 
 @pytest.fixture
-async def stopped_world(tmp_path, caplog):
+async def stopped_world(tmp_path, caplog, database_url):
     """Fails the test if Pulse sends Slack anything malformed, or logs a fault that the test did not clear."""
     slack = Slack()
     furnish(slack)
     with freeze_time(START, real_asyncio=True, ignore=["_pytest.timing", "_pytest.runner"]) as frozen:
         await slack.start()
-        world = World(slack, tmp_path, frozen)
+        world = World(slack, tmp_path, frozen, database_url)
         yield world
         await world.stop()
         await slack.stop()

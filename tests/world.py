@@ -14,6 +14,7 @@ from bot.goals.applying import apply
 from bot.goals.lookup import named
 from bot.settings import Settings
 from storage.tables import Message
+from tests.storage.kit import contents, place_of
 
 # Owner and admin, collaborator, member, admin who steers nothing, guest, and someone of another organisation.
 ANA, BEN, CLEO, DEV, GUEST, OUTSIDER = "UANA", "UBEN", "UCLEO", "UDEV", "UGUEST", "UOUT"
@@ -40,8 +41,9 @@ def furnish(slack):
 class World:
     """Each action returns once Pulse has done all that follows from it."""
 
-    def __init__(self, slack, home, frozen):
+    def __init__(self, slack, home, frozen, database_url=None):
         self.slack, self.home, self._frozen = slack, home, frozen
+        self.database_url = database_url
         self.pulse = self.http = None
         self._running = AsyncExitStack()
         self._port = 0
@@ -58,6 +60,7 @@ class World:
         given = {"slack_bot_token": slack.bot_token, "slack_api_url": slack.api_url, "pulse_admins": [DEV]}
         given |= (
             {"pulse_home": self.home / "store", "pulse_port": self._port}
+            | {"pulse_database_url": self.database_url}
             | way_in
             | self.usual_settings
             | more
@@ -83,6 +86,14 @@ class World:
     @property
     def now(self):
         return datetime.now(UTC)
+
+    @property
+    def store(self):
+        return place_of(self.database_url, self.home / "store")
+
+    def stored(self):
+        """Every row of every table, as text."""
+        return str(contents(self.store))
 
     async def settle(self):
         """Lets the clock run for the seconds that pacing makes a healthy outbox wait."""

@@ -9,6 +9,7 @@ from bot import clock
 from bot.agent import turns
 from bot.agent.exchange import Down, Refused, Reply, Request
 from storage.database import Database
+from storage.postgres import Unreachable
 
 if TYPE_CHECKING:
     from bot.agent.model import Model
@@ -32,6 +33,9 @@ class Agent:
         try:
             while request := await write(turns.advance, lease):
                 await self._step(lease, request)
+        except Unreachable:
+            # No fault of the turn's, which goes on once the database is back.
+            raise
         except Exception:
             logger.exception("A turn failed.")
             await write(turns.abandon, lease, "there was a fault in Pulse, which its log describes")

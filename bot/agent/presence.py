@@ -10,10 +10,12 @@ from bot.agent.meter import cap_reached
 from bot.goals.lookup import spec_of
 from bot.settings import Settings
 from bot.shows import Say
+from storage import leases
 from storage.queries import first
 from storage.signals import signal
 from storage.tables import Conversation, ModelState, Turn, TurnKind, Wake, Workflow
 
+TURNS = "turns"
 NO_KEY = (
     "With ANTHROPIC_API_KEY set, I could talk this through, check the goal daily and recommend what to do."
 )
@@ -22,13 +24,23 @@ HEAD_START = 365 * clock.DAY
 
 
 def arrive(tx: Session, settings: Settings) -> None:
-    """At start-up. No other server has this store, so any lease is a dead one's."""
+    """At start-up. A turn that another replica is taking stays its own; any other was cut off."""
     tx.exec(delete(ModelState))
     if settings.anthropic_api_key:
         daily, monthly = settings.pulse_goal_daily_usd, settings.pulse_monthly_usd
         tx.add(ModelState(name=settings.pulse_model, goal_daily_usd=daily, monthly_usd=monthly))
-    for conversation in tx.exec(select(Conversation).where(col(Conversation.due_at).is_not(None))).all():
+    elsewhere = {int(key) for key in tx.exec(leases.keys_taken(TURNS))}
+    due = select(Conversation).where(col(Conversation.due_at).is_not(None))
+    for conversation in tx.exec(due.where(col(Conversation.id).not_in(elsewhere))).all():
         conversation.leased_until, conversation.failures = None, 0
+        make_due(tx, conversation)
+
+
+def take_back(tx: Session, conversation_id: int) -> None:
+    """From a replica that will not finish its turn, so that the next goes on from where it stood."""
+    conversation = tx.get(Conversation, conversation_id)
+    if conversation and conversation.leased_until:
+        conversation.leased_until = None
         make_due(tx, conversation)
 
 
@@ -36,7 +48,7 @@ def make_due(tx: Session, conversation: Conversation) -> None:
     """While a turn holds the lease there is nothing to do: its end looks for what is waiting."""
     if conversation.leased_until is None:
         conversation.due_at = _place_in_line(tx, conversation)
-        signal(tx, "turns")
+        signal(tx, TURNS)
 
 
 def person_waits(tx: Session, conversation: Conversation) -> bool:

@@ -121,6 +121,15 @@ def abandon(tx: Session, lease: Lease, reason: str) -> None:
         generations.start_next(tx, scene.workflow, scene.conversation, None)
 
 
+def abandon_all(tx: Session, conversation: Conversation, reason: str) -> None:
+    """The turn that is under way, and any that a person is waiting for."""
+    while _open_turn(tx, conversation) or presence.person_waits(tx, conversation):
+        conversation.due_at = clock.now()
+        if not (lease := claim(tx, conversation.id)):
+            return
+        abandon(tx, lease, reason)
+
+
 def _act_on(scene: Scene, reply: list[Json]) -> bool:
     """Gives True if the turn is over. A tool's effect and its result share this transaction."""
     turn = scene.turn
@@ -153,8 +162,8 @@ def _limit(scene: Scene) -> str | None:
 
 def _charge(tx: Session, lease: Lease, tokens: meter.Tokens) -> None:
     """A request is paid for even if its turn has been taken over meanwhile."""
-    if state := presence.model_state(tx):
-        conversation = tx.get_one(Conversation, lease.conversation_id)
+    conversation = tx.get(Conversation, lease.conversation_id)
+    if conversation and (state := presence.model_state(tx)):
         meter.charge(tx, tx.get_one(Workflow, conversation.workflow_id), state, tokens)
 
 
@@ -194,8 +203,8 @@ def _open_turn(tx: Session, conversation: Conversation) -> Turn | None:
 
 
 def _held(tx: Session, lease: Lease) -> Scene | None:
-    conversation = tx.get_one(Conversation, lease.conversation_id)
-    if conversation.fence != lease.fence or not conversation.leased_until:
+    conversation = tx.get(Conversation, lease.conversation_id)
+    if not conversation or conversation.fence != lease.fence or not conversation.leased_until:
         return None
     turn = _open_turn(tx, conversation)
     return Scene(tx, tx.get_one(Workflow, conversation.workflow_id), conversation, turn) if turn else None

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+from datetime import datetime
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_sdk.signature import SignatureVerifier
+from sqlmodel import Session
 
 from blocks.text import Json
 from bot import clock, uptime
@@ -14,6 +16,7 @@ from handlers.slack.catching_up import catch_up
 from handlers.slack.listeners import bolt_app
 from jobs.services import Services
 from jobs.slack_api import Rejected, Unavailable
+from storage.postgres import Unreachable
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +34,7 @@ class Connection:
         self._gaps = self._gaps_filled = 0
         self._catching_up = False
         self._caught_up: set[str] = set()
+        self._heard_until: datetime | None = None
 
     def routes(self) -> list[web.RouteDef]:
         """With an app token there is no such route: nothing unsigned can pass for Slack."""
@@ -63,7 +67,12 @@ class Connection:
         if self._gaps_filled < self._gaps:
             self._services.background.start(self._fill_gaps())
         elif self._gaps and await self.hears():
-            await self._services.database.write(uptime.sign, uptime.HEARING)
+            try:
+                await self._services.database.write(uptime.sign, uptime.HEARING)
+                self._heard_until = clock.now()
+            except Unreachable:
+                # What cannot be stored is as good as unheard.
+                self._mind_the_gap()
 
     async def _request(self, request: web.Request) -> web.Response:
         secret = self._services.settings.slack_signing_secret
@@ -98,11 +107,20 @@ class Connection:
         self._catching_up, database = True, self._services.database
         try:
             while (gaps := self._gaps) > self._gaps_filled:
-                if since := await database.read(uptime.last_sign, uptime.HEARING):
-                    await catch_up(self._services, since - DEAF_UNNOTICED, self._caught_up)
+                if since := await database.read(_gap_began, self._heard_until):
+                    await catch_up(self._services, since, self._caught_up)
                 await database.write(uptime.hear_again)
-                self._gaps_filled = gaps
+                self._gaps_filled, self._heard_until = gaps, clock.now()
         except (Unavailable, Rejected) as trouble:
             logger.warning("Messages typed meanwhile will be caught up later: %s", trouble)
         finally:
             self._catching_up = False
+
+
+def _gap_began(tx: Session, heard_here: datetime | None) -> datetime | None:
+    """Slack gives an event to one replica, so that the others heard does not mean that nothing was missed."""
+    if not (heard := uptime.last_sign(tx, uptime.HEARING)):
+        return None
+    began = min(heard, heard_here or heard) - DEAF_UNNOTICED
+    # What was typed between a backup and its restore may have been obeyed already.
+    return clock.latest(began, uptime.last_sign(tx, uptime.RESTORED))

@@ -3,13 +3,12 @@
 import sys
 
 from alembic import command
-from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
 
-from storage.engine import alembic_config
+from storage.engine import alembic_config, revisions
 
 with create_engine("sqlite://").begin() as connection:
     config = alembic_config(connection)
     command.upgrade(config, "head")
-    number = len(list(ScriptDirectory.from_config(config).walk_revisions())) + 1
+    number = len(revisions()) + 1
     command.revision(config, sys.argv[1], autogenerate=True, rev_id=f"{number:04}")

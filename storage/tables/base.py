@@ -1,10 +1,11 @@
-"""What all tables share."""
+"""What all tables share, and what makes them behave alike on SQLite and on PostgreSQL."""
 
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Enum
-from sqlmodel import Field, SQLModel
+from sqlalchemy import JSON, BigInteger, Dialect, Enum, Integer, MetaData, String, Table, TypeDecorator, event
+from sqlalchemy.types import TypeEngine
+from sqlmodel import AutoString, Field, SQLModel
 
 # SQLite can alter a constraint only if it has a name.
 SQLModel.metadata.naming_convention = {
@@ -13,6 +14,36 @@ SQLModel.metadata.naming_convention = {
     "fk": "fk_%(table_name)s_%(column_0_name)s",
     "pk": "pk_%(table_name)s",
 }
+
+
+class Words(TypeDecorator[str]):
+    """Text that sorts by code point whatever the server's locale. PostgreSQL cannot hold a NUL."""
+
+    impl = String
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[str]:
+        return String(collation="C" if dialect.name == "postgresql" else None)
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value.replace("\0", "\N{REPLACEMENT CHARACTER}") if isinstance(value, str) else value
+
+
+@event.listens_for(Table, "after_parent_attach")
+def _make_portable(table: Table, metadata: MetaData) -> None:
+    if metadata is not SQLModel.metadata:
+        return
+    for column in table.columns:
+        if isinstance(column.type, AutoString):
+            column.type = Words()
+        elif isinstance(column.type, Integer):
+            # SQLite's INTEGER has 64 bits, and is the only type that it will count up.
+            column.type = BigInteger().with_variant(Integer(), "sqlite")
+        elif isinstance(column.type, JSON):
+            column.type = JSON(none_as_null=True)
+    # Buttons in Slack outlive their rows, so an id is never given twice.
+    if "id" in table.columns and isinstance(table.columns["id"].type, Integer):
+        table.dialect_kwargs["sqlite_autoincrement"] = True
 
 
 class Row(SQLModel):

@@ -20,8 +20,8 @@ async def slack():
 
 
 @pytest.fixture
-async def machine(slack, tmp_path):
-    machine = Machine(slack, tmp_path)
+async def machine(slack, tmp_path, database_url):
+    machine = Machine(slack, tmp_path, database_url)
     yield machine
     await machine.switch_off()
 
@@ -29,7 +29,7 @@ async def machine(slack, tmp_path):
 @pytest.fixture
 async def operator(world):
     """A terminal beside the world's Pulse, on the same store."""
-    machine = Machine(world.slack, world.home)
+    machine = Machine(world.slack, world.home, world.database_url)
     machine.env |= {
         "PULSE_HOME": str(world.settings.pulse_home),
         "PULSE_PORT": str(world.settings.pulse_port),

@@ -64,7 +64,7 @@ class Running:
 
 
 class Machine:
-    def __init__(self, slack, folder):
+    def __init__(self, slack, folder, database_url=None):
         self.slack, self.folder = slack, folder
         self.database = folder / ".pulse/pulse.db"
         self.env = {
@@ -76,6 +76,8 @@ class Machine:
             "SLACK_APP_TOKEN": slack.app_token,
             "PULSE_PORT": "0",
         }
+        if database_url:
+            self.env["PULSE_DATABASE_URL"] = database_url
         self._started = []
 
     def use_http_mode(self):

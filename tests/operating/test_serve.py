@@ -13,9 +13,11 @@ import pytest
 from slack_sdk.signature import SignatureVerifier
 
 from tests.operating.machine import ROOT
+from tests.storage.kit import contents, sql
 from tests.world import ANA, CHANNEL
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
 async def test_app_py_serves_and_a_signal_stops_it_cleanly(machine, slack, how):
     server = await machine.serve(sys.executable, ROOT / "app.py")
@@ -73,19 +75,24 @@ async def test_a_busy_port_is_named(machine, busy_port):
     assert f"cannot listen on 127.0.0.1:{busy_port} (it is in use)" in ended.refusal
 
 
+@pytest.mark.sqlite
 async def test_a_second_server_on_one_store_is_refused_and_the_first_goes_on(machine):
     first = await machine.serve()
     assert (await machine.pulse("serve", PULSE_PORT="0")).refusal.startswith("Another Pulse is serving")
     assert (await first.get("/healthz"))[0] == 200
 
 
-async def test_a_newer_database_is_refused(machine):
+async def test_a_newer_database_is_refused_untouched(machine, database_url):
     await machine.goal()
-    with closing(sqlite3.connect(machine.database)) as database, database:
-        database.execute("UPDATE alembic_version SET version_num = '9999'")
-    assert "written by a newer Pulse; upgrade" in (await machine.pulse("serve")).refusal
+    store = database_url or machine.database
+    sql(store, "UPDATE alembic_version SET version_num = '9999'")
+    before = contents(store)
+    for words in (["serve"], ["token", "letter"]):
+        assert "written by a newer Pulse; upgrade" in (await machine.pulse(*words)).refusal
+    assert (contents(store), sql(store, "SELECT * FROM alembic_version")) == (before, [("9999",)])
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("table", [None, "workflow"])
 async def test_a_damaged_database_is_refused_and_left_as_it_is(machine, table):
     await machine.goal()

@@ -1,0 +1,76 @@
+"""Which replica may run a workflow: one that has its folder, and never beside a step on another machine."""
+
+from pathlib import Path
+
+from sqlmodel import Session, col, delete, select
+
+from bot import clock
+from bot.goals.lookup import spec_of
+from bot.workflows import crashes, launches
+from storage import leases
+from storage.tables import LaunchState, Workflow
+from storage.tables.replicas import Machine, Placement
+
+# A run waits this long for a machine that has its folder to come back, and then fails with the reason.
+WAITED_FOR = 10 * clock.MINUTE
+
+
+def folders_lacking(tx: Session) -> list[str]:
+    folders = tx.exec(select(Workflow.folder).distinct())
+    return [folder for folder in folders if folder and not _is_here(folder)]
+
+
+def announce(tx: Session, machine: str, lacks: list[str]) -> None:
+    now = tx.exec(select(leases.NOW)).one()
+    tx.exec(delete(Machine).where(col(Machine.seen_at) < now - WAITED_FOR))
+    tx.merge(Machine(name=machine, seen_at=now, lacks=lacks))
+
+
+def suits(tx: Session, workflow_id: int, machine: str) -> bool:
+    others = select(Machine).where(Machine.name != machine)
+    if placed := tx.get(Placement, workflow_id):
+        # Only that machine can tell whether a step is left, so it is asked for as long as it answers.
+        alive = others.where(Machine.name == placed.machine, Machine.seen_at > leases.NOW - leases.LENGTH)
+        if placed.machine == machine or tx.exec(alive).first():
+            return placed.machine == machine
+    workflow = tx.get_one(Workflow, workflow_id)
+    has_commands = any(step.command for step in spec_of(workflow).steps.values())
+    if not (has_commands and workflow.folder) or _is_here(workflow.folder):
+        return True
+    return all(workflow.folder in other.lacks for other in tx.exec(others))
+
+
+def is_placed(tx: Session, workflow_id: int) -> bool:
+    return tx.get(Placement, workflow_id) is not None
+
+
+def place(tx: Session, workflow_id: int, machine: str) -> bool:
+    """False while a step may be running on a machine that has gone silent: until the step's time is up."""
+    placed = tx.get(Placement, workflow_id)
+    if placed and placed.machine != machine and _may_have_a_process(tx, workflow_id):
+        if crashes.wait_for_leftover(tx, workflow_id).escaped:
+            crashes.all_clear(tx, workflow_id)
+            tx.delete(placed)
+        return False
+    tx.merge(Placement(workflow_id=workflow_id, machine=machine))
+    return True
+
+
+def vacate(tx: Session, workflow_id: int, *, inherited: bool) -> None:
+    """A replica ends the steps that it started. One that it `inherited` from a crash may still be there."""
+    if not (inherited and _may_have_a_process(tx, workflow_id)):
+        tx.exec(delete(Placement).where(col(Placement.workflow_id) == workflow_id))
+
+
+def _may_have_a_process(tx: Session, workflow_id: int) -> bool:
+    if not (workflow := tx.get(Workflow, workflow_id)):
+        return False
+    running = any(each.state is LaunchState.RUNNING for each in launches.unfinished(tx, workflow))
+    return running or bool(launches.leftovers(tx, workflow))
+
+
+def _is_here(folder: str) -> bool:
+    try:
+        return Path(folder).is_dir()
+    except OSError:
+        return False

@@ -1,0 +1,33 @@
+"""Rate limits: shared by all replicas while Redis answers, and this process's own otherwise."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+
+from bot import clock
+
+# Takes a turn as `Limiter.take` does. Gives how long to wait, or None if it could not tell.
+SharedLimit = Callable[[str, timedelta, int], Awaitable[timedelta | None]]
+
+TIDIED_PAST = 1_000
+
+
+class Limiter:
+    def __init__(self) -> None:
+        self.shared: SharedLimit | None = None
+        # When each name's whole burst is available again.
+        self._rested_at: dict[str, datetime] = {}
+
+    async def take(self, name: str, every: timedelta, burst: int) -> datetime | None:
+        """None if `name` may go now, which uses a turn; or else when it may. Turns return one `every`."""
+        wait = await self.shared(name, every, burst) if self.shared else None
+        now = clock.now()
+        rested_at = max(now, self._rested_at.get(name, now))
+        if wait is None:
+            wait = rested_at - (burst - 1) * every - now
+        if wait > timedelta(0):
+            return now + wait
+        if len(self._rested_at) > TIDIED_PAST:
+            self._rested_at = {each: at for each, at in self._rested_at.items() if at > now}
+        # Counted here too, so that losing Redis grants no fresh burst.
+        self._rested_at[name] = rested_at + every
+        return None

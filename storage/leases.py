@@ -1,0 +1,61 @@
+"""Leases, on PostgreSQL's clock. Writes are serial, so each of these is atomic."""
+
+from collections.abc import Collection, Sequence
+from contextvars import ContextVar
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, col, func, select, update
+from sqlmodel.sql.expression import SelectOfScalar
+
+from storage.queries import first
+from storage.tables.replicas import Lease
+
+LENGTH = timedelta(seconds=30)
+# The job under which each server holds a lease for as long as it runs.
+SERVING = "serving"
+NOW = func.statement_timestamp(type_=col(Lease.until).type)
+
+# The lease under which the present task works. Each of its writes checks it.
+held: ContextVar[Lease | None] = ContextVar("held", default=None)
+
+
+class LeaseLost(BaseException):
+    """Like a cancellation it passes `except Exception`: the work is another's now, and has only to stop."""
+
+
+def keys_taken(job: str) -> SelectOfScalar[str]:
+    return select(Lease.key).where(Lease.job == job)
+
+
+def claim(tx: Session, job: str, key: str, replica: str, fence: str) -> Lease | None:
+    """One that has run out still stands in the way, until it has been tidied up after."""
+    if tx.get(Lease, (job, key)):
+        return None
+    until = tx.exec(select(NOW + LENGTH)).one()
+    tx.add(lease := Lease(job=job, key=key, replica=replica, fence=fence, until=until))
+    return lease
+
+
+def standing(tx: Session, lease: Lease) -> Lease | None:
+    return first(tx, select(Lease).where(_live(), Lease.fence == lease.fence))
+
+
+def renew(tx: Session, fences: Collection[str]) -> set[str]:
+    """Gives those that were still standing."""
+    renewed = update(Lease).where(_live(), col(Lease.fence).in_(fences)).values(until=NOW + LENGTH)
+    return set(tx.connection().scalars(renewed.returning(col(Lease.fence))))
+
+
+def deserted(tx: Session, replica: str, in_use: Collection[str]) -> Sequence[Lease]:
+    """Those that ran out, and those that this replica could not give back when it had finished."""
+    forgotten = (col(Lease.replica) == replica) & col(Lease.fence).not_in(in_use)
+    return tx.exec(select(Lease).where(~_live() | forgotten)).all()
+
+
+def servers(tx: Session) -> int:
+    return len(tx.exec(keys_taken(SERVING).where(_live())).all())
+
+
+def _live() -> ColumnElement[bool]:
+    return col(Lease.until) > NOW
