@@ -5,17 +5,22 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 # A folder with Slack's schemas and recordings, in slack/. Without it, the tests that read them are left out.
 DATA ?=
+# Where the tests' Pulse stores: sqlite, or postgres on a throwaway server. The replicas' tests run either way.
+DATABASE ?= sqlite
+# More for pytest, such as a folder of tests.
+PYTEST ?=
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint eval cost constraints
+.PHONY: demo test lint eval cost fixture constraints
 
 demo: .venv/has-pulse
 	@exec $(BIN)/pulse demo
 
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --dist worksteal $(if $(DATA),--data="$(DATA)")
+	$(BIN)/pytest --numprocesses auto --dist worksteal --database=$(DATABASE) \
+		$(if $(DATA),--data="$(DATA)") $(PYTEST)
 
 # mypy follows the evals and the benchmarks into the test tools.
 lint: .venv/has-lint .venv/has-test
@@ -30,6 +35,10 @@ eval: .venv/has-test
 
 cost: .venv/has-test
 	@exec $(BIN)/python -m benchmarks.agent_cost
+
+# After each new migration: a filled store of that schema, which every later Pulse is tested against.
+fixture: .venv/has-test
+	$(BIN)/python -m tests.storage.release
 
 # Moves every pin to the newest version that pyproject.toml allows.
 constraints:

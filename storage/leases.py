@@ -7,6 +7,7 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, select, update
 from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel.sql.sqltypes import UTCDateTime
 
 from storage.queries import first
 from storage.tables.replicas import Lease
@@ -14,7 +15,7 @@ from storage.tables.replicas import Lease
 LENGTH = timedelta(seconds=30)
 # The job under which each server holds a lease for as long as it runs.
 SERVING = "serving"
-NOW = func.statement_timestamp(type_=col(Lease.until).type)
+NOW = func.statement_timestamp(type_=UTCDateTime())
 
 # The lease under which the present task works. Each of its writes checks it.
 held: ContextVar[Lease | None] = ContextVar("held", default=None)

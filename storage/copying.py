@@ -1,0 +1,62 @@
+"""Copies a store's rows into another of either kind. It walks the tables, so a new one needs nothing here."""
+
+from sqlalchemy import ColumnElement, Connection, Table, cast, column, func, select, table
+from sqlalchemy.dialects.postgresql import REGCLASS
+from sqlmodel import SQLModel
+
+from storage.tables import replicas
+
+ROWS_AT_ONCE = 500
+# A store goes on after its backup, and Slack keeps the buttons of rows that the backup never had.
+IDS_SKIPPED = 100_000
+
+_sqlite_sequence = table("sqlite_sequence", column("name"), column("seq"))
+
+
+def all_tables() -> list[Table]:
+    """Each comes after those that it refers to."""
+    return SQLModel.metadata.sorted_tables
+
+
+def lasting_tables() -> list[Table]:
+    passing = {each.__tablename__ for each in (replicas.Lease, replicas.Machine, replicas.Placement)}
+    return [each for each in all_tables() if each.name not in passing]
+
+
+def replace_rows(source: Connection, target: Connection) -> None:
+    for each in reversed(all_tables()):
+        target.execute(each.delete())
+    for each in lasting_tables():
+        in_order = each.select().order_by(*each.primary_key).execution_options(yield_per=ROWS_AT_ONCE)
+        for rows in source.execute(in_order).mappings().partitions():
+            target.execute(each.insert(), [dict(row) for row in rows])
+        if each.autoincrement_column is not None:
+            _give_ids_after(target, each, max(_last_id(source, each), _last_id(target, each)))
+
+
+def skip_ids(connection: Connection) -> None:
+    for each in lasting_tables():
+        if each.autoincrement_column is not None:
+            _give_ids_after(connection, each, _last_id(connection, each) + IDS_SKIPPED)
+
+
+def _last_id(connection: Connection, of: Table) -> int:
+    """The last that was given, though its row may be gone."""
+    if connection.dialect.name == "sqlite":
+        return (
+            connection.scalar(select(_sqlite_sequence.c.seq).where(_sqlite_sequence.c.name == of.name)) or 0
+        )
+    return connection.scalar(select(func.pg_sequence_last_value(_sequence(connection, of)))) or 0
+
+
+def _give_ids_after(connection: Connection, of: Table, last: int) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.execute(_sqlite_sequence.delete().where(_sqlite_sequence.c.name == of.name))
+        connection.execute(_sqlite_sequence.insert().values(name=of.name, seq=last))
+    elif last:
+        connection.execute(select(func.setval(_sequence(connection, of), last)))
+
+
+def _sequence(connection: Connection, of: Table) -> ColumnElement[str]:
+    name = func.pg_get_serial_sequence(connection.dialect.identifier_preparer.format_table(of), "id")
+    return cast(name, REGCLASS)
