@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from bot import people, uptime
@@ -30,9 +30,8 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         stack.enter_context(only_server(settings))
         services = Services(settings, open_store(settings))
         stack.push_async_callback(services.close)
-        await stack.enter_async_context(_redis(services))
         await require_credentials(services)
-        await services.leasing.start()
+        await services.join_replicas()
         connection = Connection(services)
         await stack.enter_async_context(listening(services, connection))
         await services.database.write(people.name_admins, settings.pulse_admins)
@@ -44,14 +43,6 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         connection.open()
         stack.push_async_callback(connection.close)
         yield Pulse(services, schedule)
-
-
-def _redis(services: Services) -> AbstractAsyncContextManager[None]:
-    if not services.settings.pulse_redis_url:
-        return nullcontext()
-    from jobs.redis_link import linked
-
-    return linked(services)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,10 @@ from redis.exceptions import AuthenticationError, RedisError
 
 from bot import clock
 from bot.errors import Refusal
+from bot.settings import Settings
 from bot.store import database_url
-from jobs.services import Services
+from jobs.limiter import Limiter
+from storage.signals import Signals
 
 logger = logging.getLogger(__name__)
 
@@ -37,28 +39,30 @@ TAKE = """
 
 
 @asynccontextmanager
-async def linked(services: Services) -> AsyncIterator[None]:
-    link, signals = _Link(services), services.database.signals
-    signals.pass_on, services.limiter.shared = link.pass_on, link.take
+async def linked(settings: Settings, signals: Signals, limiter: Limiter) -> AsyncIterator[None]:
+    link = _Link(settings, signals)
+    signals.pass_on, limiter.shared = link.pass_on, link.take
     staying = asyncio.create_task(link.stay_connected())
     try:
         await link.tried.wait()
         yield
     finally:
-        signals.pass_on = services.limiter.shared = None
+        signals.pass_on = limiter.shared = None
         link.closing = True
         staying.cancel()
         await asyncio.wait([staying])
+        # The last tell the others what this replica has left for them.
+        with suppress(*TROUBLE):
+            await link.publish()
         await link.redis.aclose()
 
 
 class _Link:
-    def __init__(self, services: Services) -> None:
-        settings = services.settings
+    def __init__(self, settings: Settings, signals: Signals) -> None:
         self.redis = _client(settings.pulse_redis_url.get_secret_value() if settings.pulse_redis_url else "")
         self.tried = asyncio.Event()
         self.closing = False
-        self._signals = services.database.signals
+        self._signals = signals
         # One Redis may serve several stores.
         self._prefix = f"pulse:{url.database if (url := database_url(settings)) else ''}"
         self._sender = secrets.token_hex(8)
@@ -82,6 +86,14 @@ class _Link:
             # If Redis is gone, the ping that this brings forward spares later callers the wait.
             self._has_news.set()
         return None
+
+    async def publish(self) -> None:
+        topics, self._unsent = self._unsent, set()
+        try:
+            await self.redis.publish(self._prefix, "\n".join([self._sender, *topics]))
+        except asyncio.CancelledError:
+            self._unsent |= topics
+            raise
 
     async def stay_connected(self) -> None:
         while not self.closing:
@@ -112,9 +124,8 @@ class _Link:
     async def _send(self) -> None:
         """With no news it sends an empty message, which finds out a Redis that has gone silent."""
         while True:
-            topics, self._unsent = self._unsent, set()
             self._has_news.clear()
-            await self.redis.publish(self._prefix, "\n".join([self._sender, *topics]))
+            await self.publish()
             with suppress(TimeoutError):
                 async with asyncio.timeout(PING_SECONDS):
                     await self._has_news.wait()
@@ -130,7 +141,7 @@ def _client(url: str) -> Redis:
             retry=Retry(NoBackoff(), 0),
         )
         # An unknown option is otherwise met only on connecting.
-        client.connection_pool.make_connection()
+        client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
     except (ValueError, TypeError, RedisError):
         mend = "write it like redis://:PASSWORD@HOST:6379/0"
         raise Refusal(f"PULSE_REDIS_URL is not a Redis address; {mend}.") from None

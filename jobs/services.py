@@ -1,5 +1,6 @@
 """What jobs and handlers work with."""
 
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
 from bot.settings import Settings
@@ -35,6 +36,15 @@ class Services:
 
             self.model = model.Model(settings)
         self.stopping = False
+        self._joined = AsyncExitStack()
+
+    async def join_replicas(self) -> None:
+        if self.settings.pulse_redis_url:
+            from jobs.redis_link import linked
+
+            await self._joined.enter_async_context(linked(self.settings, self.database.signals, self.limiter))
+        await self.leasing.start()
+        self._joined.push_async_callback(self.leasing.stop)
 
     def begin_stopping(self) -> None:
         """Whoever holds a request open lets it go."""
@@ -44,7 +54,7 @@ class Services:
     async def close(self) -> None:
         await self.slow_work.stop(SLOW_GRACE_SECONDS)
         await self.background.stop(GRACE_SECONDS)
-        await self.leasing.stop()
+        await self._joined.aclose()
         if self.model:
             await self.model.close()
         await self.database.finish_writes()
