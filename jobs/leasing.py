@@ -75,6 +75,8 @@ class Leasing:
             if lease := await write(claim):
                 await self._work(lease, runs_out, work)
                 await write(_give_back, fence)
+                # Another job with this topic may have passed the key over meanwhile.
+                self._database.signals.send([job])
         finally:
             # If it was not given back, the next tidying finds it.
             self._in_use.discard(fence)

@@ -112,7 +112,7 @@ class _Link:
     async def _listen(self) -> None:
         async with self.redis.pubsub() as channel:
             await channel.subscribe(self._prefix)
-            while True:
+            while not self.closing:
                 message = await channel.get_message(timeout=PING_SECONDS)
                 if message and message["type"] == "subscribe":
                     self._up = True
@@ -123,7 +123,7 @@ class _Link:
 
     async def _send(self) -> None:
         """With no news it sends an empty message, which finds out a Redis that has gone silent."""
-        while True:
+        while not self.closing:
             self._has_news.clear()
             await self.publish()
             with suppress(TimeoutError):
