@@ -89,13 +89,13 @@ class Postgres(Server):
         ]
         subprocess.run([initdb, "--no-sync", *options, "data"], check=True, capture_output=True, **self._how)
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "autovacuum=off"]
-        # Pulse must depend on neither of these.
+        # Pulse must depend on neither of these, nor on the template's way of sorting.
         settings += ["timezone=Pacific/Auckland", "synchronous_commit=off"]
         self.command = [initdb.with_name("postgres"), "-D", "data", f"--port={self.port}"]
         self.command += [f"--{setting}" for setting in settings]
         self._made = []
         self.start()
-        migrate(make_url(self._create("migrated", "")))
+        migrate(make_url(self._create("migrated", "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE en")))
 
     def url(self, name):
         return f"postgresql://pulse:{PASSWORD}@127.0.0.1:{self.port}/{name}"
