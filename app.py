@@ -32,6 +32,7 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         services = Services(settings, open_store(settings))
         stack.push_async_callback(services.close)
         await require_credentials(services)
+        await services.join_replicas()
         connection = Connection(services)
         await stack.enter_async_context(listening(services, connection))
         await services.database.write(people.name_admins, settings.pulse_admins)

@@ -36,7 +36,8 @@ LONGEST_QUOTE = 1_200
 def lines(tx: Session, workflow: Workflow) -> list[MemoryLine]:
     """By section, oldest first. What waits on the owner is the open decisions, so those lines have no id."""
     current = or_(col(MemoryLine.shown_until).is_(None), col(MemoryLine.shown_until) > clock.now())
-    stored = tx.exec(select(MemoryLine).where(MemoryLine.workflow_id == workflow.id, current))
+    ours = select(MemoryLine).where(MemoryLine.workflow_id == workflow.id, current)
+    stored = tx.exec(ours.order_by(col(MemoryLine.id)))
     waiting = [
         MemoryLine(
             workflow_id=workflow.id,

@@ -18,6 +18,7 @@ from jobs.queue import backoff
 from jobs.slack_api import Rejected, SlackApi, Unavailable
 from jobs.undeliverable import SHARED, give_up
 from storage.database import Database
+from storage.postgres import Unreachable
 from storage.tables import Message, Via
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,9 @@ class Delivery:
         except Unavailable as trouble:
             logger.warning("A message waits for Slack: %s", trouble)
             await write(_try_later, message.id, trouble.retry_after)
+        except Unreachable:
+            # No fault of the message's, so it does not count as a try.
+            raise
         except Exception:
             logger.exception("A message could not be drawn or sent.")
             if message.attempts >= TRIES_AFTER_A_FAULT:

@@ -12,6 +12,7 @@ from bot.workflows import crashes, progress
 from jobs.connectors.starting import start_elsewhere
 from jobs.services import Services
 from jobs.steps import end_group, run_step
+from storage.postgres import Unreachable
 
 # A stop from another process sends no signal.
 LOOK_EVERY_SECONDS = 2
@@ -46,10 +47,15 @@ async def _run(services: Services, workflow_id: int, launch_id: int, lock: int) 
     async def started(process_group: int) -> None:
         await database.write(progress.note_process, launch_id, process_group)
 
+    async def is_stopped() -> bool:
+        with suppress(Unreachable):
+            return await database.read(progress.is_stopped, launch_id)
+        return False
+
     async def stopped() -> None:
         told = asyncio.Event()
         with database.signals.listening(outbox.topic("stop", workflow_id), told.set):
-            while not await database.read(progress.is_stopped, launch_id):
+            while not await is_stopped():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(told.wait(), LOOK_EVERY_SECONDS)
                 told.clear()

@@ -1,10 +1,13 @@
 """What jobs and handlers work with."""
 
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
 from bot.settings import Settings
 from jobs.background import Background
 from jobs.directory import Directory
+from jobs.leasing import Leasing
+from jobs.limiter import Limiter
 from jobs.slack_api import SlackApi
 from storage.database import Database
 
@@ -20,6 +23,8 @@ class Services:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database
+        self.leasing = Leasing(database, settings)
+        self.limiter = Limiter()
         self.slack = SlackApi(settings)
         self.directory = Directory(database, self.slack)
         self.background = Background()
@@ -31,6 +36,15 @@ class Services:
 
             self.model = model.Model(settings)
         self.stopping = False
+        self._joined = AsyncExitStack()
+
+    async def join_replicas(self) -> None:
+        if self.settings.pulse_redis_url:
+            from jobs.redis_link import linked
+
+            await self._joined.enter_async_context(linked(self.settings, self.database.signals, self.limiter))
+        await self.leasing.start()
+        self._joined.push_async_callback(self.leasing.stop)
 
     def begin_stopping(self) -> None:
         """Whoever holds a request open lets it go."""
@@ -40,6 +54,7 @@ class Services:
     async def close(self) -> None:
         await self.slow_work.stop(SLOW_GRACE_SECONDS)
         await self.background.stop(GRACE_SECONDS)
+        await self._joined.aclose()
         if self.model:
             await self.model.close()
         await self.database.finish_writes()

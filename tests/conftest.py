@@ -1,5 +1,6 @@
 import logging
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,19 +8,66 @@ from freezegun import freeze_time
 
 # Models with dates in them cannot be defined while the clock is frozen.
 import bot.agent.model  # noqa: F401
+from bot.settings import Settings
+from bot.store import open_store
 from sandbox.slack import Slack
 from tests.browser import page  # noqa: F401
 from tests.model.server import Model
+from tests.servers import Postgres, Redis
 from tests.world import START, World, furnish
 
 
 def pytest_addoption(parser):
-    parser.addoption("--data", type=Path, help="a folder with Slack's schemas and recordings, in slack/")
+    parser.addoption("--data", type=Path, help="a folder of public data: slack/, github/, series/, exports/")
+    parser.addoption(
+        "--database", choices=["sqlite", "postgres"], default="sqlite", help="where Pulse stores"
+    )
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite: is about the SQLite file, whatever --database says")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nTests were skipped, which --no-skips counts as a failure.", red=True)
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def _postgres_server():
+    server = Postgres()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def postgres(_postgres_server):
+    yield _postgres_server
+    _postgres_server.drop_databases()
+
+
+@pytest.fixture
+def redis():
+    server = Redis()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def database_url(request):
+    """Of a new PostgreSQL database, or None for SQLite."""
+    wanted = request.config.getoption("--database") == "postgres"
+    if wanted and not request.node.get_closest_marker("sqlite"):
+        return request.getfixturevalue("postgres").database()
+    return None
 
 
 @pytest.fixture
 def data(request):
-    return request.config.getoption("--data") or pytest.skip("needs --data, a folder of Slack's recordings")
+    return request.config.getoption("--data") or pytest.skip("needs --data, a folder of public data")
 
 
 @pytest.fixture(autouse=True)
@@ -29,14 +77,24 @@ def _no_real_settings(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(scope="session")
+def _empty_store(tmp_path_factory):
+    """Migrating takes longer than most tests do."""
+    home = tmp_path_factory.mktemp("empty")
+    open_store(Settings(_env_file=None, pulse_home=home, pulse_database_url=None)).close()
+    return home
+
+
 @pytest.fixture
-async def stopped_world(tmp_path, caplog):
+async def stopped_world(tmp_path, caplog, database_url, _empty_store):
     """Fails the test if Pulse sends Slack anything malformed, or logs a fault that the test did not clear."""
+    if database_url is None:
+        shutil.copytree(_empty_store, tmp_path / "store")
     slack = Slack()
     furnish(slack)
     with freeze_time(START, real_asyncio=True, ignore=["_pytest.timing", "_pytest.runner"]) as frozen:
         await slack.start()
-        world = World(slack, tmp_path, frozen)
+        world = World(slack, tmp_path, frozen, database_url)
         yield world
         await world.stop()
         await slack.stop()

@@ -9,6 +9,7 @@ from aiohttp.typedefs import Handler
 
 from bot.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 from handlers.api.calls import Unauthenticated
+from storage.postgres import Unreachable
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +47,9 @@ async def as_sentences(request: web.Request, handler: Handler) -> web.StreamResp
     except (web.RequestPayloadError, ConnectionError):
         sentence = "The body broke off, or is not encoded as its headers say; send it again."
         return web.json_response({"error": sentence}, status=400)
+    except Unreachable:
+        sentence = "Pulse cannot reach its database just now; send the same request again."
+        return web.json_response({"error": sentence}, status=503)
     except Exception:
         reference = secrets.token_hex(3)
         logger.exception("Fault %s", reference)

@@ -63,6 +63,8 @@ async def _demo(home: Path, port: int | None) -> None:
             slack_app_token=slack.app_token,
             slack_api_url=slack.api_url,
             pulse_home=home,
+            pulse_database_url=None,
+            pulse_redis_url=None,
             pulse_port=0,
             pulse_admins=[story.OWNER],
         )

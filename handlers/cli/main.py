@@ -25,6 +25,9 @@ OPERATOR_COMMANDS = {
     "log": "write a goal's decision log as CSV",
     "token": "make or revoke a workflow's token and ping URL",
     "doctor": "check the set-up, and say how to mend it",
+    "backup": "write the whole store to one file",
+    "restore": "fill the store from a backup",
+    "purge": "erase a goal for good",
 }
 WORKFLOW_COMMANDS = {
     "run": "run a command and report how it went",

@@ -6,6 +6,7 @@ import logging
 
 from app import running
 from bot.settings import Settings, read_settings
+from bot.store import whereabouts
 from handlers.cli.serving import start_logging, stop_signal
 
 
@@ -24,7 +25,8 @@ async def _serve(settings: Settings) -> None:
         stopped = stop_signal()
         mode = "Socket Mode" if settings.slack_app_token else "HTTP mode"
         print(
-            f"Pulse is at {settings.local_url} ({mode}), with its data in {settings.pulse_home}.", flush=True
+            f"Pulse is at {settings.local_url} ({mode}), with its data in {whereabouts(settings)}.",
+            flush=True,
         )
         print("In Slack, `/pulse new` makes a goal.", flush=True)
         await stopped.wait()

@@ -1,8 +1,5 @@
 """The places where a person can talk to Pulse, and ways to look at what came of it."""
 
-import sqlite3
-from contextlib import closing
-
 from tests.world import ANA, CHANNEL, PULSE
 
 PLACES = ["slash", "mention", "thread", "dm"]
@@ -36,8 +33,7 @@ def public(world, channel=CHANNEL):
 
 
 def stored(world):
-    with closing(sqlite3.connect(world.home / "store" / "pulse.db")) as database:
-        return "\n".join(database.iterdump())
+    return world.stored()
 
 
 async def values(workflow, metric="subscribers"):

@@ -109,9 +109,10 @@ async def test_a_printed_secret_is_not_stored_shown_or_sent_to_the_model(model, 
     told = await answer_to(world, "run growth")
     assert "The run of growth failed: at the step publish, [masked] (exit code 1)." in told
     assert "Refused [masked]" in model.asked("failed_run")[1].result
-    assert any("Replace [masked]?" in each for each in told)
+    # Its card may never be sent: it waits for advice, and is withdrawn when the run fails.
+    assert "Replace [masked]?" in world.stored()
     stored = b"".join(file.read_bytes() for file in world.settings.pulse_home.glob("pulse.db*"))
-    assert b"correct-horse" not in stored
+    assert b"correct-horse" not in stored + world.stored().encode()
     assert not any("correct-horse" in request.everything for request in model.requests)
 
 

@@ -1,13 +1,11 @@
 """What one read of the overview tells the agent."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from tests.agent.duties.kit import CONCERN, ago, calm, conclude, does, mornings, overview
 from tests.agent.kit import PLAN
 from tests.model.scripts import call
+from tests.storage.kit import sql
 
 
 async def test_failed_runs_come_with_their_errors_and_the_usual_failure_share(model, world):
@@ -150,8 +148,7 @@ async def test_a_workflow_that_never_reported_a_run_has_unknown_runs(model, worl
 
 async def test_a_listing_that_fails_is_unknown_and_the_rest_is_still_read(model, world, caplog):
     await (await calm(world)).run("failed", error="Disk full")
-    with closing(sqlite3.connect(world.home / "store" / "pulse.db")) as database:
-        database.execute("ALTER TABLE run RENAME COLUMN error TO lost")
+    sql(world.store, "ALTER TABLE run RENAME COLUMN error TO lost")
     whole, runs = await does(model, world, call("read", what="overview"), call("read", what="runs"))
     assert "Runs: unknown, because reading it failed" in whole
     assert "Substack is on track" in whole
