@@ -42,7 +42,9 @@ class Chaos:
             return routine(request)
         self._replies_left[request.kind] -= 1
         self.was_wild_in.add(request.kind)
-        return Reply([self._call(request.kind) for _ in range(8)])
+        calls = [self._call(request.kind) for _ in range(8)]
+        # A third identical call would stop the turn, and with it the rest of a review.
+        return Reply([each for place, each in enumerate(calls) if each not in calls[:place]])
 
     def _call(self, kind):
         random = self.random
