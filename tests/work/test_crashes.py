@@ -17,7 +17,7 @@ async def killed_in_mid_step(machine, latch, slow):
     folder = machine.folder / "letter"
     folder.mkdir()
     (folder / "soul.md").write_text(SOUL)
-    settings = {"slug": "letter", "owner": ANA, "routes": PLAN["routes"]} | with_steps(draft=slow)
+    settings = {"slug": "letter", "owner": ANA} | PLAN | with_steps(draft=slow)
     (folder / "workflow.yml").write_text(json.dumps(settings))
     machine.use_http_mode()
     machine.slack.delivery.ack_seconds = PATIENCE
