@@ -1,6 +1,6 @@
 """Workflow Review: each revision gets one look from the model, for which an unattended run waits."""
 
-from sqlmodel import Session, col, delete, func, select, update
+from sqlmodel import Session, col, func, select, update
 
 from bot import clock, outbox
 from bot.agent import waking
@@ -10,12 +10,11 @@ from bot.workflows import launches
 from bot.workflows.references import RULES, all_breaks
 from storage.queries import first, insert
 from storage.signals import signal
-from storage.tables import Finding, Launch, LaunchState, PlanReview, Purpose, Revision, TurnKind, Workflow
+from storage.tables import Launch, LaunchState, PlanReview, Purpose, Revision, TurnKind, Workflow
 
 LONGEST_WAIT = 15 * clock.MINUTE
 LOOK_AGAIN = clock.MINUTE
 MOST_REVISIONS_SHOWN = 10
-SOURCE = "Workflow Review"
 
 
 def latest(tx: Session, workflow: Workflow) -> PlanReview | None:
@@ -64,9 +63,6 @@ def briefing(tx: Session, workflow: Workflow, review: PlanReview) -> str:
 
 def end(tx: Session, workflow: Workflow, review: PlanReview, summary: str) -> None:
     review.ended_at, review.summary = clock.now(), summary
-    # Only the latest is kept among the findings, so that a day of edits does not crowd out QA's.
-    tx.exec(delete(Finding).where(col(Finding.workflow_id) == workflow.id, col(Finding.source) == SOURCE))
-    tx.add(Finding(workflow_id=workflow.id, at=clock.now(), source=SOURCE, text=summary))
     ask_for(tx, workflow)
     release_runs(tx, workflow)
     outbox.changed(tx, "goal", workflow.id)
