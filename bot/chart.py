@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import accumulate, pairwise
+from math import ceil
 
 from bot import forecast, phrases
 from bot.clock import DAY
+from bot.forecast.figures import WEEK
 from bot.readings.history import Series
 from bot.spec import Direction, Kind, MetricSpec
 from bot.status.judging import is_ceiling
@@ -63,7 +65,7 @@ class Frame:
 
 def reaches_back_to(metric: MetricSpec, frame: Frame, newest: date) -> date:
     """The first day whose value `chart` needs, given the day of the newest."""
-    return _shown_from(metric, frame, newest) - forecast.RATE_DAYS * DAY
+    return _shown_from(metric, frame, newest) - WEEK * DAY
 
 
 def chart(name: str, metric: MetricSpec, series: Series, frame: Frame, most_points: int) -> Chart:
@@ -107,7 +109,7 @@ def _figures(metric: MetricSpec, series: Series, frame: Frame) -> Series:
         within = {day: value for day, value in series if frame.start <= day <= frame.by}
         return list(zip(within, accumulate(within.values()), strict=True))
     if metric.kind is Kind.RATE and not metric.keep:
-        weeks = (series[max(0, end - forecast.RATE_DAYS) : end] for end in range(1, len(series) + 1))
+        weeks = (series[max(0, end - WEEK) : end] for end in range(1, len(series) + 1))
         return [(week[-1][0], forecast.figure(week, Kind.RATE, week[0][0])) for week in weeks]
     return series
 
@@ -136,10 +138,9 @@ def _on_path(path: Series, day: date) -> float | None:
 
 
 def _evenly(length: int, most: int) -> list[int]:
-    """Places in a list, among them always its first and its last."""
-    if length <= most:
-        return list(range(length))
-    return [round(step * (length - 1) / (most - 1)) for step in range(most)]
+    """Places in a list, up to its last. Steps of different sizes would put kinks in a straight line."""
+    step = max(1, ceil(length / most))
+    return list(range(length - 1, -1, -step))[::-1]
 
 
 def _label(day: date, first: date, last: date) -> str:
