@@ -17,6 +17,10 @@ class Malformed(SlackError):
     """A refusal that shows a bug in the app, whatever state the workspace is in."""
 
 
+class Unsupported(SlackError):
+    """Well-formed blocks that this workspace does not have."""
+
+
 class Impossible(Exception):
     """A person could not do this in Slack's client."""
 

@@ -23,8 +23,8 @@ class Faults:
     def rate_limit(self, method: str, *, times: int = 1, retry_after: int = 1) -> None:
         self._failures[method] += [HttpFault("ratelimited", 429, {"Retry-After": str(retry_after)})] * times
 
-    def fail(self, method: str, error: str, *, times: int = 1) -> None:
-        self._failures[method] += [SlackError(error)] * times
+    def fail(self, method: str, error: str, *, times: int = 1, status: int | None = None) -> None:
+        self._failures[method] += [HttpFault(error, status) if status else SlackError(error)] * times
 
     def drop_reply(self, method: str, *, times: int = 1) -> None:
         """The call takes effect, and then its connection is cut."""

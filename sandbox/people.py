@@ -2,13 +2,14 @@
 
 import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from sandbox import wire
 from sandbox.api.chat import Chat, revise
 from sandbox.api.views import Views
 from sandbox.delivery import Delivery
-from sandbox.errors import Impossible, Incomplete
+from sandbox.errors import Impossible, Incomplete, Unsupported
 from sandbox.grants import Grants, ResponseRight
 from sandbox.kit import inputs
 from sandbox.kit.tree import Json, all_controls, options
@@ -61,8 +62,10 @@ class People(Workspace):
         ack = await self.delivery.deliver(("slash_commands", payload))
         if not (ack.get("text") or ack.get("blocks")):
             return None
-        with self.recording("ack", ack):
+        # Nothing answers an ack, so the app never hears that it was refused.
+        with suppress(Unsupported), self.recording("ack", ack):
             return self._chat.respond(ResponseRight(user, channel, None, expires=0), ack)
+        return None
 
     async def click(self, user: str, surface: Message | View | None, label: str, *, nth: int = 0) -> None:
         """Presses a button, and says yes to its confirmation if it has one."""

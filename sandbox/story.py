@@ -26,6 +26,7 @@ TIPS = [
     "Press *Accept* or *Change* on the Outreach card, and watch the waiting script go on.",
     "Reply `report 6,702` in the thread of Substack’s alarm.",
     "In #goals, write `@Pulse substack-pulse how are we doing?`",
+    "Try `/pulse status waitlist`, or open a goal in Home.",
     "Make a goal with `/pulse new`. The line that it gives works from your terminal.",
     "Become Cleo, who steers no goal, and try `/pulse pause substack`.",
 ]

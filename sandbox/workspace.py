@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sandbox.errors import Malformed, SlackError
+from sandbox.errors import Malformed, SlackError, Unsupported
 from sandbox.kit.mrkdwn import Parser
 from sandbox.kit.tree import Json
 from sandbox.manifest import read_manifest
@@ -28,6 +28,7 @@ class Workspace:
         self.app_token = f"xapp-sandbox-{secrets.token_hex(8)}"
         self.signing_secret = secrets.token_hex(16)
         self.origin = ""
+        self.refuses_charts = False
         self.users = {bot_user_id: User(bot_user_id, self.manifest.bot_name, bot=True)}
         self.channels: dict[str, Channel] = {}
         self.posted: defaultdict[str, dict[str, Message]] = defaultdict(dict)  # by channel, then ts
@@ -138,6 +139,10 @@ class Workspace:
     def require_scope(self, scope: str) -> None:
         if scope not in self.scopes:
             raise Malformed("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
+
+    def require_supported(self, blocks: list[Json], error: str) -> None:
+        if self.refuses_charts and any(block["type"] == "data_visualization" for block in blocks):
+            raise Unsupported(error, "unsupported type: data_visualization")
 
     def next_ts(self) -> str:
         """Follows the wall clock, yet increases while that clock is frozen or set back."""

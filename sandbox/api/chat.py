@@ -24,7 +24,7 @@ class Chat:
     delivery: Delivery
 
     def post_message(self, args: Json) -> Json:
-        fields = _content(args) | self._sender(args) | {"metadata": _metadata(args)}
+        fields = self._supported(args) | self._sender(args) | {"metadata": _metadata(args)}
         channel = self._writable(args["channel"])
         message = self._post(channel.id, args, fields)
         reply = {
@@ -37,7 +37,7 @@ class Chat:
         return reply
 
     def post_ephemeral(self, args: Json) -> Json:
-        fields = _content(args) | self._sender(args)
+        fields = self._supported(args) | self._sender(args)
         channel = self._writable(args["channel"])
         user = self.workspace.users.get(args["user"])
         if not user or user.deleted or not channel.includes(user.id):
@@ -47,7 +47,7 @@ class Chat:
     def update(self, args: Json) -> Json:
         if len(str(args.get("text", ""))) > MAX_UPDATED_TEXT:
             raise Malformed("msg_too_long")
-        fields = _content(args) | ({"metadata": _metadata(args)} if "metadata" in args else {})
+        fields = self._supported(args) | ({"metadata": _metadata(args)} if "metadata" in args else {})
         message = self._own(args, "cant_update_message")
         if self.workspace.channels[message.channel].archived:
             raise SlackError("is_inactive")
@@ -70,10 +70,15 @@ class Chat:
                 return None
         # Unless told otherwise, a reply to a click overwrites the message that was clicked.
         elif original and flag(args, "replace_original", default=True):
-            self._revise(original, _content(args))
+            self._revise(original, self._supported(args))
             return original
         only_for = None if args.get("response_type") == "in_channel" else right.user
-        return self._post(right.channel, args, _content(args) | {"only_for": only_for})
+        return self._post(right.channel, args, self._supported(args) | {"only_for": only_for})
+
+    def _supported(self, args: Json) -> Json:
+        content = _content(args)
+        self.workspace.require_supported(content["blocks"], "invalid_blocks")
+        return content
 
     def _post(self, channel: str, args: Json, fields: Json) -> Message:
         message = self.workspace.post(channel, self.workspace.bot_user_id, args.get("thread_ts"), **fields)

@@ -82,6 +82,7 @@ class Views:
 
     def _valid(self, given: object, kind: str, replacing: View | None = None) -> Json:
         definition = valid_view(given, kind)
+        self.workspace.require_supported(definition["blocks"], "invalid_arguments")
         taken = {
             view.definition.get("external_id") for view in self.workspace.views() if view is not replacing
         }

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from sandbox.kit.charts import Caption, Chart
 from sandbox.kit.elements import (
     Accessory,
     ActionElement,
@@ -134,6 +135,12 @@ class RichText(Block):
     elements: list[RichPart] = Field(min_length=1)
 
 
+class DataVisualization(Block):
+    type: Literal["data_visualization"]
+    title: Caption
+    chart: Chart
+
+
 Anywhere = Header | Section | Context | Divider | Actions | Input | RichText
 
 
@@ -147,7 +154,9 @@ class Surface(Shape):
 
 
 class MessageBody(Surface):
-    blocks: list[Annotated[Anywhere | Markdown, Field(discriminator="type")]] = Field(max_length=50)
+    blocks: list[Annotated[Anywhere | Markdown | DataVisualization, Field(discriminator="type")]] = Field(
+        max_length=50
+    )
 
     @model_validator(mode="after")
     def fits_its_markdown(self) -> Self:
@@ -155,9 +164,14 @@ class MessageBody(Surface):
             raise ValueError("markdown blocks must hold at most 12000 characters in all")
         return self
 
+    @model_validator(mode="after")
+    def has_few_charts(self) -> Self:
+        if sum(isinstance(block, DataVisualization) for block in self.blocks) > 2:
+            raise ValueError("a message must hold at most 2 charts")
+        return self
+
 
 class ViewBody(Surface):
-    blocks: list[Annotated[Anywhere, Field(discriminator="type")]] = Field(max_length=100)
     callback_id: str = Field("", max_length=255)
     external_id: str = Field("", max_length=255)
     private_metadata: str = Field("", max_length=3000)
@@ -165,10 +179,12 @@ class ViewBody(Surface):
 
 class Home(ViewBody):
     type: Literal["home"]
+    blocks: list[Annotated[Anywhere | DataVisualization, Field(discriminator="type")]] = Field(max_length=100)
 
 
 class Modal(ViewBody):
     type: Literal["modal"]
+    blocks: list[Annotated[Anywhere, Field(discriminator="type")]] = Field(max_length=100)
     title: Annotated[Plain, at_most(24)]
     submit: Annotated[Plain, at_most(24)] | None = None
     close: Annotated[Plain, at_most(24)] | None = None

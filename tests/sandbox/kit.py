@@ -17,6 +17,14 @@ def actions(*elements):
     return {"type": "actions", "elements": list(elements)}
 
 
+def chart(labels=("Mon", "Tue"), *, names=("Sales",), value=1, kind="line", title="Sales", categories=None):
+    data = [{"label": label, "value": value} for label in labels]
+    series = [{"name": name, "data": data} for name in names]
+    axes = {"categories": list(categories or labels)}
+    body = {"type": kind, "series": series, "axis_config": axes}
+    return {"type": "data_visualization", "title": title, "chart": body}
+
+
 def option(label):
     return {"text": plain(label), "value": label.lower()}
 

@@ -6,7 +6,7 @@ import pytest
 from freezegun import freeze_time
 from playwright.async_api import expect
 
-from tests.sandbox.kit import actions, button, field, form, option, plain, section
+from tests.sandbox.kit import actions, button, chart, field, form, option, plain, section
 
 
 @pytest.fixture
@@ -227,3 +227,10 @@ async def test_the_page_says_when_the_sandbox_has_stopped(slack, page):
     await expect(page.get_by_role("alert")).to_contain_text("The app has no socket open.")
     await slack.stop()
     await expect(page.get_by_role("status")).to_have_text("The sandbox has stopped.")
+
+
+async def test_a_chart_is_drawn_and_its_words_stay_text(tab, client):
+    await post(client, chart(names=["Sold", "<b>Aim</b>"]), chart(kind="bar", title="Refunds", value=-2))
+    await expect(tab.get_by_role("img", name="Sales").locator("polyline")).to_have_count(2)
+    await expect(tab.get_by_text("<b>Aim</b>", exact=True)).to_be_visible()
+    await expect(tab.get_by_role("img", name="Refunds").locator("rect").last).to_be_visible()

@@ -9,7 +9,7 @@ from freezegun import freeze_time
 from slack_sdk.errors import SlackApiError
 
 from sandbox.api.methods import METHODS
-from tests.sandbox.kit import actions, button, field, form, option, plain, section
+from tests.sandbox.kit import actions, button, chart, field, form, option, plain, section
 
 
 async def error_of(call):
@@ -54,6 +54,7 @@ async def test_tokens_are_checked(slack, client):
             {"view": {"type": "modal", "title": plain("A"), "blocks": [field("B")]}},
             "invalid_arguments",
         ),
+        ("views.open", {"view": form(chart())}, "invalid_arguments"),
         ("views.open", {"view": form(*[section("x" * 3000)] * 90)}, "view_too_large"),
     ],
 )
@@ -74,6 +75,18 @@ BAD_BLOCKS = {
     "same block id": [field("A"), field("A")],
     "mrkdwn header": [section("x") | {"type": "header"}],
     "text input among actions": [actions({"type": "plain_text_input"})],
+    "three charts": [chart()] * 3,
+    "21 points": [chart([str(day) for day in range(21)])],
+    "13 series": [chart(names="abcdefghijklm")],
+    "long chart title": [chart(title="x" * 51)],
+    "chart title as an object": [chart(title=plain("Sales"))],
+    "long point label": [chart(["x" * 21])],
+    "long series name": [chart(names=["x" * 21])],
+    "same series name": [chart(names="aa")],
+    "same category": [chart(["Mon", "Mon"])],
+    "gap in a series": [chart(["Mon"], categories=["Mon", "Tue"])],
+    "value as text": [chart(value="1")],
+    "unknown chart": [chart(kind="scatter")],
     "foreign initial option": [
         field("A", "static_select", options=[option("B")], initial_option=option("C"))
     ],

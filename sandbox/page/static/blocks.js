@@ -1,5 +1,6 @@
 // Draws Block Kit's layout blocks.
 
+import { chart } from "./chart.js";
 import { control } from "./controls.js";
 import { h } from "./dom.js";
 import { keyOf } from "./entries.js";
@@ -13,6 +14,7 @@ const BLOCKS = {
   divider: () => h("hr", {}),
   context: (block) => block.elements.map(prose),
   actions: (block, slot) => block.elements.map((element) => control(slot(element))),
+  data_visualization: chart,
   markdown: prose,
   rich_text: prose,
   section: (block, slot) => [

@@ -3,6 +3,7 @@
 
 // The user changes these too, so they are compared with the element and not with the last drawing.
 const LIVE = ["value", "checked"];
+const SVG = ["svg", "circle", "line", "polyline", "rect", "text", "title"];
 const drawnAs = new WeakMap();
 
 /** `tag` may carry classes ("div.a.b"). The prop `key` names a child; `mounted` is called once. */
@@ -47,7 +48,9 @@ function keyed(children, path = "") {
 
 function create(child, mounted) {
   if (typeof child === "string") return document.createTextNode(child);
-  const element = document.createElement(child.name);
+  const element = SVG.includes(child.name)
+    ? document.createElementNS("http://www.w3.org/2000/svg", child.name)
+    : document.createElement(child.name);
   mounted.push(() => child.props.mounted?.(element));
   return element;
 }
