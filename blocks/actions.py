@@ -31,6 +31,7 @@ class Action(StrEnum):
     IMPORT_CANCEL = "import_cancel"
     IMPORT_UNDO = "import_undo"
     EXPORT_LOG = "export_log"
+    TALK = "talk"
     PICK = "pick"
     MENU = "menu"
     # These two carry a Show: in place of the present one, or in a window over it.

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from blocks import alarms, status
+from blocks import alarms, charts, status
 from blocks.cards import IN_A_LIST, card
 from blocks.kit import DIVIDER, Drawn, actions, context, header, link, section, sections
 from blocks.text import Json, literal
 from bot import phrases
+from bot.chart import Chart
 from bot.digest import is_quiet, tally
 from bot.shows import Decisions
 from bot.status.sentence import sentence
@@ -26,6 +27,7 @@ class Entry:
     notes: Sequence[str] = ()
     top: Sequence[str] = ()
     actions_this_week: int = 0
+    chart: Chart | None = None
 
 
 def daily(entries: Sequence[Entry]) -> Drawn:
@@ -82,7 +84,7 @@ def _daily_head(entry: Entry) -> list[Json]:
         *alarms.lines(entry.workflow, entry.alarms),
         *notes,
     ]
-    return [*sections(lines), *status.doubt(entry.workflow)]
+    return [*sections(lines), *charts.drawn(entry.chart), *status.doubt(entry.workflow)]
 
 
 def _cards(decisions: Sequence[Decision]) -> list[Json]:

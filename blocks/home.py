@@ -9,14 +9,15 @@ from blocks.kit import DIVIDER, Drawn, actions, button, context, header, link, p
 from blocks.text import Json, literal, mention
 from bot.access import Role
 from bot.phrases import trimmed
-from bot.shows import Connect, Details, FocusAreas, Home, Log, Memory
+from bot.shows import Connect, Decisions, Details, FocusAreas, Home, Log, Memory
 from bot.soul import parse_soul
 from storage.tables import Workflow
 
+GOALS_A_PAGE = 15
 START = """\
 *I hold your workflows’ goals.* Every day I ask: is it measured, is it moving, is the work running?
 1. Say what the goal is and which number shows it.
-2. Paste one line into cron, or type the number in yourself.
+2. Paste one line into cron, or type the number in yourself. Drop in a spreadsheet for its history.
 3. Hear from me when something goes quiet or needs your decision, and hardly otherwise."""
 
 
@@ -28,37 +29,45 @@ def start(*, may_create: bool) -> Drawn:
 
 
 def overview(
-    show: Home, goals: Sequence[tuple[Workflow, list[Json]]], *, own: bool, more: bool, may_create: bool
+    goals: Sequence[tuple[Workflow, list[Json]]], page: int, total: int, *, own: bool, may_create: bool
 ) -> Drawn:
     """Each goal comes with the cards to draw under it."""
-    blocks = [header("Your goals" if own else "Goals in this workspace")]
+    blocks = [header("Your goals" if own else "Goals in this workspace"), *_new_goal() * may_create]
+    skipped = page * GOALS_A_PAGE
+    if total > GOALS_A_PAGE:
+        blocks.append(context(f"{skipped + 1} to {skipped + len(goals)} of {total}, the most urgent first"))
     for goal, cards in goals:
-        blocks += [section(status.row(goal), link("Open", Home(goal=goal.id), Action.TURN)), *cards, DIVIDER]
-    return Drawn("Home", [*blocks, *pager(show, show.page, more=more), *_new_goal() * may_create])
+        blocks += [DIVIDER, _row(goal, page), *cards]
+    return Drawn("Home", blocks + pager(Home(), page, more=skipped + len(goals) < total))
 
 
-def goal_page(
-    workflow: Workflow,
-    role: Role,
-    state: list[Json],
-    needs: list[Json],
-    focus: list[Json],
-    done: list[Json],
-    *,
-    has_model: bool,
-) -> Drawn:
-    goal = Target(goal=workflow.id)
+def heading(workflow: Workflow, show: Home) -> list[Json]:
     objective = workflow.soul and literal(trimmed(parse_soul(workflow.soul).objective, 400))
-    about = context(objective, f"Owner: {mention(workflow.owner)}", ":lock: Private" * workflow.private)
-    blocks = [*actions(link("← All goals", Home(), Action.TURN)), header(workflow.name), about, *state]
-    if role < Role.COLLABORATOR:
-        return Drawn("Home", blocks)
-    if needs:
-        blocks += [DIVIDER, header("Needs you" if workflow.open_decisions else "Just decided"), *needs]
-    if focus:
-        blocks += [DIVIDER, header("Focus"), *focus]
-    opening = "how are we doing?" if has_model else "status"
-    talk = f"*Talk to Pulse:* write `{workflow.slug} {opening}` in the Messages tab, or after a mention."
+    about = context(f"Owner: {mention(workflow.owner)}", ":lock: Private" * workflow.private, objective)
+    back = link("← All goals", Home(page=show.listed_on), Action.TURN)
+    return [*actions(back), header(workflow.name), about]
+
+
+def part(title: str, blocks: list[Json]) -> list[Json]:
+    return [DIVIDER, header(title), *blocks] if blocks else []
+
+
+def needs(workflow: Workflow, cards: list[Json], *, more: bool) -> list[Json]:
+    rest = actions(link("All decisions", Decisions(goal=workflow.id))) * more
+    return part("Needs you" if workflow.open_decisions else "Just decided", cards + rest)
+
+
+def members(goals: Sequence[Workflow], hidden: int, show: Home) -> list[Json]:
+    rows = [_row(goal, show.listed_on) for goal in goals]
+    return part("Its members", rows + [context(status.unseen(hidden))] * bool(hidden))
+
+
+def foot(workflow: Workflow, role: Role, *, has_model: bool) -> list[Json]:
+    goal = Target(goal=workflow.id)
+    offer = "Ask why, or give me direction" if has_model else "Give me a command, a reading or a spreadsheet"
+    talk = section(
+        f"{offer}, in a thread that I start in the Messages tab.", button("Talk to Pulse", Action.TALK, goal)
+    )
     owners = [
         button("Edit", Form.EDIT, goal),
         button("Autonomy", Form.AUTONOMY, goal),
@@ -71,8 +80,13 @@ def goal_page(
         link("Whole log", Log(goal=workflow.id)),
         link("Memory", Memory(goal=workflow.id)),
     )
-    blocks += [DIVIDER, header("What was done"), *done, DIVIDER]
-    return Drawn("Home", [*blocks, *actions(*details, *owners * (role is Role.OWNER)), context(talk)])
+    return [DIVIDER, talk, DIVIDER, *actions(*details, *owners * (role is Role.OWNER))]
+
+
+def _row(goal: Workflow, listed_on: int) -> Json:
+    return section(
+        status.row(goal, in_full=True), link("Open", Home(goal=goal.id, listed_on=listed_on), Action.TURN)
+    )
 
 
 def _new_goal(style: str = "") -> list[Json]:

@@ -29,6 +29,7 @@ WORDS = """\
 
 *A goal’s owner and collaborators*
 `report GOAL 6490` type a reading; `retract GOAL` takes the last one back
+Drop a spreadsheet (CSV or xlsx) into the goal’s thread or a DM to give it its history
 `decisions GOAL` what waits for an answer
 `check GOAL` look at everything now; `review GOAL` think it all through
 `run GOAL ROUTE`, `stop GOAL` and `hold GOAL` the runs that I start

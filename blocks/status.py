@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from blocks import charts
 from blocks.actions import Action, Form, Target
 from blocks.kit import button, context, link, section, sections
 from blocks.text import Json, ago, literal, on_day, when
 from bot import clock, phrases
+from bot.chart import Chart
 from bot.goals.lookup import spec_of, unit_of
 from bot.shows import Decisions
 from bot.status import sentence
-from bot.status.standing import Standing, dissent, standing_of
+from bot.status.standing import Gap, Standing, dissent, standing_of
 from storage.tables import Status, Workflow
 
 LIGHTS = {
@@ -18,7 +20,7 @@ LIGHTS = {
     Status.OFF_TRACK: ":red_circle:",
     Status.NOT_MEASURED: ":white_circle:",
 }
-BARS = "▁▂▃▄▅▆▇█"
+NO_HISTORY = "Have past numbers? Drop a spreadsheet (CSV or xlsx) into this goal’s thread or your DM with me."
 
 
 def light(workflow: Workflow) -> str:
@@ -31,12 +33,15 @@ def headline(workflow: Workflow) -> str:
     return f"{light(workflow)} *{literal(sentence.verdict(workflow))}:* {literal(sentence.grounds(workflow))}"
 
 
-def summary(workflow: Workflow) -> list[Json]:
+def summary(workflow: Workflow, alarms: Sequence[str], chart: Chart | None) -> list[Json]:
     standing = standing_of(workflow)
     until = f"Paused until {when(workflow.paused_until)}" if workflow.paused_until else None
-    details = [sparkline(standing.recent), _measured(workflow, standing), until]
+    # The headline already says since when nothing has come.
+    measured = "" if standing.gap in (Gap.NEVER, Gap.STALE) else _measured(workflow, standing)
+    details = [measured[:1].upper() + measured[1:], until]
     return [
-        *sections([headline(workflow), *remarks(workflow)]),
+        *sections([headline(workflow), *remarks(workflow), *alarms]),
+        *charts.drawn(chart),
         *([context(*details)] if any(details) else []),
         *doubt(workflow),
     ]
@@ -70,6 +75,11 @@ def doubt(workflow: Workflow) -> list[Json]:
     return [section(text, button("It’s real", Action.VOUCH, Target(goal=workflow.id, name=standing.metric)))]
 
 
+def history_hint(workflow: Workflow) -> list[Json]:
+    standing = standing_of(workflow)
+    return [context(NO_HISTORY)] if standing.gap is Gap.NEVER or standing.provisional else []
+
+
 def supporting(workflow: Workflow, standings: Sequence[Standing]) -> list[Json]:
     def line(standing: Standing) -> str:
         name, said = (standing.metric or "").replace("_", " "), sentence.describe(workflow, standing)
@@ -78,7 +88,8 @@ def supporting(workflow: Workflow, standings: Sequence[Standing]) -> list[Json]:
     return sections(map(line, standings))
 
 
-def row(workflow: Workflow, actions_this_week: int | None = None) -> str:
+def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bool = False) -> str:
+    """`in_full` adds the pace and the chance to the key number."""
     standing = standing_of(workflow)
     state = sentence.label(workflow)
     if workflow.paused_at and clock.now() - workflow.paused_at >= clock.DAY:
@@ -89,7 +100,8 @@ def row(workflow: Workflow, actions_this_week: int | None = None) -> str:
     top = f"{light(workflow)} *{literal(workflow.name)}*{' :lock:' * workflow.private} · {state}"
     if standing.metric and not standing.gap:
         metric = spec_of(workflow).metrics[standing.metric]
-        top += f" · {literal(sentence.key_number(standing, standing.metric, metric))}"
+        number = sentence.key_number(standing, standing.metric, metric)
+        top += f" · {literal(sentence.describe(workflow, standing) if in_full else number)}"
     waiting = f":raising_hand: *{workflow.open_decisions} to decide*"
     if workflow.paused_at:
         waiting = f"{phrases.counted(workflow.open_decisions, 'decision')} held"
@@ -106,8 +118,11 @@ def row(workflow: Workflow, actions_this_week: int | None = None) -> str:
 def members(goals: Sequence[Workflow], *, hidden: int) -> list[Json]:
     if not (goals or hidden):
         return []
-    unseen = f"{hidden} not shown: private, archived or unknown" if hidden else None
-    return [context("*Its members*", unseen), *sections(map(row, goals), "\n\n")]
+    return [context("*Its members*", unseen(hidden)), *sections(map(row, goals), "\n\n")]
+
+
+def unseen(hidden: int) -> str | None:
+    return f"{hidden} not shown: private, archived or unknown" if hidden else None
 
 
 def steering(workflow: Workflow) -> list[Json | None]:
@@ -121,13 +136,6 @@ def steering(workflow: Workflow) -> list[Json | None]:
         button("Resume", Action.RESUME, goal) if workflow.paused_at or workflow.held_at else None,
         button("Type a reading", Form.REPORT, goal) if spec_of(workflow).metrics else None,
     ]
-
-
-def sparkline(values: Sequence[float]) -> str:
-    if len(values) < 3:
-        return ""
-    low, height = min(values), max(values) - min(values)
-    return "".join(BARS[round((value - low) / height * (len(BARS) - 1)) if height else 3] for value in values)
 
 
 def _measured(workflow: Workflow, standing: Standing) -> str:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.errors import PERSON
+from bot.phrases import one_line
 
 Json = dict[str, Any]
 
@@ -22,6 +23,10 @@ def escaped(text: str) -> str:
 def literal(text: str) -> str:
     """Slack has no escape for formatting marks, but one between zero-width spaces opens nothing."""
     return _MARK.sub("\u200b\\g<0>\u200b", escaped(text))
+
+
+def brief(text: str | None, room: int = 400) -> str:
+    return literal(one_line(text or "", room))
 
 
 def mention(id: str) -> str:

@@ -31,7 +31,6 @@ from storage.tables import (
 )
 from storage.tables.after_run import Chore, ChoreKind, ChoreState
 
-MOST_LISTED = 20
 CHORES = {ChoreKind.BACKUP: "Backup", ChoreKind.PUBLISH: "Dashboard", ChoreKind.NOTIFY: "Run message"}
 DONE = {ChoreKind.BACKUP: "made", ChoreKind.PUBLISH: "published", ChoreKind.NOTIFY: "sent"}
 AGENTS: dict[str, str] = {Author.BUILDER: "By the Builder", Author.WORKFLOW: "Sent by the workflow"}
@@ -54,16 +53,16 @@ class Event:
     troubled: bool = False
 
 
-def activity_of(tx: Session, workflow: Workflow) -> list[Event]:
-    """The newest first. Each source gives its own newest MOST_LISTED."""
+def activity_of(tx: Session, workflow: Workflow, most: int) -> list[Event]:
+    """The newest first. Each source gives its own newest `most`."""
     sources = (_runs, _skipped_runs, _edits, _reviews, _plan_reviews, _errands)
-    events = [event for source in sources for event in source(tx, workflow)]
-    return sorted(events, key=lambda each: each.at, reverse=True)[:MOST_LISTED]
+    events = [event for source in sources for event in source(tx, workflow, most)]
+    return sorted(events, key=lambda each: each.at, reverse=True)[:most]
 
 
-def _runs(tx: Session, workflow: Workflow) -> Iterator[Event]:
+def _runs(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
     runs = select(Run, Launch).outerjoin(Launch).where(Run.workflow_id == workflow.id)
-    newest = runs.order_by(col(Run.started_at).desc(), col(Run.id).desc()).limit(MOST_LISTED)
+    newest = runs.order_by(col(Run.started_at).desc(), col(Run.id).desc()).limit(most)
     for run, launch in tx.exec(newest).all():
         which = f"A run of {run.route}" if run.route else "A run"
         ended = "was interrupted" if run.status is RunStatus.INTERRUPTED else run.status
@@ -80,15 +79,15 @@ def _runs(tx: Session, workflow: Workflow) -> Iterator[Event]:
         )
 
 
-def _skipped_runs(tx: Session, workflow: Workflow) -> Iterator[Event]:
+def _skipped_runs(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
     skipped = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.SKIPPED)
-    for launch in tx.exec(skipped.order_by(col(Launch.at).desc()).limit(MOST_LISTED)).all():
+    for launch in tx.exec(skipped.order_by(col(Launch.at).desc()).limit(most)).all():
         yield Event(launch.at, f"A run of {launch.name} was skipped ({(launch.reason or '').rstrip('.')})")
 
 
-def _edits(tx: Session, workflow: Workflow) -> Iterator[Event]:
+def _edits(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
     revisions = select(Revision).where(Revision.workflow_id == workflow.id)
-    for revision in tx.exec(revisions.order_by(col(Revision.number).desc()).limit(MOST_LISTED)).all():
+    for revision in tx.exec(revisions.order_by(col(Revision.number).desc()).limit(most)).all():
         what = f"Revision {revision.number}: {revision.what.rstrip('.')}"
         if revision.author == OPERATOR:
             yield Event(revision.at, what, "Applied from its folder")
@@ -99,9 +98,9 @@ def _edits(tx: Session, workflow: Workflow) -> Iterator[Event]:
             yield Event(revision.at, what, AGENTS.get(revision.author, "By Pulse"), why=revision.reason)
 
 
-def _reviews(tx: Session, workflow: Workflow) -> Iterator[Event]:
+def _reviews(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
     ended = select(Review).where(Review.workflow_id == workflow.id, col(Review.ended_at).is_not(None))
-    for review in tx.exec(ended.order_by(col(Review.began_at).desc()).limit(MOST_LISTED)).all():
+    for review in tx.exec(ended.order_by(col(Review.began_at).desc()).limit(most)).all():
         asker = Address.read(review.address).user_id if review.address else None
         yield Event(
             at=review.began_at,
@@ -112,17 +111,17 @@ def _reviews(tx: Session, workflow: Workflow) -> Iterator[Event]:
         )
 
 
-def _plan_reviews(tx: Session, workflow: Workflow) -> Iterator[Event]:
+def _plan_reviews(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
     its = select(PlanReview).where(PlanReview.workflow_id == workflow.id)
-    for review in tx.exec(its.order_by(col(PlanReview.revision).desc()).limit(MOST_LISTED)).all():
+    for review in tx.exec(its.order_by(col(PlanReview.revision).desc()).limit(most)).all():
         if review.ended_at:
             what = f"A Workflow Review of revision {review.revision}"
             yield Event(review.ended_at, what, "By Pulse", afterwards=[review.summary or ""])
 
 
-def _errands(tx: Session, workflow: Workflow) -> Iterator[Event]:
+def _errands(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
     its = select(Errand).where(Errand.workflow_id == workflow.id)
-    for errand in tx.exec(its.order_by(col(Errand.at).desc()).limit(MOST_LISTED)).all():
+    for errand in tx.exec(its.order_by(col(Errand.at).desc()).limit(most)).all():
         yield Event(
             at=errand.at,
             what=f"A {errand.kind} for the Builder: {phrases.one_line(errand.text, 150)}",

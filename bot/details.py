@@ -16,8 +16,7 @@ from bot.learning import entries
 from bot.workflows import references, reviewing
 from storage.tables import Concern, Finding, Learning, ModelState, Spend, Workflow
 
-MOST_FINDINGS = 6
-MOST_LISTED = 20
+DEAREST_GOALS = 40
 
 
 @dataclass(frozen=True)
@@ -40,16 +39,17 @@ class Usage:
     goals: Sequence[tuple[str, float, float]]
 
 
-def details_of(tx: Session, workflow: Workflow) -> Details:
+def details_of(tx: Session, workflow: Workflow, most: int) -> Details:
+    """With the first `most` of each list."""
     findings = select(Finding).where(Finding.workflow_id == workflow.id).order_by(col(Finding.id).desc())
     return Details(
         review=_review(tx, workflow),
-        plan_review=list(_plan_review(tx, workflow)),
-        learned=entries.readable(tx, workflow, None)[:MOST_LISTED],
-        shared=[sharing.also_used(*each) for each in sharing.neighbours(tx, workflow).items()][:MOST_LISTED],
-        findings=tx.exec(findings.limit(MOST_FINDINGS)).all(),
-        concerns=concerns.unresolved(tx, workflow)[:MOST_LISTED],
-        activity=activity_of(tx, workflow),
+        plan_review=list(_plan_review(tx, workflow))[:most],
+        learned=entries.readable(tx, workflow, None)[:most],
+        shared=[sharing.also_used(*each) for each in sharing.neighbours(tx, workflow).items()][:most],
+        findings=tx.exec(findings.limit(most)).all(),
+        concerns=concerns.unresolved(tx, workflow)[:most],
+        activity=activity_of(tx, workflow, most),
         spend=_spend(tx, workflow),
     )
 
@@ -57,7 +57,7 @@ def details_of(tx: Session, workflow: Workflow) -> Details:
 def usage(tx: Session) -> Usage:
     month, today = func.sum(Spend.usd), func.sum(case((col(Spend.day) == meter.today(), Spend.usd), else_=0))
     by_goal = select(Workflow.name, month, today).join(Spend).where(Spend.day >= meter.this_month())
-    rows = tx.exec(by_goal.group_by(col(Workflow.id)).order_by(month.desc()).limit(2 * MOST_LISTED)).all()
+    rows = tx.exec(by_goal.group_by(col(Workflow.id)).order_by(month.desc()).limit(DEAREST_GOALS)).all()
     return Usage(model_state(tx), meter.spent(tx, meter.this_month()), rows)
 
 
@@ -76,14 +76,12 @@ def _review(tx: Session, workflow: Workflow) -> str | None:
 def _plan_review(tx: Session, workflow: Workflow) -> Iterator[str]:
     if not spec_of(workflow).steps:
         return
-    breaks = references.all_breaks(spec_of(workflow), workflow.folder)
-    yield from [f"Broken: {each}" for each in breaks[:MOST_LISTED]] or [
-        "Everything that the plan names is there."
-    ]
-    if (review := reviewing.latest(tx, workflow)) and review.summary:
-        yield f"Revision {review.revision}: {review.summary}"
     if reviewing.is_owed(tx, workflow):
         yield f"Revision {workflow.plan_revision} is not reviewed yet."
+    if (review := reviewing.latest(tx, workflow)) and review.summary:
+        yield f"Revision {review.revision}: {review.summary}"
+    breaks = references.all_breaks(spec_of(workflow), workflow.folder)
+    yield from [f"Broken: {each}" for each in breaks] or ["Everything that the plan names is there."]
 
 
 def _spend(tx: Session, workflow: Workflow) -> str:

@@ -1,6 +1,7 @@
 """What a message is about. Its blocks are drawn from the present state each time it is sent."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
@@ -47,6 +48,8 @@ class GoalStatus(BaseModel):
     goal: int
     not_understood: bool = False
     lead: str | None = None
+    # Of a shared goal's members.
+    page: int = 0
 
 
 class Cards(BaseModel):
@@ -74,9 +77,24 @@ class FocusAreas(BaseModel):
     goal: int
 
 
+class Listing(StrEnum):
+    """A part of Details that can grow."""
+
+    FINDINGS = "findings"
+    PLAN_REVIEW = "plan_review"
+    CONCERNS = "concerns"
+    LEARNED = "learned"
+    SHARED = "shared"
+    ACTIVITY = "activity"
+
+
 class Details(BaseModel):
+    """The top of every list, or a page of `only` one."""
+
     show: Literal["details"] = "details"
     goal: int
+    only: Listing | None = None
+    page: int = 0
 
 
 class Usage(BaseModel):
@@ -106,12 +124,14 @@ class Log(BaseModel):
     show: Literal["log"] = "log"
     goal: int
     page: int = 0
+    from_details: bool = False
 
 
 class Memory(BaseModel):
     show: Literal["memory"] = "memory"
     goal: int
     page: int = 0
+    from_details: bool = False
 
 
 class Connect(BaseModel):
@@ -151,7 +171,10 @@ class DigestPage(BaseModel):
 class Home(BaseModel):
     show: Literal["home"] = "home"
     goal: int | None = None
+    # Of the list of goals, or of a shared goal's members.
     page: int = 0
+    # The page of the list from which the goal was opened.
+    listed_on: int = 0
 
 
 Show = (

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
+from blocks import charts
 from blocks.kit import section
 from blocks.text import Json
 from bot import clock
@@ -28,6 +29,7 @@ BURST = 6
 TRIES_AFTER_A_FAULT = 5
 BAD_BLOCKS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
 TOO_RICH = "\n_Slack would not show this message in full. Pulse’s Home tab has the rest._"
+CHARTS_TRIED_AGAIN_AFTER = clock.DAY
 NO_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 
 
@@ -38,6 +40,7 @@ class Delivery:
         self._slack = slack
         self._directory = directory
         self._paced_until: dict[str, datetime] = {}
+        self._no_charts_until: dict[str, datetime] = {}
 
     async def send_next(self, lane: str) -> None:
         write = self._database.write
@@ -72,7 +75,7 @@ class Delivery:
         if not (letter := await write(letters.write_out, message.id, self._settings)):
             return None
         try:
-            ts = await self._hand_over(letter, channel, letter.blocks)
+            ts = await self._with_charts_if_taken(letter, channel)
         except Rejected as rejection:
             if rejection.error not in BAD_BLOCKS:
                 raise
@@ -85,6 +88,23 @@ class Delivery:
             with suppress(Unavailable, Rejected):
                 await self._find(message, channel, keep=ts)
         return None
+
+    async def _with_charts_if_taken(self, letter: Letter, channel: str) -> str | None:
+        """A refusal names no block, so the chart is to blame if the same message passes without it."""
+        way = _way_of(letter.message)
+        trying = charts.any_in(letter.blocks) and self._no_charts_until.get(way, clock.now()) <= clock.now()
+        if trying:
+            try:
+                return await self._hand_over(letter, channel, letter.blocks)
+            except (Rejected, Unavailable) as trouble:
+                # A response URL has only a status to refuse with, and that may be a server error's.
+                if isinstance(trouble, Unavailable) and trouble.error != "HTTP 500":
+                    raise
+        ts = await self._hand_over(letter, channel, charts.as_text(letter.blocks))
+        if trying:
+            logger.warning("Slack refused a chart in %s, so charts there go as text for a day.", way)
+            self._no_charts_until[way] = clock.now() + CHARTS_TRIED_AGAIN_AFTER
+        return ts
 
     async def _hand_over(self, letter: Letter, channel: str, blocks: list[Json]) -> str | None:
         """Gives a new post's ts."""
@@ -150,6 +170,13 @@ class Delivery:
             return free_at
         self._paced_until[lane] = until + BETWEEN_POSTS
         return None
+
+
+def _way_of(message: Message) -> str:
+    """Slack may take a chart by one way and not by another."""
+    if message.via is Via.HOME:
+        return "Home"
+    return "private answers" if message.response_url else "messages"
 
 
 def _carries(post: Json, key: str) -> bool:

@@ -158,9 +158,10 @@ class World:
 
     async def command(self, text, *, user=ANA, channel=CHANNEL):
         """Gives the private answer to `/pulse text`, or None where it opens a form."""
+        before = self.slack.ephemerals(user)
         reply = await self.slack.command(user, channel, text)
         await self.settle()
-        return reply
+        return reply or next((each for each in self.slack.ephemerals(user) if each not in before), None)
 
     async def click(self, surface, label, *, user=ANA, nth=0):
         """Gives the messages that it causes."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from blocks.actions import Action, Target
-from bot import clock, focus, log, log_export, memory, tokens
+from bot import clock, focus, log, log_export, memory, outbox, shows, tokens
 from bot.access import Role, require
 from bot.actions.gate import Actor
 from bot.actions.undoing import undo
@@ -90,6 +90,11 @@ def _answer_about_file(it: Press) -> None:
     imports.answer(it.tx, it.file, it.target.number, about, int(place))
 
 
+def _talk(it: Press) -> None:
+    opener = shows.GoalStatus(goal=it.goal.id, lead="Reply in this thread to talk about it.")
+    outbox.post(it.tx, opener, Address(Via.DM, it.who.id))
+
+
 def _replace_ping(it: Press) -> None:
     tokens.replace_ping_key(it.tx, it.goal)
     log.record(it.tx, it.goal, "Made a new ping URL", person=it.who.id)
@@ -141,6 +146,7 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
         lambda it: imports.undo(it.tx, it.goal, it.file, it.who.id),
     ),
     Action.EXPORT_LOG: (_STEERS, "read its log", lambda it: log_export.request(it.tx, it.goal, it.who.id)),
+    Action.TALK: (_STEERS, "talk it through", _talk),
     Action.FOCUS_DONE: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DONE)),
     Action.FOCUS_DROP: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DROPPED)),
     Action.FORGET_LINE: (

@@ -1,11 +1,11 @@
-"""/pulse. Its answer travels in the acknowledgement, so it works in channels that Pulse is not in."""
+"""/pulse. It answers by acknowledgement or response URL, and so works in channels that Pulse is not in."""
 
 import asyncio
 from collections.abc import Awaitable
 
 from sqlmodel import Session
 
-from blocks import replies
+from blocks import charts, replies
 from blocks.text import Json
 from bot import inbox, outbox, shows
 from bot.inbox import Typed
@@ -65,6 +65,9 @@ def _answer_at_once(tx: Session, settings: Settings, heard: Heard, to: Address) 
     if not (message := _answer(tx, settings, heard, to)):
         return {}
     letter = letters.write_out(tx, message.id, settings)
+    # Slack drops an acknowledgement that it refuses without a word, so a chart goes by the response URL.
+    if letter and charts.any_in(letter.blocks):
+        return {}
     message.due_at = None
     return {"text": letter.text, "blocks": letter.blocks} if letter else {}
 

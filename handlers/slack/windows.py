@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 
 from sqlmodel import Session
 
-from blocks import connect, replies
+from blocks import charts, connect, replies
 from blocks.actions import Action, Form, Target
 from blocks.forms import answers, goal, steering
 from blocks.kit import context, window
@@ -66,7 +66,8 @@ def showing(screen: Screen, show: shows.Show) -> Json:
         return form(screen, replies.FORMS[show.form][1], Target(goal=show.goal))
     drawn = draw(screen, show)
     title = drawn.summary if len(drawn.summary) <= 24 else "Pulse"
-    return window(title, drawn.blocks[:MOST_BLOCKS], metadata=show.model_dump_json())
+    # Slack draws no chart in a window.
+    return window(title, charts.as_text(drawn.blocks[:MOST_BLOCKS]), metadata=show.model_dump_json())
 
 
 def form(screen: Screen, kind: Form | Action, target: Target) -> Json:

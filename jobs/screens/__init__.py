@@ -39,7 +39,7 @@ _DRAWERS: dict[type[shows.Show], Callable[[Screen, Any], Drawn]] = {
     shows.Metrics: goals.metrics,
     shows.Connect: goals.connection,
     shows.FocusAreas: goals.focus_areas,
-    shows.Details: goals.details,
+    shows.Details: goals.details_page,
     shows.Usage: lists.usage,
     shows.Home: home.home_tab,
 }

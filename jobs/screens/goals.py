@@ -1,21 +1,26 @@
 """Messages about one goal."""
 
-from blocks import alarms, cards, connect, records, replies, status, work
-from blocks.kit import DIVIDER, Drawn, actions, context, pager, section, sections
+from collections.abc import Sequence
+
+from blocks import alarms, cards, charts, connect, details, records, replies, status, work
+from blocks.kit import DIVIDER, Drawn, actions, context, pager, section
 from blocks.text import Json, escaped, literal
 from bot import clock, log, log_export, memory, shows, tokens
 from bot.access import Role, role
 from bot.agent.presence import why_no_model
 from bot.alarms import ledger
+from bot.chart import Chart
 from bot.decisions.cards import current
 from bot.details import details_of
 from bot.errors import NotFound
 from bot.focus import open_areas
 from bot.goals import sharing
+from bot.goals.charting import chart_of
 from bot.goals.lookup import by_id, spec_of
 from bot.phrases import one_line
 from bot.status.judging import judge
 from bot.status.sentence import sentence
+from bot.status.standing import standing_of
 from bot.watch import up_to_date
 from jobs.screens.screen import Screen
 from storage.tables import Reading, Workflow
@@ -23,30 +28,43 @@ from storage.tables import Reading, Workflow
 CARDS_A_PAGE = 8
 LOG_A_PAGE = 12
 MEMORY_A_PAGE = 20
+MEMBERS_A_PAGE = 10
 COMMANDS_ONLY = "That is where things stand. I understand commands, and `help` lists them."
 NOT_YOURS = "I talk a goal through only with its owner and collaborators."
 
 
+def chart(screen: Screen, workflow: Workflow) -> Chart | None:
+    return chart_of(screen.tx, workflow, standing_of(workflow), charts.MOST_POINTS)
+
+
 def state(screen: Screen, workflow: Workflow) -> list[Json]:
-    """The status, the supporting metrics and the open alarms."""
+    """The status with its open alarms and its chart, and the supporting metrics."""
     others = [judge(screen.tx, workflow, name) for name in list(spec_of(workflow).metrics)[1:]]
     ringing = alarms.lines(workflow, ledger.open_alarms(screen.tx, workflow))
-    own = [*status.summary(workflow), *status.supporting(workflow, others), *sections(ringing)]
-    return own + _members(screen, workflow)
+    summary = status.summary(workflow, ringing, chart(screen, workflow))
+    return [*summary, *status.supporting(workflow, others)]
 
 
-def _members(screen: Screen, workflow: Workflow) -> list[Json]:
-    shown = sharing.members(screen.tx, workflow)
-    for member in shown:
+def members(
+    screen: Screen, workflow: Workflow, show: shows.GoalStatus | shows.Home
+) -> tuple[Sequence[Workflow], int, list[Json]]:
+    """A page of a shared goal's members, how many are never shown, and the buttons to the other pages."""
+    every = sharing.members(screen.tx, workflow)
+    page = within(show.page, len(every), MEMBERS_A_PAGE)
+    rest = every[page * MEMBERS_A_PAGE :]
+    for member in rest[:MEMBERS_A_PAGE]:
         screen.follow("access", up_to_date(screen.tx, member).id)
-    return status.members(shown, hidden=len(spec_of(workflow).members) - len(shown))
+    hidden = len(spec_of(workflow).members) - len(every)
+    return rest[:MEMBERS_A_PAGE], hidden, pager(show, page, more=len(rest) > MEMBERS_A_PAGE)
 
 
 def goal_status(screen: Screen, show: shows.GoalStatus) -> Drawn:
     workflow = screen.goal(show.goal)
-    steers = screen.viewer is None or role(screen.viewer, workflow) >= Role.COLLABORATOR
     blocks = [section(literal(show.lead))] if show.lead else []
-    blocks += [*state(screen, workflow), *actions(*status.steering(workflow) * steers)]
+    listed, hidden, turns = members(screen, workflow, show)
+    blocks += [*state(screen, workflow), *status.members(listed, hidden=hidden), *turns]
+    if screen.viewer is None or role(screen.viewer, workflow) >= Role.COLLABORATOR:
+        blocks += [*status.history_hint(workflow), *actions(*status.steering(workflow))]
     if show.not_understood:
         blocks.append(context(f"{COMMANDS_ONLY} {escaped(why_no_model(screen.tx, workflow) or NOT_YOURS)}"))
     return Drawn(sentence(workflow), blocks)
@@ -70,7 +88,7 @@ def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
         show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its decisions"
     )
     every = current(screen.tx, workflow)
-    page = _within(show.page, len(every), CARDS_A_PAGE)
+    page = within(show.page, len(every), CARDS_A_PAGE)
     start = page * CARDS_A_PAGE
     waiting = f"{workflow.open_decisions} to decide" if workflow.open_decisions else "Nothing to decide"
     blocks = [section(f"*{waiting} for {literal(workflow.name)}*")]
@@ -100,8 +118,9 @@ def log_page(screen: Screen, show: shows.Log) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its log")
     entries = log.entries(screen.tx, workflow, show.page * LOG_A_PAGE, LOG_A_PAGE + 1)
     exported = log_export.just_asked(screen.tx, workflow, screen.viewer_id or "")
-    return records.log(
-        show, workflow, entries[:LOG_A_PAGE], more=len(entries) > LOG_A_PAGE, exported=exported
+    more = len(entries) > LOG_A_PAGE
+    return _with_way_back(
+        show, records.log(show, workflow, entries[:LOG_A_PAGE], more=more, exported=exported)
     )
 
 
@@ -112,9 +131,14 @@ def memory_page(screen: Screen, show: shows.Memory) -> Drawn:
     # What waits on the owner is part of it.
     screen.follow("goal", workflow.id)
     every = memory.lines(screen.tx, workflow)
-    show = show.model_copy(update={"page": _within(show.page, len(every), MEMORY_A_PAGE)})
+    show = show.model_copy(update={"page": within(show.page, len(every), MEMORY_A_PAGE)})
     lines = every[show.page * MEMORY_A_PAGE :]
-    return records.memory(show, workflow, lines[:MEMORY_A_PAGE], more=len(lines) > MEMORY_A_PAGE)
+    more = len(lines) > MEMORY_A_PAGE
+    return _with_way_back(show, records.memory(show, workflow, lines[:MEMORY_A_PAGE], more=more))
+
+
+def _with_way_back(show: shows.Log | shows.Memory, drawn: Drawn) -> Drawn:
+    return Drawn(drawn.summary, details.way_back(show.goal) * show.from_details + drawn.blocks)
 
 
 def focus_areas(screen: Screen, show: shows.FocusAreas) -> Drawn:
@@ -122,9 +146,10 @@ def focus_areas(screen: Screen, show: shows.FocusAreas) -> Drawn:
     return work.focus_page(workflow, open_areas(screen.tx, workflow))
 
 
-def details(screen: Screen, show: shows.Details) -> Drawn:
+def details_page(screen: Screen, show: shows.Details) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR, "see its details")
-    return work.details(workflow, details_of(screen.tx, workflow))
+    found = details_of(screen.tx, workflow, details.lines_needed(show))
+    return details.one_list(show, show.only, found) if show.only else details.overview(workflow, found)
 
 
 def metrics(screen: Screen, show: shows.Metrics) -> Drawn:
@@ -135,9 +160,10 @@ def connection(screen: Screen, show: shows.Connect) -> Drawn:
     workflow = screen.goal(by_id(screen.tx, show.goal).id, Role.OWNER, "connect it")
     screen.follow("credentials", workflow.id)
     screen.follow("access", workflow.id)
-    return connect.connect(workflow, screen.settings, tokens.live(screen.tx, workflow), welcome=show.welcome)
+    drawn = connect.connect(workflow, screen.settings, tokens.live(screen.tx, workflow), welcome=show.welcome)
+    return Drawn(drawn.summary, drawn.blocks + status.history_hint(workflow) * show.welcome)
 
 
-def _within(page: int, items: int, a_page: int) -> int:
+def within(page: int, items: int, a_page: int) -> int:
     """A list can shrink under the page that its reader is on."""
     return min(page, max(0, items - 1) // a_page)

@@ -1,9 +1,10 @@
 """The Home tab."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from blocks import cards, home, records, status, work
-from blocks.kit import Drawn, actions, link
+from blocks.kit import Drawn, actions
 from blocks.text import Json
 from bot import log, shows
 from bot.access import Role, require_member, role
@@ -12,15 +13,14 @@ from bot.decisions.cards import current
 from bot.errors import NotFound
 from bot.focus import open_areas
 from bot.goals.lookup import active, by_id, by_urgency, seen_by, steered_by
-from jobs.screens.goals import state
+from jobs.screens.goals import members, state, within
 from jobs.screens.screen import Screen
-from storage.queries import first
-from storage.tables import Person, Workflow
+from storage.queries import count, first
+from storage.tables import Decision, Person, Workflow
 
-GOALS_A_PAGE = 15
 CARDS_IN_THE_LIST = 12
 CARDS_A_GOAL = 3
-CARDS_ON_A_PAGE = 15
+CARDS_ON_A_PAGE = 8
 LOG_ON_A_PAGE = 5
 
 
@@ -31,38 +31,51 @@ def home_tab(screen: Screen, show: shows.Home) -> Drawn:
     screen.follow("home", screen.viewer.id)
     # The goal that a person was last looking at may since have been archived, or made private.
     with suppress(NotFound):
-        return _goal_page(screen, screen.goal(by_id(screen.tx, show.goal).id))
-    return _overview(screen, screen.viewer, show)
+        return _goal_page(screen, screen.goal(by_id(screen.tx, show.goal).id), show)
+    return _overview(screen, screen.viewer, show.listed_on if show.goal else show.page)
 
 
-def _overview(screen: Screen, viewer: Person, show: shows.Home) -> Drawn:
+def _overview(screen: Screen, viewer: Person, page: int) -> Drawn:
     theirs = active().where(steered_by(viewer.id))
     own = first(screen.tx, theirs) is not None
-    query = by_urgency(theirs if own else seen_by(viewer.id)).offset(show.page * GOALS_A_PAGE)
-    goals = screen.tx.exec(query.limit(GOALS_A_PAGE + 1)).all()
-    if not goals:
-        return (
-            _overview(screen, viewer, shows.Home()) if show.page else home.start(may_create=screen.may_create)
-        )
+    listed = theirs if own else seen_by(viewer.id)
+    if not (total := count(screen.tx, listed)):
+        return home.start(may_create=screen.may_create)
+    page = within(page, total, home.GOALS_A_PAGE)
+    query = by_urgency(listed).offset(page * home.GOALS_A_PAGE).limit(home.GOALS_A_PAGE)
     rows, room = [], CARDS_IN_THE_LIST if own else 0
-    for goal in goals[:GOALS_A_PAGE]:
+    for goal in screen.tx.exec(query).all():
         screen.follow("goal", goal.id)
         decisions = current(screen.tx, goal)[: min(room, CARDS_A_GOAL)] if room else []
         room -= len(decisions)
-        rows.append((goal, [block for each in decisions for block in cards.card(each, cards.IN_A_LIST)]))
-    return home.overview(show, rows, own=own, more=len(goals) > GOALS_A_PAGE, may_create=screen.may_create)
+        rows.append((goal, _cards(decisions)))
+    return home.overview(rows, page, total, own=own, may_create=screen.may_create)
 
 
-def _goal_page(screen: Screen, workflow: Workflow) -> Drawn:
+def _goal_page(screen: Screen, workflow: Workflow, show: shows.Home) -> Drawn:
     screen.follow("goal", workflow.id)
     has = role(screen.viewer, workflow)
+    top = [*home.heading(workflow, show), *state(screen, workflow)]
+    listed, hidden, turns = members(screen, workflow, show)
+    for member in listed:
+        screen.follow("goal", member.id)
+    its_members = home.members(listed, hidden, show) + turns
+    if has < Role.COLLABORATOR:
+        return Drawn("Home", top + its_members)
     decisions = current(screen.tx, workflow)
-    needs: list[Json] = [
-        block for each in decisions[:CARDS_ON_A_PAGE] for block in cards.card(each, cards.IN_A_LIST)
+    entries = log.entries(screen.tx, workflow, 0, LOG_ON_A_PAGE)
+    blocks = [
+        *top,
+        *status.history_hint(workflow),
+        *actions(*status.steering(workflow)[1:]),
+        *home.needs(workflow, _cards(decisions[:CARDS_ON_A_PAGE]), more=len(decisions) > CARDS_ON_A_PAGE),
+        *its_members,
+        *home.part("Focus", work.focus_lines(workflow, open_areas(screen.tx, workflow))),
+        *home.part("What was done", records.log_lines(entries)),
+        *home.foot(workflow, has, has_model=has_model(screen.tx, workflow)),
     ]
-    if len(decisions) > CARDS_ON_A_PAGE:
-        needs += actions(link("All decisions", shows.Decisions(goal=workflow.id)))
-    top = state(screen, workflow) + actions(*status.steering(workflow)[1:] * (has >= Role.COLLABORATOR))
-    areas = work.focus_lines(workflow, open_areas(screen.tx, workflow))
-    done = records.log_lines(log.entries(screen.tx, workflow, 0, LOG_ON_A_PAGE))
-    return home.goal_page(workflow, has, top, needs, areas, done, has_model=has_model(screen.tx, workflow))
+    return Drawn("Home", blocks)
+
+
+def _cards(decisions: Sequence[Decision]) -> list[Json]:
+    return [block for each in decisions for block in cards.card(each, cards.IN_A_LIST)]

@@ -1,8 +1,10 @@
 """Messages about several goals."""
 
+from itertools import islice
+
 from sqlmodel import col
 
-from blocks import bulletins, replies, work
+from blocks import bulletins, charts, replies, work
 from blocks.bulletins import Entry
 from blocks.kit import Drawn
 from bot import details, log, shows
@@ -10,6 +12,7 @@ from bot.alarms.ledger import open_alarms
 from bot.errors import NotFound
 from bot.goals.lookup import by_urgency, closed_to, seen_by, steered_by
 from bot.people import is_admin
+from jobs.screens.goals import chart
 from jobs.screens.screen import Screen
 from storage.tables import Workflow
 
@@ -41,6 +44,10 @@ def picker(screen: Screen, show: shows.Picker) -> Drawn:
 
 def daily(screen: Screen, show: shows.Daily) -> Drawn:
     news = {each.goal: each for each in show.news}
+    goals = screen.visible(list(news))
+    # The most urgent come first, and so get the few charts that a message may hold.
+    drawable = ((goal.id, found) for goal in goals if charts.drawn(found := chart(screen, goal)))
+    charted = dict(islice(drawable, charts.MOST_IN_A_MESSAGE))
     entries = [
         Entry(
             goal,
@@ -48,8 +55,9 @@ def daily(screen: Screen, show: shows.Daily) -> Drawn:
             open_alarms(screen.tx, goal),
             news[goal.id].notes,
             news[goal.id].top,
+            chart=charted.get(goal.id),
         )
-        for goal in screen.visible(list(news))
+        for goal in goals
     ]
     if not entries:
         raise NotFound(NO_LONGER_OPEN)

@@ -29,6 +29,12 @@ async def tell(world, place, text, *, user=ANA):
     return reply
 
 
+async def goal_page(world, user=ANA):
+    home = await world.open_home(user)
+    await world.click(home, "Open", user=user)
+    return home
+
+
 def public(world, channel=CHANNEL):
     """All that Pulse has shown to everyone there."""
     posts = world.slack.posted[channel].values()

@@ -93,7 +93,8 @@ async def test_a_command_that_slack_holds_up_is_acknowledged_first_and_answered_
     await world.goal()
     world.slack.delivery.ack_seconds = 3
     world.slack.delay("users.info", 3)
-    assert await world.command("status substack", user=CLEO) is None
+    assert await world.slack.command(CLEO, CHANNEL, "status substack") is None
+    await world.settle()
     assert "Substack" in world.slack.ephemerals(CLEO)[0].shown
 
 

@@ -4,13 +4,9 @@ import re
 
 import pytest
 
+from tests.agent.duties.kit import CONCERN
+from tests.slack.kit import goal_page
 from tests.world import ANA, BEN, CLEO, DEV, GUEST, OUTSIDER
-
-
-async def goal_page(world, user=ANA):
-    home = await world.open_home(user)
-    await world.click(home, "Open", user=user)
-    return home
 
 
 async def test_with_no_goals_home_shows_how_to_start(world):
@@ -52,6 +48,7 @@ async def test_a_decision_appears_at_once_and_is_answered_in_place(world):
             [
                 "Type a reading",
                 "Publish",
+                "Talk to Pulse",
                 "Details",
                 "Whole log",
                 "Memory",
@@ -62,7 +59,7 @@ async def test_a_decision_appears_at_once_and_is_answered_in_place(world):
                 "Pause the goal",
             ],
         ),
-        (BEN, ["Type a reading", "Publish", "Details", "Whole log", "Memory"]),
+        (BEN, ["Type a reading", "Publish", "Talk to Pulse", "Details", "Whole log", "Memory"]),
         (CLEO, []),
         (DEV, []),
     ],
@@ -159,3 +156,78 @@ async def test_a_page_with_more_decisions_than_fit_leads_to_them_all(world):
     while "Next" in world.slack.modal(ANA).buttons:
         await world.click(world.slack.modal(ANA), "Next")
     assert "Question 29?" in world.slack.modal(ANA).shown
+
+
+async def read_every_page(world, surface, pattern):
+    found = re.findall(pattern, surface.shown)
+    while "Next" in surface.buttons:
+        await world.click(surface, "Next")
+        found += re.findall(pattern, surface.shown)
+    return found
+
+
+async def test_a_goal_leads_back_to_the_page_of_the_list_that_it_was_on(world):
+    for number in range(16):
+        await world.goal(f"g{number:02}")
+    home = await world.open_home()
+    for label in ("Next", "Open", "← All goals"):
+        await world.click(home, label)
+    assert "16 to 16 of 16" in home.shown
+
+
+async def test_a_shared_goals_members_are_paged_and_can_be_opened(world):
+    slugs = [f"g{number:02}" for number in range(12)]
+    for slug in slugs:
+        await world.goal(slug)
+    await world.goal("audience", members=slugs)
+    [status] = await world.say("status audience")
+    page = await goal_page(world)
+    for surface in (status, page):
+        assert await read_every_page(world, surface, r"\bg\d\d\b") == slugs
+    await world.click(page, "Open")
+    assert "G10 is not measured" in page.shown
+
+
+async def test_talk_to_pulse_starts_a_thread_that_is_the_goals(world):
+    await world.goal()
+    await world.goal("waitlist")
+    [opener] = await world.click(await goal_page(world, BEN), "Talk to Pulse", user=BEN)
+    [reply] = await world.say("report 6490", user=BEN, thread=opener)
+    assert "Recorded 6,490 subscribers for Substack" in reply.shown
+
+
+async def test_details_fit_a_window_however_full_and_lead_to_every_line(world):
+    letter = await world.goal(no_run_after="off")
+    for number in range(20):
+        await letter.post("/v1/concerns", CONCERN | {"summary": f"Worry {number} {'&' * 180}"})
+        await letter.run("failed", error=f"Fault {number} {'<' * 500}")
+    await world.click(await goal_page(world), "Details")
+    window = world.slack.modal(ANA)
+    assert window.shown.count("Worry") == 6
+    assert "Spend this month" in window.shown
+    for nth, word in enumerate(["Worry", "Fault"]):
+        await world.click(window, "See all", nth=nth)
+        assert sorted(map(int, await read_every_page(world, window, rf"{word} (\d+)"))) == list(range(20))
+        await world.click(window, "← Details")
+
+
+@pytest.mark.parametrize(
+    ("label", "title"), [("Memory", "What I remember"), ("Whole log", "What was decided")]
+)
+async def test_details_lead_to_the_memory_and_the_log_and_back(world, label, title):
+    await world.goal()
+    await world.click(await goal_page(world), "Details")
+    window = world.slack.modal(ANA)
+    await world.click(window, label)
+    assert title in window.shown
+    await world.click(window, "← Details")
+    assert "Spend this month" in window.shown
+
+
+async def test_a_spreadsheet_is_suggested_to_those_who_may_import_until_there_is_history(world):
+    letter = await world.goal()
+    offers = [world.dms()[0], await goal_page(world), await world.command("status substack")]
+    assert all("Drop a spreadsheet" in each.shown for each in [*offers, await world.command("help")])
+    assert "Drop a spreadsheet" not in (await world.command("status substack", user=CLEO)).shown
+    await letter.history(range(30))
+    assert "Drop a spreadsheet" not in (await world.command("status substack")).shown
