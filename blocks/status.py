@@ -101,7 +101,8 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
     if standing.metric and not standing.gap:
         metric = spec_of(workflow).metrics[standing.metric]
         number = sentence.key_number(standing, standing.metric, metric)
-        top += f" · {literal(sentence.describe(workflow, standing) if in_full else number)}"
+        said = sentence.describe(workflow, standing).removesuffix(".") if in_full else number
+        top += f" · {literal(said)}"
     waiting = f":raising_hand: *{workflow.open_decisions} to decide*"
     if workflow.paused_at:
         waiting = f"{phrases.counted(workflow.open_decisions, 'decision')} held"

@@ -103,7 +103,10 @@ def _newsletter() -> Chapter:
 
 
 def _waitlist() -> Chapter:
-    settings = {"slug": "waitlist", "metrics": {"signups": {"target": 2000, "by": _day(60)}}}
+    settings = {
+        "slug": "waitlist",
+        "metrics": {"signups": {"target": 2000, "from": _day(-38), "by": _day(60)}},
+    }
     readings = _rising("signups", last=1240, on=0, pace=17)
     return settings, "Have 2,000 people waiting on the day of the launch.", [_run("", 0)], readings
 

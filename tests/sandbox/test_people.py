@@ -8,7 +8,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from sandbox.errors import Impossible, Incomplete, Malformed, NotAcknowledged
-from tests.sandbox.kit import actions, button, field, form, option, section
+from tests.sandbox.kit import actions, button, chart, field, form, option, section
 
 
 def record_events(app):
@@ -163,3 +163,14 @@ async def test_home_is_published_and_its_menu_reaches_the_app(slack, app):
     await slack.open_home("UANA")
     await slack.choose("UANA", slack.home("UANA"), "Pause")
     assert slack.home("UANA").shown == "pause"
+
+
+async def test_a_workspace_without_charts_drops_an_ack_that_has_one(slack, app):
+    @app.command("/pulse")
+    async def answer(ack):
+        await ack(text="Sales", blocks=[chart()])
+
+    assert await slack.command("UANA", "CGOALS", "status")
+    slack.refuses_charts = True
+    assert await slack.command("UANA", "CGOALS", "status") is None
+    assert (len(slack.ephemerals("UANA")), slack.refused) == (1, [])
