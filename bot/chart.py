@@ -138,9 +138,12 @@ def _on_path(path: Series, day: date) -> float | None:
 
 
 def _evenly(length: int, most: int) -> list[int]:
-    """Places in a list, up to its last. Steps of different sizes would put kinks in a straight line."""
-    step = max(1, ceil(length / most))
-    return list(range(length - 1, -1, -step))[::-1]
+    """Places in a list, among them always its first and its last."""
+    if length <= most:
+        return list(range(length))
+    # Only the first step may be shorter: steps of mixed sizes would put kinks in a straight line.
+    step = ceil((length - 1) / (most - 1))
+    return [0, *reversed(range(length - 1, 0, -step))]
 
 
 def _label(day: date, first: date, last: date) -> str:
