@@ -79,7 +79,7 @@ def _plan_review(tx: Session, workflow: Workflow) -> Iterator[str]:
     if reviewing.is_owed(tx, workflow):
         yield f"Revision {workflow.plan_revision} is not reviewed yet."
     if (review := reviewing.latest(tx, workflow)) and review.summary:
-        yield f"Revision {review.revision}: {review.summary}"
+        yield f"The review of revision {review.revision}: {review.summary}"
     breaks = references.all_breaks(spec_of(workflow), workflow.folder)
     yield from [f"Broken: {each}" for each in breaks] or ["Everything that the plan names is there."]
 
