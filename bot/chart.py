@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import accumulate, pairwise
+from math import ceil
 
 from bot import forecast, phrases
 from bot.clock import DAY
@@ -140,7 +141,9 @@ def _evenly(length: int, most: int) -> list[int]:
     """Places in a list, among them always its first and its last."""
     if length <= most:
         return list(range(length))
-    return [round(step * (length - 1) / (most - 1)) for step in range(most)]
+    # Only the first step may be shorter: steps of mixed sizes would put kinks in a straight line.
+    step = ceil((length - 1) / (most - 1))
+    return [0, *reversed(range(length - 1, 0, -step))]
 
 
 def _label(day: date, first: date, last: date) -> str:

@@ -26,6 +26,7 @@ TIPS = [
     "Press *Accept* or *Change* on the Outreach card, and watch the waiting script go on.",
     "Reply `report 6,702` in the thread of Substack’s alarm.",
     "In #goals, write `@Pulse substack-pulse how are we doing?`",
+    "Try `/pulse status waitlist`, or open a goal in Home.",
     "Make a goal with `/pulse new`. The line that it gives works from your terminal.",
     "Become Cleo, who steers no goal, and try `/pulse pause substack`.",
 ]
@@ -102,7 +103,10 @@ def _newsletter() -> Chapter:
 
 
 def _waitlist() -> Chapter:
-    settings = {"slug": "waitlist", "metrics": {"signups": {"target": 2000, "by": _day(60)}}}
+    settings = {
+        "slug": "waitlist",
+        "metrics": {"signups": {"target": 2000, "from": _day(-38), "by": _day(60)}},
+    }
     readings = _rising("signups", last=1240, on=0, pace=17)
     return settings, "Have 2,000 people waiting on the day of the launch.", [_run("", 0)], readings
 

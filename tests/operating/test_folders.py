@@ -29,7 +29,13 @@ async def test_a_new_folder_is_applied_once_and_then_only_its_changes(machine):
     assert (await machine.pulse("apply", "letter")).out == "letter is up to date.\n"
     edit(machine, "workflow.yml", "# private: true", "private: true")
     applied = (await machine.pulse("apply", "letter", "--json")).json
-    assert applied == {"slug": "letter", "created": False, "restored": False, "changed": ["privacy"]}
+    assert applied == {
+        "slug": "letter",
+        "created": False,
+        "restored": False,
+        "changed": ["privacy"],
+        "breaks": [],
+    }
 
 
 async def test_a_folder_with_a_mistake_stores_nothing(machine):
