@@ -33,11 +33,18 @@ def suits(tx: Session, workflow_id: int, machine: str) -> bool:
         alive = others.where(Machine.name == placed.machine, Machine.seen_at > leases.NOW - leases.LENGTH)
         if placed.machine == machine or tx.exec(alive).first():
             return placed.machine == machine
+    return has_its_folder(tx, workflow_id, machine)
+
+
+def has_its_folder(tx: Session, workflow_id: int, machine: str) -> bool:
+    """Or it needs none; or no machine has it, and the work may as well fail here."""
     workflow = tx.get_one(Workflow, workflow_id)
-    has_commands = any(step.command for step in spec_of(workflow).steps.values())
-    if not (has_commands and workflow.folder) or _is_here(workflow.folder):
+    spec = spec_of(workflow)
+    uses_it = spec.builder or any(step.command or step.needs or step.produces for step in spec.steps.values())
+    if not (uses_it and workflow.folder) or _is_here(workflow.folder):
         return True
-    return all(workflow.folder in other.lacks for other in tx.exec(others))
+    others = tx.exec(select(Machine).where(Machine.name != machine))
+    return all(workflow.folder in other.lacks for other in others)
 
 
 def is_placed(tx: Session, workflow_id: int) -> bool:

@@ -10,7 +10,8 @@ from pydantic import SecretStr
 
 from bot.errors import Refusal
 from bot.settings import ENCODING, ENV_FILE, Settings
-from bot.spec import StepSpec
+from bot.spec import StepSpec, WorkflowSpec
+from bot.spec.github import USUAL_TOKEN
 from bot.workflows.orders import StepOrder
 from bot.workflows.references import search_path
 
@@ -45,15 +46,16 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
         "PULSE_MASK": ",".join(name for name, value in order.step.env.items() if _SECRET.search(value)),
     }
     # A step can print what another step wrote to a file, or Pulse's own .env.
-    secrets = {order.token, *known_secrets(order.all_steps, settings)}
+    secrets = {order.token, *known_secrets(order.spec, settings)}
     return Prepared([with_secrets(word) for word in order.step.command or ()], environment, secrets)
 
 
-def known_secrets(steps: Iterable[StepSpec], settings: Settings) -> set[str]:
-    """Pulse's own, and those that the steps name."""
+def known_secrets(spec: WorkflowSpec, settings: Settings) -> set[str]:
+    """Pulse's own, and every one that the workflow names anywhere."""
     available = _available()
+    names = _SECRET.findall(spec.model_dump_json() + USUAL_TOKEN)
     own = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
-    named = [available[name] for name in _secrets_named(steps) if name in available]
+    named = [available[name] for name in names if name in available]
     return {
         part
         for value in (*own, *named)

@@ -146,6 +146,7 @@ def _jobs(services: Services) -> list[Job]:
             col(Workflow.id),
             col(Workflow.plan_review_at),
             lambda id: write(breaks.look_over, id),
+            suits=lambda tx, id: placement.has_its_folder(tx, id, services.leasing.machine),
         ),
         Job("errands", col(Errand.id), col(Errand.chase_at), lambda id: write(builder_inbox.chase, id)),
         Job("checks", col(Workflow.id), col(Workflow.think_at), lambda id: write(routine.daily_check, id)),

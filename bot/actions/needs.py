@@ -25,6 +25,7 @@ class Need(StrEnum):
     OUTWARD = "does something that other people see"
     CHANGE = "changes the workflow"
     BUILDER = "needs someone to make the fix"
+    HELD = "would be done while the workflow is on hold"
     OFTEN = "would be one too many for me to start unasked today"
     SPEND = "spends money"
     IRREVERSIBLE = "cannot be undone"
@@ -97,6 +98,7 @@ def past_budget(tx: Session, workflow: Workflow) -> bool:
 def _of_fix(tx: Session, workflow: Workflow, fix: Fix) -> set[Need]:
     applies = {
         Need.CHANGE: True,
+        Need.HELD: fix.to_builder and workflow.held_at,
         Need.BUILDER: not fix.to_builder,
         Need.GRAVE_FIX: GRAVE_FIX.search(fix.request),
         Need.BUDGET: fix.to_builder and spec_of(workflow).builder and past_budget(tx, workflow),

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
 
+from bot import clock
 from bot.actions.gate import Actor, Leash
 from bot.outbox import Address
+from storage.queries import first
 from storage.tables import Conversation, Inquiry, Turn, TurnKind, Wake, Workflow
 
 
@@ -41,9 +43,16 @@ class Scene:
     def leash(self) -> Leash:
         if self.turn.kind is TurnKind.FAILED_RUN:
             return Leash.HELD
-        runs_only = self.conversation.after_failure or self.turn.kind is TurnKind.REQUEST
+        runs_only = self.conversation.after_failure or self._may_serve_another_goal()
         return Leash.RUNS_ONLY if runs_only else Leash.NONE
 
     @property
     def actor(self) -> Actor:
         return Actor(leash=self.leash, conversation_id=self.conversation.id, address=self.address)
+
+    def _may_serve_another_goal(self) -> bool:
+        """What a request set going comes back as news, with the request still in view."""
+        if self.turn.kind not in (TurnKind.REQUEST, TurnKind.NEWS):
+            return False
+        requests = select(Turn.id).where(Turn.workflow_id == self.workflow.id, Turn.kind == TurnKind.REQUEST)
+        return first(self.tx, requests.where(Turn.began_at > self.turn.began_at - clock.DAY)) is not None

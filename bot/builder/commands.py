@@ -37,7 +37,7 @@ def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
     made = StepOrder(
         name=errand.kind,
         still_to_run=[step],
-        all_steps=[step, *spec.steps.values()],
+        spec=spec,
         folder=Path(workflow.folder or ""),
         run=_run_key(errand),
         route="",
@@ -80,7 +80,7 @@ def _end(tx: Session, workflow: Workflow, launch: Launch, state: ErrandState, re
     errand = tx.get_one(Errand, launch.errand_id)
     tokens.revoke_for_run(tx, workflow, _run_key(errand))
     launch.state, launch.due_at = LaunchState.ENDED, None
-    replies.settle(tx, workflow, errand, state, reply)
+    replies.settle(tx, workflow, errand, state, reply, stopped=launch.reason is not None)
     waking.workflow_is_free(tx, workflow)
 
 

@@ -6,13 +6,14 @@ from pydantic import Field
 from sqlmodel import Session, select
 
 from bot import clock, log, phrases
+from bot.actions.approvals import ask_again, why_void
 from bot.actions.needs import Need, past_budget, unmet
 from bot.builder import errands, replies
 from bot.errors import Conflict, NotFound
 from bot.reports import WORDS, Body
 from bot.validation import shown
 from storage.queries import first
-from storage.tables import Errand, ErrandKind, ErrandState, Workflow
+from storage.tables import Decision, Errand, ErrandKind, ErrandState, Workflow
 
 
 class Reply(Body):
@@ -41,15 +42,18 @@ def take(tx: Session, workflow: Workflow) -> list[tuple[Errand, bool]]:
 
 
 def why_not_now(tx: Session, workflow: Workflow, errand: Errand) -> str | None:
-    """What nobody approved is checked again as the Builder gets it."""
+    """It is checked again as the Builder gets it. An approval that no longer holds is asked for again."""
     if errand.decision_id:
-        return None
+        decision = tx.get_one(Decision, errand.decision_id)
+        if void := why_void(tx, workflow, decision):
+            ask_again(tx, workflow, decision, void)
+        return void and f"{void[0].lower()}{void[1:]}."
     if not errand.in_inbox and past_budget(tx, workflow):
         return "the month’s budget was used up before it began."
     if errand.kind is ErrandKind.QUESTION:
         return None
-    if workflow.paused_at:
-        return "the goal was paused before it began."
+    if workflow.paused_at or workflow.held_at:
+        return f"the goal was {'paused' if workflow.paused_at else 'put on hold'} before it began."
     return "the owner no longer allows it without asking." if unmet(workflow, {Need.CHANGE}) else None
 
 

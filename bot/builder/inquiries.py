@@ -44,6 +44,7 @@ def receive(tx: Session, workflow: Workflow, asking: Asking, token: Token) -> In
     asked = Round(id=key, at=clock.now(), asked=asking.text)
     inquiry.rounds = [*inquiry.rounds, asked.model_dump(mode="json")]
     inquiry.levels = sorted({*inquiry.levels, *asking.would})
+    inquiry.run = token.run if token.step else None
     inquiry.last_at, inquiry.next_move = clock.now(), NextMove.PULSE
     if is_thinking(tx, workflow) and not workflow.paused_at:
         conversation = waking.goal_conversation(tx, workflow)

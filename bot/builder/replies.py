@@ -24,7 +24,9 @@ FIXES_SHOWN_FOR = 14 * clock.DAY
 LONGEST_REPLY = 8_000
 
 
-def settle(tx: Session, workflow: Workflow, errand: Errand, state: ErrandState, reply: str) -> None:
+def settle(
+    tx: Session, workflow: Workflow, errand: Errand, state: ErrandState, reply: str, *, stopped: bool = False
+) -> None:
     was_running = errand.state is ErrandState.TAKEN and not errand.in_inbox
     may_have_edited = errand.kind is ErrandKind.FIX and (state is ErrandState.DONE or was_running)
     errand.state, errand.reply, errand.chase_at = state, phrases.trimmed(reply, LONGEST_REPLY), None
@@ -35,6 +37,10 @@ def settle(tx: Session, workflow: Workflow, errand: Errand, state: ErrandState, 
         _remember(tx, workflow, errand)
     _close_the_record(tx, workflow, errand, told)
     if workflow.paused_at or workflow.archived_at:
+        return
+    if stopped:
+        # Woken, the agent might send again what someone has just stopped.
+        waking.tell(tx, workflow, told, errand.address)
         return
     asked, said = waking.quoted(errand.text, 300), waking.quoted(errand.reply, 3_000)
     news = f"The Builder’s {errand.kind} {asked} is {state}: {said}"

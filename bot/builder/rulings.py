@@ -150,6 +150,7 @@ def _ask_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry, because: s
     question = Question(
         question=phrases.trimmed(_as_a_dialogue(inquiry), LONGEST_QUESTION),
         options=[GO_AHEAD, NO],
+        run=inquiry.run,
         blocks=f"{asker.replace('The', 'the')}’s work",
     )
     prepared = Prepared(

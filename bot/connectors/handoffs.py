@@ -104,7 +104,7 @@ def _order(tx: Session, workflow: Workflow, handoff: Handoff) -> StepOrder:
     return StepOrder(
         name=handoff.step,
         still_to_run=waiting.steps_of(handoff),
-        all_steps=list(spec_of(workflow).steps.values()),
+        spec=spec_of(workflow),
         folder=Path(workflow.folder or ""),
         run=run.key,
         route=run.route,

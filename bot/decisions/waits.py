@@ -5,19 +5,18 @@ from datetime import datetime
 from sqlmodel import Session, col, or_, select
 
 from bot import clock
-from bot.decisions.models import OWN
 from storage.queries import first
-from storage.tables import Decision, DecisionKey, DecisionState, Run
+from storage.tables import Author, Decision, DecisionKey, DecisionState, Run
 
 
 def blocking(tx: Session, run: Run) -> list[tuple[DecisionKey, Decision]]:
-    """A question that names no run is taken to be the newest one's that was then under way."""
+    """A question that names no run is taken to be the newest one's then under way, unless the Builder asks."""
     asked = select(DecisionKey, Decision).join(Decision, col(Decision.id) == DecisionKey.decision_id)
     unnamed = col(DecisionKey.run).is_(None) & (col(Decision.created_at) >= run.started_at)
     query = asked.where(
         Decision.workflow_id == run.workflow_id,
         col(Decision.blocking),
-        col(Decision.asker).not_in(OWN),
+        Decision.asker == Author.WORKFLOW,
         or_(DecisionKey.run == run.key, unnamed),
     )
     return [(key, each) for key, each in tx.exec(query).all() if key.run or not _newer_run(tx, run, each)]

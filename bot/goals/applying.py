@@ -94,7 +94,7 @@ def _keep_slack_edits(workflow: Workflow, folder: Folder) -> None:
 
 
 def _moves_commands(workflow: Workflow, folder: Folder) -> bool:
-    has_commands = any(step.command for step in folder.spec.steps.values())
+    has_commands = folder.spec.builder is not None or any(step.command for step in folder.spec.steps.values())
     return has_commands and workflow.folder not in (None, str(folder.path.resolve()))
 
 

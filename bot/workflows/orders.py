@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from bot import clock
-from bot.spec import StepSpec
+from bot.spec import StepSpec, WorkflowSpec
 from storage.tables import RunStatus
 
 USUAL_TIME_LIMIT = clock.HOUR
@@ -17,7 +17,7 @@ class StepOrder:
     name: str
     # This step, and those that follow it in the run.
     still_to_run: Sequence[StepSpec]
-    all_steps: Sequence[StepSpec]
+    spec: WorkflowSpec
     folder: Path
     run: str
     route: str

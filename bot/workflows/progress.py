@@ -18,7 +18,7 @@ from bot.readings import recording
 from bot.workflows import breaks, launches, reviewing
 from bot.workflows.ending import approval_of, count_for_alarms, end
 from bot.workflows.orders import StepOrder, StepResult
-from bot.workflows.plan import fingerprint, steps_of
+from bot.workflows.plan import can_start, fingerprint, steps_of
 from bot.workflows.schedules import is_sanctioned
 from storage.queries import insert
 from storage.tables import Authority, Launch, LaunchState, Run, RunStatus, Workflow
@@ -52,7 +52,7 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
     order = StepOrder(
         name=name,
         still_to_run=[step for _, step in remaining],
-        all_steps=list(spec.steps.values()),
+        spec=spec,
         folder=Path(workflow.folder or ""),
         run=run.key,
         route=run.route,
@@ -152,7 +152,7 @@ def _why_not(tx: Session, workflow: Workflow, launch: Launch, steps_done: int) -
     spec = spec_of(workflow)
     if workflow.held_at or workflow.paused_at or workflow.archived_at:
         return "the workflow was put on hold, paused or archived"
-    if launch.fingerprint != fingerprint(spec, launch.name):
+    if launch.fingerprint != fingerprint(spec, launch.name) or not can_start(spec, launch.name):
         return "the plan changed"
     unasked = launch.authority in (Authority.AUTONOMY, Authority.SCHEDULE)
     if unasked and not steps_done and past_budget(tx, workflow):

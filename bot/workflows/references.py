@@ -64,7 +64,9 @@ def breaks(spec: WorkflowSpec, name: str, folder: str | None) -> list[str]:
             found.append(f"The route {name} names the step {each}, which the plan lacks.")
             continue
         place = _Place(spec, name, spec.steps[each], names[:index], names[index + 1 :])
-        missing = [*_metrics(place), *_inputs(place, here), *_command(place, here)]
+        # On a replica that lacks the folder, there is no telling what is kept in it.
+        inputs = () if folder and not here else _inputs(place, here)
+        missing = [*_metrics(place), *inputs, *_command(place, here)]
         found += [f"The step {each} {what}." for what in missing]
     return list(dict.fromkeys(found))
 

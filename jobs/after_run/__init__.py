@@ -2,14 +2,17 @@
 
 import logging
 
-from sqlmodel import col
+from sqlmodel import Session, col
 
+from bot import placement
 from bot.workflows import after_run, run_message
 from bot.workflows.after_run import Outcome
 from jobs.after_run.backup import back_up
 from jobs.after_run.publishing import publish
 from jobs.queue import Job
 from jobs.services import Services
+from storage.leases import LeaseLost
+from storage.postgres import Unreachable
 from storage.tables.after_run import Chore, ChoreKind, ChoreState
 
 logger = logging.getLogger(__name__)
@@ -20,10 +23,15 @@ def jobs(services: Services) -> list[Job]:
         for chore in await services.database.read(after_run.due, workflow_id):
             try:
                 await _do(services, chore)
+            except (Unreachable, LeaseLost):
+                raise
             except Exception as error:
                 await services.database.write(after_run.finish, chore, _failure(chore, error))
 
-    return [Job(after_run.TOPIC, col(Chore.workflow_id), col(Chore.due_at), work, slow=True)]
+    def suits(tx: Session, workflow_id: int) -> bool:
+        return placement.has_its_folder(tx, workflow_id, services.leasing.machine)
+
+    return [Job(after_run.TOPIC, col(Chore.workflow_id), col(Chore.due_at), work, slow=True, suits=suits)]
 
 
 async def _do(services: Services, chore: Chore) -> None:

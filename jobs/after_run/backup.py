@@ -24,7 +24,7 @@ MASKED = "a secret written in workflow.yml is masked, where ${NAME} would be kep
 
 async def back_up(services: Services, workflow_id: int) -> Outcome:
     workflow = await services.database.read(lambda tx: tx.get_one(Workflow, workflow_id))
-    known = await asyncio.to_thread(known_secrets, spec_of(workflow).steps.values(), services.settings)
+    known = await asyncio.to_thread(known_secrets, spec_of(workflow), services.settings)
     secrets = {each for each in known if len(each) >= SHORTEST_SECRET}
     stored = await services.database.read(snapshot.take, workflow_id, secrets)
     left_out = await asyncio.to_thread(_write, services.settings.pulse_home, workflow, stored, secrets)
@@ -47,6 +47,8 @@ def _write(home: Path, workflow: Workflow, stored: snapshot.Snapshot, secrets: s
             archive.writestr(name, text)
         if workflow.folder:
             declared = [entry for step in spec_of(workflow).steps.values() for entry in step.produces]
+            if declared and not Path(workflow.folder).is_dir():
+                left_out.append("the workflow’s folder is not there, so none of its files is kept")
             left_out += Copier(Path(workflow.folder), home, secrets).copy(declared, archive)
         if left_out:
             archive.writestr("left-out.txt", "\n".join(left_out) + "\n")

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from bot import phrases
 from bot.workflows.after_run import Outcome
@@ -27,6 +27,18 @@ async def publish(services: Services, workflow_id: int) -> Outcome:
     workflow, dashboard = await services.database.read(_read, workflow_id)
     await asyncio.to_thread(_write, services.settings.pulse_home, workflow, dashboard)
     return Outcome()
+
+
+async def withdraw_private_pages(services: Services) -> None:
+    """Another replica may have done the chore, and could move only its own copy."""
+
+    def withdraw(tx: Session) -> None:
+        pages = {page.stem: page for page in (services.settings.pulse_home / PUBLIC).glob("*.html")}
+        for slug in tx.exec(select(Workflow.slug).where(col(Workflow.private))) if pages else ():
+            if slug in pages:
+                pages[slug].unlink(missing_ok=True)
+
+    await services.database.read(withdraw)
 
 
 def _read(tx: Session, workflow_id: int) -> tuple[Workflow, Dashboard]:

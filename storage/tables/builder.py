@@ -63,6 +63,8 @@ class Inquiry(WorkflowRow, table=True):
 
     key: str
     asker: Author = Field(sa_type=choice(Author))
+    # The id of the run whose step asks.
+    run: str | None = None
     rounds: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     last_at: datetime
     next_move: NextMove = Field(default=NextMove.PULSE, sa_type=choice(NextMove))

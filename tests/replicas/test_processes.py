@@ -27,7 +27,8 @@ async def killed_in_mid_step(machine, serve, latch, database_url):
     folder.mkdir()
     (folder / "soul.md").write_text(SOUL)
     slow = step("run", f"{latch.announce}; {latch.wait}; echo ended >> ran")
-    settings = {"slug": "letter", "owner": ANA, "routes": PLAN["routes"]} | with_steps(draft=slow)
+    settings = {"slug": "letter", "owner": ANA, "metrics": {"subscribers": {}}, "routes": PLAN["routes"]}
+    settings |= with_steps(draft=slow)
     (folder / "workflow.yml").write_text(json.dumps(settings))
     assert (await machine.pulse("apply", "letter")).code == 0
     first = await serve("first")

@@ -1241,6 +1241,7 @@ def upgrade() -> None:
             sa.Enum("workflow", "builder", "rule", "pulse", name="author", native_enum=False, length=32),
             nullable=False,
         ),
+        sa.Column("run", storage.tables.base.Words(), nullable=True),
         sa.Column("rounds", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("last_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column(
