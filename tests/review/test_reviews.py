@@ -43,7 +43,7 @@ async def test_a_revision_is_reviewed_at_once_and_details_has_the_latest_verdict
     await reapply(world, letter, **revised(5))
     assert len(model.turns("plan_review")) == 2
     assert "time limit of the step draft" in model.requests[-1].opening
-    shown = await details(world)
+    shown = (await details(world)).partition("Activity")[0]
     assert "Five minutes is too short." in shown
     assert "Nothing stands out." not in shown
 
