@@ -67,6 +67,26 @@ def _patience(length: timedelta) -> timedelta:
     return length
 
 
+def _retention(length: timedelta) -> timedelta:
+    if length < timedelta(days=7):
+        raise ValueError("it is under a week, which the agent looks back over; give 7d at least.")
+    return length
+
+
+def _metrics_token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]{16,}", token.get_secret_value()):
+        raise ValueError(
+            "it needs 16 characters or more, and no space; make one with `openssl rand -hex 24`."
+        )
+    return token
+
+
+def _heartbeat_url(url: SecretStr) -> SecretStr:
+    with suppress(ValidationError):
+        return SecretStr(str(HttpUrl(url.get_secret_value())))
+    raise ValueError("it is not a web address; copy the monitor’s ping URL again, from https:// on.")
+
+
 def _smtp_url(url: SecretStr) -> SecretStr:
     read_server(url.get_secret_value())
     return url
@@ -118,6 +138,10 @@ class Settings(BaseSettings):
     pulse_monthly_usd: float = Field(default=100, ge=0, allow_inf_nan=False)
     pulse_smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None
     pulse_smtp_from: Annotated[str, AfterValidator(_sender)] | None = None
+    pulse_heartbeat_url: Annotated[SecretStr, AfterValidator(_heartbeat_url)] | None = None
+    pulse_metrics_token: Annotated[SecretStr, AfterValidator(_metrics_token)] | None = None
+    pulse_log_format: Annotated[Literal["auto", "json", "text"], ANY_CASE] = "auto"
+    pulse_retention: Annotated[Duration, AfterValidator(_retention)] = timedelta(days=90)
 
     @model_validator(mode="before")
     @classmethod

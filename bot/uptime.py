@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
 from bot import clock, log, outbox, phrases
 from bot.cron import next_occurrence
@@ -17,6 +17,7 @@ from storage.tables import Lifesign, Outage, Workflow
 RUNNING = "running"
 HEARING = "hearing"
 RESTORED = "restored"
+PROBED = "probed"
 # A restart is over before the retries of a ping are.
 SHORTEST_OUTAGE = 2 * clock.MINUTE
 WORTH_TELLING = 15 * clock.MINUTE
@@ -40,6 +41,10 @@ def come_back(tx: Session) -> None:
         tx.add(Outage(began_at=began, ended_at=now))
     if now - began >= WORTH_TELLING:
         _own_up(tx, now - began)
+
+
+def last_came_back(tx: Session) -> datetime | None:
+    return tx.exec(select(func.max(Outage.ended_at)).where(~col(Outage.deaf))).one()
 
 
 def hear_again(tx: Session) -> None:

@@ -20,11 +20,11 @@ from bot.errors import Refusal
 from bot.goals.lookup import active, spec_of
 from bot.people import admins
 from bot.settings import Settings
-from handlers.api.openapi import HealthView
 from handlers.findings import Finding, Health
 from handlers.mail_doctor import examine_mail
 from jobs.services import Services
 from jobs.slack_api import BAD_TOKEN, Rejected, SlackApi, Unavailable, unfit_for_posts
+from jobs.vitals import HealthView
 from storage.queries import count
 from storage.tables import Digest, Membership, Message, Person, Workflow
 
@@ -187,8 +187,7 @@ async def _server(settings: Settings) -> Finding:
         return Finding("Server", Health.BROKEN, f"Another program answers at {url}; change PULSE_PORT.")
     if health.ok:
         return Finding("Server", Health.GOOD, f"It runs at {url}.")
-    fault = "is reconnecting to Slack" if health.database == "ok" else "cannot read its database"
-    return Finding("Server", Health.BROKEN, f"It runs at {url}, but {fault}; its log says why.")
+    return Finding("Server", Health.BROKEN, f"It runs at {url}, but {health.trouble}; its log says why.")
 
 
 def _address(settings: Settings) -> Finding:

@@ -19,6 +19,8 @@ INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "USER", "SSL_CERT
 SHORTEST_SECRET = 4
 
 _SECRET = re.compile(r"\$\{(\w+)\}")
+# Every one that this process has read, for the server's log to mask.
+secrets_read: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -87,4 +89,5 @@ def _secret(name: str) -> str:
         raise Refusal(f"${{{name}}} is one of Pulse’s own settings, which no step gets; {mend}.")
     if not (value := _available().get(name)):
         raise Refusal(f"${{{name}}} is not set; add it to the server’s environment or its .env.")
+    secrets_read.update(line.strip() for line in value.splitlines())
     return value

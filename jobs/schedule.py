@@ -1,26 +1,31 @@
 """Every job, and the one tick that asks each what is due."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import Protocol
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
+from sqlalchemy.exc import DatabaseError
 from sqlmodel import Session, col
 
-from bot import daily, digest, inbox, placement, uptime
+from bot import clock, daily, digest, inbox, placement, uptime
 from bot.actions import approvals
 from bot.agent import presence, routine
 from bot.agent.loop import Agent
 from bot.agent.presence import HEAD_START
 from bot.builder import inbox as builder_inbox
 from bot.mail import mailboxes
+from bot.upkeep import retention
 from bot.watch import up_to_date
 from bot.workflows import breaks, schedules
 from jobs import after_run, connectors, letters, placing
+from jobs.absence import Absence
 from jobs.delivery import Delivery
 from jobs.files import file_jobs
+from jobs.heartbeat import Heartbeat
 from jobs.mail.sending import Postman
 from jobs.queue import Job, Queue
 from jobs.services import Services
@@ -40,19 +45,28 @@ class _Every(IntervalTrigger):  # type: ignore[misc]
         return now + timedelta(seconds=self.interval_length)
 
 
+class LineToSlack(Protocol):
+    async def hears(self) -> bool: ...
+
+    async def sign(self) -> None: ...
+
+    def mind_the_gap(self) -> None: ...
+
+
 class Schedule:
-    def __init__(
-        self, services: Services, more_jobs: Sequence[Job], each_lifesign: Callable[[], Awaitable[None]]
-    ) -> None:
+    def __init__(self, services: Services, more_jobs: Sequence[Job], line: LineToSlack) -> None:
         self._services = services
-        self._each_lifesign = each_lifesign
+        self._line = line
+        self._heartbeat = Heartbeat(services, line.hears)
+        self._absence = Absence()
         jobs, leasing = [*_jobs(services), *file_jobs(services), *more_jobs], services.leasing
         self._queues = [
             Queue(job, services.database, leasing, services.slow_work if job.slow else services.background)
             for job in jobs
         ]
         leasing.when_cut_off = {job.topic: job.cut_off for job in jobs if job.cut_off}
-        self._looking_around = self._database_was_away = False
+        services.vitals.jobs = jobs
+        self._looking_around = self._was_away = False
         self._listening = ExitStack()
         # By default APScheduler skips a run that is a second late.
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
@@ -67,36 +81,43 @@ class Schedule:
         self._scheduler.add_job(self._begin, _Every(seconds=TIDY_SECONDS), [self._tidy])
         self._scheduler.start()
         await self.tick()
+        self._services.slow_work.start(self._forget_old_words())
 
     async def tick(self) -> None:
-        if not self._services.database.shared:
+        self._notice_absence()
+        if not (self._services.database.shared or self._was_away):
             self._wake_all()
         elif not self._looking_around:
             self._looking_around = True
             self._services.background.start(self._look_around())
+
+    def _notice_absence(self) -> None:
+        if self._absence.just_ended():
+            self._was_away = True
+            self._line.mind_the_gap()
 
     def _wake_all(self) -> None:
         for queue in self._queues:
             queue.wake()
 
     async def _look_around(self) -> None:
-        """Time without the database is downtime, which must be on record before any alarm is judged."""
+        """Time asleep or without the database is downtime, which goes on record before alarms are judged."""
         try:
-            if self._database_was_away:
+            if self._was_away:
                 await self._services.database.write(uptime.come_back)
-                self._database_was_away = False
+                self._was_away = False
             await self._services.leasing.tidy_up()
             self._wake_all()
         except Unreachable:
-            self._database_was_away = True
+            self._was_away = True
         finally:
             self._looking_around = False
 
     async def stop(self) -> None:
         self._listening.close()
         self._scheduler.pause()
-        with suppress(Unreachable):
-            await self.sign()
+        with suppress(DatabaseError):
+            await self._sign()
         self._scheduler.shutdown(wait=False)
 
     async def _begin(self, chore: Callable[[], Coroutine[object, object, None]]) -> None:
@@ -104,14 +125,29 @@ class Schedule:
         self._services.background.start(chore())
 
     async def sign(self) -> None:
-        if not self._database_was_away:
+        self._heartbeat.beat_if_due()
+        await self._sign()
+
+    async def _sign(self) -> None:
+        self._notice_absence()
+        if not self._was_away:
             await self._services.database.write(uptime.sign, uptime.RUNNING)
-        await self._each_lifesign()
+        await self._line.sign()
 
     async def _tidy(self) -> None:
         await self._services.database.write(inbox.forget_old)
         await self._services.database.write(letters.forget_old)
         await self._services.database.write(mailboxes.forget_old)
+        self._services.slow_work.start(self._forget_old_words())
+
+    async def _forget_old_words(self) -> None:
+        database, cutoff = self._services.database, clock.now() - self._services.settings.pulse_retention
+        for kind in retention.PERISHABLES:
+            after: int | None = 0
+            while after is not None:
+                ids, after = await database.read(retention.look, kind, cutoff, after)
+                if ids:
+                    await database.write(retention.forget, kind, cutoff, ids)
 
 
 def _jobs(services: Services) -> list[Job]:

@@ -9,6 +9,7 @@ from jobs.directory import Directory
 from jobs.leasing import Leasing
 from jobs.limiter import Limiter
 from jobs.slack_api import SlackApi
+from jobs.vitals import Vitals
 from storage.database import Database
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Services:
         self.directory = Directory(database, self.slack)
         self.background = Background()
         self.slow_work = Background()
+        self.vitals = Vitals(settings, database, self.slack, self.slow_work)
         self.model: Model | None = None
         if settings.anthropic_api_key:
             # The SDK takes two seconds and 50 MB to import.

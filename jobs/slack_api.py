@@ -1,6 +1,7 @@
 """Slack's Web API, with every failure sorted into "try again" and "do not"."""
 
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -29,10 +30,10 @@ BAD_TOKEN = {
     "account_inactive",
     "not_allowed_token_type",
 }
+RATE_LIMITED = {"ratelimited", "rate_limited", "message_limit_exceeded"}
 # A token or a scope can be mended, and what waited for that must still go out afterwards.
-PASSING = BAD_TOKEN | {
-    "missing_scope", "ratelimited", "rate_limited", "message_limit_exceeded", "internal_error", "fatal_error",
-    "service_unavailable", "request_timeout",
+PASSING = BAD_TOKEN | RATE_LIMITED | {
+    "missing_scope", "internal_error", "fatal_error", "service_unavailable", "request_timeout",
 }  # fmt: skip
 
 
@@ -76,8 +77,21 @@ class SlackApi:
             retry_handlers=[],
         )
         self._identity: Identity | None = None
+        self.outcomes = Counter(ok=0, rate_limited=0, unavailable=0, rejected=0)
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        try:
+            reply = await self._call(method, **arguments)
+        except Rejected:
+            self.outcomes["rejected"] += 1
+            raise
+        except Unavailable as trouble:
+            self.outcomes["rate_limited" if trouble.error in RATE_LIMITED else "unavailable"] += 1
+            raise
+        self.outcomes["ok"] += 1
+        return reply
+
+    async def _call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         try:
             reply: AsyncSlackResponse = await getattr(self.client, method.replace(".", "_"))(**arguments)
         except SlackApiError as failure:

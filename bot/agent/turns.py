@@ -122,8 +122,8 @@ def abandon(tx: Session, lease: Lease, reason: str) -> None:
 
 
 def abandon_all(tx: Session, conversation: Conversation, reason: str) -> None:
-    """The turn that is under way, and any that a person is waiting for."""
-    while _open_turn(tx, conversation) or presence.person_waits(tx, conversation):
+    """The turn that is under way, and every one that could begin."""
+    while True:
         conversation.due_at = clock.now()
         if not (lease := claim(tx, conversation.id)):
             return

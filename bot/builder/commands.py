@@ -71,9 +71,9 @@ def finish(tx: Session, workflow: Workflow, launch: Launch, result: StepResult) 
     _end(tx, workflow, launch, ErrandState.DONE if ok else ErrandState.FAILED, reply)
 
 
-def give_up(tx: Session, workflow: Workflow, launch: Launch) -> None:
+def give_up(tx: Session, workflow: Workflow, launch: Launch, because: str = CUT_OFF) -> None:
     """After a crash. It may have done its work, so it is not started again by itself."""
-    _end(tx, workflow, launch, ErrandState.UNKNOWN, CUT_OFF)
+    _end(tx, workflow, launch, ErrandState.UNKNOWN, because)
 
 
 def _end(tx: Session, workflow: Workflow, launch: Launch, state: ErrandState, reply: str) -> None:

@@ -1,7 +1,7 @@
 """What becomes of a decision after it is asked: applied, withdrawn, expired, passed on or chased."""
 
 from pydantic import Field
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, select, update
 
 from bot import clock, log, outbox, phrases
 from bot.connectors import callbacks
@@ -13,7 +13,7 @@ from bot.reports import Body, Remark
 from bot.runs import Error
 from bot.shows import Cards
 from storage.queries import first
-from storage.tables import Decision, DecisionKey, DecisionState, LogEntry, Workflow
+from storage.tables import Decision, DecisionKey, DecisionState, Inquiry, LogEntry, NextMove, Workflow
 
 LOOK_AGAIN = clock.MINUTE / 4
 
@@ -83,6 +83,7 @@ def retry(tx: Session, workflow: Workflow, decision: Decision, person: str) -> N
     decision.collected_at, decision.closed_at, decision.chased = None, None, False
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
     callbacks.try_again(tx, decision)
+    tx.exec(update(Inquiry).where(col(Inquiry.decision_id) == decision.id).values(next_move=NextMove.ASKER))
     log.record(tx, workflow, f"Offered the answer to {quoted(decision)} again", person=person)
 
 

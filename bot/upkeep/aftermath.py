@@ -2,24 +2,52 @@
 
 from sqlmodel import Session, col, select, update
 
-from bot import clock, inbox, log, uptime
-from bot.agent import turns
+from bot import clock, inbox, log, outbox, uptime
+from bot.agent import transcript, turns, waking
+from bot.builder import commands, errands, replies
+from bot.connectors import handoffs, waiting
 from bot.decisions import cards
 from bot.inbox import Typed
+from bot.mail import mailboxes
+from bot.shows import Say
 from bot.workflows import crashes, ending, launches, schedules
-from storage.tables import Conversation, DecisionState, Incoming, Message, RunStatus, Workflow
+from storage.queries import first
+from storage.tables import (
+    Conversation,
+    Decision,
+    DecisionKey,
+    DecisionState,
+    ErrandState,
+    Incoming,
+    Inquiry,
+    LogExport,
+    Message,
+    NextMove,
+    RunStatus,
+    Workflow,
+)
+from storage.tables.after_run import Chore, ChoreKind, ChoreState
+from storage.tables.connectors import Callback
+from storage.tables.messages import Mail
 
-MAY_HAVE_RUN = "I was restored from a backup, and it may have run since that was made"
-MAY_BE_APPLIED = "I was restored from a backup, and this may have been carried out since that was made."
+RESTORED = "I was restored from a backup"
+MAY_HAVE_RUN = f"{RESTORED}, and it may have run since that was made"
+MAY_BE_APPLIED = f"{RESTORED}, and this may have been carried out since that was made."
 
 
 def settle(tx: Session) -> int:
-    """Gives how many runs and answers were unfinished."""
+    """Gives how many runs, answers and errands were unfinished. Each part may add to those after it."""
+    answered = select(Decision).where(Decision.state == DecisionState.ANSWERED)
+    approved = tx.exec(answered.where(col(Decision.id).in_(select(Inquiry.decision_id)))).all()
     unfinished = sum(_settle_work(tx, workflow) for workflow in tx.exec(select(Workflow)).all())
-    for conversation in tx.exec(select(Conversation).where(col(Conversation.due_at).is_not(None))).all():
-        turns.abandon_all(tx, conversation, "I was restored from a backup")
-    for waiting in tx.exec(select(Incoming).where(col(Incoming.waiting_in).is_not(None))).all():
-        inbox.finish(tx, Typed.model_validate_json(waiting.body or ""), keep_words=False)
+    _end_turns(tx)
+    for decision in approved:
+        _withhold_approval(tx, decision)
+    _hold_callbacks(tx)
+    _skip_chores(tx)
+    _drop_mail_and_exports(tx)
+    for typed in tx.exec(select(Incoming).where(col(Incoming.waiting_in).is_not(None))).all():
+        inbox.finish(tx, Typed.model_validate_json(typed.body or ""), keep_words=False)
     # Delivery then looks in Slack for each before it posts.
     unsent = col(Message.due_at).is_not(None), col(Message.ts).is_(None), col(Message.unsure_since).is_(None)
     tx.exec(update(Message).where(*unsent).values(unsure_since=Message.created_at))
@@ -28,19 +56,89 @@ def settle(tx: Session) -> int:
 
 
 def _settle_work(tx: Session, workflow: Workflow) -> int:
-    answers, runs = cards.unapplied(tx, workflow), launches.unfinished(tx, workflow)
+    answers, asked = cards.unapplied(tx, workflow), errands.unanswered(tx, workflow)
+    runs = [launch for launch in launches.unfinished(tx, workflow) if not launch.errand_id]
     for decision in answers:
         decision.collected_at = clock.now()
         cards.close(tx, workflow, decision, DecisionState.UNKNOWN, MAY_BE_APPLIED)
+    _end_errands(tx, workflow)
+    # As for any step that Pulse stops waiting for, a late report still mends the record.
+    if handoff := waiting.under_way(tx, workflow):
+        handoffs.give_up(tx, handoff, RESTORED)
     crashes.all_clear(tx, workflow.id)
     for launch in launches.unfinished(tx, workflow):
         ending.end(tx, workflow, launch, RunStatus.INTERRUPTED, MAY_HAVE_RUN)
     missed_a_run = workflow.fire_at is not None and workflow.fire_at <= clock.now()
     workflow.fire_at = None
     schedules.plan_ahead(workflow)
-    if answers or runs or missed_a_run:
-        news = (
-            "I was restored from a backup. What was unfinished or fell due since then, I have not run again."
+    if answers or runs or asked or missed_a_run:
+        log.note(
+            tx, workflow, f"{RESTORED}. What was unfinished or fell due since then, I have not run again."
         )
-        log.note(tx, workflow, news)
-    return len(answers) + sum(launch.decision_id is None for launch in runs)
+    return len(answers) + sum(each.decision_id is None for each in (*runs, *asked))
+
+
+def _end_errands(tx: Session, workflow: Workflow) -> None:
+    for launch in launches.unfinished(tx, workflow):
+        if launch.errand_id:
+            commands.give_up(tx, workflow, launch, MAY_BE_APPLIED)
+    for errand in errands.unanswered(tx, workflow):
+        replies.settle(tx, workflow, errand, ErrandState.UNKNOWN, MAY_BE_APPLIED)
+
+
+def _end_turns(tx: Session) -> None:
+    """Each ends as a failed turn does, which answers an inquiry by rule and closes a review."""
+    due = select(Conversation).where(col(Conversation.due_at).is_not(None)).order_by(col(Conversation.id))
+    # The end of one can wake another.
+    while conversation := first(tx, due):
+        turns.abandon_all(tx, conversation, RESTORED)
+        if waking.waiting(tx, conversation):
+            _call_off_qa(tx, conversation)
+
+
+def _call_off_qa(tx: Session, qa: Conversation) -> None:
+    """It waits for a run that started elsewhere, so no turn of it can begin, even to fail."""
+    for wake in waking.waiting(tx, qa):
+        tx.delete(wake)
+    transcript.clear(tx, qa)
+    qa.ended_at, qa.due_at, qa.frame = clock.now(), None, None
+    waking.tell(tx, tx.get_one(Workflow, qa.workflow_id), f"QA could not finish: {RESTORED}.", qa.address)
+
+
+def _withhold_approval(tx: Session, decision: Decision) -> None:
+    """Whoever asked is not told to act on it, unless the owner presses Retry."""
+    decision.collected_at = clock.now()
+    tx.exec(update(Inquiry).where(col(Inquiry.decision_id) == decision.id).values(next_move=NextMove.NOBODY))
+
+
+def _hold_callbacks(tx: Session) -> None:
+    """Only Retry, on a card whose outcome is unknown, has any more use for the address."""
+    due = select(Callback, Decision, DecisionKey).where(
+        col(Callback.due_at).is_not(None),
+        Decision.id == Callback.decision_id,
+        DecisionKey.id == Callback.key_id,
+    )
+    for callback, decision, key in tx.exec(due).all():
+        if decision.state is DecisionState.UNKNOWN and not key.withdrawn:
+            callback.due_at, callback.unsure_tries = None, callback.unsure_tries + 1
+        else:
+            tx.delete(callback)
+
+
+def _skip_chores(tx: Session) -> None:
+    """A dashboard is still drawn: it only shows the present, and may have to come down as private."""
+    owed = col(Chore.state) == ChoreState.WAITING, col(Chore.kind) != ChoreKind.PUBLISH
+    tx.exec(update(Chore).where(*owed).values(state=ChoreState.SKIPPED, due_at=None, reason=RESTORED))
+
+
+def _drop_mail_and_exports(tx: Session) -> None:
+    """Neither can be looked for, as a post can. Whoever asked for one is told how to ask again."""
+    for mail in tx.exec(select(Mail).where(col(Mail.due_at).is_not(None))).all():
+        mail.due_at, mail.failure = None, RESTORED
+        if mail.show is None and mailboxes.awaited(tx, mail.user_id):
+            text = f"{RESTORED}. If your code has not come, {mailboxes.GIVE_AN_ADDRESS} again."
+            outbox.tell(tx, mail.user_id, Say(text=text))
+    for export in tx.exec(select(LogExport).where(col(LogExport.due_at).is_not(None))).all():
+        export.due_at = None
+        text = f"{RESTORED}. If the file of the decision log has not come, ask for it again."
+        outbox.tell(tx, export.person, Say(text=text, goal=export.workflow_id))

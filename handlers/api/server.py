@@ -8,14 +8,13 @@ from functools import cache
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
-from sqlalchemy.exc import DatabaseError
 
-from bot import uptime
 from bot.errors import Refusal
 from handlers.api import hooks, pages, ping
 from handlers.api.endpoints import ENDPOINTS
 from handlers.api.errors import LARGEST_BODY, as_sentences
-from handlers.api.openapi import HealthView, describe
+from handlers.api.monitoring import Monitoring
+from handlers.api.openapi import describe
 from handlers.mcp import over_http
 from handlers.slack.connection import Connection
 from jobs.services import GRACE_SECONDS, Services
@@ -38,22 +37,12 @@ def web_app(services: Services, connection: Connection) -> web.Application:
     async def openapi(_: web.Request) -> web.Response:
         return web.json_response(description())
 
-    async def health(_: web.Request) -> web.Response:
-        hears, reads = await connection.hears(), True
-        try:
-            await services.database.read(uptime.last_sign, uptime.RUNNING)
-        except DatabaseError:
-            reads = False
-        by_socket = "connected" if hears else "reconnecting"
-        slack = by_socket if services.settings.slack_app_token else "expected over HTTP"
-        view = HealthView(ok=hears and reads, slack=slack, database="ok" if reads else "failing")
-        return web.json_response(text=view.model_dump_json(), status=200 if view.ok else 503)
-
     app = web.Application(middlewares=[as_sentences], client_max_size=LARGEST_BODY)
     app.add_routes([ping.route(services), *(endpoint.route(services) for endpoint in ENDPOINTS)])
-    app.add_routes([web.get("/openapi.json", openapi), web.get("/healthz", health), *connection.routes()])
+    app.add_routes([web.get("/openapi.json", openapi), *connection.routes()])
     app.add_routes([*hooks.routes(services), over_http.route(services)])
     app.add_routes(pages.routes(services))
+    Monitoring(services, connection).attach(app)
     return app
 
 

@@ -15,8 +15,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    start_logging(logging.INFO)
-    asyncio.run(_serve(read_settings()))
+    settings = read_settings()
+    start_logging(logging.INFO, settings)
+    asyncio.run(_serve(settings))
     return 0
 
 

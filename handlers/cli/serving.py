@@ -3,20 +3,30 @@
 import asyncio
 import logging
 import signal
+import sys
 
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
+
+from bot.settings import Settings
+from handlers.cli.logs import LogFormat
+
+logger = logging.getLogger(__name__)
 
 # Bolt says this whenever SLACK_BOT_TOKEN is in the environment, though the token is used.
 FALSE_WARNING = "As you gave `client` as well"
 
 
-def start_logging(level: int) -> None:
+def start_logging(level: int, settings: Settings | None = None) -> None:
+    wanted = settings.pulse_log_format if settings else "text"
+    as_json = wanted == "json" or (wanted == "auto" and not sys.stderr.isatty())
     handler = logging.StreamHandler()
     handler.addFilter(_tidy)
-    logging.basicConfig(
-        level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s", handlers=[handler]
-    )
+    handler.setFormatter(LogFormat(settings, as_json=as_json))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    # Python would print these itself, with nothing masked.
+    logging.captureWarnings(True)
+    sys.excepthook = lambda *fault: logger.critical("Pulse stops after a fault.", exc_info=fault)
     for package in ("bot", "handlers", "jobs"):
         logging.getLogger(package).setLevel(level)
 

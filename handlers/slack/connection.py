@@ -42,7 +42,7 @@ class Connection:
 
     def open(self) -> None:
         if not (token := self._services.settings.slack_app_token):
-            return self._mind_the_gap()
+            return self.mind_the_gap()
         self._socket = AsyncSocketModeHandler(
             self._app,
             token.get_secret_value(),
@@ -72,7 +72,7 @@ class Connection:
                 self._heard_until = clock.now()
             except Unreachable:
                 # What cannot be stored is as good as unheard.
-                self._mind_the_gap()
+                self.mind_the_gap()
 
     async def _request(self, request: web.Request) -> web.Response:
         secret = self._services.settings.slack_signing_secret
@@ -94,9 +94,9 @@ class Connection:
 
     async def _on_frame(self, _client: object, frame: Json, _raw: str | None) -> None:
         if frame.get("type") == "hello":
-            self._mind_the_gap()
+            self.mind_the_gap()
 
-    def _mind_the_gap(self) -> None:
+    def mind_the_gap(self) -> None:
         self._gaps += 1
         self._caught_up = set()
         self._services.background.start(self._fill_gaps())

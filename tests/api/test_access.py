@@ -107,4 +107,9 @@ async def test_the_description_names_each_part_of_each_path(world):
 async def test_health_needs_no_token(world):
     async with world.http.get("/healthz") as reply:
         assert reply.status == 200
-        assert await reply.json() == {"ok": True, "slack": "expected over HTTP", "database": "ok"}
+        assert await reply.json() == {
+            "ok": True,
+            "slack": "expected over HTTP",
+            "database": "ok",
+            "queues": "ok",
+        }

@@ -1,0 +1,47 @@
+"""How much work is due in each queue, and how long the oldest of it has waited."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, select
+
+from bot import clock, uptime
+from bot.agent.presence import HEAD_START, TURNS
+from jobs.letters import LASTING
+from jobs.queue import Job
+from storage.tables import Launch, LaunchState, Message
+
+LONG_OVERDUE = 15 * clock.MINUTE
+
+
+@dataclass(frozen=True)
+class Backlog:
+    due: int
+    longest_wait: timedelta
+
+
+def backlogs(tx: Session, jobs: Sequence[Job]) -> dict[str, Backlog]:
+    """What fell due while Pulse was down has waited only since it came back."""
+    now, back_at = clock.now(), uptime.last_came_back(tx)
+    found = {}
+    for topic, job in {job.topic: job for job in jobs}.items():
+        waits = [now - clock.latest(since, back_at) for since in _due_since(tx, job)]
+        found[topic] = Backlog(len(waits), max(waits, default=timedelta(0)))
+    return found
+
+
+def _due_since(tx: Session, job: Job) -> Iterator[datetime]:
+    query = select(job.deadline).where(job.deadline <= clock.now(), job.key.is_not(None))
+    if job.topic == "launches":
+        # A run is due until it ends, and so are those behind it. It has a time limit of its own.
+        running = select(Launch.workflow_id).where(Launch.state == LaunchState.RUNNING)
+        query = query.where(job.key.not_in(running))
+    elif job.topic == "outbox":
+        # Each failed try moves the deadline on, so a post that Slack has not taken counts from its birth.
+        refused = col(Message.ts).is_(None) & (Message.attempts > 0) & col(Message.via).in_(LASTING)
+        yield from tx.exec(select(Message.created_at).where(col(Message.due_at).is_not(None), refused))
+        query = query.where(~refused)
+    for deadline in tx.exec(query):
+        dated_back = job.topic == TURNS and clock.now() - deadline >= HEAD_START
+        yield deadline + HEAD_START if dated_back else deadline
