@@ -10,10 +10,13 @@ from bot import clock, log, phrases
 from bot.agent import waking
 from bot.errors import NotFound, Refusal
 from bot.reports import Body, Key, Remark, cleaned, digest
-from storage.queries import first, insert
+from storage.queries import count, first, insert
 from storage.tables import Concern, ConcernState, Workflow
 
 RUNS_REMEMBERED = 20
+LISTED_A_DAY = 100
+EXAMINED_A_DAY = 10
+THE_REST = f"More than {LISTED_A_DAY} different concerns came in a day; the rest are counted here."
 
 
 class ConcernReport(Body):
@@ -64,7 +67,15 @@ def merge(concern: Concern, into: Concern) -> None:
 def _count(
     tx: Session, workflow: Workflow, fields: dict[str, Any], run: str | None, step: str | None
 ) -> Concern:
+    today = select(Concern.id).where(
+        Concern.workflow_id == workflow.id, Concern.last_at > clock.now() - clock.DAY
+    )
+    raised_today = count(tx, today)
     concern = _matching(tx, workflow, fields["summary"], step)
+    if concern is None and raised_today >= LISTED_A_DAY:
+        fields = fields | {"evidence": f"The latest: {fields['summary']}"}
+        concern = _matching(tx, workflow, THE_REST, None) or _new(tx, workflow, THE_REST, None)
+    concern = concern or _new(tx, workflow, fields["summary"], step)
     is_news = not concern.count or concern.state is ConcernState.RESOLVED
     was_urgent = concern.severity == "high"
     concern.sqlmodel_update({name: value for name, value in fields.items() if name != "summary"})
@@ -78,22 +89,28 @@ def _count(
         what = "a serious concern" if is_urgent else "a concern"
         said = f"The workflow raised {what}: {phrases.one_line(concern.summary)}"
         log.note(tx, workflow, said, quiet=not is_urgent)
-    if is_news:
+    if is_news and raised_today < EXAMINED_A_DAY:
         waking.new_concern(tx, workflow, concern)
     return concern
 
 
-def _matching(tx: Session, workflow: Workflow, summary: str, step: str | None) -> Concern:
-    """The concern that this one repeats, or else a new one that has not been counted yet."""
-    likeness = digest(f"{step} {' '.join(summary.casefold().split())}")
-    alike = select(Concern).where(Concern.workflow_id == workflow.id, Concern.likeness == likeness)
-    if concern := first(tx, alike):
-        while concern.merged_into:
-            concern = tx.get_one(Concern, concern.merged_into)
-        return concern
+def _matching(tx: Session, workflow: Workflow, summary: str, step: str | None) -> Concern | None:
+    ours = select(Concern).where(Concern.workflow_id == workflow.id)
+    concern = first(tx, ours.where(Concern.likeness == _likeness(summary, step)))
+    while concern and concern.merged_into:
+        concern = tx.get_one(Concern, concern.merged_into)
+    return concern
+
+
+def _likeness(summary: str, step: str | None) -> str:
+    return digest(f"{step} {' '.join(summary.casefold().split())}")
+
+
+def _new(tx: Session, workflow: Workflow, summary: str, step: str | None) -> Concern:
+    """It has not been counted yet."""
     unclassified = Concern(
         workflow_id=workflow.id,
-        likeness=likeness,
+        likeness=_likeness(summary, step),
         step=step,
         summary=summary,
         severity="medium",

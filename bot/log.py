@@ -8,6 +8,9 @@ from bot import clock
 from storage.queries import count
 from storage.tables import Decision, LogEntry, Note, Workflow
 
+# Of each kind, so that quiet ones cannot crowd out news. A message shows only the first few.
+MOST_NOTES_KEPT = 1_000
+
 
 def record(
     tx: Session,
@@ -41,7 +44,9 @@ def actions_this_week(tx: Session, workflow: Workflow) -> int:
 
 
 def note(tx: Session, workflow: Workflow, text: str, *, quiet: bool = False, top: bool = False) -> None:
-    if not count(tx, select(Note.id).where(Note.workflow_id == workflow.id, Note.text == text)):
+    waiting = select(Note.id).where(Note.workflow_id == workflow.id)
+    has_room = top or count(tx, waiting.where(Note.quiet == quiet)) < MOST_NOTES_KEPT
+    if has_room and not count(tx, waiting.where(Note.text == text)):
         tx.add(Note(workflow_id=workflow.id, at=clock.now(), text=text, quiet=quiet, top=top))
 
 

@@ -15,6 +15,8 @@ LOG_CHARACTERS = 10_000
 # Far more than is kept, so that a secret lying across the start of the log is still whole when masked.
 KEPT_BYTES = 100_000
 MOST_CONCERNS = 50
+# Far below what the API refuses, which would lose the run's end with its cost.
+MOST_USD = 1e9
 STDOUT, STDERR = 1, 2
 
 _TERMINAL_CODE = r"\x1b\[[0-9;?]*[A-Za-z]|\x00"
@@ -93,7 +95,9 @@ class Output:
     def _read_cost(self, text: str) -> None:
         if not text or (cost := parse_number(text, name="the cost")) < 0:
             raise Refusal("a cost is dollars, zero or more, such as 0.42.")
-        self.cost_usd = round((self.cost_usd or 0) + cost, 9)
+        if (total := (self.cost_usd or 0) + cost) > MOST_USD:
+            raise Refusal("the run would cost over a billion; give each cost in dollars, such as 0.42.")
+        self.cost_usd = round(total, 9)
 
     def _read_concern(self, text: str) -> None:
         # Agents that are asked to end with this line write it even when they have nothing to say.

@@ -8,17 +8,21 @@ from sqlmodel import Session, col, select
 
 from bot import clock, concerns
 from bot.agent import waking
+from bot.errors import Conflict
 from bot.goals.lookup import look_again, spec_of
 from bot.learning import reflection
 from bot.reports import Amount, Body, Key, Moment, cleaned
 from bot.spec.names import Name
+from bot.validation import shown
 from bot.workflows import after_run
-from storage.queries import first, insert
+from storage.queries import count, first, insert
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
 
 LOG_KEPT = 10_000
 ERROR_KEPT = 2_000
 UNPAIRED = "ping-"
+MOST_ROUTES = 100
+ROUTE_COUNTS_FOR = 30 * clock.DAY
 
 # Masked before it is cut, so that half a secret is never left.
 Log = Annotated[str, AfterValidator(lambda text: cleaned(text)[-LOG_KEPT:])]
@@ -94,6 +98,20 @@ def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool 
             waking.run_failed(tx, workflow, run)
     look_again(tx, workflow)
     return run
+
+
+def require_room_for_route(tx: Session, workflow: Workflow, name: str | None) -> None:
+    """Each route is watched and can alarm, so a date or an id in its name must not make them without end."""
+    spec = spec_of(workflow)
+    planned = {*spec.routes, *spec.steps, *(schedule.route for schedule in spec.schedules)}
+    routes = select(Route.id).where(Route.workflow_id == workflow.id)
+    if not name or name in planned or first(tx, routes.where(Route.name == name)):
+        return
+    if count(tx, routes.where(Route.heard_at > clock.now() - ROUTE_COUNTS_FOR)) >= MOST_ROUTES:
+        mend = "name the job and not the run, or add the route to workflow.yml"
+        raise Conflict(
+            f"route {shown(name)} would make more than {MOST_ROUTES} routes; {mend}.", field="route"
+        )
 
 
 def add_to_log(run: Run, text: str) -> None:

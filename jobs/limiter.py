@@ -1,6 +1,9 @@
-"""Rate limits: shared by all replicas while Redis answers, and this process's own otherwise."""
+"""Limits on how often and how many at once. Replicas share the first kind while Redis answers."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 
 from bot import clock
@@ -16,6 +19,24 @@ class Limiter:
         self.shared: SharedLimit | None = None
         # When each name's whole burst is available again.
         self._rested_at: dict[str, datetime] = {}
+        self._places: dict[str, asyncio.Semaphore] = {}
+        self._wanting = Counter[str]()
+
+    @asynccontextmanager
+    async def place(self, name: str, at_once: int) -> AsyncIterator[None]:
+        """Waits, first come first served, for one of the places that `name` has in this process."""
+        self._wanting[name] += 1
+        try:
+            async with self._places.setdefault(name, asyncio.Semaphore(at_once)):
+                yield
+        finally:
+            self._wanting[name] -= 1
+            if not self._wanting[name]:
+                del self._wanting[name], self._places[name]
+
+    def wanting(self, name: str) -> int:
+        """How many hold a place, or wait for one."""
+        return self._wanting[name]
 
     async def take(self, name: str, every: timedelta, burst: int) -> datetime | None:
         """None if `name` may go now, which uses a turn; or else when it may. Turns return one `every`."""

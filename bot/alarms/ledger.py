@@ -18,6 +18,8 @@ from storage.tables import Alarm, AlarmKind, Note, Route, Workflow
 JOINED_WITHIN = 5 * clock.MINUTE
 # A job that keeps failing and recovering interrupts its owner this often in a day, and then stays quiet.
 ANNOUNCED_A_DAY = 2
+# Further alarms join the last message, unless they are about the goal's own number.
+MESSAGES_A_DAY = 5
 
 
 def open_alarms(tx: Session, workflow: Workflow) -> Sequence[Alarm]:
@@ -120,6 +122,10 @@ def _announce(tx: Session, workflow: Workflow, alarm: Alarm) -> None:
         alarm.escalate_at = now + clock.DAY
     repeated = sum(each.opened_at > now - clock.DAY for each in spells) >= ANNOUNCED_A_DAY
     shares_with = spells if repeated or alarm.snoozed_until else together
+    sent_today = [each for each in earlier if each.batch == each.id and each.opened_at > now - clock.DAY]
+    is_about_the_goal = alarm.kind not in RUN_ALARMS and alarm.subject == spec_of(workflow).primary
+    if len(sent_today) >= MESSAGES_A_DAY and not is_about_the_goal:
+        shares_with = shares_with or sent_today
     alarm.batch = shares_with[0].batch if shares_with else alarm.id
     # That it had ended is no longer news.
     endings = {ending(each) for each in spells}

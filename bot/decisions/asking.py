@@ -12,7 +12,7 @@ from bot import clock, log, phrases
 from bot.agent import waking
 from bot.agent.presence import is_thinking
 from bot.connectors import addresses, callbacks
-from bot.decisions import cards, defaults
+from bot.decisions import cards, defaults, floods
 from bot.decisions.models import OWN, Option, Question, Recommendation, answer_of, quoted
 from bot.errors import Conflict, NotFound, Refusal
 from bot.reports import digest
@@ -73,7 +73,10 @@ def ask(
     else:
         _answer_from_memory(tx, workflow, insert(tx, decision))
         for_the_agent = decision.state is DecisionState.OPEN and asker not in OWN
-        for_the_agent = for_the_agent and not (prepared and prepared.advised)
+        if for_the_agent and not prepared:
+            floods.require_room(tx, workflow)
+        advised = prepared and prepared.advised
+        for_the_agent = for_the_agent and not advised and floods.may_be_advised(tx, workflow)
         if for_the_agent and waking.question_raised(tx, workflow, decision) and is_thinking(tx, workflow):
             decision.card_at = clock.now() + ADVICE_WAITED_FOR
     if decision.state is DecisionState.OPEN:

@@ -7,11 +7,12 @@ from sqlmodel import Session, col, select
 
 from bot import clock, outbox, uptime
 from bot.connectors import callbacks
-from bot.decisions.models import answer_of, awaits_pulse, is_pulses_to_apply
-from bot.shows import Cards
-from storage.queries import count
+from bot.decisions import floods
+from bot.decisions.models import OWN, answer_of, awaits_pulse, is_pulses_to_apply
+from bot.shows import Cards, Decisions
+from storage.queries import count, first
 from storage.signals import signal
-from storage.tables import Decision, DecisionState, Workflow
+from storage.tables import Decision, DecisionState, Message, Via, Workflow
 
 CHASED_AFTER = clock.HOUR
 UNKNOWN_AFTER = clock.DAY
@@ -35,11 +36,31 @@ def unapplied(tx: Session, workflow: Workflow) -> Sequence[Decision]:
 def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
     """A question that blocks work interrupts the owner, once, unless the goal is paused."""
     urgent = decision.blocking or decision.at_once or decision.default_at
-    if urgent and not (decision.carded or decision.card_at or workflow.paused_at):
-        decision.told = decision.carded = True
-        if decision.blocking and not decision.owner_only:
-            decision.escalate_at = clock.now() + clock.DAY
-        outbox.tell(tx, workflow.owner, Cards(goal=workflow.id, decisions=[decision.id]))
+    if not urgent or decision.carded or decision.card_at or workflow.paused_at:
+        return
+    unheeded = 0 if decision.asker in OWN else floods.unheeded_cards(tx, workflow)
+    if unheeded >= floods.MOST_CARDS:
+        _fold(tx, workflow, decision, is_first=unheeded == floods.MOST_CARDS)
+        return
+    decision.told = decision.carded = True
+    if decision.blocking and not decision.owner_only:
+        decision.escalate_at = clock.now() + clock.DAY
+    outbox.tell(tx, workflow.owner, Cards(goal=workflow.id, decisions=[decision.id]))
+
+
+def _fold(tx: Session, workflow: Workflow, decision: Decision, *, is_first: bool) -> None:
+    """One list stands for this card and for those that follow it."""
+    # A default needs a card that the owner has surely had.
+    decision.default_at = None
+    listing = Decisions(goal=workflow.id)
+    if is_first:
+        decision.carded = True
+        outbox.tell(tx, workflow.owner, listing)
+        return
+    lane = outbox.Address(Via.DM, workflow.owner).lane
+    sent = select(Message).where(Message.lane == lane, Message.show == listing.model_dump_json())
+    if message := first(tx, sent.order_by(col(Message.id).desc())):
+        outbox.redraw(tx, message)
 
 
 def release(tx: Session, workflow: Workflow, decision: Decision) -> None:

@@ -1,7 +1,8 @@
 """Takes readings in, each once, and takes them back."""
 
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Self
 
@@ -9,10 +10,11 @@ from pydantic import Field, model_validator
 from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
-from bot.errors import Conflict, NotFound
+from bot.errors import Conflict, NotFound, Refusal
 from bot.goals.lookup import look_again, metric_named
 from bot.readings.history import newest_first
 from bot.readings.replacing import replace_others, restore_others
+from bot.readings.surroundings import Bearing, Surroundings
 from bot.readings.suspicion import looks_broken
 from bot.reports import Amount, Body, Key, MomentOrDay, Remark
 from bot.validation import shown
@@ -20,6 +22,9 @@ from storage.queries import first, insert
 from storage.tables import Reading, ReadingState, Workflow
 
 MOST_AT_ONCE = 5_000
+LOOKED_UP_SINGLY = 20
+# Each of these costs several queries, and every other write waits for the whole list.
+MOST_COMPARED = 1_000
 # It can be tomorrow where the source is. Further ahead than that is a mistake.
 FURTHEST_AHEAD = 26 * clock.HOUR
 STANDING = (ReadingState.COUNTED, ReadingState.UNAVAILABLE, ReadingState.SUSPECT, ReadingState.FUTURE)
@@ -58,22 +63,69 @@ class Recorded:
         return warning and f"The reading of {self.reading.metric} for {self.reading.day} {warning}."
 
 
-def record_all(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport]) -> list[Recorded]:
+@dataclass
+class Tally:
+    """It holds no reading: each update of the table would go through all that the session still holds."""
+
+    stored: int = 0
+    repeated: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, recorded: Recorded) -> None:
+        self.stored += recorded.new
+        self.repeated += not recorded.new
+        self.warnings += filter(None, [recorded.warning])
+
+
+def record_all(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport]) -> Tally:
     # Oldest first, so that each is compared with those before it, whatever order an export has.
-    return [record(tx, workflow, report) for report in sorted(reports, key=lambda each: _at(workflow, each))]
+    in_order = sorted(reports, key=lambda each: _at(workflow, each))
+    drafts = deque(_draft(workflow, each, None) for each in in_order)
+    timings = [each.at is not None for each in in_order]
+    tally = Tally()
+    for timed, is_plain in zip(timings, _plain_ones(tx, workflow, drafts, timings), strict=True):
+        reading = drafts.popleft()
+        if not is_plain:
+            tally.add(_store(tx, workflow, reading, timed=timed))
+        else:
+            tx.add(reading)
+            look_again(tx, workflow)
+            tally.add(Recorded(reading, new=True))
+    return tally
+
+
+def _plain_ones(
+    tx: Session, workflow: Workflow, drafts: Sequence[Reading], timings: list[bool]
+) -> list[bool]:
+    """Which can be stored without a look at any other."""
+    if len(drafts) <= LOOKED_UP_SINGLY:
+        return [False] * len(drafts)
+    around = Surroundings(tx, workflow, drafts)
+    bearings = [around.take_in(each, timed=timed) for each, timed in zip(drafts, timings, strict=True)]
+    if bearings.count(Bearing.CORRECTION_OR_FALL) > MOST_COMPARED:
+        raise Refusal(
+            f"Over {MOST_COMPARED:,} of these readings correct others, or are far below them; "
+            f"send them in lists of {MOST_COMPARED:,}."
+        )
+    return [each is Bearing.NONE for each in bearings]
 
 
 def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str | None = None) -> Recorded:
-    name, metric = metric_named(workflow, report.metric)
+    return _store(tx, workflow, _draft(workflow, report, typed_by), timed=report.at is not None)
+
+
+def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> Reading:
+    name, _ = metric_named(workflow, report.metric)
     at = _at(workflow, report)
-    reading = Reading(
+    state = ReadingState.COUNTED if report.unavailable is None else ReadingState.UNAVAILABLE
+    return Reading(
         workflow_id=workflow.id,
         key=report.id,
         fingerprint=report.fingerprint("run") if report.id else None,
         metric=name,
         value=report.value,
         unavailable=report.unavailable,
-        state=ReadingState.COUNTED if report.unavailable is None else ReadingState.UNAVAILABLE,
+        state=ReadingState.FUTURE if at > clock.now() + FURTHEST_AHEAD else state,
         at=at,
         day=clock.day_of(at, workflow.timezone),
         whole_day=report.at is not None and not isinstance(report.at, datetime),
@@ -82,18 +134,20 @@ def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str
         action=report.action,
         typed_by=typed_by,
     )
-    if same := _already_stored(tx, reading, timed=report.at is not None):
+
+
+def _store(tx: Session, workflow: Workflow, reading: Reading, *, timed: bool) -> Recorded:
+    _, metric = metric_named(workflow, reading.metric)
+    if same := _already_stored(tx, reading, timed=timed):
         # Today's figure, sent again unchanged, still shows that it is being measured.
         if reading.whole_day and not reading.key and reading.day == clock.today(workflow.timezone):
             same.received_at = reading.received_at
             look_again(tx, workflow)
         return Recorded(same, new=False)
-    if at > clock.now() + FURTHEST_AHEAD:
-        reading.state = ReadingState.FUTURE
-    elif looks_broken(tx, workflow, reading, metric.kind):
+    if reading.state is ReadingState.COUNTED and looks_broken(tx, workflow, reading, metric.kind):
         reading.state = ReadingState.SUSPECT
     insert(tx, reading)
-    if report.at is not None and reading.state is ReadingState.COUNTED:
+    if timed and reading.state is ReadingState.COUNTED:
         replace_others(tx, workflow, reading, metric.kind)
     look_again(tx, workflow)
     return Recorded(reading, new=True)

@@ -1,5 +1,6 @@
 """Asking Pulse, the Builder's inbox, and the edits that it proposes."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Literal
 
@@ -9,7 +10,7 @@ from sqlmodel import Session
 from bot import outbox
 from bot.builder import edits, inbox, inquiries
 from bot.builder.rounds import Asking, rounds_of
-from bot.decisions import asking
+from bot.decisions import asking, floods
 from bot.errors import NotAllowed
 from handlers.api.calls import Call, Endpoint
 from handlers.api.decisions import DecisionView, view_of
@@ -85,16 +86,22 @@ async def post_reply(call: Call) -> ErrandView:
 
 async def put_plan(call: Call) -> EditView:
     """State the whole shape of the work that runs elsewhere. It cannot touch what Pulse starts."""
-    return _edit_view(
-        await call.write(lambda tx, workflow: edits.put_plan(tx, workflow, call.body, call.author))
-    )
+    return await _edit(call, lambda tx, workflow: edits.put_plan(tx, workflow, call.body, call.author))
 
 
 async def post_soul(call: Call) -> EditView:
     """Propose a new soul. The owner gets the difference on a card."""
     if not call.token.builder:
         raise NotAllowed(f"Only a Builder’s token can propose a soul; {GET_ONE}.")
-    return _edit_view(await call.write(lambda tx, workflow: edits.propose_soul(tx, workflow, call.body)))
+    return await _edit(call, lambda tx, workflow: edits.propose_soul(tx, workflow, call.body))
+
+
+async def _edit(call: Call, edit: Callable[[Session, Workflow], Decision | str]) -> EditView:
+    def write(tx: Session, workflow: Workflow) -> Decision | str:
+        with floods.counted_edit(tx, workflow):
+            return edit(tx, workflow)
+
+    return _edit_view(await call.write(write))
 
 
 def _require_builder(call: Call, doing: str) -> None:

@@ -1,6 +1,7 @@
 """One call to the API: who makes it, and what it sent, checked."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from sqlmodel import Session
 from bot import tokens
 from bot.errors import NotAllowed, Refusal
 from bot.validation import explain
+from handlers.api import shares
 from jobs.services import Services
 from storage.tables import Author, Token, Workflow
 
@@ -19,6 +21,8 @@ T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 
 GET_A_TOKEN = "the owner gets one with `/pulse connect`, or the operator with `pulse token`"
+# The JSON parser's own limit.
+DEEPEST = 200
 
 
 class Unauthenticated(Refusal):
@@ -40,10 +44,12 @@ class Call:
         return Author.BUILDER if self.token.builder else Author.WORKFLOW
 
     async def read(self, work: Callable[[Session, Workflow], T]) -> T:
-        return await self.services.database.read(lambda tx: work(tx, _holder(tx, self.request)[0]))
+        async with shares.turn_at_the_database(self.services, self.token.workflow_id):
+            return await self.services.database.read(lambda tx: work(tx, _holder(tx, self.request)[0]))
 
     async def write(self, work: Callable[[Session, Workflow], T]) -> T:
-        return await self.services.database.write(lambda tx: work(tx, _holder(tx, self.request)[0]))
+        async with shares.turn_at_the_database(self.services, self.token.workflow_id):
+            return await self.services.database.write(lambda tx: work(tx, _holder(tx, self.request)[0]))
 
 
 @dataclass(frozen=True)
@@ -61,21 +67,21 @@ class Endpoint:
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
             token = await services.database.read(admit, request)
+            await shares.count_request(services, token.workflow_id)
             if not (token.may_propose or self.method == "GET" or self.path == "/v1/ask"):
                 raise NotAllowed("This token is for a question, which changes nothing; say it in your reply.")
             query = checked(self.query, dict(request.query)) if self.query else None
             call = Call(services, request, token, await self._body(request), query)
-            return web.json_response(text=(await self.handler(call)).model_dump_json())
+            waits = getattr(query, "wait", 0)
+            async with shares.waiting(services, token.workflow_id) if waits else nullcontext():
+                return web.json_response(text=(await self.handler(call)).model_dump_json())
 
         return web.route(self.method, self.path, handle)
 
     async def _body(self, request: web.Request) -> object:
         if self.body is None:
             return None
-        try:
-            sent = from_json((await request.read()).decode("utf-8-sig").strip() or "{}")
-        except ValueError as error:
-            raise Refusal(f"The body is not JSON in UTF-8 ({error}); correct it there.") from None
+        sent = await json_of(request)
         if not self.most_at_once:
             return checked(self.body, sent)
         if not isinstance(sent, list):
@@ -83,6 +89,15 @@ class Endpoint:
         if len(sent) > self.most_at_once:
             raise Refusal(f"The list has {len(sent):,} items; send at most {self.most_at_once:,} at a time.")
         return [checked(self.body, item, f"Item {place}: ") for place, item in enumerate(sent, 1)]
+
+
+async def json_of(request: web.Request) -> object:
+    try:
+        return from_json((await request.read()).decode("utf-8-sig").strip() or "{}")
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise Refusal(f"The body is nested over {DEEPEST} levels deep; flatten it.") from None
+        raise Refusal(f"The body is not JSON in UTF-8 ({error}); correct it there.") from None
 
 
 def checked(model: type[Model], sent: object, where: str = "") -> Model:

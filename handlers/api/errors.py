@@ -28,7 +28,7 @@ def status_of(refusal: Refusal) -> int:
 
 def headers_of(refusal: Refusal) -> dict[str, str]:
     if isinstance(refusal, TooMany):
-        return {"Retry-After": str(math.ceil(refusal.retry_after.total_seconds()))}
+        return {"Retry-After": str(max(1, math.ceil(refusal.retry_after.total_seconds())))}
     return {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else {}
 
 

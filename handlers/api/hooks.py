@@ -6,12 +6,14 @@ from contextlib import suppress
 from urllib.parse import parse_qs
 
 from aiohttp import web
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 from sqlmodel import Session
 
 from bot.connectors import github
 from bot.errors import NotFound, Refusal
 from bot.goals.lookup import by_id, by_slug, spec_of
+from bot.spec.times import YEARS
+from handlers.api import shares
 from handlers.api.calls import Unauthenticated
 from jobs.environment import with_secrets
 from jobs.services import Services
@@ -21,6 +23,13 @@ class RunEvent(BaseModel):
     workflow_run: github.GitHubRun
     repository: github.Repository
 
+    @field_validator("workflow_run")
+    @classmethod
+    def _times_are_in_range(cls, run: github.GitHubRun) -> github.GitHubRun:
+        if any(at.year not in YEARS for at in (run.created_at, run.started_at, run.updated_at)):
+            raise ValueError("a time is out of range.")
+        return run
+
 
 def routes(services: Services) -> list[web.RouteDef]:
     async def from_github(request: web.Request) -> web.Response:
@@ -29,10 +38,10 @@ def routes(services: Services) -> list[web.RouteDef]:
         _verify(secret, body, request.headers.get("X-Hub-Signature-256", ""))
         if request.headers.get("X-GitHub-Event") != "workflow_run":
             return web.json_response({"result": "The signature is right. Only workflow runs are recorded."})
+        await shares.count_request(services, workflow_id)
         event = _event(body, request.content_type)
-        heard = await services.database.write(
-            lambda tx: github.hear(tx, by_id(tx, workflow_id), event.repository.full_name, event.workflow_run)
-        )
+        async with shares.turn_at_the_database(services, workflow_id):
+            heard = await services.database.write(_hear, workflow_id, event)
         ignored = "Ignored: workflow.yml does not watch this repository, file or branch."
         return web.json_response({"result": "Recorded." if heard else ignored})
 
@@ -47,6 +56,10 @@ def _hooked(tx: Session, slug: str) -> tuple[int, str]:
             return workflow.id, with_secrets(watch.hook_secret)
     mend = "give the goal’s workflow.yml a github.hook_secret, and set that secret on the server"
     raise NotFound(f"Pulse has no GitHub hook here; {mend}.")
+
+
+def _hear(tx: Session, workflow_id: int, event: RunEvent) -> bool:
+    return github.hear(tx, by_id(tx, workflow_id), event.repository.full_name, event.workflow_run)
 
 
 def _verify(secret: str, body: bytes, signature: str) -> None:

@@ -9,24 +9,23 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from handlers.api.calls import Endpoint
+from handlers.api.hooks import RunEvent
+from jobs.vitals import HealthView
 
 Json = dict[str, Any]
 TEXT = {"type": "string"}
+PLAIN = {"content": {"text/plain": {"schema": TEXT}}}
+RETRY_AFTER = {"Retry-After": {"description": "seconds", "required": True, "schema": {"type": "integer"}}}
 
 
 class Error(BaseModel):
     error: str
 
 
-class HealthView(BaseModel):
-    ok: bool
-    slack: str
-    database: str
-
-
 def describe(endpoints: Sequence[Endpoint]) -> Json:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [
         (Error, "serialization"),
+        (RunEvent, "validation"),
         (HealthView, "serialization"),
     ]
     models += [(each.reply, "serialization") for each in endpoints]
@@ -41,14 +40,27 @@ def describe(endpoints: Sequence[Endpoint]) -> Json:
     health = {"200": _json("Healthy", refs[HealthView]), "503": _json("Not healthy", refs[HealthView])}
     paths["/healthz"] = {
         "get": {
-            "summary": "Whether Pulse hears Slack and reads its database.",
+            "summary": "Whether Slack, the database and the queues are well.",
+            "parameters": _parameters(
+                [], {"only": TEXT | {"description": "the one part that decides the status"}}
+            ),
             "security": [],
-            "responses": health,
+            "responses": health | {"400": _json("No such part", refs[Error])},
         }
     }
     paths["/ping/{key}"] = _ping("Report a run that succeeded.", "key")
     paths["/ping/{key}/{signal}"] = _ping("Report `start`, `fail`, `log` or an exit status.", "key", "signal")
-    paths["/hooks/github/{slug}"] = {"post": _github_hook(refs[Error])}
+    paths["/hooks/github/{slug}"] = {"post": _github_hook(refs[RunEvent], refs[Error])}
+    paths["/metrics"] = {
+        "get": {
+            "summary": "Prometheus metrics. Its bearer token is PULSE_METRICS_TOKEN.",
+            "responses": {
+                "200": {"description": "The metrics"} | PLAIN,
+                "4XX": _json("Refused", refs[Error]),
+            },
+        }
+    }
+    paths["/mcp"] = {"post": _mcp()}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Pulse", "version": version("pulse")},
@@ -67,7 +79,7 @@ def _operation(endpoint: Endpoint, refs: dict[Any, Json]) -> Json:
         "operationId": endpoint.handler.__name__,
         "summary": endpoint.handler.__doc__,
         "parameters": _parameters(re.findall(r"\{(\w+)", endpoint.path), query),
-        "responses": {"200": _json("Done", refs[endpoint.reply]), "4XX": _json("Refused", refs[Error])},
+        "responses": {"200": _json("Done", refs[endpoint.reply])} | _refusals(_json("", refs[Error])),
     }
     if endpoint.body is None:
         return operation
@@ -83,23 +95,53 @@ def _ping(summary: str, *in_path: str) -> Json:
         "route": TEXT,
         "metric": {"type": "array", "items": TEXT | {"description": "NAME:VALUE"}},
     }
-    replies = {"200": {"description": "OK"}, "4XX": {"description": "Refused, with the cause as plain text"}}
+    replies = {"200": {"description": "OK"} | PLAIN} | _refusals(PLAIN)
     operation = {
         "summary": summary,
         "security": [],
         "parameters": _parameters(in_path, query),
         "responses": replies,
     }
-    return {"get": operation, "post": operation}
+    with_log = operation | {"requestBody": {"description": "The run's log"} | PLAIN}
+    return {"get": operation, "head": operation, "post": with_log, "put": with_log}
 
 
-def _github_hook(error: Json) -> Json:
+def _github_hook(event: Json, error: Json) -> Json:
     signature = {"name": "X-Hub-Signature-256", "in": "header", "required": True, "schema": TEXT}
+    kind = {"name": "X-GitHub-Event", "in": "header", "schema": TEXT, "example": "workflow_run"}
+    result = {"type": "object", "properties": {"result": TEXT}, "required": ["result"]}
     return {
         "summary": "Take a signed `workflow_run` event from GitHub.",
         "security": [],
-        "parameters": [*_parameters(["slug"], {}), signature],
-        "responses": {"200": {"description": "Recorded, or ignored"}, "4XX": _json("Refused", error)},
+        "parameters": [*_parameters(["slug"], {}), signature, kind],
+        "requestBody": _json("At most 1 MB", event) | {"required": True},
+        "responses": {"200": _json("Recorded, or ignored", result)} | _refusals(_json("", error)),
+    }
+
+
+def _mcp() -> Json:
+    parts = {"jsonrpc": {"const": "2.0"}, "id": {"type": ["string", "integer"]}, "method": TEXT}
+    message = {
+        "type": "object",
+        "properties": parts | {"params": {"type": "object"}},
+        "required": ["jsonrpc"],
+    }
+    replies = {
+        "200": _json("The result", {"type": "object"}),
+        "202": {"description": "A notification, taken"},
+    }
+    return {
+        "summary": "The Model Context Protocol, with a tool for each call under /v1.",
+        "requestBody": _json("One JSON-RPC message of at most 1 MB", message) | {"required": True},
+        "responses": replies | _refusals(_json("", {"type": "object"})),
+    }
+
+
+def _refusals(content: Json) -> Json:
+    return {
+        "429": content | {"description": "Too many just now; nothing was stored", "headers": RETRY_AFTER},
+        "4XX": content | {"description": "Refused, with the cause; nothing was stored"},
+        "503": {"description": "Pulse could not read or write its store; try again"},
     }
 
 

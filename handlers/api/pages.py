@@ -12,15 +12,17 @@ from blocks.forms.answers import LONGEST_REASON, LONGEST_WORDS
 from blocks.mail import answers
 from blocks.mail.reading import Part, Reader, Span
 from blocks.mail.rendering import render
-from bot import outbox
+from bot import outbox, tokens
 from bot.decisions.answering import answer
-from bot.errors import Conflict, NotAllowed, NotFound, Refusal
+from bot.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 from bot.mail import links, mailboxes
 from bot.mail.links import Answerable, Lapsed
 from bot.people import name_of, with_names
 from bot.shows import Say
 from bot.watch import up_to_date
 from handlers.answers import read_answer
+from handlers.api import shares
+from handlers.api.errors import headers_of
 from jobs.services import Services
 
 logger = logging.getLogger(__name__)
@@ -41,6 +43,7 @@ REFUSALS: dict[type[Refusal], tuple[int, str]] = {
     NotFound: (404, "This link is not valid"),
     Conflict: (409, "This question is closed"),
     Lapsed: (410, "This link no longer works"),
+    TooMany: (429, "This link has been opened too often"),
 }
 STOPPED = "A link in one of my emails turned them off. To start again, say `/pulse email you@example.com`."
 
@@ -58,6 +61,7 @@ def routes(services: Services) -> list[web.RouteDef]:
     ) -> Callable[[web.Request], Awaitable[web.Response]]:
         async def as_a_page(request: web.Request) -> web.Response:
             try:
+                await shares.count_visit(services, tokens.digest(request.match_info["token"]))
                 return await handle(services, request, request.match_info["token"])
             except Refusal as refusal:
                 return await services.database.read(_refused, refusal)
@@ -158,7 +162,9 @@ def _refused(tx: Session, refusal: Refusal) -> web.Response:
     status, title = REFUSALS.get(type(refusal), (400, "That did not work"))
     # A closed question's own sentence says that nothing was changed.
     advice = () if isinstance(refusal, Conflict) else (USE_SLACK,)
-    return _plain(title, with_names(tx, refusal), *advice, status=status)
+    page = _plain(title, with_names(tx, refusal), *advice, status=status)
+    page.headers.update(headers_of(refusal))
+    return page
 
 
 def _plain(title: str, *sentences: str, status: int = 200) -> web.Response:

@@ -11,10 +11,11 @@ from bot.errors import NotFound, Refusal
 from bot.readings import recording
 from bot.reports import cleaned
 from bot.validation import nearest, shown
+from handlers.api import shares
 from handlers.api.calls import checked, require_live
-from handlers.api.errors import status_of
+from handlers.api.errors import headers_of, status_of
 from jobs.services import Services
-from storage.tables import Run, RunStatus
+from storage.tables import Run, RunStatus, Workflow
 
 PATH = "/ping/{key}{signal:(/[^/]*)?/?}"
 OPTIONS = ("rid", "route", "metric")
@@ -50,9 +51,14 @@ def route(services: Services) -> web.RouteDef:
         if request.method == "OPTIONS" or _is_a_preview(request):
             return web.Response(text="Only a preview, so nothing was recorded.", headers=HEADERS)
         try:
-            await services.database.write(_record, await _read(request))
+            workflow = await services.database.read(_pinged, request.match_info["key"])
+            await shares.count_request(services, workflow.id)
+            ping = await _read(request)
+            async with shares.turn_at_the_database(services, workflow.id):
+                await services.database.write(_record, ping)
         except Refusal as refusal:
-            return web.Response(text=str(refusal), status=status_of(refusal), headers=HEADERS)
+            headers = HEADERS | headers_of(refusal)
+            return web.Response(text=str(refusal), status=status_of(refusal), headers=headers)
         return web.Response(text="OK", headers=HEADERS)
 
     return web.route("*", PATH, handle)
@@ -113,19 +119,26 @@ def _value(pair: str) -> tuple[str, float]:
         ) from None
 
 
-def _record(tx: Session, ping: Ping) -> None:
-    if not (workflow := tokens.pinged(tx, ping.key)):
+def _pinged(tx: Session, key: str) -> Workflow:
+    if not (workflow := tokens.pinged(tx, key)):
         raise NotFound(
             "not found: no goal has this ping URL; its owner sees the present one with `/pulse connect`."
         )
     require_live(workflow)
+    return workflow
+
+
+def _record(tx: Session, ping: Ping) -> None:
+    workflow = _pinged(tx, ping.key)
     run: Run | None
     if ping.status:
         last_line = ping.body.splitlines()[-1] if ping.body and ping.status is RunStatus.FAILED else ""
         key = ping.rid or runs.key_for_ping(tx, workflow, ping.route, ping.status)
         error = ": ".join(filter(None, (ping.error, last_line))) or None
         report = {"id": key, "status": ping.status, "route": ping.route, "error": error, "log": ping.body}
-        run = runs.record(tx, workflow, checked(runs.RunReport, report))
+        checked_report = checked(runs.RunReport, report)
+        runs.require_room_for_route(tx, workflow, checked_report.route)
+        run = runs.record(tx, workflow, checked_report)
     elif run := runs.by_key(tx, workflow, ping.rid) if ping.rid else runs.latest(tx, workflow, ping.route):
         runs.add_to_log(run, ping.body)
         # A run that is over did not take this ping's readings, unless the ping names it.

@@ -11,6 +11,7 @@ from bot import concerns, runs
 from bot.connectors import reporting
 from bot.goals.lookup import metric_named
 from bot.readings import recording
+from handlers.api import shares
 from handlers.api.calls import Call, Endpoint
 from handlers.api.paging import Page, PageQuery, page_of
 from storage.tables import ConcernState, Reading, ReadingState, Run, RunStatus, Workflow
@@ -68,10 +69,9 @@ class ConcernView(BaseModel):
 async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
     reports = [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
-    recorded = await call.write(lambda tx, workflow: recording.record_all(tx, workflow, reports))
-    new = sum(each.new for each in recorded)
-    warnings = [each.warning for each in recorded if each.warning]
-    return ReadingsStored(stored=new, repeated=len(recorded) - new, warnings=warnings)
+    async with shares.storing_list(call.services, call.token.workflow_id, len(reports)):
+        tally = await call.write(lambda tx, workflow: recording.record_all(tx, workflow, reports))
+    return ReadingsStored(**vars(tally))
 
 
 async def get_readings(call: Call) -> ReadingPage:
@@ -94,8 +94,12 @@ async def get_readings(call: Call) -> ReadingPage:
 
 async def post_run(call: Call) -> RunView:
     """Report that a run started or ended. The two may come in either order."""
-    run = await call.write(lambda tx, workflow: reporting.record(tx, workflow, call.body, call.token))
-    return _run_view(run)
+
+    def write(tx: Session, workflow: Workflow) -> Run:
+        runs.require_room_for_route(tx, workflow, call.body.route)
+        return reporting.record(tx, workflow, call.body, call.token)
+
+    return _run_view(await call.write(write))
 
 
 async def get_runs(call: Call) -> RunPage:

@@ -4,16 +4,28 @@ import asyncio
 
 from aiohttp import web
 
-from handlers.api.calls import admit
+from handlers.api import shares
+from handlers.api.calls import admit, json_of
 from handlers.mcp import load
+from handlers.mcp.tools import TOOLS
 from jobs.services import Services
 
 
 def route(services: Services) -> web.RouteDef:
     async def handle(request: web.Request) -> web.Response:
-        await services.database.read(admit, request)
+        token = await services.database.read(admit, request)
+        # A tool is counted by the call of the API that it makes.
+        if not _calls_a_tool(await json_of(request)):
+            await shares.count_request(services, token.workflow_id)
         server = await asyncio.to_thread(load)
         response: web.Response = await server.over_http(services.settings.local_url, request)
         return response
 
     return web.post("/mcp", handle)
+
+
+def _calls_a_tool(message: object) -> bool:
+    match message:
+        case {"method": "tools/call", "params": {"name": str(name)}}:
+            return name in TOOLS
+    return False

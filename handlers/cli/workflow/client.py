@@ -17,6 +17,12 @@ class Unreachable(Refusal):
     """Worth trying again."""
 
 
+class Busy(Unreachable):
+    def __init__(self, sentence: str, retry_after: str) -> None:
+        super().__init__(sentence)
+        self.seconds = int(retry_after) if retry_after.isdecimal() else 0
+
+
 class Rejected(Refusal):
     """Pulse will never take this request, though it may take others."""
 
@@ -47,7 +53,7 @@ class Client:
         try:
             connection.request(method, address.path + path, body, headers)
             response = connection.getresponse()
-            return self._understand(response.status, response.read())
+            return self._understand(response.status, response.read(), response.getheader("Retry-After", ""))
         except OSError as error:
             raise self._unreachable(error.strerror or str(error)) from error
         except HTTPException as error:
@@ -55,12 +61,12 @@ class Client:
         finally:
             connection.close()
 
-    def _understand(self, status: int, content: bytes) -> Json:
+    def _understand(self, status: int, content: bytes, retry_after: str) -> Json:
         if 300 <= status < 400:
             raise Refusal(f"{self.url} redirects elsewhere; set PULSE_URL to Pulse's final address.")
         reply = _json_object(content)
         if status == 429 and reply and "error" in reply:
-            raise Unreachable(str(reply["error"]))
+            raise Busy(str(reply["error"]), retry_after)
         if status in (408, 429) or status >= 500:
             raise self._unreachable(f"HTTP {status}")
         if reply is not None and status < 300:

@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from handlers.cli.workflow.client import Json, Unreachable
+from handlers.cli.workflow.client import Busy, Json, Unreachable
 from handlers.cli.workflow.notices import tell
 
 RETRY_SECONDS = 1
+LONGEST_REST_SECONDS = 60
 
 
 def insist(call: Callable[[], Json], expiry: datetime | None) -> Json:
@@ -18,4 +19,5 @@ def insist(call: Callable[[], Json], expiry: datetime | None) -> Json:
             if expiry and datetime.now(UTC) > expiry:
                 raise
             tell(f"{error} Trying again until it answers.")
-            time.sleep(RETRY_SECONDS)
+            asked_for = min(error.seconds, LONGEST_REST_SECONDS) if isinstance(error, Busy) else 0
+            time.sleep(max(RETRY_SECONDS, asked_for))
