@@ -105,7 +105,7 @@ def require_room_for_route(tx: Session, workflow: Workflow, name: str | None) ->
     spec = spec_of(workflow)
     planned = {*spec.routes, *spec.steps, *(schedule.route for schedule in spec.schedules)}
     routes = select(Route.id).where(Route.workflow_id == workflow.id)
-    if not name or name in planned or first(tx, routes.where(Route.name == name)):
+    if not name or name in planned or count(tx, routes.where(Route.name == name)):
         return
     if count(tx, routes.where(Route.heard_at > clock.now() - ROUTE_COUNTS_FOR)) >= MOST_ROUTES:
         mend = "name the job and not the run, or add the route to workflow.yml"

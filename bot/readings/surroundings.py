@@ -28,7 +28,9 @@ class Surroundings:
         standing = tx.exec(same_time.where(Reading.state != ReadingState.REPLACED))
         self._values = {(metric, at): value for metric, at, value in standing}
         same_day = col(Reading.day).in_({each.day for each in readings if each.whole_day})
-        self._days = set(tx.exec(select(Reading.metric, Reading.day).where(*measured, same_day).distinct()))
+        self._days = set(
+            tx.exec(select(col(Reading.metric), col(Reading.day)).where(*measured, same_day).distinct())
+        )
         largest = select(Reading.metric, func.max(Reading.value)).where(*measured).group_by(Reading.metric)
         self._largest = {metric: value or 0 for metric, value in tx.exec(largest)}
 

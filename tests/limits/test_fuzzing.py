@@ -1,4 +1,4 @@
-"""schemathesis against /openapi.json. FUZZ_EXAMPLES=100 makes it a long run, and FUZZ_SEED another one."""
+"""schemathesis against /openapi.json. FUZZ_SECONDS=600 makes it a long run, and FUZZ_SEED another one."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from tests.builder.kit import coding_agent
 from tests.connectors.kit import HOOK_SECRET, REPO, FarSide
 from tests.operating.machine import BIN, ROOT
 
-EXAMPLES = os.environ.get("FUZZ_EXAMPLES")
+SECONDS = os.environ.get("FUZZ_SECONDS")
 CHECKS = [
     "not_a_server_error",
     "status_code_conformance",
@@ -60,7 +60,7 @@ def port_of(url):
 
 
 async def schemathesis(world, token, given):
-    length = ["-n", EXAMPLES] if EXAMPLES else ["-n", "3", "--phases", "fuzzing"]
+    length = ["--max-time", SECONDS] if SECONDS else ["-n", "3", "--phases", "fuzzing"]
     process = await asyncio.create_subprocess_exec(
         *(BIN / "schemathesis", "run", f"{world.url}/openapi.json", "-H", f"Authorization: Bearer {token}"),
         *("--checks", ",".join(CHECKS), "--seed", os.environ.get("FUZZ_SEED", "1"), *length),
