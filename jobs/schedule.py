@@ -106,7 +106,8 @@ class Schedule:
             if self._was_away:
                 await self._services.database.write(uptime.come_back)
                 self._was_away = False
-            await self._services.leasing.tidy_up()
+            if self._services.database.shared:
+                await self._services.leasing.tidy_up()
             self._wake_all()
         except Unreachable:
             self._was_away = True

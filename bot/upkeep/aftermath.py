@@ -75,7 +75,8 @@ def _settle_work(tx: Session, workflow: Workflow) -> int:
         log.note(
             tx, workflow, f"{RESTORED}. What was unfinished or fell due since then, I have not run again."
         )
-    return len(answers) + sum(each.decision_id is None for each in (*runs, *asked))
+    approvals = [launch.decision_id for launch in runs] + [errand.decision_id for errand in asked]
+    return len(answers) + approvals.count(None)
 
 
 def _end_errands(tx: Session, workflow: Workflow) -> None:

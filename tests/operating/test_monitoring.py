@@ -5,7 +5,10 @@ from datetime import timedelta
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from sqlmodel import update
 
+from bot.agent.presence import HEAD_START
+from storage.tables import Conversation
 from tests.agent.kit import newsletter
 from tests.agent.loop.kit import finish, mid_turn
 from tests.connectors.conftest import far  # noqa: F401
@@ -81,6 +84,11 @@ async def test_a_long_run_and_a_person_at_the_head_of_the_line_are_not_overdue(m
     held, _ = await mid_turn(model, world)
     await world.say("run drafts")
     await world.wait(minutes=20)
+    # As a conversation is dated while a person waits for a free place.
+    dated_back = update(Conversation).where(Conversation.due_at > world.now)
+    await world.pulse.services.database.write(
+        lambda tx: tx.exec(dated_back.values(due_at=world.now - HEAD_START))
+    )
     assert await health(world, "queues") == (200, "ok")
     latch.release()
     await finish(world, held)

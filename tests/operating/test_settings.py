@@ -53,7 +53,6 @@ def test_settings_are_read_as_people_write_them(read, text, name, value):
         ("PULSE_PUBLIC_URL=https://example.com/?a=b", "PULSE_PUBLIC_URL: "),
         ("PULSE_PUBLIC_URL=https://[:]", "PULSE_PUBLIC_URL: "),
         ("SLACK_API_URL=slack", 'SLACK_API_URL: "slack" is not a plain web address'),
-        ("PULSE_DATABASE_URL=postgresql://db", "PULSE_DATABASE_URL: this version stores its data in SQLite"),
         ("# Pulse\n\nPULSE_PORT: 9000", "Line 3 of .env cannot be read; write it as NAME=value."),
         ("SLACK_BOT_TOKEN=\nxoxb-on-the-next-line", "Line 2 of .env cannot be read"),
         ('SLACK_BOT_TOKEN="xoxb-unclosed', "Line 1 of .env cannot be read"),
@@ -74,6 +73,20 @@ def test_a_file_in_another_encoding_is_refused(read, encoding):
 def test_the_environment_outranks_the_file(read, monkeypatch):
     monkeypatch.setenv("PULSE_PORT", "9001")
     assert read("PULSE_PORT=9000").pulse_port == 9001
+
+
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ("PULSE_HEARTBEAT_URL=monitor.example/planted", "is not a web address"),
+        ("PULSE_METRICS_TOKEN=planted", "16 characters or more"),
+        ("PULSE_RETENTION=90m", "give 7d at least"),
+    ],
+)
+def test_a_wrong_setting_for_operations_is_refused_without_repeating_a_secret(read, line, says):
+    with pytest.raises(Refusal, match=f"{line.partition('=')[0]}.*{says}") as refused:
+        read(line)
+    assert "planted" not in str(refused.value)
 
 
 def test_the_manual_gives_every_setting_and_just_the_scopes_of_the_manifest():

@@ -80,6 +80,7 @@ async def test_a_backup_overwrites_nothing(world, pulse, file, says):
 
 @pytest.mark.sqlite
 async def test_a_wrong_data_folder_gives_no_empty_backup(stopped_world, pulse):
+    shutil.rmtree(stopped_world.home / "store")
     with pytest.raises(Refusal, match="holds no store to back up; check PULSE_HOME"):
         await pulse("backup", "backup")
 
