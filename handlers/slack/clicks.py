@@ -23,11 +23,25 @@ from handlers.slack.conversation import Heard, answer, hear
 from handlers.slack.faults import apology
 from handlers.slack.messages import reply_to
 from jobs import letters
-from jobs.screens import refusal_as_show
+from jobs.screens import draw, refusal_as_show
 from jobs.services import Services
 from storage.tables import Via
 
 _KNOWN: dict[str, Action | Form] = {each.value: each for each in (*Action, *Form)}
+# No button leads to these. They are drawn for whomever Pulse chose to send them to, and so ask for no role.
+_ONLY_SENT = (
+    shows.Say,
+    shows.Picker,
+    shows.FormButton,
+    shows.Cards,
+    shows.Alarms,
+    shows.Echo,
+    shows.DroppedFile,
+    shows.Daily,
+    shows.Weekly,
+    shows.DigestPage,
+)
+NO_SUCH_PAGE = "That button leads nowhere; `help` lists what I can show."
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,13 @@ class Click:
     @property
     def target(self) -> Target:
         return Target.model_validate_json(self.value)
+
+    @property
+    def page(self) -> Show:
+        show = read_show(self.value)
+        if isinstance(show, _ONLY_SENT):
+            raise NotFound(NO_SUCH_PAGE)
+        return show
 
 
 async def respond(services: Services, body: Json) -> None:
@@ -115,11 +136,21 @@ def _carry_out(tx: Session, settings: Settings, click: Click, heard: Heard | Non
     if heard:
         show = _answer_waiting(tx, settings, click, heard)
     elif click.action is Action.TURN:
-        show = read_show(click.value)
+        show = _turned(tx, settings, click)
     elif isinstance(click.action, Action):
         press(tx, person(tx, click.user), click.action, click.target)
         outbox.changed(tx, "home", click.user)
     _redraw(tx, click, show)
+    return show
+
+
+def _turned(tx: Session, settings: Settings, click: Click) -> Show:
+    """A message in a channel is everyone's, so it turns only to its own pages, for those who may see them."""
+    show, message = click.page, letters.stamped_by(tx, click.block_id)
+    if message and message.via is Via.CHANNEL:
+        if show.model_dump(exclude={"page"}) != read_show(message.show).model_dump(exclude={"page"}):
+            raise NotFound(NO_SUCH_PAGE)
+        draw(windows.screen_for(tx, settings, click.user), show)
     return show
 
 
@@ -184,7 +215,7 @@ async def _opened(services: Services, click: Click) -> Json:
     def build(tx: Session) -> Json:
         screen = windows.screen_for(tx, services.settings, click.user)
         if click.action is Action.OPEN:
-            return windows.showing(screen, read_show(click.value))
+            return windows.showing(screen, click.page)
         message = letters.stamped_by(tx, click.block_id) if click.replace_url else None
         back = click.window["private_metadata"] if click.window else message and message.show
         return windows.form(
