@@ -80,7 +80,7 @@ async def test_a_body_that_is_no_report_is_refused(letter, path):
         (b"metric=subscribers&value=5", "not JSON"),
         (b'{"id": "a",}', "not JSON"),
         ('{"id": "é"}'.encode("utf-16"), "UTF-8"),
-        (b"[" * 100_000, "not JSON"),
+        (b"[" * 100_000, "200 levels"),
         (b"null", "keys with values"),
         (b'"text"', "keys with values"),
         (b"[5]", "keys with values"),

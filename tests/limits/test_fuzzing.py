@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from bot import tokens
 from handlers.mcp.tools import TOOLS
-from tests.builder.kit import coding_agent
 from tests.connectors.kit import HOOK_SECRET, REPO, FarSide
+from tests.limits.kit import in_store
 from tests.operating.machine import BIN, ROOT
 
 SECONDS = os.environ.get("FUZZ_SECONDS")
@@ -79,11 +80,15 @@ async def test_nothing_that_is_sent_causes_a_fault_or_a_call_to_anywhere(github,
     world = stopped_world
     await world.start(pulse_rate_limit=0)
     watched = {"repo": REPO, "workflows": {"nightly.yml": "nightly"}, "hook_secret": "${HOOK_SECRET}"}
-    letter = await world.goal(github=watched)
-    builder = await coding_agent(world, letter)
+    builder = await world.goal(github=watched)
+    builder.token = await in_store(world, lambda tx, goal: tokens.issue(tx, goal, for_owner=True))
     await builder.ask(id="known")
     await builder.post("/v1/ask", {"id": "known", "text": "How are we doing?"})
-    given = {"ping_key": letter.ping_url.rpartition("/")[2], "hook_secret": HOOK_SECRET, "tools": list(TOOLS)}
+    given = {
+        "ping_key": builder.ping_url.rpartition("/")[2],
+        "hook_secret": HOOK_SECRET,
+        "tools": list(TOOLS),
+    }
     given |= {"repo": REPO, "file": "nightly.yml", "trap": f"{trap.url}/resume"}
     fence.ports = {port_of(url) for url in (world.url, world.slack.api_url)}
 

@@ -99,6 +99,12 @@ class Decisions(OnAStore):
         self.states_move_only_forward()
         self.poll(0)
 
+    @rule(back=recent, first=st.booleans(), second=st.booleans())
+    def report_twice(self, back, first, second):
+        self.report_applied(back, first)
+        self.states_move_only_forward()
+        self.report_applied(back, second)
+
     @rule(back=recent, ok=st.booleans())
     def report_applied(self, back, ok):
         key, decision = self.pick(back)
