@@ -79,6 +79,9 @@ async def test_who_may_say_each_word(stage):
     for where in ("in its thread", "in a DM") if stage.private else ("after a slash", "after a mention"):
         # A digest is set in the channel that it is for.
         rows = {row: table[row] for row in table if not (row.startswith("digest") and where == "in a DM")}
+        if where == "in its thread":
+            # The whole channel reads that list, so it leaves a private goal out for everyone.
+            rows["list"] = {role: "no" if cell == "no" else "-" for role, cell in rows["list"].items()}
         await stage.go_through(rows, tries, ways[where], where)
     stage.check()
 
