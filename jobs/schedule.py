@@ -23,6 +23,7 @@ from bot.watch import up_to_date
 from bot.workflows import breaks, schedules
 from jobs import after_run, connectors, letters, placing
 from jobs.absence import Absence
+from jobs.after_run.publishing import withdraw_private_pages
 from jobs.delivery import Delivery
 from jobs.files import file_jobs
 from jobs.heartbeat import Heartbeat
@@ -134,6 +135,8 @@ class Schedule:
         if not self._was_away:
             await self._services.database.write(uptime.sign, uptime.RUNNING)
         await self._line.sign()
+        if self._services.database.shared:
+            await withdraw_private_pages(self._services)
 
     async def _tidy(self) -> None:
         await self._services.database.write(inbox.forget_old)

@@ -80,15 +80,20 @@ def routes(services: Services) -> list[web.RouteDef]:
     ]
 
 
+async def _look_up_holder(services: Services, token: str) -> None:
+    """Slack says only when asked that someone has left."""
+    await services.directory.person((await services.database.read(links.read, token)).who.id)
+
+
 async def _ask(services: Services, request: web.Request, token: str) -> web.Response:
+    await _look_up_holder(services, token)
     filled = Filled(request.query.get("option", ""))
     return await services.database.read(lambda tx: _form(tx, links.answerable(tx, token), filled))
 
 
 async def _confirm(services: Services, request: web.Request, token: str) -> web.Response:
     database = services.database
-    # Slack says only when asked that someone has left.
-    await services.directory.person((await database.read(links.read, token)).who.id)
+    await _look_up_holder(services, token)
     filled = await _filled(request)
     try:
         return await database.write(_answer, token, filled)

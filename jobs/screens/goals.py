@@ -94,7 +94,9 @@ def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
     blocks = [section(f"*{waiting} for {literal(workflow.name)}*")]
     for decision in screen.live(every[start : start + CARDS_A_PAGE]):
         blocks += [DIVIDER, *cards.card(decision, cards.IN_A_LIST)]
-    return Drawn("Decisions", blocks + pager(show, page, more=len(every) > start + CARDS_A_PAGE))
+    return Drawn(
+        f"{waiting} for {workflow.name}", blocks + pager(show, page, more=len(every) > start + CARDS_A_PAGE)
+    )
 
 
 def alarm_message(screen: Screen, show: shows.Alarms) -> Drawn:

@@ -82,6 +82,7 @@ async def test_who_may_press_each_button(stage):
         "retry, on a card that is the owner's alone": Try(to(id=owners), "Offered the", in_doubt(owners)),
         "stop_chasing": Try(to(id=card), "Stopped waiting", owner("choose", to(id=card))),
         "snooze": Try(to(number=1), "Snoozed"),
+        "talk": Try(to(), "Reply in this thread"),
         "vouch": Try(to(name="opens"), "really fell"),
         "undo": Try(to(id=of("reading", "value", 4321)), "'state': 'retracted'"),
         "undo, of another goal's reading": Try(to(id=of("reading", "value", 77)), "'state': 'retracted'"),

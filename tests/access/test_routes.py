@@ -212,9 +212,6 @@ async def test_whose_link_from_an_email_works(office, bare_stage):
     stage.check()
 
 
-@pytest.mark.xfail(
-    strict=True, reason="only confirming asks Slack whether the link's holder is still a member"
-)
 async def test_a_link_shows_nothing_to_someone_who_has_since_become_a_guest(office, stopped_world):
     world = stopped_world
     await world.start()
