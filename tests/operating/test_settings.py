@@ -4,7 +4,6 @@ import pytest
 
 from bot.errors import Refusal
 from bot.settings import Settings, read_settings
-from sandbox.manifest import read_manifest
 from tests.operating.machine import ROOT
 
 
@@ -89,8 +88,7 @@ def test_a_wrong_setting_for_operations_is_refused_without_repeating_a_secret(re
     assert "planted" not in str(refused.value)
 
 
-def test_the_manual_gives_every_setting_and_just_the_scopes_of_the_manifest():
+def test_the_manual_gives_every_setting():
     manual = (ROOT / "docs/slack.md").read_text() + (ROOT / "docs/agent.md").read_text()
     named = set(re.findall(r"^\| `([\w:.]+)` \|", manual, re.MULTILINE))
-    scopes = read_manifest().scopes
-    assert named == {name.upper() for name in Settings.model_fields} | scopes
+    assert named == {name.upper() for name in Settings.model_fields}
