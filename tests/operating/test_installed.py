@@ -19,15 +19,17 @@ from tests.world import ANA, CHANNEL
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
-def lend(requirements, site):
+def lend(requirements, site, extras=()):
     """Links installed packages, and what they need, into another environment: the test needs no network."""
     for requirement in map(Requirement, requirements):
-        if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
+        if not requirement.marker or any(
+            requirement.marker.evaluate({"extra": each}) for each in ("", *extras)
+        ):
             package = distribution(requirement.name)
             for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
                 if not (site / top).exists():
                     (site / top).symlink_to(package.locate_file(top))
-            lend(package.requires or [], site)
+            lend(package.requires or [], site, requirement.extras)
 
 
 def run(*command, cwd):
