@@ -13,7 +13,7 @@ PYTEST ?=
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint eval cost fixture constraints
+.PHONY: demo test chaos lint eval cost fixture constraints
 
 demo: .venv/has-pulse
 	@exec $(BIN)/pulse demo
@@ -21,6 +21,11 @@ demo: .venv/has-pulse
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses auto --dist worksteal --database=$(DATABASE) \
 		$(if $(DATA),--data="$(DATA)") $(PYTEST)
+
+# The fault runs at full length. SEED=7 deals other moments; SMALL_DISK=/mnt/tiny is really filled.
+chaos: .venv/has-test
+	$(BIN)/pytest tests/chaos/test_faults.py --full --capture=no --verbose --tb=short \
+		$(if $(SEED),--seed=$(SEED)) $(if $(SMALL_DISK),--small-disk="$(SMALL_DISK)") $(PYTEST)
 
 # mypy follows the evals and the benchmarks into the test tools.
 lint: .venv/has-lint .venv/has-test

@@ -12,6 +12,7 @@ from bot.workflows import crashes, progress
 from jobs.connectors.starting import start_elsewhere
 from jobs.services import Services
 from jobs.steps import end_group, run_step
+from storage.disk import Unwritable, waiting_for_room
 from storage.postgres import Unreachable
 
 # A stop from another process sends no signal.
@@ -45,7 +46,9 @@ async def _run(services: Services, workflow_id: int, launch_id: int, lock: int) 
     database = services.database
 
     async def started(process_group: int) -> None:
-        await database.write(progress.note_process, launch_id, process_group)
+        # While the step runs nothing waits for room, so that its time limit holds: it may be the cause.
+        with waiting_for_room(False), suppress(Unwritable):
+            await database.write(progress.note_process, launch_id, process_group)
 
     async def is_stopped() -> bool:
         with suppress(Unreachable):
@@ -61,7 +64,9 @@ async def _run(services: Services, workflow_id: int, launch_id: int, lock: int) 
                 told.clear()
 
     async def time_left(limit: timedelta) -> timedelta:
-        return await database.write(progress.time_left, launch_id, limit)
+        with waiting_for_room(False), suppress(Unwritable):
+            return await database.write(progress.time_left, launch_id, limit)
+        return timedelta(0)
 
     while not services.stopping and (order := await database.write(handoffs.next_step, launch_id)):
         if not order.step.command:

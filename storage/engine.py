@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, Engine
 
-from storage import postgres, sqlite
+from storage import disk, postgres, sqlite
 
 # A SQLite file, or a PostgreSQL database.
 Place = Path | URL
@@ -24,8 +24,12 @@ class NotUnicode(Exception):
 
 def connect(place: Place, revision: str, *, writing: bool) -> Engine:
     if isinstance(place, URL):
-        return postgres.connect(place, writing=writing, revision=revision)
-    return sqlite.connect(place, writing=writing)
+        engine = postgres.connect(place, writing=writing, revision=revision)
+    else:
+        engine = sqlite.connect(place, writing=writing)
+    if writing:
+        disk.watch(engine)
+    return engine
 
 
 def in_transaction(connection: Connection) -> bool:

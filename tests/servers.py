@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+import redis
 from sqlalchemy import make_url
 
 from storage.engine import migrate
@@ -97,6 +98,10 @@ class Postgres(Server):
         self.start()
         migrate(make_url(self._create("migrated", "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE en")))
 
+    def crash(self):
+        """It ends at once, and recovers from its log when it is next started."""
+        self.process.send_signal(signal.SIGQUIT)
+
     def url(self, name):
         return f"postgresql://pulse:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
@@ -132,3 +137,7 @@ class Redis(Server):
         self.command = [server, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self.command += ["--requirepass", PASSWORD]
         self.start()
+
+    def flush(self):
+        with redis.Redis.from_url(self.url) as client:
+            client.flushall()
