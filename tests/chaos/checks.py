@@ -26,7 +26,7 @@ def in_slack(run):
         problems += [*_cards(run, goal), *_commands(goal)]
         problems += [
             f"{FACTS}: {note} to {goal.slug} was answered {times} times"
-            for note, times in _answers_to_notes(run, goal).items()
+            for note, times in goal.answers_to_notes().items()
             if times != 1
         ]
     return problems + [f"A request was malformed: {each}" for each in run.slack.refused + run.model.refused]
@@ -62,7 +62,7 @@ def in_the_log(run):
 
 def owed(run):
     """How many replies and digests have still to come."""
-    notes = sum(times == 0 for goal in run.goals for times in _answers_to_notes(run, goal).values())
+    notes = sum(times == 0 for goal in run.goals for times in goal.answers_to_notes().values())
     return notes + sum(bool(due) and not _digests_in(run, channel) for channel, due in run.digests.items())
 
 
@@ -84,7 +84,7 @@ def figures(run):
         seen["readings"] += sum(ledger.readings.values())
         seen["runs"] += len(ledger.runs)
         seen["questions"] += sum(bool(asked.reported) for asked in ledger.questions.values())
-        seen["notes answered"] += sum(_answers_to_notes(run, goal).values())
+        seen["notes answered"] += sum(goal.answers_to_notes().values())
         seen["commands started"] += starts(goal).total()
         seen["retries"] += sum(asked.retries for asked in ledger.approvals.values())
         for each in goal.messages():
@@ -142,11 +142,6 @@ def _digests_in(run, channel):
         each.text.startswith("Daily digest") and "continued" not in each.text
         for each in run.slack.messages(channel)
     )
-
-
-def _answers_to_notes(run, goal):
-    said = Counter(re.findall(r"I have read (note \d+)", "\n".join(map(run.shown, goal.messages()))))
-    return {note: said[note] for note in goal.ledger.notes}
 
 
 def _ending(shown):

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -163,6 +165,14 @@ class Goal:
 
     async def _talk(self, _, dice):
         await self.write_note(dice.choice([ONE_TRY, "with care"]))
+        # On a slow machine, notes written regardless would crowd everything else out of the owner's DM.
+        await self._run.until(lambda: list(self.answers_to_notes().values()).count(0) < 2)
+
+    def answers_to_notes(self):
+        said = Counter(
+            re.findall(r"I have read (note \d+)", "\n".join(map(self._run.shown, self.messages())))
+        )
+        return {note: said[note] for note in self.ledger.notes}
 
     async def write_note(self, manner):
         self.ledger.notes.append(note := f"note {len(self.ledger.notes)}")
