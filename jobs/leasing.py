@@ -83,7 +83,9 @@ class Leasing:
 
     async def tidy_up(self) -> None:
         """Frees the keys of work that failed here, and of replicas that died or froze."""
-        if self._database.shared and await self._database.read(self._deserted):
+        if not self._database.shared:
+            return
+        if await self._database.read(self._deserted):
             await self._database.write(self._free_deserted)
 
     async def _work(self, lease: Lease, runs_out: float, work: Callable[[], Awaitable[object]]) -> None:

@@ -124,16 +124,18 @@ class Run:
 
     async def order_digests(self):
         """In new channels each minute, so that a run sees many digests fall due."""
+        # A digest is redrawn with its goals, and many digests of busy ones would be most of the work.
+        await Goal(self, "quinces", self.slack.add_user("UQUIET", "Quentin").id, steps=0).apply()
         for number in count():
             due = (datetime.now(UTC) + timedelta(seconds=70)).replace(second=0, microsecond=0)
-            channels = [self.slack.add_channel(f"CDIGEST{number}{each}", "digest").id for each in "ABC"]
+            channels = [self.slack.add_channel(f"CDIGEST{number}{each}", "digest").id for each in "AB"]
             await asyncio.gather(*(self._order_digest(channel, due) for channel in channels))
             await self.until(lambda due=due: self.winding_down or datetime.now(UTC) > due)
             if self.winding_down:
                 return
 
     async def _order_digest(self, channel, due):
-        order = await self.slack.say(ANA, channel, f"{PULSE} digest here {due:%H:%M}")
+        order = await self.slack.say(ANA, channel, f"{PULSE} digest here {due:%H:%M} quinces")
         await self.until(lambda: self.slack.messages(channel, thread_ts=order.ts))
         self.digests[channel] = due if datetime.now(UTC) < due else None
 

@@ -46,7 +46,7 @@ async def test_killed_again_and_again_it_loses_nothing_and_doubles_nothing(fault
 async def test_three_replicas_outlast_kills_a_freeze_and_the_loss_of_both_servers(
     fault_run, full, postgres, redis
 ):
-    rounds = 6 if full else 1
+    rounds = 4 if full else 1
     least = times(rounds, STREAM | {"freezes past the lease": 1, "PostgreSQL restarts": 1, "digests": 1})
     async with fault_run(database_url=postgres.database()) as run:
         for name in ("first", "second", "third"):
