@@ -124,7 +124,7 @@ class Run:
 
     async def order_digests(self):
         """In new channels each minute, so that a run sees many digests fall due."""
-        # A digest is redrawn with its goals, and many digests of busy ones would be most of the work.
+        # A digest repeats its goals' open cards, and so many copies would be most of the work.
         await Goal(self, "quinces", self.slack.add_user("UQUIET", "Quentin").id, steps=0).apply()
         for number in count():
             due = (datetime.now(UTC) + timedelta(seconds=70)).replace(second=0, microsecond=0)

@@ -70,11 +70,12 @@ class RoughSlack(Slack):
 
     def loses_reply(self, method):
         self.before_reply(method)
+        self.tally["posts and updates"] += method.startswith("chat.")
         self.tally["replies dropped"] += (loses := super().loses_reply(method))
         return loses
 
     async def misbehave(self):
-        """Paced by Pulse's own calls, so that a slow machine gets no more trouble for each."""
+        """Paced by Pulse's messages, so that neither a slow machine nor a catch-up buries them in trouble."""
         troubles = [
             *(lambda method=method: self.rate_limit(method) for method in LIMITED),
             *[lambda: self.drop_reply("chat.postMessage")] * 2,
@@ -82,15 +83,15 @@ class RoughSlack(Slack):
         ]
         while True:
             for trouble in self.dice.sample(troubles, len(troubles)):
-                await self._after_calls(self.dice.randint(5, 20))
+                await self._after_messages(self.dice.randint(2, 6))
                 trouble()
             if self.delivery.sockets.open:
                 self.tally["sockets cut"] += len(self.delivery.sockets.open)
                 await self.cut_socket()
 
-    async def _after_calls(self, how_many):
-        enough = len(self.calls) + how_many
-        await self.until(lambda: len(self.calls) >= enough, None)
+    async def _after_messages(self, how_many):
+        enough = self.tally["posts and updates"] + how_many
+        await self.until(lambda: self.tally["posts and updates"] >= enough, None)
 
 
 class WatchfulModel(Model):

@@ -175,5 +175,6 @@ class Goal:
         return {note: said[note] for note in self.ledger.notes}
 
     async def write_note(self, manner):
+        """As a question, since other words typed after a card get its buttons again."""
         self.ledger.notes.append(note := f"note {len(self.ledger.notes)}")
-        await self._slack.say(self.owner, self._slack.dm(self.owner), f"Read {note} {manner}, please.")
+        await self._slack.say(self.owner, self._slack.dm(self.owner), f"Did you read {note} {manner}?")

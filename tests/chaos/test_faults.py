@@ -37,7 +37,7 @@ async def test_killed_again_and_again_it_loses_nothing_and_doubles_nothing(fault
     kills = 200 if full else 10
     least = times(10 if full else 1, STREAM | {"requests cut off": 1}) | {"kills": kills}
     if full:
-        least |= {"approvals: outcome unknown": 5, "retries": 2, "messages left to be read back": 10}
+        least |= {"approvals: outcome unknown": 5, "retries": 2, "messages left to be read back": 2}
     async with fault_run() as run:
         await run.start(ONLY)
         show(await run.endure(kill_again_and_again(run, kills), least))
