@@ -83,6 +83,8 @@ class Leasing:
 
     async def tidy_up(self) -> None:
         """Frees the keys of work that failed here, and of replicas that died or froze."""
+        if not self._database.shared:
+            return
         if await self._database.read(self._deserted):
             await self._database.write(self._free_deserted)
 
