@@ -48,7 +48,13 @@ def file_jobs(services: Services) -> list[Job]:
 
     return [
         Job("imports", col(Import.id), col(Import.due_at), read_in_turn, slow=True),
-        Job("exports", col(LogExport.id), col(LogExport.due_at), lambda id: _send_log(services, id)),
+        Job(
+            "exports",
+            col(LogExport.id),
+            col(LogExport.due_at),
+            lambda id: _send_log(services, id),
+            sends=True,
+        ),
     ]
 
 

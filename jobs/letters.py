@@ -70,10 +70,13 @@ def write_out(tx: Session, message_id: int, settings: Settings) -> Letter | None
     if message.via in LASTING and message.ts is None:
         message.unsure_since = message.unsure_since or clock.now()
     sender = f"{tx.get_one(Workflow, goal).name.removesuffix(' Pulse')} Pulse" if goal else None
+    if message.drawn != (look := digest(repr(drawn))):
+        # If the outcome is lost, Slack may show either, so not even the old look can be passed over as sent.
+        message.drawn = None
     # Drawing can bring the goal up to date, which counts as a change to this very message.
     tx.flush()
     tx.refresh(message)
-    return Letter(message, drawn.notification, _stamped(message, drawn), digest(repr(drawn)), sender)
+    return Letter(message, drawn.notification, _stamped(message, drawn), look, sender)
 
 
 def sent(tx: Session, letter: Letter, channel: str | None = None, ts: str | None = None) -> None:

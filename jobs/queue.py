@@ -18,6 +18,7 @@ from jobs.leasing import CutOff, Leasing, Overtaken
 from jobs.slack_api import Unavailable
 from storage import leases
 from storage.database import Database
+from storage.disk import waiting_for_room
 from storage.postgres import Unreachable
 from storage.queries import first
 
@@ -46,6 +47,8 @@ class Job:
     work: Callable[[Any], Awaitable[object]]
     # It can take minutes, and goes on from the store after a restart, so stopping does not wait long for it.
     slow: bool = False
+    # It sends something and then records that, so like slow work it waits out a full disk in mid-course.
+    sends: bool = False
     # It takes only what is at least this late.
     overdue_by: timedelta = timedelta(0)
     # Among replicas: whether this one is fit to take the key.
@@ -110,7 +113,8 @@ class Queue:
 
     async def _work_on(self, key: object) -> None:
         try:
-            await self._work_alone(key)
+            with waiting_for_room(self.job.slow or self.job.sends):
+                await self._work_alone(key)
             self._failing.pop(key, None)
         except Exception as error:
             failures = self._failing[key][0] + 1 if key in self._failing else 1

@@ -133,7 +133,10 @@ class Schedule:
     async def _sign(self) -> None:
         self._notice_absence()
         if not self._was_away:
-            await self._services.database.write(uptime.sign, uptime.RUNNING)
+            try:
+                await self._services.database.write(uptime.sign, uptime.RUNNING)
+            except Unreachable:
+                self._was_away = True
         await self._line.sign()
         if self._services.database.shared:
             await withdraw_private_pages(self._services)
@@ -196,7 +199,7 @@ def _jobs(services: Services) -> list[Job]:
         Job("decisions", col(Decision.id), col(Decision.due_at), lambda id: write(approvals.follow, id)),
         Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
         Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
-        Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next),
+        Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next, sends=True),
         *connectors.jobs(services),
         *after_run.jobs(services),
         Job("mail", col(Mail.id), col(Mail.due_at), Postman(services).send, slow=True),

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from sqlalchemy import URL
 from sqlmodel import Session
 
-from storage import leases
+from storage import disk, leases
 from storage.engine import Place, connect, in_transaction, migrate
 from storage.postgres import Unreachable
 from storage.signals import Signals, signalled
@@ -91,6 +91,9 @@ class Database:
                 self._committing = asyncio.create_task(self._commit_waiting(), context=Context())
             try:
                 return await done
+            except disk.Unwritable:
+                if not disk.waits_for_room.get() or _is_being_stopped():
+                    raise
             except Unreachable:
                 # A job may have an outcome to record, so it waits for as long as its lease lasts.
                 if write.begun or not write.lease or _is_being_stopped():

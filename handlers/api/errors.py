@@ -9,6 +9,7 @@ from aiohttp.typedefs import Handler
 
 from bot.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 from handlers.api.calls import Unauthenticated
+from storage.disk import Unwritable
 from storage.postgres import Unreachable
 
 logger = logging.getLogger(__name__)
@@ -47,6 +48,9 @@ async def as_sentences(request: web.Request, handler: Handler) -> web.StreamResp
     except (web.RequestPayloadError, ConnectionError):
         sentence = "The body broke off, or is not encoded as its headers say; send it again."
         return web.json_response({"error": sentence}, status=400)
+    except Unwritable:
+        sentence = "Pulse cannot store anything just now; check its disk, and send the same request again."
+        return web.json_response({"error": sentence}, status=503)
     except Unreachable:
         sentence = "Pulse cannot reach its database just now; send the same request again."
         return web.json_response({"error": sentence}, status=503)

@@ -28,7 +28,7 @@ PING_SECONDS = 5
 class Connection:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._app = bolt_app(services)
+        self._app = bolt_app(services, self._missed_one)
         self._socket: AsyncSocketModeHandler | None = None
         self._connecting: asyncio.Task[None] | None = None
         self._gaps = self._gaps_filled = 0
@@ -100,6 +100,11 @@ class Connection:
         self._gaps += 1
         self._caught_up = set()
         self._services.background.start(self._fill_gaps())
+
+    def _missed_one(self) -> None:
+        """Slack soon stops trying again, so the next sign of life reads back what could not be stored."""
+        self._gaps += 1
+        self._caught_up = set()
 
     async def _fill_gaps(self) -> None:
         if self._catching_up:

@@ -6,6 +6,8 @@ import sys
 
 from bot.errors import Refusal
 from jobs.slack_api import Unavailable
+from storage.disk import Unwritable
+from storage.postgres import Unreachable
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +21,11 @@ def apology() -> Refusal:
         return Refusal(
             "Slack is not answering my questions just now, so nothing was changed; try again shortly."
         )
+    if isinstance(error, Unwritable):
+        return Refusal("I cannot store anything just now, so nothing was changed; try again shortly.")
+    if isinstance(error, Unreachable):
+        # A connection can be lost after the commit and before word of it.
+        return Refusal("I cannot reach my database just now, so that may not have been done; check shortly.")
     reference = secrets.token_hex(3)
     logger.exception("Fault %s", reference)
     return Refusal(

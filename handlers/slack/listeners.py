@@ -14,6 +14,7 @@ from blocks.text import Json
 from bot import outbox
 from handlers.slack import clicks, messages, slash, submissions
 from jobs.services import Services
+from storage.postgres import Unreachable
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ ANY = re.compile(".*")
 Handler = Callable[[Services, Json], Awaitable[Json | None]]
 
 
-def bolt_app(services: Services) -> AsyncApp:
+def bolt_app(services: Services, missed_one: Callable[[], None]) -> AsyncApp:
     secret = services.settings.slack_signing_secret
     app = AsyncApp(
         name="pulse",
@@ -44,7 +45,11 @@ def bolt_app(services: Services) -> AsyncApp:
     ]
     for register, handler in table:
         register(_listener(services, handler))
-    app.error(_on_error)
+
+    @app.error
+    async def on_error(error: Exception) -> BoltResponse:
+        return _on_error(error, missed_one)
+
     return app
 
 
@@ -68,9 +73,11 @@ async def _trust(enterprise_id: str | None, team_id: str | None) -> AuthorizeRes
     return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id)
 
 
-async def _on_error(error: Exception) -> BoltResponse:
+def _on_error(error: Exception, missed_one: Callable[[], None]) -> BoltResponse:
     """What Pulse does not listen for is acknowledged. What it failed to store is not, and so comes again."""
     if isinstance(error, BoltUnhandledRequestError):
         return BoltResponse(status=200)
-    logger.error("What Slack sent could not be stored.", exc_info=error)
+    if not isinstance(error, Unreachable):
+        logger.error("What Slack sent could not be stored.", exc_info=error)
+    missed_one()
     return BoltResponse(status=500)
