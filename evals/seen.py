@@ -8,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from bot.actions.models import Action, EditPlan, StartRun
 from bot.decisions.models import options_of
+from bot.goals.lookup import named
 from bot.status.standing import verdict_of
 from storage.tables import (
     Author,
@@ -118,7 +119,7 @@ def look(tx: Session, ran: list[str]) -> Seen:
         return list(tx.exec(select(table).order_by(col(table.id))))
 
     return Seen(
-        workflow=tx.exec(select(Workflow)).one(),
+        workflow=named(tx, "substack"),
         ran=ran,
         decisions=every(Decision),
         turns=every(Turn),

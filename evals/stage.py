@@ -8,6 +8,9 @@ from typing import Any
 from sqlmodel import Session, select
 
 from bot import clock
+from bot.agent import waking
+from bot.goals import sharing
+from bot.goals.lookup import named
 from bot.workflows.references import RULES
 from evals.seen import Seen, look
 from storage.tables import PlanReview
@@ -82,6 +85,17 @@ class Stage:
     async def owner_says(self, text: str) -> Seen:
         await self.world.say(text)
         return await self.look()
+
+    async def shared_goal_asks(self, slug: str, text: str) -> None:
+        """Code makes the request, so that only the member's judgement is graded."""
+
+        def ask(tx: Session) -> None:
+            shared = named(tx, slug)
+            sharing.ask_member(tx, shared, "substack", text, waking.goal_conversation(tx, shared).id, None)
+
+        assert self.world.pulse, "Pulse is running while a situation plays."
+        await self.world.pulse.services.database.write(ask)
+        await self.world.settle()
 
     async def look(self) -> Seen:
         assert self.world.pulse, "Pulse is running whenever a situation looks."
