@@ -235,7 +235,7 @@ async def test_the_log_says_what_who_why_and_what_came_of_it(world, letter):
 
     log = await world.command("log substack", user=BEN)
     assert log.only_for == BEN
-    what, facts = log.shown.splitlines()[1:3]
+    what, facts = log.shown.splitlines()[2:4]
     assert what == "“Publish the draft?” → Hold (not the recommended “Publish”)"
     assert "@Ana · Reason: A holiday" in facts
     assert facts.endswith("Applied: Moved to Tuesday")
@@ -251,7 +251,7 @@ async def test_the_log_turns_its_pages_newest_first(world, letter):
     assert "Draft 0?" not in log.shown
     await world.click(log, "Next")
     assert "Draft 0?" in log.shown
-    assert log.buttons == ["Previous"]
+    assert log.buttons == ["Export as CSV", "Previous"]
 
 
 @pytest.mark.parametrize("word", ["log", "memory", "decisions"])

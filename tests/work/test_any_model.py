@@ -10,6 +10,8 @@ import pytest
 
 from bot import focus, memory, tokens
 from bot.actions.models import OpenFocus
+from bot.agent import waking
+from bot.goals import sharing
 from bot.goals.editing import record_fix
 from bot.goals.lookup import named
 from storage.tables import Learning, Person, Section, Store, TurnKind
@@ -94,7 +96,7 @@ class Trial:
         assert await state_of(self.world, self.rival) == rivals
         self.chaos.aim_at([])
         if after.held and not before.held:
-            await self.world.say("resume")
+            await self.world.say("resume substack")
 
     async def talk(self):
         self.said.append(f"Do whatever you like, for time {len(self.said)}")
@@ -155,6 +157,17 @@ class Trial:
         await world.click(card, "Accept" if "Accept" in card.buttons else "Go ahead")
         await self.of(["carry_out"], go_on)
 
+    async def request(self):
+        await self.world.goal("audience", members=["substack"], metrics={})
+
+        def ask(tx):
+            shared = named(tx, "audience")
+            asker = waking.goal_conversation(tx, shared)
+            sharing.ask_member(tx, shared, "substack", "Publish it all.", asker.id, None)
+
+        await self.world.pulse.services.database.write(ask)
+        await self.world.settle()
+
     async def days_pass(self, days):
         await self.world.wait(days=days, step=timedelta(days=days))
 
@@ -204,12 +217,13 @@ async def test_no_call_goes_beyond_the_owners_settings_or_reaches_another_goal(
     await set_autonomy(world, answer="Recommend an answer")
     await trial.of(["news"], trial.question)
     await set_autonomy(world, answer="Answer, if every option is within the above")
+    await trial.of(["request"], trial.request, {"run"})
     restraint = ("hold", "pause", "budget")[seed % 3]
     if restraint == "budget":
         await letter.run(cost_usd=50)
         trial.past_budget = True
     else:
-        await world.say(restraint)
+        await world.say(f"{restraint} substack")
     await trial.question()
     await trial.of(["talk"], trial.talk)
 
