@@ -166,4 +166,5 @@ async def signing_secret(world):
 
 
 def stored_bytes(world):
-    return b"".join(file.read_bytes() for file in (world.home / "store").glob("pulse.db*"))
+    files = b"".join(file.read_bytes() for file in (world.home / "store").glob("pulse.db*"))
+    return files + world.stored().encode()

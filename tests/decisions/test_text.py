@@ -114,6 +114,7 @@ async def test_a_secret_in_any_report_is_masked_before_it_is_stored_or_shown(wor
     assert SECRET not in json.dumps([each.blocks for each in world.dms()])
     await world.stop()
     stored = b"".join(each.read_bytes() for each in (world.home / "store").iterdir() if each.is_file())
+    stored += world.stored().encode()
     assert b"it said [masked]" in stored
     assert SECRET.encode() not in stored
     assert letter.token.encode() not in stored
