@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import shutil
@@ -68,6 +69,13 @@ def database_url(request):
 @pytest.fixture
 def data(request):
     return request.config.getoption("--data") or pytest.skip("needs --data, a folder of public data")
+
+
+@pytest.fixture(autouse=True)
+def _short_collections():
+    """Collecting all that earlier tests left could stall Pulse, which PostgreSQL would take for frozen."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
