@@ -125,7 +125,7 @@ def _with_shape(spec: WorkflowSpec, shape: PlanShape) -> Plan:
 
 def _what_pulse_starts(spec: WorkflowSpec) -> set[str]:
     """Steps and routes, with every step that such a route names: defining a misspelt one would stop it."""
-    started = {name for name, step in spec.steps.items() if step.command or step.webhook or step.github}
+    started = {name for name, step in spec.steps.items() if step.startable}
     scheduled = {each.route for each in own_schedules(spec)}
     routes = {name: route for name, route in spec.routes.items() if name in scheduled or started & set(route)}
     return started.union(routes, *routes.values())
