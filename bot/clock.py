@@ -44,6 +44,10 @@ def start_of(day: date, zone: str) -> datetime:
     return datetime.combine(day, time(), ZoneInfo(zone)).astimezone(UTC)
 
 
+def tomorrow(zone: str) -> datetime:
+    return start_of(today(zone) + DAY, zone)
+
+
 def next_daily(at: time, zone: str, done_on: date | None) -> datetime:
     """When something that happens once a day is next due. A day on which it was done is skipped."""
     after = max(now(), start_of(done_on + DAY, zone) - timedelta(seconds=1)) if done_on else now()

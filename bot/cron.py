@@ -27,6 +27,7 @@ _CYCLE_START = datetime(2027, 1, 1, tzinfo=UTC)
 _CYCLE = _CYCLE_START.replace(year=_CYCLE_START.year + 28) - _CYCLE_START
 
 
+@lru_cache(maxsize=1024)
 def check_cron(cron: str) -> str:
     """The line with its spacing evened out, if it is one that fires."""
     mend = 'write minute, hour, day, month and weekday, such as "0 8 * * 1-5", or "@daily"'

@@ -105,7 +105,7 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
 def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> None:
     watched = [goal.id for goal in owned if not goal.paused_at]
     # A goal still to be checked today may have something to say.
-    tomorrow = clock.start_of(clock.today(owner.timezone) + clock.DAY, owner.timezone)
+    tomorrow = clock.tomorrow(owner.timezone)
     all_checked = all(goal.check_at is None or goal.check_at >= tomorrow for goal in owned)
     if watched and all_checked and _a_week_since(owner.told_at, owner.timezone):
         outbox.tell(tx, owner.id, Weekly(goals=watched))

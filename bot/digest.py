@@ -15,7 +15,7 @@ from bot.outbox import Address
 from bot.shows import DigestPage
 from bot.status.sentence import label
 from bot.status.standing import dissent
-from bot.watch import watch
+from bot.watch import up_to_date
 from storage.queries import first, insert
 from storage.tables import Digest, Person, Status, Via, Workflow
 
@@ -67,8 +67,9 @@ def send(tx: Session, channel: str, *, by_email: bool = False) -> bool:
     """False if there is no goal to show."""
     digest = in_channel(tx, channel)
     named = [col(Workflow.id).in_(digest.workflow_ids)] if digest and digest.workflow_ids else []
-    for overdue in tx.exec(seen_by(None).where(*named, col(Workflow.watch_at) <= clock.now())).all():
-        watch(tx, overdue)
+    behind = (col(Workflow.watch_at) <= clock.now()) | (col(Workflow.judge_at) <= clock.now())
+    for goal in tx.exec(seen_by(None).where(*named, behind)).all():
+        up_to_date(tx, goal)
     goals = tx.exec(by_urgency(seen_by(None).where(*named))).all()
     if not goals:
         return False

@@ -3,17 +3,21 @@
 import json
 import logging
 import secrets
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from typing import Self
+from typing import Any, Self
 
+import sqlalchemy
+from sqlalchemy import bindparam, func
 from sqlmodel import Session, col, select, update
+from sqlmodel.sql.sqltypes import UTCDateTime
 
 from bot import clock
 from bot.people import admins, person
 from bot.shows import Home, Say, Show
-from storage.queries import first, insert
+from storage.queries import first, for_each, insert, rows
 from storage.signals import signal
-from storage.tables import Message, Shown, Via
+from storage.tables import Message, Person, Shown, Via
 
 logger = logging.getLogger(__name__)
 
@@ -40,20 +44,37 @@ class Address:
         return f"{self.via}:{self.channel if self.via is Via.CHANNEL else self.user_id}"
 
 
-def post(tx: Session, show: Show, to: Address) -> Message:
-    now = clock.now()
-    signal(tx, "outbox")
-    message = Message(
-        key=secrets.token_hex(8), show=show.model_dump_json(), created_at=now, lane=to.lane, **vars(to)
+_SHOWING = col(Message.id).in_(select(Shown.message_id).where(col(Shown.topic).in_(bindparam("topics"))))
+_POST = sqlalchemy.insert(Message)
+_REDRAW = (
+    update(Message)
+    .where(_SHOWING)
+    # One that is waiting out a rate limit keeps its time.
+    .values(
+        version=Message.version + 1, due_at=func.coalesce(Message.due_at, bindparam("now", type_=UTCDateTime))
     )
-    message.due_at = now
-    return insert(tx, message)
+    .returning(col(Message.id))
+)
+
+
+def post(tx: Session, show: Show, to: Address) -> Message:
+    signal(tx, "outbox")
+    return insert(tx, Message(**_row(show, to)))
 
 
 def tell(tx: Session, user_id: str, show: Show) -> None:
     """A direct message that the person did not ask for."""
     person(tx, user_id).told_at = clock.now()
     post(tx, show, Address(Via.DM, user_id))
+
+
+def tell_all(tx: Session, news: Sequence[tuple[str, Show]]) -> None:
+    """As `tell`, for many people whom Pulse already knows."""
+    if news:
+        told = col(Person.id).in_({user_id for user_id, _ in news})
+        tx.exec(update(Person).where(told).values(told_at=clock.now()))
+        for_each(tx, _POST, [_row(show, Address(Via.DM, user_id)) for user_id, show in news])
+        signal(tx, "outbox")
 
 
 def tell_admins(tx: Session, say: Say, *, but: str | None = None) -> None:
@@ -81,13 +102,24 @@ def redraw(tx: Session, message: Message) -> None:
 
 def changed(tx: Session, kind: str, id: int | str) -> None:
     """Every message that shows this thing is drawn again, and whoever waits on it is woken."""
-    showing = col(Message.id).in_(select(Shown.message_id).where(Shown.topic == topic(kind, id)))
-    tx.exec(update(Message).where(showing).values(version=Message.version + 1))
-    # One that is waiting out a rate limit keeps its time.
-    tx.exec(update(Message).where(showing, col(Message.due_at).is_(None)).values(due_at=clock.now()))
-    signal(tx, "outbox")
-    signal(tx, topic(kind, id))
+    all_changed(tx, kind, [id])
+
+
+def all_changed(tx: Session, kind: str, ids: Sequence[int | str]) -> None:
+    topics = [topic(kind, id) for id in ids]
+    for (message_id,) in rows(tx, _REDRAW, topics=topics, now=clock.now()) if topics else ():
+        signal(tx, "outbox")
+        if in_hand := tx.identity_map.get(tx.identity_key(Message, message_id)):
+            tx.refresh(in_hand)
+    for each in topics:
+        signal(tx, each)
 
 
 def topic(kind: str, id: int | str) -> str:
     return f"{kind}:{id}"
+
+
+def _row(show: Show, to: Address) -> dict[str, Any]:
+    now = clock.now()
+    what = {"key": secrets.token_hex(8), "show": show.model_dump_json(), "created_at": now, "due_at": now}
+    return what | vars(to) | {"lane": to.lane}

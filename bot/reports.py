@@ -37,7 +37,7 @@ def digest(text: str) -> str:
 
 def cleaned(text: str) -> str:
     """A program's output as it may be stored and shown."""
-    return mask(CONTROL_CHARACTER.sub("", _UNSEEN.sub("", text))).strip()
+    return text and mask(CONTROL_CHARACTER.sub("", _UNSEEN.sub("", text))).strip()
 
 
 def _not_blank(text: str) -> str:

@@ -4,18 +4,19 @@ import secrets
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from bot import clock, concerns
 from bot.agent import waking
 from bot.errors import Conflict
-from bot.goals.lookup import look_again, spec_of
+from bot.goals.lookup import look_at_alarms, spec_of
 from bot.learning import reflection
 from bot.reports import Amount, Body, Key, Moment, cleaned
 from bot.spec.names import Name
 from bot.validation import shown
 from bot.workflows import after_run
-from storage.queries import count, first, insert
+from storage.queries import count, first, insert, rows
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
 
 LOG_KEPT = 10_000
@@ -27,6 +28,15 @@ ROUTE_COUNTS_FOR = 30 * clock.DAY
 # Masked before it is cut, so that half a secret is never left.
 Log = Annotated[str, AfterValidator(lambda text: cleaned(text)[-LOG_KEPT:])]
 Error = Annotated[str, AfterValidator(lambda text: cleaned(text)[:ERROR_KEPT])]
+
+LATEST_FIRST = col(Run.started_at).desc(), col(Run.id).desc()
+_ITS_RUNS = select(Run).where(col(Run.workflow_id) == bindparam("workflow"))
+_WITH_KEY = _ITS_RUNS.where(col(Run.key) == bindparam("key"))
+_LATEST = _ITS_RUNS.where(col(Run.route) == bindparam("route")).order_by(*LATEST_FIRST).limit(1)
+_ITS_LAUNCH = select(Launch.id).where(col(Launch.run_id) == bindparam("run"))
+_ROUTE = select(Route).where(
+    col(Route.workflow_id) == bindparam("workflow"), col(Route.name) == bindparam("name")
+)
 
 
 class StepReport(Body):
@@ -66,16 +76,17 @@ def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool 
     started_at = min(report.started_at or ended_at or now, now)
     run = by_key(tx, workflow, report.id)
     # What became of a run that Pulse started is for Pulse to say.
-    if run and first(tx, select(Launch.id).where(Launch.run_id == run.id)):
+    if run and rows(tx, _ITS_LAUNCH, run=run.id):
         return run
     had_ended = bool(run and run.ended_at)
-    was_on = run.route if run else report.route or _only_route(workflow)
+    was_on = run.route if run else report.route or only_route(workflow)
     if run is None:
         run = Run(
             workflow_id=workflow.id, key=report.id, route=was_on, status=report.status, started_at=started_at
         )
-        _fill(insert(tx, run), report)
+        _fill(run, report)
         run.ended_at = ended_at
+        insert(tx, run)
     elif run.ended_at is None and ended_at:
         _fill(run, report)
         run.status, run.ended_at = report.status, ended_at
@@ -96,7 +107,7 @@ def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool 
             reflection.step_ended(tx, workflow, run, step.name, step.status, run.log or "")
         if run.status is not RunStatus.SUCCEEDED:
             waking.run_failed(tx, workflow, run)
-    look_again(tx, workflow)
+    look_at_alarms(tx, workflow)
     return run
 
 
@@ -104,9 +115,9 @@ def require_room_for_route(tx: Session, workflow: Workflow, name: str | None) ->
     """Each route is watched and can alarm, so a date or an id in its name must not make them without end."""
     spec = spec_of(workflow)
     planned = {*spec.routes, *spec.steps, *(schedule.route for schedule in spec.schedules)}
-    routes = select(Route.id).where(Route.workflow_id == workflow.id)
-    if not name or name in planned or count(tx, routes.where(Route.name == name)):
+    if not name or name in planned or _route(tx, workflow, name):
         return
+    routes = select(Route.id).where(Route.workflow_id == workflow.id)
     if count(tx, routes.where(Route.heard_at > clock.now() - ROUTE_COUNTS_FOR)) >= MOST_ROUTES:
         mend = "name the job and not the run, or add the route to workflow.yml"
         raise Conflict(
@@ -115,16 +126,19 @@ def require_room_for_route(tx: Session, workflow: Workflow, name: str | None) ->
 
 
 def add_to_log(run: Run, text: str) -> None:
-    run.log = f"{run.log or ''}\n{cleaned(text)}".strip()[-LOG_KEPT:]
+    run.log = log_with(run.log, text)
+
+
+def log_with(log: str | None, text: str) -> str:
+    return f"{log or ''}\n{cleaned(text)}".strip()[-LOG_KEPT:]
 
 
 def by_key(tx: Session, workflow: Workflow, key: str) -> Run | None:
-    return first(tx, select(Run).where(Run.workflow_id == workflow.id, Run.key == key))
+    return tx.exec(_WITH_KEY, params={"workflow": workflow.id, "key": key}).first()
 
 
 def latest(tx: Session, workflow: Workflow, route: str | None) -> Run | None:
-    query = select(Run).where(Run.workflow_id == workflow.id, Run.route == (route or _only_route(workflow)))
-    return first(tx, query.order_by(col(Run.started_at).desc(), col(Run.id).desc()))
+    return tx.exec(_LATEST, params={"workflow": workflow.id, "route": route or only_route(workflow)}).first()
 
 
 def key_for_ping(tx: Session, workflow: Workflow, route: str | None, status: RunStatus) -> str:
@@ -132,6 +146,10 @@ def key_for_ping(tx: Session, workflow: Workflow, route: str | None, status: Run
     last = None if status is RunStatus.STARTED else latest(tx, workflow, route)
     if last and last.ended_at is None and last.key.startswith(UNPAIRED):
         return last.key
+    return unpaired_key()
+
+
+def unpaired_key() -> str:
     return UNPAIRED + secrets.token_hex(8)
 
 
@@ -144,7 +162,7 @@ def _fill(run: Run, report: RunReport) -> None:
         add_to_log(run, report.log)
 
 
-def _only_route(workflow: Workflow) -> str:
+def only_route(workflow: Workflow) -> str:
     """Where one route is scheduled, a run that names none is taken to be that one."""
     routes = {schedule.route for schedule in spec_of(workflow).schedules}
     return routes.pop() if len(routes) == 1 else ""
@@ -152,14 +170,18 @@ def _only_route(workflow: Workflow) -> str:
 
 def hear(tx: Session, workflow: Workflow, run: Run) -> None:
     heard_at = run.ended_at or run.started_at
-    if route := first(tx, select(Route).where(Route.workflow_id == workflow.id, Route.name == run.route)):
+    if route := _route(tx, workflow, run.route):
         route.heard_at = max(route.heard_at, heard_at)
     else:
         tx.add(Route(workflow_id=workflow.id, name=run.route, heard_at=heard_at))
 
 
+def _route(tx: Session, workflow: Workflow, name: str) -> Route | None:
+    return tx.exec(_ROUTE, params={"workflow": workflow.id, "name": name}).first()
+
+
 def _forget_if_unused(tx: Session, workflow: Workflow, name: str) -> None:
     """A run that learns its route late must not leave the unnamed route expected for ever."""
-    route = first(tx, select(Route).where(Route.workflow_id == workflow.id, Route.name == name))
+    route = _route(tx, workflow, name)
     if route and not first(tx, select(Run.id).where(Run.workflow_id == workflow.id, Run.route == name)):
         tx.delete(route)

@@ -6,14 +6,17 @@ import secrets
 import uuid
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, select, update
 
 from bot import clock, outbox
-from storage.queries import count, first
+from storage.queries import count
 from storage.tables import ErrandKind, Token, Workflow
 from storage.tables.connectors import Handoff
 
 HEARD_FOR = 30 * clock.DAY
+_HOLDER = select(Workflow, Token).join(Token).where(col(Token.digest) == bindparam("digest"))
+_PINGED = select(Workflow).where(col(Workflow.ping_key) == bindparam("key"))
 
 
 def issue(tx: Session, workflow: Workflow, *, builder: bool = False, for_owner: bool = False) -> str:
@@ -57,7 +60,7 @@ def live(tx: Session, workflow: Workflow) -> int:
 
 
 def holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
-    return tx.exec(select(Workflow, Token).join(Token).where(Token.digest == digest(token))).first()
+    return tx.exec(_HOLDER, params={"digest": digest(token)}).first()
 
 
 def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
@@ -72,7 +75,7 @@ def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
 
 
 def pinged(tx: Session, ping_key: str) -> Workflow | None:
-    return first(tx, select(Workflow).where(Workflow.ping_key == ping_key.lower()))
+    return tx.exec(_PINGED, params={"key": ping_key}).first()
 
 
 def ping_url(workflow: Workflow, base_url: str) -> str | None:

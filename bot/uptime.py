@@ -61,7 +61,11 @@ def outages_since(tx: Session, moment: datetime, *, deaf: bool = False) -> Seque
 
 def extended(tx: Session, start: datetime, deadline: datetime, *, deaf: bool = False) -> datetime:
     """The deadline, moved by the time that Pulse was down, or could not hear Slack, while it ran."""
-    for outage in outages_since(tx, start, deaf=deaf):
+    return moved_by(outages_since(tx, start, deaf=deaf), start, deadline)
+
+
+def moved_by(outages: Sequence[Outage], start: datetime, deadline: datetime) -> datetime:
+    for outage in outages:
         if outage.began_at < deadline:
             deadline += outage.ended_at - max(outage.began_at, start)
     return deadline

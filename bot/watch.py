@@ -1,55 +1,115 @@
-"""Brings a workflow's status and alarms up to date, and works out when they could next change."""
+"""Brings workflows' status and alarms up to date, and works out when they could next change.
 
-from sqlmodel import Session
+Alarms are cheap and urgent, so they are surveyed for many workflows at once. A status takes a forecast,
+and has a deadline of its own, so that a backlog of statuses holds up no alarm.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
 from bot.actions.rules import recommend_measuring
-from bot.alarms import ledger
+from bot.alarms.gathering import surveys_of
 from bot.alarms.measuring import survey_metrics
 from bot.alarms.running import survey_runs
-from bot.alarms.survey import Survey
+from bot.alarms.settling import settle
 from bot.decisions.whats_next import ask_whats_next
 from bot.goals.lookup import spec_of, unit_of
 from bot.goals.pausing import resume
-from bot.status.judging import judge
+from bot.readings import sums
+from bot.status.judging import holds_until, judge
 from bot.status.standing import Standing, standing_of
+from storage.signals import signal
 from storage.tables import Workflow
+
+# Each batch is one write, which a click may have to wait for.
+ALARMS_AT_ONCE = 200
+STATUSES_AT_ONCE = 4
+
+_THESE = select(Workflow).where(col(Workflow.id).in_(bindparam("ids"))).order_by(col(Workflow.id))
 
 
 def up_to_date(tx: Session, workflow: Workflow) -> Workflow:
-    if workflow.watch_at and workflow.watch_at <= clock.now():
-        watch(tx, workflow)
+    _bring_up_to_date(tx, [workflow])
     return workflow
 
 
 def watch(tx: Session, workflow: Workflow, *, settings_changed: bool = False) -> None:
-    survey = Survey(
-        tx, workflow, {(each.kind, each.subject): each for each in ledger.open_alarms(tx, workflow)}
-    )
-    if survey.passed(workflow.paused_until):
-        resume(tx, workflow, None)
-    before, alarms_before = standing_of(workflow), workflow.open_alarms
-    primary = spec_of(workflow).primary
-    standing = judge(tx, workflow, primary, None if settings_changed else before) if primary else Standing()
-    workflow.status, workflow.standing = standing.status, standing.model_dump_json(exclude_defaults=True)
+    """Whether or not anything is due."""
+    _end_pause(tx, workflow)
+    _judge_status(tx, workflow, afresh=settings_changed)
+    _survey_alarms(tx, [workflow], settings_changed=settings_changed)
 
-    survey_metrics(survey)
-    survey_runs(survey)
-    if workflow.paused_at or workflow.archived_at:
-        survey.found.clear()
+
+def watch_those_due(tx: Session, workflow_ids: Sequence[int]) -> None:
+    _bring_up_to_date(tx, tx.exec(_THESE, params={"ids": workflow_ids}).all())
+
+
+def _bring_up_to_date(tx: Session, workflows: Sequence[Workflow]) -> None:
+    for workflow in workflows:
+        _end_pause(tx, workflow)
+    unjudged = [each for each in workflows if _has_come(each.judge_at)]
+    if len(unjudged) > STATUSES_AT_ONCE:
+        signal(tx, "status")
     else:
+        for workflow in unjudged:
+            _judge_status(tx, workflow)
+    if due := [each for each in workflows if _has_come(each.watch_at)]:
+        _survey_alarms(tx, due)
+
+
+def _has_come(deadline: datetime | None) -> bool:
+    return deadline is not None and deadline <= clock.now()
+
+
+def _end_pause(tx: Session, workflow: Workflow) -> None:
+    if _has_come(workflow.paused_until) and not workflow.archived_at:
+        resume(tx, workflow, None)
+
+
+def _is_silenced(workflow: Workflow) -> bool:
+    return bool(workflow.paused_at or workflow.archived_at)
+
+
+def _survey_alarms(tx: Session, workflows: Sequence[Workflow], *, settings_changed: bool = False) -> None:
+    """All is read before anything is changed, since each query would first store the changes so far."""
+    surveys = surveys_of(tx, workflows)
+    for survey in surveys:
+        survey.passed(survey.workflow.paused_until)
+        if not _is_silenced(survey.workflow):
+            survey_metrics(survey)
+            survey_runs(survey)
+        for key in survey.open.keys() - survey.found.keys() if settings_changed else ():
+            survey.open[key].dropped = "the goal's settings changed"
+    settle(tx, surveys)
+    outbox.all_changed(
+        tx, "goal", [each.workflow.id for each in surveys if each.workflow.open_alarms != len(each.found)]
+    )
+    for survey in surveys:
+        workflow, ringing = survey.workflow, survey.found.keys()
+        if not _is_silenced(workflow):
+            recommend_measuring(tx, workflow, ringing - survey.open.keys(), ringing)
+    for survey in surveys:
+        workflow = survey.workflow
+        workflow.open_alarms = len(survey.found)
+        next_look = min([clock.tomorrow(workflow.timezone), *survey.deadlines])
+        workflow.watch_at = None if workflow.archived_at else next_look
+
+
+def _judge_status(tx: Session, workflow: Workflow, *, afresh: bool = False) -> None:
+    sums.catch_up(tx, workflow)
+    before, primary = standing_of(workflow), spec_of(workflow).primary
+    next_look = holds_until(tx, workflow, primary)
+    standing = judge(tx, workflow, primary, None if afresh else before) if primary else Standing()
+    workflow.status, workflow.standing = standing.status, standing.model_dump_json(exclude_defaults=True)
+    workflow.judge_at = None if workflow.archived_at else next_look
+    if not _is_silenced(workflow):
         _note_doubt(tx, workflow, before, standing)
         ask_whats_next(tx, workflow, standing)
-    for key, alarm in survey.open.items():
-        if settings_changed and key not in survey.found:
-            alarm.dropped = "the goal's settings changed"
-    ledger.settle(survey)
-    if not (workflow.paused_at or workflow.archived_at):
-        recommend_measuring(tx, workflow, survey.found.keys() - survey.open.keys(), survey.found.keys())
-
-    tomorrow = clock.start_of(clock.today(workflow.timezone) + clock.DAY, workflow.timezone)
-    workflow.watch_at = None if workflow.archived_at else min([tomorrow, *survey.deadlines])
-    if (_in_brief(before), alarms_before) != (_in_brief(standing), workflow.open_alarms):
+    if _in_brief(before) != _in_brief(standing):
         outbox.changed(tx, "goal", workflow.id)
 
 

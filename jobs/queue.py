@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import String, cast
+from sqlalchemy import Integer, String, bindparam, cast
 from sqlalchemy.orm import Mapped
 from sqlmodel import Session, select
 from sqlmodel.sql.expression import SelectOfScalar
@@ -20,7 +20,7 @@ from storage import leases
 from storage.database import Database
 from storage.disk import waiting_for_room
 from storage.postgres import Unreachable
-from storage.queries import first
+from storage.queries import rows
 
 logger = logging.getLogger(__name__)
 
@@ -49,12 +49,19 @@ class Job:
     slow: bool = False
     # It sends something and then records that, so like slow work it waits out a full disk in mid-course.
     sends: bool = False
+    # `work` gets a list of up to this many keys. It is one write, which checks that they are due and so
+    # needs no lease.
+    batch: int = 0
     # It takes only what is at least this late.
     overdue_by: timedelta = timedelta(0)
     # Among replicas: whether this one is fit to take the key.
     suits: Callable[[Session, Any], bool] | None = None
     # Among replicas: makes a key due again whose work moved its deadline on, and then did not finish.
     cut_off: CutOff | None = None
+
+    @property
+    def due_keys(self) -> SelectOfScalar[Any]:
+        return select(self.key).where(self.deadline <= bindparam("now"), self.key.is_not(None))
 
 
 class Queue:
@@ -67,6 +74,13 @@ class Queue:
         self._failing: dict[object, tuple[int, datetime]] = {}
         self._looking = False
         self._woken = False
+        self._next_keys = job.due_keys.where(job.key.not_in(bindparam("passed_over"))).order_by(job.deadline)
+        if database.shared:
+            unleased = cast(job.key, String).not_in(leases.keys_taken(job.topic))
+            self._next_keys = self._next_keys.where(unleased)
+        self._suits = job.suits if database.shared else None
+        self._first_keys = self._next_keys.limit(bindparam("limit", type_=Integer))
+        self._is_due = job.due_keys.where(job.key == bindparam("key")).limit(1)
 
     def wake(self) -> None:
         self._woken = True
@@ -76,37 +90,58 @@ class Queue:
 
     async def _start_due(self) -> None:
         try:
-            while self._woken and (room := AT_ONCE - len(self._running)):
+            while self._woken and (room := self._room):
                 self._woken = False
                 resting = {key for key, (_, until) in self._failing.items() if until > clock.now()}
-                for key in await self._database.read(self._due, self._running | resting, room):
-                    self._running.add(key)
-                    self._background.start(self._work_on(key))
-                    self._woken = True
+                found = await self._database.read(self._due, [*self._running, *resting], room)
+                # Several rows may have one key, so there can be both room and more to do.
+                self._woken |= len(found) == room
+                keys = list(dict.fromkeys(found))
+                self._running.update(keys)
+                if self.job.batch and len(keys) > 1:
+                    self._background.start(self._work_on_all(keys))
+                else:
+                    for key in keys:
+                        self._background.start(self._work_on(key))
         finally:
             self._looking = False
 
-    def _due(self, tx: Session, passed_over: set[object], limit: int) -> list[object]:
-        job = self.job
-        query = self._due_keys().where(job.key.not_in(passed_over)).order_by(job.deadline)
-        if self._database.shared:
-            query = query.where(cast(job.key, String).not_in(leases.keys_taken(job.topic)))
-            if suits := job.suits:
-                return list(islice((key for key in dict.fromkeys(tx.exec(query)) if suits(tx, key)), limit))
-        return list(dict.fromkeys(tx.exec(query.limit(limit))))
+    @property
+    def _room(self) -> int:
+        if self.job.batch:
+            return 0 if self._running else self.job.batch
+        return AT_ONCE - len(self._running)
 
-    def _due_keys(self) -> SelectOfScalar[Any]:
-        job = self.job
-        return select(job.key).where(job.deadline <= clock.now() - job.overdue_by, job.key.is_not(None))
+    def _due(self, tx: Session, passed_over: list[object], limit: int) -> list[object]:
+        which = {"now": clock.now() - self.job.overdue_by, "passed_over": passed_over}
+        if suits := self._suits:
+            keys = dict.fromkeys(key for (key,) in rows(tx, self._next_keys, **which))
+            return list(islice((key for key in keys if suits(tx, key)), limit))
+        return [key for (key,) in rows(tx, self._first_keys, limit=limit, **which)]
+
+    async def _work_on_all(self, keys: list[object]) -> None:
+        try:
+            await self.job.work(keys)
+        except Exception:
+            # This finds whose fault it is, and logs it.
+            for key in keys:
+                await self._work_on(key)
+        else:
+            for key in keys:
+                self._failing.pop(key, None)
+            self._running.difference_update(keys)
+            self.wake()
 
     async def _work_alone(self, key: object) -> None:
         job = self.job
 
         def still_due(tx: Session) -> bool:
             """Another replica may have done it since this one looked."""
-            return first(tx, self._due_keys().where(job.key == key)) is not None
+            return bool(rows(tx, self._is_due, key=key, now=clock.now() - job.overdue_by))
 
-        if self._database.shared:
+        if job.batch:
+            await job.work([key])
+        elif self._database.shared:
             await self._leasing.under_lease(job.topic, str(key), still_due, lambda: job.work(key))
         else:
             await job.work(key)

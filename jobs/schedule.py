@@ -1,17 +1,19 @@
 """Every job, and the one tick that asks each what is due."""
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import compress
 from typing import Protocol
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
+from sqlalchemy import select
 from sqlalchemy.exc import DatabaseError
-from sqlmodel import Session, col
+from sqlmodel import col
 
-from bot import clock, daily, digest, inbox, placement, uptime
+from bot import clock, daily, digest, inbox, placement, uptime, watch
 from bot.actions import approvals
 from bot.agent import presence, routine
 from bot.agent.loop import Agent
@@ -19,7 +21,6 @@ from bot.agent.presence import HEAD_START
 from bot.builder import inbox as builder_inbox
 from bot.mail import mailboxes
 from bot.upkeep import retention
-from bot.watch import up_to_date
 from bot.workflows import breaks, schedules
 from jobs import after_run, connectors, letters, placing
 from jobs.absence import Absence
@@ -31,6 +32,7 @@ from jobs.mail.sending import Postman
 from jobs.queue import Job, Queue
 from jobs.services import Services
 from storage.postgres import Unreachable
+from storage.queries import rows
 from storage.tables import Conversation, Decision, Digest, Errand, Launch, LogEntry, Message, Person, Workflow
 from storage.tables.messages import Mail
 
@@ -67,7 +69,8 @@ class Schedule:
         ]
         leasing.when_cut_off = {job.topic: job.cut_off for job in jobs if job.cut_off}
         services.vitals.jobs = jobs
-        self._looking_around = self._was_away = False
+        self._which_have_work = select(*(job.due_keys.exists() for job in jobs))
+        self._ticked = self._looking_around = self._was_away = False
         self._listening = ExitStack()
         # By default APScheduler skips a run that is a second late.
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
@@ -86,9 +89,8 @@ class Schedule:
 
     async def tick(self) -> None:
         self._notice_absence()
-        if not (self._services.database.shared or self._was_away):
-            self._wake_all()
-        elif not self._looking_around:
+        self._ticked = True
+        if not self._looking_around:
             self._looking_around = True
             self._services.background.start(self._look_around())
 
@@ -97,23 +99,27 @@ class Schedule:
             self._was_away = True
             self._line.mind_the_gap()
 
-    def _wake_all(self) -> None:
-        for queue in self._queues:
-            queue.wake()
-
     async def _look_around(self) -> None:
-        """Time asleep or without the database is downtime, which goes on record before alarms are judged."""
         try:
-            if self._was_away:
-                await self._services.database.write(uptime.come_back)
-                self._was_away = False
-            if self._services.database.shared:
-                await self._services.leasing.tidy_up()
-            self._wake_all()
+            while self._ticked:
+                self._ticked = False
+                await self._wake_those_due()
         except Unreachable:
             self._was_away = True
         finally:
             self._looking_around = False
+
+    async def _wake_those_due(self) -> None:
+        """Time asleep or without the database is downtime, which goes on record before alarms are judged."""
+        database = self._services.database
+        if self._was_away:
+            await database.write(uptime.come_back)
+            self._was_away = False
+        await self._services.leasing.tidy_up()
+        [have_work] = await database.read(lambda tx: rows(tx, self._which_have_work, now=clock.now()))
+        if not self._was_away:
+            for queue in compress(self._queues, have_work):
+                queue.wake()
 
     async def stop(self) -> None:
         self._listening.close()
@@ -161,6 +167,10 @@ def _jobs(services: Services) -> list[Job]:
     write = services.database.write
     delivery = Delivery(services.settings, services.database, services.slack, services.directory)
     agent = Agent(services.database, services.model)
+
+    def look_over(ids: list[int]) -> Awaitable[None]:
+        return write(watch.watch_those_due, ids)
+
     turns = Job(
         presence.TURNS,
         col(Conversation.id),
@@ -194,7 +204,8 @@ def _jobs(services: Services) -> list[Job]:
         Job("errands", col(Errand.id), col(Errand.chase_at), lambda id: write(builder_inbox.chase, id)),
         Job("checks", col(Workflow.id), col(Workflow.think_at), lambda id: write(routine.daily_check, id)),
         Job("outcomes", col(LogEntry.id), col(LogEntry.judge_at), lambda id: write(routine.judge, id)),
-        Job("watch", col(Workflow.id), col(Workflow.watch_at), lambda id: write(_watch, id)),
+        Job("watch", col(Workflow.id), col(Workflow.watch_at), look_over, batch=watch.ALARMS_AT_ONCE),
+        Job("status", col(Workflow.id), col(Workflow.judge_at), look_over, batch=watch.STATUSES_AT_ONCE),
         Job("daily", col(Workflow.id), col(Workflow.check_at), lambda id: write(daily.check, id)),
         Job("decisions", col(Decision.id), col(Decision.due_at), lambda id: write(approvals.follow, id)),
         Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
@@ -204,7 +215,3 @@ def _jobs(services: Services) -> list[Job]:
         *after_run.jobs(services),
         Job("mail", col(Mail.id), col(Mail.due_at), Postman(services).send, slow=True),
     ]
-
-
-def _watch(tx: Session, workflow_id: int) -> None:
-    up_to_date(tx, tx.get_one(Workflow, workflow_id))

@@ -1,7 +1,9 @@
 """Small things that many queries need."""
 
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
+from sqlalchemy import Executable
 from sqlmodel import Session, SQLModel, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -18,6 +20,19 @@ def insert(tx: Session, row: Stored) -> Stored:
 
 def first(tx: Session, query: SelectOfScalar[T]) -> T | None:
     return tx.exec(query.limit(1)).first()
+
+
+def rows(tx: Session, statement: Executable, **values: object) -> Sequence[Any]:
+    """For a statement that is built once, around `bindparam`s: it costs a quarter of one built afresh."""
+    tx.flush()
+    return tx.connection().execute(statement, values).all()
+
+
+def for_each(tx: Session, statement: Executable, values: Sequence[Mapping[str, object]]) -> None:
+    """Writes many rows, without the cost of an object for each."""
+    if values:
+        tx.flush()
+        tx.connection().execute(statement, values)
 
 
 def count(tx: Session, query: SelectOfScalar[T]) -> int:

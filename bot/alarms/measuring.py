@@ -1,41 +1,45 @@
 """Is the goal measured, and within what it must keep to?"""
 
-from sqlmodel import select
+from sqlalchemy import bindparam
+from sqlmodel import col, func, select
 
 from bot import clock
 from bot.alarms.survey import Facts, Survey
-from bot.goals.lookup import spec_of
 from bot.readings import history
-from bot.readings.suspicion import doubted
+from bot.readings.latest import Heard, Latest
 from bot.spec import Kind, MetricSpec
 from bot.status.freshness import fresh_for, schedules_measuring
 from bot.status.judging import beyond, whole_days
-from storage.queries import count
-from storage.tables import AlarmKind, ReadingState, Run, RunStatus
+from storage.queries import rows
+from storage.tables import AlarmKind, Run, RunStatus
+
+_GREEN_RUNS = select(func.count()).where(
+    col(Run.workflow_id) == bindparam("workflow"),
+    col(Run.started_at) > bindparam("since"),
+    col(Run.status) == RunStatus.SUCCEEDED,
+)
 
 
 def survey_metrics(survey: Survey) -> None:
-    spec = spec_of(survey.workflow)
-    for name, metric in spec.metrics.items():
-        survey.passed(history.next_to_count(survey.tx, survey.workflow, name))
-        # A supporting metric raises an alarm only over what its owner asked of it.
-        if name == spec.primary or metric.fresh_for:
-            _freshness(survey, name)
-        if metric.keep:
-            _breach(survey, name, metric)
+    for name, metric in survey.spec.metrics.items():
+        if latest := survey.metrics.get(name):
+            survey.passed(latest.next_to_count)
+            if name == survey.spec.primary or metric.fresh_for:
+                _freshness(survey, name, latest)
+            if metric.keep and latest.counted:
+                _breach(survey, name, metric, latest.counted)
 
 
-def _freshness(survey: Survey, name: str) -> None:
+def _freshness(survey: Survey, name: str, latest: Latest) -> None:
     workflow = survey.workflow
-    allowed, schedules = fresh_for(workflow, name), schedules_measuring(spec_of(workflow), name)
-    heard = history.last_heard(survey.tx, workflow, name)
+    allowed, schedules = fresh_for(workflow, name), schedules_measuring(survey.spec, name)
+    heard = latest.heard(workflow)
     # Imported history from before the goal was set says nothing of whether it is being measured now.
-    if heard and heard.import_id and history.fresh_from(workflow, heard) < workflow.goal_set_at:
-        survey.passed(history.fresh_from(workflow, heard) + allowed)
+    if heard and heard.import_id and heard.fresh_from(workflow) < workflow.goal_set_at:
         heard = None
     if heard is None:
         # A supporting metric may be much newer than its goal.
-        new = name != spec_of(workflow).primary and (AlarmKind.NOT_MEASURED, name) not in survey.open
+        new = name != survey.spec.primary and (AlarmKind.NOT_MEASURED, name) not in survey.open
         if survey.silent_for(
             allowed,
             clock.latest(workflow.goal_set_at, workflow.metrics_changed_at if new else None),
@@ -43,33 +47,29 @@ def _freshness(survey: Survey, name: str) -> None:
         ):
             survey.found[AlarmKind.NOT_MEASURED, name] = Facts(since=workflow.goal_set_at, allowed=allowed)
         return
-    since = history.fresh_from(workflow, heard)
+    since = heard.fresh_from(workflow)
     if heard.unavailable:
         if not survey.before_resuming(heard.received_at) or survey.silent_for(allowed, since):
             survey.found[AlarmKind.NOT_MEASURED, name] = Facts(since=since, detail=heard.unavailable)
         return
-    # The status turns at this moment even when the alarm is put off.
-    survey.passed(since + allowed)
     if survey.silent_for(allowed, since, schedules):
-        green = select(Run.id).where(Run.workflow_id == workflow.id, Run.started_at > since)
-        runs = count(survey.tx, green.where(Run.status == RunStatus.SUCCEEDED))
-        suspect = next((reading.value for reading in doubted(survey.tx, workflow, name)), None)
+        [(runs,)] = rows(survey.tx, _GREEN_RUNS, workflow=workflow.id, since=since)
         survey.found[AlarmKind.STALE, name] = Facts(
-            since=since, allowed=allowed, value=heard.value, count=runs, doubted=suspect
+            since=since, allowed=allowed, value=heard.value, count=runs, doubted=latest.doubted
         )
 
 
-def _breach(survey: Survey, name: str, metric: MetricSpec) -> None:
+def _breach(survey: Survey, name: str, metric: MetricSpec, last: Heard) -> None:
     tx, workflow = survey.tx, survey.workflow
-    newest = history.newest(tx, workflow, name, ReadingState.COUNTED, limit=2)
-    if not newest or survey.before_resuming(newest[0].received_at):
+    if survey.before_resuming(last.received_at):
         return
+    newest = history.newest(tx, workflow, name, limit=2)
     values = [reading.value or 0 for reading in reversed(newest)]
     if metric.kind is Kind.COUNT:
         series = history.daily(tx, workflow, name, metric.kind, newest[-1].day - 2 * clock.WEEK)
         values = [value for _, value in whole_days(series, metric, clock.today(workflow.timezone))[-2:]]
     outside = [value for value in values if beyond(metric, value)]
     # Two in a row open it and two in a row end it, so that a number on the line does not flap.
-    fresh = history.fresh_from(workflow, newest[0]) + fresh_for(workflow, name) > clock.now()
+    fresh = last.fresh_from(workflow) + fresh_for(workflow, name) > clock.now()
     if (len(outside) == 2 and fresh) or (outside and (AlarmKind.BREACH, name) in survey.open):
-        survey.found[AlarmKind.BREACH, name] = Facts(since=newest[0].at, value=outside[-1])
+        survey.found[AlarmKind.BREACH, name] = Facts(since=last.at, value=outside[-1])

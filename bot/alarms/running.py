@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from bot import clock, uptime
@@ -10,17 +11,15 @@ from bot.alarms.survey import Facts, Survey
 from bot.connectors import polls, waiting
 from bot.cron import next_occurrence
 from bot.decisions.waits import waited_until
-from bot.goals.lookup import spec_of
 from bot.spec import ScheduleSpec
 from bot.workflows import launches
 from bot.workflows.plan import own_schedules
-from storage.queries import first
+from storage.queries import first, rows
 from storage.tables import (
     AlarmKind,
     Launch,
     LaunchState,
     Reading,
-    Route,
     Run,
     RunStatus,
 )
@@ -30,14 +29,26 @@ RUNS_COMPARED = 20
 STUCK_AT_TIMES_THE_LONGEST = 3
 
 
+_ENDED = (
+    select(Run)
+    .where(col(Run.workflow_id) == bindparam("workflow"), col(Run.route) == bindparam("route"))
+    .where(col(Run.ended_at).is_not(None))
+    .order_by(col(Run.ended_at).desc(), col(Run.id).desc())
+    .limit(RUNS_COMPARED)
+)
+_LAST_SENT = (
+    select(Reading.received_at)
+    .where(col(Reading.workflow_id) == bindparam("workflow"), col(Reading.typed_by).is_(None))
+    .order_by(col(Reading.id).desc())
+    .limit(1)
+)
+
+
 def survey_runs(survey: Survey) -> None:
-    spec = spec_of(survey.workflow)
-    routes = survey.tx.exec(select(Route).where(Route.workflow_id == survey.workflow.id))
-    heard = {route.name: route.heard_at for route in routes}
-    for route in heard:
-        query = select(Run).where(Run.workflow_id == survey.workflow.id, Run.route == route)
-        newest_first = query.order_by(col(Run.ended_at).desc(), col(Run.id).desc()).limit(RUNS_COMPARED)
-        ended = list(survey.tx.exec(newest_first.where(col(Run.ended_at).is_not(None))))
+    spec = survey.spec
+    heard = {name: route.heard_at for name, route in survey.routes.items()}
+    for route in (name for name, each in survey.routes.items() if not each.calm):
+        ended = list(survey.tx.exec(_ENDED, params={"workflow": survey.workflow.id, "route": route}))
         _failing(survey, route, [run for run in ended if not run.stopped])
         _stuck(survey, route, ended)
         _given_up(survey, route, [run for run in ended if not run.stopped])
@@ -71,8 +82,8 @@ def _about_to_start(survey: Survey) -> set[str]:
     """Routes that are late only because Pulse has not yet got to them, as after its machine slept."""
     workflow = survey.workflow
     overdue = workflow.fire_at is not None and workflow.fire_at <= clock.now()
-    routes = {schedule.route for schedule in own_schedules(spec_of(workflow))} if overdue else set()
-    in_line = launches.unfinished(survey.tx, workflow)
+    routes = {schedule.route for schedule in own_schedules(survey.spec)} if overdue else set()
+    in_line = launches.unfinished(survey.tx, workflow) if survey.spec.steps else []
     routes |= {launch.name for launch in in_line[:1] if launch.state is LaunchState.QUEUED}
     routes -= {route for kind, route in survey.open if kind is AlarmKind.NO_RUN}
     if routes:
@@ -82,31 +93,31 @@ def _about_to_start(survey: Survey) -> set[str]:
 
 def _last_sent_reading(survey: Survey) -> datetime | None:
     """A workflow that only ever sends readings has run whenever one arrives."""
-    sent = select(Reading.received_at).where(
-        Reading.workflow_id == survey.workflow.id, col(Reading.typed_by).is_(None)
-    )
-    return first(survey.tx, sent.order_by(col(Reading.id).desc()))
+    return next((at for (at,) in rows(survey.tx, _LAST_SENT, workflow=survey.workflow.id)), None)
 
 
 def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -> None:
     workflow, zone = survey.workflow, ZoneInfo(survey.workflow.timezone)
     # A run a moment before its time, by a clock that is ahead, is that time's run.
     covered = last_run + min(clock.SKEW, schedule.grace) if last_run else workflow.created_at
-    # Pulse passed these over itself, and the hold or the card that made it do so is on show.
-    skipped = select(Launch.at).where(
-        Launch.workflow_id == workflow.id, Launch.name == schedule.route, Launch.state == LaunchState.SKIPPED
-    )
-    passed_over = None if schedule.external else first(survey.tx, skipped.order_by(col(Launch.at).desc()))
+    passed_over = None if schedule.external else _last_passed_over(survey, schedule)
     expected = next_occurrence(
         schedule.cron,
         clock.latest(covered, passed_over, workflow.schedules_changed_at, workflow.resumed_at),
         zone,
     )
-    for outage in uptime.outages_since(survey.tx, expected):
+    for outage in survey.outages_since(expected):
         if outage.began_at < expected + schedule.grace:
             expected = uptime.next_heard(outage, [schedule], workflow.timezone) or expected
     if survey.passed(expected + schedule.grace):
         survey.found.setdefault((AlarmKind.NO_RUN, schedule.route), Facts(since=last_run, expected=expected))
+
+
+def _last_passed_over(survey: Survey, schedule: ScheduleSpec) -> datetime | None:
+    """Pulse skipped that run itself, and the hold or the card that made it do so is on show."""
+    its = col(Launch.workflow_id) == survey.workflow.id, col(Launch.name) == schedule.route
+    skipped = select(Launch.at).where(*its, Launch.state == LaunchState.SKIPPED)
+    return first(survey.tx, skipped.order_by(col(Launch.at).desc()))
 
 
 def _failing(survey: Survey, route: str, ended: list[Run]) -> None:
@@ -129,12 +140,12 @@ def _stuck(survey: Survey, route: str, ended: list[Run]) -> None:
         if survey.before_resuming(run.started_at):
             continue
         # A step on another service has a time limit of its own.
-        if waiting.unended(tx, run) and not spec_of(workflow).stuck_after:
+        if waiting.unended(tx, run) and not survey.spec.stuck_after:
             continue
         # A run that waits for its owner is not stuck: the card already says what it needs.
         deadline = clock.latest(run.started_at, waited_until(tx, run)) + allowed
         # Its end may have been reported while Pulse was down.
-        if any(outage.began_at < deadline for outage in uptime.outages_since(tx, run.started_at)):
+        if any(outage.began_at < deadline for outage in survey.outages_since(run.started_at)):
             continue
         if survey.passed(deadline):
             survey.found[AlarmKind.STUCK, route] = Facts(since=run.started_at, allowed=allowed)
@@ -147,12 +158,12 @@ def _given_up(survey: Survey, route: str, ended: list[Run]) -> None:
     if not handoff or survey.before_resuming(handoff.sent_at):
         return
     given_up_at = ended[0].ended_at or handoff.sent_at
-    if not any(each.began_at < given_up_at for each in uptime.outages_since(survey.tx, handoff.sent_at)):
+    if not any(each.began_at < given_up_at for each in survey.outages_since(handoff.sent_at)):
         survey.found[AlarmKind.STUCK, route] = Facts(since=ended[0].started_at)
 
 
 def _longest_expected(survey: Survey, route: str, ended: list[Run]) -> timedelta:
-    spec = spec_of(survey.workflow)
+    spec = survey.spec
     graces = [schedule.grace for schedule in spec.schedules if schedule.route == route] or [clock.HOUR]
     lengths = [
         run.ended_at - run.started_at for run in ended if run.ended_at and run.status is RunStatus.SUCCEEDED

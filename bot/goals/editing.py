@@ -13,6 +13,7 @@ from bot.decisions.following import withdraw
 from bot.errors import PERSON, Conflict, Refusal
 from bot.goals import sharing
 from bot.goals.lookup import by_slug, spec_of
+from bot.goals.naming import as_slug, bare_words
 from bot.people import person
 from bot.shows import Alarms, Say
 from bot.spec import MetricSpec, WorkflowSpec
@@ -187,6 +188,7 @@ def _columns(tx: Session, spec: WorkflowSpec) -> dict[str, Any]:
     return {
         "spec": spec.model_dump_json(),
         "name": spec.name,
+        "name_as_typed": as_slug(bare_words(spec.name)),
         "owner": spec.owner,
         "private": spec.private,
         "timezone": spec.timezone or person(tx, spec.owner).timezone,

@@ -1,10 +1,11 @@
 """Finding workflows, and reading what is stored with one."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import lru_cache
 
 from sqlalchemy import ColumnElement
-from sqlmodel import Session, case, col, or_, select
+from sqlmodel import Session, col, or_, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from bot import clock
@@ -13,7 +14,7 @@ from bot.spec import MetricSpec, WorkflowSpec
 from bot.validation import nearest, shown
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Status, Steward, Workflow
+from storage.tables import Steward, Workflow
 
 SUFFIX = "-pulse"
 
@@ -96,20 +97,18 @@ def owned_by(tx: Session, user_id: str) -> Sequence[Workflow]:
 
 
 def by_urgency(query: SelectOfScalar[Workflow]) -> SelectOfScalar[Workflow]:
-    """Those that need someone first, then from the worst status down."""
-    rank = case(
-        (col(Workflow.paused_at).is_not(None), 4),
-        (col(Workflow.open_decisions) > 0, 0),
-        (col(Workflow.status) == Status.OFF_TRACK, 1),
-        (col(Workflow.open_alarms) > 0, 2),
-        (col(Workflow.status) != Status.ON_TRACK, 3),
-        else_=5,
-    )
-    worst = case(*((col(Workflow.status) == status, place) for place, status in enumerate(Status)))
-    return query.order_by(rank, worst, col(Workflow.name), col(Workflow.id))
+    return query.order_by(col(Workflow.urgency), col(Workflow.name), col(Workflow.id))
 
 
 def look_again(tx: Session, workflow: Workflow) -> None:
     """Has status and alarms judged afresh, once for however many reports arrive together."""
-    workflow.watch_at = min(workflow.watch_at or clock.now(), clock.now())
-    signal(tx, "watch")
+    workflow.judge_at = min(workflow.judge_at or clock.now(), clock.now())
+    look_at_alarms(tx, workflow)
+
+
+def look_at_alarms(tx: Session, workflow: Workflow, within: timedelta = timedelta(0)) -> None:
+    """For what has no bearing on the status, such as a run."""
+    if workflow.watch_at is None or workflow.watch_at > clock.now() + within:
+        workflow.watch_at = clock.now() + within
+    if not within:
+        signal(tx, "watch")

@@ -13,6 +13,7 @@ from sqlmodel import Session, col, insert, or_, select, update
 from bot import clock
 from bot.goals.lookup import look_again
 from bot.history.extracting import Extract
+from bot.readings import sums
 from bot.readings.history import Series, of_metric
 from bot.readings.suspicion import looks_broken
 from bot.spec import Kind
@@ -97,6 +98,8 @@ def store(tx: Session, workflow: Workflow, extract: Extract, source: Import) -> 
         queries.insert(tx, reading)
         if reading.state is ReadingState.COUNTED:
             _replace(tx, {reading.id: merge.displaced.get(reading.day, [])})
+    if merge.displaced:
+        sums.forget(tx, workflow)
     look_again(tx, workflow)
     return merge.tally
 
@@ -112,6 +115,7 @@ def take_back(tx: Session, workflow: Workflow, source: Import) -> None:
     freed = update(Reading).where(*replaced, col(Reading.replaced_by).is_(None))
     tx.exec(freed.values(state=ReadingState.COUNTED))
     tx.exec(update(Reading).where(col(Reading.import_id) == source.id).values(state=ReadingState.RETRACTED))
+    sums.forget(tx, workflow)
     look_again(tx, workflow)
 
 

@@ -1,17 +1,19 @@
 """Takes readings in, each once, and takes them back."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Self
 
 from pydantic import Field, model_validator
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
 from bot.errors import Conflict, NotFound, Refusal
 from bot.goals.lookup import look_again, metric_named
+from bot.readings import sums
 from bot.readings.history import newest_first
 from bot.readings.replacing import replace_others, restore_others
 from bot.readings.surroundings import Bearing, Surroundings
@@ -32,6 +34,14 @@ WARNINGS = {
     ReadingState.FUTURE: "is dated in the future, so it is stored but not counted",
     ReadingState.SUSPECT: "is far below the readings before it, so it counts only if the owner confirms it",
 }
+_OURS = col(Reading.workflow_id) == bindparam("workflow")
+_WITH_KEY = select(Reading).where(_OURS, col(Reading.key) == bindparam("key"))
+_AT_THAT_TIME = newest_first(
+    _OURS,
+    col(Reading.metric) == bindparam("metric"),
+    col(Reading.at) == bindparam("at"),
+    col(Reading.state) != ReadingState.REPLACED,
+)
 
 
 class ReadingReport(Body):
@@ -56,6 +66,8 @@ class ReadingReport(Body):
 class Recorded:
     reading: Reading
     new: bool
+    # The days that no longer add up as they did.
+    revised: Collection[sums.Place] = ()
 
     @property
     def warning(self) -> str | None:
@@ -82,15 +94,18 @@ def record_all(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport]
     in_order = sorted(reports, key=lambda each: _at(workflow, each))
     drafts = deque(_draft(workflow, each, None) for each in in_order)
     timings = [each.at is not None for each in in_order]
-    tally = Tally()
+    tally, revised = Tally(), set[sums.Place]()
     for timed, is_plain in zip(timings, _plain_ones(tx, workflow, drafts, timings), strict=True):
         reading = drafts.popleft()
         if not is_plain:
-            tally.add(_store(tx, workflow, reading, timed=timed))
+            tally.add(recorded := _store(tx, workflow, reading, timed=timed))
+            revised.update(recorded.revised)
         else:
             tx.add(reading)
-            look_again(tx, workflow)
             tally.add(Recorded(reading, new=True))
+    if tally.stored:
+        look_again(tx, workflow)
+    sums.revise(tx, workflow, revised)
     return tally
 
 
@@ -111,7 +126,9 @@ def _plain_ones(
 
 
 def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str | None = None) -> Recorded:
-    return _store(tx, workflow, _draft(workflow, report, typed_by), timed=report.at is not None)
+    recorded = _store(tx, workflow, _draft(workflow, report, typed_by), timed=report.at is not None)
+    sums.revise(tx, workflow, recorded.revised)
+    return recorded
 
 
 def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> Reading:
@@ -147,9 +164,9 @@ def _store(tx: Session, workflow: Workflow, reading: Reading, *, timed: bool) ->
     if reading.state is ReadingState.COUNTED and looks_broken(tx, workflow, reading, metric.kind):
         reading.state = ReadingState.SUSPECT
     insert(tx, reading)
-    if timed and reading.state is ReadingState.COUNTED:
-        replace_others(tx, workflow, reading, metric.kind)
     look_again(tx, workflow)
+    if timed and reading.state is ReadingState.COUNTED:
+        return Recorded(reading, new=True, revised=replace_others(tx, workflow, reading, metric.kind))
     return Recorded(reading, new=True)
 
 
@@ -167,7 +184,7 @@ def retract(tx: Session, workflow: Workflow, reading: Reading, person: str) -> N
     if reading.state not in STANDING:
         raise Conflict(f"That reading is already {reading.state}, so nothing was changed.")
     reading.state = ReadingState.RETRACTED
-    restore_others(tx, workflow, reading)
+    sums.revise(tx, workflow, {(reading.metric, reading.day), *restore_others(tx, workflow, reading)})
     value = "could not measure" if reading.value is None else phrases.amount(reading.value)
     log.record(tx, workflow, f"Retracted a reading of {reading.metric}: {value}", person=person)
     outbox.changed(tx, "reading", reading.id)
@@ -180,9 +197,9 @@ def _at(workflow: Workflow, report: ReadingReport) -> datetime:
 
 
 def _already_stored(tx: Session, reading: Reading, *, timed: bool) -> Reading | None:
-    ours = col(Reading.workflow_id) == reading.workflow_id
+    ours = {"workflow": reading.workflow_id}
     if reading.key:
-        same = first(tx, select(Reading).where(ours, Reading.key == reading.key))
+        same = tx.exec(_WITH_KEY, params=ours | {"key": reading.key}).first()
         if same and same.fingerprint != reading.fingerprint:
             raise Conflict(
                 f"id {shown(reading.key)} belongs to another reading; give this one its own.", field="id"
@@ -190,7 +207,6 @@ def _already_stored(tx: Session, reading: Reading, *, timed: bool) -> Reading | 
         return same
     if not timed:
         return None
-    same_time = ours, col(Reading.metric) == reading.metric, col(Reading.at) == reading.at
-    candidates = tx.exec(newest_first(*same_time, col(Reading.state) != ReadingState.REPLACED))
+    candidates = tx.exec(_AT_THAT_TIME, params=ours | {"metric": reading.metric, "at": reading.at})
     said = (reading.value, reading.unavailable)
     return next((each for each in candidates if (each.value, each.unavailable) == said), None)

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from statistics import median
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select, tuple_
 
 from bot import clock, log, phrases
 from bot.errors import Conflict
 from bot.goals.lookup import look_again, metric_named
+from bot.readings import sums
 from bot.readings.history import newest, newest_first, of_metric
 from bot.readings.replacing import replace_others
 from bot.spec import Kind
+from storage.queries import rows
 from storage.tables import Reading, ReadingState, Workflow
 
 COMPARED_WITH = 7
@@ -18,15 +21,24 @@ WEEKS_COMPARED = 3
 SUSPECT_SHARE = 0.02
 # Below this, a drop to 0 is an ordinary day: no signups, no errors.
 SMALLEST_USUAL = 20
+_VALUES_BEFORE = (
+    newest_first(
+        col(Reading.workflow_id) == bindparam("workflow"),
+        col(Reading.metric) == bindparam("metric"),
+        col(Reading.state) == ReadingState.COUNTED,
+        col(Reading.at) < bindparam("at"),
+    )
+    .with_only_columns(col(Reading.value))
+    .limit(COMPARED_WITH)
+)
 
 
 def looks_broken(tx: Session, workflow: Workflow, reading: Reading, kind: Kind) -> bool:
     so_far_today = kind is Kind.COUNT and reading.whole_day and reading.day >= clock.today(workflow.timezone)
     if reading.value is None or reading.typed_by or so_far_today:
         return False
-    counted = of_metric(workflow, reading.metric, ReadingState.COUNTED)
-    before = tx.exec(newest_first(counted, col(Reading.at) < reading.at).limit(COMPARED_WITH))
-    values = [each.value or 0 for each in before]
+    before = rows(tx, _VALUES_BEFORE, workflow=workflow.id, metric=reading.metric, at=reading.at)
+    values = [value or 0 for (value,) in before]
     if len(values) < (1 if kind is Kind.LEVEL else COMPARED_WITH):
         return False
     if _collapses(reading.value, values):
@@ -56,22 +68,24 @@ def _same_weekday(tx: Session, workflow: Workflow, reading: Reading) -> list[flo
     return values if len(values) == WEEKS_COMPARED else []
 
 
-def doubted(tx: Session, workflow: Workflow, metric: str) -> Sequence[Reading]:
+def _doubted(tx: Session, workflow: Workflow, metric: str) -> Sequence[Reading]:
     """The suspect readings that no sound one has followed, newest first."""
     since = [
         tuple_(col(Reading.at), col(Reading.id)) > (sound.at, sound.id)
-        for sound in newest(tx, workflow, metric, ReadingState.COUNTED)
+        for sound in newest(tx, workflow, metric, limit=1)
     ]
     return tx.exec(newest_first(of_metric(workflow, metric, ReadingState.SUSPECT), *since)).all()
 
 
 def vouch(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
-    readings = doubted(tx, workflow, metric)
+    readings = _doubted(tx, workflow, metric)
     if not readings:
         raise Conflict(f"No reading of {metric} is in doubt any more, so nothing was changed.")
+    changed = {(metric, reading.day) for reading in readings}
     for reading in reversed(readings):
         reading.state = ReadingState.COUNTED
-        replace_others(tx, workflow, reading, metric_named(workflow, metric)[1].kind)
+        changed |= replace_others(tx, workflow, reading, metric_named(workflow, metric)[1].kind)
+    sums.revise(tx, workflow, changed)
     value = phrases.amount(readings[0].value or 0)
     log.record(tx, workflow, f"Confirmed that {metric} really fell to {value}", person=person)
     look_again(tx, workflow)

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated
 from zoneinfo import available_timezones
 
@@ -18,6 +18,8 @@ _DATE_FORMS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _TIME_FORMS = ("%H:%M", "%H:%M:00", "%I:%M%p", "%I%p")
 
 
+# Every stored goal is read through these, and strptime is slow.
+@lru_cache(maxsize=1024)
 def _read(text: str, forms: tuple[str, ...]) -> datetime | None:
     for form in forms:
         with suppress(ValueError):

@@ -1,6 +1,7 @@
 """What the models of workflow.yml share: their base, and value types that read text as people type it."""
 
 import re
+from functools import cache
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -23,12 +24,17 @@ class Section(BaseModel):
             raise ValueError(f"{shown(data)} has no key; write it as key: value, with one of {keys}.")
         if not isinstance(data, dict):
             return data
-        blanks = {
-            key: ("",) if type(None) in get_args(field.annotation) else ("", None)
-            for name, field in cls.model_fields.items()
-            for key in (name, field.alias)
-        }
+        blanks = _blanks(cls)
         return {key: value for key, value in data.items() if value not in blanks.get(key, ())}
+
+
+@cache
+def _blanks(section: type[Section]) -> dict[str | None, tuple[object, ...]]:
+    return {
+        key: ("",) if type(None) in get_args(field.annotation) else ("", None)
+        for name, field in section.model_fields.items()
+        for key in (name, field.alias)
+    }
 
 
 def _lower_case(value: object) -> object:

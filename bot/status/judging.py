@@ -1,6 +1,6 @@
 """From a metric's readings to its standing."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from sqlmodel import Session
 
@@ -8,12 +8,12 @@ from bot import clock, forecast
 from bot.goals.lookup import spec_of
 from bot.readings import history
 from bot.readings.history import Series
-from bot.readings.suspicion import doubted
+from bot.readings.latest import latest_of
 from bot.spec import Direction, Kind, MetricSpec
 from bot.status.freshness import fresh_for
 from bot.status.periods import period_around
 from bot.status.standing import Ending, Gap, Standing
-from storage.tables import ReadingState, Status, Workflow
+from storage.tables import Status, Workflow
 
 ON_TRACK_FROM = 0.6
 OFF_TRACK_UNDER = 0.2
@@ -32,29 +32,43 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = 
         standing.start, standing.by = period_around(today, metric.per)
     elif metric.by:
         standing.start = metric.start or clock.day_of(workflow.goal_set_at, workflow.timezone)
-    standing.doubted = next((reading.value for reading in doubted(tx, workflow, name)), None)
+    latest = latest_of(tx, workflow, name)
+    standing.doubted = latest.doubted
 
     series: Series = []
-    for newest in history.newest(tx, workflow, name, ReadingState.COUNTED):
+    if newest := latest.counted:
         # A day more, because the forecast may leave out an unfinished count.
         since = newest.day - forecast.HISTORY - clock.DAY
         if metric.kind is Kind.COUNT and standing.start:
             since = min(since, standing.start)
         series = history.daily(tx, workflow, name, metric.kind, since) or [(newest.day, newest.value or 0)]
-        standing.measured_at, standing.measured_on = history.fresh_from(workflow, newest), newest.day
+        standing.measured_at, standing.measured_on = newest.fresh_from(workflow), newest.day
         standing.value = _key_number(series, metric, standing, today, newest.value or 0)
         standing.recent = [value for _, value in series[-DAYS_DRAWN:]]
 
-    heard = history.last_heard(tx, workflow, name)
+    heard = latest.heard(workflow)
     if heard is None:
         standing.gap = Gap.NEVER
     elif heard.unavailable:
         standing.gap, standing.reason = Gap.UNAVAILABLE, heard.unavailable
-    elif history.fresh_from(workflow, heard) + fresh_for(workflow, name) <= clock.now():
+    elif heard.fresh_from(workflow) + fresh_for(workflow, name) <= clock.now():
         standing.gap = Gap.STALE
     else:
         _give_verdict(standing, series, metric, today, _status_to_hold(before, standing))
     return standing
+
+
+def holds_until(tx: Session, workflow: Workflow, name: str | None) -> datetime:
+    """Until when a standing that is judged now cannot change without a report."""
+    ends: list[datetime | None] = [clock.tomorrow(workflow.timezone)]
+    if name:
+        latest = latest_of(tx, workflow, name)
+        heard = latest.heard(workflow)
+        ends += [
+            latest.next_to_count,
+            heard.fresh_from(workflow) + fresh_for(workflow, name) if heard else None,
+        ]
+    return min(end for end in ends if end and end > clock.now())
 
 
 def beyond(metric: MetricSpec, value: float) -> bool:

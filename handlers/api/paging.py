@@ -11,7 +11,6 @@ from sqlmodel.sql.expression import SelectOfScalar
 from bot.errors import Refusal
 from bot.reports import Body
 from handlers.api.calls import Call
-from storage.queries import count
 from storage.tables import Reading, Run, Workflow
 
 Listed = TypeVar("Listed", Reading, Run)
@@ -34,14 +33,15 @@ def page_of(
     table: type[Listed],
     query: SelectOfScalar[Listed],
     time: Mapped[Any],
+    total: int,
 ) -> tuple[Sequence[Listed], Page]:
-    total, limit = count(tx, query), call.query.limit
+    limit = call.query.limit
     if call.query.cursor is not None:
         # Not through `query`: the row may have left the list since its page was read.
         last = tx.scalar(select(time).where(table.id == call.query.cursor, table.workflow_id == workflow.id))
         if last is None:
             raise Refusal("cursor is not one of this list; follow the `next` of the page before.")
-        query = query.where((time < last) | ((time == last) & (col(table.id) < call.query.cursor)))
+        query = query.where(time <= last, (time < last) | (col(table.id) < call.query.cursor))
     rows = tx.exec(query.order_by(time.desc(), col(table.id).desc()).limit(limit + 1)).all()
     onward = str(call.request.rel_url.update_query(cursor=rows[limit - 1].id)) if len(rows) > limit else None
     return rows[:limit], Page(total=total, next=onward)

@@ -1,13 +1,13 @@
 """The ping URL, which speaks the Healthchecks protocol. It can only report."""
 
 import re
-from dataclasses import dataclass
 
 from aiohttp import web
 from sqlmodel import Session
 
 from bot import runs, tokens
-from bot.errors import NotFound, Refusal
+from bot.errors import NotFound, Refusal, TooMany
+from bot.pings import Ping, store_routine
 from bot.readings import recording
 from bot.reports import cleaned
 from bot.validation import nearest, shown
@@ -16,6 +16,7 @@ from handlers.api.calls import checked, require_live
 from handlers.api.errors import headers_of, status_of
 from jobs.services import Services
 from storage.tables import Run, RunStatus, Workflow
+from storage.together import Together
 
 PATH = "/ping/{key}{signal:(/[^/]*)?/?}"
 OPTIONS = ("rid", "route", "metric")
@@ -34,29 +35,30 @@ _PREVIEWER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Ping:
-    key: str
-    # None for a line of log, which changes no state.
-    status: RunStatus | None
-    error: str | None
-    rid: str | None
-    route: str | None
-    values: list[tuple[str, float]]
-    body: str
-
-
 def route(services: Services) -> web.RouteDef:
+    database = services.database
+    routine = Together(database, store_routine)
+    # Says only whose share a request uses. The write looks at the key afresh.
+    workflow_ids: dict[str, int] = {}
+
+    async def take(request: web.Request, key: str) -> None:
+        if not (workflow_id := workflow_ids.get(key)):
+            workflow_id = workflow_ids[key] = (await database.read(_pinged, key)).id
+        await shares.count_request(services, workflow_id)
+        ping = await _read(request, key)
+        if not (ping.may_be_routine and await routine.write(ping)):
+            async with shares.turn_at_the_database(services, workflow_id):
+                await database.write(_record, ping)
+
     async def handle(request: web.Request) -> web.Response:
         if request.method == "OPTIONS" or _is_a_preview(request):
             return web.Response(text="Only a preview, so nothing was recorded.", headers=HEADERS)
+        key = request.match_info["key"].lower()
         try:
-            workflow = await services.database.read(_pinged, request.match_info["key"])
-            await shares.count_request(services, workflow.id)
-            ping = await _read(request)
-            async with shares.turn_at_the_database(services, workflow.id):
-                await services.database.write(_record, ping)
+            await take(request, key)
         except Refusal as refusal:
+            if not isinstance(refusal, TooMany):
+                workflow_ids.pop(key, None)
             headers = HEADERS | headers_of(refusal)
             return web.Response(text=str(refusal), status=status_of(refusal), headers=headers)
         return web.Response(text="OK", headers=HEADERS)
@@ -70,7 +72,7 @@ def _is_a_preview(request: web.Request) -> bool:
     return request.method in ("GET", "HEAD") and bool(fetched)
 
 
-async def _read(request: web.Request) -> Ping:
+async def _read(request: web.Request, key: str) -> Ping:
     for name in request.query:
         if name not in OPTIONS and (meant := nearest(name, OPTIONS, cutoff=0.75)):
             raise Refusal(f"invalid url format: {shown(name)} is not an option; did you mean {meant}?")
@@ -86,7 +88,7 @@ async def _read(request: web.Request) -> Ping:
     while size < MOST_READ and (chunk := await request.content.readany()):
         tail, size = (tail + chunk)[-TAIL_READ:], size + len(chunk)
     return Ping(
-        key=request.match_info["key"],
+        key=key,
         status=status,
         error=error,
         rid=rid or None,

@@ -10,10 +10,11 @@ from sqlmodel import Session, col, select
 from bot import concerns, runs
 from bot.connectors import reporting
 from bot.goals.lookup import metric_named
-from bot.readings import recording
+from bot.readings import recording, sums
 from handlers.api import shares
 from handlers.api.calls import Call, Endpoint
 from handlers.api.paging import Page, PageQuery, page_of
+from storage.queries import count
 from storage.tables import ConcernState, Reading, ReadingState, Run, RunStatus, Workflow
 
 
@@ -80,9 +81,9 @@ async def get_readings(call: Call) -> ReadingPage:
     def read(tx: Session, workflow: Workflow) -> ReadingPage:
         name, _ = metric_named(workflow, call.query.metric)
         query = select(Reading).where(Reading.workflow_id == workflow.id, Reading.metric == name)
-        rows, page = page_of(
-            tx, workflow, call, Reading, query.where(Reading.state != ReadingState.REPLACED), col(Reading.at)
-        )
+        listed = query.where(Reading.state != ReadingState.REPLACED)
+        total = sums.listed(tx, workflow, name)
+        rows, page = page_of(tx, workflow, call, Reading, listed, col(Reading.at), total)
         zone = ZoneInfo(workflow.timezone)
         views = [
             ReadingView(**row.model_dump() | {"id": row.key, "at": row.at.astimezone(zone)}) for row in rows
@@ -106,9 +107,8 @@ async def get_runs(call: Call) -> RunPage:
     """The workflow's runs, newest first."""
 
     def read(tx: Session, workflow: Workflow) -> RunPage:
-        rows, page = page_of(
-            tx, workflow, call, Run, select(Run).where(Run.workflow_id == workflow.id), col(Run.started_at)
-        )
+        query = select(Run).where(Run.workflow_id == workflow.id)
+        rows, page = page_of(tx, workflow, call, Run, query, col(Run.started_at), count(tx, query))
         return RunPage(runs=[_run_view(row) for row in rows], total=page.total, next=page.next)
 
     return await call.read(read)

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from bot.durations import parse_duration
 from bot.errors import Refusal
+from bot.goals.naming import bare_words
 from bot.numbers import parse_number
 from bot.reports import cleaned
 from bot.spec.times import TimeOfDay
@@ -18,7 +19,6 @@ from bot.validation import shown
 
 _AUTO_LINK = re.compile(r"<(?![@#!])(?:[^<>|]*\|)?([^<>]*)>")
 _INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
-_WRAPPING = "*_~`\"'“”‘’"
 _LEADERS = {">", "•", "-", "–", "—"}
 _TIME: TypeAdapter[time] = TypeAdapter(TimeOfDay)
 
@@ -35,9 +35,8 @@ def as_typed(text: str) -> str:
 
 def tokens_of(text: str) -> Tokens:
     plain = html.unescape(_AUTO_LINK.sub(r"\1", _INVISIBLE.sub("", text)))
-    tokens = [token.lstrip(_WRAPPING).rstrip(_WRAPPING + ".,:;!?…") for token in plain.split()]
     # A quote's mark, a bullet or a dash after the mention.
-    tokens = list(dropwhile(lambda token: token in _LEADERS, filter(None, tokens)))
+    tokens = list(dropwhile(lambda token: token in _LEADERS, bare_words(plain)))
     return tokens[1:] if tokens and tokens[0].lower() == "/pulse" else tokens
 
 

@@ -1,20 +1,19 @@
 """Reads typed text as a word, a goal and an argument. It is a command only if the whole of it parses."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlmodel import Session, col
+from sqlmodel import Session
 
 from bot import inbox
 from bot.errors import Refusal
 from bot.goals.lookup import SUFFIX, active, seen_by, spec_of
+from bot.goals.naming import as_slug, called, is_a_near_miss
 from bot.inbox import Typed
 from bot.people import is_admin
-from bot.validation import nearest
 from handlers.slack.arguments import Tokens, nothing, tokens_of
 from handlers.slack.words import WORDS, Word
-from storage.tables import Person, Workflow
+from storage.tables import Person
 
 LONGEST_NAME = 12
 LONGEST_COMMAND = 250
@@ -54,8 +53,8 @@ def understand(tx: Session, who: Person, typed: Typed) -> Request:
             reader.command((rest if goal_id else tokens[1:]) or ["status"], goal_named=True) or Request()
         )
         return replace(request, goal_id=goal_id, misspelt=misspelt)
-    words = [_as_slug([token]) for token in tokens]
-    known = reader.goals(None)
+    words = [as_slug([token]) for token in tokens]
+    known = reader.goals(None, words)
     return Request(in_passing=next((known[each] for each in words if each in known), None))
 
 
@@ -91,33 +90,24 @@ class _Reader:
 
     def leading_goal(self, tokens: Tokens, word: Word | None) -> tuple[int | None, Tokens]:
         """By its slug, or by its name, which may be several words."""
-        known = self.goals(word)
-        for size in range(min(LONGEST_NAME, len(tokens)), 0, -1):
-            if goal_id := known.get(_as_slug(tokens[:size])):
+        openings = {size: as_slug(tokens[:size]) for size in range(min(LONGEST_NAME, len(tokens)), 0, -1)}
+        known = self.goals(word, list(openings.values()))
+        for size, opening in openings.items():
+            if goal_id := known.get(opening):
                 return goal_id, tokens[size:]
         return None, tokens
 
-    def goals(self, word: Word | None) -> dict[str, int]:
-        """By slug, and by name where no two share it. One that the person may not see is not there."""
+    def goals(self, word: Word | None, names: list[str]) -> dict[str, int]:
+        """One that the person may not see is not there."""
         visible = active() if word and word.admin and is_admin(self.who) else seen_by(self.who.id)
-        columns = visible.with_only_columns(col(Workflow.id), col(Workflow.slug), col(Workflow.name))
-        rows = self.tx.connection().execute(columns).all()
-        names = {row.id: _as_slug(tokens_of(row.name)) for row in rows}
-        bearers = Counter(names.values())
-        # A goal called 2027 must not swallow a reading of 2027.
-        by_name = {name: id for id, name in names.items() if bearers[name] == 1 and not name.isdigit()}
-        return by_name | {row.slug: row.id for row in rows}
+        return called(self.tx, visible, names) if names else {}
 
     def _misses_a_goal(self, token: str) -> bool:
         if token.lower().endswith(SUFFIX):
             return True
         if "=" in token or not token[0].isalpha():
             return False
-        return nearest(token, self.goals(None), cutoff=0.8) is not None
-
-
-def _as_slug(tokens: Tokens) -> str:
-    return "-".join(tokens).lower().replace("’", "'").removesuffix(SUFFIX)
+        return is_a_near_miss(self.tx, seen_by(self.who.id), token)
 
 
 def _parses(word: Word, tokens: Tokens) -> bool:

@@ -35,8 +35,10 @@ def goal_list(screen: Screen, show: shows.GoalList) -> Drawn:
 
 
 def picker(screen: Screen, show: shows.Picker) -> Drawn:
-    query = seen_by(screen.viewer_id).order_by(steered_by(show.asker).desc(), col(Workflow.name))
-    goals = screen.tx.exec(query.limit(replies.MOST_IN_A_MENU + 1)).all()
+    by_name, theirs = seen_by(screen.viewer_id).order_by(col(Workflow.name)), steered_by(show.asker)
+    goals: list[Workflow] = []
+    for whose in (theirs, ~theirs):
+        goals += screen.tx.exec(by_name.where(whose).limit(replies.MOST_IN_A_MENU + 1 - len(goals)))
     if not goals:
         raise NotFound("No goal can be shown here; ask me in a DM.")
     return replies.picker(show, goals)

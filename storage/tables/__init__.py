@@ -38,7 +38,7 @@ from storage.tables.decisions import (
 from storage.tables.files import Import, ImportState, LogExport
 from storage.tables.goals import Lifesign, Membership, Outage, Person, Status, Steward, Token, Workflow
 from storage.tables.messages import Digest, Incoming, Message, Shown, Thread, Via
-from storage.tables.reports import Alarm, AlarmKind, Reading, ReadingState, Route, Run, RunStatus
+from storage.tables.reports import Alarm, AlarmKind, DaySum, Reading, ReadingState, Route, Run, RunStatus
 from storage.tables.work import (
     Authority,
     Concern,
@@ -51,7 +51,8 @@ from storage.tables.work import (
 )
 
 __all__ = [
-    "Alarm", "AlarmKind", "Author", "Authority", "Concern", "ConcernState", "Conversation", "Decision",
+    "Alarm", "AlarmKind", "Author", "Authority", "Concern", "ConcernState", "Conversation",
+    "DaySum", "Decision",
     "DecisionKey", "DecisionKind", "DecisionState", "Digest", "Entry", "Errand", "ErrandKind", "ErrandState",
     "Finding", "Focus", "FocusState", "Import", "ImportState", "Incoming", "Inquiry", "Launch", "LaunchState",
     "Learning", "Lifesign", "LogEntry", "LogExport", "Membership", "MemoryLine", "Message", "ModelState",

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, UniqueConstraint
+from sqlalchemy import JSON, Index, UniqueConstraint, event, text
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -18,15 +18,24 @@ class Status(StrEnum):
     ON_TRACK = "on_track"
 
 
+_LIVE = text("archived_at IS NULL")
+_WORST_FIRST = list(Status)
+
+
 class Workflow(Row, table=True):
+    __table_args__ = (
+        Index(None, "urgency", "name", "id", "private", sqlite_where=_LIVE, postgresql_where=_LIVE),
+    )
+
     slug: str = Field(unique=True)
     spec: str
     soul: str
     # The goal as of its last apply and of each export since, to tell a change in Slack from one in a folder.
     applied: str | None = None
     exported: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
-    # The next four repeat the spec, for queries.
-    name: str
+    # The next five repeat the spec, for queries.
+    name: str = Field(index=True)
+    name_as_typed: str = Field(index=True)
     owner: str = Field(index=True)
     private: bool
     timezone: str
@@ -46,6 +55,10 @@ class Workflow(Row, table=True):
     standing: str = "{}"
     open_decisions: int = 0
     open_alarms: int = 0
+    # Its place in a list, which `_rank` keeps in step.
+    urgency: int = 0
+    # Its readings up to this id are in the days' sums.
+    summed_up_to: int = 0
     next_card_for: str | None = None
 
     checked_on: date | None = None
@@ -72,8 +85,25 @@ class Workflow(Row, table=True):
 
     fire_at: datetime | None = Field(default=None, index=True)
     think_at: datetime | None = Field(default=None, index=True)
+    # When its alarms, and its status, could next change.
     watch_at: datetime | None = Field(default=None, index=True)
+    judge_at: datetime | None = Field(default=None, index=True)
     check_at: datetime | None = Field(default=None, index=True)
+
+
+@event.listens_for(Workflow, "before_insert")
+@event.listens_for(Workflow, "before_update")
+def _rank(_mapper: object, _connection: object, workflow: Workflow) -> None:
+    """Those that need someone first, then from the worst status down."""
+    status = workflow.status
+    needs = (
+        workflow.open_decisions,
+        status == Status.OFF_TRACK,
+        workflow.open_alarms,
+        status != Status.ON_TRACK,
+    )
+    group = 4 if workflow.paused_at else next((place for place, need in enumerate(needs) if need), 5)
+    workflow.urgency = group * len(_WORST_FIRST) + _WORST_FIRST.index(status)
 
 
 class Steward(WorkflowRow, table=True):

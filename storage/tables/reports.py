@@ -22,6 +22,7 @@ class ReadingState(StrEnum):
 class Reading(WorkflowRow, table=True):
     __table_args__ = (
         UniqueConstraint("workflow_id", "key"),
+        Index(None, "workflow_id", "id"),
         Index(None, "workflow_id", "metric", "at"),
         Index(None, "workflow_id", "metric", "state", "at"),
     )
@@ -41,6 +42,21 @@ class Reading(WorkflowRow, table=True):
     typed_by: str | None = None
     replaced_by: int | None = None
     import_id: int | None = Field(default=None, foreign_key="import.id", ondelete="SET NULL", index=True)
+
+
+class DaySum(WorkflowRow, table=True):
+    """A day of one metric, so that a goal with very many readings is read as fast as any."""
+
+    __table_args__ = (UniqueConstraint("workflow_id", "metric", "day"),)
+
+    metric: str
+    day: date
+    # All that were not replaced. The rest is of those that count.
+    listed: int
+    counted: int
+    total: float
+    last: float | None
+    last_at: datetime | None
 
 
 class RunStatus(StrEnum):

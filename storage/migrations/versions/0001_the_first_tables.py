@@ -157,6 +157,7 @@ def upgrade() -> None:
         sa.Column("applied", storage.tables.base.Words(), nullable=True),
         sa.Column("exported", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("name", storage.tables.base.Words(), nullable=False),
+        sa.Column("name_as_typed", storage.tables.base.Words(), nullable=False),
         sa.Column("owner", storage.tables.base.Words(), nullable=False),
         sa.Column("private", sa.Boolean(), nullable=False),
         sa.Column("timezone", storage.tables.base.Words(), nullable=False),
@@ -186,6 +187,8 @@ def upgrade() -> None:
         sa.Column("standing", storage.tables.base.Words(), nullable=False),
         sa.Column("open_decisions", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("open_alarms", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("urgency", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("summed_up_to", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("next_card_for", storage.tables.base.Words(), nullable=True),
         sa.Column("checked_on", sa.Date(), nullable=True),
         sa.Column(
@@ -230,6 +233,7 @@ def upgrade() -> None:
         sa.Column("fire_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("think_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("watch_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("judge_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("check_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_workflow")),
         sa.UniqueConstraint("ping_key", name=op.f("uq_workflow_ping_key")),
@@ -239,9 +243,19 @@ def upgrade() -> None:
     with op.batch_alter_table("workflow", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_workflow_check_at"), ["check_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_fire_at"), ["fire_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_workflow_judge_at"), ["judge_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_workflow_name"), ["name"], unique=False)
+        batch_op.create_index(batch_op.f("ix_workflow_name_as_typed"), ["name_as_typed"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_owner"), ["owner"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_plan_review_at"), ["plan_review_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_think_at"), ["think_at"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_workflow_urgency_name_id_private"),
+            ["urgency", "name", "id", "private"],
+            unique=False,
+            sqlite_where=sa.text("archived_at IS NULL"),
+            postgresql_where=sa.text("archived_at IS NULL"),
+        )
         batch_op.create_index(batch_op.f("ix_workflow_watch_at"), ["watch_at"], unique=False)
 
     op.create_table(
@@ -360,6 +374,24 @@ def upgrade() -> None:
             batch_op.f("ix_conversation_workflow_id_purpose"), ["workflow_id", "purpose"], unique=False
         )
 
+    op.create_table(
+        "daysum",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("workflow_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("metric", storage.tables.base.Words(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("listed", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("counted", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("total", sa.Float(), nullable=False),
+        sa.Column("last", sa.Float(), nullable=True),
+        sa.Column("last_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workflow_id"], ["workflow.id"], name=op.f("fk_daysum_workflow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_daysum")),
+        sa.UniqueConstraint("workflow_id", "metric", "day", name=op.f("uq_daysum_workflow_id_metric_day")),
+        sqlite_autoincrement=True,
+    )
     op.create_table(
         "decision",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -1031,6 +1063,7 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("reading", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_reading_import_id"), ["import_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_reading_workflow_id_id"), ["workflow_id", "id"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_reading_workflow_id_metric_at"), ["workflow_id", "metric", "at"], unique=False
         )
