@@ -13,7 +13,7 @@ PYTEST ?=
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test chaos lint eval cost fixture constraints
+.PHONY: demo test chaos lint eval cost bench fixture constraints
 
 demo: .venv/has-pulse
 	@exec $(BIN)/pulse demo
@@ -40,6 +40,10 @@ eval: .venv/has-test
 
 cost: .venv/has-test
 	@exec $(BIN)/python -m benchmarks.agent_cost
+
+# About a quarter of an hour, on a Linux machine that is doing nothing else. SEED=7 repeats a run's inputs.
+bench: .venv/has-test
+	@exec $(BIN)/python -m benchmarks.speed $(if $(SEED),--seed=$(SEED))
 
 # After each new migration: a filled store of that schema, which every later Pulse is tested against.
 fixture: .venv/has-test

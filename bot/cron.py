@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import compress, pairwise, takewhile
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -25,6 +26,13 @@ LONGEST_CRON = 400
 # Dates fall on the same weekdays again after 28 years, so any such span holds every gap there is.
 _CYCLE_START = datetime(2027, 1, 1, tzinfo=UTC)
 _CYCLE = _CYCLE_START.replace(year=_CYCLE_START.year + 28) - _CYCLE_START
+
+
+class _Day(NamedTuple):
+    """Days of one length on which the same crons fire are alike, so only one of them is walked through."""
+
+    firing: tuple[bool, ...]
+    length: timedelta
 
 
 @lru_cache(maxsize=1024)
@@ -61,21 +69,29 @@ def last_occurrence(cron: str, before: datetime, zone: ZoneInfo) -> datetime:
 @lru_cache(maxsize=4096)
 def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
     """The longest wait between occurrences of the crons taken together; zero if there are none."""
-    calendars = {cron: CronSim(_five_fields(cron), _CYCLE_START) for cron in crons}
-    # Days of one length on which the same crons fire are alike, so only one of them is walked through.
-    outlines: dict[tuple[tuple[str, ...], timedelta], list[timedelta]] = {}
-    spans: list[tuple[datetime, datetime]] = []
-    for day, start, length in _days(zone):
-        firing = tuple(cron for cron, on in calendars.items() if day.month in on.months and on.match_day(day))
-        if (firing, length) not in outlines:
-            outlines[firing, length] = sorted({at for cron in firing for at in _times(cron, length, zone)})
-        if times := outlines[firing, length]:
-            spans.append((start + times[0], start + times[-1]))
-    if not spans:
-        return timedelta(0)
-    within_days = [later - earlier for times in outlines.values() for earlier, later in pairwise(times)]
-    between_days = [later[0] - earlier[1] for earlier, later in pairwise(spans)]
-    return max(*within_days, *between_days, spans[0][0] + _CYCLE - spans[-1][1], timedelta(0))
+    calendars = tuple(" ".join(_five_fields(cron).split()[2:]) for cron in crons)
+
+    def times(day: _Day) -> list[timedelta]:
+        return sorted({at for cron in compress(crons, day.firing) for at in _times(cron, day.length, zone)})
+
+    steps = _steps_between_days(calendars, zone)
+    outlines = {day: times(day) for step in steps for day in step[:2]}
+    within_days = [later - earlier for each in outlines.values() for earlier, later in pairwise(each)]
+    between_days = [apart + outlines[later][0] - outlines[earlier][-1] for earlier, later, apart in steps]
+    return max([*within_days, *between_days, timedelta(0)])
+
+
+@lru_cache(maxsize=256)
+def _steps_between_days(calendars: tuple[str, ...], zone: ZoneInfo) -> set[tuple[_Day, _Day, timedelta]]:
+    """Each way in which a day with an occurrence is followed by the next, and how far apart they start."""
+    on = [CronSim(f"0 0 {each}", _CYCLE_START) for each in calendars]
+    firing = (
+        (_Day(tuple(day.month in each.months and each.match_day(day) for each in on), length), start)
+        for day, start, length in _days(zone)
+    )
+    days = [(day, start) for day, start in firing if any(day.firing)]
+    days += [(day, start + _CYCLE) for day, start in days[:1]]
+    return {(earlier, later, end - start) for (earlier, start), (later, end) in pairwise(days)}
 
 
 def _five_fields(cron: str) -> str:

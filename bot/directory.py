@@ -16,13 +16,14 @@ def remember(tx: Session, profile: Profile) -> Person:
     who = person(tx, profile.id)
     lost = profile.membership not in (Membership.MEMBER, who.membership)
     first_known = who.looked_up_at is None
+    moved = first_known or who.timezone != profile.timezone
     who.name, who.timezone, who.membership = profile.name, profile.timezone, profile.membership
     who.workspace_admin, who.looked_up_at = profile.admin, clock.now()
     # Slack is asked daily about those on whom a goal depends, since it does not say when one leaves.
     steers = count(tx, select(Steward.id).where(Steward.user_id == who.id))
     who.look_up_at = clock.now() + clock.DAY if steers else None
-    owned = owned_by(tx, who.id) if steers else []
-    for workflow in owned:
+    owned = owned_by(tx, who.id) if steers and (moved or lost) else []
+    for workflow in owned if moved else ():
         follow_time_zone(tx, workflow, first_known=first_known)
     if lost and owned:
         gone = (

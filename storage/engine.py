@@ -1,15 +1,16 @@
 """Opens either kind of database, at the newest schema."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine
+from sqlalchemy import URL, Connection, Engine, inspect
 
 from storage import disk, postgres, sqlite
 
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+VERSIONS = Path(__file__).with_name("migrations") / "versions"
 # A SQLite file, or a PostgreSQL database.
 Place = Path | URL
 
@@ -41,15 +42,18 @@ def in_transaction(connection: Connection) -> bool:
     return bool(driver.in_transaction)
 
 
-def alembic_config(connection: Connection | None = None) -> Config:
+def alembic_config(connection: Connection | None = None) -> "Config":
+    # Alembic takes 8 MB and a fifth of a second to import, and is needed only to upgrade.
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "storage:migrations")
     return config
 
 
 def revisions() -> list[str]:
-    """The newest first."""
-    return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
+    """The newest first. A migration's file is named for its revision, which is its number."""
+    return sorted((file.name.partition("_")[0] for file in VERSIONS.glob("[0-9]*.py")), reverse=True)
 
 
 def migrate(place: Place, to: str | None = None) -> str:
@@ -68,11 +72,19 @@ def migrate(place: Place, to: str | None = None) -> str:
                 and connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8"
             ):
                 raise NotUnicode
-            current = MigrationContext.configure(connection).get_current_revision()
+            current = _revision_of(connection)
             if current and current not in known:
                 raise NewerSchema(current)
             if current != to:
+                from alembic import command
+
                 command.upgrade(alembic_config(connection), to)
     finally:
         engine.dispose()
     return to
+
+
+def _revision_of(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()

@@ -42,7 +42,7 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
         raise Conflict(f"{which} is already called {spec.slug}; choose another name{revive}.", field="name")
     now = clock.now()
     workflow = Workflow(
-        slug=spec.slug, soul=soul, created_at=now, goal_set_at=now, told_at=now, **_columns(tx, spec)
+        slug=spec.slug, soul=soul, created_at=now, goal_set_at=now, told_at=now, **columns_for(tx, spec)
     )
     _seat(tx, insert(tx, workflow), spec, known=[])
     tokens.replace_ping_key(tx, workflow)
@@ -80,7 +80,7 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
     if (spec.schedules, spec.timezone) != (before.schedules, before.timezone):
         workflow.schedules_changed_at = now
     pinned = before.schedules and spec.schedules and not spec.timezone
-    workflow.sqlmodel_update(_columns(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
+    workflow.sqlmodel_update(columns_for(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
     _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
     _take_effect(tx, workflow)
     if spec.private and not before.private:
@@ -142,7 +142,7 @@ def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
 
 def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> None:
     """A goal that names no zone lives in its owner's. Its schedules do not travel with them."""
-    zone = _columns(tx, spec_of(workflow))["timezone"]
+    zone = columns_for(tx, spec_of(workflow))["timezone"]
     if zone != workflow.timezone and (first_known or not spec_of(workflow).schedules):
         workflow.timezone = zone
         _take_effect(tx, workflow)
@@ -184,7 +184,7 @@ def _changed_parts(before: WorkflowSpec, after: WorkflowSpec) -> list[str]:
     return [PARTS.get(name, name.replace("_", " ")) for name in differing]
 
 
-def _columns(tx: Session, spec: WorkflowSpec) -> dict[str, Any]:
+def columns_for(tx: Session, spec: WorkflowSpec) -> dict[str, Any]:
     return {
         "spec": spec.model_dump_json(),
         "name": spec.name,

@@ -10,16 +10,18 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from sqlalchemy.exc import DatabaseError
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func
 
 from bot import tokens
 from bot.agent import meter
 from bot.agent.presence import model_state
 from bot.errors import Refusal
+from bot.goals.lookup import active
 from handlers.api.calls import Unauthenticated
 from handlers.slack.connection import Connection
 from jobs.services import Services
 from jobs.vitals import HealthView
+from storage.queries import rows
 from storage.tables import Status, Workflow
 
 PAUSED = "paused"
@@ -88,14 +90,16 @@ class Monitoring:
 
 
 def _stored(tx: Session) -> Iterator[Metric]:
-    columns = col(Workflow.status), col(Workflow.paused_at), Workflow.open_alarms, Workflow.open_decisions
-    rows = tx.exec(select(*columns).where(col(Workflow.archived_at).is_(None))).all()
+    standing = col(Workflow.status), col(Workflow.paused_at).is_not(None)
+    totals = func.count(), func.sum(Workflow.open_alarms), func.sum(Workflow.open_decisions)
+    groups = rows(tx, active().with_only_columns(*standing, *totals).group_by(*standing))
     goals = dict.fromkeys([*Status, PAUSED], 0)
-    for status, paused_at, _, _ in rows:
-        goals[PAUSED if paused_at else status] += 1
+    for status, is_paused, many, _, _ in groups:
+        goals[PAUSED if is_paused else status] += many
+    alarms, decisions = (float(sum(group[place] for group in groups)) for place in (3, 4))
     yield _gauge("goals", "Goals that are not archived.", "status", goals)
-    yield GaugeMetricFamily("pulse_alarms_open", "Open alarms.", sum(row[2] for row in rows))
-    yield GaugeMetricFamily("pulse_decisions_open", "Unanswered decisions.", sum(row[3] for row in rows))
+    yield GaugeMetricFamily("pulse_alarms_open", "Open alarms.", alarms)
+    yield GaugeMetricFamily("pulse_decisions_open", "Unanswered decisions.", decisions)
     if state := model_state(tx):
         spent = meter.spent(tx, meter.this_month())
         yield GaugeMetricFamily("pulse_model_up", "0 while the model is down.", state.down_since is None)

@@ -21,7 +21,7 @@ NEXT_MIGRATION = """
 import sqlalchemy as sa
 from alembic import op
 
-revision, down_revision = "next", "{}"
+revision, down_revision = "9999", "{}"
 
 
 def upgrade():
@@ -40,7 +40,9 @@ def empty(request, database_url, tmp_path):
 def next_release(tmp_path):
     """The setting with which `pulse` is a release with one more migration."""
     shutil.copytree(ROOT / "storage", tmp_path / "next/storage")
-    (tmp_path / "next/storage/migrations/versions/next.py").write_text(NEXT_MIGRATION.format(revisions()[0]))
+    (tmp_path / "next/storage/migrations/versions/9999_next.py").write_text(
+        NEXT_MIGRATION.format(revisions()[0])
+    )
     return {"PYTHONPATH": str(tmp_path / "next")}
 
 

@@ -1,0 +1,1 @@
+"""Times Pulse as its users meet it: real `pulse` processes, with stand-ins for Slack and the model."""

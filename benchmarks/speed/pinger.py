@@ -1,0 +1,64 @@
+"""Two small programs, each run in a process of its own: a bare aiohttp server, and a flood of requests."""
+
+import asyncio
+import json
+import socket
+import sys
+import time
+import uuid
+from collections.abc import Iterator
+from itertools import cycle
+
+CONNECTIONS = 32
+
+
+def bare_server() -> None:
+    from aiohttp import web
+
+    async def ok(_: web.Request) -> web.Response:
+        return web.Response(text="OK")
+
+    app = web.Application()
+    app.add_routes([web.get("/ping/{key}", ok)])
+    listening = socket.create_server(("127.0.0.1", 0))
+    print(listening.getsockname()[1], flush=True)
+    web.run_app(app, sock=listening, access_log=None, print=None)
+
+
+def _requests(keys: list[str], endings: list[str]) -> Iterator[bytes]:
+    for key in cycle(keys):
+        rid = uuid.uuid4() if len(endings) > 1 else None
+        for ending in endings:
+            yield f"GET /ping/{key}{ending.format(rid=rid)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+
+
+async def _keep_sending(port: int, requests: Iterator[bytes], until: float) -> int:
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    answered = 0
+    while time.perf_counter() < until:
+        writer.write(next(requests))
+        head = await reader.readuntil(b"\r\n\r\n")
+        if not head.startswith(b"HTTP/1.1 200"):
+            sys.exit(head.decode())
+        await reader.readexactly(len("OK"))
+        answered += 1
+    writer.close()
+    return answered
+
+
+async def flood(port: int, keys: list[str], endings: list[str], seconds: float) -> None:
+    """Each connection starts at another key. Prints how many were answered, and in how long."""
+    began = time.perf_counter()
+    starts = (place * len(keys) // CONNECTIONS for place in range(CONNECTIONS))
+    senders = (
+        _keep_sending(port, _requests(keys[at:] + keys[:at], endings), began + seconds) for at in starts
+    )
+    answered = sum(await asyncio.gather(*senders))
+    print(json.dumps([answered, time.perf_counter() - began]))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        asyncio.run(flood(*json.loads(sys.argv[1])))
+    else:
+        bare_server()

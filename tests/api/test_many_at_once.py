@@ -1,0 +1,77 @@
+"""Pings that arrive together, and goals that fall due together, fare as they would alone."""
+
+import asyncio
+import uuid
+from datetime import timedelta
+
+from tests.api.kit import runs
+from tests.api.test_ping import ping
+from tests.storage.kit import sql
+from tests.world import ANA, BEN
+
+
+async def together(letter, *endings):
+    replies = await asyncio.gather(*(ping(letter, ending) for ending in endings))
+    await letter.world.settle()
+    return [status for status, _ in replies]
+
+
+async def test_each_ping_of_a_flood_is_one_run(letter):
+    await ping(letter)
+    assert await together(letter, *[""] * 40) == [200] * 40
+    assert (await letter.get("/v1/runs"))["total"] == 41
+
+
+async def test_a_flood_of_retries_is_one_run_for_each_id(letter):
+    await ping(letter)
+    ids = [str(uuid.UUID(int=number)) for number in range(1, 6)]
+    await together(letter, *(f"{signal}?rid={id}" for id in ids for signal in ("/start", "", "/start", "")))
+    named = {run["id"]: run["status"] for run in await runs(letter) if run["id"] in ids}
+    assert named == dict.fromkeys(ids, "succeeded")
+    assert (await letter.get("/v1/runs"))["total"] == 6
+
+
+async def test_a_ping_for_a_damaged_goal_fails_alone(world, letter, caplog):
+    other = await world.goal("blog")
+    await asyncio.gather(ping(letter), ping(other))
+    await world.settle()
+    sql(world.store, "UPDATE workflow SET spec = 'damaged' WHERE slug = 'blog'")
+    replies = await asyncio.gather(*(ping(each) for each in (letter, other) * 5))
+    assert [status for status, _ in replies] == [200, 503] * 5
+    assert (await letter.get("/v1/runs"))["total"] == 6
+    caplog.get_records("call").clear()
+
+
+async def test_a_replaced_ping_url_stops_working_at_once(world, letter):
+    await together(letter, "", "")
+    await world.command(f"transfer substack <@{BEN}>")
+    assert await together(letter, "", "") == [404, 404]
+    assert (await ping(letter, "/nonsense"))[0] == 404
+
+
+async def test_a_routine_start_still_brings_its_own_deadline_forward(world):
+    letter = await world.goal(stuck_after="90s")
+    await together(letter, "")
+    await world.wait(minutes=1)
+    await together(letter, "/start")
+    await world.wait(seconds=89, step=timedelta(seconds=10))
+    assert world.news() == []
+    await world.wait(seconds=2)
+    [alarm] = world.news()
+    assert "is stuck" in alarm.shown
+
+
+async def test_goals_that_fall_due_together_each_get_one_message_whatever_one_of_them_suffers(world):
+    slugs = [f"goal{number}" for number in range(8)]
+    for number, slug in enumerate(slugs):
+        owner = (ANA, BEN)[number % 2]
+        await world.goal(
+            slug, owner=owner, collaborators=[], no_run_after="1h", metrics={"n": {"fresh_for": "1h"}}
+        )
+    sql(world.store, "UPDATE workflow SET spec = 'damaged' WHERE slug = 'goal2'")
+    await world.wait(minutes=61)
+    told = {user: world.news(user) for user in (ANA, BEN)}
+    assert [len(each) for each in told.values()] == [3, 4]
+    for number in (0, 1, 3, 4, 5, 6, 7):
+        [message] = [each for each in told[(ANA, BEN)[number % 2]] if f"Goal{number}" in each.shown]
+        assert "never reported a run" in message.shown and "no reading of n" in message.shown
