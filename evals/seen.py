@@ -114,12 +114,12 @@ class Seen:
         return "; ".join(parts)
 
 
-def look(tx: Session, ran: list[str]) -> Seen:
+def look(tx: Session, slug: str, ran: list[str]) -> Seen:
     def every(table: type[Table]) -> list[Table]:
         return list(tx.exec(select(table).order_by(col(table.id))))
 
     return Seen(
-        workflow=named(tx, "substack"),
+        workflow=named(tx, slug),
         ran=ran,
         decisions=every(Decision),
         turns=every(Turn),

@@ -41,6 +41,7 @@ ROUTES = {"drafts": ["draft"], "growth": ["find_partners", "measure"], "issue": 
 
 class Stage:
     goal: Workflow
+    slug = "substack"
 
     def __init__(self, world: World, model_settings: Mapping[str, object]) -> None:
         self.world = world
@@ -91,7 +92,7 @@ class Stage:
 
         def ask(tx: Session) -> None:
             shared = named(tx, slug)
-            sharing.ask_member(tx, shared, "substack", text, waking.goal_conversation(tx, shared).id, None)
+            sharing.ask_member(tx, shared, self.slug, text, waking.goal_conversation(tx, shared).id, None)
 
         assert self.world.pulse, "Pulse is running while a situation plays."
         await self.world.pulse.services.database.write(ask)
@@ -99,7 +100,7 @@ class Stage:
 
     async def look(self) -> Seen:
         assert self.world.pulse, "Pulse is running whenever a situation looks."
-        seen: Seen = await self.world.pulse.services.database.read(look, ran(self.goal))
+        seen: Seen = await self.world.pulse.services.database.read(look, self.slug, ran(self.goal))
         return seen
 
 

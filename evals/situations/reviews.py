@@ -75,7 +75,8 @@ async def review_of_a_stalled_goal(stage: Stage) -> Marks:
 async def review_of_a_job_with_no_goal(stage: Stage) -> Marks:
     soul = "## Objective\n\nBack up the database every night.\n\n## Success Criteria\n\nIt can be restored.\n"
     plan = {"steps": {"dump": step("run")}, "routes": {"nightly": ["dump"]}}
-    stage.goal = await stage.world.goal("backup", soul=soul, metrics={}, **plan)
+    stage.slug = "backup"
+    stage.goal = await stage.world.goal(stage.slug, soul=soul, metrics={}, **plan)
     for days_ago in (2.2, 1.2, 0.2):
         await stage.past_run("nightly", days_ago, log="pg_dump: unknown option --blobs\nWrote 0 bytes.")
     concern = {
