@@ -1,6 +1,8 @@
 """What Pulse's own use of the model costs, and the caps on that. Days and months are UTC's."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import date
 
 from sqlmodel import Session, col, func, select
@@ -12,6 +14,7 @@ from storage.tables import ModelState, Spend, Workflow
 
 CACHE_WRITE = 1.25
 WARNED_AT = 0.8
+_IN_USE = col(Workflow.archived_at).is_(None)
 
 
 @dataclass(frozen=True)
@@ -65,27 +68,28 @@ def this_month() -> date:
 
 
 def cap_reached(tx: Session, workflow: Workflow, state: ModelState) -> str | None:
-    return next((cap.reached for cap in _caps(tx, workflow, state) if cap.spent >= cap.limit), None)
+    return next((cap.used_up for cap in _caps(tx, workflow, state) if cap.is_reached), None)
 
 
 def charge(tx: Session, workflow: Workflow, state: ModelState, tokens: Tokens) -> None:
-    """Each threshold is told as it is crossed, and so only once."""
     before = _caps(tx, workflow, state)
     row = first(tx, select(Spend).where(Spend.workflow_id == workflow.id, Spend.day == today()))
     row = row or insert(tx, Spend(workflow_id=workflow.id, day=today()))
     row.usd += tokens.cost(state.name)
     row.requests += 1
-    for was, cap in zip(before, _caps(tx, workflow, state), strict=True):
-        if was.spent < WARNED_AT * cap.limit <= cap.spent:
-            allowed = f"the {_dollars(cap.limit)} that {cap.setting} allows"
-            warning = f"The model has cost ${cap.spent:.2f} {cap.period}, of {allowed}."
-            outbox.tell_admins(tx, Say(text=warning))
-        if was.spent < cap.limit <= cap.spent:
-            for owner in _every_owner(tx) if cap.shared else [workflow.owner]:
-                outbox.tell(tx, owner, Say(text=f"{cap.reached} Alarms, cards and commands go on."))
-        if cap.spent >= cap.limit:
-            # With the month's money gone, the day's is no news.
-            return
+    _tell_what_is_crossed(tx, zip(before, _caps(tx, workflow, state), strict=True))
+
+
+def caps_are_set(tx: Session, before: ModelState | None, state: ModelState) -> None:
+    """Lowering a cap crosses a threshold just as spending does."""
+    monthly, daily = (before.monthly_usd, before.goal_daily_usd) if before else (math.inf, math.inf)
+    month = _month(tx, state)
+    changes = [(replace(month, limit=monthly), month)]
+    dear_today = Spend.day == today(), Spend.usd >= WARNED_AT * state.goal_daily_usd
+    for workflow in tx.exec(select(Workflow).join(Spend).where(*dear_today, _IN_USE)).all():
+        day = _day(tx, workflow, state)
+        changes.append((replace(day, limit=daily), day))
+    _tell_what_is_crossed(tx, changes)
 
 
 @dataclass(frozen=True)
@@ -94,34 +98,64 @@ class _Cap:
     period: str
     limit: float
     spent: float
-    reached: str
-    shared: bool
+    used_up: str
+    # None for the cap that all goals share.
+    owner: str | None
+
+    @property
+    def is_near(self) -> bool:
+        return self.spent >= WARNED_AT * self.limit
+
+    @property
+    def is_reached(self) -> bool:
+        return self.spent >= self.limit
+
+
+def _tell_what_is_crossed(tx: Session, changes: Iterable[tuple[_Cap, _Cap]]) -> None:
+    """Each threshold is told as it is crossed, and so only once. The month's cap comes first."""
+    for was, cap in changes:
+        if cap.is_near and not was.is_near:
+            allowed = f"the {_dollars(cap.limit)} that {cap.setting} allows"
+            warning = f"The model has cost ${cap.spent:.2f} {cap.period}, of {allowed}."
+            outbox.tell_admins(tx, Say(text=warning))
+        if cap.is_reached and not was.is_reached:
+            for owner in [cap.owner] if cap.owner else _every_owner(tx):
+                outbox.tell(tx, owner, Say(text=f"{cap.used_up} Alarms, cards and commands go on."))
+        if cap.is_reached and not cap.owner:
+            # With the month's money gone, the day's is no news.
+            return
 
 
 def _caps(tx: Session, workflow: Workflow, state: ModelState) -> tuple[_Cap, _Cap]:
-    month = _Cap(
+    return _month(tx, state), _day(tx, workflow, state)
+
+
+def _month(tx: Session, state: ModelState) -> _Cap:
+    return _Cap(
         setting="PULSE_MONTHLY_USD",
         period="this month",
         limit=state.monthly_usd,
         spent=spent(tx, this_month()),
-        reached=(
+        used_up=(
             f"I have used this month’s {_dollars(state.monthly_usd)} for the model, "
             "so I go by rules alone until the month ends."
         ),
-        shared=True,
+        owner=None,
     )
-    day = _Cap(
+
+
+def _day(tx: Session, workflow: Workflow, state: ModelState) -> _Cap:
+    return _Cap(
         setting="PULSE_GOAL_DAILY_USD",
         period=f"today on {workflow.name}",
         limit=state.goal_daily_usd,
         spent=spent(tx, today(), workflow),
-        reached=(
+        used_up=(
             f"I have used today’s {_dollars(state.goal_daily_usd)} for the model on {workflow.name}, "
             "so I go by rules alone until midnight UTC."
         ),
-        shared=False,
+        owner=workflow.owner,
     )
-    return month, day
 
 
 def _dollars(limit: float) -> str:
@@ -129,4 +163,4 @@ def _dollars(limit: float) -> str:
 
 
 def _every_owner(tx: Session) -> list[str]:
-    return list(tx.exec(select(Workflow.owner).where(col(Workflow.archived_at).is_(None)).distinct()))
+    return list(tx.exec(select(Workflow.owner).where(_IN_USE).distinct()))

@@ -6,7 +6,7 @@ from sqlmodel import Session, col, delete, select
 
 from bot import clock, outbox
 from bot.agent.exchange import Down
-from bot.agent.meter import cap_reached
+from bot.agent.meter import cap_reached, caps_are_set
 from bot.goals.lookup import spec_of
 from bot.settings import Settings
 from bot.shows import Say
@@ -25,10 +25,13 @@ HEAD_START = 365 * clock.DAY
 
 def arrive(tx: Session, settings: Settings) -> None:
     """At start-up. A turn that another replica is taking stays its own; any other was cut off."""
+    before = model_state(tx)
     tx.exec(delete(ModelState))
     if settings.anthropic_api_key:
         daily, monthly = settings.pulse_goal_daily_usd, settings.pulse_monthly_usd
-        tx.add(ModelState(name=settings.pulse_model, goal_daily_usd=daily, monthly_usd=monthly))
+        state = ModelState(name=settings.pulse_model, goal_daily_usd=daily, monthly_usd=monthly)
+        tx.add(state)
+        caps_are_set(tx, before, state)
     elsewhere = {int(key) for key in tx.exec(leases.keys_taken(TURNS))}
     due = select(Conversation).where(col(Conversation.due_at).is_not(None))
     for conversation in tx.exec(due.where(col(Conversation.id).not_in(elsewhere))).all():

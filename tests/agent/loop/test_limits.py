@@ -8,7 +8,7 @@ import pytest
 from bot.agent.meter import Tokens
 from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import conclude, finish, mid_turn, shown
-from tests.model.scripts import Failure, Wire, call, say
+from tests.model.scripts import OVERLOADED_MID_STREAM, Failure, Wire, call, say
 from tests.world import ANA, BEN, CLEO, DEV, SOUL
 
 
@@ -110,6 +110,13 @@ async def test_a_reply_that_broke_off_is_metered(model, world):
     assert "Substack: $0.2" in await usage(world)
 
 
+async def test_a_reply_that_met_an_overload_in_mid_stream_is_metered(model, world):
+    await watched(world)
+    model.on("talk", OVERLOADED_MID_STREAM)
+    await world.say("Hello?")
+    assert "Substack: $0.01" in await usage(world)
+
+
 async def test_admins_hear_at_80_percent_and_the_owner_at_a_goals_daily_cap_each_once(model, world):
     await watched(world, owner=CLEO)
     await world.goal("waitlist")
@@ -152,6 +159,25 @@ async def test_the_monthly_cap_stops_every_goal_until_the_month_ends_and_each_ow
     assert len(model.requests) == 1
     await world.wait(days=1)
     assert len(model.turns("check")) == 2
+
+
+@pytest.mark.parametrize(
+    ("setting", "told"),
+    [
+        ("pulse_goal_daily_usd", "I have used today’s $0.25"),
+        ("pulse_monthly_usd", "I have used this month’s $0.25"),
+    ],
+)
+async def test_a_cap_that_is_lowered_below_what_is_spent_is_told_once(model, world, setting, told):
+    await watched(world, owner=CLEO)
+    model.on("talk", costing(0.3))
+    await world.say("Hello?", user=CLEO)
+    await world.restart(**{setting: 0.5})
+    assert (world.news(CLEO), world.news(DEV)) == ([], [])
+    await world.restart(**{setting: 0.25})
+    await world.restart(**{setting: 0.25})
+    assert [each.startswith(told) for each in shown(world.news(CLEO))] == [True]
+    assert [setting.upper() in each for each in shown(world.news(DEV))] == [True]
 
 
 async def test_a_cap_stops_the_turn_that_reaches_it(model, world):
