@@ -20,6 +20,15 @@ class Request:
     urgent: bool
 
 
+# If this is answered just after another request failed, the model is not down.
+PROBE = Request(
+    system="Reply with the one word OK.",
+    tools=[],
+    messages=[{"role": "user", "content": [{"type": "text", "text": "Are you there?"}]}],
+    urgent=False,
+)
+
+
 @dataclass(frozen=True)
 class Reply:
     content: list[Json]
@@ -38,6 +47,10 @@ class Down(Exception):
         self.needs_an_admin = needs_an_admin
         # What a reply had used when it broke off, which is billed all the same.
         self.used = used
+
+
+class Busy(Down):
+    """It is overloaded or rate-limits, which says nothing about the request."""
 
 
 class Silent(Down):

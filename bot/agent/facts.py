@@ -32,8 +32,6 @@ from storage.tables import (
     RunStatus,
 )
 
-__all__ = ["FACTS", "Facts"]
-
 MOST_LISTED = 4
 MOST_ROUTES = 12
 GRAVEST_FIRST = ("high", "medium", "low")

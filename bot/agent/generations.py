@@ -21,6 +21,7 @@ LONGEST_HAND_OVER = 1_200
 CHARACTERS_A_TOKEN = 4
 FAILED = "turn failed"
 DECLINED = "the model declined"
+KEPT_FAILING = "Anthropic kept failing on that request, though it answers others"
 # What these leave behind is in the store, where the next read finds it.
 ROUTINE = {"read", "conclude", "remember", "focus"}
 _ONLY_ASKS = re.compile(r"(?i)(?:how|what|when|where|which|who|why|is|are|did|has|have|any)\b[^.!?\n]*\?")
@@ -110,8 +111,8 @@ def _how_it_failed(scene: Scene) -> str:
     line = f"{scene.turn.kind} {FAILED}"
     if acted := sorted(scene.tools_used - {"read"}):
         line += f" after {', '.join(acted)}"
-    # "Try again" must have something to refer to. Words that the model declined would be declined again.
-    if scene.turn.kind is TurnKind.TALK and scene.turn.failure != DECLINED:
+    # "Try again" must have something to refer to. But words that caused the failure would do so again.
+    if scene.turn.kind is TurnKind.TALK and scene.turn.failure not in (DECLINED, KEPT_FAILING):
         line += f"; it was to answer {quoted(' '.join(wake.text for wake in scene.wakes), 300)}"
     return line
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+from collections import Counter
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from bot import clock
 from bot.agent import turns
-from bot.agent.exchange import Down, Refused, Reply, Request
+from bot.agent.exchange import PROBE, Busy, Down, Refused, Reply, Request
 from storage.database import Database
 from storage.postgres import Unreachable
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 CACHE_WARM_FOR = 4 * clock.MINUTE
+# With the waits between them, about a quarter of an hour.
+MOST_LONE_FAILURES = 7
+PROBE_SECONDS = 20
 
 
 class Agent:
@@ -25,6 +29,8 @@ class Agent:
         self._model = model
         self._warming = asyncio.Lock()
         self._answered_at: datetime | None = None
+        # By conversation: its failures in a row after each of which the model answered a probe.
+        self._lone_failures: Counter[int] = Counter()
 
     async def take_turn(self, conversation_id: int) -> None:
         write = self._database.write
@@ -42,16 +48,36 @@ class Agent:
 
     async def _step(self, lease: turns.Lease, request: Request) -> None:
         write = self._database.write
+        lone_failures = self._lone_failures.pop(lease.conversation_id, 0)
         try:
             reply, seconds = await self._ask_in_turn(request)
         except Down as trouble:
-            logger.warning("A turn waits: %s", trouble)
-            await write(turns.wait, lease, trouble)
+            await self._failed(lease, trouble, lone_failures)
         except Refused as refusal:
             logger.warning("%s", refusal)
             await write(turns.refused, lease, refusal)
         else:
             await write(turns.commit, lease, reply, seconds)
+
+    async def _failed(self, lease: turns.Lease, trouble: Down, lone_failures: int) -> None:
+        """An outage is waited out however long it lasts. A request that alone keeps failing is given up."""
+        may_be_the_request = not (isinstance(trouble, Busy) or trouble.needs_an_admin)
+        if may_be_the_request and lone_failures >= MOST_LONE_FAILURES:
+            logger.warning("A turn is given up, as the model answers other requests: %s", trouble)
+            await self._database.write(turns.give_up, lease, trouble)
+            return
+        logger.warning("A turn waits: %s", trouble)
+        await self._database.write(turns.wait, lease, trouble)
+        if may_be_the_request and await self._answers_a_probe(lease):
+            self._lone_failures[lease.conversation_id] = lone_failures + 1
+
+    async def _answers_a_probe(self, lease: turns.Lease) -> bool:
+        try:
+            reply, _ = await asyncio.wait_for(self._ask(PROBE), PROBE_SECONDS)
+        except (Down, Refused, TimeoutError):
+            return False
+        await self._database.write(turns.charge, lease, reply.tokens)
+        return True
 
     async def _ask_in_turn(self, request: Request) -> tuple[Reply, float]:
         """Goals that are checked together would each pay to write the same cache, so one goes first."""

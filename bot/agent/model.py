@@ -8,7 +8,7 @@ import anthropic
 import httpx2
 from anthropic.types import Usage
 
-from bot.agent.exchange import MOST_SECONDS, Down, Json, Refused, Reply, Request, Silent, Unbound
+from bot.agent.exchange import MOST_SECONDS, Busy, Down, Json, Refused, Reply, Request, Silent, Unbound
 from bot.agent.meter import Tokens
 from bot.settings import Settings
 
@@ -29,6 +29,8 @@ STATUS_OF_TYPE = {
     "billing_error": 402,
     "permission_error": 403,
     "not_found_error": 404,
+    "rate_limit_error": 429,
+    "overloaded_error": 529,
 }
 # An account that cannot pay may get a 400 or a 429 too. These are in that error's code or its message.
 ABOUT_BILLING = ("spend_limit", "billing", "organization_on_hold", "credit balance", "usage limit")
@@ -56,7 +58,7 @@ class Model:
             model=self._name,
             max_tokens=MOST_OUTPUT,
             system=system,
-            tools=request.tools,
+            tools=request.tools or anthropic.omit,
             messages=request.messages,
             cache_control=CACHED,
         )
@@ -67,7 +69,7 @@ class Model:
                     used = _tokens(stream.current_message_snapshot.usage)
                 message = await stream.get_final_message()
         except anthropic.APIStatusError as error:
-            raise _sorted(error) from None
+            raise _sorted(error, used) from None
         except (TimeoutError, anthropic.APITimeoutError):
             raise Silent("The model went silent.", used=used) from None
         except BROKEN as error:
@@ -103,7 +105,7 @@ def _as_sent(block: Json) -> Json:
     return {name: value for name, value in block.items() if name != "parsed_output" and value is not None}
 
 
-def _sorted(error: anthropic.APIStatusError) -> Exception:
+def _sorted(error: anthropic.APIStatusError, used: Tokens | None = None) -> Exception:
     status = error.status_code
     if status == 200:
         status = STATUS_OF_TYPE.get(error.type or "", 500)
@@ -112,8 +114,11 @@ def _sorted(error: anthropic.APIStatusError) -> Exception:
         status = 402
     if status in MENDS:
         return Down(MENDS[status], needs_an_admin=True)
-    if status in (408, 409, 429) or status >= 500:
-        return Down("The model is overloaded, or its quota is used up.", retry_after=_retry_after(error))
+    wait = _retry_after(error)
+    if status in (429, 529):
+        return Busy("The model is overloaded, or its quota is used up.", retry_after=wait, used=used)
+    if status in (408, 409) or status >= 500:
+        return Down(f"Anthropic’s API failed, with status {status}.", retry_after=wait, used=used)
     refusal = f"Anthropic refused the request ({status}: {error.message[:300]})"
     unbound = status == 400 and ("different conversation" in words or "signature" in words)
     return Unbound(refusal) if unbound else Refused(refusal)

@@ -11,7 +11,7 @@ from bot.actions.gate import Leash
 from bot.agent import generations, reviews, texts, tools, transcript, waking
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import WORKING
-from bot.builder.rounds import rounds_of
+from bot.builder import rulings
 from bot.goals.lookup import spec_of
 from bot.learning import reflection
 from bot.people import person
@@ -118,11 +118,7 @@ def _overtaken(tx: Session, workflow: Workflow, wake: Wake) -> bool:
     if wake.kind is TurnKind.REFLECTION and not reflection.stores_due(workflow, wake):
         return True
     if wake.kind is TurnKind.INQUIRY:
-        # A rule answers while the model is down, and the thread may have moved on since.
-        newer = select(Wake.id).where(Wake.kind == wake.kind, Wake.about == wake.about, Wake.id > wake.id)
-        inquiry = tx.get_one(Inquiry, wake.about)
-        answered = rounds_of(inquiry)[-1].answer is not None
-        return answered or first(tx, newer.where(Wake.conversation_id == wake.conversation_id)) is not None
+        return rulings.is_overtaken(tx, tx.get_one(Inquiry, wake.about), wake)
     asked = tx.get(Decision, wake.about) if wake.kind is TurnKind.NEWS and wake.about else None
     if asked and asked.state is not DecisionState.OPEN:
         return True

@@ -12,7 +12,7 @@ from bot.agent.exchange import MOST_SECONDS, Down, Json, Refused, Reply, Request
 from bot.agent.opening import begin_turn
 from bot.agent.scene import Scene
 from storage.queries import first
-from storage.tables import Conversation, Turn, TurnKind, Workflow
+from storage.tables import Conversation, NextMove, Turn, TurnKind, Workflow
 
 # Renewed at each step, and longer than the longest wait for the model.
 LEASE = clock.HOUR + 5 * clock.MINUTE
@@ -71,7 +71,7 @@ def advance(tx: Session, lease: Lease) -> Request | None:
 
 
 def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
-    _charge(tx, lease, reply.tokens)
+    charge(tx, lease, reply.tokens)
     presence.answered(tx)
     if not (scene := _held(tx, lease)):
         return
@@ -88,8 +88,7 @@ def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
 
 
 def wait(tx: Session, lease: Lease, trouble: Down) -> None:
-    if trouble.used:
-        _charge(tx, lease, trouble.used)
+    charge(tx, lease, trouble.used)
     if not (scene := _held(tx, lease)):
         return
     if isinstance(trouble, Silent) and scene.is_review:
@@ -104,6 +103,13 @@ def wait(tx: Session, lease: Lease, trouble: Down) -> None:
     asked_for = timedelta(seconds=min(max(trouble.retry_after, 0), LONGEST_RETRY_AFTER_SECONDS))
     conversation.failures += 1
     conversation.leased_until, conversation.due_at = None, clock.now() + max(backoff, asked_for)
+
+
+def give_up(tx: Session, lease: Lease, trouble: Down) -> None:
+    """The model was never down, so nobody need wait for it."""
+    charge(tx, lease, trouble.used)
+    abandon(tx, lease, generations.KEPT_FAILING)
+    presence.answered(tx)
 
 
 def refused(tx: Session, lease: Lease, refusal: Refused) -> None:
@@ -130,6 +136,13 @@ def abandon_all(tx: Session, conversation: Conversation, reason: str) -> None:
         abandon(tx, lease, reason)
 
 
+def charge(tx: Session, lease: Lease, tokens: meter.Tokens | None) -> None:
+    """A request is paid for even if its turn has been taken over meanwhile."""
+    conversation = tx.get(Conversation, lease.conversation_id)
+    if tokens and conversation and (state := presence.model_state(tx)):
+        meter.charge(tx, tx.get_one(Workflow, conversation.workflow_id), state, tokens)
+
+
 def _act_on(scene: Scene, reply: list[Json]) -> bool:
     """Gives True if the turn is over. A tool's effect and its result share this transaction."""
     turn = scene.turn
@@ -149,6 +162,8 @@ def _act_on(scene: Scene, reply: list[Json]) -> bool:
 def _limit(scene: Scene) -> str | None:
     """Why the turn may make no further request, as a clause."""
     turn = scene.turn
+    if turn.kind is TurnKind.CARRY_OUT and scene.inquiry.next_move is not NextMove.PULSE:
+        return "it was settled while the model was down"
     if turn.requests >= MOST_REQUESTS:
         return f"it took more than {MOST_REQUESTS} steps"
     if turn.seconds >= MOST_SECONDS:
@@ -159,13 +174,6 @@ def _limit(scene: Scene) -> str | None:
     if reason == presence.NO_KEY:
         return "ANTHROPIC_API_KEY is no longer set"
     return reason and reason.replace("This goal", "this goal", 1).removesuffix(".")
-
-
-def _charge(tx: Session, lease: Lease, tokens: meter.Tokens) -> None:
-    """A request is paid for even if its turn has been taken over meanwhile."""
-    conversation = tx.get(Conversation, lease.conversation_id)
-    if conversation and (state := presence.model_state(tx)):
-        meter.charge(tx, tx.get_one(Workflow, conversation.workflow_id), state, tokens)
 
 
 def _put_back(scene: Scene) -> None:

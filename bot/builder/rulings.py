@@ -26,7 +26,7 @@ JUDGED_SO = "is the owner’s to decide"
 
 
 def is_overtaken(tx: Session, inquiry: Inquiry, wake: Wake) -> bool:
-    """A rule answers if the model goes down in mid-turn, and the thread may have moved on since."""
+    """A rule answers while the model is down, and the thread may have moved on since."""
     later = select(Wake.id).where(Wake.conversation_id == wake.conversation_id, Wake.id > wake.id)
     newer_round = first(tx, later.where(Wake.kind == TurnKind.INQUIRY, Wake.about == inquiry.id))
     return newer_round is not None or rounds_of(inquiry)[-1].answer is not None
@@ -94,12 +94,12 @@ def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
     return True
 
 
-def carried_out(tx: Session, workflow: Workflow, inquiry: Inquiry, since: datetime) -> None:
-    """What Pulse really did decides whether the change is made, or is the asker's after all."""
+def carried_out(tx: Session, workflow: Workflow, inquiry: Inquiry, began_at: datetime | None) -> None:
+    """What Pulse really did, if it began at all, decides whether the change is made or is the asker's."""
+    if inquiry.next_move is not NextMove.PULSE:
+        return
     decision = tx.get_one(Decision, inquiry.decision_id)
-    own = select(LogEntry.what).where(LogEntry.workflow_id == workflow.id, col(LogEntry.by_pulse))
-    changes = own.where(LogEntry.at >= since, col(LogEntry.judge_at).is_not(None))
-    if done := tx.exec(changes.where(col(LogEntry.hypothesis).is_(None))).all():
+    if done := _own_changes(tx, workflow, began_at) if began_at else None:
         inquiry.next_move = NextMove.NOBODY
         cards.close(tx, workflow, decision, DecisionState.APPLIED, f"{'. '.join(done).rstrip('.')}.")
     else:
@@ -123,6 +123,12 @@ def report(tx: Session, workflow: Workflow, inquiry: Inquiry, text: str) -> Inqu
         editing.record_fix(tx, workflow, told, rounds_of(inquiry)[0].asked)
     outbox.changed(tx, "goal", workflow.id)
     return inquiry
+
+
+def _own_changes(tx: Session, workflow: Workflow, since: datetime) -> Sequence[str]:
+    own = select(LogEntry.what).where(LogEntry.workflow_id == workflow.id, col(LogEntry.by_pulse))
+    changes = own.where(LogEntry.at >= since, col(LogEntry.judge_at).is_not(None))
+    return tx.exec(changes.where(col(LogEntry.hypothesis).is_(None))).all()
 
 
 def _answer(tx: Session, workflow: Workflow, inquiry: Inquiry, **fields: object) -> None:

@@ -115,6 +115,21 @@ async def test_a_change_that_pulse_may_not_make_is_the_builders_with_no_second_c
     assert "Accept" not in (await world.command("decisions substack")).buttons
 
 
+@pytest.mark.parametrize("before", [[], [call("read", what="plan")]], ids=["at once", "in mid-turn"])
+async def test_if_the_model_goes_down_the_approved_change_is_the_builders_alone(model, world, before):
+    card, thread = await approved_at_auto(model, world, "owner, change", *before, Failure(529), TUESDAYS)
+    assert (thread["next"], thread["may_act"]) == ("asker", True)
+    await world.wait(minutes=5)
+    assert len(model.asked("carry_out")) == len(before) + 1
+    assert "Applied" not in card.shown
+
+
+async def test_a_change_made_before_the_model_went_down_is_not_the_builders_too(model, world):
+    card, thread = await approved_at_auto(model, world, "owner, change", TUESDAYS, Failure(529))
+    assert (thread["next"], thread["may_act"]) == ("nobody", False)
+    assert "Applied" in card.shown
+
+
 async def test_more_than_a_change_is_left_whole_to_the_builder(model, world):
     _, thread = await approved_at_auto(model, world, "change, outward", TUESDAYS, say("-"))
     assert thread["may_act"]

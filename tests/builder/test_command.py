@@ -102,6 +102,17 @@ async def test_the_owner_can_end_it(model, world, latch, word, cause):
     assert cause in card.shown
 
 
+async def test_a_builder_that_was_stopped_wakes_nobody(model, world, latch):
+    letter = await newsletter(world, builder=waiting(latch))
+    await fix_under_way(model, world, latch)
+    await world.command("stop substack")
+    await latch.deserted()
+    await finish(world)
+    assert (replies_heard(model), ran(letter)) == ([], ["fix"])
+    await world.wait(days=1)
+    assert any("The Builder did not finish the fix" in each.shown for each in world.news())
+
+
 async def test_a_run_waits_for_the_builder(model, world, latch):
     letter = await newsletter(world, builder=waiting(latch, "echo edited >> ran"))
     await fix_under_way(model, world, latch)
@@ -120,6 +131,23 @@ async def test_the_builder_waits_for_a_run(model, world, latch):
     latch.release()
     await finish(world)
     assert ran(letter) == ["draft", "ended", "fix"]
+
+
+async def test_an_approved_fix_is_asked_again_if_the_budget_runs_out_while_it_waits(model, world, latch):
+    slow = step("run", f"{latch.announce}; {latch.wait}; echo COST: 5")
+    settings = {"builder": shell("echo Done."), "budget": {"monthly_usd": 5}} | with_steps(draft=slow)
+    letter = await newsletter(world, **settings)
+    _, card = await send(model, world)
+    await begin(world, latch, "run draft")
+    await world.click(card, "Accept")
+    latch.release()
+    await finish(world)
+    assert ran(letter) == ["draft"]
+    assert "budget ran out after I asked, so I have asked again" in card.shown
+
+    [again] = [each for each in world.dms() if "Accept" in each.buttons]
+    await world.click(again, "Accept")
+    assert ran(letter) == ["draft", "fix"]
 
 
 async def fix_waits_behind_a_run(model, world, latch, then="", **settings):

@@ -12,7 +12,7 @@ from itertools import count
 from aiohttp import web
 
 from tests.model import rules
-from tests.model.scripts import Failure, Request, Wire, routine
+from tests.model.scripts import Failure, Request, Wire, routine, say
 
 
 class Model:
@@ -72,6 +72,9 @@ class Model:
             self.refused.append(str(invalid))
             return _error(Failure(400, "invalid_request_error", str(invalid)))
         usage, begun = self._cache.count(body, time.time())
+        if "tools" not in body:
+            # Pulse is only finding out whether the model is down.
+            return await self._answer(http, body, say("OK"), usage)
         request = Request(body, usage, datetime.now(UTC))
         self.requests.append(request)
         self._changed()

@@ -13,7 +13,8 @@ from sqlmodel import Session
 
 from bot import phrases
 from bot.agent import overview, pages
-from bot.agent.facts import FACTS, Facts
+from bot.agent.facts import FACTS
+from bot.agent.recent import Facts
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import Arguments, Tool
 from bot.goals import sharing

@@ -227,3 +227,31 @@ async def test_a_request_that_can_never_work_is_given_up_and_the_next_starts_cle
     assert shown(await world.say("Are you there?")) == ["Here I am."]
     assert len(model.requests[-1].body["messages"]) == 1
     assert "Write about pears." in await memory(letter)
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [Failure(500), Failure(200), Wire(HALF, events=9, then="cut")],
+    ids=["500", "mid-stream", "cut"],
+)
+async def test_a_request_that_alone_keeps_failing_is_given_up_and_the_goal_goes_on(model, world, failure):
+    await watched(world)
+    model.otherwise = lambda request: failure if "pears" in request.everything else say("Here I am.")
+    await world.say("Write about pears.")
+    await world.wait(minutes=40, step=timedelta(minutes=5))
+    [failed] = world.news()
+    assert failed.shown.startswith("I could not finish that: Anthropic kept failing on that request")
+    assert len(model.requests) == 8
+    assert shown(await world.say("Are you there?")) == ["Here I am."]
+
+
+@pytest.mark.parametrize("for_every_request", [True, False], ids=["500 for all", "429 for this one"])
+async def test_a_long_outage_or_rate_limit_is_not_blamed_on_the_request(model, world, for_every_request):
+    await watched(world)
+    model.down = Failure(500) if for_every_request else None
+    model.otherwise = Failure(429, "rate_limit_error")
+    await world.say("Are you there?")
+    await world.wait(hours=1, step=timedelta(minutes=5))
+    model.down, model.otherwise = None, say("Here I am.")
+    await world.wait(minutes=5)
+    assert shown(world.news()) == ["Here I am."]
