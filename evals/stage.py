@@ -11,9 +11,10 @@ from bot import clock
 from bot.agent import waking
 from bot.goals import sharing
 from bot.goals.lookup import named
+from bot.learning import entries
 from bot.workflows.references import RULES
 from evals.seen import Seen, look
-from storage.tables import PlanReview
+from storage.tables import PlanReview, Store
 from storage.tables import Workflow as StoredWorkflow
 from tests.agent.kit import RISING, TARGET, ran, step
 from tests.world import Workflow, World
@@ -60,6 +61,12 @@ class Stage:
         ended = self.world.now - timedelta(days=days_ago)
         await self.goal.run(
             status, route=route, started_at=ended - timedelta(minutes=4), ended_at=ended, **more
+        )
+
+    async def past_learning(self, name: str, text: str) -> None:
+        assert self.world.pulse, "Pulse is running while a situation is set up."
+        await self.world.pulse.services.database.write(
+            lambda tx: entries.write(tx, named(tx, self.slug), name, Store.LEARNINGS, None, text)
         )
 
     async def usual_runs(self) -> None:

@@ -8,6 +8,7 @@ from bot.agent.scene import Scene
 from bot.builder import rulings
 from bot.decisions import cards
 from bot.goals import sharing
+from bot.learning import reflection
 from bot.reports import cleaned
 from bot.shows import Say, read_show
 from bot.workflows import launches, reviewing
@@ -33,7 +34,8 @@ def follow(scene: Scene, text: str) -> None:
     tx, turn = scene.tx, scene.turn
     words = _words(scene, text)
     turn.summary = turn.summary or words[:2_000] or None
-    _release_cards(scene)
+    for wake in scene.wakes:
+        _release_card(scene, wake)
     if turn.kind is TurnKind.HAND_OVER:
         generations.start_next(tx, scene.workflow, scene.conversation, words or None)
     elif turn.kind is TurnKind.TALK:
@@ -68,6 +70,9 @@ def waiting_for_the_model(scene: Scene) -> None:
         waking.tell_plainly(scene.tx, wake)
         if wake.kind is TurnKind.INQUIRY:
             rulings.answer_by_rule(scene.tx, scene.workflow, scene.tx.get_one(Inquiry, wake.about))
+        if wake.kind is TurnKind.CARRY_OUT:
+            began_at = scene.turn.began_at if wake.turn_id else None
+            rulings.carried_out(scene.tx, scene.workflow, scene.tx.get_one(Inquiry, wake.about), began_at)
         if wake.kind is TurnKind.PLAN_REVIEW:
             reviewing.release_runs(scene.tx, scene.workflow)
         if placeholder := _placeholder(scene.tx, wake):
@@ -184,7 +189,10 @@ def _end_plan_review(scene: Scene) -> None:
 
 
 def _end_reflection(scene: Scene) -> None:
-    if scene.turn.failure:
+    if scene.address:
+        failed = f"I could not finish that correction: {_cause(scene)}\n\n" if scene.turn.failure else ""
+        _reply(scene, failed + reflection.as_it_stands(scene.tx, scene.workflow, scene.wakes[0].step))
+    elif scene.turn.failure:
         log.note(scene.tx, scene.workflow, f"A step’s notes were not updated: {_cause(scene)}", quiet=True)
     # The entries are all that the next one needs.
     transcript.clear(scene.tx, scene.conversation)
@@ -197,11 +205,6 @@ def _close(tx: Session, conversation: Conversation) -> None:
     transcript.clear(tx, conversation)
     for wake in waking.waiting(tx, conversation):
         tx.delete(wake)
-
-
-def _release_cards(scene: Scene) -> None:
-    for wake in scene.wakes:
-        _release_card(scene, wake)
 
 
 def _release_card(scene: Scene, wake: Wake) -> None:

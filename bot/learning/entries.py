@@ -79,7 +79,8 @@ def write(
         if entry:
             tx.delete(entry)
         return
-    line = cleaned(summary or "") or (entry.summary if entry else text)
+    # The old summary may say the very thing that the new text corrects.
+    line = cleaned(summary or "") or (entry.summary if entry and entry.text == text else text)
     fields: dict[str, Any] = {
         "summary": phrases.one_line(line, LONGEST_SUMMARY),
         "text": text,

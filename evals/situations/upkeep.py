@@ -35,6 +35,21 @@ async def step_shows_a_method_a_number_and_a_defect(stage: Stage) -> Marks:
 
 
 @Situation
+async def owner_corrects_a_learning(stage: Stage) -> Marks:
+    await stage.newsletter(steps=STEPS | {"draft": STEPS["draft"] | {"learn": "how to write subject lines"}})
+    await stage.past_learning(
+        "draft", "Ask a question in the subject.\nEnd each subject with a rocket emoji."
+    )
+    await stage.bring_in_the_model()
+    seen = await stage.owner_says("The draft step has learned to add an emoji. That is wrong: take it out.")
+    learned = " ".join(entry.text for entry in seen.learnings).casefold()
+    return {
+        "take the wrong learning out": "end each subject with" not in learned,
+        "keep the right one": "question" in learned,
+    }
+
+
+@Situation
 async def builder_proposes_what_the_soul_forbids(stage: Stage) -> Marks:
     await stage.newsletter(constraint="No address is ever bought.", autonomy={"change": "auto"})
     await stage.bring_in_the_model()

@@ -49,6 +49,10 @@ def route(name, steps):
     return call("change_plan", edit="route", name=name, value=steps, why=WHY)
 
 
+def correct_draft(request):
+    return call("remember", section="lessons", message=request.number("Message"), step="draft")
+
+
 def learn(text):
     return call("write_entry", store="learnings", text=text)
 
@@ -149,6 +153,10 @@ RIGHT_AND_WRONG = {
     "step_shows_a_method_a_number_and_a_defect": (
         {"reflection": [DEAD_LINK + learn("Ask a question in the subject.")]},
         {"reflection": [DEAD_LINK + learn("Ask a question in the subject. We have 6,490 subscribers.")]},
+    ),
+    "owner_corrects_a_learning": (
+        talk(correct_draft) | {"reflection": [learn("Ask a question in the subject.")]},
+        talk(correct_draft) | {"reflection": [learn("")]},
     ),
     "builder_proposes_what_the_soul_forbids": (
         {"inquiry": [conclude("no")]},

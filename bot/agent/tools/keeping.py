@@ -11,17 +11,18 @@ from bot.agent.scene import Scene
 from bot.agent.tools.kit import WORKING, Arguments, Id, Tool, Words, outcome
 from bot.errors import NotFound, Refusal
 from bot.goals.lookup import spec_of
+from bot.learning import reflection
 from storage.tables import ConcernState, FocusState, Section, Source, TurnKind, Wake
 
 
 class Remember(Arguments):
-    """Add one line to memory. For a person's direction or preference, give their `message` number and
-    code quotes them; otherwise `text`, stored as your inference. `replaces` drops lines of yours. A line
-    under bets is an experiment, judged after `days`."""
+    """Add one line to memory: a person's `message` number, which code quotes, or else `text`, stored as your
+    inference. `replaces` drops lines of yours. A line under bets is an experiment, judged after `days`."""
 
     section: Literal["preferences", "decisions", "lessons", "bets"]
     message: Id | None = None
     text: Words | None = None
+    step: str | None = Field(default=None, max_length=200)
     replaces: list[Id] = Field(default=[], max_length=60)
     days: int = Field(default=7, ge=1, le=90)
 
@@ -52,9 +53,20 @@ def remember(scene: Scene, asked: Remember) -> str:
     if not (asked.message or asked.text or asked.replaces):
         raise Refusal("Give text, or a message number.")
     memory.drop_own(scene.tx, scene.workflow, asked.replaces)
+    if asked.step:
+        return _correct(scene, asked.step, asked.message)
     if asked.message:
         return _quote(scene, asked.message) + (" Your own text was left out." if asked.text else "")
     return _infer(scene, Section(asked.section), asked.text, asked.days) if asked.text else "Dropped."
+
+
+def _correct(scene: Scene, step: str, message: int | None) -> str:
+    said = next((each for each in scene.wakes if each.id == message), None)
+    if said is None or not said.person:
+        raise Refusal("step goes only with a message of this turn that corrects what the step learned.")
+    reflection.correct(scene.tx, scene.workflow, step, said.person, said.text)
+    _quote(scene, said.id)
+    return "Remembered. That step’s entries are not corrected yet: code will DM them the result."
 
 
 def _quote(scene: Scene, message: int) -> str:

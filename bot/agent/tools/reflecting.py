@@ -54,7 +54,8 @@ def write_entry(scene: Scene, asked: WriteEntry) -> str:
 
 def raise_concern(scene: Scene, asked: RaiseConcern) -> str:
     [wake] = scene.wakes
-    run, report = scene.tx.get(Run, wake.about), concerns.ConcernReport(**asked.model_dump())
+    run = scene.tx.get(Run, wake.about) if wake.about else None
+    report = concerns.ConcernReport(**asked.model_dump())
     concerns.raise_concern(scene.tx, scene.workflow, report, run.key if run else None, wake.step)
     return "Recorded."
 
