@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator
@@ -19,6 +20,7 @@ _PART = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def parse_duration(text: str) -> timedelta:
     typed = " ".join(text.split())
     if re.fullmatch(r"[0-9]{1,20} ?M", typed):

@@ -26,7 +26,7 @@ from storage.signals import signal
 from storage.tables import Workflow
 
 # Each batch is one write, which a click may have to wait for.
-ALARMS_AT_ONCE = 200
+ALARMS_AT_ONCE = 500
 STATUSES_AT_ONCE = 4
 
 _THESE = select(Workflow).where(col(Workflow.id).in_(bindparam("ids"))).order_by(col(Workflow.id))

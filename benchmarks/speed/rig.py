@@ -175,9 +175,9 @@ class Rig:
 
     @property
     def megabytes(self) -> float:
-        """The server's resident memory."""
+        """The server's resident memory, in units of 1,024 kB as `ps` and `top` have it."""
         pages = Path(f"/proc/{self.server.process.pid}/statm").read_text().split()[1]
-        return int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
+        return int(pages) * os.sysconf("SC_PAGE_SIZE") / 1024**2
 
     @property
     def processor_seconds(self) -> float:

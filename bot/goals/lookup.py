@@ -23,7 +23,8 @@ def spec_of(workflow: Workflow) -> WorkflowSpec:
     return read_spec(workflow.spec)
 
 
-@lru_cache(maxsize=1024)
+# Room for one batch of alarms.
+@lru_cache(maxsize=512)
 def read_spec(stored: str) -> WorkflowSpec:
     return WorkflowSpec.model_validate_json(stored)
 

@@ -4,7 +4,15 @@ import re
 from functools import cache
 from typing import Annotated, Any, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from bot.numbers import parse_number
 from bot.validation import CONTROL_CHARACTER, as_validator, shown
@@ -15,8 +23,11 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _skip_blanks(cls, data: Any) -> Any:
+    def _skip_blanks(cls, data: Any, info: ValidationInfo) -> Any:
         """A known key with nothing after it is as good as absent. An unknown one is still a mistake."""
+        # Only what Pulse stored itself comes as JSON.
+        if info.mode == "json":
+            return data
         if data in ("", None):
             return {}
         if isinstance(data, str):

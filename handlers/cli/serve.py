@@ -2,12 +2,17 @@
 
 import argparse
 import asyncio
+import gc
 import logging
+import sys
 
 from app import running
 from bot.settings import Settings, read_settings
 from bot.store import whereabouts
 from handlers.cli.serving import start_logging, stop_signal
+
+YOUNG_OBJECTS = 10_000
+SWITCH_SECONDS = 0.001
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +28,7 @@ def run(args: argparse.Namespace) -> int:
 
 async def _serve(settings: Settings) -> None:
     async with running(settings):
+        _tune_the_interpreter()
         stopped = stop_signal()
         mode = "Socket Mode" if settings.slack_app_token else "HTTP mode"
         print(
@@ -31,3 +37,12 @@ async def _serve(settings: Settings) -> None:
         )
         print("In Slack, `/pulse new` makes a goal.", flush=True)
         await stopped.wait()
+
+
+def _tune_the_interpreter() -> None:
+    # What is loaded by now stays for good. Going through it again would stall every request each time.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
+    # A click takes the interpreter's lock dozens of times, and would wait 5 ms for each behind a busy thread.
+    sys.setswitchinterval(SWITCH_SECONDS)

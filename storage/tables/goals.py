@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, Index, UniqueConstraint, event, text
+from sqlalchemy import JSON, Index, UniqueConstraint, event
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -18,14 +18,12 @@ class Status(StrEnum):
     ON_TRACK = "on_track"
 
 
-_LIVE = text("archived_at IS NULL")
 _WORST_FIRST = list(Status)
 
 
 class Workflow(Row, table=True):
-    __table_args__ = (
-        Index(None, "urgency", "name", "id", "private", sqlite_where=_LIVE, postgresql_where=_LIVE),
-    )
+    # A list is paged and counted from this alone.
+    __table_args__ = (Index(None, "urgency", "name", "id", "private", "archived_at"),)
 
     slug: str = Field(unique=True)
     spec: str

@@ -13,7 +13,7 @@ class Incoming(Row, table=True):
     """Something a person did in Slack. Once handled, only its key is kept, to recognise a retry."""
 
     key: str = Field(unique=True)
-    received_at: datetime = Field(index=True)
+    received_at: datetime
     waiting_in: str | None = Field(default=None, index=True)
     thread_ts: str | None = None
     body: str | None = None

@@ -41,7 +41,6 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("incoming", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_incoming_received_at"), ["received_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_incoming_waiting_in"), ["waiting_in"], unique=False)
 
     op.create_table(
@@ -250,11 +249,9 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_workflow_plan_review_at"), ["plan_review_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_workflow_think_at"), ["think_at"], unique=False)
         batch_op.create_index(
-            batch_op.f("ix_workflow_urgency_name_id_private"),
-            ["urgency", "name", "id", "private"],
+            batch_op.f("ix_workflow_urgency_name_id_private_archived_at"),
+            ["urgency", "name", "id", "private", "archived_at"],
             unique=False,
-            sqlite_where=sa.text("archived_at IS NULL"),
-            postgresql_where=sa.text("archived_at IS NULL"),
         )
         batch_op.create_index(batch_op.f("ix_workflow_watch_at"), ["watch_at"], unique=False)
 
