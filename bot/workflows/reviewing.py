@@ -1,5 +1,7 @@
 """Workflow Review: each revision gets one look from the model, for which an unattended run waits."""
 
+from datetime import datetime
+
 from sqlmodel import Session, col, func, select, update
 
 from bot import clock, outbox
@@ -76,24 +78,32 @@ def applies_to(workflow: Workflow, launch: Launch) -> bool:
 
 def holds_back(tx: Session, workflow: Workflow, launch: Launch) -> bool:
     """True if the run must wait, in which case it is looked at again later."""
-    attended = launch.unreviewed or launch.reason or not applies_to(workflow, launch)
-    if attended or launch.state is not LaunchState.QUEUED or not is_owed(tx, workflow):
+    if not (_waits_for_reviews(workflow, launch) and is_owed(tx, workflow)):
         return False
     begin(tx, workflow)
-    review = latest(tx, workflow)
-    if review is None or review.ended_at or clock.now() - review.began_at >= LONGEST_WAIT:
+    review, now = latest(tx, workflow), clock.now()
+    if review is None or review.ended_at or now >= review.began_at + LONGEST_WAIT:
         return False
-    launch.awaited_review = True
-    for each in launches.unfinished(tx, workflow):
-        each.due_at = clock.now() + LOOK_AGAIN
+    _keep_waiting(tx, workflow, until=min(now + LOOK_AGAIN, review.began_at + LONGEST_WAIT))
     return True
 
 
 def release_runs(tx: Session, workflow: Workflow) -> None:
-    for launch in launches.unfinished(tx, workflow)[:1]:
-        if launch.awaited_review and launch.state is LaunchState.QUEUED:
-            launch.due_at = clock.now()
-            signal(tx, "launches")
+    _keep_waiting(tx, workflow, until=clock.now())
+
+
+def _keep_waiting(tx: Session, workflow: Workflow, *, until: datetime) -> None:
+    """Every queued run has waited for the review, also one that no runner has looked at yet."""
+    waiting = [each for each in launches.unfinished(tx, workflow) if _waits_for_reviews(workflow, each)]
+    for launch in waiting:
+        launch.awaited_review = True
+    if waiting:
+        launches.look_at(tx, workflow, until)
+
+
+def _waits_for_reviews(workflow: Workflow, launch: Launch) -> bool:
+    attended = launch.unreviewed or launch.reason or not applies_to(workflow, launch)
+    return launch.state is LaunchState.QUEUED and not attended
 
 
 def _is_unreviewed(tx: Session, workflow: Workflow) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 
 from tests.agent.kit import PLAN, step
 from tests.model.scripts import call
+from tests.work.kit import PATIENCE, details, finish
 
 AT_ELEVEN = PLAN | {"schedules": [{"cron": "0 11 * * *", "route": "growth"}]}
 SOUND = call("conclude", outcome="sound", summary="The order works.")
@@ -29,9 +30,15 @@ class SlowReview:
         return self._first
 
     async def begun(self):
-        await asyncio.wait_for(self._begun.wait(), 60)
+        await asyncio.wait_for(self._begun.wait(), PATIENCE)
 
     async def finish(self):
         self._let_go.set()
-        self._world.patient = True
-        await self._world.settle()
+        await finish(self._world)
+
+    async def finish_alone(self):
+        """Leaves a step that is running as it is."""
+        self._let_go.set()
+        async with asyncio.timeout(PATIENCE):
+            while "Nothing stands out." not in await details(self._world):
+                pass

@@ -5,10 +5,12 @@ import pytest
 from tests.agent.kit import PLAN, ran, step
 from tests.model.scripts import Failure, call, say
 from tests.review.kit import AT_ELEVEN, SOUND, SlowReview, revised
-from tests.work.kit import GROWTH, details, reapply
+from tests.work.kit import GROWTH, begin, details, finish, reapply
 from tests.world import BEN
 
 ASKED = "Review first, or run now?"
+MEND = call("change_plan", edit="route", name="growth", value="measure, draft", why="A step is misspelt.")
+MISSPELT = {"routes": PLAN["routes"] | {"growth": ["measure", "darft"]}, "autonomy": {"change": "auto"}}
 
 
 async def under_review(model, world, first=SOUND, **settings):
@@ -76,13 +78,30 @@ async def test_a_run_does_not_wait_past_a_quarter_of_an_hour(model, world, latch
 
 
 async def test_the_reviews_own_mend_counts_as_reviewed_and_the_run_goes_on(model, world):
-    mend = call("change_plan", edit="route", name="growth", value="measure, draft", why="A step is misspelt.")
-    misspelt = {"routes": {"growth": ["measure", "darft"]}, "autonomy": {"change": "auto"}}
-    letter, review = await run_falls_due(model, world, mend, **misspelt)
+    letter, review = await run_falls_due(model, world, MEND, **MISSPELT)
     await review.finish()
     [turn] = model.turns("plan_review")
     assert "names the step darft" in turn.opening
     assert ran(letter) == ["measure", "draft"]
+
+
+async def test_a_mended_run_goes_on_though_another_waited_ahead_of_it(model, world):
+    both = [{"cron": "0 11 * * *", "route": route} for route in ("drafts", "growth")]
+    letter, review = await run_falls_due(model, world, MEND, **MISSPELT, schedules=both)
+    await review.finish()
+    assert ran(letter) == ["draft", "measure", "draft"]
+
+
+async def test_a_mended_run_goes_on_though_its_turn_comes_only_after_the_review(model, world, latch):
+    await world.wait(minutes=55)
+    steps = PLAN["steps"] | {"count": latch.step()}
+    letter, review = await under_review(model, world, MEND, **MISSPELT, steps=steps)
+    await begin(world, latch, "run count")
+    await world.wait(minutes=5)
+    await review.finish_alone()
+    latch.release()
+    await finish(world)
+    assert ran(letter) == ["count", "measure", "draft"]
 
 
 async def test_the_review_cannot_give_a_waiting_run_an_outward_step(model, world):
