@@ -4,12 +4,15 @@ A command is a module with a docstring (its help), `arguments(parser)` and `run(
 """
 
 import argparse
+import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from bot.errors import Refusal
@@ -39,6 +42,8 @@ WORKFLOW_COMMANDS = {
     "context": "print the goal's soul, memory and answers",
 }
 BAD_USAGE = 2
+# To ask the terminal instead, argparse imports shutil and three compressors on every call.
+HELP_WIDTH = 100
 
 
 class _Parser(argparse.ArgumentParser):
@@ -66,9 +71,9 @@ def _dispatch(name: str = "help", *words: str) -> int:
     if name in OPERATOR_COMMANDS:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # Not every terminal has ticks and curly quotes.
-        return _run(name, f"handlers.cli.{name}", words)
+        return _run(name, import_module(f"handlers.cli.{name}"), words)
     if name in WORKFLOW_COMMANDS:
-        return _run(name, f"handlers.cli.workflow.{name}", words)
+        return _run(name, _import_quickly(f"handlers.cli.workflow.{name}"), words)
     if name == "help" and words:
         return _dispatch(words[0], "--help")
     if name in ("help", "--help", "-h"):
@@ -83,12 +88,20 @@ def _dispatch(name: str = "help", *words: str) -> int:
     return BAD_USAGE
 
 
-def _run(name: str, module: str, words: Sequence[str]) -> int:
+def _import_quickly(module: str) -> ModuleType:
+    """What is imported lives to the end, so the collector is kept from searching it, now and at exit."""
+    gc.disable()
     command = import_module(module)
+    gc.freeze()
+    gc.enable()
+    return command
+
+
+def _run(name: str, command: ModuleType, words: Sequence[str]) -> int:
     parser = _Parser(
         prog=f"pulse {name}",
         description=command.__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=HELP_WIDTH),
         allow_abbrev=False,
     )
     command.arguments(parser)

@@ -1,6 +1,8 @@
+import ssl
 import sys
 
 import pytest
+import trustme
 
 from handlers.cli.main import OPERATOR_COMMANDS, WORKFLOW_COMMANDS
 from tests.cli.workflow_side import TOKEN, api_fixture, down_fixture, shell_fixture  # noqa: F401
@@ -10,7 +12,7 @@ import sys
 before = set(sys.modules)
 from handlers.cli.main import main
 main(sys.argv[1:])
-print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+print(*{name.partition(".")[0] for name in set(sys.modules) - before})
 """
 
 
@@ -43,11 +45,25 @@ def test_bad_usage_gets_one_sentence(shell, words, said):
         ["ask", "Go?", "--json"],
     ],
 )
-def test_workflow_commands_import_only_the_standard_library(shell, api, words):
+def test_workflow_commands_import_only_the_standard_library_and_not_its_heavy_parts(shell, api, words):
     api.context = {"thread": "t1", "next": "asker", "ends_in": "decision", "may_act": True}
     done = shell.run(sys.executable, "-c", LIST_IMPORTS, *words)
     assert api.requests
-    assert set(done.stdout.splitlines()[-1].split()) == {"bot", "handlers"}
+    imported = set(done.stdout.splitlines()[-1].split())
+    assert imported - sys.stdlib_module_names == {"bot", "handlers"}
+    assert not imported & {"ssl", "hashlib", "shutil"}
+
+
+def test_over_https_a_report_goes_only_to_a_trusted_server(shell, api):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(trusted := shell.folder / "authority.pem")
+    api.tls = context
+    url = api.url.replace("http:", "https:")
+    assert "certificate verify failed" in shell.pulse("report", "a=1", PULSE_URL=url).stderr
+    assert api.requests == []
+    shell.pulse("report", "a=2", PULSE_URL=url, SSL_CERT_FILE=str(trusted))
+    assert api.values() == [1, 2]
 
 
 @pytest.mark.parametrize(

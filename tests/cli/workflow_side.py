@@ -27,11 +27,16 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.fault = None
+        self.tls = None
         self.context = {}
         self.decision = None
         self.polls = queue.Queue()
         self.poll_replies = queue.Queue()
         self.closing = threading.Event()
+
+    def get_request(self):
+        connection, address = super().get_request()
+        return self.tls.wrap_socket(connection, server_side=True) if self.tls else connection, address
 
     def posted(self, ending):
         return [body for _, path, body in self.requests if path.endswith(ending)]

@@ -1,7 +1,8 @@
 """Calls to Pulse's HTTP API, with each failure sorted by what the caller should do about it."""
 
 import json
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+import sys
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -33,6 +34,8 @@ class Client:
     def __init__(self) -> None:
         self.url = pulse_url()
         self.token = pulse_token()
+        if self.url.startswith("http:"):
+            _import_http_without_tls()
 
     def get(self, path: str, *, held_for: float = 0) -> Json:
         return self._call("GET", path, None, TIMEOUT_SECONDS + held_for)
@@ -41,9 +44,11 @@ class Client:
         return self._call("POST", path, json.dumps(body).encode(), TIMEOUT_SECONDS)
 
     def _call(self, method: str, path: str, body: bytes | None, timeout: float) -> Json:
-        # http.client follows no redirect and uses no proxy, so the token goes to PULSE_URL alone.
+        # It follows no redirect and uses no proxy, so the token goes to PULSE_URL alone.
+        import http.client
+
         address = urlsplit(self.url)
-        connect = HTTPSConnection if address.scheme == "https" else HTTPConnection
+        connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
         connection = connect(address.netloc, timeout=timeout)
         headers = {
             "Authorization": f"Bearer {self.token}",
@@ -56,7 +61,7 @@ class Client:
             return self._understand(response.status, response.read(), response.getheader("Retry-After", ""))
         except OSError as error:
             raise self._unreachable(error.strerror or str(error)) from error
-        except HTTPException as error:
+        except http.client.HTTPException as error:
             raise self._unreachable("the reply was broken") from error
         finally:
             connection.close()
@@ -87,6 +92,14 @@ class Client:
 def given(**fields: object) -> Json:
     """A request body, without the fields that were left out."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _import_http_without_tls() -> None:
+    """Loading OpenSSL is a tenth of a call's time, and http.client does without it if it is refused."""
+    if "ssl" not in sys.modules:
+        sys.modules["ssl"] = None  # type: ignore[assignment]
+        import_module("http.client")
+        del sys.modules["ssl"]
 
 
 def _json_object(content: bytes) -> Json | None:

@@ -1,12 +1,12 @@
 """Reports that wait on disk for Pulse to come back: one file each, one folder for each token."""
 
 import fcntl
-import hashlib
 import json
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from handlers.cli.workflow.settings import setting
@@ -18,14 +18,21 @@ class Spool:
     def __init__(self, token: str) -> None:
         state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
         # Unlike Path.expanduser, this does not raise for a container's user who has no home.
-        root = os.path.expanduser(setting("PULSE_SPOOL") or f"{state}/pulse/spool")  # noqa: PTH111
+        self._root = Path(os.path.expanduser(setting("PULSE_SPOOL") or f"{state}/pulse/spool"))  # noqa: PTH111
+        self._token = token
+
+    @cached_property
+    def folder(self) -> Path:
+        import hashlib  # It loads OpenSSL, which a machine that never had to keep a report is spared.
+
         # The prefix keeps the folder's name apart from the hash that the server stores.
-        self.folder = Path(root, hashlib.sha256(f"spool:{token}".encode()).hexdigest()[:32])
+        return self._root / hashlib.sha256(f"spool:{self._token}".encode()).hexdigest()[:32]
 
     def waiting(self) -> list[Path]:
         """Oldest first."""
         try:
-            return sorted(file for file in self.folder.iterdir() if file.suffix == ".json")
+            files = self.folder.iterdir() if self._root.exists() else ()
+            return sorted(file for file in files if file.suffix == ".json")
         except OSError:
             return []
 
