@@ -4,7 +4,15 @@ import sys
 
 import pytest
 
-from tests.cli.workflow_side import HANG, TOKEN, api_fixture, down_fixture, finish, shell_fixture  # noqa: F401
+from tests.cli.workflow_side import (  # noqa: F401
+    HANG,
+    PATIENCE,
+    TOKEN,
+    api_fixture,
+    down_fixture,
+    finish,
+    shell_fixture,
+)
 
 WAITS = "import signal; signal.signal(2, signal.SIG_DFL); print('ready', flush=True); signal.pause()"
 COUNTS_INTERRUPTS = """
@@ -22,11 +30,18 @@ os.execvp(sys.argv[1], sys.argv[1:])
 
 
 def test_a_run_is_reported_at_its_start_and_end(shell, api):
-    done = shell.pulse("run", "--route", "nightly", "--", "echo", "--route", "--", "a  b")
+    process = shell.start("pulse", "run", "--route", "nightly", "--", "cat")
+    assert api.run_started.wait(PATIENCE)
+    finish(process)
     started, ended = api.posted("/runs")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "--route -- a  b\n", "")
     assert (started["status"], ended["status"]) == ("started", "succeeded")
-    assert (ended["id"], ended["route"], ended["log"]) == (started["id"], "nightly", done.stdout)
+    assert all(started[each] == ended[each] for each in ("id", "route", "started_at"))
+
+
+def test_the_commands_own_words_are_passed_on_as_they_are(shell, api):
+    done = shell.pulse("run", "--route", "nightly", "--", "echo", "--route", "--", "a  b")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "--route -- a  b\n", "")
+    assert (api.ended_run()["route"], api.ended_run()["log"]) == ("nightly", done.stdout)
 
 
 def test_a_failure_keeps_its_exit_code_and_its_streams_apart(shell, api):
@@ -108,7 +123,8 @@ def test_a_wrong_setting_is_told_once_and_stops_nothing(shell, setting):
 def test_a_run_while_pulse_is_down_is_reported_later(shell, api, down):
     assert shell.script("echo METRIC: a=1; exit 4", **down).returncode == 4
     shell.pulse("run", "true")
-    assert [run["status"] for run in api.posted("/runs")] == ["started", "failed", "started", "succeeded"]
+    ends = [run["status"] for run in api.posted("/runs") if run["status"] != "started"]
+    assert ends == ["failed", "succeeded"]
     assert api.values() == [1]
 
 
@@ -116,7 +132,7 @@ def test_the_command_does_not_wait_for_a_hung_pulse(shell, api):
     api.fault = HANG
     process = shell.start("sh", "-c", "pulse run echo ran 2>&1")
     assert finish(process).stdout.startswith("ran\npulse: Pulse is not answering")
-    assert len(list(shell.spool.glob("*/*.json"))) == 2
+    assert '"succeeded"' in max(shell.spool.glob("*/*.json")).read_text()
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGINT, -2)])

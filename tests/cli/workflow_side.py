@@ -30,6 +30,7 @@ class StandIn(ThreadingHTTPServer):
         self.tls = None
         self.context = {}
         self.decision = None
+        self.run_started = threading.Event()
         self.polls = queue.Queue()
         self.poll_replies = queue.Queue()
         self.closing = threading.Event()
@@ -66,6 +67,8 @@ class StandIn(ThreadingHTTPServer):
         if path == "/v1/readings" and "misspelt" in json.dumps(body):
             return 422, {"error": "There is no metric misspelt; use subscribers."}
         self.requests.append((token, path, body))
+        if path == "/v1/runs" and body["status"] == "started":
+            self.run_started.set()
         if path == "/v1/decisions":
             self.decision = {"id": body["id"], "state": "open", "answer": None, "outcome": None}
             return 200, self.decision

@@ -26,6 +26,8 @@ from handlers.cli.workflow.values import new_id, now
 
 ERROR_CHARACTERS = 2_000
 READINGS_A_REQUEST = 500
+# Of a command that is over by then, only the end is reported, which has the time of its start too.
+ANNOUNCE_AFTER_SECONDS = 0.02
 NOT_FOUND, NOT_EXECUTABLE = 127, 126  # As in a shell.
 
 
@@ -51,11 +53,12 @@ def run(args: argparse.Namespace) -> int:
     forwarder.attach(process)
 
     # Beside the command, so that a slow Pulse does not hold it up.
-    announcing = threading.Thread(target=report.start)
+    announcing = threading.Timer(ANNOUNCE_AFTER_SECONDS, report.start)
     announcing.start()
     output = Output(known_secrets, tell)
     relay(process, output.add)
     code = process.wait()
+    announcing.cancel()
     ended_at = now()
     output.finish(cut_off=code < 0)
     announcing.join()
