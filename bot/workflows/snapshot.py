@@ -3,17 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from sqlmodel import Session, col, select
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, and_, col, select
 
 from bot import memory
 from bot.folder.reading import SOUL_FILE, WORKFLOW_FILE
 from bot.folder.rendering import render_workflow
 from bot.folder.writing import MEMORY_FILE
-from bot.goals.lookup import spec_of
 from bot.learning import entries as learned
 from bot.secrets import MASK, mask
 from bot.spec import BuilderSpec, StepSpec, WorkflowSpec
@@ -23,35 +22,31 @@ from storage.tables import LogEntry, Reading, ReadingState, Workflow
 READINGS_A_FILE = 2_000
 LARGEST_READINGS_FILE = 900_000
 LOG_FIELDS = {"at", "what", "person", "by_pulse", "why", "hypothesis", "outcome"}
+RESTORABLE = (ReadingState.COUNTED, ReadingState.UNAVAILABLE)
+ROWS_AT_ONCE = 500
+
+# A file's name, and its text in pieces. Each must be read to its end before the next is asked for.
+File = tuple[str, Iterable[str]]
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    files: dict[str, str]
-    # The settings spelt out a credential, which is not in `files`.
-    masked: bool
-
-
-def take(tx: Session, workflow_id: int, secrets: Collection[str]) -> Snapshot:
-    workflow = tx.get_one(Workflow, workflow_id)
-    spec = _without_credentials(spec_of(workflow), secrets)
-    entries = tx.exec(select(LogEntry).where(LogEntry.workflow_id == workflow.id).order_by(col(LogEntry.id)))
-    files = {
-        # Not over the folder's own file, whose comments could hold anything.
-        WORKFLOW_FILE: render_workflow(spec, Path(os.devnull)),
-        MEMORY_FILE: memory.as_markdown(tx, workflow),
-        "log.json": _listed(
-            [entry.model_dump_json(include=LOG_FIELDS, exclude_none=True) for entry in entries]
-        ),
-    }
+def files(tx: Session, workflow: Workflow, spec: WorkflowSpec) -> Iterator[File]:
+    """With `spec` as its settings. No more of a long history is in memory than one file of readings."""
+    # Not over the folder's own file, whose comments could hold anything.
+    yield WORKFLOW_FILE, [render_workflow(spec, Path(os.devnull))]
     if workflow.soul:
-        files[SOUL_FILE] = workflow.soul
+        yield SOUL_FILE, [workflow.soul]
+    yield MEMORY_FILE, [memory.as_markdown(tx, workflow)]
     for entry in learned.readable(tx, workflow, None):
-        files[f"memory/{entry.store}-{entry.step}.md"] = f"# {learned.in_full(entry)}\n"
-    return Snapshot(files | dict(_readings(tx, workflow)), masked=spec != spec_of(workflow))
+        yield f"memory/{entry.store}-{entry.step}.md", [f"# {learned.in_full(entry)}\n"]
+    yield "log.json", _listed(_log(tx, workflow))
+    counts = and_(col(Reading.state).in_(RESTORABLE), col(Reading.metric).in_(spec.metrics))
+    for number, batch in enumerate(_batches(map(_reported, _readings(tx, workflow, counts))), 1):
+        yield f"readings/{number:05}.json", _listed(batch)
+    set_aside = (_reported(each, state=each.state) for each in _readings(tx, workflow, ~counts))
+    yield "readings-set-aside.json", _listed(set_aside)
 
 
-def _without_credentials(spec: WorkflowSpec, secrets: Collection[str]) -> WorkflowSpec:
+def without_credentials(spec: WorkflowSpec, secrets: Collection[str]) -> WorkflowSpec:
     def safe(text: str, name: str = "") -> str:
         # ${NAME} only names a secret, though it stands where one would.
         spelt_out = re.sub(r"\$\{\w+\}", "", text)
@@ -73,29 +68,27 @@ def _without_credentials(spec: WorkflowSpec, secrets: Collection[str]) -> Workfl
     return spec.model_copy(update={"steps": steps, "builder": builder})
 
 
-def _readings(tx: Session, workflow: Workflow) -> Iterator[tuple[str, str]]:
-    metrics = spec_of(workflow).metrics
-    query = (
-        select(Reading).where(Reading.workflow_id == workflow.id).order_by(col(Reading.at), col(Reading.id))
-    )
-    batches: list[list[str]] = []
-    set_aside, size = [], 0
-    for reading in tx.exec(query.execution_options(yield_per=READINGS_A_FILE)):
-        if (
-            reading.state not in (ReadingState.COUNTED, ReadingState.UNAVAILABLE)
-            or reading.metric not in metrics
-        ):
-            set_aside.append(_reported(reading, state=reading.state))
-            continue
-        line = _reported(reading)
-        if not batches or len(batches[-1]) == READINGS_A_FILE or size + len(line) > LARGEST_READINGS_FILE:
-            batches.append([])
-            size = 0
-        batches[-1].append(line)
+def _log(tx: Session, workflow: Workflow) -> Iterator[str]:
+    query = select(LogEntry).where(LogEntry.workflow_id == workflow.id).order_by(col(LogEntry.id))
+    for entry in tx.exec(query.execution_options(yield_per=ROWS_AT_ONCE)):
+        yield entry.model_dump_json(include=LOG_FIELDS, exclude_none=True)
+
+
+def _readings(tx: Session, workflow: Workflow, which: ColumnElement[bool]) -> Iterable[Reading]:
+    query = select(Reading).where(Reading.workflow_id == workflow.id, which)
+    return tx.exec(query.order_by(col(Reading.at), col(Reading.id)).execution_options(yield_per=ROWS_AT_ONCE))
+
+
+def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = list[str](), 0
+    for line in lines:
+        if len(batch) == READINGS_A_FILE or size + len(line) > LARGEST_READINGS_FILE:
+            yield batch
+            batch, size = [], 0
+        batch.append(line)
         size += len(line)
-    for number, batch in enumerate(batches, 1):
-        yield f"readings/{number:05}.json", _listed(batch)
-    yield "readings-set-aside.json", _listed(set_aside)
+    if batch:
+        yield batch
 
 
 def _reported(reading: Reading, **more: str) -> str:
@@ -112,5 +105,8 @@ def _reported(reading: Reading, **more: str) -> str:
     return json.dumps({name: value for name, value in fields.items() if value is not None} | more)
 
 
-def _listed(lines: list[str]) -> str:
-    return "[\n" + ",\n".join(lines) + "\n]\n"
+def _listed(lines: Iterable[str]) -> Iterator[str]:
+    yield "["
+    for place, line in enumerate(lines):
+        yield f",\n{line}" if place else f"\n{line}"
+    yield "\n]\n"

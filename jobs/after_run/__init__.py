@@ -1,5 +1,6 @@
 """The jobs that follow a run. A workflow's chores are done in turn, and each fails alone."""
 
+import asyncio
 import logging
 
 from sqlmodel import Session, col
@@ -19,10 +20,13 @@ logger = logging.getLogger(__name__)
 
 
 def jobs(services: Services) -> list[Job]:
+    # Many goals' runs end together, and each backup holds a connection and up to a whole file in memory.
+    backing_up = asyncio.Lock()
+
     async def work(workflow_id: int) -> None:
         for chore in await services.database.read(after_run.due, workflow_id):
             try:
-                await _do(services, chore)
+                await _do(services, chore, backing_up)
             except (Unreachable, LeaseLost):
                 raise
             except Exception as error:
@@ -34,13 +38,16 @@ def jobs(services: Services) -> list[Job]:
     return [Job(after_run.TOPIC, col(Chore.workflow_id), col(Chore.due_at), work, slow=True, suits=suits)]
 
 
-async def _do(services: Services, chore: Chore) -> None:
+async def _do(services: Services, chore: Chore, backing_up: asyncio.Lock) -> None:
     if chore.kind is ChoreKind.NOTIFY:
         await services.database.write(run_message.send, chore)
         return
     # The file comes first. After a crash between the two it is written again, which does no harm.
-    write_file = back_up if chore.kind is ChoreKind.BACKUP else publish
-    outcome = await write_file(services, chore.workflow_id)
+    if chore.kind is ChoreKind.BACKUP:
+        async with backing_up:
+            outcome = await back_up(services, chore.workflow_id)
+    else:
+        outcome = await publish(services, chore.workflow_id)
     await services.database.write(after_run.finish, chore, outcome)
 
 

@@ -1,8 +1,12 @@
 """One zip file of a workflow's state, of which the newest few are kept."""
 
 import asyncio
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from bot import clock, phrases
 from bot.goals.lookup import spec_of
@@ -23,11 +27,8 @@ MASKED = "a secret written in workflow.yml is masked, where ${NAME} would be kep
 
 
 async def back_up(services: Services, workflow_id: int) -> Outcome:
-    workflow = await services.database.read(lambda tx: tx.get_one(Workflow, workflow_id))
-    known = await asyncio.to_thread(known_secrets, spec_of(workflow), services.settings)
-    secrets = {each for each in known if len(each) >= SHORTEST_SECRET}
-    stored = await services.database.read(snapshot.take, workflow_id, secrets)
-    left_out = await asyncio.to_thread(_write, services.settings.pulse_home, workflow, stored, secrets)
+    # A long history takes seconds, for which it must not hold one of the database's own readers.
+    left_out = await asyncio.to_thread(_write, services, workflow_id)
     if not left_out:
         return Outcome()
     named = [phrases.one_line(each) for each in left_out[:MOST_NAMED]]
@@ -36,24 +37,47 @@ async def back_up(services: Services, workflow_id: int) -> Outcome:
     return Outcome(ChoreState.PARTIAL, "; ".join(named))
 
 
-def _write(home: Path, workflow: Workflow, stored: snapshot.Snapshot, secrets: set[str]) -> list[str]:
-    place = home / "backups" / workflow.slug
+def _write(services: Services, workflow_id: int) -> list[str]:
+    """Gives what was left out."""
+    with services.database.snapshot() as tx:
+        workflow = tx.get_one(Workflow, workflow_id)
+    home, spec = services.settings.pulse_home, spec_of(workflow)
+    secrets = {each for each in known_secrets(spec, services.settings) if len(each) >= SHORTEST_SECRET}
+    safe = snapshot.without_credentials(spec, secrets)
+    with _new_backup(home / "backups" / workflow.slug) as archive:
+        with services.database.snapshot() as tx:
+            for name, pieces in snapshot.files(tx, workflow, safe):
+                _add(archive, name, pieces)
+        left_out = [MASKED] * (safe != spec) + _add_produced(archive, workflow, home, secrets)
+        if left_out:
+            _add(archive, "left-out.txt", (f"{line}\n" for line in left_out))
+    return left_out
+
+
+@contextmanager
+def _new_backup(place: Path) -> Iterator[ZipFile]:
     for folder in (place.parent, place):
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
     path = place / f"{clock.now():%Y%m%dT%H%M%SZ}.zip"
-    left_out = [MASKED] * stored.masked
     with replacing(path, "backup", PRIVATE_FILE) as file, ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        for name, text in stored.files.items():
-            archive.writestr(name, text)
-        if workflow.folder:
-            declared = [entry for step in spec_of(workflow).steps.values() for entry in step.produces]
-            if declared and not Path(workflow.folder).is_dir():
-                left_out.append("the workflow’s folder is not there, so none of its files is kept")
-            left_out += Copier(Path(workflow.folder), home, secrets).copy(declared, archive)
-        if left_out:
-            archive.writestr("left-out.txt", "\n".join(left_out) + "\n")
+        yield archive
     # Only once the new one is on disk; and never the new one, should the clock have been set back.
     older = sorted(set(place.glob("????????T??????Z.zip")) - {path}, reverse=True)
     for each in older[KEPT - 1 :]:
         each.unlink()
-    return left_out
+
+
+def _add(archive: ZipFile, name: str, pieces: Iterable[str]) -> None:
+    entry = ZipInfo(name, time.localtime()[:6])
+    entry.compress_type = archive.compression
+    with TextIOWrapper(archive.open(entry, "w"), "utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+def _add_produced(archive: ZipFile, workflow: Workflow, home: Path, secrets: set[str]) -> list[str]:
+    declared = [entry for step in spec_of(workflow).steps.values() for entry in step.produces]
+    if not (workflow.folder and declared):
+        return []
+    if not Path(workflow.folder).is_dir():
+        return ["the workflow’s folder is not there, so none of its files is kept"]
+    return Copier(Path(workflow.folder), home, secrets).copy(declared, archive)

@@ -71,6 +71,15 @@ async def test_a_new_pulse_restored_from_a_backup_gives_the_same_status(world):
     assert (await world.command("status substack")).shown == before
 
 
+async def test_a_long_history_is_kept_whole_in_files_that_one_request_can_take(world):
+    letter = await nightly(world, "backup", metrics=TARGET | {"signups": {"kind": "count"}})
+    await letter.post("/v1/readings", [{"metric": "signups", "value": 1, "id": f"{n}"} for n in range(2_001)])
+    await run(letter)
+    batches = [json.loads(text) for name, text in backed_up(world).items() if name.startswith("readings/")]
+    assert [len(batch) for batch in batches] == [2_000, 1]
+    assert len({reading["id"] for batch in batches for reading in batch}) == 2_001
+
+
 async def test_only_its_owner_can_read_a_backup_and_seven_are_kept(world):
     letter = await producing(world)
     for _ in range(9):
