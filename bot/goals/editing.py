@@ -83,7 +83,7 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
     _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
     _take_effect(tx, workflow)
     if spec.private and not before.private:
-        after_run.made_private(tx, workflow)
+        after_run.withdraw_page(tx, workflow)
     sharing.notice_new_neighbours(tx, workflow, before)
     if spec.owner != before.owner:
         _hand_over(tx, workflow, before.owner)
@@ -121,6 +121,7 @@ def archive(tx: Session, workflow: Workflow, by: str) -> None:
         withdraw(tx, workflow, decision, "The goal was archived.")
     workflow.archived_at = clock.now()
     launches.stop(tx, workflow, "the goal was archived")
+    after_run.withdraw_page(tx, workflow)
     log.record(tx, workflow, "Archived the goal", person=by)
     _take_effect(tx, workflow)
     if by != workflow.owner:

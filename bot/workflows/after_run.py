@@ -45,8 +45,8 @@ def follow(tx: Session, workflow: Workflow, run: Run) -> None:
             _owe(tx, workflow, kind, run)
 
 
-def made_private(tx: Session, workflow: Workflow) -> None:
-    """A page that anyone can read must not wait for a run that may never come."""
+def withdraw_page(tx: Session, workflow: Workflow) -> None:
+    """Of a goal made private or archived. That must not wait for a run, which may never come."""
     if first(tx, select(Chore.id).where(_of_kind(workflow.id, ChoreKind.PUBLISH))):
         _owe(tx, workflow, ChoreKind.PUBLISH, None)
 

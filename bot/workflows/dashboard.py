@@ -16,7 +16,6 @@ from bot.goals.lookup import spec_of
 from bot.status import sentence
 from bot.status.judging import judge
 from bot.status.standing import Gap, Standing, standing_of
-from bot.watch import up_to_date
 from bot.workflows.run_message import how_it_went
 from storage.tables import Alarm, AlarmKind, Run, RunStatus, Status, Workflow
 
@@ -48,11 +47,6 @@ class Dashboard:
     # Each area's title, and how it is going.
     focus: list[tuple[str, str]]
     runs: list[RunLine]
-
-
-def catch_up(tx: Session, workflow_id: int) -> None:
-    """So that the page takes in the readings of the run that it follows."""
-    up_to_date(tx, tx.get_one(Workflow, workflow_id))
 
 
 def dashboard_of(tx: Session, workflow: Workflow) -> Dashboard:

@@ -5,15 +5,17 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, or_, select
 
 from bot import phrases
+from bot.watch import up_to_date
 from bot.workflows.after_run import Outcome
-from bot.workflows.dashboard import Dashboard, catch_up, dashboard_of
+from bot.workflows.dashboard import Dashboard, dashboard_of
 from jobs.after_run.files import PRIVATE_FILE, PRIVATE_FOLDER, PUBLIC_FILE, PUBLIC_FOLDER, replacing
 from jobs.after_run.plot import plot
 from jobs.services import Services
 from storage.tables import Workflow
+from storage.tables.after_run import ChoreState
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -23,9 +25,14 @@ PUBLIC, PRIVATE = "dashboards", "private-dashboards"
 
 
 async def publish(services: Services, workflow_id: int) -> Outcome:
-    await services.database.write(catch_up, workflow_id)
-    workflow, dashboard = await services.database.read(_read, workflow_id)
-    await asyncio.to_thread(_write, services.settings.pulse_home, workflow, dashboard)
+    database, home = services.database, services.settings.pulse_home
+    workflow = await database.write(lambda tx: up_to_date(tx, tx.get_one(Workflow, workflow_id)))
+    # First, so that a goal made private loses its public page even if the new one cannot be written.
+    await asyncio.to_thread(_remove_misplaced, home, workflow)
+    if workflow.archived_at:
+        return Outcome(ChoreState.SKIPPED, "the goal was archived")
+    dashboard = await database.read(lambda tx: dashboard_of(tx, workflow))
+    await asyncio.to_thread(_write, home, workflow, dashboard)
     return Outcome()
 
 
@@ -34,28 +41,32 @@ async def withdraw_private_pages(services: Services) -> None:
 
     def withdraw(tx: Session) -> None:
         pages = {page.stem: page for page in (services.settings.pulse_home / PUBLIC).glob("*.html")}
-        for slug in tx.exec(select(Workflow.slug).where(col(Workflow.private))) if pages else ():
+        hidden = or_(col(Workflow.private), col(Workflow.archived_at).is_not(None))
+        for slug in tx.exec(select(Workflow.slug).where(hidden)) if pages else ():
             if slug in pages:
                 pages[slug].unlink(missing_ok=True)
 
     await services.database.read(withdraw)
 
 
-def _read(tx: Session, workflow_id: int) -> tuple[Workflow, Dashboard]:
-    workflow = tx.get_one(Workflow, workflow_id)
-    return workflow, dashboard_of(tx, workflow)
+def _remove_misplaced(home: Path, workflow: Workflow) -> None:
+    """An archived goal keeps no page, which would show its last status for ever."""
+    for folder in (PUBLIC, PRIVATE):
+        page = home / folder / f"{workflow.slug}.html"
+        if (workflow.archived_at or folder != _folder_of(workflow)) and page.exists():
+            page.unlink(missing_ok=True)
+
+
+def _folder_of(workflow: Workflow) -> str:
+    return PRIVATE if workflow.private else PUBLIC
 
 
 def _write(home: Path, workflow: Workflow, dashboard: Dashboard) -> None:
-    folder, other = (PRIVATE, PUBLIC) if workflow.private else (PUBLIC, PRIVATE)
+    folder, name = home / _folder_of(workflow), f"{workflow.slug}.html"
     folder_mode, mode = (PRIVATE_FOLDER, PRIVATE_FILE) if workflow.private else (PUBLIC_FOLDER, PUBLIC_FILE)
-    name = f"{workflow.slug}.html"
-    # First, so that a goal made private loses its public page even if the new one cannot be written.
-    if (home / other / name).exists():
-        (home / other / name).unlink()
     page = _template().render(goal=dashboard, plot=dashboard.chart and plot(dashboard.chart))
-    (home / folder).mkdir(folder_mode, exist_ok=True)
-    with replacing(home / folder / name, name, mode) as file:
+    folder.mkdir(folder_mode, exist_ok=True)
+    with replacing(folder / name, name, mode) as file:
         file.write(page.encode())
 
 

@@ -27,7 +27,7 @@ class Chore(WorkflowRow, table=True):
     __table_args__ = (Index(None, "workflow_id", "kind"), Index(None, "workflow_id", "kind", "state"))
 
     kind: ChoreKind = Field(sa_type=choice(ChoreKind))
-    # None where the goal's becoming private, and no run, called for it.
+    # None where the goal's becoming private or archived, and no run, called for it.
     run_id: int | None = Field(default=None, foreign_key="run.id", ondelete="CASCADE", index=True)
     at: datetime
     state: ChoreState = Field(default=ChoreState.WAITING, sa_type=choice(ChoreState))

@@ -5,6 +5,7 @@ import pytest
 from tests.after_run.kit import dashboard, mode, nightly, run
 from tests.agent.kit import RISING, TARGET
 from tests.work.kit import reapply
+from tests.world import DEV
 
 # Every mark and label of the chart is within the card that holds it.
 STRAYS = """() => [...document.querySelectorAll('svg *:not(svg)')].filter(mark => {
@@ -70,6 +71,18 @@ async def test_a_goal_made_private_loses_its_public_page_at_once(world):
     private = dashboard(world, "private-dashboards")
     assert list(dashboard(world).parent.iterdir()) == []
     assert (mode(private), mode(private.parent)) == (0o600, 0o700)
+
+
+@pytest.mark.parametrize("folder", ["dashboards", "private-dashboards"])
+async def test_an_archived_goal_has_no_page_until_it_is_back_and_has_run(world, folder):
+    letter = await nightly(world, "publish", private=folder != "dashboards")
+    await run(letter)
+    assert dashboard(world, folder).exists()
+    await world.command("archive substack", user=DEV)
+    assert not dashboard(world, folder).exists()
+    await world.command("unarchive substack", user=DEV)
+    await run(letter)
+    assert dashboard(world, folder).exists()
 
 
 async def test_pages_go_wherever_the_dashboards_folder_links_to(world):
