@@ -120,6 +120,8 @@ def _keep_readings(tx: Session, workflow: Workflow, run: Run, result: StepResult
         except (Refusal, ValueError) as refusal:
             cause = refusal if isinstance(refusal, Refusal) else "Its name or its value is not valid."
             runs.add_to_log(run, f"Pulse did not store the reading of {metric[:200]}. {cause}")
+    if len(result.readings) > recording.MOST_AT_ONCE:
+        runs.add_to_log(run, f"Pulse left out the readings past the first {recording.MOST_AT_ONCE:,}.")
 
 
 def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
