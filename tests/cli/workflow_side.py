@@ -27,11 +27,17 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.fault = None
+        self.tls = None
         self.context = {}
         self.decision = None
+        self.run_started = threading.Event()
         self.polls = queue.Queue()
         self.poll_replies = queue.Queue()
         self.closing = threading.Event()
+
+    def get_request(self):
+        connection, address = super().get_request()
+        return self.tls.wrap_socket(connection, server_side=True) if self.tls else connection, address
 
     def posted(self, ending):
         return [body for _, path, body in self.requests if path.endswith(ending)]
@@ -61,6 +67,8 @@ class StandIn(ThreadingHTTPServer):
         if path == "/v1/readings" and "misspelt" in json.dumps(body):
             return 422, {"error": "There is no metric misspelt; use subscribers."}
         self.requests.append((token, path, body))
+        if path == "/v1/runs" and body["status"] == "started":
+            self.run_started.set()
         if path == "/v1/decisions":
             self.decision = {"id": body["id"], "state": "open", "answer": None, "outcome": None}
             return 200, self.decision
