@@ -8,13 +8,12 @@ from bot.actions.describing import PAST_BUDGET, basis
 from bot.actions.models import Action, EditPlan, Fix, SetTarget, StartRun
 from bot.actions.needs import Need, needs_of, unmet
 from bot.actions.proposing import Proposal, propose
+from bot.actions.renewing import renewed
 from bot.agent.waking import goal_conversation
 from bot.decisions import cards
 from bot.decisions.following import follow_up
 from bot.decisions.models import answer_of, awaits_pulse, chosen_action, options_of, recommendation_of
 from bot.errors import Refusal
-from bot.goals.lookup import spec_of
-from bot.workflows.plan import Plan, rebased
 from storage.tables import Author, Authority, Decision, DecisionState, Workflow
 
 
@@ -54,13 +53,10 @@ def why_void(tx: Session, workflow: Workflow, decision: Decision) -> str | None:
 
 
 def ask_again(tx: Session, workflow: Workflow, decision: Decision, because: str) -> None:
-    action = chosen_action(decision)
     outcome = f"{because}, so nothing was done."
     try:
-        if isinstance(action, EditPlan):
-            present = Plan.of(spec_of(workflow))
-            action = EditPlan(before=present, after=rebased(action.before, action.after, present))
-        if isinstance(action, StartRun | EditPlan | Fix):
+        if approved := chosen_action(decision):
+            action = renewed(workflow, approved)
             missing = unmet(workflow, needs_of(tx, workflow, action))
             again = Proposal(
                 action, missing, _author(decision), _reason(decision), may_stand=False, at_once=True

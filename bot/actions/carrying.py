@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from bot import focus, log, phrases
-from bot.actions.models import Action, EditPlan, Fix, LiftHold, OpenFocus, SetSoul, SetTarget, StartRun
+from bot.actions.models import (
+    TARGET,
+    Action,
+    EditPlan,
+    Fix,
+    LiftHold,
+    OpenFocus,
+    SetSoul,
+    SetTarget,
+    StartRun,
+)
 from bot.actions.proposing import offering
 from bot.builder import errands
 from bot.decisions.following import withdraw
@@ -18,7 +28,6 @@ from bot.workflows.plan import differences, schedule_prints
 from storage.queries import insert
 from storage.tables import Author, Authority, Decision, ErrandKind, LogEntry, Workflow
 
-TARGET = {"target", "by", "start", "per", "keep"}
 ON_BEHALF = {Author.BUILDER: "At the Builder’s request, I", Author.WORKFLOW: "At the workflow’s request, I"}
 
 

@@ -8,6 +8,9 @@ from pydantic import BaseModel, Field
 from bot.spec import MetricSpec
 from bot.workflows.plan import Plan
 
+# The fields of a metric that make its target.
+TARGET = {"target", "by", "start", "per", "keep"}
+
 
 class StartRun(BaseModel):
     do: Literal["run"] = "run"
@@ -24,11 +27,13 @@ class EditPlan(BaseModel):
 
 class SetTarget(BaseModel):
     do: Literal["target"] = "target"
+    name: str
     metric: MetricSpec
 
 
 class SetSoul(BaseModel):
     do: Literal["soul"] = "soul"
+    before: str
     soul: str
 
 

@@ -1,20 +1,25 @@
 """An action that may not simply be done becomes a decision, with the action prepared."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from pydantic import ValidationError
 from sqlmodel import Session
 
 from bot import clock, phrases
 from bot.actions.describing import PAST_BUDGET, basis, question
-from bot.actions.models import Action, SetSoul, StartRun
+from bot.actions.models import Action, SetSoul, SetTarget, StartRun
 from bot.actions.needs import OWNERS_ALONE, Need, needs_of
 from bot.decisions import cards
 from bot.decisions.asking import Prepared, ask, wait_for
 from bot.decisions.following import withdraw
 from bot.decisions.models import LONGEST_QUESTION, Option, Question, options_of
 from bot.errors import Refusal
+from bot.goals.lookup import metric_named
 from bot.reports import cleaned
 from bot.soul import parse_soul
+from bot.spec import MetricSpec
+from bot.validation import explain
 from storage.tables import Author, Decision, Workflow
 
 NO = "Not now"
@@ -118,4 +123,19 @@ def new_soul(workflow: Workflow, written: str) -> SetSoul:
     parse_soul(soul)
     if soul.split() == workflow.soul.split():
         raise Refusal("The soul says that already.")
-    return SetSoul(soul=soul)
+    return SetSoul(before=workflow.soul, soul=soul)
+
+
+def new_target(workflow: Workflow, wanted: dict[str, Any]) -> SetTarget:
+    name, present = metric_named(workflow, None)
+    # A target has one shape, so a date takes the place of the other two.
+    other_shapes = {"per": None, "keep": False} if wanted.get("by") else {}
+    try:
+        metric = MetricSpec.model_validate(present.model_dump(mode="json") | other_shapes | wanted)
+    except ValidationError as error:
+        raise explain(error, MetricSpec) from None
+    if metric == present:
+        raise Refusal("That is the target already.")
+    if metric.by and metric.by < clock.today(workflow.timezone):
+        raise Refusal(f"{metric.by} has passed; give a date that is still to come.")
+    return SetTarget(name=name, metric=metric)

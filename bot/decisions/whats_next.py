@@ -76,33 +76,26 @@ def _options(
     def changed(**fields: object) -> MetricSpec:
         return metric.model_copy(update=fields)
 
+    def offer(verb: str, aimed: MetricSpec) -> Option:
+        label = f"{verb} {target(name, aimed, today)}" if aimed.target is not None else verb
+        return Option(label=label, action=SetTarget(name=name, metric=aimed))
+
     options, why = [], None
     value, pace, aim = standing.value or 0, standing.pace or 0, metric.target or 0
     advancing = pace > 0 if metric.direction is Direction.UP else pace < 0
     if advancing and standing.ending is Ending.REACHED:
         further = _rounded(value, SAFE_SHARE * pace * NEXT_TARGET_IN.days)
         if (further - value) * pace > 0 and further * value >= 0 and abs(further) <= LARGEST:
-            onward = changed(target=further, by=today + NEXT_TARGET_IN)
-            options.append(
-                Option(label=f"Aim for {target(name, onward, today)}", action=SetTarget(metric=onward))
-            )
+            options.append(offer("Aim for", changed(target=further, by=today + NEXT_TARGET_IN)))
     elif advancing and standing.ending and (days := (aim - value) / pace / SAFE_SHARE) <= LONGEST_EXTENSION:
         later = changed(by=today + timedelta(days=ceil(days)))
         if not (later.start and later.by and later.start >= later.by):
-            options.append(
-                Option(label=f"Move the date: {target(name, later, today)}", action=SetTarget(metric=later))
-            )
+            options.append(offer("Move the date:", later))
     if options:
         why = f"The present pace of {phrases.signed(pace)} a day gets there with a little to spare."
     if standing.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
-        kept = changed(by=None, start=None, keep=True)
-        options.append(Option(label=f"Hold it to {target(name, kept, today)}", action=SetTarget(metric=kept)))
-    options.append(
-        Option(
-            label="Watch it with no target",
-            action=SetTarget(metric=changed(target=None, by=None, start=None)),
-        )
-    )
+        options.append(offer("Hold it to", changed(by=None, start=None, keep=True)))
+    options.append(offer("Watch it with no target", changed(target=None, by=None, start=None)))
     return [*options, Option(label="I will set the next target myself")], why
 
 

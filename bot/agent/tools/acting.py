@@ -2,21 +2,18 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from bot import clock
 from bot.actions.gate import Leash, attempt
-from bot.actions.models import EditPlan, Fix, SetTarget, StartRun
-from bot.actions.proposing import new_soul
+from bot.actions.models import EditPlan, Fix, StartRun
+from bot.actions.proposing import new_soul, new_target
 from bot.agent import waking
 from bot.agent.scene import Scene
 from bot.agent.tools.kit import WORKING, Arguments, Tool, Words, outcome
 from bot.builder import errands
 from bot.errors import NotAllowed, Refusal
 from bot.goals import sharing
-from bot.goals.lookup import metric_named, spec_of
-from bot.spec import MetricSpec
-from bot.validation import explain
+from bot.goals.lookup import spec_of
 from bot.workflows import holds
 from bot.workflows.edits import Edit, edited
 from bot.workflows.plan import Plan, known_name, starts_elsewhere
@@ -132,7 +129,7 @@ def propose_goal(scene: Scene, asked: ProposeGoal) -> str:
     wanted: dict[str, Any] = asked.model_dump(include={"target", "by"}, exclude_none=True)
     if bool(asked.soul) == bool(wanted):
         raise Refusal("Give a soul, or else a target, a date or both. To change soul and target, call twice.")
-    action = new_soul(scene.workflow, asked.soul) if asked.soul else _new_target(scene, wanted)
+    action = new_soul(scene.workflow, asked.soul) if asked.soul else new_target(scene.workflow, wanted)
     return outcome(attempt(scene.tx, scene.workflow, action, scene.actor, asked.why))
 
 
@@ -148,21 +145,6 @@ def ask_qa(scene: Scene, asked: AskQa) -> str:
         address=scene.address.stored if scene.address else None,
     )
     return "QA starts once no run is under way. Its report will wake you."
-
-
-def _new_target(scene: Scene, wanted: dict[str, Any]) -> SetTarget:
-    _, present = metric_named(scene.workflow, None)
-    # A target has one shape, so a date takes the place of the other two.
-    other_shapes = {"per": None, "keep": False} if "by" in wanted else {}
-    try:
-        metric = MetricSpec.model_validate(present.model_dump(mode="json") | other_shapes | wanted)
-    except ValidationError as error:
-        raise explain(error, MetricSpec) from None
-    if metric == present:
-        raise Refusal("That is the target already.")
-    if metric.by and metric.by < clock.today(scene.workflow.timezone):
-        raise Refusal(f"{metric.by} has passed; give a date that is still to come.")
-    return SetTarget(metric=metric)
 
 
 _AND_QA = (*WORKING, TurnKind.QA)
