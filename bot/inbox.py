@@ -1,5 +1,6 @@
 """What people send Pulse in Slack: stored before it is acknowledged, and recognised when it comes again."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
@@ -29,6 +30,8 @@ class Typed(BaseModel):
     mentioned: bool
     # A slash command has no ts of its own, so it is given its trigger id.
     slash: bool = False
+    response_url: str | None = None
+    commanded_at: datetime | None = None
     through_an_app: bool = False
     # Only those that may be spreadsheets.
     files: list[Attachment] = []
@@ -40,7 +43,7 @@ class Typed(BaseModel):
     @property
     def late_from(self) -> datetime | None:
         """When it was written, if it has waited since: for Pulse to come back, or for a goal to be picked."""
-        at = None if self.slash else datetime.fromtimestamp(float(self.ts), UTC)
+        at = self.commanded_at if self.slash else datetime.fromtimestamp(float(self.ts), UTC)
         return at if at and clock.now() - at > clock.MINUTE else None
 
 
@@ -93,6 +96,10 @@ def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:
     )
     bound.active_at = clock.now()
     tx.add(bound)
+
+
+def threads_in_use(tx: Session, channel: str, since: datetime) -> Sequence[str]:
+    return tx.exec(select(Thread.ts).where(Thread.channel == channel, Thread.active_at > since)).all()
 
 
 def bound_goal(tx: Session, channel: str, ts: str | None) -> Workflow | None:

@@ -6,7 +6,7 @@ from zoneinfo import available_timezones
 
 from bot import clock
 from bot.directory import remember
-from bot.people import Profile
+from bot.people import Profile, person
 from jobs.slack_api import Rejected, SlackApi, Unavailable
 from storage.database import Database
 from storage.tables import Membership, Person
@@ -37,6 +37,14 @@ class Directory:
 
     async def look_up(self, user_id: str) -> Person:
         return await self._database.write(remember, await self._profile(user_id))
+
+    async def dm_with(self, user_id: str) -> str:
+        """The channel of Pulse's DM with them."""
+        if known := (await self.person(user_id)).dm_channel:
+            return known
+        channel = str((await self._slack.call("conversations.open", users=user_id))["channel"]["id"])
+        await self._database.write(lambda tx: person(tx, user_id).sqlmodel_update({"dm_channel": channel}))
+        return channel
 
     async def _profile(self, user_id: str) -> Profile:
         try:

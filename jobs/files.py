@@ -111,7 +111,7 @@ async def _send_log(services: Services, export_id: int) -> None:
     slack, failure = services.slack, None
     if parcel := await services.database.read(_parcel, export_id):
         try:
-            channel = (await slack.call("conversations.open", users=parcel.export.person))["channel"]["id"]
+            channel = await services.directory.dm_with(parcel.export.person)
             place = await slack.call(
                 "files.getUploadURLExternal", filename=parcel.name, length=len(parcel.content)
             )

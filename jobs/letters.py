@@ -35,6 +35,14 @@ class Letter:
     sender: str | None
 
 
+@dataclass(frozen=True)
+class Posted:
+    # Of a new post that lasts.
+    ts: str | None
+    # False if Slack took only a part of it, or only its text.
+    whole: bool
+
+
 def next_in(tx: Session, lane: str) -> Message | None:
     """While the oldest is waiting to be tried again, nothing overtakes it."""
     waiting = select(Message).where(Message.lane == lane, col(Message.due_at).is_not(None))
@@ -79,10 +87,15 @@ def write_out(tx: Session, message_id: int, settings: Settings) -> Letter | None
     return Letter(message, drawn.notification, _stamped(message, drawn), look, sender)
 
 
-def sent(tx: Session, letter: Letter, channel: str | None = None, ts: str | None = None) -> None:
+def sent(tx: Session, letter: Letter, channel: str, posted: Posted | None) -> None:
+    """With nothing posted, Slack showed this already."""
     message = tx.get_one(Message, letter.message.id)
-    if channel and ts:
-        arrived(tx, message.id, channel, ts)
+    if posted and posted.ts:
+        arrived(tx, message.id, channel, posted.ts)
+    show = read_show(message.show)
+    if posted and posted.whole and isinstance(show, Cards) and message.via is Via.DM:
+        for decision_id in show.decisions:
+            defaults.delivered(tx, decision_id)
     message.drawn, message.attempts = letter.look, 0
     # If its subject changed while it was on its way, it is due again at once.
     if message.version == letter.message.version:
@@ -92,12 +105,8 @@ def sent(tx: Session, letter: Letter, channel: str | None = None, ts: str | None
 def arrived(tx: Session, message_id: int, channel: str, ts: str) -> None:
     message = tx.get_one(Message, message_id)
     message.channel, message.ts, message.unsure_since = channel, ts, None
-    show = read_show(message.show)
-    if not message.thread_ts and (goal := goal_of(show)):
+    if not message.thread_ts and (goal := goal_of(read_show(message.show))):
         inbox.bind(tx, channel, ts, goal)
-    if isinstance(show, Cards) and message.via is Via.DM:
-        for decision_id in show.decisions:
-            defaults.delivered(tx, decision_id)
 
 
 def readdress(tx: Session, message_id: int, to: Address) -> None:
@@ -120,6 +129,10 @@ def forget_old(tx: Session) -> None:
     tx.exec(delete(Message).where(*done, ~followed))
 
 
+def cut_short(blocks: list[Json], room: int) -> list[Json]:
+    return blocks if len(blocks) <= room else [*blocks[: room - 1], context(CUT_SHORT)]
+
+
 def _divert(tx: Session, message: Message) -> None:
     """What a channel may not see can still go to the person who asked."""
     if message.via is Via.CHANNEL and message.user_id:
@@ -131,7 +144,7 @@ def _divert(tx: Session, message: Message) -> None:
 def _stamped(message: Message, drawn: Drawn) -> list[Json]:
     """The key in each block's id finds the row after a click, and the post after a lost reply."""
     room = 100 if message.via is Via.HOME else 50
-    blocks = drawn.blocks if len(drawn.blocks) <= room else [*drawn.blocks[: room - 1], context(CUT_SHORT)]
+    blocks = cut_short(drawn.blocks, room)
     return [
         block | {"block_id": f"{message.key}.{message.version}.{place}"} for place, block in enumerate(blocks)
     ]

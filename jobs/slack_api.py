@@ -2,10 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from io import BytesIO
 from typing import Any
 
@@ -16,6 +16,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from blocks.text import Json
+from bot import clock
 from bot.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -30,27 +31,34 @@ BAD_TOKEN = {
     "account_inactive",
     "not_allowed_token_type",
 }
+NO_PROPER_ANSWER = "Slack gave no proper answer"
 RATE_LIMITED = {"ratelimited", "rate_limited", "message_limit_exceeded"}
 # A token or a scope can be mended, and what waited for that must still go out afterwards.
-PASSING = BAD_TOKEN | RATE_LIMITED | {
-    "missing_scope", "internal_error", "fatal_error", "service_unavailable", "request_timeout",
+PASSING = BAD_TOKEN | {
+    "missing_scope", "accesslimited", "internal_error", "fatal_error", "service_unavailable",
+    "request_timeout", "update_failed", "team_added_to_org", "org_login_required",
+    "external_channel_migrating",
 }  # fmt: skip
 
 
 class Unavailable(Exception):
     """Worth trying again. The call may have taken effect all the same."""
 
-    def __init__(self, error: str, retry_after: str = "") -> None:
+    def __init__(self, error: str, retry_after: timedelta = timedelta(0)) -> None:
         super().__init__(error)
         self.error = error
-        self.retry_after = timedelta(seconds=int(retry_after) if retry_after.isdigit() else 0)
+        self.retry_after = retry_after
+
+
+class RateLimited(Unavailable):
+    """The call surely took no effect."""
 
 
 class Rejected(Exception):
     """Slack will say the same to the same call."""
 
-    def __init__(self, error: str) -> None:
-        super().__init__(error)
+    def __init__(self, error: str, *details: str) -> None:
+        super().__init__(" ".join([error, *details]))
         self.error = error
 
 
@@ -77,16 +85,25 @@ class SlackApi:
             retry_handlers=[],
         )
         self._identity: Identity | None = None
+        self._limited_until: dict[str, datetime] = {}
         self.outcomes = Counter(ok=0, rate_limited=0, unavailable=0, rejected=0)
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        """A rate limit is on a method in the whole workspace, so it holds every caller back."""
+        if (until := self._limited_until.get(method)) and until > clock.now():
+            raise RateLimited("ratelimited", until - clock.now())
         try:
             reply = await self._call(method, **arguments)
         except Rejected:
             self.outcomes["rejected"] += 1
             raise
-        except Unavailable as trouble:
-            self.outcomes["rate_limited" if trouble.error in RATE_LIMITED else "unavailable"] += 1
+        except RateLimited as limit:
+            logger.warning("Slack limits %s for %s: %s", method, limit.retry_after, limit)
+            self._limited_until[method] = clock.now() + limit.retry_after
+            self.outcomes["rate_limited"] += 1
+            raise
+        except Unavailable:
+            self.outcomes["unavailable"] += 1
             raise
         self.outcomes["ok"] += 1
         return reply
@@ -102,17 +119,27 @@ class SlackApi:
             logger.info("Slack warns of %s: %s", method, reply["warning"])
         return reply
 
-    async def each(self, method: str, listed: str, **arguments: Any) -> AsyncIterator[Json]:
+    async def pages(self, method: str, listed: str, **arguments: Any) -> AsyncIterator[list[Json]]:
         cursor = None
         while cursor != "":
             page = await self.call(method, cursor=cursor, limit=200, **arguments)
-            for item in page[listed]:
-                yield item
+            yield page[listed]
             cursor = (page["response_metadata"] or {}).get("next_cursor") or ""
 
+    async def each(self, method: str, listed: str, **arguments: Any) -> AsyncIterator[Json]:
+        async for page in self.pages(method, listed, **arguments):
+            for item in page:
+                yield item
+
     async def respond(self, url: str, body: Json) -> None:
-        async with self._request("POST", url, json=body):
-            pass
+        try:
+            async with self._request("POST", url, json=body):
+                pass
+        except Unavailable as trouble:
+            # A response URL has only a status to refuse blocks with, and that may be a server error's.
+            if trouble.error == "HTTP 500":
+                raise Rejected(trouble.error) from None
+            raise
 
     async def download(self, url: str, limit: int) -> bytes:
         """Stops reading once it is past the limit."""
@@ -166,12 +193,16 @@ class SlackApi:
         try:
             async with self._session.request(method, url, allow_redirects=False, **how) as reply:
                 if reply.status == 429 or reply.status >= 500:
-                    raise Unavailable(f"HTTP {reply.status}", reply.headers.get("Retry-After", ""))
+                    raise Unavailable(f"HTTP {reply.status}", _retry_after(reply.headers))
                 if reply.status != 200:
                     raise Rejected(f"HTTP {reply.status}")
                 yield reply
         except (aiohttp.ClientError, TimeoutError) as failure:
             raise Unavailable(f"Slack cannot be reached ({type(failure).__name__})") from None
+
+
+def ts_of(moment: datetime) -> str:
+    return f"{moment.timestamp():.6f}"
 
 
 def unfit_for_posts(channel: Json) -> str | None:
@@ -190,8 +221,18 @@ def _is_shared(channel: Json) -> bool:
 
 def _sorted(reply: object) -> Exception:
     # What is not Slack's JSON came from a proxy or a server in trouble.
-    if not isinstance(reply, AsyncSlackResponse) or not isinstance(reply.data, dict) or not reply["error"]:
-        return Unavailable("Slack gave no proper answer")
-    if reply["error"] in PASSING or reply.status_code == 429 or reply.status_code >= 500:
-        return Unavailable(reply["error"], reply.headers.get("Retry-After", ""))
-    return Rejected(reply["error"])
+    if not isinstance(reply, AsyncSlackResponse):
+        return Unavailable(NO_PROPER_ANSWER)
+    said = reply.data if isinstance(reply.data, dict) else {}
+    error, wait = said.get("error"), _retry_after(reply.headers)
+    if error in RATE_LIMITED or reply.status_code == 429:
+        return RateLimited(error or "ratelimited", wait)
+    if not error or error in PASSING or reply.status_code >= 500:
+        return Unavailable(error or NO_PROPER_ANSWER, wait)
+    # These name the block or the argument that is at fault.
+    return Rejected(error, *(said.get("response_metadata") or {}).get("messages", ()))
+
+
+def _retry_after(headers: Mapping[str, str]) -> timedelta:
+    seconds = headers.get("Retry-After", "")
+    return timedelta(seconds=int(seconds) if seconds.isdecimal() else 0)

@@ -30,7 +30,8 @@ SAME_TROUBLE_WITHIN = 2 * clock.DAY
 def give_up(tx: Session, message_id: int, error: str) -> None:
     message = tx.get_one(Message, message_id)
     member = message.user_id and person(tx, message.user_id).membership is Membership.MEMBER
-    if member and message.ts is None and message.via not in (Via.DM, Via.HOME):
+    last_resort = message.via is Via.HOME or (message.via is Via.DM and not message.thread_ts)
+    if member and message.ts is None and not last_resort:
         letters.readdress(tx, message.id, Address(Via.DM, message.user_id))
         signal(tx, "outbox")
         return

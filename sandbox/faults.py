@@ -16,12 +16,14 @@ class HttpFault(SlackError):
 class Faults:
     def __init__(self) -> None:
         self.down = False
-        self._failures: defaultdict[str, list[SlackError]] = defaultdict(list)
+        self._failures: defaultdict[str, list[SlackError | None]] = defaultdict(list)
         self._drops: Counter[str] = Counter()
         self._delays: dict[str, float] = {}
 
-    def rate_limit(self, method: str, *, times: int = 1, retry_after: int = 1) -> None:
-        self._failures[method] += [HttpFault("ratelimited", 429, {"Retry-After": str(retry_after)})] * times
+    def rate_limit(self, method: str, *, times: int = 1, retry_after: int = 1, after: int = 0) -> None:
+        """`after` calls pass first."""
+        limit = HttpFault("ratelimited", 429, {"Retry-After": str(retry_after)})
+        self._failures[method] += [None] * after + [limit] * times
 
     def fail(self, method: str, error: str, *, times: int = 1, status: int | None = None) -> None:
         self._failures[method] += [HttpFault(error, status) if status else SlackError(error)] * times
@@ -43,8 +45,8 @@ class Faults:
             raise HttpFault("service_unavailable", 503)
         if seconds := self._delays.get(method):
             await asyncio.sleep(seconds)
-        if self._failures[method]:
-            raise self._failures[method].pop(0)
+        if self._failures[method] and (failure := self._failures[method].pop(0)):
+            raise failure
 
     def loses_reply(self, method: str) -> bool:
         loses = self._drops[method] > 0

@@ -36,21 +36,19 @@ class People(Workspace):
         **extra_event_fields: Any,
     ) -> Message:
         """With no app listening, the message lands in history and its events are lost."""
-        person, place = self._person(user), self._place(channel)
+        person = self._person(user)
+        self._place(channel)
         if thread_ts and thread_ts not in self.posted[channel]:
             raise Impossible(f"There is no message {thread_ts} in {channel} to reply to.")
         extra = ({} if person.bot else {"client_msg_id": str(uuid.uuid4())}) | extra_event_fields
         files = [self.add_file(user, name, content) for name, content in (attach or {}).items()]
         message = self.post(channel, user, thread_ts, text=text, files=files, extra=extra)
-        events = [wire.message_event(self, message)]
-        if f"<@{self.bot_user_id}>" in message.pings and not place.dm_with:
-            mention = {key: value for key, value in events[0].items() if key != "channel_type"}
-            events.append(mention | {"type": "app_mention"})
-        await self.delivery.publish(*events)
+        await self.delivery.publish(wire.message_event(self, message), *self._mentions(message))
         return message
 
     async def edit(self, message: Message, text: str) -> None:
-        await self.delivery.publish(revise(self, message, {"text": text}))
+        changed = revise(self, message, {"text": text})
+        await self.delivery.publish(changed, *self._mentions(message))
 
     async def command(self, user: str, channel: str, text: str) -> Message | None:
         """`text` is what follows the slash command. Returns the message that the ack's body made."""
@@ -177,6 +175,13 @@ class People(Workspace):
         return await self.delivery.deliver(
             ("interactive", payload | {"trigger_id": self.grants.new_trigger(user)})
         )
+
+    def _mentions(self, message: Message) -> list[Json]:
+        if f"<@{self.bot_user_id}>" not in message.pings or self.channels[message.channel].dm_with:
+            return []
+        event = wire.message_event(self, message)
+        del event["channel_type"]
+        return [event | {"type": "app_mention"}]
 
     def _person(self, id: str) -> User:
         if id not in self.users or self.users[id].deleted:

@@ -15,6 +15,7 @@ class Sockets:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.refusing = False
+        self.turned_away = 0
         self.open: list[web.WebSocketResponse] = []
         self._retiring: set[web.WebSocketResponse] = set()
         self._tickets: set[str] = set()
@@ -25,8 +26,14 @@ class Sockets:
         self._tickets.add(ticket)
         return f"{self.workspace.origin.replace('http', 'ws', 1)}/link/{ticket}"
 
+    def expire_urls(self) -> None:
+        """Slack honours an address only for a short while."""
+        self._tickets.clear()
+
     async def serve(self, request: web.Request) -> web.StreamResponse:
         if self.refusing:
+            self.turned_away += 1
+            self.workspace.changed()
             raise web.HTTPServiceUnavailable
         if (ticket := request.match_info["ticket"]) not in self._tickets:
             raise web.HTTPUnauthorized

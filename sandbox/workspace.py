@@ -29,6 +29,8 @@ class Workspace:
         self.signing_secret = secrets.token_hex(16)
         self.origin = ""
         self.refuses_charts = False
+        # Of a message's blocks as JSON. Slack has such a limit, and does not say what it is.
+        self.longest_message: int | None = None
         self.users = {bot_user_id: User(bot_user_id, self.manifest.bot_name, bot=True)}
         self.channels: dict[str, Channel] = {}
         self.posted: defaultdict[str, dict[str, Message]] = defaultdict(dict)  # by channel, then ts

@@ -1,11 +1,9 @@
 """A click: carried out once, before it is acknowledged, and then shown where it was made."""
 
-from dataclasses import dataclass
-
 from sqlmodel import Session
 
 from blocks import replies
-from blocks.actions import Action, Form, Target
+from blocks.actions import Action, Form
 from blocks.kit import DIVIDER
 from blocks.text import Json
 from bot import inbox, outbox, shows
@@ -19,6 +17,7 @@ from bot.settings import Settings
 from bot.shows import Show, read_show
 from handlers.slack import windows
 from handlers.slack.buttons import press
+from handlers.slack.clicked import NO_SUCH_PAGE, Click, read_click
 from handlers.slack.conversation import Heard, answer, hear
 from handlers.slack.faults import apology
 from handlers.slack.messages import reply_to
@@ -27,59 +26,15 @@ from jobs.screens import draw, refusal_as_show
 from jobs.services import Services
 from storage.tables import Via
 
-_KNOWN: dict[str, Action | Form] = {each.value: each for each in (*Action, *Form)}
-# No button leads to these. They are drawn for whomever Pulse chose to send them to, and so ask for no role.
-_ONLY_SENT = (
-    shows.Say,
-    shows.Picker,
-    shows.FormButton,
-    shows.Cards,
-    shows.Alarms,
-    shows.Echo,
-    shows.DroppedFile,
-    shows.Daily,
-    shows.Weekly,
-    shows.DigestPage,
-)
-NO_SUCH_PAGE = "That button leads nowhere; `help` lists what I can show."
-
-
-@dataclass(frozen=True)
-class Click:
-    action: Action | Form
-    value: str
-    user: str
-    key: str
-    block_id: str
-    trigger_id: str
-    # The window that it was made in; Home is not one.
-    window: Json | None
-    # For a click in a message: where a private word about it goes.
-    aside: Address | None
-    # Set if that message is itself private, and so can be changed only through this.
-    replace_url: str | None
-
-    @property
-    def target(self) -> Target:
-        return Target.model_validate_json(self.value)
-
-    @property
-    def page(self) -> Show:
-        show = read_show(self.value)
-        if isinstance(show, _ONLY_SENT):
-            raise NotFound(NO_SUCH_PAGE)
-        return show
+_OPEN_A_WINDOW = {*Form, Action.OPEN, Action.NEW_TOKEN, Action.BUILDER_TOKEN}
+DID_NOT_OPEN = "Slack did not open that window; press the button again."
 
 
 async def respond(services: Services, body: Json) -> None:
-    if not (click := _read(body)):
+    if not (click := read_click(body)):
         return None
-    if isinstance(click.action, Form) or click.action in (
-        Action.OPEN,
-        Action.NEW_TOKEN,
-        Action.BUILDER_TOKEN,
-    ):
-        return _put_up(services, click, _opened(services, click))
+    if click.action in _OPEN_A_WINDOW:
+        return services.background.start(_put_up(services, click, _opened(services, click)))
     show: Show | None = None
     refusal: Refusal | None = None
     try:
@@ -91,41 +46,8 @@ async def respond(services: Services, body: Json) -> None:
         if click.aside:
             return await services.database.write(_refuse_aside, click, refusal)
     if click.window or refusal:
-        _put_up(services, click, _afterwards(services, click, show, refusal))
+        services.background.start(_put_up(services, click, _afterwards(services, click, show, refusal)))
     return None
-
-
-def _read(body: Json) -> Click | None:
-    """None for a control that is not Pulse's, or that needs no answer."""
-    action, container = body["actions"][0], body.get("container") or {}
-    name, value = (
-        action["action_id"].partition(":")[0],
-        action.get("value") or (action.get("selected_option") or {}).get("value"),
-    )
-    if name == Action.MENU and value:
-        name, _, value = value.partition(" ")
-    if name not in _KNOWN or not value:
-        return None
-    user, view = body["user"]["id"], body.get("view") or {}
-    private_url = body.get("response_url") if container.get("is_ephemeral") else None
-    aside = None
-    if private_url:
-        aside = Address(Via.RESPONSE, user, response_url=private_url)
-    elif channel := container.get("channel_id"):
-        message = body.get("message") or {}
-        in_thread = message.get("thread_ts") if message.get("thread_ts") != message.get("ts") else None
-        aside = Address(Via.EPHEMERAL, user, channel, in_thread)
-    return Click(
-        action=_KNOWN[name],
-        value=value,
-        user=user,
-        key=f"{user}:{action['action_ts']}",
-        block_id=action["block_id"],
-        trigger_id=body["trigger_id"],
-        window=view if view.get("type") == "modal" else None,
-        aside=aside,
-        replace_url=private_url,
-    )
 
 
 def _carry_out(tx: Session, settings: Settings, click: Click, heard: Heard | None) -> Show | None:
@@ -200,15 +122,14 @@ def _answer_waiting(tx: Session, settings: Settings, click: Click, heard: Heard)
     return shows.Say(text=f"{goal.name} it is.", goal=goal.id)
 
 
-def _put_up(services: Services, click: Click, contents: windows.Contents) -> None:
+async def _put_up(services: Services, click: Click, contents: windows.Contents) -> None:
     if click.window and not click.window.get("callback_id"):
-        work = windows.fill(services, click.window["id"], contents)
-    else:
-        # Over a form, a new window keeps what has been typed.
-        work = windows.open_with(
-            services, click.trigger_id, contents, "views.push" if click.window else "views.open"
-        )
-    services.background.start(work)
+        await windows.fill(services, click.window["id"], contents)
+        return
+    # Over a form, a new window keeps what has been typed.
+    method = "views.push" if click.window else "views.open"
+    if not await windows.open_with(services, click.trigger_id, contents, method):
+        await services.database.write(_refuse_aside, click, Refusal(DID_NOT_OPEN))
 
 
 async def _opened(services: Services, click: Click) -> Json:

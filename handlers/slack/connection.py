@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from blocks.text import Json
 from bot import clock, uptime
-from handlers.slack.catching_up import catch_up
+from handlers.slack.catching_up import Progress, catch_up
 from handlers.slack.listeners import bolt_app
 from jobs.services import Services
 from jobs.slack_api import Rejected, Unavailable
@@ -28,12 +28,12 @@ PING_SECONDS = 5
 class Connection:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._app = bolt_app(services, self._missed_one)
+        self._app = bolt_app(services, self._note_a_gap)
         self._socket: AsyncSocketModeHandler | None = None
         self._connecting: asyncio.Task[None] | None = None
         self._gaps = self._gaps_filled = 0
         self._catching_up = False
-        self._caught_up: set[str] = set()
+        self._progress = Progress()
         self._heard_until: datetime | None = None
 
     def routes(self) -> list[web.RouteDef]:
@@ -64,9 +64,13 @@ class Connection:
 
     async def sign(self) -> None:
         """Records up to when everything has been heard."""
+        hears = await self.hears()
+        if self._socket and not hears:
+            # The SDK would try the same address for ever, though Slack honours one only briefly.
+            self._socket.client.wss_uri = None
         if self._gaps_filled < self._gaps:
             self._services.background.start(self._fill_gaps())
-        elif self._gaps and await self.hears():
+        elif self._gaps and hears:
             try:
                 await self._services.database.write(uptime.sign, uptime.HEARING)
                 self._heard_until = clock.now()
@@ -97,14 +101,13 @@ class Connection:
             self.mind_the_gap()
 
     def mind_the_gap(self) -> None:
-        self._gaps += 1
-        self._caught_up = set()
+        self._note_a_gap()
         self._services.background.start(self._fill_gaps())
 
-    def _missed_one(self) -> None:
-        """Slack soon stops trying again, so the next sign of life reads back what could not be stored."""
+    def _note_a_gap(self) -> None:
+        """The next sign of life reads it back."""
         self._gaps += 1
-        self._caught_up = set()
+        self._progress = Progress()
 
     async def _fill_gaps(self) -> None:
         if self._catching_up:
@@ -113,7 +116,7 @@ class Connection:
         try:
             while (gaps := self._gaps) > self._gaps_filled:
                 if since := await database.read(_gap_began, self._heard_until):
-                    await catch_up(self._services, since, self._caught_up)
+                    await catch_up(self._services, since, self._progress)
                 await database.write(uptime.hear_again)
                 self._gaps_filled, self._heard_until = gaps, clock.now()
         except (Unavailable, Rejected) as trouble:

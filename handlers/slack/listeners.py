@@ -61,7 +61,9 @@ def _listener(services: Services, handler: Handler) -> Callable[..., Awaitable[N
 
 
 async def _message(services: Services, body: Json) -> None:
-    await messages.receive(services, body["event"])
+    # Slack sends a mention again each time that its message is edited.
+    if "edited" not in body["event"]:
+        await messages.receive(services, body["event"])
 
 
 async def _home_opened(services: Services, body: Json) -> None:

@@ -20,7 +20,7 @@ from jobs.queue import Job
 from jobs.screens import refusal_as_show
 from jobs.services import Services
 from jobs.slack_api import Unavailable
-from storage.tables import Incoming, Membership, Via
+from storage.tables import Incoming, Membership, Message, Via
 
 # Every other subtype is an edit, a deletion, an unfurl or Slack's own notice.
 SENT_BY_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
@@ -60,17 +60,18 @@ def job(services: Services) -> Job:
     )
 
 
-def reply_to(tx: Session, typed: Typed, reply: Reply) -> None:
-    if typed.direct:
+def reply_to(tx: Session, typed: Typed, reply: Reply) -> Message | None:
+    if typed.slash:
+        to = Address(Via.RESPONSE, typed.user, response_url=typed.response_url)
+    elif typed.direct:
         to = Address(Via.DM, typed.user, typed.channel, typed.thread_ts)
     elif reply.personal:
         # Slack shows a private message in a thread only if that thread already has replies.
         to = Address(Via.EPHEMERAL, typed.user, typed.channel, typed.thread_ts)
     else:
         to = Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
-    if reply.show:
-        outbox.post(tx, reply.show, to)
     inbox.finish(tx, typed, keep_words=isinstance(reply.show, shows.Picker))
+    return outbox.post(tx, reply.show, to) if reply.show else None
 
 
 async def _answer_next(services: Services, channel: str) -> None:

@@ -1,30 +1,31 @@
 """/pulse. It answers by acknowledgement or response URL, and so works in channels that Pulse is not in."""
 
 import asyncio
-from collections.abc import Awaitable
+from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
 from blocks import charts, replies
 from blocks.text import Json
-from bot import inbox, outbox, shows
+from bot import clock, inbox, shows
 from bot.inbox import Typed
-from bot.outbox import Address
 from bot.settings import Settings
 from handlers.slack import windows
 from handlers.slack.arguments import tokens_of
 from handlers.slack.conversation import Heard, answer, hear
 from handlers.slack.faults import apology
+from handlers.slack.messages import reply_to
 from jobs import letters
 from jobs.screens import refusal_as_show
 from jobs.services import Services
-from storage.tables import Message, Via
 
-# Slack calls a command failed after three seconds, so a slower answer goes by its response URL.
+# Slack calls a command failed after three seconds, and drops what a later acknowledgement says.
 PATIENCE_SECONDS = 2
+ACKNOWLEDGED_WITHIN = timedelta(seconds=2.5)
 
 
 async def respond(services: Services, command: Json) -> Json:
+    now = clock.now()
     typed = Typed(
         user=command["user_id"],
         channel=command["channel_id"],
@@ -34,59 +35,55 @@ async def respond(services: Services, command: Json) -> Json:
         direct=False,
         mentioned=True,
         slash=True,
+        response_url=command["response_url"],
+        commanded_at=now,
     )
     if [token.lower() for token in tokens_of(typed.text)[:1]] in (["new"], ["edit"], ["autonomy"]):
         # The trigger lasts three seconds, so the window opens before anything is looked up.
-        services.background.start(
-            windows.open_with(services, command["trigger_id"], _as_window(services, typed))
-        )
-        return {}
-    hearing = asyncio.create_task(hear(services, typed))
-    await asyncio.wait([hearing], timeout=PATIENCE_SECONDS)
-    to = Address(Via.RESPONSE, typed.user, response_url=command["response_url"])
-    if not hearing.done():
-        services.background.start(_answer_late(services, hearing, to))
+        services.background.start(_in_a_window(services, typed))
         return {}
     try:
-        return await services.database.write(_answer_at_once, services.settings, await hearing, to)
+        return await _answer_or_store(services, typed, now + ACKNOWLEDGED_WITHIN)
     except Exception:
         refusal = replies.say(refusal_as_show(apology()))
         return {"text": refusal.notification, "blocks": refusal.blocks}
 
 
-async def _answer_late(services: Services, hearing: Awaitable[Heard], to: Address) -> None:
+async def _answer_or_store(services: Services, typed: Typed, deadline: datetime) -> Json:
+    """A command that Slack holds up waits in the inbox, as a message does."""
     try:
-        await services.database.write(_answer, services.settings, await hearing, to)
-    except Exception:
-        await services.database.write(outbox.post, refusal_as_show(apology()), to)
-
-
-def _answer_at_once(tx: Session, settings: Settings, heard: Heard, to: Address) -> Json:
-    if not (message := _answer(tx, settings, heard, to)):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            heard = await hear(services, typed)
+    except TimeoutError:
+        await services.database.write(inbox.receive, typed)
         return {}
-    letter = letters.write_out(tx, message.id, settings)
-    # Slack drops an acknowledgement that it refuses without a word, so a chart goes by the response URL.
-    if letter and charts.any_in(letter.blocks):
+    return await services.database.write(_answer_at_once, services.settings, heard, deadline)
+
+
+def _answer_at_once(tx: Session, settings: Settings, heard: Heard, deadline: datetime) -> Json:
+    """What the acknowledgement does not carry stays in the outbox, and goes by the response URL."""
+    if not inbox.is_new(tx, heard.typed.key):
         return {}
-    message.due_at = None
-    return {"text": letter.text, "blocks": letter.blocks} if letter else {}
+    message = reply_to(tx, heard.typed, answer(tx, settings, heard))
+    letter = letters.write_out(tx, message.id, settings) if message else None
+    # Slack drops an acknowledgement that it refuses without a word, and it may refuse a chart.
+    if letter is None or charts.any_in(letter.blocks) or clock.now() > deadline:
+        return {}
+    letter.message.due_at = None
+    return {"text": letter.text, "blocks": letter.blocks}
 
 
-def _answer(tx: Session, settings: Settings, heard: Heard, to: Address) -> Message | None:
-    return outbox.post(tx, _shown(tx, settings, heard), to) if inbox.is_new(tx, heard.typed.key) else None
+async def _in_a_window(services: Services, typed: Typed) -> None:
+    if not await windows.open_with(services, typed.ts, _contents(services, typed)):
+        # The inbox answers with a button, whose click brings a fresh trigger.
+        await services.database.write(inbox.receive, typed)
 
 
-async def _as_window(services: Services, typed: Typed) -> Json:
+async def _contents(services: Services, typed: Typed) -> Json:
     def build(tx: Session, heard: Heard) -> Json:
         inbox.is_new(tx, typed.key)
-        return windows.showing(
-            windows.screen_for(tx, services.settings, typed.user), _shown(tx, services.settings, heard)
-        )
+        show = answer(tx, services.settings, heard).show or shows.Help()
+        inbox.finish(tx, typed, keep_words=isinstance(show, shows.Picker))
+        return windows.showing(windows.screen_for(tx, services.settings, typed.user), show)
 
     return await services.database.write(build, await hear(services, typed))
-
-
-def _shown(tx: Session, settings: Settings, heard: Heard) -> shows.Show:
-    show = answer(tx, settings, heard).show or shows.Help()
-    inbox.finish(tx, heard.typed, keep_words=isinstance(show, shows.Picker))
-    return show

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Coroutine
+from contextlib import suppress
 
 from sqlmodel import Session
 
 from blocks import charts, connect, replies
 from blocks.actions import Action, Form, Target
 from blocks.forms import answers, goal, steering
-from blocks.kit import context, window
+from blocks.kit import context, section, window
 from blocks.text import Json
 from bot import log, memory, shows, tokens
 from bot.access import Role, require_creator, require_member
@@ -30,19 +31,22 @@ logger = logging.getLogger(__name__)
 
 Contents = Coroutine[object, object, Json]
 PLACEHOLDER = window("Pulse", [context("One moment…")])
+NOT_FILLED = window("Pulse", [section("Slack would not show this; close it and try again.")])
 MOST_BLOCKS = 100
 
 
 async def open_with(
     services: Services, trigger_id: str, contents: Contents, method: str = "views.open"
-) -> None:
+) -> bool:
+    """False if it did not open, as when the trigger has lapsed."""
     try:
         opened = await services.slack.call(method, trigger_id=trigger_id, view=PLACEHOLDER)
     except (Rejected, Unavailable) as trouble:
         contents.close()
         logger.warning("A window could not be opened: %s", trouble)
-    else:
-        await fill(services, opened["view"]["id"], contents)
+        return False
+    await fill(services, opened["view"]["id"], contents)
+    return True
 
 
 async def fill(services: Services, view_id: str, contents: Contents) -> None:
@@ -54,6 +58,8 @@ async def fill(services: Services, view_id: str, contents: Contents) -> None:
         await services.slack.call("views.update", view_id=view_id, view=view)
     except (Rejected, Unavailable) as trouble:
         logger.warning("A window could not be filled: %s", trouble)
+        with suppress(Rejected, Unavailable):
+            await services.slack.call("views.update", view_id=view_id, view=NOT_FILLED)
 
 
 def screen_for(tx: Session, settings: Settings, user_id: str) -> Screen:

@@ -1,5 +1,6 @@
 """Posting, editing and deleting the app's messages, by the Web API and by response URLs."""
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from sandbox import wire
 from sandbox.api.arguments import flag
 from sandbox.api.conversations import find_channel
 from sandbox.delivery import Delivery
-from sandbox.errors import Malformed, SlackError
+from sandbox.errors import Malformed, SlackError, Unsupported
 from sandbox.grants import ResponseRight
 from sandbox.kit.tree import Json
 from sandbox.kit.validate import valid_blocks
@@ -15,7 +16,7 @@ from sandbox.model import Channel, Message
 from sandbox.workspace import Workspace
 
 MAX_POSTED_TEXT = 40_000
-MAX_UPDATED_TEXT = 4_000
+MAX_UPDATED_BYTES = 4_000
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Chat:
         return {"message_ts": self._post(channel.id, args, fields | {"only_for": user.id}).ts}
 
     def update(self, args: Json) -> Json:
-        if len(str(args.get("text", ""))) > MAX_UPDATED_TEXT:
+        if len(str(args.get("text", "")).encode()) > MAX_UPDATED_BYTES:
             raise Malformed("msg_too_long")
         fields = self._supported(args) | ({"metadata": _metadata(args)} if "metadata" in args else {})
         message = self._own(args, "cant_update_message")
@@ -78,6 +79,9 @@ class Chat:
     def _supported(self, args: Json) -> Json:
         content = _content(args)
         self.workspace.require_supported(content["blocks"], "invalid_blocks")
+        longest = self.workspace.longest_message
+        if longest and len(json.dumps(content["blocks"])) > longest:
+            raise Unsupported("msg_blocks_too_long")
         return content
 
     def _post(self, channel: str, args: Json, fields: Json) -> Message:

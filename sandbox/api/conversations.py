@@ -81,7 +81,12 @@ class Conversations:
             for message in reversed(self._readable(args).values())
             if not message.thread_ts or message.extra.get("subtype") == "thread_broadcast"
         ]
-        return self._listing([], newest_first, args)
+        if args.get("latest") or not _bound(args, "oldest"):
+            return self._listing([], newest_first, args)
+        # Given `oldest` alone, Slack starts its pages at that end. Each page is still newest first.
+        listing = self._listing([], newest_first[::-1], args)
+        listing["messages"].reverse()
+        return listing
 
     def replies(self, args: Json) -> Json:
         if not (parent := self._readable(args).get(args["ts"])):

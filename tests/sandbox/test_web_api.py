@@ -131,7 +131,9 @@ async def test_history_pages_and_gives_metadata_only_when_asked(client):
     reply = (await post(client, thread_ts=stamps[0]))["ts"]
     pages = await client.conversations_history(channel="CGOALS", oldest=stamps[0], limit=2)
     found = [message async for page in pages for message in page["messages"]]
-    assert [message["ts"] for message in found] == stamps[:0:-1]
+    assert [message["ts"] for message in found] == [stamps[2], stamps[1], stamps[3]]
+    both_ends = await client.conversations_history(channel="CGOALS", oldest=stamps[0], latest=reply, limit=2)
+    assert [message["ts"] for message in both_ends["messages"]] == [stamps[3], stamps[2]]
     assert found[0]["metadata"] == {"event_type": "posted"}
     thread = await client.conversations_replies(channel="CGOALS", ts=stamps[0], include_all_metadata=True)
     assert [(each["ts"], each.get("metadata")) for each in thread["messages"]] == [

@@ -38,6 +38,10 @@ def public(world, channel=CHANNEL):
     return "\n".join(f"{each.username} {each.text} {each.shown}" for each in posts if each.user == "UBOT")
 
 
+def calls(world, method):
+    return [call for call in world.slack.calls if call.method == method]
+
+
 def stored(world):
     return world.stored()
 

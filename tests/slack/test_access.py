@@ -1,97 +1,23 @@
-"""Who may say and press what, and where a goal may be seen."""
+"""Where a goal may be seen, and access that changes. The table of who may do what is in tests/access."""
 
 from datetime import timedelta
 
 import pytest
 
-from tests.slack.kit import bound_thread, public, tell, values
+from tests.slack.kit import bound_thread, public
 from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, GUEST, OUTSIDER, PULSE, SHARED
 
-OWNER, ROBOT = "UOLA", "UROBOT"
-EVERYONE = [ROBOT, OUTSIDER, GUEST, CLEO, DEV, BEN, OWNER]
-MEMBERS, STEWARDS = {OWNER, BEN, CLEO, DEV}, {OWNER, BEN}
-# In an order in which each can succeed after those before it.
-WORDS = {
-    "help": MEMBERS,
-    "list": MEMBERS,
-    "status substack": MEMBERS,
-    "check substack": STEWARDS,
-    "report substack 5": STEWARDS,
-    "retract substack": STEWARDS,
-    "decisions substack": STEWARDS,
-    "log substack": STEWARDS,
-    "memory substack": STEWARDS,
-    "snooze substack": STEWARDS,
-    "stop substack": STEWARDS,
-    "edit substack": {OWNER},
-    "connect substack": {OWNER},
-    "pause substack": {OWNER},
-    "resume substack": {OWNER},
-    "new": {DEV},
-    "digest here": {DEV},
-    "digest now": {DEV},
-    "digest off": {DEV},
-    "doctor": {DEV},
-    "archive substack": {DEV},
-    "unarchive substack": {DEV},
-    f"transfer substack <@{ANA}>": {DEV},
-}
+OWNER = "UOLA"
 WHOM_TO_ASK = ("ask @Ola", "ask a workspace admin", "ask one of them")
 
 
 @pytest.fixture(autouse=True)
 def _more_people(stopped_world):
     stopped_world.slack.add_user(OWNER, "Ola")
-    stopped_world.slack.add_user(ROBOT, "Robot", bot=True)
 
 
 def refused(replies):
     return not replies or any(whom in replies[0].shown for whom in WHOM_TO_ASK)
-
-
-@pytest.mark.parametrize("user", EVERYONE)
-async def test_who_may_say_each_word(world, user):
-    letter = await world.goal(owner=OWNER)
-    await letter.run("failed")
-    await letter.run("failed")
-    for text, allowed in WORDS.items():
-        replies = await world.say(f"{PULSE} {text}", user=user, channel=CHANNEL)
-        assert refused(replies) == (user not in allowed), text
-        if user not in allowed:
-            assert [each.only_for for each in replies] == [user] * (user != ROBOT), text
-
-
-@pytest.mark.parametrize(
-    ("text", "label", "allowed"),
-    [
-        ("decisions substack", "Publish", STEWARDS),
-        ("report substack 5", "Undo", STEWARDS),
-        ("status substack", "Type a reading", STEWARDS),
-        ("status substack", "1 to decide", STEWARDS),
-        ("status substack", "Resume", {OWNER}),
-    ],
-)
-async def test_who_may_press_each_button_that_a_channel_sees(world, text, label, allowed):
-    letter = await world.goal(owner=OWNER)
-    await letter.ask()
-    if label == "Resume":
-        await world.command("pause substack", user=OWNER)
-    message = await tell(world, "mention", text, user=OWNER)
-    for user in EVERYONE[1:]:
-        if label not in message.buttons:
-            break
-        before = await letter.status()
-        said = [*await world.click(message, label, user=user), *world.slack.modals[user]]
-        assert bool(said and refused(said)) == (user not in allowed), user
-        assert user in allowed or await letter.status() == before
-
-
-async def test_a_form_is_checked_again_when_it_is_sent(world):
-    letter = await world.goal()
-    await world.click(await world.command("status", user=BEN), "Type a reading", user=BEN)
-    await world.goal(collaborators=[])
-    assert "ask Ana" in (await world.submit({"value": "5"}, user=BEN))["value"]
-    assert await values(letter) == []
 
 
 async def test_a_collaborator_who_becomes_a_guest_loses_access(world):

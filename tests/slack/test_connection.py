@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from slack_sdk.signature import SignatureVerifier
 
-from tests.slack.kit import bound_thread, stored, values
+from tests.slack.kit import bound_thread, calls, stored, values
 from tests.world import ANA, BEN, CHANNEL, PULSE
 
 either_mode = pytest.mark.parametrize("socket", [False, True], ids=["http", "socket"])
@@ -37,6 +37,10 @@ def a_dm(world):
 
 def replies(world, thread):
     return [each for each in world.slack.messages(thread.channel, thread_ts=thread.ts) if each.user == "UBOT"]
+
+
+def echoes(world):
+    return [each.text for each in world.slack.posted[CHANNEL].values() if each.text.startswith("Recorded")]
 
 
 @either_mode
@@ -113,7 +117,10 @@ async def test_a_cut_socket_shows_in_health_and_what_was_typed_meanwhile_is_caug
     assert await world.say("report 12", thread=thread) == []
     assert await health(world) == (503, "reconnecting")
 
+    await world.slack.until(lambda: world.slack.delivery.sockets.turned_away, timeout=30)
+    world.slack.delivery.sockets.expire_urls()
     world.slack.refuse_sockets = False
+    await world.wait(seconds=30)
     await world.slack.until(lambda: len(replies(world, thread)) == 2, timeout=30)
     assert await health(world) == (200, "connected")
     assert await values(letter) == [12]
@@ -190,5 +197,36 @@ async def test_catching_up_goes_on_where_a_rate_limit_stopped_it(world):
     await world.restart()
     await world.wait(minutes=1)
     await world.slack.until(lambda: replies(world, welcome))
-    read = [call.args["channel"] for call in world.slack.calls if call.method == "conversations.history"]
-    assert read.count(CHANNEL) == 1
+    assert [call.args["channel"] for call in calls(world, "conversations.history")].count(CHANNEL) == 1
+
+
+async def test_more_threads_than_a_rate_limit_allows_are_each_read_once_and_obeyed_in_order(world):
+    letter = await world.goal()
+    threads = [await bound_thread(world) for _ in range(4)]
+    await world.stop()
+    for value, thread in enumerate(reversed(threads)):
+        await world.slack.say(ANA, CHANNEL, f"report {value}", thread_ts=thread.ts)
+    world.slack.calls.clear()
+    world.slack.rate_limit("conversations.replies", after=2)
+    await world.restart()
+    await world.wait(seconds=30)
+    assert [call.error for call in calls(world, "conversations.replies")].count(None) == 4
+    assert [each.split()[1] for each in echoes(world)] == ["0", "1", "2", "3"]
+    assert sorted(await values(letter)) == [0, 1, 2, 3]
+
+
+async def test_a_busy_channel_is_read_only_as_far_back_as_the_gap(world):
+    await world.goal()
+    goals_thread = await bound_thread(world)
+    chatter = [world.slack.post(CHANNEL, BEN, text="Lunch?") for _ in range(700)]
+    await world.wait(hours=1)
+    await world.stop()
+    await world.slack.say(ANA, CHANNEL, "report 1", thread_ts=goals_thread.ts)
+    await world.slack.say(ANA, CHANNEL, f"{PULSE} report substack 2", thread_ts=chatter[-1].ts)
+    await world.slack.say(ANA, CHANNEL, f"{PULSE} report substack 3")
+    for _ in range(250):
+        world.slack.post(CHANNEL, BEN, text="Lunch?")
+    world.slack.calls.clear()
+    await world.restart()
+    assert [each.split()[1] for each in echoes(world)] == ["1", "2", "3"]
+    assert [call.args["channel"] for call in calls(world, "conversations.history")].count(CHANNEL) == 2

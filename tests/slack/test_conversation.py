@@ -149,6 +149,8 @@ async def test_edits_unfurls_and_notices_get_no_answer(world):
     letter = await world.goal()
     thread = await bound_thread(world)
     await world.slack.edit(thread, f"{PULSE} pause substack")
+    await world.say("Shall we pause it?", channel=CHANNEL)
+    await world.slack.edit(world.said, f"{PULSE} pause substack")
     for subtype in ("message_replied", "message_deleted", "channel_join", "pinned_item", "bot_message"):
         await world.say("pause", thread=thread, subtype=subtype)
     await world.settle()

@@ -1,18 +1,15 @@
 """Slack being slow, down or unwilling loses nothing and repeats nothing."""
 
+import asyncio
 import logging
 from datetime import timedelta
 
 import pytest
 
-from tests.slack.kit import bound_thread, values
+from tests.slack.kit import bound_thread, calls, values
 from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, PULSE
 
 BLOCKING = {"blocks": "Monday's issue"}
-
-
-def posts(world):
-    return [call for call in world.slack.calls if call.method == "chat.postMessage"]
 
 
 async def test_a_post_whose_reply_is_lost_is_not_posted_again(world):
@@ -51,14 +48,26 @@ async def test_a_rate_limit_is_waited_out(world):
     letter = await world.goal()
     world.slack.rate_limit("chat.postMessage", retry_after=90)
     await letter.ask(**BLOCKING)
-    tried = len(posts(world))
+    tried = len(calls(world, "chat.postMessage"))
     await world.wait(seconds=89, step=timedelta(seconds=30))
-    assert len(posts(world)) == tried
+    assert len(calls(world, "chat.postMessage")) == tried
     await world.wait(seconds=1)
     assert len(world.news()) == 1
 
 
-@pytest.mark.parametrize("error", ["internal_error", "invalid_auth", "rate_limited"])
+async def test_a_rate_limit_holds_back_every_channel_and_costs_no_search_of_history(world):
+    letter, podcast = await world.goal(), await world.goal("podcast", owner=CLEO)
+    world.slack.calls.clear()
+    world.slack.rate_limit("chat.postMessage", retry_after=30)
+    await letter.ask(**BLOCKING)
+    await podcast.ask(**BLOCKING)
+    assert len(calls(world, "chat.postMessage")) == 1
+    await world.wait(seconds=30)
+    assert len(world.news()) == len(world.news(CLEO)) == 1
+    assert calls(world, "conversations.history") == []
+
+
+@pytest.mark.parametrize("error", ["internal_error", "invalid_auth", "rate_limited", "team_added_to_org"])
 async def test_an_error_that_can_pass_loses_nothing(world, error):
     letter = await world.goal()
     world.slack.fail("chat.postMessage", error, times=8)
@@ -98,12 +107,93 @@ async def test_a_command_that_slack_holds_up_is_acknowledged_first_and_answered_
     assert "Substack" in world.slack.ephemerals(CLEO)[0].shown
 
 
+async def test_a_command_that_was_acknowledged_outlasts_a_restart_and_keeps_its_time(world):
+    letter = await world.goal(collaborators=[])
+    world.slack.add_user("UNEW", "Noor")
+    world.slack.down = True
+    await world.goal(collaborators=["UNEW"])
+    world.slack.heal()
+    world.slack.delay("users.info", 2.2)
+    world.slack.fail("users.info", "internal_error", times=9)
+    typed_at = world.now
+    assert await world.slack.command("UNEW", CHANNEL, "report substack 12") is None
+    await world.stop()
+    world.slack.heal()
+    await world.restart(after=timedelta(hours=1))
+    [reading] = (await letter.get("/v1/readings?metric=subscribers"))["readings"]
+    assert reading["at"].startswith(f"{typed_at:%Y-%m-%dT%H:%M}")
+    # Its response URL has lapsed.
+    assert "Recorded 12" in world.news("UNEW")[0].shown
+
+
+async def test_an_answer_too_late_for_the_acknowledgement_goes_by_the_response_url(world):
+    await world.goal()
+    world.slack.calls.clear()
+    world.slack.delay("users.info", 1)
+    command = asyncio.create_task(world.slack.command(CLEO, CHANNEL, "list"))
+    await world.slack.until(lambda: calls(world, "users.info"))
+    await world.wait(seconds=3)
+    assert await command is None
+    await world.settle()
+    assert "Substack" in world.slack.ephemerals(CLEO)[0].shown
+
+
+async def test_an_answer_that_its_response_url_keeps_refusing_goes_by_dm(world):
+    await world.goal()
+    world.slack.fail("response_url", "invalid_blocks", status=500, times=9)
+    world.slack.fail("views.open", "expired_trigger_id")
+    await world.command("edit substack")
+    assert world.news()[0].buttons == ["Edit"]
+
+
+async def test_a_window_that_does_not_open_leaves_a_way_to_try_again(world):
+    world.slack.fail("views.open", "expired_trigger_id", times=2)
+    offer = await world.command("new")
+    [told] = await world.click(offer, "New goal")
+    assert "press the button again" in told.shown
+    await world.click(offer, "New goal")
+    assert world.slack.modal(ANA).title == "New goal"
+
+
+async def test_a_window_that_slack_will_not_fill_says_so(world):
+    world.slack.fail("views.update", "view_too_large")
+    await world.command("new")
+    assert "close it and try again" in world.slack.modal(ANA).shown
+
+
+async def test_a_message_that_slack_finds_too_long_keeps_its_top_and_its_buttons(world):
+    letter = await world.goal()
+    asked = [await letter.ask(f"Question {number}? " + "Why not. " * 60) for number in range(5)]
+    world.slack.longest_message = 4_000
+    [listed] = await world.say("decisions substack")
+    assert "Home tab has the rest" in listed.shown
+    await world.click(listed, "Publish")
+    assert (await letter.decision(asked[0]))["state"] == "answered"
+
+
+async def test_an_answer_that_a_thread_in_a_dm_will_not_take_goes_below_it(world):
+    await world.goal()
+    world.slack.fail("chat.postMessage", "cannot_reply_to_message")
+    [reply] = await world.say("status", thread=world.dms()[0])
+    assert reply.thread_ts is None
+
+
 async def test_blocks_that_slack_will_not_take_go_as_text(world, caplog):
     letter = await world.goal()
     world.slack.fail("chat.postMessage", "invalid_blocks")
     await letter.ask(**BLOCKING)
     assert "Publish the draft?" in world.news()[0].shown
     assert any(each.levelno == logging.ERROR for each in caplog.records)
+    caplog.clear()
+
+
+async def test_a_default_is_not_taken_on_a_card_that_went_as_text(world, caplog):
+    letter = await world.goal()
+    world.slack.fail("chat.postMessage", "invalid_blocks")
+    retry = {"label": "Retry", "effect": "run"}
+    asked = await letter.ask("Retry?", [retry], default="Retry", default_at=world.now + timedelta(hours=1))
+    await world.wait(hours=3, step=timedelta(hours=1))
+    assert (await letter.decision(asked))["state"] == "open"
     caplog.clear()
 
 
@@ -146,7 +236,7 @@ async def test_an_admin_is_told_that_an_owner_is_deactivated(world):
 async def test_a_refused_look_up_does_not_pass_for_a_deactivated_owner(world):
     await world.goal()
     await world.wait(minutes=5)
-    world.slack.fail("users.info", "team_added_to_org")
+    world.slack.fail("users.info", "access_denied")
     assert "Substack" in (await world.command("status")).shown
     assert world.news(DEV) == []
 
