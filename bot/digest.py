@@ -24,7 +24,8 @@ FOLDED_PAST = 20
 ROWS_A_PAGE = 20
 CARDS_A_PAGE = 7
 CARDS_A_GOAL = 3
-FOLDED_A_PAGE = 150
+# Slack has an unpublished limit, of about 11,000 characters, on all the blocks of a message.
+FOLDED_A_PAGE = 100
 
 
 def in_channel(tx: Session, channel: str) -> Digest | None:

@@ -28,13 +28,15 @@ TRIES_AFTER_A_FAULT = 5
 
 
 class Delivery:
-    def __init__(self, settings: Settings, database: Database, slack: SlackApi, directory: Directory) -> None:
+    def __init__(
+        self, settings: Settings, database: Database, slack: SlackApi, directory: Directory, limiter: Limiter
+    ) -> None:
         self._settings = settings
         self._database = database
         self._slack = slack
         self._directory = directory
         self._poster = Poster(slack)
-        self._pace = Limiter()
+        self._pace = limiter
 
     async def send_next(self, lane: str) -> None:
         write = self._database.write

@@ -165,7 +165,9 @@ class Schedule:
 
 def _jobs(services: Services) -> list[Job]:
     write = services.database.write
-    delivery = Delivery(services.settings, services.database, services.slack, services.directory)
+    delivery = Delivery(
+        services.settings, services.database, services.slack, services.directory, services.limiter
+    )
     agent = Agent(services.database, services.model)
 
     def look_over(ids: list[int]) -> Awaitable[None]:

@@ -16,6 +16,7 @@ from bot.goals.lookup import spec_of
 from bot.learning import entries
 from bot.reports import digest
 from bot.workflows import references, reviewing
+from bot.workflows.holds import require_free
 from storage.tables import Author, Launch, Workflow
 
 MEND = "Mend these broken references in the workflow:"
@@ -42,6 +43,16 @@ def stopping(tx: Session, workflow: Workflow, launch: Launch) -> str | None:
         return None
     _send_to_builder(tx, workflow, launch.name)
     return " ".join(found)
+
+
+def refusing(tx: Session, workflow: Workflow, route: str) -> str | None:
+    """Why a route with an unknown step is not even queued: nobody can tell what it needs at the gate."""
+    spec = spec_of(workflow)
+    if all(step in spec.steps for step in spec.routes.get(route, ())):
+        return None
+    require_free(workflow)
+    _send_to_builder(tx, workflow, route)
+    return " ".join(references.breaks(spec, route, workflow.folder))
 
 
 def _send_to_builder(tx: Session, workflow: Workflow, route: str) -> None:

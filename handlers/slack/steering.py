@@ -17,7 +17,7 @@ from bot.numbers import parse_number
 from bot.reports import cleaned
 from bot.shows import Show
 from bot.spec import Autonomy, Budget, Effect
-from bot.workflows import holds, launches
+from bot.workflows import breaks, holds, launches
 from bot.workflows.plan import can_start, known_name, own_schedules, starts_any, starts_elsewhere, steps_of
 from handlers.slack.commands import Call
 from handlers.slack.filled import Filled
@@ -27,6 +27,9 @@ from storage.tables import Workflow
 def run(call: Call) -> Show:
     goal = _started_here(call.goal)
     name = known_name(spec_of(goal), call.argument) if call.argument else _only_safe_choice(goal)
+    if broken := breaks.refusing(call.tx, goal, name):
+        # Raising it would undo the fix that has gone to the Builder.
+        return call.say(f"I have not started {name}. {broken}")
     why = None if call.who.id == goal.owner else f"{call.who.name or 'A collaborator'} asked for it."
     result = attempt(call.tx, goal, StartRun(name=name), Actor(call.who.id, address=call.later), why)
     if isinstance(result, str):

@@ -48,6 +48,15 @@ async def test_a_route_whose_only_step_is_misspelt_is_stopped_with_the_reason(wo
     assert "names the step mesure" in (await last_run(letter))["error"]
 
 
+async def test_a_persons_run_of_a_route_with_an_unknown_step_starts_nothing_and_makes_one_fix(world):
+    letter = await world.goal(**PLAN | {"routes": {"growth": ["measure", "darft"]}})
+    for _ in range(2):
+        assert any("I have not started growth" in each.shown for each in await world.say("run growth"))
+    [card] = fix_cards(world)
+    assert "names the step darft" in card.shown
+    assert ran(letter) == []
+
+
 async def test_a_break_that_stays_makes_one_card_and_raises_the_alarm(world):
     letter = await world.goal(**AT_ELEVEN | NO_SCRIPT)
     await world.wait(hours=1)

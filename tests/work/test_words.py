@@ -57,10 +57,9 @@ async def test_a_member_can_neither_run_nor_stop_nor_hold(world):
         ({"drafts": ["draft"], "growth": GROWTH}, "run", "Say what to run"),
         ({"growth": GROWTH}, "run", "Say what to run"),
         ({"growth": GROWTH}, "run substack grwoth", "has no route or step"),
-        ({"growth": ["draft", "check", "publish"]}, "run growth", "needs the step check"),
     ],
 )
-async def test_with_the_route_missing_or_broken_nothing_runs(world, routes, words, says):
+async def test_with_the_route_missing_nothing_runs(world, routes, words, says):
     letter = await newsletter(world, routes=routes)
     [reply] = await answer_to(world, words)
     assert says in reply
