@@ -68,6 +68,13 @@ def one_transaction(settings: Settings) -> Iterator[Session]:
 
 
 @contextmanager
+def one_look(settings: Settings) -> Iterator[Session]:
+    """Only reads, and so keeps none of the server's writes waiting."""
+    with opened(settings) as database, database.snapshot() as tx:
+        yield tx
+
+
+@contextmanager
 def only_server(settings: Settings) -> Iterator[None]:
     """Two servers on one SQLite file would each send every message. Replicas may share a data folder."""
     with _in_home(settings, "serve.lock").open() as lock:
@@ -91,6 +98,11 @@ def database_url(settings: Settings) -> URL | None:
             return url
     mend = "write it like postgresql://USER:PASSWORD@HOST:5432/pulse, with any @ in the password as %40"
     raise Refusal(f"PULSE_DATABASE_URL is not a PostgreSQL address; {mend}.")
+
+
+def files(settings: Settings) -> list[Path]:
+    """A SQLite store's, the main one first. The others come and go."""
+    return [settings.pulse_home / f"{FILE}{ending}" for ending in ("", "-wal", "-shm")]
 
 
 def whereabouts(settings: Settings) -> str:

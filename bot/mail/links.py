@@ -73,7 +73,7 @@ def stopper(tx: Session, token: str) -> Person:
 def answerable(tx: Session, token: str) -> Answerable:
     link = read(tx, token)
     decision = tx.get(Decision, link.decision_id)
-    # SQLite can give a deleted row's id to a later one.
+    # A backup that is restored twice can give one id to two decisions.
     if decision is None or decision.created_at.timestamp() > link.signed_at:
         raise NotFound(NOT_VALID)
     if clock.now().timestamp() >= link.signed_at + LASTS.total_seconds():

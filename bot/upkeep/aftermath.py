@@ -1,14 +1,18 @@
 """What was unfinished in a backup may have been finished since, so a restore does none of it again."""
 
+from zoneinfo import ZoneInfo
+
 from sqlmodel import Session, col, select, update
 
-from bot import clock, inbox, log, outbox, uptime
+from bot import clock, inbox, log, outbox, phrases, uptime
 from bot.agent import transcript, turns, waking
 from bot.builder import commands, errands, replies
 from bot.connectors import handoffs, waiting
 from bot.decisions import cards
+from bot.goals.lookup import active, spec_of
 from bot.inbox import Typed
 from bot.mail import mailboxes
+from bot.people import person
 from bot.shows import Say
 from bot.workflows import crashes, ending, launches, schedules
 from storage.queries import first
@@ -17,12 +21,14 @@ from storage.tables import (
     Decision,
     DecisionKey,
     DecisionState,
+    Digest,
     ErrandState,
     Incoming,
     Inquiry,
     LogExport,
     Message,
     NextMove,
+    Outage,
     RunStatus,
     Workflow,
 )
@@ -40,6 +46,7 @@ def settle(tx: Session) -> int:
     answered = select(Decision).where(Decision.state == DecisionState.ANSWERED)
     approved = tx.exec(answered.where(col(Decision.id).in_(select(Inquiry.decision_id)))).all()
     unfinished = sum(_settle_work(tx, workflow) for workflow in tx.exec(select(Workflow)).all())
+    _skip_daily_messages(tx)
     _end_turns(tx)
     for decision in approved:
         _withhold_approval(tx, decision)
@@ -51,8 +58,17 @@ def settle(tx: Session) -> int:
     # Delivery then looks in Slack for each before it posts.
     unsent = col(Message.due_at).is_not(None), col(Message.ts).is_(None), col(Message.unsure_since).is_(None)
     tx.exec(update(Message).where(*unsent).values(unsure_since=Message.created_at))
-    uptime.sign(tx, uptime.RESTORED)
+    _excuse_the_gap(tx)
     return unfinished
+
+
+def _excuse_the_gap(tx: Session) -> None:
+    """No workflow is blamed for lost reports, and nobody is told that Pulse was down all that time."""
+    last_known = uptime.last_sign(tx, uptime.RUNNING)
+    if last_known and clock.now() - last_known >= uptime.SHORTEST_OUTAGE:
+        tx.add(Outage(began_at=last_known, ended_at=clock.now()))
+        uptime.sign(tx, uptime.RUNNING)
+    uptime.sign(tx, uptime.RESTORED)
 
 
 def _settle_work(tx: Session, workflow: Workflow) -> int:
@@ -61,6 +77,7 @@ def _settle_work(tx: Session, workflow: Workflow) -> int:
     for decision in answers:
         decision.collected_at = clock.now()
         cards.close(tx, workflow, decision, DecisionState.UNKNOWN, MAY_BE_APPLIED)
+    _settle_open_questions(tx, workflow)
     _end_errands(tx, workflow)
     # As for any step that Pulse stops waiting for, a late report still mends the record.
     if handoff := waiting.under_way(tx, workflow):
@@ -71,12 +88,49 @@ def _settle_work(tx: Session, workflow: Workflow) -> int:
     missed_a_run = workflow.fire_at is not None and workflow.fire_at <= clock.now()
     workflow.fire_at = None
     schedules.plan_ahead(workflow)
-    if answers or runs or asked or missed_a_run:
-        log.note(
-            tx, workflow, f"{RESTORED}. What was unfinished or fell due since then, I have not run again."
-        )
+    _tell_owner(tx, workflow, left_undone=bool(answers or runs or asked or missed_a_run))
     approvals = [launch.decision_id for launch in runs] + [errand.decision_id for errand in asked]
     return len(answers) + approvals.count(None)
+
+
+def _tell_owner(tx: Session, workflow: Workflow, *, left_undone: bool) -> None:
+    """A move to another database forgets nothing, and is not worth a message of its own."""
+    last_known = uptime.last_sign(tx, uptime.RUNNING) or clock.now()
+    if workflow.archived_at or not (left_undone or clock.now() - last_known >= uptime.WORTH_TELLING):
+        return
+    local = last_known.astimezone(ZoneInfo(workflow.timezone))
+    when = f"{phrases.day(local.date(), clock.today(workflow.timezone))} at {local:%H:%M}"
+    news = f"{RESTORED}, and know of no reading, answer, hold or pause after {when}."
+    if left_undone:
+        news += " What was unfinished or fell due since then, I have not run again."
+    log.note(tx, workflow, news)
+
+
+def _settle_open_questions(tx: Session, workflow: Workflow) -> None:
+    """Each may have been answered since, so neither a default nor an expiry may speak for it now."""
+    for decision in cards.open_decisions(tx, workflow):
+        if decision.expires_at and decision.expires_at <= clock.now():
+            cards.close(tx, workflow, decision, DecisionState.EXPIRED, None)
+        elif decision.default_at:
+            decision.default_at = None
+            cards.moved(tx, workflow, decision)
+
+
+def _skip_daily_messages(tx: Session) -> None:
+    """One whose time has passed may have gone, and the goal check before it may have started a run."""
+    now = clock.now()
+    for digest in tx.exec(select(Digest).where(Digest.due_at <= now)).all():
+        digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
+    for workflow in tx.exec(active()).all():
+        at, zone, owner = spec_of(workflow).check_at, workflow.timezone, person(tx, workflow.owner)
+        if workflow.check_at and workflow.check_at <= now:
+            workflow.check_at = clock.next_daily(at, zone, workflow.checked_on)
+            # A joined message goes at the first of its goals' times, for the later ones too.
+            if clock.day_of(workflow.check_at - clock.DAY, owner.timezone) == clock.today(owner.timezone):
+                owner.joined_daily_on = clock.today(owner.timezone)
+        while workflow.think_at and workflow.think_at <= now:
+            workflow.thought_for = clock.day_of(workflow.think_at + waking.CHECK_AHEAD, zone)
+            waking.plan_check(workflow)
 
 
 def _end_errands(tx: Session, workflow: Workflow) -> None:

@@ -1,6 +1,7 @@
 """Erases a goal. Its own rows go by their foreign keys; this also finds those that only mention it."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +23,7 @@ from storage.tables import Decision, Incoming, Shown, Thread, Workflow
 # Lists of goals' ids: as columns, where an empty one would mean every goal; and within a `show`.
 LISTING_COLUMNS = ("workflow_ids", "goal_ids")
 LISTING_KEYS = ("goals", "folded")
+ITS_FILES = ("backups/{slug}", "dashboards/{slug}.html", "private-dashboards/{slug}.html", "locks/{id}")
 
 
 def purge(tx: Session, workflow: Workflow) -> None:
@@ -45,19 +47,10 @@ def purge(tx: Session, workflow: Workflow) -> None:
     tx.exec(delete(Workflow).where(col(Workflow.id) == workflow.id))
 
 
-def files_of(tx: Session, workflow: Workflow, home: Path) -> list[Path]:
-    """What Pulse keeps in the data folder under the goal's name. No workflow's own folder is among them."""
-    home = home.resolve()
-    named = [*home.glob(f"*/{workflow.slug}"), *home.glob(f"*/{workflow.slug}.*")]
-    named += home.glob(f"locks/{workflow.id}")
-    of_another = home / "locks" / workflow.slug if workflow.slug != str(workflow.id) else None
-    folders = [Path(folder) for folder in tx.exec(select(Workflow.folder)) if folder]
-
-    def is_the_operators(path: Path) -> bool:
-        inside = (folder for folder in folders if not home.is_relative_to(folder))
-        return any(path.is_relative_to(folder) or folder.is_relative_to(path) for folder in inside)
-
-    return sorted({path for path in named if path != of_another and not is_the_operators(path)})
+def files_of(workflow: Workflow, home: Path) -> list[Path]:
+    """Only where Pulse itself writes: the operator's own files may be in the data folder too."""
+    places = (home / each.format(slug=workflow.slug, id=workflow.id) for each in ITS_FILES)
+    return [path for path in places if os.path.lexists(path)]
 
 
 class _Traces:

@@ -11,7 +11,7 @@ from bot.goals.lookup import metric_named, named, spec_of
 from bot.history import imports, merging, wording
 from bot.history.extracting import Extract
 from bot.settings import read_settings
-from bot.store import one_transaction
+from bot.store import one_look, one_transaction
 from handlers.cli.spreadsheet import add_choices, read_history
 from storage.tables import Workflow
 
@@ -28,15 +28,15 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.undo == (args.file is not None):
         raise Refusal("Give either a FILE to import, or --undo to take back the latest import.")
-    settings = read_settings()
-    with one_transaction(settings) as tx:
-        workflow = _live(tx, args.slug)
     if args.undo:
         return _undo(args)
+    settings = read_settings()
+    with one_look(settings) as tx:
+        workflow = _live(tx, args.slug)
     metric_named(workflow, args.metric)
     # Read between two transactions, since an open one would hold up the server's writes.
     extract = read_history(args, spec_of(workflow).metrics, workflow.timezone)
-    with one_transaction(settings) as tx:
+    with (one_look if args.dry_run else one_transaction)(settings) as tx:
         workflow = _live(tx, args.slug)
         if args.dry_run:
             tally = merging.plan(tx, workflow, extract).tally

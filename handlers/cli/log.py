@@ -9,7 +9,7 @@ from bot import log_export, phrases
 from bot.errors import Refusal
 from bot.goals.lookup import named
 from bot.settings import read_settings
-from bot.store import one_transaction
+from bot.store import one_look
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with one_transaction(read_settings()) as tx:
+    with one_look(read_settings()) as tx:
         entries = log_export.rows(tx, named(tx, args.slug))
     content = f"{json.dumps({'entries': entries})}\n".encode() if args.json else log_export.as_csv(entries)
     if args.file is None:

@@ -5,13 +5,14 @@ To stop watching a goal and keep its history, say `/pulse archive` instead.
 
 import argparse
 import shutil
+import sqlite3
 import sys
 from pathlib import Path
 
 from bot.errors import Refusal
 from bot.goals.lookup import named
 from bot.settings import read_settings
-from bot.store import opened
+from bot.store import FILE, opened
 from bot.upkeep.purging import files_of, purge
 from storage.tables import Workflow
 
@@ -26,15 +27,19 @@ def run(args: argparse.Namespace) -> int:
     with opened(settings) as database:
         with database.snapshot() as tx:
             workflow = named(tx, args.slug)
-            files = files_of(tx, workflow, settings.pulse_home)
         if not args.yes:
-            _confirm(workflow, files)
+            _confirm(workflow, files_of(workflow, settings.pulse_home))
         with database.transaction() as tx:
             purge(tx, named(tx, workflow.slug))
-        left = [str(file) for file in files if not _remove(file)]
-        database.scrub()
-    if left:
-        raise Refusal(f"Erased {workflow.slug}, but could not delete {', '.join(left)}; do that by hand.")
+        left = [str(file) for file in files_of(workflow, settings.pulse_home) if not _remove(file)]
+        undone = [f"could not delete {', '.join(left)}; do that by hand"] if left else []
+        try:
+            database.scrub()
+        except sqlite3.Error as error:
+            mend = "run VACUUM on it when its disk has room and Pulse is stopped"
+            undone.append(f"its rows linger in the free pages of {FILE} ({error}); {mend}")
+    if undone:
+        raise Refusal(f"Erased {workflow.slug}, but {', and '.join(undone)}.")
     print(f"Erased {workflow.slug}. Its messages in Slack, its own folder and earlier backups remain.")
     return 0
 

@@ -21,7 +21,7 @@ from bot.history.extracting import Extract
 from bot.history.replaying import ReplayedDay, replay
 from bot.settings import read_settings
 from bot.spec import Direction, Kind, MetricSpec, Period, WorkflowSpec
-from bot.store import one_transaction
+from bot.store import one_look
 from bot.validation import explain
 from handlers.cli.spreadsheet import add_choices, read_history
 
@@ -73,7 +73,7 @@ def _goal(args: argparse.Namespace) -> tuple[WorkflowSpec, date | None]:
         return spec.model_copy(
             update={"metrics": {args.metric or "value": _metric(args, MetricSpec())}}
         ), None
-    with one_transaction(read_settings()) as tx:
+    with one_look(read_settings()) as tx:
         workflow = named(tx, args.goal)
     name, metric = metric_named(workflow, args.metric)
     changes = {"metrics": {name: _metric(args, metric)}, "timezone": workflow.timezone}

@@ -9,7 +9,7 @@ from pathlib import Path
 from bot import phrases
 from bot.settings import read_settings
 from bot.store import whereabouts
-from bot.upkeep.backups import restore
+from bot.upkeep.restoring import restore
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,5 +25,5 @@ def run(args: argparse.Namespace) -> int:
         print(
             f"{phrases.counted(unfinished, 'unfinished action')} will not be run again; the owners are told."
         )
-    print("A token or a ping URL that was revoked since the backup works again; revoke it once more.")
+    print("Whatever was revoked, purged, paused, held or made private since the backup needs doing again.")
     return 0

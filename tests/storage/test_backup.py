@@ -68,6 +68,7 @@ async def test_a_backup_is_one_private_file_of_one_moment_while_reports_arrive(w
         ("substack/soul.md", "exists; choose another name, or overwrite it with --force"),
         ("substack", "is not a plain file"),
         ("store/pulse.db", "is the store itself"),
+        ("store/pulse.db-wal", "is the store itself"),
         ("nowhere/backup", "cannot be written .No such file or directory.; choose another place"),
     ],
 )
@@ -83,6 +84,13 @@ async def test_a_wrong_data_folder_gives_no_empty_backup(stopped_world, pulse):
     shutil.rmtree(stopped_world.home / "store")
     with pytest.raises(Refusal, match="holds no store to back up; check PULSE_HOME"):
         await pulse("backup", "backup")
+
+
+async def test_an_empty_store_does_not_replace_a_backup(world, pulse):
+    (world.home / "backup").write_text("Last night's")
+    with pytest.raises(Refusal, match="holds no goals to back up; check PULSE_HOME"):
+        await pulse("backup", "backup", "--force")
+    assert (world.home / "backup").read_text() == "Last night's"
 
 
 async def test_a_restore_waits_for_the_server_to_stop_and_replaces_goals_only_if_forced(world, pulse):
@@ -122,9 +130,11 @@ async def test_a_damaged_store_is_set_aside_by_a_forced_restore(world, pulse):
     await pulse("backup", "backup")
     await world.stop()
     world.store.write_bytes(b"?" * 8192)
+    beside_it = shutil.copy(world.home / "backup", world.store.with_name("pulse.db.backup"))
     await go_back(world, pulse)
     assert (await letter.status())["value"] == 6490
     assert world.store.with_name("damaged-pulse.db").read_bytes() == b"?" * 8192
+    assert beside_it.exists()
 
 
 async def test_runs_that_were_unfinished_are_unknown_and_run_again_only_on_retry(world, pulse, latch):

@@ -1,12 +1,14 @@
 """`pulse purge`."""
 
 import io
+import re
 from datetime import timedelta
 
 import pytest
 
 from bot.errors import Refusal
 from storage.copying import lasting_tables
+from tests.after_run.kit import nightly, run
 from tests.agent.kit import newsletter
 from tests.storage.filling import SAMPLE, fill
 from tests.storage.kit import contents
@@ -83,18 +85,25 @@ async def test_its_old_card_answers_nothing_of_a_new_goal_with_its_name(world, p
     assert (await again.decision(asked))["state"] == "open"
 
 
-async def test_files_named_for_it_go_and_nothing_else_does(world, pulse):
-    letter = await world.goal()
+async def test_the_files_that_pulse_made_for_it_go_and_none_of_the_operators(world, pulse):
+    for slug, private in (("substack", False), ("secret", True), ("substack-2", False)):
+        await run(await nightly(world, "backup", "publish", slug=slug, private=private))
     home = world.home / "store"
-    its, others = ["backups/substack/1.zip", "site/substack.html"], ["backups/substack-2/1.zip", "substack"]
-    for file in (home / name for name in its + others):
+    the_operators = ["backups/substack.backup", "notes/substack.md", "projects/substack/send.py"]
+    for file in (home / name for name in the_operators):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
-    (home / "links").mkdir()
-    (home / "links/substack").symlink_to(letter.folder)
-    await pulse("purge", "substack", "--yes")
-    assert [name for name in its + others if (home / name).exists()] == others
-    assert (letter.folder / "soul.md").exists()
+
+    def kept():
+        files = (str(file.relative_to(home)) for file in home.glob("*/**/*") if file.is_file())
+        return sorted(re.sub(r"\w+\.zip", "zip", file) for file in files)
+
+    its = ["backups/secret/zip", "backups/substack/zip", "dashboards/substack.html"]
+    others = ["backups/substack-2/zip", "dashboards/substack-2.html", *the_operators]
+    assert kept() == sorted([*its, "private-dashboards/secret.html", *others])
+    for slug in ("substack", "secret"):
+        await pulse("purge", slug, "--yes")
+    assert kept() == sorted(others)
 
 
 @pytest.mark.parametrize(
