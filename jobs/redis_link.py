@@ -57,6 +57,17 @@ async def linked(settings: Settings, signals: Signals, limiter: Limiter) -> Asyn
         await link.redis.aclose()
 
 
+async def trouble_with(url: str) -> str | None:
+    try:
+        async with _client(url) as redis:
+            await redis.ping()
+    except Refusal as refusal:
+        return str(refusal)
+    except TROUBLE as trouble:
+        return _in_words(ExceptionGroup("", [trouble]))
+    return None
+
+
 class _Link:
     def __init__(self, settings: Settings, signals: Signals) -> None:
         self.redis = _client(settings.pulse_redis_url.get_secret_value() if settings.pulse_redis_url else "")

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from tests.servers import PASSWORD
 from tests.world import ANA, CHANNEL
 
 
@@ -20,7 +21,7 @@ async def test_a_sound_set_up_passes(world, operator):
         "✓ Digest: Pulse can post in #goals.",
         f"✓ Server: It runs at {world.url}.",
         "✓ Address: Workflows are told to report to https://pulse.example.com.",
-        "✓ Database: It opens, and holds 1 goal.",
+        f"✓ Database: {'PostgreSQL' if world.database_url else world.settings.pulse_home} holds 1 goal.",
         "• Model: ANTHROPIC_API_KEY is not set, so Pulse goes by rules alone.",
     ]
 
@@ -57,6 +58,18 @@ async def test_slack_being_down_is_unknown_and_a_stopped_server_is_a_note(machin
     slack.down = True
     code, found = await findings(machine)
     assert (code, found["Bot token"][0], found["Server"][0]) == (1, "unknown", "note")
+
+
+async def test_named_admins_count_before_the_first_start(machine):
+    assert "name one in PULSE_ADMINS" in (await findings(machine))[1]["Admins"][1]
+    assert "Admins" not in (await findings(machine, PULSE_ADMINS=ANA))[1]
+
+
+async def test_redis_is_tried_with_its_password(machine, redis):
+    assert (await findings(machine, PULSE_REDIS_URL=redis.url))[1]["Redis"] == ("ok", "It answers.")
+    code, found = await findings(machine, PULSE_REDIS_URL=redis.url.replace(PASSWORD, "wrong"))
+    assert (code, found["Redis"][0]) == (1, "broken")
+    assert "refuses the user or the password" in found["Redis"][1]
 
 
 async def test_another_program_on_the_port_is_noticed(machine, slack):

@@ -5,7 +5,7 @@ from sqlmodel import Session, col, select
 from bot import phrases
 from bot.mail.server import MailServer
 from bot.settings import Settings
-from handlers.findings import Finding, Health
+from handlers.doctor.findings import Finding, Health
 from jobs.mail.smtp import NotSent, connected
 from jobs.services import Services
 from storage.queries import count

@@ -1,0 +1,116 @@
+"""Checks the set-up, and says how to mend each thing that is wrong."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+import aiohttp
+from pydantic import ValidationError
+from sqlmodel import Session
+
+from bot.agent.exchange import Down, Refused
+from bot.agent.meter import PRICES, spent, this_month
+from bot.agent.presence import model_state
+from bot.errors import Refusal
+from bot.settings import Settings
+from handlers.doctor.findings import Finding, Health
+from handlers.doctor.mail import examine_mail
+from handlers.doctor.slack import GO_PUBLIC, credentials, digests
+from handlers.doctor.store import examine_store
+from jobs.services import Services
+from jobs.vitals import HealthView
+
+__all__ = ["Finding", "Health", "examine", "require_credentials", "written"]
+
+logger = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 2
+
+
+async def examine(services: Services) -> list[Finding]:
+    settings = services.settings
+    slack, server, redis, model, mail = await asyncio.gather(
+        credentials(settings, services.slack),
+        _server(settings),
+        _redis(settings),
+        _model(services),
+        examine_mail(services),
+    )
+    # Without a working token every channel would look lost.
+    channels = await digests(services) if slack[0].health is Health.GOOD else []
+    stored = await services.database.read(examine_store, settings)
+    return [*slack, *channels, server, _address(settings), *stored, *redis, model, *mail]
+
+
+async def require_credentials(services: Services) -> None:
+    """A wrong token stops the start. Slack being down does not, since reports can be stored meanwhile."""
+    findings = await credentials(services.settings, services.slack)
+    if broken := next((each for each in findings if each.health is Health.BROKEN), None):
+        raise Refusal(broken.says)
+    if unknown := next((each for each in findings if each.health is Health.UNKNOWN), None):
+        logger.warning("%s Meanwhile, Pulse stores reports and holds its messages.", unknown.says)
+
+
+def written(findings: Sequence[Finding]) -> str:
+    marks = {Health.GOOD: "✓", Health.NOTE: "•", Health.UNKNOWN: "?", Health.BROKEN: "✗"}
+    return "\n".join(f"{marks[each.health]} {each.about}: {each.says}" for each in findings)
+
+
+async def _model(services: Services) -> Finding:
+    if services.model is None:
+        return Finding("Model", Health.NOTE, "ANTHROPIC_API_KEY is not set, so Pulse goes by rules alone.")
+    try:
+        name = await services.model.check(PATIENCE_SECONDS)
+    except Down as trouble:
+        return Finding("Model", Health.BROKEN if trouble.needs_an_admin else Health.UNKNOWN, str(trouble))
+    except Refused as refusal:
+        return Finding("Model", Health.BROKEN, str(refusal))
+    works = f"The key works, for {name}."
+    if services.settings.pulse_model not in PRICES:
+        works += " Its price is not known, so it is metered at the dearest."
+    return await services.database.read(_model_in_use, services.settings, works)
+
+
+def _model_in_use(tx: Session, settings: Settings, works: str) -> Finding:
+    """Looking a model up is free, so only the server's own requests show an account that cannot pay."""
+    state = model_state(tx)
+    if state and state.mend:
+        return Finding("Model", Health.BROKEN, f"The server’s last request failed. {state.mend}")
+    if spent(tx, this_month()) >= settings.pulse_monthly_usd:
+        used_up = "This month’s PULSE_MONTHLY_USD is used up; to go on sooner, raise it and restart."
+        return Finding("Model", Health.NOTE, f"{works} {used_up}")
+    return Finding("Model", Health.GOOD, works)
+
+
+async def _server(settings: Settings) -> Finding:
+    url, timeout = settings.local_url, aiohttp.ClientTimeout(PATIENCE_SECONDS)
+    try:
+        async with aiohttp.request("GET", f"{url}/healthz", timeout=timeout) as reply:
+            health = HealthView.model_validate_json(await reply.read())
+    except (aiohttp.ClientError, TimeoutError):
+        return Finding(
+            "Server", Health.NOTE, f"Pulse is not answering at {url}; start it with `pulse serve`."
+        )
+    except ValidationError:
+        return Finding("Server", Health.BROKEN, f"Another program answers at {url}; change PULSE_PORT.")
+    if health.ok:
+        return Finding("Server", Health.GOOD, f"It runs at {url}.")
+    return Finding("Server", Health.BROKEN, f"It runs at {url}, but {health.trouble}; its log says why.")
+
+
+async def _redis(settings: Settings) -> list[Finding]:
+    if not settings.pulse_redis_url:
+        return []
+    from jobs.redis_link import trouble_with
+
+    if trouble := await trouble_with(settings.pulse_redis_url.get_secret_value()):
+        return [Finding("Redis", Health.BROKEN, trouble)]
+    return [Finding("Redis", Health.GOOD, "It answers.")]
+
+
+def _address(settings: Settings) -> Finding:
+    if settings.public:
+        return Finding("Address", Health.GOOD, f"Workflows are told to report to {settings.url}.")
+    return Finding(
+        "Address", Health.NOTE, f"Cloud services cannot reach {settings.url}; for them, {GO_PUBLIC}."
+    )

@@ -1,0 +1,52 @@
+"""The doctor's look at the store, and at the goals in it."""
+
+from sqlmodel import Session, col, select
+
+from bot import phrases
+from bot.connectors import polls
+from bot.connectors.needs import needs
+from bot.goals.lookup import active, spec_of
+from bot.people import admins
+from bot.settings import Settings
+from bot.store import whereabouts
+from handlers.doctor.findings import Finding, Health
+from storage.queries import count
+from storage.tables import Membership, Message, Person, Workflow
+
+
+def examine_store(tx: Session, settings: Settings) -> list[Finding]:
+    holds = f"{whereabouts(settings)} holds {phrases.counted(count(tx, active()), 'goal')}."
+    database = Finding("Database", Health.GOOD, holds)
+    return [database, *_outbox(tx), *_people(tx, settings), *_connectors(tx, settings)]
+
+
+def _outbox(tx: Session) -> list[Finding]:
+    overdue = col(Message.due_at).is_not(None), col(Message.ts).is_(None), Message.attempts > 0
+    waiting = count(tx, select(Message.id).where(*overdue))
+    says = f"Slack has not taken {phrases.counted(waiting, 'message')} yet; the server’s log says why."
+    return [Finding("Outbox", Health.BROKEN, says)] if waiting else []
+
+
+def _people(tx: Session, settings: Settings) -> list[Finding]:
+    found = []
+    gone = col(Person.membership).in_([Membership.DEACTIVATED, Membership.OUTSIDER])
+    for goal in tx.exec(active().where(col(Workflow.owner).in_(select(Person.id).where(gone)))):
+        mend = f"`/pulse transfer {goal.slug} @someone`"
+        found.append(
+            Finding("Owner", Health.BROKEN, f"The owner of {goal.name} is not a full, active member; {mend}.")
+        )
+    # Those of PULSE_ADMINS are stored only when the server starts.
+    if not (settings.pulse_admins or admins(tx)):
+        found.append(
+            Finding("Admins", Health.NOTE, "Pulse knows none to tell of trouble; name one in PULSE_ADMINS.")
+        )
+    return found
+
+
+def _connectors(tx: Session, settings: Settings) -> list[Finding]:
+    found = []
+    for goal in tx.exec(active().where(~col(Workflow.private))).all():
+        says = [(Health.NOTE, need) for need in needs(spec_of(goal), settings)]
+        says += [(Health.BROKEN, trouble) for trouble in polls.troubles(tx, goal)]
+        found += [Finding("Connectors", health, f"{goal.name}: {words}") for health, words in says]
+    return found
