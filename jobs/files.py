@@ -12,13 +12,14 @@ from bot.access import Role, role
 from bot.errors import Refusal
 from bot.goals.lookup import by_id, metric_named, spec_of
 from bot.history import imports
+from bot.history.apart import extract_apart
 from bot.history.choices import Choice
-from bot.history.extracting import Extract, extract
+from bot.history.extracting import Extract
 from bot.history.sheets import LARGEST_FILE, TOO_LARGE
 from bot.people import person
 from jobs.queue import Job
 from jobs.services import Services
-from jobs.slack_api import Rejected, Unavailable
+from jobs.slack_api import RATE_LIMITED, Rejected, SlackApi, Unavailable
 from storage.tables import Import, LogExport, Workflow
 
 logger = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ ELSEWHERE = "It is a link to a file that is kept outside Slack; download it as C
 GONE = "It has been deleted from Slack; send it again."
 WITHHELD = "Slack would not hand it over; try again, or send it afresh."
 FAULT = "Reading it went wrong on my side; an admin finds the cause in my log."
+UNCONFIRMED = "Slack did not confirm the log’s file. If it has not come, ask for it again."
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class _Parcel:
 
 
 def file_jobs(services: Services) -> list[Job]:
-    # One file at a time is in memory, and competes with clicks for the processor.
+    # One file at a time is in memory.
     turn = asyncio.Lock()
 
     async def read_in_turn(import_id: int) -> None:
@@ -63,7 +65,7 @@ async def _read(services: Services, import_id: int) -> None:
     try:
         offered, workflow = await services.database.read(_with_goal, import_id)
         content = await _download(services, offered.file_id or "")
-        outcome = await asyncio.to_thread(_extract, content, workflow, offered.choices)
+        outcome = await _extract(content, workflow, offered.choices)
     except Refusal as refusal:
         outcome = refusal
     await services.database.write(imports.was_read, import_id, outcome)
@@ -95,10 +97,10 @@ async def _download(services: Services, file_id: str) -> bytes:
         raise
 
 
-def _extract(content: bytes, workflow: Workflow, choices: Mapping[str, str]) -> Extract:
+async def _extract(content: bytes, workflow: Workflow, choices: Mapping[str, str]) -> Extract:
     given = {Choice(about): answer for about, answer in choices.items()}
     try:
-        return extract(content, spec_of(workflow).metrics, workflow.timezone, given)
+        return await extract_apart(content, spec_of(workflow).metrics, workflow.timezone, given)
     except Refusal:
         raise
     except Exception:
@@ -108,20 +110,10 @@ def _extract(content: bytes, workflow: Workflow, choices: Mapping[str, str]) -> 
 
 
 async def _send_log(services: Services, export_id: int) -> None:
-    slack, failure = services.slack, None
+    failure = None
     if parcel := await services.database.read(_parcel, export_id):
         try:
-            channel = (await slack.call("conversations.open", users=parcel.export.person))["channel"]["id"]
-            place = await slack.call(
-                "files.getUploadURLExternal", filename=parcel.name, length=len(parcel.content)
-            )
-            await slack.upload(place["upload_url"], parcel.content)
-            await slack.call(
-                "files.completeUploadExternal",
-                files=[{"id": place["file_id"], "title": parcel.name}],
-                channel_id=channel,
-                initial_comment=parcel.comment,
-            )
+            failure = await _upload(services.slack, parcel)
         except Rejected as rejection:
             logger.warning("A decision log could not be sent: %s", rejection)
             failure = "Slack would not take the log’s file; whoever runs Pulse can save it with `pulse log`."
@@ -130,6 +122,26 @@ async def _send_log(services: Services, export_id: int) -> None:
                 raise
             failure = NO_SCOPE.format("send")
     await services.database.write(_sent, export_id, failure)
+
+
+async def _upload(slack: SlackApi, parcel: _Parcel) -> str | None:
+    """Gives what to say if it may not have arrived."""
+    channel = (await slack.call("conversations.open", users=parcel.export.person))["channel"]["id"]
+    place = await slack.call("files.getUploadURLExternal", filename=parcel.name, length=len(parcel.content))
+    await slack.upload(place["upload_url"], parcel.content)
+    try:
+        await slack.call(
+            "files.completeUploadExternal",
+            files=[{"id": place["file_id"], "title": parcel.name}],
+            channel_id=channel,
+            initial_comment=parcel.comment,
+        )
+    except Unavailable as trouble:
+        if trouble.error in RATE_LIMITED:
+            raise
+        # Slack may have shared it all the same, and another try would send a second copy.
+        return UNCONFIRMED
+    return None
 
 
 def _parcel(tx: Session, export_id: int) -> _Parcel | None:

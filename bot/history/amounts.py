@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ POINT, COMMA = "point", "comma"
 LOCALES = {POINT: ("en_US", "en_IN"), COMMA: ("de_DE",)}
 POWERS = {"k": 3, "K": 3, "M": 6, "B": 9, "bn": 9}
 
-_ONES = str.maketrans("0123456789", "1" * 10)
+_ONES = str.maketrans("23456789", "1" * 8)
 _NO_VALUE = re.compile(r"(?i)|[-–—?]+|n/?a|null|none|nan|#[\w/]+[!?]?")
 _AMOUNT = re.compile(
     rf"'?(?P<bracket>\()?(?P<sign>[-+])? ?(?P<currency>[A-Z]{{0,2}}{CURRENCY}|[A-Z]{{3}} )? ?(?P<late>-)?"
@@ -40,7 +39,7 @@ def is_missing(cell: Cell) -> bool:
 
 
 def is_amount(cell: Cell) -> bool:
-    return isinstance(cell, float) or (isinstance(cell, str) and _taken_apart(cell) is not None)
+    return isinstance(cell, float) or (isinstance(cell, str) and _matched(cell) is not None)
 
 
 def read_amounts(
@@ -73,19 +72,25 @@ def read_amounts(
     return values
 
 
-def _taken_apart(text: str) -> Written | None:
+def _matched(text: str) -> re.Match[str] | None:
     if not text.isascii():
         # NFKC evens out widths and spaces, but would also turn 10² into 102.
         if any(char.isdigit() and not char.isdecimal() for char in text):
             return None
         text = unicodedata.normalize("NFKC", text).translate(PLAIN_MARKS)
-    if not (match := _AMOUNT.fullmatch(text)):
+    return _AMOUNT.fullmatch(text)
+
+
+def _taken_apart(text: str) -> Written | None:
+    if not (match := _matched(text)):
         return None
+    bracket, sign, currency, late, digits, exponent, scale, unit, trailing = match.groups("")
+    power, negative = (
+        int(exponent or 0) + POWERS.get(scale, 0),
+        bool(sign == "-" or bracket or late or trailing),
+    )
     return Written(
-        digits=match["digits"].replace(" ", "").replace("'", ""),
-        power=int(match["exponent"] or 0) + POWERS.get(match["scale"], 0),
-        negative=match["sign"] == "-" or any(match.group("bracket", "late", "trailing")),
-        unit=(match["currency"] or match["unit"] or "").strip().casefold(),
+        digits.replace(" ", "").replace("'", ""), power, negative, (currency or unit).strip().casefold()
     )
 
 
@@ -114,19 +119,19 @@ def _counts(written: Written) -> bool:
 
 def _until_unreadable(written: dict[str, Written], mark: str) -> dict[str, float]:
     values = {}
-    for text, each in written.items():
-        if (size := _size(each.digits, mark)) is None:
+    for text, (digits, power, negative, _) in written.items():
+        if not _fits(digits, mark):
             break
-        values[text] = float(-size.scaleb(each.power) if each.negative else size.scaleb(each.power))
+        plain = digits.replace(",", "") if mark == POINT else digits.replace(".", "").replace(",", ".")
+        size = float(f"{plain}e{power}")
+        values[text] = -size if negative and size else size
     return values
 
 
-def _size(digits: str, mark: str) -> Decimal | None:
+def _fits(digits: str, mark: str) -> bool:
     # Babel is slow, and only where the marks stand and a leading zero bear on what it says.
-    shape = ("0" if digits[0] == "0" else digits[0].translate(_ONES)) + digits[1:].translate(_ONES)
-    if not _is_well_formed(shape, mark):
-        return None
-    return Decimal(digits.replace(",", "") if mark == POINT else digits.replace(".", "").replace(",", "."))
+    shape = digits.translate(_ONES)
+    return _is_well_formed(shape[0] + shape[1:].replace("0", "1"), mark)
 
 
 @lru_cache(maxsize=1_024)
@@ -144,7 +149,7 @@ def _settle_mark(
     sheet: Sheet, readings: dict[str, dict[str, float]], neighbours: Sequence[Cell], choices: Choices
 ) -> str:
     others = [each for cell in neighbours if isinstance(cell, str) and (each := _taken_apart(cell))]
-    fitting = [mark for mark in LOCALES if all(_size(each.digits, mark) is not None for each in others)]
+    fitting = [mark for mark in LOCALES if all(_fits(each.digits, mark) for each in others)]
     # Where the comma is the decimal mark, spreadsheets put semicolons between cells.
     evident = fitting[0] if len(fitting) == 1 else POINT if sheet.separator == "," else None
     text = next(text for text, value in readings[POINT].items() if value != readings[COMMA][text])

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -15,7 +14,8 @@ from bot.spec.times import YEARS
 from bot.validation import shown
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
-FORMS = {DAY_FIRST: "%d %m %Y", MONTH_FIRST: "%m %d %Y", YEAR_FIRST: "%Y %m %d"}
+# Where each order has the year, the month and the day.
+PLACES = {DAY_FIRST: (2, 1, 0), MONTH_FIRST: (2, 0, 1), YEAR_FIRST: (0, 1, 2)}
 LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl")
 EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 # Each covers about 1990 to 2100, and no two overlap.
@@ -26,10 +26,11 @@ _DATE = re.compile(
     rf"(?:{_NAME}\.?,? )??"
     r"(?:(?P<year>[0-9]{4})(?P<month>[0-9]{2})(?P<day>[0-9]{2})"
     rf"|(?P<first>[0-9]{{1,4}}(?![0-9])|{_NAME})(?:st|nd|rd|th|er)?{_GAP}"
-    rf"(?P<second>[0-9]{{1,2}}(?![0-9])|{_NAME})(?:st|nd|rd|th)?{_GAP}(?P<third>[0-9]{{4}}|[0-9]{{1,2}})[.日]?)"
-    r"(?:(?:T|,? (?:at )?)(?P<clock>[0-9]{1,2}:[0-9]{2}.{0,60}))?",
+    rf"(?P<second>[0-9]{{1,2}}(?![0-9])|{_NAME})(?:st|nd|rd|th)?{_GAP}(?P<third>[0-9]{{4}}|[0-9]{{1,2}})[.日]?)",
     re.IGNORECASE,
 )
+_BEFORE_CLOCK = re.compile(r"(?:T|,? (?:at )?)(?=[0-9]{1,2}:[0-9]{2})", re.IGNORECASE)
+_CLOCK = re.compile(r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{1,2})(?:[.,]([0-9]+))?)?(?![.,:]?[0-9])(.{0,60})")
 
 Numbering = Callable[[float], datetime]
 
@@ -38,11 +39,10 @@ class Spelt(NamedTuple):
     numbers: tuple[str, str, str]
     # None where the spelling itself does not say.
     order: str | None
-    clock: str | None
 
 
 def is_date(cell: Cell) -> bool:
-    return isinstance(cell, date) or _spelt(cell) is not None
+    return isinstance(cell, date) or _spelt(_day_and_clock(cell)[0]) is not None
 
 
 def numbering(cells: Sequence[Cell], day_zero: date | None) -> Numbering | None:
@@ -67,14 +67,19 @@ def read_dates(
 ) -> list[datetime]:
     """As they are written: with a zone only where the cell has one."""
     cells = [row.at(place) for row in rows]
-    spellings = {cell: _spelt(cell) for cell in dict.fromkeys(cells)}
-    order = _order({cell: each for cell, each in spellings.items() if each and not each.order}, choices)
+    parts = [_day_and_clock(cell) for cell in cells]
+    # A long file has many rows for each day, whose spelling is then read once.
+    spellings = {text: _spelt(text) for text in dict.fromkeys(text for text, _ in parts)}
+    order = _order({text: each for text, each in spellings.items() if each and not each.order}, choices)
+    days = {text: _day(each.numbers, each.order or order) for text, each in spellings.items() if each}
     moments = []
-    for row, cell in zip(rows, cells, strict=True):
-        spelt, moment = spellings.get(cell), None
-        with suppress(ValueError, OverflowError, OSError):
-            moment = _moment(cell, spelt, order, counted)
+    for row, cell, (text, clock) in zip(rows, cells, parts, strict=True):
+        try:
+            moment = _moment(cell, days.get(text), clock, counted)
+        except (ValueError, OverflowError, OSError):
+            moment = None
         if moment is None or moment.year not in YEARS:
+            spelt = spellings[text]
             how = f" with the {order.replace('-', ' ')}" if spelt and not spelt.order else ""
             raise Refusal(
                 f"{sheet.place(row)}: {shown(str(cell))} is not a date{how} from {YEARS[0]} to {YEARS[-1]}; "
@@ -84,15 +89,12 @@ def read_dates(
     return moments
 
 
-def _moment(cell: Cell, spelt: Spelt | None, order: str, counted: Numbering | None) -> datetime | None:
+def _moment(cell: Cell, day: date | None, clock: str, counted: Numbering | None) -> datetime | None:
     if isinstance(cell, date):
         return cell if isinstance(cell, datetime) else datetime.combine(cell, time())
     if counted and (number := _plain_number(cell)) is not None:
         return counted(number)
-    day = spelt and _day(spelt.numbers, spelt.order or order)
-    if not (spelt and day):
-        return None
-    return datetime.combine(day, _time_of_day(spelt.clock) if spelt.clock else time())
+    return datetime.combine(day, _time_of_day(clock) if clock else time()) if day else None
 
 
 def _plain_number(cell: Cell) -> float | None:
@@ -101,20 +103,22 @@ def _plain_number(cell: Cell) -> float | None:
     return cell if isinstance(cell, float) else None
 
 
-def _spelt(cell: Cell) -> Spelt | None:
-    if isinstance(cell, date):
-        return None
-    text = (
-        f"{cell:.15g}"
-        if isinstance(cell, float)
-        else " ".join(unicodedata.normalize("NFKC", str(cell)).split())
-    )
+def _day_and_clock(cell: Cell) -> tuple[str, str]:
+    """Either may be empty."""
+    if not isinstance(cell, str):
+        return f"{cell:.15g}" if isinstance(cell, float) else "", ""
+    text = " ".join(unicodedata.normalize("NFKC", cell).split())
+    found = _BEFORE_CLOCK.search(text)
+    return (text[: found.start()], text[found.end() :]) if found else (text, "")
+
+
+def _spelt(text: str) -> Spelt | None:
     if not (match := _DATE.fullmatch(text)):
         return None
     if match["year"]:
         numbers = match["year"], match["month"], match["day"]
         day = _day(numbers, YEAR_FIRST)
-        return Spelt(numbers, YEAR_FIRST, match["clock"]) if day and day.year in YEARS else None
+        return Spelt(numbers, YEAR_FIRST) if day and day.year in YEARS else None
     first, second, third = (
         _months().get(part.casefold(), part) for part in match.group("first", "second", "third")
     )
@@ -127,7 +131,7 @@ def _spelt(cell: Cell) -> Spelt | None:
         order = MONTH_FIRST
     elif not match["second"].isdigit():
         order = DAY_FIRST
-    return Spelt((first, second, third), order, match["clock"])
+    return Spelt((first, second, third), order)
 
 
 @cache
@@ -145,29 +149,44 @@ def _months() -> dict[str, str]:
     }
 
 
-@lru_cache(maxsize=4_096)
 def _day(numbers: tuple[str, str, str], order: str) -> date | None:
-    year = numbers[0] if order == YEAR_FIRST else numbers[2]
-    form = FORMS[order] if len(year) == 4 else FORMS[order].replace("%Y", "%y")
+    year, month, day = (numbers[place] for place in PLACES[order])
+    if len(year) not in (2, 4) or len(day) > 2:
+        return None
+    # A short year is from 1969 to 2068, as in POSIX.
+    century = 0 if len(year) == 4 else 1900 if year >= "69" else 2000
     try:
-        return datetime.strptime(" ".join(numbers), form).replace(tzinfo=UTC).date()
+        return date(century + int(year), int(month), int(day))
     except ValueError:
         return None
 
 
 @lru_cache(maxsize=4_096)
 def _time_of_day(clock: str) -> time:
+    if not (match := _CLOCK.fullmatch(clock)):
+        raise ValueError(clock)
+    hour, minute, second, fraction, suffix = match.groups("0")
+    whole = _whole_hour(hour, suffix)
+    return time(whole.hour, int(minute), int(second), int(fraction[:6].ljust(6, "0")), whole.tzinfo)
+
+
+@lru_cache(maxsize=256)
+def _whole_hour(hour: str, suffix: str) -> time:
+    """dateutil is slow, and only the hour and what follows the time, such as PM or a zone, need it."""
     from dateutil import parser
 
-    # dateutil would read GMT+2 as two hours behind, and a name such as CST by this machine's zone.
-    offset_only = re.sub(r"(?:GMT|UTC)(?=[-+])| \(.*\)$", "", clock.upper())
-    return parser.parse(offset_only, tzinfos=lambda _name, offset: offset).timetz()
+    # It would read GMT+2 as two hours behind, and a name such as CST by this machine's zone.
+    offset_only = re.sub(r"(?:GMT|UTC)(?=[-+])| \(.*\)$", "", suffix.upper())
+    moment = parser.parse(f"{hour}:00{offset_only}", tzinfos=lambda _name, offset: offset)
+    # This also refuses an offset of a day or more, which dateutil lets pass.
+    offset = moment.utcoffset()
+    return time(moment.hour, tzinfo=None if offset is None else timezone(offset))
 
 
-def _order(open_ones: dict[Cell, Spelt], choices: Choices) -> str:
+def _order(open_ones: dict[str, Spelt], choices: Choices) -> str:
     if not open_ones:
         return DAY_FIRST
-    examples = {each.numbers: str(cell) for cell, each in reversed(open_ones.items())}
+    examples = {each.numbers: text for text, each in reversed(open_ones.items())}
     firsts, _, thirds = map(set, zip(*examples, strict=True))
     # Years change more slowly than days, so 24-01-05 beside 24-01-06 may well start with its year.
     orders = [DAY_FIRST, MONTH_FIRST] + [YEAR_FIRST] * (len(thirds) > len(firsts))

@@ -1,8 +1,10 @@
 """From a file to one value a day, with a word on whatever was left out."""
 
+import gc
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import pairwise
@@ -19,7 +21,6 @@ from bot.history.dates import read_dates
 from bot.history.picking import Picked, pick
 from bot.history.sheets import Row, read_sheets
 from bot.numbers import LARGEST
-from bot.readings.history import Series
 from bot.spec import Kind, MetricSpec
 from bot.validation import shown
 
@@ -33,8 +34,11 @@ COMBINED: dict[str, tuple[str, Callable[[list[float]], float]]] = {
 # Fewer rises in a row than this can be chance.
 SURELY_A_TOTAL = 10
 
-_TOTAL = re.compile(r"(?i)total|\bsum|gesamt|average|\bmean\b")
+_DIGIT = re.compile(r"\d")
+_TOTAL = re.compile(r"total|sum(?<!\wsum)|gesamt|average|mean(?<!\wmean)\b")
 
+# As in bot.readings, which a process that only reads a file would be slow to import.
+Series = list[tuple[date, float]]
 Timed = list[tuple[datetime, float]]
 
 
@@ -49,6 +53,17 @@ class Extract(BaseModel):
     settled: list[Question]
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Every row lives to the end, and Python's collector would go through them all again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collections()
 def extract(
     content: bytes, metrics: Mapping[str, MetricSpec], zone: str, given: Mapping[Choice, str]
 ) -> Extract:
@@ -78,8 +93,8 @@ def _readable_rows(picked: Picked, notes: list[str]) -> list[Row]:
     when, what = picked.dates.place, picked.numbers.place
     rows, empty, undated = [], [], []
     for row in picked.table.rows:
-        label = str(row.at(when))
-        if not re.search(r"\d", label) or _TOTAL.search(label):
+        label = row.at(when)
+        if isinstance(label, str) and (not _DIGIT.search(label) or _TOTAL.search(label.lower())):
             undated += [row] * is_amount(row.at(what))
         elif is_missing(row.at(what)):
             empty.append(row)
@@ -96,9 +111,11 @@ def _readable_rows(picked: Picked, notes: list[str]) -> list[Row]:
     return rows
 
 
-def _local(moments: Sequence[datetime], zone: str, notes: list[str]) -> list[datetime]:
+def _local(moments: list[datetime], zone: str, notes: list[str]) -> list[datetime]:
+    if not any(each.tzinfo for each in moments):
+        return moments
     # A column of midnights is a column of days, in whichever zone it is stamped.
-    if not any(each.tzinfo for each in moments) or all(each.time() == time() for each in moments):
+    if all(each.time() == time() for each in moments):
         return [each.replace(tzinfo=None) for each in moments]
     notes.append(f"Its times are put into days as they fall in {zone}.")
     return [

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy.orm import aliased
-from sqlmodel import Session, col, insert, or_, select, update
+from sqlmodel import Session, col, func, insert, or_, select, update
 
 from bot import clock
 from bot.goals.lookup import look_again
 from bot.history.extracting import Extract
 from bot.readings.history import Series, of_metric
-from bot.readings.suspicion import looks_broken
+from bot.readings.suspicion import SUSPECT_SHARE, looks_broken
 from bot.spec import Kind
 from storage import queries
 from storage.tables import Import, ImportState, Reading, ReadingState, Workflow
 
-# Each of these costs a query while others wait to write, and older days hardly bear on a status.
+# A low one costs a query while others wait to write, and older days hardly bear on a status.
 DAYS_CHECKED = 200
 
 
@@ -86,10 +86,11 @@ def store(tx: Session, workflow: Workflow, extract: Extract, source: Import) -> 
         common | {"day": day, "at": clock.start_of(day, workflow.timezone), "value": value}
         for day, value in merge.days
     ]
-    if older := rows[:-DAYS_CHECKED]:
-        tx.connection().execute(insert(Reading), older)
+    doubtful = _may_look_broken(tx, workflow, extract.metric, merge.days)
+    if sound := [row for row in rows if row["day"] not in doubtful]:
+        tx.connection().execute(insert(Reading), sound)
         _displace(tx, merge, source)
-    for row in rows[-DAYS_CHECKED:]:
+    for row in (row for row in rows if row["day"] in doubtful):
         reading = Reading(**row)
         if looks_broken(tx, workflow, reading, extract.kind):
             reading.state = ReadingState.SUSPECT
@@ -144,7 +145,18 @@ def _is_known(value: float, stored: list[Stored], counted: list[Stored], kind: K
     return kind is Kind.COUNT and bool(counted) and isclose(sum(each.value or 0 for each in counted), value)
 
 
+def _may_look_broken(tx: Session, workflow: Workflow, metric: str, days: Series) -> set[date]:
+    """Any other day is too high to be a collapse from any reading, stored or new."""
+    counted = of_metric(workflow, metric, ReadingState.COUNTED)
+    highest = max(
+        [tx.exec(select(func.max(Reading.value)).where(counted)).one() or 0, *(each for _, each in days)]
+    )
+    return {day for day, value in days[-DAYS_CHECKED:] if abs(value) <= SUSPECT_SHARE * highest}
+
+
 def _displace(tx: Session, merge: Merge, source: Import) -> None:
+    if not merge.displaced:
+        return
     inserted = tx.exec(select(col(Reading.id), col(Reading.day)).where(Reading.import_id == source.id))
     _replace(tx, {id: merge.displaced[day] for id, day in inserted if day in merge.displaced})
 

@@ -103,10 +103,9 @@ def _stacked(sheet: Sheet) -> Iterator[Table]:
             day_zero = _start_date(str(row.cells[0])) or day_zero
             continue
         after_gap, last_line = row.line > last_line + 1, row.line
-        filled = [cell for cell in row.cells if cell != ""]
-        if not all(map(_is_label, filled)):
+        if any(map(is_amount, row.cells)) or any(map(is_date, row.cells)):
             table.rows.append(row)
-            table.has_readings = table.has_readings or _is_reading(filled)
+            table.has_readings = table.has_readings or _is_reading(row)
         elif _heads_a_table(table, row, after_gap):
             yield table
             table = Table(sheet, row, day_zero=day_zero)
@@ -117,7 +116,8 @@ def _stacked(sheet: Sheet) -> Iterator[Table]:
 
 def _is_comment(row: Row) -> bool:
     """A dated row can begin with a #, as in "#1 on the list"."""
-    return _COMMENT.match(str(row.cells[0])) is not None and not any(map(is_date, row.cells[1:]))
+    first = row.cells[0]
+    return isinstance(first, str) and bool(_COMMENT.match(first)) and not any(map(is_date, row.cells[1:]))
 
 
 def _heads_a_table(above: Table, row: Row, after_gap: bool) -> bool:
@@ -132,11 +132,8 @@ def _labels(row: Row) -> int:
     return sum(not is_missing(cell) for cell in row.cells)
 
 
-def _is_label(cell: Cell) -> bool:
-    return not (is_amount(cell) or is_date(cell))
-
-
-def _is_reading(filled: list[Cell]) -> bool:
+def _is_reading(row: Row) -> bool:
+    filled = [cell for cell in row.cells if cell != ""]
     return len(filled) > 1 and any(map(is_date, filled)) and any(map(is_amount, filled))
 
 

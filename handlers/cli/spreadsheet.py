@@ -21,7 +21,7 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     group.add_argument("--table", metavar="N", help="which of several tables with that column, from 1")
     group.add_argument("--date-column", metavar="NAME", help="the column of dates")
-    group.add_argument("--date-order", choices=list(dates.FORMS), help="how to read 01/02/2027")
+    group.add_argument("--date-order", choices=list(dates.PLACES), help="how to read 01/02/2027")
     group.add_argument("--decimal", choices=list(amounts.LOCALES), help="the decimal mark, as in 1.234")
     group.add_argument("--same-day", choices=list(extracting.COMBINED), help="what to make of a day's rows")
 

@@ -6,6 +6,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
+from bot.history.apart import LONG
 from tests.history.kit import counted, drop, export, imported
 from tests.model.scripts import say
 from tests.world import ANA, BEN, CHANNEL, CLEO, PULSE, SHARED
@@ -45,6 +46,20 @@ async def test_what_is_open_is_asked_in_turn_and_can_be_changed_in_the_preview(w
     await world.choose(message, "Paid (such as 45)")
     await world.click(message, "Import")
     assert await counted(letter) == [40, 45]
+
+
+async def test_a_long_file_is_asked_about_previewed_and_refused_as_a_short_one_is(world):
+    letter = await world.goal()
+    rows = "".join(f"2027-01-0{day} 10:00:00,{day},40,{'a remark ' * 20}\n" for day in (3, 4, 5)) * 200
+    content = f"Date,Free,Paid,Note\n{rows}"
+    assert len(content) > LONG
+    message = await drop(world, content)
+    await world.click(message, next(each for each in message.buttons if each.startswith("Free")))
+    assert "Left out 1 day in the future" in message.shown
+    await world.click(message, "Import")
+    assert await counted(letter) == [3, 4]
+    spoilt = await drop(world, content.replace("Free", "Subscribers") + "2027-01-02,about 7\n")
+    assert 'Line 602: "about 7" is not a number' in spoilt.shown
 
 
 async def test_many_columns_are_offered_in_a_menu(world):

@@ -47,6 +47,15 @@ async def test_an_export_outlasts_slacks_trouble_and_a_restart(world):
     assert len(files(world)) == 1
 
 
+async def test_a_lost_reply_does_not_send_the_file_twice(world):
+    await world.goal()
+    world.slack.drop_reply("files.completeUploadExternal")
+    await world.click(await world.command("log substack"), "Export as CSV")
+    await world.wait(minutes=10)
+    assert len(files(world)) == 1
+    assert "If it has not come, ask for it again" in world.dms()[-1].shown
+
+
 async def test_someone_removed_before_the_file_is_sent_does_not_get_it(world):
     await world.goal()
     world.slack.rate_limit("upload", retry_after=600)

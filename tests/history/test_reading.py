@@ -116,6 +116,18 @@ def test_a_time_with_an_offset_falls_on_the_goals_day_and_one_without_stays_as_w
     assert days("At,N\n2024-03-13 23:30:00,5\n", zone="Asia/Tokyo") == {"2024-03-13": 5}
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("9:59", "10:00"), ("10:00:08", "10:00:09"), ("10:00:00.25", "10:00:00.3"),
+        ("12:59:59 AM", "1:00:00 am"), ("11:59 AM", "12:00 PM"), ("10:30:00+02:00", "09:15:00Z"),
+    ],
+)  # fmt: skip
+def test_a_days_last_reading_is_the_latest_to_the_fraction_of_a_second(earlier, later):
+    content = f"At,N\n2024-03-13 {earlier},1\n2024-03-13 {later},2\n2024-03-13 {earlier},3\n"
+    assert days(content) == {"2024-03-13": 2}
+
+
 def test_whatever_is_left_out_is_said():
     content = "Date,N\n2024-03-12,n/a\n2024-03-13,5\n2024-03-14,\n2199-01-01,7\nTotal,12\n"
     assert read(content).notes == [

@@ -65,6 +65,8 @@ WRONG = {
     "infinity": (GOOD + "2024-03-15,inf\n", 'Line 4: "inf" is not a number'),
     "too large": (GOOD + "2024-03-15,1e99\n", 'Line 4: "1e99" is too large'),
     "no such day": ("Date,N\n2024-02-30,4\n2024-03-13,5\n", 'Line 2: "2024-02-30" is not a date'),
+    "no such time": (GOOD + "2024-03-15 10:61,7\n", 'Line 4: "2024-03-15 10:61" is not a date'),
+    "no such zone": (GOOD + "2024-03-15 10:00+99:00,7\n", 'Line 4: "2024-03-15 10:00+99:00" is not a date'),
     "no year": (GOOD + "Mar 15,7\n", 'Line 4: "Mar 15" is not a date'),
     "both orders": (
         "D,N\n13/01/2024,1\n14/01/2024,1\n01/15/2024,1\n",
