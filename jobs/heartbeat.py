@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from yarl import URL
 
@@ -12,7 +12,8 @@ from jobs.services import Services
 
 logger = logging.getLogger(__name__)
 
-EVERY = clock.MINUTE
+# It is asked every half a minute, give or take. A whole minute would now and then put it off by a half.
+AT_LEAST_APART = timedelta(seconds=45)
 
 
 class Heartbeat:
@@ -22,7 +23,7 @@ class Heartbeat:
 
     def beat_if_due(self) -> None:
         url = self._services.settings.pulse_heartbeat_url
-        if url and (self._last is None or abs(clock.now() - self._last) >= EVERY):
+        if url and (self._last is None or abs(clock.now() - self._last) >= AT_LEAST_APART):
             self._last = clock.now()
             self._services.slow_work.start(self._beat(url.get_secret_value()))
 

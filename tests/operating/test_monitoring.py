@@ -133,6 +133,12 @@ async def test_the_heartbeat_goes_each_minute_and_only_while_healthy(far, stoppe
     assert "s3cr" not in caplog.text + world.stored()
 
 
+async def test_a_look_that_comes_a_moment_early_does_not_put_the_heartbeat_off(far, stopped_world):  # noqa: F811
+    await stopped_world.start(pulse_heartbeat_url=f"{far.url}/beat")
+    await stopped_world.wait(seconds=5 * 29.9, step=timedelta(seconds=29.9))
+    assert len(far.received) == 3
+
+
 @pytest.mark.parametrize("first", ["tick", "sign"])
 async def test_a_machines_sleep_is_pulses_own_downtime(world, monkeypatch, first):
     letter = await world.goal(schedules=[{"cron": "0 11 * * *", "external": True, "grace": "1h"}])
