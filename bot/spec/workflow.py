@@ -36,7 +36,7 @@ class Budget(Section):
 class WorkflowSpec(Section):
     slug: Slug = Field(description="a short name for commands, such as my-letter")
     name: Annotated[str, Field(max_length=60), ONE_LINE] = ""
-    owner: UserId = Field(description=f"fill in the owner's Slack user id: {FINDING_A_USER_ID}")
+    owner: UserId = Field(description=f"a Slack user id; {FINDING_A_USER_ID}")
     collaborators: Annotated[list[UserId], BRACKETS_OPTIONAL, WITHOUT_REPEATS] = Field(default=[])
     private: bool = False
     timezone: ZoneName | None = None

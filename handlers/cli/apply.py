@@ -13,7 +13,7 @@ from bot.goals.applying import Applied, apply
 from bot.goals.lookup import named
 from bot.settings import read_settings
 from bot.spec import WorkflowSpec
-from bot.store import one_transaction
+from bot.store import one_transaction, whereabouts
 from bot.workflows import references
 from bot.workflows.plan import own_schedules
 
@@ -36,13 +36,20 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps({"slug": folder.spec.slug, "breaks": breaks} | asdict(applied)))
     else:
         broken = [f"Broken: {each}" for each in breaks]
-        print(*_told(folder.spec, applied), *broken, *needs(folder.spec, settings), sep="\n")
+        print(
+            *_told(folder.spec, applied, whereabouts(settings)),
+            *broken,
+            *needs(folder.spec, settings),
+            sep="\n",
+        )
     return 0
 
 
-def _told(spec: WorkflowSpec, applied: Applied) -> Iterator[str]:
+def _told(spec: WorkflowSpec, applied: Applied, store: str) -> Iterator[str]:
     if applied.created:
-        yield f"Created {spec.slug}. For its token and ping URL, run: pulse token {spec.slug}"
+        # Run away from its .env, the command would have made a store that no server reads.
+        yield f"Created {spec.slug}. It is stored in {store}."
+        yield f"For its token and ping URL, run: pulse token {spec.slug}"
     elif applied.restored:
         yield f"Brought {spec.slug} back from the archive."
     elif not applied.changed:

@@ -13,5 +13,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     init_folder(args.folder, args.owner)
-    print(f"Edit workflow.yml and soul.md in {args.folder}, then run: pulse apply {shlex.quote(args.folder)}")
+    to_set = "your metric" if args.owner else "the owner and your metric"
+    print(f"In {args.folder}, set {to_set} in workflow.yml, and say what the goal is in soul.md.")
+    print(f"Then run: pulse apply {shlex.quote(args.folder)}")
     return 0

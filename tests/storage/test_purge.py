@@ -129,6 +129,15 @@ async def test_typing_the_slug_confirms_it(world, pulse, monkeypatch):
     await letter.report(6490, expect=401)
 
 
+@pytest.mark.sqlite
+async def test_with_no_room_to_rewrite_the_file_it_says_what_is_left_to_do(machine):
+    await machine.goal()
+    half_the_store = machine.database.stat().st_size // 2 // 1024
+    cramped = await machine.start("bash", "-c", f"ulimit -f {half_the_store}; exec pulse purge letter --yes")
+    refusal = (await cramped.ended()).refusal
+    assert refusal.startswith("Erased letter, but its rows linger in the free pages of pulse.db")
+
+
 async def test_a_goal_whose_step_is_running_is_not_erased(world, pulse, latch):
     await newsletter(world, **with_steps(draft=latch.step()))
     await begin(world, latch, "run draft")
