@@ -11,7 +11,6 @@ from bot.settings import Settings, read_settings
 from bot.store import whereabouts
 from handlers.cli.serving import start_logging, stop_signal
 
-YOUNG_OBJECTS = 10_000
 SWITCH_SECONDS = 0.001
 
 
@@ -43,6 +42,5 @@ def _tune_the_interpreter() -> None:
     # What is loaded by now stays for good. Going through it again would stall every request each time.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(YOUNG_OBJECTS)
     # A click takes the interpreter's lock dozens of times, and would wait 5 ms for each behind a busy thread.
     sys.setswitchinterval(SWITCH_SECONDS)
