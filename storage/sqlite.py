@@ -6,6 +6,8 @@ from sqlite3 import Connection as SqliteConnection
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 PRAGMAS = ("busy_timeout = 15000", "journal_mode = WAL", "synchronous = FULL")
+# Each commit empties a reader's cache, so a larger one would only hold memory.
+READING = ("query_only = on", "cache_size = -256")
 
 
 def connect(path: Path, *, writing: bool, foreign_keys: bool = True) -> Engine:
@@ -16,7 +18,7 @@ def connect(path: Path, *, writing: bool, foreign_keys: bool = True) -> Engine:
     def configure(connection: SqliteConnection, _record: object) -> None:
         # The driver's own BEGIN comes too late for savepoints and for reads.
         connection.isolation_level = None
-        for pragma in (*PRAGMAS, f"foreign_keys = {foreign_keys}", f"query_only = {not writing}"):
+        for pragma in (*PRAGMAS, f"foreign_keys = {foreign_keys}", *(() if writing else READING)):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")

@@ -45,7 +45,9 @@ def _people(tx: Session, settings: Settings) -> list[Finding]:
 
 def _connectors(tx: Session, settings: Settings) -> list[Finding]:
     found = []
-    for goal in tx.exec(active().where(~col(Workflow.private))).all():
+    spec = col(Workflow.spec)
+    connected = spec.contains('"webhook":"') | spec.contains('"github":{')
+    for goal in tx.exec(active().where(~col(Workflow.private), connected)).all():
         says = [(Health.NOTE, need) for need in needs(spec_of(goal), settings)]
         says += [(Health.BROKEN, trouble) for trouble in polls.troubles(tx, goal)]
         found += [Finding("Connectors", health, f"{goal.name}: {words}") for health, words in says]

@@ -12,9 +12,12 @@ from storage.tables.base import Row, WorkflowRow, choice
 class Incoming(Row, table=True):
     """Something a person did in Slack. Once handled, only its key is kept, to recognise a retry."""
 
+    # Each tick asks what waits, and must not go through a week of what was handled.
+    __table_args__ = (Index(None, "waiting_in", "received_at"),)
+
     key: str = Field(unique=True)
     received_at: datetime
-    waiting_in: str | None = Field(default=None, index=True)
+    waiting_in: str | None = None
     thread_ts: str | None = None
     body: str | None = None
 

@@ -41,7 +41,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("incoming", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_incoming_waiting_in"), ["waiting_in"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_incoming_waiting_in_received_at"), ["waiting_in", "received_at"], unique=False
+        )
 
     op.create_table(
         "lease",
