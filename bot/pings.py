@@ -3,31 +3,40 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
-from sqlalchemy import bindparam, insert, update
-from sqlmodel import Session, col, select
+import sqlalchemy
+from sqlalchemy import bindparam, exists, insert, update
+from sqlmodel import Session, and_, col, select
 
 from bot import clock, runs
-from bot.goals.lookup import active, look_at_alarms, spec_of
+from bot.goals.lookup import active, look_at_alarms
+from bot.workflows.after_run import has_chores
 from storage.queries import for_each, rows
-from storage.tables import Route, Run, RunStatus, Workflow
+from storage.tables import Launch, Route, Run, RunStatus, Workflow
 
 # With no alarm open, such a ping can neither raise nor end one. It only moves deadlines.
 DEADLINES_MOVED_WITHIN = timedelta(seconds=5)
 
 _PINGED = active().where(col(Workflow.ping_key).in_(bindparam("keys")))
-_UNDER_WAY = (
-    select(col(Run.ended_at).is_(None))
-    .where(Run.workflow_id == Route.workflow_id, Run.route == Route.name)
-    .order_by(*runs.LATEST_FIRST)
-    .limit(1)
+_LATEST = select(Run.id).where(Run.workflow_id == Route.workflow_id, Run.route == Route.name)
+_ROUTES = select(
+    col(Route.workflow_id),
+    col(Route.name),
+    col(Route.id),
+    _LATEST.order_by(*runs.LATEST_FIRST).limit(1).scalar_subquery(),
+).where(col(Route.workflow_id).in_(bindparam("workflows")), col(Route.name).in_(bindparam("names")))
+_IS_OPEN = col(Run.ended_at).is_(None)
+_IS_BARE = and_(
+    _IS_OPEN,
+    col(Run.started_at) <= bindparam("now"),
+    col(Run.log).is_(None),
+    ~exists().where(col(Launch.run_id) == Run.id),
 )
-_ROUTES = select(col(Route.workflow_id), col(Route.name), col(Route.id), _UNDER_WAY.scalar_subquery()).where(
-    col(Route.workflow_id).in_(bindparam("workflows")), col(Route.name).in_(bindparam("names"))
-)
-_KNOWN_RUNS = select(col(Run.workflow_id), col(Run.key)).where(
-    col(Run.workflow_id).in_(bindparam("workflows")), col(Run.key).in_(bindparam("keys"))
-)
+_RUNS = sqlalchemy.select(col(Run.workflow_id), col(Run.key), col(Run.id), col(Run.route), _IS_BARE)
+_NAMED = _RUNS.where(col(Run.workflow_id).in_(bindparam("workflows")), col(Run.key).in_(bindparam("keys")))
+_UNDER_WAY = _RUNS.where(col(Run.id).in_(bindparam("ids")), _IS_OPEN, col(Run.key).startswith(runs.UNPAIRED))
+_END_RUNS = update(Run).where(col(Run.id) == bindparam("run"))
 _ADD_RUNS = insert(Run)
 _HEAR = (
     update(Route)
@@ -52,41 +61,72 @@ class Ping:
         return self.status in (RunStatus.STARTED, RunStatus.SUCCEEDED) and not self.values
 
 
-def store_routine(tx: Session, pings: Sequence[Ping]) -> list[bool]:
-    """Stores each that makes a new run from which nothing follows, and says which. The rest are untouched."""
-    pinged = {each.ping_key: each for each in tx.exec(_PINGED, params={"keys": [each.key for each in pings]})}
-    usual = {key: runs.only_route(workflow) for key, workflow in pinged.items()}
-    ids = [workflow.id for workflow in pinged.values()]
-    names = list({ping.route or usual.get(ping.key, "") for ping in pings})
-    found = rows(tx, _ROUTES, workflows=ids, names=names)
-    routes = {(workflow_id, name): id for workflow_id, name, id, _ in found}
-    under_way = {id for _, _, id, is_under_way in found if is_under_way}
-    rids = [ping.rid for ping in pings if ping.rid]
-    known = set(map(tuple, rows(tx, _KNOWN_RUNS, workflows=ids, keys=rids) if rids else ()))
+class _Known(NamedTuple):
+    """A run that a ping is about. With `is_bare`, it is open, and to end it nothing need be merged."""
 
-    now, stored, new_runs, heard = clock.now(), [], [], set()
-    for ping in pings:
-        workflow, name = pinged.get(ping.key), ping.route or usual.get(ping.key, "")
-        route = routes.get((workflow.id, name)) if workflow else None
-        ends = ping.status is RunStatus.SUCCEEDED
-        if workflow is None or route is None or (ends and _has_chores(workflow)):
-            stored.append(False)
-            continue
-        is_new = (workflow.id, ping.rid) not in known if ping.rid else not (ends and route in under_way)
-        stored.append(is_new)
-        if is_new:
-            key, log = ping.rid or runs.unpaired_key(), runs.log_with(None, ping.body) or None
-            run = {"workflow_id": workflow.id, "key": key, "route": name, "status": ping.status, "log": log}
-            new_runs.append(run | {"started_at": now, "ended_at": now if ends else None})
-            known.add((workflow.id, key))
-            heard.add(route)
-            under_way |= set() if ends else {route}
-            look_at_alarms(tx, workflow, timedelta(0) if workflow.open_alarms else DEADLINES_MOVED_WITHIN)
-    if new_runs:
-        for_each(tx, _ADD_RUNS, new_runs)
-        tx.connection().execute(_HEAR, {"routes": list(heard), "now": now})
+    id: int = 0
+    route: str = ""
+    is_bare: bool = False
+
+
+def store_routine(tx: Session, pings: Sequence[Ping]) -> list[bool]:
+    """Stores each from which nothing follows, and says which. The rest are untouched."""
+    batch = _Batch(tx, pings)
+    stored = [batch.takes(ping) for ping in pings]
+    batch.store()
     return stored
 
 
-def _has_chores(workflow: Workflow) -> bool:
-    return any(schedule.after for schedule in spec_of(workflow).schedules)
+class _Batch:
+    def __init__(self, tx: Session, pings: Sequence[Ping]) -> None:
+        self._tx, self._now = tx, clock.now()
+        pinged = tx.exec(_PINGED, params={"keys": [ping.key for ping in pings]}).all()
+        self._workflows = {each.ping_key: each for each in pinged}
+        ids = [each.id for each in pinged]
+        names = {ping.route for ping in pings if ping.route} | set(map(runs.only_route, pinged))
+        routes = rows(tx, _ROUTES, workflows=ids, names=list(names))
+        self._routes = {(workflow_id, name): id for workflow_id, name, id, _ in routes}
+
+        # By workflow, and by run id or, for the pings that give none, by route.
+        self._named: dict[tuple[int, str], _Known] = {}
+        self._under_way: dict[tuple[int, str], _Known] = {}
+        if rids := [ping.rid for ping in pings if ping.rid]:
+            found = rows(tx, _NAMED, workflows=ids, keys=rids, now=self._now)
+            self._named = {(workflow_id, key): _Known(*run) for workflow_id, key, *run in found}
+        if len(rids) < len(pings):
+            found = rows(tx, _UNDER_WAY, ids=[latest for *_, latest in routes], now=self._now)
+            self._under_way = {(workflow_id, run[1]): _Known(*run) for workflow_id, _, *run in found}
+
+        self._new: list[dict[str, object]] = []
+        self._ended: list[dict[str, object]] = []
+        self._heard: set[int] = set()
+
+    def takes(self, ping: Ping) -> bool:
+        if not (workflow := self._workflows.get(ping.key)):
+            return False
+        route, ends = ping.route or runs.only_route(workflow), ping.status is RunStatus.SUCCEEDED
+        if (workflow.id, route) not in self._routes or (ends and has_chores(workflow)):
+            return False
+        among, name = (self._named, ping.rid) if ping.rid else (self._under_way, route)
+        known = among.get((workflow.id, name)) if ping.rid or ends else None
+        log = runs.log_with(None, ping.body) or None
+        said: dict[str, object] = {"status": ping.status, "ended_at": self._now if ends else None, "log": log}
+        if known is None:
+            which = {"workflow_id": workflow.id, "key": ping.rid or runs.unpaired_key(), "route": route}
+            self._new.append(which | said | {"started_at": self._now})
+        elif ends and known.is_bare and known.route == route:
+            self._ended.append({"run": known.id} | said)
+        else:
+            return False
+        # Whatever else is said of that run in this batch goes the long way.
+        if known or ping.rid or not ends:
+            among[workflow.id, name] = _Known()
+        self._heard.add(self._routes[workflow.id, route])
+        look_at_alarms(self._tx, workflow, timedelta(0) if workflow.open_alarms else DEADLINES_MOVED_WITHIN)
+        return True
+
+    def store(self) -> None:
+        for_each(self._tx, _ADD_RUNS, self._new)
+        for_each(self._tx, _END_RUNS, self._ended)
+        if self._heard:
+            self._tx.connection().execute(_HEAR, {"routes": list(self._heard), "now": self._now})

@@ -26,7 +26,7 @@ from storage.signals import signal
 from storage.tables import Workflow
 
 # Each batch is one write, which a click may have to wait for.
-ALARMS_AT_ONCE = 500
+ALARMS_AT_ONCE = 1_000
 STATUSES_AT_ONCE = 4
 
 _THESE = select(Workflow).where(col(Workflow.id).in_(bindparam("ids"))).order_by(col(Workflow.id))
@@ -90,7 +90,7 @@ def _survey_alarms(tx: Session, workflows: Sequence[Workflow], *, settings_chang
     )
     for survey in surveys:
         workflow, ringing = survey.workflow, survey.found.keys()
-        if not _is_silenced(workflow):
+        if (survey.spec.steps or workflow.open_decisions) and not _is_silenced(workflow):
             recommend_measuring(tx, workflow, ringing - survey.open.keys(), ringing)
     for survey in surveys:
         workflow = survey.workflow

@@ -36,7 +36,7 @@ from storage.queries import rows
 from storage.tables import Conversation, Decision, Digest, Errand, Launch, LogEntry, Message, Person, Workflow
 from storage.tables.messages import Mail
 
-TICK_SECONDS = 1
+TICK_SECONDS = 0.5
 LIFESIGN_SECONDS = 30
 TIDY_SECONDS = 3_600
 

@@ -43,7 +43,7 @@ async def agent_words(rig: Rig) -> None:
 
 
 async def _turn(rig: Rig, name: str, text: str) -> None:
-    before = rig.sql("select coalesce(max(id), 0) from turn")
+    before = rig.newest("turn")
     ended = """
         select exists(select 1 from turn where id > :id)
         and not exists(select 1 from turn where ended_at is null)

@@ -118,7 +118,7 @@ class Rig:
         return int(self.sql("select id from workflow where slug = :slug", slug=slug))
 
     def newest(self, table: str) -> int:
-        return int(self.sql(f'select max(id) from "{table}"'))
+        return int(self.sql(f'select coalesce(max(id), 0) from "{table}"'))
 
     def token(self, slug: str) -> str:
         with self.store.transaction() as tx:

@@ -8,7 +8,7 @@ from bot.alarms.survey import Facts, Survey
 from bot.readings import history
 from bot.readings.latest import Heard, Latest
 from bot.spec import Kind, MetricSpec
-from bot.status.freshness import fresh_for, schedules_measuring
+from bot.status.freshness import schedules_measuring
 from bot.status.judging import beyond, whole_days
 from storage.queries import rows
 from storage.tables import AlarmKind, Run, RunStatus
@@ -32,7 +32,7 @@ def survey_metrics(survey: Survey) -> None:
 
 def _freshness(survey: Survey, name: str, latest: Latest) -> None:
     workflow = survey.workflow
-    allowed, schedules = fresh_for(workflow, name), schedules_measuring(survey.spec, name)
+    allowed, schedules = survey.fresh_for(name), schedules_measuring(survey.spec, name)
     heard = latest.heard(workflow)
     # Imported history from before the goal was set says nothing of whether it is being measured now.
     if heard and heard.import_id and heard.fresh_from(workflow) < workflow.goal_set_at:
@@ -70,6 +70,6 @@ def _breach(survey: Survey, name: str, metric: MetricSpec, last: Heard) -> None:
         values = [value for _, value in whole_days(series, metric, clock.today(workflow.timezone))[-2:]]
     outside = [value for value in values if beyond(metric, value)]
     # Two in a row open it and two in a row end it, so that a number on the line does not flap.
-    fresh = last.fresh_from(workflow) + fresh_for(workflow, name) > clock.now()
+    fresh = last.fresh_from(workflow) + survey.fresh_for(name) > clock.now()
     if (len(outside) == 2 and fresh) or (outside and (AlarmKind.BREACH, name) in survey.open):
         survey.found[AlarmKind.BREACH, name] = Facts(since=last.at, value=outside[-1])

@@ -66,7 +66,8 @@ def survey_runs(survey: Survey) -> None:
         for route, since in heard.items() or [("", _last_sent_reading(survey))]:
             if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at):
                 survey.found[AlarmKind.NO_RUN, route] = Facts(since=since, allowed=spec.no_run_after)
-    _excuse_unseen(survey)
+    if spec.github:
+        _excuse_unseen(survey)
     for (kind, route), facts in survey.found.items():
         facts.retirable = kind in RUN_ALARMS and route not in scheduled and len(heard.keys() | scheduled) > 1
 

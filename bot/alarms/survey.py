@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 from sqlmodel import Session
@@ -11,6 +12,7 @@ from sqlmodel import Session
 from bot import clock, uptime
 from bot.readings.latest import Latest
 from bot.spec import ScheduleSpec, WorkflowSpec
+from bot.status.freshness import freshness
 from storage.tables import Alarm, AlarmKind, Outage, Workflow
 
 
@@ -69,6 +71,9 @@ class Survey:
             if due and outage.began_at < deadline:
                 deadline = max(deadline, due + max(each.grace for each in schedules))
         return self.passed(deadline)
+
+    def fresh_for(self, metric: str) -> timedelta:
+        return freshness(self.spec, metric, ZoneInfo(self.workflow.timezone))
 
     def outages_since(self, moment: datetime) -> list[Outage]:
         return [each for each in self.outages if each.ended_at > moment]

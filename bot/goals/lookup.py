@@ -23,8 +23,7 @@ def spec_of(workflow: Workflow) -> WorkflowSpec:
     return read_spec(workflow.spec)
 
 
-# Room for one batch of alarms.
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def read_spec(stored: str) -> WorkflowSpec:
     return WorkflowSpec.model_validate_json(stored)
 

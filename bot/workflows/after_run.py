@@ -37,8 +37,14 @@ class Outcome:
     reason: str | None = None
 
 
+def has_chores(workflow: Workflow) -> bool:
+    return any(schedule.after for schedule in spec_of(workflow).schedules)
+
+
 def follow(tx: Session, workflow: Workflow, run: Run) -> None:
     """Called once for each run, as it ends."""
+    if not has_chores(workflow):
+        return
     asked = {kind for schedule in _schedules_of(tx, workflow, run) for kind in schedule.after}
     for kind in ChoreKind:
         if kind in asked and not workflow.archived_at:

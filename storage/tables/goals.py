@@ -4,6 +4,7 @@ from datetime import date, datetime
 from enum import StrEnum
 
 from sqlalchemy import JSON, Index, UniqueConstraint, event
+from sqlalchemy.orm.attributes import flag_modified
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -102,6 +103,8 @@ def _rank(_mapper: object, _connection: object, workflow: Workflow) -> None:
     )
     group = 4 if workflow.paused_at else next((place for place, need in enumerate(needs) if need), 5)
     workflow.urgency = group * len(_WORST_FIRST) + _WORST_FIRST.index(status)
+    # Updates that set the same columns go to the database together.
+    flag_modified(workflow, "urgency")
 
 
 class Steward(WorkflowRow, table=True):
