@@ -10,7 +10,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationInfo,
     model_validator,
 )
 
@@ -23,11 +22,8 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _skip_blanks(cls, data: Any, info: ValidationInfo) -> Any:
+    def _skip_blanks(cls, data: Any) -> Any:
         """A known key with nothing after it is as good as absent. An unknown one is still a mistake."""
-        # Only what Pulse stored itself comes as JSON.
-        if info.mode == "json":
-            return data
         if data in ("", None):
             return {}
         if isinstance(data, str):

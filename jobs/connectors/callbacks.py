@@ -1,5 +1,6 @@
 """Calls a decision's callback until it is taken."""
 
+import random
 from http import HTTPStatus
 
 from yarl import URL
@@ -29,5 +30,6 @@ async def call(services: Services, callback_id: int) -> None:
         cause, final = "its address is no longer one that I may call", True
     except http.NoReply as silence:
         cause, unsure = str(silence), silence.maybe_arrived
-    again_in = None if final else backoff(letter.tries)
+    # Callbacks that failed together do not all come back together.
+    again_in = None if final else backoff(letter.tries) * random.uniform(0.8, 1)
     await write(calling_back.not_taken, letter, cause, unsure=unsure, again_in=again_in)
