@@ -3,7 +3,6 @@
 from blocks.actions import Action, Form, Target
 from blocks.kit import actions, button, context, rich
 from blocks.text import Json, ago, literal, mention, spans, when
-from bot.actions.describing import WARNINGS
 from bot.decisions.models import (
     BY_DEFAULT,
     BY_PULSE,
@@ -17,7 +16,10 @@ from bot.decisions.models import (
     options_of,
     recommendation_of,
 )
+from bot.focus import extension_in
 from bot.phrases import one_line, trimmed
+from bot.workflows.differences import WARNINGS
+from bot.workflows.holds import is_about_a_hold
 from storage.tables import Author, Decision, DecisionKind, DecisionState
 
 ALONE, IN_A_LIST, IN_A_NOTE = 2_500, 300, 200
@@ -68,7 +70,10 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
             button(described(option), Action.CHOOSE, target.model_copy(update={"number": place}))
             for place, option in enumerate(options)
         ]
-        buttons.append(button("Something else", Form.CHANGE, target))
+        # A hold's card takes no other answer: it stays until the hold is lifted.
+        if not is_about_a_hold(decision):
+            other = "Change it" if extension_in(decision) else "Something else"
+            buttons.append(button(other, Form.CHANGE, target))
     else:
         label = f"Choose from {len(options)}" if len(options) > 1 else "Answer"
         buttons = [button(label, Form.CHANGE, target, style="primary")]

@@ -14,7 +14,6 @@ from bot.shows import Log, Memory
 from bot.status.sentence import target
 from storage.tables import Decision, LogEntry, MemoryLine, Source, Workflow
 
-KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a daily figure"}
 UNSIGNED = {
     Source.INFERENCE: "my inference",
     Source.RESULT: "a result",
@@ -63,7 +62,8 @@ def metrics(workflow: Workflow) -> Drawn:
             "Make primary": Action.MAKE_PRIMARY,
             "Remove": Action.REMOVE_METRIC,
         }
-        facts = ["primary" * (name == spec.primary), KINDS[metric.kind], literal(target(name, metric, today))]
+        aim = literal(target(name, metric, today))
+        facts = ["primary" * (name == spec.primary), phrases.KINDS[metric.kind], aim]
         shown = {"Edit": choices["Edit"]} if name == spec.primary else choices
         more = menu(shown, Target(goal=workflow.id, name=name))
         blocks.append(

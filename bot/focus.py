@@ -11,7 +11,7 @@ from bot.decisions.asking import Prepared, ask
 from bot.decisions.cards import open_decisions
 from bot.decisions.models import Option, Question, options_of
 from bot.errors import Conflict, NotFound, Refusal
-from storage.tables import Author, Focus, FocusState, LogEntry, Section, Source, Workflow
+from storage.tables import Author, Decision, Focus, FocusState, LogEntry, Section, Source, Workflow
 
 MOST_OPEN = 3
 LONGEST = timedelta(days=90)
@@ -85,6 +85,12 @@ def expire(tx: Session, workflow: Workflow) -> None:
             _ask_whether_to_extend(tx, workflow, area, stood)
 
 
+def extension_in(decision: Decision) -> OpenFocus | None:
+    """What the card of a focus that ran out of time offers to open again."""
+    offered = options_of(decision)[0].action
+    return offered if decision.asker is Author.RULE and isinstance(offered, OpenFocus) else None
+
+
 def line(area: Focus) -> str:
     note = f" ({phrases.one_line(area.note, 300)})" if area.note else ""
     work = area.work.rstrip(".")
@@ -119,8 +125,5 @@ def _ask_whether_to_extend(tx: Session, workflow: Workflow, area: Focus, stood: 
     extend = Option(label=f"Extend it to {phrases.day(again.ends_on, today)}", action=again)
     options = [extend, Option(label="Drop it")]
     title = f"The focus “{area.title}” has reached its date. Extend, change or drop it?"
-    changing = f"To change it, drop it and add the new one with /pulse focus {workflow.slug}"
-    question = Question(
-        question=f"{title}\n{stood}\n{changing}", subject=title, options=[each.label for each in options]
-    )
+    question = Question(question=f"{title}\n{stood}", subject=title, options=[each.label for each in options])
     ask(tx, workflow, question, Author.RULE, Prepared(options, owner_only=True))

@@ -8,6 +8,8 @@ from decimal import Decimal
 from bot import clock
 
 CURRENCY_SIGNS = "$€£¥₹"
+KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a daily figure"}
+_UNITS = ((86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"))
 # Only a plural that loses its s and nothing else. Any other unit is left as its owner wrote it.
 _PLAIN_PLURAL = re.compile(r"[a-z ]{3,}(?<![sui])(?<!ie|he|xe|se|ew|bp)s")
 
@@ -41,10 +43,16 @@ def counted(how_many: int, noun: str) -> str:
 def span(length: timedelta) -> str:
     """Rounded down, to the largest unit of which there are at least two."""
     seconds = max(0, round(length.total_seconds()))
-    for size, unit in ((86_400, "day"), (3_600, "hour"), (60, "minute")):
+    for size, unit in _UNITS:
         if seconds >= 2 * size or seconds == size:
             return counted(seconds // size, unit)
     return counted(seconds, "second")
+
+
+def exact_span(length: timedelta) -> str:
+    """In the largest unit that loses nothing."""
+    seconds = round(length.total_seconds())
+    return next(counted(seconds // size, unit) for size, unit in _UNITS if seconds % size == 0)
 
 
 def ago(moment: datetime) -> str:

@@ -14,7 +14,8 @@ from bot.goals import editing
 from bot.goals.lookup import spec_of
 from bot.outbox import Address
 from bot.workflows import holds, launches
-from bot.workflows.plan import differences, schedule_prints
+from bot.workflows.differences import differences
+from bot.workflows.plan import schedule_prints
 from storage.queries import insert
 from storage.tables import Author, Authority, Decision, ErrandKind, LogEntry, Workflow
 

@@ -6,13 +6,12 @@ from bot import clock, phrases
 from bot.actions.models import Action, EditPlan, Fix, LiftHold, OpenFocus, SetSoul, SetTarget, StartRun
 from bot.goals.lookup import spec_of
 from bot.reports import digest
-from bot.spec import Effect, WorkflowSpec
+from bot.spec import WorkflowSpec
 from bot.status.sentence import target
-from bot.workflows.plan import differences
+from bot.workflows.differences import MARKS, differences
+from bot.workflows.plan import Plan
 from storage.tables import Workflow
 
-WARNINGS = {Effect.SPEND: " (spends money)", Effect.IRREVERSIBLE: " (cannot be undone)"}
-MARKS = WARNINGS | {Effect.RUN: "", Effect.OUTWARD: " (others see it)"}
 # Ends the basis of a card that said so. No other approval covers a run past the budget.
 PAST_BUDGET = ", past the budget"
 TO_BUILDER = "This goes to the Builder, which may edit any of the workflow’s files."
@@ -28,9 +27,7 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
         case StartRun(name=name):
             return _run_question(spec, name), "Run it"
         case EditPlan():
-            return "\n".join(
-                ["Change the plan?", *differences(action.before, action.after)]
-            ), "Make the change"
+            return _edit_question(action, workflow.timezone), "Make the change"
         case SetTarget():
             name = spec.primary or ""
             was, new = (target(name, each, today) or "none" for each in (spec.metrics[name], action.metric))
@@ -65,8 +62,23 @@ def basis(workflow: Workflow, action: Action) -> str:
 def _run_question(spec: WorkflowSpec, name: str) -> str:
     if name not in spec.routes:
         return f"Run the step {name}{MARKS[spec.steps[name].effect]} now?"
-    steps = " → ".join(step + MARKS[spec.steps[step].effect] for step in spec.routes[name])
-    return f"Run the route {name} now?\nIt runs {steps}."
+    return f"Run the route {name} now?\nIt runs {_steps(spec, name)}."
+
+
+def _edit_question(edit: EditPlan, zone: str) -> str:
+    changes = differences(edit.before, edit.after)
+    lines = [f"{changes[0]}?"] if len(changes) == 1 else ["Change the plan?", *changes]
+    # A schedule is standing permission for its steps, so the card says what they do.
+    new = [each.route for each in edit.after.schedules if each not in edit.before.schedules]
+    lines += [f"Each run of {route} is {_steps(edit.after, route)}." for route in dict.fromkeys(new) if route]
+    if new:
+        lines.append(f"Times are in {zone}.")
+    return "\n".join(lines)
+
+
+def _steps(plan: Plan | WorkflowSpec, name: str) -> str:
+    steps = plan.routes.get(name, [name])
+    return " → ".join(step + (MARKS[plan.steps[step].effect] if step in plan.steps else "") for step in steps)
 
 
 def _changed_lines(before: str, after: str) -> list[str]:

@@ -19,7 +19,8 @@ from bot.spec import MetricSpec, WorkflowSpec
 from bot.spec.workflow import MOST_METRICS
 from bot.watch import watch
 from bot.workflows import after_run, holds, launches, reviewing, schedules
-from bot.workflows.plan import Plan, differences
+from bot.workflows.differences import differences
+from bot.workflows.plan import Plan
 from storage.queries import insert
 from storage.signals import signal
 from storage.tables import Author, Membership, Revision, Steward, Workflow

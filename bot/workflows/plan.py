@@ -1,14 +1,11 @@
-"""A workflow's plan: what a name means in it, and how two plans differ."""
+"""A workflow's plan: what a name means in it, and how two edits of it combine."""
 
 import json
-import re
 from typing import Any, Self
 
 from pydantic import BaseModel
 
 from bot import phrases
-from bot.cron import in_words
-from bot.durations import format_duration
 from bot.errors import NotFound, Refusal
 from bot.reports import digest
 from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
@@ -112,62 +109,6 @@ def fingerprint(spec: WorkflowSpec, name: str, cron: str = "") -> str:
 
 def schedule_prints(spec: WorkflowSpec) -> set[str]:
     return {fingerprint(spec, each.route, each.cron) for each in spec.schedules if not each.external}
-
-
-def differences(before: Plan, after: Plan, *, made: bool = False) -> list[str]:
-    """One line for each thing that changes, with all that it changes from and to."""
-    was, now = _parts(before), _parts(after)
-    remove, add, change = ("Removed", "Added", "Changed") if made else ("Remove", "Add", "Change")
-    lines = []
-    for part in was | now:
-        if part not in now:
-            lines.append(f"{remove} {part} ({was[part]})")
-        elif part not in was:
-            lines.append(f"{add} {part}: {now[part]}")
-        elif was[part] != now[part]:
-            lines.append(f"{change} {part} from {was[part]} to {now[part]}")
-    return lines
-
-
-def _parts(plan: Plan) -> dict[str, str]:
-    parts = {f"the route {name}": " → ".join(steps) for name, steps in plan.routes.items()}
-    for route in dict.fromkeys(each.route for each in plan.schedules):
-        crons = [
-            f"“{in_words(each.cron)}” ({each.cron}{', started elsewhere' * each.external}{_grace(each)})"
-            for each in plan.schedules
-            if each.route == route
-        ]
-        parts[f"the schedule of {route or 'the workflow'}"] = phrases.listed(crons)
-    for name, step in plan.steps.items():
-        parts[f"the step {name}"] = f"effect {step.effect}, {_how_it_starts(step)}"
-        parts |= {f"{key} in the step {name}": f"“{value}”" for key, value in step.env.items()}
-        for key in ("measures", "needs", "produces", "learn", "knowledge"):
-            if stated := getattr(step, key):
-                parts[f"“{key}” of the step {name}"] = (
-                    stated if isinstance(stated, str) else ", ".join(stated)
-                )
-        if step.timeout:
-            parts[f"the time limit of the step {name}"] = format_duration(step.timeout)
-    for name, metric in plan.supporting.items():
-        stated = metric.model_dump(mode="json", exclude_defaults=True, exclude={"kind"}, by_alias=True)
-        settings = [f"a {metric.kind}", *(f"{key} {value}" for key, value in stated.items())]
-        parts[f"the supporting metric {name}"] = ", ".join(settings)
-    return parts
-
-
-def _grace(schedule: ScheduleSpec) -> str:
-    usual = schedule.grace == ScheduleSpec.model_fields["grace"].default
-    return "" if usual else f", up to {format_duration(schedule.grace)} late"
-
-
-def _how_it_starts(step: StepSpec) -> str:
-    if step.github:
-        return f"{step.github.workflow} in {step.github.repo} on GitHub, at {step.github.ref}"
-    if step.webhook:
-        # The rest of such an address is often all that guards it.
-        host = re.split(r"[/?#]", step.webhook.split("://", 1)[-1])[0].rpartition("@")[2]
-        return f"a webhook to {host}"
-    return " ".join(step.command or ["no command"])
 
 
 def rebased(before: Plan, after: Plan, present: Plan) -> Plan:

@@ -85,4 +85,4 @@ async def test_what_follows_from_a_shared_goals_request_asks_too(model, world):
     model.otherwise = lambda turn: change if "is over" in turn.opening and not turn.step else say("-")
     await world.say("audience shift the effort")
     await world.wait(minutes=1, step=timedelta(minutes=1))
-    assert "Change the plan?" in (await world.command("decisions substack")).shown
+    assert "Set the route drafts to run" in (await world.command("decisions substack")).shown

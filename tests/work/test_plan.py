@@ -28,11 +28,14 @@ async def edit(model, world, kind, name, value):
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (("route", "drafts", "measure, draft"), "Changed the route drafts from draft to measure → draft"),
-        (("schedule", "drafts", "0 8,20 * * *"), "to “at 08:00 and 20:00 every day” (0 8,20 * * *)"),
-        (("step", "draft", "TOPIC=cats"), "Changed TOPIC in the step draft from “dogs” to “cats”"),
-        (("step", "draft", "timeout=5m"), "Added the time limit of the step draft: 5m"),
-        (("metric", "clicks", "count"), "Added the supporting metric clicks: a count"),
+        (
+            ("route", "drafts", "measure, draft"),
+            "Set the route drafts to run measure → draft, instead of draft",
+        ),
+        (("schedule", "drafts", "0 8,20 * * *"), "at 08:00 and 20:00 every day, instead of at 08:00 every"),
+        (("step", "draft", "TOPIC=cats"), "Set TOPIC in the step draft to “cats”, instead of “dogs”"),
+        (("step", "draft", "timeout=150m"), "Set the time limit of the step draft to 150 minutes"),
+        (("metric", "clicks", "count"), "Added the supporting metric clicks (an amount each time)"),
     ],
 )
 async def test_at_change_auto_a_harmless_edit_is_made_logged_and_can_be_undone(model, world, change, said):
@@ -68,6 +71,16 @@ async def test_change_auto_is_not_enough_for_these_edits(model, world, change, b
     assert "Revision" not in await details(world)
 
 
+async def test_the_card_for_a_schedule_says_in_plain_words_what_would_run_and_when(model, world):
+    await newsletter(world, timezone="Europe/Berlin")
+    _, card = await edit(model, world, "schedule", "growth", "0 8 * * 1-5")
+    assert card.shown.splitlines()[:3] == [
+        "Set growth to run at 08:00 on Monday through Friday?",
+        "Each run of growth is measure → draft → publish (others see it).",
+        "Times are in Europe/Berlin.",
+    ]
+
+
 async def test_some_edits_cannot_even_be_proposed(model, world):
     await newsletter(world, **PLAN)
     for *change, says in [
@@ -94,7 +107,7 @@ async def test_an_approved_edit_is_a_revision_with_its_author_and_reason(model, 
     await world.submit({"option": "Make the change"})
     await world.say("run drafts")
     assert ran(letter) == ["measure", "draft"]
-    assert "Revision 2: Changed the route drafts" in await details(world)
+    assert "Revision 2: Set the route drafts" in await details(world)
     revisions = select(Revision.author, Revision.reason)
     assert await world.pulse.services.database.read(lambda tx: tx.exec(revisions).all()) == [
         (ANA, "It should help.")
@@ -126,7 +139,7 @@ async def test_a_collaborators_undo_passes_the_gate(model, world):
     await world.click(card, "Accept")
     await world.click(await page(world, "log", user=BEN), "Undo", user=BEN)
     asked = world.dms(BEN)[-1]
-    assert "Change the route drafts from measure → draft to draft" in asked.shown
+    assert "Set the route drafts to run draft, instead of measure → draft?" in asked.shown
     await world.click(asked, "Accept", user=BEN)
     await world.say("run drafts")
     assert ran(letter) == ["draft"]
