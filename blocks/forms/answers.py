@@ -3,9 +3,11 @@
 from blocks.actions import Form, Target
 from blocks.cards import described, grounds
 from blocks.forms.inputs import choice, day, field, form, text, tick
+from blocks.forms.steering import focus_inputs
 from blocks.kit import LONGEST_TEXT, context, rich
 from blocks.text import Json, spans
 from bot.decisions.models import OWN, options_of, recommendation_of
+from bot.focus import extension_in
 from bot.goals.lookup import spec_of
 from bot.memory import TITLES
 from bot.phrases import in_parts, one_line
@@ -19,6 +21,9 @@ LONGEST_WORDS, LONGEST_REASON = 1_500, 1_000
 
 
 def change(decision: Decision, target: Target, *, offers_always: bool) -> Json:
+    if area := extension_in(decision):
+        filled = [*_whole(decision.question), *focus_inputs(area)]
+        return form(Form.FOCUS, target, "Change the focus", "Save", filled)
     options, recommended = options_of(decision), recommendation_of(decision)
     labels = [described(option) for option in options]
     blocks = _whole(decision.question, bold=len(decision.question) <= 300)
@@ -66,7 +71,7 @@ def report(workflow: Workflow, target: Target) -> Json:
 def memory_line(line: MemoryLine | None, target: Target) -> Json:
     parts: dict[str, str] = {part: title for part, title in TITLES.items() if part is not Section.WAITING}
     blocks = [
-        field("text", "What should I remember?", text(line.text[:LONGEST_TEXT] if line else "", lines=True)),
+        field("text", "What should I remember?", text(line.text if line else "", lines=True)),
         field("section", "Under", choice(parts, line.section if line else Section.PREFERENCES)),
     ]
     if line and line.standing_decision_id:

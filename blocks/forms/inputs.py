@@ -23,7 +23,9 @@ def field(name: str, label: str, element: Json, *, hint: str = "", optional: boo
 
 
 def text(value: str = "", example: str = "", *, longest: int = LONGEST_TEXT, lines: bool = False) -> Json:
-    element = {"type": "plain_text_input", "max_length": longest, "multiline": lines}
+    # What was written elsewhere may be longer than the form asks for, and must still open in it.
+    value = value[:LONGEST_TEXT]
+    element = {"type": "plain_text_input", "max_length": max(longest, len(value)), "multiline": lines}
     return element | _given(initial_value=value, placeholder=example and plain(example, 150))
 
 

@@ -5,6 +5,7 @@ from blocks.forms.inputs import choice, day, field, form, text
 from blocks.kit import context
 from blocks.text import Json
 from bot import clock
+from bot.actions.models import OpenFocus
 from bot.focus import EXTENSION
 from bot.goals.lookup import spec_of
 from storage.tables import Workflow
@@ -56,12 +57,14 @@ def autonomy(workflow: Workflow, target: Target) -> Json:
 
 
 def focus_area(workflow: Workflow, target: Target) -> Json:
-    blocks = [
-        field("title", "What matters now?", text(example="Clear the backlog of drafts", longest=120)),
-        field("work", "What work does that mean?", text(example="Publish two drafts a week", longest=500)),
-        field("check", "How will we know?", text(example="Drafts waiting 3 → 0", longest=500)),
-        field(
-            "ends_on", "Until when?", day(clock.today(workflow.timezone) + EXTENSION), hint="Within 90 days."
-        ),
+    blank = OpenFocus(title="", work="", check="", ends_on=clock.today(workflow.timezone) + EXTENSION)
+    return form(Form.FOCUS, target, "New focus", "Add", focus_inputs(blank))
+
+
+def focus_inputs(area: OpenFocus) -> list[Json]:
+    return [
+        field("title", "What matters now?", text(area.title, "Clear the backlog of drafts", longest=120)),
+        field("work", "What work does that mean?", text(area.work, "Publish two drafts a week", longest=500)),
+        field("check", "How will we know?", text(area.check, "Drafts waiting 3 → 0", longest=500)),
+        field("ends_on", "Until when?", day(area.ends_on), hint="Within 90 days."),
     ]
-    return form(Form.FOCUS, target, "New focus", "Add", blocks)

@@ -9,7 +9,9 @@ from bot.actions.models import OpenFocus, StartRun
 from bot.actions.proposing import REVIEW_FIRST
 from bot.agent import reviews
 from bot.connectors import handoffs, waiting
-from bot.decisions.models import answer_of, chosen_action
+from bot.decisions import cards
+from bot.decisions.answering import answer
+from bot.decisions.models import Answer, answer_of, chosen_action
 from bot.errors import Conflict, Refusal
 from bot.goals import editing
 from bot.goals.lookup import spec_of
@@ -19,9 +21,10 @@ from bot.shows import Show
 from bot.spec import Autonomy, Budget, Effect
 from bot.workflows import holds, launches
 from bot.workflows.plan import can_start, known_name, own_schedules, starts_any, starts_elsewhere, steps_of
+from handlers.slack import windows
 from handlers.slack.commands import Call
 from handlers.slack.filled import Filled
-from storage.tables import Workflow
+from storage.tables import DecisionState, Workflow
 
 
 def run(call: Call) -> Show:
@@ -31,9 +34,9 @@ def run(call: Call) -> Show:
     result = attempt(call.tx, goal, StartRun(name=name), Actor(call.who.id, address=call.later), why)
     if isinstance(result, str):
         return call.say(f"{result} I will say how it went.")
-    if answer := answer_of(result):
+    if standing := answer_of(result):
         so = "so I am starting it" if chosen_action(result) else "so I have not started it"
-        return call.say(f"The owner’s standing answer to that is “{answer.words}”, {so}.")
+        return call.say(f"The owner’s standing answer to that is “{standing.words}”, {so}.")
     if result.question.startswith(REVIEW_FIRST):
         return shows.Cards(goal=goal.id, decisions=[result.id])
     lead = "That needs the owner’s approval first." if result.owner_only else "That needs approval first."
@@ -98,10 +101,20 @@ def set_autonomy(form: Filled) -> Show:
 def add_focus(form: Filled) -> Show:
     goal = form.goal(Role.OWNER, "set its focus")
     words = {name: cleaned(form[name]) for name in ("title", "work", "check")}
-    focus.open_area(
-        form.tx, goal, OpenFocus(**words, ends_on=date.fromisoformat(form["ends_on"])), form.who.id
-    )
+    wanted = OpenFocus(**words, ends_on=date.fromisoformat(form["ends_on"]))
+    if form.target.id:
+        _answer_with(form, goal, wanted)
+    focus.open_area(form.tx, goal, wanted, form.who.id)
     return shows.FocusAreas(goal=goal.id)
+
+
+def _answer_with(form: Filled, goal: Workflow, changed: OpenFocus) -> None:
+    """The form was opened from the card of a focus that ran out of time."""
+    decision = windows.decision_of(form.tx, goal, form.target)
+    if not focus.extension_in(decision):
+        raise Refusal("That card is not about a focus that has ended.")
+    answer(form.tx, goal, decision, form.who, Answer(text=changed.title, by=form.who.id))
+    cards.close(form.tx, goal, decision, DecisionState.APPLIED, "It is now a focus area.")
 
 
 def _started_here(goal: Workflow) -> Workflow:

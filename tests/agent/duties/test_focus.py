@@ -103,6 +103,21 @@ async def test_at_its_date_a_focus_closes_and_asks_what_next_even_with_no_model(
     assert len((await letter.get("/v1/context"))["focus"]) == open_after
 
 
+async def test_a_focus_that_ran_out_is_changed_in_a_form_that_starts_from_it(world):
+    letter = await calm(world)
+    await add(world, ends_on="2027-01-05")
+    [message] = await mornings(world, 2)
+    await world.click(message, "Change it")
+    assert "has passed" in (await world.submit({"ends_on": "2027-01-05"}))["ends_on"]
+    assert "Change it" in message.buttons
+
+    assert await world.submit({"work": "Publish one a week.", "ends_on": "2027-01-20"}) == {}
+    [area] = (await letter.get("/v1/context"))["focus"]
+    assert area.startswith("Clear the backlog, until 2027-01-20: not tracked yet. Work: Publish one a week.")
+    assert "Applied: It is now a focus area." in message.shown
+    assert message.buttons == []
+
+
 @pytest.mark.parametrize(("day", "error"), [("2027-01-03", "has passed"), ("2027-04-05", "by 4 April")])
 async def test_a_focus_ends_within_90_days(world, day, error):
     await calm(world)
