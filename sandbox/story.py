@@ -22,13 +22,17 @@ from storage.database import Database
 
 OWNER, COLLABORATOR, MEMBER, CHANNEL = "UANA", "UBEN", "UCLEO", "CGOALS"
 SCRIPT = Path(__file__).parent.parent / "examples" / "wait_for_approval.py"
+INTRO = (
+    "Pulse holds the goals of automated workflows. Ana owns three: a newsletter that went quiet, "
+    "an outreach script that waits for her answer, and a waitlist that is doing well, and so sends nothing."
+)
 TIPS = [
     "Press *Accept* or *Change* on the Outreach card, and watch the waiting script go on.",
-    "Reply `report 6,702` in the thread of Substack’s alarm.",
+    "Point at Substack’s alarm, press *Reply in thread* and write `report 6,702`.",
     "In #goals, write `@Pulse substack-pulse how are we doing?`",
     "Try `/pulse status waitlist`, or open a goal in Home.",
     "Make a goal with `/pulse new`. The line that it gives works from your terminal.",
-    "Become Cleo, who steers no goal, and try `/pulse pause substack`.",
+    "At the top right, become Cleo, who steers no goal. Try `/pulse pause substack`.",
 ]
 
 
@@ -37,7 +41,7 @@ def furnish(slack: Slack) -> None:
     slack.add_user(COLLABORATOR, "Ben", title="collaborator")
     slack.add_user(MEMBER, "Cleo", title="member")
     slack.add_channel(CHANNEL, "goals")
-    slack.opening, slack.tips = (OWNER, slack.dm(OWNER)), TIPS
+    slack.opening, slack.intro, slack.tips = (OWNER, slack.dm(OWNER)), INTRO, TIPS
 
 
 @asynccontextmanager

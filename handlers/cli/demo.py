@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 from dotenv import dotenv_values
 
 from app import running
-from bot.agent.presence import NO_KEY
 from bot.errors import Refusal
 from bot.settings import ENCODING, ENV_FILE, read_settings
 from handlers.cli.serving import start_logging, stop_signal
@@ -21,6 +20,7 @@ from sandbox.slack import Slack
 USUAL_PORT = 8721
 MODEL_SETTINGS = ("ANTHROPIC_", "PULSE_MODEL", "PULSE_GOAL_DAILY_USD", "PULSE_MONTHLY_USD")
 AGENT_IS_ON = "The agent is on, with {}: what you say goes to Anthropic, and is billed to your key."
+AGENT_IS_OFF = "The agent is off, so Pulse goes by code alone. Set ANTHROPIC_API_KEY to talk to it."
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,7 +71,7 @@ async def _demo(home: Path, port: int | None) -> None:
         pulse = await stack.enter_async_context(running(settings))
         await stack.enter_async_context(story.told(slack, pulse.services.database, settings.url))
         print(f"The Pulse demo is at {slack.page_url}")
-        print(AGENT_IS_ON.format(settings.pulse_model) if settings.anthropic_api_key else NO_KEY)
+        print(AGENT_IS_ON.format(settings.pulse_model) if settings.anthropic_api_key else AGENT_IS_OFF)
         print("Nothing in it reaches Slack, and nothing is kept. Ctrl-C stops it.", flush=True)
         await stopped.wait()
 

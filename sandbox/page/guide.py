@@ -1,4 +1,4 @@
-"""What the page shows beside Slack itself: where it opens, tips and terminals."""
+"""What the page shows beside Slack itself: where it opens, an introduction, tips and terminals."""
 
 from collections import deque
 from collections.abc import Callable
@@ -20,6 +20,7 @@ class Terminal:
 class Guide:
     def __init__(self, changed: Callable[[], None]) -> None:
         self.opening: tuple[str, str] | None = None  # a user and a channel
+        self.intro = ""
         self.tips: list[str] = []
         self.terminals: list[Terminal] = []
         self._guide_changed = changed

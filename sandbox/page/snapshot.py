@@ -49,6 +49,7 @@ def snapshot(workspace: Workspace, guide: Guide, user: User) -> Json:
         "home": _view(home) if home else None,
         "modals": [_view(each) for each in workspace.modals[user.id]],
         "opening": guide.opening[1] if guide.opening else None,
+        "intro": guide.intro,
         "tips": [_spans(workspace.parser.mrkdwn(tip, verbatim=True)) for tip in guide.tips],
         "terminals": [{"title": each.title, "lines": list(each.lines)} for each in guide.terminals],
     }

@@ -47,8 +47,9 @@ function conversation(channel) {
     (each) => each.channel === channel.id && (!each.thread || each.broadcast),
   );
   const content = messages.length ? channelMessages(messages) : h("p.empty", {}, "No messages yet.");
+  const intro = channel.kind === "im" && state.world.intro && h("p.intro", {}, state.world.intro);
   return [
-    log("Messages", channel.id, content),
+    log("Messages", channel.id, [intro, content]),
     composer({ label: `Message ${channelTitle(channel)}`, channel: channel.id }),
   ];
 }
