@@ -1,6 +1,6 @@
 """Alarms: as their own message, and as lines in another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, sections
@@ -8,29 +8,60 @@ from blocks.text import Json, ago, literal, when
 from bot import phrases
 from bot.alarms.ledger import is_snoozed
 from bot.alarms.survey import facts_of
-from bot.alarms.wording import ADVICE, UNMEASURED, account, ending, headline
-from storage.tables import Alarm, AlarmKind, Workflow
+from bot.alarms.wording import UNMEASURED, account, advice, ending, headline, since_the_last
+from bot.goals.lookup import spec_of
+from bot.status.standing import standing_of
+from bot.workflows.holds import ELSEWHERE
+from bot.workflows.plan import starts_any, starts_elsewhere
+from storage.tables import Alarm, AlarmKind, Decision, Workflow
 
 MOST_LINES = 25
 
 
-def message(workflow: Workflow, alarms: Sequence[Alarm], lead: str | None) -> Drawn:
+def message(
+    workflow: Workflow,
+    alarms: Sequence[Alarm],
+    asked: Sequence[Decision],
+    lead: str | None,
+    *,
+    for_owner: bool,
+) -> Drawn:
     alarms = _in_order(alarms)
     ringing = [alarm for alarm in alarms if not alarm.closed_at]
-    told = lines(workflow, alarms, "• " * (len(alarms) > 1))
+    told = _listed(alarms, "• " * (len(alarms) > 1), lambda alarm: _line(workflow, alarm))
     if not ringing:
-        return _over(workflow, told)
+        return _over(workflow, told, for_owner=for_owner)
     trouble = phrases.listed(list(dict.fromkeys(headline(workflow, alarm) for alarm in ringing)))
     title = f"{workflow.name} {trouble}"
-    blocks = [context(lead)] if lead else []
-    blocks += sections([f":rotating_light: *{literal(title)}*", *told])
-    blocks += [context(ADVICE[ringing[0].kind]), *actions(*_buttons(workflow, ringing))]
+    blocks = [context(lead)] if lead and not all(map(is_snoozed, ringing)) else []
+    blocks += sections([f":rotating_light: *{literal(title)}*", *told, *_snoozed(ringing)])
+    batch = ringing[0].batch
+    buttons = actions(
+        reading_button(workflow, ringing),
+        snooze_button(workflow, ringing, 1, batch),
+        snooze_button(workflow, ringing, 7, batch),
+        pause_button(workflow) if for_owner else None,
+        *retire_buttons(workflow, ringing),
+    )
+    blocks += [context(advice(workflow, ringing[0], asked)), *buttons]
     return Drawn(f"{title}. {account(workflow, ringing[0])}", blocks)
 
 
-def lines(workflow: Workflow, alarms: Sequence[Alarm], bullet: str = ":rotating_light: ") -> list[str]:
-    written = [bullet + _line(workflow, alarm) for alarm in _in_order(alarms)[:MOST_LINES]]
-    return written + [f"And {len(alarms) - MOST_LINES} more."] * (len(alarms) > MOST_LINES)
+def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[Decision]) -> list[str]:
+    """The open ones, below a headline that has already said since when the goal is not measured."""
+    standing = standing_of(workflow)
+
+    def line(alarm: Alarm) -> str:
+        if standing.gap and alarm.kind in UNMEASURED and alarm.subject == standing.metric:
+            return f"{since_the_last(alarm)} {advice(workflow, alarm, asked)}".lstrip()
+        return _line(workflow, alarm)
+
+    return [*_listed(_in_order(alarms), ":rotating_light: ", line), *_snoozed(alarms)]
+
+
+def reading_button(workflow: Workflow, alarms: Sequence[Alarm]) -> Json | None:
+    metric = next((alarm.subject for alarm in alarms if alarm.kind in UNMEASURED), None)
+    return button("Type a reading", Form.REPORT, Target(goal=workflow.id, name=metric)) if metric else None
 
 
 def snooze_button(
@@ -43,7 +74,7 @@ def snooze_button(
 
 
 def pause_button(workflow: Workflow) -> Json:
-    ask = "I will say nothing about this goal until you resume it. The workflow itself keeps running."
+    ask = f"I will say nothing about this goal until you resume it. {_work_while_paused(workflow)}"
     return button("Pause the goal", Action.PAUSE, Target(goal=workflow.id), ask=ask)
 
 
@@ -60,14 +91,23 @@ def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     ][:5]
 
 
-def _over(workflow: Workflow, told: list[str]) -> Drawn:
+def _over(workflow: Workflow, told: list[str], *, for_owner: bool) -> Drawn:
     if not workflow.paused_at:
         title = f"{workflow.name}: this alarm is over"
         return Drawn(title, sections([f":white_check_mark: *{literal(title)}*", *told]))
     title = f"{workflow.name} is paused"
     blocks = sections([f":double_vertical_bar: *{literal(title)}*", *told])
-    blocks.append(context("I will say nothing until you resume it. I cannot stop the workflow itself."))
-    return Drawn(title, blocks + actions(button("Resume", Action.RESUME, Target(goal=workflow.id))))
+    until = when(workflow.paused_until) if workflow.paused_until else "it is resumed"
+    blocks.append(context(f"I will say nothing until {until}. {_work_while_paused(workflow)}"))
+    resume = button("Resume", Action.RESUME, Target(goal=workflow.id))
+    return Drawn(title, blocks + actions(resume if for_owner else None))
+
+
+def _work_while_paused(workflow: Workflow) -> str:
+    spec = spec_of(workflow)
+    if not starts_any(spec):
+        return "I cannot stop the workflow itself."
+    return f"I start no runs. {ELSEWHERE}" if starts_elsewhere(spec) else "I start no runs."
 
 
 def _in_order(alarms: Sequence[Alarm]) -> list[Alarm]:
@@ -75,23 +115,19 @@ def _in_order(alarms: Sequence[Alarm]) -> list[Alarm]:
     return sorted(alarms, key=lambda alarm: (alarm.closed_at is not None, list(AlarmKind).index(alarm.kind)))
 
 
+def _listed(alarms: Sequence[Alarm], bullet: str, line: Callable[[Alarm], str]) -> list[str]:
+    written = [bullet + line(alarm) for alarm in alarms[:MOST_LINES]]
+    return written + [f"And {len(alarms) - MOST_LINES} more."] * (len(alarms) > MOST_LINES)
+
+
 def _line(workflow: Workflow, alarm: Alarm) -> str:
     told = account(workflow, alarm, ago, literal)
-    if alarm.closed_at:
-        return f"~{told}~\n{literal(ending(alarm))}"
-    if alarm.snoozed_until and is_snoozed(alarm):
-        return f"{told} :zzz: Snoozed until {when(alarm.snoozed_until)}."
-    return told
+    return f"~{told}~\n{literal(ending(alarm))}" if alarm.closed_at else told
 
 
-def _buttons(workflow: Workflow, ringing: Sequence[Alarm]) -> list[Json | None]:
-    unmeasured = next((alarm.subject for alarm in ringing if alarm.kind in UNMEASURED), None)
-    return [
-        button("Type a reading", Form.REPORT, Target(goal=workflow.id, name=unmeasured))
-        if unmeasured
-        else None,
-        snooze_button(workflow, ringing, 1, ringing[0].batch),
-        snooze_button(workflow, ringing, 7, ringing[0].batch),
-        pause_button(workflow),
-        *retire_buttons(workflow, ringing),
-    ]
+def _snoozed(ringing: Sequence[Alarm]) -> list[str]:
+    ends = [alarm.snoozed_until for alarm in ringing if alarm.snoozed_until and is_snoozed(alarm)]
+    if not ends:
+        return []
+    which = "Snoozed" if len(ends) == len(ringing) else f"{len(ends)} of these snoozed"
+    return [f":zzz: {which} until {when(min(ends))}."]

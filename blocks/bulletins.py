@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from blocks import alarms, charts, status
 from blocks.cards import IN_A_LIST, card
 from blocks.kit import DIVIDER, Drawn, actions, context, header, link, section, sections
-from blocks.text import Json, literal
-from bot import phrases
+from blocks.text import Json, literal, when
+from bot import clock, phrases
 from bot.chart import Chart
 from bot.digest import is_quiet, tally
 from bot.shows import Decisions
-from bot.status.sentence import sentence
+from bot.status.sentence import grounds, sentence, verdict
+from bot.workflows.holds import is_about_a_hold
 from storage.tables import Alarm, Decision, Workflow
 
 MOST_BLOCKS = 50
 BLOCKS_A_CARD = 3
 MOST_CARDS = 8
+STILL_ITS_DAY = 12 * clock.HOUR
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Entry:
     chart: Chart | None = None
 
 
-def daily(entries: Sequence[Entry]) -> Drawn:
+def daily(entries: Sequence[Entry], sent_at: datetime) -> Drawn:
     heads = [_daily_head(entry) for entry in entries]
     # Each goal keeps room for its buttons and a divider, so that only cards are ever left out.
     cards_left = min(MOST_CARDS, (MOST_BLOCKS - sum(len(head) + 2 for head in heads)) // BLOCKS_A_CARD)
@@ -38,13 +41,16 @@ def daily(entries: Sequence[Entry]) -> Drawn:
     for entry, head in zip(entries, heads, strict=True):
         drawn = entry.decisions[: max(0, cards_left)]
         cards_left -= len(drawn)
-        snooze = alarms.snooze_button(entry.workflow, entry.alarms)
         buttons = actions(
-            snooze, *alarms.retire_buttons(entry.workflow, entry.alarms), _rest(entry, len(drawn))
+            alarms.reading_button(entry.workflow, entry.alarms),
+            alarms.snooze_button(entry.workflow, entry.alarms),
+            *alarms.retire_buttons(entry.workflow, entry.alarms),
+            _rest(entry, len(drawn)),
         )
         blocks += [*[DIVIDER] * bool(blocks), *head, *buttons, *_cards(drawn)]
-    goals = [entry.workflow for entry in entries]
-    return Drawn(sentence(goals[0]) if len(goals) == 1 else f"Your goals today: {tally(goals)}", blocks)
+    if _is_old(sent_at):
+        blocks.insert(0, _redrawn())
+    return Drawn(_daily_summary(entries), blocks)
 
 
 def weekly(goals: Sequence[Workflow]) -> Drawn:
@@ -53,12 +59,13 @@ def weekly(goals: Sequence[Workflow]) -> Drawn:
     return Drawn(line, [section(literal(line))])
 
 
-def digest(entries: Sequence[Entry], folded: Sequence[Workflow], whole_tally: str | None) -> Drawn:
-    blocks = (
-        [header("Daily digest"), context(whole_tally)]
-        if whole_tally
-        else [context("Daily digest, continued")]
-    )
+def digest(
+    entries: Sequence[Entry], folded: Sequence[Workflow], whole_tally: str | None, sent_at: datetime
+) -> Drawn:
+    blocks = [header("Daily digest")] if whole_tally else []
+    # The tally is as it was when the digest was made, and an answer outdates it.
+    outdated = _is_old(sent_at) or any(each.closed_at for entry in entries for each in entry.decisions)
+    blocks.append(_redrawn() if outdated else context(whole_tally or "Daily digest, continued"))
     rows: list[str] = []
     for entry in entries:
         rows.append(status.row(entry.workflow, entry.actions_this_week))
@@ -75,13 +82,33 @@ def digest(entries: Sequence[Entry], folded: Sequence[Workflow], whole_tally: st
     return Drawn(f"Daily digest: {whole_tally or 'continued'}", blocks)
 
 
+def _is_old(sent_at: datetime) -> bool:
+    return clock.now() - sent_at >= STILL_ITS_DAY
+
+
+def _redrawn() -> Json:
+    """A message is drawn again when one of its cards changes, and must not pass for what was known then."""
+    return context(f"Brought up to date: {when(clock.now())}")
+
+
+def _daily_summary(entries: Sequence[Entry]) -> str:
+    """A notification that says only "on track" would not be opened."""
+    goals = [entry.workflow for entry in entries]
+    if len(goals) > 1:
+        return f"Your goals today: {tally(goals)}"
+    [goal] = goals
+    waiting = f", with {phrases.counted(goal.open_decisions, 'decision')} waiting" * bool(goal.open_decisions)
+    return f"{verdict(goal)}{waiting}: {grounds(goal)}"
+
+
 def _daily_head(entry: Entry) -> list[Json]:
     notes = [f"• {literal(note)}" for note in entry.notes]
     lines = [
         status.headline(entry.workflow),
         *(f":warning: {literal(note)}" for note in entry.top),
-        *status.remarks(entry.workflow),
-        *alarms.lines(entry.workflow, entry.alarms),
+        *status.own_verdict(entry.workflow),
+        *([] if any(map(is_about_a_hold, entry.decisions)) else status.hold(entry.workflow)),
+        *alarms.under_status(entry.workflow, entry.alarms, entry.decisions),
         *notes,
     ]
     return [*sections(lines), *charts.drawn(entry.chart), *status.doubt(entry.workflow)]

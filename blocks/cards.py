@@ -12,6 +12,7 @@ from bot.decisions.models import (
     Option,
     Recommendation,
     answer_of,
+    chosen_action,
     is_pulses_to_apply,
     options_of,
     recommendation_of,
@@ -125,6 +126,9 @@ def outcome(decision: Decision) -> str:
     result = literal(one_line(decision.outcome or "", IN_A_LIST))
     after, asker = f": {result}" if result else "", _asker(decision)
     match decision.state:
+        # With no prepared action chosen, there was nothing to apply.
+        case DecisionState.APPLIED if result and decision.asker in OWN and not chosen_action(decision):
+            return result
         case DecisionState.APPLIED:
             return f":white_check_mark: Applied{after}"
         case DecisionState.FAILED:

@@ -4,6 +4,7 @@ from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, code, context, section
 from blocks.text import Json, literal
 from bot import phrases
+from bot.alarms.wording import is_typed_in
 from bot.connectors.needs import gets_signed_calls, needs
 from bot.goals.lookup import spec_of
 from bot.settings import Settings
@@ -25,9 +26,12 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     spec, goal = spec_of(workflow), Target(goal=workflow.id)
     title = f"I now hold the goal of {workflow.name}" if welcome else f"Connect {workflow.name}"
     blocks = [section(f"{':wave: ' * welcome}*{literal(title)}*")]
-    if by_hand := bool(spec.primary and spec.no_run_after is None and not spec.schedules):
+    if by_hand := is_typed_in(spec):
         typed = f"Give me each reading with this button, or with `/pulse report {workflow.slug} 123`."
         blocks.append(section(typed, button("Type a reading", Form.REPORT, goal, style="primary")))
+    if welcome and by_hand:
+        reported = f"To have a workflow report it for you, say `/pulse connect {workflow.slug}`."
+        return Drawn(title, [*blocks, context(reported)])
     url = ping_url(workflow, settings.url)
     if welcome and starts_any(spec):
         started = f"I start its steps myself: on their schedules, or at `/pulse run {workflow.slug}`."

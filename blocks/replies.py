@@ -1,6 +1,8 @@
 """Short answers to what a person typed."""
 
+import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from blocks import status
 from blocks.actions import Action, Form, Target
@@ -58,9 +60,22 @@ def say(words: Say) -> Drawn:
 def help_page(unknown: str | None) -> Drawn:
     intro = "I hold your workflows’ goals, and tell you when one needs you."
     if unknown:
-        intro = f"“{literal(phrases.one_line(unknown, 80))}” is not one of my commands. These are:"
+        intro = f"“{literal(phrases.one_line(unknown, 80))}” is not one of my commands."
+        if meant := _word_meant(unknown):
+            return Drawn(
+                "Not a command", [section(f"{intro} Did you mean `{meant}`? `help` lists them all.")]
+            )
+        intro += " These are:"
     where = "Write them after `/pulse` or a mention, or in a DM. In a goal’s thread, leave GOAL out."
     return Drawn("What Pulse can do", [section(intro), section(WORDS), context(where)])
+
+
+def _word_meant(typed: str) -> str | None:
+    """A goal's name may stand before the word."""
+    known, words = re.findall(r"`([a-z]+)", WORDS), typed.casefold().split()[:2]
+    if set(known) & set(words):
+        return None
+    return next((close[0] for word in words if (close := get_close_matches(word, known, 1, 0.8))), None)
 
 
 def no_goals(*, may_create: bool) -> list[Json]:

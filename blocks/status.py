@@ -40,26 +40,25 @@ def summary(workflow: Workflow, alarms: Sequence[str], chart: Chart | None) -> l
     measured = "" if standing.gap in (Gap.NEVER, Gap.STALE) else _measured(workflow, standing)
     details = [measured[:1].upper() + measured[1:], until]
     return [
-        *sections([headline(workflow), *remarks(workflow), *alarms]),
+        *sections([headline(workflow), *own_verdict(workflow), *hold(workflow), *alarms]),
         *charts.drawn(chart),
         *([context(*details)] if any(details) else []),
         *doubt(workflow),
     ]
 
 
-def remarks(workflow: Workflow) -> list[str]:
-    """What the status alone does not say."""
-    lines = []
-    if verdict := dissent(workflow):
-        said = literal(phrases.one_line(verdict.reason, 400))
-        lines.append(
-            f"{LIGHTS[verdict.status]} *My own verdict is {verdict.status.replace('_', ' ')}:* {said}"
-        )
-    if workflow.held_at:
-        lines.append(
-            f":double_vertical_bar: *It was put on hold {ago(workflow.held_at)},* so I start no runs."
-        )
-    return lines
+def own_verdict(workflow: Workflow) -> list[str]:
+    """The agent's, where it differs from the status."""
+    if not (verdict := dissent(workflow)):
+        return []
+    said = literal(phrases.one_line(verdict.reason, 400))
+    return [f"{LIGHTS[verdict.status]} *My own verdict is {verdict.status.replace('_', ' ')}:* {said}"]
+
+
+def hold(workflow: Workflow) -> list[str]:
+    if not workflow.held_at:
+        return []
+    return [f":double_vertical_bar: *It was put on hold {ago(workflow.held_at)},* so I start no runs."]
 
 
 def doubt(workflow: Workflow) -> list[Json]:
@@ -92,8 +91,8 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
     """`in_full` adds the pace and the chance to the key number."""
     standing = standing_of(workflow)
     state = sentence.label(workflow)
-    if workflow.paused_at and clock.now() - workflow.paused_at >= clock.DAY:
-        state += f" {phrases.span(clock.now() - workflow.paused_at)}"
+    if paused := sentence.paused_for(workflow):
+        state += f" {paused}"
     if verdict := dissent(workflow):
         state += f" (my verdict: {verdict.status.replace('_', ' ')})"
     state += ", on hold" * bool(workflow.held_at and not workflow.paused_at)
@@ -126,7 +125,7 @@ def unseen(hidden: int) -> str | None:
     return f"{hidden} not shown: private, archived or unknown" if hidden else None
 
 
-def steering(workflow: Workflow) -> list[Json | None]:
+def steering(workflow: Workflow, *, for_owner: bool = True) -> list[Json | None]:
     """The buttons for what a goal's people most often do next."""
     goal = Target(goal=workflow.id)
     waiting = f"{workflow.open_decisions} to decide"
@@ -134,7 +133,9 @@ def steering(workflow: Workflow) -> list[Json | None]:
         link(waiting, Decisions(goal=workflow.id)) | {"style": "primary"}
         if workflow.open_decisions
         else None,
-        button("Resume", Action.RESUME, goal) if workflow.paused_at or workflow.held_at else None,
+        button("Resume", Action.RESUME, goal)
+        if for_owner and (workflow.paused_at or workflow.held_at)
+        else None,
         button("Type a reading", Form.REPORT, goal) if spec_of(workflow).metrics else None,
     ]
 

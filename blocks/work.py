@@ -19,20 +19,23 @@ CLOSINGS: dict[str, Action | Form] = {"Done": Action.FOCUS_DONE, "No longer rele
 NO_FOCUS = "No focus area is open. A focus names what matters now, with its work, a check and an end date."
 
 
-def focus_page(workflow: Workflow, areas: Sequence[Focus]) -> Drawn:
+def focus_page(workflow: Workflow, areas: Sequence[Focus], *, for_owner: bool) -> Drawn:
     title = section(f"*What matters now for {literal(workflow.name)}*")
-    lines = focus_lines(workflow, areas) or [context(NO_FOCUS)]
-    add = button("Add a focus", Form.FOCUS, Target(goal=workflow.id)) if len(areas) < MOST_OPEN else None
-    return Drawn("Focus areas", [title, *lines, *actions(add)])
+    lines = focus_lines(workflow, areas, for_owner=for_owner) or [context(NO_FOCUS)]
+    add = button("Add a focus", Form.FOCUS, Target(goal=workflow.id))
+    return Drawn(
+        "Focus areas", [title, *lines, *actions(add if for_owner and len(areas) < MOST_OPEN else None)]
+    )
 
 
-def focus_lines(workflow: Workflow, areas: Sequence[Focus]) -> list[Json]:
+def focus_lines(workflow: Workflow, areas: Sequence[Focus], *, for_owner: bool = True) -> list[Json]:
     def line(area: Focus) -> Json:
         until = phrases.day(area.ends_on, clock.today(workflow.timezone))
         note = f": {brief(area.note)}" if area.note else ""
         state = f"{MARKS[area.state]} *{brief(area.title)}* is {STATES[area.state]}{note}"
         about = f"{brief(area.work, 300)} · Check: {brief(area.check, 300)} · Until {until}"
-        return section(f"{state}\n> {about}", menu(CLOSINGS, Target(goal=workflow.id, id=area.id)))
+        closings = menu(CLOSINGS, Target(goal=workflow.id, id=area.id))
+        return section(f"{state}\n> {about}", closings if for_owner else None)
 
     return [line(area) for area in areas]
 

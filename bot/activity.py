@@ -10,8 +10,10 @@ from bot import phrases
 from bot.decisions.models import recommendation_of
 from bot.errors import PERSON
 from bot.goals.editing import OPERATOR
+from bot.goals.lookup import spec_of
 from bot.outbox import Address
 from bot.workflows.after_run import TROUBLES
+from bot.workflows.plan import starts_any
 from storage.queries import first
 from storage.tables import (
     Author,
@@ -63,15 +65,17 @@ def activity_of(tx: Session, workflow: Workflow, most: int) -> list[Event]:
 def _runs(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
     runs = select(Run, Launch).outerjoin(Launch).where(Run.workflow_id == workflow.id)
     newest = runs.order_by(col(Run.started_at).desc(), col(Run.id).desc()).limit(most)
+    # Where Pulse starts nothing, that goes for every run.
+    reported = "Reported by the workflow" if starts_any(spec_of(workflow)) else None
     for run, launch in tx.exec(newest).all():
         which = f"A run of {run.route}" if run.route else "A run"
         ended = "was interrupted" if run.status is RunStatus.INTERRUPTED else run.status
-        error = f" ({phrases.one_line(run.error, 100)})" if run.error else ""
+        error = f" ({phrases.cause(run.error, 100)})" if run.error else ""
         chores = tx.exec(select(Chore).where(Chore.run_id == run.id).order_by(col(Chore.id))).all()
         yield Event(
             at=run.started_at,
             what=f"{which} {ended}{error}",
-            who=_starter(launch) if launch else "Reported by the workflow",
+            who=_starter(launch) if launch else reported,
             person=launch.person if launch else None,
             why=_why_started(tx, launch) if launch else None,
             afterwards=[_what_became_of(chore) for chore in chores],

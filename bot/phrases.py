@@ -12,6 +12,12 @@ KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a d
 _UNITS = ((86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"))
 # Only a plural that loses its s and nothing else. Any other unit is left as its owner wrote it.
 _PLAIN_PLURAL = re.compile(r"[a-z ]{3,}(?<![sui])(?<!ie|he|xe|se|ew|bp)s")
+# Python's, with what joins two of them; and the frames of JavaScript, Java and .NET.
+_STACK_TRACE = re.compile(
+    r"Traceback \(most recent call last\):\r?(\n[ \t].*)*"
+    r"|^(During handling of the above|The above exception was).*|^[ \t]+at .*",
+    re.MULTILINE,
+)
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -74,6 +80,11 @@ def trimmed(text: str, length: int) -> str:
 
 def one_line(text: str, length: int = 200) -> str:
     return trimmed(" ".join(text.split()), length)
+
+
+def cause(error: str, length: int) -> str:
+    """An error on one line, without its stack trace."""
+    return one_line(_STACK_TRACE.sub("", error).strip() or error, length)
 
 
 def in_parts(text: str, length: int) -> list[str]:

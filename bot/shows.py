@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from bot import clock
+
 
 class Say(BaseModel):
     """Plain words, in which each PERSON stands for one of `people`."""
@@ -151,6 +153,7 @@ class GoalNews(BaseModel):
 class Daily(BaseModel):
     show: Literal["daily"] = "daily"
     news: list[GoalNews]
+    at: datetime = Field(default_factory=clock.now)
 
 
 class Weekly(BaseModel):

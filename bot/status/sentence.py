@@ -35,10 +35,13 @@ def grounds(workflow: Workflow) -> str:
         said = "it has no metric, so only its runs are judged."
     else:
         said = describe(workflow, standing)
-    if not workflow.paused_at:
-        return said
-    paused = clock.now() - workflow.paused_at
-    return f"{phrases.span(paused)} so far; {said}" if paused >= clock.DAY else said
+    return f"{paused} so far; {said}" if (paused := paused_for(workflow)) else said
+
+
+def paused_for(workflow: Workflow) -> str:
+    """Nothing on the first day of a pause."""
+    days = (clock.now() - workflow.paused_at).days if workflow.paused_at else 0
+    return phrases.counted(days, "day") if days else ""
 
 
 def describe(workflow: Workflow, standing: Standing) -> str:
@@ -101,10 +104,10 @@ def _outcome(standing: Standing, metric: MetricSpec, today: date) -> str:
     if is_ceiling(metric):
         return "is within" if standing.ending is Ending.REACHED else "is over"
     if standing.ending is Ending.MISSED:
-        return "misses"
+        return "misses the target of"
     # The number is today's, and says nothing of whether it was there on the date.
     later = metric.by and metric.by < today and metric.kind is not Kind.COUNT
-    return "now meets the past target of" if later else "meets"
+    return "now meets the past target of" if later else "meets the target of"
 
 
 def _unmeasured(standing: Standing, name: str, metric: MetricSpec, today: date) -> str:
@@ -114,4 +117,6 @@ def _unmeasured(standing: Standing, name: str, metric: MetricSpec, today: date) 
     if standing.measured_on is None:
         return f"no reading of {words} has arrived yet."
     last = phrases.amount(standing.recent[-1], unit_of(name, metric))
-    return f"no reading since {phrases.day(standing.measured_on, today)}, when it was {last}."
+    # One day's count is not the total that the goal is about.
+    then = f"which added {last}" if metric.kind is Kind.COUNT else f"when it was {last}"
+    return f"no reading since {phrases.day(standing.measured_on, today)}, {then}."

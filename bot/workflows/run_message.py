@@ -59,7 +59,7 @@ def _why_not(tx: Session, workflow: Workflow, runs: Sequence[Run]) -> str | None
 def _words(tx: Session, workflow: Workflow, runs: Sequence[Run]) -> str:
     *earlier, run = runs
     which = f"The {'latest ' * bool(earlier)}run" + (f" of {run.route}" if run.route else "")
-    because = f": {phrases.one_line(run.error, 400).rstrip('.')}" if run.error and not _went_well(run) else ""
+    because = f": {phrases.cause(run.error, 400).rstrip('.')}" if run.error and not _went_well(run) else ""
     sentences = [
         f"{which} {how_it_went(run)}{because}.",
         f"It ended {phrases.ago(run.ended_at)}."

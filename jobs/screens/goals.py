@@ -6,11 +6,11 @@ from blocks import alarms, cards, charts, connect, details, records, replies, st
 from blocks.kit import DIVIDER, Drawn, actions, context, pager, section
 from blocks.text import Json, escaped, literal
 from bot import clock, log, log_export, memory, shows, tokens
-from bot.access import Role, role
+from bot.access import Role
 from bot.agent.presence import why_no_model
 from bot.alarms import ledger
 from bot.chart import Chart
-from bot.decisions.cards import current
+from bot.decisions.cards import current, open_decisions
 from bot.details import details_of
 from bot.errors import NotFound
 from bot.focus import open_areas
@@ -40,7 +40,8 @@ def chart(screen: Screen, workflow: Workflow) -> Chart | None:
 def state(screen: Screen, workflow: Workflow) -> list[Json]:
     """The status with its open alarms and its chart, and the supporting metrics."""
     others = [judge(screen.tx, workflow, name) for name in list(spec_of(workflow).metrics)[1:]]
-    ringing = alarms.lines(workflow, ledger.open_alarms(screen.tx, workflow))
+    found = ledger.open_alarms(screen.tx, workflow)
+    ringing = alarms.under_status(workflow, found, open_decisions(screen.tx, workflow)) if found else []
     summary = status.summary(workflow, ringing, chart(screen, workflow))
     return [*summary, *status.supporting(workflow, others)]
 
@@ -63,8 +64,9 @@ def goal_status(screen: Screen, show: shows.GoalStatus) -> Drawn:
     blocks = [section(literal(show.lead))] if show.lead else []
     listed, hidden, turns = members(screen, workflow, show)
     blocks += [*state(screen, workflow), *status.members(listed, hidden=hidden), *turns]
-    if screen.viewer is None or role(screen.viewer, workflow) >= Role.COLLABORATOR:
-        blocks += [*status.history_hint(workflow), *actions(*status.steering(workflow))]
+    if screen.offers(workflow, Role.COLLABORATOR):
+        buttons = status.steering(workflow, for_owner=screen.offers(workflow, Role.OWNER))
+        blocks += [*status.history_hint(workflow), *actions(*buttons)]
     if show.not_understood:
         blocks.append(context(f"{COMMANDS_ONLY} {escaped(why_no_model(screen.tx, workflow) or NOT_YOURS)}"))
     return Drawn(sentence(workflow), blocks)
@@ -105,7 +107,8 @@ def alarm_message(screen: Screen, show: shows.Alarms) -> Drawn:
     # An alarm that has ended may come back within the day, into this same message.
     if any(alarm.closed_at is None or clock.now() - alarm.closed_at < clock.DAY for alarm in batch):
         screen.follow("alarms", workflow.id)
-    return alarms.message(workflow, batch, show.lead)
+    asked, for_owner = open_decisions(screen.tx, workflow), screen.offers(workflow, Role.OWNER)
+    return alarms.message(workflow, batch, asked, show.lead, for_owner=for_owner)
 
 
 def echo(screen: Screen, show: shows.Echo) -> Drawn:
@@ -145,7 +148,8 @@ def _with_way_back(show: shows.Log | shows.Memory, drawn: Drawn) -> Drawn:
 
 def focus_areas(screen: Screen, show: shows.FocusAreas) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its focus")
-    return work.focus_page(workflow, open_areas(screen.tx, workflow))
+    areas = open_areas(screen.tx, workflow)
+    return work.focus_page(workflow, areas, for_owner=screen.offers(workflow, Role.OWNER))
 
 
 def details_page(screen: Screen, show: shows.Details) -> Drawn:

@@ -14,7 +14,7 @@ from bot.goals.lookup import by_urgency, closed_to, seen_by, steered_by
 from bot.people import is_admin
 from jobs.screens.goals import chart
 from jobs.screens.screen import Screen
-from storage.tables import Workflow
+from storage.tables import Status, Workflow
 
 ROWS_A_PAGE = 20
 NO_LONGER_OPEN = "These goals are no longer open to you."
@@ -45,8 +45,10 @@ def picker(screen: Screen, show: shows.Picker) -> Drawn:
 def daily(screen: Screen, show: shows.Daily) -> Drawn:
     news = {each.goal: each for each in show.news}
     goals = screen.visible(list(news))
+    # With no new reading, a chart would only repeat itself each day.
+    measured = [goal for goal in goals if goal.status is not Status.NOT_MEASURED]
     # The most urgent come first, and so get the few charts that a message may hold.
-    drawable = ((goal.id, found) for goal in goals if charts.drawn(found := chart(screen, goal)))
+    drawable = ((goal.id, found) for goal in measured if charts.drawn(found := chart(screen, goal)))
     charted = dict(islice(drawable, charts.MOST_IN_A_MESSAGE))
     entries = [
         Entry(
@@ -61,7 +63,7 @@ def daily(screen: Screen, show: shows.Daily) -> Drawn:
     ]
     if not entries:
         raise NotFound(NO_LONGER_OPEN)
-    return bulletins.daily(entries)
+    return bulletins.daily(entries, show.at)
 
 
 def weekly(screen: Screen, show: shows.Weekly) -> Drawn:
@@ -79,7 +81,7 @@ def digest(screen: Screen, show: shows.DigestPage) -> Drawn:
         )
         for goal in screen.visible(show.goals)
     ]
-    return bulletins.digest(entries, screen.visible(show.folded), show.tally)
+    return bulletins.digest(entries, screen.visible(show.folded), show.tally, show.at)
 
 
 def usage(screen: Screen, show: shows.Usage) -> Drawn:

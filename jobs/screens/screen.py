@@ -31,6 +31,10 @@ class Screen:
     def may_create(self) -> bool:
         return self.viewer is not None and access.may_create(self.viewer, self.settings)
 
+    def offers(self, workflow: Workflow, needed: Role) -> bool:
+        """Whether to draw what only this role may use. In a channel, anyone may be reading."""
+        return self.viewer is None or access.role(self.viewer, workflow) >= needed
+
     def follow(self, kind: str, id: int | str) -> None:
         """The message is drawn again whenever this changes."""
         self.topics.add(outbox.topic(kind, id))

@@ -43,7 +43,10 @@ async def test_a_reached_target_is_one_card_that_suggests_a_next_within_reach(wo
     [
         ("Hold it to the floor of 6,480", "6,490 subscribers, meeting the floor of 6,480."),
         ("Watch it with no target", "6,490 subscribers, +18 a day."),
-        ("I will set the next target myself", "6,490 subscribers, which meets 6,480 by 31 March."),
+        (
+            "I will set the next target myself",
+            "6,490 subscribers, which meets the target of 6,480 by 31 March.",
+        ),
     ],
 )
 async def test_each_other_option_is_carried_out_and_not_asked_again(world, option, summary):

@@ -101,9 +101,10 @@ async def test_a_goal_made_for_someone_else_gives_only_them_its_ping_url(world):
 async def test_a_weekly_goal_logged_by_hand_alarms_only_when_its_reading_is_late(world):
     await world.command("new")
     await world.submit(NEW | {"rhythm": "Every week", "source": "I type it in"})
+    assert "cron" not in window(world).shown
     await world.click(window(world), "Type a reading")
     await world.submit({"value": "12"})
-    letter = await with_a_token(world, world.dms()[0])
+    letter = await with_a_token(world, await world.command("connect substack"))
     await world.wait(days=7, step=timedelta(days=7))
     assert await letter.alarms() == []
     await world.wait(days=1, step=timedelta(days=1))

@@ -43,7 +43,7 @@ async def test_not_now_runs_nothing(world):
     letter = await newsletter(world)
     card = await collaborators_card(world)
     await change(world, card, {"option": "Not now"})
-    assert "Nothing was done." in card.shown
+    assert card.shown.endswith("@Ana · Nothing was done.")
     assert ran(letter) == []
 
 

@@ -114,7 +114,7 @@ async def test_a_focus_that_ran_out_is_changed_in_a_form_that_starts_from_it(wor
     assert await world.submit({"work": "Publish one a week.", "ends_on": "2027-01-20"}) == {}
     [area] = (await letter.get("/v1/context"))["focus"]
     assert area.startswith("Clear the backlog, until 2027-01-20: not tracked yet. Work: Publish one a week.")
-    assert "Applied: It is now a focus area." in message.shown
+    assert "It is now a focus area." in message.shown
     assert message.buttons == []
 
 
