@@ -20,9 +20,9 @@ async def test_the_daily_mail_says_what_slack_says_in_text_and_html(world, offic
     await sign_up(world, office)
     [mail] = await next_morning(world, office)
     [daily] = world.news()
-    assert mail.subject.startswith("Substack is off track: 6,490 subscribers")
-    assert mail.subject in daily.shown
-    assert mail.text.startswith(f"🔴 {mail.subject}")
+    assert mail.subject.startswith("Substack is off track, with 1 decision waiting: 6,490 subscribers")
+    assert mail.subject == daily.text
+    assert mail.text.startswith("🔴 Substack is off track: 6,490 subscribers")
     for words in ("Publish the draft?", "The workflow recommends: ", "It is ready."):
         assert words in daily.shown and words in mail.text and words in mail.html
     assert list(mail.links) == ["Accept", "Change", "Stop these emails"]
