@@ -3,7 +3,6 @@
 from blocks.actions import Action, Form, Target
 from blocks.kit import actions, button, context, rich
 from blocks.text import Json, ago, literal, mention, spans, when
-from bot.actions.describing import WARNINGS
 from bot.decisions.models import (
     BY_DEFAULT,
     BY_PULSE,
@@ -13,11 +12,15 @@ from bot.decisions.models import (
     Option,
     Recommendation,
     answer_of,
+    chosen_action,
     is_pulses_to_apply,
     options_of,
     recommendation_of,
 )
+from bot.focus import extension_in
 from bot.phrases import one_line, trimmed
+from bot.workflows.differences import WARNINGS
+from bot.workflows.holds import is_about_a_hold
 from storage.tables import Author, Decision, DecisionKind, DecisionState
 
 ALONE, IN_A_LIST, IN_A_NOTE = 2_500, 300, 200
@@ -68,7 +71,10 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
             button(described(option), Action.CHOOSE, target.model_copy(update={"number": place}))
             for place, option in enumerate(options)
         ]
-        buttons.append(button("Something else", Form.CHANGE, target))
+        # A hold's card takes no other answer: it stays until the hold is lifted.
+        if not is_about_a_hold(decision):
+            other = "Change it" if extension_in(decision) else "Something else"
+            buttons.append(button(other, Form.CHANGE, target))
     else:
         label = f"Choose from {len(options)}" if len(options) > 1 else "Answer"
         buttons = [button(label, Form.CHANGE, target, style="primary")]
@@ -120,6 +126,9 @@ def outcome(decision: Decision) -> str:
     result = literal(one_line(decision.outcome or "", IN_A_LIST))
     after, asker = f": {result}" if result else "", _asker(decision)
     match decision.state:
+        # With no prepared action chosen, there was nothing to apply.
+        case DecisionState.APPLIED if result and decision.asker in OWN and not chosen_action(decision):
+            return result
         case DecisionState.APPLIED:
             return f":white_check_mark: Applied{after}"
         case DecisionState.FAILED:

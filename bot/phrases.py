@@ -8,8 +8,16 @@ from decimal import Decimal
 from bot import clock
 
 CURRENCY_SIGNS = "$€£¥₹"
+KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a daily figure"}
+_UNITS = ((86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"))
 # Only a plural that loses its s and nothing else. Any other unit is left as its owner wrote it.
 _PLAIN_PLURAL = re.compile(r"[a-z ]{3,}(?<![sui])(?<!ie|he|xe|se|ew|bp)s")
+# Python's, with what joins two of them; and the frames of JavaScript, Java and .NET.
+_STACK_TRACE = re.compile(
+    r"Traceback \(most recent call last\):\r?(\n[ \t].*)*"
+    r"|^(During handling of the above|The above exception was).*|^[ \t]+at .*",
+    re.MULTILINE,
+)
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -41,10 +49,16 @@ def counted(how_many: int, noun: str) -> str:
 def span(length: timedelta) -> str:
     """Rounded down, to the largest unit of which there are at least two."""
     seconds = max(0, round(length.total_seconds()))
-    for size, unit in ((86_400, "day"), (3_600, "hour"), (60, "minute")):
+    for size, unit in _UNITS:
         if seconds >= 2 * size or seconds == size:
             return counted(seconds // size, unit)
     return counted(seconds, "second")
+
+
+def exact_span(length: timedelta) -> str:
+    """In the largest unit that loses nothing."""
+    seconds = round(length.total_seconds())
+    return next(counted(seconds // size, unit) for size, unit in _UNITS if seconds % size == 0)
 
 
 def ago(moment: datetime) -> str:
@@ -66,6 +80,11 @@ def trimmed(text: str, length: int) -> str:
 
 def one_line(text: str, length: int = 200) -> str:
     return trimmed(" ".join(text.split()), length)
+
+
+def cause(error: str, length: int) -> str:
+    """An error on one line, without its stack trace."""
+    return one_line(_STACK_TRACE.sub("", error).strip() or error, length)
 
 
 def in_parts(text: str, length: int) -> list[str]:
