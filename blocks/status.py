@@ -125,7 +125,7 @@ def unseen(hidden: int) -> str | None:
     return f"{hidden} not shown: private, archived or unknown" if hidden else None
 
 
-def steering(workflow: Workflow, *, for_owner: bool = True) -> list[Json | None]:
+def steering(workflow: Workflow, *, for_owner: bool) -> list[Json | None]:
     """The buttons for what a goal's people most often do next."""
     goal = Target(goal=workflow.id)
     waiting = f"{workflow.open_decisions} to decide"

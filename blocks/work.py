@@ -28,7 +28,7 @@ def focus_page(workflow: Workflow, areas: Sequence[Focus], *, for_owner: bool) -
     )
 
 
-def focus_lines(workflow: Workflow, areas: Sequence[Focus], *, for_owner: bool = True) -> list[Json]:
+def focus_lines(workflow: Workflow, areas: Sequence[Focus], *, for_owner: bool) -> list[Json]:
     def line(area: Focus) -> Json:
         until = phrases.day(area.ends_on, clock.today(workflow.timezone))
         note = f": {brief(area.note)}" if area.note else ""

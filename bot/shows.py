@@ -35,6 +35,8 @@ class Picker(BaseModel):
     asker: str
     waiting: str
     misspelt: str | None = None
+    # The words are for no goal but one that the asker steers.
+    steered_only: bool = False
 
 
 class FormButton(BaseModel):

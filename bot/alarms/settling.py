@@ -11,7 +11,7 @@ from bot import clock, log, outbox
 from bot.alarms.ledger import is_snoozed
 from bot.alarms.running import RUN_ALARMS
 from bot.alarms.survey import Survey
-from bot.alarms.wording import ending
+from bot.alarms.wording import UNMEASURED, ending
 from bot.shows import Alarms
 from storage.queries import for_each
 from storage.tables import Alarm, AlarmKind, Note
@@ -80,7 +80,13 @@ def _close(survey: Survey, alarm: Alarm) -> None:
     ):
         alarm.dropped = "another alarm took its place"
     if not alarm.dropped:
-        log.note(survey.tx, workflow, ending(alarm))
+        log.note(survey.tx, workflow, ending(alarm), quiet=_owner_ended(survey, alarm))
+
+
+def _owner_ended(survey: Survey, alarm: Alarm) -> bool:
+    """By typing the number in, which is no news to them."""
+    latest = survey.metrics.get(alarm.subject) if alarm.kind in UNMEASURED else None
+    return bool(latest and latest.counted and latest.counted.typed_by == survey.workflow.owner)
 
 
 def _escalate(survey: Survey, alarms: Sequence[Alarm]) -> None:

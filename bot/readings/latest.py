@@ -24,6 +24,7 @@ class Heard(NamedTuple):
     whole_day: bool
     received_at: datetime
     import_id: int | None
+    typed_by: str | None
 
     def fresh_from(self, workflow: Workflow) -> datetime:
         """A day's reading is as of that day's end. None is fresher than its arrival."""

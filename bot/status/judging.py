@@ -165,9 +165,9 @@ def _reaching(
     if outlook is None:
         return None
     standing.pace, standing.pace_needed = outlook.pace, outlook.pace_needed
-    # What was counted before Pulse joined in mid-period is unknown, not zero.
-    joined_late = metric.per and (series[0][0] - start).days > 1
-    if joined_late and not ceiling and outlook.chance < ON_TRACK_FROM:
+    # What was counted before Pulse joined in mid-period, or before a period's first report, is not zero.
+    partly_unknown = metric.per and ((series[0][0] - start).days > 1 or series[-1][0] < start)
+    if partly_unknown and not ceiling and outlook.chance < ON_TRACK_FROM:
         return None
     standing.chance = outlook.chance
     standing.still_for = forecast.still_for(series, metric.kind)

@@ -88,7 +88,10 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
     if goal is None:
         if first(tx, seen_by(who.id)) is None:
             return Reply(shows.GoalList())
-        return Reply(shows.Picker(asker=who.id, waiting=typed.key, misspelt=request.misspelt))
+        picker = shows.Picker(asker=who.id, waiting=typed.key, misspelt=request.misspelt)
+        if word and word.changes and not word.admin:
+            picker.steered_only = first(tx, seen_by(who.id).where(steered_by(who.id))) is not None
+        return Reply(picker)
     if not (word and word.admin):
         require(who, goal, word.role if word and word.role else Role.MEMBER, word.doing if word else "")
     if typed.direct and not typed.thread_ts:

@@ -62,15 +62,15 @@ def _goal_page(screen: Screen, workflow: Workflow, show: shows.Home) -> Drawn:
     its_members = home.members(listed, hidden, show) + turns
     if has < Role.COLLABORATOR:
         return Drawn("Home", top + its_members)
-    decisions = current(screen.tx, workflow)
+    decisions, is_owner = current(screen.tx, workflow), has is Role.OWNER
     entries = log.entries(screen.tx, workflow, 0, LOG_ON_A_PAGE)
     blocks = [
         *top,
         *status.history_hint(workflow),
-        *actions(*status.steering(workflow)[1:]),
+        *actions(*status.steering(workflow, for_owner=is_owner)[1:]),
         *home.needs(workflow, _cards(decisions[:CARDS_ON_A_PAGE]), more=len(decisions) > CARDS_ON_A_PAGE),
         *its_members,
-        *home.part("Focus", work.focus_lines(workflow, open_areas(screen.tx, workflow))),
+        *home.part("Focus", work.focus_lines(workflow, open_areas(screen.tx, workflow), for_owner=is_owner)),
         *home.part("What was done", records.log_lines(entries)),
         *home.foot(workflow, has, has_model=has_model(screen.tx, workflow)),
     ]

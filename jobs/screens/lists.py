@@ -37,7 +37,7 @@ def goal_list(screen: Screen, show: shows.GoalList) -> Drawn:
 def picker(screen: Screen, show: shows.Picker) -> Drawn:
     by_name, theirs = seen_by(screen.viewer_id).order_by(col(Workflow.name)), steered_by(show.asker)
     goals: list[Workflow] = []
-    for whose in (theirs, ~theirs):
+    for whose in (theirs,) if show.steered_only else (theirs, ~theirs):
         goals += screen.tx.exec(by_name.where(whose).limit(replies.MOST_IN_A_MENU + 1 - len(goals)))
     if not goals:
         raise NotFound("No goal can be shown here; ask me in a DM.")

@@ -1,7 +1,7 @@
 """The verdict and its sentence, for each kind of metric and each shape of target."""
 
 from dataclasses import astuple
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
@@ -183,3 +183,15 @@ async def test_supporting_metrics_are_named_and_do_not_decide_the_status(world):
     shown = (await world.command("status substack", user=ANA)).shown
     assert "Substack is on track" in shown
     assert "p95: 340 ms, beyond the limit of 300 ms." in shown
+
+
+async def test_a_period_with_no_report_yet_is_not_judged_as_zero(world):
+    weekly = {"kind": "count", "target": 400, "per": "month", "fresh_for": "9d"}
+    letter = await world.goal(metrics={"signups": weekly}, no_run_after="off")
+    await world.wait(days=23, step=timedelta(days=23))
+    await letter.history([2] * 60, "signups")
+    assert (await letter.status())["status"] == "off_track"
+    await world.wait(days=5, step=timedelta(days=5))
+    assert (await letter.status())["provisional"]
+    await letter.report(2, "signups")
+    assert not (await letter.status())["provisional"]

@@ -209,3 +209,13 @@ async def test_a_pause_for_a_time_ends_by_itself_and_says_so(world):
     await until(world, at(world, 7))
     [daily] = world.news()
     assert "The pause is over" in daily.shown
+
+
+async def test_an_owner_who_types_the_missing_number_is_not_told_that_it_arrived(world):
+    await world.goal(no_run_after="off")
+    await world.wait(days=3, minutes=1)
+    [alarm] = world.news()
+    await world.say("report 6490")
+    assert "arriving" in alarm.shown
+    await world.wait(days=1)
+    assert world.news() == []

@@ -224,3 +224,10 @@ async def test_a_quick_follow_up_is_answered_only_if_the_mention_binds_its_threa
     await world.say("status", user=CLEO, thread=thread)
     await world.wait(minutes=1)
     assert [each.user for each in world.slack.messages(CHANNEL, thread_ts=thread.ts)].count("UBOT") == answers
+
+
+async def test_a_word_that_changes_a_goal_is_offered_only_the_askers_own(world):
+    for slug, owner in (("blog", ANA), ("shop", ANA), ("podcast", BEN)):
+        await world.goal(slug, owner=owner, collaborators=[])
+    assert (await world.command("report 25")).buttons == ["Blog", "Shop"]
+    assert (await world.command("status")).buttons == ["Blog", "Shop", "Podcast"]

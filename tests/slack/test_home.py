@@ -231,3 +231,11 @@ async def test_a_spreadsheet_is_suggested_to_those_who_may_import_until_there_is
     assert "Drop a spreadsheet" not in (await world.command("status substack", user=CLEO)).shown
     await letter.history(range(30))
     assert "Drop a spreadsheet" not in (await world.command("status substack")).shown
+
+
+async def test_only_the_owner_is_offered_resume(world):
+    await world.goal()
+    await world.say("pause")
+    for user, is_offered in ((ANA, True), (BEN, False)):
+        await world.click(await world.open_home(user), "Open", user=user)
+        assert ("Resume" in world.slack.home(user).buttons) is is_offered
