@@ -31,7 +31,7 @@ async def test_with_a_key_the_agent_answers(page, lone_model, machine):
 async def test_without_a_key_it_says_what_one_would_add(page, machine):
     demo = await machine.demo()
     await expect(await ask(page, demo)).to_contain_text("With ANTHROPIC_API_KEY set, I could", **WAIT)
-    assert "With ANTHROPIC_API_KEY set, I could" in (await demo.stop()).out
+    assert "Set ANTHROPIC_API_KEY" in (await demo.stop()).out
 
 
 @pytest.mark.usefixtures("lone_model")
