@@ -28,6 +28,13 @@ _CYCLE_START = datetime(2027, 1, 1, tzinfo=UTC)
 _CYCLE = _CYCLE_START.replace(year=_CYCLE_START.year + 28) - _CYCLE_START
 
 
+class _Calendar(NamedTuple):
+    """The days on which a cron fires. Many crons share one."""
+
+    dates: str
+    day_lengths: frozenset[timedelta]
+
+
 class _Day(NamedTuple):
     """Days of one length on which the same crons fire are alike, so only one of them is walked through."""
 
@@ -69,7 +76,7 @@ def last_occurrence(cron: str, before: datetime, zone: ZoneInfo) -> datetime:
 @lru_cache(maxsize=4096)
 def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
     """The longest wait between occurrences of the crons taken together; zero if there are none."""
-    calendars = tuple(" ".join(_five_fields(cron).split()[2:]) for cron in crons)
+    calendars = tuple(_calendar(cron, zone) for cron in crons)
 
     def times(day: _Day) -> list[timedelta]:
         return sorted({at for cron in compress(crons, day.firing) for at in _times(cron, day.length, zone)})
@@ -81,14 +88,25 @@ def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
     return max([*within_days, *between_days, timedelta(0)])
 
 
+def _calendar(cron: str, zone: ZoneInfo) -> _Calendar:
+    # One that fires only in the hour that spring skips does not fire on a day of that length.
+    lengths = frozenset(length for length in _day_of_each_length(zone) if _times(cron, length, zone))
+    return _Calendar(" ".join(_five_fields(cron).split()[2:]), lengths)
+
+
 @lru_cache(maxsize=256)
-def _steps_between_days(calendars: tuple[str, ...], zone: ZoneInfo) -> set[tuple[_Day, _Day, timedelta]]:
+def _steps_between_days(
+    calendars: tuple[_Calendar, ...], zone: ZoneInfo
+) -> set[tuple[_Day, _Day, timedelta]]:
     """Each way in which a day with an occurrence is followed by the next, and how far apart they start."""
-    on = [CronSim(f"0 0 {each}", _CYCLE_START) for each in calendars]
-    firing = (
-        (_Day(tuple(day.month in each.months and each.match_day(day) for each in on), length), start)
-        for day, start, length in _days(zone)
-    )
+    on = [(CronSim(f"0 0 {each.dates}", _CYCLE_START), each.day_lengths) for each in calendars]
+
+    def which_fire(day: date, length: timedelta) -> tuple[bool, ...]:
+        return tuple(
+            length in lengths and day.month in sim.months and sim.match_day(day) for sim, lengths in on
+        )
+
+    firing = ((_Day(which_fire(day, length), length), start) for day, start, length in _days(zone))
     days = [(day, start) for day, start in firing if any(day.firing)]
     days += [(day, start + _CYCLE) for day, start in days[:1]]
     return {(earlier, later, end - start) for (earlier, start), (later, end) in pairwise(days)}
@@ -112,10 +130,15 @@ def _days(zone: ZoneInfo) -> list[tuple[date, datetime, timedelta]]:
     return [(day, start, end - start) for day, (start, end) in zip(days, pairwise(starts), strict=False)]
 
 
+@lru_cache(maxsize=8)
+def _day_of_each_length(zone: ZoneInfo) -> dict[timedelta, datetime]:
+    return {length: start for _, start, length in reversed(_days(zone))}
+
+
 @lru_cache(maxsize=256)
 def _times(cron: str, day_length: timedelta, zone: ZoneInfo) -> list[timedelta]:
     """How long after midnight the cron fires, on a day of that length on which it fires at all."""
-    start = next(start for _, start, length in _days(zone) if length == day_length)
+    start = _day_of_each_length(zone)[day_length]
     minute, hour, *_ = _five_fields(cron).split()
     moments = _occurrences(f"{minute} {hour} * * *", start - timedelta(seconds=1), zone)
     return list(takewhile(lambda since: since < day_length, (moment - start for moment in moments)))

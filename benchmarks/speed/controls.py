@@ -150,9 +150,11 @@ async def pages(rig: Rig) -> None:
         rig.slack.modals.clear()
 
     await rig.slack.command(CLEO, CHANNEL, "status")
-    waiting = Target(goal=goal, name=rig.sql("select key from incoming order by id desc")).value
+    key = rig.sql("select key from incoming order by id desc")
+    waiting = Target(goal=goal, name=key).value
     with rig.timed("Click: pick"):
         await press(rig, Action.PICK, waiting, CLEO)
+    rig.require(not rig.sql("select body from incoming where key = :key", key=key), "the pick was refused")
     await rig.rest()
 
 

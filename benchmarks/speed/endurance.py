@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from math import ceil
 
-from benchmarks.speed import load
+from benchmarks.speed import load, words
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.stores import MAIN
 from tests.model.scripts import routine, say
@@ -38,8 +38,7 @@ async def agent_words(rig: Rig) -> None:
     await _turn(rig, "Word: check, with a model", f"check {MAIN}")
     await _turn(rig, "Word: review", f"review {MAIN}")
     await _turn(rig, "Word: other words, with a model", f"{MAIN}-pulse how are we doing?")
-    with rig.timed("HTTP: POST /slack/events", read=True):
-        rig.require(await rig.slack.command(ANA, CHANNEL, f"log {MAIN}"), "no answer came")
+    await words.slash(rig, f"log {MAIN}", ANA, '"log"', name="log, in HTTP mode", read=True)
 
 
 async def _turn(rig: Rig, name: str, text: str) -> None:

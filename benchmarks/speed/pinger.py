@@ -35,7 +35,7 @@ def _requests(keys: list[str], endings: list[str]) -> Iterator[bytes]:
 async def _keep_sending(port: int, requests: Iterator[bytes], until: float) -> int:
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     answered = 0
-    while time.perf_counter() < until:
+    while time.perf_counter() < until or not answered:
         writer.write(next(requests))
         head = await reader.readuntil(b"\r\n\r\n")
         if not head.startswith(b"HTTP/1.1 200"):

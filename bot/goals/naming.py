@@ -1,5 +1,6 @@
 """Finds goals by what people type for them, without reading every goal."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -14,11 +15,14 @@ from storage.tables import Workflow
 ALIKE = 0.8
 MOST_COMPARED = 100
 _WRAPPING = "*_~`\"'“”‘’"
+_INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
 _SPELLINGS = col(Workflow.slug), col(Workflow.name_as_typed)
 
 
 def bare_words(text: str) -> list[str]:
-    words = (word.lstrip(_WRAPPING).rstrip(_WRAPPING + ".,:;!?…") for word in text.split())
+    words = (
+        word.lstrip(_WRAPPING).rstrip(_WRAPPING + ".,:;!?…") for word in _INVISIBLE.sub("", text).split()
+    )
     return [word for word in words if word]
 
 

@@ -32,7 +32,7 @@ FURTHEST_AHEAD = 26 * clock.HOUR
 STANDING = (ReadingState.COUNTED, ReadingState.UNAVAILABLE, ReadingState.SUSPECT, ReadingState.FUTURE)
 WARNINGS = {
     ReadingState.FUTURE: "is dated in the future, so it is stored but not counted",
-    ReadingState.SUSPECT: "is far below the readings before it, so it counts only if the owner confirms it",
+    ReadingState.SUSPECT: "is far below the readings before it, so it counts only if confirmed in Slack",
 }
 _OURS = col(Reading.workflow_id) == bindparam("workflow")
 _WITH_KEY = select(Reading).where(_OURS, col(Reading.key) == bindparam("key"))
@@ -175,9 +175,15 @@ def last_given(tx: Session, workflow: Workflow, metric: str | None) -> Reading:
     query = select(Reading).where(Reading.workflow_id == workflow.id, col(Reading.state).in_(STANDING))
     if metric:
         query = query.where(Reading.metric == metric_named(workflow, metric)[0])
-    if reading := first(tx, query.order_by(col(Reading.id).desc())):
+    if not (reading := first(tx, query.order_by(col(Reading.id).desc()))):
+        raise NotFound(f"{workflow.name} has no reading to retract.")
+    if reading.import_id is None:
         return reading
-    raise NotFound(f"{workflow.name} has no reading to retract.")
+    # A file's days arrive together, in whatever order they are stored.
+    return (
+        first(tx, query.where(Reading.import_id == reading.import_id).order_by(col(Reading.day).desc()))
+        or reading
+    )
 
 
 def retract(tx: Session, workflow: Workflow, reading: Reading, person: str) -> None:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, fields
 from datetime import date, datetime
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -39,7 +40,9 @@ _READINGS = (
     .where(_ITS_READINGS, col(Reading.state) != ReadingState.REPLACED)
     .order_by(col(Reading.id))
 )
-_LATER = col(Reading.id) > bindparam("after")
+# Not from the workflow in hand, which may have been read before the sums last caught up.
+_SUMMED_UP_TO = select(col(Workflow.summed_up_to)).where(col(Workflow.id) == bindparam("workflow"))
+_LATER = col(Reading.id) > _SUMMED_UP_TO.scalar_subquery()
 # Compared as it is, the name would lead SQLite to the index that holds all of the metric's readings.
 _OF_METRIC = col(Reading.metric).concat("") == bindparam("metric")
 _UNSUMMED = _READINGS.where(_LATER)
@@ -62,24 +65,21 @@ _LISTED = select(
 
 def by_day(tx: Session, workflow: Workflow, metric: str, since: date) -> dict[date, Sum]:
     which = {"workflow": workflow.id, "metric": metric, "since": since}
-    sums = _read(rows(tx, _SUMS_SINCE, **which) if workflow.summed_up_to else ())
-    _add(sums, rows(tx, _UNSUMMED_SINCE, after=workflow.summed_up_to, **which))
+    sums = _read(rows(tx, _SUMS_SINCE, **which))
+    _add(sums, rows(tx, _UNSUMMED_SINCE, **which))
     return {day: each for (_, day), each in sums.items()}
 
 
 def listed(tx: Session, workflow: Workflow, metric: str) -> int:
     """How many readings it has that were not replaced."""
-    return int(sum(rows(tx, _LISTED, workflow=workflow.id, metric=metric, after=workflow.summed_up_to)[0]))
+    return int(sum(rows(tx, _LISTED, workflow=workflow.id, metric=metric)[0]))
 
 
 def catch_up(tx: Session, workflow: Workflow) -> None:
-    which = {"workflow": workflow.id, "after": workflow.summed_up_to}
-    if not rows(tx, _ONE_TOO_MANY, **which):
+    if not rows(tx, _ONE_TOO_MANY, workflow=workflow.id):
         return
-    # One that is dated a little ahead will count later, so the sums stop short of it.
-    due = clock.now() + clock.SKEW
-    unsummed = rows(tx, _UNSUMMED, **which)
-    settled = list(takewhile(lambda each: each.at <= due or each.state is not ReadingState.COUNTED, unsummed))
+    unsummed = rows(tx, _UNSUMMED, workflow=workflow.id)
+    settled = list(takewhile(partial(_is_settled, due=clock.now() + clock.SKEW), unsummed))
     if settled:
         between = _between(workflow, {(each.metric, each.day) for each in settled})
         _store(tx, workflow, between, _add(_read(rows(tx, _SUMS.where(*between))), settled))
@@ -99,14 +99,22 @@ def revise(tx: Session, workflow: Workflow, changed: Collection[Place]) -> None:
     summed = _READINGS.where(
         col(Reading.id).in_(near_ids.correlate(None)), col(Reading.day).between(min(days), max(days))
     )
-    readings = (each for each in rows(tx, summed, workflow=workflow.id) if each.id <= workflow.summed_up_to)
-    _store(tx, workflow, _between(workflow, changed), _add(defaultdict(Sum), readings))
+    readings = [each for each in rows(tx, summed, workflow=workflow.id) if each.id <= workflow.summed_up_to]
+    if all(map(partial(_is_settled, due=clock.now() + clock.SKEW), readings)):
+        _store(tx, workflow, _between(workflow, changed), _add(defaultdict(Sum), readings))
+    else:
+        forget(tx, workflow)
 
 
 def forget(tx: Session, workflow: Workflow) -> None:
     """After changes to any number of days. The next `catch_up` begins afresh."""
     tx.connection().execute(delete(DaySum).where(_ITS_SUMS), {"workflow": workflow.id})
     workflow.summed_up_to = 0
+
+
+def _is_settled(reading: Any, due: datetime) -> bool:
+    """One that is dated a little ahead will count later, so the sums must stop short of it."""
+    return reading.at <= due or reading.state is not ReadingState.COUNTED
 
 
 def _read(stored: Iterable[Any]) -> Sums:

@@ -18,7 +18,6 @@ from bot.spec.times import TimeOfDay
 from bot.validation import shown
 
 _AUTO_LINK = re.compile(r"<(?![@#!])(?:[^<>|]*\|)?([^<>]*)>")
-_INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
 _LEADERS = {">", "•", "-", "–", "—"}
 _TIME: TypeAdapter[time] = TypeAdapter(TimeOfDay)
 
@@ -34,7 +33,7 @@ def as_typed(text: str) -> str:
 
 
 def tokens_of(text: str) -> Tokens:
-    plain = html.unescape(_AUTO_LINK.sub(r"\1", _INVISIBLE.sub("", text)))
+    plain = html.unescape(_AUTO_LINK.sub(r"\1", text))
     # A quote's mark, a bullet or a dash after the mention.
     tokens = list(dropwhile(lambda token: token in _LEADERS, bare_words(plain)))
     return tokens[1:] if tokens and tokens[0].lower() == "/pulse" else tokens

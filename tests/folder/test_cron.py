@@ -13,7 +13,7 @@ GREENWICH, BERLIN = ZoneInfo("UTC"), ZoneInfo("Europe/Berlin")
 # Santiago's clocks change at midnight, and Lord Howe's by half an hour.
 zones = st.sampled_from([GREENWICH, BERLIN, ZoneInfo("America/Santiago"), ZoneInfo("Australia/Lord_Howe")])
 crons = st.tuples(
-    st.sampled_from(["0", "30", "15,45"]),
+    st.sampled_from(["0", "30", "15,45", "*/30"]),
     st.sampled_from(["0", "2", "23", "1-3", "*/12"]),
     st.sampled_from(["*", "1", "13", "L"]),
     st.sampled_from(["*", "3,10"]),
@@ -75,6 +75,10 @@ def test_a_clock_change_neither_drops_nor_doubles_a_run(cron, after, in_utc):
 )
 def test_longest_gap(lines, zone, gap):
     assert longest_gap(lines, zone) == gap
+
+
+def test_a_cron_that_fires_only_in_the_hour_that_spring_skips_misses_that_day():
+    assert longest_gap(("*/15 2 * * *",), BERLIN) == timedelta(days=1, hours=22, minutes=15)
 
 
 @settings(seeded, max_examples=25)

@@ -4,6 +4,9 @@ from datetime import timedelta
 
 import pytest
 
+from bot.goals.lookup import named
+from bot.readings import history, sums
+from bot.spec import Kind
 from tests.goals.kit import DAY, ON_PACE, TARGET, measured
 
 
@@ -175,3 +178,28 @@ async def test_a_typed_fall_is_believed(world):
     await world.wait(hours=1)
     await world.command("report substack 0")
     assert (await goal.status())["value"] == 0
+
+
+def every_second(world, many, value):
+    return [
+        {"metric": "subscribers", "value": value, "at": world.now - timedelta(seconds=ago)}
+        for ago in range(many)
+    ]
+
+
+async def test_a_busy_goals_confirmed_reading_counts_when_its_time_comes(world):
+    letter = await world.goal()
+    await letter.post("/v1/readings", every_second(world, sums.MOST_UNSUMMED, 500))
+    await letter.report(3, at=world.now + timedelta(hours=2))
+    await world.click(await world.command("status"), "It’s real")
+    await world.wait(hours=3)
+    assert (await letter.status())["value"] == 3
+
+
+async def test_a_goal_that_was_read_before_its_sums_caught_up_counts_nothing_twice(world):
+    letter, database = await world.goal(), world.pulse.services.database
+    read_early = await database.read(named, "substack")
+    await letter.post("/v1/readings", every_second(world, 400, 1))
+    days = await database.read(history.daily, read_early, "subscribers", Kind.COUNT, world.now.date())
+    assert days == [(world.now.date(), 400)]
+    assert await database.read(sums.listed, read_early, "subscribers") == 400

@@ -96,3 +96,11 @@ async def test_old_history_neither_ends_nor_repeats_an_open_alarm(world):
     world.news()
     await imported(world, export([100, 110], ending_ago=60))
     assert (world.news(), await letter.alarms()) == ([], ["not_measured"])
+
+
+async def test_retract_after_an_import_takes_back_its_last_day(world):
+    letter = await world.goal(metrics={"subscribers": {"kind": "count"}})
+    values = [31, 32, 0, 34, 35, 36, 37, 38, 39, 40]
+    await imported(world, export(values, ending_ago=3))
+    await world.say("retract")
+    assert await counted(letter) == values[:-1]

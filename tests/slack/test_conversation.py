@@ -231,3 +231,9 @@ async def test_a_word_that_changes_a_goal_is_offered_only_the_askers_own(world):
         await world.goal(slug, owner=owner, collaborators=[])
     assert (await world.command("report 25")).buttons == ["Blog", "Shop"]
     assert (await world.command("status")).buttons == ["Blog", "Shop", "Podcast"]
+
+
+async def test_a_name_with_a_joiner_in_it_is_understood(world):
+    await world.goal("jobs", name="👩\u200d💻 Hiring")
+    await world.goal("blog")
+    assert "Hiring is not measured" in (await world.command("status 👩\u200d💻 Hiring")).shown
