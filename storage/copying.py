@@ -27,11 +27,23 @@ def replace_rows(source: Connection, target: Connection) -> None:
     for each in reversed(all_tables()):
         target.execute(each.delete())
     for each in lasting_tables():
-        in_order = each.select().order_by(*each.primary_key).execution_options(yield_per=ROWS_AT_ONCE)
-        for rows in source.execute(in_order).mappings().partitions():
-            target.execute(each.insert(), [dict(row) for row in rows])
+        _copy(each, source, target)
         if each.autoincrement_column is not None:
             _give_ids_after(target, each, max(_last_id(source, each), _last_id(target, each)))
+
+
+def _copy(of: Table, source: Connection, target: Connection) -> None:
+    in_order = of.select().order_by(*of.primary_key)
+    if source.dialect.name == target.dialect.name == "sqlite":
+        # Both keep a value the same way, and to read each one and write it again takes five times as long.
+        adding = str(of.insert().compile(target))
+        for rows in source.exec_driver_sql(str(in_order.compile(source))).partitions(ROWS_AT_ONCE):
+            target.exec_driver_sql(adding, list(map(tuple, rows)))
+    else:
+        for read in (
+            source.execute(in_order.execution_options(yield_per=ROWS_AT_ONCE)).mappings().partitions()
+        ):
+            target.execute(of.insert(), [dict(row) for row in read])
 
 
 def skip_ids(connection: Connection) -> None:

@@ -41,7 +41,7 @@ def say(progress: str) -> None:
     print(progress, file=sys.stderr, flush=True)
 
 
-async def every_way_in(rigs: list[Rig], length: Length) -> None:
+async def every_way_in(rigs: list[Rig], files: imports.Files, length: Length) -> None:
     """The stores take turns, so that a slow spell of the machine falls on both."""
     for number in range(length.rounds):
         say(f"Round {number + 1} of {length.rounds}")
@@ -49,7 +49,7 @@ async def every_way_in(rigs: list[Rig], length: Length) -> None:
             for rig in rigs:
                 await part(rig)
     for rig in rigs:
-        await imports.large_files(rig, length.rows)
+        await imports.large_files(rig, files, length.rows)
         await commands.on_the_whole_store(rig)
 
 
@@ -117,9 +117,10 @@ async def main(folder: Path, length: Length, seed: int) -> None:
         say(f"Filling the stores from seed {seed}")
         for rig in rigs:
             stores.fill(rig.folder, rig.size, seed)
+        files = imports.make_files(length.rows, seed)
         for rig in rigs:
             await stack.enter_async_context(rig.running())
-        await every_way_in(rigs, length)
+        await every_way_in(rigs, files, length)
         figures = [figure async for figure in under_load(large, length)]
         figures += [figure async for figure in with_the_agent(small, large, length)]
     versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"

@@ -1,5 +1,6 @@
 """Large files dropped in Slack, with another button clicked all the while that they are read."""
 
+import random
 from datetime import timedelta
 from functools import partial
 
@@ -15,19 +16,24 @@ HEADER = ("Date", "Subscribers", "Source")
 IS_READ = "select id from import where id > :id and due_at is null"
 
 
-async def large_files(rig: Rig, length: int) -> None:
-    newest = clock.now().replace(tzinfo=None, microsecond=0) - 100 * clock.DAY
+Files = dict[str, tuple[str, bytes]]
+
+
+def make_files(length: int, seed: int) -> Files:
+    """By kind: the goal that it is for, and its content. This takes longer than a socket may stay silent."""
+    newest, noise = clock.now().replace(tzinfo=None, microsecond=0) - 100 * clock.DAY, random.Random(seed)
 
     def rows(apart: timedelta) -> list[tuple[object, ...]]:
-        return [
-            (newest - ago * apart, round(rig.noise.uniform(5_000, 7_000), 2), "web") for ago in range(length)
-        ]
+        return [(newest - ago * apart, round(noise.uniform(5_000, 7_000), 2), "web") for ago in range(length)]
 
     lines = (f'{at:%m/%d/%Y %H:%M},"{value:,.2f}",{source}' for at, value, source in rows(4 * clock.HOUR))
-    files = {
+    return {
         "csv": ("blog", "\n".join([",".join(HEADER), *lines]).encode()),
         "xlsx": ("podcast", workbook(Data=[HEADER, *rows(15 * clock.MINUTE)])),
     }
+
+
+async def large_files(rig: Rig, files: Files, length: int) -> None:
     for kind, (slug, content) in files.items():
         name, before = f"Import: {length:,} rows of {kind}", rig.newest("import")
         async with clicking(rig) as waits:

@@ -1,5 +1,6 @@
 """What was unfinished in a backup may have been finished since, so a restore does none of it again."""
 
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from sqlmodel import Session, col, select, update
@@ -22,9 +23,11 @@ from storage.tables import (
     DecisionKey,
     DecisionState,
     Digest,
+    Errand,
     ErrandState,
     Incoming,
     Inquiry,
+    Launch,
     LogExport,
     Message,
     NextMove,
@@ -45,7 +48,7 @@ def settle(tx: Session) -> int:
     """Gives how many runs, answers and errands were unfinished. Each part may add to those after it."""
     answered = select(Decision).where(Decision.state == DecisionState.ANSWERED)
     approved = tx.exec(answered.where(col(Decision.id).in_(select(Inquiry.decision_id)))).all()
-    unfinished = sum(_settle_work(tx, workflow) for workflow in tx.exec(select(Workflow)).all())
+    unfinished = _settle_goals(tx)
     _skip_daily_messages(tx)
     _end_turns(tx)
     for decision in approved:
@@ -71,6 +74,25 @@ def _excuse_the_gap(tx: Session) -> None:
     uptime.sign(tx, uptime.RESTORED)
 
 
+def _settle_goals(tx: Session) -> int:
+    unsettled = col(Decision.state).in_([DecisionState.OPEN, DecisionState.ANSWERED])
+    of_work = (
+        select(Decision.workflow_id).where(unsettled),
+        select(Launch.workflow_id),
+        select(Errand.workflow_id),
+    )
+    with_work = {id for query in of_work for id in tx.exec(query.distinct())}
+    last_known, unfinished = uptime.last_sign(tx, uptime.RUNNING) or clock.now(), 0
+    for workflow in tx.exec(select(Workflow)).all():
+        its_unfinished = _settle_work(tx, workflow) if workflow.id in with_work else 0
+        missed_a_run = workflow.fire_at is not None and workflow.fire_at <= clock.now()
+        workflow.fire_at = None
+        schedules.plan_ahead(workflow)
+        _tell_owner(tx, workflow, last_known, left_undone=bool(its_unfinished or missed_a_run))
+        unfinished += its_unfinished
+    return unfinished
+
+
 def _settle_work(tx: Session, workflow: Workflow) -> int:
     answers, asked = cards.unapplied(tx, workflow), errands.unanswered(tx, workflow)
     runs = [launch for launch in launches.unfinished(tx, workflow) if not launch.errand_id]
@@ -85,17 +107,13 @@ def _settle_work(tx: Session, workflow: Workflow) -> int:
     crashes.all_clear(tx, workflow.id)
     for launch in launches.unfinished(tx, workflow):
         ending.end(tx, workflow, launch, RunStatus.INTERRUPTED, MAY_HAVE_RUN)
-    missed_a_run = workflow.fire_at is not None and workflow.fire_at <= clock.now()
-    workflow.fire_at = None
-    schedules.plan_ahead(workflow)
-    _tell_owner(tx, workflow, left_undone=bool(answers or runs or asked or missed_a_run))
     approvals = [launch.decision_id for launch in runs] + [errand.decision_id for errand in asked]
-    return len(answers) + approvals.count(None)
+    # A run or an errand that was approved is counted with its answer.
+    return len(answers) + sum(id not in {each.id for each in answers} for id in approvals)
 
 
-def _tell_owner(tx: Session, workflow: Workflow, *, left_undone: bool) -> None:
+def _tell_owner(tx: Session, workflow: Workflow, last_known: datetime, *, left_undone: bool) -> None:
     """A move to another database forgets nothing, and is not worth a message of its own."""
-    last_known = uptime.last_sign(tx, uptime.RUNNING) or clock.now()
     if workflow.archived_at or not (left_undone or clock.now() - last_known >= uptime.WORTH_TELLING):
         return
     local = last_known.astimezone(ZoneInfo(workflow.timezone))
