@@ -7,7 +7,9 @@ and has a deadline of its own, so that a backlog of statuses holds up no alarm.
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, update
+from sqlalchemy.orm import defer
+from sqlalchemy.orm.attributes import set_committed_value
 from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
@@ -16,20 +18,40 @@ from bot.alarms.gathering import surveys_of
 from bot.alarms.measuring import survey_metrics
 from bot.alarms.running import survey_runs
 from bot.alarms.settling import settle
+from bot.alarms.survey import Survey
 from bot.decisions.whats_next import ask_whats_next
 from bot.goals.lookup import spec_of, unit_of
 from bot.goals.pausing import resume
 from bot.readings import sums
 from bot.status.judging import holds_until, judge
 from bot.status.standing import Standing, standing_of
+from storage.queries import for_each
 from storage.signals import signal
 from storage.tables import Workflow
+from storage.tables.goals import urgency_of
 
 # Each batch is one write, which a click may have to wait for.
 ALARMS_AT_ONCE = 1_000
 STATUSES_AT_ONCE = 4
 
-_THESE = select(Workflow).where(col(Workflow.id).in_(bindparam("ids"))).order_by(col(Workflow.id))
+# These are read only if something asks for them.
+_SELDOM_NEEDED = (
+    "soul",
+    "applied",
+    "exported",
+    "sanctioned",
+    "locks_told",
+    "told_at",
+    "check_at",
+    "think_at",
+)
+_THESE = (
+    select(Workflow)
+    .options(*(defer(getattr(Workflow, name)) for name in _SELDOM_NEEDED))
+    .where(col(Workflow.id).in_(bindparam("ids")))
+    .order_by(col(Workflow.id))
+)
+_NOTE_SURVEY = update(Workflow).where(col(Workflow.id) == bindparam("workflow"))
 
 
 def up_to_date(tx: Session, workflow: Workflow) -> Workflow:
@@ -92,11 +114,19 @@ def _survey_alarms(tx: Session, workflows: Sequence[Workflow], *, settings_chang
         workflow, ringing = survey.workflow, survey.found.keys()
         if (survey.spec.steps or workflow.open_decisions) and not _is_silenced(workflow):
             recommend_measuring(tx, workflow, ringing - survey.open.keys(), ringing)
-    for survey in surveys:
-        workflow = survey.workflow
-        workflow.open_alarms = len(survey.found)
-        next_look = min([clock.tomorrow(workflow.timezone), *survey.deadlines])
-        workflow.watch_at = None if workflow.archived_at else next_look
+    tx.flush()
+    for_each(tx, _NOTE_SURVEY, [_noted(survey) for survey in surveys])
+
+
+def _noted(survey: Survey) -> dict[str, object]:
+    """Sets what the survey changes without marking it for saving, which would take a tenth of the time."""
+    workflow = survey.workflow
+    next_look = min([clock.tomorrow(workflow.timezone), *survey.deadlines])
+    noted = {"open_alarms": len(survey.found), "watch_at": None if workflow.archived_at else next_look}
+    for name, value in noted.items():
+        set_committed_value(workflow, name, value)
+    set_committed_value(workflow, "urgency", urgency_of(workflow))
+    return {"workflow": workflow.id, "urgency": workflow.urgency, **noted}
 
 
 def _judge_status(tx: Session, workflow: Workflow, *, afresh: bool = False) -> None:

@@ -23,6 +23,7 @@ ANNOUNCED_A_DAY = 2
 MESSAGES_A_DAY = 5
 
 _OPEN = insert(Alarm).returning(col(Alarm.id), col(Alarm.workflow_id), col(Alarm.batch))
+_LEAD = update(Alarm).where(col(Alarm.id).in_(bindparam("alarms"))).values(batch=Alarm.id)
 _JOIN = update(Alarm).where(col(Alarm.id) == bindparam("alarm")).values(batch=bindparam("first"))
 
 
@@ -143,7 +144,8 @@ def _announce(tx: Session, openings: Sequence[_Opening], owners: dict[int, str])
     firsts: dict[int, int] = {}
     joins = []
     for id, workflow_id, batch in sorted(tx.connection().execute(_OPEN, [vars(each) for each in openings])):
-        if batch is None:
-            joins.append({"alarm": id, "first": firsts.setdefault(workflow_id, id)})
+        if batch is None and firsts.setdefault(workflow_id, id) != id:
+            joins.append({"alarm": id, "first": firsts[workflow_id]})
+    tx.connection().execute(_LEAD, {"alarms": list(firsts.values())})
     for_each(tx, _JOIN, joins)
     outbox.tell_all(tx, [(owners[goal], Alarms(goal=goal, batch=batch)) for goal, batch in firsts.items()])

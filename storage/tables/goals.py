@@ -4,7 +4,6 @@ from datetime import date, datetime
 from enum import StrEnum
 
 from sqlalchemy import JSON, Index, UniqueConstraint, event
-from sqlalchemy.orm.attributes import flag_modified
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -90,9 +89,7 @@ class Workflow(Row, table=True):
     check_at: datetime | None = Field(default=None, index=True)
 
 
-@event.listens_for(Workflow, "before_insert")
-@event.listens_for(Workflow, "before_update")
-def _rank(_mapper: object, _connection: object, workflow: Workflow) -> None:
+def urgency_of(workflow: Workflow) -> int:
     """Those that need someone first, then from the worst status down."""
     status = workflow.status
     needs = (
@@ -102,9 +99,13 @@ def _rank(_mapper: object, _connection: object, workflow: Workflow) -> None:
         status != Status.ON_TRACK,
     )
     group = 4 if workflow.paused_at else next((place for place, need in enumerate(needs) if need), 5)
-    workflow.urgency = group * len(_WORST_FIRST) + _WORST_FIRST.index(status)
-    # Updates that set the same columns go to the database together.
-    flag_modified(workflow, "urgency")
+    return group * len(_WORST_FIRST) + _WORST_FIRST.index(status)
+
+
+@event.listens_for(Workflow, "before_insert")
+@event.listens_for(Workflow, "before_update")
+def _rank(_mapper: object, _connection: object, workflow: Workflow) -> None:
+    workflow.urgency = urgency_of(workflow)
 
 
 class Steward(WorkflowRow, table=True):

@@ -239,3 +239,12 @@ async def test_only_the_owner_is_offered_resume(world):
     for user, is_offered in ((ANA, True), (BEN, False)):
         await world.click(await world.open_home(user), "Open", user=user)
         assert ("Resume" in world.slack.home(user).buttons) is is_offered
+
+
+async def test_a_goal_moves_up_the_list_when_its_alarm_opens(world):
+    await world.goal("alpha")
+    omega = await world.goal("omega")
+    for _ in range(2):
+        await omega.run("failed")
+    listed = (await world.command("list")).shown
+    assert listed.index("Omega") < listed.index("Alpha")
