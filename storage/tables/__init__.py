@@ -13,6 +13,7 @@ from storage.tables.agent import (
     TurnKind,
     Wake,
 )
+from storage.tables.alarms import Alarm, AlarmKind
 from storage.tables.builder import (
     Errand,
     ErrandKind,
@@ -38,7 +39,8 @@ from storage.tables.decisions import (
 from storage.tables.files import Import, ImportState, LogExport
 from storage.tables.goals import Lifesign, Membership, Outage, Person, Status, Steward, Token, Workflow
 from storage.tables.messages import Digest, Incoming, Message, Shown, Thread, Via
-from storage.tables.reports import Alarm, AlarmKind, DaySum, Reading, ReadingState, Route, Run, RunStatus
+from storage.tables.readings import DaySum, Reading, ReadingState
+from storage.tables.reports import Route, Run, RunStatus
 from storage.tables.work import (
     Authority,
     Concern,

@@ -1,6 +1,6 @@
-"""What workflows report, and the alarms that follow from it."""
+"""The runs that workflows report, and their routes."""
 
-from datetime import date, datetime
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -8,55 +8,6 @@ from sqlalchemy import JSON, Index, UniqueConstraint
 from sqlmodel import Field
 
 from storage.tables.base import WorkflowRow, choice
-
-
-class ReadingState(StrEnum):
-    COUNTED = "counted"
-    UNAVAILABLE = "unavailable"
-    SUSPECT = "suspect"
-    FUTURE = "future"
-    RETRACTED = "retracted"
-    REPLACED = "replaced"
-
-
-class Reading(WorkflowRow, table=True):
-    __table_args__ = (
-        UniqueConstraint("workflow_id", "key"),
-        Index(None, "workflow_id", "id"),
-        Index(None, "workflow_id", "metric", "at"),
-        Index(None, "workflow_id", "metric", "state", "at"),
-    )
-
-    key: str | None = None
-    fingerprint: str | None = None
-    metric: str
-    value: float | None
-    unavailable: str | None = None
-    state: ReadingState = Field(sa_type=choice(ReadingState))
-    at: datetime
-    day: date
-    whole_day: bool
-    received_at: datetime
-    run: str | None = None
-    action: str | None = None
-    typed_by: str | None = None
-    replaced_by: int | None = None
-    import_id: int | None = Field(default=None, foreign_key="import.id", ondelete="SET NULL", index=True)
-
-
-class DaySum(WorkflowRow, table=True):
-    """A day of one metric, so that a goal with very many readings is read as fast as any."""
-
-    __table_args__ = (UniqueConstraint("workflow_id", "metric", "day"),)
-
-    metric: str
-    day: date
-    # All that were not replaced. The rest is of those that count.
-    listed: int
-    counted: int
-    total: float
-    last: float | None
-    last_at: datetime | None
 
 
 class RunStatus(StrEnum):
@@ -94,28 +45,3 @@ class Route(WorkflowRow, table=True):
 
     name: str
     heard_at: datetime
-
-
-class AlarmKind(StrEnum):
-    NOT_MEASURED = "not_measured"
-    STALE = "stale"
-    NO_RUN = "no_run"
-    FAILING = "failing"
-    STUCK = "stuck"
-    BREACH = "breach"
-
-
-class Alarm(WorkflowRow, table=True):
-    __table_args__ = (Index(None, "workflow_id", "closed_at"),)
-
-    kind: AlarmKind = Field(sa_type=choice(AlarmKind))
-    subject: str
-    facts: str
-    opened_at: datetime
-    closed_at: datetime | None = None
-    # Why it was closed, if not because its cause ended.
-    dropped: str | None = None
-    snoozed_until: datetime | None = None
-    escalate_at: datetime | None = None
-    # Alarms that share a message share the id of the first of them.
-    batch: int | None = Field(default=None, index=True)

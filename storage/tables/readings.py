@@ -1,0 +1,58 @@
+"""The readings of metrics, and their sums by day."""
+
+from datetime import date, datetime
+from enum import StrEnum
+
+from sqlalchemy import Index, UniqueConstraint
+from sqlmodel import Field
+
+from storage.tables.base import WorkflowRow, choice
+
+
+class ReadingState(StrEnum):
+    COUNTED = "counted"
+    UNAVAILABLE = "unavailable"
+    SUSPECT = "suspect"
+    FUTURE = "future"
+    RETRACTED = "retracted"
+    REPLACED = "replaced"
+
+
+class Reading(WorkflowRow, table=True):
+    __table_args__ = (
+        UniqueConstraint("workflow_id", "key"),
+        Index(None, "workflow_id", "id"),
+        Index(None, "workflow_id", "metric", "at"),
+        Index(None, "workflow_id", "metric", "state", "at"),
+    )
+
+    key: str | None = None
+    fingerprint: str | None = None
+    metric: str
+    value: float | None
+    unavailable: str | None = None
+    state: ReadingState = Field(sa_type=choice(ReadingState))
+    at: datetime
+    day: date
+    whole_day: bool
+    received_at: datetime
+    run: str | None = None
+    action: str | None = None
+    typed_by: str | None = None
+    replaced_by: int | None = None
+    import_id: int | None = Field(default=None, foreign_key="import.id", ondelete="SET NULL", index=True)
+
+
+class DaySum(WorkflowRow, table=True):
+    """A day of one metric, so that a goal with very many readings is read as fast as any."""
+
+    __table_args__ = (UniqueConstraint("workflow_id", "metric", "day"),)
+
+    metric: str
+    day: date
+    # All that were not replaced. The rest is of those that count.
+    listed: int
+    counted: int
+    total: float
+    last: float | None
+    last_at: datetime | None
