@@ -1,4 +1,3 @@
-import gc
 import logging
 import os
 import shutil
@@ -15,6 +14,7 @@ from sandbox.slack import Slack
 from tests.browser import page  # noqa: F401
 from tests.model.server import Model
 from tests.servers import Postgres, Redis
+from tests.speedups import NEVER_FROZEN, _short_collections, _statements_compiled_once  # noqa: F401
 from tests.world import START, World, furnish
 
 
@@ -72,13 +72,6 @@ def data(request):
 
 
 @pytest.fixture(autouse=True)
-def _short_collections():
-    """Collecting all that earlier tests left could stall Pulse, which PostgreSQL would take for frozen."""
-    gc.collect()
-    gc.freeze()
-
-
-@pytest.fixture(autouse=True)
 def _no_real_settings(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("PULSE_", "SLACK_", "ANTHROPIC_")):
@@ -100,7 +93,7 @@ async def stopped_world(tmp_path, caplog, database_url, _empty_store):
         shutil.copytree(_empty_store, tmp_path / "store")
     slack = Slack()
     furnish(slack)
-    with freeze_time(START, real_asyncio=True, ignore=["_pytest.timing", "_pytest.runner"]) as frozen:
+    with freeze_time(START, real_asyncio=True, ignore=NEVER_FROZEN) as frozen:
         await slack.start()
         world = World(slack, tmp_path, frozen, database_url)
         yield world

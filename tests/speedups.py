@@ -1,0 +1,43 @@
+"""Keeps a process that starts thousands of Pulses from paying each one's start-up costs, or holding its memory."""
+
+import gc
+from itertools import count
+
+import pytest
+from sqlalchemy import Engine, event
+from sqlalchemy.engine.default import DefaultDialect
+from sqlalchemy.util import LRUCache
+
+# freezegun searches every module for clocks at each freeze. These thousands hold none that Pulse reads.
+NEVER_FROZEN = [
+    *("_pytest.timing", "_pytest.runner", "anthropic.types", "anthropic.resources", "mcp_types"),
+    *("alembic", "hypothesis", "openpyxl", "playwright", "pygments"),
+]
+TESTS_BETWEEN_FULL_COLLECTIONS = 100
+_tests = count(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _statements_compiled_once():
+    """SQLAlchemy compiles each statement once for each engine, and every test has new engines."""
+    compiled = LRUCache(3_000)
+
+    def share(connection):
+        connection.execution_options(compiled_cache=compiled)
+
+    with pytest.MonkeyPatch.context() as patch:
+        # A dialect is part of the cache's key.
+        patch.setattr(DefaultDialect, "__eq__", lambda one, other: type(one) is type(other), raising=False)
+        patch.setattr(DefaultDialect, "__hash__", lambda dialect: hash(type(dialect)), raising=False)
+        event.listen(Engine, "engine_connect", share)
+        yield
+        event.remove(Engine, "engine_connect", share)
+
+
+@pytest.fixture(autouse=True)
+def _short_collections():
+    """Collecting all that earlier tests left could stall Pulse, which PostgreSQL would take for frozen."""
+    if next(_tests) % TESTS_BETWEEN_FULL_COLLECTIONS == 0:
+        gc.unfreeze()
+    gc.collect()
+    gc.freeze()
