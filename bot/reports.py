@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from bot.numbers import LARGEST
-from bot.secrets import mask
+from bot.secrets import mask, mask_known
 from bot.spec.times import YEARS
 from bot.validation import CONTROL_CHARACTER, shown
 
@@ -36,8 +36,17 @@ def digest(text: str) -> str:
 
 
 def cleaned(text: str) -> str:
-    """A program's output as it may be stored and shown."""
-    return text and mask(CONTROL_CHARACTER.sub("", _UNSEEN.sub("", text))).strip()
+    """Outside text as it may be stored and shown: without the secrets that Pulse knows, or their like."""
+    return text and mask(_visible(text)).strip()
+
+
+def kept_whole(text: str) -> str:
+    """Outside text that a guess must not spoil, such as a link to open: only known secrets are masked."""
+    return text and mask_known(_visible(text)).strip()
+
+
+def _visible(text: str) -> str:
+    return CONTROL_CHARACTER.sub("", _UNSEEN.sub("", text))
 
 
 def _not_blank(text: str) -> str:
@@ -78,6 +87,7 @@ def _not_a_switch(value: object) -> object:
 
 
 WORDS = AfterValidator(lambda text: _not_blank(cleaned(text)))
+WHOLE_WORDS = AfterValidator(lambda text: _not_blank(kept_whole(text)))
 
 Key = Annotated[str, Field(min_length=1, max_length=200)]
 Remark = Annotated[str, Field(max_length=2_000), WORDS]
