@@ -45,3 +45,5 @@ class StepResult:
     # Not masked yet, since masking could break the JSON that a Builder prints.
     stdout: str = field(default="", repr=False)
     secrets: Collection[str] = field(default=(), repr=False)
+    # What was left out of its output or its report, and why.
+    warnings: Sequence[str] = ()

@@ -36,6 +36,8 @@ class Run(WorkflowRow, table=True):
     log: str | None = None
     cost_usd: float | None = None
     steps: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    # What was wrong with its reports, and what Pulse did about it.
+    warnings: list[str] | None = Field(default=None, sa_type=JSON)
 
 
 class Route(WorkflowRow, table=True):
@@ -45,3 +47,5 @@ class Route(WorkflowRow, table=True):
 
     name: str
     heard_at: datetime
+    # By Pulse's clock, since `heard_at` is whatever time a report gave.
+    added_at: datetime | None = None

@@ -41,6 +41,8 @@ class Launch(WorkflowRow, table=True):
     authority: Authority = Field(sa_type=choice(Authority))
     person: str | None = None
     decision_id: int | None = Field(default=None, foreign_key="decision.id", ondelete="SET NULL")
+    # The log's entry for a run that no card approved, which follows what becomes of it.
+    log_entry_id: int | None = Field(default=None, foreign_key="logentry.id", ondelete="SET NULL", index=True)
     # Who is told how it went: a conversation of the agent's, or an address in Slack.
     conversation_id: int | None = Field(default=None, foreign_key="conversation.id", ondelete="SET NULL")
     address: str | None = None
@@ -59,6 +61,8 @@ class Launch(WorkflowRow, table=True):
     # Of the step now running: what to end, and when, should Pulse crash and leave it behind.
     process_group: int | None = None
     step_ends_at: datetime | None = None
+    # The metrics that its latest step measures, and of which no reading has come yet.
+    unmeasured: list[str] | None = Field(default=None, sa_type=JSON)
 
 
 class Revision(WorkflowRow, table=True):
