@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from bot import people, uptime
+from bot import people
 from bot.agent import presence
 from bot.settings import Settings
 from bot.store import only_server, open_store
+from bot.upkeep import clock_changes
 from bot.workflows import reviewing
 from handlers.api.server import listening
 from handlers.cli.main import main
@@ -37,7 +38,7 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         schedule = Schedule(services, [messages.job(services)], connection)
         await stack.enter_async_context(listening(services, connection))
         await services.database.write(people.name_admins, settings.pulse_admins)
-        await services.database.write(uptime.come_back)
+        await services.database.write(clock_changes.come_back)
         await services.database.write(presence.arrive, settings)
         await services.database.write(reviewing.after_an_upgrade)
         await schedule.start()

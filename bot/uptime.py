@@ -18,9 +18,12 @@ RUNNING = "running"
 HEARING = "hearing"
 RESTORED = "restored"
 PROBED = "probed"
-# A restart is over before the retries of a ping are.
-SHORTEST_OUTAGE = 2 * clock.MINUTE
+WARNED = "warned of the clock"
+# Twice the time between two signs of life.
+SHORTEST_OUTAGE = clock.MINUTE
 WORTH_TELLING = 15 * clock.MINUTE
+# Downtime and a clock that has leapt ahead look alike, until Pulse has run on that clock for this long.
+PROVEN_AFTER = clock.WEEK
 
 
 def sign(tx: Session, name: str) -> None:
@@ -32,11 +35,36 @@ def last_sign(tx: Session, name: str) -> datetime | None:
     return lifesign.at if lifesign else None
 
 
+def sign_running(tx: Session) -> None:
+    """While the clock is behind, the last sign stays to show it."""
+    if not clock_is_behind_by(tx):
+        sign(tx, RUNNING)
+
+
+def clock_is_behind_by(tx: Session) -> timedelta | None:
+    behind = (last_sign(tx, RUNNING) or clock.now()) - clock.now()
+    return behind if behind > clock.SKEW else None
+
+
+def is_news_that_the_clock_is_behind(tx: Session) -> bool:
+    """True once a day, across restarts and replicas."""
+    warned = last_sign(tx, WARNED)
+    if is_news := warned is None or abs(clock.now() - warned) >= clock.DAY:
+        sign(tx, WARNED)
+    return is_news
+
+
+def proven_now(tx: Session) -> datetime:
+    """The present, less any recent downtime. A clock that has leapt must not make anything old."""
+    recent = outages_since(tx, clock.now() - PROVEN_AFTER)
+    return clock.now() - sum((each.ended_at - each.began_at for each in recent), timedelta(0))
+
+
 def come_back(tx: Session) -> None:
     """Every replica signs the same line, so it is downtime only if none did."""
     now = clock.now()
     began = last_sign(tx, RUNNING) or now
-    sign(tx, RUNNING)
+    sign_running(tx)
     if now - began >= SHORTEST_OUTAGE:
         tx.add(Outage(began_at=began, ended_at=now))
     if now - began >= WORTH_TELLING:
@@ -80,15 +108,19 @@ def next_heard(outage: Outage, schedules: Sequence[ScheduleSpec], timezone: str)
     return min(next_occurrence(each.cron, outage.ended_at, zone) for each in schedules)
 
 
-def _own_up(tx: Session, length: timedelta) -> None:
+def tell_everyone(tx: Session, at_once: str, later: str, *, quiet: bool = False) -> None:
     """Admins hear at once. Any other owner hears in one daily message, however many goals they have."""
-    down = f"Pulse was down for {phrases.span(length)}"
-    excuse = "Reports could not arrive in that time, so it does not count against any workflow."
-    outbox.tell_admins(tx, Say(text=f"{down}. {excuse}"))
+    outbox.tell_admins(tx, Say(text=at_once))
     told = {admin.id for admin in admins(tx)}
     for workflow in tx.exec(active().where(col(Workflow.paused_at).is_(None))).all():
         if workflow.owner not in told:
             told.add(workflow.owner)
             today = clock.today(workflow.timezone)
-            news = f"{down}, and came back on {phrases.day(today, today)}. {excuse}"
-            log.note(tx, workflow, news, quiet=length < clock.HOUR)
+            log.note(tx, workflow, later.format(today=phrases.day(today, today)), quiet=quiet)
+
+
+def _own_up(tx: Session, length: timedelta) -> None:
+    down = f"Pulse was down for {phrases.span(length)}"
+    excuse = "Reports could not arrive in that time, so it does not count against any workflow."
+    later = f"{down}, and came back on {{today}}. {excuse}"
+    tell_everyone(tx, f"{down}. {excuse}", later, quiet=length < clock.HOUR)

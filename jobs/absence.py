@@ -1,22 +1,29 @@
-"""Notices that the process did not run for a while, though it was never restarted."""
+"""Notices that the running process stood still for a while, or that its clock was changed."""
 
 import asyncio
+import threading
 import time
 
 SHORTEST_SECONDS = 60
 
 
 class Absence:
+    """The tick and the database's writer both look, since either may be the first to run afterwards."""
+
     def __init__(self) -> None:
-        self._last = _clocks()
+        self._loop = asyncio.get_running_loop()
+        self._looking = threading.Lock()
+        self._last = self._clocks()
+        self._noticed = 0
 
-    def just_ended(self) -> bool:
+    def how_many(self) -> int:
         """A sleeping machine stops the monotonic clock alone. A paused process misses its turn on both."""
-        (wall_before, awake_before, loop_before), self._last = self._last, _clocks()
-        wall, awake, loop = self._last
-        asleep, paused = (wall - wall_before) - (awake - awake_before), loop - loop_before
-        return asleep + paused >= SHORTEST_SECONDS
+        with self._looking:
+            (wall_before, awake_before, loop_before), self._last = self._last, self._clocks()
+            wall, awake, loop = self._last
+            leap, paused = (wall - wall_before) - (awake - awake_before), loop - loop_before
+            self._noticed += abs(leap) + paused >= SHORTEST_SECONDS
+            return self._noticed
 
-
-def _clocks() -> tuple[float, float, float]:
-    return time.time(), time.monotonic(), asyncio.get_running_loop().time()
+    def _clocks(self) -> tuple[float, float, float]:
+        return time.time(), time.monotonic(), self._loop.time()

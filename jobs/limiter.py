@@ -43,6 +43,9 @@ class Limiter:
         wait = await self.shared(name, every, burst) if self.shared else None
         now = clock.now()
         rested_at = max(now, self._rested_at.get(name, now))
+        # No turn is that far off, unless the clock has been set back since.
+        if rested_at > now + burst * every + clock.SKEW:
+            rested_at = now
         if wait is None:
             wait = rested_at - (burst - 1) * every - now
         if wait > timedelta(0):

@@ -88,6 +88,10 @@ class Queue:
             self._looking = True
             self._background.start(self._start_due())
 
+    def forget_failures(self) -> None:
+        """Their waits were reckoned by a clock that may since have changed."""
+        self._failing.clear()
+
     async def _start_due(self) -> None:
         try:
             while self._woken and (room := self._room):

@@ -30,6 +30,7 @@ TROUBLE = (RedisError, OSError)
 TAKE = """
     local now, every, burst = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
     local rested_at = math.max(now, tonumber(redis.call('GET', KEYS[1]) or 0))
+    if rested_at > now + burst * every + tonumber(ARGV[4]) then rested_at = now end
     local wait = rested_at - (burst - 1) * every - now
     if wait > 0 then return wait end
     local lasts = math.ceil((rested_at + every - now) / 1000) + 60000
@@ -91,9 +92,8 @@ class _Link:
             now = round(clock.now().timestamp() * 1_000_000)
             with suppress(*TROUBLE):
                 key = f"{self._prefix}:limit:{name}"
-                return (
-                    int(await self.redis.eval(TAKE, 1, key, now, every // MICROSECOND, burst)) * MICROSECOND
-                )
+                rule = now, every // MICROSECOND, burst, clock.SKEW // MICROSECOND
+                return int(await self.redis.eval(TAKE, 1, key, *rule)) * MICROSECOND
             # If Redis is gone, the ping that this brings forward spares later callers the wait.
             self._has_news.set()
         return None

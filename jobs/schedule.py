@@ -1,7 +1,8 @@
 """Every job, and the one tick that asks each what is due."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from contextlib import ExitStack, suppress
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import compress
@@ -11,7 +12,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 from sqlalchemy import select
 from sqlalchemy.exc import DatabaseError
-from sqlmodel import col
+from sqlmodel import Session, col
 
 from bot import clock, daily, digest, inbox, placement, uptime, watch
 from bot.actions import approvals
@@ -20,7 +21,7 @@ from bot.agent.loop import Agent
 from bot.agent.presence import HEAD_START
 from bot.builder import inbox as builder_inbox
 from bot.mail import mailboxes
-from bot.upkeep import retention
+from bot.upkeep import clock_changes, retention
 from bot.workflows import breaks, schedules
 from jobs import after_run, connectors, letters, placing
 from jobs.absence import Absence
@@ -39,6 +40,7 @@ from storage.tables.messages import Mail
 TICK_SECONDS = 0.5
 LIFESIGN_SECONDS = 30
 TIDY_SECONDS = 3_600
+TIMERS_CHECKED_SECONDS = 2
 
 
 class _Every(IntervalTrigger):  # type: ignore[misc]
@@ -62,6 +64,9 @@ class Schedule:
         self._line = line
         self._heartbeat = Heartbeat(services, line.hears)
         self._absence = Absence()
+        # Of the absences so far: how many the tick has met, and how many are on record.
+        self._absences_met = self._absences_recorded = 0
+        services.database.around_writes = self._at_one_instant
         jobs, leasing = [*_jobs(services), *file_jobs(services), *more_jobs], services.leasing
         self._queues = [
             Queue(job, services.database, leasing, services.slow_work if job.slow else services.background)
@@ -84,6 +89,7 @@ class Schedule:
         self._scheduler.add_job(self._begin, _Every(seconds=LIFESIGN_SECONDS), [self.sign])
         self._scheduler.add_job(self._begin, _Every(seconds=TIDY_SECONDS), [self._tidy])
         self._scheduler.start()
+        self._keep_timers_near()
         await self.tick()
         self._services.slow_work.start(self._forget_old_words())
 
@@ -95,9 +101,29 @@ class Schedule:
             self._services.background.start(self._look_around())
 
     def _notice_absence(self) -> None:
-        if self._absence.just_ended():
-            self._was_away = True
+        if (absences := self._absence.how_many()) > self._absences_met:
+            self._absences_met, self._was_away = absences, True
             self._line.mind_the_gap()
+            for queue in self._queues:
+                queue.forget_failures()
+
+    @contextmanager
+    def _at_one_instant(self, tx: Session) -> Iterator[None]:
+        """Wherever a pause falls, a write sees either the time before it, or the pause on record."""
+        with clock.turned_to(clock.now()):
+            if self._absence.how_many() > self._absences_recorded or self._was_away:
+                clock_changes.come_back(tx)
+            yield
+
+    def _keep_timers_near(self) -> None:
+        """APScheduler goes by the wall clock, and would wait out all the time by which that is set back."""
+        if not self._scheduler.running:
+            return
+        now = clock.now()
+        for job in self._scheduler.get_jobs():
+            if job.next_run_time > now + 2 * job.trigger.interval:
+                job.modify(next_run_time=now)
+        asyncio.get_running_loop().call_later(TIMERS_CHECKED_SECONDS, self._keep_timers_near)
 
     async def _look_around(self) -> None:
         try:
@@ -113,8 +139,9 @@ class Schedule:
         """Time asleep or without the database is downtime, which goes on record before alarms are judged."""
         database = self._services.database
         if self._was_away:
-            await database.write(uptime.come_back)
-            self._was_away = False
+            absences = self._absences_met
+            await database.write(clock_changes.come_back)
+            self._absences_recorded, self._was_away = absences, absences < self._absences_met
         await self._services.leasing.tidy_up()
         [have_work] = await database.read(lambda tx: rows(tx, self._which_have_work, now=clock.now()))
         if not self._was_away:
@@ -140,7 +167,7 @@ class Schedule:
         self._notice_absence()
         if not self._was_away:
             try:
-                await self._services.database.write(uptime.sign, uptime.RUNNING)
+                await self._services.database.write(clock_changes.sign)
             except Unreachable:
                 self._was_away = True
         await self._line.sign()
@@ -148,19 +175,24 @@ class Schedule:
             await withdraw_private_pages(self._services)
 
     async def _tidy(self) -> None:
-        await self._services.database.write(inbox.forget_old)
-        await self._services.database.write(letters.forget_old)
-        await self._services.database.write(mailboxes.forget_old)
+        await self._services.database.write(_forget_old_messages)
         self._services.slow_work.start(self._forget_old_words())
 
     async def _forget_old_words(self) -> None:
-        database, cutoff = self._services.database, clock.now() - self._services.settings.pulse_retention
+        database = self._services.database
+        cutoff = await database.write(uptime.proven_now) - self._services.settings.pulse_retention
         for kind in retention.PERISHABLES:
             after: int | None = 0
             while after is not None:
                 ids, after = await database.read(retention.look, kind, cutoff, after)
                 if ids:
                     await database.write(retention.forget, kind, cutoff, ids)
+
+
+def _forget_old_messages(tx: Session) -> None:
+    with clock.turned_to(uptime.proven_now(tx)):
+        for forget_old in (inbox.forget_old, letters.forget_old, mailboxes.forget_old):
+            forget_old(tx)
 
 
 def _jobs(services: Services) -> list[Job]:

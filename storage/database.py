@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from contextvars import Context
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -40,6 +40,8 @@ class Database:
         # Whether other servers may be using it too.
         self.shared = isinstance(place, URL)
         self.signals = Signals()
+        # Entered inside each write's transaction, before its work.
+        self.around_writes: Callable[[Session], AbstractContextManager[object]] = nullcontext
         revision = migrate(place)
         self._writing = connect(place, revision, writing=True)
         self._reading = connect(place, revision, writing=False)
@@ -136,7 +138,8 @@ class Database:
                     with tx, tx.begin():
                         if write.lease and not leases.standing(tx, write.lease):
                             raise leases.LeaseLost
-                        write.result = write.work(tx)
+                        with self.around_writes(tx):
+                            write.result = write.work(tx)
                     write.signals = signalled(tx)
                 except (Exception, leases.LeaseLost) as error:
                     # A failing disk or a lost connection drops the whole transaction, earlier writes too.

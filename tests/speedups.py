@@ -1,4 +1,4 @@
-"""Keeps a process that starts thousands of Pulses from paying each one's start-up costs, or holding its memory."""
+"""Spares a process that starts thousands of Pulses their start-up costs, and their memory."""
 
 import gc
 from itertools import count

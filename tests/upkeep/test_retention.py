@@ -17,6 +17,12 @@ def tables(world, names):
     return {name: stored[name] for name in names}
 
 
+async def days_pass(world, days, **settings):
+    """Ends with a start, at which old words are looked for."""
+    await world.wait(days=days, step=timedelta(days=days))
+    await world.restart(**settings)
+
+
 async def test_after_90_days_the_words_go_and_the_record_stays(model, world):
     letter = await watched(world)
     agent = await coding_agent(world, letter)
@@ -34,10 +40,11 @@ async def test_after_90_days_the_words_go_and_the_record_stays(model, world):
     await world.click(world.news()[0], "Publish")
     await world.command("pause substack")
 
-    await world.restart(after=timedelta(days=89))
+    await days_pass(world, 89)
     assert all("quince" in str(tables(world, [name])).lower() for name in PERISHABLE[:-1])
     await letter.run(log="a recent log")
-    await world.restart(after=timedelta(days=2), pulse_retention="100d")
+    await world.restart(pulse_retention="100d")
+    await days_pass(world, 2, pulse_retention="100d")
     before = tables(world, FOR_GOOD)
     assert all(before.values())
     assert "quince in the log" in world.stored()
@@ -58,17 +65,17 @@ async def test_a_conversation_goes_on_without_its_old_turns_and_memory_still_get
     await world.command("pause substack")
     model.on("talk", say("About the quince: noted."))
     await world.say("Never post on Sundays.")
-    await world.restart(after=timedelta(days=5))
+    await days_pass(world, 5)
     model.on("talk", say("About the plums: fine."))
     await world.say("How are we doing?")
 
-    await world.restart(after=timedelta(days=3))
+    await days_pass(world, 3)
     model.on("talk", say("Still here."))
     assert "Still here." in (await world.say("Are you there?"))[-1].shown
     transcript = str(tables(world, ["entry"]))
     assert ("quince" in transcript, "plums" in transcript) == (False, True)
 
-    await world.restart(after=timedelta(days=23))
+    await days_pass(world, 23)
     await world.say("Are you there?")
     assert "Never post on Sundays." in str(tables(world, ["memoryline"]))
     assert (await letter.status())["paused"]
@@ -80,5 +87,5 @@ async def test_more_than_a_batch_is_forgotten(world):
     same = "workflow_id, route, status, started_at, ended_at, stopped, log, steps"
     for doubling in range(BATCH.bit_length() + 1):
         sql(world.store, f"INSERT INTO run (key, {same}) SELECT key || '/{doubling}', {same} FROM run")
-    await world.restart(after=timedelta(days=91))
+    await days_pass(world, 91)
     assert sql(world.store, "SELECT log, count(*) FROM run GROUP BY log") == [(GONE, 256)]
