@@ -89,7 +89,9 @@ class Tally:
         self.warnings += filter(None, [recorded.warning])
 
 
-def record_all(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport]) -> Tally:
+def record_all(
+    tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], step: str | None = None
+) -> Tally:
     # Oldest first, so that each is compared with those before it, whatever order an export has.
     in_order = sorted(reports, key=lambda each: _at(workflow, each))
     drafts = deque(_draft(workflow, each, None) for each in in_order)

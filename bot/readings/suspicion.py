@@ -89,3 +89,13 @@ def vouch(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
     value = phrases.amount(readings[0].value or 0)
     log.record(tx, workflow, f"Confirmed that {metric} really fell to {value}", person=person)
     look_again(tx, workflow)
+
+
+def reject(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
+    readings = _doubted(tx, workflow, metric)
+    if not readings:
+        raise Conflict(f"No reading of {metric} is in doubt any more, so nothing was changed.")
+    for reading in readings:
+        reading.state = ReadingState.DISMISSED
+    log.record(tx, workflow, f"Said that the source of {metric} is broken", person=person)
+    look_again(tx, workflow)

@@ -12,7 +12,12 @@ from storage.tables.base import WorkflowRow, choice
 class ReadingState(StrEnum):
     COUNTED = "counted"
     UNAVAILABLE = "unavailable"
+    # In doubt, until a person says whether it is real.
     SUSPECT = "suspect"
+    # It was in doubt, and was left out.
+    DISMISSED = "dismissed"
+    # From a rerun, until a person says whether it adds to its day.
+    WAITING = "waiting"
     FUTURE = "future"
     RETRACTED = "retracted"
     REPLACED = "replaced"
