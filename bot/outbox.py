@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass
 from typing import Any, Self
 
 import sqlalchemy
-from sqlalchemy import bindparam, func
+from sqlalchemy import Boolean, bindparam, func
 from sqlmodel import Session, col, select, update
 from sqlmodel.sql.sqltypes import UTCDateTime
 
@@ -51,7 +51,9 @@ _REDRAW = (
     .where(_SHOWING)
     # One that is waiting out a rate limit keeps its time.
     .values(
-        version=Message.version + 1, due_at=func.coalesce(Message.due_at, bindparam("now", type_=UTCDateTime))
+        version=Message.version + 1,
+        due_at=func.coalesce(Message.due_at, bindparam("now", type_=UTCDateTime)),
+        news=col(Message.news) | bindparam("is_news", type_=Boolean),
     )
     .returning(col(Message.id))
 )
@@ -94,20 +96,34 @@ def show_home(tx: Session, user_id: str, page: Home | None = None) -> None:
     redraw(tx, home)
 
 
-def redraw(tx: Session, message: Message) -> None:
+def has_undelivered(tx: Session, user_id: str) -> bool:
+    """Whether Slack has failed to take something that the person has yet to learn."""
+    held = (
+        Message.lane == Address(Via.DM, user_id).lane,
+        col(Message.due_at).is_not(None),
+        Message.attempts > 0,
+    )
+    return (
+        first(tx, select(Message.id).where(*held, col(Message.ts).is_(None) | col(Message.news))) is not None
+    )
+
+
+def redraw(tx: Session, message: Message, *, news: bool = False) -> None:
+    """With `news` it must arrive: a message that can no longer be edited is posted afresh."""
+    message.news |= news
     message.version += 1
     message.due_at = message.due_at or clock.now()
     signal(tx, "outbox")
 
 
-def changed(tx: Session, kind: str, id: int | str) -> None:
+def changed(tx: Session, kind: str, id: int | str, *, news: bool = False) -> None:
     """Every message that shows this thing is drawn again, and whoever waits on it is woken."""
-    all_changed(tx, kind, [id])
+    all_changed(tx, kind, [id], news=news)
 
 
-def all_changed(tx: Session, kind: str, ids: Sequence[int | str]) -> None:
+def all_changed(tx: Session, kind: str, ids: Sequence[int | str], *, news: bool = False) -> None:
     topics = [topic(kind, id) for id in ids]
-    for (message_id,) in rows(tx, _REDRAW, topics=topics, now=clock.now()) if topics else ():
+    for (message_id,) in rows(tx, _REDRAW, topics=topics, is_news=news, now=clock.now()) if topics else ():
         signal(tx, "outbox")
         if in_hand := tx.identity_map.get(tx.identity_key(Message, message_id)):
             tx.refresh(in_hand)

@@ -3,7 +3,7 @@
 from datetime import date, datetime, time
 from enum import StrEnum
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import JSON, Index, UniqueConstraint, false
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -40,7 +40,7 @@ class Message(Row, table=True):
     key: str = Field(unique=True)
     show: str
     via: Via = Field(sa_type=choice(Via))
-    # Messages in one lane are delivered in order.
+    # The posts in one lane are delivered in order, ahead of its redraws.
     lane: str
     user_id: str | None = None
     channel: str | None = None
@@ -51,6 +51,12 @@ class Message(Row, table=True):
     due_at: datetime | None = Field(default=None, index=True)
     version: int = 1
     attempts: int = 0
+    # When it was due before it was first put off.
+    held_since: datetime | None = None
+    # It keeps failing though Slack is up, so it may go as text, and nothing waits behind it.
+    stuck: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    # Its pending redraw tells something new, so it is posted afresh if it cannot be edited.
+    news: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     # Set before a post is tried and cleared by its outcome: if still set, the post may be in Slack.
     unsure_since: datetime | None = None
     ts: str | None = None
@@ -82,6 +88,8 @@ class Digest(Row, table=True):
     # Empty for all goals.
     workflow_ids: list[int] = Field(sa_type=JSON)
     sent_on: date | None = None
+    # Someone has been told that it has no goal left to show.
+    told_empty: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     due_at: datetime = Field(index=True)
 
 
