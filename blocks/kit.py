@@ -4,11 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from blocks.actions import Action, Form, Target
-from blocks.text import Json, escaped
+from blocks.text import Json, cut, escaped, literal, spans
+from bot import markdown
 from bot.phrases import trimmed
 from bot.shows import Show
 
 LONGEST_TEXT = 3_000
+# Slack's web client hides any more behind a menu.
+BUTTONS_A_ROW = 5
 DIVIDER: Json = {"type": "divider"}
 
 
@@ -29,7 +32,7 @@ def plain(text: str, limit: int = 75) -> Json:
 
 def mrkdwn(text: str) -> Json:
     # Without verbatim, Slack would make a bare @here live.
-    return {"type": "mrkdwn", "text": trimmed(text, LONGEST_TEXT), "verbatim": True}
+    return {"type": "mrkdwn", "text": cut(text, LONGEST_TEXT), "verbatim": True}
 
 
 def header(text: str) -> Json:
@@ -37,7 +40,9 @@ def header(text: str) -> Json:
 
 
 def section(text: str, accessory: Json | None = None) -> Json:
-    return {"type": "section", "text": mrkdwn(text)} | ({"accessory": accessory} if accessory else {})
+    # Without expand, Slack folds a long one behind "Show more".
+    made = {"type": "section", "text": mrkdwn(text), "expand": True}
+    return made | ({"accessory": accessory} if accessory else {})
 
 
 def sections(lines: Iterable[str], joiner: str = "\n") -> list[Json]:
@@ -64,6 +69,38 @@ def code(text: str) -> Json:
     return {"type": "rich_text", "elements": [lines]}
 
 
+def prose(text: str) -> Drawn:
+    """The model's Markdown. Slack's own markdown block would let it mention people and disguise links."""
+    parts: list[Json] = []
+    for passage in markdown.passages(text):
+        elements = [each for span in passage.spans for each in spans(span.text, styles=span.styles)]
+        kind = f"rich_text_{passage.kind}"
+        if parts and parts[-1]["type"] == kind == "rich_text_section":
+            parts[-1]["elements"] += [*spans("\n\n"), *elements]
+        else:
+            parts.append({"type": kind, "elements": elements})
+    return Drawn(markdown.as_plain(text), [{"type": "rich_text", "elements": parts}])
+
+
+def words_of(blocks: Sequence[Json]) -> str:
+    """What the blocks say, as mrkdwn, without their controls and charts."""
+    lines: list[str] = []
+    for block in blocks:
+        match block["type"]:
+            case "header":
+                lines.append(f"*{literal(block['text']['text'])}*")
+            case "section":
+                lines.append(block["text"]["text"])
+            case "context":
+                lines += [each["text"] for each in block["elements"]]
+            case "rich_text":
+                for part in block["elements"]:
+                    lines.append(
+                        literal("".join(each.get("url") or each["text"] for each in part["elements"]))
+                    )
+    return "\n".join(lines)
+
+
 def button(label: str, action: Action | Form, target: Target, *, style: str = "", ask: str = "") -> Json:
     """With `ask`, Slack has the click confirmed first."""
     made: Json = {"type": "button", "text": plain(label), "action_id": action.value, "value": target.value}
@@ -83,7 +120,8 @@ def actions(*elements: Json | None) -> list[Json]:
     present = [each for each in elements if each]
     # An action's id must be unique in its block.
     numbered = [each | {"action_id": f"{each['action_id']}:{place}"} for place, each in enumerate(present)]
-    return [{"type": "actions", "elements": numbered}] if numbered else []
+    starts = range(0, len(numbered), BUTTONS_A_ROW)
+    return [{"type": "actions", "elements": numbered[start : start + BUTTONS_A_ROW]} for start in starts]
 
 
 def pager(show: Show, page: int, *, more: bool) -> list[Json]:

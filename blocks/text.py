@@ -1,18 +1,19 @@
 """Text for Slack. Whatever a person or a workflow wrote passes through here, and stays text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
+from bot import links
 from bot.errors import PERSON
 from bot.phrases import one_line
 
 Json = dict[str, Any]
 
-_ADDRESS = re.compile(r"(https?://[^\s<>|\"]*[^\s<>|\".,;:!?)'’”])")
 # One that could open a style, or close ours before the text has ended.
 _MARK = re.compile(r"(?<![^\W_])[*_~](?=\S)|(?<=\S)[*_~](?=[\W_])|`")
+_UNFINISHED = re.compile(r"<[^<>]*$|&\w*$")
 
 
 def escaped(text: str) -> str:
@@ -22,7 +23,19 @@ def escaped(text: str) -> str:
 
 def literal(text: str) -> str:
     """Slack has no escape for formatting marks, but one between zero-width spaces opens nothing."""
-    return _MARK.sub("\u200b\\g<0>\u200b", escaped(text))
+    return _linked(text, lambda words: _MARK.sub("\u200b\\g<0>\u200b", escaped(words)))
+
+
+def _linked(text: str, written: Callable[[str], str]) -> str:
+    """Verbatim text has no link but those that are marked. With no label, each shows where it goes."""
+    return "".join(
+        f"<{escaped(piece)}>" if is_link else written(piece) for piece, is_link in links.split(text)
+    )
+
+
+def cut(mrkdwn: str, length: int) -> str:
+    """Leaves no half of a link, a mention or an escape."""
+    return mrkdwn if len(mrkdwn) <= length else _UNFINISHED.sub("", mrkdwn[: length - 1]).rstrip() + "…"
 
 
 def brief(text: str | None, room: int = 400) -> str:
@@ -35,7 +48,7 @@ def mention(id: str) -> str:
 
 
 def with_people(text: str, people: Sequence[str]) -> str:
-    written = escaped(text)
+    written = _linked(text, escaped)
     for user_id in people:
         written = written.replace(PERSON, mention(user_id), 1)
     return written.replace(PERSON, "")
@@ -54,11 +67,11 @@ def on_day(moment: datetime) -> str:
     return when(moment, "{date_short}")
 
 
-def spans(text: str, *, bold: bool = False) -> list[Json]:
+def spans(text: str, *, bold: bool = False, styles: Sequence[str] = ()) -> list[Json]:
     """Rich text, in which nothing is markup. An address is a link that shows where it goes."""
-    style = {"style": {"bold": True}} if bold else {}
+    style = dict.fromkeys([*styles, *["bold"] * bold], True)
     return [
-        ({"type": "link", "url": piece} if place % 2 else {"type": "text", "text": piece}) | style
-        for place, piece in enumerate(_ADDRESS.split(text))
-        if piece
+        ({"type": "link", "url": piece} if is_link else {"type": "text", "text": piece})
+        | ({"style": style} if style else {})
+        for piece, is_link in links.split(text)
     ]

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sandbox.kit import inputs, reading
-from sandbox.kit.mrkdwn import TOKEN, Parser, Span
-from sandbox.kit.tree import Json, all_controls
+from sandbox.kit.mrkdwn import TOKEN, Parser, Span, walk
+from sandbox.kit.tree import Json, all_controls, controls
+
+SHOWN_IN_A_ROW = 5
 
 
 def new_id(prefix: str) -> str:
@@ -89,7 +91,14 @@ class Surface:
 
     @property
     def buttons(self) -> list[str]:
-        return [self.label(each["text"]) for _, each in all_controls(self.blocks) if each["type"] == "button"]
+        """Those that show without opening a menu."""
+        unfolded = [each for block in self.blocks for each in controls(block)[:SHOWN_IN_A_ROW]]
+        return [self.label(each["text"]) for each in unfolded if each["type"] == "button"]
+
+    @property
+    def links(self) -> list[str]:
+        """Where each live link leads."""
+        return [span.target for spans in self.passages() for span in walk(spans) if span.kind == "link"]
 
     def label(self, text: Json) -> str:
         return inputs.label(text, self.parser)

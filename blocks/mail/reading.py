@@ -31,8 +31,9 @@ STYLES = {"*": "bold", "_": "italic", "~": "strike", "`": "code"}
 # A mark that a person typed stands between zero-width spaces, and opens and closes nothing.
 _MARKUP = re.compile(
     r"<@(?P<person>\w+)>"
+    r"|<(?P<url>https?://[^<>]+)>"
     r"|<!date\^(?P<moment>\d+)\^(?P<form>[^|>]*)\|(?P<lead>\D*)[^>]*>"
-    r"|(?<![\w\u200b])(?P<mark>[*_~`])(?!\s)(?P<marked>.+?)(?<!\s)(?P=mark)(?![^\W_]|\u200b)"
+    r"|(?<![\w\u200b])(?P<mark>[*_~`])(?!\s)(?P<marked>(?:<[^<>]*>|[^<\n])+?)(?<!\s)(?P=mark)(?![^\W_]|\u200b)"
 )
 _EMOJI_NAME = re.compile(f":({'|'.join(EMOJI)}):")
 
@@ -99,6 +100,8 @@ class Reader:
             yield Span(_plain(text[done : found.start()]), styles)
             if found["mark"]:
                 yield from self._spans(found["marked"], (*styles, STYLES[found["mark"]]))
+            elif found["url"]:
+                yield Span(url := html.unescape(found["url"]), styles, url)
             elif found["person"]:
                 yield Span(self.name_of(found["person"]), styles)
             else:

@@ -7,13 +7,27 @@ import { keyOf } from "./entries.js";
 import { state } from "./state.js";
 import { text } from "./text.js";
 
+// Slack's client folds what is past these. It does not publish the second.
+const SHOWN_IN_A_ROW = 5;
+const SHOWN_LINES = 5;
+
 const prose = (block) => h("div.prose", {}, text(block));
+
+function sectionText(block) {
+  const lines = block.text.text.split("\n");
+  if (block.expand || lines.length <= SHOWN_LINES) return prose(block.text);
+  return h("details", {}, h("summary", {}, "Show more"), prose(block.text));
+}
 
 const BLOCKS = {
   header: (block) => h("h3", {}, text(block.text)),
   divider: () => h("hr", {}),
   context: (block) => block.elements.map(prose),
-  actions: (block, slot) => block.elements.map((element) => control(slot(element))),
+  actions(block, slot) {
+    const controls = block.elements.map((element) => control(slot(element)));
+    const rest = controls.splice(SHOWN_IN_A_ROW);
+    return [...controls, rest.length ? h("details", {}, h("summary", {}, `+${rest.length} more`), rest) : null];
+  },
   data_visualization: chart,
   markdown: prose,
   rich_text: prose,
@@ -21,7 +35,7 @@ const BLOCKS = {
     h(
       "div.section-words",
       {},
-      block.text && prose(block.text),
+      block.text && sectionText(block),
       block.fields && h("div.fields", {}, block.fields.map(prose)),
     ),
     block.accessory && control(slot(block.accessory)),
