@@ -24,6 +24,8 @@ NO_HISTORY = "Have past numbers? Drop a spreadsheet (CSV or xlsx) into this goal
 
 
 def light(workflow: Workflow) -> str:
+    if workflow.archived_at:
+        return ":file_cabinet:"
     if workflow.paused_at:
         return ":double_vertical_bar:"
     return ":hourglass_flowing_sand:" if standing_of(workflow).provisional else LIGHTS[workflow.status]
@@ -56,7 +58,7 @@ def own_verdict(workflow: Workflow) -> list[str]:
 
 
 def hold(workflow: Workflow) -> list[str]:
-    if not workflow.held_at:
+    if not workflow.held_at or workflow.archived_at:
         return []
     return [f":double_vertical_bar: *It was put on hold {ago(workflow.held_at)},* so I start no runs."]
 
@@ -89,6 +91,8 @@ def supporting(workflow: Workflow, standings: Sequence[Standing]) -> list[Json]:
 
 def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bool = False) -> str:
     """`in_full` adds the pace and the chance to the key number."""
+    if workflow.archived_at:
+        return f"{light(workflow)} *{literal(workflow.name)}* · {sentence.label(workflow)}"
     standing = standing_of(workflow)
     state = sentence.label(workflow)
     if paused := sentence.paused_for(workflow):
@@ -108,6 +112,8 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
     facts = [
         workflow.open_decisions and waiting,
         workflow.open_alarms and f":rotating_light: *{phrases.counted(workflow.open_alarms, 'alarm')}*",
+        workflow.untold_failures
+        and f":warning: {phrases.counted(workflow.untold_failures, 'recent failure')}",
         _measured(workflow, standing),
         actions_this_week is not None and f"{phrases.counted(actions_this_week, 'action')} in 7 days",
         actions_this_week is None and f"`{workflow.slug}`",

@@ -50,6 +50,12 @@ def parse_number(text: str) -> float:
     return -number if number and "-" in (match["sign"], match["late_sign"]) else number
 
 
+def tidy(total: float) -> float:
+    """A sum or a mean without the error that binary fractions add, so that 1.10 + 2.20 compares as 3.30."""
+    whole_digits = len(f"{abs(total):.0f}")
+    return round(total, max(2, 12 - whole_digits)) + 0.0
+
+
 def _may_be_thousands(typed: str) -> bool:
     """7.500 is how much of the world writes 7500, and nobody needs the last zero to write 7.5."""
     return re.fullmatch(rf"\D*(?<![.,])[1-9]\d{{0,2}}\.\d\d0 ?{CURRENCY}?", typed) is not None

@@ -1,5 +1,6 @@
 """Making, changing, handing over and archiving a workflow."""
 
+from datetime import date
 from typing import Any
 
 from sqlmodel import Session, col, delete
@@ -11,12 +12,12 @@ from bot.connectors import polls
 from bot.decisions import cards
 from bot.decisions.following import withdraw
 from bot.errors import PERSON, Conflict, Refusal
-from bot.goals import sharing
-from bot.goals.lookup import by_slug, spec_of
+from bot.goals import sharing, targets
+from bot.goals.lookup import by_slug, look_again, metric_named, spec_of
 from bot.goals.naming import as_slug, bare_words
 from bot.people import person
 from bot.shows import Alarms, Say
-from bot.spec import MetricSpec, WorkflowSpec
+from bot.spec import Direction, MetricSpec, WorkflowSpec
 from bot.spec.workflow import MOST_METRICS
 from bot.watch import watch
 from bot.workflows import after_run, holds, launches, reviewing, schedules
@@ -74,6 +75,7 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
     """Stores new settings. A change to the plan is a revision, with its author and reason."""
     before, now = spec_of(workflow), clock.now()
     _keep_revision(tx, workflow, Plan.of(spec), author, reason)
+    targets.keep_starts(workflow)
     if spec.primary != before.primary:
         workflow.goal_set_at, workflow.verdict = now, None
     if spec.metrics != before.metrics:
@@ -98,11 +100,30 @@ def record_fix(tx: Session, workflow: Workflow, what: str, reason: str) -> None:
     reviewing.ask_for(tx, workflow)
 
 
-def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str) -> None:
+def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str | None) -> None:
     """The first is the primary. A metric that is left out keeps its readings, should it come back."""
     if len(metrics) > MOST_METRICS:
         raise Refusal(f"A goal has at most {MOST_METRICS} metrics; remove one first.")
     update(tx, workflow, spec_of(workflow).model_copy(update={"metrics": metrics}), workflow.soul, by)
+
+
+def count_from(tx: Session, workflow: Workflow, name: str, start: date, by: str | None) -> None:
+    """Moves the day from which a count adds up towards its dated target. `by` is None for the operator."""
+    name, metric = metric_named(workflow, name)
+    if metric.by is None or start >= metric.by:
+        raise Conflict(f"{name} has no target with a date after {start}, so nothing was changed.")
+    moved = metric.model_copy(update={"start": start})
+    set_metrics(tx, workflow, spec_of(workflow).metrics | {name: moved}, by)
+
+
+def set_direction(tx: Session, workflow: Workflow, name: str, direction: Direction, by: str) -> str:
+    """Stores the owner's word on which way is better, which settles it for this target. Says what was done."""
+    name, metric = metric_named(workflow, name)
+    turned = metric.model_copy(update={"direction": direction})
+    set_metrics(tx, workflow, spec_of(workflow).metrics | {name: turned}, by)
+    targets.set_opening(workflow, name, targets.Opening.SOUND)
+    look_again(tx, workflow)
+    return "The target stays as it is." if turned == metric else "The direction is turned round."
 
 
 def transfer(tx: Session, workflow: Workflow, new_owner: str, by: str) -> None:

@@ -6,6 +6,7 @@ from sqlmodel import Session
 
 from bot import clock, forecast
 from bot.goals.lookup import spec_of
+from bot.goals.targets import start_of
 from bot.readings import history
 from bot.readings.history import Series
 from bot.readings.latest import latest_of
@@ -31,7 +32,7 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = 
     if metric.per:
         standing.start, standing.by = period_around(today, metric.per)
     elif metric.by:
-        standing.start = metric.start or clock.day_of(workflow.goal_set_at, workflow.timezone)
+        standing.start = start_of(workflow, name)
     latest = latest_of(tx, workflow, name)
     standing.doubted = latest.doubted
 

@@ -14,6 +14,8 @@ STILL_DAYS_TOLD = 7
 
 def label(workflow: Workflow) -> str:
     standing = standing_of(workflow)
+    if workflow.archived_at:
+        return "archived"
     if workflow.paused_at:
         return "paused"
     if standing.metric is None:
@@ -30,6 +32,8 @@ def sentence(workflow: Workflow) -> str:
 
 
 def grounds(workflow: Workflow) -> str:
+    if workflow.archived_at:
+        return "I no longer watch it."
     standing = standing_of(workflow)
     if standing.metric is None:
         said = "it has no metric, so only its runs are judged."

@@ -74,4 +74,5 @@ def verdict_of(workflow: Workflow) -> Verdict | None:
 def dissent(workflow: Workflow) -> Verdict | None:
     """The verdict, where it differs from the status."""
     verdict = verdict_of(workflow)
-    return verdict if verdict and verdict.status is not workflow.status and not workflow.paused_at else None
+    watched = not (workflow.paused_at or workflow.archived_at)
+    return verdict if verdict and verdict.status is not workflow.status and watched else None

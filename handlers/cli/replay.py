@@ -13,9 +13,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from bot import clock
 from bot.errors import Refusal
 from bot.goals.lookup import metric_named, named, spec_of
+from bot.goals.targets import start_of
 from bot.history import wording
 from bot.history.extracting import Extract
 from bot.history.replaying import ReplayedDay, replay
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _goal(args: argparse.Namespace) -> tuple[WorkflowSpec, date | None]:
-    """With the one metric that is replayed, and the day on which a real goal was set."""
+    """With the one metric that is replayed, and the day from which a real goal adds it up."""
     if not args.goal:
         spec = WorkflowSpec(slug="replay", owner="UREPLAY", timezone="UTC")
         return spec.model_copy(
@@ -77,7 +77,7 @@ def _goal(args: argparse.Namespace) -> tuple[WorkflowSpec, date | None]:
         workflow = named(tx, args.goal)
     name, metric = metric_named(workflow, args.metric)
     changes = {"metrics": {name: _metric(args, metric)}, "timezone": workflow.timezone}
-    return spec_of(workflow).model_copy(update=changes), clock.day_of(workflow.goal_set_at, workflow.timezone)
+    return spec_of(workflow).model_copy(update=changes), start_of(workflow, name)
 
 
 def _metric(args: argparse.Namespace, known: MetricSpec) -> MetricSpec:

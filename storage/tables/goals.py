@@ -42,6 +42,17 @@ class Workflow(Row, table=True):
 
     created_at: datetime
     goal_set_at: datetime
+    # By metric: the date that it adds up from where its settings give none, and its target's `Opening`.
+    starts: dict[str, str] = Field(
+        default_factory=dict, sa_type=JSON, sa_column_kwargs={"server_default": "{}"}
+    )
+    openings: dict[str, str] = Field(
+        default_factory=dict, sa_type=JSON, sa_column_kwargs={"server_default": "{}"}
+    )
+    # The success criteria that Pulse has written. Only these are rewritten when the target changes.
+    criteria_written: list[str] = Field(
+        default_factory=list, sa_type=JSON, sa_column_kwargs={"server_default": "[]"}
+    )
     metrics_changed_at: datetime | None = None
     schedules_changed_at: datetime | None = None
     paused_at: datetime | None = None
@@ -53,6 +64,8 @@ class Workflow(Row, table=True):
     standing: str = "{}"
     open_decisions: int = 0
     open_alarms: int = 0
+    # Failed runs and ended alarms that interrupted nobody, and wait for a daily message.
+    untold_failures: int = Field(default=0, sa_column_kwargs={"server_default": "0"})
     # Its place in a list, which `_rank` keeps in step.
     urgency: int = 0
     # Its readings up to this id are in the days' sums.
