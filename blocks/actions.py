@@ -30,6 +30,7 @@ class Action(StrEnum):
     IMPORT_ANSWER = "import_answer"
     IMPORT_AGAIN = "import_again"
     IMPORT_CANCEL = "import_cancel"
+    IMPORT_COUNT_FROM = "import_count_from"
     IMPORT_UNDO = "import_undo"
     EXPORT_LOG = "export_log"
     TALK = "talk"

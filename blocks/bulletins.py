@@ -14,7 +14,7 @@ from bot.digest import is_quiet, tally
 from bot.shows import Decisions
 from bot.status.sentence import grounds, sentence, verdict
 from bot.workflows.holds import is_about_a_hold
-from storage.tables import Alarm, Decision, Workflow
+from storage.tables import Alarm, Decision, DecisionState, Workflow
 
 MOST_BLOCKS = 50
 BLOCKS_A_CARD = 3
@@ -45,11 +45,11 @@ def daily(entries: Sequence[Entry], sent_at: datetime) -> Drawn:
             alarms.reading_button(entry.workflow, entry.alarms),
             alarms.snooze_button(entry.workflow, entry.alarms),
             *alarms.retire_buttons(entry.workflow, entry.alarms),
-            _rest(entry, len(drawn)),
+            more_decisions(entry.workflow, drawn),
         )
-        blocks += [*[DIVIDER] * bool(blocks), *head, *buttons, *_cards(drawn)]
-    if _is_old(sent_at):
-        blocks.insert(0, _redrawn())
+        blocks += [*[DIVIDER] * bool(blocks), *head, *buttons, *cards(drawn)]
+    if is_old(sent_at):
+        blocks.insert(0, redrawn())
     return Drawn(_daily_summary(entries), blocks)
 
 
@@ -64,16 +64,14 @@ def digest(
 ) -> Drawn:
     blocks = [header("Daily digest")] if whole_tally else []
     # The tally is as it was when the digest was made, and an answer outdates it.
-    outdated = _is_old(sent_at) or any(each.closed_at for entry in entries for each in entry.decisions)
-    blocks.append(_redrawn() if outdated else context(whole_tally or "Daily digest, continued"))
+    outdated = is_old(sent_at) or any(each.closed_at for entry in entries for each in entry.decisions)
+    blocks.append(redrawn() if outdated else context(whole_tally or "Daily digest, continued"))
     rows: list[str] = []
     for entry in entries:
         rows.append(status.row(entry.workflow, entry.actions_this_week))
         if entry.decisions:
-            more = _rest(
-                entry, sum(not each.closed_at for each in entry.decisions), entry.workflow.open_decisions
-            )
-            blocks += [*sections(rows[:-1], "\n\n"), section(rows[-1], more), *_cards(entry.decisions)]
+            more = more_decisions(entry.workflow, entry.decisions)
+            blocks += [*sections(rows[:-1], "\n\n"), section(rows[-1], more), *cards(entry.decisions)]
             blocks, rows = [*blocks, DIVIDER], []
     blocks += sections(rows, "\n\n")
     if folded:
@@ -82,11 +80,11 @@ def digest(
     return Drawn(f"Daily digest: {whole_tally or 'continued'}", blocks)
 
 
-def _is_old(sent_at: datetime) -> bool:
+def is_old(sent_at: datetime) -> bool:
     return clock.now() - sent_at >= STILL_ITS_DAY
 
 
-def _redrawn() -> Json:
+def redrawn() -> Json:
     """A message is drawn again when one of its cards changes, and must not pass for what was known then."""
     return context(f"Brought up to date: {when(clock.now())}")
 
@@ -97,7 +95,8 @@ def _daily_summary(entries: Sequence[Entry]) -> str:
     if len(goals) > 1:
         return f"Your goals today: {tally(goals)}"
     [goal] = goals
-    waiting = f", with {phrases.counted(goal.open_decisions, 'decision')} waiting" * bool(goal.open_decisions)
+    asking = goal.open_decisions and not goal.paused_at
+    waiting = f", with {phrases.counted(goal.open_decisions, 'decision')} waiting" if asking else ""
     return f"{verdict(goal)}{waiting}: {grounds(goal)}"
 
 
@@ -114,12 +113,10 @@ def _daily_head(entry: Entry) -> list[Json]:
     return [*sections(lines), *charts.drawn(entry.chart), *status.doubt(entry.workflow)]
 
 
-def _cards(decisions: Sequence[Decision]) -> list[Json]:
+def cards(decisions: Sequence[Decision]) -> list[Json]:
     return [block for decision in decisions for block in card(decision, IN_A_LIST)]
 
 
-def _rest(entry: Entry, drawn: int, total: int | None = None) -> Json | None:
-    left = (len(entry.decisions) if total is None else total) - drawn
-    return (
-        link(phrases.counted(left, "more decision"), Decisions(goal=entry.workflow.id)) if left > 0 else None
-    )
+def more_decisions(workflow: Workflow, drawn: Sequence[Decision]) -> Json | None:
+    left = workflow.open_decisions - sum(each.state is DecisionState.OPEN for each in drawn)
+    return link(phrases.counted(left, "more decision"), Decisions(goal=workflow.id)) if left > 0 else None

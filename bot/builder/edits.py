@@ -112,10 +112,11 @@ def _with_shape(spec: WorkflowSpec, shape: PlanShape) -> Plan:
     for name, step in shape.steps.items():
         steps[name] = spec.steps.get(name, StepSpec()).model_copy(update=step.model_dump())
     schedules = [each for each in spec.schedules if each.route in own]
-    after_run = {each.route: each.after for each in spec.schedules}
+    # What a Builder cannot state stays as the operator set it.
+    kept = {each.route: each.model_dump(include={"after", "fail_after"}) for each in spec.schedules}
     for each in shape.schedules:
         route = each.route or ""
-        stated = {"cron": each.cron, "route": route, "grace": each.grace, "after": after_run.get(route, [])}
+        stated = {"cron": each.cron, "route": route, "grace": each.grace} | kept.get(route, {})
         schedules.append(ScheduleSpec.model_validate(stated | {"external": True}))
     if len(schedules) > MOST_SCHEDULES:
         raise Refusal(f"schedules would make more than {MOST_SCHEDULES} in all; send fewer.")

@@ -41,6 +41,8 @@ HeaderName = Annotated[
     shaped(r"(?i)(?!webhook-|content-|transfer-encoding$).*", "is a header that Pulse sets; remove it"),
 ]
 AfterRun = Annotated[Literal["backup", "publish", "notify"], ANY_CASE]
+MOST_FAILURES_AWAITED = 100
+FailAfter = Annotated[int, Field(ge=1, le=MOST_FAILURES_AWAITED)]
 
 
 class Effect(StrEnum):
@@ -96,6 +98,7 @@ class ScheduleSpec(Section):
     route: Name = ""
     external: bool = False
     grace: Duration = timedelta(hours=1)
+    fail_after: FailAfter | None = None
     after: Annotated[list[AfterRun], BRACKETS_OPTIONAL] = Field(default=[])
 
 

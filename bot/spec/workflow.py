@@ -10,7 +10,7 @@ from bot.faults import FieldError
 from bot.spec.github import WatchSpec
 from bot.spec.metrics import MetricSpec
 from bot.spec.names import FINDING_A_USER_ID, Name, Slug, UserId, name_from_slug
-from bot.spec.plan import BuilderSpec, Lines, Names, ScheduleSpec, StepSpec
+from bot.spec.plan import BuilderSpec, FailAfter, Lines, Names, ScheduleSpec, StepSpec
 from bot.spec.times import TimeOfDay, ZoneName
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, ONE_LINE, Number, Section
 
@@ -44,6 +44,7 @@ class WorkflowSpec(Section):
     metrics: dict[Name, MetricSpec] = Field(default={}, max_length=MOST_METRICS)
     no_run_after: Duration | None = timedelta(days=3)
     stuck_after: Duration | None = None
+    fail_after: FailAfter | None = None
     model: bool = True
     autonomy: Autonomy = Autonomy()
     budget: Budget = Budget()
@@ -60,6 +61,16 @@ class WorkflowSpec(Section):
     @property
     def primary(self) -> str | None:
         return next(iter(self.metrics), None)
+
+    def schedules_of(self, route: str) -> list[ScheduleSpec]:
+        """Those that a run of this route meets. One with no route takes the runs that no other claims."""
+        own = [each for each in self.schedules if each.route == route]
+        return own or [each for each in self.schedules if not each.route]
+
+    def fail_after_of(self, route: str) -> int | None:
+        """How many failures in a row raise an alarm, where that is stated."""
+        stated = (each.fail_after for each in self.schedules_of(route) if each.fail_after)
+        return min(stated, default=self.fail_after)
 
     @field_validator("no_run_after", mode="before")
     @classmethod

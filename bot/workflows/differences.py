@@ -83,7 +83,9 @@ def _step_parts(name: str, step: StepSpec) -> Iterator[Part]:
 def _times(schedule: ScheduleSpec) -> str:
     usual = schedule.grace == ScheduleSpec.model_fields["grace"].default
     late = "" if usual else f", up to {phrases.exact_span(schedule.grace)} late"
-    return f"{in_words(schedule.cron)}{', started elsewhere' * schedule.external}{late}"
+    failures = schedule.fail_after and phrases.counted(schedule.fail_after, "failure")
+    alarm = f", with an alarm after {failures}" if failures else ""
+    return f"{in_words(schedule.cron)}{', started elsewhere' * schedule.external}{late}{alarm}"
 
 
 def _how_it_starts(step: StepSpec) -> str:

@@ -28,6 +28,7 @@ metrics:
 
 # no_run_after: 3d              # alarm after this long without a run; off if you log readings by hand
 # stuck_after: 2h               # alarm when a run has started and not ended for this long
+# fail_after: 2                 # alarm at this many failed runs in a row; by default, at the first
 
 # When runs are expected. A schedule takes the place of no_run_after.
 # schedules:
