@@ -16,6 +16,8 @@ class Say(BaseModel):
     text: str
     people: list[str] = []
     goal: int | None = None
+    # The model wrote it.
+    markdown: bool = False
 
 
 class Help(BaseModel):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from blocks import replies
-from blocks.kit import Drawn
+from blocks.kit import Drawn, prose
 from bot import shows
 from bot.errors import Refusal
 from jobs.screens import goals, home, imports, lists
@@ -16,7 +16,7 @@ __all__ = ["Screen", "draw", "refusal_as_show"]
 def _say(screen: Screen, show: shows.Say) -> Drawn:
     if show.goal:
         screen.goal(show.goal)
-    return replies.say(show)
+    return prose(show.text) if show.markdown else replies.say(show)
 
 
 _DRAWERS: dict[type[shows.Show], Callable[[Screen, Any], Drawn]] = {
