@@ -4,20 +4,18 @@ Where a pattern has groups, only the one that matched is secret. To stay linear,
 fail after an unbounded repeat must be unable to start again inside that repeat.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 # Keys that name their issuer: how each may start, and what follows.
 _KEYS = {
     "pulse_": r"[\w-]{43,}",
-    "xoxe.xox xox xapp xwfp": r"[a-z]?-[\w%-]{8,}",
     "whsec_": r"[\w+/=]{24,}",
+    "xoxe.xox xox xapp xwfp": r"[a-z]?-[\w%-]{8,}",
     "sk-ant-": r"[\w-]{8,}",
     "sk_live_ sk_test_ rk_live_ rk_test_": r"\w{16,}",
     "ghp_ gho_ ghu_ ghs_ ghr_": r"\w{30,}",
     "github_pat_": r"\w{22,}",
     "glpat- gldt- glrt- glptt- glcbt- gloas-": r"[\w-]{20,}(?:\.[\w-]+)*",
-    "AKIA ASIA": r"[A-Z0-9]{16}",
-    "AIza": r"[\w-]{35}",
     "ya29. GOCSPX- hvs. dckr_pat_ pypi-AgE xkeysib- sntrys_ sntryu_ ATATT3": r"[\w=-]{24,}",
     "SG.": r"[\w-]{22}\.[\w-]{43}",
     "npm_ hf_ gsk_ r8_ ntn_ lin_api_ pplx- sbp_ glsa_ dop_v1_ shpat_ shpss_": r"[A-Za-z0-9]{32}\w*",
@@ -68,24 +66,29 @@ def _option(program: str, option: str) -> str:
     return rf"\b{program} (?:(?!{program} )(?:\\\r?\n|[^\n|;]))*?(?<= ){option}"
 
 
-# Secrets that are known by their surroundings: words of which the text must hold one, and the pattern.
-_PLACES = (
+# Each is some words, of which the text must hold one, and a pattern. Like the keys, these cannot be mistaken.
+_CERTAIN = (
     ("ping", r"(?:/ping|hc-ping\.com)/([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"),
     ("/email/", r"/email/(?:answer|stop)/([\w.]{40,})"),
+    ("@", r"://[^\s:/\"]*+:([^\s/\"]+)@"),
+    ("sk-", r"\bsk-[\w-]{32,}"),
+    ("-----begin", r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(.+?)(?:-----END|\Z)"),
     ("hooks.slack", r"hooks\.slack(?:-gov)?\.com/[a-z]{1,12}/([\w/-]{16,})"),
+)
+# These are guesses, or may be part of a link that someone has to open.
+_LIKELY = (
+    ("akia asia aiza", r"(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}"),
+    ("@", r"://([A-Za-z0-9]{24,}+)@"),
     ("/api/webhooks/", r"/api/webhooks/\d{1,24}/([\w-]{32,})"),
     ("/webhook-waiting/", r"/webhook-waiting/([^\s\"']+)"),
     (":aa", r"(?<=\d{8}):(AA[\w-]{33})"),
-    ("sk-", r"\bsk-[\w-]{32,}"),
     ("eyj", r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
-    ("-----begin", r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(.+?)(?:-----END|\Z)"),
     (
         "authorization",
         rf"(?i)authorization{_IS} {{0,3}}[\"']?(?:bearer|basic|token|bot|apikey) {{1,4}}([^\s\"']+)",
     ),
     ("bearer", r"(?i)bearer {1,4}([\w.~+/=-]{16,})"),
     ("cookie", rf"(?i:cookie){_IS}[\"']?([\w.-]{{1,80}}=[^\r\n\"']+)"),
-    ("@", r"://(?:[^\s:/\"]*+:([^\s/\"]+)|([A-Za-z0-9]{24,}+))@"),
     (_NAME_HINTS, rf"{SECRET_NAME}(?:{_IS}{_QUOTED}|=(?!=?[> ]|\\\"){_NO_SECRET}([^\s&\"']+))"),
     # A digit tells a value from prose such as "bad token: authentication failed".
     (_NAME_HINTS, rf"{SECRET_NAME}(?: ?[:=] |\": ?)(?=\S{{0,40}}\d){_NO_SECRET}([^\s\"']{{8,}})"),
@@ -111,11 +114,18 @@ _PLACES = (
 )
 
 _STARTS = [(start, rest) for starts, rest in _KEYS.items() for start in starts.split()]
-_HINTED = [(hints.split(), pattern) for hints, pattern in _PLACES]
 
 
-def shapes_for(text: str) -> Iterator[str]:
-    """The patterns that could match. Most text needs none, and so none is compiled or run."""
+def certain_shapes(text: str) -> Iterator[str]:
     yield from (start.replace(".", r"\.") + rest for start, rest in _STARTS if start in text)
-    lowered = text.lower()
-    yield from (pattern for hints, pattern in _HINTED if any(hint in lowered for hint in hints))
+    yield from _hinted_at(text, _CERTAIN)
+
+
+def likely_shapes(text: str) -> Iterator[str]:
+    return _hinted_at(text, _LIKELY)
+
+
+def _hinted_at(text: str, shapes: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """The patterns that could match. Most text needs none, and so none is compiled or run."""
+    holds = text.lower().__contains__
+    return (pattern for hints, pattern in shapes if any(map(holds, hints.split())))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
-from bot.secret_shapes import shapes_for
+from bot.secret_shapes import certain_shapes, likely_shapes
 
 MASK = "[masked]"
 
@@ -14,14 +14,11 @@ sources: list[Callable[[], Iterable[str]]] = []
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
     """Replaces each known value, and whatever has the shape of a credential."""
-    shapes = (match for shape in shapes_for(text) for match in re.finditer(shape, text, re.ASCII))
-    return _masked(
-        text, chain(_known_spans(text, known), (each.span(each.lastindex or 0) for each in shapes))
-    )
+    return _masked(text, chain(_known_spans(text, known), _spans(text, likely_shapes(text))))
 
 
 def mask_known(text: str, known: Iterable[str] = ()) -> str:
-    """Replaces known values only, those given and the server's, so a link with its own token stays whole."""
+    """Replaces only known values and unmistakable keys, so that a link with a token stays whole."""
     return _masked(text, _known_spans(text, known))
 
 
@@ -29,6 +26,12 @@ def _known_spans(text: str, known: Iterable[str]) -> Iterator[tuple[int, int]]:
     for value in chain(known, *(source() for source in sources)):
         if value in text and value.strip():
             yield from (match.span() for match in re.finditer(re.escape(value), text))
+    yield from _spans(text, certain_shapes(text))
+
+
+def _spans(text: str, shapes: Iterable[str]) -> Iterator[tuple[int, int]]:
+    for shape in shapes:
+        yield from (match.span(match.lastindex or 0) for match in re.finditer(shape, text, re.ASCII))
 
 
 def _masked(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -1,9 +1,13 @@
 """What a step's command is given: a clean environment, with only the secrets that it names."""
 
+import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import quote, unquote, urlsplit
 
 from dotenv import dotenv_values
 from pydantic import SecretStr
@@ -47,23 +51,47 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
         "PULSE_LEARNED": order.learned,
         "PULSE_MASK": ",".join(name for name, value in order.step.env.items() if _SECRET.search(value)),
     }
-    # A step can print what another step wrote to a file, or Pulse's own .env.
+    # A step can print what another step wrote to a file.
     secrets = {order.token, *known_secrets(order.spec, settings)}
     return Prepared([with_secrets(word) for word in order.step.command or ()], environment, secrets)
 
 
 def known_secrets(spec: WorkflowSpec, settings: Settings) -> set[str]:
     """Pulse's own, and every one that the workflow names anywhere."""
-    available = _available()
-    names = _SECRET.findall(spec.model_dump_json() + USUAL_TOKEN)
-    own = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
-    named = [available[name] for name in names if name in available]
-    return {
-        part
-        for value in (*own, *named)
-        for part in (value.strip(), *map(str.strip, value.splitlines()))
-        if len(part) >= SHORTEST_SECRET
-    }
+    named = values_of(names_in(spec.model_dump_json() + USUAL_TOKEN))
+    return {part for value in (*own_secrets(settings), *named.values()) for part in spellings(value)}
+
+
+def own_secrets(settings: Settings) -> Iterator[str]:
+    """Each secret setting, and the password within it if it is an address."""
+    for value in (each.get_secret_value() for _, each in settings if isinstance(each, SecretStr)):
+        yield value
+        with suppress(ValueError):
+            if password := urlsplit(value).password:
+                yield from (password, unquote(password))
+
+
+def spellings(secret: str) -> set[str]:
+    """How a program may print it: whole or by the line, in an address, or in JSON."""
+    whole = secret.strip()
+    parts = {whole, *map(str.strip, whole.splitlines()), json.dumps(whole)[1:-1]}
+    parts.add(quote(whole, safe="", errors="replace"))
+    return {part for part in parts if len(part) >= SHORTEST_SECRET}
+
+
+def names_in(text: str) -> list[str]:
+    return _SECRET.findall(text)
+
+
+def values_of(names: Iterable[str]) -> dict[str, str]:
+    """Those that are set, in the environment or else in .env."""
+    try:
+        status = ENV_FILE.stat()
+    except FileNotFoundError:
+        in_file = {}
+    else:
+        in_file = _env_file((status.st_ino, status.st_ctime_ns, status.st_size))
+    return {name: value for name in names if (value := os.environ.get(name) or in_file.get(name))}
 
 
 def require_secrets(steps: Iterable[StepSpec]) -> None:
@@ -75,21 +103,21 @@ def with_secrets(text: str) -> str:
     return _SECRET.sub(lambda found: _secret(found[1]), text)
 
 
-def _available() -> dict[str, str]:
-    in_file = dotenv_values(ENV_FILE, encoding=ENCODING)
-    return {name: value for name, value in (*in_file.items(), *os.environ.items()) if value}
+@lru_cache(maxsize=1)
+def _env_file(_version: object) -> dict[str, str | None]:
+    return dotenv_values(ENV_FILE, encoding=ENCODING)
 
 
 def _secrets_named(steps: Iterable[StepSpec]) -> list[str]:
     texts = [text for step in steps for text in step.may_name_secrets]
-    return [name for text in texts for name in _SECRET.findall(text)]
+    return [name for text in texts for name in names_in(text)]
 
 
 def _secret(name: str) -> str:
     if name.upper().startswith("PULSE_") or name.lower() in Settings.model_fields:
         mend = "give the step a secret under another name"
         raise Refusal(f"${{{name}}} is one of Pulse’s own settings, which no step gets; {mend}.")
-    if not (value := _available().get(name)):
+    if not (value := values_of([name]).get(name)):
         raise Refusal(f"${{{name}}} is not set; add it to the server’s environment or its .env.")
     secrets_read.update(line.strip() for line in value.splitlines())
     return value

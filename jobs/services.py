@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from bot.settings import Settings
 from jobs.background import Background
 from jobs.directory import Directory
+from jobs.known_secrets import KnownSecrets
 from jobs.leasing import Leasing
 from jobs.limiter import Limiter
 from jobs.slack_api import SlackApi
@@ -24,6 +25,7 @@ class Services:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database
+        self.secrets = KnownSecrets(settings)
         self.leasing = Leasing(database, settings)
         self.limiter = Limiter()
         self.slack = SlackApi(settings)
@@ -41,6 +43,8 @@ class Services:
         self._joined = AsyncExitStack()
 
     async def join_replicas(self) -> None:
+        self._joined.enter_context(self.secrets.masked_everywhere())
+        await self.database.read(self.secrets.refresh)
         if self.settings.pulse_redis_url:
             from jobs.redis_link import linked
 

@@ -6,18 +6,20 @@ import signal
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
+from typing import cast
 
 from bot.errors import Refusal
 from bot.output import Output
 from bot.phrases import span
-from bot.secrets import mask
+from bot.secrets import mask, mask_known
 from bot.settings import Settings
 from bot.workflows.orders import StepOrder, StepResult
 from jobs.environment import prepare
 from storage.tables import RunStatus
 
 SECONDS_TO_TIDY_UP = 3
-MOST_COMPLAINTS = 10
+# A command that prints faster waits for its pipe, so that it cannot take the server's time.
+BYTES_A_SECOND = 16 * 1024**2
 LONGEST_ERROR = 1_000
 
 
@@ -28,8 +30,14 @@ class _Watcher(asyncio.SubprocessProtocol):
         self._output = output
         self.exited, self.drained = asyncio.Event(), asyncio.Event()
 
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._process = cast(asyncio.SubprocessTransport, transport)
+
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self._output.add(fd, data)
+        pipe = cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
+        pipe.pause_reading()
+        asyncio.get_running_loop().call_later(len(data) / BYTES_A_SECOND, pipe.resume_reading)
 
     def process_exited(self) -> None:
         self.exited.set()
@@ -84,17 +92,26 @@ async def run_step(
         await _end_all(process, watcher)
         _fill(lock, "")
     code = process.get_returncode() or 0
-    output.finish(cut_off=exiting not in ended or code < 0)
+    # Masking what it printed is too long a job for the event loop.
+    await asyncio.to_thread(output.finish, cut_off=exiting not in ended or code < 0)
+    log, fault = await asyncio.to_thread(lambda: (output.log().rstrip(), _error(code, output)))
     if exiting in ended:
-        status, error = RunStatus.FAILED if code else RunStatus.SUCCEEDED, _error(code, output)
+        status, error = RunStatus.FAILED if code else RunStatus.SUCCEEDED, fault
     elif ended:
         status, error = RunStatus.INTERRUPTED, "it was stopped"
     else:
         status, error = RunStatus.FAILED, f"it ran past its limit of {span(order.time_limit)}"
-    log = "\n".join([output.log().rstrip(), *complaints[:MOST_COMPLAINTS]])
-    readings = [(mask(metric, secrets), value, at) for metric, value, at in output.readings]
+    readings = [(mask_known(metric, secrets), value, at) for metric, value, at in output.readings]
     return StepResult(
-        status, error, log, output.cost_usd, readings, output.concerns, output.unmasked_stdout(), secrets
+        status,
+        error,
+        log,
+        output.cost_usd,
+        readings,
+        output.concerns,
+        output.unmasked_stdout(),
+        secrets,
+        warnings=complaints,
     )
 
 

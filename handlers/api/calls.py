@@ -1,6 +1,7 @@
 """One call to the API: who makes it, and what it sent, checked."""
 
-from collections.abc import Awaitable, Callable, Collection
+import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -12,12 +13,8 @@ from sqlmodel import Session
 
 from bot import tokens
 from bot.errors import NotAllowed, Refusal
-from bot.goals.lookup import spec_of
-from bot.secrets import mask
-from bot.settings import Settings
 from bot.validation import explain
 from handlers.api import shares
-from jobs.environment import known_secrets
 from jobs.services import Services
 from storage.tables import Author, Token, Workflow
 
@@ -27,11 +24,8 @@ Model = TypeVar("Model", bound=BaseModel)
 GET_A_TOKEN = "the owner gets one with `/pulse connect`, or the operator with `pulse token`"
 # The JSON parser's own limit.
 DEEPEST = 200
-# Where a step may quote a secret that it was given. Names and labels must stay as they are, to match.
-FREE_TEXT = {
-    *("error", "log", "concerns", "unavailable", "question", "why", "blocks", "result", "reason", "text"),
-    *("summary", "impact", "evidence", "reproduction"),
-}
+# Checking a body masks its text. Past this many bytes, that would hold the event loop up.
+LONG_BODY = 16_000
 
 
 class Unauthenticated(Refusal):
@@ -75,30 +69,35 @@ class Endpoint:
 
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
-            token, secrets = await services.database.read(_admit_with_secrets, request, services.settings)
+            token = await services.database.read(admit, request)
             await shares.count_request(services, token.workflow_id)
             if not (token.may_propose or self.method == "GET" or self.path == "/v1/ask"):
                 raise NotAllowed("This token is for a question, which changes nothing; say it in your reply.")
             query = checked(self.query, dict(request.query)) if self.query else None
-            call = Call(services, request, token, await self._body(request, secrets), query)
+            call = Call(services, request, token, await self._body(services, request, token), query)
             waits = getattr(query, "wait", 0)
             async with shares.waiting(services, token.workflow_id) if waits else nullcontext():
                 return web.json_response(text=(await self.handler(call)).model_dump_json())
 
         return web.route(self.method, self.path, handle)
 
-    async def _body(self, request: web.Request, secrets: Collection[str]) -> object:
+    async def _body(self, services: Services, request: web.Request, token: Token) -> object:
         if self.body is None:
             return None
         sent = await json_of(request)
-        sent = _masked(sent, secrets) if secrets else sent
+        if len(await request.read()) <= LONG_BODY:
+            return self._checked(self.body, sent)
+        async with services.limiter.place(f"bodies:{token.workflow_id}", 1):
+            return await asyncio.to_thread(self._checked, self.body, sent)
+
+    def _checked(self, body: type[BaseModel], sent: object) -> object:
         if not self.most_at_once:
-            return checked(self.body, sent)
+            return checked(body, sent)
         if not isinstance(sent, list):
-            return [checked(self.body, sent)]
+            return [checked(body, sent)]
         if len(sent) > self.most_at_once:
             raise Refusal(f"The list has {len(sent):,} items; send at most {self.most_at_once:,} at a time.")
-        return [checked(self.body, item, f"Item {place}: ") for place, item in enumerate(sent, 1)]
+        return [checked(body, item, f"Item {place}: ") for place, item in enumerate(sent, 1)]
 
 
 async def json_of(request: web.Request) -> object:
@@ -126,21 +125,6 @@ def admit(tx: Session, request: web.Request) -> Token:
     workflow, token = _holder(tx, request)
     require_live(workflow)
     return token
-
-
-def _admit_with_secrets(tx: Session, request: web.Request, settings: Settings) -> tuple[Token, set[str]]:
-    workflow, token = _holder(tx, request)
-    require_live(workflow)
-    may_hold_any = request.method != "GET" and "${" in workflow.spec
-    return token, known_secrets(spec_of(workflow), settings) if may_hold_any else set()
-
-
-def _masked(sent: object, secrets: Collection[str], key: str = "") -> object:
-    if isinstance(sent, dict):
-        return {name: _masked(value, secrets, name) for name, value in sent.items()}
-    if isinstance(sent, list):
-        return [_masked(item, secrets, key) for item in sent]
-    return mask(sent, secrets) if isinstance(sent, str) and key in FREE_TEXT else sent
 
 
 def _holder(tx: Session, request: web.Request) -> tuple[Workflow, Token]:

@@ -6,13 +6,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from urllib.parse import unquote, urlsplit
-
-from pydantic import SecretStr
+from urllib.parse import urlsplit
 
 from bot.secrets import MASK, mask
 from bot.settings import Settings
-from jobs.environment import SHORTEST_SECRET, secrets_read
+from jobs.environment import SHORTEST_SECRET, own_secrets, secrets_read
 
 # A shorter part of a URL, such as /ping, is an ordinary word.
 SHORTEST_KEY_IN_A_URL = 12
@@ -64,11 +62,9 @@ def _message(record: logging.LogRecord) -> str:
 
 def _own_secrets(settings: Settings) -> Iterator[str]:
     """An error often repeats only a part of a URL."""
-    for value in (each.get_secret_value() for _, each in settings if isinstance(each, SecretStr)):
+    for value in own_secrets(settings):
         yield value
         with suppress(ValueError):
             url = urlsplit(value)
-            if url.password:
-                yield from (url.password, unquote(url.password))
             parts = re.split(r"[/&=]", f"{url.path}/{url.query}") if url.scheme else []
             yield from (part for part in parts if len(part) >= SHORTEST_KEY_IN_A_URL)
