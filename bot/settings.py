@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     HttpUrl,
     SecretStr,
@@ -59,6 +60,22 @@ def _key(key: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
         raise ValueError("it holds a space or a stray character; copy the key again.")
     return key
+
+
+def _workspace(given: str) -> str:
+    if not re.fullmatch(r"wrkspc_\w+", given, re.ASCII):
+        raise ValueError("it is not a workspace’s id; copy the one that starts wrkspc_ from Anthropic’s console.")
+    return given
+
+
+def _price(given: object) -> list[float] | None:
+    if given is None:
+        return None
+    figures = [each.strip().removeprefix("$") for each in str(given).strip("[]").split(",")]
+    if len(figures) not in (2, 3) or not all(re.fullmatch(r"\d{1,6}(\.\d*)?|\.\d+", each) for each in figures):
+        mend = "give dollars a million tokens for input, output and cache reads, like 2,10,0.20"
+        raise ValueError(f"{shown(given)} is not a price; {mend}.")
+    return [float(each) for each in figures]
 
 
 def _patience(length: timedelta) -> timedelta:
@@ -127,12 +144,15 @@ class Settings(BaseSettings):
     pulse_public_url: Annotated[str, _base_url("https://pulse.example.com")] | None = None
     pulse_admins: Annotated[list[UserId], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_create: Annotated[Literal["admins", "members"], ANY_CASE] = "admins"
+    pulse_confine_steps: bool = True
     pulse_rate_limit: int = Field(default=1_200, ge=0)
     pulse_callbacks: Annotated[list[Annotated[str, AfterValidator(prefix)]], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_github_api_url: Annotated[str, _base_url("https://api.github.com")] = "https://api.github.com"
     anthropic_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
     anthropic_base_url: Annotated[str, _base_url("https://api.anthropic.com")] = "https://api.anthropic.com"
+    anthropic_workspace_id: Annotated[str, AfterValidator(_workspace)] | None = None
     pulse_model: str = "claude-sonnet-5-6"
+    pulse_model_price: Annotated[list[float] | None, NoDecode, BeforeValidator(_price)] = None
     pulse_model_timeout: Annotated[Duration, AfterValidator(_patience)] = timedelta(minutes=2)
     pulse_goal_daily_usd: float = Field(default=1, ge=0, allow_inf_nan=False)
     pulse_monthly_usd: float = Field(default=100, ge=0, allow_inf_nan=False)
