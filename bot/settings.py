@@ -64,7 +64,9 @@ def _key(key: SecretStr) -> SecretStr:
 
 def _workspace(given: str) -> str:
     if not re.fullmatch(r"wrkspc_\w+", given, re.ASCII):
-        raise ValueError("it is not a workspace’s id; copy the one that starts wrkspc_ from Anthropic’s console.")
+        raise ValueError(
+            "it is not a workspace’s id; copy the one that starts wrkspc_ from Anthropic’s console."
+        )
     return given
 
 
@@ -72,7 +74,9 @@ def _price(given: object) -> list[float] | None:
     if given is None:
         return None
     figures = [each.strip().removeprefix("$") for each in str(given).strip("[]").split(",")]
-    if len(figures) not in (2, 3) or not all(re.fullmatch(r"\d{1,6}(\.\d*)?|\.\d+", each) for each in figures):
+    if len(figures) not in (2, 3) or not all(
+        re.fullmatch(r"\d{1,6}(\.\d*)?|\.\d+", each) for each in figures
+    ):
         mend = "give dollars a million tokens for input, output and cache reads, like 2,10,0.20"
         raise ValueError(f"{shown(given)} is not a price; {mend}.")
     return [float(each) for each in figures]
