@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import JSON, Index, UniqueConstraint, text
 from sqlmodel import Field
 
 from storage.tables.base import WorkflowRow, choice
@@ -17,12 +17,26 @@ class RunStatus(StrEnum):
     INTERRUPTED = "interrupted"
 
 
+class FailureState(StrEnum):
+    """How far a failed run has got on its way to the owner."""
+
+    NEW = "new"
+    # It raised no alarm, and waits for a daily message.
+    TOLERATED = "tolerated"
+    TOLD = "told"
+
+
+# SQLite uses a partial index only for a query that repeats its condition word for word.
+IS_FAILURE = text("status IN ('failed', 'interrupted') AND NOT stopped")
+
+
 class Run(WorkflowRow, table=True):
     __table_args__ = (
         UniqueConstraint("workflow_id", "key"),
         Index(None, "workflow_id", "started_at"),
         Index(None, "workflow_id", "route", "started_at"),
         Index(None, "workflow_id", "route", "ended_at"),
+        Index(None, "workflow_id", "failure_state", sqlite_where=IS_FAILURE, postgresql_where=IS_FAILURE),
     )
 
     key: str
@@ -32,6 +46,10 @@ class Run(WorkflowRow, table=True):
     ended_at: datetime | None = None
     # Pulse cut it short on purpose, which is no failure.
     stopped: bool = False
+    # Means nothing unless the run failed.
+    failure_state: FailureState = Field(
+        default=FailureState.NEW, sa_type=choice(FailureState), sa_column_kwargs={"server_default": "new"}
+    )
     error: str | None = None
     log: str | None = None
     cost_usd: float | None = None
