@@ -68,7 +68,7 @@ def unreadable(offered: Import, why: str) -> Drawn:
     return Drawn(f"{verdict}. {why}", [said])
 
 
-def stored(workflow: Workflow, offered: Import, receipt: Receipt) -> Drawn:
+def stored(workflow: Workflow, offered: Import, receipt: Receipt, *, for_owner: bool) -> Drawn:
     said = f"Imported {offered.name} into {workflow.name}"
     details = literal(f"{receipt.extent}. {wording.effect(receipt.tally)}".strip())
     warning = "Its readings stop counting, and any that it replaced count again."
@@ -77,10 +77,20 @@ def stored(workflow: Workflow, offered: Import, receipt: Receipt) -> Drawn:
         f"{said}: {receipt.extent}.",
         [
             section(f"*{literal(said)}*\n{details}", undo),
+            *_outside_target(workflow, offered, receipt, for_owner=for_owner),
             section(status.headline(workflow)),
             context(_by(offered, "Imported")),
         ],
     )
+
+
+def _outside_target(workflow: Workflow, offered: Import, receipt: Receipt, *, for_owner: bool) -> list[Json]:
+    if not (said := wording.outside_target(workflow, receipt.metric, receipt.first_day)):
+        return []
+    if not for_owner:
+        return [section(f"{said} {mention(workflow.owner)} can move that date with `edit {workflow.slug}`.")]
+    label = f"Count from {wording.full_date(receipt.first_day)}"
+    return [section(said, button(label, Action.IMPORT_COUNT_FROM, _target(offered)))]
 
 
 def closed(offered: Import) -> Drawn:

@@ -119,23 +119,25 @@ def form_button(show: FormButton, workflow: Workflow | None) -> Drawn:
     return Drawn(lead, [section(literal(lead), opener)])
 
 
-def echo(workflow: Workflow, reading: Reading) -> Drawn:
+def echo(workflow: Workflow, reading: Reading, effect: str | None = None) -> Drawn:
+    """`effect` is what the reading does to its day, as `receipts.effect` words it."""
     metric = spec_of(workflow).metrics.get(reading.metric, MetricSpec())
     value = phrases.amount(reading.value or 0, unit_of(reading.metric, metric))
     if reading.value is None:
         value = "“could not measure”"
+    headline = context(status.headline(workflow))
     if reading.state is ReadingState.RETRACTED:
-        said, undo = (
-            f"Retracted {value} from {workflow.name}. It stays in history, and no longer counts.",
-            None,
-        )
-    else:
-        adds = metric.kind is Kind.COUNT and not reading.whole_day
-        today = clock.today(workflow.timezone)
-        dated = f", dated {phrases.day(reading.day, today)}" * (reading.day != today)
-        said = f"Added {value} to" if adds else f"Recorded {value} for"
-        said += f" {workflow.name}{dated}."
-        if reading.state is ReadingState.REPLACED:
-            said += " A later reading has replaced it."
-        undo = button("Undo", Action.UNDO, Target(goal=workflow.id, id=reading.id))
-    return Drawn(said, [section(literal(said), undo), context(status.headline(workflow))])
+        said = f"Retracted {value} from {workflow.name}. It stays in history, and no longer counts."
+        return Drawn(said, [section(literal(said)), headline])
+    today = clock.today(workflow.timezone)
+    dated = f", dated {phrases.day(reading.day, today)}" * (reading.day != today)
+    undo = button("Undo", Action.UNDO, Target(goal=workflow.id, id=reading.id))
+    if reading.state is ReadingState.SUSPECT:
+        said = f"I have not counted {value} for {workflow.name}{dated}. "
+        said += "It is far from the readings before it. Is it real?"
+        real = button("It’s real", Action.VOUCH, Target(goal=workflow.id, name=reading.metric))
+        return Drawn(said, [section(literal(said)), *actions(real, undo), headline])
+    adds = metric.kind is Kind.COUNT and not reading.whole_day and reading.state is ReadingState.COUNTED
+    said = f"Added {value} to" if adds else f"Recorded {value} for"
+    said += f" {workflow.name}{dated}." + (f" It {effect}." if effect else "")
+    return Drawn(said, [section(literal(said), undo), headline])

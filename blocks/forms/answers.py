@@ -59,7 +59,7 @@ def report(workflow: Workflow, target: Target) -> Json:
     label = "Reading" if len(names) > 1 else f"Reading of {spec.primary}"
     counts = any(metric.kind is Kind.COUNT for metric in spec.metrics.values())
     hint = (
-        "Left empty: now." + " An amount with a date replaces that day’s sum; with none it is added." * counts
+        f"With a date, this replaces that day’s figure. Left empty: now{', and an amount is added' * counts}."
     )
     blocks = [
         field("value", label, text(longest=40)),

@@ -8,10 +8,12 @@ from bot import focus, log, phrases
 from bot.actions.models import (
     TARGET,
     Action,
+    CountReruns,
     EditPlan,
     Fix,
     LiftHold,
     OpenFocus,
+    SetDirection,
     SetSoul,
     SetTarget,
     StartRun,
@@ -23,6 +25,7 @@ from bot.errors import Conflict, Refusal
 from bot.goals import editing
 from bot.goals.lookup import spec_of
 from bot.outbox import Address
+from bot.readings import reruns
 from bot.workflows import holds, launches
 from bot.workflows.differences import differences
 from bot.workflows.plan import schedule_prints
@@ -57,6 +60,8 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, warrant: Warrant)
             aimed = spec.metrics[spec.primary].model_copy(update=action.metric.model_dump(include=TARGET))
             editing.set_metrics(tx, workflow, spec.metrics | {spec.primary: aimed}, person)
             return "The target is updated."
+        case SetDirection() if person:
+            return editing.set_direction(tx, workflow, action.name, action.direction, person)
         case SetSoul() if person:
             editing.update(tx, workflow, spec, action.soul, person)
             return "The goal is updated."
@@ -66,6 +71,8 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, warrant: Warrant)
         case LiftHold() if person:
             holds.lift(tx, workflow, person)
             return "The hold is lifted."
+        case CountReruns() if person:
+            return reruns.apply(tx, workflow, action)
         case Fix():
             return _fix(tx, workflow, action, warrant)
     raise Refusal("Only the owner can do that.")

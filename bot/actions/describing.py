@@ -3,7 +3,18 @@
 from difflib import unified_diff
 
 from bot import clock, phrases
-from bot.actions.models import Action, EditPlan, Fix, LiftHold, OpenFocus, SetSoul, SetTarget, StartRun
+from bot.actions.models import (
+    Action,
+    CountReruns,
+    EditPlan,
+    Fix,
+    LiftHold,
+    OpenFocus,
+    SetDirection,
+    SetSoul,
+    SetTarget,
+    StartRun,
+)
 from bot.goals.lookup import spec_of
 from bot.reports import digest
 from bot.spec import WorkflowSpec
@@ -32,6 +43,8 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
             name = spec.primary or ""
             was, new = (target(name, each, today) or "none" for each in (spec.metrics[name], action.metric))
             return f"Change the target for {name}?\nFrom {was} to {new}.", "Change the target"
+        case SetDirection():
+            return f"Should {action.name} go {action.direction}?", "Set the direction"
         case SetSoul():
             changes = _changed_lines(workflow.soul, action.soul)
             return "\n".join(["Change what the goal says?", *changes]), "Change the goal"
@@ -44,6 +57,10 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
             return f"{title}\nThe work: {action.work}\nThe check: {action.check}", "Focus on it"
         case LiftHold():
             return f"{workflow.name} is on hold, so I start no runs. Lift the hold?", "Lift the hold"
+        case CountReruns():
+            who = f"“{action.source}”" if action.source else "the job"
+            asked = f"Does {who} report {action.metric} as the day’s total, or as more on top?"
+            return asked, "The day’s total" if action.total else "More on top"
 
 
 def basis(workflow: Workflow, action: Action) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from bot.spec import MetricSpec
+from bot.spec import Direction, MetricSpec
 from bot.workflows.plan import Plan
 
 # The fields of a metric that make its target.
@@ -29,6 +29,12 @@ class SetTarget(BaseModel):
     do: Literal["target"] = "target"
     name: str
     metric: MetricSpec
+
+
+class SetDirection(BaseModel):
+    do: Literal["direction"] = "direction"
+    name: str
+    direction: Direction
 
 
 class SetSoul(BaseModel):
@@ -56,6 +62,16 @@ class LiftHold(BaseModel):
     do: Literal["lift"] = "lift"
 
 
+class CountReruns(BaseModel):
+    """What a step's amounts are when it runs again: the day's total, or more on top."""
+
+    do: Literal["reruns"] = "reruns"
+    metric: str
+    source: str
+    total: bool
+
+
 Action = Annotated[
-    StartRun | EditPlan | SetTarget | SetSoul | Fix | OpenFocus | LiftHold, Field(discriminator="do")
+    StartRun | EditPlan | SetTarget | SetDirection | SetSoul | Fix | OpenFocus | LiftHold | CountReruns,
+    Field(discriminator="do"),
 ]

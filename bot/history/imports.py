@@ -1,10 +1,13 @@
 """An import's life: a file arrives, is read, asked about and previewed, and is stored on a person's word."""
 
+from datetime import date
+
 from pydantic import BaseModel
 from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
 from bot.errors import Conflict, NotFound, Refusal
+from bot.goals import editing
 from bot.goals.lookup import metric_named
 from bot.history import merging, wording
 from bot.history.choices import Choice, Question, Unclear
@@ -37,6 +40,9 @@ class Withheld(Refusal):
 class Receipt(BaseModel):
     extent: str
     tally: merging.Tally
+    # Receipts of earlier versions have neither.
+    metric: str = ""
+    first_day: date = date.max
 
 
 def offer(tx: Session, workflow: Workflow, name: str, file_id: str) -> Import:
@@ -136,6 +142,17 @@ def undo(tx: Session, workflow: Workflow, offered: Import, person: str | None) -
     )
 
 
+def count_from(tx: Session, workflow: Workflow, offered: Import, person: str) -> None:
+    """Moves the date that the target adds up from, so that the file's earlier days count towards it."""
+    if offered.state is not ImportState.STORED:
+        raise Conflict("That import was undone, so nothing was changed.")
+    receipt = Receipt.model_validate_json(offered.content)
+    if not merging.later_start(workflow, receipt.metric, receipt.first_day):
+        raise Conflict("The target no longer leaves any of those days out, so nothing was changed.")
+    editing.count_from(tx, workflow, receipt.metric, receipt.first_day, person)
+    outbox.changed(tx, "import", offered.id)
+
+
 def require_fitting(workflow: Workflow, extract: Extract) -> None:
     if metric_named(workflow, extract.metric)[1].kind is not extract.kind:
         raise Conflict("The metric has changed its kind since the file was read, so it must be read again.")
@@ -151,7 +168,9 @@ def _store(
 ) -> merging.Tally:
     require_fitting(workflow, extract)
     tally = merging.store(tx, workflow, extract, offered)
-    receipt = Receipt(extent=wording.extent(extract), tally=tally)
+    receipt = Receipt(
+        extent=wording.extent(extract), tally=tally, metric=extract.metric, first_day=extract.days[0][0]
+    )
     offered.closed_by = person
     _move(tx, offered, ImportState.STORED, receipt.model_dump_json())
     if tally.stored:

@@ -8,12 +8,15 @@ from sqlmodel import Session, SQLModel, create_engine
 
 from bot import clock
 from bot.goals import editing
+from bot.readings import suspicion
 from bot.readings.history import Series
-from bot.readings.recording import ReadingReport, record
+from bot.readings.latest import latest_of
+from bot.readings.recording import ReadingReport, record_all
 from bot.spec import WorkflowSpec
 from bot.status import sentence
 from bot.status.judging import judge
 from bot.status.standing import Standing, standing_of
+from storage.tables import Workflow
 
 # Late enough for the day to be nearly whole, and too early for the next one to count.
 BEFORE_MIDNIGHT = clock.HOUR
@@ -40,9 +43,17 @@ def replay(spec: WorkflowSpec, days: Series, set_on: date) -> Iterator[ReplayedD
             day = days[0][0] + offset * clock.DAY
             with clock.turned_to(clock.start_of(day + clock.DAY, zone) - BEFORE_MIDNIGHT):
                 if day in values:
-                    record(tx, workflow, ReadingReport(metric=metric, value=values[day], at=day))
+                    _report(tx, workflow, ReadingReport(metric=metric, value=values[day], at=day))
                 standing = judge(tx, workflow, metric, standing_of(workflow))
                 workflow.standing = standing.model_dump_json()
                 said = sentence.label(workflow), sentence.grounds(workflow)
             yield ReplayedDay(day, values.get(day), standing, *said)
     engine.dispose()
+
+
+def _report(tx: Session, workflow: Workflow, reading: ReadingReport) -> None:
+    """A replay has no owner to ask, so a doubt that outlasts the next reading is taken as confirmed."""
+    was_in_doubt = latest_of(tx, workflow, reading.metric).doubted is not None
+    record_all(tx, workflow, [reading])
+    if was_in_doubt and latest_of(tx, workflow, reading.metric).doubted is not None:
+        suspicion.vouch(tx, workflow, reading.metric, workflow.owner)

@@ -5,7 +5,7 @@ from datetime import date
 from bot import clock, phrases
 from bot.goals.lookup import spec_of, unit_of
 from bot.history.extracting import Extract
-from bot.history.merging import Tally
+from bot.history.merging import Tally, later_start
 from bot.spec import MetricSpec
 from bot.status.freshness import fresh_for
 from storage.tables import Workflow
@@ -41,19 +41,29 @@ def effect(tally: Tally) -> str:
         "new": tally.new,
         "in place of a different figure": tally.replacing,
         "already there": tally.same,
-        "left as the workflow measured it": tally.measured,
     }
     said = [f"{phrases.counted(days, 'day')} {what}" for what, days in parts.items() if days]
     sentences = [f"{phrases.listed(said)}."] * (tally.new < sum(parts.values()))
     if tally.suspect:
         sentences.append(
-            f"Set aside {phrases.counted(tally.suspect, 'day')} on which the source looks broken."
+            f"Set aside {phrases.counted(tally.suspect, 'day')} too far from the days before to be believed."
         )
     return " ".join(sentences)
+
+
+def outside_target(workflow: Workflow, metric: str, first_day: date) -> str:
+    """Nothing where the target leaves none of the file's days out."""
+    start = later_start(workflow, metric, first_day)
+    return (
+        f"The target adds up from {full_date(start)}, so the days before that are not in its total."
+        if start
+        else ""
+    )
 
 
 def remarks(workflow: Workflow, extract: Extract, tally: Tally) -> list[str]:
     ended = clock.start_of(extract.days[-1][0] + clock.DAY, workflow.timezone)
     old = ended + fresh_for(workflow, extract.metric) <= clock.now()
     age = "It ends too long ago to give today’s status, which takes a fresh reading." if old else ""
-    return [each for each in (effect(tally), *extract.notes, age) if each]
+    outside = outside_target(workflow, extract.metric, extract.days[0][0])
+    return [each for each in (effect(tally), *extract.notes, age, outside) if each]

@@ -48,11 +48,8 @@ class Latest:
 
     @property
     def doubted(self) -> float | None:
-        """The value of a suspect reading that no sound one has followed."""
-        suspect, sound = self.suspect, self.counted
-        if suspect is None or (sound and (sound.at, sound.id) > (suspect.at, suspect.id)):
-            return None
-        return suspect.value
+        """The value of the newest reading that is in doubt."""
+        return self.suspect.value if self.suspect else None
 
     @property
     def next_to_count(self) -> datetime | None:

@@ -1,47 +1,29 @@
-"""Takes readings in, each once, and takes them back."""
+"""Takes readings in, each once, and takes them back. `model` says what they come to."""
 
-from collections import deque
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
 from pydantic import Field, model_validator
-from sqlalchemy import bindparam
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, select, update
 
 from bot import clock, log, outbox, phrases
-from bot.errors import Conflict, NotFound, Refusal
+from bot.errors import Conflict, NotFound
 from bot.goals.lookup import look_again, metric_named
-from bot.readings import sums
-from bot.readings.history import newest_first
-from bot.readings.replacing import replace_others, restore_others
-from bot.readings.surroundings import Bearing, Surroundings
-from bot.readings.suspicion import looks_broken
+from bot.readings import entries, receipts, repeats, replacing, reruns, suspicion
+from bot.readings.model import REPLACEABLE, Entry
+from bot.readings.receipts import Tally
 from bot.reports import Amount, Body, Key, MomentOrDay, Remark
-from bot.validation import shown
-from storage.queries import first, insert
+from bot.spec import Kind
+from storage.queries import first
 from storage.tables import Reading, ReadingState, Workflow
 
 MOST_AT_ONCE = 5_000
-LOOKED_UP_SINGLY = 20
-# Each of these costs several queries, and every other write waits for the whole list.
-MOST_COMPARED = 1_000
 # It can be tomorrow where the source is. Further ahead than that is a mistake.
 FURTHEST_AHEAD = 26 * clock.HOUR
-STANDING = (ReadingState.COUNTED, ReadingState.UNAVAILABLE, ReadingState.SUSPECT, ReadingState.FUTURE)
-WARNINGS = {
-    ReadingState.FUTURE: "is dated in the future, so it is stored but not counted",
-    ReadingState.SUSPECT: "is far below the readings before it, so it counts only if confirmed in Slack",
-}
-_OURS = col(Reading.workflow_id) == bindparam("workflow")
-_WITH_KEY = select(Reading).where(_OURS, col(Reading.key) == bindparam("key"))
-_AT_THAT_TIME = newest_first(
-    _OURS,
-    col(Reading.metric) == bindparam("metric"),
-    col(Reading.at) == bindparam("at"),
-    col(Reading.state) != ReadingState.REPLACED,
-)
+STANDING = (*REPLACEABLE, ReadingState.UNAVAILABLE, ReadingState.FUTURE)
 
 
 class ReadingReport(Body):
@@ -65,111 +47,73 @@ class ReadingReport(Body):
 @dataclass(frozen=True)
 class Recorded:
     reading: Reading
-    new: bool
-    # The days that no longer add up as they did.
-    revised: Collection[sums.Place] = ()
-
-    @property
-    def warning(self) -> str | None:
-        warning = WARNINGS.get(self.reading.state)
-        return warning and f"The reading of {self.reading.metric} for {self.reading.day} {warning}."
-
-
-@dataclass
-class Tally:
-    """It holds no reading: each update of the table would go through all that the session still holds."""
-
-    stored: int = 0
-    repeated: int = 0
-    warnings: list[str] = field(default_factory=list)
-
-    def add(self, recorded: Recorded) -> None:
-        self.stored += recorded.new
-        self.repeated += not recorded.new
-        self.warnings += filter(None, [recorded.warning])
 
 
 def record_all(
     tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], step: str | None = None
 ) -> Tally:
-    # Oldest first, so that each is compared with those before it, whatever order an export has.
-    in_order = sorted(reports, key=lambda each: _at(workflow, each))
-    drafts = deque(_draft(workflow, each, None) for each in in_order)
-    timings = [each.at is not None for each in in_order]
-    tally, revised = Tally(), set[sums.Place]()
-    for timed, is_plain in zip(timings, _plain_ones(tx, workflow, drafts, timings), strict=True):
-        reading = drafts.popleft()
-        if not is_plain:
-            tally.add(recorded := _store(tx, workflow, reading, timed=timed))
-            revised.update(recorded.revised)
-        else:
-            tx.add(reading)
-            tally.add(Recorded(reading, new=True))
-    if tally.stored:
-        look_again(tx, workflow)
-    sums.revise(tx, workflow, revised)
-    return tally
-
-
-def _plain_ones(
-    tx: Session, workflow: Workflow, drafts: Sequence[Reading], timings: list[bool]
-) -> list[bool]:
-    """Which can be stored without a look at any other."""
-    if len(drafts) <= LOOKED_UP_SINGLY:
-        return [False] * len(drafts)
-    around = Surroundings(tx, workflow, drafts)
-    bearings = [around.take_in(each, timed=timed) for each, timed in zip(drafts, timings, strict=True)]
-    if bearings.count(Bearing.CORRECTION_OR_FALL) > MOST_COMPARED:
-        raise Refusal(
-            f"Over {MOST_COMPARED:,} of these readings correct others, or are far below them; "
-            f"send them in lists of {MOST_COMPARED:,}."
-        )
-    return [each is Bearing.NONE for each in bearings]
+    """Stores what a workflow reports. `step` is the step that measured it, where that is known."""
+    return store(tx, workflow, [_draft(workflow, each, None) for each in reports], step)
 
 
 def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str | None = None) -> Recorded:
-    recorded = _store(tx, workflow, _draft(workflow, report, typed_by), timed=report.at is not None)
-    sums.revise(tx, workflow, recorded.revised)
-    return recorded
+    """Stores what a person typed. It is always a new reading, with an Undo of its own."""
+    store(tx, workflow, [_draft(workflow, report, typed_by)])
+    newest = select(Reading).where(Reading.workflow_id == workflow.id).order_by(col(Reading.id).desc())
+    return Recorded(tx.exec(newest.limit(1)).one())
 
 
-def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> Reading:
-    name, _ = metric_named(workflow, report.metric)
-    at = _at(workflow, report)
+def store(tx: Session, workflow: Workflow, sent: Sequence[Entry], step: str | None = None) -> Tally:
+    """The one way in for readings. However many there are, it takes a few queries for each metric."""
+    repeated = repeats.find(tx, workflow, sent)
+    _refresh(tx, workflow, [same for each, same in repeated.items() if each.whole_day and not each.key])
+    # Oldest day first, so that `retract` takes the newest, whatever order an export has.
+    new = sorted((each for each in sent if each not in repeated), key=lambda each: each.day)
+    by_metric, claimed = defaultdict(list), set()
+    for each in new:
+        by_metric[each.metric].append(each)
+    for metric, its in by_metric.items():
+        if replacing.kind_of(workflow, metric) is Kind.COUNT:
+            reruns.hold_back(
+                tx, workflow, [each for each in its if not (each.whole_day or each.restates)], step
+            )
+        suspicion.doubt(tx, workflow, metric, its)
+        claimed |= {each.place for each in its if each.whole_day or each.restates}
+    entries.add(tx, workflow, new)
+    days = replacing.after_arrival(tx, workflow, claimed)
+    for metric, its in by_metric.items():
+        suspicion.dismiss_overtaken(tx, workflow, metric, its)
+    if new:
+        look_again(tx, workflow)
+    return receipts.tally(workflow, new, list(repeated.values()), days)
+
+
+def _refresh(tx: Session, workflow: Workflow, resent: Sequence[Entry]) -> None:
+    """Today's figure, sent again unchanged, still shows that it is being measured."""
+    if ids := [each.id for each in resent if each.day == clock.today(workflow.timezone)]:
+        tx.exec(update(Reading).where(col(Reading.id).in_(ids)).values(received_at=clock.now()))
+        look_again(tx, workflow)
+
+
+def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> Entry:
+    when = report.at or clock.now()
+    at = when if isinstance(when, datetime) else clock.start_of(when, workflow.timezone)
     state = ReadingState.COUNTED if report.unavailable is None else ReadingState.UNAVAILABLE
-    return Reading(
-        workflow_id=workflow.id,
+    return Entry(
         key=report.id,
         fingerprint=report.fingerprint("run") if report.id else None,
-        metric=name,
+        metric=metric_named(workflow, report.metric)[0],
         value=report.value,
         unavailable=report.unavailable,
         state=ReadingState.FUTURE if at > clock.now() + FURTHEST_AHEAD else state,
         at=at,
         day=clock.day_of(at, workflow.timezone),
-        whole_day=report.at is not None and not isinstance(report.at, datetime),
-        received_at=clock.now(),
+        whole_day=not isinstance(when, datetime),
+        timed=isinstance(report.at, datetime),
         run=report.run,
         action=report.action,
         typed_by=typed_by,
     )
-
-
-def _store(tx: Session, workflow: Workflow, reading: Reading, *, timed: bool) -> Recorded:
-    _, metric = metric_named(workflow, reading.metric)
-    if same := _already_stored(tx, reading, timed=timed):
-        # Today's figure, sent again unchanged, still shows that it is being measured.
-        if reading.whole_day and not reading.key and reading.day == clock.today(workflow.timezone):
-            same.received_at = reading.received_at
-            look_again(tx, workflow)
-        return Recorded(same, new=False)
-    if reading.state is ReadingState.COUNTED and looks_broken(tx, workflow, reading, metric.kind):
-        reading.state = ReadingState.SUSPECT
-    insert(tx, reading)
-    look_again(tx, workflow)
-    if timed and reading.state is ReadingState.COUNTED:
-        return Recorded(reading, new=True, revised=replace_others(tx, workflow, reading, metric.kind))
-    return Recorded(reading, new=True)
 
 
 def last_given(tx: Session, workflow: Workflow, metric: str | None) -> Reading:
@@ -189,32 +133,11 @@ def last_given(tx: Session, workflow: Workflow, metric: str | None) -> Reading:
 
 
 def retract(tx: Session, workflow: Workflow, reading: Reading, person: str) -> None:
-    if reading.state not in STANDING:
-        raise Conflict(f"That reading is already {reading.state}, so nothing was changed.")
-    reading.state = ReadingState.RETRACTED
-    sums.revise(tx, workflow, {(reading.metric, reading.day), *restore_others(tx, workflow, reading)})
+    """Takes a reading back, though a later one may have replaced it. Its day is as if it had never come."""
+    if reading.state is ReadingState.RETRACTED:
+        raise Conflict("That reading is already retracted, so nothing was changed.")
+    retracted = entries.load(tx, workflow, entries.ALL.where(col(Reading.id) == reading.id))
+    replacing.restate(tx, workflow, retracted, ReadingState.RETRACTED)
     value = "could not measure" if reading.value is None else phrases.amount(reading.value)
     log.record(tx, workflow, f"Retracted a reading of {reading.metric}: {value}", person=person)
     outbox.changed(tx, "reading", reading.id)
-    look_again(tx, workflow)
-
-
-def _at(workflow: Workflow, report: ReadingReport) -> datetime:
-    at = report.at or clock.now()
-    return at if isinstance(at, datetime) else clock.start_of(at, workflow.timezone)
-
-
-def _already_stored(tx: Session, reading: Reading, *, timed: bool) -> Reading | None:
-    ours = {"workflow": reading.workflow_id}
-    if reading.key:
-        same = tx.exec(_WITH_KEY, params=ours | {"key": reading.key}).first()
-        if same and same.fingerprint != reading.fingerprint:
-            raise Conflict(
-                f"id {shown(reading.key)} belongs to another reading; give this one its own.", field="id"
-            )
-        return same
-    if not timed:
-        return None
-    candidates = tx.exec(_AT_THAT_TIME, params=ours | {"metric": reading.metric, "at": reading.at})
-    said = (reading.value, reading.unavailable)
-    return next((each for each in candidates if (each.value, each.unavailable) == said), None)

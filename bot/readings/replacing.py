@@ -1,44 +1,49 @@
-"""A later word on the same day or moment takes the place of the earlier, until it is retracted."""
+"""Brings the stored readings of a day into line with the model, after one arrives or changes its state."""
 
-from sqlalchemy import bindparam
-from sqlmodel import Session, col, select
+from collections.abc import Collection, Sequence
 
-from bot import clock
-from bot.readings.history import of_metric
-from bot.readings.sums import Place
-from bot.spec import Kind
-from storage.tables import Reading, ReadingState, Workflow
+from sqlmodel import Session
 
-_EARLIER = select(Reading).where(
-    col(Reading.workflow_id) == bindparam("workflow"),
-    col(Reading.metric) == bindparam("metric"),
-    col(Reading.state) == ReadingState.COUNTED,
-    col(Reading.at).between(bindparam("first"), bindparam("last")),
-)
+from bot.goals.lookup import look_again, spec_of
+from bot.readings import entries, sums
+from bot.readings.model import REPLACEABLE, Entry, Place, successors
+from bot.spec import Kind, MetricSpec
+from storage.tables import ReadingState, Workflow
 
 
-def replace_others(tx: Session, workflow: Workflow, reading: Reading, kind: Kind) -> set[Place]:
-    """Gives the days whose sums must be revised."""
-    whole_day = kind is Kind.COUNT and reading.whole_day
-    if not (whole_day or reading.key is None):
-        return set()
-    first, last = (
-        (reading.at - clock.DAY, reading.at + 2 * clock.DAY) if whole_day else (reading.at, reading.at)
-    )
-    near = {"workflow": workflow.id, "metric": reading.metric, "first": first, "last": last}
-    replaced = [
-        each
-        for each in tx.exec(_EARLIER, params=near)
-        if each.id < reading.id and (each.day == reading.day or not whole_day)
-    ]
-    for each in replaced:
-        each.state, each.replaced_by = ReadingState.REPLACED, reading.id
-    return {(each.metric, each.day) for each in replaced if each.id <= workflow.summed_up_to}
+def kind_of(workflow: Workflow, metric: str) -> Kind:
+    """Also of a metric that has been removed, since it keeps its readings."""
+    return spec_of(workflow).metrics.get(metric, MetricSpec()).kind
 
 
-def restore_others(tx: Session, workflow: Workflow, reading: Reading) -> set[Place]:
-    replaced = of_metric(workflow, reading.metric, ReadingState.REPLACED)
-    restored = tx.exec(select(Reading).where(replaced, col(Reading.replaced_by) == reading.id)).all()
-    for each in restored:
-        each.state, each.replaced_by = ReadingState.COUNTED, None
-    return {(each.metric, each.day) for each in restored}
+def after_arrival(tx: Session, workflow: Workflow, places: Collection[Place]) -> dict[Place, list[Entry]]:
+    """Gives the readings that these days had standing, and the new ones, as they are now."""
+    days = entries.on_days(tx, workflow, places, REPLACEABLE)
+    changed = _settle(tx, workflow, days)
+    sums.revise(tx, workflow, {each.place for each in changed if each.id <= workflow.summed_up_to})
+    return days
+
+
+def restate(tx: Session, workflow: Workflow, readings: Sequence[Entry], state: ReadingState) -> None:
+    """Changes the state of stored readings. What they replace, or no longer replace, follows."""
+    for each in readings:
+        each.state, each.former_state, each.replaced_by = state, None, None
+    entries.save(tx, readings)
+    places = {each.place for each in readings}
+    _settle(tx, workflow, entries.on_days(tx, workflow, places, (*REPLACEABLE, ReadingState.REPLACED)))
+    sums.revise(tx, workflow, places)
+    look_again(tx, workflow)
+
+
+def _settle(tx: Session, workflow: Workflow, days: dict[Place, list[Entry]]) -> list[Entry]:
+    changed = []
+    for (metric, _), day in days.items():
+        replaced_by = successors(day, kind_of(workflow, metric))
+        for each in day:
+            if (later := replaced_by[each.id]) != each.replaced_by:
+                own = each.own_state
+                each.state, each.former_state = (ReadingState.REPLACED, own) if later else (own, None)
+                each.replaced_by = later
+                changed.append(each)
+    entries.save(tx, changed)
+    return changed

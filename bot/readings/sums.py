@@ -15,12 +15,11 @@ from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select
 from sqlmodel import Session, col
 
 from bot import clock
+from bot.readings.model import Place
 from storage.queries import for_each, rows
 from storage.tables import DaySum, Reading, ReadingState, Workflow
 
 MOST_UNSUMMED = 300
-# A metric's name, and a day.
-Place = tuple[str, date]
 
 
 @dataclass(slots=True)

@@ -1,101 +1,104 @@
-"""A source that breaks tends to report 0, or next to it. That is not a collapse until a person says so."""
+"""Doubt: a reading that is too odd to be true does not count until a person says that it is real."""
 
 from collections.abc import Sequence
-from statistics import median
 
-from sqlalchemy import bindparam
-from sqlmodel import Session, col, func, select, tuple_
+from sqlmodel import Session
 
 from bot import clock, log, phrases
 from bot.errors import Conflict
-from bot.goals.lookup import look_again, metric_named
-from bot.readings import sums
-from bot.readings.history import newest, newest_first, of_metric
-from bot.readings.replacing import replace_others
+from bot.readings import entries, history
+from bot.readings.detector import Detector
+from bot.readings.latest import latest_of
+from bot.readings.model import Entry
+from bot.readings.replacing import kind_of, restate
 from bot.spec import Kind
-from storage.queries import rows
-from storage.tables import Reading, ReadingState, Workflow
+from storage.tables import ReadingState, Workflow
 
-COMPARED_WITH = 7
-WEEKS_COMPARED = 3
-SUSPECT_SHARE = 0.02
-# Below this, a drop to 0 is an ordinary day: no signups, no errors.
-SMALLEST_USUAL = 20
-_VALUES_BEFORE = (
-    newest_first(
-        col(Reading.workflow_id) == bindparam("workflow"),
-        col(Reading.metric) == bindparam("metric"),
-        col(Reading.state) == ReadingState.COUNTED,
-        col(Reading.at) < bindparam("at"),
-    )
-    .with_only_columns(col(Reading.value))
-    .limit(COMPARED_WITH)
-)
+BROKEN = "The source is broken."
 
 
-def looks_broken(tx: Session, workflow: Workflow, reading: Reading, kind: Kind) -> bool:
-    so_far_today = kind is Kind.COUNT and reading.whole_day and reading.day >= clock.today(workflow.timezone)
-    if reading.value is None or reading.typed_by or so_far_today:
-        return False
-    before = rows(tx, _VALUES_BEFORE, workflow=workflow.id, metric=reading.metric, at=reading.at)
-    values = [value or 0 for (value,) in before]
-    if len(values) < (1 if kind is Kind.LEVEL else COMPARED_WITH):
-        return False
-    if _collapses(reading.value, values):
-        return True
-    # Quiet weekends make no week look steady, so a day is also compared with the same day of other weeks.
-    low = abs(reading.value) <= SUSPECT_SHARE * max(values)
-    return low and kind is not Kind.LEVEL and _collapses(reading.value, _same_weekday(tx, workflow, reading))
+def doubt(tx: Session, workflow: Workflow, metric: str, new: Sequence[Entry]) -> None:
+    """Sets the state of the odd ones among a metric's readings, before they are stored."""
+    kind, counted = kind_of(workflow, metric), _counted(new)
+    odd = Detector(tx, workflow, metric, kind).unbelievable(counted) if counted else []
+    if not odd:
+        return
+    for each in odd:
+        each.state = ReadingState.SUSPECT
+    sound = _newest(_counted(new))
+    passed = [each for each in odd if sound and each.at < sound.at and _ends_doubt(sound, each, kind)]
+    heard = latest_of(tx, workflow, metric).heard(workflow)
+    # Whoever said that the source is broken is not asked again until it has been mended.
+    if not sound and heard and heard.unavailable and heard.typed_by:
+        passed = [each for each in odd if not each.typed_by]
+    for each in passed:
+        each.state = ReadingState.DISMISSED
+    # An import's receipt says it.
+    _tell_left_out(tx, workflow, [each for each in passed if sound and not each.import_id])
 
 
-def _collapses(value: float, before: Sequence[float]) -> bool:
-    if not before:
-        return False
-    usual = median(before)
-    steady = usual >= SMALLEST_USUAL and min(before) >= usual / 2
-    return steady and abs(value) <= SUSPECT_SHARE * min(before)
-
-
-def _same_weekday(tx: Session, workflow: Workflow, reading: Reading) -> list[float]:
-    """The lowest reading of that weekday in each of the last weeks, or nothing if one of them has none."""
-    days = [reading.day - weeks * clock.WEEK for weeks in range(1, WEEKS_COMPARED + 1)]
-    lowest = select(func.min(Reading.value)).where(
-        of_metric(workflow, reading.metric, ReadingState.COUNTED),
-        col(Reading.at).between(clock.start_of(days[-1] - clock.DAY, workflow.timezone), reading.at),
-        col(Reading.day).in_(days),
-    )
-    values = [value or 0 for value in tx.exec(lowest.group_by(col(Reading.day)))]
-    return values if len(values) == WEEKS_COMPARED else []
-
-
-def _doubted(tx: Session, workflow: Workflow, metric: str) -> Sequence[Reading]:
-    """The suspect readings that no sound one has followed, newest first."""
-    since = [
-        tuple_(col(Reading.at), col(Reading.id)) > (sound.at, sound.id)
-        for sound in newest(tx, workflow, metric, limit=1)
+def dismiss_overtaken(tx: Session, workflow: Workflow, metric: str, new: Sequence[Entry]) -> None:
+    """Ends the doubts that these newly stored readings have overtaken, and tells the owner."""
+    if not (sound := _newest(_counted(new))):
+        return
+    passed = [
+        each
+        for each in entries.in_state(tx, workflow, metric, ReadingState.SUSPECT)
+        if each.at <= sound.at and _ends_doubt(sound, each, kind_of(workflow, metric))
     ]
-    return tx.exec(newest_first(of_metric(workflow, metric, ReadingState.SUSPECT), *since)).all()
+    if passed:
+        restate(tx, workflow, passed, ReadingState.DISMISSED)
+        _tell_left_out(tx, workflow, passed)
 
 
 def vouch(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
+    """Counts the readings that are in doubt."""
     readings = _doubted(tx, workflow, metric)
-    if not readings:
-        raise Conflict(f"No reading of {metric} is in doubt any more, so nothing was changed.")
-    changed = {(metric, reading.day) for reading in readings}
-    for reading in reversed(readings):
-        reading.state = ReadingState.COUNTED
-        changed |= replace_others(tx, workflow, reading, metric_named(workflow, metric)[1].kind)
-    sums.revise(tx, workflow, changed)
-    value = phrases.amount(readings[0].value or 0)
-    log.record(tx, workflow, f"Confirmed that {metric} really fell to {value}", person=person)
-    look_again(tx, workflow)
+    restate(tx, workflow, readings, ReadingState.COUNTED)
+    log.record(tx, workflow, f"Confirmed {_named(workflow, readings)}", person=person)
 
 
 def reject(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
+    """Leaves out the readings that are in doubt. The metric is not measured until a sound one arrives."""
     readings = _doubted(tx, workflow, metric)
-    if not readings:
-        raise Conflict(f"No reading of {metric} is in doubt any more, so nothing was changed.")
-    for reading in readings:
-        reading.state = ReadingState.DISMISSED
-    log.record(tx, workflow, f"Said that the source of {metric} is broken", person=person)
-    look_again(tx, workflow)
+    restate(tx, workflow, readings, ReadingState.DISMISSED)
+    last = _newest([each for each in readings if not each.typed_by])
+    if last and not any(each.at > last.at for each in history.newest(tx, workflow, metric, limit=1)):
+        state, when = ReadingState.UNAVAILABLE, (last.at, last.day, last.whole_day)
+        entries.add(tx, workflow, [Entry(metric, None, state, *when, unavailable=BROKEN, typed_by=person)])
+    what = f"Left out {_named(workflow, readings)}"
+    log.record(tx, workflow, what, person=person, why=BROKEN if last else None)
+
+
+def _doubted(tx: Session, workflow: Workflow, metric: str) -> list[Entry]:
+    if readings := entries.in_state(tx, workflow, metric, ReadingState.SUSPECT):
+        return readings
+    raise Conflict(f"No reading of {metric} is in doubt any more, so nothing was changed.")
+
+
+def _ends_doubt(sound: Entry, doubted: Entry, kind: Kind) -> bool:
+    """Later amounts say nothing of a large one, and without it the total could be short for good."""
+    return kind is not Kind.COUNT or abs(doubted.value or 0) <= abs(sound.value or 0)
+
+
+def _tell_left_out(tx: Session, workflow: Workflow, readings: Sequence[Entry]) -> None:
+    if readings:
+        said = (
+            f"I doubted {_named(workflow, readings)}, and have left it out now that a sound one has followed."
+        )
+        log.note(tx, workflow, f"{said} If it was real, type that day’s figure and confirm it.")
+
+
+def _named(workflow: Workflow, readings: Sequence[Entry]) -> str:
+    last = max(reversed(readings), key=lambda each: each.at)
+    day = phrases.day(last.day, clock.today(workflow.timezone))
+    more = f" (with {len(readings) - 1:,} before it)" * (len(readings) > 1)
+    return f"the reading of {phrases.amount(last.value or 0)} for {last.metric} on {day}{more}"
+
+
+def _counted(readings: Sequence[Entry]) -> list[Entry]:
+    return [each for each in readings if each.state is ReadingState.COUNTED]
+
+
+def _newest(readings: Sequence[Entry]) -> Entry | None:
+    return max(reversed(readings), key=lambda each: each.at, default=None)

@@ -21,7 +21,7 @@ from storage.tables import ConcernState, Reading, ReadingState, Run, RunStatus, 
 class ReadingsStored(BaseModel):
     stored: int
     repeated: int
-    warnings: list[str]
+    warnings: list[str] = Field(description="what was replaced, or is stored and not counted")
 
 
 class ReadingQuery(PageQuery):
@@ -71,7 +71,9 @@ async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
     reports = [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
     async with shares.storing_list(call.services, call.token.workflow_id, len(reports)):
-        tally = await call.write(lambda tx, workflow: recording.record_all(tx, workflow, reports))
+        tally = await call.write(
+            lambda tx, workflow: recording.record_all(tx, workflow, reports, call.token.step)
+        )
     return ReadingsStored(**vars(tally))
 
 

@@ -43,7 +43,9 @@ def run(args: argparse.Namespace) -> int:
         else:
             tally = imports.store_at_once(tx, workflow, args.file.name, extract)
     print(
-        _as_json(extract, tally, args.dry_run) if args.json else _told(workflow, extract, tally, args.dry_run)
+        _as_json(workflow, extract, tally, args.dry_run)
+        if args.json
+        else _told(workflow, extract, tally, args.dry_run)
     )
     return 0
 
@@ -68,9 +70,11 @@ def _undo(args: argparse.Namespace) -> int:
     return 0
 
 
-def _as_json(extract: Extract, tally: merging.Tally, dry_run: bool) -> str:
+def _as_json(workflow: Workflow, extract: Extract, tally: merging.Tally, dry_run: bool) -> str:
     readings = [{"date": day.isoformat(), "value": value} for day, value in extract.days]
     about = extract.model_dump(include={"metric", "column", "date_column", "sheet", "notes"})
+    if outside := wording.outside_target(workflow, extract.metric, extract.days[0][0]):
+        about["notes"].append(outside)
     return json.dumps(about | tally.model_dump() | {"dry_run": dry_run, "readings": readings})
 
 
@@ -82,4 +86,9 @@ def _told(workflow: Workflow, extract: Extract, tally: merging.Tally, dry_run: b
         wording.source(extract),
         *wording.remarks(workflow, extract, tally),
     ]
+    if merging.later_start(workflow, extract.metric, first_day := extract.days[0][0]):
+        lines.append(
+            f"To count them, give the metric `from: {first_day}` in workflow.yml, "
+            f"or have its owner set that date with `/pulse edit {workflow.slug}`."
+        )
     return "\n".join(lines)

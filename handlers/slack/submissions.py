@@ -84,8 +84,9 @@ def _report(form: Filled) -> Show:
         value = parse_number(form["value"])
     except Refusal as refusal:
         raise Refusal(str(refusal), field="value") from None
-    # Today's level is the level now, and so newer than any other reading of today.
-    at = None if form["at"] == today and metric.kind is not Kind.COUNT else form["at"]
+    # For someone east of the goal, today has not begun there, and a level dated so would not count yet.
+    ahead = form["at"] and form["at"] > str(clock.today(workflow.timezone))
+    at = None if ahead and metric.kind is not Kind.COUNT else form["at"]
     try:
         report = recording.ReadingReport(metric=name, value=value, at=at)
     except ValidationError as error:

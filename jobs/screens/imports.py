@@ -26,7 +26,8 @@ def dropped_file(screen: Screen, show: shows.DroppedFile) -> Drawn:
         case ImportState.READY:
             return _preview(screen, workflow, offered)
         case ImportState.STORED:
-            return imports.stored(workflow, offered, Receipt.model_validate_json(offered.content))
+            receipt = Receipt.model_validate_json(offered.content)
+            return imports.stored(workflow, offered, receipt, for_owner=screen.offers(workflow, Role.OWNER))
     return imports.unreadable(offered, offered.content)
 
 

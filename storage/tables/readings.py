@@ -23,6 +23,13 @@ class ReadingState(StrEnum):
     REPLACED = "replaced"
 
 
+class Restates(StrEnum):
+    """What a reading with a time replaces, of those that its day had."""
+
+    MOMENT = "moment"
+    SOURCE = "source"
+
+
 class Reading(WorkflowRow, table=True):
     __table_args__ = (
         UniqueConstraint("workflow_id", "key"),
@@ -44,7 +51,12 @@ class Reading(WorkflowRow, table=True):
     run: str | None = None
     action: str | None = None
     typed_by: str | None = None
+    # For a count's amount: the step, or else the route, of the run that reported it.
+    source: str | None = None
+    restates: Restates | None = Field(default=None, sa_type=choice(Restates))
     replaced_by: int | None = None
+    # What it goes back to once nothing replaces it. None is counted.
+    former_state: ReadingState | None = Field(default=None, sa_type=choice(ReadingState))
     import_id: int | None = Field(default=None, foreign_key="import.id", ondelete="SET NULL", index=True)
 
 

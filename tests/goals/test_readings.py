@@ -114,7 +114,7 @@ async def test_a_typed_reading_is_echoed_and_stays_in_history_when_undone(world)
 async def test_a_broken_source_is_suspect_and_not_a_collapse(world, broken):
     goal = await measured(world, ON_PACE, **TARGET)
     await world.wait(hours=1)
-    assert "far below" in (await goal.report(broken))["warnings"][0]
+    assert "far from" in (await goal.report(broken))["warnings"][0]
     status = await goal.status()
     assert (status["status"], status["value"]) == ("on_track", 6490)
     await world.wait(days=1, step=DAY)
@@ -171,13 +171,6 @@ async def test_a_corrected_reading_ends_the_doubt(world):
     await goal.report(0, at="2027-01-05")
     await goal.report(6500, at="2027-01-05")
     assert "suspect" not in (await world.command("status substack")).shown
-
-
-async def test_a_typed_fall_is_believed(world):
-    goal = await measured(world, ON_PACE)
-    await world.wait(hours=1)
-    await world.command("report substack 0")
-    assert (await goal.status())["value"] == 0
 
 
 def every_second(world, many, value):

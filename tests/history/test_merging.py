@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from tests.history.kit import counted, drop, export, imported
+from tests.world import BEN
 
 SIGNUPS = {"subscribers": {"kind": "count"}}
 
@@ -25,8 +26,34 @@ async def test_a_count_takes_the_place_of_the_days_live_sum(world):
     assert "1 day new and 1 day in place of a different figure" in preview.shown
     await world.click(preview, "Import")
     await letter.report(1)
-    assert "Import" not in (await drop(world, export([4, 6]))).buttons
     assert (await letter.status())["value"] == 11
+    assert "1 day in place of a different figure" in (await imported(world, export([4, 6]))).shown
+    assert (await letter.status())["value"] == 10
+
+
+async def test_a_file_gives_the_whole_day_whatever_its_amounts_were_attributed_to(world):
+    letter = await world.goal(metrics=SIGNUPS)
+    await letter.report(2, action="ads")
+    receipt = await imported(world, export([6]))
+    assert await counted(letter) == [6]
+    await world.click(receipt, "Undo")
+    assert await counted(letter) == [2]
+
+
+async def test_an_import_offers_the_owner_to_count_from_its_first_day(world):
+    letter = await world.goal(metrics={"subscribers": {"kind": "count", "target": 500, "by": "2027-03-31"}})
+    receipt = await imported(world, export([10] * 20, ending_ago=1))
+    assert "adds up from 4 January 2027" in receipt.shown
+    await world.click(receipt, "Count from 15 December 2026")
+    assert ((await letter.status())["value"], receipt.buttons) == (200, ["Undo"])
+    assert "200 subscribers" in receipt.shown
+
+
+async def test_a_collaborator_is_told_who_can_move_the_date(world):
+    await world.goal(metrics={"subscribers": {"kind": "count", "target": 500, "by": "2027-03-31"}})
+    receipt = await drop(world, export([10] * 20), user=BEN)
+    await world.click(receipt, "Import", user=BEN)
+    assert ("@Ana can move that date" in receipt.shown, receipt.buttons) == (True, ["Undo"])
 
 
 async def test_a_long_history_replaces_old_live_days_too(world):
@@ -36,12 +63,12 @@ async def test_a_long_history_replaces_old_live_days_too(world):
     assert await counted(letter) == [1] * 300
 
 
-async def test_a_rate_that_the_workflow_measured_is_left_as_it_is(world):
+async def test_a_rate_that_the_workflow_measured_gives_way_to_the_days_figure(world):
     letter = await world.goal(metrics={"subscribers": {"kind": "rate"}})
     await letter.report(30)
     receipt = await imported(world, export([10, 20]))
-    assert "1 day left as the workflow measured it" in receipt.shown
-    assert await counted(letter) == [10, 30]
+    assert "1 day in place of a different figure" in receipt.shown
+    assert await counted(letter) == [10, 20]
 
 
 async def test_a_corrected_file_replaces_the_first_and_undo_brings_that_back(world):
@@ -65,12 +92,13 @@ async def test_undoing_imports_out_of_order_counts_each_day_once(world):
     assert await counted(letter) == [2]
 
 
-async def test_a_retracted_day_is_not_brought_back_by_the_same_file(world):
+async def test_a_retracted_day_can_be_imported_again(world):
     letter = await world.goal()
     await imported(world, export([100, 999]))
     await world.say("retract")
-    assert "Import" not in (await drop(world, export([100, 999]))).buttons
     assert await counted(letter) == [100]
+    assert "1 day new and 1 day already there" in (await imported(world, export([100, 999]))).shown
+    assert await counted(letter) == [100, 999]
 
 
 async def test_a_day_on_which_the_source_broke_is_set_aside(world):

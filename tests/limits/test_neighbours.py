@@ -92,12 +92,12 @@ async def test_a_long_list_is_not_looked_up_a_reading_at_a_time(world):
     assert sum("reading" in each and not each.startswith("INSERT") for each in seen) < 50
 
 
-async def test_a_list_of_over_a_thousand_corrections_is_refused_before_any_is_looked_up(world):
+async def test_a_long_list_of_corrections_is_not_looked_up_a_reading_at_a_time(world):
     letter = await world.goal()
     await letter.post("/v1/readings", hourly(world, [100] * 1_001))
     with statements() as seen:
         status, _, text = await attempt(letter, "POST", "/v1/readings", hourly(world, [101] * 1_001))
-    assert (status, "lists of 1,000" in text) == (400, True)
+    assert (status, '"stored":1001' in text, "981 more in place of" in text) == (200, True, True)
     assert sum("reading" in each for each in seen) < 50
 
 

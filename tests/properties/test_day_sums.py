@@ -45,7 +45,7 @@ class Sums(OnAStore):
 
     @rule(value=st.sampled_from([0, 510, 620]), steps=st.sampled_from([-200, -73, -1, 0, 1, 6]))
     def add_or_correct(self, value, steps):
-        assert self.takes(recording.record, report(value, START + steps * STEP))
+        assert self.takes(recording.record_all, [report(value, START + steps * STEP)])
 
     @rule(hours=st.integers(1, 9))
     def add_many(self, hours):

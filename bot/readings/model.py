@@ -1,0 +1,91 @@
+"""The model of a reading: what adds up and what replaces. Every way in is held to it by `recording.store`.
+
+- A reading with a time stands beside the others of its day, so amounts add up.
+- A reading for a date is that day's figure, and replaces what the day had with the same action.
+- A request that gives a moment again, with other values and no ids, replaces what that moment had.
+- A rerun of a step that gives a day's total replaces what the step's earlier runs gave.
+
+Only what arrived earlier is replaced, and only by a reading that counts. So which of a day's readings count
+follows from their order alone, and Undo is to leave one out and work that out again.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from bot.spec import Kind
+from storage.tables.readings import ReadingState, Restates
+
+# A metric's name, and a day.
+Place = tuple[str, date]
+# A part of a day that a later reading can replace.
+Scope = Hashable
+WHOLE_DAY: Scope = ()
+REPLACEABLE = (ReadingState.COUNTED, ReadingState.SUSPECT, ReadingState.DISMISSED, ReadingState.WAITING)
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """A reading, stored or about to be, without the cost of a mapped row. The fields are `Reading`'s."""
+
+    metric: str
+    value: float | None
+    state: ReadingState
+    at: datetime
+    day: date
+    whole_day: bool
+    unavailable: str | None = None
+    key: str | None = None
+    fingerprint: str | None = None
+    run: str | None = None
+    action: str | None = None
+    typed_by: str | None = None
+    import_id: int | None = None
+    source: str | None = None
+    restates: Restates | None = None
+    replaced_by: int | None = None
+    former_state: ReadingState | None = None
+    id: int = 0
+    # Its sender gave the time of day. This alone is not stored.
+    timed: bool = False
+
+    @property
+    def place(self) -> Place:
+        return self.metric, self.day
+
+    @property
+    def own_state(self) -> ReadingState:
+        """The state that it has while nothing replaces it."""
+        if self.state is ReadingState.REPLACED:
+            return self.former_state or ReadingState.COUNTED
+        return self.state
+
+    @property
+    def moment(self) -> Scope:
+        return Restates.MOMENT, self.metric, self.at, self.action
+
+    @property
+    def scopes(self) -> tuple[Scope, ...]:
+        """The parts of its day that it lies in."""
+        return WHOLE_DAY, ("action", self.action), self.moment, (Restates.SOURCE, self.source)
+
+    def claim(self, kind: Kind) -> Scope | None:
+        """The part of its day that it replaces."""
+        if self.whole_day:
+            # A file knows no actions and a level has no parts. A rate of no one action is the rate of all.
+            whole = self.import_id or kind is Kind.LEVEL or (kind is Kind.RATE and self.action is None)
+            return WHOLE_DAY if whole else ("action", self.action)
+        if self.restates is Restates.MOMENT:
+            return self.moment
+        return (Restates.SOURCE, self.source) if self.restates else None
+
+
+def successors(day: Sequence[Entry], kind: Kind) -> dict[int, int | None]:
+    """For each of a day's readings, given in their order of arrival, the id of the one that replaces it."""
+    claimed: dict[Scope, int] = {}
+    found = {}
+    for each in reversed(day):
+        found[each.id] = min((claimed[scope] for scope in each.scopes if scope in claimed), default=None)
+        if each.own_state is ReadingState.COUNTED and (claim := each.claim(kind)) is not None:
+            claimed[claim] = each.id
+    return found
