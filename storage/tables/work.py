@@ -61,8 +61,8 @@ class Launch(WorkflowRow, table=True):
     # Of the step now running: what to end, and when, should Pulse crash and leave it behind.
     process_group: int | None = None
     step_ends_at: datetime | None = None
-    # The metrics that its latest step measures, and of which no reading has come yet.
-    unmeasured: list[str] | None = Field(default=None, sa_type=JSON)
+    # The metrics that its latest step measures and that have no value yet, each with the reason given or "".
+    unmeasured: dict[str, str] | None = Field(default=None, sa_type=JSON)
 
 
 class Revision(WorkflowRow, table=True):
