@@ -17,8 +17,8 @@ from tests.world import START, World, furnish
 FOLDER = Path(__file__).with_name("released")
 
 
-def rows_of(revision):
-    return json.loads((FOLDER / f"{revision}.json").read_text())
+def rows_of(revision, folder=FOLDER):
+    return json.loads((folder / f"{revision}.json").read_text())
 
 
 def as_written(place):
@@ -26,10 +26,10 @@ def as_written(place):
     return json.loads(json.dumps(contents(place), default=_as_text))
 
 
-def load(revision, place):
+def load(revision, place, rows=None):
     """Makes an empty database into the store that that release left."""
     migrate(place, revision)
-    rows = rows_of(revision)
+    rows = rows or rows_of(revision)
     with connected(place) as connection:
         for table in tables_in(connection):
             for row in rows[table.name]:
@@ -69,9 +69,11 @@ def _one_row_a_line(tables):
     )
 
 
+def write(file, tables, home):
+    file.write_text(_one_row_a_line(tables).replace(str(Path(home).resolve()), "/srv/workflows"))
+    print(f"Wrote {file}.")
+
+
 if __name__ == "__main__":
     with TemporaryDirectory() as home:
-        written = _one_row_a_line(asyncio.run(_filled(Path(home).resolve())))
-        file = FOLDER / f"{revisions()[0]}.json"
-        file.write_text(written.replace(str(Path(home).resolve()), "/srv/workflows"))
-    print(f"Wrote {file}.")
+        write(FOLDER / f"{revisions()[0]}.json", asyncio.run(_filled(Path(home).resolve())), home)
