@@ -10,13 +10,13 @@ from tests.world import ANA, BEN, CHANNEL, Workflow
 
 
 class Upgraded:
-    def __init__(self, world, tokens):
-        self.world = world
+    def __init__(self, world, tokens, posts):
+        self.world, self.texts = world, {each["ts"]: each["text"] for each in posts}
         self.goals = {slug: Workflow(world, world.home / slug, token, None) for slug, token in tokens}
 
     def post(self, words, where=ANA):
         channel = where if where == CHANNEL else self.world.slack.dm(where)
-        return [each for each in self.world.slack.messages(channel) if words in each.text][-1]
+        return [each for each in self.world.slack.messages(channel) if words in self.texts.get(each.ts, "")][-1]
 
 
 @pytest.fixture(params=["store", "backup"])
@@ -43,7 +43,7 @@ async def upgraded(request, stopped_world, pulse, database_url):
         slack.posted[message.channel][message.ts] = message
     world._frozen.tick(1)
     await world.start()
-    return Upgraded(world, rows["(tokens)"])
+    return Upgraded(world, rows["(tokens)"], rows["(posts)"])
 
 
 async def test_its_numbers_alarms_and_standing_answers_are_there(upgraded):
