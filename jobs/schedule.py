@@ -143,10 +143,16 @@ class Schedule:
             await database.write(clock_changes.come_back)
             self._absences_recorded, self._was_away = absences, absences < self._absences_met
         await self._services.leasing.tidy_up()
-        [have_work] = await database.read(lambda tx: rows(tx, self._which_have_work, now=clock.now()))
+        have_work = await database.read(self._look)
         if not self._was_away:
             for queue in compress(self._queues, have_work):
                 queue.wake()
+
+    def _look(self, tx: Session) -> Sequence[bool]:
+        """The tick's one read. Gives which queues have work."""
+        self._services.secrets.refresh(tx)
+        [have_work] = rows(tx, self._which_have_work, now=clock.now())
+        return list(have_work)
 
     async def stop(self) -> None:
         self._listening.close()

@@ -53,7 +53,9 @@ class Story:
             if re.search(ALL_CLEAR, message.shown):
                 self.all_clears += 1
                 assert [each for each in self.troubles if not each.told] == [], message.shown
-                assert not any(each.kind == "zero" and not each.ended for each in self.troubles), message.shown
+                assert not any(each.kind == "zero" and not each.ended for each in self.troubles), (
+                    message.shown
+                )
         for message, each in self.alarms:
             assert each.ended or "alarm is over" not in message.shown, (each, message.shown)
 

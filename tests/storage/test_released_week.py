@@ -16,7 +16,9 @@ class Upgraded:
 
     def post(self, words, where=ANA):
         channel = where if where == CHANNEL else self.world.slack.dm(where)
-        return [each for each in self.world.slack.messages(channel) if words in self.texts.get(each.ts, "")][-1]
+        return [each for each in self.world.slack.messages(channel) if words in self.texts.get(each.ts, "")][
+            -1
+        ]
 
 
 @pytest.fixture(params=["store", "backup"])
