@@ -92,7 +92,8 @@ def _start(tx: Session, workflow: Workflow, action: StartRun, warrant: Warrant) 
         withdraw(tx, workflow, decision, "It has been started since.")
     # An approval has its own entry, which shows how the run went.
     if not warrant.decision:
-        _log(tx, workflow, f"Started a run of {action.name}", warrant)
+        what = f"{'Queued' if must_wait else 'Started'} a run of {action.name}"
+        launch.log_entry_id = insert(tx, _log(tx, workflow, what, warrant)).id
     if must_wait:
         return f"Queued a run of {action.name}, to start once the run before it has ended."
     return f"Started a run of {action.name}."

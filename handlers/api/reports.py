@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
-from bot import concerns, runs
+from bot import concerns, run_readings, runs
 from bot.connectors import reporting
 from bot.goals.lookup import metric_named
 from bot.readings import recording, sums
@@ -54,6 +54,7 @@ class RunView(BaseModel):
     log: str | None
     cost_usd: float | None
     steps: list[dict[str, Any]]
+    warnings: list[str]
 
 
 class RunPage(Page):
@@ -72,7 +73,7 @@ async def post_readings(call: Call) -> ReadingsStored:
     reports = [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
     async with shares.storing_list(call.services, call.token.workflow_id, len(reports)):
         tally = await call.write(
-            lambda tx, workflow: recording.record_all(tx, workflow, reports, call.token.step)
+            lambda tx, workflow: run_readings.record(tx, workflow, reports, call.token.step)
         )
     return ReadingsStored(**vars(tally))
 
@@ -97,12 +98,8 @@ async def get_readings(call: Call) -> ReadingPage:
 
 async def post_run(call: Call) -> RunView:
     """Report that a run started or ended. The two may come in either order."""
-
-    def write(tx: Session, workflow: Workflow) -> Run:
-        runs.require_room_for_route(tx, workflow, call.body.route)
-        return reporting.record(tx, workflow, call.body, call.token)
-
-    return _run_view(await call.write(write))
+    run = await call.write(lambda tx, workflow: reporting.record(tx, workflow, call.body, call.token))
+    return _run_view(run)
 
 
 async def get_runs(call: Call) -> RunPage:
@@ -125,7 +122,9 @@ async def post_concern(call: Call) -> ConcernView:
 
 
 def _run_view(run: Run) -> RunView:
-    return RunView(**run.model_dump() | {"id": run.key, "route": run.route or None})
+    return RunView(
+        **run.model_dump() | {"id": run.key, "route": run.route or None, "warnings": run.warnings or []}
+    )
 
 
 ENDPOINTS = [

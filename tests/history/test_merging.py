@@ -94,11 +94,11 @@ async def test_undoing_imports_out_of_order_counts_each_day_once(world):
 
 async def test_a_retracted_day_can_be_imported_again(world):
     letter = await world.goal()
-    await imported(world, export([100, 999]))
+    await imported(world, export([100, 199]))
     await world.say("retract")
     assert await counted(letter) == [100]
-    assert "1 day new and 1 day already there" in (await imported(world, export([100, 999]))).shown
-    assert await counted(letter) == [100, 999]
+    assert "1 day new and 1 day already there" in (await imported(world, export([100, 199]))).shown
+    assert await counted(letter) == [100, 199]
 
 
 async def test_a_day_on_which_the_source_broke_is_set_aside(world):
