@@ -8,13 +8,13 @@ from sqlmodel import Session, col, select
 
 from bot import clock, outbox, phrases
 from bot.decisions.cards import open_decisions
-from bot.errors import NotFound, Refusal
+from bot.errors import PERSON, NotFound, Refusal
 from bot.goals.lookup import by_urgency, seen_by
 from bot.mail import mailboxes
 from bot.outbox import Address
-from bot.shows import DigestPage
+from bot.shows import DigestPage, Say
 from bot.status.sentence import label
-from bot.status.standing import dissent
+from bot.status.standing import dissent, standing_of
 from bot.watch import up_to_date
 from storage.queries import first, insert
 from storage.tables import Digest, Person, Status, Via, Workflow
@@ -32,22 +32,48 @@ def in_channel(tx: Session, channel: str) -> Digest | None:
     return first(tx, select(Digest).where(Digest.channel == channel))
 
 
-def schedule(tx: Session, channel: str, at: time | None, goals: Sequence[Workflow], by: Person) -> Digest:
-    """With the person's own id for a channel, it goes to them by email."""
-    if private := next((goal for goal in goals if goal.private), None):
+def schedule(
+    tx: Session, channel: str, at: time | None, goals: Sequence[Workflow] | None, by: Person
+) -> Digest:
+    """Sets a digest, which keeps what is given as None. An empty list of goals stands for all of them.
+
+    With the person's own id for a channel, it goes to them by email.
+    """
+    if private := next((goal for goal in goals or () if goal.private), None):
         raise Refusal(f"{private.name} is private, so it appears in no digest; leave it out.")
-    before = in_channel(tx, channel)
-    at, sent_on = at or (before.at if before else USUAL_TIME), before.sent_on if before else None
-    digest = Digest(
+    digest = in_channel(tx, channel) or Digest(
         channel=channel,
         by_email=channel == by.id,
-        at=at,
+        at=USUAL_TIME,
         timezone=by.timezone,
-        workflow_ids=[goal.id for goal in goals],
-        sent_on=sent_on,
-        due_at=clock.next_daily(at, by.timezone, sent_on),
+        workflow_ids=[],
+        due_at=clock.now(),
     )
-    return before.sqlmodel_update(digest.model_dump(exclude={"id"})) if before else insert(tx, digest)
+    if at is not None:
+        digest.at, digest.timezone = at, by.timezone
+    if goals is not None:
+        digest.workflow_ids, digest.told_empty = [goal.id for goal in goals], False
+    digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
+    return insert(tx, digest)
+
+
+def scope(tx: Session, digest: Digest) -> str:
+    """Which goals it covers, in words that a channel may read."""
+    goals = [tx.get_one(Workflow, each) for each in digest.workflow_ids]
+    names = [
+        goal.name + " (archived, so left out)" * bool(goal.archived_at) for goal in goals if not goal.private
+    ]
+    if private := len(goals) - len(names):
+        names.append(f"{phrases.counted(private, 'private goal')} (left out)")
+    return phrases.listed(names) or "every goal that is not private"
+
+
+def why_empty(digest: Digest | None) -> str:
+    """The cause and the mend."""
+    if digest is None or not digest.workflow_ids:
+        mend = "`/pulse new` makes one, and `/pulse unarchive` brings one back"
+        return f"A digest leaves out private and archived goals, and there is no other; {mend}."
+    return f"The digest’s goals are all archived or private. {_how_to_choose(digest)}"
 
 
 def cancel(tx: Session, channel: str) -> None:
@@ -61,7 +87,16 @@ def send_due(tx: Session, digest_id: int) -> None:
     if digest and digest.due_at <= clock.now():
         digest.sent_on = clock.today(digest.timezone)
         digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
-        send(tx, digest.channel, by_email=digest.by_email)
+        if not send(tx, digest.channel, by_email=digest.by_email) and not digest.told_empty:
+            digest.told_empty = True
+            _tell_of_stop(tx, digest, why_empty(digest))
+
+
+def before_purge(tx: Session, workflow: Workflow) -> None:
+    """Tells of each digest that ends with this goal, without naming the goal."""
+    for digest in tx.exec(select(Digest)).all():
+        if digest.workflow_ids == [workflow.id]:
+            _tell_of_stop(tx, digest, f"Its only goal has been erased. {_how_to_choose(digest)}")
 
 
 def send(tx: Session, channel: str, *, by_email: bool = False) -> bool:
@@ -74,31 +109,60 @@ def send(tx: Session, channel: str, *, by_email: bool = False) -> bool:
     goals = tx.exec(by_urgency(seen_by(None).where(*named))).all()
     if not goals:
         return False
+    if digest:
+        digest.told_empty = False
     pages = list(_pages(tx, goals))
     if by_email:
         mailboxes.send(tx, channel, _joined(pages))
     else:
-        for page in pages:
+        for part, page in enumerate(pages, 1):
+            page.part, page.parts = part, len(pages)
             outbox.post(tx, page, Address(Via.CHANNEL, channel=channel))
     return True
 
 
 def is_quiet(goal: Workflow) -> bool:
-    well = goal.status is Status.ON_TRACK or label(goal) == "being watched"
-    return well and not (
-        goal.open_alarms or goal.open_decisions or goal.paused_at or goal.held_at or dissent(goal)
-    )
+    return _is_labelled_well(goal) and not (_trouble(goal) or goal.open_decisions)
 
 
 def tally(goals: Sequence[Workflow]) -> str:
     waiting = sum(goal.open_decisions for goal in goals if not goal.paused_at)
-    parts = [f"{how_many} {status}" for status, how_many in Counter(map(label, goals)).items()]
+    states = Counter((_is_labelled_well(goal) and _trouble(goal)) or label(goal) for goal in goals)
+    parts = [f"{how_many} {state}" for state, how_many in states.items()]
     return " · ".join([f"{phrases.counted(waiting, 'decision')} waiting"] * bool(waiting) + parts)
+
+
+def _is_labelled_well(goal: Workflow) -> bool:
+    watched = not (goal.paused_at or goal.archived_at)
+    return watched and (goal.status is Status.ON_TRACK or label(goal) == "being watched")
+
+
+def _trouble(goal: Workflow) -> str | None:
+    """What may be wrong with a goal whatever its status."""
+    if goal.open_alarms:
+        return "with an alarm"
+    if standing_of(goal).doubted is not None or dissent(goal):
+        return "in doubt"
+    return "on hold" if goal.held_at else None
+
+
+def _how_to_choose(digest: Digest) -> str:
+    word, where = ("email digest", "") if digest.by_email else ("digest here", " in its channel")
+    return f"Say `/pulse {word} GOAL…` or `/pulse {word} all`{where}."
+
+
+def _tell_of_stop(tx: Session, digest: Digest, why: str) -> None:
+    if digest.by_email:
+        outbox.tell(tx, digest.channel, Say(text=f"Your digest by email has stopped. {why}"))
+    else:
+        outbox.tell_admins(
+            tx, Say(text=f"The digest in {PERSON} has stopped. {why}", people=[digest.channel])
+        )
 
 
 def _pages(tx: Session, goals: Sequence[Workflow]) -> Iterator[DigestPage]:
     folding = len(goals) > FOLDED_PAST
-    page = DigestPage(at=clock.now(), goals=[], decisions=[], tally=tally(goals))
+    page = DigestPage(at=clock.now(), goals=[], decisions=[])
     for goal in sorted(goals, key=lambda goal: folding and is_quiet(goal)):
         asked = open_decisions(tx, goal)[:CARDS_A_GOAL] if goal.open_decisions and not goal.paused_at else []
         folded = folding and is_quiet(goal)
@@ -114,7 +178,6 @@ def _pages(tx: Session, goals: Sequence[Workflow]) -> Iterator[DigestPage]:
 def _joined(pages: Sequence[DigestPage]) -> DigestPage:
     return DigestPage(
         at=pages[0].at,
-        tally=pages[0].tally,
         goals=[goal for page in pages for goal in page.goals],
         decisions=[decision for page in pages for decision in page.decisions],
         folded=[goal for page in pages for goal in page.folded],

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pydantic import BaseModel
 from sqlmodel import Session, col, delete, select
 
-from bot import clock
+from bot import clock, shows, typed_answers
 from storage.queries import first, insert
 from storage.signals import signal
 from storage.tables import Incoming, Thread, Workflow
@@ -85,13 +85,15 @@ def next_waiting(tx: Session, channel: str) -> Typed | None:
     return None
 
 
-def thread(tx: Session, channel: str, ts: str | None) -> Thread | None:
-    return first(tx, select(Thread).where(Thread.channel == channel, Thread.ts == ts))
+def is_under_a_digest(tx: Session, channel: str, thread_ts: str | None) -> bool:
+    return isinstance(typed_answers.show_at(tx, channel, thread_ts), shows.DigestPage)
 
 
 def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:
-    """For good: a thread keeps the first goal that it was given."""
-    bound = thread(tx, channel, ts) or Thread(
+    """For good: a thread keeps the first goal that it was given. A digest's thread is no one goal's."""
+    if is_under_a_digest(tx, channel, ts):
+        return
+    bound = _thread(tx, channel, ts) or Thread(
         workflow_id=workflow_id, channel=channel, ts=ts, active_at=clock.now()
     )
     bound.active_at = clock.now()
@@ -103,8 +105,9 @@ def threads_in_use(tx: Session, channel: str, since: datetime) -> Sequence[str]:
 
 
 def bound_goal(tx: Session, channel: str, ts: str | None) -> Workflow | None:
-    bound = thread(tx, channel, ts)
-    return tx.get(Workflow, bound.workflow_id) if bound else None
+    bound = _thread(tx, channel, ts)
+    # An earlier release bound digests' threads too.
+    return tx.get(Workflow, bound.workflow_id) if bound and not is_under_a_digest(tx, channel, ts) else None
 
 
 def forget_old(tx: Session) -> None:
@@ -112,8 +115,17 @@ def forget_old(tx: Session) -> None:
     tx.exec(delete(Incoming).where(old, col(Incoming.waiting_in).is_(None)))
 
 
+def _thread(tx: Session, channel: str, ts: str | None) -> Thread | None:
+    return first(tx, select(Thread).where(Thread.channel == channel, Thread.ts == ts))
+
+
 def _is_for_pulse(tx: Session, typed: Typed) -> bool:
-    return typed.direct or typed.mentioned or thread(tx, typed.channel, typed.thread_ts) is not None
+    if typed.direct or typed.mentioned:
+        return True
+    if not is_under_a_digest(tx, typed.channel, typed.thread_ts):
+        return _thread(tx, typed.channel, typed.thread_ts) is not None
+    cards = typed_answers.cards_above(tx, typed.channel, typed.thread_ts, direct=False)
+    return cards is not None and typed_answers.reads_as_an_answer(typed.text, cards)
 
 
 def _follows_a_mention(tx: Session, typed: Typed) -> bool:

@@ -171,8 +171,9 @@ class DigestPage(BaseModel):
     goals: list[int]
     decisions: list[int]
     folded: list[int] = []
-    # The whole digest's tally, which only its first page has.
-    tally: str | None = None
+    # Which of the digest's messages this is, and how many it has.
+    part: int = 1
+    parts: int = 1
 
 
 class Home(BaseModel):

@@ -47,15 +47,11 @@ def nothing(tokens: Tokens) -> None:
 
 
 def route_or_step(tokens: Tokens) -> str | None:
-    name = one_name(tokens)
+    nothing(tokens[1:])
+    name = tokens[0] if tokens else None
     if name and name.lower() in ("it", "that", "this", "them", "again", "now"):
         raise Refusal("Say which route or step to run, by its name.")
     return name
-
-
-def one_name(tokens: Tokens) -> str | None:
-    nothing(tokens[1:])
-    return tokens[0] if tokens else None
 
 
 def length(tokens: Tokens) -> timedelta | None:
@@ -101,19 +97,23 @@ def someone(tokens: Tokens) -> str:
 class DigestOrder:
     verb: str
     at: time | None
-    slugs: Tokens
+    # Of goals, or `all`.
+    names: Tokens
 
 
 def digest_order(tokens: Tokens) -> DigestOrder:
-    verb, *rest = [token.lower() for token in tokens] or [""]
+    verb, rest = "".join(tokens[:1]).lower(), tokens[1:]
     if verb not in ("here", "now", "off") or (rest and verb != "here"):
         raise Refusal(
             "Write `digest here 09:00`, with goals’ names if not for all, or `digest now` or `digest off`."
         )
-    rest = [token for token in rest if token not in ("at", "all")]
+    # These may stand before the time, and may also begin a goal's name.
+    timed = list(dropwhile(lambda token: token.lower() in ("at", "all"), rest))
+    every = [token for token in rest[: len(rest) - len(timed)] if token.lower() == "all"]
     for taken in (2, 1):
         with suppress(ValidationError):
-            return DigestOrder(verb, _TIME.validate_python("".join(rest[:taken])), rest[taken:])
-    if rest and re.fullmatch(r"[\d:.]+", rest[0]):
-        raise Refusal(f"{shown(rest[0])} is not a time of day; write hours and minutes, such as 09:00.")
+            at = _TIME.validate_python("".join(timed[:taken]).lower())
+            return DigestOrder(verb, at, every + timed[taken:])
+    if timed and re.fullmatch(r"[\d:.]+", timed[0]):
+        raise Refusal(f"{shown(timed[0])} is not a time of day; write hours and minutes, such as 09:00.")
     return DigestOrder(verb, None, rest)

@@ -6,28 +6,26 @@ from typing import Any
 
 from sqlmodel import Session
 
-from bot import clock, digest, phrases, shows
-from bot.access import require_creator, role
+from bot import clock, inbox, phrases, shows
+from bot.access import require_creator
 from bot.agent import waking
 from bot.agent.presence import has_model, is_thinking
 from bot.alarms import ledger
 from bot.connectors import waiting
 from bot.errors import PERSON, Conflict, NotFound
 from bot.goals import editing, pausing
-from bot.goals.lookup import archived, by_id, by_slug, metric_named, spec_of, unit_of
+from bot.goals.lookup import archived, by_id, metric_named, spec_of, unit_of
+from bot.goals.naming import all_named
 from bot.inbox import Typed
 from bot.outbox import Address
-from bot.people import is_admin
 from bot.readings import recording
 from bot.settings import Settings
 from bot.shows import Say, Show
 from bot.validation import shown
 from bot.watch import up_to_date, watch
-from handlers.slack.arguments import DigestOrder
 from storage.tables import Person, Via, Workflow
 
 MOST_NAMED = 20
-NOTHING_TO_DIGEST = "There is no goal to put in a digest yet; `new` makes one."
 ELSEWHERE = "Its work starts elsewhere, so I cannot stop that."
 
 
@@ -145,41 +143,41 @@ def archive(call: Call) -> Show:
 
 
 def unarchive(call: Call) -> Show:
-    goal = by_slug(call.tx, call.argument or "")
-    if goal is None or not goal.archived_at:
-        slugs = [f"`{each.slug}`" for each in call.tx.exec(archived().limit(MOST_NAMED))]
-        mend = f"write `unarchive` and then {phrases.listed(slugs, 'or')}"
-        raise NotFound(f"Say which goal to bring back: {mend}." if slugs else "No goal is archived.")
-    editing.restore(call.tx, goal, call.who.id)
-    return Say(text=f"{goal.name} is back, and I am watching it again.")
+    goals = _to_bring_back(call)
+    if live := next((goal for goal in goals if not goal.archived_at), None):
+        raise Conflict(f"{live.name} is not archived. {_in_the_archive(call.tx)}")
+    for goal in goals:
+        editing.restore(call.tx, goal, call.who.id)
+    return Say(text=" ".join(f"{goal.name} is back, and I am watching it again." for goal in goals))
 
 
-def set_digest(call: Call) -> Show:
-    order: DigestOrder = call.argument
-    if order.verb == "off":
-        digest.cancel(call.tx, call.typed.channel)
-        return Say(text="This channel gets no more digests.")
-    if order.verb == "now":
-        if not digest.send(call.tx, call.typed.channel):
-            raise Conflict(NOTHING_TO_DIGEST)
-        return Say(text="The digest is on its way.")
-    goals = [live_goal(call, slug) for slug in order.slugs]
-    made = digest.schedule(call.tx, call.typed.channel, order.at, goals, call.who)
-    which = phrases.listed([goal.name for goal in goals]) or "every goal that is not private"
-    return Say(text=f"Every day at {made.at:%H:%M} ({made.timezone}), this channel gets a digest of {which}.")
+def metric_names(goal: Workflow) -> dict[str, str]:
+    """Each metric by what people type for it: its name, with spaces or underscores, or else its unit."""
+    metrics = spec_of(goal).metrics
+    known = {unit_of(name, each).casefold(): name for name, each in reversed(metrics.items())}
+    return known | {spelt.casefold(): name for name in metrics for spelt in (name.replace("_", " "), name)}
 
 
 def _metric_meant(goal: Workflow, typed: str | None) -> str:
-    """By its name, with spaces or underscores, or else by its unit."""
-    metrics = spec_of(goal).metrics
-    known = {unit_of(name, each).casefold(): name for name, each in reversed(metrics.items())}
-    known |= {spelt.casefold(): name for name in metrics for spelt in (name.replace("_", " "), name)}
-    return metric_named(goal, typed and known.get(typed.casefold(), typed))[0]
+    return metric_named(goal, typed and metric_names(goal).get(typed.casefold(), typed))[0]
 
 
-def live_goal(call: Call, slug: str) -> Workflow:
-    """Of a goal that is closed to them, only an admin may know the name."""
-    goal = by_slug(call.tx, slug)
-    if goal is None or goal.archived_at or not (is_admin(call.who) or role(call.who, goal)):
-        raise NotFound(f"There is no goal {shown(slug)}; `list` shows their short names.")
-    return goal
+def _to_bring_back(call: Call) -> list[Workflow]:
+    """Those named before the word or after it, or else the thread's own."""
+    try:
+        after = all_named(call.tx, call.who, call.argument, archived=True)
+    except NotFound:
+        unknown = shown(" ".join(call.argument))
+        raise NotFound(f"There is no goal {unknown}. {_in_the_archive(call.tx)}") from None
+    before = [call.tx.get_one(Workflow, call.goal_id)] if call.goal_id else []
+    if named := before + [goal for goal in after if goal.id != call.goal_id]:
+        return named
+    if bound := inbox.bound_goal(call.tx, call.typed.channel, call.typed.thread_ts):
+        return [bound]
+    raise NotFound(_in_the_archive(call.tx))
+
+
+def _in_the_archive(tx: Session) -> str:
+    slugs = [f"`{each.slug}`" for each in tx.exec(archived().limit(MOST_NAMED))]
+    mend = f"write `unarchive` and then {phrases.listed(slugs, 'or')}"
+    return f"Say which goal to bring back: {mend}." if slugs else "No goal is archived."

@@ -4,16 +4,16 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from bot import digest, phrases
+from bot import digest
 from bot.errors import Conflict, Refusal
 from bot.goals.lookup import owned_by
 from bot.mail import mailboxes
 from bot.mail.server import is_address
 from bot.shows import Say, Show
 from bot.validation import shown
+from handlers.slack import digests
 from handlers.slack.arguments import DigestOrder, Tokens, digest_order
-from handlers.slack.commands import NOTHING_TO_DIGEST, Call, live_goal
-from storage.tables import Workflow
+from handlers.slack.commands import Call
 
 USAGE = "Write `email you@example.com`, `email digest 08:00`, `email daily off` or `email off`."
 NO_SERVER = "This Pulse sends no email; ask whoever runs it to set PULSE_SMTP_URL."
@@ -59,7 +59,7 @@ def email(call: Call) -> Show:
     if call.settings.mail_server is None:
         raise Conflict(NO_SERVER)
     if isinstance(asked, DigestOrder):
-        return _digest(call, asked)
+        return _digest(call, digests.order_of(call))
     if asked.verb == "address":
         mailboxes.claim(tx, user_id, asked.value)
     elif asked.verb == "code":
@@ -73,11 +73,10 @@ def _digest(call: Call, asked: DigestOrder) -> Show:
     tx, user_id = call.tx, call.who.id
     address = mailboxes.require_confirmed(tx, user_id).address
     if asked.verb == "now":
-        if not digest.send(tx, user_id, by_email=True):
-            raise Conflict(NOTHING_TO_DIGEST)
+        digests.send_now(call, user_id)
         return Say(text=f"The digest is on its way to `{address}`.")
     if asked.verb == "here":
-        digest.schedule(tx, user_id, asked.at, [live_goal(call, slug) for slug in asked.slugs], call.who)
+        digests.schedule(call, user_id, asked)
     elif digest.in_channel(tx, user_id):
         digest.cancel(tx, user_id)
     return _state(call)
@@ -108,7 +107,5 @@ def _daily_state(call: Call, *, wanted: bool) -> str:
 def _digest_state(call: Call) -> str:
     if not (theirs := digest.in_channel(call.tx, call.who.id)):
         return "off. `email digest 08:00` starts it."
-    named = (call.tx.get_one(Workflow, each) for each in theirs.workflow_ids)
-    names = phrases.listed(["a private goal (left out)" if goal.private else goal.name for goal in named])
-    which = names or "every goal that is not private"
+    which = digest.scope(call.tx, theirs)
     return f"every day at {theirs.at:%H:%M} ({theirs.timezone}), of {which}. `email digest off` stops it."

@@ -1,22 +1,28 @@
 """Reads typed text as a word, a goal and an argument. It is a command only if the whole of it parses."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from sqlmodel import Session
 
 from bot import inbox
-from bot.errors import Refusal
-from bot.goals.lookup import SUFFIX, active, seen_by, spec_of
-from bot.goals.naming import as_slug, called, is_a_near_miss
+from bot.access import Role, role
+from bot.agent.presence import has_model
+from bot.goals.lookup import by_id, seen_by, steered_by
+from bot.goals.naming import Resolver, likeness, runs_of
 from bot.inbox import Typed
-from bot.people import is_admin
-from handlers.slack.arguments import Tokens, nothing, tokens_of
-from handlers.slack.words import WORDS, Word
-from storage.tables import Person
+from handlers.slack.arguments import Tokens, tokens_of
+from handlers.slack.phrasings import Phrasing, is_ordinary, with_a_name, without_a_name
+from handlers.slack.words import METRIC, ROUTE, WORDS, Word
+from storage.tables import Person, Workflow
 
-LONGEST_NAME = 12
 LONGEST_COMMAND = 250
+LONGEST_NAME_IN_PASSING = 4
+# Misspellings and clashes are looked for among this many goals, however many there are.
+MOST_NEARBY = 30
+# In mid-sentence, any word might be like some goal's name.
+ALIKE_IN_PASSING = 0.85
 
 
 @dataclass(frozen=True)
@@ -25,94 +31,201 @@ class Request:
 
     word: Word | None = None
     argument: Any = None
+    # It may be archived.
     goal_id: int | None = None
-    misspelt: str | None = None
-    # A goal that comes up in mid-sentence, which gives way to the thread's own.
-    in_passing: int | None = None
+    # What stands where a goal's name would, and is none that the person may see.
+    unknown: str | None = None
+    # The words fit more than one goal.
+    ambiguous: bool = False
 
 
-def understand(tx: Session, who: Person, typed: Typed) -> Request:
+def understand(tx: Session, who: Person, typed: Typed, picked: int | None = None) -> Request:
+    """Words that waited for a goal to be `picked` are read afresh for it."""
     tokens = tokens_of(typed.text)[:LONGEST_COMMAND]
     if not tokens:
-        return Request(WORDS["help"])
-    bound = inbox.bound_goal(tx, typed.channel, typed.thread_ts)
-    reader = _Reader(
-        tx, who, typed.slash, {name.lower() for name in spec_of(bound).metrics} if bound else set()
-    )
-    goal_id, rest = reader.leading_goal(tokens, None)
-    try:
-        if tokens[0].lower() in WORDS and (request := reader.command(tokens)):
-            return request
-    except Refusal:
-        # With a goal called Email, `email report 500` is about that goal.
-        if goal_id is None or (rest and rest[0].lower() not in WORDS):
-            raise
-    misspelt = tokens[0] if goal_id is None and tokens[0].lower().endswith(SUFFIX) else None
-    if goal_id or misspelt:
-        request = (
-            reader.command((rest if goal_id else tokens[1:]) or ["status"], goal_named=True) or Request()
-        )
-        return replace(request, goal_id=goal_id, misspelt=misspelt)
-    words = [as_slug([token]) for token in tokens]
-    known = reader.goals(None, words)
-    return Request(in_passing=next((known[each] for each in words if each in known), None))
+        return Request(WORDS["help"], goal_id=picked)
+    here = by_id(tx, picked) if picked else inbox.bound_goal(tx, typed.channel, typed.thread_ts)
+    request = _Reader(tx, who, typed, tokens, here, picked is not None).request()
+    return Request(request.word, request.argument, picked) if picked else request
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Reader:
     tx: Session
     who: Person
-    surely_a_command: bool
-    # In a goal's thread, `report signups 5` means its metric, even if another goal is called so.
-    metrics_here: set[str]
+    typed: Typed
+    tokens: Tokens
+    # The goal that was picked, or else the thread's.
+    here: Workflow | None
+    picked: bool
 
-    def command(self, tokens: Tokens, *, goal_named: bool = False) -> Request | None:
-        if not (word := WORDS.get(tokens[0].lower())):
-            return None
-        rest, goal_id = tokens[1:], None
-        names_a_metric = word.takes_a_metric and bool(rest) and rest[0].lower() in self.metrics_here
-        seeks_goal = word.role is not None and not (goal_named or names_a_metric)
-        if seeks_goal:
-            goal_id, rest = self.leading_goal(rest, word)
-        misspelt = (
-            rest[0] if seeks_goal and goal_id is None and rest and self._misses_a_goal(rest[0]) else None
+    def request(self) -> Request:
+        return (
+            self._for_this_goal()
+            or self._for_a_named_goal()
+            or self._with_no_name()
+            or self._with_the_likeliest_name()
+            or self._with_an_unknown_name()
+            or self._as_it_stands()
         )
-        try:
-            return Request(word, word.read(rest[1:] if misspelt else rest), goal_id, misspelt)
-        except Refusal:
-            if self.surely_a_command and seeks_goal and goal_id is None and rest and _parses(word, rest[1:]):
-                return Request(word, word.read(rest[1:]), misspelt=rest[0])
-            # "pause 3 months" deserves to hear what is wrong with it; "stop worrying about that" does not.
-            near_miss = word.read is not nothing and len(rest) <= 3 and any(map(str.isdigit, "".join(rest)))
-            if self.surely_a_command or near_miss:
-                raise
+
+    def _for_this_goal(self) -> Request | None:
+        """In a goal's thread, `report signups 5` means its metric, even if another goal is called so."""
+        plain = self._plain
+        return _asking(plain) if self.here and plain.is_a_command and _fits(plain, self.here) else None
+
+    def _for_a_named_goal(self) -> Request | None:
+        plain = self._plain
+        # With a goal called Email, `email off` is still the word.
+        word_leads = plain.is_a_command and not plain.part
+        readings = [
+            (each, goal)
+            for each, goal in self._known
+            if each.is_a_command and _fits(each, goal) and not (word_leads and each.name_leads)
+        ]
+        if not readings:
             return None
+        phrasing, goal = readings[0]
+        if not (phrasing.word and phrasing.word.part):
+            return _asking(phrasing, goal)
+        usable = [(each, goal) for each, goal in readings if self._steers(goal)]
+        if not usable:
+            return None if self._having_the_part else _asking(phrasing, goal)
+        phrasing, goal = usable[0]
+        if {each.id for each in (*self._having_the_part, *(goal for _, goal in usable))} != {goal.id}:
+            return replace(_asking(phrasing), ambiguous=True)
+        # A name that is both the goal's and its metric's means both. A route is never started on a guess.
+        both = self._having_the_part and plain.word and plain.word.part is METRIC
+        return _asking(plain if both else phrasing, goal)
 
-    def leading_goal(self, tokens: Tokens, word: Word | None) -> tuple[int | None, Tokens]:
-        """By its slug, or by its name, which may be several words."""
-        openings = {size: as_slug(tokens[:size]) for size in range(min(LONGEST_NAME, len(tokens)), 0, -1)}
-        known = self.goals(word, list(openings.values()))
-        for size, opening in openings.items():
-            if goal_id := known.get(opening):
-                return goal_id, tokens[size:]
-        return None, tokens
+    def _with_no_name(self) -> Request | None:
+        plain = self._plain
+        return _asking(plain) if plain.is_a_command and (not plain.part or self._having_the_part) else None
 
-    def goals(self, word: Word | None, names: list[str]) -> dict[str, int]:
-        """One that the person may not see is not there."""
-        visible = active() if word and word.admin and is_admin(self.who) else seen_by(self.who.id)
-        return called(self.tx, visible, names) if names else {}
+    def _with_the_likeliest_name(self) -> Request | None:
+        """A misspelt name, or a known one with words after it that make no command."""
+        scored = [(likeness(each.name, goal), each, goal) for each, goal in self._known]
+        misspelt = [
+            (max((likeness(each.name, goal) for goal in self._nearby), default=0), each, None)
+            for each in self._phrasings
+            if each.word and not all(map(is_ordinary, each.name))
+        ]
+        sure = [(1, each, None) for each in self._phrasings if each.surely_names_a_goal]
+        score, phrasing, goal = max([*scored, *misspelt, *sure], key=lambda each: each[0], default=_NO_NAME)
+        if not score:
+            return None
+        if goal is None and not self.picked:
+            return _asking_for_unknown(phrasing)
+        if phrasing.is_a_command:
+            return _asking(phrasing, goal)
+        self._refuse_if_meant_as_a_command(phrasing)
+        # "Signups are down", in the thread of a goal that counts signups, is about that goal.
+        its_own = self.here and _is_part_of(self.here, " ".join(phrasing.name))
+        return Request(goal_id=goal.id) if goal and phrasing.name_leads and not its_own else self._talk()
 
-    def _misses_a_goal(self, token: str) -> bool:
-        if token.lower().endswith(SUFFIX):
-            return True
-        if "=" in token or not token[0].isalpha():
-            return False
-        return is_a_near_miss(self.tx, seen_by(self.who.id), token)
+    def _with_an_unknown_name(self) -> Request | None:
+        """Once there is a goal, words are set aside as a wrong name only if they can be nothing else."""
+        possible = (each for each in self._phrasings if each.may_name_a_goal)
+        shortest = min(possible, key=lambda each: (each.name_leads, len(each.name)), default=None)
+        if shortest is None or self.typed.files or (self.here and self._plain.is_a_command):
+            return None
+        if not (self.picked and self.here):
+            return _asking_for_unknown(shortest)
+        # "Check logs" is something that the agent can do.
+        may_be_talk = not (self.typed.slash or shortest.rest) and self._steers(self.here)
+        return Request() if may_be_talk and has_model(self.tx, self.here) else _asking(shortest)
+
+    def _as_it_stands(self) -> Request:
+        if self._plain.is_a_command:
+            return _asking(self._plain)
+        self._refuse_if_meant_as_a_command(self._plain)
+        return self._talk()
+
+    def _refuse_if_meant_as_a_command(self, phrasing: Phrasing) -> None:
+        if phrasing.refusal and (self.typed.slash or phrasing.is_a_failed_command):
+            raise phrasing.refusal
+
+    def _talk(self) -> Request:
+        """A goal that comes up in mid-sentence gives way to the thread's own."""
+        if self.here or self.typed.slash:
+            return Request()
+        runs = [
+            run for run in runs_of(self.tokens, LONGEST_NAME_IN_PASSING) if not all(map(is_ordinary, run))
+        ]
+        resolver = Resolver(self.tx, self.who, runs)
+        if named := [goal for run in runs if (goal := resolver.find(run))]:
+            return Request(goal_id=min(named, key=lambda goal: bool(goal.archived_at)).id)
+        # A slip for the goal that the words would reach anyway needs no question.
+        others = [goal for goal in self._nearby if goal.id != self.who.last_workflow_id]
+        for token in self.tokens if len(self._nearby) > 1 else ():
+            alike = not is_ordinary(token) and any(
+                likeness([token], goal, ALIKE_IN_PASSING) for goal in others
+            )
+            if alike and not any(_is_part_of(goal, token) for goal in self._nearby):
+                return Request(unknown=token)
+        return Request()
+
+    def _steers(self, goal: Workflow) -> bool:
+        return not goal.archived_at and role(self.who, goal) >= Role.COLLABORATOR
+
+    @cached_property
+    def _plain(self) -> Phrasing:
+        return without_a_name(self.tokens)
+
+    @cached_property
+    def _phrasings(self) -> list[Phrasing]:
+        return list(with_a_name(self.tokens))
+
+    @cached_property
+    def _known(self) -> list[tuple[Phrasing, Workflow]]:
+        """The phrasings whose name is a goal's. After a pick, no other goal counts."""
+        resolver = Resolver(self.tx, self.who, [each.name for each in self._phrasings])
+        found = [(each, _resolved(resolver, each)) for each in self._phrasings]
+        return [(each, goal) for each, goal in found if goal and (not self.picked or goal is self.here)]
+
+    @cached_property
+    def _nearby(self) -> list[Workflow]:
+        """The goals that the person is likeliest to mean: their own first."""
+        if self.picked and self.here:
+            return [self.here]
+        visible, theirs = seen_by(self.who.id), steered_by(self.who.id)
+        goals = [*self.tx.exec(visible.where(theirs).limit(MOST_NEARBY))]
+        if room := MOST_NEARBY - len(goals):
+            goals += self.tx.exec(visible.where(~theirs).limit(room))
+        return goals
+
+    @cached_property
+    def _having_the_part(self) -> list[Workflow]:
+        """The person's goals that have the metric or route that the words name, if they name no goal."""
+        if self.here or not self._plain.part:
+            return []
+        goals = (*self._nearby, *(goal for _, goal in self._known))
+        return [goal for goal in goals if self._steers(goal) and _fits(self._plain, goal)]
 
 
-def _parses(word: Word, tokens: Tokens) -> bool:
-    try:
-        word.read(tokens)
-    except Refusal:
-        return False
-    return True
+_NO_NAME = 0, Phrasing(None), None
+
+
+def _resolved(resolver: Resolver, phrasing: Phrasing) -> Workflow | None:
+    word = phrasing.word
+    return resolver.find(
+        phrasing.name, as_admin=bool(word and word.admin), archived=word is WORDS["unarchive"]
+    )
+
+
+def _fits(phrasing: Phrasing, goal: Workflow) -> bool:
+    """Whether the goal has the metric, route or step that the argument names, if it names one."""
+    word, part = phrasing.word, phrasing.part
+    return not (word and word.part and part) or part in word.part.names_of(goal)
+
+
+def _is_part_of(goal: Workflow, name: str) -> bool:
+    return any(name.casefold() in part.names_of(goal) for part in (METRIC, ROUTE))
+
+
+def _asking(phrasing: Phrasing, goal: Workflow | None = None) -> Request:
+    return Request(phrasing.word, phrasing.argument, goal.id if goal else None)
+
+
+def _asking_for_unknown(phrasing: Phrasing) -> Request:
+    return Request(phrasing.word, phrasing.argument, unknown=" ".join(phrasing.name))

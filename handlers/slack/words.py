@@ -1,19 +1,34 @@
 """The words that Pulse understands: who may say each, and what follows it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 from bot import shows
 from bot.access import Role
 from bot.errors import Refusal
+from bot.goals.lookup import spec_of
 from bot.shows import Show
 from handlers import doctor
-from handlers.slack import arguments, commands, mail, steering
+from handlers.slack import arguments, commands, digests, mail, steering
 from handlers.slack.arguments import DigestOrder, Tokens
 from handlers.slack.commands import Call
 from jobs.services import Services
 from jobs.slack_api import Rejected, unfit_for_posts
+from storage.tables import Workflow
+
+
+@dataclass(frozen=True)
+class Part:
+    """Something of a goal's that an argument can name, and whose name may also be another goal's."""
+
+    named_in: Callable[[Any], str | None]
+    # All that a goal has, in lower case.
+    names_of: Callable[[Workflow], Collection[str]]
+
+
+METRIC = Part(lambda argument: argument if isinstance(argument, str) else argument[0], commands.metric_names)
+ROUTE = Part(str, lambda goal: [name.casefold() for name in (*spec_of(goal).routes, *spec_of(goal).steps)])
 
 
 @dataclass(frozen=True)
@@ -27,7 +42,9 @@ class Word:
     read: Callable[[Tokens], Any] = arguments.nothing
     # A word that changes something never guesses its goal.
     changes: bool = False
-    takes_a_metric: bool = False
+    part: Part | None = None
+    # Its argument is a list of goals.
+    lists_goals: bool = False
     # Answered privately wherever it is asked.
     personal: bool = False
     ask_slack: Callable[[Services, str, Any], Awaitable[Any]] | None = None
@@ -63,7 +80,7 @@ WORDS = {
     "email": Word(mail.email, read=mail.order, personal=True),
     "check": Word(commands.check, "ask for a check", _STEERS),
     "report": Word(
-        commands.report, "give readings", _STEERS, read=arguments.reading, changes=True, takes_a_metric=True
+        commands.report, "give readings", _STEERS, read=arguments.reading, changes=True, part=METRIC
     ),
     "retract": Word(
         commands.retract,
@@ -71,7 +88,7 @@ WORDS = {
         _STEERS,
         read=arguments.metric,
         changes=True,
-        takes_a_metric=True,
+        part=METRIC,
     ),
     "decisions": Word(lambda call: shows.Decisions(goal=call.goal.id), "see its decisions", _STEERS),
     "log": Word(lambda call: shows.Log(goal=call.goal.id), "read its log", _STEERS, personal=True),
@@ -79,7 +96,7 @@ WORDS = {
     "snooze": Word(commands.snooze, "snooze its alarms", _STEERS, read=arguments.length, changes=True),
     "review": Word(steering.review, "ask for a review", _STEERS),
     "focus": Word(lambda call: shows.FocusAreas(goal=call.goal.id), "see its focus", _STEERS),
-    "run": Word(steering.run, "start a run", _STEERS, read=arguments.route_or_step, changes=True),
+    "run": Word(steering.run, "start a run", _STEERS, read=arguments.route_or_step, changes=True, part=ROUTE),
     "stop": Word(steering.stop, "stop a run", _STEERS, changes=True),
     "hold": Word(steering.hold, "put it on hold", _STEERS, changes=True),
     "autonomy": Word(
@@ -96,10 +113,11 @@ WORDS = {
     "connect": Word(lambda call: shows.Connect(goal=call.goal.id), "connect it", _OWNS, personal=True),
     "new": Word(commands.new, personal=True),
     "digest": Word(
-        commands.set_digest,
+        digests.set_digest,
         "set digests",
         admin=True,
         read=arguments.digest_order,
+        lists_goals=True,
         ask_slack=_fit_for_a_digest,
     ),
     "transfer": Word(
@@ -113,7 +131,7 @@ WORDS = {
     ),
     "archive": Word(commands.archive, "archive a goal", Role.NOBODY, admin=True, changes=True),
     "unarchive": Word(
-        commands.unarchive, "bring a goal back", admin=True, read=arguments.one_name, personal=True
+        commands.unarchive, "bring a goal back", admin=True, read=list, lists_goals=True, personal=True
     ),
     "usage": Word(lambda call: shows.Usage(), "see usage", admin=True, personal=True),
     "doctor": Word(

@@ -27,7 +27,7 @@ _DRAWERS: dict[type[shows.Show], Callable[[Screen, Any], Drawn]] = {
     shows.Picker: lists.picker,
     shows.Daily: lists.daily,
     shows.Weekly: lists.weekly,
-    shows.DigestPage: lists.digest,
+    shows.DigestPage: lists.digest_page,
     shows.GoalStatus: goals.goal_status,
     shows.Cards: goals.decision_cards,
     shows.Decisions: goals.decisions,

@@ -1,17 +1,22 @@
 """Messages about several goals."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from itertools import islice
 
 from sqlmodel import col
 
-from blocks import bulletins, charts, replies, work
+from blocks import bulletins, charts, digest, replies, work
 from blocks.bulletins import Entry
 from blocks.kit import Drawn
-from bot import details, log, shows
+from bot import clock, details, log, shows
 from bot.alarms.ledger import open_alarms
+from bot.decisions.cards import open_decisions
+from bot.digest import is_quiet
 from bot.errors import NotFound
 from bot.goals.lookup import by_urgency, closed_to, seen_by, steered_by
 from bot.people import is_admin
+from bot.watch import up_to_date
 from jobs.screens.goals import chart
 from jobs.screens.screen import Screen
 from storage.tables import Status, Workflow
@@ -22,7 +27,7 @@ NO_LONGER_OPEN = "These goals are no longer open to you."
 
 def goal_list(screen: Screen, show: shows.GoalList) -> Drawn:
     query = by_urgency(seen_by(screen.viewer_id)).offset(show.page * ROWS_A_PAGE)
-    goals = screen.tx.exec(query.limit(ROWS_A_PAGE + 1)).all()
+    goals = [up_to_date(screen.tx, goal) for goal in screen.tx.exec(query.limit(ROWS_A_PAGE + 1)).all()]
     more = len(goals) > ROWS_A_PAGE
     hidden = (
         screen.tx.exec(closed_to(screen.viewer.id)).all()
@@ -46,9 +51,10 @@ def picker(screen: Screen, show: shows.Picker) -> Drawn:
 
 def daily(screen: Screen, show: shows.Daily) -> Drawn:
     news = {each.goal: each for each in show.news}
-    goals = screen.visible(list(news))
+    goals = _as_they_stand(screen, list(news))
+    _follow_counts(screen, goals, show.at)
     # With no new reading, a chart would only repeat itself each day.
-    measured = [goal for goal in goals if goal.status is not Status.NOT_MEASURED]
+    measured = [goal for goal in goals if goal.status is not Status.NOT_MEASURED and not goal.archived_at]
     # The most urgent come first, and so get the few charts that a message may hold.
     drawable = ((goal.id, found) for goal in measured if charts.drawn(found := chart(screen, goal)))
     charted = dict(islice(drawable, charts.MOST_IN_A_MESSAGE))
@@ -69,24 +75,42 @@ def daily(screen: Screen, show: shows.Daily) -> Drawn:
 
 
 def weekly(screen: Screen, show: shows.Weekly) -> Drawn:
-    if goals := screen.visible(show.goals):
+    if goals := [goal for goal in _as_they_stand(screen, show.goals) if not goal.archived_at]:
         return bulletins.weekly(goals)
     raise NotFound(NO_LONGER_OPEN)
 
 
-def digest(screen: Screen, show: shows.DigestPage) -> Drawn:
-    entries = [
-        Entry(
-            goal,
-            screen.decisions(goal, show.decisions),
-            actions_this_week=log.actions_this_week(screen.tx, goal),
-        )
-        for goal in screen.visible(show.goals)
+def digest_page(screen: Screen, show: shows.DigestPage) -> Drawn:
+    """Rows keep their order, so that no button moves under a click. One that is no longer quiet unfolds."""
+    folded = _as_they_stand(screen, show.folded)
+    quiet = [goal for goal in folded if is_quiet(goal)]
+    goals = [*_as_they_stand(screen, show.goals), *(goal for goal in folded if not is_quiet(goal))]
+    if not (goals or quiet):
+        raise NotFound("This digest’s goals are now private.")
+    _follow_counts(screen, goals, show.at)
+    rows = [
+        digest.Row(goal, screen.decisions(goal, show.decisions), log.actions_this_week(screen.tx, goal))
+        for goal in goals
     ]
-    return bulletins.digest(entries, screen.visible(show.folded), show.tally, show.at)
+    return digest.page(show, rows, quiet)
 
 
 def usage(screen: Screen, show: shows.Usage) -> Drawn:
     if screen.viewer is None or not is_admin(screen.viewer):
         raise NotFound("Only admins can see usage.")
     return work.usage(details.usage(screen.tx))
+
+
+def _as_they_stand(screen: Screen, goal_ids: Sequence[int]) -> list[Workflow]:
+    return [up_to_date(screen.tx, goal) for goal in screen.visible(goal_ids)]
+
+
+def _follow_counts(screen: Screen, goals: Sequence[Workflow], sent_at: datetime) -> None:
+    """Has the message redrawn when a decision that it only counts is answered.
+
+    Those asked over a week after it do not count, or a busy goal would keep every old message alive.
+    """
+    for goal in goals:
+        if goal.open_decisions:
+            asked = open_decisions(screen.tx, goal)
+            screen.live([each for each in asked if each.created_at < sent_at + clock.WEEK])

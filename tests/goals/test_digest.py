@@ -5,7 +5,7 @@ import re
 from bot.goals.editing import create
 from bot.readings.recording import ReadingReport, record
 from bot.spec import WorkflowSpec
-from tests.goals.kit import NEARLY, ON_PACE, TOO_SLOW, at, measured, posts, steady, until
+from tests.goals.kit import NEARLY, ON_PACE, TOO_SLOW, at, fail_twice, measured, posts, steady, until
 from tests.world import ANA, BEN, DEV, SOUL
 
 
@@ -103,3 +103,85 @@ async def test_of_200_goals_the_quiet_are_folded_and_none_is_lost(world):
     assert sum(map(int, re.findall(r"(\d+) quiet", shown))) == 160
     assert "2 more decisions" in posts(world)[0].buttons
     assert "more than one message can hold" not in shown
+
+
+async def test_a_new_time_keeps_its_goals_and_all_widens_it(world):
+    await world.goal(name="All hands")
+    await world.goal("letter", name="Weekly letter")
+    await world.goal("blog")
+    await world.command("digest here all hands and Weekly letter")
+    assert (await world.command("digest here 07:30")).shown.endswith("of All hands and Weekly letter.")
+    assert "Blog" not in (await digest(world)).shown
+    widened = (await world.command("digest here all")).shown
+    assert "07:30" in widened
+    assert "every goal" in widened
+
+
+async def test_a_redrawn_digest_is_true_as_a_whole(world):
+    asking = await steady(world, slug="asking")
+    await steady(world, slug="retired")
+    falling = await measured(world, [5], "falling", target=10, keep=True, direction="down")
+    await asking.ask()
+    page = await digest(world)
+    assert page.text == "Daily digest: 1 decision waiting · 3 on track"
+    await world.command("archive retired")
+    await world.wait(minutes=1)
+    await falling.report(11)
+    await world.click(page, "Hold")
+    assert page.text == "Daily digest: 1 on track · 1 off track · 1 archived"
+    assert "1 on track · 1 off track · 1 archived" in page.shown
+    assert re.findall(r"[A-Z]\w+ · (on track|off track|archived)", page.shown) == [
+        "on track",
+        "off track",
+        "archived",
+    ]
+
+
+async def test_its_counts_follow_decisions_that_it_has_no_room_to_show(world):
+    goal = await steady(world)
+    asked = [await goal.ask(f"Send number {number}?") for number in range(6)]
+    page = await digest(world)
+    assert "6 to decide" in page.shown
+    for left, decision in zip(range(5, -1, -1), asked, strict=True):
+        await goal.post(f"/v1/decisions/{decision['id']}/withdraw", {"reason": "Not needed."})
+        assert re.findall(r"(\d) to decide", page.shown) == [str(left)] * bool(left)
+        assert re.findall(r"(\d) decisions? waiting", page.text) == [str(left)] * bool(left)
+
+
+async def test_a_folded_goal_that_is_no_longer_quiet_gets_a_row(world):
+    def make(tx):
+        for place in range(20):
+            create(tx, WorkflowSpec(slug=f"job-{place}", owner=ANA), SOUL, None)
+
+    await world.pulse.services.database.write(make)
+    await (await steady(world)).ask()
+    page = await digest(world)
+    assert "20 quiet" in page.shown
+    await world.command("archive job-3")
+    await world.command("pause job-4")
+    await world.click(page, "Hold")
+    assert all(words in page.shown for words in ("18 quiet", "Job 3 · archived", "Job 4 · paused"))
+
+
+async def test_a_goal_with_an_alarm_is_not_counted_as_on_track(world):
+    await fail_twice(await steady(world))
+    assert (await digest(world)).text == "Daily digest: 1 with an alarm"
+
+
+async def test_an_admin_is_told_once_when_no_goal_is_left_to_show(world):
+    def told():
+        return [each.shown for each in world.dms(DEV) if "has stopped" in each.shown]
+
+    await steady(world)
+    await steady(world, slug="other")
+    await world.command("digest here substack")
+    await world.command("archive substack")
+    await until(world, at(world, 7))
+    [news] = told()
+    assert all(words in news for words in ("#goals", "archived or private", "digest here all"))
+    assert "archived or private" in (await world.command("digest now")).shown
+    await world.command("unarchive substack")
+    await until(world, at(world, 8))
+    await steady(world, (), private=True)
+    await until(world, at(world, 9))
+    assert (len(posts(world)), len(told())) == (1, 2)

@@ -150,7 +150,7 @@ BAD = [
     ("transfer substack", "Say who takes the goal over"),
     (f"transfer substack <@{ANA}>", "already owns"),
     ("transfer substack <@UGUEST>", "Gil is not a full member"),
-    ("unarchive substack", "No goal is archived"),
+    ("unarchive substack", "Substack is not archived. No goal is archived"),
     ("frobnicate R&amp;D", "“frobnicate R&D” is not one of my commands"),
 ]
 

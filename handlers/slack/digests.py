@@ -1,0 +1,48 @@
+"""The word `digest`, and what `email digest` shares with it."""
+
+from dataclasses import replace
+
+from bot import digest
+from bot.errors import Conflict, Refusal
+from bot.goals.naming import all_named, require_live
+from bot.shows import Say, Show
+from handlers.slack.arguments import DigestOrder
+from handlers.slack.commands import Call
+from storage.tables import Digest, Workflow
+
+
+def set_digest(call: Call) -> Show:
+    order, channel = order_of(call), call.typed.channel
+    if order.verb == "off":
+        digest.cancel(call.tx, channel)
+        return Say(text="This channel gets no more digests.")
+    if order.verb == "now":
+        send_now(call, channel)
+        return Say(text="The digest is on its way.")
+    made = schedule(call, channel, order)
+    which = digest.scope(call.tx, made)
+    return Say(text=f"Every day at {made.at:%H:%M} ({made.timezone}), this channel gets a digest of {which}.")
+
+
+def order_of(call: Call) -> DigestOrder:
+    """With the goal that was named before the word, as in `substack digest here`."""
+    order: DigestOrder = call.argument
+    if call.goal_id is None:
+        return order
+    if order.verb != "here":
+        raise Refusal(f"`digest {order.verb}` is for the whole digest; say it without a goal’s name.")
+    return replace(order, names=[call.tx.get_one(Workflow, call.goal_id).slug, *order.names])
+
+
+def schedule(call: Call, channel: str, order: DigestOrder) -> Digest:
+    """With no goal named, a digest keeps those that it has."""
+    if [name.lower() for name in order.names] == ["all"]:
+        return digest.schedule(call.tx, channel, order.at, [], call.who)
+    goals = [require_live(call.who, goal) for goal in all_named(call.tx, call.who, order.names)]
+    return digest.schedule(call.tx, channel, order.at, goals or None, call.who)
+
+
+def send_now(call: Call, channel: str) -> None:
+    by_email = channel == call.who.id
+    if not digest.send(call.tx, channel, by_email=by_email):
+        raise Conflict(digest.why_empty(digest.in_channel(call.tx, channel)))
