@@ -1,6 +1,6 @@
 """Every table, importable from one place."""
 
-from storage.tables import after_run, connectors, replicas
+from storage.tables import after_run, connectors, replicas, revocations
 from storage.tables.agent import (
     Conversation,
     Entry,
@@ -61,5 +61,5 @@ __all__ = [
     "NextMove", "Note", "Outage", "Person", "PlanReview", "Purpose", "Reading", "ReadingState", "Review",
     "Revision", "Route", "Run", "RunStatus", "Section", "Shown", "Source", "Spend", "Status", "Steward",
     "Store", "Thread", "Token", "Turn", "TurnKind", "Via", "Wake", "Workflow", "after_run", "connectors",
-    "replicas",
+    "replicas", "revocations",
 ]  # fmt: skip
