@@ -12,6 +12,7 @@ KINDS = {"level": "a total so far", "count": "an amount each time", "rate": "a d
 _UNITS = ((86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"))
 # Only a plural that loses its s and nothing else. Any other unit is left as its owner wrote it.
 _PLAIN_PLURAL = re.compile(r"[a-z ]{3,}(?<![sui])(?<!ie|he|xe|se|ew|bp)s")
+_INVISIBLE = re.compile(r"[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
 # Python's, with what joins two of them; and the frames of JavaScript, Java and .NET.
 _STACK_TRACE = re.compile(
     r"Traceback \(most recent call last\):\r?(\n[ \t].*)*"
@@ -28,11 +29,12 @@ def number(value: float, digits: int = 3) -> str:
     return rounded if abs(value) < 1e-9 else f"{Decimal(rounded):,f}"
 
 
-def amount(value: float, unit: str = "") -> str:
-    written = number(value, 5)
+def amount(value: float, unit: str = "", *, exact: bool = False) -> str:
+    written = number(value, 15 if exact else 5)
     if unit and unit in CURRENCY_SIGNS:
-        cents = "0" * (written[-2:-1] == ".")
-        return f"{'-' * (value < 0)}{unit}{written.lstrip('-')}{cents}"
+        # Rounded to one decimal place, $1,234.56 would be shown as $1,234.60.
+        money = f"{value:,.2f}" if written[-2:-1] == "." else written
+        return f"{'-' * (value < 0)}{unit}{money.lstrip('-')}"
     if written == "1" and _PLAIN_PLURAL.fullmatch(unit):
         unit = unit[:-1]
     return written + (unit if unit in ("", "%") else f" {unit}")
@@ -70,12 +72,28 @@ def day(when: date, today: date) -> str:
     return f"{when.day} {when:%B}" + ("" if near else f" {when.year}")
 
 
+def full_day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"
+
+
+def days(first: date, last: date, today: date) -> str:
+    if first == last:
+        return day(first, today)
+    same_month = (first.year, first.month) == (last.year, last.month)
+    return f"{first.day if same_month else day(first, today)} to {day(last, today)}"
+
+
 def listed(items: Sequence[str], joiner: str = "and") -> str:
     return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def trimmed(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def visible(text: str) -> str:
+    """Without the zero-width and direction marks that come along with exported or pasted text."""
+    return text if text.isascii() else _INVISIBLE.sub("", text)
 
 
 def one_line(text: str, length: int = 200) -> str:

@@ -80,4 +80,4 @@ def named(wanted: str, names: list[str]) -> str | None:
 
 
 def plain_name(name: str) -> str:
-    return re.sub(r"[\s_()-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_()-]+", "", unicodedata.normalize("NFKC", phrases.visible(name)).casefold())

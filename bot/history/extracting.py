@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from bot import clock, phrases
 from bot.errors import Refusal
-from bot.history.amounts import is_amount, is_missing, read_amounts
+from bot.history.amounts import dropped_unit, is_amount, is_missing, read_amounts
 from bot.history.choices import Choice, Choices, Question
 from bot.history.dates import read_dates
 from bot.history.picking import Picked, pick
@@ -75,6 +75,7 @@ def extract(
     moments = read_dates(table.sheet, rows, picked.dates.place, picked.dates.counted, choices)
     neighbours = [cell for each in table.numeric if each is not picked.numbers for cell in each.sample]
     values = read_amounts(table.sheet, rows, picked.numbers.place, neighbours, choices)
+    notes += dropped_unit(rows, picked.numbers.place, values)
     timed = list(zip(_local(moments, zone, notes), values, strict=True))
     days = _until_today(_one_a_day(timed, kind, choices, notes), zone, notes)
     return Extract(

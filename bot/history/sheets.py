@@ -9,19 +9,26 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
-from zipfile import ZipFile
 
 from bot.errors import Refusal
+from bot.history.limits import (
+    LARGEST_FILE,
+    MOST_CELLS,
+    MOST_IN_A_ROW,
+    MOST_LINES,
+    MOST_ROWS,
+    TOO_LARGE,
+    TOO_LONG,
+    TOO_MANY_CELLS,
+    TOO_MANY_ROWS,
+    TOO_WIDE,
+)
+from bot.history.workbooks import Archive
+from bot.phrases import visible
 from bot.validation import CONTROL_CHARACTER
 
-MEGABYTE = 1_000_000
-LARGEST_FILE = 20 * MEGABYTE
-LARGEST_UNZIPPED = 100 * MEGABYTE
-MOST_ROWS = 200_000
-MOST_CELLS = 4_000_000
-SMALLER = "export a shorter period or fewer columns, and import the parts one by one"
-TOO_LARGE = f"The file is over {LARGEST_FILE // MEGABYTE} MB; {SMALLER}."
 NOT_A_TABLE = (
     "This is neither CSV nor an xlsx workbook that opens without a password; save it as one of those."
 )
@@ -31,6 +38,10 @@ SEPARATORS = [",", ";", "\t", "|"]
 DIALECT_SAMPLE = 10_000
 # How old Excel files, workbooks with a password, PDFs and gzip files begin.
 OTHER_FORMATS = (b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")
+
+ZIP = b"PK\x03\x04"
+# No date, number or column's name is nearly as long.
+LONGEST_CELL = 1_000
 
 Cell = str | float | date
 
@@ -61,7 +72,7 @@ def read_sheets(content: bytes) -> list[Sheet]:
         raise Refusal(TOO_LARGE)
     if content.startswith(OTHER_FORMATS):
         raise Refusal(NOT_A_TABLE)
-    sheets = _workbook(content) if content.startswith(b"PK\x03\x04") else [_delimited(content)]
+    sheets = _workbook(content) if content.startswith(ZIP) else [_delimited(content)]
     if not any(sheet.rows for sheet in sheets):
         raise Refusal("The file is empty; export it again.")
     return sheets
@@ -71,17 +82,22 @@ class _Allowance:
     """Shared by all the sheets of a file."""
 
     def __init__(self) -> None:
-        self._rows = self._cells = 0
+        self._lines = self._rows = self._cells = 0
 
     def filled(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
-            self._cells += len(row.cells) or 1
+            self._lines += 1
+            self._cells += len(row.cells)
+            if len(row.cells) > MOST_IN_A_ROW:
+                raise Refusal(TOO_WIDE)
+            if self._lines > MOST_LINES:
+                raise Refusal(TOO_LONG)
             if self._cells > MOST_CELLS:
-                raise Refusal(f"The file has over {MOST_CELLS:,} cells; {SMALLER}.")
+                raise Refusal(TOO_MANY_CELLS)
             if row.cells.count("") < len(row.cells):
                 self._rows += 1
                 if self._rows > MOST_ROWS:
-                    raise Refusal(f"The file has over {MOST_ROWS:,} rows; {SMALLER}.")
+                    raise Refusal(TOO_MANY_ROWS)
                 yield row
 
 
@@ -92,12 +108,15 @@ def _delimited(content: bytes) -> Sheet:
     encoding = chardet.detect(content, include_encodings=ENCODINGS, max_bytes=LARGEST_FILE)["encoding"]
     if encoding is None:
         raise Refusal(NOT_A_TABLE)
-    text = io.StringIO(content.decode(encoding, "replace"), newline=None).read()
+    text = visible(io.StringIO(content.decode(encoding, "replace"), newline=None).read())
     if stated := re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE):
         separator, text = stated[1], text[stated.end() - 1 :]
     else:
         dialect = Detector().detect(_sample(text), delimiters=SEPARATORS)
         separator = (dialect and dialect.delimiter) or ","
+    # Counted beforehand, since the reader builds a whole row before its cells can be.
+    if text.count(separator) > MOST_CELLS:
+        raise Refusal(TOO_MANY_CELLS)
     return Sheet("", list(_Allowance().filled(_lines(text, separator))), separator)
 
 
@@ -129,21 +148,22 @@ def _lines(text: str, separator: str) -> Iterator[Row]:
 
 
 def _workbook(content: bytes) -> list[Sheet]:
-    from openpyxl import load_workbook
+    from openpyxl.reader.excel import ExcelReader
 
     # It warns of every style and extension that it passes over.
     warnings.filterwarnings("ignore", module="openpyxl")
     allowance = _Allowance()
     try:
-        with ZipFile(io.BytesIO(content)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > LARGEST_UNZIPPED:
-                raise Refusal(f"The file unzips to over {LARGEST_UNZIPPED // MEGABYTE} MB; {SMALLER}.")
-            if any(name.lower().endswith(".csv") for name in archive.namelist()):
-                raise Refusal("This is a zip archive; unzip it, and import one of the CSV files in it.")
-        with closing(load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book:
+        archive = Archive(content)
+        if any(name.lower().endswith(".csv") for name in archive.namelist()):
+            raise Refusal("This is a zip archive; unzip it, and import one of the CSV files in it.")
+        reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+        reader.archive = archive
+        reader.read()
+        with closing(reader.wb) as book:
             shown = [each for each in book.worksheets if each.sheet_state == "visible"]
             return [Sheet(each.title, list(allowance.filled(_sheet_rows(each)))) for each in shown]
-    except Refusal:
+    except (Refusal, MemoryError):
         raise
     except Exception:
         # A damaged workbook fails in the zip, the XML or a cell, each with errors of its own.
@@ -162,7 +182,13 @@ def _content(cell: Any) -> Cell:
     if isinstance(value, date):
         return value
     if isinstance(value, bool) or not isinstance(value, int | float):
-        return "" if value is None else str(value).strip()
+        return "" if value is None else _text(str(value))
     # A cell that shows 12.5% holds 0.125. A quoted or escaped % is only a label.
     percent = "%" in cell.number_format and "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format)
     return float(Decimal(str(value)) * 100) if percent else float(value)
+
+
+@lru_cache(maxsize=4_096)
+def _text(value: str) -> str:
+    """Cached, since every cell of a workbook may point to the same long text."""
+    return visible(value).strip()[:LONGEST_CELL]

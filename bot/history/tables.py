@@ -57,13 +57,13 @@ class Table:
 
     @cached_property
     def columns(self) -> list[Column]:
-        columns: list[Column] = []
+        columns: dict[str, Column] = {}
         for place in range(min(self.width, MOST_COLUMNS)):
             name = phrases.one_line(cleaned(str(self.header.at(place))), LONGEST_NAME) if self.header else ""
-            if not name or any(name == each.name for each in columns):
+            if not name or name in columns:
                 name = f"{name} (column {place + 1})" if name else f"column {place + 1}"
-            columns.append(Column(place, name, self._sample(place)))
-        return columns
+            columns[name] = Column(place, name, self._sample(place))
+        return list(columns.values())
 
     @cached_property
     def dated(self) -> list[Column]:

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bot.errors import Refusal
-from bot.history import amounts, dates, extracting
+from bot.history import dates, extracting
 from bot.history.choices import Choice
-from bot.history.sheets import LARGEST_FILE
+from bot.history.limits import LARGEST_FILE
+from bot.numbers import Mark
 from bot.spec import MetricSpec
 
 
@@ -22,7 +23,7 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--table", metavar="N", help="which of several tables with that column, from 1")
     group.add_argument("--date-column", metavar="NAME", help="the column of dates")
     group.add_argument("--date-order", choices=list(dates.PLACES), help="how to read 01/02/2027")
-    group.add_argument("--decimal", choices=list(amounts.LOCALES), help="the decimal mark, as in 1.234")
+    group.add_argument("--decimal", choices=[*map(str, Mark)], help="the decimal mark, as in 1.234")
     group.add_argument("--same-day", choices=list(extracting.COMBINED), help="what to make of a day's rows")
 
 

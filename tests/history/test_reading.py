@@ -4,6 +4,7 @@ from datetime import date, datetime
 
 import pytest
 
+from bot.numbers import parse_number
 from tests.history.kit import days, read, workbook
 
 PLAIN = "Date,Abonnés\n2024-03-13,1234.5\n2024-03-14,987\n"
@@ -78,6 +79,28 @@ def test_a_date_is_read_however_it_is_spelt(written):
 )  # fmt: skip
 def test_a_number_is_read_however_it_is_written(written, value):
     assert days(f"Date\tN\n2024-03-13\t{written}\n") == {"2024-03-13": value}
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("5 million", 5e6), ("5 Million", 5e6), ("$2m", 2e6), ("1.5 thousand", 1500), ("3b", 3e9),
+        ("2,5 Mio. €", 2.5e6), ("4 lakhs", 4e5), ("(40)", -40), ("\u200e7\u200b", 7),
+    ],
+)  # fmt: skip
+def test_a_cell_is_what_typing_it_gives(written, value):
+    assert days(f"Date\tN\n2024-03-13\t{written}\n")["2024-03-13"] == parse_number(written) == value
+
+
+def test_a_word_that_is_taken_for_a_unit_is_remarked_on():
+    assert read("Date,N\n2024-03-13,5 dozen\n").notes == ['Read "5 dozen" as 5, taking "dozen" for a unit.']
+
+
+@pytest.mark.parametrize("header", ["\u200bSubscribers", "Sub\xadscribers\u2060", "\ufeffSubscribers\u200e"])
+def test_a_header_with_an_invisible_character_matches_its_name(header):
+    text = f"Date,Free,{header}\n2024-03-13,9,5\n"
+    book = workbook(Data=[["Date", "Free", header], [date(2024, 3, 13), 9, 5]])
+    assert days(text) == days(book) == days(text, column=header) == {"2024-03-13": 5}
 
 
 def test_an_accent_far_into_a_file_does_not_spoil_its_encoding():

@@ -32,6 +32,18 @@ def zipped(**files):
     return file.getvalue()
 
 
+def stuffed(part, before, filling):
+    """A sound workbook, with more in one of its parts."""
+    with ZipFile(io.BytesIO(SHEETS)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    assert before in parts[part]
+    return zipped(**parts | {part: parts[part].replace(before, filling + before, 1)})
+
+
+def with_rows(rows):
+    return stuffed("xl/worksheets/sheet1.xml", "</sheetData>", rows)
+
+
 @pytest.mark.parametrize("option", OPEN)
 def test_what_is_open_names_the_option_that_settles_it(option):
     content, offered, answer, value = OPEN[option]
@@ -62,6 +74,7 @@ def test_a_column_can_be_given_by_its_place():
 GOOD = "Date,N\n2024-03-13,5\n2024-03-14,6\n"
 WRONG = {
     "words for a number": (GOOD + "2024-03-15,about 7\n", 'Line 4: "about 7" is not a number'),
+    "millions or metres": (GOOD + "2024-03-15,7 m\n", 'Line 4: "7 m" could be millions or a unit'),
     "infinity": (GOOD + "2024-03-15,inf\n", 'Line 4: "inf" is not a number'),
     "too large": (GOOD + "2024-03-15,1e99\n", 'Line 4: "1e99" is too large'),
     "no such day": ("Date,N\n2024-02-30,4\n2024-03-13,5\n", 'Line 2: "2024-02-30" is not a date'),
@@ -126,8 +139,12 @@ def test_a_real_export_with_no_dates_is_refused(data):
         (lambda: "2024-03-13,5\n" * 200_001, "over 200,000 rows"),
         (lambda: zipped(sheet=bytes(100_000_001)), "unzips to over 100 MB"),
         (lambda: GOOD + ("," * 1_999 + "\n") * 2_000, "over 4,000,000 cells"),
+        (lambda: GOOD + "," * 20_000, "a row of over 16,384 cells"),
+        (lambda: with_rows(f"<row>{'<c/>' * 6_000_000}</row>"), "a row of over 16,384 cells"),
+        (lambda: with_rows("<row/>" * 1_200_000), "counting empty ones"),
+        (lambda: stuffed("xl/styles.xml", "</cellXfs>", "<xf/>" * 600_000), "too much formatting"),
     ],
-    ids=["size", "rows", "unzipped", "cells"],
+    ids=["size", "rows", "unzipped", "cells", "wide text", "wide workbook", "empty rows", "styles"],
 )
 def test_a_file_past_a_limit_is_refused(make, limit):
     assert limit in refusal(make())
