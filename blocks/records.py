@@ -20,6 +20,8 @@ UNSIGNED = {
     Source.BUILDER: "the Builder’s answer",
 }
 
+LONGEST_ENTRY = 1_600
+
 Entries = Sequence[tuple[LogEntry, Decision | None]]
 
 
@@ -82,7 +84,9 @@ def _log_line(entry: LogEntry, decision: Decision | None) -> str:
         outcome(decision) if decision and decision.answer else None,
         f"*Afterwards:* {literal(phrases.one_line(entry.outcome, 400))}" if entry.outcome else None,
     ]
-    return f"{literal(phrases.one_line(entry.what, 600))}\n> {' · '.join(filter(None, facts))}"
+    what = phrases.one_line(entry.what, LONGEST_ENTRY)
+    cut = " _(the CSV has all of it)_" * (what != phrases.one_line(entry.what, len(entry.what)))
+    return f"{literal(what)}{cut}\n> {' · '.join(filter(None, facts))}"
 
 
 def _memory_line(line: MemoryLine) -> Json:

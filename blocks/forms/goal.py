@@ -1,5 +1,6 @@
 """Making and editing a goal, and its metrics."""
 
+from datetime import date
 from decimal import Decimal
 
 from blocks.actions import Form, Target
@@ -8,6 +9,7 @@ from blocks.kit import DIVIDER, LONGEST_TEXT, context, link, section
 from blocks.text import Json, literal
 from bot.durations import format_duration
 from bot.goals.lookup import spec_of
+from bot.goals.targets import start_of
 from bot.shows import Metrics
 from bot.soul import Soul, parse_soul, write_soul
 from bot.spec import MetricSpec
@@ -34,6 +36,7 @@ RHYTHMS = {
 }
 SOURCES = {"workflow": "A workflow reports it", "hand": "I type it in"}
 PRIVATE = "Only its owner and collaborators can see it"
+COUNTED_FROM = "Amounts add up from this day towards a target with a date. At first, the day the goal is set."
 OBJECTIVE = "What is the goal?"
 
 
@@ -42,7 +45,7 @@ def new_goal(user_id: str) -> Json:
         field("name", "Name", text(example="Substack", longest=60)),
         field("objective", OBJECTIVE, text(example="Grow the newsletter to 7,500 subscribers", lines=True)),
         field("number", "Which number shows it?", text(example="subscribers", longest=64)),
-        *_metric_inputs(MetricSpec()),
+        *_metric_inputs(MetricSpec(), None),
         field("rhythm", "How often does the number arrive?", choice(RHYTHMS, "daily", menu=True)),
         field("source", "From where?", choice(SOURCES, "workflow")),
         field("owner", "Owner", {"type": "users_select", "initial_user": user_id}),
@@ -58,7 +61,7 @@ def edit_goal(workflow: Workflow, target: Target) -> Json:
     if spec.primary:
         blocks += [
             section(f"*The number: {literal(spec.primary)}*", metrics),
-            *_metric_settings(spec.metrics[spec.primary]),
+            *_metric_settings(spec.metrics[spec.primary], start_of(workflow, spec.primary)),
         ]
     else:
         blocks.append(section("*No number is measured yet.*", metrics))
@@ -84,7 +87,7 @@ def edit_goal(workflow: Workflow, target: Target) -> Json:
     return form(Form.EDIT, target, "Edit goal", "Save", blocks)
 
 
-def edit_metric(metric: MetricSpec, target: Target) -> Json:
+def edit_metric(metric: MetricSpec, target: Target, start: date | None = None) -> Json:
     name = field("number", "Which number?", text(example="open rate", longest=64))
     first = section(f"*{literal(target.name)}*") if target.name else name
     return form(
@@ -92,7 +95,7 @@ def edit_metric(metric: MetricSpec, target: Target) -> Json:
         target,
         "Edit metric" if target.name else "Add a metric",
         "Save",
-        [first, *_metric_settings(metric)],
+        [first, *_metric_settings(metric, start)],
     )
 
 
@@ -117,17 +120,17 @@ def _soul_inputs(written: str) -> list[Json]:
     ]
 
 
-def _metric_settings(metric: MetricSpec) -> list[Json]:
+def _metric_settings(metric: MetricSpec, start: date | None) -> list[Json]:
     fresh = format_duration(metric.fresh_for) if metric.fresh_for else ""
     hint = "Such as 12h or 8d. Left empty: 3 days, or longer if its schedule needs it."
     return [
         field("unit", "Unit", text(metric.unit, "subscribers, ms, % or $", longest=64), optional=True),
-        *_metric_inputs(metric),
+        *_metric_inputs(metric, start),
         field("fresh_for", "A reading stays fresh for", text(fresh, longest=40), optional=True, hint=hint),
     ]
 
 
-def _metric_inputs(metric: MetricSpec) -> list[Json]:
+def _metric_inputs(metric: MetricSpec, start: date | None) -> list[Json]:
     shape = "keep" if metric.keep else metric.per or "by"
     target = "" if metric.target is None else f"{Decimal(str(metric.target)).normalize():f}"
     hint = "With no target, I watch whether it moves the right way."
@@ -137,4 +140,5 @@ def _metric_inputs(metric: MetricSpec) -> list[Json]:
         field("target", "Target", text(target, "7,500", longest=40), optional=True, hint=hint),
         field("shape", "Kind of target", choice(SHAPES, shape, menu=True)),
         field("by", "By when?", day(metric.by), optional=True, hint="Only for a target to reach by a date."),
+        field("from", "Counted from", day(start), optional=True, hint=COUNTED_FROM),
     ]

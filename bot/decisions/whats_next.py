@@ -1,4 +1,4 @@
-"""A reached target or a passed date becomes one card, whose options Pulse carries out itself."""
+"""A target that is reached, out of time or met from the start becomes one card, which Pulse carries out."""
 
 from datetime import date, timedelta
 from math import ceil, floor, log10
@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 from sqlmodel import Session
 
 from bot import clock, phrases
-from bot.actions.models import SetTarget
+from bot.actions.models import SetDirection, SetTarget
 from bot.decisions import cards
 from bot.decisions.asking import Prepared, ask
 from bot.decisions.following import withdraw
@@ -16,9 +16,9 @@ from bot.numbers import LARGEST
 from bot.reports import digest
 from bot.spec import Direction, Kind, MetricSpec
 from bot.status.judging import beyond, is_ceiling
-from bot.status.sentence import key_number, target
+from bot.status.sentence import key_number, met_from_start, target
 from bot.status.standing import Ending, Standing
-from storage.tables import Author, DecisionKind, Workflow
+from storage.tables import Author, Decision, DecisionKind, Workflow
 
 NEXT_TARGET_IN = timedelta(days=90)
 LONGEST_EXTENSION = 365
@@ -31,14 +31,19 @@ def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
     metric = spec_of(workflow).metrics.get(name, MetricSpec())
     today = clock.today(workflow.timezone)
     over = metric.by is not None and (standing.ending is not None or today > metric.by)
-    about = digest(f"{name} {metric.target} {metric.by} {metric.start} {metric.kind} {metric.direction}")
+    aim = f"{name} {metric.target} {metric.by} {metric.start} {metric.kind} {metric.direction}"
+    about = digest(aim + f" {metric.per} met from the start" * standing.met_from_start)
     asked_about, _, asked_at_ending = (workflow.next_card_for or "").partition(" ")
     if asked_about and (asked_about != about or _overtaken(asked_at_ending, metric, standing)):
-        for decision in cards.open_decisions(tx, workflow):
-            if decision.asker is Author.RULE and isinstance(options_of(decision)[0].action, SetTarget):
-                asked_about, workflow.next_card_for = "", None
-                withdraw(tx, workflow, decision, "The target or the number has changed since.")
-    if over and asked_about != about:
+        for decision in _open_cards(tx, workflow):
+            asked_about, workflow.next_card_for = "", None
+            withdraw(tx, workflow, decision, "The target or the number has changed since.")
+    if standing.met_from_start:
+        # Only its options end the doubt, so any other answer leaves the question for the next daily message.
+        if not _open_cards(tx, workflow):
+            workflow.next_card_for = about
+            _ask_direction(tx, workflow, metric, standing, at_once=asked_about != about)
+    elif over and asked_about != about and not standing.in_doubt:
         workflow.next_card_for = f"{about} {standing.ending or ''}"
         options, why = _options(name, metric, standing, today)
         question = Question(
@@ -51,9 +56,39 @@ def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
         ask(tx, workflow, question, Author.RULE, Prepared(options, owner_only=True))
 
 
+def _open_cards(tx: Session, workflow: Workflow) -> list[Decision]:
+    return [
+        each
+        for each in cards.open_decisions(tx, workflow)
+        if each.asker is Author.RULE and isinstance(options_of(each)[0].action, SetTarget | SetDirection)
+    ]
+
+
+def _ask_direction(
+    tx: Session, workflow: Workflow, metric: MetricSpec, standing: Standing, *, at_once: bool
+) -> None:
+    name, up = standing.metric or "", metric.direction is Direction.UP
+    better = {Direction.UP: "higher is better", Direction.DOWN: "lower is better"}
+    ways = {"Turn it round": Direction.DOWN if up else Direction.UP, "Keep it": metric.direction}
+    options = [
+        Option(label=f"{verb}: {better[way]}", action=SetDirection(name=name, direction=way))
+        for verb, way in ways.items()
+    ]
+    aim = target(name, metric, clock.today(workflow.timezone))
+    question = Question(
+        question=(
+            f"Which way is better for {name.replace('_', ' ')}?\n"
+            f"It is at {key_number(standing, name, metric)}, against {aim}. {met_from_start(metric)}"
+        ),
+        options=[option.label for option in options],
+        kind=DecisionKind.APPROVAL,
+    )
+    ask(tx, workflow, question, Author.RULE, Prepared(options, owner_only=True, at_once=at_once))
+
+
 def _overtaken(ending: str, metric: MetricSpec, standing: Standing) -> bool:
-    """Whether a card for that ending now says something untrue. With no fresh reading, nobody knows."""
-    if standing.gap or ending == (standing.ending or ""):
+    """Whether a card for that ending now says something untrue. With no sound reading, nobody knows."""
+    if standing.gap or standing.in_doubt or ending == (standing.ending or ""):
         return False
     # A number that hovers at its target did reach it. One that was retracted never did.
     touched = metric.kind is not Kind.COUNT and not all(beyond(metric, value) for value in standing.recent)

@@ -6,6 +6,8 @@ from datetime import date, timedelta
 from itertools import accumulate, pairwise
 from statistics import fmean
 
+from bot.numbers import tidy
+
 # One value a day at most, oldest first.
 Readings = Sequence[tuple[date, float]]
 
@@ -28,12 +30,10 @@ def latest(readings: Readings, length: timedelta) -> Readings:
 def figure(readings: Readings, kind: str, start: date) -> float:
     """A level's newest value, a rate's 7-day mean, or a count's sum since `start`."""
     if kind == "count":
-        return sum(value for _, value in readings[place_of(readings, start) :])
-    return (
-        fmean(value for _, value in latest(readings, timedelta(days=WEEK - 1)))
-        if kind == "rate"
-        else readings[-1][1]
-    )
+        return tidy(sum(value for _, value in readings[place_of(readings, start) :]))
+    if kind == "rate":
+        return tidy(fmean(value for _, value in latest(readings, timedelta(days=WEEK - 1))))
+    return readings[-1][1]
 
 
 def path(readings: Readings, kind: str) -> list[float]:

@@ -15,10 +15,11 @@ from bot import log, memory, outbox, phrases
 from bot.errors import Conflict, Refusal
 from bot.folder import Folder, read_folder, write_folder
 from bot.folder.reading import SOUL_FILE, WORKFLOW_FILE
-from bot.goals import editing
+from bot.goals import criteria, editing
+from bot.goals.changes import settings_of
 from bot.goals.lookup import by_slug, spec_of
 from bot.shows import Connect
-from bot.spec import ScheduleSpec, WorkflowSpec
+from bot.spec import WorkflowSpec
 from bot.workflows import reviewing
 from bot.workflows.plan import schedule_prints
 from storage.tables import Workflow
@@ -55,7 +56,7 @@ def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
             # An approval covered the files that were there.
             workflow.plan_revision += 1
             reviewing.ask_for(tx, workflow)
-            log.record(tx, workflow, "Its commands now run in another folder")
+            log.record(tx, workflow, f"Moved its commands from {workflow.folder} to {folder.path.resolve()}")
         applied = Applied(False, changed, restored)
     else:
         workflow, applied = editing.create(tx, folder.spec, folder.soul, None), Applied(True, [])
@@ -80,7 +81,7 @@ def _keep_slack_edits(workflow: Workflow, folder: Folder) -> None:
     if workflow.archived_at:
         mend = f"bring it back with `/pulse unarchive {workflow.slug}`, or apply with --force"
         raise Conflict(f"{workflow.name} is archived; {mend}.")
-    stored, filed = _flat(spec_of(workflow), workflow.soul), _flat(folder.spec, folder.soul)
+    stored, filed = _flat(spec_of(workflow), workflow.soul), _filed(workflow, folder)
     agreed = _last_agreed(workflow, folder)
     if lost := _edits(stored, filed, agreed):
         # An export would be refused in its turn if the folder has edits too.
@@ -120,7 +121,7 @@ def _keep_folder_edits(workflow: Workflow, path: Path) -> None:
         raise Conflict(f"{path} has edits that cannot be applied as they stand; {OR_FORCE}.") from None
     if folder.spec.slug != workflow.slug:
         raise Conflict(f"{path} holds the goal {folder.spec.slug}; {OR_FORCE}.")
-    stored, filed = _flat(spec_of(workflow), workflow.soul), _flat(folder.spec, folder.soul)
+    stored, filed = _flat(spec_of(workflow), workflow.soul), _filed(workflow, folder)
     if edits := _edits(filed, stored, _last_agreed(workflow, folder)):
         raise Conflict(f"{path} has edits that were never applied ({phrases.listed(edits)}); {OR_FORCE}.")
 
@@ -140,18 +141,13 @@ def _edits(side: Flat, other: Flat, agreed: Flat | None) -> list[str]:
     return [key for key in side | other if side.get(key) not in (agreed.get(key), other.get(key))]
 
 
+def _filed(workflow: Workflow, folder: Folder) -> Flat:
+    """What applying the folder would store."""
+    return _flat(folder.spec, criteria.brought_up_to_date(workflow, folder.spec, folder.soul))
+
+
 def _flat(spec: WorkflowSpec, soul: str) -> Flat:
-    settings = spec.model_dump(mode="json", by_alias=True) | {"schedules": _by_route(spec.schedules)}
-    return dict(_leaves("", settings)) | {"primary metric": spec.primary, "soul": soul}
-
-
-def _by_route(schedules: list[ScheduleSpec]) -> dict[str, list[object]]:
-    """So that a difference names the one schedule that it is about."""
-    grouped: dict[str, list[object]] = {}
-    for each in schedules:
-        stated = each.model_dump(mode="json", exclude={"route"}, exclude_defaults=True)
-        grouped.setdefault(each.route or "(no route)", []).append(stated)
-    return grouped
+    return dict(_leaves("", settings_of(spec))) | {"primary metric": spec.primary, "soul": soul}
 
 
 def _leaves(path: str, value: object) -> Iterator[tuple[str, object]]:

@@ -5,36 +5,32 @@ from typing import Any
 
 from sqlmodel import Session, col, delete
 
-from bot import clock, log, memory, outbox, phrases, tokens
+from bot import clock, log, memory, outbox, tokens
 from bot.agent import waking
 from bot.alarms.ledger import open_alarms
 from bot.connectors import polls
 from bot.decisions import cards
 from bot.decisions.following import withdraw
 from bot.errors import PERSON, Conflict, Refusal
-from bot.goals import sharing, targets
+from bot.goals import criteria, sharing, targets
+from bot.goals.changes import changed_parts, changes
 from bot.goals.lookup import by_slug, look_again, metric_named, spec_of
 from bot.goals.naming import as_slug, bare_words
+from bot.goals.revisions import add_revision, keep_revision
+from bot.goals.targets import Opening
 from bot.people import person
 from bot.shows import Alarms, Say
 from bot.spec import Direction, MetricSpec, WorkflowSpec
 from bot.spec.workflow import MOST_METRICS
+from bot.status.judging import beyond, judge
 from bot.watch import watch
 from bot.workflows import after_run, holds, launches, reviewing, schedules
-from bot.workflows.differences import differences
 from bot.workflows.plan import Plan
 from storage.queries import insert
 from storage.signals import signal
-from storage.tables import Author, Membership, Revision, Steward, Workflow
+from storage.tables import Author, Membership, Steward, Workflow
 
 OPERATOR = "operator"
-PARTS = {
-    "metrics": "metrics and target",
-    "private": "privacy",
-    "check_at": "daily check",
-    "timezone": "time zone",
-    "github": "GitHub settings",
-}
 
 
 def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workflow:
@@ -57,12 +53,9 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
 
 def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: str | None) -> list[str]:
     """Gives the parts that changed."""
-    before = spec_of(workflow)
-    if parts := _changed_parts(before, spec) + ["soul"] * (soul != workflow.soul):
-        what = f"the {phrases.listed(parts)}"
-        entry = log.record(
-            tx, workflow, f"Changed {what}" if by else f"A change to {what} came from the folder", person=by
-        )
+    before, soul = spec_of(workflow), criteria.follow(workflow, spec, soul)
+    if parts := changed_parts(before, spec) + ["soul"] * (soul != workflow.soul):
+        entry = log.record(tx, workflow, changes(tx, workflow, spec, soul, by_operator=not by), person=by)
         workflow.soul, revision = soul, workflow.plan_revision
         revise(tx, workflow, spec, by or OPERATOR, None)
         # What the operator wrote is taken back in the folder, where its commands are.
@@ -74,7 +67,7 @@ def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: s
 def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, reason: str | None) -> None:
     """Stores new settings. A change to the plan is a revision, with its author and reason."""
     before, now = spec_of(workflow), clock.now()
-    _keep_revision(tx, workflow, Plan.of(spec), author, reason)
+    keep_revision(tx, workflow, Plan.of(spec), author, reason)
     targets.keep_starts(workflow)
     if spec.primary != before.primary:
         workflow.goal_set_at, workflow.verdict = now, None
@@ -85,6 +78,7 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
     pinned = before.schedules and spec.schedules and not spec.timezone
     workflow.sqlmodel_update(columns_for(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
     _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
+    _note_openings(tx, workflow, before)
     _take_effect(tx, workflow)
     if spec.private and not before.private:
         after_run.withdraw_page(tx, workflow)
@@ -96,7 +90,7 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
 def record_fix(tx: Session, workflow: Workflow, what: str, reason: str) -> None:
     """The files have changed under the same plan. That is a revision too, and is reviewed as one."""
     plan = Plan.of(spec_of(workflow))
-    _add_revision(tx, workflow, plan, what, Author.BUILDER, reason)
+    add_revision(tx, workflow, plan, what, Author.BUILDER, reason)
     reviewing.ask_for(tx, workflow)
 
 
@@ -117,11 +111,11 @@ def count_from(tx: Session, workflow: Workflow, name: str, start: date, by: str 
 
 
 def set_direction(tx: Session, workflow: Workflow, name: str, direction: Direction, by: str) -> str:
-    """Stores the owner's word on which way is better, which settles it for this target. Says what was done."""
+    """Stores which way the owner says is better, which settles it for this target. Says what was done."""
     name, metric = metric_named(workflow, name)
     turned = metric.model_copy(update={"direction": direction})
     set_metrics(tx, workflow, spec_of(workflow).metrics | {name: turned}, by)
-    targets.set_opening(workflow, name, targets.Opening.SOUND)
+    targets.set_opening(workflow, name, Opening.SOUND)
     look_again(tx, workflow)
     return "The target stays as it is." if turned == metric else "The direction is turned round."
 
@@ -140,16 +134,21 @@ def transfer(tx: Session, workflow: Workflow, new_owner: str, by: str) -> None:
 
 def archive(tx: Session, workflow: Workflow, by: str) -> None:
     """Everything is kept. Applying the goal's folder again brings it back."""
+    shelve(tx, workflow)
+    log.record(tx, workflow, "Archived the goal", person=by)
+    if by != workflow.owner:
+        news = f"{PERSON} archived {workflow.name}, so I no longer watch it."
+        outbox.tell(tx, workflow.owner, Say(text=news, people=[by]))
+
+
+def shelve(tx: Session, workflow: Workflow) -> None:
+    """Archives it without a word to anyone."""
     for decision in cards.open_decisions(tx, workflow):
         withdraw(tx, workflow, decision, "The goal was archived.")
     workflow.archived_at = clock.now()
     launches.stop(tx, workflow, "the goal was archived")
     after_run.withdraw_page(tx, workflow)
-    log.record(tx, workflow, "Archived the goal", person=by)
     _take_effect(tx, workflow)
-    if by != workflow.owner:
-        news = f"{PERSON} archived {workflow.name}, so I no longer watch it."
-        outbox.tell(tx, workflow.owner, Say(text=news, people=[by]))
 
 
 def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
@@ -167,44 +166,21 @@ def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> N
     """A goal that names no zone lives in its owner's. Its schedules do not travel with them."""
     zone = columns_for(tx, spec_of(workflow))["timezone"]
     if zone != workflow.timezone and (first_known or not spec_of(workflow).schedules):
+        if not first_known:
+            targets.keep_starts(workflow)
+            log.record(tx, workflow, f"The time zone followed the owner from {workflow.timezone} to {zone}")
         workflow.timezone = zone
         _take_effect(tx, workflow)
 
 
-def _keep_revision(tx: Session, workflow: Workflow, plan: Plan, author: str, reason: str | None) -> None:
-    was = Plan.of(spec_of(workflow))
-    if was != plan:
-        changes = ". ".join(differences(was, plan, made=True))
-        _add_revision(
-            tx, workflow, plan, changes or "Changed the settings of a step or a schedule", author, reason
-        )
-
-
-def _add_revision(
-    tx: Session, workflow: Workflow, plan: Plan, what: str, author: str, reason: str | None
-) -> None:
-    workflow.plan_revision += 1
-    revision = Revision(
-        workflow_id=workflow.id,
-        number=workflow.plan_revision,
-        at=clock.now(),
-        what=what,
-        author=author,
-        reason=reason,
-        plan_before=Plan.of(spec_of(workflow)).model_dump_json(),
-        plan_after=plan.model_dump_json(),
-    )
-    tx.add(revision)
-
-
-def _changed_parts(before: WorkflowSpec, after: WorkflowSpec) -> list[str]:
-    differing = [
-        name
-        for name in WorkflowSpec.model_fields
-        if getattr(before, name) != getattr(after, name)
-        or (name == "metrics" and before.primary != after.primary)
-    ]
-    return [PARTS.get(name, name.replace("_", " ")) for name in differing]
+def _note_openings(tx: Session, workflow: Workflow, before: WorkflowSpec) -> None:
+    """Notes of each new target whether it is met already, since readings from before it cannot show that."""
+    for name, metric in spec_of(workflow).metrics.items():
+        if name in before.metrics and targets.is_same_aim(before.metrics[name], metric):
+            continue
+        targets.set_opening(workflow, name, None)
+        if metric.by and (value := judge(tx, workflow, name).value) is not None:
+            targets.set_opening(workflow, name, Opening.SOUND if beyond(metric, value) else Opening.MET)
 
 
 def columns_for(tx: Session, spec: WorkflowSpec) -> dict[str, Any]:
@@ -259,6 +235,11 @@ def _hand_over(tx: Session, workflow: Workflow, former: str) -> None:
     if memory.end_standing_approvals(tx, workflow):
         news += " What they had approved for always, I will ask you again."
     outbox.tell(tx, workflow.owner, Say(text=news, people=[former], goal=workflow.id))
+    brief_owner(tx, workflow)
+
+
+def brief_owner(tx: Session, workflow: Workflow) -> None:
+    """Sends a new owner the alarms and cards that are open."""
     for batch in filter(None, {alarm.batch for alarm in open_alarms(tx, workflow)}):
         outbox.tell(tx, workflow.owner, Alarms(goal=workflow.id, batch=batch))
     for decision in cards.open_decisions(tx, workflow):

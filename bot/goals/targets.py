@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from bot import clock
 from bot.goals.lookup import spec_of
+from bot.spec import MetricSpec
 from bot.status.periods import period_around
 from storage.tables import Workflow
 
@@ -39,6 +40,12 @@ def keep_starts(workflow: Workflow) -> None:
     """Call before a change, so that the dates in force outlast it. A removed metric keeps its own."""
     in_force = {name: start_of(workflow, name).isoformat() for name in spec_of(workflow).metrics}
     workflow.starts = workflow.starts | in_force
+
+
+def is_same_aim(one: MetricSpec, other: MetricSpec) -> bool:
+    """Whether they differ at most in their dates, unit or freshness."""
+    aim = {"kind", "direction", "target", "per", "keep"}
+    return one.model_dump(include=aim) == other.model_dump(include=aim)
 
 
 def set_opening(workflow: Workflow, name: str, opening: Opening | None) -> None:

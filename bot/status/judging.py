@@ -2,19 +2,22 @@
 
 from datetime import date, datetime, timedelta
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from bot import clock, forecast
 from bot.goals.lookup import spec_of
-from bot.goals.targets import start_of
+from bot.goals.targets import Opening, start_of
+from bot.numbers import tidy
 from bot.readings import history
 from bot.readings.history import Series
 from bot.readings.latest import latest_of
 from bot.spec import Direction, Kind, MetricSpec
 from bot.status.freshness import fresh_for
+from bot.status.missing import length_of, missing_days
 from bot.status.periods import period_around
 from bot.status.standing import Ending, Gap, Standing
-from storage.tables import Status, Workflow
+from storage.queries import first
+from storage.tables import Reading, ReadingState, Status, Workflow
 
 ON_TRACK_FROM = 0.6
 OFF_TRACK_UNDER = 0.2
@@ -23,6 +26,8 @@ STICKINESS = 0.08
 # In standard errors: what it takes to call a metric moving, and to go on calling it so.
 MOVING, STILL_MOVING = forecast.CLEAR, 1
 DAYS_DRAWN = 14
+# A metric that is seldom read is judged without a forecast after this, or on two readings a week apart.
+TOO_NEW_FOR = timedelta(days=14)
 
 
 def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = None) -> Standing:
@@ -46,6 +51,11 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = 
         standing.measured_at, standing.measured_on = newest.fresh_from(workflow), newest.day
         standing.value = _key_number(series, metric, standing, today, newest.value or 0)
         standing.recent = [value for _, value in series[-DAYS_DRAWN:]]
+        standing.met_from_start = _met_from_start(tx, workflow, standing, series, metric)
+        if metric.kind is Kind.COUNT and standing.start and standing.by:
+            watched_from = clock.day_of(workflow.created_at, workflow.timezone)
+            within = standing.start, standing.by
+            standing.missing = missing_days(series, within, watched_from, fresh_for(workflow, name))
 
     heard = latest.heard(workflow)
     if heard is None:
@@ -56,6 +66,7 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = 
         standing.gap = Gap.STALE
     else:
         _give_verdict(standing, series, metric, today, _status_to_hold(before, standing))
+        _allow_for_doubt(standing)
     return standing
 
 
@@ -74,7 +85,10 @@ def holds_until(tx: Session, workflow: Workflow, name: str | None) -> datetime:
 
 def beyond(metric: MetricSpec, value: float) -> bool:
     """On the wrong side of the target."""
-    return metric.target is not None and (value - metric.target) * _sign(metric) < 0
+    if metric.target is None:
+        return False
+    exact = float if metric.kind is Kind.LEVEL else tidy
+    return (exact(value) - exact(metric.target)) * _sign(metric) < 0
 
 
 def is_ceiling(metric: MetricSpec) -> bool:
@@ -92,14 +106,45 @@ def whole_days(series: Series, metric: MetricSpec, today: date) -> Series:
 
 def _status_to_hold(before: Standing | None, now: Standing) -> Status | None:
     """A forecast for another period, or a status that no verdict stood behind, has no claim to be kept."""
-    if before is None or before.provisional or (before.metric, before.by) != (now.metric, now.by):
+    if before is None or (before.metric, before.by) != (now.metric, now.by):
         return None
-    return before.status
+    forecast_alone = not (before.provisional or before.rests_on or before.in_doubt or before.missing_matters)
+    return before.status if forecast_alone else None
+
+
+def _met_from_start(
+    tx: Session, workflow: Workflow, standing: Standing, series: Series, metric: MetricSpec
+) -> bool:
+    # A limit is meant to be kept from its first day. A floor of 0 is a limit that lacks its direction.
+    floor_of_nothing = metric.target == 0 and metric.direction is Direction.UP
+    to_reach = floor_of_nothing if metric.keep else metric.target is not None and not is_ceiling(metric)
+    if not to_reach or beyond(metric, standing.value or 0):
+        return False
+    if opening := workflow.openings.get(standing.metric or ""):
+        return opening == Opening.MET
+    if metric.kind is not Kind.COUNT and any(beyond(metric, value) for _, value in series):
+        return False
+    counted = select(Reading).where(history.of_metric(workflow, standing.metric or "", ReadingState.COUNTED))
+    if metric.kind is Kind.COUNT and metric.by and standing.start:
+        counted = counted.where(Reading.at >= clock.start_of(standing.start, workflow.timezone))
+    oldest = first(tx, counted.order_by(col(Reading.at), col(Reading.id)))
+    return oldest is None or not beyond(metric, oldest.value or 0)
+
+
+def _allow_for_doubt(standing: Standing) -> None:
+    """Doubt takes away good news, and leaves bad news as it is."""
+    if standing.in_doubt and standing.status is not Status.OFF_TRACK:
+        standing.status, standing.provisional = Status.AT_RISK, False
+        standing.ending = standing.chance = None
 
 
 def _key_number(series: Series, metric: MetricSpec, standing: Standing, today: date, newest: float) -> float:
     if metric.keep:
-        return (whole_days(series, metric, today) or series)[-1][1] if metric.kind is Kind.COUNT else newest
+        return (
+            tidy((whole_days(series, metric, today) or series)[-1][1])
+            if metric.kind is Kind.COUNT
+            else newest
+        )
     if metric.kind is Kind.COUNT and standing.by:
         series = [reading for reading in series if reading[0] <= standing.by]
     return forecast.figure(series, metric.kind, standing.start or series[-1][0] - timedelta(days=6))
@@ -117,7 +162,27 @@ def _give_verdict(
         status = _reaching(standing, series, metric, today, was)
     else:
         status = _moving(trend.strength * _sign(metric), was) if trend else None
+    status = status or _without_forecast(standing, series, metric, today)
     standing.status, standing.provisional = status or Status.ON_TRACK, status is None
+
+
+def _without_forecast(standing: Standing, series: Series, metric: MetricSpec, today: date) -> Status | None:
+    """From a straight line through the few readings there are. None while the metric is simply new."""
+    (first_day, oldest), (last_day, newest) = series[0], series[-1]
+    days = (last_day - first_day).days
+    if days < clock.WEEK.days and today - first_day < TOO_NEW_FOR:
+        return None
+    standing.rests_on = len(series)
+    if not days:
+        return Status.AT_RISK
+    summed = metric.kind is Kind.COUNT and standing.by
+    standing.pace = (sum(value for _, value in series[1:]) if summed else newest - oldest) / days
+    if standing.by:
+        left = (standing.by - max(last_day, (standing.start or last_day) - clock.DAY)).days
+        well = not beyond(metric, (standing.value or 0) + standing.pace * left)
+    else:
+        well = standing.pace * _sign(metric) > 0
+    return Status.ON_TRACK if well else Status.AT_RISK
 
 
 def _trend(series: Series, metric: MetricSpec, today: date) -> forecast.Trend | None:
@@ -166,13 +231,15 @@ def _reaching(
     if outlook is None:
         return None
     standing.pace, standing.pace_needed = outlook.pace, outlook.pace_needed
-    # What was counted before Pulse joined in mid-period, or before a period's first report, is not zero.
-    partly_unknown = metric.per and ((series[0][0] - start).days > 1 or series[-1][0] < start)
-    if partly_unknown and not ceiling and outlook.chance < ON_TRACK_FROM:
-        return None
     standing.chance = outlook.chance
     standing.still_for = forecast.still_for(series, metric.kind)
-    return _band(outlook.chance, was)
+    status = _band(outlook.chance, was)
+    # Unreported days are never taken for granted, but a verdict that they could turn is not a sure one.
+    if standing.missing and status is (Status.ON_TRACK if ceiling else Status.OFF_TRACK):
+        to_come = outlook.pace * (by - series[-1][0]).days
+        with_them = value + to_come + outlook.pace * length_of(standing.missing)
+        standing.missing_matters = beyond(metric, with_them) != beyond(metric, value + to_come)
+    return Status.AT_RISK if standing.missing_matters else status
 
 
 def _band(chance: float, was: Status | None) -> Status:

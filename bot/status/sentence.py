@@ -6,10 +6,12 @@ from bot import clock, phrases
 from bot.goals.lookup import spec_of, unit_of
 from bot.spec import Direction, Kind, MetricSpec
 from bot.status.judging import is_ceiling
+from bot.status.missing import length_of
 from bot.status.standing import Ending, Gap, Standing, standing_of
 from storage.tables import Status, Workflow
 
 STILL_DAYS_TOLD = 7
+MOST_SPANS_TOLD = 3
 
 
 def label(workflow: Workflow) -> str:
@@ -20,6 +22,8 @@ def label(workflow: Workflow) -> str:
         return "paused"
     if standing.metric is None:
         return "in trouble" if workflow.open_alarms else "being watched"
+    if standing.in_doubt and standing.status is Status.AT_RISK:
+        return "in doubt"
     return "too new to judge" if standing.provisional else standing.status.replace("_", " ")
 
 
@@ -53,11 +57,31 @@ def describe(workflow: Workflow, standing: Standing) -> str:
     metric = spec_of(workflow).metrics[name]
     today = clock.today(workflow.timezone)
     if standing.gap:
-        return _unmeasured(standing, name, metric, today)
+        said = [_unmeasured(standing, name, metric, today)]
+    else:
+        said = [_measured(standing, name, metric, today), _missing(standing, metric, today)]
+    if standing.doubted is not None:
+        odd = phrases.amount(standing.doubted, unit_of(name, metric))
+        said.append(
+            f"A newer reading of {odd} is far from the usual, and is not counted until it is confirmed."
+        )
+    return " ".join(filter(None, said))
+
+
+def _measured(standing: Standing, name: str, metric: MetricSpec, today: date) -> str:
     number = key_number(standing, name, metric)
     aim = target(name, metric, today)
+    against = f", against {aim}" if aim else ""
+    if standing.met_from_start:
+        return f"{number}{against}. {met_from_start(metric)}"
+    if standing.doubted is not None and standing.status is not Status.OFF_TRACK:
+        return f"{number}{against}."
     if standing.provisional:
-        return f"{number}{f', against {aim}' if aim else ''}. There is too little data for a verdict yet."
+        return f"{number}{against}. There is too little data for a verdict yet."
+    if standing.rests_on:
+        moved = "" if standing.pace is None else f", {phrases.signed(standing.pace)} a day"
+        days = phrases.counted(standing.rests_on, "day")
+        return f"{number}{moved}{against}. It has readings on only {days}, which is too few to be sure."
     if metric.keep:
         side = "beyond" if standing.status is Status.OFF_TRACK else "within"
         if metric.direction is Direction.UP:
@@ -80,6 +104,24 @@ def describe(workflow: Workflow, standing: Standing) -> str:
     # A forecast is never certain, however it rounds.
     percent = min(99, max(1, round(100 * standing.chance)))
     return f"{number}, {pace}, and {aim} {takes} {phrases.signed(standing.pace_needed)} ({percent}% chance)."
+
+
+def met_from_start(metric: MetricSpec) -> str:
+    better = "higher" if metric.direction is Direction.UP else "lower"
+    return f"With {better} taken as better, that was met from the start, so it may be the wrong way round."
+
+
+def _missing(standing: Standing, metric: MetricSpec, today: date) -> str:
+    if metric.per and standing.start and standing.measured_on and standing.measured_on < standing.start:
+        return f"Nothing has been reported for this {metric.per} yet."
+    if not standing.missing:
+        return ""
+    spans = [phrases.days(*span, today) for span in standing.missing[:MOST_SPANS_TOLD]]
+    if others := length_of(standing.missing[MOST_SPANS_TOLD:]):
+        spans.append(phrases.counted(others, "other day"))
+    could = "pass the limit" if is_ceiling(metric) else "close the gap"
+    matters = f", and at this pace what is missing would {could}" * standing.missing_matters
+    return f"Nothing was reported for {phrases.listed(spans)}{matters}."
 
 
 def key_number(standing: Standing, name: str, metric: MetricSpec) -> str:

@@ -33,10 +33,15 @@ class Standing(BaseModel):
     measured_on: date | None = None
     gap: Gap | None = None
     reason: str | None = None
+    # A reading that is too odd to count until someone confirms it.
     doubted: float | None = None
+    # The target never had to be reached, so its direction may be the wrong way round.
+    met_from_start: bool = False
 
     # There is too little data for a verdict, and nothing yet says that the goal is in trouble.
     provisional: bool = False
+    # The days that have a reading, where a verdict was due before there were enough for a forecast.
+    rests_on: int | None = None
     chance: float | None = None
     # The change a day: the one to expect while there is a chance to give, and otherwise the recent one.
     pace: float | None = None
@@ -47,6 +52,17 @@ class Standing(BaseModel):
     by: date | None = None
     ending: Ending | None = None
     recent: list[float] = []
+    # The first and last day of each stretch of a sum with no report, and whether they could turn the verdict.
+    missing: list[tuple[date, date]] = []
+    missing_matters: bool = False
+
+    @property
+    def in_doubt(self) -> bool:
+        return self.doubted is not None or self.met_from_start
+
+    @property
+    def may_be_on_track(self) -> bool:
+        return self.status is not Status.NOT_MEASURED and not self.in_doubt
 
 
 def standing_of(workflow: Workflow) -> Standing:
@@ -68,7 +84,8 @@ def verdict_of(workflow: Workflow) -> Verdict | None:
         return None
     verdict = Verdict.model_validate_json(workflow.verdict)
     overtaken = workflow.status not in (verdict.status_then, verdict.status)
-    return None if overtaken or clock.now() - verdict.at >= VERDICT_HOLDS else verdict
+    too_good = verdict.status is Status.ON_TRACK and not standing_of(workflow).may_be_on_track
+    return None if overtaken or too_good or clock.now() - verdict.at >= VERDICT_HOLDS else verdict
 
 
 def dissent(workflow: Workflow) -> Verdict | None:

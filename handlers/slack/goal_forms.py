@@ -6,20 +6,21 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from bot import clock, outbox, phrases, shows
+from bot import clock, outbox, shows
 from bot.access import Role, require_admin, require_creator
 from bot.errors import PERSON, Conflict, Refusal
-from bot.goals import editing
+from bot.goals import criteria, editing
 from bot.goals.lookup import by_slug, metric_named, spec_of, unit_of
+from bot.goals.targets import day_set, start_of
 from bot.shows import Show
 from bot.soul import parse_soul, write_soul
 from bot.spec import MetricSpec, WorkflowSpec, slugify
-from bot.spec.metrics import Direction
 from bot.spec.names import LONGEST_SLUG
 from bot.spec.values import Section
 from bot.validation import explain
 from handlers.slack.filled import Filled
 from handlers.slack.windows import edited_state
+from storage.tables import Workflow
 
 Checked = TypeVar("Checked", bound=Section)
 
@@ -32,7 +33,7 @@ def new_goal(form: Filled) -> Show:
     if form["owner"] != form.who.id:
         require_admin(form.who, "make a goal for someone else")
     fresh_for, name = FRESH_FOR[form["rhythm"]], _metric_name(form["number"])
-    metric = _metric(form, MetricSpec(), unit=form["number"], fresh_for=fresh_for)
+    metric = _metric(form, MetricSpec(), form["from"], unit=form["number"], fresh_for=fresh_for)
     silence = "off" if form["source"] == "hand" else fresh_for or "3d"
     settings = {
         "slug": _free_slug(form),
@@ -41,8 +42,11 @@ def new_goal(form: Filled) -> Show:
         "private": bool(form["private"]),
     }
     spec = _checked(WorkflowSpec, settings | {"metrics": {name: metric}, "no_run_after": silence})
-    soul = _checked_soul(write_soul(form["objective"], _success(metric)))
-    workflow = editing.create(form.tx, spec, soul, form.who.id)
+    success = criteria.written_for(name, metric)
+    workflow = editing.create(
+        form.tx, spec, _checked_soul(write_soul(form["objective"], success)), form.who.id
+    )
+    workflow.criteria_written = [success]
     welcome = shows.Connect(goal=workflow.id, welcome=True)
     outbox.tell(form.tx, workflow.owner, welcome)
     if workflow.owner == form.who.id:
@@ -65,7 +69,7 @@ def edit_goal(form: Filled) -> Show:
     }
     changes |= {key: form[key] for key in ("check_at", "no_run_after") if form[key]}
     if spec.primary:
-        changes["metrics"] = spec.metrics | {spec.primary: _metric(form, spec.metrics[spec.primary])}
+        changes["metrics"] = spec.metrics | {spec.primary: _edited_metric(form, workflow, spec.primary)}
     soul = workflow.soul
     if "soul" in form.values and form["soul"] != soul.strip():
         soul = _checked_soul(form["soul"] + "\n")
@@ -83,8 +87,8 @@ def edit_metric(form: Filled) -> Show:
     workflow = form.goal(Role.OWNER, "change its metrics")
     metrics = spec_of(workflow).metrics
     if form.target.name:
-        name, before = metric_named(workflow, form.target.name)
-        metric = _metric(form, before)
+        name, _ = metric_named(workflow, form.target.name)
+        metric = _edited_metric(form, workflow, name)
     else:
         name = _metric_name(form["number"], metrics)
         if name in map(str.casefold, metrics):
@@ -92,12 +96,20 @@ def edit_metric(form: Filled) -> Show:
         unit = form["unit"] or (
             "" if unit_of(name, MetricSpec()) == form["number"].lower() else form["number"]
         )
-        metric = _metric(form, MetricSpec(), unit=unit)
+        metric = _metric(form, MetricSpec(), form["from"], unit=unit)
     editing.set_metrics(form.tx, workflow, metrics | {name: metric}, form.who.id)
     return shows.Metrics(goal=workflow.id)
 
 
-def _metric(form: Filled, before: MetricSpec, **given: object) -> MetricSpec:
+def _edited_metric(form: Filled, workflow: Workflow, name: str) -> MetricSpec:
+    """The form shows the date in force, which is stored only where it says more than the default."""
+    before, in_force = spec_of(workflow).metrics[name], start_of(workflow, name)
+    implied = before.start is None and (before.by or in_force == day_set(workflow))
+    start = form["from"] or str(in_force)
+    return _metric(form, before, None if implied and start == str(in_force) else start)
+
+
+def _metric(form: Filled, before: MetricSpec, start: str | None, **given: object) -> MetricSpec:
     # A date that was there before simply goes with its target.
     if not form["target"] and form["by"] not in (None, str(before.by)):
         raise Refusal("A date needs a target to reach by then; add one.", field="target")
@@ -114,19 +126,8 @@ def _metric(form: Filled, before: MetricSpec, **given: object) -> MetricSpec:
             field="shape",
         )
     typed = {key: form[key] for key in ("kind", "direction", "unit", "target", "fresh_for")}
-    shaped = {"by": by, "start": before.start if by else None, "per": per, "keep": shape == "keep"}
+    shaped = {"by": by, "from": start if by else None, "per": per, "keep": shape == "keep"}
     return _checked(MetricSpec, typed | shaped | given)
-
-
-def _success(metric: MetricSpec) -> str:
-    """The soul outlasts the year, so its date is written in full."""
-    if metric.target is None:
-        return f"The number ({metric.unit}) keeps going {metric.direction}."
-    aim = phrases.amount(metric.target, metric.unit)
-    if metric.by:
-        return f"Reach {aim} by {metric.by.day} {metric.by:%B %Y}."
-    bound = "At least" if metric.direction is Direction.UP else "At most"
-    return f"{bound} {aim}, {f'every {metric.per}' if metric.per else 'at all times'}."
 
 
 def _metric_name(typed: str, taken: Container[str] = ()) -> str:

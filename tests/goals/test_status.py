@@ -91,12 +91,25 @@ VERDICTS = {
         (SUM | DOWN | {"target": 90}, [10] * 14 + [0] * 15,
          "on track: 0 subscribers in total, unchanged for 15 days, and the limit of 90"),
     ],
+    "with sums that binary fractions get wrong": [
+        (SUM | DOWN | {"target": 3.3, "unit": "$"}, [1.1, 2.2], "too new to judge: $3.30 in total"),
+        (MONTHLY | {"target": 0.8}, [0.7, 0.1], "on track: 0.8 subscribers this month, which meets"),
+        (KEEP | {"target": 1, "unit": "$"}, [1234.56] * 3, "on track: $1,234.56"),
+    ],
+    "with a target that was met from the first reading": [
+        (BY | {"target": 0}, [200, 180, 160], "in doubt: 160 subscribers, against 0 by 31 January. With"),
+        (BY | DOWN | {"target": 7500}, RISING, "in doubt"),
+        (BY | RATE | {"target": 50}, [60], "in doubt"),
+        (MONTHLY | {"target": 0}, [3, 2, 1], "in doubt"),
+        (KEEP | {"target": 0}, [200, 190], "in doubt"),
+        (KEEP | DOWN | {"target": 0}, [0, 0, 0], "on track"),
+    ],
     "with too little data": [
         ({}, [], "not measured: no reading of subscribers has arrived yet."),
         ({}, [5, 6], "too new to judge: 6 subscribers. There is too little data for a verdict yet."),
         (TARGET, [6490],
          "too new to judge: 6,490 subscribers, against 7,500 by 31 March. There is too little"),
-        (BY | RATE | {"target": 50}, [60], "too new to judge"),
+        (BY | RATE | {"target": 70}, [60], "too new to judge"),
         (COUNT | KEEP | {"target": 9}, [1], "too new to judge"),
     ],
 }
@@ -185,13 +198,75 @@ async def test_supporting_metrics_are_named_and_do_not_decide_the_status(world):
     assert "p95: 340 ms, beyond the limit of 300 ms." in shown
 
 
-async def test_a_period_with_no_report_yet_is_not_judged_as_zero(world):
+async def test_a_period_with_no_report_yet_is_judged_by_the_pace_before_it(world):
     weekly = {"kind": "count", "target": 400, "per": "month", "fresh_for": "9d"}
     letter = await world.goal(metrics={"signups": weekly}, no_run_after="off")
     await world.wait(days=23, step=timedelta(days=23))
     await letter.history([2] * 60, "signups")
-    assert (await letter.status())["status"] == "off_track"
     await world.wait(days=5, step=timedelta(days=5))
-    assert (await letter.status())["provisional"]
-    await letter.report(2, "signups")
-    assert not (await letter.status())["provisional"]
+    status = await letter.status()
+    assert (status["status"], status["provisional"]) == ("off_track", False)
+    assert status["summary"].endswith("Nothing has been reported for this month yet.")
+
+
+async def test_a_period_that_began_before_the_goal_is_judged_and_names_the_missing_days(world):
+    goal = await measured(world, **COUNT, per="quarter", target=9000, fresh_for="9d")
+    await world.wait(days=5, step=5 * DAY)
+    await goal.history([60, 58, 63, 61, 59, 60])
+    status = await goal.status()
+    assert (status["status"], status["provisional"]) == ("off_track", False)
+    assert status["summary"].endswith("Nothing was reported for 1 to 3 January.")
+
+
+@pytest.mark.parametrize(("direction", "could"), [("up", "close the gap"), ("down", "pass the limit")])
+async def test_a_verdict_that_the_missing_days_could_turn_is_at_risk(world, direction, could):
+    await world.wait(days=21, step=21 * DAY)
+    goal = await measured(world, [10] * 5, **MONTHLY, target=250, direction=direction)
+    status = await goal.status()
+    assert status["status"] == "at_risk"
+    assert f"1 to 20 January, and at this pace what is missing would {could}" in status["summary"]
+
+
+async def test_a_silence_within_a_period_is_named(world):
+    goal = await measured(world, [10] * 4, **MONTHLY, target=900)
+    await world.wait(days=6, step=6 * DAY)
+    await goal.report(10)
+    assert "Nothing was reported for 5 to 9 January" in (await goal.status())["summary"]
+
+
+@pytest.mark.parametrize(("second", "status"), [(6500, "at_risk"), (6700, "on_track"), (None, "at_risk")])
+async def test_a_number_that_seldom_arrives_does_not_stay_too_new(world, second, status):
+    goal = await measured(world, [6490], **TARGET, fresh_for="32d")
+    await world.wait(days=14, step=14 * DAY)
+    if second:
+        await goal.report(second)
+    seen = await goal.status()
+    assert (seen["status"], seen["provisional"]) == (status, False)
+    assert "too few to be sure" in seen["summary"]
+
+
+async def test_a_goal_in_doubt_is_on_track_nowhere_until_a_sound_reading_comes(world):
+    goal = await measured(world, [99.9] * 8, **KEEP, target=99, unit="%")
+    await world.wait(hours=1)
+    await goal.report(0)
+    status = await goal.status()
+    assert status["status"] == "at_risk"
+    assert "is in doubt: 99.9%, against the floor of 99%. A newer reading of 0%" in status["summary"]
+    for surface in (
+        await world.command("status substack"),
+        await world.command("list"),
+        await world.open_home(),
+    ):
+        assert "in doubt" in surface.shown
+        assert "on track" not in surface.shown
+    await world.wait(hours=1)
+    await goal.report(99.9)
+    assert (await goal.status())["status"] == "on_track"
+
+
+async def test_a_days_amounts_that_add_up_to_the_limit_are_within_it(world):
+    goal = await measured(world, **COUNT | KEEP | DOWN, target=3.3, unit="$")
+    for amount in (1.1, 2.2):
+        await goal.report(amount)
+    status = await goal.status()
+    assert (status["status"], status["value"]) == ("on_track", 3.3)

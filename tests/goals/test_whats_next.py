@@ -85,7 +85,7 @@ async def test_a_date_that_passes_unmeasured_gets_no_verdict_until_a_reading_com
 
 async def test_the_card_is_withdrawn_if_the_reading_that_reached_it_is_retracted(world):
     goal = await measured(world, ON_PACE, target=7500, by="2027-03-31")
-    await goal.report(65000)
+    await goal.report(7600)
     assert "1 to decide" in await waiting(world)
     await world.command("retract substack")
     assert "Nothing to decide" in await waiting(world)
@@ -103,3 +103,49 @@ async def test_a_number_that_hovers_at_its_target_is_asked_about_once(world):
 async def test_a_broken_ceiling_is_said_as_one(world):
     await measured(world, [50], kind="count", direction="down", unit="$", target=40, by="2027-03-31")
     assert "At $50 in total, the limit of $40 by 31 March is broken." in await waiting(world)
+
+
+async def test_a_leap_that_is_in_doubt_meets_no_target(world):
+    goal = await measured(world, [6490, 6495], target=7500, by="2027-03-31")
+    await world.wait(hours=1)
+    await goal.report(64950)
+    assert (await goal.status())["status"] == "at_risk"
+    assert "Nothing to decide" in await waiting(world)
+
+
+async def met_from_the_start(world):
+    goal = await measured(world, [200, 190, 180, 170, 160], target=0, by="2027-03-31", unit="open bugs")
+    [card] = world.news()
+    assert "Which way is better" in card.shown
+    assert (await goal.status())["status"] == "at_risk"
+    return goal, card
+
+
+async def test_a_target_met_from_the_first_reading_is_turned_round_by_a_click(world):
+    goal, card = await met_from_the_start(world)
+    await world.click(card, "Turn it round: lower is better")
+    assert "on track: 160 open bugs, -10 a day, and 0 by 31 March needs" in (await goal.status())["summary"]
+    assert "Nothing to decide" in await waiting(world)
+
+
+async def test_a_direction_that_the_owner_confirms_makes_it_a_target_met(world):
+    goal, card = await met_from_the_start(world)
+    await world.click(card, "Keep it: higher is better")
+    await goal.report(165)
+    assert (await goal.status())["status"] == "on_track"
+    shown = await waiting(world)
+    assert "1 to decide" in shown
+    assert "is met" in shown
+
+
+async def test_a_target_that_is_met_as_it_is_edited_is_asked_about_until_it_is_mended(world):
+    goal = await measured(world, [50, 100, 150, 200])
+    await world.command("edit")
+    await world.submit({"Target": "100", "by": "2027-03-31"})
+    assert "Which way is better" in world.news()[-1].shown
+    assert (await goal.status())["status"] == "at_risk"
+    await world.command("edit")
+    await world.submit({"Target": "210"})
+    assert "Nothing to decide" in await waiting(world)
+    await goal.report(215)
+    assert "is met" in await waiting(world)
