@@ -3,16 +3,28 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
+from sqlalchemy import ColumnElement
+from sqlalchemy.orm import Mapped
 from sqlmodel import Session, col, select
 
 from bot import clock, uptime
 from bot.agent.presence import HEAD_START, TURNS
-from jobs.letters import LASTING
 from jobs.queue import Job
-from storage.tables import Launch, LaunchState, Message
+from storage.tables import Conversation, Launch, LaunchState, Message
+from storage.tables.messages import Mail
 
 LONG_OVERDUE = 15 * clock.MINUTE
+# In these queues each failed try moves the deadline on. For each: which items are held, and since when.
+HELD: dict[str, tuple[ColumnElement[bool], Mapped[Any]]] = {
+    "outbox": (col(Message.held_since).is_not(None), col(Message.held_since)),
+    "mail": (col(Mail.attempts) > 0, col(Mail.created_at)),
+    TURNS: (
+        (col(Conversation.failures) > 0) & col(Conversation.held_since).is_not(None),
+        col(Conversation.held_since),
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -37,11 +49,10 @@ def _due_since(tx: Session, job: Job) -> Iterator[datetime]:
         # A run is due until it ends, and so are those behind it. It has a time limit of its own.
         running = select(Launch.workflow_id).where(Launch.state == LaunchState.RUNNING)
         query = query.where(job.key.not_in(running))
-    elif job.topic == "outbox":
-        # Each failed try moves the deadline on, so a post that Slack has not taken counts from its birth.
-        refused = col(Message.ts).is_(None) & (Message.attempts > 0) & col(Message.via).in_(LASTING)
-        yield from tx.exec(select(Message.created_at).where(col(Message.due_at).is_not(None), refused))
-        query = query.where(~refused)
+    if job.topic in HELD:
+        is_held, since = HELD[job.topic]
+        yield from tx.exec(select(since).where(job.deadline.is_not(None), is_held))
+        query = query.where(~is_held)
     for deadline in tx.exec(query):
         dated_back = job.topic == TURNS and clock.now() - deadline >= HEAD_START
         yield deadline + HEAD_START if dated_back else deadline

@@ -14,7 +14,7 @@ from jobs.limiter import Limiter
 from jobs.posting import Poster, carries
 from jobs.queue import backoff
 from jobs.slack_api import RateLimited, Rejected, SlackApi, Unavailable, ts_of
-from jobs.undeliverable import SHARED, give_up
+from jobs.undeliverable import FAULT, SHARED, give_up
 from storage.database import Database
 from storage.postgres import Unreachable
 from storage.tables import Message, Via
@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 BETWEEN_POSTS = timedelta(seconds=1)
 BURST = 6
 TRIES_AFTER_A_FAULT = 5
+STUCK_AFTER = clock.MINUTE
+STUCK_AT_MOST = clock.DAY
 
 
 class Delivery:
@@ -50,14 +52,17 @@ class Delivery:
             await write(_turned_away, message, limit.retry_after)
         except Unavailable as trouble:
             logger.warning("A message waits for Slack: %s", trouble)
-            await write(_try_later, message.id, trouble.retry_after)
+            if letters.held_for(message) >= STUCK_AFTER and await self._slack.is_up():
+                await write(_failed_alone, message.id, trouble)
+            else:
+                await write(_try_later, message.id, trouble.retry_after)
         except Unreachable:
             # No fault of the message's, so it does not count as a try.
             raise
         except Exception:
             logger.exception("A message could not be drawn or sent.")
             if message.attempts >= TRIES_AFTER_A_FAULT:
-                await write(give_up, message.id, "a fault in Pulse, which its log describes")
+                await write(give_up, message.id, FAULT)
             else:
                 await write(_try_later, message.id, timedelta(0))
 
@@ -71,7 +76,7 @@ class Delivery:
         channel = message.channel or ""
         if message.via is Via.DM and not channel:
             channel = await self._directory.dm_with(message.user_id or "")
-        if posting and message.unsure_since and (ts := await self._find(message, channel)):
+        if posting and message.unsure_since and (ts := await self._find_if_possible(message, channel)):
             return await write(letters.arrived, message.id, channel, ts)
         if posting and (free_at := await self._pace.take(message.lane, BETWEEN_POSTS, BURST)):
             return await write(letters.hold, message.lane, free_at)
@@ -85,6 +90,17 @@ class Delivery:
             with suppress(Unavailable, Rejected):
                 await self._find(message, channel, keep=posted.ts)
         return None
+
+    async def _find_if_possible(self, message: Message, channel: str) -> str | None:
+        """Where Slack will not show the channel's history, a second copy is better than none."""
+        try:
+            return await self._find(message, channel)
+        except Rejected:
+            return None
+        except Unavailable as trouble:
+            if isinstance(trouble, RateLimited) or not message.stuck:
+                raise
+            return None
 
     async def _find(self, message: Message, channel: str, keep: str | None = None) -> str | None:
         """Looks for a post whose outcome is unknown, and deletes any second copy of it."""
@@ -111,7 +127,18 @@ def _turned_away(tx: Session, before: Message, retry_after: timedelta) -> None:
     _try_later(tx, before.id, retry_after)
 
 
+def _failed_alone(tx: Session, message_id: int, trouble: Unavailable) -> None:
+    """An outage is waited out, however long. But Slack is up, so this message may never pass as it is."""
+    message = tx.get_one(Message, message_id)
+    if not message.stuck:
+        message.stuck = True
+        letters.put_off(message, trouble.retry_after)
+    elif (message.ts and message.news) or letters.held_for(message) >= STUCK_AT_MOST:
+        give_up(tx, message_id, trouble.error)
+    else:
+        _try_later(tx, message_id, trouble.retry_after)
+
+
 def _try_later(tx: Session, message_id: int, at_least: timedelta) -> None:
     message = tx.get_one(Message, message_id)
-    message.attempts += 1
-    letters.hold(tx, message.lane, clock.now() + max(at_least, min(clock.MINUTE, backoff(message.attempts))))
+    letters.put_off(message, max(at_least, min(clock.MINUTE, backoff(message.attempts + 1))))

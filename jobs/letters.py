@@ -1,9 +1,10 @@
 """The outbox's side of a delivery: what to send next, drawn from the present state, and what came of it."""
 
+import secrets
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from sqlmodel import Session, col, delete, exists, select, update
+from sqlmodel import Session, col, delete, exists, func, select, update
 
 from blocks import replies
 from blocks.kit import Drawn, context
@@ -22,6 +23,7 @@ from storage.tables import Message, Shown, Via, Workflow
 
 LASTING = (Via.DM, Via.CHANNEL)
 KEPT_FOR = 30 * clock.DAY
+NOT_HELD = {"attempts": 0, "held_since": None, "stuck": False}
 CUT_SHORT = "There is more than one message can hold. Pulse’s Home tab has the rest."
 
 
@@ -44,19 +46,34 @@ class Posted:
 
 
 def next_in(tx: Session, lane: str) -> Message | None:
-    """While the oldest is waiting to be tried again, nothing overtakes it."""
-    waiting = select(Message).where(Message.lane == lane, col(Message.due_at).is_not(None))
-    oldest = first(tx, waiting.order_by(col(Message.id)))
-    if oldest and oldest.due_at and oldest.due_at > clock.now():
+    """New messages go first, and in order. A redraw, or a message that is stuck, keeps nothing waiting."""
+    pending = select(Message).where(Message.lane == lane, col(Message.due_at).is_not(None))
+    in_line = col(Message.ts).is_(None) & ~col(Message.stuck)
+    oldest = first(tx, pending.where(in_line).order_by(col(Message.id)))
+    if oldest and oldest.due_at:
+        if oldest.due_at <= clock.now():
+            return oldest
         hold(tx, lane, oldest.due_at)
-        return None
-    return oldest
+    due = pending.where(col(Message.due_at) <= clock.now())
+    return first(tx, due.order_by(col(Message.due_at), col(Message.id)))
 
 
 def hold(tx: Session, lane: str, until: datetime) -> None:
-    tx.exec(
-        update(Message).where(col(Message.lane) == lane, col(Message.due_at) < until).values(due_at=until)
-    )
+    """Makes the lane's new messages wait."""
+    posts = col(Message.lane) == lane, col(Message.ts).is_(None), col(Message.due_at) < until
+    held_since = func.coalesce(Message.held_since, Message.due_at)
+    tx.exec(update(Message).where(*posts).values(due_at=until, held_since=held_since))
+
+
+def put_off(message: Message, by: timedelta) -> None:
+    """After a try that failed."""
+    message.attempts += 1
+    message.held_since = message.held_since or message.due_at
+    message.due_at = clock.now() + by
+
+
+def held_for(message: Message) -> timedelta:
+    return clock.now() - (message.held_since or clock.now())
 
 
 def write_out(tx: Session, message_id: int, settings: Settings) -> Letter | None:
@@ -96,10 +113,12 @@ def sent(tx: Session, letter: Letter, channel: str, posted: Posted | None) -> No
     if posted and posted.whole and isinstance(show, Cards) and message.via is Via.DM:
         for decision_id in show.decisions:
             defaults.delivered(tx, decision_id)
-    message.drawn, message.attempts = letter.look, 0
+    # Slack's trouble with its blocks may pass, so an edit tries to put them in.
+    stopgap = message.stuck and posted is not None and posted.ts is not None and not posted.whole
+    message.sqlmodel_update(NOT_HELD | {"drawn": None if stopgap else letter.look, "failure": None})
     # If its subject changed while it was on its way, it is due again at once.
     if message.version == letter.message.version:
-        message.due_at = None
+        message.due_at, message.news = clock.now() if stopgap else None, False
 
 
 def arrived(tx: Session, message_id: int, channel: str, ts: str) -> None:
@@ -113,10 +132,18 @@ def readdress(tx: Session, message_id: int, to: Address) -> None:
     tx.get_one(Message, message_id).sqlmodel_update(vars(to) | {"lane": to.lane, "unsure_since": None})
 
 
+def post_afresh(message: Message) -> None:
+    """Under a new key, or else the old post would be taken for this one."""
+    unposted = {"key": secrets.token_hex(8), "ts": None, "drawn": None, "news": False, "failure": None}
+    message.sqlmodel_update(NOT_HELD | unposted | {"due_at": clock.now()})
+
+
 def drop(tx: Session, message_id: int, why: str) -> None:
+    """One that is in Slack goes on following its topics, since a later change may be news."""
     message = tx.get_one(Message, message_id)
-    message.due_at, message.failure = None, why
-    tx.exec(delete(Shown).where(col(Shown.message_id) == message_id))
+    message.sqlmodel_update(NOT_HELD | {"due_at": None, "failure": why})
+    if message.ts is None:
+        tx.exec(delete(Shown).where(col(Shown.message_id) == message_id))
 
 
 def stamped_by(tx: Session, block_id: str) -> Message | None:

@@ -1,6 +1,8 @@
 """Slack's Web API, with every failure sorted into "try again" and "do not"."""
 
+import json
 import logging
+import re
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -23,6 +25,8 @@ logger = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 15
 FILE_TIMEOUT = aiohttp.ClientTimeout(120, sock_connect=TIMEOUT_SECONDS, sock_read=TIMEOUT_SECONDS)
+REDIRECTS = (301, 302, 303, 307, 308)
+MOST_REDIRECTS = 3
 BAD_TOKEN = {
     "invalid_auth",
     "not_authed",
@@ -85,13 +89,16 @@ class SlackApi:
             retry_handlers=[],
         )
         self._identity: Identity | None = None
-        self._limited_until: dict[str, datetime] = {}
+        # By method: from when and until when.
+        self._limits: dict[str, tuple[datetime, datetime]] = {}
         self.outcomes = Counter(ok=0, rate_limited=0, unavailable=0, rejected=0)
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         """A rate limit is on a method in the whole workspace, so it holds every caller back."""
-        if (until := self._limited_until.get(method)) and until > clock.now():
-            raise RateLimited("ratelimited", until - clock.now())
+        now = clock.now()
+        since, until = self._limits.get(method, (now, now))
+        if since <= now < until:
+            raise RateLimited("ratelimited", until - now)
         try:
             reply = await self._call(method, **arguments)
         except Rejected:
@@ -99,7 +106,7 @@ class SlackApi:
             raise
         except RateLimited as limit:
             logger.warning("Slack limits %s for %s: %s", method, limit.retry_after, limit)
-            self._limited_until[method] = clock.now() + limit.retry_after
+            self._limits[method] = clock.now(), clock.now() + limit.retry_after
             self.outcomes["rate_limited"] += 1
             raise
         except Unavailable:
@@ -132,33 +139,47 @@ class SlackApi:
                 yield item
 
     async def respond(self, url: str, body: Json) -> None:
-        try:
-            async with self._request("POST", url, json=body):
-                pass
-        except Unavailable as trouble:
-            # A response URL has only a status to refuse blocks with, and that may be a server error's.
-            if trouble.error == "HTTP 500":
-                raise Rejected(trouble.error) from None
-            raise
+        """A response URL can refuse with any status, and names the reason in its body."""
+        async with self._request("POST", url, json=body) as reply:
+            error = _error_in(await reply.text(errors="replace"))
+            if reply.status == 500:
+                # This is also how it refuses blocks.
+                raise Rejected("HTTP 500", error or "")
+            if error:
+                raise _sorted_error(error, reply.status, reply.headers)
+            _require_ok(reply)
 
-    async def download(self, url: str, limit: int) -> bytes:
+    async def download(self, address: str, limit: int) -> bytes:
         """Stops reading once it is past the limit."""
         signed = {"Authorization": f"Bearer {self.client.token}"}
-        content = bytearray()
-        async with self._request(
-            "GET", self._on_file_host(url), headers=signed, timeout=FILE_TIMEOUT
-        ) as reply:
-            if reply.content_type == "text/html":
-                raise Rejected("a sign-in page came in place of the file")
-            while len(content) <= limit and (part := await reply.content.readany()):
-                content += part
-        return bytes(content)
+        url = on_file_host(self.client.base_url, address)
+        for _ in range(MOST_REDIRECTS + 1):
+            async with self._request("GET", url, headers=signed, timeout=FILE_TIMEOUT) as reply:
+                # Enterprise Grid sends it on to another host, for which aiohttp would drop the token.
+                if reply.status in REDIRECTS:
+                    url = on_file_host(self.client.base_url, reply.headers.get("Location", ""), url)
+                    continue
+                _require_ok(reply)
+                if reply.content_type == "text/html":
+                    raise Rejected("a sign-in page came in place of the file")
+                content = bytearray()
+                while len(content) <= limit and (part := await reply.content.readany()):
+                    content += part
+                return bytes(content)
+        raise Rejected("too many redirects")
 
-    async def upload(self, url: str, content: bytes) -> None:
-        async with self._request(
-            "POST", self._on_file_host(url), data=BytesIO(content), timeout=FILE_TIMEOUT
-        ):
-            pass
+    async def upload(self, address: str, content: bytes) -> None:
+        url = on_file_host(self.client.base_url, address)
+        async with self._request("POST", url, data=BytesIO(content), timeout=FILE_TIMEOUT) as reply:
+            _require_ok(reply)
+
+    async def is_up(self) -> bool:
+        """Tells an outage or a refused token from a failure of one call alone."""
+        try:
+            await self.call("auth.test")
+        except (Rejected, Unavailable):
+            return False
+        return True
 
     async def identity(self) -> Identity:
         if self._identity is None:
@@ -174,31 +195,26 @@ class SlackApi:
     async def close(self) -> None:
         await self._session.close()
 
-    def _on_file_host(self, address: str) -> URL:
-        """Slack's own, such as files.slack.com for slack.com. No other host gets the token or a file."""
-        api = URL(self.client.base_url)
-        with suppress(ValueError):
-            url = URL(address)
-            if (url.scheme, url.port) == (api.scheme, api.port) and url.host in (
-                api.host,
-                f"files.{api.host}",
-            ):
-                return url
-        raise Rejected("the address is not on Slack's file host")
-
     @asynccontextmanager
     async def _request(
         self, method: str, url: str | URL, **how: Any
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         try:
             async with self._session.request(method, url, allow_redirects=False, **how) as reply:
-                if reply.status == 429 or reply.status >= 500:
-                    raise Unavailable(f"HTTP {reply.status}", _retry_after(reply.headers))
-                if reply.status != 200:
-                    raise Rejected(f"HTTP {reply.status}")
                 yield reply
         except (aiohttp.ClientError, TimeoutError) as failure:
             raise Unavailable(f"Slack cannot be reached ({type(failure).__name__})") from None
+
+
+def on_file_host(api_url: str, address: str, relative_to: URL | None = None) -> URL:
+    """Slack's own, such as files.slack.com for slack.com. No other host gets the token or a file."""
+    api = URL(api_url)
+    hosts = api.host, f"files.{api.host}", f"files-origin.{api.host}"
+    with suppress(ValueError):
+        url = relative_to.join(URL(address)) if relative_to else URL(address)
+        if (url.scheme, url.port, url.user) == (api.scheme, api.port, None) and url.host in hosts:
+            return url
+    raise Rejected("the address is not on Slack's file host")
 
 
 def ts_of(moment: datetime) -> str:
@@ -224,13 +240,30 @@ def _sorted(reply: object) -> Exception:
     if not isinstance(reply, AsyncSlackResponse):
         return Unavailable(NO_PROPER_ANSWER)
     said = reply.data if isinstance(reply.data, dict) else {}
-    error, wait = said.get("error"), _retry_after(reply.headers)
-    if error in RATE_LIMITED or reply.status_code == 429:
-        return RateLimited(error or "ratelimited", wait)
-    if not error or error in PASSING or reply.status_code >= 500:
-        return Unavailable(error or NO_PROPER_ANSWER, wait)
     # These name the block or the argument that is at fault.
-    return Rejected(error, *(said.get("response_metadata") or {}).get("messages", ()))
+    details = (said.get("response_metadata") or {}).get("messages", ())
+    return _sorted_error(said.get("error"), reply.status_code, reply.headers, *details)
+
+
+def _sorted_error(error: str | None, status: int, headers: Mapping[str, str], *details: str) -> Exception:
+    if error in RATE_LIMITED or status == 429:
+        return RateLimited(error or "ratelimited", _retry_after(headers))
+    if not error or error in PASSING or status >= 500:
+        return Unavailable(error or NO_PROPER_ANSWER, _retry_after(headers))
+    return Rejected(error, *details)
+
+
+def _require_ok(reply: aiohttp.ClientResponse) -> None:
+    if reply.status != 200:
+        raise _sorted_error(f"HTTP {reply.status}", reply.status, reply.headers)
+
+
+def _error_in(body: str) -> str | None:
+    """A response URL answers with the Web API's JSON, or with one bare word."""
+    with suppress(ValueError, AttributeError):
+        body = str(json.loads(body).get("error", ""))
+    word = body.strip()
+    return word if word != "ok" and re.fullmatch(r"[a-z_]{1,60}", word) else None
 
 
 def _retry_after(headers: Mapping[str, str]) -> timedelta:

@@ -8,8 +8,9 @@ from bot import clock, outbox
 from bot.errors import PERSON
 from bot.outbox import Address
 from bot.people import person
-from bot.shows import Say, read_show
+from bot.shows import Say, goal_of, read_show
 from jobs import letters
+from jobs.queue import LONGEST_BACKOFF
 from storage.queries import first
 from storage.signals import signal
 from storage.tables import Membership, Message, Via
@@ -17,6 +18,11 @@ from storage.tables import Membership, Message, Via
 logger = logging.getLogger(__name__)
 
 SHARED = "shared_with_another_organisation"
+FAULT = "a fault in Pulse"
+UNDRAWN = (
+    "I have a message for you that a fault of mine keeps me from showing, and it may be bad news. "
+    "`status` says where things stand."
+)
 CHANNEL_MENDS = {
     SHARED: "it is shared with another organisation; move the digest with `/pulse digest here`",
     "not_in_channel": "I am not in it; `/invite @Pulse` there",
@@ -28,27 +34,46 @@ SAME_TROUBLE_WITHIN = 2 * clock.DAY
 
 
 def give_up(tx: Session, message_id: int, error: str) -> None:
+    """On this way of delivering it. A member's DM has no other way, so it is kept and tried again."""
     message = tx.get_one(Message, message_id)
     member = message.user_id and person(tx, message.user_id).membership is Membership.MEMBER
-    last_resort = message.via is Via.HOME or (message.via is Via.DM and not message.thread_ts)
-    if member and message.ts is None and not last_resort:
+    in_their_dm = message.via is Via.DM and not message.thread_ts
+    signal(tx, "outbox")
+    if message.ts and message.news:
+        letters.post_afresh(message)
+    elif message.ts:
+        logger.warning("A message to %s can no longer be edited: %s", message.lane, error)
+        letters.drop(tx, message.id, error)
+    elif member and not in_their_dm and message.via is not Via.HOME:
         letters.readdress(tx, message.id, Address(Via.DM, message.user_id))
-        signal(tx, "outbox")
+    else:
+        logger.warning("A message to %s cannot be delivered: %s", message.lane, error)
+        _tell(tx, message, error)
+        if member and in_their_dm and letters.held_for(message) < letters.KEPT_FOR:
+            message.stuck, message.failure = True, error
+            letters.put_off(message, LONGEST_BACKOFF)
+        else:
+            letters.drop(tx, message.id, error)
+
+
+def _tell(tx: Session, message: Message, error: str) -> None:
+    # A failed word to an admin must not cause another.
+    if message.failure == error or isinstance(show := read_show(message.show), Say):
         return
-    logger.warning("A message to %s was given up: %s", message.lane, error)
+    reader = message.user_id if message.via is Via.DM else None
+    if reader and error == FAULT:
+        outbox.tell(tx, reader, Say(text=UNDRAWN, goal=goal_of(show)))
     failed = select(Message.id).where(
         Message.lane == message.lane, Message.failure == error, col(Message.ts).is_(None)
     )
-    told = first(tx, failed.where(Message.created_at > clock.now() - SAME_TROUBLE_WITHIN))
-    letters.drop(tx, message.id, error)
-    # A failed redraw loses nothing new, and a failed word to an admin must not cause another.
-    if message.ts is None and not told and not isinstance(read_show(message.show), Say):
-        outbox.tell_admins(
-            tx, _report(message, error), but=message.user_id if message.via is Via.DM else None
-        )
+    if not first(tx, failed.where(Message.created_at > clock.now() - SAME_TROUBLE_WITHIN)):
+        outbox.tell_admins(tx, _report(message, error), but=reader)
 
 
 def _report(message: Message, error: str) -> Say:
+    if error == FAULT:
+        reader = (message.channel if message.via is Via.CHANNEL else message.user_id) or ""
+        return Say(text=f"I could not draw a message for {PERSON}; my log has the fault.", people=[reader])
     if message.via is Via.HOME:
         mend = "In the app’s settings, under App Home, check that the Home tab is on."
         return Say(

@@ -84,6 +84,7 @@ class Vitals:
         self.jobs: Sequence[Job] = ()
         # As of the last look; empty while the database cannot be read.
         self.backlogs: dict[str, Backlog] = {}
+        self._clock_is_behind = False
         self._by_socket = settings.slack_app_token is not None
         self._database, self._slack = database, slack
         self._token = _Probe(self._ask_slack, SLACK_FRESH_FOR, tasks)
@@ -100,6 +101,8 @@ class Vitals:
         return view
 
     def _queues(self) -> str:
+        if self._clock_is_behind:
+            return "the clock is behind"
         if late := [name for name, each in self.backlogs.items() if each.longest_wait >= LONG_OVERDUE]:
             return f"overdue: {', '.join(late)}"
         return OK if self.backlogs else UNKNOWN
@@ -118,6 +121,7 @@ class Vitals:
     async def _use_the_store(self) -> str:
         try:
             self.backlogs = await self._database.read(backlogs, self.jobs)
+            self._clock_is_behind = bool(await self._database.read(uptime.clock_is_behind_by))
         except DatabaseError as trouble:
             logger.warning("The database cannot be read: %s", trouble)
             self.backlogs = {}

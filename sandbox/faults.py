@@ -2,8 +2,10 @@
 
 import asyncio
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 from sandbox.errors import SlackError
+from sandbox.kit.tree import Json
 
 
 class HttpFault(SlackError):
@@ -17,6 +19,7 @@ class Faults:
     def __init__(self) -> None:
         self.down = False
         self._failures: defaultdict[str, list[SlackError | None]] = defaultdict(list)
+        self._always: dict[str, tuple[Callable[[Json], object], HttpFault]] = {}
         self._drops: Counter[str] = Counter()
         self._delays: dict[str, float] = {}
 
@@ -27,6 +30,10 @@ class Faults:
 
     def fail(self, method: str, error: str, *, times: int = 1, status: int | None = None) -> None:
         self._failures[method] += [HttpFault(error, status) if status else SlackError(error)] * times
+
+    def fail_whenever(self, method: str, when: Callable[[Json], object], status: int = 500) -> None:
+        """Every call whose arguments fit fails, until Slack is healed."""
+        self._always[method] = when, HttpFault("internal_error", status)
 
     def drop_reply(self, method: str, *, times: int = 1) -> None:
         """The call takes effect, and then its connection is cut."""
@@ -40,11 +47,13 @@ class Faults:
         """Cancels all the trouble that is still to come."""
         Faults.__init__(self)
 
-    async def suffer(self, method: str) -> None:
+    async def suffer(self, method: str, args: Json | None = None) -> None:
         if self.down:
             raise HttpFault("service_unavailable", 503)
         if seconds := self._delays.get(method):
             await asyncio.sleep(seconds)
+        if (always := self._always.get(method)) and always[0](args or {}):
+            raise always[1]
         if self._failures[method] and (failure := self._failures[method].pop(0)):
             raise failure
 

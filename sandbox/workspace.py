@@ -29,6 +29,8 @@ class Workspace:
         self.signing_secret = secrets.token_hex(16)
         self.origin = ""
         self.refuses_charts = False
+        # Where a download is redirected, as on Enterprise Grid. It needs the token too.
+        self.file_origin: str | None = None
         # Of a message's blocks as JSON. Slack has such a limit, and does not say what it is.
         self.longest_message: int | None = None
         self.users = {bot_user_id: User(bot_user_id, self.manifest.bot_name, bot=True)}

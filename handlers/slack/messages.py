@@ -6,7 +6,7 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col
 
 from blocks.text import Json
-from bot import inbox, outbox, shows
+from bot import clock, inbox, outbox, shows
 from bot.errors import Refusal
 from bot.inbox import Typed
 from bot.outbox import Address
@@ -19,11 +19,13 @@ from jobs.directory import SLACKBOT
 from jobs.queue import Job
 from jobs.screens import refusal_as_show
 from jobs.services import Services
-from jobs.slack_api import Unavailable
+from jobs.slack_api import RateLimited, Unavailable
 from storage.tables import Incoming, Membership, Message, Via
 
 # Every other subtype is an edit, a deletion, an unfurl or Slack's own notice.
 SENT_BY_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
+TRIED_FOR = 10 * clock.MINUTE
+NOT_LOOKED_UP = "Slack kept failing on your message, so I have not acted on it; please send it again."
 
 
 def mention_of(user_id: str) -> re.Pattern[str]:
@@ -81,8 +83,14 @@ async def _answer_next(services: Services, channel: str) -> None:
         await services.database.write(_answer, services.settings, await hear(services, typed))
     except Refusal as refusal:
         await services.database.write(_refuse, typed, refusal)
-    except (Unavailable, OperationalError):
+    except (RateLimited, OperationalError):
         raise
+    except Unavailable:
+        # An outage is waited out. A message that alone keeps failing must not hold up its channel.
+        since = typed.late_from
+        if not (since and clock.now() - since >= TRIED_FOR and await services.slack.is_up()):
+            raise
+        await services.database.write(_refuse, typed, Refusal(NOT_LOOKED_UP))
     except Exception:
         await services.database.write(_refuse, typed, apology())
 

@@ -24,6 +24,7 @@ class Files:
     def routes(self) -> list[web.RouteDef]:
         return [
             web.get("/files-pri/{team}-{id}/download/{name}", self._download),
+            web.get("/files-origin/{id}", self._download),
             web.post("/upload/v1/{id}", self._upload),
         ]
 
@@ -68,6 +69,8 @@ class Files:
             return web.Response(text=SIGN_IN_PAGE, content_type="text/html")
         if file is None or file.deleted or not self._bot_sees(file):
             raise web.HTTPNotFound
+        if workspace.file_origin and not request.path.startswith("/files-origin/"):
+            raise web.HTTPFound(f"{workspace.file_origin}/files-origin/{file.id}")
         return web.Response(body=file.content, content_type="application/force-download")
 
     async def _upload(self, request: web.Request) -> web.Response:

@@ -77,7 +77,7 @@ class WebApi:
     ) -> web.Response:
         try:
             with self.workspace.recording(method, args):
-                await self.faults.suffer(method)
+                await self.faults.suffer(method, args)
                 result = carry_out()
         except HttpFault as fault:
             return web.json_response(

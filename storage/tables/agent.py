@@ -15,9 +15,13 @@ class ModelState(SQLModel, table=True):
     name: str = Field(primary_key=True)
     goal_daily_usd: float
     monthly_usd: float
+    # PULSE_MODEL_PRICE.
+    price: list[float] | None = Field(default=None, sa_type=JSON)
     down_since: datetime | None = None
     # While it is down for a reason that will not pass by itself: what the admins were told to do.
     mend: str | None = None
+    # When the admins were last told of a single request that was refused.
+    refused_on: date | None = None
 
 
 class Purpose(StrEnum):
@@ -53,6 +57,8 @@ class Conversation(WorkflowRow, table=True):
     leased_until: datetime | None = None
     fence: int = 0
     failures: int = 0
+    # When the first of those failures was.
+    held_since: datetime | None = None
 
 
 class TurnKind(StrEnum):
@@ -91,6 +97,8 @@ class Turn(WorkflowRow, table=True):
     calls: list[str] = Field(default_factory=list, sa_type=JSON)
     owed: list[str] = Field(default_factory=list, sa_type=JSON)
     reminded: bool = False
+    # A reply ran out of room, and was asked for again.
+    cut_off: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     summary: str | None = None
 
 

@@ -3,7 +3,7 @@
 from datetime import date, datetime, time
 from enum import StrEnum
 
-from sqlalchemy import JSON, Index, UniqueConstraint, false
+from sqlalchemy import JSON, Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -54,9 +54,9 @@ class Message(Row, table=True):
     # When it was due before it was first put off.
     held_since: datetime | None = None
     # It keeps failing though Slack is up, so it may go as text, and nothing waits behind it.
-    stuck: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    stuck: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     # Its pending redraw tells something new, so it is posted afresh if it cannot be edited.
-    news: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    news: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     # Set before a post is tried and cleared by its outcome: if still set, the post may be in Slack.
     unsure_since: datetime | None = None
     ts: str | None = None
@@ -89,7 +89,7 @@ class Digest(Row, table=True):
     workflow_ids: list[int] = Field(sa_type=JSON)
     sent_on: date | None = None
     # Someone has been told that it has no goal left to show.
-    told_empty: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    told_empty: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     due_at: datetime = Field(index=True)
 
 

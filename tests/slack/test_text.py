@@ -67,7 +67,8 @@ def test_no_button_and_no_line_is_folded_away():
 def test_markdown_is_rendered():
     text = (
         "## Verdict\n**At risk**, _not_ ~~lost~~: see `sync_all` in __init__.py.\n\n"
-        "3. One\n   - inner\n4. Two\n\n> Quoted\n\n```sh\nrm *.csv *.json\n```\n\n| Day | Leads |\n|-|-|\n| Mon | 4 |"
+        "3. One\n   - inner\n4. Two\n\n> Quoted\n\n```sh\nrm *.csv *.json\n```\n\n"
+        "| Day | Leads |\n|-|-|\n| Mon | 4 |"
     )
     surface = on_screen(*prose(text).blocks)
     assert surface.shown.split("\n") == [
