@@ -1,12 +1,19 @@
 """The preset that starts Claude Code, headless, as the Builder."""
 
-from pydantic import BaseModel, Field, ValidationError
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, Field
 
 from storage.tables import ErrandKind
 
 READING = "Read,Grep,Glob"
 MOST_TURNS = 50
 MOST_USD = 3
+INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
+_OBJECT = re.compile(r'\{\s*"')
 
 
 class Result(BaseModel):
@@ -26,9 +33,10 @@ class Result(BaseModel):
         return self.result or " ".join(self.errors) or self.subtype.replace("_", " ")
 
 
-def command(kind: ErrandKind) -> list[str]:
+def command(kind: ErrandKind, folder: Path) -> list[str]:
     """It has no shell, no web and no MCP server, so it can neither run nor send. A question cannot write."""
     may_edit = kind is ErrandKind.FIX
+    instructions = next((name for name in INSTRUCTIONS if (folder / name).is_file()), None)
     return [
         *("claude", "-p", "--output-format", "json"),
         *("--tools", f"{READING},Edit,Write" if may_edit else READING),
@@ -36,12 +44,19 @@ def command(kind: ErrandKind) -> list[str]:
         *("--disallowedTools", "mcp__*", "Read(.env)", "Edit(.env)", "Edit(soul.md)", "--strict-mcp-config"),
         # A hook in the folder's own settings would be a shell that an earlier fix could have written.
         *("--setting-sources", "user"),
+        # Leaving those settings out leaves out the folder's CLAUDE.md too.
+        *(("--append-system-prompt-file", instructions) if instructions else ()),
         *("--max-turns", str(MOST_TURNS), "--max-budget-usd", str(MOST_USD)),
     ]
 
 
 def result_in(stdout: str) -> Result | None:
-    try:
-        return Result.model_validate_json(stdout)
-    except ValidationError:
-        return None
+    """In verbose mode it is one of an array of all messages, of which only the end may have been kept."""
+    result, end = None, 0
+    while opening := _OBJECT.search(stdout, end):
+        end = opening.end()
+        with suppress(ValueError, RecursionError):
+            message, end = json.JSONDecoder().raw_decode(stdout, opening.start())
+            if message.get("type") == "result":
+                result = Result.model_validate(message)
+    return result

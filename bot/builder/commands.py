@@ -29,8 +29,9 @@ def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
     if reason or builder is None:
         _end(tx, workflow, launch, ErrandState.FAILED, reason or "workflow.yml no longer has a Builder.")
         return None
+    folder = Path(workflow.folder or "")
     step = StepSpec(
-        command=builder.command or claude_code.command(errand.kind),
+        command=builder.command or claude_code.command(errand.kind, folder),
         env=builder.env,
         timeout=builder.timeout or USUAL_TIME_LIMIT,
     )
@@ -38,7 +39,7 @@ def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
         name=errand.kind,
         still_to_run=[step],
         spec=spec,
-        folder=Path(workflow.folder or ""),
+        folder=folder,
         run=_run_key(errand),
         route="",
         token=tokens.issue_for_errand(tx, workflow, _run_key(errand), errand.kind),

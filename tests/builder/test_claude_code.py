@@ -19,6 +19,7 @@ parser.add_argument("--disallowedTools", nargs="+")
 parser.add_argument("--permission-mode", choices=["acceptEdits", "dontAsk"])
 parser.add_argument("--strict-mcp-config", action="store_true")
 parser.add_argument("--setting-sources")
+parser.add_argument("--append-system-prompt-file", type=lambda name: pathlib.Path(name).read_text())
 parser.add_argument("--max-turns", type=int, required=True)
 parser.add_argument("--max-budget-usd", type=float, required=True)
 given = vars(parser.parse_args()) | dict(prompt=sys.stdin.read())
@@ -67,12 +68,33 @@ async def test_a_fix_can_edit_and_has_no_shell_server_or_hook(model, world):
     assert "Applied: The Builder made the fix: It reads the new key." in card.shown
 
 
+@pytest.mark.parametrize("name", ["CLAUDE.md", ".claude/CLAUDE.md"])
+async def test_the_folders_instructions_are_given_without_its_settings(model, world, name):
+    letter = await with_claude(world)
+    (letter.folder / ".claude").mkdir()
+    (letter.folder / name).write_text("Use tabs.")
+    await send(model, world, "question", "Which key?")
+    flags = given(letter)
+    assert (flags["append_system_prompt_file"], flags["setting_sources"]) == ("Use tabs.", "user")
+
+
+@pytest.mark.parametrize("files_read", [1, 300], ids=["whole", "longer than is kept"])
+async def test_the_result_is_found_in_verbose_modes_array(model, world, files_read):
+    read = {"type": "user", "message": {"content": json.dumps(SUCCESS | {"result": "A file. " * 100})}}
+    await with_claude(world, [{"type": "system", "subtype": "init"}, *[read] * files_read, SUCCESS])
+    await send(model, world, "question", "Which key?")
+    assert "It reads the new key." in replies_heard(model)[0]
+
+
 @pytest.mark.parametrize(
     ("result", "cause"),
     [
         (SUCCESS | {"is_error": True, "result": "Not logged in"}, "Not logged in"),
-        ({"subtype": "error_max_turns", "errors": ["Reached 50 turns"]}, "Reached 50 turns"),
-        ({"subtype": "error_max_budget_usd"}, "error max budget usd"),
+        (
+            {"type": "result", "subtype": "error_max_turns", "errors": ["Reached 50 turns"]},
+            "Reached 50 turns",
+        ),
+        ({"type": "result", "subtype": "error_max_budget_usd"}, "error max budget usd"),
         ("Hello", "Claude Code ended with no result."),
     ],
 )
