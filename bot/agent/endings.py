@@ -9,6 +9,7 @@ from bot.builder import rulings
 from bot.decisions import cards
 from bot.goals import sharing
 from bot.learning import reflection
+from bot.markdown import as_plain
 from bot.reports import cleaned
 from bot.shows import Say, read_show
 from bot.workflows import launches, reviewing
@@ -49,7 +50,11 @@ def follow(scene: Scene, text: str) -> None:
     elif turn.kind is TurnKind.INQUIRY:
         rulings.answer_by_rule(tx, scene.workflow, scene.inquiry)
     elif turn.kind is TurnKind.REQUEST:
-        said = f"I could not finish that: {_cause(scene)}" if turn.failure else words or "Noted."
+        said = (
+            f"I could not finish that: {_cause(scene)}"
+            if turn.failure
+            else as_plain(words) or _no_answer(scene)
+        )
         sharing.answer_shared_goal(tx, scene.workflow, scene.wakes[0], said)
     elif turn.kind is TurnKind.CARRY_OUT:
         rulings.carried_out(tx, scene.workflow, scene.inquiry, turn.began_at)
@@ -79,6 +84,13 @@ def waiting_for_the_model(scene: Scene) -> None:
             _rewrite(scene, placeholder, waking.MODEL_DOWN)
 
 
+def awaits_a_run(scene: Scene) -> bool:
+    """Whether this is QA, and a run that it started has not ended."""
+    unfinished = launches.unfinished(scene.tx, scene.workflow)
+    its_own = any(launch.conversation_id == scene.conversation.id for launch in unfinished)
+    return scene.turn.kind is TurnKind.QA and its_own
+
+
 def _words(scene: Scene, text: str) -> str:
     if scene.turn.failure:
         return ""
@@ -90,10 +102,18 @@ def _words(scene: Scene, text: str) -> str:
 
 def _answer(scene: Scene, words: str) -> None:
     if scene.turn.failure:
-        words = f"I could not finish that: {_cause(scene)}"
-        if scene.tools_used - {"read"}:
-            words += " Whatever I had already done stands."
-    _reply(scene, words or "Noted.")
+        words = f"I could not finish that: {_cause(scene)}{_what_stands(scene)}"
+    _reply(scene, words or _no_answer(scene))
+
+
+def _no_answer(scene: Scene) -> str:
+    if not scene.turn.calls:
+        return "Noted."
+    return f"The model looked into that and gave no answer; please ask again.{_what_stands(scene)}"
+
+
+def _what_stands(scene: Scene) -> str:
+    return " Whatever I had already done stands." if scene.tools_used - {"read"} else ""
 
 
 def _reply(scene: Scene, words: str) -> None:
@@ -103,11 +123,11 @@ def _reply(scene: Scene, words: str) -> None:
     parts = phrases.in_parts(words, MESSAGE_HOLDS)
     signs = [sign for wake in scene.wakes if (sign := _placeholder(scene.tx, wake))]
     if signs and _is_watched(signs[-1]):
-        _rewrite(scene, signs.pop(), parts.pop(0))
+        _rewrite(scene, signs.pop(), parts.pop(0), is_answer=True)
     for sign in signs:
         _rewrite(scene, sign, "Answered below.")
     for part in parts:
-        outbox.post(scene.tx, Say(text=part, goal=scene.workflow.id), address)
+        outbox.post(scene.tx, Say(text=part, goal=scene.workflow.id, markdown=True), address)
 
 
 def _is_watched(sign: Message) -> bool:
@@ -122,7 +142,7 @@ def _report_news(scene: Scene, words: str) -> None:
     if words and scene.address:
         _reply(scene, words)
     elif words and any(wake.noted for wake in scene.wakes):
-        log.note(tx, workflow, phrases.one_line(words, 400), quiet=turn.kind is TurnKind.FAILED_RUN)
+        log.note(tx, workflow, phrases.one_line(as_plain(words), 400), quiet=turn.kind is TurnKind.FAILED_RUN)
     elif turn.failure or scene.address:
         for wake in scene.wakes:
             waking.tell_plainly(tx, wake)
@@ -144,13 +164,13 @@ def _report_check(scene: Scene) -> None:
 
 def _report_qa(scene: Scene, words: str) -> None:
     tx, workflow, qa = scene.tx, scene.workflow, scene.conversation
-    unverified = any(launch.conversation_id == qa.id for launch in launches.unfinished(tx, workflow))
+    unverified = awaits_a_run(scene)
     if scene.turn.failure:
         report = f"QA could not finish: {_cause(scene)}"
     elif (unverified or waking.waiting(tx, qa)) and qa.turns < MOST_QA_TURNS:
         return
     else:
-        report = phrases.trimmed(words or "QA found nothing to report.", 1_500)
+        report = phrases.trimmed(as_plain(words) or "QA ended without a report.", 1_500)
     if unverified:
         report += " A run that it started is not verified."
     tx.add(Finding(workflow_id=workflow.id, at=clock.now(), source="QA", text=report))
@@ -222,8 +242,8 @@ def _placeholder(tx: Session, wake: Wake) -> Message | None:
     return tx.get(Message, wake.placeholder_id) if wake.placeholder_id else None
 
 
-def _rewrite(scene: Scene, message: Message, text: str) -> None:
-    say = Say(text=text, goal=scene.workflow.id)
+def _rewrite(scene: Scene, message: Message, text: str, *, is_answer: bool = False) -> None:
+    say = Say(text=text, goal=scene.workflow.id, markdown=is_answer)
     if read_show(message.show) != say:
         message.show = say.model_dump_json()
-        outbox.redraw(scene.tx, message)
+        outbox.redraw(scene.tx, message, news=is_answer)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bot import clock
 from bot.agent import turns
-from bot.agent.exchange import PROBE, Busy, Down, Refused, Reply, Request
+from bot.agent.exchange import PROBE, Busy, Down, Refused, Reply, Request, Unbound
 from storage.database import Database
 from storage.postgres import Unreachable
 
@@ -55,9 +55,17 @@ class Agent:
             await self._failed(lease, trouble, lone_failures)
         except Refused as refusal:
             logger.warning("%s", refusal)
-            await write(turns.refused, lease, refusal)
+            await self._refused(lease, refusal)
         else:
             await write(turns.commit, lease, reply, seconds)
+
+    async def _refused(self, lease: turns.Lease, refusal: Refused) -> None:
+        """If even the probe is refused, the fault is in the set-up, and the turn waits for an admin."""
+        if not isinstance(refusal, Unbound) and isinstance(cause := await self._probe(lease), Refused):
+            mend = f"{cause} It refuses every request, so check the key, its account and PULSE_MODEL."
+            await self._database.write(turns.wait, lease, Down(mend, needs_an_admin=True))
+        else:
+            await self._database.write(turns.refused, lease, refusal)
 
     async def _failed(self, lease: turns.Lease, trouble: Down, lone_failures: int) -> None:
         """An outage is waited out however long it lasts. A request that alone keeps failing is given up."""
@@ -68,16 +76,17 @@ class Agent:
             return
         logger.warning("A turn waits: %s", trouble)
         await self._database.write(turns.wait, lease, trouble)
-        if may_be_the_request and await self._answers_a_probe(lease):
+        if may_be_the_request and not await self._probe(lease):
             self._lone_failures[lease.conversation_id] = lone_failures + 1
 
-    async def _answers_a_probe(self, lease: turns.Lease) -> bool:
+    async def _probe(self, lease: turns.Lease) -> Exception | None:
+        """Gives what became of the smallest request, or None if it was answered."""
         try:
             reply, _ = await asyncio.wait_for(self._ask(PROBE), PROBE_SECONDS)
-        except (Down, Refused, TimeoutError):
-            return False
+        except (Down, Refused, TimeoutError) as failure:
+            return failure
         await self._database.write(turns.charge, lease, reply.tokens)
-        return True
+        return None
 
     async def _ask_in_turn(self, request: Request) -> tuple[Reply, float]:
         """Goals that are checked together would each pay to write the same cache, so one goes first."""

@@ -1,13 +1,16 @@
 """What Pulse's own use of the model costs, and the caps on that. Days and months are UTC's."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from sqlmodel import Session, col, func, select
 
 from bot import clock, outbox, phrases
+from bot.agent.prices import DEAREST, known_price
+from bot.agent.prices import PRICES as PRICES
+from bot.numbers import tidy
 from bot.shows import Say
 from storage.queries import first, insert
 from storage.tables import ModelState, Spend, Workflow
@@ -15,26 +18,6 @@ from storage.tables import ModelState, Spend, Workflow
 CACHE_WRITE = 1.25
 WARNED_AT = 0.8
 _IN_USE = col(Workflow.archived_at).is_(None)
-
-
-@dataclass(frozen=True)
-class Price:
-    """In dollars a million tokens."""
-
-    input: float
-    output: float
-    cache_read: float
-
-
-# Only prices that are known in full are listed. Any other model counts at the dearest.
-PRICES = {
-    "claude-sonnet-5-6": Price(2, 10, 0.10),
-    "claude-sonnet-5-5": Price(2, 10, 0.10),
-    "claude-opus-5-6": Price(4, 20, 0.20),
-    "claude-opus-5-5": Price(4, 20, 0.20),
-    "claude-fable-5-1": Price(10, 50, 1.00),
-}
-DEAREST = max(PRICES.values(), key=lambda price: price.output)
 
 
 @dataclass(frozen=True)
@@ -48,15 +31,15 @@ class Tokens:
     def total(self) -> int:
         return self.input + self.cache_written + self.cache_read + self.output
 
-    def cost(self, model: str) -> float:
-        price = PRICES.get(model, DEAREST)
+    def cost(self, model: str, own_price: Sequence[float] | None = None) -> float:
+        price = known_price(model, own_price, self.total - self.output) or DEAREST
         fresh = (self.input + CACHE_WRITE * self.cache_written) * price.input
         return (fresh + self.cache_read * price.cache_read + self.output * price.output) / 1e6
 
 
 def spent(tx: Session, since: date, workflow: Workflow | None = None) -> float:
     one_goal = [Spend.workflow_id == workflow.id] if workflow else []
-    return tx.exec(select(func.sum(Spend.usd)).where(Spend.day >= since, *one_goal)).one() or 0
+    return tidy(tx.exec(select(func.sum(Spend.usd)).where(Spend.day >= since, *one_goal)).one() or 0)
 
 
 def today() -> date:
@@ -75,7 +58,7 @@ def charge(tx: Session, workflow: Workflow, state: ModelState, tokens: Tokens) -
     before = _caps(tx, workflow, state)
     row = first(tx, select(Spend).where(Spend.workflow_id == workflow.id, Spend.day == today()))
     row = row or insert(tx, Spend(workflow_id=workflow.id, day=today()))
-    row.usd += tokens.cost(state.name)
+    row.usd += tokens.cost(state.name, state.price)
     row.requests += 1
     _tell_what_is_crossed(tx, zip(before, _caps(tx, workflow, state), strict=True))
 
@@ -104,7 +87,7 @@ class _Cap:
 
     @property
     def is_near(self) -> bool:
-        return self.spent >= WARNED_AT * self.limit
+        return self.spent >= tidy(WARNED_AT * self.limit)
 
     @property
     def is_reached(self) -> bool:

@@ -10,10 +10,12 @@ from anthropic.types import Usage
 
 from bot.agent.exchange import MOST_SECONDS, Busy, Down, Json, Refused, Reply, Request, Silent, Unbound
 from bot.agent.meter import Tokens
+from bot.phrases import one_line
+from bot.reports import cleaned
 from bot.settings import Settings
 
-# Thinking counts against this too.
-MOST_OUTPUT = 8_000
+# Mostly room for thinking, which counts against it. Only what is used is paid for.
+MOST_OUTPUT = 32_000
 CONNECT_SECONDS = 5
 CACHED: Any = {"type": "ephemeral"}
 MENDS = {
@@ -22,6 +24,10 @@ MENDS = {
     403: "ANTHROPIC_API_KEY may not use this model; check the key, or change PULSE_MODEL.",
     404: "Anthropic knows no such model; check PULSE_MODEL and ANTHROPIC_BASE_URL.",
 }
+WORKSPACE_HEADER = "anthropic-workspace-id"
+WORKSPACE_MEND = (
+    "Anthropic needs the id of the workspace that the key acts in; set or correct ANTHROPIC_WORKSPACE_ID."
+)
 # An error in mid-stream comes with status 200, so only its type says what it is.
 STATUS_OF_TYPE = {
     "invalid_request_error": 400,
@@ -42,9 +48,11 @@ class Model:
     def __init__(self, settings: Settings) -> None:
         self._name = settings.pulse_model
         self._patience = settings.pulse_model_timeout.total_seconds()
+        workspace = settings.anthropic_workspace_id
         self._client = anthropic.AsyncAnthropic(
             api_key=settings.anthropic_api_key.get_secret_value() if settings.anthropic_api_key else None,
             base_url=settings.anthropic_base_url,
+            default_headers={WORKSPACE_HEADER: workspace} if workspace else None,
             # The SDK would wait out a Retry-After of any length in memory. The queue waits on disk.
             max_retries=0,
             # This is for each read, so a long reply that keeps coming is not taken for silence.
@@ -112,6 +120,8 @@ def _sorted(error: anthropic.APIStatusError, used: Tokens | None = None) -> Exce
     words = f"{error.error_code} {error.message}".lower()
     if status < 500 and any(sign in words for sign in ABOUT_BILLING):
         status = 402
+    if status < 500 and WORKSPACE_HEADER in words:
+        return Down(WORKSPACE_MEND, needs_an_admin=True)
     if status in MENDS:
         return Down(MENDS[status], needs_an_admin=True)
     wait = _retry_after(error)
@@ -119,9 +129,17 @@ def _sorted(error: anthropic.APIStatusError, used: Tokens | None = None) -> Exce
         return Busy("The model is overloaded, or its quota is used up.", retry_after=wait, used=used)
     if status in (408, 409) or status >= 500:
         return Down(f"Anthropic’s API failed, with status {status}.", retry_after=wait, used=used)
-    refusal = f"Anthropic refused the request ({status}: {error.message[:300]})"
+    refusal = f"Anthropic refused the request ({status}: {one_line(cleaned(_reason(error)), 300)})."
     unbound = status == 400 and ("different conversation" in words or "signature" in words)
     return Unbound(refusal) if unbound else Refused(refusal)
+
+
+def _reason(error: anthropic.APIStatusError) -> str:
+    """Without the request's id, which would make each refusal look like a new one."""
+    match error.body:
+        case {"error": {"message": str(message)}}:
+            return message
+    return error.message
 
 
 def _retry_after(error: anthropic.APIStatusError) -> int:

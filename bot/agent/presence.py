@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlmodel import Session, col, delete, select
 
 from bot import clock, outbox
-from bot.agent.exchange import Down
-from bot.agent.meter import cap_reached, caps_are_set
+from bot.agent.exchange import Down, Refused
+from bot.agent.meter import cap_reached, caps_are_set, today
 from bot.goals.lookup import spec_of
 from bot.settings import Settings
 from bot.shows import Say
@@ -29,7 +29,12 @@ def arrive(tx: Session, settings: Settings) -> None:
     tx.exec(delete(ModelState))
     if settings.anthropic_api_key:
         daily, monthly = settings.pulse_goal_daily_usd, settings.pulse_monthly_usd
-        state = ModelState(name=settings.pulse_model, goal_daily_usd=daily, monthly_usd=monthly)
+        state = ModelState(
+            name=settings.pulse_model,
+            price=settings.pulse_model_price,
+            goal_daily_usd=daily,
+            monthly_usd=monthly,
+        )
         tx.add(state)
         caps_are_set(tx, before, state)
     elsewhere = {int(key) for key in tx.exec(leases.keys_taken(TURNS))}
@@ -68,6 +73,15 @@ def went_down(tx: Session, trouble: Down) -> None:
     if trouble.needs_an_admin and state.mend != str(trouble):
         state.mend = str(trouble)
         outbox.tell_admins(tx, Say(text=f"{trouble} Until then I go by rules alone."))
+
+
+def was_refused(tx: Session, refusal: Refused) -> None:
+    """Admins hear once a day that a turn was lost to a request which no retry mends."""
+    if (state := model_state(tx)) and state.refused_on != today():
+        state.refused_on = today()
+        outbox.tell_admins(
+            tx, Say(text=f"{refusal} I gave that turn up. If this goes on, check PULSE_MODEL.")
+        )
 
 
 def answered(tx: Session) -> None:

@@ -23,6 +23,12 @@ LONGEST_WAIT = 5 * clock.MINUTE
 LONGEST_RETRY_AFTER_SECONDS = 3_600
 WHOLE = ("end_turn", "tool_use", "stop_sequence")
 STOPPED = {"refusal": generations.DECLINED, "max_tokens": "the model’s reply was cut off"}
+RAN_OUT_OF_ROOM = (
+    "Your reply ran out of room, and none of it was kept. Reply again, thinking and writing less."
+)
+# Somebody waits for the words that these end with.
+ANSWERING = (TurnKind.TALK, TurnKind.REQUEST, TurnKind.QA)
+UNSEEN = "Nobody sees what you wrote beside a tool call. Write your whole answer now, with no call."
 
 
 @dataclass(frozen=True)
@@ -82,8 +88,11 @@ def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
     scene.conversation.failures = 0
     if reply.stop_reason in WHOLE:
         transcript.add_reply(tx, turn, reply.content)
+    # Any other reply may hold half a call, so none of it is kept.
+    elif reply.stop_reason == "max_tokens" and not turn.cut_off:
+        turn.cut_off = True
+        transcript.say(tx, turn, RAN_OUT_OF_ROOM)
     else:
-        # It may hold half a call, so none of it is kept.
         _end(scene, failure=STOPPED.get(reply.stop_reason, "the model stopped early"))
 
 
@@ -101,6 +110,8 @@ def wait(tx: Session, lease: Lease, trouble: Down) -> None:
     conversation = scene.conversation
     backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(conversation.failures, 10))
     asked_for = timedelta(seconds=min(max(trouble.retry_after, 0), LONGEST_RETRY_AFTER_SECONDS))
+    if not conversation.failures:
+        conversation.held_since = clock.now()
     conversation.failures += 1
     conversation.leased_until, conversation.due_at = None, clock.now() + max(backoff, asked_for)
 
@@ -117,6 +128,7 @@ def refused(tx: Session, lease: Lease, refusal: Refused) -> None:
         return
     mended = isinstance(refusal, Unbound) and transcript.forget_thinking(tx, scene.conversation)
     if not mended:
+        presence.was_refused(tx, refusal)
         abandon(tx, lease, "Anthropic refused my request, and Pulse’s log has the reason")
 
 
@@ -150,13 +162,23 @@ def _act_on(scene: Scene, reply: list[Json]) -> bool:
         owed_before = bool(turn.owed)
         transcript.append(scene.tx, turn, "user", tools.answer(scene, calls))
         return owed_before and not turn.owed
-    if not turn.owed or turn.reminded:
+    if turn.reminded or not (reminder := _reminder(scene, transcript.text_of(reply))):
         return True
     turn.reminded = True
-    receipt = "write_entry" if turn.kind is TurnKind.REFLECTION else "conclude"
-    reminder = f"This turn still needs `{receipt}` for: {', '.join(turn.owed)}. Call it now."
     transcript.say(scene.tx, turn, reminder)
     return False
+
+
+def _reminder(scene: Scene, words: str) -> str | None:
+    """Of what the turn would end without."""
+    turn = scene.turn
+    if turn.owed:
+        receipt = "write_entry" if turn.kind is TurnKind.REFLECTION else "conclude"
+        return f"This turn still needs `{receipt}` for: {', '.join(turn.owed)}. Call it now."
+    # The newest models give back prose beside a call as empty thinking, so the answer may have been there.
+    wordless = turn.kind in ANSWERING and turn.calls and words in ("", transcript.NOTHING)
+    # QA rightly says nothing while it waits for a run.
+    return UNSEEN if wordless and not endings.awaits_a_run(scene) else None
 
 
 def _limit(scene: Scene) -> str | None:

@@ -13,6 +13,8 @@ class Reply:
     blocks: list
     stop_reason: str | None = None
     output_tokens: int | None = None
+    # Tokens spent before the first block. They count against max_tokens.
+    thinking: int = 0
 
     def __add__(self, other):
         return Reply(self.blocks + other.blocks)
@@ -123,6 +125,8 @@ def routine(request):
             outcome=status[1] if status else "at_risk",
             summary="The number and the runs are as the status says.",
         )
+    if request.kind in ("talk", "request", "qa") and request.results:
+        return say("Done.")
     if request.kind == "reflection":
         stores = re.findall(r"(?m)^Due: (\w+)", request.opening)
         return sum((call("write_entry", store=store) for store in stores), Reply([]))

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import secrets
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
@@ -12,7 +13,7 @@ from itertools import count
 from aiohttp import web
 
 from tests.model import rules
-from tests.model.scripts import Failure, Request, Wire, routine, say
+from tests.model.scripts import Failure, Reply, Request, Wire, routine, say
 
 
 class Model:
@@ -22,6 +23,10 @@ class Model:
         self.requests, self.refused = [], []
         # Set to a Failure to give it to every request.
         self.down = None
+        # Set to make the key one that acts in several workspaces, of which a request must name this.
+        self.workspace = None
+        # As the newest models do. Older ones give it as text.
+        self.hides_prose_beside_calls = True
         # Answers whatever no script does. It may be async.
         self.otherwise = routine
         self._scripts = defaultdict(deque)
@@ -54,7 +59,11 @@ class Model:
 
     def _barred(self, http):
         wrong_key = http.headers.get("Authorization") != f"Bearer {self.key}"
-        return Failure(401, "authentication_error", "invalid API key") if wrong_key else self.down
+        if wrong_key:
+            return Failure(401, "authentication_error", "invalid API key")
+        if self.workspace and http.headers.get("anthropic-workspace-id") != self.workspace:
+            return Failure(400, "invalid_request_error", "anthropic-workspace-id is required for this key")
+        return self.down
 
     async def _model(self, http):
         failure = self._barred(http)
@@ -122,8 +131,13 @@ class Model:
         if isinstance(reply, Failure):
             yield {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
             return
+        if reply.thinking >= body["max_tokens"]:
+            reply = Reply([], "max_tokens", body["max_tokens"])
         for place, block in enumerate(reply.blocks, 1):
-            if block["type"] == "text":
+            beside_a_call = any(later["type"] == "tool_use" for later in reply.blocks[place:])
+            if block["type"] == "text" and beside_a_call and self.hides_prose_beside_calls:
+                yield from _streamed(place, {"type": "thinking", "thinking": "", "signature": ""}, signed)
+            elif block["type"] == "text":
                 yield from _streamed(
                     place, block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
                 )
@@ -134,7 +148,7 @@ class Model:
                 )
         calls = any(block["type"] == "tool_use" for block in reply.blocks)
         delta = {"stop_reason": reply.stop_reason or ("tool_use" if calls else "end_turn")}
-        output = reply.output_tokens or sum(map(rules.tokens, reply.blocks))
+        output = reply.output_tokens or reply.thinking + sum(map(rules.tokens, reply.blocks))
         yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": output}}
         yield {"type": "message_stop"}
 
@@ -149,4 +163,5 @@ def _error(failure):
     error = {"type": "error", "error": {"type": failure.kind, "message": failure.message}}
     if failure.code:
         error["error"]["details"] = {"error_code": failure.code}
+    error["request_id"] = f"req_{secrets.token_hex(8)}"
     return web.json_response(error, status=failure.status, headers=failure.headers)

@@ -9,7 +9,7 @@ from bot.actions.models import EditPlan, Fix, StartRun
 from bot.actions.proposing import new_soul, new_target
 from bot.agent import waking
 from bot.agent.scene import Scene
-from bot.agent.tools.kit import WORKING, Arguments, Tool, Words, outcome
+from bot.agent.tools.kit import WORKING, Arguments, Prose, Tool, Words, outcome
 from bot.builder import errands
 from bot.errors import NotAllowed, Refusal
 from bot.goals import sharing
@@ -27,14 +27,14 @@ class Run(Arguments):
     """Start one run of a route or step."""
 
     name: str = Field(max_length=200)
-    why: Words
+    why: Prose
 
 
 class Hold(Arguments):
     """Stop the runs that Pulse starts, at once, when going on looks dangerous: a cost spike, bad output, an
     account at risk. Always allowed. It interrupts the owner, who alone can lift it."""
 
-    why: Words
+    why: Prose
 
 
 class ChangePlan(Arguments):
@@ -45,7 +45,7 @@ class ChangePlan(Arguments):
     edit: Edit
     name: str = Field(max_length=200)
     value: str | None = Field(default=None, max_length=1_000)
-    why: Words
+    why: Prose
 
 
 class AskBuilder(Arguments):
@@ -54,7 +54,7 @@ class AskBuilder(Arguments):
 
     kind: Literal["question", "fix"]
     text: Words
-    why: Words
+    why: Prose
     member: str | None = Field(default=None, max_length=200)
 
 
@@ -65,7 +65,7 @@ class ProposeGoal(Arguments):
     soul: str | None = Field(default=None, max_length=10_000)
     target: float | None = Field(default=None, allow_inf_nan=False)
     by: str | None = Field(default=None, max_length=40, description="YYYY-MM-DD")
-    why: Words
+    why: Prose
 
 
 class AskQa(Arguments):

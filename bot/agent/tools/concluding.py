@@ -8,7 +8,7 @@ from pydantic import Field
 from bot import clock, log, outbox, phrases
 from bot.agent import outcomes, reviews
 from bot.agent.scene import Scene
-from bot.agent.tools.kit import Arguments, Tool, Words
+from bot.agent.tools.kit import Arguments, Prose, Tool
 from bot.builder import rulings
 from bot.builder.rounds import NEEDS
 from bot.errors import Refusal
@@ -23,7 +23,7 @@ class Conclude(Arguments):
     """Record the result that the task asks for. The turn ends when nothing more is owed."""
 
     outcome: str = Field(max_length=200)
-    summary: Words = Field(description="for the owner, in plain words")
+    summary: Prose = Field(description="for the owner, in plain words")
     days: int | None = Field(default=None, ge=1, le=7, description="until the next full review")
 
 

@@ -7,7 +7,7 @@ from sqlmodel import select
 
 from bot import clock, log, phrases
 from bot.agent.scene import Scene
-from bot.agent.tools.kit import Arguments, Id, Tool, Words, outcome
+from bot.agent.tools.kit import Arguments, Id, Prose, Tool, Words, outcome
 from bot.decisions import advising, cards, following
 from bot.decisions.asking import Prepared, ask
 from bot.decisions.models import Option, Question, Recommendation, quoted
@@ -25,10 +25,10 @@ class AskOwner(Arguments):
     2 to 5 short options. Recommend one unless it is a matter of taste. The answer only informs you: to get
     something done, call its tool."""
 
-    question: Words
+    question: Prose
     options: list[str] = Field(min_length=2, max_length=5)
     recommend: str | None = None
-    why: Words | None = None
+    why: Prose | None = None
     preference: bool = Field(default=False, description="the answer should stand from now on")
 
 
@@ -38,7 +38,7 @@ class Advise(Arguments):
 
     decision: Id
     option: str | None = Field(default=None, max_length=300)
-    why: Words
+    why: Prose
     evidence: Words | None = None
     confidence: Literal["low", "medium", "high"] = "low"
     answer: bool = False
@@ -48,7 +48,7 @@ class Withdraw(Arguments):
     """Withdraw an open decision that no longer needs an answer. It approves nothing."""
 
     decision: Id
-    reason: Words
+    reason: Prose
     evidence: Words
 
 

@@ -8,7 +8,7 @@ from bot import clock, concerns, focus, log, memory, phrases
 from bot.actions.gate import attempt
 from bot.actions.models import OpenFocus
 from bot.agent.scene import Scene
-from bot.agent.tools.kit import WORKING, Arguments, Id, Tool, Words, outcome
+from bot.agent.tools.kit import WORKING, Arguments, Id, Prose, Tool, Words, outcome
 from bot.errors import NotFound, Refusal
 from bot.goals.lookup import spec_of
 from bot.learning import reflection
@@ -34,11 +34,11 @@ class Focus(Arguments):
 
     id: Id | None = None
     state: Literal["moving", "stuck", "done", "dropped"] | None = None
-    title: Words | None = Field(default=None, max_length=120)
+    title: Prose | None = Field(default=None, max_length=120)
     work: Words | None = Field(default=None, max_length=500)
     check: Words | None = Field(default=None, max_length=500)
     days: int = Field(default=30, ge=1, le=90)
-    note: Words
+    note: Prose
 
 
 class Concern(Arguments):

@@ -4,15 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from bot.agent.exchange import Json
 from bot.agent.scene import Scene
 from bot.decisions.models import answer_of
+from bot.markdown import as_plain
 from bot.reports import WORDS
 from storage.tables import Decision, DecisionState, TurnKind
 
 Words = Annotated[str, Field(max_length=1_500), WORDS]
+# It is shown inside a card or a sentence of Pulse's, where Markdown would stay raw.
+Prose = Annotated[Words, AfterValidator(as_plain)]
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 
 WORKING = (

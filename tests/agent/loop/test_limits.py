@@ -86,6 +86,10 @@ async def test_a_check_that_never_gives_its_receipt_leads_the_daily_message(mode
         ("claude-sonnet-5-6", Tokens(0, 10**6, 0, 0), 2.5),
         ("claude-sonnet-5-6", Tokens(0, 0, 10**6, 0), 0.1),
         ("claude-opus-5-6", Tokens(0, 0, 0, 10**6), 20),
+        ("claude-haiku-5-5", Tokens(10**5, 0, 0, 10**6), 0.51),
+        ("claude-haiku-5-5", Tokens(10**6, 0, 0, 0), 0.5),
+        ("claude-haiku-4-5-20251001", Tokens(10**6, 0, 0, 10**6), 6),
+        ("claude-fable-5-1", Tokens(0, 0, 10**6, 0), 0.25),
         ("claude-next", Tokens(10**6, 0, 0, 10**6), 60),
     ],
 )
@@ -101,6 +105,14 @@ async def test_a_model_with_no_known_price_counts_at_the_dearest(model, world):
     assert model.requests[0].body["model"] == "claude-next"
     assert "Substack: $0.5" in await usage(world)
     assert "metered at the dearest" in (await world.command("doctor")).shown
+
+
+async def test_the_operators_own_price_outranks_the_list(model, world):
+    await world.restart(pulse_model_price="$0, 30")
+    await watched(world)
+    model.on("talk", costing(0.1))
+    await world.say("Hello?")
+    assert "Substack: $0.30" in await usage(world)
 
 
 async def test_a_reply_that_broke_off_is_metered(model, world):

@@ -102,6 +102,7 @@ async def test_a_long_reply_that_keeps_coming_is_not_silence(model, stopped_worl
         (Failure(200, "billing_error"), "out of credit"),
         (Failure(400, "invalid_request_error", "Your credit balance is too low"), "out of credit"),
         (Failure(429, "rate_limit_error", code="enforced_spend_limit_reached"), "spending limit"),
+        (Failure(400, "invalid_request_error", "This model needs 30-day retention"), "30-day retention"),
         (Failure(403, "permission_error"), "may not use this model"),
         (Failure(404, "not_found_error"), "check PULSE_MODEL"),
     ],
@@ -187,7 +188,6 @@ async def test_a_kept_message_is_not_left_waiting_when_the_key_is_taken_away(mod
     ("stop_reason", "cause"),
     [
         ("refusal", "the model declined"),
-        ("max_tokens", "the model’s reply was cut off"),
         ("server_timeout", "the model stopped early"),
     ],
 )
@@ -222,8 +222,10 @@ async def test_a_request_that_can_never_work_is_given_up_and_the_next_starts_cle
     letter = await newsletter(world)
     model.on("talk", say("I will."), *refusals, say("Here I am."))
     await world.say("Write about pears.")
-    [failed] = await world.say("And about plums.")
-    assert failed.shown.startswith("I could not finish that: Anthropic refused my request")
+    failed = shown(await world.say("And about plums."))
+    assert any(each.startswith("I could not finish that: Anthropic refused my request") for each in failed)
+    [told] = world.dms(DEV)
+    assert "I gave that turn up" in told.shown
     assert shown(await world.say("Are you there?")) == ["Here I am."]
     assert len(model.requests[-1].body["messages"]) == 1
     assert "Write about pears." in await memory(letter)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import Held, conclude, finish, mid_turn, shown
-from tests.model.scripts import Reply, call, say
+from tests.model.scripts import call, say
 from tests.slack.kit import public
 from tests.world import ANA, BEN, CHANNEL, CLEO, GUEST, PULSE, SHARED
 
@@ -183,13 +183,6 @@ async def test_the_models_text_stays_text(model, world):
     model.on("talk", say(text))
     [reply] = await world.say(f"{PULSE} substack-pulse how are we doing?", channel=CHANNEL)
     assert (reply.shown, reply.pings) == (text, [])
-
-
-async def test_an_answer_given_beside_the_last_call_is_not_lost(model, world):
-    await newsletter(world)
-    model.on("talk", say("No more weekends.") + call("read", what="plan"), Reply([]), say("Yes."))
-    assert shown(await world.say("Please skip weekends.")) == ["No more weekends."]
-    assert shown(await world.say("Are you still there?")) == ["Yes."]
 
 
 async def test_a_run_that_was_asked_for_is_reported_even_if_the_model_has_nothing_to_add(model, world):
