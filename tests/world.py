@@ -100,10 +100,11 @@ class World:
         while self.pulse:
             await self.pulse.schedule.tick()
             await self._idle()
+            holding = select(Message.lane).where(
+                Message.attempts > 0, Message.due_at.is_not(None), Message.ts.is_(None), ~Message.stuck
+            )
             waiting = select(func.min(Message.due_at)).where(
-                Message.lane.not_in(
-                    select(Message.lane).where(Message.attempts > 0, Message.due_at.is_not(None))
-                )
+                Message.attempts == 0, Message.lane.not_in(holding)
             )
             due = await self.pulse.services.database.read(lambda tx, query=waiting: tx.exec(query).one())
             if due is None:
