@@ -14,14 +14,16 @@ from bot.decisions.models import (
     answer_of,
     chosen_action,
     is_pulses_to_apply,
+    is_remembered,
     options_of,
     recommendation_of,
 )
+from bot.decisions.unmasked import whole
 from bot.focus import extension_in
 from bot.phrases import one_line, trimmed
 from bot.workflows.differences import WARNINGS
 from bot.workflows.holds import is_about_a_hold
-from storage.tables import Author, Decision, DecisionKind, DecisionState
+from storage.tables import Author, Decision, DecisionState
 
 ALONE, IN_A_LIST, IN_A_NOTE = 2_500, 300, 200
 MOST_BUTTONS = 5
@@ -39,15 +41,15 @@ NOT_A_PERSON = {
 }
 
 
-def card(decision: Decision, room: int = ALONE) -> list[Json]:
-    """At most three blocks."""
+def card(decision: Decision, room: int = ALONE, *, for_requester: bool = False) -> list[Json]:
+    """Draws a decision as `Screen` gives it. Whoever asked for its action is not offered to approve it."""
     is_open = decision.state is DecisionState.OPEN
     words = question(decision, room if is_open else IN_A_LIST)
     if not is_open:
         return [
             rich(words + _answer_spans(answer_of(decision), room)),
             context(*_fate(decision)),
-            *_mends(decision),
+            *([] if for_requester else _mends(decision)),
         ]
     options = options_of(decision)
     target = Target(goal=decision.workflow_id, id=decision.id)
@@ -57,7 +59,13 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
         words += _advice(decision, recommended, room)
         asides = (recommended.evidence, recommended.askers_why)
         cut = cut or len(recommended.why or "") > room or any(len(each or "") > IN_A_LIST for each in asides)
-    if recommended and recommended.option:
+    if for_requester and decision.asked_because:
+        buttons = [
+            button("Take it back", Action.CHOOSE, target.model_copy(update={"number": place}))
+            for place, option in enumerate(options)
+            if not option.action
+        ]
+    elif recommended and recommended.option:
         # The button names the option that it stood beside, since advice can change after it is drawn.
         accepted = target.model_copy(update={"number": labels.index(recommended.option)})
         buttons = [
@@ -84,7 +92,8 @@ def card(decision: Decision, room: int = ALONE) -> list[Json]:
 
 
 def in_full(decision: Decision) -> list[Json]:
-    """An open card with nothing cut and no buttons, for a page that has no limits."""
+    """An open card with nothing cut, masked or to press, for the page of the one who answers it."""
+    decision = whole(decision)
     advice = recommendation_of(decision)
     words = question(decision, LONGEST_QUESTION)
     words += _advice(decision, advice, LONGEST_QUESTION, LONGEST_QUESTION) if advice else []
@@ -129,6 +138,10 @@ def outcome(decision: Decision) -> str:
         # With no prepared action chosen, there was nothing to apply.
         case DecisionState.APPLIED if result and decision.asker in OWN and not chosen_action(decision):
             return result
+        case DecisionState.APPLIED if decision.asker not in OWN and not _approves(decision):
+            return f"No option was approved. The {asker} says{after or ': it has the answer.'}"
+        case DecisionState.STOPPED:
+            return f":octagonal_sign: The {asker} stopped{after}"
         case DecisionState.APPLIED:
             return f":white_check_mark: Applied{after}"
         case DecisionState.FAILED:
@@ -152,6 +165,11 @@ def outcome(decision: Decision) -> str:
     return f":hourglass_flowing_sand: Waiting for the {asker} to pick the answer up"
 
 
+def _approves(decision: Decision) -> bool:
+    answer = answer_of(decision)
+    return bool(answer and answer.option)
+
+
 def _asker(decision: Decision) -> str:
     return "Builder" if decision.asker is Author.BUILDER else "workflow"
 
@@ -159,7 +177,6 @@ def _asker(decision: Decision) -> str:
 def _waiting(decision: Decision, room: int = IN_A_NOTE) -> list[str | None]:
     blocked = literal(one_line(decision.blocks or "a waiting workflow", room))
     default = literal(one_line(decision.default_option or "", 100))
-    stands = decision.kind is DecisionKind.PREFERENCE and decision.may_stand
     return [
         f":raising_hand: Blocks {blocked}" if decision.blocking else None,
         f"I am asking because it {decision.asked_because}" if decision.asked_because else None,
@@ -167,14 +184,14 @@ def _waiting(decision: Decision, room: int = IN_A_NOTE) -> list[str | None]:
         f"Expires {when(decision.expires_at)}" if decision.expires_at else None,
         f"With no answer by {when(decision.default_at)}, I take “{default}”" if decision.default_at else None,
         "The owner decides" if decision.owner_only else None,
-        "I will remember the answer" if stands else None,
+        "I will remember the answer" if is_remembered(decision) else None,
     ]
 
 
 def _answer_spans(answer: Answer | None, room: int) -> list[Json]:
     if answer is None:
         return []
-    said = f"“{trimmed(answer.text, room)}”" if answer.text else answer.words
+    said = f"“{trimmed(answer.text, room)}”" if answer.text else answer.words or "In their own words"
     reason = f"\nReason: {trimmed(answer.reason, room)}" if answer.reason else ""
     return spans(f"\n→ {said}{reason}")
 

@@ -7,10 +7,12 @@ from sqlmodel import Session, col, or_, select
 
 from bot import clock, log, outbox, phrases
 from bot.access import Role, require
+from bot.decisions import standing
 from bot.decisions.cards import open_decisions
-from bot.decisions.models import Answer
+from bot.decisions.models import Answer, options_of
 from bot.errors import NotFound, Refusal
 from bot.reports import cleaned
+from storage.queries import first
 from storage.tables import Decision, DecisionKind, MemoryLine, Person, Section, Source, Workflow
 
 TITLES = {
@@ -31,13 +33,15 @@ REMARKS_SHOWN_FOR = timedelta(days=90)
 CONSOLIDATED_PAST = 45
 LONGEST_INFERENCE = 400
 LONGEST_QUOTE = 1_200
+# The log shows 600 characters of an entry, which must hold both a line and its rewording.
+LOGGED = 280
 
 
 def lines(tx: Session, workflow: Workflow) -> list[MemoryLine]:
     """By section, oldest first. What waits on the owner is the open decisions, so those lines have no id."""
     current = or_(col(MemoryLine.shown_until).is_(None), col(MemoryLine.shown_until) > clock.now())
     ours = select(MemoryLine).where(MemoryLine.workflow_id == workflow.id, current)
-    stored = tx.exec(ours.order_by(col(MemoryLine.id)))
+    stored = [as_it_stands(tx, workflow, line) for line in tx.exec(ours.order_by(col(MemoryLine.id))).all()]
     waiting = [
         MemoryLine(
             workflow_id=workflow.id,
@@ -49,6 +53,14 @@ def lines(tx: Session, workflow: Workflow) -> list[MemoryLine]:
         for decision in open_decisions(tx, workflow)
     ]
     return sorted([*stored, *waiting], key=lambda line: (list(Section).index(line.section), line.at))
+
+
+def as_it_stands(tx: Session, workflow: Workflow, line: MemoryLine) -> MemoryLine:
+    """The line; or, if its standing answer can no longer apply, a copy to read that says so."""
+    decision = tx.get(Decision, line.standing_decision_id) if line.standing_decision_id else None
+    if not (decision and (because := standing.why_ended(workflow, decision))):
+        return line
+    return MemoryLine(**line.model_dump() | _ended(line, because))
 
 
 def keep_answer(
@@ -64,12 +76,15 @@ def keep_answer(
     text = f"{said.removesuffix('.')}. Reason: {given.reason}" if given.reason else said
     line = _line_by(workflow, who, Section.DECISIONS, text)
     if stands:
-        about = select(MemoryLine).where(
-            MemoryLine.workflow_id == workflow.id, MemoryLine.subject == decision.subject
-        )
-        for earlier in tx.exec(about):
+        for earlier, _ in standing.lines_like(tx, decision):
             if _may_change(workflow, earlier, who):
                 tx.delete(earlier)
+                _log(tx, workflow, "Replaced in memory", earlier.text, line.text, person=who.id)
+        about = MemoryLine.workflow_id == workflow.id, MemoryLine.subject == decision.subject
+        if first(tx, select(MemoryLine.id).where(*about)):
+            # Both answers stand, and would seem to contradict each other.
+            offered = phrases.listed([f"“{option.label}”" for option in options_of(decision)], "or")
+            line.text += f" (when the choice is {phrases.one_line(offered, 300)})"
         line.section, line.subject = Section.PREFERENCES, decision.subject
         line.standing_decision_id = decision.id
     elif not (given.reason or given.text):
@@ -85,6 +100,9 @@ def keep(tx: Session, workflow: Workflow, section: Section, text: str, source: S
         workflow_id=workflow.id, section=section, text=" ".join(text.split()), source=source, at=clock.now()
     )
     tx.add(line)
+    # A result and an experiment have their own entries.
+    if source is not Source.RESULT and section is not Section.BETS:
+        _log(tx, workflow, f"Added to memory ({source})", line.text)
     outbox.changed(tx, "memory", workflow.id)
     return line
 
@@ -97,6 +115,7 @@ def keep_words(
         line = _line_by(workflow, tx.get_one(Person, user_id), section, f"“{part}”")
         line.at, line.shown_until = at, None if lasting else clock.now() + REMARKS_SHOWN_FOR
         tx.add(line)
+    _log(tx, workflow, "Added to memory, in their words", words, person=user_id)
     outbox.changed(tx, "memory", workflow.id)
 
 
@@ -108,13 +127,14 @@ def holds(tx: Session, workflow: Workflow, section: Section, text: str) -> bool:
 
 
 def end_standing_approvals(tx: Session, workflow: Workflow) -> int:
-    """Their lines stay, as history. Gives how many there were."""
-    standing = select(MemoryLine).join(Decision, col(Decision.id) == MemoryLine.standing_decision_id)
-    ended = tx.exec(
-        standing.where(MemoryLine.workflow_id == workflow.id, Decision.kind == DecisionKind.APPROVAL)
-    ).all()
+    """For a new owner. The lines stay, as history. Gives how many still stood."""
+    approvals = select(MemoryLine, Decision).where(
+        MemoryLine.standing_decision_id == Decision.id, Decision.kind == DecisionKind.APPROVAL
+    )
+    found = tx.exec(approvals.where(MemoryLine.workflow_id == workflow.id)).all()
+    ended = [line for line, decision in found if not standing.why_ended(workflow, decision)]
     for line in ended:
-        line.standing_decision_id, line.section = None, Section.DECISIONS
+        line.sqlmodel_update(_ended(line, "the goal has a new owner"))
     outbox.changed(tx, "memory", workflow.id)
     return len(ended)
 
@@ -132,6 +152,7 @@ def drop_own(tx: Session, workflow: Workflow, line_ids: Sequence[int]) -> None:
                 f"Line {line_id} is a person’s, or is not there; only your own and results can be replaced."
             )
         tx.delete(line)
+        _log(tx, workflow, "Removed from memory", line.text)
     outbox.changed(tx, "memory", workflow.id)
 
 
@@ -146,11 +167,14 @@ def write(
     before = changeable(tx, workflow, who, line_id) if line_id else None
     if before is None:
         tx.add(line)
+        _log(tx, workflow, "Added to memory", line.text, person=who.id)
     elif before.text != line.text:
         tx.delete(before)
         tx.add(line.sqlmodel_update({"subject": before.subject}))
-        log.record(tx, workflow, f"Reworded in memory: {phrases.one_line(before.text)}", person=who.id)
+        _log(tx, workflow, "Reworded in memory", before.text, line.text, person=who.id)
     elif before.section is not section:
+        moved = f"Moved in memory, from {TITLES[before.section]} to {TITLES[section]}"
+        _log(tx, workflow, moved, before.text, person=who.id)
         before.section, before.shown_until = section, None
     outbox.changed(tx, "memory", workflow.id)
 
@@ -158,7 +182,7 @@ def write(
 def remove(tx: Session, workflow: Workflow, who: Person, line_id: int) -> None:
     line = changeable(tx, workflow, who, line_id)
     tx.delete(line)
-    log.record(tx, workflow, f"Removed from memory: {phrases.one_line(line.text)}", person=who.id)
+    _log(tx, workflow, "Removed from memory", line.text, person=who.id)
     outbox.changed(tx, "memory", workflow.id)
 
 
@@ -189,6 +213,19 @@ def _markdown_line(tx: Session, workflow: Workflow, line: MemoryLine) -> str:
         source = "" if line.section is Section.WAITING else UNSIGNED[line.source]
     stands = " [standing answer]" if line.standing_decision_id else ""
     return f"- {clock.day_of(line.at, workflow.timezone)}{source}: {line.text}{stands}"
+
+
+def _ended(line: MemoryLine, because: str) -> dict[str, object]:
+    text = f"{line.text} (no longer stands: {because})"
+    return {"standing_decision_id": None, "section": Section.DECISIONS, "text": text}
+
+
+def _log(
+    tx: Session, workflow: Workflow, did: str, text: str, new: str | None = None, *, person: str | None = None
+) -> None:
+    old = phrases.one_line(text, LOGGED)
+    what = f"{did}: {old}" if new is None else f"{did}, from “{old}” to “{phrases.one_line(new, LOGGED)}”"
+    log.record(tx, workflow, what, person=person).by_pulse = person is None
 
 
 def _line_by(workflow: Workflow, who: Person, section: Section, text: str) -> MemoryLine:

@@ -3,7 +3,7 @@
 from blocks.forms.answers import LONGEST_REASON, LONGEST_WORDS, OWN_WORDS, REFUSE
 from bot.decisions.models import Answer, options_of
 from bot.errors import Refusal
-from bot.reports import cleaned
+from bot.validation import CONTROL_CHARACTER
 from storage.tables import Decision, Person
 
 
@@ -11,7 +11,7 @@ def read_answer(decision: Decision, who: Person, chosen: str, text: str, why: st
     for field, written, longest in (("text", text, LONGEST_WORDS), ("reason", why, LONGEST_REASON)):
         if len(written) > longest:
             raise Refusal(f"That is too long; shorten it to {longest:,} characters.", field=field)
-    words, reason = cleaned(text) or None, cleaned(why) or None
+    words, reason = (CONTROL_CHARACTER.sub("", typed).strip() or None for typed in (text, why))
     if chosen == REFUSE:
         return Answer(refused=True, by=who.id, reason=" ".join(filter(None, (words, reason))) or None)
     labels = {str(place): each.label for place, each in enumerate(options_of(decision))}

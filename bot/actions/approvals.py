@@ -9,12 +9,21 @@ from bot.actions.models import Action, EditPlan, Fix, SetTarget, StartRun
 from bot.actions.needs import Need, needs_of, unmet
 from bot.actions.proposing import Proposal, propose
 from bot.actions.renewing import renewed
+from bot.actions.requesters import tell_owner
 from bot.agent.waking import goal_conversation
 from bot.decisions import cards
 from bot.decisions.following import follow_up
-from bot.decisions.models import answer_of, awaits_pulse, chosen_action, options_of, recommendation_of
+from bot.decisions.models import (
+    answer_of,
+    awaits_pulse,
+    chosen_action,
+    is_requester,
+    options_of,
+    recommendation_of,
+)
 from bot.errors import Refusal
-from storage.tables import Author, Authority, Decision, DecisionState, Workflow
+from bot.outbox import Address
+from storage.tables import Author, Authority, Decision, DecisionState, Via, Workflow
 
 
 def follow(tx: Session, decision_id: int) -> None:
@@ -59,7 +68,13 @@ def ask_again(tx: Session, workflow: Workflow, decision: Decision, because: str)
             action = renewed(workflow, approved)
             missing = unmet(workflow, needs_of(tx, workflow, action))
             again = Proposal(
-                action, missing, _author(decision), _reason(decision), may_stand=False, at_once=True
+                action,
+                missing,
+                _author(decision),
+                _reason(decision),
+                may_stand=False,
+                at_once=True,
+                requesters=decision.requesters or (),
             )
             propose(tx, workflow, again)
             outcome = f"{because}, so I have asked again."
@@ -73,15 +88,27 @@ def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Acti
         ask_again(tx, workflow, decision, void)
         return
     conversation_id = goal_conversation(tx, workflow).id if decision.asker is Author.PULSE else None
+    # A requester's own click approves nothing: it starts only what the owner's settings allow.
+    own = is_requester(workflow, decision, person)
+    authority = Authority.AUTONOMY if own else Authority.APPROVAL
+    address = None if conversation_id else _requesters_address(workflow, decision)
     warrant = Warrant(
-        Authority.APPROVAL, person, _reason(decision), decision, conversation_id, author=_author(decision)
+        authority, person, _reason(decision), decision, conversation_id, address, _author(decision)
     )
     done = carry_out(tx, workflow, action, warrant)
+    if own:
+        tell_owner(tx, workflow, action, person, done)
     if isinstance(action, StartRun | Fix):
         # The run's end, or the Builder's reply, closes the card.
         cards.moved(tx, workflow, decision)
     else:
         cards.close(tx, workflow, decision, DecisionState.APPLIED, done)
+
+
+def _requesters_address(workflow: Workflow, decision: Decision) -> Address | None:
+    """Whoever typed `run` hears how it went, as they would have with no card in between."""
+    user_id = next((each for each in decision.requesters or () if each != workflow.owner), None)
+    return Address(Via.DM, user_id) if user_id else None
 
 
 def _nothing_done(workflow: Workflow, decision: Decision) -> str:

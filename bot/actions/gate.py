@@ -10,6 +10,7 @@ from bot.actions.carrying import Warrant, carry_out
 from bot.actions.models import Action, Fix, StartRun
 from bot.actions.needs import OWNERS_ALONE, Need, needs_of, unmet
 from bot.actions.proposing import Proposal, ask_review_first, propose
+from bot.actions.requesters import tell_owner
 from bot.builder import errands
 from bot.errors import NotAllowed
 from bot.goals.lookup import spec_of
@@ -44,6 +45,12 @@ class Actor:
     author: Author = Author.PULSE
     blocks: str | None = None
 
+    @property
+    def requesters(self) -> list[str]:
+        """Whoever acts, or else whoever the agent acts for: the person who waits for its reply."""
+        user_id = self.person or (self.address.user_id if self.address else None)
+        return [user_id] if user_id else []
+
 
 def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: str | None) -> Decision | str:
     """Does it and says so, or gives the decision that it has become."""
@@ -59,18 +66,22 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
     by_owner = actor.person == workflow.owner
     if by_owner or not missing:
         if actor.person and isinstance(action, StartRun) and _review_is_owed(tx, workflow, action):
-            return ask_review_first(tx, workflow, action, owner_only=bool(missing & OWNERS_ALONE))
+            return ask_review_first(
+                tx, workflow, action, actor.person, owner_only=bool(missing & OWNERS_ALONE)
+            )
         authority = Authority.OWNER if by_owner else Authority.AUTONOMY
         warrant = Warrant(
             authority, actor.person, why, None, actor.conversation_id, actor.address, actor.author
         )
-        return carry_out(tx, workflow, action, warrant)
+        done = carry_out(tx, workflow, action, warrant)
+        for user_id in actor.requesters:
+            tell_owner(tx, workflow, action, user_id, done)
+        return done
     # Someone who is waiting for a reply should not have to wait for tomorrow's message.
     at_once = actor.address is not None
     asker = Author.RULE if actor.person else actor.author
-    proposal = Proposal(
-        action, missing, asker, why, actor.blocks, may_stand=actor.leash is Leash.NONE, at_once=at_once
-    )
+    may_stand = actor.leash is Leash.NONE
+    proposal = Proposal(action, missing, asker, why, actor.blocks, may_stand, at_once, actor.requesters)
     return propose(tx, workflow, proposal)
 
 

@@ -1,6 +1,7 @@
 """An action that may not simply be done becomes a decision, with the action prepared."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,6 +11,7 @@ from bot import clock, phrases
 from bot.actions.describing import PAST_BUDGET, basis, question
 from bot.actions.models import Action, SetSoul, SetTarget, StartRun
 from bot.actions.needs import OWNERS_ALONE, Need, needs_of
+from bot.actions.requesters import refused_by_owner
 from bot.decisions import cards
 from bot.decisions.asking import Prepared, ask, wait_for
 from bot.decisions.following import withdraw
@@ -40,6 +42,12 @@ class Proposal:
     blocks: str | None = None
     may_stand: bool = True
     at_once: bool = False
+    # The people who asked for it.
+    requesters: Sequence[str] = ()
+
+    @property
+    def asked_because(self) -> str | None:
+        return phrases.listed([need for need in Need if need in self.needs - UNSAID]) or None
 
 
 def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
@@ -49,8 +57,9 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
         if earlier.basis == against:
             return _join(tx, workflow, earlier, proposal)
         withdraw(tx, workflow, earlier, "It is out of date, so I have asked afresh.")
+        proposal = replace(proposal, requesters=_requesters(earlier, proposal))
     words, yes = question(workflow, action)
-    reasons = [need for need in Need if need in needs - UNSAID]
+    overrules = bool(proposal.requesters) and refused_by_owner(tx, workflow, action)
     asked = Question(
         question=phrases.trimmed(words, LONGEST_QUESTION),
         options=[yes, NO],
@@ -63,8 +72,9 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
         options=[Option(label=yes, action=action), Option(label=NO)],
         basis=against,
         at_once=proposal.at_once,
-        asked_because=phrases.listed(reasons) or None,
-        owner_only=bool(needs & OWNERS_ALONE),
+        asked_because=proposal.asked_because,
+        owner_only=bool(needs & OWNERS_ALONE) or overrules,
+        requesters=proposal.requesters,
         # Only a run comes up again: a change, once made, has nothing left to stand for.
         may_stand=proposal.may_stand and isinstance(action, StartRun) and needs <= LEVELS,
         recommender=proposal.author,
@@ -74,7 +84,9 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
     return ask(tx, workflow, asked, asker, prepared)[1]
 
 
-def ask_review_first(tx: Session, workflow: Workflow, action: StartRun, *, owner_only: bool) -> Decision:
+def ask_review_first(
+    tx: Session, workflow: Workflow, action: StartRun, user_id: str, *, owner_only: bool
+) -> Decision:
     """For someone who may start the run, and who gets this card as their reply."""
     for earlier in offering(tx, workflow, action):
         withdraw(tx, workflow, earlier, "It has been asked for again.")
@@ -89,7 +101,8 @@ def ask_review_first(tx: Session, workflow: Workflow, action: StartRun, *, owner
         expires_at=clock.now() + clock.DAY,
     )
     against = _basis(workflow, action, needs_of(tx, workflow, action))
-    decision = ask(tx, workflow, asked, Author.RULE, Prepared(options, against, owner_only))[1]
+    prepared = Prepared(options, against, owner_only, requesters=[user_id])
+    decision = ask(tx, workflow, asked, Author.RULE, prepared)[1]
     decision.told = True
     return decision
 
@@ -108,7 +121,10 @@ def offering(tx: Session, workflow: Workflow, action: Action) -> list[Decision]:
 
 
 def _join(tx: Session, workflow: Workflow, decision: Decision, proposal: Proposal) -> Decision:
-    """A card that could wait for the daily message cannot once someone waits for it."""
+    """Adds an asker to an open card, which can then no longer wait for the daily message."""
+    decision.requesters = _requesters(decision, proposal) or None
+    decision.asked_because = decision.asked_because or proposal.asked_because
+    decision.owner_only = decision.owner_only or bool(proposal.needs & OWNERS_ALONE)
     if proposal.blocks:
         decision.blocks = decision.blocks or proposal.blocks
         wait_for(tx, workflow, decision)
@@ -116,6 +132,10 @@ def _join(tx: Session, workflow: Workflow, decision: Decision, proposal: Proposa
         decision.at_once = True
         cards.release(tx, workflow, decision)
     return decision
+
+
+def _requesters(earlier: Decision, proposal: Proposal) -> list[str]:
+    return sorted({*(earlier.requesters or ()), *proposal.requesters})
 
 
 def new_soul(workflow: Workflow, written: str) -> SetSoul:

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session, select
 
-from bot import outbox
+from bot import log, outbox, people
 from bot.actions.gate import Actor, attempt
 from bot.actions.models import EditPlan
 from bot.errors import Conflict, NotFound
@@ -28,6 +28,9 @@ def undo(tx: Session, workflow: Workflow, entry_id: int, actor: Actor) -> Decisi
     result = attempt(tx, workflow, action, actor, "To undo an earlier change.")
     if isinstance(result, str):
         entry.revision = entry.judge_at = None
+        if actor.person and actor.person != workflow.owner:
+            name = people.person(tx, actor.person).name or "A collaborator"
+            log.note(tx, workflow, f"{name} undid a change to the plan. {result}")
     elif actor.person:
         outbox.tell(
             tx,

@@ -10,6 +10,7 @@ from bot import clock, log, uptime
 from bot.connectors.callbacks import TAKEN
 from bot.decisions import cards
 from bot.decisions.models import Answer, answer_of, quoted
+from bot.decisions.unmasked import whole
 from storage.queries import first
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 from storage.tables.connectors import Callback
@@ -35,7 +36,7 @@ def begin(tx: Session, callback_id: int) -> Letter | None:
     callback.unsure_tries += 1
     decision, key = tx.get_one(Decision, callback.decision_id), tx.get_one(DecisionKey, callback.key_id)
     workflow = tx.get_one(Workflow, callback.workflow_id)
-    answer = None if key.withdrawn else answer_of(decision)
+    answer = None if key.withdrawn else answer_of(whole(decision))
     unanswered = DecisionState.WITHDRAWN if key.withdrawn else decision.state
     body = {
         "type": f"decision.{_kind(answer) if answer else unanswered}",
@@ -55,6 +56,7 @@ def taken(tx: Session, letter: Letter) -> None:
     tx.delete(callback)
     decision = tx.get_one(Decision, callback.decision_id)
     if _carries_an_answer(tx, callback, decision) and decision.state in UNSETTLED:
+        decision.collected_at, decision.collector = clock.now(), callback.message_id
         cards.close(tx, tx.get_one(Workflow, callback.workflow_id), decision, DecisionState.APPLIED, TAKEN)
 
 
@@ -85,7 +87,7 @@ def _give_up(tx: Session, callback: Callback, cause: str) -> None:
     if mattered:
         log.note(tx, workflow, f"The answer to {quoted(decision)} {reached} the workflow: {cause}.")
     if mattered and decision.state in UNSETTLED:
-        decision.collected_at = clock.now() if unsure else None
+        decision.collected_at = clock.now() if unsure else decision.collected_at
         state = DecisionState.UNKNOWN if unsure else DecisionState.FAILED
         cards.close(tx, workflow, decision, state, f"It {reached} the workflow: {cause}.")
     # Only Retry, on a card whose outcome is unknown, has any more use for the address.

@@ -5,6 +5,7 @@ from sqlmodel import Session
 from bot import clock, log, memory, phrases
 from bot.access import Role, require
 from bot.actions.approvals import act_on
+from bot.actions.requesters import require_not_own
 from bot.agent import waking
 from bot.builder import rulings
 from bot.decisions import cards
@@ -14,10 +15,12 @@ from bot.decisions.models import (
     Answer,
     answer_of,
     chosen_action,
+    is_remembered,
     options_of,
     quoted,
     recommendation_of,
 )
+from bot.decisions.unmasked import store_answer
 from bot.errors import PERSON, Conflict, Refusal
 from bot.workflows.holds import is_about_a_hold
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Person, Workflow
@@ -56,7 +59,8 @@ def answer(
         raise Refusal("This answer cannot be made to stand; untick the box.", field="always")
     if is_about_a_hold(decision) and not given.option:
         raise Refusal("This card stays until the hold is lifted. To talk about it, reply in its thread.")
-    decision.answer = given.model_dump_json()
+    given = store_answer(decision, given)
+    require_not_own(tx, workflow, decision, who.id)
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
 
     said = f"{quoted(decision)} → {given.words}"
@@ -67,8 +71,7 @@ def answer(
         said += " (answered by email)"
     judged = _can_have_an_outcome(decision, given)
     log.record(tx, workflow, said, person=who.id, why=given.reason, decision=decision, judged=judged)
-    stands = always or (decision.kind is DecisionKind.PREFERENCE and decision.may_stand)
-    memory.keep_answer(tx, workflow, decision, who, said, given, stands=stands)
+    memory.keep_answer(tx, workflow, decision, who, said, given, stands=always or is_remembered(decision))
     act_on(tx, workflow, decision)
     if not rulings.owner_answered(tx, workflow, decision):
         waking.answered(tx, workflow, decision, who, said, given.reason)

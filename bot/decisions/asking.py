@@ -12,17 +12,19 @@ from bot import clock, log, phrases
 from bot.agent import waking
 from bot.agent.presence import is_thinking
 from bot.connectors import addresses, callbacks
-from bot.decisions import cards, defaults, floods
-from bot.decisions.models import OWN, Option, Question, Recommendation, answer_of, quoted
+from bot.decisions import cards, defaults, floods, standing
+from bot.decisions.models import OWN, Option, Question, Recommendation, answer_of, is_remembered, quoted
+from bot.decisions.unmasked import masked, store_answer, whole
 from bot.errors import Conflict, NotFound, Refusal
 from bot.reports import digest
 from bot.spec import Effect
 from bot.validation import shown
 from storage.queries import first, insert
-from storage.tables import Author, Decision, DecisionKey, DecisionKind, DecisionState, MemoryLine, Workflow
+from storage.tables import Author, Decision, DecisionKey, DecisionKind, DecisionState, Workflow
 
 ADVICE_WAITED_FOR = timedelta(seconds=28)
 OWNERS_ALONE = (Effect.SPEND, Effect.IRREVERSIBLE)
+FORGOTTEN = "The answer has been removed from memory, so the question is to be asked again."
 
 Asked = tuple[DecisionKey, Decision]
 
@@ -40,6 +42,7 @@ class Prepared:
     recommender: Author | None = None
     # The question already holds what the agent thinks.
     advised: bool = False
+    requesters: Sequence[str] = ()
 
 
 def ask(
@@ -60,16 +63,18 @@ def ask(
     if known := _asked(tx, workflow, key):
         if known[0].fingerprint != fingerprint:
             raise Conflict(f"id {shown(key)} belongs to another decision; give this one its own.", field="id")
-        known[0].run = question.run or known[0].run
-        return known
+        if not standing.is_forgotten(tx, known[1]):
+            known[0].run = question.run or known[0].run
+            return known
+        _free_key(tx, workflow, *known)
     for name, at in (("expires_at", question.expires_at), ("default_at", question.default_at)):
         if at and at <= clock.now():
             raise Refusal(f"{name} has already passed; give a time to come.", field=name)
     decision = _draft(workflow, key, question, asker, prepared or _as_offered(question))
     if question.default and asker not in OWN and not decision.owner_only and defaults.in_force(tx, workflow):
-        decision.default_option, decision.default_at = question.default, question.default_at
+        decision.default_option, decision.default_at = masked(decision, question.default), question.default_at
     if twin := _open_twin(tx, decision):
-        decision = _join(twin, decision)
+        decision = _join(twin, whole(decision))
     else:
         _answer_from_memory(tx, workflow, insert(tx, decision))
         for_the_agent = decision.state is DecisionState.OPEN and asker not in OWN
@@ -105,16 +110,17 @@ def wait_for(tx: Session, workflow: Workflow, decision: Decision) -> None:
         cards.moved(tx, workflow, decision)
 
 
-def collect(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    """The workflow is being handed the answer."""
-    if decision.state is DecisionState.ANSWERED and not decision.collected_at:
-        decision.collected_at, decision.chased = clock.now(), False
-        cards.moved(tx, workflow, decision)
-
-
 def _asked(tx: Session, workflow: Workflow, key: str) -> Asked | None:
     query = select(DecisionKey, Decision).join(Decision, col(Decision.id) == DecisionKey.decision_id)
     return tx.exec(query.where(DecisionKey.workflow_id == workflow.id, DecisionKey.key == key)).first()
+
+
+def _free_key(tx: Session, workflow: Workflow, key: DecisionKey, forgotten: Decision) -> None:
+    """An id does not keep a preference alive once memory has let it go: it is asked afresh."""
+    tx.delete(key)
+    tx.flush()
+    if forgotten.state is DecisionState.ANSWERED:
+        cards.close(tx, workflow, forgotten, DecisionState.FAILED, FORGOTTEN)
 
 
 def _as_offered(question: Question) -> Prepared:
@@ -125,39 +131,51 @@ def _as_offered(question: Question) -> Prepared:
 
 
 def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prepared: Prepared) -> Decision:
-    options = prepared.options
     subject = question.subject or question.question
-    recommended = question.recommend and Recommendation(
-        option=question.recommend, why=question.why, author=prepared.recommender or asker
-    )
-    offered = sorted(option.model_dump_json() for option in options)
-    return Decision(
+    offered = sorted(option.model_dump_json() for option in prepared.options)
+    decision = Decision(
         workflow_id=workflow.id,
         key=key,
         asker=asker,
         kind=question.kind,
-        # With no recommendation to stand under, the reason is part of the question.
-        question=f"{question.question}\n\n{question.why}"
-        if question.why and not recommended
-        else question.question,
-        subject=subject,
-        options=[option.model_dump(mode="json") for option in options],
         likeness=digest(json.dumps([subject, question.kind, offered, prepared.basis, asker in OWN])),
-        blocks=question.blocks,
         blocking=bool(question.blocks or question.callback),
         owner_only=prepared.owner_only,
-        may_stand=prepared.may_stand,
+        requesters=list(prepared.requesters) or None,
         basis=prepared.basis,
         at_once=prepared.at_once,
         asked_because=prepared.asked_because,
         created_at=clock.now(),
         expires_at=question.expires_at,
-        recommendation=recommended.model_dump_json() if recommended else None,
     )
+    _word(decision, question, prepared)
+    decision.may_stand = prepared.may_stand and standing.is_exact(decision)
+    return decision
+
+
+def _word(decision: Decision, question: Question, prepared: Prepared) -> None:
+    """Fills in the decision's texts, each of them masked."""
+    decision.options = [
+        option.model_dump(mode="json") | {"label": masked(decision, option.label)}
+        for option in prepared.options
+    ]
+    words = question.question
+    if question.recommend:
+        decision.recommendation = Recommendation(
+            option=masked(decision, question.recommend),
+            why=question.why and masked(decision, question.why),
+            author=prepared.recommender or decision.asker,
+        ).model_dump_json()
+    elif question.why:
+        # With no recommendation to stand under, the reason is part of the question.
+        words += f"\n\n{question.why}"
+    decision.question = masked(decision, words)
+    decision.subject = masked(decision, question.subject or question.question)
+    decision.blocks = question.blocks and masked(decision, question.blocks)
 
 
 def _open_twin(tx: Session, decision: Decision) -> Decision | None:
-    if decision.kind is not DecisionKind.PREFERENCE or not decision.may_stand:
+    if not is_remembered(decision):
         return None
     alike = select(Decision).where(
         Decision.workflow_id == decision.workflow_id, Decision.likeness == decision.likeness
@@ -166,7 +184,8 @@ def _open_twin(tx: Session, decision: Decision) -> Decision | None:
 
 
 def _join(twin: Decision, newcomer: Decision) -> Decision:
-    twin.blocking, twin.blocks = twin.blocking or newcomer.blocking, twin.blocks or newcomer.blocks
+    twin.blocking = twin.blocking or newcomer.blocking
+    twin.blocks = twin.blocks or (newcomer.blocks and masked(twin, newcomer.blocks))
     # The card is there for as long as any asker can use its answer.
     twin.expires_at = twin.expires_at and newcomer.expires_at and max(twin.expires_at, newcomer.expires_at)
     return twin
@@ -176,11 +195,8 @@ def _answer_from_memory(tx: Session, workflow: Workflow, decision: Decision) -> 
     # Memory must not release work that has since been stopped as a whole.
     if decision.kind is DecisionKind.APPROVAL and (workflow.held_at or workflow.paused_at):
         return
-    remembered = select(Decision).join(MemoryLine, col(MemoryLine.standing_decision_id) == Decision.id)
-    alike = remembered.where(MemoryLine.workflow_id == workflow.id, Decision.likeness == decision.likeness)
-    earlier = first(tx, alike.order_by(col(Decision.id).desc())) if decision.may_stand else None
-    if earlier and (answer := answer_of(earlier)):
-        decision.answer = answer.model_copy(update={"standing": True}).model_dump_json()
+    if (earlier := standing.settling(tx, decision)) and (given := answer_of(whole(earlier))):
+        answer = store_answer(decision, given.model_copy(update={"standing": True}))
         cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
         said = f"{quoted(decision)} → {phrases.one_line(answer.words)}"
         log.record(tx, workflow, f"Answered from memory: {said}", decision=decision)

@@ -85,10 +85,24 @@ def send_held_cards(tx: Session, workflow: Workflow) -> None:
 def close(
     tx: Session, workflow: Workflow, decision: Decision, state: DecisionState, outcome: str | None
 ) -> None:
+    was_open = decision.state is DecisionState.OPEN
     decision.state, decision.outcome = state, outcome
+    if was_open:
+        _tell_requesters(tx, workflow, decision)
     decision.closed_at = decision.closed_at or clock.now()
     callbacks.release(tx, decision)
     moved(tx, workflow, decision)
+
+
+def _tell_requesters(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    """Whoever asked gets the closed card as a new message, since a redrawn one notifies nobody."""
+    answer = answer_of(decision)
+    # A standing answer is given while they are asking, and is in the reply.
+    if answer and answer.standing:
+        return
+    for user_id in decision.requesters or ():
+        if user_id not in (workflow.owner, answer and answer.by):
+            outbox.tell(tx, user_id, Cards(goal=workflow.id, decisions=[decision.id]))
 
 
 def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:

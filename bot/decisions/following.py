@@ -6,8 +6,8 @@ from sqlmodel import Session, col, select, update
 from bot import clock, log, outbox, phrases
 from bot.connectors import callbacks
 from bot.decisions import cards, defaults
-from bot.decisions.models import answer_of, quoted
-from bot.errors import Conflict
+from bot.decisions.models import answer_of, is_requester, quoted
+from bot.errors import PERSON, Conflict, NotAllowed
 from bot.goals.lookup import look_again, spec_of
 from bot.reports import Body, Remark
 from bot.runs import Error
@@ -20,8 +20,15 @@ LOOK_AGAIN = clock.MINUTE / 4
 
 class Result(Body):
     ok: bool = Field(default=True, description="false if the answer could not be carried out")
+    stopped: bool = Field(default=False, description="true if the work did not go on, because of the answer")
     # Cut short and never refused, or an answer that was carried out would be left unconfirmed.
     result: Error | None = Field(default=None, description="what happened, for the card and the log")
+
+    @property
+    def state(self) -> DecisionState:
+        if not self.ok:
+            return DecisionState.FAILED
+        return DecisionState.STOPPED if self.stopped else DecisionState.APPLIED
 
 
 class Withdrawal(Body):
@@ -36,17 +43,23 @@ def report_applied(
         raise Conflict(
             "That decision is not answered yet, so there is nothing to apply; wait for its answer."
         )
-    if key.withdrawn or decision.answer is None:
+    answer = answer_of(decision)
+    if key.withdrawn or answer is None:
         ended = "was withdrawn" if key.withdrawn else f"is {decision.state}"
         raise Conflict(f"That decision {ended}, so it has no answer to apply; ask again with a new id.")
     # A second try may mend a failure; nothing takes back the word that an answer was applied.
-    state, result = DecisionState.APPLIED if report.ok else DecisionState.FAILED, report.result or None
+    state, result = report.state, report.result or None
     final = decision.state is DecisionState.APPLIED and decision.outcome != callbacks.TAKEN
     if final or (decision.state, decision.outcome) == (state, result):
         return
+    # Whoever reports on an answer has had it, so it is left for nobody else to collect.
+    decision.collected_at = decision.collected_at or clock.now()
     cards.close(tx, workflow, decision, state, result)
-    if not report.ok:
-        reason = phrases.one_line(report.result or "no reason was given.")
+    reason = phrases.one_line(report.result or "no reason was given.")
+    if state is DecisionState.STOPPED and answer.text and not answer.standing:
+        # Whoever wrote "yes, go ahead" believes that the work went on.
+        log.note(tx, workflow, f"The workflow stopped at the answer to {quoted(decision)}: {reason}")
+    elif state is DecisionState.FAILED:
         log.note(tx, workflow, f"The answer to {quoted(decision)} could not be applied: {reason}")
 
 
@@ -80,7 +93,12 @@ def retry(tx: Session, workflow: Workflow, decision: Decision, person: str) -> N
     """Offers the answer to the workflow again."""
     if decision.state is not DecisionState.UNKNOWN:
         raise Conflict("That has been retried or settled since, so nothing was changed.")
-    decision.collected_at, decision.closed_at, decision.chased = None, None, False
+    if is_requester(workflow, decision, person):
+        raise NotAllowed(
+            f"You asked for this, so you cannot retry it; ask {PERSON}.", people=[workflow.owner]
+        )
+    decision.collected_at = decision.collector = decision.closed_at = None
+    decision.chased = False
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
     callbacks.try_again(tx, decision)
     tx.exec(update(Inquiry).where(col(Inquiry.decision_id) == decision.id).values(next_move=NextMove.ASKER))

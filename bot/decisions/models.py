@@ -7,18 +7,19 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 from bot.actions.models import Action, Fix
 from bot.faults import FieldError
 from bot.phrases import one_line
-from bot.reports import WORDS, Body, Key, Moment, Remark
+from bot.reports import WHOLE_WORDS, Body, Key, Moment
 from bot.spec import Effect
 from bot.spec.values import ONE_LINE
 from bot.validation import shown
-from storage.tables import Author, Decision, DecisionKind, DecisionState
+from storage.tables import Author, Decision, DecisionKind, DecisionState, Workflow
 
 LONGEST_QUESTION = 20_000
 MOST_OPTIONS = 50
 BY_PULSE, BY_DEFAULT = "pulse", "default"
 OWN = (Author.PULSE, Author.RULE)
 
-Label = Annotated[str, Field(max_length=300), WORDS, ONE_LINE]
+Label = Annotated[str, Field(max_length=300), WHOLE_WORDS, ONE_LINE]
+Aside = Annotated[str, Field(max_length=2_000), WHOLE_WORDS]
 
 
 class OfferedOption(Body):
@@ -27,14 +28,14 @@ class OfferedOption(Body):
 
 
 class Question(Body):
-    question: Annotated[str, Field(max_length=LONGEST_QUESTION), WORDS]
+    question: Annotated[str, Field(max_length=LONGEST_QUESTION), WHOLE_WORDS]
     options: list[Label | OfferedOption] = Field(min_length=1, max_length=MOST_OPTIONS)
     id: Key | None = Field(default=None, description="makes a repeat of this request change nothing")
     recommend: Label | None = Field(default=None, description="the label of the option that Accept takes")
-    why: Remark | None = Field(default=None, description="the reason for the recommendation")
-    blocks: Remark | None = Field(default=None, description="the work that waits for the answer")
+    why: Aside | None = Field(default=None, description="the reason for the recommendation")
+    blocks: Aside | None = Field(default=None, description="the work that waits for the answer")
     kind: DecisionKind = Field(default=DecisionKind.APPROVAL, description="a preference's answer stands")
-    subject: Remark | None = Field(default=None, description="what a standing answer is matched on")
+    subject: Aside | None = Field(default=None, description="what a standing answer is matched on")
     expires_at: Moment | None = Field(default=None, description="when it stops taking an answer")
     run: Key | None = Field(default=None, description="the id of the run that asks")
     default: Label | None = Field(
@@ -144,6 +145,16 @@ def chosen_action(decision: Decision) -> Action | None:
     return next(
         (each.action for each in options_of(decision) if answer and each.label == answer.option), None
     )
+
+
+def is_remembered(decision: Decision) -> bool:
+    """Whether its answer stands with no need to tick "always"."""
+    return decision.kind is DecisionKind.PREFERENCE and decision.may_stand
+
+
+def is_requester(workflow: Workflow, decision: Decision, user_id: str | None) -> bool:
+    """Whether this is someone other than the owner who asked for the decision's action."""
+    return user_id != workflow.owner and user_id in (decision.requesters or ())
 
 
 def awaits_pulse(decision: Decision) -> bool:

@@ -10,10 +10,10 @@ from sqlmodel import Session
 from bot import outbox
 from bot.builder import edits, inbox, inquiries
 from bot.builder.rounds import Asking, rounds_of
-from bot.decisions import asking, floods
+from bot.decisions import collection, floods
 from bot.errors import NotAllowed
 from handlers.api.calls import Call, Endpoint
-from handlers.api.decisions import DecisionView, view_of
+from handlers.api.decisions import COLLECTED, DecisionView, WaitingCollector, view_of
 from handlers.api.waiting import Wait, hold
 from storage.tables import Decision, DecisionState, Errand, ErrandKind, ErrandState, NextMove, Workflow
 
@@ -113,14 +113,15 @@ async def _once_not(call: Call, key: str, move: NextMove) -> AnswerView:
     inquiry = await call.read(lambda tx, workflow: inquiries.find(tx, workflow, key))
     topic = outbox.topic("inquiry", inquiry.id)
     await hold(call, topic, lambda tx, workflow: _answer_view(tx, workflow, key).next is not move)
-    return await call.write(lambda tx, workflow: _handed_over(tx, workflow, key))
+    return await call.write(lambda tx, workflow: _handed_over(tx, workflow, key, call.query.collector))
 
 
-def _handed_over(tx: Session, workflow: Workflow, key: str) -> AnswerView:
-    inquiry = inquiries.find(tx, workflow, key)
-    if inquiry.decision_id and inquiry.next_move is NextMove.ASKER:
-        asking.collect(tx, workflow, tx.get_one(Decision, inquiry.decision_id))
-    return _answer_view(tx, workflow, key)
+def _handed_over(tx: Session, workflow: Workflow, key: str, collector: str | None) -> AnswerView:
+    inquiry, view = inquiries.find(tx, workflow, key), _answer_view(tx, workflow, key)
+    approval = tx.get(Decision, inquiry.decision_id) if inquiry.decision_id and view.may_act else None
+    if approval and not collection.collect(tx, workflow, approval, collector):
+        view.next, view.may_act, view.why = NextMove.NOBODY, False, COLLECTED
+    return view
 
 
 def _answer_view(tx: Session, workflow: Workflow, key: str) -> AnswerView:
@@ -162,8 +163,8 @@ def _edit_view(result: Decision | str) -> EditView:
 
 
 ENDPOINTS = [
-    Endpoint("POST", "/v1/ask", post_ask, AnswerView, Asking, query=Wait),
-    Endpoint("GET", "/v1/ask/{id:[^/]+}", get_ask, AnswerView, query=Wait),
+    Endpoint("POST", "/v1/ask", post_ask, AnswerView, Asking, query=WaitingCollector),
+    Endpoint("GET", "/v1/ask/{id:[^/]+}", get_ask, AnswerView, query=WaitingCollector),
     Endpoint("GET", "/v1/inbox", get_inbox, InboxView, query=Wait),
     Endpoint("POST", "/v1/inbox/{id:[^/]+}/reply", post_reply, ErrandView, inbox.Reply),
     Endpoint("PUT", "/v1/plan", put_plan, EditView, edits.PlanShape),

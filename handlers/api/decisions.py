@@ -1,29 +1,54 @@
 """Asking the owner, waiting for the answer, and saying what came of it."""
 
 from functools import partial
+from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session
 
 from bot import outbox
-from bot.decisions import asking, following
+from bot.decisions import asking, collection, following, standing
 from bot.decisions.models import Answer, Question, answer_of, options_of
+from bot.decisions.unmasked import whole
+from bot.reports import Body, Key
 from handlers.api.calls import Call, Endpoint
 from handlers.api.waiting import Wait, hold
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 
+COLLECTED = "An approval holds once, and this one has gone to another caller or to its callback."
+
+
+class Collector(Body):
+    collector: Key | None = Field(
+        default=None,
+        description="a random name of your own, the same in each call. An approval is given to one caller, "
+        "and can be read again only under the name that collected it",
+    )
+
+
+class AskingCollector(Collector):
+    # Programs written when this call took no query may send one that means nothing.
+    model_config = ConfigDict(extra="ignore")
+
+
+class WaitingCollector(Collector, Wait):
+    pass
+
 
 class DecisionView(BaseModel):
     id: str
-    state: DecisionState
+    state: DecisionState | Literal["collected"]
     question: str
     options: list[str]
     answer: Answer | None
     outcome: str | None
+    collected_answer: Answer | None = Field(
+        default=None, description="in place of answer, an approval that is another's: not to be acted on"
+    )
 
 
 def view_of(decision: Decision, key: DecisionKey | None = None) -> DecisionView:
-    left = key is not None and key.withdrawn
+    left, decision = key is not None and key.withdrawn, whole(decision)
     return DecisionView(
         id=key.key if key else decision.key,
         state=DecisionState.WITHDRAWN if left else decision.state,
@@ -41,15 +66,15 @@ async def post_decision(call: Call) -> DecisionView:
 
     def write(tx: Session, workflow: Workflow) -> DecisionView:
         key, decision = asking.ask(tx, workflow, question, call.author, may_call=may_call)
-        # An asker with a callback picks its answer up there.
-        return view_of(decision, key) if question.callback else _handed_over(tx, workflow, key, decision)
+        return _handed_over(tx, workflow, key, decision, call.query.collector)
 
     return await call.write(write)
 
 
 async def get_decision(call: Call) -> DecisionView:
-    """A decision's state and answer. `wait` holds the reply while it is open, and marks it as blocking."""
-    name = call.request.match_info["id"]
+    """A decision's state and answer. `wait` holds the reply while it is open, and marks it as blocking.
+    Reading an approval collects it: act on `answer.option` only."""
+    name, collector = call.request.match_info["id"], call.query.collector
     key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
     if call.query.wait and view_of(decision, key).state is DecisionState.OPEN:
         await call.write(
@@ -58,9 +83,11 @@ async def get_decision(call: Call) -> DecisionView:
         await hold(call, outbox.topic("decision", decision.id), partial(_is_settled, name=name))
         key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
     # An answer that is handed to a closed connection has not been picked up.
-    if decision.state is not DecisionState.ANSWERED or call.request.transport is None:
+    if decision.answer is None or call.request.transport is None:
         return view_of(decision, key)
-    return await call.write(lambda tx, workflow: _handed_over(tx, workflow, *asking.find(tx, workflow, name)))
+    return await call.write(
+        lambda tx, workflow: _handed_over(tx, workflow, *asking.find(tx, workflow, name), collector)
+    )
 
 
 async def post_applied(call: Call) -> DecisionView:
@@ -85,10 +112,17 @@ async def post_withdraw(call: Call) -> DecisionView:
     return await call.write(write)
 
 
-def _handed_over(tx: Session, workflow: Workflow, key: DecisionKey, decision: Decision) -> DecisionView:
-    if not key.withdrawn:
-        asking.collect(tx, workflow, decision)
-    return view_of(decision, key)
+def _handed_over(
+    tx: Session, workflow: Workflow, key: DecisionKey, decision: Decision, collector: str | None
+) -> DecisionView:
+    view = view_of(decision, key)
+    if view.answer and standing.is_forgotten(tx, decision):
+        view.state, view.answer, view.outcome = DecisionState.WITHDRAWN, None, asking.FORGOTTEN
+    elif view.answer and not collection.collect(tx, workflow, decision, collector):
+        view.answer, view.collected_answer = None, view.answer
+        if view.state is DecisionState.ANSWERED:
+            view.state, view.outcome = "collected", COLLECTED
+    return view
 
 
 def _is_settled(tx: Session, workflow: Workflow, name: str) -> bool:
@@ -100,8 +134,8 @@ def _is_settled(tx: Session, workflow: Workflow, name: str) -> bool:
 _ONE = "/v1/decisions/{id:[^/]+}"
 
 ENDPOINTS = [
-    Endpoint("POST", "/v1/decisions", post_decision, DecisionView, Question),
-    Endpoint("GET", _ONE, get_decision, DecisionView, query=Wait),
+    Endpoint("POST", "/v1/decisions", post_decision, DecisionView, Question, query=AskingCollector),
+    Endpoint("GET", _ONE, get_decision, DecisionView, query=WaitingCollector),
     Endpoint("POST", f"{_ONE}/applied", post_applied, DecisionView, following.Result),
     Endpoint("POST", f"{_ONE}/withdraw", post_withdraw, DecisionView, following.Withdrawal),
 ]

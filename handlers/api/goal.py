@@ -8,8 +8,7 @@ from sqlmodel import Session
 from bot import focus, memory
 from bot.alarms.ledger import open_alarms
 from bot.alarms.wording import account
-from bot.decisions.cards import unapplied
-from bot.decisions.models import answer_of, is_pulses_to_apply
+from bot.decisions import collection
 from bot.learning import entries
 from bot.status.sentence import sentence
 from bot.status.standing import Verdict, standing_of, verdict_of
@@ -50,7 +49,9 @@ class ContextView(BaseModel):
     focus: list[str] = []
     learnings: list[str] = Field(description="how-to, an entry for each step; the caller's own comes first")
     knowledge: list[str] = Field(description="facts about the domain")
-    answers: list[DecisionView] = Field(description="answered, and not yet reported as applied")
+    answers: list[DecisionView] = Field(
+        description="not yet applied; collect one by its id before you act on it"
+    )
 
 
 async def get_goal(call: Call) -> GoalView:
@@ -62,11 +63,6 @@ async def get_context(call: Call) -> ContextView:
     """The soul, memory, focus, learnings, and the answers that still wait to be applied."""
 
     def read(tx: Session, workflow: Workflow) -> ContextView:
-        waiting = [
-            each
-            for each in unapplied(tx, workflow)
-            if (given := answer_of(each)) and not given.standing and not is_pulses_to_apply(each)
-        ]
         known = entries.readable(tx, workflow, call.token.step)
         return ContextView(
             learnings=[entries.in_full(each) for each in known if each.store is Store.LEARNINGS],
@@ -74,7 +70,7 @@ async def get_context(call: Call) -> ContextView:
             soul=workflow.soul,
             memory=memory.as_markdown(tx, workflow),
             focus=[focus.line(each) for each in focus.open_areas(tx, workflow)],
-            answers=list(map(view_of, waiting)),
+            answers=list(map(view_of, collection.waiting(tx, workflow))),
         )
 
     return await call.read(read)

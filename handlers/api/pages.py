@@ -14,6 +14,7 @@ from blocks.mail.reading import Part, Reader, Span
 from blocks.mail.rendering import render
 from bot import outbox, tokens
 from bot.decisions.answering import answer
+from bot.decisions.unmasked import whole
 from bot.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 from bot.mail import links, mailboxes
 from bot.mail.links import Answerable, Lapsed
@@ -136,13 +137,13 @@ def _answer(tx: Session, token: str, filled: Filled) -> web.Response:
     given = read_answer(it.decision, it.who, filled.option, filled.text, filled.reason)
     given.by_email = True
     answer(tx, up_to_date(tx, it.workflow), it.decision, it.who, given)
-    parts = _reader(tx, it).parts(cards.card(it.decision))
+    parts = _reader(tx, it).parts(cards.card(whole(it.decision)))
     return _page("page.html", title=f"{it.workflow.name} has your answer", parts=parts)
 
 
 def _form(tx: Session, it: Answerable, filled: Filled, error: str | None = None) -> web.Response:
     """A link that names an option shows that one alone."""
-    every = answers.choices(it.decision)
+    every = answers.choices(whole(it.decision))
     named = [each for each in every if each.value == filled.option and each.value.isdigit() and not error]
     return _page(
         "answer.html",

@@ -6,7 +6,6 @@ from bot import focus, log, phrases, shows
 from bot.access import Role
 from bot.actions.gate import Actor, attempt
 from bot.actions.models import OpenFocus, StartRun
-from bot.actions.proposing import REVIEW_FIRST
 from bot.agent import reviews
 from bot.connectors import handoffs, waiting
 from bot.decisions import cards
@@ -39,10 +38,12 @@ def run(call: Call) -> Show:
         return call.say(f"{result} I will say how it went.")
     if standing := answer_of(result):
         so = "so I am starting it" if chosen_action(result) else "so I have not started it"
-        return call.say(f"The owner’s standing answer to that is “{standing.words}”, {so}.")
-    if result.question.startswith(REVIEW_FIRST):
+        # The reply may be in a channel, where the owner's own words do not belong.
+        return call.say(f"The owner’s standing answer to that is “{standing.option or 'No'}”, {so}.")
+    if call.who.id == goal.owner or not result.asked_because:
         return shows.Cards(goal=goal.id, decisions=[result.id])
-    lead = "That needs the owner’s approval first." if result.owner_only else "That needs approval first."
+    whose = "the owner’s" if result.owner_only else "someone else’s"
+    lead = f"That needs {whose} approval first. I will tell you the answer."
     return shows.Cards(goal=goal.id, decisions=[result.id], lead=lead)
 
 
@@ -89,6 +90,10 @@ def review(call: Call) -> Show:
 
 def set_autonomy(form: Filled) -> Show:
     goal = form.goal(Role.OWNER, "set its autonomy")
+    if form.target.name != windows.autonomy_state(goal):
+        raise Conflict(
+            "The autonomy or the budget was changed while this form was open; close it and edit again."
+        )
     try:
         budget = parse_number(form["budget"]) if form["budget"] else None
     except Refusal as refusal:

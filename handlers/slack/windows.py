@@ -14,6 +14,7 @@ from blocks.text import Json
 from bot import log, memory, shows, tokens
 from bot.access import Role, require_creator, require_member
 from bot.decisions.answering import offers_always, require_answerable
+from bot.decisions.unmasked import whole
 from bot.errors import NotFound
 from bot.goals.lookup import by_id, metric_named, spec_of
 from bot.people import person
@@ -89,25 +90,30 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
             return goal.edit_goal(workflow, target.model_copy(update={"name": edited_state(workflow)}))
         case Form.METRIC:
             screen.goal(workflow.id, Role.OWNER, "change its metrics")
+            if not target.name:
+                return goal.edit_metric(MetricSpec(), target)
+            name, metric = metric_named(workflow, target.name)
             return goal.edit_metric(
-                metric_named(workflow, target.name)[1] if target.name else MetricSpec(), target
+                metric, target.model_copy(update={"number": metric_state(workflow, name)})
             )
         case Form.CHANGE:
             decision = decision_of(tx, workflow, target)
             require_answerable(workflow, decision, who)
-            return answers.change(decision, target, offers_always=offers_always(workflow, decision, who))
+            return answers.change(
+                whole(decision), target, offers_always=offers_always(workflow, decision, who)
+            )
         case Form.REPORT:
             metric_named(screen.goal(workflow.id, Role.COLLABORATOR, "give readings"), target.name)
             return answers.report(workflow, target)
         case Form.AUTONOMY:
-            return steering.autonomy(screen.goal(workflow.id, Role.OWNER, "set its autonomy"), target)
+            screen.goal(workflow.id, Role.OWNER, "set its autonomy")
+            return steering.autonomy(workflow, target.model_copy(update={"name": autonomy_state(workflow)}))
         case Form.FOCUS:
             return steering.focus_area(screen.goal(workflow.id, Role.OWNER, "set its focus"), target)
         case Form.LINE:
             screen.goal(workflow.id, Role.COLLABORATOR, "change its memory")
-            return answers.memory_line(
-                memory.changeable(tx, workflow, who, target.id) if target.id else None, target
-            )
+            line = memory.changeable(tx, workflow, who, target.id) if target.id else None
+            return answers.memory_line(line and memory.as_it_stands(tx, workflow, line), target)
     # A token is made as its window is drawn, so that it is never in the outbox.
     screen.goal(workflow.id, Role.OWNER, "connect it")
     if kind is Action.BUILDER_TOKEN:
@@ -131,3 +137,13 @@ def edited_state(workflow: Workflow) -> str:
     spec = spec_of(workflow)
     shown = spec.model_dump_json(include={"name", "collaborators", "private", "check_at", "no_run_after"})
     return digest(f"{shown} {spec.primary} {spec.metrics.get(spec.primary or '')!r} {workflow.soul}")
+
+
+def metric_state(workflow: Workflow, name: str) -> int:
+    """The same for a metric's form, whose target holds the metric's name and so takes this as its number."""
+    return int(digest(repr(spec_of(workflow).metrics[name]))[:8], 16)
+
+
+def autonomy_state(workflow: Workflow) -> str:
+    """The same for the autonomy form."""
+    return digest(spec_of(workflow).model_dump_json(include={"autonomy", "budget"}))

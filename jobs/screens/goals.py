@@ -11,6 +11,7 @@ from bot.agent.presence import why_no_model
 from bot.alarms import ledger
 from bot.chart import Chart
 from bot.decisions.cards import current, open_decisions
+from bot.decisions.models import is_requester
 from bot.details import details_of
 from bot.errors import NotFound
 from bot.focus import open_areas
@@ -81,8 +82,11 @@ def decision_cards(screen: Screen, show: shows.Cards) -> Drawn:
     lead = (
         [context(literal(show.lead))] if show.lead and not all(each.closed_at for each in decisions) else []
     )
-    blocks = [block for decision in decisions for block in cards.card(decision, room)]
-    return Drawn(f"{workflow.name} asks: {one_line(decisions[0].question)}", lead + blocks)
+    blocks = [block for decision in decisions for block in screen.card(workflow, decision, room)]
+    first = decisions[0]
+    is_reply = first.closed_at and is_requester(workflow, first, screen.viewer_id)
+    about = f"Your request to {workflow.name} is settled" if is_reply else f"{workflow.name} asks"
+    return Drawn(f"{about}: {one_line(first.question)}", lead + blocks)
 
 
 def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
@@ -90,12 +94,14 @@ def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
         show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its decisions"
     )
     every = current(screen.tx, workflow)
+    # The heading counts those on other pages too.
+    screen.live(open_decisions(screen.tx, workflow))
     page = within(show.page, len(every), CARDS_A_PAGE)
     start = page * CARDS_A_PAGE
     waiting = f"{workflow.open_decisions} to decide" if workflow.open_decisions else "Nothing to decide"
     blocks = [section(f"*{waiting} for {literal(workflow.name)}*")]
     for decision in screen.live(every[start : start + CARDS_A_PAGE]):
-        blocks += [DIVIDER, *cards.card(decision, cards.IN_A_LIST)]
+        blocks += [DIVIDER, *screen.card(workflow, decision, cards.IN_A_LIST)]
     return Drawn(
         f"{waiting} for {workflow.name}", blocks + pager(show, page, more=len(every) > start + CARDS_A_PAGE)
     )

@@ -48,7 +48,7 @@ def _overview(screen: Screen, viewer: Person, page: int) -> Drawn:
         screen.follow("goal", goal.id)
         decisions = current(screen.tx, goal)[: min(room, CARDS_A_GOAL)] if room else []
         room -= len(decisions)
-        rows.append((goal, _cards(decisions)))
+        rows.append((goal, _cards(screen, goal, decisions)))
     return home.overview(rows, page, total, own=own, may_create=screen.may_create)
 
 
@@ -68,7 +68,11 @@ def _goal_page(screen: Screen, workflow: Workflow, show: shows.Home) -> Drawn:
         *top,
         *status.history_hint(workflow),
         *actions(*status.steering(workflow, for_owner=is_owner)[1:]),
-        *home.needs(workflow, _cards(decisions[:CARDS_ON_A_PAGE]), more=len(decisions) > CARDS_ON_A_PAGE),
+        *home.needs(
+            workflow,
+            _cards(screen, workflow, decisions[:CARDS_ON_A_PAGE]),
+            more=len(decisions) > CARDS_ON_A_PAGE,
+        ),
         *its_members,
         *home.part("Focus", work.focus_lines(workflow, open_areas(screen.tx, workflow), for_owner=is_owner)),
         *home.part("What was done", records.log_lines(entries)),
@@ -77,5 +81,7 @@ def _goal_page(screen: Screen, workflow: Workflow, show: shows.Home) -> Drawn:
     return Drawn("Home", blocks)
 
 
-def _cards(decisions: Sequence[Decision]) -> list[Json]:
-    return [block for each in decisions for block in cards.card(each, cards.IN_A_LIST)]
+def _cards(screen: Screen, workflow: Workflow, decisions: Sequence[Decision]) -> list[Json]:
+    return [
+        block for each in screen.live(decisions) for block in screen.card(workflow, each, cards.IN_A_LIST)
+    ]

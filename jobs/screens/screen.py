@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 
 from sqlmodel import Session
 
+from blocks.cards import card
+from blocks.text import Json
 from bot import access, outbox
 from bot.access import Role
 from bot.connectors.callbacks import TAKEN
+from bot.decisions import unmasked
+from bot.decisions.models import is_requester
 from bot.settings import Settings
 from bot.watch import up_to_date
 from storage.tables import Decision, DecisionState, Person, Workflow
@@ -53,8 +57,18 @@ class Screen:
         return self.live([each for each in decisions if each.workflow_id == workflow.id])
 
     def live(self, decisions: Sequence[Decision]) -> list[Decision]:
+        """Follows the decisions, and gives them as the viewer may read them."""
         for decision in decisions:
             if decision.state not in SETTLED or decision.outcome == TAKEN:
                 self.follow("decision", decision.id)
                 self.follow("access", decision.workflow_id)
-        return list(decisions)
+        return [self._as_read(decision) for decision in decisions]
+
+    def card(self, workflow: Workflow, decision: Decision, room: int) -> list[Json]:
+        """For a decision that `live` has given."""
+        return card(decision, room, for_requester=is_requester(workflow, decision, self.viewer_id))
+
+    def _as_read(self, decision: Decision) -> Decision:
+        """Only those who steer the goal, reading in private, get whole links and what its answerer typed."""
+        role = access.role(self.viewer, self.tx.get_one(Workflow, decision.workflow_id))
+        return unmasked.whole(decision) if role >= Role.COLLABORATOR else unmasked.public(decision)

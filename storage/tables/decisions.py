@@ -13,6 +13,8 @@ class DecisionState(StrEnum):
     OPEN = "open"
     ANSWERED = "answered"
     APPLIED = "applied"
+    # The workflow has the answer, and did not go on because of it.
+    STOPPED = "stopped"
     FAILED = "failed"
     UNKNOWN = "unknown"
     WITHDRAWN = "withdrawn"
@@ -40,6 +42,8 @@ class Decision(WorkflowRow, table=True):
     question: str
     subject: str
     options: list[dict[str, object]] = Field(sa_type=JSON)
+    # The originals of its masked texts, by their masked form. Only `bot.decisions.unmasked` reads this.
+    unmasked: dict[str, str] | None = Field(default=None, sa_type=JSON)
     # Equal for decisions that one standing answer settles.
     likeness: str
     blocks: str | None = None
@@ -49,6 +53,8 @@ class Decision(WorkflowRow, table=True):
     # Which limit of Pulse's autonomy made it a question.
     asked_because: str | None = None
     owner_only: bool
+    # The people who asked for its action, themselves or through the agent.
+    requesters: list[str] | None = Field(default=None, sa_type=JSON)
     may_stand: bool
     # What its actions were prepared against.
     basis: str = ""
@@ -63,6 +69,8 @@ class Decision(WorkflowRow, table=True):
     answer: str | None = None
     closed_at: datetime | None = None
     collected_at: datetime | None = None
+    # The name under which it was collected, and can be read again.
+    collector: str | None = None
     outcome: str | None = None
 
     # The owner has seen it in some message; and has had a card for it alone.

@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import signal
 import socket
 import subprocess
@@ -66,6 +67,7 @@ class StandIn(ThreadingHTTPServer):
             return 401, {"error": "That token is unknown; get a new one."}
         if path == "/v1/readings" and "misspelt" in json.dumps(body):
             return 422, {"error": "There is no metric misspelt; use subscribers."}
+        path = re.sub(r"[?&]collector=[^&]+", "", path)
         self.requests.append((token, path, body))
         if path == "/v1/runs" and body["status"] == "started":
             self.run_started.set()

@@ -47,8 +47,9 @@ def run(args: argparse.Namespace) -> int:
         done=args.done,
         owner_said=said,
     )
-    thread = client.post("/v1/ask", body)
-    poll = f"/v1/ask/{quote(thread['thread'], safe='', errors='replace')}?wait={POLL_SECONDS}"
+    as_me = f"collector={new_id()}"
+    thread = client.post(f"/v1/ask?{as_me}", body)
+    poll = f"/v1/ask/{quote(thread['thread'], safe='', errors='replace')}?wait={POLL_SECONDS}&{as_me}"
     while thread["next"] == "pulse" or (args.wait and thread["next"] == "owner"):
         thread = insist(lambda: client.get(poll, held_for=POLL_SECONDS), None)
     if args.json:
@@ -71,6 +72,8 @@ def _show(thread: Json, id: str) -> None:
     elif thread["next"] == "asker":
         approved = "The owner approves. " if decision else ""
         tell(f"{approved}If you act on it, report in a line with {again} --done.")
+    elif decision and decision["state"] == "answered":
+        tell(f"There is nothing for you to do. {thread['why']}")
     elif decision and decision["answer"]:
         said, reason = answer_in_words(decision["answer"]), decision["answer"]["reason"]
         because = f" ({reason})" if reason else ""

@@ -16,7 +16,7 @@ from datetime import datetime
 from urllib.parse import quote
 
 from bot.errors import Refusal
-from bot.secrets import mask
+from bot.secrets import mask_known
 from handlers.cli.workflow.answers import answer_in_words
 from handlers.cli.workflow.client import Client, Json, Unreachable, given
 from handlers.cli.workflow.courier import Courier
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         kind=args.kind,
         run=os.environ.get("PULSE_RUN") or None,
         expires_at=expiry and expiry.isoformat(),
-        **{name: text and mask(text, known_secrets()) for name, text in words.items()},
+        **{name: text and mask_known(text, known_secrets()) for name, text in words.items()},
     )
     client = Client()
     if not args.wait and args.expect is None:
@@ -65,19 +65,22 @@ def run(args: argparse.Namespace) -> int:
         return 0
     decision = _wait(client, question, expiry, resumable=bool(args.id))
     _show(decision, as_json=args.json)
-    if decision["state"] == "answered":
-        _confirm(client, decision)
-    elif decision["answer"] and args.kind != "preference":
+    answer, unused = decision["answer"], decision["state"] in ("answered", "failed")
+    if decision.get("collected_answer") or (answer and not unused and args.kind != "preference"):
         # With a fixed id in a cron line, one approval would otherwise pass every later draft.
         raise Refusal(
             "This answer was collected before, and an approval holds once; ask afresh with a new --id."
         )
-    _require_choice(decision, args.expect)
+    stop = _why_stop(answer, args.expect)
+    if answer and unused:
+        _confirm(client, decision, stop)
+    if stop:
+        raise Refusal(stop)
     return 0
 
 
-def _ask(client: Client, question: Json) -> Json:
-    decision = client.post("/v1/decisions", question)
+def _ask(client: Client, question: Json, query: str = "") -> Json:
+    decision = client.post(f"/v1/decisions{query}", question)
     with suppress(Unreachable):
         Courier(client).catch_up()
     return decision
@@ -85,9 +88,11 @@ def _ask(client: Client, question: Json) -> Json:
 
 def _wait(client: Client, question: Json, expiry: datetime | None, *, resumable: bool) -> Json:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    poll = f"{_path(question)}?wait={POLL_SECONDS}"
+    # Under this name, a reply that is lost can be had again, and by nobody else.
+    as_me = f"collector={new_id()}"
+    poll = f"{_path(question)}?wait={POLL_SECONDS}&{as_me}"
     try:
-        decision = insist(lambda: _ask(client, question), expiry)
+        decision = insist(lambda: _ask(client, question, f"?{as_me}"), expiry)
         while decision["state"] == "open":
             tell("Waiting for an answer in Slack…")
             decision = insist(lambda: client.get(poll, held_for=POLL_SECONDS), expiry)
@@ -114,20 +119,19 @@ def _show(decision: Json, *, as_json: bool) -> None:
         tell(f"The question is {decision['state']}. {decision['outcome'] or ''}".strip())
 
 
-def _confirm(client: Client, decision: Json) -> None:
+def _confirm(client: Client, decision: Json, stop: str | None) -> None:
+    report = {"stopped": True, "result": stop} if stop else {"result": "The workflow has the answer."}
     try:
-        Courier(client).send(f"{_path(decision)}/applied", {"result": "The workflow has the answer."})
+        Courier(client).send(f"{_path(decision)}/applied", report)
     except Refusal as refusal:
         tell(str(refusal))
 
 
-def _require_choice(decision: Json, expected: str | None) -> None:
-    answer = decision["answer"]
-    chosen = answer and not answer["refused"] and answer["option"]
-    if not chosen:
-        raise Refusal("No option was chosen, so the work should not go on.")
+def _why_stop(answer: Json | None, expected: str | None) -> str | None:
+    chosen = answer and answer["option"]
     if expected is not None and chosen != expected.strip():
-        raise Refusal(f"The answer is {chosen!r}, not {expected!r}.")
+        return f"The work goes on only if “{expected.strip()}” is chosen, and it was not."
+    return None if chosen else "The work goes on only if an option is chosen, and none was."
 
 
 def _path(decision: Json) -> str:

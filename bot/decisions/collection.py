@@ -1,0 +1,57 @@
+"""Handing an answer to the workflow. An approval goes to exactly one collector."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session
+
+from bot import clock
+from bot.connectors import callbacks
+from bot.decisions import cards, standing
+from bot.decisions.models import answer_of, is_pulses_to_apply, is_remembered
+from storage.tables import Decision, DecisionState, Workflow
+
+
+def collect(tx: Session, workflow: Workflow, decision: Decision, collector: str | None) -> bool:
+    """Records that the caller has the answer. False if it is an approval, and another's.
+
+    A caller with no name cannot be told from its rivals, so it is given an approval only once.
+    """
+    if decision.answer is None or is_pulses_to_apply(decision):
+        return True
+    # An asker with a callback picks its answer up there, or under the callback's own id.
+    called = [callback.message_id for callback in callbacks.of(tx, decision)]
+    if called and collector not in called:
+        return not holds_once(decision)
+    if not _is_unclaimed(decision):
+        return not holds_once(decision) or (collector is not None and collector == decision.collector)
+    decision.collected_at, decision.collector, decision.chased = clock.now(), collector, False
+    cards.moved(tx, workflow, decision)
+    return True
+
+
+def holds_once(decision: Decision) -> bool:
+    """A refusal or a person's own words approve nothing, and a preference is for whoever asks."""
+    answer = answer_of(decision)
+    return bool(answer and answer.option) and not is_remembered(decision)
+
+
+def waiting(tx: Session, workflow: Workflow) -> Sequence[Decision]:
+    """The answers that the workflow has yet to apply, but for approvals that someone is applying."""
+    return [
+        decision
+        for decision in cards.unapplied(tx, workflow)
+        if (answer := answer_of(decision))
+        and not (answer.standing or is_pulses_to_apply(decision) or standing.is_forgotten(tx, decision))
+        and not (holds_once(decision) and (decision.collected_at or callbacks.of(tx, decision)))
+    ]
+
+
+def _is_unclaimed(decision: Decision) -> bool:
+    if not decision.collected_at:
+        # One that failed before it reached anybody still holds.
+        return decision.state in (DecisionState.ANSWERED, DecisionState.FAILED)
+    # "Always" comes with the reply to asking, which a caller with no name may ignore, and poll for.
+    answer = answer_of(decision)
+    return bool(
+        answer and answer.standing and not decision.collector and decision.state is DecisionState.ANSWERED
+    )
