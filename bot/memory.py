@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlmodel import Session, col, or_, select
 
@@ -10,9 +11,10 @@ from bot.access import Role, require
 from bot.decisions import standing
 from bot.decisions.cards import open_decisions
 from bot.decisions.models import Answer, options_of
+from bot.decisions.unmasked import whole_in
 from bot.errors import NotFound, Refusal
 from bot.reports import cleaned
-from storage.queries import first
+from bot.secrets import MASK
 from storage.tables import Decision, DecisionKind, MemoryLine, Person, Section, Source, Workflow
 
 TITLES = {
@@ -63,6 +65,14 @@ def as_it_stands(tx: Session, workflow: Workflow, line: MemoryLine) -> MemoryLin
     return MemoryLine(**line.model_dump() | _ended(line, because))
 
 
+def for_its_stewards(tx: Session, line: MemoryLine) -> MemoryLine:
+    """The line with its standing answer unmasked, so that they can tell which one to remove."""
+    if not (line.standing_decision_id and MASK in line.text):
+        return line
+    text = whole_in(tx.get_one(Decision, line.standing_decision_id), line.text)
+    return MemoryLine(**line.model_dump()).sqlmodel_update({"text": text})
+
+
 def keep_answer(
     tx: Session,
     workflow: Workflow,
@@ -76,17 +86,7 @@ def keep_answer(
     text = f"{said.removesuffix('.')}. Reason: {given.reason}" if given.reason else said
     line = _line_by(workflow, who, Section.DECISIONS, text)
     if stands:
-        for earlier, _ in standing.lines_like(tx, decision):
-            if _may_change(workflow, earlier, who):
-                tx.delete(earlier)
-                _log(tx, workflow, "Replaced in memory", earlier.text, line.text, person=who.id)
-        about = MemoryLine.workflow_id == workflow.id, MemoryLine.subject == decision.subject
-        if first(tx, select(MemoryLine.id).where(*about)):
-            # Both answers stand, and would seem to contradict each other.
-            offered = phrases.listed([f"“{option.label}”" for option in options_of(decision)], "or")
-            line.text += f" (when the choice is {phrases.one_line(offered, 300)})"
-        line.section, line.subject = Section.PREFERENCES, decision.subject
-        line.standing_decision_id = decision.id
+        _make_stand(tx, workflow, line, decision, who)
     elif not (given.reason or given.text):
         # A person's own words stay: they teach more than one approval does.
         line.shown_until = clock.now() + APPROVALS_SHOWN_FOR
@@ -215,7 +215,27 @@ def _markdown_line(tx: Session, workflow: Workflow, line: MemoryLine) -> str:
     return f"- {clock.day_of(line.at, workflow.timezone)}{source}: {line.text}{stands}"
 
 
-def _ended(line: MemoryLine, because: str) -> dict[str, object]:
+def _make_stand(tx: Session, workflow: Workflow, line: MemoryLine, decision: Decision, who: Person) -> None:
+    """It replaces the answer to the same question, and what no longer stands on the same subject."""
+    # Masked subjects look alike, though they are not.
+    subject = decision.likeness if MASK in decision.subject else decision.subject
+    answering_this = {earlier.id for earlier, _ in standing.lines_like(tx, decision)}
+    about = select(MemoryLine).where(MemoryLine.workflow_id == workflow.id, MemoryLine.subject == subject)
+    beside_another = False
+    for earlier in tx.exec(about).all():
+        if earlier.id not in answering_this and as_it_stands(tx, workflow, earlier).standing_decision_id:
+            beside_another = True
+        elif _may_change(workflow, earlier, who):
+            tx.delete(earlier)
+            _log(tx, workflow, "Replaced in memory", earlier.text, line.text, person=who.id)
+    if beside_another:
+        # Both answers stand, and would seem to contradict each other.
+        offered = phrases.listed([f"“{option.label}”" for option in options_of(decision)], "or")
+        line.text += f" (when the choice is {phrases.one_line(offered, 300)})"
+    line.section, line.subject, line.standing_decision_id = Section.PREFERENCES, subject, decision.id
+
+
+def _ended(line: MemoryLine, because: str) -> dict[str, Any]:
     text = f"{line.text} (no longer stands: {because})"
     return {"standing_decision_id": None, "section": Section.DECISIONS, "text": text}
 

@@ -138,9 +138,13 @@ def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prep
         key=key,
         asker=asker,
         kind=question.kind,
+        question=question.question,
+        subject=subject,
+        options=[option.model_dump(mode="json") for option in prepared.options],
         likeness=digest(json.dumps([subject, question.kind, offered, prepared.basis, asker in OWN])),
         blocking=bool(question.blocks or question.callback),
         owner_only=prepared.owner_only,
+        may_stand=prepared.may_stand,
         requesters=list(prepared.requesters) or None,
         basis=prepared.basis,
         at_once=prepared.at_once,
@@ -148,29 +152,24 @@ def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prep
         created_at=clock.now(),
         expires_at=question.expires_at,
     )
-    _word(decision, question, prepared)
-    decision.may_stand = prepared.may_stand and standing.is_exact(decision)
+    decision.may_stand &= standing.is_exact(decision)
+    _mask_texts(decision, question, prepared.recommender or asker)
     return decision
 
 
-def _word(decision: Decision, question: Question, prepared: Prepared) -> None:
-    """Fills in the decision's texts, each of them masked."""
-    decision.options = [
-        option.model_dump(mode="json") | {"label": masked(decision, option.label)}
-        for option in prepared.options
-    ]
-    words = question.question
+def _mask_texts(decision: Decision, question: Question, recommender: Author) -> None:
+    decision.options = [each | {"label": masked(decision, str(each["label"]))} for each in decision.options]
     if question.recommend:
         decision.recommendation = Recommendation(
             option=masked(decision, question.recommend),
             why=question.why and masked(decision, question.why),
-            author=prepared.recommender or decision.asker,
+            author=recommender,
         ).model_dump_json()
     elif question.why:
         # With no recommendation to stand under, the reason is part of the question.
-        words += f"\n\n{question.why}"
-    decision.question = masked(decision, words)
-    decision.subject = masked(decision, question.subject or question.question)
+        decision.question += f"\n\n{question.why}"
+    decision.question = masked(decision, decision.question)
+    decision.subject = masked(decision, decision.subject)
     decision.blocks = question.blocks and masked(decision, question.blocks)
 
 

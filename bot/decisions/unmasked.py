@@ -4,13 +4,13 @@ Its columns hold masked text, so whatever reads them (a channel, the log, the mo
 """
 
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from bot.decisions.models import Answer, answer_of, options_of, recommendation_of
+from bot.decisions.models import Answer, answer_of, options_of, quoted, recommendation_of
 from bot.reports import cleaned
 from bot.secrets import MASK
 from storage.tables import Decision, DecisionState, MemoryLine
@@ -63,6 +63,14 @@ def whole(decision: Decision) -> Decision:
     )
 
 
+def whole_in(decision: Decision, line: str) -> str:
+    """A line that quotes the decision, with its question and answer as they were written."""
+    original = whole(decision)
+    stored, given = answer_of(decision), answer_of(original)
+    line = line.replace(quoted(decision), quoted(original), 1)
+    return line.replace(f"→ {stored.words}", f"→ {given.words}", 1) if stored and given else line
+
+
 def public(decision: Decision) -> Decision:
     """A copy to read, without what its answerer typed: that was not said to a channel."""
     answer = answer_of(decision)
@@ -79,6 +87,6 @@ def unmasked_before(cutoff: datetime) -> SelectOfScalar[Decision]:
     return select(Decision).where(col(Decision.unmasked).is_not(None), *settled, ~standing)
 
 
-def _copy(decision: Decision, **changes: object) -> Decision:
+def _copy(decision: Decision, **changes: Any) -> Decision:
     """It is in no session, so it is never stored."""
     return Decision(**{name: getattr(decision, name) for name in Decision.model_fields} | changes)

@@ -145,7 +145,8 @@ def memory_page(screen: Screen, show: shows.Memory) -> Drawn:
     show = show.model_copy(update={"page": within(show.page, len(every), MEMORY_A_PAGE)})
     lines = every[show.page * MEMORY_A_PAGE :]
     more = len(lines) > MEMORY_A_PAGE
-    return _with_way_back(show, records.memory(show, workflow, lines[:MEMORY_A_PAGE], more=more))
+    readable = [memory.for_its_stewards(screen.tx, line) for line in lines[:MEMORY_A_PAGE]]
+    return _with_way_back(show, records.memory(show, workflow, readable, more=more))
 
 
 def _with_way_back(show: shows.Log | shows.Memory, drawn: Drawn) -> Drawn:
