@@ -48,7 +48,7 @@ def test_only_a_chosen_option_lets_the_work_go_on(shell, api, flags, answer, cod
     done = shell.pulse(*ASK, *flags)
     assert (done.returncode, done.stdout) == (code, f"{printed}\n")
     assert "I read it" in done.stderr
-    assert len(api.posted("/applied")) == 1
+    assert [each.get("stopped", False) for each in api.posted("/applied")] == [code == 1]
 
 
 @pytest.mark.parametrize("state", ["expired", "withdrawn"])

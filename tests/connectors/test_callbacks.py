@@ -175,3 +175,15 @@ def test_any_other_address_is_refused(address):
 def test_a_prefix_must_be_the_start_of_an_address(entry):
     with pytest.raises(ValueError, match="write each like"):
         prefix(entry)
+
+
+async def test_an_approval_with_a_callback_is_read_only_under_the_callbacks_id(far, world):
+    letter, asked, card = await asked_with_card(world, far)
+    far.replies = [503]
+    await world.click(card, "Publish")
+    assert (await letter.decision(asked))["answer"] is None
+
+    await world.wait(minutes=1)
+    path = f"/v1/decisions/{asked['id']}?collector={far.received[-1].headers['webhook-id']}"
+    assert (await letter.get(path))["answer"]["option"] == "Publish"
+    assert (await letter.decision(asked))["answer"] is None

@@ -61,7 +61,9 @@ async def test_a_line_is_edited_from_home(world, letter):
 
     assert "Never post at weekends" in world.slack.modal(ANA).shown
     assert "Sundays" not in await remembered(letter)
-    assert "Reworded in memory: Never post on Sundays" in (await page(world, "log")).shown
+    logged = (await page(world, "log")).shown
+    assert "Reworded in memory, from “Never post on Sundays” to “Never post at weekends”" in logged
+    assert "Added to memory: Never post on Sundays" in logged
 
 
 async def test_a_collaborator_cannot_touch_an_owners_line(world, letter):

@@ -104,15 +104,46 @@ async def test_a_standing_answer_needs_the_same_workflow_subject_kind_and_option
         assert (await letter.ask(**tone | difference))["state"] == "open", difference
 
 
-async def test_a_preference_is_one_line_replaced_by_its_next_answer(world, letter):
+async def test_the_same_subject_with_other_options_leaves_the_earlier_answer_standing(world, letter):
     _, card = await carded(world, letter, **TONE)
     await world.click(card, "Dry")
     _, card = await carded(world, letter, **TONE | {"options": ["Warm", "Loud"]})
     await world.click(card, "Loud")
 
-    memory = await remembered(letter)
-    assert "→ Loud [standing answer]" in memory
-    assert "Dry" not in memory
+    assert (await letter.ask(**TONE))["answer"]["option"] == "Dry"
+    assert "→ Loud (when the choice is “Warm” or “Loud”) [standing answer]" in await remembered(letter)
+
+
+async def test_a_standing_answer_is_matched_on_what_was_asked_and_not_on_its_masked_text(world, letter):
+    doge, btc = (TONE | {"question": f"Sell everything in token={coin}?"} for coin in ("DOGE", "BTC"))
+    for question, option in ((doge, "Warm"), (btc, "Dry")):
+        _, card = await carded(world, letter, **question)
+        assert question["question"] in card.shown
+        await world.click(card, option)
+
+    assert [(await letter.ask(**each))["answer"]["option"] for each in (doge, btc)] == ["Warm", "Dry"]
+    assert "token=DOGE?” → Warm" in (await page(world, "memory")).shown
+
+
+async def test_a_question_that_arrives_masked_is_asked_every_time(world, letter):
+    unclear = TONE | {"question": "Sell everything in token=[masked]"}
+    _, card = await carded(world, letter, **unclear)
+    await world.click(card, "Warm")
+
+    assert (await letter.ask(**unclear))["state"] == "open"
+    assert "[standing answer]" not in await remembered(letter)
+
+
+async def test_a_preference_with_an_id_is_asked_again_once_it_is_removed_from_memory(world, letter):
+    asked, card = await carded(world, letter, **TONE, id="tone")
+    await world.click(card, "Dry")
+    await letter.post("/v1/decisions/tone/applied")
+    await world.choose(await page(world, "memory"), "Remove")
+    assert (await letter.decision(asked)).items() >= {"state": "withdrawn", "answer": None}.items()
+
+    _, card = await carded(world, letter, **TONE, id="tone")
+    await world.click(card, "Warm")
+    assert (await letter.decision(asked))["answer"]["option"] == "Warm"
 
 
 async def test_a_collaborators_answer_does_not_replace_the_owners_line(world, letter):

@@ -1,29 +1,36 @@
 """Whatever askers, people and the clock do to decisions, in whatever order."""
 
 from collections import Counter
+from contextlib import suppress
 from datetime import timedelta
 
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, rule, run_state_machine_as_test
 from sqlmodel import select
 
-from bot import clock
+from bot import clock, memory
 from bot.actions.approvals import follow
-from bot.decisions import asking, following
+from bot.actions.gate import Actor, attempt
+from bot.actions.models import StartRun
+from bot.decisions import asking, collection, following, standing
 from bot.decisions.answering import answer
 from bot.decisions.models import Answer, Question, answer_of
+from bot.decisions.unmasked import whole
+from bot.errors import NotAllowed
 from bot.shows import decisions_in, read_show
-from storage.tables import Author, Decision, Message, Person
-from tests.properties.kit import OnAStore, seeded
+from storage.tables import Author, Decision, Launch, MemoryLine, Message, Person
+from tests.agent.kit import PLAN
+from tests.properties.kit import OnAStore, seeded, undone
 from tests.world import ANA, BEN, CLEO
 
 NEXT = {
     None: {"open", "answered"},
     "open": {"answered", "withdrawn", "expired"},
-    "answered": {"applied", "failed", "unknown"},
-    "unknown": {"answered", "applied", "failed"},
-    "failed": {"applied"},
+    "answered": {"applied", "stopped", "failed", "unknown"},
+    "unknown": {"answered", "applied", "stopped", "failed"},
+    "failed": {"applied", "stopped"},
+    "stopped": {"applied", "failed"},
     "applied": set(),
     "withdrawn": set(),
     "expired": set(),
@@ -31,20 +38,24 @@ NEXT = {
 UNANSWERED = ("open", "withdrawn", "expired")
 QUESTIONS = {
     "approval": {"question": "Publish?", "options": ["Yes", "No"]},
-    "preference": {"question": "Short issues?", "options": ["Yes", "No"], "kind": "preference"},
+    # These two are the same once they are masked.
+    "doge": {"question": "Sell token=DOGE?", "options": ["Yes", "No"], "kind": "preference"},
+    "btc": {"question": "Sell token=BTC?", "options": ["Yes", "No"], "kind": "preference"},
     "spending": {"question": "Buy ads?", "options": [{"label": "Yes", "effect": "spend"}, "No"]},
 }
-MAY_ANSWER = {"approval": (ANA, BEN), "preference": (ANA, BEN), "spending": (ANA,)}
+PREFERENCES = ("doge", "btc")
+REPORTS = {"applied": {}, "stopped": {"stopped": True}, "failed": {"ok": False}}
 
 asked = {"kind": st.sampled_from(list(QUESTIONS)), "blocks": st.booleans(), "expires": st.booleans()}
 recent = st.integers(0, 1)
+reports = st.sampled_from(list(REPORTS))
 
 
 class Decisions(OnAStore):
     def __init__(self, database, frozen, moves):
         super().__init__(database, frozen)
         self.moves, self.questions, self.kinds, self.states, self.answers = moves, [], {}, {}, {}
-        self.preferred = None
+        self.preferred, self.collectors = {}, {}
 
     def pick(self, back):
         question = self.questions[-1 - back % len(self.questions)]
@@ -64,53 +75,82 @@ class Decisions(OnAStore):
             "expires_at": clock.now() + clock.DAY if expires else None,
         }
         self.questions.append(Question(id=str(len(self.questions)), **QUESTIONS[kind], **more))
-        assert self.takes(asking.ask, self.questions[-1], Author.WORKFLOW)
-        _, decision = self.pick(0)
-        assert kind == "preference" or decision.id not in self.kinds
-        self.kinds[decision.id] = kind
-        if kind == "preference" and self.preferred:
-            self.answers[decision.id] = self.preferred
+        self.send(0, kind)
+
+    def send(self, back, kind):
+        assert self.takes(asking.ask, self.questions[-1 - back % len(self.questions)], Author.WORKFLOW)
+        _, decision = self.pick(back)
+        assert kind in PREFERENCES or decision.id not in self.kinds
+        assert self.kinds.setdefault(decision.id, kind) == kind
+        assert whole(decision).question == QUESTIONS[kind]["question"]
+        if kind in self.preferred:
+            self.answers[decision.id] = self.preferred[kind]
+
+    def is_forgotten(self, decision):
+        kind, given = self.kinds[decision.id], self.answers.get(decision.id)
+        return bool(given) and kind in PREFERENCES and given[0] != self.preferred.get(kind, [None])[0]
 
     @rule(back=recent)
     def ask_again(self, back):
-        assert self.takes(asking.ask, self.questions[-1 - back % len(self.questions)], Author.WORKFLOW)
+        question, (_, before) = self.questions[-1 - back % len(self.questions)], self.pick(back)
+        if not self.is_forgotten(before):
+            assert self.takes(asking.ask, question, Author.WORKFLOW)
+            assert self.pick(back)[1].id == before.id
+        elif not question.expires_at or question.expires_at > clock.now():
+            self.send(back, self.kinds[before.id])
+            assert self.pick(back)[1].id != before.id
         assert len(self.every()) == len(self.kinds)
+
+    @rule()
+    def forget_preferences(self):
+        for line in self.tx.exec(select(MemoryLine)).all():
+            assert self.takes(memory.remove, self.tx.get_one(Person, ANA), line.id)
+        self.preferred = {}
 
     @rule(back=recent, who=st.sampled_from([ANA, BEN, CLEO]), option=st.sampled_from(["Yes", "No"]))
     def click(self, back, who, option):
         _, decision = self.pick(back)
         kind = self.kinds[decision.id]
-        may = decision.state == "open" and who in MAY_ANSWER[kind]
+        may = decision.state == "open" and who in ([ANA] if kind == "spending" else [ANA, BEN])
         assert (
             self.takes(answer, decision, self.tx.get_one(Person, who), Answer(option=option, by=who)) == may
         )
         if may:
             self.answers[decision.id] = (option, who)
-            self.preferred = (option, who) if kind == "preference" else self.preferred
+            self.preferred |= {kind: (option, who)} if kind in PREFERENCES else {}
 
-    @rule(back=recent)
-    def poll(self, back):
+    @rule(back=recent, name=st.sampled_from([None, "a", "b"]))
+    def poll(self, back, name):
         _, decision = self.pick(back)
-        assert self.takes(asking.wait_for, decision) and self.takes(asking.collect, decision)
+        assert self.takes(asking.wait_for, decision)
+        given = collection.collect(self.tx, self.goal, decision, name)
+        if decision.id in self.answers and self.kinds[decision.id] not in PREFERENCES:
+            caller = name or object()
+            assert given == (self.collectors.setdefault(decision.id, caller) == caller)
+        else:
+            assert given
 
     @rule(option=st.sampled_from(["Yes", "No"]))
     def owner_answers_a_waiting_workflow(self, option):
         self.click(0, ANA, option)
         self.states_move_only_forward()
-        self.poll(0)
+        for name in ("a", "b", None, "a"):
+            self.poll(0, name)
 
-    @rule(back=recent, first=st.booleans(), second=st.booleans())
+    @rule(back=recent, first=reports, second=reports)
     def report_twice(self, back, first, second):
         self.report_applied(back, first)
         self.states_move_only_forward()
         self.report_applied(back, second)
 
-    @rule(back=recent, ok=st.booleans())
-    def report_applied(self, back, ok):
+    @rule(back=recent, state=reports)
+    def report_applied(self, back, state):
         key, decision = self.pick(back)
         may = decision.id in self.answers and not key.withdrawn
-        after = "applied" if ok or decision.state == "applied" else "failed"
-        assert self.takes(following.report_applied, key, decision, following.Result(ok=ok)) == may
+        after = "applied" if decision.state == "applied" else state
+        assert self.takes(following.report_applied, key, decision, following.Result(**REPORTS[state])) == may
+        if may:
+            self.collectors.setdefault(decision.id, object())
         assert decision.state == after or not may
 
     @rule(back=recent)
@@ -121,7 +161,9 @@ class Decisions(OnAStore):
 
     @rule(back=recent, button=st.sampled_from([following.retry, following.stop_chasing]))
     def press(self, back, button):
-        self.takes(button, self.pick(back)[1], ANA)
+        _, decision = self.pick(back)
+        if self.takes(button, decision, ANA) and button is following.retry:
+            self.collectors.pop(decision.id, None)
 
     @rule(hours=st.sampled_from([25, 2]))
     def time_passes(self, hours):
@@ -144,6 +186,11 @@ class Decisions(OnAStore):
             given = answer_of(each)
             assert (given and (given.option, given.by)) == self.answers.get(each.id)
             assert (given is None) == (each.state in UNANSWERED)
+
+    @invariant()
+    def a_preference_lasts_as_long_as_its_line(self):
+        for each in self.every():
+            assert standing.is_forgotten(self.tx, each) == self.is_forgotten(each)
 
     @invariant()
     def nothing_waits_unwatched(self):
@@ -169,3 +216,32 @@ async def test_a_decision_is_answered_once_and_never_lost(world, store):
         settings=settings(seeded, max_examples=30, stateful_step_count=25),
     )
     assert reached == set(NEXT) - {None}
+
+
+async def test_nobody_but_the_owner_approves_what_they_asked_for(world, store):
+    await world.goal(collaborators=[BEN, CLEO], **PLAN)
+    moves = st.tuples(st.sampled_from([BEN, CLEO]), st.sampled_from(["ask", "accept"])) | st.just(
+        (ANA, "refuse")
+    )
+
+    @settings(seeded, max_examples=25)
+    @given(st.lists(moves, min_size=3, max_size=7))
+    def play(story):
+        with undone(store) as (tx, goal):
+            card, askers, refused = None, set(), False
+            for who, move in story:
+                if move == "ask":
+                    card = attempt(tx, goal, StartRun(name="publish"), Actor(who), "Please.")
+                    askers.add(who)
+                elif card:
+                    option = "Run it" if move == "accept" else "Not now"
+                    with suppress(NotAllowed), tx.begin_nested():
+                        answer(tx, goal, card, tx.get_one(Person, who), Answer(option=option, by=who))
+                    started = bool(tx.exec(select(Launch)).all())
+                    assert started == (move == "accept" and who not in askers and not refused)
+                    if started:
+                        return
+                    if move == "refuse":
+                        card, askers, refused = None, set(), True
+
+    play()

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.agent.kit import newsletter, ran, step
-from tests.decisions.kit import change
+from tests.decisions.kit import change, digest, page, remembered
 from tests.model.scripts import call, say
 from tests.work.kit import (
     ALWAYS,
@@ -75,7 +75,8 @@ async def test_a_plan_changed_under_a_card_is_asked_again_as_it_now_is(world):
     letter = await newsletter(world)
     card = await collaborators_card(world)
     await reapply(world, letter, routes={"growth": ["publish", "advertise"]})
-    [again] = await world.click(card, "Accept")
+    await world.click(card, "Accept")
+    [again] = open_cards(world)
     assert "The plan changed after I asked, so I have asked again." in card.shown
     assert "publish (others see it) → advertise (spends money)" in again.shown
     assert ran(letter) == []
@@ -118,10 +119,17 @@ async def test_a_plan_changed_in_mid_run_stops_only_steps_still_to_come(
 async def test_always_stands_until_the_plan_changes(world):
     letter = await newsletter(world)
     await change(world, await collaborators_card(world), ALWAYS)
-    [reply] = await answer_to(world, "run growth", user=BEN)
+    reply, result = await answer_to(world, "run growth", user=BEN)
+    assert "succeeded" in result
     assert reply == "The owner’s standing answer to that is “Run it”, so I am starting it."
     assert ran(letter) == GROWTH * 2
     await reapply(world, letter, **with_steps(publish=step("outward", "echo to everyone")))
+    memory = await remembered(letter)
+    assert ("[standing answer]" in memory, "no longer stands: the plan has changed" in memory) == (
+        False,
+        True,
+    )
+    assert "standing answer" not in (await page(world, "memory")).shown
     await collaborators_card(world)
     assert ran(letter) == GROWTH * 2
 
@@ -138,8 +146,8 @@ async def test_always_does_not_reach_past_the_budget(world):
 async def test_a_grave_step_is_the_owners_to_approve_each_time_at_any_autonomy(world, effect):
     letter = await newsletter(world, autonomy=AUTO, **with_steps(grave=step(effect)))
     card = await collaborators_card(world, "grave")
-    await world.click(world.dms(BEN)[-1], "Accept", user=BEN)
-    assert ran(letter) == []
+    [told] = await world.click(await digest(world), "Accept", user=BEN)
+    assert "Only the owner" in told.shown
     await world.click(card, "Change")
     assert "Always" not in world.slack.modal(ANA).shown
     await world.submit({"option": "Run it"})
@@ -156,7 +164,8 @@ async def test_an_approval_from_before_the_budget_ran_out_is_asked_again_of_the_
     letter = await newsletter(world, budget=BUDGET)
     card = await collaborators_card(world, "advertise")
     await letter.run(cost_usd=12)
-    [again] = await world.click(card, "Accept")
+    await world.click(card, "Accept")
+    [again] = open_cards(world)
     assert "runs past this month’s budget" in again.shown
     assert ran(letter) == []
     await world.click(again, "Accept")

@@ -6,7 +6,7 @@ from sqlmodel import select
 from bot.errors import Conflict
 from storage.tables import Revision
 from tests.agent.kit import TARGET, newsletter, ran, step
-from tests.decisions.kit import page
+from tests.decisions.kit import digest, page
 from tests.work.kit import details, pulse_tries, reapply, with_steps
 from tests.world import ANA, BEN
 
@@ -140,7 +140,10 @@ async def test_a_collaborators_undo_passes_the_gate(model, world):
     await world.click(await page(world, "log", user=BEN), "Undo", user=BEN)
     asked = world.dms(BEN)[-1]
     assert "Set the route drafts to run draft, instead of measure → draft?" in asked.shown
-    await world.click(asked, "Accept", user=BEN)
+    assert asked.buttons == ["Take it back"]
+    [told] = await world.click(await digest(world), "Accept", user=BEN)
+    assert "You asked for this" in told.shown
+    await world.click(await page(world, "decisions"), "Accept")
     await world.say("run drafts")
     assert ran(letter) == ["draft"]
 
