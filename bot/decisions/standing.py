@@ -25,10 +25,10 @@ def settling(tx: Session, decision: Decision) -> Decision | None:
 
 def is_forgotten(tx: Session, decision: Decision) -> bool:
     """Whether it is a preference whose answer memory no longer holds."""
-    given = answer_of(decision)
+    given = answer_of(whole(decision))
     if not (given and is_remembered(decision)):
         return False
-    standing = (earlier := settling(tx, decision)) and answer_of(earlier)
+    standing = (earlier := settling(tx, decision)) and answer_of(whole(earlier))
     return not standing or standing.words != given.words
 
 

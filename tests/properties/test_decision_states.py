@@ -18,7 +18,10 @@ from bot.decisions.answering import answer
 from bot.decisions.models import Answer, Question, answer_of
 from bot.decisions.unmasked import whole
 from bot.errors import NotAllowed
+from bot.goals import editing
+from bot.goals.lookup import spec_of
 from bot.shows import decisions_in, read_show
+from bot.spec import WorkflowSpec
 from storage.tables import Author, Decision, Launch, MemoryLine, Message, Person
 from tests.agent.kit import PLAN
 from tests.properties.kit import OnAStore, seeded, undone
@@ -137,6 +140,12 @@ class Decisions(OnAStore):
         for name in ("a", "b", None, "a"):
             self.poll(0, name)
 
+    @rule(kind=asked["kind"])
+    def nobody_answers_in_time(self, kind):
+        self.ask(kind, blocks=True, expires=True)
+        self.states_move_only_forward()
+        self.time_passes(25)
+
     @rule(back=recent, first=reports, second=reports)
     def report_twice(self, back, first, second):
         self.report_applied(back, first)
@@ -219,7 +228,6 @@ async def test_a_decision_is_answered_once_and_never_lost(world, store):
 
 
 async def test_nobody_but_the_owner_approves_what_they_asked_for(world, store):
-    await world.goal(collaborators=[BEN, CLEO], **PLAN)
     moves = st.tuples(st.sampled_from([BEN, CLEO]), st.sampled_from(["ask", "accept"])) | st.just(
         (ANA, "refuse")
     )
@@ -228,6 +236,8 @@ async def test_nobody_but_the_owner_approves_what_they_asked_for(world, store):
     @given(st.lists(moves, min_size=3, max_size=7))
     def play(story):
         with undone(store) as (tx, goal):
+            spec = spec_of(goal).model_dump(mode="json") | PLAN | {"collaborators": [BEN, CLEO]}
+            editing.update(tx, goal, WorkflowSpec.model_validate(spec), goal.soul, None)
             card, askers, refused = None, set(), False
             for who, move in story:
                 if move == "ask":
