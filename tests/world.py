@@ -246,12 +246,11 @@ class Workflow:
         return await self.post("/v1/runs", {"id": f"run-{self._runs}", "status": status} | more)
 
     async def ask(self, question="Publish the draft?", options=("Publish", "Hold"), *, expect=200, **more):
-        return await self.post(
-            "/v1/decisions", {"question": question, "options": options} | more, expect=expect
-        )
+        asked = {"question": question, "options": options} | more
+        return await self.post("/v1/decisions?collector=world", asked, expect=expect)
 
     async def decision(self, asked):
-        return await self.get(f"/v1/decisions/{asked['id']}")
+        return await self.get(f"/v1/decisions/{asked['id']}?collector=world")
 
     async def status(self):
         return await self.get("/v1/goal")

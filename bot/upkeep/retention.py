@@ -11,6 +11,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from bot.agent import generations, transcript
 from bot.builder.errands import UNANSWERED
 from bot.builder.rounds import rounds_of
+from bot.decisions.unmasked import unmasked_before
 from storage.queries import first
 from storage.tables import (
     Conversation,
@@ -134,5 +135,6 @@ PERISHABLES = (
     Perishable(Turn, _old_turns, _setting(summary=None)),
     Perishable(Wake, _old_wakes, _setting(text="", plain=None, quoted=True), _is_not_owed_to_memory),
     Perishable(Errand, _old_errands, _setting(text=GONE, reply=GONE)),
+    Perishable(Decision, unmasked_before, _setting(unmasked=None)),
     Perishable(Inquiry, _old_inquiries, _forget_inquiry, _has_words),
 )
