@@ -10,10 +10,13 @@ from bot.goals.lookup import spec_of
 from bot.settings import Settings
 from bot.spec import WorkflowSpec
 from bot.tokens import ping_url
-from bot.workflows.plan import starts_any
+from bot.workflows.plan import can_start, own_schedules, starts_any
 from storage.tables import Workflow
 
 CURL = "curl -fsS -m 10 --retry 5 -o /dev/null"
+# New for each run and the same for its retries. Cron takes no %, and not every system has uuidgen.
+RID = "-d rid=$(od -An -N16 -tx1 /dev/urandom | tr -dc 0-9a-f)"
+MOST_JOB_LINES = 6
 # By the days of freshness that the form for a new goal gives each rhythm.
 CRON_FOR = {4: "0 9 * * 1-5", 8: "0 9 * * 1", 32: "0 9 1 * *"}
 NOT_PUBLIC = (
@@ -116,14 +119,37 @@ def _ping_lines(url: str, spec: WorkflowSpec, by_hand: bool) -> list[Json]:
     metric = spec.primary
     fresh_for = spec.metrics[metric].fresh_for if metric else None
     cron = CRON_FOR.get(fresh_for.days if fresh_for else 0, "0 9 * * *")
-    job = code(f"{cron} ./your-job; {CURL} {url}/$?")
+    jobs = _jobs(spec, cron)
+    lines = [f"{when} ./your-job; {CURL} -G {url}/$? {RID}{_naming(route)}" for when, route in jobs]
+    job = [code("\n".join(lines[:MOST_JOB_LINES]))]
+    if others := [route for _, route in jobs[MOST_JOB_LINES:]]:
+        job.append(context(literal(f"Do the same for {phrases.one_line(phrases.listed(others), 1_000)}.")))
+    test = [
+        section("To test the address, paste this into a terminal. It prints OK, and records nothing:"),
+        code(f"curl -sS -m 10 {url}/log"),
+    ]
     if metric is None:
-        return [section("Paste this into cron, with your own command in place of `./your-job`:"), job]
+        return [section("Paste this into cron, with your own command in place of `./your-job`:"), *job, *test]
     paste = "Or, to have it reported for you, paste" if by_hand else "Paste"
     measuring = [
         section(f"{paste} this into cron, with a command that prints the number in place of `./measure`:"),
         # Sent to /log it counts as no run, and so cannot hide a job's failures.
-        code(f'{cron} {CURL} -G {url}/log --data-urlencode "metric={metric}:$(./measure)"'),
+        code(f'{cron} {CURL} -G {url}/log {RID} --data-urlencode "metric={metric}:$(./measure)"'),
     ]
-    watching = [section("To have a job’s failures and silences noticed too, end its line like this:"), job]
-    return measuring if by_hand else measuring + watching
+    watching = [section("To have a job’s failures and silences noticed too, end its line like this:"), *job]
+    return measuring + ([] if by_hand else watching) + test
+
+
+def _jobs(spec: WorkflowSpec, cron: str) -> list[tuple[str, str]]:
+    """The times and routes of the runs that the goal expects to be told of."""
+    watched = set(spec.github.workflows.values()) if spec.github else set()
+    own = own_schedules(spec)
+    jobs = [(each.cron, each.route) for each in spec.schedules if each not in own]
+    scheduled = {each.route for each in spec.schedules}
+    jobs += [(cron, route) for route in spec.routes if route not in scheduled and not can_start(spec, route)]
+    # Beside scheduled routes, a run that named none could be taken for one of them.
+    return [job for job in jobs if job[1] not in watched] or [(cron, "your-job" if scheduled else "")]
+
+
+def _naming(route: str) -> str:
+    return f" --data-urlencode route={route}" if route else ""

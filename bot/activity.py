@@ -78,8 +78,8 @@ def _runs(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
             who=_starter(launch) if launch else reported,
             person=launch.person if launch else None,
             why=_why_started(tx, launch) if launch else None,
-            afterwards=[_what_became_of(chore) for chore in chores],
-            troubled=any(chore.state in TROUBLES for chore in chores),
+            afterwards=[*(run.warnings or ()), *map(_what_became_of, chores)],
+            troubled=bool(run.warnings) or any(chore.state in TROUBLES for chore in chores),
         )
 
 
@@ -145,8 +145,8 @@ def _why_started(tx: Session, launch: Launch) -> str | None:
     entries = select(LogEntry).where(LogEntry.workflow_id == launch.workflow_id)
     if launch.decision_id:
         entries = entries.where(LogEntry.decision_id == launch.decision_id)
-    elif launch.person or launch.conversation_id:
-        entries = entries.where(LogEntry.at >= launch.at, LogEntry.what == f"Started a run of {launch.name}")
+    elif launch.log_entry_id:
+        entries = entries.where(LogEntry.id == launch.log_entry_id)
     else:
         return None
     entry = first(tx, entries.order_by(col(LogEntry.at), col(LogEntry.id)))

@@ -3,32 +3,55 @@
 Workflows import this: standard library only.
 """
 
-import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 from bot.errors import Refusal
+from bot.metric_lines import parse_number, parse_reading, split_line
 from bot.secrets import mask
 
 LOG_CHARACTERS = 10_000
 # Far more than is kept, so that a secret lying across the start of the log is still whole when masked.
 KEPT_BYTES = 100_000
 MOST_CONCERNS = 50
+# A step's readings are stored in one write, which all others wait for.
+MOST_READINGS = 10_000
+MOST_METRICS = 100
+MOST_COMPLAINTS = 10
 # Far below what the API refuses, which would lose the run's end with its cost.
 MOST_USD = 1e9
 STDOUT, STDERR = 1, 2
 
 _TERMINAL_CODE = r"\x1b\[[0-9;?]*[A-Za-z]|\x00"
-_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+# A metric, its value, and either the date or time that its line states, or when it was printed.
+Printed = tuple[str, float, str | datetime]
 
 
 class Output:
-    def __init__(self, secrets: Callable[[], Iterable[str]], complain: Callable[[str], None]) -> None:
-        self.readings: list[tuple[str, float, datetime]] = []
+    """Takes any amount of output in bounded memory, and complains of all that it leaves out."""
+
+    def __init__(
+        self,
+        secrets: Callable[[], Iterable[str]],
+        complain: Callable[[str], None],
+        most_readings: int = MOST_READINGS,
+    ) -> None:
+        self.readings: list[Printed] = []
         self.concerns: list[str] = []
         self.cost_usd: float | None = None
         self._secrets, self._complain = secrets, complain
+        self._readers = {
+            "METRIC": self._read_metrics,
+            "COST": self._read_cost,
+            "CONCERNS": self._read_concern,
+        }
+        # Of each label, so that a flood of one leaves room for the others.
+        self._most, self._taken, self._passed_over = most_readings, Counter[str](), Counter[str]()
+        self._masked_names: dict[str, str] = {}
+        self._complaints: set[str] = set()
         self._unfinished = {STDOUT: b"", STDERR: b""}
         self._tail = b""
         self._error_tail = b""
@@ -46,6 +69,11 @@ class Output:
             self._keep(stream, rest and rest + b"\n")
             if not cut_off:  # Or else subscribers=64 may be the start of 6490.
                 self._read_lines(rest)
+        for label, lines in self._passed_over.items():
+            what = "readings" if label == "METRIC" else f"{label} lines"
+            self._complain(
+                f"Only the first {self._most:,} {what} are taken, and {lines:,} more were left out."
+            )
 
     def log(self) -> str:
         return self._presentable(self._tail)[-LOG_CHARACTERS:]
@@ -69,30 +97,59 @@ class Output:
             self._output_tail = _end_of(self._output_tail + lines)
 
     def _read_lines(self, lines: bytes) -> None:
-        if not any(label in lines for label in (b"METRIC:", b"COST:", b"CONCERNS:")):
+        for label, read in self._readers.items():
+            if not (found := lines.count(f"{label}:".encode())):
+                continue
+            if label in self._passed_over:
+                self._passed_over[label] += found
+                continue
+            for rest in re.findall(rf"[\r\n][^\S\r\n]*{label}:([^\r\n]*)", f"\n{_plain(lines)}"):
+                if self._has_room(label):
+                    try:
+                        read(rest.strip())
+                    except Refusal as refusal:
+                        self._leave_out(f"A {label} line", rest, refusal)
+
+    def _has_room(self, label: str) -> bool:
+        has_room = self._taken[label] < self._most
+        (self._taken if has_room else self._passed_over)[label] += 1
+        return has_room
+
+    def _leave_out(self, what: str, line: str, refusal: Refusal) -> None:
+        if str(refusal) in self._complaints or len(self._complaints) > MOST_COMPLAINTS:
             return
-        for line in re.split(r"[\r\n]", _plain(lines)):
-            label, _, rest = line.strip().partition(":")
-            try:
-                if label == "METRIC":
-                    self._read_metrics(rest.strip())
-                elif label == "COST":
-                    self._read_cost(rest.strip().removeprefix("$"))
-                elif label == "CONCERNS" and len(self.concerns) < MOST_CONCERNS:
-                    self._read_concern(rest.strip())
-            except Refusal as refusal:
-                # A refusal quotes a piece of the line, and a piece of a secret could not be masked.
-                holds_secret = mask(line, self._secrets()) != line
-                cause = "it is malformed, and holds a secret." if holds_secret else refusal
-                self._complain(f"A {label} line was left out: {cause}")
+        self._complaints.add(str(refusal))
+        if len(self._complaints) > MOST_COMPLAINTS:
+            self._complain("More lines were left out than are told here.")
+        # A refusal quotes a piece of the line, and a piece of a secret could not be masked.
+        elif mask(line, self._secrets()) != line:
+            self._complain(f"{what} was left out: it is malformed, and holds a secret.")
+        else:
+            self._complain(f"{what} was left out: {refusal}")
 
     def _read_metrics(self, text: str) -> None:
-        pairs = re.split(r" (?=[^ =]+=)", " ".join(text.split()))
-        self.readings += [
-            (metric, value, datetime.now(UTC)) for metric, value in parse_readings(pairs).items()
-        ]
+        pairs, stated = split_line(text)
+        for place, pair in enumerate(pairs):
+            # The line itself has been counted for its first.
+            if place and not self._has_room("METRIC"):
+                continue
+            try:
+                name, value = parse_reading(pair)
+                self.readings.append((self._masked(name), value, stated or datetime.now(UTC)))
+            except Refusal as refusal:
+                self._leave_out("A reading", text, refusal)
+
+    def _masked(self, name: str) -> str:
+        if name not in self._masked_names:
+            if len(self._masked_names) == MOST_METRICS:
+                raise Refusal(
+                    f"the run names over {MOST_METRICS} metrics; keep dates and ids out of their names."
+                )
+            self._masked_names[name] = mask(name, self._secrets())
+        return self._masked_names[name]
 
     def _read_cost(self, text: str) -> None:
+        text = text.removeprefix("$")
         if not text or (cost := parse_number(text, name="the cost")) < 0:
             raise Refusal("a cost is dollars, zero or more, such as 0.42.")
         if (total := (self.cost_usd or 0) + cost) > MOST_USD:
@@ -101,35 +158,18 @@ class Output:
 
     def _read_concern(self, text: str) -> None:
         # Agents that are asked to end with this line write it even when they have nothing to say.
-        if text.lower().rstrip(".") not in ("", "none", "n/a", "-"):
-            self.concerns.append(mask(text, self._secrets())[:2_000])
+        if text.lower().rstrip(".") in ("", "none", "n/a", "-"):
+            return
+        if len(self.concerns) == MOST_CONCERNS:
+            raise Refusal(f"only the first {MOST_CONCERNS} concerns are kept.")
+        self.concerns.append(mask(text, self._secrets())[:2_000])
 
 
-def parse_number(text: str, *, name: str) -> float:
-    if not text.strip():
-        raise Refusal(
-            f"{name} has no value; if it could not be measured, say so with "
-            f"`pulse report {name} --unavailable REASON`."
-        )
-    if not re.fullmatch(_NUMBER, text.strip()) or not math.isfinite(float(text)):
-        raise Refusal(
-            f"{text[:64]!r} is not a plain number; write {name} in digits with no separators or units, "
-            "such as 6490 or 6.49."
-        )
-    return float(text)
-
-
-def parse_readings(pairs: list[str]) -> dict[str, float]:
-    readings: dict[str, float] = {}
-    for pair in pairs:
-        name, equals, value = pair.partition("=")
-        name = name.strip()
-        if not name or not equals:
-            raise Refusal(f"{pair[:64]!r} is not a reading; write NAME=VALUE, such as subscribers=6490.")
-        if name in readings:
-            raise Refusal(f"{name} is given twice; report one value for each metric at a time.")
-        readings[name] = parse_number(value, name=name)
-    return readings
+def as_reading(printed: Printed, run: str, key: str) -> dict[str, object]:
+    """As the API takes it. A stated time identifies a reading: with a new id, a rerun would count twice."""
+    metric, value, at = printed
+    which = {"at": at} if isinstance(at, str) else {"at": at.isoformat(), "id": key}
+    return {"metric": metric, "value": value, "run": run, **which}
 
 
 def _end_of(output: bytes) -> bytes:

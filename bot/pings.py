@@ -1,6 +1,7 @@
-"""Most pings only say that a known route has started or succeeded once more. Many are stored at once."""
+"""Stores pings. Most only say that a known route has started or succeeded, and those share a write."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -9,8 +10,10 @@ import sqlalchemy
 from sqlalchemy import bindparam, exists, insert, update
 from sqlmodel import Session, and_, col, select
 
-from bot import clock, runs
+from bot import clock, run_readings, run_warnings, runs
 from bot.goals.lookup import active, look_at_alarms
+from bot.run_outcomes import BAD
+from bot.run_reports import MOST_WARNINGS, RunReport
 from bot.workflows.after_run import has_chores
 from storage.queries import for_each, rows
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
@@ -54,11 +57,64 @@ class Ping:
     rid: str | None
     route: str | None
     values: list[tuple[str, float]]
+    # The date or time of the values.
+    at: str | None
     body: str
+    warnings: list[str]
 
     @property
     def may_be_routine(self) -> bool:
-        return self.status in (RunStatus.STARTED, RunStatus.SUCCEEDED) and not self.values
+        return self.status in (RunStatus.STARTED, RunStatus.SUCCEEDED) and not (self.values or self.warnings)
+
+
+@dataclass(frozen=True)
+class Reply:
+    # What was left out, replaced or not counted.
+    lines: Sequence[str] = ()
+    # All that the ping brought was left out.
+    in_vain: bool = False
+
+
+def record(tx: Session, workflow: Workflow, ping: Ping) -> Reply:
+    """Stores whatever in it is sound."""
+    run: Run | None
+    if ping.status:
+        key = ping.rid or runs.key_for_ping(tx, workflow, ping.route, ping.status)
+        report = RunReport(id=key, status=ping.status, route=ping.route, error=ping.error, log=ping.body)
+        run = runs.record(tx, workflow, report)
+    elif run := runs.by_key(tx, workflow, ping.rid) if ping.rid else runs.latest(tx, workflow, ping.route):
+        runs.add_to_log(run, ping.body)
+    logged = bool(run and ping.body)
+    # A run that is over did not take this ping's readings, unless the ping names it.
+    if run and run.ended_at and not (ping.status or ping.rid):
+        run = None
+    receipt = run_readings.store(tx, workflow, _readings(ping, run))
+    warnings = list(dict.fromkeys([*ping.warnings, *receipt.left_out]))[:MOST_WARNINGS]
+    if run:
+        run_warnings.warn(tx, workflow, run, warnings)
+    else:
+        run_warnings.tell_owner(tx, workflow, "A ping was not stored in full.", warnings)
+    told = (run.warnings or warnings) if run and ping.status else warnings
+    in_vain = bool(warnings) and not (ping.status or logged or receipt.stored)
+    return Reply([*told, *receipt.remarks], in_vain)
+
+
+def _readings(ping: Ping, run: Run | None) -> Iterator[dict[str, object]]:
+    """With a rid, a retried ping adds nothing to a count. Lines of one run's log each add their own."""
+    is_named = ping.rid and not ping.at and (ping.status or not run)
+    # The ends of one run are one report, whatever outcome each gives.
+    moment = RunStatus.SUCCEEDED if ping.status in BAD else ping.status
+    seen = Counter[str]()
+    for name, value in ping.values:
+        key = f"{ping.rid}:{moment}:{name}" + f":{seen[name]}" * bool(seen[name])
+        seen[name] += 1
+        yield {
+            "metric": name,
+            "value": value,
+            "at": ping.at,
+            "id": key if is_named else None,
+            "run": run.key if run else None,
+        }
 
 
 class _Known(NamedTuple):

@@ -1,96 +1,76 @@
 """Runs, as workflows report them. Starts and ends may arrive late, twice or in the wrong order."""
 
 import secrets
-from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
 from sqlalchemy import bindparam
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, or_, select
 
-from bot import clock, concerns
+from bot import clock, concerns, run_warnings
 from bot.agent import waking
-from bot.errors import Conflict
 from bot.goals.lookup import look_at_alarms, spec_of
 from bot.learning import reflection
-from bot.reports import Amount, Body, Key, Moment, cleaned
-from bot.spec.names import Name
-from bot.validation import shown
+from bot.reports import cleaned
+from bot.run_outcomes import BAD
+from bot.run_reports import LOG_KEPT
+from bot.run_reports import Error as Error
+from bot.run_reports import RunReport as RunReport
 from bot.workflows import after_run
-from storage.queries import count, first, insert, rows
-from storage.tables import Launch, Route, Run, RunStatus, Workflow
+from storage.queries import count, first, insert
+from storage.tables import Route, Run, RunStatus, Workflow
 
-LOG_KEPT = 10_000
-ERROR_KEPT = 2_000
 UNPAIRED = "ping-"
 MOST_ROUTES = 100
 ROUTE_COUNTS_FOR = 30 * clock.DAY
-
-# Masked before it is cut, so that half a secret is never left.
-Log = Annotated[str, AfterValidator(lambda text: cleaned(text)[-LOG_KEPT:])]
-Error = Annotated[str, AfterValidator(lambda text: cleaned(text)[:ERROR_KEPT])]
+OTHER_ROUTES = "other-routes"
+FAILURE_STANDS = "It was also reported as a success, and the failure stands; give each try its own id."
 
 LATEST_FIRST = col(Run.started_at).desc(), col(Run.id).desc()
 _ITS_RUNS = select(Run).where(col(Run.workflow_id) == bindparam("workflow"))
 _WITH_KEY = _ITS_RUNS.where(col(Run.key) == bindparam("key"))
 _LATEST = _ITS_RUNS.where(col(Run.route) == bindparam("route")).order_by(*LATEST_FIRST).limit(1)
-_ITS_LAUNCH = select(Launch.id).where(col(Launch.run_id) == bindparam("run"))
 _ROUTE = select(Route).where(
     col(Route.workflow_id) == bindparam("workflow"), col(Route.name) == bindparam("name")
 )
 
 
-class StepReport(Body):
-    name: Name
-    status: RunStatus
-    error: Error | None = None
-    cost_usd: Annotated[Amount, Field(ge=0)] | None = None
-
-
-class RunReport(Body):
-    id: Key = Field(description="the same for a run's start and its end")
-    status: RunStatus = Field(description="started, succeeded, failed or interrupted")
-    route: Name | None = None
-    step: Name | None = Field(default=None, description="which webhook step of a run that Pulse started")
-    started_at: Moment | None = None
-    ended_at: Moment | None = None
-    error: Error | None = Field(default=None, description=f"the first {ERROR_KEPT:,} characters are kept")
-    log: Log | None = Field(default=None, description=f"the last {LOG_KEPT:,} characters are kept")
-    cost_usd: Annotated[Amount, Field(ge=0)] | None = None
-    steps: list[StepReport] = Field(default=[], max_length=200)
-    concerns: list[Error] = Field(default=[], max_length=50, description="bare ones, a line each")
-
-    @model_validator(mode="after")
-    def _times_agree(self) -> Self:
-        if self.ended_at and self.status is RunStatus.STARTED:
-            raise ValueError("ended_at cannot go with the status started; remove it, or say how it ended.")
-        if self.started_at and self.ended_at and self.ended_at < self.started_at:
-            raise ValueError("ended_at is before started_at; correct one of them.")
-        return self
-
-
 def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool = False) -> Run:
     """A run that is taken `quietly` counts for alarms, but is no news: nothing follows its end."""
+    key = report.id or key_for_ping(tx, workflow, report.route, report.status)
+    route, warnings = _route_with_room(tx, workflow, report.route), list(report.warnings)
+    if route != report.route:
+        mend = "name the job and not the run, or add the route to workflow.yml"
+        warnings.append(
+            f"The route {report.route} would make more than {MOST_ROUTES} routes, "
+            f"so the run counts under {route}; {mend}."
+        )
+    run = _merge(tx, workflow, report.model_copy(update={"route": route}), key, quietly=quietly)
+    if run.status in BAD and report.outcome(run.steps).status is RunStatus.SUCCEEDED:
+        warnings.append(FAILURE_STANDS)
+    run_warnings.warn(tx, workflow, run, warnings)
+    return run
+
+
+def _merge(tx: Session, workflow: Workflow, report: RunReport, key: str, *, quietly: bool) -> Run:
     now = clock.now()
     # A clock that runs ahead must not put off the next alarm.
     ended_at = None if report.status is RunStatus.STARTED else min(report.ended_at or now, now)
     started_at = min(report.started_at or ended_at or now, now)
-    run = by_key(tx, workflow, report.id)
-    # What became of a run that Pulse started is for Pulse to say.
-    if run and rows(tx, _ITS_LAUNCH, run=run.id):
-        return run
-    had_ended = bool(run and run.ended_at)
+    run = by_key(tx, workflow, key)
+    had_ended, was = bool(run and run.ended_at), run.status if run else None
     was_on = run.route if run else report.route or only_route(workflow)
     if run is None:
-        run = Run(
-            workflow_id=workflow.id, key=report.id, route=was_on, status=report.status, started_at=started_at
-        )
+        run = Run(workflow_id=workflow.id, key=key, route=was_on, status=report.status, started_at=started_at)
         _fill(run, report)
         run.ended_at = ended_at
         insert(tx, run)
     elif run.ended_at is None and ended_at:
         _fill(run, report)
-        run.status, run.ended_at = report.status, ended_at
+        run.ended_at = ended_at
         run.started_at = min(started_at if report.started_at else run.started_at, ended_at)
+    elif was is RunStatus.SUCCEEDED and ended_at and report.outcome([]).status in BAD:
+        # The first end stands, unless it was a success and this one is not.
+        _fill(run, report)
+        run.ended_at = clock.latest(run.ended_at, ended_at)
     elif run.ended_at and not ended_at and (started_at < run.started_at or (report.route and not run.route)):
         # The start came after the end, and knows two things that the end may not have.
         run.started_at, run.route = min(started_at, run.started_at), run.route or report.route or ""
@@ -99,11 +79,11 @@ def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool 
     hear(tx, workflow, run)
     if run.route != was_on:
         _forget_if_unused(tx, workflow, was_on)
-    if ended_at and not (had_ended or quietly):
+    if ended_at and not quietly:
         after_run.follow(tx, workflow, run)
         for summary in report.concerns:
             concerns.raise_bare(tx, workflow, summary, run.key, None)
-        for step in report.steps if ended_at > now - clock.DAY else ():
+        for step in report.steps if ended_at > now - clock.DAY and not had_ended else ():
             reflection.step_ended(tx, workflow, run, step.name, step.status, run.log or "")
         if run.status is not RunStatus.SUCCEEDED:
             waking.run_failed(tx, workflow, run)
@@ -111,18 +91,17 @@ def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool 
     return run
 
 
-def require_room_for_route(tx: Session, workflow: Workflow, name: str | None) -> None:
+def _route_with_room(tx: Session, workflow: Workflow, name: str | None) -> str | None:
     """Each route is watched and can alarm, so a date or an id in its name must not make them without end."""
     spec = spec_of(workflow)
     planned = {*spec.routes, *spec.steps, *(schedule.route for schedule in spec.schedules)}
+    planned.update(spec.github.workflows.values() if spec.github else ())
     if not name or name in planned or _route(tx, workflow, name):
-        return
-    routes = select(Route.id).where(Route.workflow_id == workflow.id)
-    if count(tx, routes.where(Route.heard_at > clock.now() - ROUTE_COUNTS_FOR)) >= MOST_ROUTES:
-        mend = "name the job and not the run, or add the route to workflow.yml"
-        raise Conflict(
-            f"route {shown(name)} would make more than {MOST_ROUTES} routes; {mend}.", field="route"
-        )
+        return name
+    since = clock.now() - ROUTE_COUNTS_FOR
+    recent = or_(col(Route.heard_at) > since, col(Route.added_at) > since)
+    in_use = count(tx, select(Route.id).where(Route.workflow_id == workflow.id, recent))
+    return name if in_use < MOST_ROUTES else OTHER_ROUTES
 
 
 def add_to_log(run: Run, text: str) -> None:
@@ -138,7 +117,8 @@ def by_key(tx: Session, workflow: Workflow, key: str) -> Run | None:
 
 
 def latest(tx: Session, workflow: Workflow, route: str | None) -> Run | None:
-    return tx.exec(_LATEST, params={"workflow": workflow.id, "route": route or only_route(workflow)}).first()
+    route = _route_with_room(tx, workflow, route) or only_route(workflow)
+    return tx.exec(_LATEST, params={"workflow": workflow.id, "route": route}).first()
 
 
 def key_for_ping(tx: Session, workflow: Workflow, route: str | None, status: RunStatus) -> str:
@@ -155,7 +135,8 @@ def unpaired_key() -> str:
 
 def _fill(run: Run, report: RunReport) -> None:
     run.route = run.route or report.route or ""
-    run.error = report.error or run.error
+    outcome = report.outcome(run.steps or [])
+    run.status, run.error = outcome.status, outcome.error or run.error
     run.cost_usd = run.cost_usd if report.cost_usd is None else report.cost_usd
     run.steps = [step.model_dump(mode="json") for step in report.steps] or run.steps
     if report.log:
@@ -173,7 +154,7 @@ def hear(tx: Session, workflow: Workflow, run: Run) -> None:
     if route := _route(tx, workflow, run.route):
         route.heard_at = max(route.heard_at, heard_at)
     else:
-        tx.add(Route(workflow_id=workflow.id, name=run.route, heard_at=heard_at))
+        tx.add(Route(workflow_id=workflow.id, name=run.route, heard_at=heard_at, added_at=clock.now()))
 
 
 def _route(tx: Session, workflow: Workflow, name: str) -> Route | None:

@@ -47,5 +47,7 @@ jobs:
             cancelled) status=interrupted ;;
             *) status=failed ;;
           esac
-          printf '{"id": "%s", "run": "%s", "metric": "subscribers", %s}' "$RUN" "$RUN" "$reading" | send /v1/readings
+          # A reading that is refused must not keep the run's outcome from being sent.
+          printf '{"id": "%s", "run": "%s", "metric": "subscribers", %s}' "$RUN" "$RUN" "$reading" | send /v1/readings ||
+            echo "::warning::Pulse did not take the reading"
           printf '{"id": "%s", "route": "nightly", "status": "%s"}' "$RUN" "$status" | send /v1/runs

@@ -10,6 +10,7 @@ from sqlmodel import Session, select
 from bot import clock, runs
 from bot.connectors import handoffs, waiting
 from bot.goals.lookup import spec_of
+from bot.run_reports import RunReport
 from bot.workflows.orders import StepResult
 from storage.queries import first
 from storage.tables import RunStatus, Workflow
@@ -156,7 +157,7 @@ def _follow(tx: Session, handoff: Handoff, run: GitHubRun) -> None:
 
 def _record(tx: Session, workflow: Workflow, route: str, run: GitHubRun, *, quietly: bool) -> None:
     result, skipped = run.result, run.conclusion == "skipped"
-    report = runs.RunReport(
+    report = RunReport(
         id=run.key,
         status=result.status,
         route=route,

@@ -42,7 +42,7 @@ def sent(tx: Session, order: StepOrder, *, confirmed: bool, refusal: str | None 
 
 
 def finish(tx: Session, handoff: Handoff, result: StepResult) -> None:
-    """The first word of its end stands."""
+    """The first word of its end stands, unless that was a success and this is not."""
     workflow = tx.get_one(Workflow, handoff.workflow_id)
     was, handoff.state = handoff.state, HandoffState.ENDED
     if was is HandoffState.WAITING:
@@ -50,6 +50,8 @@ def finish(tx: Session, handoff: Handoff, result: StepResult) -> None:
         launches.look_at(tx, workflow, clock.now())
     elif was is HandoffState.STUCK:
         _correct(tx, workflow, handoff, result)
+    else:
+        progress.overturn(tx, tx.get_one(Launch, handoff.launch_id), handoff.step, result)
 
 
 def give_up(tx: Session, handoff: Handoff, cause: str) -> None:
@@ -115,7 +117,7 @@ def _order(tx: Session, workflow: Workflow, handoff: Handoff) -> StepOrder:
 def _correct(tx: Session, workflow: Workflow, handoff: Handoff, result: StepResult) -> None:
     """Word has come after all. It mends the record, and starts no further step."""
     run, launch = tx.get_one(Run, handoff.run_id), tx.get_one(Launch, handoff.launch_id)
-    progress.keep_result(tx, workflow, run, handoff.step, result)
+    progress.keep_result(tx, launch, _order(tx, workflow, handoff), result)
     if result.status is RunStatus.SUCCEEDED and len(handoff.still_to_run) > 1:
         run.error = f"the step {handoff.step} succeeded too late for the steps after it to run"
     else:
@@ -123,8 +125,9 @@ def _correct(tx: Session, workflow: Workflow, handoff: Handoff, result: StepResu
     launch.reason = run.error
     runs.add_to_log(run, "This was reported after Pulse had stopped waiting.")
     ending.count_for_alarms(tx, workflow, run)
-    told = f"Word came late. {ending.account(launch, ending.HOW_IT_WENT[run.status])}"
-    log.note(tx, workflow, told, quiet=True)
+    told = f"Word came late. {ending.account(launch, run)}"
+    log.note(tx, workflow, told, quiet=not (run.error or run.warnings))
+    ending.update_log(tx, launch, run)
     decision = ending.approval_of(tx, launch)
     if decision and decision.state is DecisionState.UNKNOWN:
         cards.close(

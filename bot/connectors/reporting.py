@@ -4,36 +4,60 @@ import re
 
 from sqlmodel import Session, select
 
-from bot import runs
+from bot import run_warnings, runs
 from bot.connectors import github, handoffs, waiting
 from bot.errors import Refusal
 from bot.phrases import listed
-from bot.runs import RunReport
+from bot.run_outcomes import BAD
+from bot.run_reports import RunReport
+from bot.workflows import progress
 from bot.workflows.orders import StepResult
 from storage.queries import first
-from storage.tables import Run, RunStatus, Token, Workflow
+from storage.tables import Launch, Run, RunStatus, Token, Workflow
 from storage.tables.connectors import Handoff
 
 
 def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> Run:
     """A far side's own token says which step it means, whatever id it gives."""
     own = first(tx, select(Handoff).where(Handoff.token_digest == token.digest))
-    if not (handoff := own or _named(tx, workflow, report)):
+    if handoff := own or _named(tx, workflow, report):
+        run, handoff.confirmed = tx.get_one(Run, handoff.run_id), True
+        if report.status is RunStatus.STARTED:
+            run_warnings.keep(run, report.warnings)
+        else:
+            handoffs.finish(tx, handoff, _result(report))
+        return run
+    its_run = select(Launch).join(Run).where(Run.workflow_id == workflow.id, Run.key == report.id)
+    if not (launch := first(tx, its_run)):
         return runs.record(tx, workflow, report)
-    handoff.confirmed = True
-    if report.status is not RunStatus.STARTED:
-        unexplained = None if report.status is RunStatus.SUCCEEDED else "it gave no reason"
-        error = unexplained and (report.error or unexplained)
-        result = StepResult(report.status, error, report.log or "", report.cost_usd, concerns=report.concerns)
-        handoffs.finish(tx, handoff, result)
-    return tx.get_one(Run, handoff.run_id)
+    # Pulse sees for itself how a command ends, so only bad news is taken.
+    progress.overturn(tx, launch, token.step or report.step, _result(report))
+    return tx.get_one(Run, launch.run_id)
+
+
+def _result(report: RunReport) -> StepResult:
+    outcome = report.outcome([])
+    error = (outcome.error or "it gave no reason") if outcome.status in BAD else None
+    return StepResult(
+        outcome.status,
+        error,
+        report.log or "",
+        report.cost_usd,
+        concerns=report.concerns,
+        warnings=report.warnings,
+    )
 
 
 def _named(tx: Session, workflow: Workflow, report: RunReport) -> Handoff | None:
+    if not report.id:
+        return None
     if named := re.fullmatch(r"github-([0-9]{1,18})-([0-9]{1,4})", report.id):
         return github.dispatched(tx, workflow, int(named[1]), int(named[2]))
     handed = [each for each in waiting.of_run(tx, report.id) if each.workflow_id == workflow.id]
     meant = [each for each in handed if report.step in (None, each.step)]
+    if handed and len(meant) != 1 and report.outcome([]).status in BAD:
+        # Whichever step it is about, the run has failed.
+        return handed[-1]
     # A repeat of one step's report must not be taken for the end of the next.
     if handed and len(meant) != 1:
         steps = listed(list(dict.fromkeys(each.step for each in handed)), "or")

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session
 
-from bot import clock, log, outbox, phrases, runs
+from bot import clock, log, outbox, phrases, run_warnings, runs
 from bot.agent import waking
 from bot.decisions import cards, waits
 from bot.decisions.following import Withdrawal, withdraw_for
@@ -10,7 +10,7 @@ from bot.goals.lookup import look_again, spec_of
 from bot.outbox import Address
 from bot.shows import Say
 from bot.workflows import after_run, launches
-from storage.tables import Decision, DecisionState, Launch, LaunchState, Run, RunStatus, Workflow
+from storage.tables import Decision, DecisionState, Launch, LaunchState, LogEntry, Run, RunStatus, Workflow
 
 MAYBE_DONE = "so it may or may not have done its work"
 CRASHED = f"I went down while it was running, {MAYBE_DONE}"
@@ -33,16 +33,44 @@ def end(tx: Session, workflow: Workflow, launch: Launch, status: RunStatus, reas
         after_run.follow(tx, workflow, run)
         if status is not RunStatus.SUCCEEDED:
             withdraw_its_questions(tx, workflow, run)
-    told = account(launch, HOW_IT_WENT[status] if run else "did not start")
-    _tell_people(tx, workflow, launch, told)
+    told = account(launch, run)
+    update_log(tx, launch, run)
+    _tell_people(tx, workflow, launch, run, told)
     waking.run_ended(tx, workflow, launch, run, told, on_purpose=on_purpose)
     if not launches.unfinished(tx, workflow):
         waking.workflow_is_free(tx, workflow)
 
 
-def account(launch: Launch, how_it_went: str) -> str:
+def account(launch: Launch, run: Run | None) -> str:
+    warnings = run_warnings.in_brief(run.warnings or ()) if run else ""
+    return f"The run of {launch.name} {_result(launch, run)}. {warnings}".rstrip()
+
+
+def verdict(run: Run) -> str:
+    """For a run that has ended. One that left something out or undone is not said to have succeeded."""
+    return (
+        "ended with faults" if run.status is RunStatus.SUCCEEDED and run.warnings else HOW_IT_WENT[run.status]
+    )
+
+
+def update_log(tx: Session, launch: Launch, run: Run | None) -> None:
+    """Keeps the launch's entry in the decision log true, as the run begins and when the launch ends."""
+    if not launch.log_entry_id:
+        return
+    entry = tx.get_one(LogEntry, launch.log_entry_id)
+    entry.what = f"{'Started' if run else 'Asked for'} a run of {launch.name}"
+    if run is None or run.ended_at:
+        entry.what += f", which {_result(launch, run)}"
+    if run is None:
+        # Nothing was done, so there is no effect to judge.
+        entry.judge_at = None
+    elif run.warnings:
+        entry.what += f". {run.warnings[0]}"
+
+
+def _result(launch: Launch, run: Run | None) -> str:
     because = f": {phrases.one_line(launch.reason, 400).rstrip('.')}" if launch.reason else ""
-    return f"The run of {launch.name} {how_it_went}{because}."
+    return f"{verdict(run) if run else 'did not start'}{because}"
 
 
 def count_for_alarms(tx: Session, workflow: Workflow, run: Run) -> None:
@@ -64,14 +92,19 @@ def withdraw_its_questions(tx: Session, workflow: Workflow, run: Run) -> None:
             withdraw_for(tx, workflow, key, decision, Withdrawal(reason="The run that asked has ended."))
 
 
-def _tell_people(tx: Session, workflow: Workflow, launch: Launch, told: str) -> None:
+def _tell_people(tx: Session, workflow: Workflow, launch: Launch, run: Run | None, told: str) -> None:
     unknown = (launch.reason or "").endswith(MAYBE_DONE)
     decision = approval_of(tx, launch)
-    if decision and decision.state is DecisionState.ANSWERED:
+    if decision and decision.state in (DecisionState.ANSWERED, DecisionState.APPLIED):
         unfinished = DecisionState.UNKNOWN if unknown else DecisionState.FAILED
         cards.close(tx, workflow, decision, unfinished if launch.reason else DecisionState.APPLIED, told)
-    if launch.address and launch.person:
+    answered = launch.person if launch.address else None
+    if launch.address and answered:
         outbox.post(tx, Say(text=told, goal=workflow.id), Address.read(launch.address))
-    elif unknown:
-        # Nothing runs it again by itself, so the owner has to know.
+    if answered == workflow.owner:
+        return
+    # Nothing runs it again by itself; or the owner has a note that Pulse started what never began.
+    if unknown or (run is None and launch.log_entry_id and not launch.person):
         log.note(tx, workflow, told)
+    elif run and run.warnings:
+        run_warnings.tell_owner(tx, workflow, f"The run of {launch.name} {verdict(run)}.", run.warnings)

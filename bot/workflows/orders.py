@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from bot import clock
+from bot.output import Printed
 from bot.spec import StepSpec, WorkflowSpec
 from storage.tables import RunStatus
 
@@ -40,7 +41,7 @@ class StepResult:
     error: str | None = None
     log: str = ""
     cost_usd: float | None = None
-    readings: Sequence[tuple[str, float, datetime]] = ()
+    readings: Sequence[Printed] = ()
     concerns: Sequence[str] = ()
     # Not masked yet, since masking could break the JSON that a Builder prints.
     stdout: str = field(default="", repr=False)

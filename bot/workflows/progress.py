@@ -6,17 +6,17 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from bot import clock, concerns, runs, tokens
+from bot import clock, concerns, run_readings, run_warnings, runs, tokens
 from bot.actions.approvals import ask_again, why_void
 from bot.actions.needs import of_steps, past_budget, unmet
 from bot.builder import commands
 from bot.decisions.waits import waited_until
-from bot.errors import Refusal
 from bot.goals.lookup import spec_of
 from bot.learning import entries, reflection
-from bot.readings import recording
+from bot.output import as_reading
+from bot.run_outcomes import BAD
 from bot.workflows import breaks, launches, reviewing
-from bot.workflows.ending import approval_of, count_for_alarms, end
+from bot.workflows.ending import approval_of, count_for_alarms, end, update_log
 from bot.workflows.orders import StepOrder, StepResult
 from bot.workflows.plan import can_start, fingerprint, steps_of
 from bot.workflows.schedules import is_sanctioned
@@ -41,6 +41,9 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
     run = tx.get(Run, launch.run_id) if launch.run_id else None
     if run is None and _stopped_by_review(tx, workflow, launch):
         return None
+    if run and run.error:
+        end(tx, workflow, launch, RunStatus.FAILED, run.error)
+        return None
     done = len(run.steps) if run else 0
     reason = launch.reason or (None if run else _void_approval(tx, workflow, launch))
     if reason := reason or _why_not(tx, workflow, launch, done):
@@ -60,6 +63,7 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
         learned=entries.handed_to(tx, workflow, name),
     )
     run.steps = [*run.steps, {"name": name, "status": RunStatus.STARTED}]
+    launch.unmeasured = dict.fromkeys(order.step.measures, "")
     launch.step_ends_at = clock.now() + order.time_limit
     return order
 
@@ -90,38 +94,47 @@ def finish_step(tx: Session, launch_id: int, order: StepOrder, result: StepResul
     run = tx.get_one(Run, launch.run_id)
     launch.process_group = None
     tokens.revoke_for_run(tx, workflow, run.key)
-    keep_result(tx, workflow, run, order.name, result)
+    keep_result(tx, launch, order, result)
     if result.status is not RunStatus.SUCCEEDED:
         where = "" if order.name == launch.name else f"at the step {order.name}, "
         stopped = launch.reason if result.status is RunStatus.INTERRUPTED else None
         end(tx, workflow, launch, result.status, stopped or f"{where}{result.error}")
+    elif run.error:
+        end(tx, workflow, launch, RunStatus.FAILED, run.error)
     elif len(order.still_to_run) == 1:
         end(tx, workflow, launch, RunStatus.SUCCEEDED, None)
 
 
-def keep_result(tx: Session, workflow: Workflow, run: Run, step: str, result: StepResult) -> None:
+def overturn(tx: Session, launch: Launch, step: str | None, result: StepResult) -> None:
+    """Takes a failure that is reported of a step which seemed to go well. No further step starts."""
+    run = tx.get_one(Run, launch.run_id)
+    if result.status not in BAD or run.status in BAD or run.error:
+        return
+    failed = {"status": result.status, "error": result.error}
+    run.steps = [each | failed if each["name"] == step else each for each in run.steps]
+    runs.add_to_log(run, result.log)
+    run.error = result.error if step in (None, launch.name) else f"at the step {step}, {result.error}"
+    if run.ended_at:
+        end(tx, tx.get_one(Workflow, launch.workflow_id), launch, result.status, run.error)
+
+
+def keep_result(tx: Session, launch: Launch, order: StepOrder, result: StepResult) -> None:
+    workflow, run, step = tx.get_one(Workflow, launch.workflow_id), tx.get_one(Run, launch.run_id), order.name
     ended = {"name": step, "status": result.status, "error": result.error, "cost_usd": result.cost_usd}
     run.steps = [*run.steps[:-1], ended]
     if result.cost_usd is not None:
         run.cost_usd = (run.cost_usd or 0) + result.cost_usd
-    runs.add_to_log(run, f"[{step}]\n{result.log}")
-    _keep_readings(tx, workflow, run, result)
+    printed = enumerate(result.readings)
+    readings = [as_reading(each, run.key, f"{run.key}:{len(run.steps)}:{place}") for place, each in printed]
+    receipt = run_readings.store(tx, workflow, readings, step)
+    faults = [*result.warnings, *receipt.left_out]
+    if result.status is RunStatus.SUCCEEDED:
+        faults[:0] = run_readings.require_measured(tx, workflow, launch, order, faults)
+    run_warnings.keep(run, faults)
+    runs.add_to_log(run, "\n".join(filter(None, [f"[{step}]", result.log, *receipt.remarks, *faults])))
     for summary in result.concerns:
         concerns.raise_bare(tx, workflow, summary, run.key, step)
     reflection.step_ended(tx, workflow, run, step, result.status, result.log)
-
-
-def _keep_readings(tx: Session, workflow: Workflow, run: Run, result: StepResult) -> None:
-    for place, (metric, value, at) in enumerate(result.readings[: recording.MOST_AT_ONCE]):
-        key = f"{run.key}:{len(run.steps)}:{place}"
-        try:
-            report = recording.ReadingReport(metric=metric[:200], value=value, at=at, run=run.key, id=key)
-            recording.record(tx, workflow, report)
-        except (Refusal, ValueError) as refusal:
-            cause = refusal if isinstance(refusal, Refusal) else "Its name or its value is not valid."
-            runs.add_to_log(run, f"Pulse did not store the reading of {metric[:200]}. {cause}")
-    if len(result.readings) > recording.MOST_AT_ONCE:
-        runs.add_to_log(run, f"Pulse left out the readings past the first {recording.MOST_AT_ONCE:,}.")
 
 
 def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
@@ -176,4 +189,5 @@ def _begin(tx: Session, workflow: Workflow, launch: Launch) -> Run:
     launch.run_id = insert(tx, run).id
     launch.state = LaunchState.RUNNING
     count_for_alarms(tx, workflow, run)
+    update_log(tx, launch, run)
     return run

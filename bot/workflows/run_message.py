@@ -8,14 +8,14 @@ from statistics import fmean
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, and_, col, or_, select
 
-from bot import clock, outbox, phrases
+from bot import clock, outbox, phrases, run_warnings
 from bot.goals.lookup import spec_of, unit_of
 from bot.readings.history import of_metric
 from bot.readings.recording import STANDING
 from bot.shows import Say
 from bot.spec import Kind, MetricSpec
 from bot.workflows.after_run import Outcome, done_with, finish
-from bot.workflows.ending import HOW_IT_WENT
+from bot.workflows.ending import HOW_IT_WENT, verdict
 from storage.queries import first
 from storage.tables import Launch, Reading, ReadingState, Run, RunStatus, Workflow
 from storage.tables.after_run import Chore, ChoreState
@@ -43,8 +43,8 @@ def how_it_went(run: Run) -> str:
         return "has not ended"
     length = run.ended_at - run.started_at
     if length < timedelta(seconds=1):
-        return HOW_IT_WENT[run.status]
-    return f"{HOW_IT_WENT[run.status]} {'in' if _went_well(run) else 'after'} {phrases.span(length)}"
+        return verdict(run)
+    return f"{verdict(run)} {'in' if _went_well(run) else 'after'} {phrases.span(length)}"
 
 
 def _why_not(tx: Session, workflow: Workflow, runs: Sequence[Run]) -> str | None:
@@ -66,6 +66,7 @@ def _words(tx: Session, workflow: Workflow, runs: Sequence[Run]) -> str:
         if run.ended_at and clock.now() - run.ended_at > LATE
         else "",
         _measured(tx, workflow, run),
+        run_warnings.in_brief(run.warnings or ()),
         "" if run.cost_usd is None else f"It cost {_dollars(run.cost_usd)}.",
     ]
     latest = " ".join(filter(None, sentences))
@@ -98,7 +99,7 @@ def _measured(tx: Session, workflow: Workflow, run: Run) -> str:
         elif reason := readings[-1].unavailable:
             doubts.append(f"It could not measure {words} ({phrases.one_line(reason).rstrip('.')}).")
         else:
-            doubts.append(f"Its reading of {words} looks wrong, and is not counted.")
+            doubts.append(f"Its reading of {words} is in doubt, and is not counted.")
     if len(values) > MOST_METRICS_NAMED:
         values[MOST_METRICS_NAMED:] = [f"{len(values) - MOST_METRICS_NAMED} more"]
     measured = [f"It measured {phrases.listed(values)}."] if values else []

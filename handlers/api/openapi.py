@@ -94,8 +94,12 @@ def _ping(summary: str, *in_path: str) -> Json:
         "rid": TEXT | {"format": "uuid"},
         "route": TEXT,
         "metric": {"type": "array", "items": TEXT | {"description": "NAME:VALUE"}},
+        "at": TEXT | {"description": "the date or time of the metrics"},
+        "state": TEXT | {"description": "the outcome, as the address's ending may give it"},
     }
-    replies = {"200": {"description": "OK"} | PLAIN} | _refusals(PLAIN)
+    replies = {"200": {"description": "OK, and then a line for each thing left out"} | PLAIN} | _refusals(
+        PLAIN
+    )
     operation = {
         "summary": summary,
         "security": [],

@@ -21,6 +21,12 @@ async def count_request(services: Services, workflow_id: int) -> None:
     await _count(services, f"requests:{workflow_id}", limit, "requests a minute from one workflow")
 
 
+async def count_failure(services: Services, workflow_id: int) -> None:
+    """For a ping of a failure that is past the workflow's share, which one noisy job may have used up."""
+    limit = services.settings.pulse_rate_limit
+    await _count(services, f"failures:{workflow_id}", limit, "failures a minute from one workflow")
+
+
 async def count_visit(services: Services, link: str) -> None:
     """Apart from the workflow's requests, whose flood must not keep its owner from answering."""
     await _count(

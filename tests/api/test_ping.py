@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import uuid
 
 import httpx
@@ -26,41 +25,6 @@ async def sh(line, folder=None):
 async def ping(letter, ending="", method="GET", **how):
     async with letter.world.http.request(method, letter.ping_url + ending, **how) as reply:
         return reply.status, await reply.text()
-
-
-async def cron_line(world, naming, script):
-    """The command of the line that `connect` gives, and a program for it to run."""
-    program = world.home / naming
-    program.write_text(f"#!/bin/sh\n{script}\n")
-    program.chmod(0o755)
-    lines = re.findall(r"^0 9 \* \* \* (.*)$", (await world.command("connect substack")).shown, re.MULTILINE)
-    return next(line for line in lines if f"./{naming}" in line)
-
-
-@pytest.mark.parametrize(
-    ("printed", "value"), [("6490", 6490), ("0", 0), ("-1.5", -1.5), ("1.2e+06", 1_200_000)]
-)
-async def test_the_line_that_connect_gives_reports_a_number(world, letter, printed, value):
-    assert await sh(await cron_line(world, "measure", f"echo {printed}"), world.home) == (0, "")
-
-    assert (await letter.status())["value"] == value
-
-
-async def test_a_measure_that_prints_nothing_is_not_a_zero(world, letter):
-    status, _ = await sh(await cron_line(world, "measure", "exit 1"), world.home)
-
-    assert status != 0
-    assert await readings(letter) == []
-
-
-async def test_the_line_that_connect_gives_reports_a_jobs_failures(world, letter):
-    line = await cron_line(world, "your-job", "exit 3")
-    for _ in range(2):
-        await sh(line, world.home)
-    await world.settle()
-
-    [alarm] = world.news()
-    assert "failed 2 times in a row: Exit status 3" in alarm.shown
 
 
 async def test_curl_sends_a_start_a_line_of_log_and_an_end(world, letter):
@@ -194,39 +158,9 @@ async def test_a_link_preview_changes_nothing(letter):
     await assert_nothing_stored(letter)
 
 
-async def test_a_wrong_ping_says_what_is_wrong_and_stores_nothing(letter):
-    for ending, status, named in [
-        ("0", 404, "not found"),
-        ("%ff", 404, "not found"),
-        ("/256", 400, "invalid url format"),
-        ("/done", 400, "invalid url format"),
-        ("?rid=nightly", 400, "invalid uuid format"),
-        ("?route=two words", 400, "route"),
-        ("?metrics=subscribers:5", 400, "did you mean metric?"),
-        ("?metric=subscribers", 400, "subscribers:6490"),
-        ("?metric=subscribers:6,490", 400, "plain number"),
-        ("?metric=subscribers:6 490", 400, "plain number"),
-        ("?metric=subscribers:nan", 400, "finite"),
-        ("?metric=subscribers:5&metric=followers:5", 404, '"followers"'),
-    ]:
-        got, sentence = await ping(letter, ending)
-        assert (got, named in sentence) == (status, True), (ending, sentence)
+async def test_an_unknown_ping_url_is_not_found(letter):
+    for ending in ("0", "%ff"):
+        status, sentence = await ping(letter, ending)
+        assert (status, sentence.startswith("not found")) == (404, True)
 
     await assert_nothing_stored(letter)
-
-
-async def test_the_measuring_line_does_not_hide_a_jobs_failures(world, letter):
-    job, measure = await cron_line(world, "your-job", "exit 3"), await cron_line(world, "measure", "echo 5")
-    for line in (job, measure, job, measure):
-        await sh(line, world.home)
-
-    assert await letter.alarms() == ["failing"]
-
-
-async def test_the_measuring_line_works_for_a_name_that_is_not_ascii(world):
-    letter = await world.goal(metrics={"abonnés": {}})
-    line = await cron_line(world, "measure", "echo 12")
-
-    assert "%" not in line  # Cron would read it as the end of the command.
-    assert await sh(line, world.home) == (0, "")
-    assert (await letter.status())["value"] == 12

@@ -87,10 +87,37 @@ async def test_a_second_answer_changes_nothing_and_does_not_end_the_next_step(fa
     letter = await started(world, far, route=["draft", "proof"])
     await report(world, far.received[0])
     await world.settle()
-    assert await report(world, far.received[0], "failed") == 200
-    assert await report(world, far.received[0], body={"id": "another", "status": "failed"}) == 200
+    assert await report(world, far.received[0]) == 200
+    assert await report(world, far.received[0], body={"id": "another", "status": "succeeded"}) == 200
     [run] = await runs_of(letter)
     assert [each["status"] for each in run["steps"]] == ["succeeded", "started"]
+
+
+@pytest.mark.parametrize("route", [["draft"], ["draft", "proof"]])
+async def test_a_failure_after_a_steps_success_fails_the_run(far, world, route):
+    letter = await started(world, far, route=route)
+    for status in ("succeeded", "failed"):
+        await report(world, far.received[0], status)
+        await world.settle()
+    await report(world, far.received[-1])
+    await world.settle()
+
+    [run] = await runs_of(letter)
+    assert (run["status"], run["steps"][0]["status"]) == ("failed", "failed")
+    assert any("failed: at the step draft" in each.shown for each in world.news())
+
+
+@pytest.mark.parametrize("measured", [True, False])
+async def test_a_step_that_ends_with_no_reading_of_what_it_measures_says_so(far, world, measured):
+    letter = await started(world, far, measures=["subscribers"])
+    if measured:
+        await report(world, far.received[0], path="/v1/readings", body={"metric": "Subscribers", "value": 7})
+    await report(world, far.received[0])
+    await world.settle()
+
+    told = " ".join(each.shown for each in world.news())
+    assert ("did not measure subscribers: no reading came" in told) != measured
+    assert await letter.alarms() == ([] if measured else ["not_measured"])
 
 
 async def test_an_ended_steps_token_can_do_nothing_else(far, world):

@@ -78,17 +78,19 @@ async def test_past_a_hundred_concerns_a_day_the_rest_count_as_one(world):
     assert (await letter.post("/v1/concerns", CONCERN | {"summary": "Row 102"}))["summary"] == "Row 102"
 
 
-async def test_a_route_past_a_hundred_is_refused_unless_it_is_planned(world):
+async def test_runs_past_a_hundred_routes_count_under_one_however_old_their_dates(world):
     letter = await world.goal(steps={"send": {}}, routes={"weekly": ["send"]})
-    reports = [runs.RunReport(id=str(n), status="succeeded", route=f"job-{n}") for n in range(100)]
+    old = {"status": "succeeded", "ended_at": world.now - timedelta(days=31)}
+    reports = [runs.RunReport(id=str(n), route=f"job-{n}", **old) for n in range(100)]
     await in_store(world, lambda tx, goal: [runs.record(tx, goal, each) for each in reports])
 
-    refused = await letter.post("/v1/runs", {"id": "a", "status": "failed", "route": "job-100"}, expect=409)
-    assert_one_sentence(refused["error"], "100 routes")
-    assert (await attempt(letter, "GET", f"{letter.ping_url}?route=job-100"))[0] == 409
-    await letter.run(route="job-5")
-    await letter.run(route="weekly")
-    assert (await letter.get("/v1/runs?limit=1"))["total"] == 102
+    stored = await letter.run("failed", route="job-100")
+    assert (stored["status"], stored["route"]) == ("failed", "other-routes")
+    assert_one_sentence(stored["warnings"][0], "job-100", "100 routes")
+    for ending in ("start", "3"):
+        assert (await attempt(letter, "GET", f"{letter.ping_url}/{ending}?route=job-101"))[0] == 200
+    assert [(await letter.run(route=each))["route"] for each in ("job-5", "weekly")] == ["job-5", "weekly"]
+    assert (await letter.get("/v1/runs?limit=1"))["total"] == 104
 
 
 async def test_routes_that_fail_one_after_another_send_five_messages_a_day(world):

@@ -47,13 +47,16 @@ class Runs(OnAStore):
         if id not in self.ends:
             self.ends[id] = status, moment(min(off or 0, 0))
             self.routes[id] = self.routes.get(id) or route or ""
+        elif self.ends[id][0] == "succeeded" != status:
+            self.ends[id] = status, max(self.ends[id][1], moment(min(off or 0, 0)))
+            self.routes[id] = self.routes[id] or route or ""
 
     @rule(hours=st.sampled_from([1, 12]))
     def time_passes(self, hours):
         self.frozen.tick(timedelta(hours=hours))
 
     @invariant()
-    def each_id_is_one_run_whose_first_end_stands(self):
+    def each_id_is_one_run_whose_first_end_stands_unless_a_failure_follows_a_success(self):
         assert [(run.key, run.route) for run in self.every()] == list(self.routes.items())
         for run in self.every():
             assert (run.status, run.ended_at) == self.ends.get(run.key, ("started", None))

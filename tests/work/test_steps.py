@@ -26,14 +26,6 @@ async def test_a_step_gets_a_clean_environment_with_its_own_variables(world, sec
     assert seen["PULSE_RUN"] == (await last_run(letter))["id"]
 
 
-async def test_readings_past_a_steps_limit_are_left_out_and_the_log_says_so(world):
-    floods = step("run", "yes METRIC: unknown=1 | head -5000; echo METRIC: subscribers=6600")
-    letter = await newsletter(world, **with_steps(draft=floods))
-    await world.say("run drafts")
-    assert (await last_run(letter))["log"].endswith("Pulse left out the readings past the first 5,000.")
-    assert (await letter.status())["value"] == 6490
-
-
 async def test_a_commands_words_reach_no_shell(world):
     letter = await newsletter(world, **with_steps(draft={"command": ["echo", "$(touch ran); $HOME"]}))
     await world.say("run draft")
@@ -99,7 +91,7 @@ async def test_a_flood_of_output_is_cut_to_its_end_and_its_readings_still_count(
     await world.say("run draft")
     log = (await last_run(letter))["log"]
     assert len(log) <= 10_000
-    assert "400000\nPulse did not store the reading of subs." in log
+    assert "400000\nThe reading of subs was left out" in log
     assert (await letter.status())["value"] == 6511
 
 

@@ -1,16 +1,19 @@
 """Gets reports to Pulse in order: now if it can, and otherwise with a later command."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from bot.errors import Refusal
-from handlers.cli.workflow.client import Client, Json, Rejected, Unreachable
+from handlers.cli.workflow.client import Busy, Client, Json, Rejected, Unreachable
 from handlers.cli.workflow.notices import tell
 from handlers.cli.workflow.spool import Spool
 
 CATCH_UP_SECONDS = 5
 # After a try that ran out of time, the same command's next reports do not each wait as long again.
 REST_SECONDS = 5
+# For an urgent report, when Pulse asks the command to slow down.
+LONGEST_WAIT_SECONDS = 5
 
 
 class Courier:
@@ -18,20 +21,41 @@ class Courier:
         self._client = client
         self._spool = Spool(client.token)
         self._resting_until = 0.0
+        self._is_down = False
 
-    def send(self, path: str, body: object) -> Json | None:
-        """Pulse's reply, or None if the report was kept for later."""
+    def send(self, path: str, body: object, *, urgent: bool = False) -> Json | None:
+        """Pulse's reply, or None if the report was kept for later. An urgent one overtakes a backlog."""
+        if (reply := self._try(self._in_order, path, body)) is None and urgent and not self._is_down:
+            reply = self._try(self._ahead, path, body)
+        if reply is None:
+            self._keep(path, body)
+        return reply
+
+    def _try(self, way: Callable[[str, object], Json | None], path: str, body: object) -> Json | None:
         try:
-            if time.monotonic() >= self._resting_until:
-                if self.catch_up():
-                    return self._post(path, body)
-                self._rest()
+            return way(path, body)
         except Unreachable as error:
             tell(str(error))
-            if isinstance(error.__cause__, TimeoutError):
+            self._is_down = not isinstance(error, Busy)
+            if isinstance(error, Busy) or isinstance(error.__cause__, TimeoutError):
                 self._rest()
-        self._keep(path, body)
+            return None
+
+    def _in_order(self, path: str, body: object) -> Json | None:
+        if time.monotonic() >= self._resting_until:
+            if self.catch_up():
+                return self._post(path, body)
+            self._rest()
         return None
+
+    def _ahead(self, path: str, body: object) -> Json:
+        try:
+            return self._post(path, body)
+        except Busy as busy:
+            if busy.seconds > LONGEST_WAIT_SECONDS:
+                raise
+            time.sleep(busy.seconds)
+            return self._post(path, body)
 
     def catch_up(self) -> bool:
         """Sends what earlier commands left, and says whether that was all of it."""

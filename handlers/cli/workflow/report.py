@@ -11,12 +11,12 @@ import json
 import os
 
 from bot.errors import Refusal
-from bot.output import parse_readings
+from bot.metric_lines import parse_at, parse_reading
 from bot.secrets import mask
 from handlers.cli.workflow.client import Client, Json, given
 from handlers.cli.workflow.courier import Courier
 from handlers.cli.workflow.settings import known_secrets
-from handlers.cli.workflow.values import new_id, now, parse_at
+from handlers.cli.workflow.values import new_id, now
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
 def _readings(args: argparse.Namespace) -> list[Json]:
     measured = _measured(args.readings, args.unavailable)
     shared = given(
-        at=now() if args.at is None else parse_at(args.at),
+        at=now() if args.at is None else parse_at(args.at, name="--at"),
         action=args.action,
         run=os.environ.get("PULSE_RUN") or None,
     )
@@ -52,7 +52,12 @@ def _readings(args: argparse.Namespace) -> list[Json]:
 
 def _measured(words: list[str], unavailable: str | None) -> dict[str, Json]:
     if unavailable is None:
-        return {metric: {"value": value} for metric, value in parse_readings(words).items()}
+        measured: dict[str, Json] = {}
+        for metric, value in map(parse_reading, words):
+            if metric in measured:
+                raise Refusal(f"{metric} is given twice; report one value for each metric at a time.")
+            measured[metric] = {"value": value}
+        return measured
     if not unavailable.strip() or any("=" in word for word in words):
         raise Refusal('--unavailable needs a reason and no values: `pulse report NAME --unavailable "why"`.')
     return {metric: {"unavailable": mask(unavailable, known_secrets())} for metric in words}

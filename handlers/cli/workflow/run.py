@@ -2,7 +2,8 @@
 
   pulse run --route nightly -- python measure.py
 
-The command can print lines such as `METRIC: subscribers=6490`, `COST: 0.42` and `CONCERNS: text`.
+The command can print lines such as `METRIC: subscribers=6490`, `METRIC: sales=12 at=2027-03-31`,
+`COST: 0.42` and `CONCERNS: text`.
 It runs even if Pulse is down; the report is then kept, and a later command sends it.
 """
 
@@ -12,10 +13,9 @@ import signal
 import subprocess
 import sys
 import threading
-from datetime import datetime
 
 from bot.errors import Refusal
-from bot.output import STDERR, STDOUT, Output
+from bot.output import STDERR, STDOUT, Output, Printed, as_reading
 from handlers.cli.workflow.client import Client, Json, given
 from handlers.cli.workflow.courier import Courier
 from handlers.cli.workflow.notices import tell
@@ -25,8 +25,11 @@ from handlers.cli.workflow.signals import STOPPING, Forwarder, die_of_interrupt
 from handlers.cli.workflow.values import new_id, now
 
 ERROR_CHARACTERS = 2_000
-READINGS_A_REQUEST = 500
-# Of a command that is over by then, only the end is reported, which has the time of its start too.
+# Pulse takes only a few longer lists a minute. Of these, it takes all of a run's within its usual rate.
+READINGS_A_REQUEST = 100
+MOST_READINGS = 100_000
+MOST_WARNINGS = 20
+# Of a command that is over by then and measured nothing, only the end is reported, with the start's time.
 ANNOUNCE_AFTER_SECONDS = 0.02
 NOT_FOUND, NOT_EXECUTABLE = 127, 126  # As in a shell.
 
@@ -55,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
     # Beside the command, so that a slow Pulse does not hold it up.
     announcing = threading.Timer(ANNOUNCE_AFTER_SECONDS, report.start)
     announcing.start()
-    output = Output(known_secrets, tell)
+    output = Output(known_secrets, report.warn, MOST_READINGS)
     relay(process, output.add)
     code = process.wait()
     announcing.cancel()
@@ -68,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
         ended_at=ended_at,
         status=_status(code, forwarder.received),
         error=_error(code, output),
-        log=output.log() or None,
+        log="\n".join([output.log(), *report.remarks]) or None,
         cost_usd=output.cost_usd,
         concerns=output.concerns or None,
     )
@@ -83,6 +86,10 @@ class _RunReport:
     def __init__(self, route: str | None) -> None:
         self.id = new_id()
         self._run = given(id=self.id, route=route or None, started_at=now())
+        # What Pulse said of the readings that it stored, and what was left out of the run.
+        self.remarks: list[str] = []
+        self._warnings: list[str] = []
+        self._announced = False
         self._courier = None
         try:
             self._courier = Courier(Client())
@@ -90,29 +97,42 @@ class _RunReport:
             tell(f"This run is not reported: {refusal}")
 
     def start(self) -> None:
-        self._send("/v1/runs", {**self._run, "status": "started"})
+        if not self._announced:
+            self._announced = True
+            self._send("/v1/runs", {**self._run, "status": "started"})
 
-    def readings(self, printed: list[tuple[str, float, datetime]]) -> None:
+    def warn(self, sentence: str) -> None:
+        tell(sentence)
+        self._warnings.append(sentence)
+
+    def readings(self, printed: list[Printed]) -> None:
+        if printed:
+            # Pulse can tell a rerun's readings only if it knows their run.
+            self.start()
         by_metric: dict[str, list[Json]] = {}
-        for metric, value, at in printed:
-            by_metric.setdefault(metric, []).append(
-                {"metric": metric, "value": value, "at": at.isoformat(), "id": new_id()}
-            )
+        for each in printed:
+            by_metric.setdefault(each[0], []).append(as_reading(each, self.id, new_id()))
         # A request is stored whole or not at all, so one misspelt metric must not travel with the rest.
-        for readings in by_metric.values():
+        for metric, readings in by_metric.items():
             for first in range(0, len(readings), READINGS_A_REQUEST):
                 batch = readings[first : first + READINGS_A_REQUEST]
-                self._send("/v1/readings", [{**reading, "run": self.id} for reading in batch])
+                reply = self._send("/v1/readings", batch, f"The readings of {metric}")
+                self.remarks += reply.get("warnings", ())[: MOST_WARNINGS - len(self.remarks)]
 
     def end(self, **outcome: object) -> None:
-        self._send("/v1/runs", {**self._run, "ended_at": now(), **given(**outcome)})
+        warnings = list(dict.fromkeys(self._warnings))[:MOST_WARNINGS] or None
+        self._send(
+            "/v1/runs", {**self._run, "ended_at": now(), **given(**outcome, warnings=warnings)}, urgent=True
+        )
 
-    def _send(self, path: str, body: object) -> None:
+    def _send(
+        self, path: str, body: object, what: str = "A report of this run", *, urgent: bool = False
+    ) -> Json:
         try:
-            if self._courier:
-                self._courier.send(path, body)
+            return (self._courier and self._courier.send(path, body, urgent=urgent)) or {}
         except Exception as error:
-            tell(f"A report of this run was not stored: {error}")
+            self.warn(f"{what} could not be stored: {error}")
+            return {}
 
 
 def _start(command: list[str], run_id: str) -> subprocess.Popen[bytes]:
