@@ -11,6 +11,8 @@ from bot.errors import Refusal
 from bot.goals.lookup import spec_of
 from bot.readings import recording
 from bot.readings.recording import ReadingReport
+from bot.history.merging
+bot.readings.receipts import Tally
 from bot.validation import explain
 from bot.workflows.orders import StepOrder
 from storage.queries import first
@@ -57,7 +59,7 @@ def store(
 
 def record(
     tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], step: str | None
-) -> recording.Tally:
+) -> Tally:
     """Records a workflow's readings, and crosses them off what its step owes. A repeat counts for that."""
     tally = recording.record_all(tx, workflow, reports, step)
     if any(each.measures for each in spec_of(workflow).steps.values()):

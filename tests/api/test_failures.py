@@ -120,7 +120,10 @@ async def test_a_failure_outlasts_a_success_under_the_same_id_in_either_order(le
 
 
 async def test_a_run_whose_step_failed_has_failed_unless_the_step_was_tried_again(letter):
-    failed, mended = {"name": "load", "status": "failed", "error": "No login"}, {"name": "load", "status": "ok"}
+    failed, mended = (
+        {"name": "load", "status": "failed", "error": "No login"},
+        {"name": "load", "status": "ok"},
+    )
 
     run = await letter.run(steps=[*[{"name": "read", "status": "succeeded"}] * 200, failed])
     assert (run["status"], run["error"]) == ("failed", "at the step load, No login")

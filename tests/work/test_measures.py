@@ -60,7 +60,9 @@ async def test_a_dated_line_is_that_days_figure_however_often_the_step_runs(worl
 
 
 async def test_readings_past_the_limit_are_counted_and_told(world):
-    letter = await sales(world, "yes METRIC: pipeline=1 | head -500000", metrics={"pipeline": {"kind": "count"}})
+    letter = await sales(
+        world, "yes METRIC: pipeline=1 | head -500000", metrics={"pipeline": {"kind": "count"}}
+    )
     told = " ".join(await answer_to(world, "run measure"))
 
     assert "Only the first 10,000 readings are taken, and 490,000 more were left out" in told

@@ -107,7 +107,7 @@ async def test_a_printed_secret_is_not_stored_shown_or_sent_to_the_model(model, 
     await newsletter(world, **with_steps(draft=step("run", "; ".join(leaks), **LOGIN), publish=later))
     model.on("failed_run", call("read", what="run", name="1") + call("read", what="concerns"), say("-"))
     told = await answer_to(world, "run growth")
-    assert "The run of growth failed: at the step publish, [masked] (exit code 1)." in told
+    assert "The run of growth failed: at the step publish, [masked] (exit code 1)." in " ".join(told)
     assert "Refused [masked]" in model.asked("failed_run")[1].result
     # Its card may never be sent: it waits for advice, and is withdrawn when the run fails.
     assert "Replace [masked]?" in world.stored()
