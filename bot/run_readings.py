@@ -10,9 +10,8 @@ from bot import phrases
 from bot.errors import Refusal
 from bot.goals.lookup import spec_of
 from bot.readings import recording
+from bot.readings.receipts import Tally
 from bot.readings.recording import ReadingReport
-from bot.history.merging
-bot.readings.receipts import Tally
 from bot.validation import explain
 from bot.workflows.orders import StepOrder
 from storage.queries import first
