@@ -14,6 +14,8 @@ class Action(StrEnum):
     PAUSE = "pause"
     RESUME = "resume"
     VOUCH = "vouch"
+    REJECT = "reject"
+    CONFIRM_RUN = "confirm_run"
     UNDO = "undo"
     UNDO_CHANGE = "undo_change"
     FOCUS_DONE = "focus_done"
@@ -56,11 +58,11 @@ class Form(StrEnum):
 
 class Target(BaseModel):
     goal: int | None = None
-    # A decision, a reading, a line of memory or of the log, a focus area, an import or a batch of alarms.
+    # A decision, a reading, a line of memory or of the log, a focus area, an import, an alarm or their batch.
     id: int | None = None
     # An option's place, a number of days, or the version of a preview.
     number: int = 0
-    # A metric, a route, a waiting message, an answer about a file, or the state of what a form edits.
+    # A metric, a route, a roundup, a waiting message, an answer about a file, or what a form edits.
     name: str | None = None
     # For a form: the Show that it was opened from, and the response URL if that was in a private message.
     back: str | None = None

@@ -6,8 +6,8 @@ from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, sections
 from blocks.text import Json, ago, literal, when
 from bot import phrases
-from bot.alarms.ledger import is_snoozed
-from bot.alarms.survey import facts_of
+from bot.alarms.ledger import is_ringing, is_snoozed
+from bot.alarms.survey import facts_of, is_silenced
 from bot.alarms.wording import UNMEASURED, account, advice, ending, headline, since_the_last
 from bot.goals.lookup import spec_of
 from bot.status.standing import standing_of
@@ -16,6 +16,7 @@ from bot.workflows.plan import starts_any, starts_elsewhere
 from storage.tables import Alarm, AlarmKind, Decision, Workflow
 
 MOST_LINES = 25
+MOST_QUESTIONS = 5
 
 
 def message(
@@ -26,17 +27,21 @@ def message(
     *,
     for_owner: bool,
 ) -> Drawn:
-    alarms = _in_order(alarms)
-    ringing = [alarm for alarm in alarms if not alarm.closed_at]
+    alarms = in_order(alarms)
+    ringing = list(filter(is_ringing, alarms))
     told = _listed(alarms, "• " * (len(alarms) > 1), lambda alarm: _line(workflow, alarm))
+    icon, title = heading(workflow, alarms)
+    head, summary = (
+        f"{icon} *{literal(title)}*",
+        " ".join([f"{title}.", *(account(workflow, each) for each in alarms[:1])]),
+    )
     if not ringing:
-        return _over(workflow, told, for_owner=for_owner)
-    trouble = phrases.listed(list(dict.fromkeys(headline(workflow, alarm) for alarm in ringing)))
-    title = f"{workflow.name} {trouble}"
+        return Drawn(summary, [*sections([head, *told]), *_afterword(workflow, for_owner=for_owner)])
     blocks = [context(lead)] if lead and not all(map(is_snoozed, ringing)) else []
-    blocks += sections([f":rotating_light: *{literal(title)}*", *told, *_snoozed(ringing)])
+    blocks += sections([head, *told, *_snoozed(ringing)])
     batch = ringing[0].batch
     buttons = actions(
+        *answer_buttons(workflow, ringing),
         reading_button(workflow, ringing),
         snooze_button(workflow, ringing, 1, batch),
         snooze_button(workflow, ringing, 7, batch),
@@ -44,7 +49,28 @@ def message(
         *retire_buttons(workflow, ringing),
     )
     blocks += [context(advice(workflow, ringing[0], asked)), *buttons]
-    return Drawn(f"{title}. {account(workflow, ringing[0])}", blocks)
+    return Drawn(summary, blocks)
+
+
+def heading(workflow: Workflow, alarms: Sequence[Alarm]) -> tuple[str, str]:
+    """An icon and a title. Only an alarm whose cause has ended is said to be over."""
+    name = workflow.name
+    if ringing := [headline(workflow, each) for each in in_order(alarms) if is_ringing(each)]:
+        return ":rotating_light:", f"{name} {phrases.listed(list(dict.fromkeys(ringing)))}"
+    if is_silenced(workflow):
+        return ":double_vertical_bar:", f"{name} is {'archived' if workflow.archived_at else 'paused'}"
+    if any(facts_of(each).past for each in alarms):
+        return ":warning:", f"{name} had a failed run"
+    if any(each.dropped or not each.closed_at for each in alarms):
+        return ":heavy_minus_sign:", f"{name}: this alarm was closed"
+    return ":white_check_mark:", f"{name}: this alarm is over"
+
+
+def unsettled(open_alarms: int, untold_failures: int) -> str:
+    """What a line that sounds like an all-clear must add, if anything."""
+    parts = {"open alarm": open_alarms, "recent failure": untold_failures}
+    counts = [phrases.counted(how_many, what) for what, how_many in parts.items() if how_many]
+    return f"Still to note: {phrases.listed(counts)}." if counts else ""
 
 
 def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[Decision]) -> list[str]:
@@ -56,7 +82,24 @@ def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[De
             return f"{since_the_last(alarm)} {advice(workflow, alarm, asked)}".lstrip()
         return _line(workflow, alarm)
 
-    return [*_listed(_in_order(alarms), ":rotating_light: ", line), *_snoozed(alarms)]
+    untold = [f":warning: {unsettled(0, workflow.untold_failures)}"] * bool(workflow.untold_failures)
+    return [*_listed(in_order(alarms), ":rotating_light: ", line), *_snoozed(alarms), *untold]
+
+
+def answer_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
+    """For the alarms that ask a question. Where several do, each button says which it answers."""
+    asking = [each for each in in_order(alarms) if each.kind is AlarmKind.UNUSUAL or facts_of(each).lost_at]
+    buttons = []
+    for alarm in asking[:MOST_QUESTIONS]:
+        which = f": {alarm.subject.replace('_', ' ')}" if alarm.subject and len(asking) > 1 else ""
+        if alarm.kind is AlarmKind.UNUSUAL:
+            metric = Target(goal=workflow.id, name=alarm.subject)
+            buttons.append(button(f"It’s real{which}", Action.VOUCH, metric))
+            buttons.append(button(f"The source is broken{which}", Action.REJECT, metric))
+        else:
+            said = "It finished" if alarm.kind is AlarmKind.STUCK else "It ran"
+            buttons.append(button(said + which, Action.CONFIRM_RUN, Target(goal=workflow.id, id=alarm.id)))
+    return buttons
 
 
 def reading_button(workflow: Workflow, alarms: Sequence[Alarm]) -> Json | None:
@@ -91,16 +134,14 @@ def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     ][:5]
 
 
-def _over(workflow: Workflow, told: list[str], *, for_owner: bool) -> Drawn:
-    if not workflow.paused_at:
-        title = f"{workflow.name}: this alarm is over"
-        return Drawn(title, sections([f":white_check_mark: *{literal(title)}*", *told]))
-    title = f"{workflow.name} is paused"
-    blocks = sections([f":double_vertical_bar: *{literal(title)}*", *told])
+def _afterword(workflow: Workflow, *, for_owner: bool) -> list[Json]:
+    if workflow.archived_at or not workflow.paused_at:
+        rest = unsettled(workflow.open_alarms, workflow.untold_failures)
+        return [context(rest)] if rest else []
     until = when(workflow.paused_until) if workflow.paused_until else "it is resumed"
-    blocks.append(context(f"I will say nothing until {until}. {_work_while_paused(workflow)}"))
     resume = button("Resume", Action.RESUME, Target(goal=workflow.id))
-    return Drawn(title, blocks + actions(resume if for_owner else None))
+    silence = context(f"I will say nothing until {until}. {_work_while_paused(workflow)}")
+    return [silence, *actions(resume if for_owner else None)]
 
 
 def _work_while_paused(workflow: Workflow) -> str:
@@ -110,7 +151,7 @@ def _work_while_paused(workflow: Workflow) -> str:
     return f"I start no runs. {ELSEWHERE}" if starts_elsewhere(spec) else "I start no runs."
 
 
-def _in_order(alarms: Sequence[Alarm]) -> list[Alarm]:
+def in_order(alarms: Sequence[Alarm]) -> list[Alarm]:
     """What is still open first, and the goal's number before its runs."""
     return sorted(alarms, key=lambda alarm: (alarm.closed_at is not None, list(AlarmKind).index(alarm.kind)))
 
@@ -122,7 +163,10 @@ def _listed(alarms: Sequence[Alarm], bullet: str, line: Callable[[Alarm], str]) 
 
 def _line(workflow: Workflow, alarm: Alarm) -> str:
     told = account(workflow, alarm, ago, literal)
-    return f"~{told}~\n{literal(ending(alarm))}" if alarm.closed_at else told
+    if not alarm.closed_at:
+        return told
+    # What is read for the first time, or was never mended, is not struck out.
+    return f"{told if facts_of(alarm).past or alarm.dropped else f'~{told}~'}\n{literal(ending(alarm))}"
 
 
 def _snoozed(ringing: Sequence[Alarm]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What comes by the clock: the daily message, the weekly line and the digest."""
+"""What comes by the clock: the daily message and the weekly line."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from datetime import datetime
 
 from blocks import alarms, charts, status
 from blocks.cards import IN_A_LIST, card
-from blocks.kit import DIVIDER, Drawn, actions, context, header, link, section, sections
+from blocks.kit import DIVIDER, Drawn, actions, context, link, section, sections
 from blocks.text import Json, literal, when
 from bot import clock, phrases
 from bot.chart import Chart
@@ -29,25 +29,19 @@ class Entry:
     alarms: Sequence[Alarm] = ()
     notes: Sequence[str] = ()
     top: Sequence[str] = ()
-    actions_this_week: int = 0
     chart: Chart | None = None
 
 
 def daily(entries: Sequence[Entry], sent_at: datetime) -> Drawn:
     heads = [_daily_head(entry) for entry in entries]
     # Each goal keeps room for its buttons and a divider, so that only cards are ever left out.
-    cards_left = min(MOST_CARDS, (MOST_BLOCKS - sum(len(head) + 2 for head in heads)) // BLOCKS_A_CARD)
+    kept = sum(len(head) + len(_buttons(entry, ())) + 1 for entry, head in zip(entries, heads, strict=True))
+    cards_left = min(MOST_CARDS, (MOST_BLOCKS - kept) // BLOCKS_A_CARD)
     blocks: list[Json] = []
     for entry, head in zip(entries, heads, strict=True):
         drawn = entry.decisions[: max(0, cards_left)]
         cards_left -= len(drawn)
-        buttons = actions(
-            alarms.reading_button(entry.workflow, entry.alarms),
-            alarms.snooze_button(entry.workflow, entry.alarms),
-            *alarms.retire_buttons(entry.workflow, entry.alarms),
-            more_decisions(entry.workflow, drawn),
-        )
-        blocks += [*[DIVIDER] * bool(blocks), *head, *buttons, *cards(drawn)]
+        blocks += [*[DIVIDER] * bool(blocks), *head, *_buttons(entry, drawn), *cards(drawn)]
     if is_old(sent_at):
         blocks.insert(0, redrawn())
     return Drawn(_daily_summary(entries), blocks)
@@ -56,28 +50,11 @@ def daily(entries: Sequence[Entry], sent_at: datetime) -> Drawn:
 def weekly(goals: Sequence[Workflow]) -> Drawn:
     state = sentence(goals[0]) if len(goals) == 1 else f"Your {len(goals)} goals: {tally(goals)}."
     line = f"A quiet week{', and I am still watching' if all(map(is_quiet, goals)) else ''}. {state}"
+    rest = alarms.unsettled(
+        sum(goal.open_alarms for goal in goals), sum(goal.untold_failures for goal in goals)
+    )
+    line = f"{line} {rest}".rstrip()
     return Drawn(line, [section(literal(line))])
-
-
-def digest(
-    entries: Sequence[Entry], folded: Sequence[Workflow], whole_tally: str | None, sent_at: datetime
-) -> Drawn:
-    blocks = [header("Daily digest")] if whole_tally else []
-    # The tally is as it was when the digest was made, and an answer outdates it.
-    outdated = is_old(sent_at) or any(each.closed_at for entry in entries for each in entry.decisions)
-    blocks.append(redrawn() if outdated else context(whole_tally or "Daily digest, continued"))
-    rows: list[str] = []
-    for entry in entries:
-        rows.append(status.row(entry.workflow, entry.actions_this_week))
-        if entry.decisions:
-            more = more_decisions(entry.workflow, entry.decisions)
-            blocks += [*sections(rows[:-1], "\n\n"), section(rows[-1], more), *cards(entry.decisions)]
-            blocks, rows = [*blocks, DIVIDER], []
-    blocks += sections(rows, "\n\n")
-    if folded:
-        names = [literal(goal.name) for goal in folded]
-        blocks += sections([f":large_green_circle: *{len(folded)} quiet:* {names[0]}", *names[1:]], ", ")
-    return Drawn(f"Daily digest: {whole_tally or 'continued'}", blocks)
 
 
 def is_old(sent_at: datetime) -> bool:
@@ -92,12 +69,15 @@ def redrawn() -> Json:
 def _daily_summary(entries: Sequence[Entry]) -> str:
     """A notification that says only "on track" would not be opened."""
     goals = [entry.workflow for entry in entries]
+    alarming, warnings = sum(len(each.alarms) for each in entries), sum(len(each.top) for each in entries)
+    counts = {"alarm": alarming, "warning": warnings}
+    more = [phrases.counted(how_many, what) for what, how_many in counts.items() if how_many]
     if len(goals) > 1:
-        return f"Your goals today: {tally(goals)}"
+        return " · ".join([f"Your goals today: {tally(goals)}", *more])
     [goal] = goals
-    asking = goal.open_decisions and not goal.paused_at
-    waiting = f", with {phrases.counted(goal.open_decisions, 'decision')} waiting" if asking else ""
-    return f"{verdict(goal)}{waiting}: {grounds(goal)}"
+    if goal.open_decisions and not goal.paused_at:
+        more.append(f"{phrases.counted(goal.open_decisions, 'decision')} waiting")
+    return f"{verdict(goal)}{f', with {phrases.listed(more)}' * bool(more)}: {grounds(goal)}"
 
 
 def _daily_head(entry: Entry) -> list[Json]:
@@ -110,7 +90,17 @@ def _daily_head(entry: Entry) -> list[Json]:
         *alarms.under_status(entry.workflow, entry.alarms, entry.decisions),
         *notes,
     ]
-    return [*sections(lines), *charts.drawn(entry.chart), *status.doubt(entry.workflow)]
+    return [*sections(lines), *charts.drawn(entry.chart)]
+
+
+def _buttons(entry: Entry, drawn: Sequence[Decision]) -> list[Json]:
+    return actions(
+        *alarms.answer_buttons(entry.workflow, entry.alarms),
+        alarms.reading_button(entry.workflow, entry.alarms),
+        alarms.snooze_button(entry.workflow, entry.alarms),
+        *alarms.retire_buttons(entry.workflow, entry.alarms),
+        more_decisions(entry.workflow, drawn),
+    )
 
 
 def cards(decisions: Sequence[Decision]) -> list[Json]:

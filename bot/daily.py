@@ -9,6 +9,7 @@ from bot import clock, log, outbox
 from bot.agent import waking
 from bot.agent.presence import has_model
 from bot.alarms.ledger import is_snoozed, open_alarms
+from bot.alarms.untold import has_untold_alarm, take_untold
 from bot.decisions import cards
 from bot.goals.lookup import owned_by, spec_of
 from bot.mail import mailboxes
@@ -78,7 +79,7 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
         not each.told or (each.blocking and not each.answer and _is_old(each.created_at))
         for each in decisions
     )
-    ringing = any(not is_snoozed(alarm) and _is_old(alarm.opened_at) for alarm in alarms)
+    ringing = any(not is_snoozed(alarm) and (_is_old(alarm.opened_at) or not alarm.told) for alarm in alarms)
     # That a goal is not measured is for an alarm to say, at the alarm's time and unless it is snoozed.
     measured = workflow.status is not Status.NOT_MEASURED
     status = workflow.status if measured else workflow.told_status
@@ -86,30 +87,43 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
     turned = status != workflow.told_status and (
         SEVERITY[status] > SEVERITY[workflow.told_status] or status == workflow.checked_status
     )
-    lingering = (decisions or (measured and status is not Status.ON_TRACK)) and _a_week_since(
-        workflow.told_at, workflow.timezone
-    )
+    unwell = decisions or workflow.untold_failures or (measured and status is not Status.ON_TRACK)
+    lingering = unwell and _a_week_since(workflow.told_at, workflow.timezone)
     workflow.checked_status = status
-    if not (pressing or ringing or turned or lingering or disagrees or log.has_news(tx, workflow)):
+    if not (
+        pressing
+        or ringing
+        or has_untold_alarm(tx, workflow)
+        or turned
+        or lingering
+        or disagrees
+        or log.has_news(tx, workflow)
+    ):
         return None
     workflow.told_status, workflow.told_at = status, clock.now()
     for decision in decisions:
         decision.told = True
     taken = log.take_notes(tx, workflow)
     top, notes = [note.text for note in taken if note.top], [note.text for note in taken if not note.top]
+    top += take_untold(tx, workflow)
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"And {len(notes) - MOST_NOTES} more; `log` has what was decided."]
     return GoalNews(goal=workflow.id, top=top, notes=notes, decisions=[decision.id for decision in decisions])
 
 
 def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> None:
-    watched = [goal.id for goal in owned if not goal.paused_at]
+    watched = [goal for goal in owned if not goal.paused_at]
     # A goal still to be checked today may have something to say.
     tomorrow = clock.tomorrow(owner.timezone)
     all_checked = all(goal.check_at is None or goal.check_at >= tomorrow for goal in owned)
-    if watched and all_checked and _a_week_since(owner.told_at, owner.timezone):
-        outbox.tell(tx, owner.id, Weekly(goals=watched))
-        mailboxes.send(tx, owner.id, Weekly(goals=watched))
+    if not (watched and all_checked and _a_week_since(owner.told_at, owner.timezone)):
+        return
+    # A failure that came after its goal's check is for tomorrow's message, and the week was not quiet.
+    if any(up_to_date(tx, goal).untold_failures for goal in watched) or outbox.has_undelivered(tx, owner.id):
+        return
+    weekly = Weekly(goals=[goal.id for goal in watched])
+    outbox.tell(tx, owner.id, weekly)
+    mailboxes.send(tx, owner.id, weekly)
 
 
 def _is_old(moment: datetime) -> bool:

@@ -12,15 +12,15 @@ from sqlalchemy.orm import defer
 from sqlalchemy.orm.attributes import set_committed_value
 from sqlmodel import Session, col, select
 
-from bot import clock, log, outbox, phrases
+from bot import clock, outbox
 from bot.actions.rules import recommend_measuring
 from bot.alarms.gathering import surveys_of
 from bot.alarms.measuring import survey_metrics
 from bot.alarms.running import survey_runs
 from bot.alarms.settling import settle
-from bot.alarms.survey import Survey
+from bot.alarms.survey import Survey, is_silenced
 from bot.decisions.whats_next import ask_whats_next
-from bot.goals.lookup import spec_of, unit_of
+from bot.goals.lookup import spec_of
 from bot.goals.pausing import resume
 from bot.readings import sums
 from bot.status.judging import holds_until, judge
@@ -92,37 +92,40 @@ def _end_pause(tx: Session, workflow: Workflow) -> None:
         resume(tx, workflow, None)
 
 
-def _is_silenced(workflow: Workflow) -> bool:
-    return bool(workflow.paused_at or workflow.archived_at)
-
-
 def _survey_alarms(tx: Session, workflows: Sequence[Workflow], *, settings_changed: bool = False) -> None:
     """All is read before anything is changed, since each query would first store the changes so far."""
     surveys = surveys_of(tx, workflows)
     for survey in surveys:
         survey.passed(survey.workflow.paused_until)
-        if not _is_silenced(survey.workflow):
+        if survey.open or not survey.is_silenced:
             survey_metrics(survey)
             survey_runs(survey)
         for key in survey.open.keys() - survey.found.keys() if settings_changed else ():
-            survey.open[key].dropped = "the goal's settings changed"
-    settle(tx, surveys)
-    outbox.all_changed(
-        tx, "goal", [each.workflow.id for each in surveys if each.workflow.open_alarms != len(each.found)]
-    )
+            survey.open[key].dropped = "the goal’s settings changed"
+    untold = settle(tx, surveys)
+    counts = {
+        each.workflow.id: (0 if each.is_silenced else len(each.found), untold[each.workflow.id])
+        for each in surveys
+    }
+    changed = [each.id for each in workflows if (each.open_alarms, each.untold_failures) != counts[each.id]]
+    outbox.all_changed(tx, "goal", changed)
     for survey in surveys:
         workflow, ringing = survey.workflow, survey.found.keys()
-        if (survey.spec.steps or workflow.open_decisions) and not _is_silenced(workflow):
+        if (survey.spec.steps or workflow.open_decisions) and not is_silenced(workflow):
             recommend_measuring(tx, workflow, ringing - survey.open.keys(), ringing)
     tx.flush()
-    for_each(tx, _NOTE_SURVEY, [_noted(survey) for survey in surveys])
+    for_each(tx, _NOTE_SURVEY, [_noted(survey, *counts[survey.workflow.id]) for survey in surveys])
 
 
-def _noted(survey: Survey) -> dict[str, object]:
+def _noted(survey: Survey, open_alarms: int, untold: int) -> dict[str, object]:
     """Sets what the survey changes without marking it for saving, which would take a tenth of the time."""
     workflow = survey.workflow
     next_look = min([clock.tomorrow(workflow.timezone), *survey.deadlines])
-    noted = {"open_alarms": len(survey.found), "watch_at": None if workflow.archived_at else next_look}
+    noted = {
+        "open_alarms": open_alarms,
+        "untold_failures": untold,
+        "watch_at": None if workflow.archived_at else next_look,
+    }
     for name, value in noted.items():
         set_committed_value(workflow, name, value)
     set_committed_value(workflow, "urgency", urgency_of(workflow))
@@ -136,8 +139,7 @@ def _judge_status(tx: Session, workflow: Workflow, *, afresh: bool = False) -> N
     standing = judge(tx, workflow, primary, None if afresh else before) if primary else Standing()
     workflow.status, workflow.standing = standing.status, standing.model_dump_json(exclude_defaults=True)
     workflow.judge_at = None if workflow.archived_at else next_look
-    if not _is_silenced(workflow):
-        _note_doubt(tx, workflow, before, standing)
+    if not is_silenced(workflow):
         ask_whats_next(tx, workflow, standing)
     if _in_brief(before) != _in_brief(standing):
         outbox.changed(tx, "goal", workflow.id)
@@ -145,10 +147,3 @@ def _judge_status(tx: Session, workflow: Workflow, *, afresh: bool = False) -> N
 
 def _in_brief(standing: Standing) -> tuple[object, ...]:
     return standing.status, standing.provisional, standing.doubted is None
-
-
-def _note_doubt(tx: Session, workflow: Workflow, before: Standing, standing: Standing) -> None:
-    if standing.metric and standing.doubted is not None and before.doubted is None:
-        unit = unit_of(standing.metric, spec_of(workflow).metrics[standing.metric])
-        fall = phrases.amount(standing.doubted, unit)
-        log.note(tx, workflow, f"A reading of {fall} looked like a broken source, so it was set aside.")

@@ -9,12 +9,13 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, and_, col, or_, select
 
 from bot import clock, uptime
-from bot.alarms.survey import HeardRoute, Survey
+from bot.alarms.survey import Failure, HeardRoute, Survey
 from bot.goals.lookup import spec_of
 from bot.readings.latest import latest_of_all
 from storage.queries import rows
-from storage.tables import Alarm, Route, Run, RunStatus, Workflow
+from storage.tables import Alarm, Reading, ReadingState, Route, Run, RunStatus, Workflow
 from storage.tables.connectors import Handoff, HandoffState
+from storage.tables.reports import IS_FAILURE, FailureState
 
 EVER = datetime.fromtimestamp(0, UTC)
 
@@ -22,7 +23,12 @@ _ALARMS = (
     select(Alarm)
     .where(
         col(Alarm.workflow_id).in_(bindparam("workflows")),
-        or_(col(Alarm.closed_at).is_(None), col(Alarm.closed_at) > bindparam("since")),
+        or_(
+            col(Alarm.closed_at).is_(None),
+            col(Alarm.closed_at) > bindparam("since"),
+            ~col(Alarm.told),
+            col(Alarm.ran_at).is_not(None),
+        ),
     )
     .order_by(col(Alarm.id))
 )
@@ -47,6 +53,19 @@ _ROUTES = (
     .where(col(Route.workflow_id).in_(bindparam("workflows")))
     .order_by(col(Route.name))
 )
+_UNTOLD = select(col(Run.workflow_id), col(Run.id), col(Run.route), col(Run.failure_state)).where(
+    col(Run.workflow_id).in_(bindparam("workflows")),
+    IS_FAILURE,
+    col(Run.failure_state).in_([FailureState.NEW, FailureState.TOLERATED]),
+)
+_WITH_A_SUSPECT = select(col(Workflow.id)).where(
+    col(Workflow.id).in_(bindparam("workflows")),
+    exists().where(
+        col(Reading.workflow_id) == Workflow.id,
+        col(Reading.metric) == bindparam("metric"),
+        col(Reading.state) == ReadingState.SUSPECT,
+    ),
+)
 
 
 def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
@@ -63,12 +82,19 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
     for workflow_id, name, heard_at, calm in rows(tx, _ROUTES, workflows=ids):
         surveys[workflow_id].routes[name] = HeardRoute(heard_at, bool(calm))
 
-    measuring = defaultdict(list)
+    for workflow_id, *failure in rows(tx, _UNTOLD, workflows=ids):
+        surveys[workflow_id].failures.append(Failure(*failure))
+
+    measuring: dict[str, list[int]] = defaultdict(list)
+    others: dict[str, list[int]] = defaultdict(list)
     for workflow_id, survey in surveys.items():
         for name, metric in survey.spec.metrics.items():
-            # A supporting metric raises an alarm only over what its owner asked of it.
-            if name == survey.spec.primary or metric.fresh_for or metric.keep:
-                measuring[name].append(workflow_id)
+            # A supporting metric raises an alarm only over what its owner asked of it, and over a doubt.
+            is_watched = name == survey.spec.primary or metric.fresh_for or metric.keep
+            (measuring if is_watched else others)[name].append(workflow_id)
+    for name, workflow_ids in others.items():
+        for (workflow_id,) in rows(tx, _WITH_A_SUSPECT, metric=name, workflows=workflow_ids):
+            measuring[name].append(workflow_id)
     for name, workflow_ids in measuring.items():
         for workflow_id, latest in latest_of_all(tx, name, workflow_ids).items():
             surveys[workflow_id].metrics[name] = latest

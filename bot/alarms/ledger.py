@@ -4,23 +4,44 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlmodel import Session, col, delete, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bot import clock, log, outbox, phrases
+from bot.access import Role, role
 from bot.alarms.running import RUN_ALARMS
 from bot.errors import Conflict
 from bot.goals.lookup import look_at_alarms
-from storage.tables import Alarm, Route, Workflow
+from storage.tables import Alarm, Person, Route, Workflow
+from storage.tables.alarms import Notice
 
 
 def open_alarms(tx: Session, workflow: Workflow) -> Sequence[Alarm]:
-    query = select(Alarm).where(Alarm.workflow_id == workflow.id, col(Alarm.closed_at).is_(None))
-    return tx.exec(query.order_by(col(Alarm.id))).all()
+    return tx.exec(_unclosed(workflow).where(~col(Alarm.suspended)).order_by(col(Alarm.id))).all()
+
+
+def _unclosed(workflow: Workflow) -> SelectOfScalar[Alarm]:
+    return select(Alarm).where(Alarm.workflow_id == workflow.id, col(Alarm.closed_at).is_(None))
 
 
 def in_batch(tx: Session, batch: int) -> Sequence[Alarm]:
     """Of an alarm that came back, its latest spell."""
     alarms = tx.exec(select(Alarm).where(Alarm.batch == batch).order_by(col(Alarm.id)))
     return list({(alarm.kind, alarm.subject): alarm for alarm in alarms}.values())
+
+
+def in_roundup(tx: Session, key: str) -> dict[int, int]:
+    """Its batches, each with the id of its goal."""
+    query = select(Notice.batch, Notice.workflow_id).where(Notice.roundup == key)
+    return dict(tx.exec(query.order_by(col(Notice.id))).all())
+
+
+def is_ringing(alarm: Alarm) -> bool:
+    return alarm.closed_at is None and not alarm.suspended
+
+
+def may_change(alarm: Alarm) -> bool:
+    """One that has ended may come back within the day, into the same message."""
+    return alarm.closed_at is None or clock.now() - alarm.closed_at < clock.DAY
 
 
 def is_snoozed(alarm: Alarm) -> bool:
@@ -43,6 +64,20 @@ def snooze(tx: Session, workflow: Workflow, length: timedelta, person: str, batc
     look_at_alarms(tx, workflow)
 
 
+def snooze_roundup(tx: Session, key: str, length: timedelta, who: Person) -> None:
+    """Leaves out the goals that the person no longer steers."""
+    batches = [
+        (workflow, batch)
+        for batch, workflow_id in in_roundup(tx, key).items()
+        if role(who, workflow := tx.get_one(Workflow, workflow_id)) >= Role.COLLABORATOR
+        and any(map(is_ringing, in_batch(tx, batch)))
+    ]
+    if not batches:
+        raise Conflict("None of these goals has an open alarm to snooze.")
+    for workflow, batch in batches:
+        snooze(tx, workflow, length, who.id, batch)
+
+
 def forget_route(tx: Session, workflow: Workflow, route: str, person: str) -> None:
     """For a route that ran once, or has been retired. It is expected again if it runs again."""
     if not tx.exec(
@@ -50,7 +85,7 @@ def forget_route(tx: Session, workflow: Workflow, route: str, person: str) -> No
     ).rowcount:
         raise Conflict("That route is already no longer expected.")
     log.record(tx, workflow, f"Stopped expecting runs of {route or 'the unnamed route'}", person=person)
-    for alarm in open_alarms(tx, workflow):
+    for alarm in tx.exec(_unclosed(workflow)).all():
         if alarm.subject == route and alarm.kind in RUN_ALARMS:
             alarm.dropped = "it is no longer expected"
     look_at_alarms(tx, workflow)

@@ -1,4 +1,4 @@
-"""Is the goal measured, and within what it must keep to?"""
+"""Is the goal measured, beyond doubt, and within what it must keep to?"""
 
 from sqlalchemy import bindparam
 from sqlmodel import col, func, select
@@ -24,6 +24,9 @@ def survey_metrics(survey: Survey) -> None:
     for name, metric in survey.spec.metrics.items():
         if latest := survey.metrics.get(name):
             survey.passed(latest.next_to_count)
+            if latest.doubted is not None:
+                counted = latest.counted.value if latest.counted else None
+                survey.found[AlarmKind.UNUSUAL, name] = Facts(doubted=latest.doubted, value=counted)
             if name == survey.spec.primary or metric.fresh_for:
                 _freshness(survey, name, latest)
             if metric.keep and latest.counted:
@@ -37,32 +40,28 @@ def _freshness(survey: Survey, name: str, latest: Latest) -> None:
     # Imported history from before the goal was set says nothing of whether it is being measured now.
     if heard and heard.import_id and heard.fresh_from(workflow) < workflow.goal_set_at:
         heard = None
-    if heard is None:
-        # A supporting metric may be much newer than its goal.
-        new = name != survey.spec.primary and (AlarmKind.NOT_MEASURED, name) not in survey.open
-        if survey.silent_for(
-            allowed,
-            clock.latest(workflow.goal_set_at, workflow.metrics_changed_at if new else None),
-            schedules,
-        ):
-            survey.found[AlarmKind.NOT_MEASURED, name] = Facts(since=workflow.goal_set_at, allowed=allowed)
+    if heard and heard.unavailable:
+        facts = Facts(since=heard.fresh_from(workflow), detail=heard.unavailable)
+        survey.found[AlarmKind.NOT_MEASURED, name] = facts
         return
-    since = heard.fresh_from(workflow)
-    if heard.unavailable:
-        if not survey.before_resuming(heard.received_at) or survey.silent_for(allowed, since):
-            survey.found[AlarmKind.NOT_MEASURED, name] = Facts(since=since, detail=heard.unavailable)
+    keys = (AlarmKind.NOT_MEASURED, name), (AlarmKind.STALE, name)
+    # A supporting metric may be much newer than its goal.
+    new = name != survey.spec.primary and keys[0] not in survey.open
+    set_at = clock.latest(workflow.goal_set_at, workflow.metrics_changed_at if new else None)
+    since = heard.fresh_from(workflow) if heard else set_at
+    if not survey.silent_for(allowed, since, *keys, schedules=schedules):
         return
-    if survey.silent_for(allowed, since, schedules):
-        [(runs,)] = rows(survey.tx, _GREEN_RUNS, workflow=workflow.id, since=since)
-        survey.found[AlarmKind.STALE, name] = Facts(
-            since=since, allowed=allowed, value=heard.value, count=runs, doubted=latest.doubted
-        )
+    facts = Facts(since=since if heard else workflow.goal_set_at, allowed=allowed)
+    if any(survey.lost_run(each, since) for each in schedules):
+        facts.down = True
+    if heard:
+        [(facts.count,)] = rows(survey.tx, _GREEN_RUNS, workflow=workflow.id, since=since)
+        facts.value, facts.doubted = heard.value, latest.doubted
+    survey.found[AlarmKind.STALE if heard else AlarmKind.NOT_MEASURED, name] = facts
 
 
 def _breach(survey: Survey, name: str, metric: MetricSpec, last: Heard) -> None:
     tx, workflow = survey.tx, survey.workflow
-    if survey.before_resuming(last.received_at):
-        return
     newest = history.newest(tx, workflow, name, limit=2)
     values = [reading.value or 0 for reading in reversed(newest)]
     if metric.kind is Kind.COUNT:

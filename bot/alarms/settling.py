@@ -1,5 +1,6 @@
-"""Opens and closes alarms, and tells people of each once."""
+"""Opens and closes alarms, and tells people of them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,20 +9,35 @@ from sqlalchemy import bindparam, insert, update
 from sqlmodel import Session, col, delete
 
 from bot import clock, log, outbox
+from bot.alarms import notices
 from bot.alarms.ledger import is_snoozed
+from bot.alarms.notices import JOINED_WITHIN
 from bot.alarms.running import RUN_ALARMS
-from bot.alarms.survey import Survey
+from bot.alarms.survey import Survey, facts_of
 from bot.alarms.wording import UNMEASURED, ending
 from bot.shows import Alarms
 from storage.queries import for_each
-from storage.tables import Alarm, AlarmKind, Note
+from storage.tables import Alarm, AlarmKind, Note, Run
+from storage.tables.reports import FailureState
 
-JOINED_WITHIN = 5 * clock.MINUTE
 # A job that keeps failing and recovering interrupts its owner this often in a day, and then stays quiet.
 ANNOUNCED_A_DAY = 2
 # Further alarms join the last message, unless they are about the goal's own number.
 MESSAGES_A_DAY = 5
+# The second shows the same trouble as the first, which has therefore not ended.
+SUCCEEDED_BY = {
+    (AlarmKind.STALE, AlarmKind.NOT_MEASURED),
+    (AlarmKind.NOT_MEASURED, AlarmKind.STALE),
+    (AlarmKind.UNUSUAL, AlarmKind.NOT_MEASURED),
+    (AlarmKind.NO_RUN, AlarmKind.FAILING),
+    (AlarmKind.STUCK, AlarmKind.FAILING),
+}
+UNANSWERED = "This has been open for a day with no answer."
+AFTER_A_SNOOZE = "The snooze is over, and this is still open."
+AFTER_A_PAUSE = "I am watching again, and this is still open."
 
+_MARK = update(Run).where(col(Run.id) == bindparam("run"))
+_UNTOLD = update(Alarm).where(col(Alarm.batch).in_(bindparam("batches"))).values(told=False)
 _OPEN = insert(Alarm).returning(col(Alarm.id), col(Alarm.workflow_id), col(Alarm.batch))
 _LEAD = update(Alarm).where(col(Alarm.id).in_(bindparam("alarms"))).values(batch=Alarm.id)
 _JOIN = update(Alarm).where(col(Alarm.id) == bindparam("alarm")).values(batch=bindparam("first"))
@@ -36,52 +52,86 @@ class _Opening:
     subject: str
     facts: str
     opened_at: datetime
+    closed_at: datetime | None
+    told: bool = True
     snoozed_until: datetime | None = None
     escalate_at: datetime | None = None
     batch: int | None = None
 
 
-def settle(tx: Session, surveys: Sequence[Survey]) -> None:
-    """Makes the open alarms agree with what the surveys found."""
-    openings, changed = [], []
+def settle(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
+    """Makes the open alarms agree with what the surveys found. Gives how much each goal has left untold."""
+    openings, changed, again = [], [], []
     for survey in surveys:
-        woke = _follow_the_open(survey)
-        openings += _openings(survey)
-        if woke or survey.found.keys() != survey.open.keys():
+        if survey.is_silenced:
+            _hold_back(survey)
+        due, new = _follow_the_open(survey), _openings(survey)
+        if _renew(survey) or due or new or survey.found.keys() != survey.open.keys():
             changed.append(survey.workflow.id)
+        again += due
+        openings += new
+    untold = _mark_failures(tx, surveys)
     outbox.all_changed(tx, "alarms", changed)
+    outbox.all_changed(tx, "alarms", [each.workflow_id for each in openings if not each.told], news=True)
+    notices.send(tx, again)
     if openings:
         _announce(tx, openings, {survey.workflow.id: survey.workflow.owner for survey in surveys})
+    alarms: list[Alarm | _Opening] = [*openings, *(each for survey in surveys for each in survey.alarms)]
+    return untold + Counter(each.workflow_id for each in alarms if each.closed_at and not each.told)
 
 
-def _follow_the_open(survey: Survey) -> bool:
-    """True if a snooze has run out."""
+def _hold_back(survey: Survey) -> None:
+    """Nothing opens while a goal is paused or archived. A survey finds it again when the goal is back."""
+    survey.found = {key: facts for key, facts in survey.found.items() if key in survey.open}
+    survey.past, survey.failure_states = {}, {}
+
+
+def _renew(survey: Survey) -> bool:
+    """Suspends the open alarms, or brings them back, and renews their facts. True if that shows."""
+    moved = False
+    for key in survey.open.keys() & survey.found.keys():
+        alarm, facts, was = survey.open[key], survey.found[key], facts_of(survey.open[key])
+        # A question must be asked of the number or the run that its buttons would answer for.
+        asks_anew = (facts.doubted, facts.lost_at) != (was.doubted, was.lost_at)
+        moved |= asks_anew or alarm.suspended != survey.is_silenced
+        alarm.facts, alarm.suspended = facts.model_dump_json(exclude_defaults=True), survey.is_silenced
+        alarm.dropped = None
+    return moved
+
+
+def _mark_failures(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
+    """Stores what became of failed runs. Gives how many of each goal's wait for the daily message."""
+    marks, tolerated = [], Counter[int]()
+    for survey in surveys:
+        for run_id, route, was in survey.failures:
+            state = survey.failure_states.get(route, was)
+            tolerated[survey.workflow.id] += state is FailureState.TOLERATED
+            if state is not was:
+                marks.append({"run": run_id, "failure_state": state})
+    for_each(tx, _MARK, marks)
+    return tolerated
+
+
+def _follow_the_open(survey: Survey) -> list[tuple[str, Alarms]]:
+    """Closes those that have ended. Gives who must hear again of the rest."""
     still_open = []
     for key, alarm in survey.open.items():
         if key in survey.found:
-            alarm.facts = survey.found[key].model_dump_json(exclude_defaults=True)
             still_open.append(alarm)
         else:
             _close(survey, alarm)
-    _escalate(survey, still_open)
-    woken = [alarm for alarm in still_open if survey.passed(alarm.snoozed_until)]
-    for alarm in woken:
-        alarm.snoozed_until = None
-    return bool(woken)
+    if survey.is_silenced or not still_open:
+        return []
+    return [*_reminders(survey, still_open), *_escalations(survey, still_open)]
 
 
 def _close(survey: Survey, alarm: Alarm) -> None:
-    workflow = survey.workflow
     alarm.closed_at = clock.now()
-    succeeded_by = {(AlarmKind.STALE, AlarmKind.NOT_MEASURED), (AlarmKind.NOT_MEASURED, AlarmKind.STALE)}
-    if workflow.paused_at or workflow.archived_at:
-        alarm.dropped = f"the goal was {'paused' if workflow.paused_at else 'archived'}"
-    elif any(
-        (alarm.kind, kind) in succeeded_by and subject == alarm.subject for kind, subject in survey.found
-    ):
-        alarm.dropped = "another alarm took its place"
-    if not alarm.dropped:
-        log.note(survey.tx, workflow, ending(alarm), quiet=_owner_ended(survey, alarm))
+    if any((alarm.kind, kind) in SUCCEEDED_BY and subject == alarm.subject for kind, subject in survey.found):
+        alarm.dropped = alarm.dropped or "another alarm took its place"
+    # The daily message tells an untold alarm whole, and has its own line for a doubt that has passed.
+    if alarm.told and not alarm.dropped and alarm.kind is not AlarmKind.UNUSUAL:
+        log.note(survey.tx, survey.workflow, ending(alarm), quiet=_owner_ended(survey, alarm))
 
 
 def _owner_ended(survey: Survey, alarm: Alarm) -> bool:
@@ -90,28 +140,39 @@ def _owner_ended(survey: Survey, alarm: Alarm) -> bool:
     return bool(latest and latest.counted and latest.counted.typed_by == survey.workflow.owner)
 
 
-def _escalate(survey: Survey, alarms: Sequence[Alarm]) -> None:
+def _reminders(survey: Survey, alarms: Sequence[Alarm]) -> list[tuple[str, Alarms]]:
+    """When a snooze or a pause ends, an alarm that is still open is sent as if it were new."""
+    leads = {}
+    for alarm in alarms:
+        if survey.passed(alarm.snoozed_until) or (alarm.suspended and not is_snoozed(alarm)):
+            leads[alarm.batch or alarm.id] = AFTER_A_PAUSE if alarm.suspended else AFTER_A_SNOOZE
+            alarm.snoozed_until, alarm.escalate_at, alarm.told = None, clock.now() + clock.DAY, True
+    goal, owner = survey.workflow.id, survey.workflow.owner
+    return [(owner, Alarms(goal=goal, batch=batch, lead=lead)) for batch, lead in leads.items()]
+
+
+def _escalations(survey: Survey, alarms: Sequence[Alarm]) -> list[tuple[str, Alarms]]:
     untouched = {alarm.batch for alarm in alarms if survey.passed(alarm.escalate_at)}
     for alarm in alarms:
         if alarm.batch in untouched:
             alarm.escalate_at = None
-    for batch in filter(None, untouched):
-        show = Alarms(
-            goal=survey.workflow.id, batch=batch, lead="This has been open for a day with no answer."
-        )
-        for collaborator in survey.spec.collaborators:
-            outbox.tell(survey.tx, collaborator, show)
+    return [
+        (collaborator, Alarms(goal=survey.workflow.id, batch=batch, lead=UNANSWERED))
+        for batch in filter(None, untouched)
+        for collaborator in survey.spec.collaborators
+    ]
 
 
 def _openings(survey: Survey) -> list[_Opening]:
+    new = {key: facts for key, facts in survey.found.items() if key not in survey.open}
+    past = {key: facts.model_copy(update={"past": True}) for key, facts in survey.past.items()}
     openings: list[_Opening] = []
-    for (kind, subject), facts in survey.found.items():
-        if (kind, subject) not in survey.open:
-            stated = facts.model_dump_json(exclude_defaults=True)
-            opening = _Opening(survey.workflow.id, kind, subject, stated, clock.now())
-            _place(survey, opening, has_message=any(each.batch is None for each in openings))
-            survey.passed(opening.snoozed_until or opening.escalate_at)
-            openings.append(opening)
+    for (kind, subject), facts in (new | past).items():
+        stated, now = facts.model_dump_json(exclude_defaults=True), clock.now()
+        opening = _Opening(survey.workflow.id, kind, subject, stated, now, now if facts.past else None)
+        _place(survey, opening, has_message=any(each.batch is None for each in openings))
+        survey.passed(opening.snoozed_until or opening.escalate_at)
+        openings.append(opening)
     return openings
 
 
@@ -121,6 +182,10 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
     spells = [each for each in earlier if (each.kind, each.subject) == (opening.kind, opening.subject)]
     just_sent = {each.id for each in earlier if each.opened_at > now - JOINED_WITHIN}
     together = [each for each in earlier if not each.closed_at and each.batch in just_sent]
+    # A doubt that turns out to be a broken source goes on in the same message.
+    doubt = survey.open.get((AlarmKind.UNUSUAL, opening.subject))
+    if doubt and doubt.closed_at and opening.kind is AlarmKind.NOT_MEASURED:
+        together.append(doubt)
     if spells and is_snoozed(spells[0]) and not spells[0].dropped:
         opening.snoozed_until = spells[0].snoozed_until
     else:
@@ -132,6 +197,7 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
     if len(sent_today) >= MESSAGES_A_DAY and not (is_about_the_goal or has_message):
         shares_with = shares_with or sent_today
     opening.batch = shares_with[0].batch if shares_with else None
+    opening.told = not shares_with
     # That it had ended is no longer news.
     if endings := {ending(each) for each in spells}:
         its_notes = col(Note.workflow_id) == opening.workflow_id
@@ -148,4 +214,8 @@ def _announce(tx: Session, openings: Sequence[_Opening], owners: dict[int, str])
             joins.append({"alarm": id, "first": firsts[workflow_id]})
     tx.connection().execute(_LEAD, {"alarms": list(firsts.values())})
     for_each(tx, _JOIN, joins)
-    outbox.tell_all(tx, [(owners[goal], Alarms(goal=goal, batch=batch)) for goal, batch in firsts.items()])
+    news = [(owners[goal], Alarms(goal=goal, batch=batch)) for goal, batch in firsts.items()]
+    if unnoticed := notices.send(tx, news):
+        tx.connection().execute(_UNTOLD, {"batches": list(unnoticed)})
+        for opening in openings:
+            opening.told &= firsts.get(opening.workflow_id) not in unnoticed

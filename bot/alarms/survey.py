@@ -10,10 +10,15 @@ from pydantic import BaseModel
 from sqlmodel import Session
 
 from bot import clock, uptime
+from bot.cron import last_occurrence
 from bot.readings.latest import Latest
 from bot.spec import ScheduleSpec, WorkflowSpec
 from bot.status.freshness import freshness
 from storage.tables import Alarm, AlarmKind, Outage, Workflow
+from storage.tables.reports import FailureState
+
+# A kind and a subject, which is a metric or a route.
+Key = tuple[AlarmKind, str]
 
 
 class Facts(BaseModel):
@@ -24,10 +29,20 @@ class Facts(BaseModel):
     allowed: timedelta | None = None
     value: float | None = None
     count: int = 0
+    # Of how many runs `count` failed, if not in a row.
+    among: int = 0
     detail: str | None = None
     doubted: float | None = None
     # One of several routes, expected only because it once ran.
     retirable: bool = False
+    # Pulse was down when the missing report was due.
+    down: bool = False
+    # When that run would have reported, if a person can vouch for it.
+    lost_at: datetime | None = None
+    # It was over before an alarm could open.
+    past: bool = False
+    # A step that was run by itself, and is not expected again.
+    alone: bool = False
 
 
 def facts_of(alarm: Alarm) -> Facts:
@@ -40,19 +55,31 @@ class HeardRoute(NamedTuple):
     calm: bool
 
 
+class Failure(NamedTuple):
+    """A failed run that the owner has not been told of."""
+
+    run_id: int
+    route: str
+    state: FailureState
+
+
 @dataclass
 class Survey:
     tx: Session
     workflow: Workflow
     spec: WorkflowSpec
     outages: Sequence[Outage]
-    # Those that are open or ended in the last day, oldest first.
+    # Those that are open, untold, vouched for or ended in the last day, oldest first.
     alarms: list[Alarm] = field(default_factory=list)
     metrics: dict[str, Latest] = field(default_factory=dict)
     routes: dict[str, HeardRoute] = field(default_factory=dict)
-    # By kind and subject, which is a metric or a route.
-    open: dict[tuple[AlarmKind, str], Alarm] = field(default_factory=dict)
-    found: dict[tuple[AlarmKind, str], Facts] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
+    open: dict[Key, Alarm] = field(default_factory=dict)
+    found: dict[Key, Facts] = field(default_factory=dict)
+    # What went wrong since the last survey and is already over. It is told all the same.
+    past: dict[Key, Facts] = field(default_factory=dict)
+    # By route: what becomes of its failures.
+    failure_states: dict[str, FailureState] = field(default_factory=dict)
     deadlines: list[datetime] = field(default_factory=list)
 
     def passed(self, deadline: datetime | None) -> bool:
@@ -61,16 +88,45 @@ class Survey:
             self.deadlines.append(deadline)
         return deadline is not None and deadline <= clock.now()
 
-    def silent_for(self, allowed: timedelta, since: datetime, schedules: Sequence[ScheduleSpec] = ()) -> bool:
+    def is_unmended(self, heard_at: datetime | None, *keys: Key) -> bool:
+        """Nothing has come since that alarm opened. What would have put it off cannot end it."""
+        alarms = (self.open[key] for key in keys if key in self.open)
+        return any(heard_at is None or heard_at < alarm.opened_at for alarm in alarms)
+
+    def silent_for(
+        self, allowed: timedelta, since: datetime, *keys: Key, schedules: Sequence[ScheduleSpec] = ()
+    ) -> bool:
         """Time that the goal was paused, or that Pulse was down, is not the workflow's silence."""
-        start = clock.latest(since, self.workflow.resumed_at)
-        deadline = uptime.moved_by(self.outages_since(start), start, start + allowed)
-        # However short the outage, a scheduled report that fell into it is made good only by the next.
-        for outage in self.outages_since(start) if schedules else ():
-            due = uptime.next_heard(outage, schedules, self.workflow.timezone)
-            if due and outage.began_at < deadline:
-                deadline = max(deadline, due + max(each.grace for each in schedules))
-        return self.passed(deadline)
+        if self.is_unmended(since, *keys):
+            return self.passed(since + allowed)
+        return self.passed(self.deadline(clock.latest(since, self.workflow.resumed_at), allowed, schedules))
+
+    def deadline(self, start: datetime, allowed: timedelta, schedules: Sequence[ScheduleSpec]) -> datetime:
+        """Moved by Pulse's downtime. If that swallowed a report and the next is due soon, it waits for it."""
+        outages = self.outages_since(start)
+        deadline = uptime.moved_by(outages, start, start + allowed)
+        for outage in outages if schedules else ():
+            if outage.began_at < start + allowed:
+                due = uptime.next_heard(outage, schedules, self.workflow.timezone)
+                if due and due <= outage.ended_at + clock.HOUR:
+                    deadline = max(deadline, due + max(each.grace for each in schedules))
+        return deadline
+
+    def lost_run(self, schedule: ScheduleSpec, since: datetime) -> datetime | None:
+        """When the schedule's last overdue run was due, if Pulse was down while it could have reported."""
+        if not (outages := self.outages_since(since)):
+            return None
+        before = clock.now() - schedule.grace + timedelta(seconds=1)
+        due = last_occurrence(schedule.cron, before, ZoneInfo(self.workflow.timezone))
+        down = any(each.began_at < due + schedule.grace and due < each.ended_at for each in outages)
+        return due if down and due > since else None
+
+    def failures_of(self, route: str, state: FailureState) -> list[int]:
+        return [each.run_id for each in self.failures if (each.route, each.state) == (route, state)]
+
+    @property
+    def is_silenced(self) -> bool:
+        return is_silenced(self.workflow)
 
     def fresh_for(self, metric: str) -> timedelta:
         return freshness(self.spec, metric, ZoneInfo(self.workflow.timezone))
@@ -78,6 +134,6 @@ class Survey:
     def outages_since(self, moment: datetime) -> list[Outage]:
         return [each for each in self.outages if each.ended_at > moment]
 
-    def before_resuming(self, moment: datetime) -> bool:
-        """What went wrong before or during a pause is not raised when the pause ends."""
-        return self.workflow.resumed_at is not None and moment < self.workflow.resumed_at
+
+def is_silenced(workflow: Workflow) -> bool:
+    return bool(workflow.paused_at or workflow.archived_at)

@@ -10,7 +10,7 @@ from bot import clock, focus, log, log_export, memory, outbox, shows, tokens
 from bot.access import Role, require
 from bot.actions.gate import Actor
 from bot.actions.undoing import undo
-from bot.alarms import ledger
+from bot.alarms import answers, ledger
 from bot.decisions import following
 from bot.decisions.answering import answer
 from bot.decisions.models import Answer, options_of
@@ -19,7 +19,7 @@ from bot.goals import editing, pausing
 from bot.goals.lookup import by_id, metric_named, spec_of
 from bot.history import imports
 from bot.outbox import Address
-from bot.readings import recording, suspicion
+from bot.readings import recording
 from bot.watch import up_to_date
 from handlers.slack.windows import decision_of
 from storage.tables import Decision, FocusState, Import, Person, Reading, Via, Workflow
@@ -57,6 +57,18 @@ def _retry(it: Press) -> None:
     if it.decision.owner_only:
         require(it.who, it.goal, Role.OWNER, "retry this")
     following.retry(it.tx, it.goal, it.decision, it.who.id)
+
+
+def _snooze(it: Press) -> None:
+    length = it.target.number * clock.DAY
+    if it.target.name:
+        ledger.snooze_roundup(it.tx, it.target.name, length, it.who)
+    else:
+        ledger.snooze(it.tx, it.goal, length, it.who.id, it.target.id)
+
+
+def _answer_doubt(it: Press, *, is_real: bool) -> None:
+    answers.answer_doubt(it.tx, it.goal, it.target.name or "", it.who, is_real=is_real)
 
 
 def _undo(it: Press) -> None:
@@ -121,15 +133,13 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
         "close this",
         lambda it: following.stop_chasing(it.tx, it.goal, it.decision, it.who.id),
     ),
-    Action.SNOOZE: (
+    Action.SNOOZE: (_STEERS, "snooze its alarms", _snooze),
+    Action.VOUCH: (_STEERS, "confirm a reading", lambda it: _answer_doubt(it, is_real=True)),
+    Action.REJECT: (_STEERS, "reject a reading", lambda it: _answer_doubt(it, is_real=False)),
+    Action.CONFIRM_RUN: (
         _STEERS,
-        "snooze its alarms",
-        lambda it: ledger.snooze(it.tx, it.goal, it.target.number * clock.DAY, it.who.id, it.target.id),
-    ),
-    Action.VOUCH: (
-        _STEERS,
-        "confirm a reading",
-        lambda it: suspicion.vouch(it.tx, it.goal, it.target.name or "", it.who.id),
+        "confirm a run",
+        lambda it: answers.confirm_run(it.tx, it.goal, it.target.id, it.who),
     ),
     Action.UNDO: (_STEERS, "retract readings", _undo),
     Action.UNDO_CHANGE: (_STEERS, "undo a change", _undo_change),
@@ -145,6 +155,11 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
         lambda it: imports.start_over(it.tx, it.file, it.target.number),
     ),
     Action.IMPORT_CANCEL: (_STEERS, _IMPORTING, lambda it: imports.cancel(it.tx, it.file, it.who.id)),
+    Action.IMPORT_COUNT_FROM: (
+        _OWNS,
+        "change its target",
+        lambda it: imports.count_from(it.tx, it.goal, it.file, it.who.id),
+    ),
     Action.IMPORT_UNDO: (
         _STEERS,
         "undo an import",

@@ -1,15 +1,16 @@
-"""Alarms, open and ended."""
+"""Alarms, open and ended, and who was sent them."""
 
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Index
+from sqlalchemy import Index, false, true
 from sqlmodel import Field
 
 from storage.tables.base import WorkflowRow, choice
 
 
 class AlarmKind(StrEnum):
+    UNUSUAL = "unusual"
     NOT_MEASURED = "not_measured"
     STALE = "stale"
     NO_RUN = "no_run"
@@ -32,3 +33,20 @@ class Alarm(WorkflowRow, table=True):
     escalate_at: datetime | None = None
     # Alarms that share a message share the id of the first of them.
     batch: int | None = Field(default=None, index=True)
+    # False while it has only been added to a message that was already sent, which nobody may notice.
+    told: bool = Field(default=True, sa_column_kwargs={"server_default": true()})
+    # Its goal is paused or archived. It is still open, but counts nowhere until the goal is back.
+    suspended: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    # The scheduled run that a person vouched for, since its report fell into Pulse's downtime.
+    ran_at: datetime | None = None
+
+
+class Notice(WorkflowRow, table=True):
+    """A batch of alarms was sent to a person, in a message of its own or in a roundup."""
+
+    __table_args__ = (Index(None, "user_id", "at"), Index(None, "workflow_id"))
+
+    user_id: str
+    batch: int
+    at: datetime
+    roundup: str | None = Field(default=None, index=True)

@@ -1,5 +1,6 @@
 """The table's rows for buttons, forms and pages."""
 
+import json
 from typing import get_args
 
 import pytest
@@ -71,6 +72,17 @@ async def test_who_may_press_each_button(stage):
 
         return first
 
+    alarm = of("alarm", "subject", "nightly")
+
+    async def report_lost():
+        facts = json.dumps({"lost_at": world.now.isoformat()})
+        stage.sql("update alarm set facts = ? where id = ?", facts, alarm)
+
+    async def counted_too_late():
+        await owner("import", to(id=ready, number=1))()
+        count = {"metrics": {"subscribers": {"kind": "count", "target": 9000, "by": "2027-03-31"}}}
+        stage.sql("update workflow set spec = json_patch(spec, ?) where id = ?", json.dumps(count), stage.id)
+
     await owner("remove_metric", to(name="shares"))()
     change = of("logentry", "revision is not null and workflow_id", stage.id)
     answered, focus = "'state': 'answered'", to(id=of("focus", "title", FOCUS))
@@ -84,6 +96,8 @@ async def test_who_may_press_each_button(stage):
         "snooze": Try(to(number=1), "Snoozed"),
         "talk": Try(to(), "Reply in this thread"),
         "vouch": Try(to(name="opens"), "really fell"),
+        "reject": Try(to(name="opens"), "is broken"),
+        "confirm_run": Try(to(id=alarm), "Confirmed a run", report_lost),
         "undo": Try(to(id=of("reading", "value", 4321)), "'state': 'retracted'"),
         "undo, of another goal's reading": Try(to(id=of("reading", "value", 77)), "'state': 'retracted'"),
         "undo_change": Try(to(id=change), "To undo an earlier change"),
@@ -92,6 +106,7 @@ async def test_who_may_press_each_button(stage):
         "import_again": Try(to(id=ready, number=1), "'version': 2"),
         "import_cancel": Try(to(id=ready), "'state': 'cancelled'"),
         "import_undo": Try(to(id=ready), "'state': 'undone'", owner("import", to(id=ready, number=1))),
+        "import_count_from": Try(to(id=ready), "2026-12-29", counted_too_late),
         "export_log": Try(to(), "('logexport', "),
         "forget_line": Try(to(id=of("memoryline", "text", OTHER_LINE)), "Removed from memory"),
         "forget_line, the owner's": Try(to(id=of("memoryline", "text", OWNERS_LINE)), "Removed from memory"),
@@ -214,6 +229,7 @@ async def test_who_may_open_or_turn_to_each_page(stage):
         "form": Try(shows.FormButton(form="edit", goal=goal), "Daily check"),
         "cards": Try(shows.Cards(goal=goal, decisions=[card]), QUESTION),
         "alarms": Try(shows.Alarms(goal=goal, batch=of("alarm", "workflow_id", goal)), "nightly"),
+        "roundup": Try(shows.Roundup(key="any"), "Alarms for"),
         "echo": Try(shows.Echo(goal=goal, reading=of("reading", "value", 4321)), NUMBER),
         "file": Try(shows.DroppedFile(goal=goal, id=of("import", "workflow_id", goal)), "stats.csv"),
         "daily": Try(shows.Daily(news=[news]), QUESTION),

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.goals.kit import DAY, ON_PACE, alarms_begin_at, at, fail_twice, job, measured, until
+from tests.goals.kit import DAY, ON_PACE, alarms_begin_at, at, job, measured, until
 
 HOUR = timedelta(hours=1)
 LIMIT = {"direction": "down", "target": 300, "keep": True, "unit": "ms"}
@@ -112,28 +112,9 @@ async def test_with_no_schedule_a_route_that_ran_is_expected_until_it_is_retired
     assert await goal.alarms() == []
 
 
-async def test_one_failed_run_among_good_ones_is_no_alarm(world):
-    goal = await job(world)
-    for status in ("succeeded", "failed", "succeeded", "failed"):
-        await goal.run(status)
-    assert world.news() == []
-
-
-async def test_two_failures_in_a_row_on_one_route_alarm_until_it_succeeds(world):
-    goal = await job(world)
-    await goal.run("failed", route="nightly")
-    await goal.run(route="hourly")
-    await goal.run("interrupted", route="nightly", error="Disk full <!channel>")
-    [alarm] = world.news()
-    assert "The nightly route failed 2 times in a row: Disk full <!channel>" in alarm.shown
-    assert alarm.pings == []
-    await goal.run(route="nightly")
-    assert await goal.alarms() == []
-
-
 async def test_a_one_off_route_that_failed_can_be_retired(world):
     goal = await job(world, {"cron": "0 8 * * *", "route": "daily"})
-    await fail_twice(goal, route="backfill")
+    await goal.run("failed", route="backfill")
     await world.click(world.news()[0], "Stop expecting backfill")
     assert await goal.alarms() == []
 
@@ -198,7 +179,7 @@ async def test_a_runs_reports_in_any_order_make_one_ended_run(world, order):
         await world.wait(minutes=1)
     await world.wait(hours=6)
     assert [run["status"] for run in (await goal.get("/v1/runs"))["runs"]] == ["failed"]
-    assert await goal.alarms() == []
+    assert await goal.alarms() == ["failing"]
 
 
 async def test_a_start_that_comes_late_gives_the_run_its_route(world):

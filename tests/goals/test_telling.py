@@ -2,7 +2,10 @@
 
 from datetime import timedelta
 
+import pytest
+
 from tests.goals.kit import DAY, ON_PACE, alarms_begin_at, at, fail_twice, job, measured, posts, until
+from tests.history.kit import drop, export
 from tests.world import ANA, BEN, CLEO, DEV
 
 HOUR = timedelta(hours=1)
@@ -70,13 +73,18 @@ async def test_a_snoozed_alarm_is_silent_until_the_snooze_ends(world):
     await world.click(alarm, "Snooze a week")
     assert "Snoozed until" in alarm.shown
     await until(world, at(world, 11))
-    assert [each.shown[:12] for each in world.news()] == ["A quiet week"]
+    [weekly] = world.news()
+    assert "1 open alarm" in weekly.shown
     assert world.news(BEN) == []
     assert await goal.alarms() == ["failing"]
     await until(world, at(world, 12))
-    [daily] = world.news()
+    reminder, daily = world.news()
+    assert "The snooze is over" in reminder.shown
     assert "failed 2 times" in daily.shown
     assert "Snooze a day" in alarm.buttons
+    await until(world, at(world, 13))
+    [copy] = world.news(BEN)
+    assert "failed 2 times" in copy.shown
 
 
 async def test_a_snooze_covers_the_same_alarm_coming_back_but_no_other(world):
@@ -118,22 +126,97 @@ async def test_an_owner_hears_of_downtime_once_however_many_goals_they_have(worl
     assert "Pulse was down for 2 hours, and came back on 4 January." in daily.shown
 
 
-async def test_a_scheduled_report_that_fell_into_downtime_is_excused_until_the_next(world):
+async def test_a_restart_in_the_grace_hour_has_the_owner_asked_whether_the_monthly_job_ran(world):
+    goal = await job(world, {"cron": "0 8 5 * *"})
+    await until(world, at(world, 5, 8, 10))
+    await world.restart(after=timedelta(minutes=3))
+    assert await alarms_begin_at(world, goal, at(world, 5, 9, 3)) == ["no_run"]
+    [alarm] = world.news()
+    assert "I was down" in alarm.shown
+    await world.click(alarm, "It ran")
+    assert "Ana said that the run went well" in alarm.shown
+    await world.wait(days=30, step=10 * DAY)
+    assert await alarms_begin_at(world, goal, at(world, 5)) == ["no_run"]
+    assert "has missed its schedule" in world.news()[-1].shown
+
+
+async def test_a_reading_that_fell_into_downtime_is_asked_for(world):
     goal = await world.goal(schedules=[{"cron": "0 10 * * 1"}])
-    await goal.run()
     await goal.report(5)
     await until(world, at(world, 11, 9, 55))
+    world.news()
     await world.restart(after=timedelta(minutes=10))
-    assert await alarms_begin_at(world, goal, at(world, 18, 11)) == ["no_run", "stale"]
+    await until(world, at(world, 11, 11, 10))
+    assert await goal.alarms() == ["no_run", "stale"]
+    [alarm] = world.news()
+    assert "so it may have been lost" in alarm.shown
+    assert {"It ran", "Type a reading"} <= set(alarm.buttons)
 
 
-async def test_a_run_that_may_have_ended_during_downtime_is_not_stuck(world):
+async def test_a_frequent_run_that_fell_into_downtime_is_excused_until_the_next(world):
+    goal = await job(world, {"cron": "30 * * * *", "grace": "5m"})
+    await until(world, at(world, 4, 10, 29))
+    await world.restart(after=timedelta(minutes=3))
+    assert await alarms_begin_at(world, goal, at(world, 4, 11, 35)) == ["no_run"]
+    assert "has missed its schedule" in world.news()[0].shown
+
+
+async def test_the_owner_is_asked_whether_a_run_ended_during_downtime(world):
     goal = await job(world)
     await goal.run("started")
     await world.restart(after=HOUR / 2)
-    await world.wait(hours=6)
-    await goal.run("started")
     assert await alarms_begin_at(world, goal, world.now + HOUR) == ["stuck"]
+    [alarm] = [each for each in world.news() if "Did it finish?" in each.shown]
+    await world.click(alarm, "It finished")
+    assert await goal.alarms() == []
+    assert [run["status"] for run in (await goal.get("/v1/runs"))["runs"]] == ["succeeded"]
+
+
+async def pause_and_resume(world):
+    await world.command("pause substack")
+    await world.wait(days=2, step=DAY)
+    await world.command("resume substack")
+
+
+async def archive_and_unarchive(world):
+    await world.command("archive substack")
+    await world.command("unarchive substack")
+
+
+async def change_the_grace(world):
+    await world.goal(schedules=[{"cron": "0 8 * * *", "grace": "2h"}, {"cron": "0 9 1 1 *", "route": "b"}])
+
+
+async def restart(world):
+    await world.restart(after=2 * DAY)
+
+
+async def import_history(world):
+    preview = await drop(world, export([10, 20], ending_ago=20), text="substack")
+    await world.click(preview, next(label for label in preview.buttons if label.startswith("Import")))
+
+
+@pytest.mark.parametrize(
+    "meanwhile", [pause_and_resume, archive_and_unarchive, change_the_grace, restart, import_history]
+)
+async def test_only_the_end_of_its_cause_ends_an_alarm(world, meanwhile):
+    goal = await world.goal(schedules=[{"cron": "0 8 * * *"}])
+    await world.wait(days=4, step=2 * DAY)
+    await meanwhile(world)
+    assert await goal.alarms() == ["no_run", "not_measured"]
+    assert not any("is over" in each.shown or "arriving" in each.shown for each in world.dms())
+
+
+async def test_an_alarm_that_new_settings_no_longer_raise_is_closed_and_not_over(world):
+    goal = await measured(world, [5], fresh_for="1h")
+    await world.wait(hours=1)
+    [alarm] = world.news()
+    await world.command("pause substack")
+    goal = await measured(world, fresh_for="9d")
+    await world.command("resume substack")
+    assert await goal.alarms() == []
+    assert "this alarm was closed" in alarm.shown
+    assert "settings changed" in alarm.shown
 
 
 async def test_an_open_alarm_outlasts_downtime_and_is_not_announced_again(world):
@@ -164,9 +247,11 @@ async def test_pausing_from_an_alarm_says_so_there_and_offers_resume(world):
     await world.click(alarm, "Pause the goal")
     assert "Substack is paused" in alarm.shown
     assert "I cannot stop the workflow" in alarm.shown
-    await world.click(alarm, "Resume")
-    assert (await goal.status())["paused"] is False
-    assert "Substack is paused" not in alarm.shown
+    assert await goal.alarms() == []
+    [reminder] = await world.click(alarm, "Resume")
+    assert await goal.alarms() == ["failing"]
+    assert "Substack keeps failing" in alarm.shown
+    assert "still open" in reminder.shown
 
 
 async def test_only_the_owner_pauses_and_resumes(world):
