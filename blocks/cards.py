@@ -17,12 +17,12 @@ from bot.decisions.models import (
     is_remembered,
     options_of,
     recommendation_of,
+    takes_only_options,
 )
 from bot.decisions.unmasked import whole
 from bot.focus import extension_in
 from bot.phrases import one_line, trimmed
 from bot.workflows.differences import WARNINGS
-from bot.workflows.holds import is_about_a_hold
 from storage.tables import Author, Decision, DecisionState
 
 ALONE, IN_A_LIST, IN_A_NOTE = 2_500, 300, 200
@@ -79,8 +79,7 @@ def card(decision: Decision, room: int = ALONE, *, for_requester: bool = False) 
             button(described(option), Action.CHOOSE, target.model_copy(update={"number": place}))
             for place, option in enumerate(options)
         ]
-        # A hold's card takes no other answer: it stays until the hold is lifted.
-        if not is_about_a_hold(decision):
+        if not takes_only_options(decision):
             other = "Change it" if extension_in(decision) else "Something else"
             buttons.append(button(other, Form.CHANGE, target))
     else:

@@ -1,5 +1,6 @@
 """The gate. Every action passes here as it is carried out, against the settings of that moment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -10,7 +11,7 @@ from bot.actions.carrying import Warrant, carry_out
 from bot.actions.models import Action, Fix, StartRun
 from bot.actions.needs import OWNERS_ALONE, Need, needs_of, unmet
 from bot.actions.proposing import Proposal, ask_review_first, propose
-from bot.actions.requesters import tell_owner
+from bot.actions.requesters import behind_answers, tell_owner
 from bot.builder import errands
 from bot.errors import NotAllowed
 from bot.goals.lookup import spec_of
@@ -44,12 +45,8 @@ class Actor:
     # Whose idea it is, and the work that waits for it.
     author: Author = Author.PULSE
     blocks: str | None = None
-
-    @property
-    def requesters(self) -> list[str]:
-        """Whoever acts, or else whoever the agent acts for: the person who waits for its reply."""
-        user_id = self.person or (self.address.user_id if self.address else None)
-        return [user_id] if user_id else []
+    # The people at whose word the agent is acting.
+    prompted_by: Sequence[str] = ()
 
 
 def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: str | None) -> Decision | str:
@@ -63,6 +60,7 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
         require_free(workflow)
         launches.require_not_under_way(tx, workflow, action.name)
     missing = _missing(tx, workflow, action, actor)
+    requesters = _requesters(tx, workflow, actor)
     by_owner = actor.person == workflow.owner
     if by_owner or not missing:
         if actor.person and isinstance(action, StartRun) and _review_is_owed(tx, workflow, action):
@@ -74,15 +72,24 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
             authority, actor.person, why, None, actor.conversation_id, actor.address, actor.author
         )
         done = carry_out(tx, workflow, action, warrant)
-        for user_id in actor.requesters:
+        for user_id in requesters:
             tell_owner(tx, workflow, action, user_id, done)
         return done
     # Someone who is waiting for a reply should not have to wait for tomorrow's message.
     at_once = actor.address is not None
     asker = Author.RULE if actor.person else actor.author
     may_stand = actor.leash is Leash.NONE
-    proposal = Proposal(action, missing, asker, why, actor.blocks, may_stand, at_once, actor.requesters)
+    proposal = Proposal(action, missing, asker, why, actor.blocks, may_stand, at_once, requesters)
     return propose(tx, workflow, proposal)
+
+
+def _requesters(tx: Session, workflow: Workflow, actor: Actor) -> list[str]:
+    """Whoever acts, or else those for whom the agent acts."""
+    if actor.person:
+        return [actor.person]
+    waiting = actor.address.user_id if actor.address else None
+    answered = behind_answers(tx, workflow) if actor.conversation_id else []
+    return sorted(filter(None, {waiting, *actor.prompted_by, *answered}))
 
 
 def _missing(tx: Session, workflow: Workflow, action: Action, actor: Actor) -> set[Need]:

@@ -141,6 +141,11 @@ def _loosens(before: WorkflowSpec, after: WorkflowSpec, zone: ZoneInfo) -> bool:
     scheduled = {each.route for each in before.schedules}
     if any(_longest_wait(after, route, zone) > _longest_wait(before, route, zone) for route in scheduled):
         return True
+    routes = {"", *(each.route for each in (*before.schedules, *after.schedules))}
+    limits = {(before.fail_after_of(route), after.fail_after_of(route)) for route in routes}
+    # Left unset, it is 1, or 2 for a frequent route, so each side is taken at its worst.
+    if any(old != new and (new or 2) > (old or 1) for old, new in limits):
+        return True
     return any(
         after.metrics[name] != before.metrics[name]
         or freshness(after, name, zone) > freshness(before, name, zone)

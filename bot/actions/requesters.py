@@ -8,9 +8,10 @@ from bot.actions.needs import Need, needs_of, unmet
 from bot.decisions.models import answer_of, chosen_action, is_requester, options_of
 from bot.errors import PERSON, NotAllowed
 from bot.shows import Say
-from storage.tables import Decision, Workflow
+from storage.tables import Author, Decision, Workflow
 
 REFUSAL_HOLDS_FOR = clock.DAY
+FOLLOWED_UP_WITHIN = clock.HOUR
 
 
 def require_not_own(tx: Session, workflow: Workflow, decision: Decision, user_id: str) -> None:
@@ -22,6 +23,16 @@ def require_not_own(tx: Session, workflow: Workflow, decision: Decision, user_id
         raise NotAllowed(
             f"You asked for this, so you cannot approve it; ask {PERSON}.", people=[workflow.owner]
         )
+
+
+def behind_answers(tx: Session, workflow: Workflow) -> list[str]:
+    """Those who asked the agent for something, and have just answered its question back."""
+    own = select(Decision).where(Decision.workflow_id == workflow.id, Decision.asker == Author.PULSE)
+    return [
+        answer.by
+        for decision in tx.exec(own.where(col(Decision.closed_at) > clock.now() - FOLLOWED_UP_WITHIN))
+        if (answer := answer_of(decision)) and is_requester(workflow, decision, answer.by)
+    ]
 
 
 def refused_by_owner(tx: Session, workflow: Workflow, action: Action) -> bool:

@@ -19,6 +19,7 @@ from bot.decisions.models import (
     options_of,
     quoted,
     recommendation_of,
+    takes_only_options,
 )
 from bot.decisions.unmasked import store_answer
 from bot.errors import PERSON, Conflict, Refusal
@@ -57,8 +58,8 @@ def answer(
     require_answerable(workflow, decision, who)
     if always and not offers_always(workflow, decision, who):
         raise Refusal("This answer cannot be made to stand; untick the box.", field="always")
-    if is_about_a_hold(decision) and not given.option:
-        raise Refusal("This card stays until the hold is lifted. To talk about it, reply in its thread.")
+    if takes_only_options(decision) and not given.option:
+        raise Refusal("This card stays until an option is chosen. To talk about it, reply in its thread.")
     given = store_answer(decision, given)
     require_not_own(tx, workflow, decision, who.id)
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)

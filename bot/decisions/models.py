@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from bot.actions.models import Action, Fix
+from bot.actions.models import Action, CountReruns, Fix, LiftHold
 from bot.faults import FieldError
 from bot.phrases import one_line
 from bot.reports import WHOLE_WORDS, Body, Key, Moment
@@ -145,6 +145,11 @@ def chosen_action(decision: Decision) -> Action | None:
     return next(
         (each.action for each in options_of(decision) if answer and each.label == answer.option), None
     )
+
+
+def takes_only_options(decision: Decision) -> bool:
+    """Whether something stays held up until an option is chosen, so that no other answer may close it."""
+    return any(isinstance(option.action, LiftHold | CountReruns) for option in options_of(decision))
 
 
 def is_remembered(decision: Decision) -> bool:

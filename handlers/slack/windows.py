@@ -17,6 +17,7 @@ from bot.decisions.answering import offers_always, require_answerable
 from bot.decisions.unmasked import whole
 from bot.errors import NotFound
 from bot.goals.lookup import by_id, metric_named, spec_of
+from bot.goals.targets import start_of
 from bot.people import person
 from bot.reports import digest
 from bot.settings import Settings
@@ -93,9 +94,8 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
             if not target.name:
                 return goal.edit_metric(MetricSpec(), target)
             name, metric = metric_named(workflow, target.name)
-            return goal.edit_metric(
-                metric, target.model_copy(update={"number": metric_state(workflow, name)})
-            )
+            stamped = target.model_copy(update={"number": metric_state(workflow, name)})
+            return goal.edit_metric(metric, stamped, start_of(workflow, name))
         case Form.CHANGE:
             decision = decision_of(tx, workflow, target)
             require_answerable(workflow, decision, who)

@@ -5,6 +5,7 @@ import pytest
 from tests.agent.kit import newsletter, ran
 from tests.decisions.kit import change, digest
 from tests.model.scripts import call, say
+from tests.review.test_reviews import under_review
 from tests.work.kit import GROWTH, collaborators_card, pulse_tries, reapply
 from tests.world import ANA, BEN, CLEO
 
@@ -91,3 +92,14 @@ async def test_a_stale_autonomy_form_loosens_nothing(world):
     assert "changed while this form was open" in str(await world.submit({"budget": "40"}))
     await collaborators_card(world)
     assert ran(letter) == []
+
+
+async def test_a_run_that_was_allowed_when_asked_for_is_not_ones_own_to_approve_once_it_is_not(model, world):
+    letter, review = await under_review(model, world, autonomy={"outward": "auto"})
+    [card] = await world.say("run growth", user=BEN)
+    await world.command("autonomy substack")
+    await world.submit({"outward": "Ask me first"})
+    [told] = await world.click(card, "Run now", user=BEN)
+    await review.finish()
+
+    assert ("You asked for this" in told.shown, ran(letter)) == (True, [])
