@@ -63,13 +63,14 @@ class Phrasing:
     @property
     def may_name_a_goal(self) -> bool:
         """Whether a name that is like no goal's is worth calling unknown."""
-        wants_one = self.word is not None and (self.word.role is not None or self.word.lists_goals)
+        if self.word is None or not (self.word.role is not None or self.word.lists_goals):
+            return False
         return (
-            wants_one
-            and self.is_a_command
+            self.is_a_command
             and not self.bare
             and len(self.name) <= LONGEST_UNKNOWN_NAME
-            and self.name[0][0].isalpha()
+            # A number is more likely a faulty argument, where the word takes one.
+            and (self.name[0][0].isalpha() or self.word.read is nothing)
             and not all(token.lower() in WORDS for token in self.name)
             and not any(is_ordinary(token) or "=" in token for token in self.name)
         )
@@ -88,8 +89,10 @@ def with_a_name(tokens: Tokens) -> Iterator[Phrasing]:
     """The name after the word and then before it, each with the longest name first."""
     first = WORDS.get(tokens[0].lower())
     if first and first.role is not None:
-        for size in sizes_of(tokens[1:]):
-            yield _read(first, tokens[1 : size + 1], tokens[size + 1 :])
+        linked = "".join(tokens[1:2]).lower() in first.links
+        for after in (tokens[2:], tokens[1:]) if linked else (tokens[1:],):
+            for size in sizes_of(after):
+                yield _read(first, after[:size], after[size:])
     for size in sizes_of(tokens):
         name, rest = tokens[:size], tokens[size:]
         if not rest:

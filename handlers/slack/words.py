@@ -43,6 +43,8 @@ class Word:
     # A word that changes something never guesses its goal.
     changes: bool = False
     part: Part | None = None
+    # What may stand between it and its goal, as in `status of substack`.
+    links: tuple[str, ...] = ()
     # Its argument is a list of goals.
     lists_goals: bool = False
     # Answered privately wherever it is asked.
@@ -76,7 +78,9 @@ _STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
 WORDS = {
     "help": Word(lambda call: shows.Help()),
     "list": Word(lambda call: shows.GoalList()),
-    "status": Word(lambda call: shows.GoalStatus(goal=call.goal.id), role=Role.MEMBER),
+    "status": Word(
+        lambda call: shows.GoalStatus(goal=call.goal.id), role=Role.MEMBER, links=("of", "for", "on")
+    ),
     "email": Word(mail.email, read=mail.order, personal=True),
     "check": Word(commands.check, "ask for a check", _STEERS),
     "report": Word(

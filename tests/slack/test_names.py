@@ -177,8 +177,10 @@ async def test_a_dm_about_a_misspelt_or_archived_goal_is_not_answered_about_the_
     await make(world, {"slug": "substack"}, {"slug": "blog"}, {"slug": "podcast"})
     await world.command("archive podcast")
     await world.say("status blog")
-    for text in ("substak status", "how is substak doing?"):
+    for text in ("substak status", "status of substak", "how is substak doing?"):
         assert "no goal called “substak”" in (await tell(world, "dm", text)).shown
+    for name in ("nosuch", "2028 plan"):
+        assert f"no goal called “{name}”" in (await tell(world, "dm", f"status of {name}")).shown
     for text in ("pause podcast", "podcast status", "how is podcast doing?"):
         assert "Podcast is archived" in (await tell(world, "dm", text)).shown
     assert "an admin can" in (await tell(world, "dm", "status podcast", user=BEN)).shown
