@@ -114,6 +114,13 @@ class Alarms(BaseModel):
     lead: str | None = None
 
 
+class Roundup(BaseModel):
+    """The alarms of many goals, in one message."""
+
+    show: Literal["roundup"] = "roundup"
+    key: str
+
+
 class Echo(BaseModel):
     show: Literal["echo"] = "echo"
     goal: int
@@ -188,7 +195,7 @@ class Home(BaseModel):
 Show = (
     Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
     | Decisions | Metrics | Daily | Weekly | DigestPage | Home
-    | FocusAreas | Details | Usage | DroppedFile
+    | FocusAreas | Details | Usage | DroppedFile | Roundup
 )  # fmt: skip
 
 _SHOWS: TypeAdapter[Show] = TypeAdapter(Annotated[Show, Field(discriminator="show")])
