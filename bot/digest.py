@@ -141,6 +141,8 @@ def _trouble(goal: Workflow) -> str | None:
     """What may be wrong with a goal whatever its status."""
     if goal.open_alarms:
         return "with an alarm"
+    if goal.untold_failures:
+        return "with a failed run"
     if standing_of(goal).doubted is not None or dissent(goal):
         return "in doubt"
     return "on hold" if goal.held_at else None

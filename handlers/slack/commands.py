@@ -119,7 +119,7 @@ def pause(call: Call) -> Show:
 
 def resume(call: Call) -> Show:
     lead = (
-        "I am watching again, and its deadlines start from now."
+        "I am watching again. What is still wrong stays open, and other deadlines start from now."
         if call.goal.paused_at
         else "The hold is lifted."
     )
