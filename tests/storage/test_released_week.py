@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.agent.kit import ran
+from tests.history.kit import counted
 from tests.storage import release, week
 from tests.world import ANA, BEN, CHANNEL, Workflow
 
@@ -83,10 +84,10 @@ async def test_its_other_buttons_work(upgraded):
     assert (await goals["substack"].status())["value"] == 6626
     await world.click(alarm := upgraded.post("The till is down"), "Snooze a day")
     assert "Snoozed until" in alarm.shown
-    await world.click(upgraded.post("Imported stats.csv"), "Undo")
-    assert (await goals["leads"].status())["value"] is None
     await world.click(upgraded.post("Leads is no longer being measured"), "Type a reading")
     assert await world.submit({"value": "44"}) == {}
     assert (await goals["leads"].status())["value"] == 44
+    await world.click(upgraded.post("Imported stats.csv"), "Undo")
+    assert await counted(goals["leads"], "leads") == [44]
     await world.wait(days=2)
     assert len(world.slack.messages(CHANNEL)) == 8 + 2

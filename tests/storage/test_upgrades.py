@@ -31,6 +31,14 @@ def upgrade():
 """
 
 
+# An upgrade has every goal judged at once.
+LOOKED_AT_AFRESH = {"workflow": {"watch_at", "judge_at"}}
+
+
+def only(columns, rows):
+    return [{column: row[column] for column in columns} for row in rows]
+
+
 @pytest.fixture
 def empty(request, database_url, tmp_path):
     return place_of(database_url and request.getfixturevalue("postgres").empty_database(), tmp_path)
@@ -63,8 +71,8 @@ def test_a_released_store_keeps_every_value(revision, empty):
         assert database.is_intact()
     found = release.as_written(empty)
     for table, rows in release.rows_of(revision).items():
-        kept = [{column: row[column] for column in rows[0]} for row in found[table]] if rows else []
-        assert kept == rows, table
+        columns = rows[0].keys() - LOOKED_AT_AFRESH.get(table, set()) if rows else ()
+        assert only(columns, found[table]) == only(columns, rows), table
 
 
 @each_release
