@@ -140,16 +140,14 @@ async def all_overdue(rig: Rig) -> Sweep:
     fresher = """replace(spec, '"fresh_for":null', '"fresh_for":"1s"')"""
     rig.sql(f"update workflow set spec = {fresher}, judge_at = :now where id in ({stale})")
     rig.sql(f"update workflow set watch_at = :now where id in ({theirs})")
-    goals, before = rig.sql(f"select count(*) from ({theirs})"), rig.newest("message")
+    goals, before = rig.sql(f"select count(*) from ({theirs})"), rig.newest("notice")
     rig.sql("commit")
 
-    queued = (
-        "select count(*) from message where id > :id and show like '%\"alarms\"%' and user_id like 'UOWNER%'"
-    )
+    queued = "select count(*) from notice where id > :id and user_id like 'UOWNER%'"
     began = time.perf_counter()
     async with clicking(rig) as waits:
         await rig.until(
-            lambda: rig.newest("message") - before >= goals and rig.sql(queued, id=before) >= goals
+            lambda: rig.newest("notice") - before >= goals and rig.sql(queued, id=before) >= goals
         )
         seconds = time.perf_counter() - began
     return Sweep(goals, seconds, waits)

@@ -17,7 +17,7 @@ _ONLY_SENT = (
     shows.Picker,
     shows.FormButton,
     shows.Cards,
-    shows.Alarms,
+    shows.Roundup,
     shows.Echo,
     shows.DroppedFile,
     shows.Daily,

@@ -1,0 +1,25 @@
+"""The message that joins the alarms of many goals."""
+
+from blocks.kit import Drawn
+from blocks.roundup import Row, roundup
+from bot import shows
+from bot.alarms import ledger
+from bot.errors import NotFound
+from jobs.screens.screen import Screen
+
+
+def alarm_roundup(screen: Screen, show: shows.Roundup) -> Drawn:
+    batches = ledger.in_roundup(screen.tx, show.key)
+    goals = {goal.id: goal for goal in screen.visible(list(batches.values()))}
+    rows = [
+        Row(goals[goal], batch, ledger.in_batch(screen.tx, batch))
+        for batch, goal in batches.items()
+        if goal in goals
+    ]
+    if not rows:
+        raise NotFound("These goals are no longer open to you.")
+    for row in rows:
+        if any(map(ledger.may_change, row.alarms)):
+            screen.follow("alarms", row.workflow.id)
+            screen.follow("roundup", show.key)
+    return roundup(show.key, rows)
