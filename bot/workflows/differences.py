@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bot import phrases
 from bot.cron import in_words
+from bot.secrets import MASK, mask
 from bot.spec import Effect, MetricSpec, ScheduleSpec, StepSpec
 from bot.workflows.plan import Plan
 
@@ -38,6 +39,12 @@ class Part:
     lead: str = ""
     # A thing is added, where a setting is simply set.
     is_a_thing: bool = False
+    # It looks like a secret, so it is compared but not shown.
+    hidden: bool = False
+
+    @property
+    def shown(self) -> str:
+        return MASK if self.hidden else self.value
 
 
 def differences(before: Plan, after: Plan, *, made: bool = False) -> list[str]:
@@ -46,13 +53,14 @@ def differences(before: Plan, after: Plan, *, made: bool = False) -> list[str]:
     remove, add = ("Removed", "Added") if made else ("Remove", "Add")
     lines = []
     for name, part in (was | now).items():
-        setting = f"Set {part.lead or f'{name} to'} {part.value}"
+        # Whoever is asked to approve a new value must see it.
+        setting = f"Set {part.lead or f'{name} to'} {part.shown if made else part.value}"
         if name not in now:
-            lines.append(f"{remove} {name} ({part.value})")
+            lines.append(f"{remove} {name} ({part.shown})")
         elif name not in was:
-            lines.append(f"{add} {name} ({part.value})" if part.is_a_thing else setting)
+            lines.append(f"{add} {name} ({part.shown})" if part.is_a_thing else setting)
         elif part != was[name]:
-            lines.append(f"{setting}, instead of {was[name].value}")
+            lines.append(f"{setting}, instead of {was[name].shown}")
     return lines
 
 
@@ -72,7 +80,8 @@ def _parts(plan: Plan) -> Iterator[Part]:
 def _step_parts(name: str, step: StepSpec) -> Iterator[Part]:
     yield Part(f"the step {name}", _how_it_starts(step) + MARKS[step.effect], is_a_thing=True)
     for variable, value in step.env.items():
-        yield Part(f"{variable} in the step {name}", f"“{value}”")
+        line = f"{variable}={value}"
+        yield Part(f"{variable} in the step {name}", f"“{value}”", hidden=mask(line) != line)
     for key, setting in STEP_SETTINGS.items():
         if stated := getattr(step, key):
             yield Part(setting.format(name), f"“{stated}”" if isinstance(stated, str) else ", ".join(stated))
