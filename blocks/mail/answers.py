@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from blocks.cards import described
 from blocks.forms.answers import OWN_WORDS, REFUSE
 from bot.actions.models import Fix
-from bot.decisions.models import OWN, Option, options_of, recommendation_of
+from bot.decisions.models import OWN, Option, is_remembered, options_of, recommendation_of
 from bot.spec import Effect
-from storage.tables import Decision, DecisionKind
+from storage.tables import Decision
 
 NO_ACTION = "I record the answer, and start nothing."
 
@@ -38,7 +38,7 @@ def choices(decision: Decision) -> list[Choice]:
 
 
 def lasts(decision: Decision) -> str:
-    if decision.kind is DecisionKind.PREFERENCE and decision.may_stand:
+    if is_remembered(decision):
         return "I will give the same answer whenever this is asked again, until it is removed from memory."
     return "It holds for this one question."
 

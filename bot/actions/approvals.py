@@ -5,7 +5,7 @@ from sqlmodel import Session
 from bot import clock
 from bot.actions.carrying import Warrant, carry_out
 from bot.actions.describing import PAST_BUDGET, basis
-from bot.actions.models import Action, EditPlan, Fix, SetTarget, StartRun
+from bot.actions.models import Action, EditPlan, Fix, SetDirection, SetTarget, StartRun
 from bot.actions.needs import Need, needs_of, unmet
 from bot.actions.proposing import Proposal, propose
 from bot.actions.renewing import renewed
@@ -113,7 +113,7 @@ def _requesters_address(workflow: Workflow, decision: Decision) -> Address | Non
 
 def _nothing_done(workflow: Workflow, decision: Decision) -> str:
     offered = [option.action for option in options_of(decision)]
-    if any(isinstance(action, SetTarget) for action in offered):
+    if any(isinstance(action, SetTarget | SetDirection) for action in offered):
         return f"The target is unchanged. To change it, type /pulse edit {workflow.slug}"
     return "Nothing was done." if any(offered) else "Noted."
 

@@ -12,6 +12,7 @@ from bot import clock
 from bot.actions.models import Action, EditPlan, Fix, StartRun
 from bot.cron import longest_gap
 from bot.goals.lookup import spec_of
+from bot.numbers import tidy
 from bot.spec import Effect, StepSpec, WorkflowSpec
 from bot.status.freshness import freshness
 from bot.workflows.plan import fingerprint, steps_of
@@ -84,7 +85,7 @@ def spent_this_month(tx: Session, workflow: Workflow) -> float:
     first = clock.start_of(clock.today(workflow.timezone).replace(day=1), workflow.timezone)
     costs = select(func.sum(Run.cost_usd)).where(Run.workflow_id == workflow.id, Run.started_at >= first)
     builder = select(func.sum(Errand.cost_usd)).where(Errand.workflow_id == workflow.id, Errand.at >= first)
-    return (tx.exec(costs).one() or 0) + (tx.exec(builder).one() or 0)
+    return tidy((tx.exec(costs).one() or 0) + (tx.exec(builder).one() or 0))
 
 
 def past_budget(tx: Session, workflow: Workflow) -> bool:

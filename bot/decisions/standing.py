@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from bot.actions.describing import basis
-from bot.decisions.models import answer_of, is_remembered, options_of
+from bot.decisions.models import BY_DEFAULT, answer_of, is_remembered, options_of
 from bot.decisions.unmasked import whole
 from bot.secrets import MASK
 from storage.tables import Decision, MemoryLine, Workflow
@@ -26,7 +26,8 @@ def settling(tx: Session, decision: Decision) -> Decision | None:
 def is_forgotten(tx: Session, decision: Decision) -> bool:
     """Whether it is a preference whose answer memory no longer holds."""
     given = answer_of(whole(decision))
-    if not (given and is_remembered(decision)):
+    # A default was never in memory.
+    if not (given and is_remembered(decision)) or given.by == BY_DEFAULT:
         return False
     standing = (earlier := settling(tx, decision)) and answer_of(whole(earlier))
     return not standing or standing.words != given.words

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from blocks import alarms, cards, charts, connect, details, records, replies, status, work
 from blocks.kit import DIVIDER, Drawn, actions, context, pager, section
 from blocks.text import Json, escaped, literal
-from bot import clock, log, log_export, memory, shows, tokens
+from bot import log, log_export, memory, shows, tokens
 from bot.access import Role
 from bot.agent.presence import why_no_model
 from bot.alarms import ledger
@@ -42,9 +42,10 @@ def state(screen: Screen, workflow: Workflow) -> list[Json]:
     """The status with its open alarms and its chart, and the supporting metrics."""
     others = [judge(screen.tx, workflow, name) for name in list(spec_of(workflow).metrics)[1:]]
     found = ledger.open_alarms(screen.tx, workflow)
-    ringing = alarms.under_status(workflow, found, open_decisions(screen.tx, workflow)) if found else []
-    summary = status.summary(workflow, ringing, chart(screen, workflow))
-    return [*summary, *status.supporting(workflow, others)]
+    asked = open_decisions(screen.tx, workflow) if found else []
+    summary = status.summary(workflow, alarms.under_status(workflow, found, asked), chart(screen, workflow))
+    answers = alarms.answer_buttons(workflow, found) if screen.offers(workflow, Role.COLLABORATOR) else []
+    return [*summary, *actions(*answers), *status.supporting(workflow, others)]
 
 
 def members(
@@ -110,8 +111,7 @@ def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
 def alarm_message(screen: Screen, show: shows.Alarms) -> Drawn:
     workflow = screen.goal(show.goal)
     batch = [alarm for alarm in ledger.in_batch(screen.tx, show.batch) if alarm.workflow_id == workflow.id]
-    # An alarm that has ended may come back within the day, into this same message.
-    if any(alarm.closed_at is None or clock.now() - alarm.closed_at < clock.DAY for alarm in batch):
+    if any(map(ledger.may_change, batch)):
         screen.follow("alarms", workflow.id)
     asked, for_owner = open_decisions(screen.tx, workflow), screen.offers(workflow, Role.OWNER)
     return alarms.message(workflow, batch, asked, show.lead, for_owner=for_owner)

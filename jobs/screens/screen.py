@@ -9,9 +9,10 @@ from blocks.cards import card
 from blocks.text import Json
 from bot import access, outbox
 from bot.access import Role
+from bot.actions.models import StartRun
 from bot.connectors.callbacks import TAKEN
 from bot.decisions import unmasked
-from bot.decisions.models import is_requester
+from bot.decisions.models import chosen_action, is_requester
 from bot.settings import Settings
 from bot.watch import up_to_date
 from storage.tables import Decision, DecisionState, Person, Workflow
@@ -59,7 +60,7 @@ class Screen:
     def live(self, decisions: Sequence[Decision]) -> list[Decision]:
         """Follows the decisions, and gives them as the viewer may read them."""
         for decision in decisions:
-            if decision.state not in SETTLED or decision.outcome == TAKEN:
+            if _may_change(decision):
                 self.follow("decision", decision.id)
                 self.follow("access", decision.workflow_id)
         return [self._as_read(decision) for decision in decisions]
@@ -72,3 +73,9 @@ class Screen:
         """Only those who steer the goal, reading in private, get whole links and what its answerer typed."""
         role = access.role(self.viewer, self.tx.get_one(Workflow, decision.workflow_id))
         return unmasked.whole(decision) if role >= Role.COLLABORATOR else unmasked.public(decision)
+
+
+def _may_change(decision: Decision) -> bool:
+    """A callback that was taken, or a run that succeeded, may yet be reported as failed."""
+    provisional = decision.outcome == TAKEN or isinstance(chosen_action(decision), StartRun)
+    return provisional or decision.state not in SETTLED

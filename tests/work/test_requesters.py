@@ -6,7 +6,7 @@ from tests.agent.kit import newsletter, ran
 from tests.decisions.kit import change, digest
 from tests.model.scripts import call, say
 from tests.review.test_reviews import under_review
-from tests.work.kit import GROWTH, collaborators_card, pulse_tries, reapply
+from tests.work.kit import GROWTH, collaborators_card, pulse_tries, reapply, with_steps
 from tests.world import ANA, BEN, CLEO
 
 
@@ -103,3 +103,17 @@ async def test_a_run_that_was_allowed_when_asked_for_is_not_ones_own_to_approve_
     await review.finish()
 
     assert ("You asked for this" in told.shown, ran(letter)) == (True, [])
+
+
+async def test_retry_is_not_the_requesters_either(world, latch):
+    await newsletter(world, **with_steps(publish=latch.step("outward")))
+    card = await collaborators_card(world, "publish")
+    public = await digest(world)
+    world.patient = False
+    await world.click(card, "Accept")
+    await latch.reached()
+    await world.restart()
+
+    assert (card.buttons, [each.buttons for each in world.dms(BEN) if each.buttons]) == (["Retry"], [])
+    [told] = await world.click(public, "Retry", user=BEN)
+    assert "You asked for this" in told.shown
