@@ -34,7 +34,7 @@ STILL_LOOKING = 2 * clock.MINUTE
 def follow(scene: Scene, text: str) -> None:
     tx, turn = scene.tx, scene.turn
     words = _words(scene, text)
-    turn.summary = turn.summary or words[:2_000] or None
+    turn.summary = turn.summary or phrases.trimmed(words, 2_000) or None
     for wake in scene.wakes:
         _release_card(scene, wake)
     if turn.kind is TurnKind.HAND_OVER:

@@ -111,7 +111,7 @@ def _overtaken(tx: Session, workflow: Workflow, wake: Wake) -> bool:
             placeholder.show = Say(
                 text="You no longer steer that goal, so I have not acted on this."
             ).model_dump_json()
-            outbox.redraw(tx, placeholder)
+            outbox.redraw(tx, placeholder, news=True)
         return True
     if wake.kind is TurnKind.FAILED_RUN and clock.now() - wake.at > clock.DAY:
         return True

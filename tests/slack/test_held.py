@@ -4,12 +4,15 @@ import logging
 from datetime import timedelta
 
 import pytest
+from sqlmodel import update
 
+from storage.tables import Message
 from tests.agent.kit import watched
 from tests.model.scripts import Failure
 from tests.world import CHANNEL, CLEO, DEV, PULSE
 
 BLOCKING = {"blocks": "Monday's issue"}
+UNDRAWABLE = '{"show": "cards", "goal": 1, "decisions": [404]}'
 
 
 async def queues(world):
@@ -107,6 +110,21 @@ async def test_an_alarm_that_joins_a_message_which_cannot_be_edited_is_posted_af
     await minutes(world, 3)
     [afresh] = world.news()
     assert "No such list" in afresh.shown
+
+
+async def test_an_alarm_that_cannot_be_drawn_is_not_followed_by_silence(world, caplog):
+    letter = await world.goal(owner=CLEO)
+    world.slack.down = True
+    for _ in range(3):
+        await letter.run("failed")
+    damage = update(Message).where(Message.show.contains('"alarms"'))
+    await world.pulse.services.database.write(lambda tx: tx.exec(damage.values(show=UNDRAWABLE)))
+    world.slack.heal()
+    await world.wait(minutes=20, step=timedelta(minutes=3))
+    assert "may be bad news" in world.news(CLEO)[0].shown
+    assert "could not draw a message for @Cleo" in world.news(DEV)[0].shown
+    assert await queues(world) == "overdue: outbox"
+    caplog.clear()
 
 
 async def test_a_typed_message_that_alone_keeps_failing_does_not_hold_up_its_channel(world):

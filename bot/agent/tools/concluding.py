@@ -12,7 +12,7 @@ from bot.agent.tools.kit import Arguments, Prose, Tool
 from bot.builder import rulings
 from bot.builder.rounds import NEEDS
 from bot.errors import Refusal
-from bot.status.standing import Verdict, dissent
+from bot.status.standing import Verdict, dissent, standing_of
 from bot.watch import up_to_date
 from storage.tables import Finding, LogEntry, Status, TurnKind
 
@@ -42,8 +42,8 @@ def conclude(scene: Scene, given: Conclude) -> str:
 def _verdict(scene: Scene, outcome: str, given: Conclude) -> None:
     workflow = up_to_date(scene.tx, scene.workflow)
     status = Status(_one_of(outcome, list(Status)))
-    if workflow.status is Status.NOT_MEASURED and status is Status.ON_TRACK:
-        raise Refusal("A goal that is not measured cannot be called on track.")
+    if status is Status.ON_TRACK and not standing_of(workflow).may_be_on_track:
+        raise Refusal("A goal that is not measured, or is in doubt, cannot be called on track.")
     before = dissent(workflow)
     verdict = Verdict(status=status, reason=given.summary, at=clock.now(), status_then=workflow.status)
     workflow.verdict = verdict.model_dump_json()
