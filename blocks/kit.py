@@ -95,9 +95,10 @@ def words_of(blocks: Sequence[Json]) -> str:
                 lines += [each["text"] for each in block["elements"]]
             case "rich_text":
                 for part in block["elements"]:
-                    lines.append(
-                        literal("".join(each.get("url") or each["text"] for each in part["elements"]))
-                    )
+                    words = "".join(each.get("url") or each["text"] for each in part["elements"])
+                    # A line to paste may hold a ping URL, and a click on that would count as a run.
+                    is_code = part["type"] == "rich_text_preformatted"
+                    lines.append(f"```{escaped(words)}```" if is_code else literal(words))
     return "\n".join(lines)
 
 

@@ -15,7 +15,7 @@ from bot.history import imports
 from bot.history.apart import extract_apart
 from bot.history.choices import Choice
 from bot.history.extracting import Extract
-from bot.history.sheets import LARGEST_FILE, TOO_LARGE
+from bot.history.limits import LARGEST_FILE, TOO_LARGE
 from bot.people import person
 from jobs.queue import Job
 from jobs.services import Services

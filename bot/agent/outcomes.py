@@ -56,7 +56,7 @@ def record(tx: Session, workflow: Workflow, entry: LogEntry, outcome: str, becau
 def _evaluate(tx: Session, workflow: Workflow, entry: LogEntry, name: str) -> None:
     metric, day = spec_of(workflow).metrics[name], clock.day_of(entry.at, workflow.timezone)
     decision = tx.get(Decision, entry.decision_id) if entry.decision_id else None
-    if decision and decision.state is DecisionState.FAILED:
+    if decision and decision.state in (DecisionState.FAILED, DecisionState.STOPPED):
         return record(tx, workflow, entry, CANNOT_TELL, "it was not carried out.")
     series = history.daily(tx, workflow, name, metric.kind, day - DAYS_BEFORE)
     # Today's count is unfinished, and would look like a fall.

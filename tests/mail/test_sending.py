@@ -53,6 +53,16 @@ async def test_a_mail_that_is_put_off_comes_again_under_the_same_id_after_a_rest
     assert world.news(DEV) == []
 
 
+async def test_a_mail_that_is_put_off_again_and_again_is_overdue(world, office):
+    await steady(world)
+    await sign_up(world, office)
+    office.replies = ["451 Try later"] * 9
+    await world.command("email digest now")
+    await world.wait(minutes=15, step=timedelta(minutes=5))
+    async with world.http.get("/healthz") as reply:
+        assert (reply.status, (await reply.json())["queues"]) == (503, "overdue: mail")
+
+
 async def test_a_mail_server_that_hangs_holds_up_nothing_in_slack(world, office):
     goal = await steady(world)
     await sign_up(world, office)

@@ -25,6 +25,7 @@ def read(tmp_path, monkeypatch):
         ('export PULSE_PORT = "9000"  # moved', "pulse_port", 9000),
         ('PULSE_PORT=" "', "pulse_port", 8720),
         ("PULSE_ADMINS=U1, U2,", "pulse_admins", ["U1", "U2"]),
+        ("PULSE_MODEL_PRICE=$2, 10,.1", "pulse_model_price", [2, 10, 0.1]),
         ("PULSE_CREATE=Members", "pulse_create", "members"),
         ("PULSE_HOST=[::1]", "url", "http://[::1]:8720"),
         ("PULSE_HOST=0.0.0.0", "url", "http://127.0.0.1:8720"),
@@ -42,6 +43,8 @@ def test_settings_are_read_as_people_write_them(read, text, name, value):
 @pytest.mark.parametrize(
     ("text", "says"),
     [
+        ("PULSE_MODEL_PRICE=-1,nan", "is not a price"),
+        ("ANTHROPIC_WORKSPACE_ID=Default", "starts wrkspc_"),
         ("PULSE_PORT=70000", "PULSE_PORT must be at most 65535"),
         ("PULSE_ADMINS=U1,@ana", 'PULSE_ADMINS: "@ana" is not a Slack user id'),
         ("PULSE_CREATE=all", 'PULSE_CREATE must be admins or members, not "all".'),

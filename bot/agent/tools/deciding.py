@@ -73,6 +73,7 @@ def ask_owner(scene: Scene, asked: AskOwner) -> str:
         [Option(label=each.label) for each in question.offered],
         may_stand=asked.preference,
         at_once=scene.address is not None,
+        requesters=scene.actor.prompted_by,
     )
     decision = ask(tx, workflow, question, Author.PULSE, prepared)[1]
     if decision.state is not DecisionState.OPEN:
