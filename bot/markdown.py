@@ -1,6 +1,7 @@
 """Reads the model's Markdown into styled text. No markup is left in it, and a link shows its address."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,8 +38,10 @@ class Passage:
 
 
 def passages(markdown: str) -> list[Passage]:
-    """Text that is nothing but markup is given as it is."""
-    read = [_passage(node) for node in SyntaxTreeNode(_PARSER.parse(markdown)).children]
+    """Text that is nothing but markup, or is nested beyond reason, is given as it is."""
+    read = []
+    with suppress(RecursionError):
+        read = [_passage(node) for node in SyntaxTreeNode(_PARSER.parse(markdown)).children]
     return [each for each in read if each.text.strip()] or [Passage("section", [Span(markdown)])]
 
 

@@ -50,7 +50,9 @@ class Scene:
     def actor(self) -> Actor:
         waiting = [Address.read(to) for each in self.wakes if (to := each.address or each.reply_to)]
         people = [each.user_id for each in waiting if each.user_id]
-        return Actor(leash=self.leash, conversation_id=self.conversation.id, address=self.address, prompted_by=people)
+        return Actor(
+            leash=self.leash, conversation_id=self.conversation.id, address=self.address, prompted_by=people
+        )
 
     def _may_serve_another_goal(self) -> bool:
         """What a request set going comes back as news, with the request still in view."""

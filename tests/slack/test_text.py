@@ -93,6 +93,7 @@ def test_markdown_is_rendered():
         ("[https://example.com](https://example.com)", "https://example.com"),
         ("[1]: https://example.com", "[1]: https://example.com"),
         ("```", "```"),
+        pytest.param(*[f"{'*' * 1_500}a{'*' * 1_500}"] * 2, id="nested 750 deep"),
     ],
 )
 def test_markdown_mentions_nobody_and_disguises_no_link(text, shown):
