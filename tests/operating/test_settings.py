@@ -43,8 +43,8 @@ def test_settings_are_read_as_people_write_them(read, text, name, value):
 @pytest.mark.parametrize(
     ("text", "says"),
     [
-        ("PULSE_MODEL_PRICE=-1,nan", "is not a price"),
-        ("ANTHROPIC_WORKSPACE_ID=Default", "starts wrkspc_"),
+        ("PULSE_MODEL_PRICE=-1,nan", 'PULSE_MODEL_PRICE: "-1,nan" is not a price'),
+        ("ANTHROPIC_WORKSPACE_ID=Default", "ANTHROPIC_WORKSPACE_ID: it is not a workspace’s id"),
         ("PULSE_PORT=70000", "PULSE_PORT must be at most 65535"),
         ("PULSE_ADMINS=U1,@ana", 'PULSE_ADMINS: "@ana" is not a Slack user id'),
         ("PULSE_CREATE=all", 'PULSE_CREATE must be admins or members, not "all".'),
