@@ -19,7 +19,7 @@ from bot.spec.names import LONGEST_SLUG
 from bot.spec.values import Section
 from bot.validation import explain
 from handlers.slack.filled import Filled
-from handlers.slack.windows import edited_state
+from handlers.slack.windows import edited_state, metric_state
 from storage.tables import Workflow
 
 Checked = TypeVar("Checked", bound=Section)
@@ -88,6 +88,8 @@ def edit_metric(form: Filled) -> Show:
     metrics = spec_of(workflow).metrics
     if form.target.name:
         name, _ = metric_named(workflow, form.target.name)
+        if form.target.number != metric_state(workflow, name):
+            raise Conflict("The metric was changed while this form was open; close it and edit again.")
         metric = _edited_metric(form, workflow, name)
     else:
         name = _metric_name(form["number"], metrics)
