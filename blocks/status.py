@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from blocks import charts
 from blocks.actions import Action, Form, Target
-from blocks.kit import button, context, link, section, sections
+from blocks.kit import button, context, link, sections
 from blocks.text import Json, ago, literal, on_day, when
 from bot import clock, phrases
 from bot.chart import Chart
-from bot.goals.lookup import spec_of, unit_of
+from bot.goals.lookup import spec_of
 from bot.shows import Decisions
 from bot.status import sentence
 from bot.status.standing import Gap, Standing, dissent, standing_of
@@ -45,7 +45,6 @@ def summary(workflow: Workflow, alarms: Sequence[str], chart: Chart | None) -> l
         *sections([headline(workflow), *own_verdict(workflow), *hold(workflow), *alarms]),
         *charts.drawn(chart),
         *([context(*details)] if any(details) else []),
-        *doubt(workflow),
     ]
 
 
@@ -61,19 +60,6 @@ def hold(workflow: Workflow) -> list[str]:
     if not workflow.held_at or workflow.archived_at:
         return []
     return [f":double_vertical_bar: *It was put on hold {ago(workflow.held_at)},* so I start no runs."]
-
-
-def doubt(workflow: Workflow) -> list[Json]:
-    standing = standing_of(workflow)
-    if standing.doubted is None or standing.metric is None:
-        return []
-    value = phrases.amount(
-        standing.doubted, unit_of(standing.metric, spec_of(workflow).metrics[standing.metric])
-    )
-    text = (
-        f":warning: The newest reading, {literal(value)}, is suspect and not counted. Is the source broken?"
-    )
-    return [section(text, button("It’s real", Action.VOUCH, Target(goal=workflow.id, name=standing.metric)))]
 
 
 def history_hint(workflow: Workflow) -> list[Json]:

@@ -78,7 +78,7 @@ def _ask_direction(
     question = Question(
         question=(
             f"Which way is better for {name.replace('_', ' ')}?\n"
-            f"It is at {key_number(standing, name, metric)}, against {aim}. {met_from_start(metric)}"
+            f"It stood at {key_number(standing, name, metric)}, against {aim}. {met_from_start(metric)}"
         ),
         options=[option.label for option in options],
         kind=DecisionKind.APPROVAL,

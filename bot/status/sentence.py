@@ -62,9 +62,7 @@ def describe(workflow: Workflow, standing: Standing) -> str:
         said = [_measured(standing, name, metric, today), _missing(standing, metric, today)]
     if standing.doubted is not None:
         odd = phrases.amount(standing.doubted, unit_of(name, metric))
-        said.append(
-            f"A newer reading of {odd} is far from the usual, and is not counted until it is confirmed."
-        )
+        said.append(f"A reading of {odd} is far from the usual, and is not counted until it is confirmed.")
     return " ".join(filter(None, said))
 
 

@@ -251,7 +251,7 @@ async def test_a_goal_in_doubt_is_on_track_nowhere_until_a_sound_reading_comes(w
     await goal.report(0)
     status = await goal.status()
     assert status["status"] == "at_risk"
-    assert "is in doubt: 99.9%, against the floor of 99%. A newer reading of 0%" in status["summary"]
+    assert "is in doubt: 99.9%, against the floor of 99%. A reading of 0%" in status["summary"]
     for surface in (
         await world.command("status substack"),
         await world.command("list"),
