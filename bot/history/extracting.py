@@ -147,7 +147,7 @@ def _way_to_combine(in_order: Timed, kind: Kind, choices: Choices) -> str:
     clashes = (a for (a, x), (b, y) in pairwise(in_order) if a == b and x != y)
     timeless = all(moment.time() == time() for moment, _ in in_order)
     clash = next(clashes, None) if kind is Kind.LEVEL and timeless else None
-    which = f"{clash.day} {clash:%B %Y}" if clash else "A day"
+    which = phrases.full_day(clash) if clash else "A day"
     asks = f"{which} has several rows. Is its value the last of them, their sum or their mean?"
     answers = {way: label for way, (label, _) in COMBINED.items()}
     return choices.settle(Choice.SAME_DAY, asks, answers, None if clash else USUAL[kind])
