@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlmodel import Session
 
-from bot import clock, log, outbox
+from bot import clock, log, outbox, phrases
 from bot.agent import waking
 from bot.agent.presence import has_model
 from bot.alarms.ledger import is_snoozed, open_alarms
@@ -14,7 +15,7 @@ from bot.decisions import cards
 from bot.goals.lookup import owned_by, spec_of
 from bot.mail import mailboxes
 from bot.people import person
-from bot.shows import Daily, GoalNews, Weekly
+from bot.shows import Daily, GoalNews, Say, Weekly
 from bot.status.periods import closing_line
 from bot.status.standing import dissent
 from bot.watch import up_to_date
@@ -27,6 +28,12 @@ MOST_NOTES = 12
 JUST_ANNOUNCED = 6 * clock.HOUR
 CHECK_WAITS = "The goal check is still waiting for the model, so this goes by rules alone."
 SEVERITY = {Status.ON_TRACK: 0, Status.AT_RISK: 1, Status.OFF_TRACK: 2}
+
+
+class _News(NamedTuple):
+    news: GoalNews
+    # All it has to say is that alarms which the owner knows of are still open.
+    is_repeat: bool
 
 
 def check(tx: Session, workflow_id: int) -> None:
@@ -46,11 +53,20 @@ def check(tx: Session, workflow_id: int) -> None:
         goal.checked_on = clock.today(goal.timezone)
     for goal in (workflow, *checked):
         goal.check_at = clock.next_daily(spec_of(goal).check_at, goal.timezone, goal.checked_on)
-    for page in pages(news):
-        outbox.tell(tx, owner.id, page)
     if news:
-        mailboxes.send(tx, owner.id, Daily(news=news))
+        _send(tx, owner, news)
     _break_silence(tx, owner, owned)
+
+
+def _send(tx: Session, owner: Person, news: Sequence[_News]) -> None:
+    """Past the first message, goals that only repeat their alarms are counted, and take no messages."""
+    drawn = [each.news for place, each in enumerate(news) if place < GOALS_A_MESSAGE or not each.is_repeat]
+    for page in pages(drawn):
+        outbox.tell(tx, owner.id, page)
+    if left := len(news) - len(drawn):
+        rest = f"Alarms that I have told you of are still open for {phrases.counted(left, 'more goal')}"
+        outbox.tell(tx, owner.id, Say(text=f"{rest}; `list` and my Home tab show them."))
+    mailboxes.send(tx, owner.id, Daily(news=[each.news for each in news]))
 
 
 def pages(news: list[GoalNews]) -> list[Daily]:
@@ -59,7 +75,7 @@ def pages(news: list[GoalNews]) -> list[Daily]:
     return [Daily(news=news[start : start + GOALS_A_MESSAGE]) for start in starts]
 
 
-def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
+def _news(tx: Session, workflow: Workflow) -> _News | None:
     if workflow.paused_at:
         return None
     # Not at midnight: the count for a period's last day often arrives the next morning.
@@ -105,10 +121,12 @@ def _news(tx: Session, workflow: Workflow) -> GoalNews | None:
         decision.told = True
     taken = log.take_notes(tx, workflow)
     top, notes = [note.text for note in taken if note.top], [note.text for note in taken if not note.top]
+    all_told = all(alarm.told for alarm in alarms)
     top += take_untold(tx, workflow)
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"And {len(notes) - MOST_NOTES} more; `log` has what was decided."]
-    return GoalNews(goal=workflow.id, top=top, notes=notes, decisions=[decision.id for decision in decisions])
+    news = GoalNews(goal=workflow.id, top=top, notes=notes, decisions=[each.id for each in decisions])
+    return _News(news, ringing and all_told and not (top or notes or decisions or turned or disagrees))
 
 
 def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> None:

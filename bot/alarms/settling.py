@@ -127,11 +127,22 @@ def _follow_the_open(survey: Survey) -> list[tuple[str, Alarms]]:
 
 def _close(survey: Survey, alarm: Alarm) -> None:
     alarm.closed_at = clock.now()
-    if any((alarm.kind, kind) in SUCCEEDED_BY and subject == alarm.subject for kind, subject in survey.found):
-        alarm.dropped = alarm.dropped or "another alarm took its place"
+    alarm.dropped = alarm.dropped or _why_dropped(survey, alarm)
     # The daily message tells an untold alarm whole, and has its own line for a doubt that has passed.
     if alarm.told and not alarm.dropped and alarm.kind is not AlarmKind.UNUSUAL:
         log.note(survey.tx, survey.workflow, ending(alarm), quiet=_owner_ended(survey, alarm))
+
+
+def _why_dropped(survey: Survey, alarm: Alarm) -> str | None:
+    """An alarm can stop being found though its cause has not ended."""
+    if any((alarm.kind, kind) in SUCCEEDED_BY and subject == alarm.subject for kind, subject in survey.found):
+        return "another alarm took its place"
+    if alarm.kind in (AlarmKind.FAILING, AlarmKind.STUCK) and alarm.subject not in survey.routes:
+        return "its run turned out to be of another route"
+    latest = survey.metrics.get(alarm.subject)
+    if alarm.kind is AlarmKind.BREACH and not (latest and latest.counted):
+        return "its readings were taken back"
+    return None
 
 
 def _owner_ended(survey: Survey, alarm: Alarm) -> bool:

@@ -32,6 +32,11 @@ async def test_150_goals_that_fall_silent_together_send_eight_messages(world):
     assert named_in(messages) == list(range(150))
     assert all(len(json.dumps(each.blocks)) < 11_000 for each in messages)
 
+    await world.wait(hours=20, step=timedelta(hours=20))
+    daily, rest = world.news()
+    assert daily.shown.count("is in trouble") == 10
+    assert "140 more goals" in rest.shown
+
 
 async def test_goals_that_fall_silent_seconds_apart_are_joined_and_can_be_acted_on(world):
     await silent_goals(world, range(60, 100, 5))
