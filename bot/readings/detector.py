@@ -17,6 +17,7 @@ from storage.queries import rows
 from storage.tables import Reading, ReadingState, Workflow
 
 COMPARED_WITH = 7
+FEWEST_COMPARED = 3
 WEEKS_COMPARED = 3
 # A digit too many or too few makes ten times, give or take the usual change.
 LEAP = 7
@@ -67,17 +68,19 @@ class Detector:
                 return _leaps(value, before) or _falls(value, before, LEAP)
             # With nothing else to go by, a correction downwards is taken for the mending of a slip.
             return _leaps(value, [abs(self._days.get(reading.day, 0))])
-        if len(before) < COMPARED_WITH:
+        # A workflow's single amounts and samples vary more than days do, and do not slip on a keyboard.
+        if len(before) < (FEWEST_COMPARED if reading.whole_day or reading.typed_by else COMPARED_WITH):
             return False
         if _leaps(value, before):
             # Amounts differ widely, so one is doubted only if it dwarfs every whole day too.
             return self._kind is Kind.RATE or _leaps(value, self._figures(self._days_before(reading.day)))
         finished = reading.whole_day and reading.action is None and reading.day < self._today
-        if (self._kind is Kind.COUNT and not finished) or value * COLLAPSE > max(before):
+        if (self._kind is Kind.COUNT and not finished) or len(before) < COMPARED_WITH:
             return False
         # Quiet weekends make no week look steady, so a day is also compared with the same day of other weeks.
         weekdays = [reading.day - weeks * clock.WEEK for weeks in range(1, WEEKS_COMPARED + 1)]
-        return _falls(value, before, COLLAPSE) or _falls(value, self._figures(weekdays), COLLAPSE)
+        is_low = value * COLLAPSE <= max(before)
+        return is_low and (_falls(value, before, COLLAPSE) or _falls(value, self._figures(weekdays), COLLAPSE))
 
     def _days_before(self, day: date) -> list[date]:
         return [each for each in (*self._days, *self._new_days) if each < day]

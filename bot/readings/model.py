@@ -80,12 +80,13 @@ class Entry:
         return (Restates.SOURCE, self.source) if self.restates else None
 
 
-def successors(day: Sequence[Entry], kind: Kind) -> dict[int, int | None]:
-    """For each of a day's readings, given in their order of arrival, the id of the one that replaces it."""
-    claimed: dict[Scope, int] = {}
+def successors(day: Sequence[Entry], kind: Kind) -> dict[Entry, Entry]:
+    """Of a day's readings, given in their order of arrival: which are replaced, and by which."""
+    claimed_at: dict[Scope, int] = {}
     found = {}
-    for each in reversed(day):
-        found[each.id] = min((claimed[scope] for scope in each.scopes if scope in claimed), default=None)
+    for position, each in reversed(list(enumerate(day))):
+        if later := [claimed_at[scope] for scope in each.scopes if scope in claimed_at]:
+            found[each] = day[min(later)]
         if each.own_state is ReadingState.COUNTED and (claim := each.claim(kind)) is not None:
-            claimed[claim] = each.id
+            claimed_at[claim] = position
     return found

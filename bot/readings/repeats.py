@@ -8,8 +8,9 @@ from sqlmodel import Session, col
 
 from bot.errors import Conflict
 from bot.readings import entries
-from bot.readings.model import REPLACEABLE, WHOLE_DAY, Entry, Place, Scope
+from bot.readings.model import REPLACEABLE, Entry, Scope, successors
 from bot.readings.replacing import kind_of
+from bot.spec import Kind
 from bot.validation import shown
 from storage.tables import Reading, ReadingState, Workflow
 from storage.tables.readings import Restates
@@ -83,19 +84,30 @@ def _by_moment(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeat
 def _by_date(tx: Session, workflow: Workflow, sent: Sequence[Entry], resent: Collection[int]) -> Repeats:
     """A date's figure is a repeat only while it is the last word on what it would replace."""
     places = {each.place for each in sent if _known_by_date(each)}
-    last: defaultdict[Place, dict[Scope, Entry]] = defaultdict(dict)
-    for place, day in entries.on_days(tx, workflow, places, _UNREPLACED).items():
-        last[place] = {scope: each for each in day if each.id not in resent for scope in each.scopes}
+    stored, given = entries.on_days(tx, workflow, places, _UNREPLACED), defaultdict(list)
+    for each in sent:
+        given[each.place].append(each)
+    repeats: Repeats = {}
+    for place in places:
+        earlier = [each for each in stored[place] if each.id not in resent]
+        repeats |= _on_one_day(earlier, given[place], kind_of(workflow, place[0]))
+    return repeats
+
+
+def _on_one_day(stored: Sequence[Entry], sent: Sequence[Entry], kind: Kind) -> Repeats:
+    last = {scope: each for each in stored for scope in each.scopes}
+    # A figure that its own request corrects is a repeat if the correction is.
+    corrected = {each: later for each, later in successors(sent, kind).items() if _known_by_date(each)}
     repeats = {}
-    for each in (each for each in sent if each.place in places):
-        claim = each.claim(kind_of(workflow, each.metric))
-        same = last[each.place].get(claim)
+    for each in (each for each in sent if each not in corrected):
+        same = last.get(each.claim(kind))
         if same and _known_by_date(each) and _has_no_undo(same) and _said(same) == _said(each):
             repeats[each] = same
-        elif claim == WHOLE_DAY:
-            last[each.place] = dict.fromkeys(each.scopes, each)
         else:
-            last[each.place] |= dict.fromkeys(each.scopes, each)
+            last |= dict.fromkeys(each.scopes, each)
+    for each in reversed(sent):
+        if each in corrected and corrected[each] in repeats:
+            repeats[each] = repeats[corrected[each]]
     return repeats
 
 

@@ -38,9 +38,10 @@ def restate(tx: Session, workflow: Workflow, readings: Sequence[Entry], state: R
 def _settle(tx: Session, workflow: Workflow, days: dict[Place, list[Entry]]) -> list[Entry]:
     changed = []
     for (metric, _), day in days.items():
-        replaced_by = successors(day, kind_of(workflow, metric))
+        replaced = successors(day, kind_of(workflow, metric))
         for each in day:
-            if (later := replaced_by[each.id]) != each.replaced_by:
+            later = replaced[each].id if each in replaced else None
+            if later != each.replaced_by:
                 own = each.own_state
                 each.state, each.former_state = (ReadingState.REPLACED, own) if later else (own, None)
                 each.replaced_by = later
