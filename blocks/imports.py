@@ -5,6 +5,7 @@ from blocks.actions import Action, Target
 from blocks.kit import Drawn, actions, button, context, option, plain, section
 from blocks.replies import MOST_IN_A_MENU
 from blocks.text import Json, literal, mention
+from bot import phrases
 from bot.goals.lookup import spec_of
 from bot.history import wording
 from bot.history.choices import Choice, Question
@@ -89,7 +90,7 @@ def _outside_target(workflow: Workflow, offered: Import, receipt: Receipt, *, fo
         return []
     if not for_owner:
         return [section(f"{said} {mention(workflow.owner)} can move that date with `edit {workflow.slug}`.")]
-    label = f"Count from {wording.full_date(receipt.first_day)}"
+    label = f"Count from {phrases.full_day(receipt.first_day)}"
     return [section(said, button(label, Action.IMPORT_COUNT_FROM, _target(offered)))]
 
 

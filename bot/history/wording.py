@@ -11,13 +11,11 @@ from bot.status.freshness import fresh_for
 from storage.tables import Workflow
 
 
-def full_date(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
-
-
 def extent(extract: Extract) -> str:
     first, last = extract.days[0][0], extract.days[-1][0]
-    dates = full_date(first) if first == last else f"{full_date(first)} to {full_date(last)}"
+    dates = (
+        phrases.full_day(first) if first == last else f"{phrases.full_day(first)} to {phrases.full_day(last)}"
+    )
     return f"{phrases.counted(len(extract.days), 'day')} of {extract.metric.replace('_', ' ')}, {dates}"
 
 
@@ -31,7 +29,7 @@ def sample(workflow: Workflow, extract: Extract, at_each_end: int = 3) -> list[s
     days = extract.days
     cut = len(days) > 2 * at_each_end + 1
     shown = [*days[:at_each_end], *days[-at_each_end:]] if cut else days
-    lines = [f"{full_date(day)}: {phrases.amount(value, unit)}" for day, value in shown]
+    lines = [f"{phrases.full_day(day)}: {phrases.amount(value, unit)}" for day, value in shown]
     return [*lines[:at_each_end], "…", *lines[at_each_end:]] if cut else lines
 
 
@@ -55,7 +53,7 @@ def outside_target(workflow: Workflow, metric: str, first_day: date) -> str:
     """Nothing where the target leaves none of the file's days out."""
     start = later_start(workflow, metric, first_day)
     return (
-        f"The target adds up from {full_date(start)}, so the days before that are not in its total."
+        f"The target adds up from {phrases.full_day(start)}, so the days before that are not in its total."
         if start
         else ""
     )

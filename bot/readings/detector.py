@@ -80,7 +80,9 @@ class Detector:
         # Quiet weekends make no week look steady, so a day is also compared with the same day of other weeks.
         weekdays = [reading.day - weeks * clock.WEEK for weeks in range(1, WEEKS_COMPARED + 1)]
         is_low = value * COLLAPSE <= max(before)
-        return is_low and (_falls(value, before, COLLAPSE) or _falls(value, self._figures(weekdays), COLLAPSE))
+        return is_low and (
+            _falls(value, before, COLLAPSE) or _falls(value, self._figures(weekdays), COLLAPSE)
+        )
 
     def _days_before(self, day: date) -> list[date]:
         return [each for each in (*self._days, *self._new_days) if each < day]

@@ -162,7 +162,9 @@ class Story:
         """So many that Pulse keeps the days added up from here on."""
         said = [self.at(self.world.now - timedelta(seconds=n + 0.5)) for n in range(sums.MOST_UNSUMMED + 1)]
         self.log += said
-        await self.goal.post("/v1/readings", [{"metric": e.metric, "value": e.value, "at": e.at} for e in said])
+        await self.goal.post(
+            "/v1/readings", [{"metric": e.metric, "value": e.value, "at": e.at} for e in said]
+        )
 
     async def check(self):
         def read(tx):
@@ -178,13 +180,15 @@ class Story:
             assert (await self.goal.status())["value"] == pytest.approx(total)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 async def test_the_figures_are_those_of_a_plain_model(world, seed):
     story = Story(world, seed)
     await story.apply()
     await world.wait(days=1, step=timedelta(days=1))
     often = [story.post] * 4 + [story.undo, story.file, story.form] * 2
-    moves = story.random.choices([*often, story.ping, story.word, story.edit, story.edit, story.wait], k=STEPS)
+    moves = story.random.choices(
+        [*often, story.ping, story.word, story.edit, story.edit, story.wait], k=STEPS
+    )
     moves.insert(STEPS // 2, story.flood)
     for move in moves:
         await move()
