@@ -13,7 +13,7 @@ from bot.tokens import ping_url
 from bot.workflows.plan import can_start, own_schedules, starts_any
 from storage.tables import Workflow
 
-CURL = "curl -fsS -m 10 --retry 5 -o /dev/null"
+CURL = "curl -fsS -m 10 --retry 5 --retry-connrefused -o /dev/null"
 # New for each run and the same for its retries. Cron takes no %, and not every system has uuidgen.
 RID = "-d rid=$(od -An -N16 -tx1 /dev/urandom | tr -dc 0-9a-f)"
 MOST_JOB_LINES = 6

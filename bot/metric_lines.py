@@ -5,10 +5,12 @@ Workflows import this: standard library only.
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
 from bot.errors import Refusal
+from bot.secrets import mask
 
 LONGEST_NAME = 64
 DATE_KEYS = ("at", "date")
@@ -16,6 +18,11 @@ DATE_KEYS = ("at", "date")
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 # fromisoformat alone would read the Unix time 1801011200 as a day in 1801.
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+
+
+def cause_of(refusal: Refusal, line: str, secrets: Iterable[str] = ()) -> str:
+    """A refusal quotes a piece of its line, and a piece of a secret could not be masked."""
+    return str(refusal) if mask(line, secrets) == line else "it is malformed, and holds a secret."
 
 
 def parse_number(text: str, *, name: str) -> float:

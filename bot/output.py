@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 from bot.errors import Refusal
-from bot.metric_lines import parse_number, parse_reading, split_line
+from bot.metric_lines import cause_of, parse_number, parse_reading, split_line
 from bot.secrets import mask
 
-LOG_CHARACTERS = 10_000
+LOG_KEPT = 10_000
+ERROR_KEPT = 2_000
 # Far more than is kept, so that a secret lying across the start of the log is still whole when masked.
 KEPT_BYTES = 100_000
 MOST_CONCERNS = 50
+MOST_WARNINGS = 20
 # A step's readings are stored in one write, which all others wait for.
 MOST_READINGS = 10_000
 MOST_METRICS = 100
@@ -76,7 +78,7 @@ class Output:
             )
 
     def log(self) -> str:
-        return self._presentable(self._tail)[-LOG_CHARACTERS:]
+        return self._presentable(self._tail)[-LOG_KEPT:]
 
     def unmasked_stdout(self) -> str:
         return _plain(self._output_tail)
@@ -121,11 +123,8 @@ class Output:
         self._complaints.add(str(refusal))
         if len(self._complaints) > MOST_COMPLAINTS:
             self._complain("More lines were left out than are told here.")
-        # A refusal quotes a piece of the line, and a piece of a secret could not be masked.
-        elif mask(line, self._secrets()) != line:
-            self._complain(f"{what} was left out: it is malformed, and holds a secret.")
         else:
-            self._complain(f"{what} was left out: {refusal}")
+            self._complain(f"{what} was left out: {cause_of(refusal, line, self._secrets())}")
 
     def _read_metrics(self, text: str) -> None:
         pairs, stated = split_line(text)
@@ -162,7 +161,12 @@ class Output:
             return
         if len(self.concerns) == MOST_CONCERNS:
             raise Refusal(f"only the first {MOST_CONCERNS} concerns are kept.")
-        self.concerns.append(mask(text, self._secrets())[:2_000])
+        self.concerns.append(as_error(mask(text, self._secrets())))
+
+
+def as_error(text: str) -> str:
+    """As much as is kept. The cut is marked, so that half an address does not become a link."""
+    return text if len(text) <= ERROR_KEPT else text[: ERROR_KEPT - 1] + "…"
 
 
 def as_reading(printed: Printed, run: str, key: str) -> dict[str, object]:

@@ -13,7 +13,7 @@ from sqlmodel import Session, and_, col, select
 from bot import clock, run_readings, run_warnings, runs
 from bot.goals.lookup import active, look_at_alarms
 from bot.run_outcomes import BAD
-from bot.run_reports import MOST_WARNINGS, RunReport
+from bot.run_reports import RunReport
 from bot.workflows.after_run import has_chores
 from storage.queries import for_each, rows
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
@@ -89,14 +89,14 @@ def record(tx: Session, workflow: Workflow, ping: Ping) -> Reply:
     if run and run.ended_at and not (ping.status or ping.rid):
         run = None
     receipt = run_readings.store(tx, workflow, _readings(ping, run))
-    warnings = list(dict.fromkeys([*ping.warnings, *receipt.left_out]))[:MOST_WARNINGS]
+    warnings = run_warnings.presentable([*ping.warnings, *receipt.left_out])
     if run:
         run_warnings.warn(tx, workflow, run, warnings)
     else:
         run_warnings.tell_owner(tx, workflow, "A ping was not stored in full.", warnings)
-    told = (run.warnings or warnings) if run and ping.status else warnings
+    of_the_run = run.warnings if run and ping.status else None
     in_vain = bool(warnings) and not (ping.status or logged or receipt.stored)
-    return Reply([*told, *receipt.remarks], in_vain)
+    return Reply([*(of_the_run or warnings), *receipt.remarks], in_vain)
 
 
 def _readings(ping: Ping, run: Run | None) -> Iterator[dict[str, object]]:

@@ -17,7 +17,9 @@ LONGEST_WORD = 200
 # Words and keys are matched in lower case, without _, - and spaces.
 _PLAIN_FAILURES = "fail failed failure error down false"
 _SPELLINGS = {
-    RunStatus.SUCCEEDED: "ok up success succeeded successful complete completed done finished passed true",
+    RunStatus.SUCCEEDED: (
+        "ok up success succeeded successful complete completed done finished pass passed healthy true"
+    ),
     RunStatus.STARTED: "start started run running begin inprogress",
     RunStatus.INTERRUPTED: "interrupted cancelled canceled aborted terminated",
     RunStatus.FAILED: (

@@ -17,8 +17,6 @@ from bot.workflows.orders import StepOrder
 from storage.queries import first
 from storage.tables import Launch, Workflow
 
-AT_A_TIME = 1_000
-
 
 @dataclass
 class Receipt:
@@ -42,18 +40,14 @@ def store(
         else:
             by_metric.setdefault(report.metric, []).append(report)
     for metric, reports in by_metric.items():
-        for start in range(0, len(reports), AT_A_TIME):
-            try:
-                with tx.begin_nested():
-                    tally = record(tx, workflow, reports[start : start + AT_A_TIME], step)
-            except Refusal as refusal:
-                receipt.left_out.append(_left_out(metric, refusal))
-            else:
-                receipt.stored = True
-                receipt.remarks += tally.warnings
-    return Receipt(
-        receipt.stored, list(dict.fromkeys(receipt.left_out)), list(dict.fromkeys(receipt.remarks))
-    )
+        try:
+            with tx.begin_nested():
+                receipt.remarks += record(tx, workflow, reports, step).warnings
+        except Refusal as refusal:
+            receipt.left_out.append(_left_out(metric, refusal))
+        else:
+            receipt.stored = True
+    return receipt
 
 
 def record(

@@ -8,18 +8,19 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from bot import run_outcomes
+from bot.metric_lines import LONGEST_NAME
+from bot.output import ERROR_KEPT, LOG_KEPT, MOST_CONCERNS, MOST_WARNINGS, as_error
 from bot.reports import Amount, Body, Key, Moment, cleaned, digest
 from bot.run_outcomes import BAD, Outcome
 from bot.spec.names import Name
 from bot.validation import explain, nearest, shown
 from storage.tables import RunStatus
 
-LOG_KEPT = 10_000
-ERROR_KEPT = 2_000
 # Masked with what is kept, and then dropped. It is longer than a secret, a private key included.
 MARGIN = 8_000
-MOST_STEPS, MOST_CONCERNS, MOST_WARNINGS = 200, 50, 20
-LONGEST_ID, LONGEST_NAME = 200, 64
+MOST_STEPS = 200
+STEPS_READ = 2_000
+LONGEST_ID = 200
 
 
 def log_tail(text: str) -> str:
@@ -35,9 +36,10 @@ def error_head(text: str) -> str:
     """As `log_tail`, for the start of an error."""
     text = text.lstrip()
     near = text[: ERROR_KEPT + MARGIN]
-    margin = len(cleaned(near[ERROR_KEPT:])) if len(near) < len(text) else 0
     masked = cleaned(near)
-    return masked[: max(0, len(masked) - margin)][:ERROR_KEPT]
+    if len(near) < len(text):
+        masked = masked[: max(0, len(masked) - len(cleaned(near[ERROR_KEPT:])))] + "…"
+    return as_error(masked)
 
 
 Log = Annotated[str, AfterValidator(log_tail)]
@@ -77,10 +79,10 @@ class RunReport(_Details):
         if not (isinstance(sent, Mapping) and (outcome := _outcome(sent))):
             # With no word of how the run went there is nothing to keep, and the report is refused.
             return sent
-        warnings = [*_lines(sent.get("warnings"))[:MOST_WARNINGS], *filter(None, [outcome.warning])]
+        warnings = [*_lines(sent.get("warnings"), MOST_WARNINGS), *filter(None, [outcome.warning])]
         warnings += _unknown_keys(sent, cls)
         details = _details(sent, outcome.status, warnings)
-        steps, concerns = _steps(sent.get("steps"), warnings), _lines(sent.get("concerns"))
+        steps, concerns = _steps(sent.get("steps"), warnings), _lines(sent.get("concerns"), MOST_CONCERNS + 1)
         if len(concerns) > MOST_CONCERNS:
             warnings.append(f"The concerns past the first {MOST_CONCERNS} were left out.")
         return details | {
@@ -174,6 +176,9 @@ def _steps(given: object, warnings: list[str]) -> list[dict[str, object]]:
             for name, step in given.items()
         ]
     listed: list[Any] = given if isinstance(given, list) else [] if given is None else [given]
+    if len(listed) > STEPS_READ:
+        warnings.append(f"Only the last {STEPS_READ:,} steps were read.")
+        listed = listed[-STEPS_READ:]
     known = [(step, outcome) for step in listed if _was_taken(step) and (outcome := _outcome(step))]
     if len(known) < len(listed):
         warnings.append("A step that has no status, or was skipped, was left out.")
@@ -182,7 +187,8 @@ def _steps(given: object, warnings: list[str]) -> list[dict[str, object]]:
         known = sorted(known, key=lambda each: each[1].status not in BAD)[:MOST_STEPS]
     steps: list[dict[str, object]] = []
     for place, (step, outcome) in enumerate(known, 1):
-        warnings += [*filter(None, [outcome.warning]), *_unknown_keys(step, StepReport)]
+        if len(warnings) < MOST_WARNINGS:
+            warnings += [*filter(None, [outcome.warning]), *_unknown_keys(step, StepReport)]
         steps.append(
             {
                 "name": as_name(step.get("name"), "step", warnings) or f"step-{place}",
@@ -198,8 +204,8 @@ def _was_taken(step: object) -> bool:
     return isinstance(step, Mapping) and "skipped" not in (step.get("status"), step.get("conclusion"))
 
 
-def _lines(given: object) -> list[str]:
-    return [line for each in (given if isinstance(given, list) else [given]) if (line := _text(each))]
+def _lines(given: object, most: int) -> list[str]:
+    return [line for each in (given[:most] if isinstance(given, list) else [given]) if (line := _text(each))]
 
 
 def _text(given: object) -> str | None:

@@ -9,9 +9,9 @@ from bot import clock, concerns, run_warnings
 from bot.agent import waking
 from bot.goals.lookup import look_at_alarms, spec_of
 from bot.learning import reflection
+from bot.output import LOG_KEPT
 from bot.reports import cleaned
 from bot.run_outcomes import BAD
-from bot.run_reports import LOG_KEPT
 from bot.run_reports import Error as Error
 from bot.run_reports import RunReport as RunReport
 from bot.workflows import after_run

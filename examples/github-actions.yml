@@ -37,7 +37,8 @@ jobs:
           JOB_STATUS: ${{ job.status }}
         run: |
           send() {
-            curl -fsS -m 10 --retry 5 -o /dev/null -H "Authorization: Bearer $PULSE_TOKEN" -d @- "$PULSE_URL$1"
+            curl -fsS -m 10 --retry 5 --retry-connrefused -o /dev/null \
+              -H "Authorization: Bearer $PULSE_TOKEN" -d @- "$PULSE_URL$1"
           }
           # Not being able to count is not the same as counting 0.
           reading='"unavailable": "the count failed"'

@@ -38,6 +38,8 @@ def main() -> None:
     if not os.environ.get("PULSE_TOKEN"):
         sys.exit("PULSE_TOKEN is not set; get one from `/pulse connect` in Slack.")
     batch = f"outreach-{uuid.uuid4()}"
+    # An approval goes to one caller. Under this name, a reply that was lost can be read again.
+    as_me = f"collector={uuid.uuid4()}"
     question = {
         "id": batch,
         "question": "Send this week's 40 outreach emails?",
@@ -46,10 +48,10 @@ def main() -> None:
         "why": "All 40 addresses are verified, and none has been written to before.",
         "blocks": "this week's outreach",
     }
-    decision = call("/v1/decisions", question)
+    decision = call(f"/v1/decisions?{as_me}", question)
     print("Waiting for an answer in Slack…", flush=True)
     while decision["state"] == "open":
-        decision = call(f"/v1/decisions/{batch}?wait=30")
+        decision = call(f"/v1/decisions/{batch}?wait=30&{as_me}")
 
     answer = decision["answer"]
     if answer is None:
@@ -63,7 +65,7 @@ def main() -> None:
     emails = EMAILS_FOR.get(answer["option"], 0)
     result = f"contacted {emails} leads (an example: no real email was sent)"
     call("/v1/readings", {"id": batch, "metric": "contacted", "value": emails})
-    call(f"/v1/decisions/{batch}/applied", {"ok": True, "result": result.capitalize()})
+    call(f"/v1/decisions/{batch}/applied", {"stopped": not emails, "result": result.capitalize()})
     print(f"Done: {result}.")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, BaseModel, Field
 from sqlmodel import Session, select
 
-from bot import clock, runs
+from bot import clock, phrases, runs
 from bot.connectors import handoffs, waiting
 from bot.goals.lookup import spec_of
 from bot.run_reports import RunReport
@@ -70,7 +70,8 @@ class GitHubRun(BaseModel):
     def result(self) -> StepResult:
         conclusion = self.conclusion if self.status == "completed" else None
         status, error = CONCLUSIONS.get(conclusion, (RunStatus.FAILED, "it failed on GitHub"))
-        return StepResult(status, error and f"{error} ({self.html_url[:300]})", self.html_url[:300])
+        link = phrases.trimmed(self.html_url, 300)
+        return StepResult(status, error and f"{error} ({link})", link)
 
     @property
     def ended(self) -> bool:

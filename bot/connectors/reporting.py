@@ -4,7 +4,7 @@ import re
 
 from sqlmodel import Session, select
 
-from bot import run_warnings, runs
+from bot import runs
 from bot.connectors import github, handoffs, waiting
 from bot.errors import Refusal
 from bot.phrases import listed
@@ -14,7 +14,7 @@ from bot.workflows import progress
 from bot.workflows.orders import StepResult
 from storage.queries import first
 from storage.tables import Launch, Run, RunStatus, Token, Workflow
-from storage.tables.connectors import Handoff
+from storage.tables.connectors import Handoff, HandoffState
 
 
 def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> Run:
@@ -22,10 +22,13 @@ def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> 
     own = first(tx, select(Handoff).where(Handoff.token_digest == token.digest))
     if handoff := own or _named(tx, workflow, report):
         run, handoff.confirmed = tx.get_one(Run, handoff.run_id), True
-        if report.status is RunStatus.STARTED:
-            run_warnings.keep(run, report.warnings)
-        else:
-            handoffs.finish(tx, handoff, _result(report))
+        result = _result(report)
+        # A job on GitHub can still fail after it has reported, so only GitHub says that it succeeded.
+        goes_on = result.status is RunStatus.STARTED or (handoff.github_run and result.status not in BAD)
+        if not goes_on:
+            handoffs.finish(tx, handoff, result)
+        elif handoff.state is not HandoffState.ENDED:
+            progress.keep_interim(tx, workflow, run, handoff.step, result)
         return run
     its_run = select(Launch).join(Run).where(Run.workflow_id == workflow.id, Run.key == report.id)
     if not (launch := first(tx, its_run)):

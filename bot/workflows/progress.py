@@ -118,16 +118,26 @@ def overturn(tx: Session, launch: Launch, step: str | None, result: StepResult) 
         end(tx, tx.get_one(Workflow, launch.workflow_id), launch, result.status, run.error)
 
 
+def keep_interim(tx: Session, workflow: Workflow, run: Run, step: str, result: StepResult) -> None:
+    """Keeps what a step on another service reports before its end is known."""
+    if result.cost_usd is not None:
+        run.steps = [*run.steps[:-1], run.steps[-1] | {"cost_usd": result.cost_usd}]
+    runs.add_to_log(run, result.log)
+    run_warnings.keep(run, result.warnings)
+    for summary in result.concerns:
+        concerns.raise_bare(tx, workflow, summary, run.key, step)
+
+
 def keep_result(tx: Session, launch: Launch, order: StepOrder, result: StepResult) -> None:
     workflow, run, step = tx.get_one(Workflow, launch.workflow_id), tx.get_one(Run, launch.run_id), order.name
-    ended = {"name": step, "status": result.status, "error": result.error, "cost_usd": result.cost_usd}
-    run.steps = [*run.steps[:-1], ended]
-    if result.cost_usd is not None:
-        run.cost_usd = (run.cost_usd or 0) + result.cost_usd
+    cost = run.steps[-1].get("cost_usd") if result.cost_usd is None else result.cost_usd
+    run.steps = [*run.steps[:-1], {"name": step, "status": result.status, "error": result.error, "cost_usd": cost}]
+    if cost is not None:
+        run.cost_usd = sum(each.get("cost_usd") or 0 for each in run.steps)
     printed = enumerate(result.readings)
     readings = [as_reading(each, run.key, f"{run.key}:{len(run.steps)}:{place}") for place, each in printed]
     receipt = run_readings.store(tx, workflow, readings, step)
-    faults = [*result.warnings, *receipt.left_out]
+    faults = run_warnings.presentable([*result.warnings, *receipt.left_out])
     if result.status is RunStatus.SUCCEEDED:
         faults[:0] = run_readings.require_measured(tx, workflow, launch, order, faults)
     run_warnings.keep(run, faults)

@@ -11,6 +11,7 @@ from sqlmodel import Session, and_, col, or_, select
 from bot import clock, outbox, phrases, run_warnings
 from bot.goals.lookup import spec_of, unit_of
 from bot.readings.history import of_metric
+from bot.readings.receipts import NOT_COUNTED
 from bot.readings.recording import STANDING
 from bot.shows import Say
 from bot.spec import Kind, MetricSpec
@@ -99,7 +100,7 @@ def _measured(tx: Session, workflow: Workflow, run: Run) -> str:
         elif reason := readings[-1].unavailable:
             doubts.append(f"It could not measure {words} ({phrases.one_line(reason).rstrip('.')}).")
         else:
-            doubts.append(f"Its reading of {words} is in doubt, and is not counted.")
+            doubts.append(f"Its reading of {words} {NOT_COUNTED[readings[-1].state]}.")
     if len(values) > MOST_METRICS_NAMED:
         values[MOST_METRICS_NAMED:] = [f"{len(values) - MOST_METRICS_NAMED} more"]
     measured = [f"It measured {phrases.listed(values)}."] if values else []

@@ -7,8 +7,8 @@ from sqlmodel import Session
 
 from bot import pings, tokens
 from bot.errors import NotFound, Refusal, TooMany
+from bot.output import LOG_KEPT
 from bot.pings import Ping, Reply
-from bot.run_reports import LOG_KEPT
 from handlers.api import ping_request, shares
 from handlers.api.calls import require_live
 from handlers.api.errors import headers_of, status_of

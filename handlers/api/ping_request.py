@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from bot import run_outcomes
 from bot.errors import Refusal
-from bot.metric_lines import parse_reading
+from bot.metric_lines import cause_of, parse_reading
 from bot.pings import Ping
 from bot.reports import cleaned
 from bot.run_outcomes import BAD, MOST_FIELDS, Field, Outcome
@@ -119,7 +119,7 @@ def _json_fields(sent: object) -> list[Field]:
     """Services wrap what they send, as in {"build": {"status": "FAILURE"}}."""
     outer = list(islice(sent.items(), MOST_FIELDS)) if isinstance(sent, Mapping) else []
     inner = (field for _, value in outer if isinstance(value, Mapping) for field in value.items())
-    fields = [*outer, *islice(inner, MOST_FIELDS * MOST_FIELDS)]
+    fields = [*outer, *islice(inner, 10 * MOST_FIELDS)]
     return [(name, value) for name, value in fields if name in MESSAGES or run_outcomes.is_outcome_key(name)]
 
 
@@ -150,11 +150,11 @@ def _values(request: web.Request, warnings: list[str]) -> list[tuple[str, float]
     values = []
     for pair in request.query.getall("metric", ()):
         # The + of 1e+06 arrives as a space.
-        name, colon, value = re.sub(r"(?<=\d[eE]) (?=\d)", "+", cleaned(pair)).partition(":")
+        name, colon, value = re.sub(r"(?<=\d[eE]) (?=\d)", "+", pair).partition(":")
         try:
             if not colon:
                 raise Refusal(f"{shown(name)} has no value; write metric=subscribers:6490.")
             values.append(parse_reading(f"{name}={value}"))
         except Refusal as refusal:
-            warnings.append(f"A reading was left out: {refusal}")
+            warnings.append(f"A reading was left out: {cause_of(refusal, pair)}")
     return values

@@ -55,8 +55,7 @@ async def test_a_body_can_say_that_the_run_failed(letter):
 
 
 async def test_cronitors_failure_reaches_the_owner_with_its_message(world, letter):
-    for _ in range(2):
-        await ping(letter, "?state=fail&status_code=1&message=No+login")
+    await ping(letter, "?state=fail&status_code=1&message=No+login")
     await world.settle()
 
     assert "Exit status 1: No login" in world.news()[0].shown

@@ -128,6 +128,16 @@ def test_a_run_while_pulse_is_down_is_reported_later(shell, api, down):
     assert api.values() == [1]
 
 
+def test_a_runs_end_does_not_wait_behind_readings_that_pulse_put_off(shell, api):
+    usual = api.reply_to
+    api.reply_to = lambda *sent: (429, {"error": "Slow."}) if sent[1] == "/v1/readings" else usual(*sent)
+    assert shell.script("echo METRIC: a=1; exit 3").returncode == 3
+    assert api.ended_run()["status"] == "failed"
+    api.reply_to = usual
+    shell.pulse("context", "--json")
+    assert api.values() == [1]
+
+
 def test_the_command_does_not_wait_for_a_hung_pulse(shell, api):
     api.fault = HANG
     process = shell.start("sh", "-c", "pulse run echo ran 2>&1")

@@ -53,6 +53,14 @@ async def test_the_actions_workflow_reports_its_count_and_its_end(world, subscri
     assert (run["route"], run["status"], reading["value"]) == ("nightly", status, value)
 
 
+async def test_the_actions_workflow_reports_its_end_though_its_reading_is_refused(world):
+    letter = await world.goal(metrics={"readers": {}})
+    *_, report = YAML().load(EXAMPLES / "github-actions.yml")["jobs"]["nightly"]["steps"]
+    given = {"RUN": "github-7-1", "SUBSCRIBERS": "2", "JOB_STATUS": "failure"}
+    await shell(report["run"], letter.folder, PULSE_URL=world.url, PULSE_TOKEN=letter.token, **given)
+    assert [run["status"] for run in await runs_of(letter)] == ["failed"]
+
+
 async def test_the_airflow_callbacks_report_a_run_once_and_outlive_pulse(world, monkeypatch):
     letter = await world.goal()
     monkeypatch.setenv("PULSE_URL", world.url)

@@ -58,6 +58,27 @@ async def test_a_dispatch_its_hook_events_polling_and_its_own_report_are_one_run
     assert only["error"] == f"at the step publish, it failed on GitHub ({run['html_url']})"
 
 
+async def test_a_job_that_reports_success_and_then_fails_on_github_has_failed(github, world):
+    letter = await started(world)
+    [run] = github.runs
+    for _ in range(2):
+        await letter.post("/v1/runs", {"id": f"github-{run['id']}-1", "status": "succeeded", "cost_usd": 2})
+    github.end(run, "failure")
+    await world.wait(minutes=1)
+    [only] = await runs_of(letter)
+    assert (only["status"], only["cost_usd"], ran(letter)) == ("failed", 2, [])
+
+
+async def test_a_step_that_sent_no_reading_of_what_it_measures_says_so(github, world):
+    count = {"github": {"repo": REPO, "workflow": "publish.yml"}, "measures": ["subscribers"]}
+    letter = await world.goal(steps={"count": count})
+    await world.say("run count")
+    github.end(github.runs[0])
+    await world.wait(minutes=1)
+    assert "did not measure subscribers" in world.news()[0].shown
+    assert await letter.alarms() == ["not_measured"]
+
+
 async def test_events_that_come_before_the_reply_are_placed_once_it_has_come(github, world):
     async def events_first(_):
         [ours] = github.runs

@@ -96,8 +96,7 @@ async def test_runs_past_a_hundred_routes_count_under_one_however_old_their_date
 async def test_routes_that_fail_one_after_another_send_five_messages_a_day(world):
     letter = await world.goal()
     for number in range(7):
-        for _ in range(2):
-            await letter.run("failed", route=f"job-{number}")
+        await letter.run("failed", route=f"job-{number}")
         await world.wait(minutes=10)
 
     messages = world.news()

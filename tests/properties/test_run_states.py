@@ -77,12 +77,13 @@ class Runs(OnAStore):
         for route in ("", "nightly"):
             ids = [id for id, on in self.routes.items() if on == route]
             ends = sorted((self.ends[id] for id in ids if id in self.ends), key=lambda end: end[1])
-            failing = len(ends) >= 2 and all(status != "succeeded" for status, _ in ends[-2:])
+            failing = bool(ends) and ends[-1][0] != "succeeded"
             assert (("failing", route) in alarms) == failing
             assert ("stuck", route) not in alarms or len(ends) < len(ids)
 
 
 async def test_a_run_ends_once_whatever_order_its_reports_come_in(world, store):
+    await world.goal(fail_after=1)
     alarms_seen = set()
     run_state_machine_as_test(
         lambda: Runs(store, world._frozen, alarms_seen),

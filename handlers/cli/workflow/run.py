@@ -15,7 +15,7 @@ import sys
 import threading
 
 from bot.errors import Refusal
-from bot.output import STDERR, STDOUT, Output, Printed, as_reading
+from bot.output import MOST_WARNINGS, STDERR, STDOUT, Output, Printed, as_error, as_reading
 from handlers.cli.workflow.client import Client, Json, given
 from handlers.cli.workflow.courier import Courier
 from handlers.cli.workflow.notices import tell
@@ -24,11 +24,9 @@ from handlers.cli.workflow.settings import known_secrets, setting
 from handlers.cli.workflow.signals import STOPPING, Forwarder, die_of_interrupt
 from handlers.cli.workflow.values import new_id, now
 
-ERROR_CHARACTERS = 2_000
 # Pulse takes only a few longer lists a minute. Of these, it takes all of a run's within its usual rate.
 READINGS_A_REQUEST = 100
 MOST_READINGS = 100_000
-MOST_WARNINGS = 20
 # Of a command that is over by then and measured nothing, only the end is reported, with the start's time.
 ANNOUNCE_AFTER_SECONDS = 0.02
 NOT_FOUND, NOT_EXECUTABLE = 127, 126  # As in a shell.
@@ -160,4 +158,4 @@ def _error(code: int, output: Output) -> str | None:
         return f"Ended by signal {-code} ({signal.strsignal(-code)})"
     if code == 0:
         return None
-    return f"Exit code {code}: {output.last_words()}".removesuffix(": ")[:ERROR_CHARACTERS]
+    return as_error(f"Exit code {code}: {output.last_words()}".removesuffix(": "))
