@@ -50,9 +50,7 @@ def store(
     return receipt
 
 
-def record(
-    tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], step: str | None
-) -> Tally:
+def record(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], step: str | None) -> Tally:
     """Records a workflow's readings, and crosses them off what its step owes. A repeat counts for that."""
     tally = recording.record_all(tx, workflow, reports, step)
     if any(each.measures for each in spec_of(workflow).steps.values()):

@@ -37,7 +37,9 @@ def warn(tx: Session, workflow: Workflow, run: Run, warnings: Iterable[str]) -> 
 
 def tell_owner(tx: Session, workflow: Workflow, lead: str, warnings: Sequence[str]) -> None:
     """In the next daily message, which a job that repeats its fault every minute must not fill."""
-    alike = select(Note.id).where(Note.workflow_id == workflow.id, col(Note.text).startswith(lead, autoescape=True))
+    alike = select(Note.id).where(
+        Note.workflow_id == workflow.id, col(Note.text).startswith(lead, autoescape=True)
+    )
     if warnings and count(tx, alike) < MOST_TOLD:
         log.note(tx, workflow, f"{lead} {in_brief(warnings)}")
 

@@ -131,7 +131,10 @@ def keep_interim(tx: Session, workflow: Workflow, run: Run, step: str, result: S
 def keep_result(tx: Session, launch: Launch, order: StepOrder, result: StepResult) -> None:
     workflow, run, step = tx.get_one(Workflow, launch.workflow_id), tx.get_one(Run, launch.run_id), order.name
     cost = run.steps[-1].get("cost_usd") if result.cost_usd is None else result.cost_usd
-    run.steps = [*run.steps[:-1], {"name": step, "status": result.status, "error": result.error, "cost_usd": cost}]
+    run.steps = [
+        *run.steps[:-1],
+        {"name": step, "status": result.status, "error": result.error, "cost_usd": cost},
+    ]
     if cost is not None:
         run.cost_usd = sum(each.get("cost_usd") or 0 for each in run.steps)
     printed = enumerate(result.readings)
