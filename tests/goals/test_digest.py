@@ -1,10 +1,14 @@
 """A channel's daily digest."""
 
+import json
 import re
+
+from sqlmodel import select
 
 from bot.goals.editing import create
 from bot.readings.recording import ReadingReport, record
 from bot.spec import WorkflowSpec
+from storage.tables import Message
 from tests.goals.kit import NEARLY, ON_PACE, TOO_SLOW, at, fail_twice, measured, posts, steady, until
 from tests.world import ANA, BEN, DEV, SOUL
 
@@ -185,3 +189,28 @@ async def test_an_admin_is_told_once_when_no_goal_is_left_to_show(world):
     await steady(world, (), private=True)
     await until(world, at(world, 9))
     assert (len(posts(world)), len(told())) == (1, 2)
+
+
+async def test_a_digest_stored_with_its_tally_by_an_earlier_release_is_counted_afresh(world):
+    await (await steady(world)).ask()
+    page = await digest(world)
+
+    def as_released(tx):
+        message = tx.exec(select(Message).where(Message.ts == page.ts)).one()
+        kept = {
+            name: json.loads(message.show)[name] for name in ("show", "at", "goals", "decisions", "folded")
+        }
+        message.show = json.dumps(kept | {"tally": "1 decision waiting · 1 on track"})
+
+    await world.pulse.services.database.write(as_released)
+    await world.click(page, "Hold")
+    assert page.text == "Daily digest: 1 on track"
+
+
+async def test_a_redrawn_daily_message_does_not_show_an_archived_goal_as_on_track(world):
+    await (await steady(world)).ask()
+    await until(world, at(world, 5))
+    [daily] = world.news()
+    await world.command("archive substack")
+    assert "Substack is archived" in daily.text
+    assert not re.search("on track|waiting", daily.text + daily.shown)
