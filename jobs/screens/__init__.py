@@ -7,7 +7,7 @@ from blocks import replies
 from blocks.kit import Drawn, prose
 from bot import shows
 from bot.errors import Refusal
-from jobs.screens import goals, home, imports, lists
+from jobs.screens import alarms, goals, home, imports, lists
 from jobs.screens.screen import Screen
 
 __all__ = ["Screen", "draw", "refusal_as_show"]
@@ -32,6 +32,7 @@ _DRAWERS: dict[type[shows.Show], Callable[[Screen, Any], Drawn]] = {
     shows.Cards: goals.decision_cards,
     shows.Decisions: goals.decisions,
     shows.Alarms: goals.alarm_message,
+    shows.Roundup: alarms.alarm_roundup,
     shows.Echo: goals.echo,
     shows.DroppedFile: imports.dropped_file,
     shows.Log: goals.log_page,
