@@ -63,7 +63,7 @@ def card(decision: Decision, room: int = ALONE, *, for_requester: bool = False) 
         buttons = [
             button("Take it back", Action.CHOOSE, target.model_copy(update={"number": place}))
             for place, option in enumerate(options)
-            if not option.action
+            if not (option.action or decision.owner_only)
         ]
     elif recommended and recommended.option:
         # The button names the option that it stood beside, since advice can change after it is drawn.

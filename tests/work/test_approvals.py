@@ -146,6 +146,7 @@ async def test_always_does_not_reach_past_the_budget(world):
 async def test_a_grave_step_is_the_owners_to_approve_each_time_at_any_autonomy(world, effect):
     letter = await newsletter(world, autonomy=AUTO, **with_steps(grave=step(effect)))
     card = await collaborators_card(world, "grave")
+    assert world.dms(BEN)[-1].buttons == []
     [told] = await world.click(await digest(world), "Accept", user=BEN)
     assert "Only the owner" in told.shown
     await world.click(card, "Change")
