@@ -194,4 +194,4 @@ def _read_again(tx: Session, offered: Import) -> None:
 
 def _move(tx: Session, offered: Import, state: ImportState, content: str = "") -> None:
     offered.state, offered.content, offered.due_at = state, content, None
-    outbox.changed(tx, "import", offered.id)
+    outbox.changed(tx, "import", offered.id, news=True)

@@ -56,7 +56,7 @@ def record_all(
     return store(tx, workflow, [_draft(workflow, each, None) for each in reports], step)
 
 
-def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str | None = None) -> Recorded:
+def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str) -> Recorded:
     """Stores what a person typed. It is always a new reading, with an Undo of its own."""
     store(tx, workflow, [_draft(workflow, report, typed_by)])
     newest = select(Reading).where(Reading.workflow_id == workflow.id).order_by(col(Reading.id).desc())

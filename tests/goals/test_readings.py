@@ -103,11 +103,11 @@ async def test_retracting_a_days_count_brings_back_what_it_replaced(world):
 
 async def test_a_typed_reading_is_echoed_and_stays_in_history_when_undone(world):
     goal = await measured(world, [6490])
-    [echo] = await world.say("report substack 65000")
-    assert "65,000 subscribers" in echo.shown
+    [echo] = await world.say("report substack 6590")
+    assert "6,590 subscribers" in echo.shown
     await world.click(echo, "Undo")
     assert (await goal.status())["value"] == 6490
-    assert await stored(goal) == [(65000, "retracted"), (6490, "counted")]
+    assert await stored(goal) == [(6590, "retracted"), (6490, "counted")]
 
 
 @pytest.mark.parametrize("broken", [0, 64.9])
@@ -116,10 +116,9 @@ async def test_a_broken_source_is_suspect_and_not_a_collapse(world, broken):
     await world.wait(hours=1)
     assert "far from" in (await goal.report(broken))["warnings"][0]
     status = await goal.status()
-    assert (status["status"], status["value"]) == ("on_track", 6490)
-    await world.wait(days=1, step=DAY)
-    [daily] = world.news()
-    assert "is suspect and not counted" in daily.shown
+    assert (status["status"], status["value"]) == ("at_risk", 6490)
+    [asked] = world.news()
+    assert "It’s real" in asked.buttons
 
 
 @pytest.mark.parametrize(("days_ago", "suspect"), [(2, False), (3, True)], ids=["a Saturday", "a Friday"])
@@ -138,9 +137,9 @@ async def test_suspect_readings_renew_nothing_and_the_alarm_names_them(world):
     for _ in range(3):
         await world.wait(days=1, step=DAY)
         await goal.report(0)
-    [alarm] = (await goal.status())["alarms"]
-    assert alarm["kind"] == "stale"
-    assert "fell to 0, and is suspect" in alarm["summary"]
+    alarms = {each["kind"]: each["summary"] for each in (await goal.status())["alarms"]}
+    assert alarms.keys() == {"stale", "unusual"}
+    assert "0, is in doubt" in alarms["stale"]
 
 
 async def test_a_fall_that_the_owner_confirms_counts(world):

@@ -1,4 +1,4 @@
-"""Any mix of readings, corrections, imports, undos and edits, by any way in, gives a plain model's figures."""
+"""Any mix of readings, corrections, imports, undos and edits, by any way, gives a plain model's figures."""
 
 import random
 from dataclasses import dataclass, replace
