@@ -79,7 +79,7 @@ async def test_a_run_is_not_credited_with_the_last_runs_reading_or_a_typed_one(w
 
 async def test_a_failure_is_told_with_its_error_as_text(world):
     await run(await nightly(world, "notify", metrics={}), "failed", error="<!channel> no login")
-    [message] = world.news()
+    [message] = [each for each in world.news() if "had a failed run" not in each.shown]
     assert message.shown == "The run of nightly failed: <!channel> no login."
     assert "<!channel>" not in str(message.blocks)
 
@@ -113,7 +113,9 @@ async def test_a_backlog_makes_one_backup_and_one_message_about_the_newest_run(w
         await letter.run("failed" if hours == 5 else "succeeded", ended_at=ended_at, cost_usd=0.1)
         await world.wait(seconds=2)
     await world.wait(minutes=1)
-    assert told(world) == [
+    alarm, *messages = told(world)
+    assert "The nightly route failed" in alarm
+    assert messages == [
         "30 runs were reported together: 29 succeeded and 1 failed. They reported $3.00 in all.\n"
         "The latest run of nightly succeeded. It ended 2 hours ago. It measured nothing. It cost $0.10."
     ]

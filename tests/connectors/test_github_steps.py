@@ -118,7 +118,7 @@ async def test_a_run_that_outlasts_its_limit_is_stuck_until_it_ends(github, worl
     assert await letter.alarms() == ["stuck"]
     github.end(github.runs[0], "failure")
     await world.wait(minutes=2)
-    assert (await statuses(letter), await letter.alarms()) == (["failed"], [])
+    assert (await statuses(letter), await letter.alarms()) == (["failed"], ["failing"])
 
 
 async def test_a_later_rerun_by_hand_is_a_run_of_its_own(github, world):

@@ -79,8 +79,8 @@ async def test_a_webhook_step_passes_the_gate(far, world):
 async def test_a_failure_there_stops_the_route_with_its_reason(far, world):
     letter = await started(world, far)
     await report(world, far.received[0], "failed", error="The login has expired")
-    assert await told(world) == "The run of growth failed: at the step draft, The login has expired."
-    assert ran(letter) == ["measure"]
+    assert (await told(world)).startswith("The run of growth failed: at the step draft, The login has expired.")
+    assert (ran(letter), await letter.alarms()) == (["measure"], ["failing"])
 
 
 async def test_a_second_answer_changes_nothing_and_does_not_end_the_next_step(far, world):
@@ -209,13 +209,13 @@ async def test_late_word_starts_no_further_step(far, world):
     assert "succeeded too late" in run["error"]
 
 
-async def test_downtime_neither_cuts_the_wait_nor_is_blamed_on_the_far_side(far, world):
+async def test_downtime_does_not_cut_the_wait_and_is_named_when_the_step_is_stuck(far, world):
     letter = await started(world, far)
     await world.restart(after=timedelta(hours=5))
     assert await statuses(letter) == ["started"]
     await world.wait(hours=1)
     assert "I was down for part of that time" in (await last_run(letter))["error"]
-    assert await letter.alarms() == []
+    assert await letter.alarms() == ["stuck"]
 
 
 async def test_a_step_that_waits_for_its_owner_is_not_stuck(far, world):

@@ -9,6 +9,7 @@ from sqlmodel import select
 
 from bot import clock, runs
 from bot.alarms.ledger import open_alarms
+from bot.goals.lookup import spec_of
 from bot.watch import up_to_date
 from storage.tables import Concern, Route, Run
 from tests.properties.kit import OnAStore, seeded
@@ -25,6 +26,7 @@ def moment(minutes):
 class Runs(OnAStore):
     def __init__(self, database, frozen, alarms_seen):
         super().__init__(database, frozen)
+        self.goal.spec = spec_of(self.goal).model_copy(update={"fail_after": 1}).model_dump_json(by_alias=True)
         self.alarms_seen, self.routes, self.ends = alarms_seen, {}, {}
 
     def every(self):
@@ -83,7 +85,6 @@ class Runs(OnAStore):
 
 
 async def test_a_run_ends_once_whatever_order_its_reports_come_in(world, store):
-    await world.goal(fail_after=1)
     alarms_seen = set()
     run_state_machine_as_test(
         lambda: Runs(store, world._frozen, alarms_seen),
