@@ -12,7 +12,6 @@ from bot.learning import reflection
 from bot.output import LOG_KEPT
 from bot.reports import cleaned
 from bot.run_outcomes import BAD
-from bot.run_reports import Error as Error
 from bot.run_reports import RunReport as RunReport
 from bot.workflows import after_run
 from storage.queries import count, first, insert

@@ -79,7 +79,9 @@ async def test_a_webhook_step_passes_the_gate(far, world):
 async def test_a_failure_there_stops_the_route_with_its_reason(far, world):
     letter = await started(world, far)
     await report(world, far.received[0], "failed", error="The login has expired")
-    assert (await told(world)).startswith("The run of growth failed: at the step draft, The login has expired.")
+    assert (await told(world)).startswith(
+        "The run of growth failed: at the step draft, The login has expired."
+    )
     assert (ran(letter), await letter.alarms()) == (["measure"], ["failing"])
 
 

@@ -26,7 +26,9 @@ def moment(minutes):
 class Runs(OnAStore):
     def __init__(self, database, frozen, alarms_seen):
         super().__init__(database, frozen)
-        self.goal.spec = spec_of(self.goal).model_copy(update={"fail_after": 1}).model_dump_json(by_alias=True)
+        self.goal.spec = (
+            spec_of(self.goal).model_copy(update={"fail_after": 1}).model_dump_json(by_alias=True)
+        )
         self.alarms_seen, self.routes, self.ends = alarms_seen, {}, {}
 
     def every(self):
