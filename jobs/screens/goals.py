@@ -19,6 +19,7 @@ from bot.goals import sharing
 from bot.goals.charting import chart_of
 from bot.goals.lookup import by_id, spec_of
 from bot.phrases import one_line
+from bot.readings import receipts
 from bot.status.judging import judge
 from bot.status.sentence import sentence
 from bot.status.standing import standing_of
@@ -122,7 +123,7 @@ def echo(screen: Screen, show: shows.Echo) -> Drawn:
     if reading is None or reading.workflow_id != workflow.id:
         raise NotFound("That reading is no longer there.")
     screen.follow("reading", reading.id)
-    return replies.echo(workflow, reading)
+    return replies.echo(workflow, reading, receipts.effect(screen.tx, workflow, reading))
 
 
 def log_page(screen: Screen, show: shows.Log) -> Drawn:
