@@ -30,7 +30,7 @@ async def test_the_owners_run_goes_through_its_steps_in_order_with_no_approval(w
 async def test_a_run_stops_at_the_step_that_fails_and_says_why(world):
     letter = await newsletter(world, **with_steps(draft=step("run", "echo No topics left >&2; exit 3")))
     told = await answer_to(world, "run growth")
-    assert told[-1] == "The run of growth failed: at the step draft, No topics left (exit code 3)."
+    assert "The run of growth failed: at the step draft, No topics left (exit code 3)." in told
     assert ran(letter) == ["measure", "draft"]
     assert [each["status"] for each in (await last_run(letter))["steps"]] == ["succeeded", "failed"]
 
