@@ -89,7 +89,7 @@ def apply(tx: Session, workflow: Workflow, answer: CountReruns) -> str:
         each.restates = None
     restate(tx, workflow, waiting, ReadingState.COUNTED)
     does = "replaces what earlier runs gave for the day" if answer.total else "adds to the day"
-    return f"What a rerun reports now {does}{', and so does what waited' * bool(waiting)}."
+    return f"From now on a rerun {does}.{' What waited is counted in that way.' * bool(waiting)}"
 
 
 def _must_wait(tx: Session, workflow: Workflow, new: Sequence[Entry], run: Row[Any]) -> bool:
@@ -151,7 +151,7 @@ def _ask(tx: Session, workflow: Workflow, new: Sequence[Entry]) -> None:
     when = phrases.day(new[0].day, clock.today(workflow.timezone))
     question = Question(
         question=f"{subject}\nIt ran again, and gave {amount} for {when}, which it had already reported. "
-        "I add nothing from its reruns until you answer, and I will remember the answer.",
+        "I add nothing from its reruns until you answer.",
         subject=subject,
         options=[each.label for each in options],
         kind=DecisionKind.PREFERENCE,
