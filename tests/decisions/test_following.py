@@ -49,7 +49,9 @@ async def test_a_second_try_mends_a_failure_and_nothing_takes_applied_back(world
     assert (last["state"], last["outcome"]) == ("applied", "Sent")
 
 
-@pytest.mark.parametrize(("result", "kept"), [("", None), ("x" * 9_000, "x" * 2_000)], ids=["blank", "long"])
+@pytest.mark.parametrize(
+    ("result", "kept"), [("", None), ("x" * 9_000, "x" * 1_999 + "…")], ids=["blank", "long"]
+)
 async def test_no_result_is_too_long_or_too_short_to_confirm_an_answer(world, letter, result, kept):
     path, _ = await answered(world, letter)
 
