@@ -99,7 +99,7 @@ def _buttons(entry: Entry, drawn: Sequence[Decision]) -> list[Json]:
         alarms.reading_button(entry.workflow, entry.alarms),
         alarms.snooze_button(entry.workflow, entry.alarms),
         *alarms.retire_buttons(entry.workflow, entry.alarms),
-        more_decisions(entry.workflow, drawn),
+        more_decisions(entry.workflow, drawn, entry.decisions[len(drawn) :]),
     )
 
 
@@ -107,6 +107,10 @@ def cards(decisions: Sequence[Decision]) -> list[Json]:
     return [block for decision in decisions for block in card(decision, IN_A_LIST)]
 
 
-def more_decisions(workflow: Workflow, drawn: Sequence[Decision]) -> Json | None:
+def more_decisions(
+    workflow: Workflow, drawn: Sequence[Decision], left_out: Sequence[Decision] = ()
+) -> Json | None:
     left = workflow.open_decisions - sum(each.state is DecisionState.OPEN for each in drawn)
+    # An answer that nobody has picked up needs the owner too.
+    left += sum(each.state is DecisionState.ANSWERED for each in left_out)
     return link(phrases.counted(left, "more decision"), Decisions(goal=workflow.id)) if left > 0 else None

@@ -47,7 +47,7 @@ Drop a spreadsheet (CSV or xlsx) into the goal’s thread or a DM to give it its
 
 *Admins*
 `new` make a goal
-`digest here 09:00`, `digest now`, `digest off`
+`digest here 09:00 [GOAL… or all]`, `digest now`, `digest off`
 `transfer GOAL @someone`, `archive GOAL`, `unarchive GOAL`
 `usage` what the model costs; `doctor` checks the set-up"""
 
