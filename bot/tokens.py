@@ -13,6 +13,7 @@ from bot import clock, outbox
 from storage.queries import count
 from storage.tables import ErrandKind, Token, Workflow
 from storage.tables.connectors import Handoff
+from storage.tables.revocations import Revocation
 
 HEARD_FOR = 30 * clock.DAY
 _HOLDER = select(Workflow, Token).join(Token).where(col(Token.digest) == bindparam("digest"))
@@ -40,19 +41,31 @@ def revoke_for_run(tx: Session, workflow: Workflow, run: str) -> None:
 
 def replace_ping_key(tx: Session, workflow: Workflow) -> None:
     workflow.ping_key = str(uuid.uuid4())
-    outbox.changed(tx, "credentials", workflow.id)
+    note_revocation(tx, workflow)
 
 
 def replace_signing_secret(tx: Session, workflow: Workflow) -> None:
     workflow.signing_secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+    note_revocation(tx, workflow)
+
+
+def note_revocation(tx: Session, workflow: Workflow, *, purged: bool = False) -> None:
+    """Tells a later restore which of two stores has the newer credentials."""
+    tx.merge(
+        Revocation(goal_id=workflow.id, goal_created_at=workflow.created_at, at=clock.now(), purged=purged)
+    )
     outbox.changed(tx, "credentials", workflow.id)
 
 
 def revoke(tx: Session, workflow: Workflow) -> None:
-    tx.exec(delete(Token).where(col(Token.workflow_id) == workflow.id))
-    tx.exec(update(Handoff).where(col(Handoff.workflow_id) == workflow.id).values(token_digest=None))
+    delete_all(tx, workflow)
     workflow.ping_key = None
     replace_signing_secret(tx, workflow)
+
+
+def delete_all(tx: Session, workflow: Workflow) -> None:
+    tx.exec(delete(Token).where(col(Token.workflow_id) == workflow.id))
+    tx.exec(update(Handoff).where(col(Handoff.workflow_id) == workflow.id).values(token_digest=None))
 
 
 def live(tx: Session, workflow: Workflow) -> int:

@@ -3,10 +3,9 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy.exc import DatabaseError
 from sqlmodel import Session, select
@@ -14,6 +13,7 @@ from sqlmodel import Session, select
 from bot import phrases, store
 from bot.errors import Refusal
 from bot.settings import Settings
+from bot.upkeep.drafts import draft_in
 from storage import copying
 from storage.database import Database
 from storage.queries import count
@@ -36,7 +36,6 @@ class Holdings:
 
 
 def back_up(settings: Settings, file: Path, *, force: bool) -> Holdings:
-    """The file appears whole or not at all."""
     own_files = store.files(settings)
     try:
         if not (settings.pulse_database_url or own_files[0].exists()):
@@ -47,37 +46,45 @@ def back_up(settings: Settings, file: Path, *, force: bool) -> Holdings:
             raise Refusal(f"{file} is not a plain file; give the name of a file to write.")
         if file.exists() and not force:
             raise Refusal(f"{file} exists; choose another name, or overwrite it with --force.")
-        with store.opened(settings) as database, database.snapshot() as tx, draft_in(file.parent) as draft:
+        with store.one_look(settings) as tx:
             # Any command makes an empty store where it finds none, and that must not replace a real backup.
             if not (holdings := Holdings.of(tx)).goals:
                 raise Refusal(f"{store.whereabouts(settings)} holds no goals to back up; {WRONG_PLACE}.")
-            _write(tx, draft, file)
-            draft.replace(file)
-        _flush(file.parent)
+            write(tx, file, settings.pulse_home)
     except OSError as error:
         raise Refusal(f"{file} cannot be written ({error.strerror}); choose another place.") from None
     return holdings
 
 
-def _write(tx: Session, draft: Path, file: Path) -> None:
-    try:
-        with closing(Database(draft)) as backup, backup.transaction() as into:
-            copying.replace_rows(tx.connection(), into.connection())
-    except DatabaseError as error:
-        if getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR_WRITE")):
-            raise Refusal(f"{file} cannot be written ({error.orig}); make room on its disk.") from None
-        raise
-    # With a write-ahead log it could not be read from a read-only disk.
-    with closing(sqlite3.connect(draft)) as finished:
-        finished.execute("PRAGMA journal_mode = DELETE")
+def write(tx: Session, file: Path, home: Path) -> None:
+    """The file appears whole or not at all."""
+    with draft_in(file.parent, home) as draft:
+        try:
+            with edited(draft) as backup, backup.transaction() as into:
+                copying.replace_rows(tx.connection(), into.connection())
+        except DatabaseError as error:
+            if getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR_WRITE")):
+                raise Refusal(f"{file} cannot be written ({error.orig}); make room on its disk.") from None
+            raise
+        draft.replace(file)
+    _flush(file.parent)
 
 
 @contextmanager
-def draft_in(folder: Path) -> Iterator[Path]:
-    with TemporaryDirectory(prefix=".pulse-", dir=folder) as drafts:
-        draft = Path(drafts) / store.FILE
-        draft.touch(mode=0o600)
-        yield draft
+def edited(file: Path) -> Iterator[Database]:
+    with closing(Database(file)) as backup:
+        yield backup
+    # With a write-ahead log it could not be read from a read-only disk.
+    with closing(sqlite3.connect(file)) as finished:
+        finished.execute("PRAGMA journal_mode = DELETE")
+
+
+def slugs_in(file: Path) -> set[str] | None:
+    """The goals that a backup holds. None for any other file, which is neither locked nor changed."""
+    address = f"{file.absolute().as_uri()}?immutable=1&mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as backup:
+        return {slug for (slug,) in backup.execute("SELECT slug FROM alembic_version, workflow")}
+    return None
 
 
 def _flush(folder: Path) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Column, Table
 from sqlmodel import Session, col, delete, select, update
 
-from bot import outbox
+from bot import digest, outbox, tokens
 from bot.errors import Conflict
 from bot.goals import editing
 from bot.goals.applying import Agreement
@@ -23,13 +23,24 @@ from storage.tables import Decision, Incoming, Shown, Thread, Workflow
 # Lists of goals' ids: as columns, where an empty one would mean every goal; and within a `show`.
 LISTING_COLUMNS = ("workflow_ids", "goal_ids")
 LISTING_KEYS = ("goals", "folded")
-ITS_FILES = ("backups/{slug}", "dashboards/{slug}.html", "private-dashboards/{slug}.html", "locks/{id}")
+ITS_FILES = (
+    *("backups/{slug}", "locks/{id}"),
+    *("dashboards/{slug}.html", "dashboards/.{slug}.html.draft"),
+    *("private-dashboards/{slug}.html", "private-dashboards/.{slug}.html.draft"),
+)
 
 
 def purge(tx: Session, workflow: Workflow) -> None:
     if launches.is_busy(tx, workflow):
         mend = f"end it with `/pulse stop {workflow.slug}`, and try again"
         raise Conflict(f"{workflow.name} has a run under way; {mend}.")
+    digest.before_purge(tx, workflow)
+    erase(tx, workflow)
+
+
+def erase(tx: Session, workflow: Workflow) -> None:
+    """Also for a copy of the store, in which a run only seems to be under way."""
+    tokens.note_revocation(tx, workflow, purged=True)
     traces = _Traces(tx, workflow)
     _leave_shared_goals(tx, workflow)
     _forget_typed_words(tx, workflow, traces)
@@ -47,9 +58,9 @@ def purge(tx: Session, workflow: Workflow) -> None:
     tx.exec(delete(Workflow).where(col(Workflow.id) == workflow.id))
 
 
-def files_of(workflow: Workflow, home: Path) -> list[Path]:
+def files_of(slug: str, goal_id: int | None, home: Path) -> list[Path]:
     """Only where Pulse itself writes: the operator's own files may be in the data folder too."""
-    places = (home / each.format(slug=workflow.slug, id=workflow.id) for each in ITS_FILES)
+    places = (home / each.format(slug=slug, id=goal_id) for each in ITS_FILES)
     return [path for path in places if os.path.lexists(path)]
 
 

@@ -2,44 +2,82 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from sqlalchemy.exc import DatabaseError
+from sqlmodel import Session
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bot import store
 from bot.errors import Refusal
 from bot.settings import Settings
+from bot.upkeep import carryover, kept_copies
 from bot.upkeep.aftermath import settle
-from bot.upkeep.backups import Holdings, draft_in
+from bot.upkeep.backups import Holdings
+from bot.upkeep.drafts import draft_in
 from storage import copying, leases
 from storage.database import Database
 from storage.engine import NewerSchema
 
+T = TypeVar("T")
+
 NOT_A_BACKUP = "is not a whole backup of Pulse; give a file that `pulse backup` wrote."
 
 
-def restore(settings: Settings, file: Path, *, force: bool) -> tuple[Holdings, int]:
-    """One transaction. Also gives how many runs and answers were unfinished."""
-    with store.only_server(settings), _read(file, settings.pulse_home) as backup:
-        if force:
-            _set_aside_if_damaged(settings)
-        with store.one_transaction(settings) as tx, backup.snapshot() as source:
+@dataclass(frozen=True)
+class Restored:
+    holdings: Holdings
+    # How many runs and answers were unfinished.
+    unfinished: int
+    # Where the store that was replaced is now.
+    kept: Path | None
+    # What was carried over from it, a line each.
+    carried: list[str]
+    # Whether all that was taken away since the backup could be known.
+    complete: bool
+
+
+def restore(settings: Settings, file: Path, *, force: bool) -> Restored:
+    """One transaction."""
+    home = settings.pulse_home
+    with store.only_server(settings), _read(file, home) as backup:
+        kept, access = _set_aside_if_damaged(settings) if force else (None, None)
+        with store.one_transaction(settings) as tx:
             if settings.pulse_database_url and leases.servers(tx):
                 raise Refusal(
                     "Pulse is serving that database; stop every replica, and try again in a minute."
                 )
-            if (present := Holdings.of(tx)).goals and not force:
-                raise Refusal(f"The store already holds {present}; to replace it whole, add --force.")
-            copying.replace_rows(source.connection(), tx.connection())
+            if (present := Holdings.of(tx)).goals:
+                if not force:
+                    raise Refusal(f"The store already holds {present}; to replace it whole, add --force.")
+                kept = _keep_a_copy(tx, home)
+            access = access or carryover.Access.of(lambda query: list(tx.exec(query)))
+            tx.expunge_all()
+            # In the draft, so that what was purged is never written to the store again.
+            with backup.transaction() as source:
+                carried = carryover.purge_again(source, access)
+                source.flush()
+                copying.replace_rows(source.connection(), tx.connection())
             copying.skip_ids(tx.connection())
-            return Holdings.of(tx), settle(tx)
+            carried += carryover.carry_over(tx, access)
+            return Restored(Holdings.of(tx), settle(tx), kept, carried, access.covers(tx))
+
+
+def _keep_a_copy(tx: Session, home: Path) -> Path:
+    try:
+        return kept_copies.keep(tx, home)
+    except OSError as error:
+        mend = "make room in PULSE_HOME, and check that you can write to it"
+        raise Refusal(f"No copy of the present store can be kept ({error.strerror}); {mend}.") from None
 
 
 @contextmanager
-def _read(file: Path, workspace: Path) -> Iterator[Database]:
+def _read(file: Path, home: Path) -> Iterator[Database]:
     """A copy, at the newest schema. The backup itself is never changed."""
-    with draft_in(workspace) as draft, closing(_migrated_copy(file, draft)) as backup:
+    with draft_in(home, home) as draft, closing(_migrated_copy(file, draft)) as backup:
         yield backup
 
 
@@ -66,13 +104,17 @@ def _migrated_copy(file: Path, draft: Path) -> Database:
         raise Refusal(f"{file} {NOT_A_BACKUP}") from None
 
 
-def _set_aside_if_damaged(settings: Settings) -> None:
+def _set_aside_if_damaged(settings: Settings) -> tuple[Path | None, carryover.Access | None]:
+    """Gives where it went, and what can still be read of it."""
+
+    def salvage(query: SelectOfScalar[T]) -> list[T] | None:
+        with suppress(store.Damaged, ValueError, LookupError, TypeError), store.one_look(settings) as tx:
+            return list(tx.exec(query))
+        return None
+
     try:
         store.open_store(settings).close()
     except store.Damaged:
-        for part in store.files(settings):
-            kept = part.with_name(f"damaged-{part.name}")
-            # An earlier store's write-ahead log must not be taken for this one's.
-            kept.unlink(missing_ok=True)
-            if part.exists():
-                part.replace(kept)
+        access = carryover.Access.of(salvage)
+        return kept_copies.set_aside_damaged(settings), access
+    return None, None

@@ -10,9 +10,10 @@ import sys
 from pathlib import Path
 
 from bot.errors import Refusal
-from bot.goals.lookup import named
+from bot.goals.lookup import SUFFIX, by_slug, named
 from bot.settings import read_settings
 from bot.store import FILE, opened
+from bot.upkeep import drafts, kept_copies
 from bot.upkeep.purging import files_of, purge
 from storage.tables import Workflow
 
@@ -24,35 +25,45 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = read_settings()
+    home, slug = settings.pulse_home, args.slug.lower().removesuffix(SUFFIX)
     with opened(settings) as database:
+        copies = kept_copies.holding(home, slug)
         with database.snapshot() as tx:
-            workflow = named(tx, args.slug)
+            # A goal that a restore left behind is only in a kept copy.
+            workflow = by_slug(tx, slug) if copies else named(tx, args.slug)
         if not args.yes:
-            _confirm(workflow, files_of(workflow, settings.pulse_home))
-        with database.transaction() as tx:
-            purge(tx, named(tx, workflow.slug))
-        left = [str(file) for file in files_of(workflow, settings.pulse_home) if not _remove(file)]
-        undone = [f"could not delete {', '.join(left)}; do that by hand"] if left else []
+            _confirm(slug, workflow.name if workflow else slug, _files(slug, workflow, home))
+        if workflow:
+            with database.transaction() as tx:
+                purge(tx, named(tx, slug))
+        left = [file for file in _files(slug, workflow, home) if not _remove(file)] + drafts.sweep(home)
+        left += [copy for copy in copies if not kept_copies.purge_from(copy, slug)]
+        undone = [f"could not clear {', '.join(map(str, left))}; delete that by hand"] if left else []
         try:
             database.scrub()
         except sqlite3.Error as error:
             mend = "run VACUUM on it when its disk has room and Pulse is stopped"
             undone.append(f"its rows linger in the free pages of {FILE} ({error}); {mend}")
     if undone:
-        raise Refusal(f"Erased {workflow.slug}, but {', and '.join(undone)}.")
-    print(f"Erased {workflow.slug}. Its messages in Slack, its own folder and earlier backups remain.")
+        raise Refusal(f"Erased {slug}, but {', and '.join(undone)}.")
+    print(f"Erased {slug}. Its messages in Slack, its own folder and your own backups remain.")
     return 0
 
 
-def _confirm(workflow: Workflow, files: list[Path]) -> None:
+def _files(slug: str, workflow: Workflow | None, home: Path) -> list[Path]:
+    """One goal cannot be cut out of a damaged store, so all of that goes."""
+    return files_of(slug, workflow.id if workflow else None, home) + kept_copies.damaged(home)
+
+
+def _confirm(slug: str, name: str, files: list[Path]) -> None:
     if not sys.stdin.isatty():
-        raise Refusal(f"This would erase {workflow.name} for good; to confirm it from a script, add --yes.")
-    print(f"This erases {workflow.name} and all of its history for good{', with:' if files else '.'}")
+        raise Refusal(f"This would erase {name} for good; to confirm it from a script, add --yes.")
+    print(f"This erases {name} and all of its history for good{', with:' if files else '.'}")
     for file in files:
         print(f"  {file}")
-    print(f"To go on, type {workflow.slug}: ", end="", flush=True)
-    if sys.stdin.readline().strip() != workflow.slug:
-        raise Refusal(f"That is not {workflow.slug}, so nothing was erased.")
+    print(f"To go on, type {slug}: ", end="", flush=True)
+    if sys.stdin.readline().strip() != slug:
+        raise Refusal(f"That is not {slug}, so nothing was erased.")
 
 
 def _remove(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Fill the store from a backup, whichever kind of database it was made from. Stop Pulse first.
 
 Runs and answers that were unfinished in the backup become unknown, and are not run again.
+With --force, the present store is kept as a backup, and whatever access it had taken away stays away.
 """
 
 import argparse
@@ -19,11 +20,18 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = read_settings()
-    holdings, unfinished = restore(settings, args.file, force=args.force)
-    print(f"Restored {holdings} to {whereabouts(settings)}.")
-    if unfinished:
+    done = restore(settings, args.file, force=args.force)
+    print(f"Restored {done.holdings} to {whereabouts(settings)}.")
+    if done.kept:
+        print(f"The store that it replaced is kept as {done.kept}.")
+    if done.carried:
+        print("Carried over from that store:", *done.carried, sep="\n  ")
+    if done.unfinished:
+        actions = phrases.counted(done.unfinished, "unfinished action")
+        print(f"{actions} will not be run again; the owners are told.")
+    if not done.complete:
+        why = "No earlier store tells of every goal here."
         print(
-            f"{phrases.counted(unfinished, 'unfinished action')} will not be run again; the owners are told."
+            f"{why} What was revoked, transferred, purged, paused or made private since may need doing again."
         )
-    print("Whatever was revoked, purged, paused, held or made private since the backup needs doing again.")
     return 0
