@@ -10,7 +10,8 @@ RUN useradd --uid 10001 --create-home pulse && install -d -o pulse -g pulse -m 7
 COPY --from=build /opt/pulse /opt/pulse
 ENV PATH=/opt/pulse/bin:$PATH PULSE_HOME=/data PULSE_HOST=0.0.0.0 PULSE_PORT=8720
 USER 10001
-WORKDIR /home/pulse
+# Pulse would read a .env here, so it must be a folder that steps cannot write to.
+WORKDIR /data
 VOLUME /data
 EXPOSE 8720
 HEALTHCHECK --interval=30s --timeout=10s --start-period=60s \

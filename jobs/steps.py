@@ -10,10 +10,11 @@ from typing import cast
 
 from bot.errors import Refusal
 from bot.output import Output
-from bot.phrases import span
-from bot.secrets import mask, mask_known
+from bot.phrases import span, trimmed
+from bot.secrets import mask
 from bot.settings import Settings
 from bot.workflows.orders import StepOrder, StepResult
+from jobs import confinement
 from jobs.environment import prepare
 from storage.tables import RunStatus
 
@@ -63,17 +64,10 @@ async def run_step(
     output = Output(lambda: secrets, complaints.append)
     _fill(lock, order.stdin)
     try:
-        process, watcher = await asyncio.get_running_loop().subprocess_exec(
-            lambda: _Watcher(output),
-            *prepared.command,
-            # Twice, since some programs close every other file, and a shell's background job drops its input.
-            stdin=lock,
-            pass_fds=[lock],
-            cwd=order.folder,
-            env=prepared.environment,
-            start_new_session=True,
+        process, watcher = await confinement.start(
+            settings, order.folder, prepared.command, prepared.environment, lock, lambda: _Watcher(output)
         )
-    except (OSError, ValueError) as failure:
+    except (OSError, ValueError, Refusal) as failure:
         cause = f"{failure.strerror}: {failure.filename}" if isinstance(failure, OSError) else failure
         return StepResult(RunStatus.FAILED, mask(f"it could not be started ({cause})", secrets))
     exiting, stopping = asyncio.ensure_future(watcher.exited.wait()), asyncio.ensure_future(stopped())
@@ -101,13 +95,12 @@ async def run_step(
         status, error = RunStatus.INTERRUPTED, "it was stopped"
     else:
         status, error = RunStatus.FAILED, f"it ran past its limit of {span(order.time_limit)}"
-    readings = [(mask_known(metric, secrets), value, at) for metric, value, at in output.readings]
     return StepResult(
         status,
         error,
         log,
         output.cost_usd,
-        readings,
+        output.readings,
         output.concerns,
         output.unmasked_stdout(),
         secrets,
@@ -148,5 +141,5 @@ def _error(code: int, output: Output) -> str | None:
         return f"it was ended by signal {-code} ({signal.strsignal(-code)})"
     if code == 0:
         return None
-    last_words = output.last_words()[:LONGEST_ERROR]
+    last_words = trimmed(output.last_words(), LONGEST_ERROR)
     return f"{last_words} (exit code {code})" if last_words else f"exit code {code}"

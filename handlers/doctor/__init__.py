@@ -9,13 +9,15 @@ from pydantic import ValidationError
 from sqlmodel import Session
 
 from bot.agent.exchange import Down, Refused
-from bot.agent.meter import PRICES, spent, this_month
+from bot.agent.meter import spent, this_month
 from bot.agent.presence import model_state
+from bot.agent.prices import known_price
 from bot.errors import Refusal
 from bot.settings import Settings
 from handlers.doctor.findings import Finding, Health
 from handlers.doctor.mail import examine_mail
 from handlers.doctor.slack import GO_PUBLIC, credentials, digests
+from handlers.doctor.steps import examine_steps
 from handlers.doctor.store import examine_store
 from jobs.services import Services
 from jobs.vitals import HealthView
@@ -39,7 +41,8 @@ async def examine(services: Services) -> list[Finding]:
     # Without a working token every channel would look lost.
     channels = await digests(services) if slack[0].health is Health.GOOD else []
     stored = await services.database.read(examine_store, settings)
-    return [*slack, *channels, server, _address(settings), *stored, *redis, model, *mail]
+    steps = await services.database.read(examine_steps, settings)
+    return [*slack, *channels, server, _address(settings), *stored, *steps, *redis, model, *mail]
 
 
 async def require_credentials(services: Services) -> None:
@@ -66,8 +69,8 @@ async def _model(services: Services) -> Finding:
     except Refused as refusal:
         return Finding("Model", Health.BROKEN, str(refusal))
     works = f"The key works, for {name}."
-    if services.settings.pulse_model not in PRICES:
-        works += " Its price is not known, so it is metered at the dearest."
+    if not known_price(services.settings.pulse_model, services.settings.pulse_model_price):
+        works += " Its price is not known, so it is metered at the dearest; PULSE_MODEL_PRICE sets it."
     return await services.database.read(_model_in_use, services.settings, works)
 
 

@@ -22,6 +22,7 @@ async def test_a_sound_set_up_passes(world, operator):
         f"✓ Server: It runs at {world.url}.",
         "✓ Address: Workflows are told to report to https://pulse.example.com.",
         f"✓ Database: {'PostgreSQL' if world.database_url else world.settings.pulse_home} holds 1 goal.",
+        "✓ Steps: The kernel keeps them from Pulse’s store and settings.",
         "• Model: ANTHROPIC_API_KEY is not set, so Pulse goes by rules alone.",
     ]
 
