@@ -9,7 +9,6 @@ from sqlmodel import Session, col, func, select
 
 from bot import clock, outbox, phrases
 from bot.agent.prices import DEAREST, known_price
-from bot.agent.prices import PRICES as PRICES
 from bot.numbers import tidy
 from bot.shows import Say
 from storage.queries import first, insert
