@@ -10,7 +10,7 @@ from bot.clock import DAY
 from bot.forecast.figures import WEEK
 from bot.readings.history import Series
 from bot.spec import Direction, Kind, MetricSpec
-from bot.status.judging import is_ceiling
+from bot.spec.metrics import is_ceiling
 
 # How much is shown of a metric with no date to reach, and of the time before a target was set.
 RECENT = timedelta(days=60)

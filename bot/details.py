@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from sqlmodel import Session, case, col, func, select
 
 from bot import clock, concerns, phrases
-from bot.actions.needs import spent_this_month
 from bot.activity import Event, activity_of
-from bot.agent import meter, reviews
+from bot.agent import meter
 from bot.agent.presence import model_state
 from bot.goals import sharing
-from bot.goals.lookup import spec_of
+from bot.goals.budget import spent_this_month
+from bot.goals.lookup import latest_review, spec_of
 from bot.learning import entries
 from bot.workflows import references, reviewing
 from storage.tables import Concern, Finding, Learning, ModelState, Spend, Workflow
@@ -62,7 +62,7 @@ def usage(tx: Session) -> Usage:
 
 
 def _review(tx: Session, workflow: Workflow) -> str | None:
-    if not (review := reviews.latest(tx, workflow)):
+    if not (review := latest_review(tx, workflow)):
         return None
     if not review.summary:
         return "A review is under way."

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from bot.numbers import LARGEST
+from bot.output import ERROR_KEPT, LOG_KEPT, as_error
 from bot.secrets import mask, mask_known
 from bot.spec.times import YEARS
 from bot.validation import CONTROL_CHARACTER, shown
@@ -98,3 +99,32 @@ MomentOrDay = Annotated[
     PlainValidator(_moment_or_day, json_schema_input_type=datetime | date),
     PlainSerializer(str),
 ]
+
+
+# Masked with what is kept, and then dropped. It is longer than a secret, a private key included.
+MARGIN = 8_000
+
+
+def log_tail(text: str) -> str:
+    """The end of a log, masked. Masking is slow, so the log is cut first."""
+    text = text.rstrip()
+    near = text[-LOG_KEPT - MARGIN :]
+    # The cut may have left half a secret in the margin, and masking may have moved it nearer the end.
+    margin = len(cleaned(near[:MARGIN])) if len(near) < len(text) else 0
+    return cleaned(near)[margin:][-LOG_KEPT:]
+
+
+def error_head(text: str) -> str:
+    """As `log_tail`, for the start of an error."""
+    text = text.lstrip()
+    near = text[: ERROR_KEPT + MARGIN]
+    masked = cleaned(near)
+    if len(near) < len(text):
+        masked = masked[: max(0, len(masked) - len(cleaned(near[ERROR_KEPT:])))] + "…"
+    return as_error(masked)
+
+
+Log = Annotated[str, AfterValidator(log_tail)]
+
+
+Error = Annotated[str, AfterValidator(error_head)]

@@ -5,45 +5,22 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from bot import run_outcomes
 from bot.metric_lines import LONGEST_NAME
-from bot.output import ERROR_KEPT, LOG_KEPT, MOST_CONCERNS, MOST_WARNINGS, as_error
-from bot.reports import Amount, Body, Key, Moment, cleaned, digest
+from bot.output import ERROR_KEPT, LOG_KEPT, MOST_CONCERNS, MOST_WARNINGS
+from bot.reports import Amount, Body, Error, Key, Log, Moment, digest, error_head
 from bot.run_outcomes import BAD, Outcome
 from bot.spec.names import Name
 from bot.validation import explain, nearest, shown
 from storage.tables import RunStatus
 
-# Masked with what is kept, and then dropped. It is longer than a secret, a private key included.
-MARGIN = 8_000
 MOST_STEPS = 200
 STEPS_READ = 2_000
 LONGEST_ID = 200
 
 
-def log_tail(text: str) -> str:
-    """The end of a log, masked. Masking is slow, so the log is cut first."""
-    text = text.rstrip()
-    near = text[-LOG_KEPT - MARGIN :]
-    # The cut may have left half a secret in the margin, and masking may have moved it nearer the end.
-    margin = len(cleaned(near[:MARGIN])) if len(near) < len(text) else 0
-    return cleaned(near)[margin:][-LOG_KEPT:]
-
-
-def error_head(text: str) -> str:
-    """As `log_tail`, for the start of an error."""
-    text = text.lstrip()
-    near = text[: ERROR_KEPT + MARGIN]
-    masked = cleaned(near)
-    if len(near) < len(text):
-        masked = masked[: max(0, len(masked) - len(cleaned(near[ERROR_KEPT:])))] + "…"
-    return as_error(masked)
-
-
-Log = Annotated[str, AfterValidator(log_tail)]
-Error = Annotated[str, AfterValidator(error_head)]
 Cost = Annotated[Amount, Field(ge=0)]
 
 

@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from bot import clock
 from bot.actions.carrying import Warrant, carry_out
-from bot.actions.describing import PAST_BUDGET, basis
+from bot.actions.describing import PAST_BUDGET
 from bot.actions.models import Action, EditPlan, Fix, SetDirection, SetTarget, StartRun
 from bot.actions.needs import Need, needs_of, unmet
 from bot.actions.proposing import Proposal, propose
@@ -12,6 +12,7 @@ from bot.actions.renewing import renewed
 from bot.actions.requesters import tell_owner
 from bot.agent.waking import goal_conversation
 from bot.decisions import cards
+from bot.decisions.basis import basis
 from bot.decisions.following import follow_up
 from bot.decisions.models import (
     answer_of,

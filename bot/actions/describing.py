@@ -16,7 +16,7 @@ from bot.actions.models import (
     StartRun,
 )
 from bot.goals.lookup import spec_of
-from bot.reports import digest
+from bot.readings.reruns import rerun_question
 from bot.spec import WorkflowSpec
 from bot.status.sentence import target
 from bot.workflows.differences import MARKS, differences
@@ -58,22 +58,7 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
         case LiftHold():
             return f"{workflow.name} is on hold, so I start no runs. Lift the hold?", "Lift the hold"
         case CountReruns():
-            who = f"“{action.source}”" if action.source else "the job"
-            asked = f"Does {who} report {action.metric} as the day’s total, or as more on top?"
-            return asked, "The day’s total" if action.total else "More on top"
-
-
-def basis(workflow: Workflow, action: Action) -> str:
-    """Of what the action was prepared against. Once that changes, an approval of it is void."""
-    spec = spec_of(workflow)
-    match action:
-        case StartRun() | EditPlan() | Fix(to_builder=True):
-            return f"revision {workflow.plan_revision}"
-        case SetTarget():
-            return digest(f"{spec.primary} {spec.metrics.get(spec.primary or '')!r}")
-        case SetSoul():
-            return digest(workflow.soul)
-    return ""
+            return rerun_question(action)
 
 
 def _run_question(spec: WorkflowSpec, name: str) -> str:

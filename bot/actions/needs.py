@@ -6,17 +6,16 @@ from datetime import timedelta
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
-from sqlmodel import Session, func, select
+from sqlmodel import Session
 
-from bot import clock
 from bot.actions.models import Action, EditPlan, Fix, StartRun
 from bot.cron import longest_gap
+from bot.goals.budget import past_budget
 from bot.goals.lookup import spec_of
-from bot.numbers import tidy
 from bot.spec import Effect, StepSpec, WorkflowSpec
 from bot.status.freshness import freshness
 from bot.workflows.plan import fingerprint, steps_of
-from storage.tables import Errand, Run, Workflow
+from storage.tables import Workflow
 
 
 class Need(StrEnum):
@@ -79,21 +78,6 @@ def unmet(workflow: Workflow, needs: set[Need]) -> set[Need]:
     autonomy = spec_of(workflow).autonomy
     levels = {Need.RUN: autonomy.run, Need.OUTWARD: autonomy.outward, Need.CHANGE: autonomy.change}
     return {need for need in needs if levels.get(need) != "auto"}
-
-
-def spent_this_month(tx: Session, workflow: Workflow) -> float:
-    first = clock.start_of(clock.today(workflow.timezone).replace(day=1), workflow.timezone)
-    costs = select(func.sum(Run.cost_usd)).where(Run.workflow_id == workflow.id, Run.started_at >= first)
-    builder = select(func.sum(Errand.cost_usd)).where(Errand.workflow_id == workflow.id, Errand.at >= first)
-    return tidy((tx.exec(costs).one() or 0) + (tx.exec(builder).one() or 0))
-
-
-def past_budget(tx: Session, workflow: Workflow) -> bool:
-    budget = spec_of(workflow).budget.monthly_usd
-    if budget is None:
-        return False
-    spent = spent_this_month(tx, workflow)
-    return spent > 0 and spent >= budget
 
 
 def _of_fix(tx: Session, workflow: Workflow, fix: Fix) -> set[Need]:

@@ -8,12 +8,13 @@ from pydantic import ValidationError
 from sqlmodel import Session
 
 from bot import clock, phrases
-from bot.actions.describing import PAST_BUDGET, basis, question
+from bot.actions.describing import PAST_BUDGET, question
 from bot.actions.models import Action, SetSoul, SetTarget, StartRun
 from bot.actions.needs import OWNERS_ALONE, Need, needs_of
 from bot.actions.requesters import refused_by_owner
 from bot.decisions import cards
 from bot.decisions.asking import Prepared, ask, wait_for
+from bot.decisions.basis import basis
 from bot.decisions.following import withdraw
 from bot.decisions.models import LONGEST_QUESTION, Option, Question, options_of
 from bot.errors import Refusal

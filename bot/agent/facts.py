@@ -10,11 +10,11 @@ from typing import Any
 from sqlmodel import col, select
 
 from bot import clock, concerns, phrases
-from bot.actions.needs import spent_this_month
 from bot.agent.recent import FORTNIGHT, Facts
 from bot.agent.waking import quoted
 from bot.builder import errands
 from bot.goals import sharing
+from bot.goals.budget import spent_this_month
 from bot.goals.lookup import spec_of
 from bot.readings import history
 from bot.spec import Kind

@@ -1,16 +1,16 @@
 """The full review: ordered turns in one conversation. Each turn's end starts the next; nothing polls."""
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from bot import clock, log, outbox, phrases
 from bot.agent import waking
 from bot.agent.presence import why_no_model
 from bot.agent.scene import Scene
 from bot.errors import Conflict, Refusal
-from bot.goals.lookup import spec_of
+from bot.goals.lookup import latest_review, spec_of
 from bot.outbox import Address
 from bot.shows import Say
-from storage.queries import first, insert
+from storage.queries import insert
 from storage.tables import Purpose, Review, Turn, TurnKind, Workflow
 
 ORDER = (TurnKind.REVIEW_GATE, TurnKind.REVIEW_WORK, TurnKind.REVIEW_DASHBOARD, TurnKind.REVIEW_FINALIZE)
@@ -24,14 +24,10 @@ def of(scene: Scene) -> Review:
     return scene.tx.get_one(Review, scene.wakes[0].about)
 
 
-def latest(tx: Session, workflow: Workflow) -> Review | None:
-    return first(tx, select(Review).where(Review.workflow_id == workflow.id).order_by(col(Review.id).desc()))
-
-
 def start(tx: Session, workflow: Workflow, address: Address | None = None) -> None:
     if reason := why_no_model(tx, workflow):
         raise Refusal(f"A review takes the model. {reason}")
-    if (last := latest(tx, workflow)) and not last.ended_at:
+    if (last := latest_review(tx, workflow)) and not last.ended_at:
         raise Conflict(f"A review of {workflow.name} is already under way.")
     has_goal = spec_of(workflow).primary is not None
     conversation = (

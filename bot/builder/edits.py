@@ -6,11 +6,11 @@ from pydantic import AfterValidator, Field
 from sqlmodel import Session, col, select
 
 from bot import clock
-from bot.actions.describing import basis
 from bot.actions.gate import Actor, attempt
 from bot.actions.models import Action, EditPlan
 from bot.actions.proposing import new_soul
 from bot.cron import check_cron
+from bot.decisions.basis import basis
 from bot.decisions.cards import open_decisions
 from bot.decisions.following import withdraw
 from bot.decisions.models import answer_of, chosen_action, options_of, recommendation_of

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from bot import clock, outbox
-from bot.actions.needs import past_budget
 from bot.errors import Conflict, NotAllowed, Refusal
+from bot.goals.budget import past_budget
 from bot.goals.lookup import spec_of
 from bot.outbox import Address
 from bot.workflows import launches

@@ -7,9 +7,10 @@ from sqlmodel import Session, select
 
 from bot import clock, log, phrases
 from bot.actions.approvals import ask_again, why_void
-from bot.actions.needs import Need, past_budget, unmet
+from bot.actions.needs import Need, unmet
 from bot.builder import errands, replies
 from bot.errors import Conflict, NotFound
+from bot.goals.budget import past_budget
 from bot.reports import WORDS, Body
 from bot.validation import shown
 from storage.queries import first

@@ -3,10 +3,11 @@
 from sqlmodel import Session
 
 from bot import clock, memory, outbox, phrases
-from bot.actions.describing import PAST_BUDGET, basis
+from bot.actions.describing import PAST_BUDGET
 from bot.actions.models import Fix
 from bot.agent import waking
 from bot.decisions import cards
+from bot.decisions.basis import basis
 from bot.goals import editing
 from storage.tables import (
     Decision,

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlmodel import Session, col, select
 
 from bot import clock, log, outbox, phrases
-from bot.actions.needs import Need, past_budget, unmet
+from bot.actions.needs import Need, unmet
 from bot.agent import waking
 from bot.agent.presence import is_thinking
 from bot.builder.rounds import ASKERS, MOST_ROUNDS, NEEDS, rounds_of
@@ -15,6 +15,7 @@ from bot.decisions.asking import Prepared, ask
 from bot.decisions.models import LONGEST_QUESTION, Option, Question, answer_of
 from bot.errors import Conflict, Refusal
 from bot.goals import editing
+from bot.goals.budget import past_budget
 from bot.status.sentence import sentence
 from bot.watch import up_to_date
 from storage.queries import first

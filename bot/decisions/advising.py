@@ -3,10 +3,11 @@
 from sqlmodel import Session
 
 from bot import log, phrases
-from bot.actions.needs import BY_EFFECT, past_budget, unmet
+from bot.actions.needs import BY_EFFECT, unmet
 from bot.decisions import cards
 from bot.decisions.models import BY_PULSE, Answer, Recommendation, options_of, quoted, recommendation_of
 from bot.errors import NotAllowed, Refusal
+from bot.goals.budget import past_budget
 from bot.goals.lookup import spec_of
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Workflow
 

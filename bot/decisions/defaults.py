@@ -3,9 +3,9 @@
 from sqlmodel import Session
 
 from bot import clock, log, uptime
-from bot.actions.needs import past_budget
 from bot.decisions import cards
 from bot.decisions.models import BY_DEFAULT, Answer, quoted
+from bot.goals.budget import past_budget
 from bot.goals.lookup import spec_of
 from storage.tables import Decision, DecisionState, Workflow
 

@@ -9,8 +9,7 @@ from bot.decisions import cards, defaults
 from bot.decisions.models import answer_of, is_requester, quoted
 from bot.errors import PERSON, Conflict, NotAllowed
 from bot.goals.lookup import look_again, spec_of
-from bot.reports import Body, Remark
-from bot.run_reports import Error
+from bot.reports import Body, Error, Remark
 from bot.shows import Cards
 from storage.queries import first
 from storage.tables import Decision, DecisionKey, DecisionState, Inquiry, LogEntry, NextMove, Workflow

@@ -15,7 +15,8 @@ from bot.goals.lookup import spec_of
 from bot.numbers import LARGEST
 from bot.reports import digest
 from bot.spec import Direction, Kind, MetricSpec
-from bot.status.judging import beyond, is_ceiling
+from bot.spec.metrics import is_ceiling
+from bot.status.judging import beyond
 from bot.status.sentence import key_number, met_from_start, target
 from bot.status.standing import Ending, Standing
 from storage.tables import Author, Decision, DecisionKind, Workflow

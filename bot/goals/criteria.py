@@ -4,7 +4,7 @@ from bot import phrases
 from bot.goals.lookup import unit_of
 from bot.soul import parse_soul
 from bot.spec import Direction, MetricSpec, WorkflowSpec
-from bot.status.judging import is_ceiling
+from bot.spec.metrics import is_ceiling
 from storage.tables import Workflow
 
 

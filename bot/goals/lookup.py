@@ -14,7 +14,7 @@ from bot.spec import MetricSpec, WorkflowSpec
 from bot.validation import nearest, shown
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Steward, Workflow
+from storage.tables import Review, Steward, Workflow
 
 SUFFIX = "-pulse"
 
@@ -112,3 +112,7 @@ def look_at_alarms(tx: Session, workflow: Workflow, within: timedelta = timedelt
         workflow.watch_at = clock.now() + within
     if not within:
         signal(tx, "watch")
+
+
+def latest_review(tx: Session, workflow: Workflow) -> Review | None:
+    return first(tx, select(Review).where(Review.workflow_id == workflow.id).order_by(col(Review.id).desc()))

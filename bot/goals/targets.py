@@ -6,7 +6,7 @@ from enum import StrEnum
 from bot import clock
 from bot.goals.lookup import spec_of
 from bot.spec import MetricSpec
-from bot.status.periods import period_around
+from bot.spec.metrics import period_around
 from storage.tables import Workflow
 
 

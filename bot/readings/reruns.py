@@ -10,7 +10,6 @@ from sqlalchemy import Row, bindparam
 from sqlmodel import Session, col, select
 
 from bot import clock, phrases
-from bot.actions import describing
 from bot.actions.models import CountReruns
 from bot.cron import next_occurrence
 from bot.decisions.asking import Prepared, ask
@@ -92,6 +91,13 @@ def apply(tx: Session, workflow: Workflow, answer: CountReruns) -> str:
     return f"From now on a rerun {does}.{' What waited is counted in that way.' * bool(waiting)}"
 
 
+def rerun_question(action: CountReruns) -> tuple[str, str]:
+    """The question, and the label of the option that gives this answer."""
+    who = f"“{action.source}”" if action.source else "the job"
+    asked = f"Does {who} report {action.metric} as the day’s total, or as more on top?"
+    return asked, "The day’s total" if action.total else "More on top"
+
+
 def _must_wait(tx: Session, workflow: Workflow, new: Sequence[Entry], run: Row[Any]) -> bool:
     """For one run's amounts of one day. The first of them is marked if they may replace earlier runs'."""
     if not (earlier := _last_from_source(tx, workflow, new[0])):
@@ -145,8 +151,8 @@ def _runs_once_a_day(tx: Session, workflow: Workflow, route: str, day: date) -> 
 def _ask(tx: Session, workflow: Workflow, new: Sequence[Entry]) -> None:
     name, metric = metric_named(workflow, new[0].metric)
     answers = [CountReruns(metric=name, source=new[0].source or "", total=each) for each in (True, False)]
-    options = [Option(label=describing.question(workflow, each)[1], action=each) for each in answers]
-    subject, _ = describing.question(workflow, answers[0])
+    options = [Option(label=rerun_question(each)[1], action=each) for each in answers]
+    subject, _ = rerun_question(answers[0])
     amount = phrases.amount(sum(each.value or 0 for each in new), unit_of(name, metric))
     when = phrases.day(new[0].day, clock.today(workflow.timezone))
     question = Question(

@@ -1,5 +1,7 @@
 """A metric and its target."""
 
+from calendar import monthrange
+from datetime import date, timedelta
 from enum import StrEnum
 from typing import Annotated, Self
 
@@ -58,3 +60,19 @@ class MetricSpec(Section):
         if self.start and self.by and self.start >= self.by:
             raise FieldError(f"{self.start} is not before by ({self.by}); give an earlier date.", "from")
         return self
+
+
+def is_ceiling(metric: MetricSpec) -> bool:
+    """A sum that must stay low."""
+    return metric.kind is Kind.COUNT and metric.direction is Direction.DOWN
+
+
+def period_around(day: date, period: Period) -> tuple[date, date]:
+    """Its first and last day. A week starts on Monday."""
+    if period is Period.WEEK:
+        monday = day - timedelta(days=day.weekday())
+        return monday, monday + timedelta(days=6)
+    months = 3 if period is Period.QUARTER else 1
+    first = (day.month - 1) // months * months + 1
+    last = first + months - 1
+    return date(day.year, first, 1), date(day.year, last, monthrange(day.year, last)[1])

@@ -12,9 +12,9 @@ from bot.readings import history
 from bot.readings.history import Series
 from bot.readings.latest import latest_of
 from bot.spec import Direction, Kind, MetricSpec
+from bot.spec.metrics import is_ceiling, period_around
 from bot.status.freshness import fresh_for
 from bot.status.missing import length_of, missing_days
-from bot.status.periods import period_around
 from bot.status.standing import Ending, Gap, Standing
 from storage.queries import first
 from storage.tables import Reading, ReadingState, Status, Workflow
@@ -89,11 +89,6 @@ def beyond(metric: MetricSpec, value: float) -> bool:
         return False
     exact = float if metric.kind is Kind.LEVEL else tidy
     return (exact(value) - exact(metric.target)) * _sign(metric) < 0
-
-
-def is_ceiling(metric: MetricSpec) -> bool:
-    """A sum that must stay low."""
-    return metric.kind is Kind.COUNT and metric.direction is Direction.DOWN
 
 
 def whole_days(series: Series, metric: MetricSpec, today: date) -> Series:

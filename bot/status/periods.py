@@ -1,26 +1,14 @@
 """Targets that start again every week, month or quarter."""
 
-from calendar import monthrange
-from datetime import date, timedelta
+from datetime import date
 
 from sqlmodel import Session
 
 from bot import clock, phrases
 from bot.goals.lookup import spec_of, unit_of
 from bot.readings import history
-from bot.spec import Period
+from bot.spec.metrics import period_around
 from storage.tables import Workflow
-
-
-def period_around(day: date, period: Period) -> tuple[date, date]:
-    """Its first and last day. A week starts on Monday."""
-    if period is Period.WEEK:
-        monday = day - timedelta(days=day.weekday())
-        return monday, monday + timedelta(days=6)
-    months = 3 if period is Period.QUARTER else 1
-    first = (day.month - 1) // months * months + 1
-    last = first + months - 1
-    return date(day.year, first, 1), date(day.year, last, monthrange(day.year, last)[1])
 
 
 def closing_line(tx: Session, workflow: Workflow, since: date) -> str | None:

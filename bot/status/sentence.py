@@ -5,7 +5,7 @@ from datetime import date
 from bot import clock, phrases
 from bot.goals.lookup import spec_of, unit_of
 from bot.spec import Direction, Kind, MetricSpec
-from bot.status.judging import is_ceiling
+from bot.spec.metrics import is_ceiling
 from bot.status.missing import length_of
 from bot.status.standing import Ending, Gap, Standing, standing_of
 from storage.tables import Status, Workflow

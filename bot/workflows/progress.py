@@ -8,9 +8,10 @@ from sqlmodel import Session
 
 from bot import clock, concerns, run_readings, run_warnings, runs, tokens
 from bot.actions.approvals import ask_again, why_void
-from bot.actions.needs import of_steps, past_budget, unmet
+from bot.actions.needs import of_steps, unmet
 from bot.builder import commands
 from bot.decisions.waits import waited_until
+from bot.goals.budget import past_budget
 from bot.goals.lookup import spec_of
 from bot.learning import entries, reflection
 from bot.output import as_reading

@@ -13,9 +13,9 @@ from bot import run_outcomes
 from bot.errors import Refusal
 from bot.metric_lines import cause_of, parse_reading
 from bot.pings import Ping
-from bot.reports import cleaned
+from bot.reports import cleaned, error_head, log_tail
 from bot.run_outcomes import BAD, MOST_FIELDS, Field, Outcome
-from bot.run_reports import as_name, error_head, log_tail
+from bot.run_reports import as_name
 from bot.validation import nearest, shown
 from storage.tables import RunStatus
 

@@ -1,0 +1,19 @@
+"""What an approval was given against, so that a change can void it."""
+
+from bot.actions.models import Action, EditPlan, Fix, SetSoul, SetTarget, StartRun
+from bot.goals.lookup import spec_of
+from bot.reports import digest
+from storage.tables import Workflow
+
+
+def basis(workflow: Workflow, action: Action) -> str:
+    """Of what the action was prepared against. Once that changes, an approval of it is void."""
+    spec = spec_of(workflow)
+    match action:
+        case StartRun() | EditPlan() | Fix(to_builder=True):
+            return f"revision {workflow.plan_revision}"
+        case SetTarget():
+            return digest(f"{spec.primary} {spec.metrics.get(spec.primary or '')!r}")
+        case SetSoul():
+            return digest(workflow.soul)
+    return ""
