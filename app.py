@@ -5,19 +5,19 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from bot import people
-from bot.agent import presence
-from bot.settings import Settings
-from bot.store import only_server, open_store
-from bot.upkeep import clock_changes
-from bot.workflows import reviewing
+from bot.admin import clock_changes
+from bot.config.settings import Settings
+from bot.config.store import only_server, open_store
+from bot.messages import people
+from bot.runs import plan_review
+from bot.wakeups import model_availability
 from handlers.api.server import listening
-from handlers.cli.main import main
 from handlers.doctor import require_credentials
 from handlers.slack import messages
 from handlers.slack.connection import Connection
-from jobs.schedule import Schedule
+from jobs.scheduler import Schedule
 from jobs.services import Services
+from pulse.cli import main
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         await stack.enter_async_context(listening(services, connection))
         await services.database.write(people.name_admins, settings.pulse_admins)
         await services.database.write(clock_changes.come_back)
-        await services.database.write(presence.arrive, settings)
-        await services.database.write(reviewing.after_an_upgrade)
+        await services.database.write(model_availability.arrive, settings)
+        await services.database.write(plan_review.after_an_upgrade)
         await schedule.start()
         stack.push_async_callback(schedule.stop)
         connection.open()

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, sections
 from blocks.text import Json, ago, literal, when
-from bot import phrases
 from bot.alarms.ledger import is_ringing, is_snoozed
+from bot.alarms.sentences import UNMEASURED, account, advice, ending, headline, since_the_last
 from bot.alarms.survey import facts_of, is_silenced
-from bot.alarms.wording import UNMEASURED, account, advice, ending, headline, since_the_last
-from bot.goals.lookup import spec_of
-from bot.status.standing import standing_of
-from bot.workflows.holds import ELSEWHERE
-from bot.workflows.plan import starts_any, starts_elsewhere
+from bot.lib import phrases
+from bot.metrics.status.assessment import standing_of
+from bot.policy.holds import ELSEWHERE
+from bot.spec.plan import starts_any, starts_elsewhere
+from bot.workflows.queries import spec_of
 from storage.tables import Alarm, AlarmKind, Decision, Workflow
 
 MOST_LINES = 25

@@ -20,9 +20,9 @@ from bot.decisions.models import (
     takes_only_options,
 )
 from bot.decisions.unmasked import whole
-from bot.focus import extension_in
-from bot.phrases import one_line, trimmed
-from bot.workflows.differences import WARNINGS
+from bot.lib.phrases import one_line, trimmed
+from bot.memory.focus import extension_in
+from bot.spec.plan_diff import WARNINGS
 from storage.tables import Author, Decision, DecisionState
 
 ALONE, IN_A_LIST, IN_A_NOTE = 2_500, 300, 200

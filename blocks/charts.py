@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from blocks.kit import context
 from blocks.text import Json, literal
-from bot import phrases
-from bot.chart import Chart, Point
+from bot.lib import phrases
+from bot.metrics.chart import Chart, Point
 
 TYPE = "data_visualization"
 MOST_POINTS = 20

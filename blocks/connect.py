@@ -3,14 +3,14 @@
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, code, context, section
 from blocks.text import Json, literal
-from bot import phrases
-from bot.alarms.wording import is_typed_in
-from bot.connectors.needs import gets_signed_calls, needs
-from bot.goals.lookup import spec_of
-from bot.settings import Settings
+from bot.alarms.sentences import is_typed_in
+from bot.config.settings import Settings
+from bot.execution.connectors.requirements import gets_signed_calls, needs
+from bot.lib import phrases
 from bot.spec import WorkflowSpec
-from bot.tokens import ping_url
-from bot.workflows.plan import can_start, own_schedules, starts_any
+from bot.spec.plan import can_start, own_schedules, starts_any
+from bot.workflows.queries import spec_of
+from bot.workflows.tokens import ping_url
 from storage.tables import Workflow
 
 CURL = "curl -fsS -m 10 --retry 5 --retry-connrefused -o /dev/null"

@@ -3,10 +3,11 @@
 from blocks.actions import Action
 from blocks.kit import Drawn, actions, context, header, link, pager, section, sections
 from blocks.text import Json, ago, brief, literal, with_people
-from bot import phrases, shows
-from bot.activity import Event
-from bot.details import Details
-from bot.shows import Listing
+from bot.lib import phrases
+from bot.messages import views
+from bot.messages.views import Listing
+from bot.reports.activity import Event
+from bot.reports.details import Details
 from storage.tables import Workflow
 
 AT_THE_TOP = 6
@@ -21,7 +22,7 @@ TITLES = {
 }
 
 
-def lines_needed(show: shows.Details) -> int:
+def lines_needed(show: views.Details) -> int:
     """One more than is shown, which tells whether the list goes on."""
     return ((show.page + 1) * A_PAGE if show.only else AT_THE_TOP) + 1
 
@@ -29,8 +30,8 @@ def lines_needed(show: shows.Details) -> int:
 def overview(workflow: Workflow, found: Details) -> Drawn:
     goal = workflow.id
     kept = actions(
-        link("Memory", shows.Memory(goal=goal, from_details=True), Action.TURN),
-        link("Whole log", shows.Log(goal=goal, from_details=True), Action.TURN),
+        link("Memory", views.Memory(goal=goal, from_details=True), Action.TURN),
+        link("Whole log", views.Log(goal=goal, from_details=True), Action.TURN),
     )
     blocks = [section(f"*{literal(workflow.name)}*"), *kept]
     if review := list(filter(None, [brief(found.review, 500), brief(workflow.narrative, 600)])):
@@ -39,11 +40,11 @@ def overview(workflow: Workflow, found: Details) -> Drawn:
         if lines:
             blocks += [header(TITLES[listing]), *sections(lines[:AT_THE_TOP])]
         if len(lines) > AT_THE_TOP:
-            blocks += actions(link("See all", shows.Details(goal=goal, only=listing), Action.TURN))
+            blocks += actions(link("See all", views.Details(goal=goal, only=listing), Action.TURN))
     return Drawn("Details", [*blocks, header("Spend this month"), section(found.spend)])
 
 
-def one_list(show: shows.Details, listing: Listing, found: Details) -> Drawn:
+def one_list(show: views.Details, listing: Listing, found: Details) -> Drawn:
     lines = _lines(found)[listing][show.page * A_PAGE :]
     page = sections(lines[:A_PAGE]) or [context("There is nothing more.")]
     turns = pager(show, show.page, more=len(lines) > A_PAGE)
@@ -51,7 +52,7 @@ def one_list(show: shows.Details, listing: Listing, found: Details) -> Drawn:
 
 
 def way_back(goal: int) -> list[Json]:
-    return actions(link("← Details", shows.Details(goal=goal), Action.TURN))
+    return actions(link("← Details", views.Details(goal=goal), Action.TURN))
 
 
 def _lines(found: Details) -> dict[Listing, list[str]]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from blocks import status
-from blocks.bulletins import cards, is_old, more_decisions, redrawn
+from blocks.daily_message import cards, is_old, more_decisions, redrawn
 from blocks.kit import DIVIDER, Drawn, context, header, section, sections
 from blocks.text import Json, literal
-from bot.digest import tally
-from bot.shows import DigestPage
+from bot.messages.views import DigestPage
+from bot.reports.digest import tally
 from storage.tables import Decision, Workflow
 
 

@@ -7,10 +7,10 @@ from blocks.actions import Action, Form, Target
 from blocks.alarms import pause_button
 from blocks.kit import DIVIDER, Drawn, actions, button, context, header, link, pager, section
 from blocks.text import Json, literal, mention
-from bot.access import Role
-from bot.phrases import trimmed
-from bot.shows import Connect, Decisions, Details, FocusAreas, Home, Log, Memory
-from bot.soul import parse_soul
+from bot.lib.phrases import trimmed
+from bot.messages.views import Connect, Decisions, Details, FocusAreas, Home, Log, Memory
+from bot.spec.soul import parse_soul
+from bot.workflows.access import Role
 from storage.tables import Workflow
 
 GOALS_A_PAGE = 15

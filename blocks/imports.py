@@ -5,13 +5,13 @@ from blocks.actions import Action, Target
 from blocks.kit import Drawn, actions, button, context, option, plain, section
 from blocks.replies import MOST_IN_A_MENU
 from blocks.text import Json, literal, mention
-from bot import phrases
-from bot.goals.lookup import spec_of
-from bot.history import wording
-from bot.history.choices import Choice, Question
-from bot.history.extracting import Extract
-from bot.history.imports import Receipt
-from bot.history.merging import Tally
+from bot.imports import sentences
+from bot.imports.choices import Choice, Question
+from bot.imports.extract import Extract
+from bot.imports.imports import Receipt
+from bot.imports.merge import Tally
+from bot.lib import phrases
+from bot.workflows.queries import spec_of
 from storage.tables import Import, ImportState, Workflow
 
 MOST_BUTTONS = 4
@@ -50,11 +50,11 @@ def asking(workflow: Workflow, offered: Import, question: Question) -> Drawn:
 
 def preview(workflow: Workflow, offered: Import, extract: Extract, tally: Tally) -> Drawn:
     verdict = f"Ready to import into {workflow.name}" if tally.stored else f"Nothing new for {workflow.name}"
-    found = f"{offered.name} has {wording.extent(extract)}."
+    found = f"{offered.name} has {sentences.extent(extract)}."
     blocks = [
         section(f"*{literal(verdict)}*\n{literal(found)}"),
-        section("\n".join(f"> {literal(line)}" for line in wording.sample(workflow, extract))),
-        context(literal(" ".join([wording.source(extract), *wording.remarks(workflow, extract, tally)]))),
+        section("\n".join(f"> {literal(line)}" for line in sentences.sample(workflow, extract))),
+        context(literal(" ".join([sentences.source(extract), *sentences.remarks(workflow, extract, tally)]))),
         *(section(TITLES[each.about], _menu(offered, each)) for each in extract.settled),
     ]
     go = button("Import", Action.IMPORT, _target(offered), style="primary") if tally.stored else None
@@ -71,7 +71,7 @@ def unreadable(offered: Import, why: str) -> Drawn:
 
 def stored(workflow: Workflow, offered: Import, receipt: Receipt, *, for_owner: bool) -> Drawn:
     said = f"Imported {offered.name} into {workflow.name}"
-    details = literal(f"{receipt.extent}. {wording.effect(receipt.tally)}".strip())
+    details = literal(f"{receipt.extent}. {sentences.effect(receipt.tally)}".strip())
     warning = "Its readings stop counting, and any that it replaced count again."
     undo = button("Undo", Action.IMPORT_UNDO, _target(offered), ask=warning) if receipt.tally.stored else None
     return Drawn(
@@ -86,7 +86,7 @@ def stored(workflow: Workflow, offered: Import, receipt: Receipt, *, for_owner: 
 
 
 def _outside_target(workflow: Workflow, offered: Import, receipt: Receipt, *, for_owner: bool) -> list[Json]:
-    if not (said := wording.outside_target(workflow, receipt.metric, receipt.first_day)):
+    if not (said := sentences.outside_target(workflow, receipt.metric, receipt.first_day)):
         return []
     if not for_owner:
         return [section(f"{said} {mention(workflow.owner)} can move that date with `edit {workflow.slug}`.")]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from blocks.actions import Action, Form, Target
 from blocks.text import Json, cut, escaped, literal, spans
-from bot import markdown
-from bot.phrases import trimmed
-from bot.shows import Show
+from bot.lib import markdown
+from bot.lib.phrases import trimmed
+from bot.messages.views import Show
 
 LONGEST_TEXT = 3_000
 # Slack's web client hides any more behind a menu.

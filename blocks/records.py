@@ -7,11 +7,11 @@ from blocks.actions import Action, Form, Target
 from blocks.cards import outcome
 from blocks.kit import Drawn, actions, button, context, menu, pager, section
 from blocks.text import Json, literal, mention, on_day
-from bot import clock, phrases
-from bot.goals.lookup import spec_of
-from bot.memory import TITLES
-from bot.shows import Log, Memory
-from bot.status.sentence import target
+from bot.lib import clock, phrases
+from bot.memory.memory import TITLES
+from bot.messages.views import Log, Memory
+from bot.metrics.status.sentence import target
+from bot.workflows.queries import spec_of
 from storage.tables import Decision, LogEntry, MemoryLine, Source, Workflow
 
 UNSIGNED = {

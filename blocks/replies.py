@@ -8,11 +8,11 @@ from blocks import status
 from blocks.actions import Action, Form, Target
 from blocks.kit import LONGEST_TEXT, Drawn, actions, button, context, option, pager, plain, section, sections
 from blocks.text import Json, literal, mention, with_people
-from bot import clock, phrases
-from bot.errors import PERSON
-from bot.goals.lookup import spec_of, unit_of
-from bot.shows import FormButton, GoalList, Picker, Say
+from bot.lib import clock, phrases
+from bot.messages.views import FormButton, GoalList, Picker, Say
 from bot.spec import Kind, MetricSpec
+from bot.workflows.queries import spec_of, unit_of
+from pulse.errors import PERSON
 from storage.tables import Reading, ReadingState, Workflow
 
 MOST_BUTTONS = 12

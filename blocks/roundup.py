@@ -7,10 +7,10 @@ from blocks import alarms
 from blocks.actions import Action, Target
 from blocks.kit import Drawn, actions, button, link, section
 from blocks.text import Json, ago, literal
-from bot import phrases
 from bot.alarms.ledger import is_ringing, is_snoozed
-from bot.alarms.wording import account
-from bot.shows import Alarms
+from bot.alarms.sentences import account
+from bot.lib import phrases
+from bot.messages.views import Alarms
 from storage.tables import Alarm, Workflow
 
 # Slack has an unpublished limit, of about 11,000 characters, on all the blocks of a message.

@@ -6,12 +6,12 @@ from blocks import charts
 from blocks.actions import Action, Form, Target
 from blocks.kit import button, context, link, sections
 from blocks.text import Json, ago, literal, on_day, when
-from bot import clock, phrases
-from bot.chart import Chart
-from bot.goals.lookup import spec_of
-from bot.shows import Decisions
-from bot.status import sentence
-from bot.status.standing import Gap, Standing, dissent, standing_of
+from bot.lib import clock, phrases
+from bot.messages.views import Decisions
+from bot.metrics.chart import Chart
+from bot.metrics.status import sentence
+from bot.metrics.status.assessment import Gap, Standing, dissent, standing_of
+from bot.workflows.queries import spec_of
 from storage.tables import Status, Workflow
 
 LIGHTS = {

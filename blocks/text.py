@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
-from bot import links
-from bot.errors import PERSON
-from bot.phrases import one_line
+from bot.lib import links
+from bot.lib.phrases import one_line
+from pulse.errors import PERSON
 
 Json = dict[str, Any]
 

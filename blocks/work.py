@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, menu, section, sections
 from blocks.text import Json, ago, brief, literal
-from bot import clock, phrases
-from bot.details import Usage
-from bot.focus import MOST_OPEN, STATES
+from bot.lib import clock, phrases
+from bot.memory.focus import MOST_OPEN, STATES
+from bot.reports.details import Usage
 from storage.tables import Focus, FocusState, Workflow
 
 MARKS = {

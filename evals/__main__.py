@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bot.errors import Refusal
-from bot.settings import Settings, read_settings
-from evals.grading import Outcome, Result, grade
+from bot.config.settings import Settings, read_settings
+from evals.grader import Outcome, Result, grade
 from evals.situations import SITUATIONS
 from evals.stage import Situation
+from pulse.errors import Refusal
 from tests.model import by_hand
 from tests.model.server import Model
 

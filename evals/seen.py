@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from sqlmodel import Session, col, select
 
-from bot.actions.models import Action, EditPlan, StartRun
 from bot.decisions.models import options_of
-from bot.goals.lookup import named
-from bot.status.standing import verdict_of
+from bot.metrics.status.assessment import verdict_of
+from bot.spec.actions import Action, EditPlan, StartRun
+from bot.workflows.queries import named
 from storage.tables import (
     Author,
     Concern,

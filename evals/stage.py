@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlmodel import Session, select
 
-from bot import clock
-from bot.agent import waking
-from bot.goals import sharing
-from bot.goals.lookup import named
-from bot.learning import entries
-from bot.workflows.references import RULES
+from bot.lib import clock
+from bot.memory import learnings
+from bot.policy import shared_goals
+from bot.runs.references import RULES
+from bot.wakeups import agent_queue
+from bot.workflows.queries import named
 from evals.seen import Seen, look
 from storage.tables import PlanReview, Store
 from storage.tables import Workflow as StoredWorkflow
@@ -66,7 +66,7 @@ class Stage:
     async def past_learning(self, name: str, text: str) -> None:
         assert self.world.pulse, "Pulse is running while a situation is set up."
         await self.world.pulse.services.database.write(
-            lambda tx: entries.write(tx, named(tx, self.slug), name, Store.LEARNINGS, None, text)
+            lambda tx: learnings.write(tx, named(tx, self.slug), name, Store.LEARNINGS, None, text)
         )
 
     async def usual_runs(self) -> None:
@@ -99,7 +99,9 @@ class Stage:
 
         def ask(tx: Session) -> None:
             shared = named(tx, slug)
-            sharing.ask_member(tx, shared, self.slug, text, waking.goal_conversation(tx, shared).id, None)
+            shared_goals.ask_member(
+                tx, shared, self.slug, text, agent_queue.goal_conversation(tx, shared).id, None
+            )
 
         assert self.world.pulse, "Pulse is running while a situation plays."
         await self.world.pulse.services.database.write(ask)

@@ -2,8 +2,8 @@
 
 from blocks.forms.answers import LONGEST_REASON, LONGEST_WORDS, OWN_WORDS, REFUSE
 from bot.decisions.models import Answer, options_of
-from bot.errors import Refusal
-from bot.validation import CONTROL_CHARACTER
+from bot.lib.validation import CONTROL_CHARACTER
+from pulse.errors import Refusal
 from storage.tables import Decision, Person
 
 

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Mapped
 from sqlmodel import Session, col, select
 
-from bot import clock, uptime
-from bot.agent.presence import HEAD_START, TURNS
+from bot.lib import clock
+from bot.wakeups.model_availability import HEAD_START, TURNS
+from bot.workflows import uptime
 from jobs.queue import Job
 from storage.tables import Conversation, Launch, LaunchState, Message
 from storage.tables.messages import Mail

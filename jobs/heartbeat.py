@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from yarl import URL
 
-from bot import clock
+from bot.lib import clock
 from jobs.connectors import http
 from jobs.services import Services
 

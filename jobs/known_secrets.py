@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 
 from sqlmodel import Session, col, func, select
 
-from bot import secrets
-from bot.secret_shapes import SECRET_NAME
-from bot.settings import Settings
+from bot.config.settings import Settings
 from bot.spec.github import USUAL_TOKEN
-from jobs.environment import names_in, own_secrets, spellings, values_of
+from jobs.commands.environment import names_in, own_secrets, spellings, values_of
+from pulse import masking
+from pulse.secret_shapes import SECRET_NAME
 from storage.queries import rows
 from storage.tables import LogEntry, Workflow
 
@@ -32,11 +32,11 @@ class KnownSecrets:
 
     @contextmanager
     def masked_everywhere(self) -> Iterator[None]:
-        secrets.sources.append(source := lambda: self._values)
+        masking.sources.append(source := lambda: self._values)
         try:
             yield
         finally:
-            secrets.sources.remove(source)
+            masking.sources.remove(source)
 
     def refresh(self, tx: Session) -> None:
         """Learns of what has been applied, or added to .env, since the last tick."""

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 
-from bot import clock
+from bot.lib import clock
 
 # Takes a turn as `Limiter.take` does. Gives how long to wait, or None if it could not tell.
 SharedLimit = Callable[[str, timedelta, int], Awaitable[timedelta | None]]

@@ -12,10 +12,10 @@ from sqlalchemy.orm import Mapped
 from sqlmodel import Session, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from bot import clock
+from bot.lib import clock
 from jobs.background import Background
-from jobs.leasing import CutOff, Leasing, Overtaken
-from jobs.slack_api import Unavailable
+from jobs.replicas.lease_holder import CutOff, Leasing, Overtaken
+from jobs.slack.web_api import Unavailable
 from storage import leases
 from storage.database import Database
 from storage.disk import waiting_for_room

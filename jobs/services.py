@@ -3,14 +3,14 @@
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
-from bot.settings import Settings
+from bot.config.settings import Settings
 from jobs.background import Background
-from jobs.directory import Directory
+from jobs.health import Vitals
 from jobs.known_secrets import KnownSecrets
-from jobs.leasing import Leasing
 from jobs.limiter import Limiter
-from jobs.slack_api import SlackApi
-from jobs.vitals import Vitals
+from jobs.replicas.lease_holder import Leasing
+from jobs.slack.directory import Directory
+from jobs.slack.web_api import SlackApi
 from storage.database import Database
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Services:
         self._joined.enter_context(self.secrets.masked_everywhere())
         await self.database.read(self.secrets.refresh)
         if self.settings.pulse_redis_url:
-            from jobs.redis_link import linked
+            from jobs.replicas.redis_link import linked
 
             await self._joined.enter_async_context(linked(self.settings, self.database.signals, self.limiter))
         await self.leasing.start()

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
-from sandbox.kit import inputs, reading
+from sandbox.kit import inputs, visible_text
 from sandbox.kit.mrkdwn import TOKEN, Parser, Span, walk
 from sandbox.kit.tree import Json, all_controls, controls
 
@@ -79,15 +79,15 @@ class Surface:
     typed: dict[tuple[str, str, str], Any] = field(default_factory=dict, repr=False)
 
     def passages(self) -> list[list[Span]]:
-        return list(reading.passages(self.blocks, self.parser))
+        return list(visible_text.passages(self.blocks, self.parser))
 
     @property
     def shown(self) -> str:
-        return reading.shown(self.passages())
+        return visible_text.shown(self.passages())
 
     @property
     def pings(self) -> list[str]:
-        return reading.pings(self.passages())
+        return visible_text.pings(self.passages())
 
     @property
     def buttons(self) -> list[str]:
@@ -151,7 +151,7 @@ class Message(Surface):
     @property
     def pings(self) -> list[str]:
         # Beside blocks the text is not drawn, but it is the notification and still pings.
-        return reading.pings([*self.passages(), self.text_spans()])
+        return visible_text.pings([*self.passages(), self.text_spans()])
 
 
 @dataclass(eq=False, kw_only=True)
@@ -176,7 +176,7 @@ class View(Surface):
 
     def passages(self) -> list[list[Span]]:
         parts = [self.definition.get(key) for key in ("title", "blocks", "close", "submit")]
-        return list(reading.passages(parts, self.parser))
+        return list(visible_text.passages(parts, self.parser))
 
 
 @dataclass

@@ -12,10 +12,10 @@ from pathlib import Path
 import aiohttp
 from sqlmodel import Session
 
-from bot import tokens
-from bot.goals.editing import create
-from bot.soul import write_soul
+from bot.actions.workflow_edits import create
 from bot.spec import WorkflowSpec
+from bot.spec.soul import write_soul
+from bot.workflows import tokens
 from sandbox.kit.tree import Json
 from sandbox.slack import Slack
 from storage.database import Database

@@ -8,11 +8,11 @@ import aiohttp
 from sqlmodel import func, select
 
 from app import running
-from bot import tokens
-from bot.folder import read_folder
-from bot.goals.applying import apply
-from bot.goals.lookup import named
-from bot.settings import Settings
+from bot.actions.folder_sync import apply
+from bot.config.settings import Settings
+from bot.spec.folder import read_folder
+from bot.workflows import tokens
+from bot.workflows.queries import named
 from storage.tables import Message
 from tests.storage.kit import contents, place_of
 

@@ -10,10 +10,9 @@ from benchmarks.speed import controls
 from benchmarks.speed.rig import METRICS_TOKEN, Json, Rig
 from benchmarks.speed.stores import HOOK_SECRET, MAIN, REPO
 from blocks.actions import Action, Target
-from bot import clock
-from bot.builder import errands
-from bot.goals.lookup import named
-from bot.mail import links
+from bot.actions import builder_tasks, email_links
+from bot.lib import clock
+from bot.workflows.queries import named
 from storage.tables import Decision, ErrandKind
 from storage.tables.messages import Mailbox
 from tests.world import BEN, SOUL
@@ -85,7 +84,7 @@ async def _every_call(rig: Rig, send: Send) -> None:
     await make("PUT /v1/plan", "put_plan", {"steps": {key: {}}})
     await make("POST /v1/soul", "propose_soul", {"soul": f"{SOUL}\nAnd {key}.\n", "why": "It pays."})
     with rig.store.transaction() as tx:
-        errand = errands.send(tx, named(tx, MAIN), ErrandKind.QUESTION, f"Why is {key} slow?").key
+        errand = builder_tasks.send(tx, named(tx, MAIN), ErrandKind.QUESTION, f"Why is {key} slow?").key
     await make("GET /v1/inbox", "read_inbox")
     await make("POST /v1/inbox/{id}/reply", "reply_to_inbox", {"text": "It waits."}, errand)
 
@@ -126,7 +125,10 @@ async def other_routes(rig: Rig) -> None:
     card = await controls.ask(rig)
     with rig.store.transaction() as tx:
         mailbox = tx.merge(Mailbox(user_id=BEN, address="ben@example.com", secret="a secret", edition=card))
-        answer, stop = links.answer_path(mailbox, tx.get_one(Decision, card)), links.stop_path(mailbox)
+        answer, stop = (
+            email_links.answer_path(mailbox, tx.get_one(Decision, card)),
+            email_links.stop_path(mailbox),
+        )
     for name, path in (("/email/answer", answer), ("/email/stop", stop)):
         await request(f"GET {name}", path)
         await request(f"POST {name}", path, data={"option": "0"})

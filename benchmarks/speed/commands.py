@@ -7,7 +7,7 @@ import sys
 from benchmarks.speed import calls
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.stores import MAIN
-from bot import clock
+from bot.lib import clock
 from tests.world import ANA
 
 BARE_PYTHON = "CLI: python -c pass"

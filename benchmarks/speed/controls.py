@@ -6,7 +6,8 @@ from benchmarks.speed import words
 from benchmarks.speed.rig import Json, Rig
 from benchmarks.speed.stores import MAIN, SPARE
 from blocks.actions import Action, Form, Target
-from bot import clock, shows
+from bot.lib import clock
+from bot.messages import views
 from sandbox.model import Message, View
 from tests.world import ANA, CHANNEL, CLEO, DEV
 
@@ -142,8 +143,8 @@ async def files(rig: Rig) -> None:
 
 async def pages(rig: Rig) -> None:
     goal = rig.goal()
-    of_a_goal = (shows.GoalStatus, shows.Decisions, shows.Log, shows.Memory, shows.FocusAreas, shows.Details)
-    for page in (*of_a_goal, shows.Metrics, shows.Connect):
+    of_a_goal = (views.GoalStatus, views.Decisions, views.Log, views.Memory, views.FocusAreas, views.Details)
+    for page in (*of_a_goal, views.Metrics, views.Connect):
         show = page(goal=goal)
         opened = await window(rig, f"Click: open, {show.show}", Action.OPEN, show.model_dump_json())
         rig.require(opened.definition.get("private_metadata"), opened.shown)
@@ -167,15 +168,15 @@ async def home(rig: Rig) -> None:
         )
         await rig.rest()
 
-    def turn(user: str, to: shows.Home) -> Awaitable[None]:
+    def turn(user: str, to: views.Home) -> Awaitable[None]:
         return press(rig, Action.TURN, to.model_dump_json(), user, rig.slack.home(user))
 
     await published("Home: opened by an owner", rig.slack.open_home(ANA))
-    await published("Home: turn, to a goal", turn(ANA, shows.Home(goal=rig.goal())))
-    await published("Home: turn, to their goals", turn(ANA, shows.Home()))
+    await published("Home: turn, to a goal", turn(ANA, views.Home(goal=rig.goal())))
+    await published("Home: turn, to their goals", turn(ANA, views.Home()))
     await published("Home: opened by a member, with every goal", rig.slack.open_home(CLEO))
-    await published("Home: turn, to the last page of every goal", turn(CLEO, shows.Home(page=rig.size.goals)))
-    await published("Home: turn, to the first page of every goal", turn(CLEO, shows.Home()))
+    await published("Home: turn, to the last page of every goal", turn(CLEO, views.Home(page=rig.size.goals)))
+    await published("Home: turn, to the first page of every goal", turn(CLEO, views.Home()))
 
 
 PARTS = (decisions, alarms_and_readings, steering, credentials, files, pages, home)

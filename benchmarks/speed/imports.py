@@ -8,7 +8,7 @@ from benchmarks.speed.controls import press
 from benchmarks.speed.load import clicking
 from benchmarks.speed.rig import Rig
 from blocks.actions import Action, Target
-from bot import clock
+from bot.lib import clock
 from tests.history.kit import workbook
 from tests.world import ANA
 

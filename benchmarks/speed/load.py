@@ -13,7 +13,7 @@ from benchmarks.speed.controls import press
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.stores import SPARE
 from blocks.actions import Action, Target
-from bot import clock
+from bot.lib import clock
 from tests.world import ANA
 
 PINGED_GOALS = 100

@@ -16,8 +16,9 @@ from typing import Any, TypeVar
 import aiohttp
 
 from benchmarks.speed.stores import HOOK_SECRET, MAIN, Size
-from bot import clock, tokens
-from bot.goals.lookup import named
+from bot.lib import clock
+from bot.workflows import tokens
+from bot.workflows.queries import named
 from sandbox.slack import Slack
 from storage.database import Database
 from tests.operating.machine import Machine

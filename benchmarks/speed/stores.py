@@ -13,11 +13,11 @@ from typing import Any
 from sqlalchemy import insert
 from sqlmodel import Session
 
-from bot import clock
-from bot.goals import editing
-from bot.goals.lookup import look_again, named, spec_of
+from bot.actions import workflow_edits
+from bot.actions.refresh import up_to_date, watch_those_due
+from bot.lib import clock
 from bot.spec import WorkflowSpec
-from bot.watch import up_to_date, watch_those_due
+from bot.workflows.queries import look_again, named, spec_of
 from storage import queries
 from storage.database import Database
 from storage.queries import for_each
@@ -82,7 +82,7 @@ def fill(folder: Path, size: Size, seed: int) -> None:
         while specs := list(islice(goals, GOALS_A_COMMIT)):
             with database.transaction() as tx:
                 made = [
-                    editing.create(tx, each, SOUL, None) if each.owner == ANA else _add(tx, each)
+                    workflow_edits.create(tx, each, SOUL, None) if each.owner == ANA else _add(tx, each)
                     for each in specs
                 ]
                 for workflow in made:
@@ -133,7 +133,7 @@ def _plan() -> Row:
 def _add(tx: Session, spec: WorkflowSpec) -> Workflow:
     times: Row = dict.fromkeys(("created_at", "goal_set_at", "told_at"), clock.now())
     workflow = Workflow(
-        slug=spec.slug, soul=SOUL, ping_key=str(uuid.uuid4()), **times, **editing.columns_for(tx, spec)
+        slug=spec.slug, soul=SOUL, ping_key=str(uuid.uuid4()), **times, **workflow_edits.columns_for(tx, spec)
     )
     workflow.check_at = clock.next_daily(spec.check_at, workflow.timezone, None)
     tx.add(Steward(workflow_id=queries.insert(tx, workflow).id, user_id=spec.owner))

@@ -8,8 +8,8 @@ from statistics import median
 from benchmarks.speed.rig import Rig
 from blocks.actions import Action, Form
 from handlers.api.endpoints import ENDPOINTS
-from handlers.cli.main import OPERATOR_COMMANDS, WORKFLOW_COMMANDS
 from handlers.slack.words import WORDS
+from pulse.cli import OPERATOR_COMMANDS, WORKFLOW_COMMANDS
 
 # A read on the large store may take this many times as long, or this many seconds more.
 TIMES_AS_LONG, LONGER_BY = 2, 0.005

@@ -2,16 +2,16 @@
 
 from blocks.actions import Form, Target
 from blocks.cards import described, grounds
+from blocks.forms.autonomy_and_focus import focus_inputs
 from blocks.forms.inputs import choice, day, field, form, text, tick
-from blocks.forms.steering import focus_inputs
 from blocks.kit import LONGEST_TEXT, context, rich
 from blocks.text import Json, spans
 from bot.decisions.models import OWN, options_of, recommendation_of
-from bot.focus import extension_in
-from bot.goals.lookup import spec_of
-from bot.memory import TITLES
-from bot.phrases import in_parts, one_line
+from bot.lib.phrases import in_parts, one_line
+from bot.memory.focus import extension_in
+from bot.memory.memory import TITLES
 from bot.spec import Kind
+from bot.workflows.queries import spec_of
 from storage.tables import Decision, MemoryLine, Section, Workflow
 
 REFUSE, OWN_WORDS = "refuse", "words"

@@ -7,12 +7,12 @@ from blocks.actions import Form, Target
 from blocks.forms.inputs import choice, day, field, form, people, text, tick
 from blocks.kit import DIVIDER, LONGEST_TEXT, context, link, section
 from blocks.text import Json, literal
-from bot.durations import format_duration
-from bot.goals.lookup import spec_of
-from bot.goals.targets import start_of
-from bot.shows import Metrics
-from bot.soul import Soul, parse_soul, write_soul
+from bot.lib.durations import format_duration
+from bot.messages.views import Metrics
 from bot.spec import MetricSpec
+from bot.spec.soul import Soul, parse_soul, write_soul
+from bot.workflows.queries import spec_of
+from bot.workflows.targets import start_of
 from storage.tables import Workflow
 
 KINDS = {

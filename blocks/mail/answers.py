@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from blocks.cards import described
 from blocks.forms.answers import OWN_WORDS, REFUSE
-from bot.actions.models import Fix
 from bot.decisions.models import OWN, Option, is_remembered, options_of, recommendation_of
 from bot.spec import Effect
+from bot.spec.actions import Fix
 from storage.tables import Decision
 
 NO_ACTION = "I record the answer, and start nothing."

@@ -2,18 +2,10 @@
 
 from sqlmodel import Session
 
-from bot import clock
-from bot.actions.carrying import Warrant, carry_out
-from bot.actions.describing import PAST_BUDGET
-from bot.actions.models import Action, EditPlan, Fix, SetDirection, SetTarget, StartRun
-from bot.actions.needs import Need, needs_of, unmet
-from bot.actions.proposing import Proposal, propose
-from bot.actions.renewing import renewed
-from bot.actions.requesters import tell_owner
-from bot.agent.waking import goal_conversation
+from bot.actions.execute import Warrant, carry_out
 from bot.decisions import cards
 from bot.decisions.basis import basis
-from bot.decisions.following import follow_up
+from bot.decisions.lifecycle import follow_up
 from bot.decisions.models import (
     answer_of,
     awaits_pulse,
@@ -22,8 +14,16 @@ from bot.decisions.models import (
     options_of,
     recommendation_of,
 )
-from bot.errors import Refusal
-from bot.outbox import Address
+from bot.lib import clock
+from bot.messages.outbox import Address
+from bot.policy.card_text import PAST_BUDGET
+from bot.policy.permissions import Need, needs_of, unmet
+from bot.policy.proposals import Proposal, propose
+from bot.policy.rebase import renewed
+from bot.policy.requesters import tell_owner
+from bot.spec.actions import Action, EditPlan, Fix, SetDirection, SetTarget, StartRun
+from bot.wakeups.agent_queue import goal_conversation
+from pulse.errors import Refusal
 from storage.tables import Author, Authority, Decision, DecisionState, Via, Workflow
 
 

@@ -6,18 +6,18 @@ from enum import Enum, auto
 
 from sqlmodel import Session, col, select
 
-from bot import clock
-from bot.actions.carrying import Warrant, carry_out
-from bot.actions.models import Action, Fix, StartRun
-from bot.actions.needs import OWNERS_ALONE, Need, needs_of, unmet
-from bot.actions.proposing import Proposal, ask_review_first, propose
-from bot.actions.requesters import behind_answers, tell_owner
-from bot.builder import errands
-from bot.errors import NotAllowed
-from bot.goals.lookup import spec_of
-from bot.outbox import Address
-from bot.workflows import launches, reviewing
-from bot.workflows.holds import require_free
+from bot.actions import builder_tasks
+from bot.actions.execute import Warrant, carry_out
+from bot.lib import clock
+from bot.messages.outbox import Address
+from bot.policy.holds import require_free
+from bot.policy.permissions import OWNERS_ALONE, Need, needs_of, unmet
+from bot.policy.proposals import Proposal, ask_review_first, propose
+from bot.policy.requesters import behind_answers, tell_owner
+from bot.runs import launches, plan_review
+from bot.spec.actions import Action, Fix, StartRun
+from bot.workflows.queries import spec_of
+from pulse.errors import NotAllowed
 from storage.queries import count
 from storage.tables import Author, Authority, Decision, ErrandKind, Launch, Workflow
 
@@ -102,14 +102,14 @@ def _missing(tx: Session, workflow: Workflow, action: Action, actor: Actor) -> s
         missing.add(Need.OFTEN)
     if (
         isinstance(action, Fix)
-        and errands.unasked_today(tx, workflow, ErrandKind.FIX) >= errands.UNASKED_A_DAY
+        and builder_tasks.unasked_today(tx, workflow, ErrandKind.FIX) >= builder_tasks.UNASKED_A_DAY
     ):
         missing.add(Need.OFTEN)
     return missing
 
 
 def _review_is_owed(tx: Session, workflow: Workflow, action: StartRun) -> bool:
-    return action.name in spec_of(workflow).routes and reviewing.is_owed(tx, workflow)
+    return action.name in spec_of(workflow).routes and plan_review.is_owed(tx, workflow)
 
 
 def _extra_runs_today(tx: Session, workflow: Workflow) -> int:

@@ -9,16 +9,17 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from bot import clock, concerns, phrases
+from bot.actions import builder_tasks
 from bot.agent.recent import FORTNIGHT, Facts
-from bot.agent.waking import quoted
-from bot.builder import errands
-from bot.goals import sharing
-from bot.goals.budget import spent_this_month
-from bot.goals.lookup import spec_of
-from bot.readings import history
+from bot.lib import clock, phrases
+from bot.memory import concerns
+from bot.metrics.readings import time_series
+from bot.policy import shared_goals
+from bot.runs import launches, plan_review, references
 from bot.spec import Kind
-from bot.workflows import launches, references, reviewing
+from bot.wakeups.agent_queue import quoted
+from bot.workflows.budget import spent_this_month
+from bot.workflows.queries import spec_of
 from storage.queries import first
 from storage.tables import (
     Launch,
@@ -55,7 +56,7 @@ def work_done(facts: Facts) -> Lines:
     for launch in launches.unfinished(tx, workflow):
         if not launch.errand_id:
             yield f"A run of {launch.name} is {launch.state}; its result is not known yet."
-    for errand in errands.unanswered(tx, workflow)[:MOST_LISTED]:
+    for errand in builder_tasks.unanswered(tx, workflow)[:MOST_LISTED]:
         sent = f"{errand.kind} from {phrases.ago(errand.at)}"
         yield f"The Builder has not yet answered a {sent}: {quoted(errand.text, 150)}"
     if not first(tx, select(Run.id).where(Run.workflow_id == workflow.id)):
@@ -143,7 +144,7 @@ def changes(facts: Facts) -> Lines:
     lines = [f"Plan revision {each.number}: {phrases.one_line(each.what)}" for each in revisions]
     yield from _capped(lines, "revisions", "log")
 
-    review = reviewing.latest(tx, workflow)
+    review = plan_review.latest(tx, workflow)
     if review and review.summary and review.ended_at and review.ended_at >= facts.since:
         yield f"Workflow Review of revision {review.revision}: {quoted(review.summary, 200)}"
     breaks = references.all_breaks(spec_of(workflow), workflow.folder)
@@ -172,7 +173,7 @@ def attribution(facts: Facts) -> Lines:
     spec = spec_of(facts.workflow)
     if not spec.primary:
         return
-    counted = history.of_metric(facts.workflow, spec.primary, ReadingState.COUNTED)
+    counted = time_series.of_metric(facts.workflow, spec.primary, ReadingState.COUNTED)
     recent = select(Reading.value, Reading.action).where(counted, Reading.at > clock.now() - 2 * FORTNIGHT)
     is_an_amount = spec.metrics[spec.primary].kind is Kind.COUNT
     moves: defaultdict[str, list[float]] = defaultdict(list)
@@ -190,7 +191,7 @@ def attribution(facts: Facts) -> Lines:
 
 def neighbours(facts: Facts) -> Lines:
     """Only a name, and never that of a goal that is private or kept from the model."""
-    for resource, others in sharing.neighbours(facts.tx, facts.workflow).items():
+    for resource, others in shared_goals.neighbours(facts.tx, facts.workflow).items():
         if names := [quoted(each.name, 80) for each in others if spec_of(each).model]:
             yield f"{quoted(resource, 80)} is also used by {phrases.listed(names[:MOST_LISTED])}."
 
@@ -199,7 +200,7 @@ def _measured_nothing(facts: Facts) -> int:
     """A reading that names no run belongs to the one during which it arrived."""
     if not (primary := spec_of(facts.workflow).primary):
         return 0
-    counted = history.of_metric(facts.workflow, primary, ReadingState.COUNTED)
+    counted = time_series.of_metric(facts.workflow, primary, ReadingState.COUNTED)
     recent = select(Reading.run, Reading.received_at).where(counted, Reading.at > facts.since - clock.WEEK)
     readings = facts.tx.exec(recent).all()
     named = {run for run, _ in readings}

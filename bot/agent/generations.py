@@ -6,12 +6,13 @@ from functools import cache
 
 from sqlmodel import Session, col, select
 
-from bot import clock, memory, phrases
 from bot.agent import reviews, tools, transcript
-from bot.agent.exchange import Json
-from bot.agent.scene import Scene
-from bot.agent.texts import prompt
-from bot.agent.waking import quoted
+from bot.agent.turn_context import Scene
+from bot.lib import clock, phrases
+from bot.memory import memory
+from bot.wakeups.agent_queue import quoted
+from bot.wakeups.model_calls import Json
+from bot.wakeups.prompt_files import prompt
 from storage.tables import Conversation, Purpose, Turn, TurnKind, Wake, Workflow
 
 LONGEST = 30 * clock.DAY

@@ -6,9 +6,9 @@ from collections import Counter
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from bot import clock
 from bot.agent import turns
-from bot.agent.exchange import PROBE, Busy, Down, Refused, Reply, Request, Unbound
+from bot.lib import clock
+from bot.wakeups.model_calls import PROBE, Busy, Down, Refused, Reply, Request, Unbound
 from storage.database import Database
 from storage.postgres import Unreachable
 

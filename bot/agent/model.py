@@ -8,11 +8,11 @@ import anthropic
 import httpx2
 from anthropic.types import Usage
 
-from bot.agent.exchange import MOST_SECONDS, Busy, Down, Json, Refused, Reply, Request, Silent, Unbound
-from bot.agent.meter import Tokens
-from bot.phrases import one_line
-from bot.reports import cleaned
-from bot.settings import Settings
+from bot.config.settings import Settings
+from bot.lib.phrases import one_line
+from bot.spec.bodies import cleaned
+from bot.wakeups.meter import Tokens
+from bot.wakeups.model_calls import MOST_SECONDS, Busy, Down, Json, Refused, Reply, Request, Silent, Unbound
 
 # Mostly room for thinking, which counts against it. Only what is used is paid for.
 MOST_OUTPUT = 32_000

@@ -2,13 +2,16 @@
 
 from sqlmodel import Session
 
-from bot import clock, log, memory, outbox, phrases
-from bot.agent import waking
-from bot.agent.presence import has_model, model_state
 from bot.decisions.models import answer_of, without_reasons
-from bot.goals.lookup import spec_of
-from bot.readings import history
+from bot.lib import clock, phrases
+from bot.memory import memory
+from bot.messages import outbox
+from bot.metrics.readings import time_series
 from bot.spec import Kind
+from bot.wakeups import agent_queue
+from bot.wakeups.model_availability import has_model, model_state
+from bot.workflows import log
+from bot.workflows.queries import spec_of
 from storage.tables import Decision, DecisionState, LogEntry, Purpose, Section, Source, TurnKind, Workflow
 
 CANNOT_TELL = "cannot_tell"
@@ -58,7 +61,7 @@ def _evaluate(tx: Session, workflow: Workflow, entry: LogEntry, name: str) -> No
     decision = tx.get(Decision, entry.decision_id) if entry.decision_id else None
     if decision and decision.state in (DecisionState.FAILED, DecisionState.STOPPED):
         return record(tx, workflow, entry, CANNOT_TELL, "it was not carried out.")
-    series = history.daily(tx, workflow, name, metric.kind, day - DAYS_BEFORE)
+    series = time_series.daily(tx, workflow, name, metric.kind, day - DAYS_BEFORE)
     # Today's count is unfinished, and would look like a fall.
     unfinished = clock.today(workflow.timezone) if metric.kind is Kind.COUNT else None
     before = [each for each in series if each[0] < day]
@@ -73,20 +76,20 @@ def _evaluate(tx: Session, workflow: Workflow, entry: LogEntry, name: str) -> No
         f"That day: {_values([each for each in series if each[0] == day]) or 'unknown'}",
         f"After: {_values(after[:MOST_DAYS_AFTER])}",
     ]
-    evaluator = waking.begin(tx, workflow, Purpose.EVALUATION)
-    waking.wake(tx, evaluator, TurnKind.EVALUATION, "\n".join(lines), about=entry.id)
+    evaluator = agent_queue.begin(tx, workflow, Purpose.EVALUATION)
+    agent_queue.wake(tx, evaluator, TurnKind.EVALUATION, "\n".join(lines), about=entry.id)
     return None
 
 
 def _what_was_done(entry: LogEntry, decision: Decision | None) -> str:
     if entry.hypothesis:
-        return f"An experiment began, with the hypothesis {waking.quoted(entry.hypothesis)}."
+        return f"An experiment began, with the hypothesis {agent_queue.quoted(entry.hypothesis)}."
     if decision and (answer := answer_of(decision)):
         applied = "was applied" if decision.state is DecisionState.APPLIED else "is not known to be applied"
-        question = waking.quoted(without_reasons(decision))
-        return f"{question} was answered {waking.quoted(answer.words)}, which {applied}."
-    return f"Done: {waking.quoted(entry.what)}."
+        question = agent_queue.quoted(without_reasons(decision))
+        return f"{question} was answered {agent_queue.quoted(answer.words)}, which {applied}."
+    return f"Done: {agent_queue.quoted(entry.what)}."
 
 
-def _values(series: history.Series) -> str:
+def _values(series: time_series.Series) -> str:
     return ", ".join(f"{day:%m-%d} {phrases.number(value, 5).replace(',', '')}" for day, value in series)

@@ -2,19 +2,20 @@
 
 from sqlmodel import Session
 
-from bot import focus, phrases
+from bot.actions.refresh import up_to_date
 from bot.agent.pages import Lines, decision_line, whole_soul
-from bot.agent.waking import quoted
 from bot.alarms.ledger import open_alarms
-from bot.alarms.wording import account
+from bot.alarms.sentences import account
 from bot.decisions.cards import open_decisions, unapplied
-from bot.goals import sharing
-from bot.goals.lookup import spec_of
+from bot.lib import phrases
+from bot.memory import focus
+from bot.metrics.status.rules import judge
+from bot.metrics.status.sentence import describe, sentence
+from bot.policy import shared_goals
 from bot.spec import WorkflowSpec
-from bot.status.judging import judge
-from bot.status.sentence import describe, sentence
-from bot.watch import up_to_date
-from bot.workflows.plan import can_start, steps_of
+from bot.spec.plan import can_start, steps_of
+from bot.wakeups.agent_queue import quoted
+from bot.workflows.queries import spec_of
 from storage.tables import Workflow
 
 MOST_LISTED = 8
@@ -42,9 +43,9 @@ def members(tx: Session, workflow: Workflow) -> Lines:
     if not (named := spec_of(workflow).members):
         return
     yield "Read one with overview and its name. `ask_builder` with member asks its Pulse to act."
-    known = sharing.open_to_the_model(tx, workflow)
+    known = shared_goals.open_to_the_model(tx, workflow)
     for member in known:
-        reach = "" if sharing.is_steered(tx, workflow, member) else " (status only)"
+        reach = "" if shared_goals.is_steered(tx, workflow, member) else " (status only)"
         state = f"{quoted(sentence(up_to_date(tx, member)))}, {phrases.counted(member.open_alarms, 'alarm')}"
         yield f"{member.slug}{reach}: {state}"
     if hidden := len(named) - len(known):

@@ -6,18 +6,19 @@ from zoneinfo import ZoneInfo
 
 from sqlmodel import Session, col, select
 
-from bot import clock, concerns, log, memory, phrases
-from bot.agent import texts
-from bot.agent.waking import quoted
-from bot.builder import errands
+from bot.actions import builder_tasks
 from bot.decisions.models import LONGEST_QUESTION, OWN, answer_of, options_of, recommendation_of
-from bot.durations import format_duration
-from bot.errors import NotFound
-from bot.goals.lookup import metric_named, spec_of
-from bot.learning import entries
-from bot.readings import history
-from bot.secrets import mask
-from bot.workflows.plan import own_schedules
+from bot.lib import clock, phrases
+from bot.lib.durations import format_duration
+from bot.memory import concerns, learnings, memory
+from bot.metrics.readings import time_series
+from bot.spec.plan import own_schedules
+from bot.wakeups import prompt_files
+from bot.wakeups.agent_queue import quoted
+from bot.workflows import log
+from bot.workflows.queries import metric_named, spec_of
+from pulse.errors import NotFound
+from pulse.masking import mask
 from storage.tables import Decision, Finding, Run, Workflow
 
 Lines = Iterator[str]
@@ -70,7 +71,7 @@ def decision_line(decision: Decision, room: int) -> str:
 def _history(tx: Session, workflow: Workflow, name: str | None) -> Lines:
     name, metric = metric_named(workflow, name)
     since = clock.today(workflow.timezone) - HISTORY_DAYS * clock.DAY
-    if not (series := history.daily(tx, workflow, name, metric.kind, since)):
+    if not (series := time_series.daily(tx, workflow, name, metric.kind, since)):
         yield f"Unknown: {name} has no reading in the last {HISTORY_DAYS} days."
         return
     yield f"{name} ({metric.kind}) over {HISTORY_DAYS} days, newest first. A day not listed is unknown."
@@ -124,7 +125,7 @@ def _plan(tx: Session, workflow: Workflow, _: str | None) -> Lines:
         yield f"Schedule of {each.route or 'the workflow'}: {when}, {starter}"
     if not spec.schedules:
         yield "There is no schedule."
-    yield "A Builder is connected." if errands.has_builder(tx, workflow) else errands.NO_BUILDER
+    yield "A Builder is connected." if builder_tasks.has_builder(tx, workflow) else builder_tasks.NO_BUILDER
 
 
 def _decisions(tx: Session, workflow: Workflow, name: str | None) -> Lines:
@@ -165,14 +166,14 @@ def _concerns(tx: Session, workflow: Workflow, _: str | None) -> Lines:
 
 
 def _learnings(tx: Session, workflow: Workflow, _: str | None) -> Lines:
-    for entry in entries.readable(tx, workflow, None):
-        yield f"The {entry.store} of {entry.step}: {quoted(entry.text, entries.LONGEST_ENTRY)}"
+    for entry in learnings.readable(tx, workflow, None):
+        yield f"The {entry.store} of {entry.step}: {quoted(entry.text, learnings.LONGEST_ENTRY)}"
 
 
 def _skill(tx: Session, workflow: Workflow, name: str | None) -> Lines:
-    if (wanted := (name or "").replace("_", "-")) not in texts.SKILLS:
-        raise NotFound(f"Give the skill's name: {phrases.listed(texts.SKILLS, 'or')}.")
-    yield from texts.skill(wanted).splitlines()
+    if (wanted := (name or "").replace("_", "-")) not in prompt_files.SKILLS:
+        raise NotFound(f"Give the skill's name: {phrases.listed(prompt_files.SKILLS, 'or')}.")
+    yield from prompt_files.skill(wanted).splitlines()
 
 
 def _run_line(workflow: Workflow, run: Run, room: int) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy
 from sqlmodel import Session, col, select
 
-from bot import clock
+from bot.lib import clock
 from storage.queries import first
 from storage.tables import Review, Run, Turn, TurnKind, Workflow
 

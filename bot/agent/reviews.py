@@ -2,14 +2,16 @@
 
 from sqlmodel import Session
 
-from bot import clock, log, outbox, phrases
-from bot.agent import waking
-from bot.agent.presence import why_no_model
-from bot.agent.scene import Scene
-from bot.errors import Conflict, Refusal
-from bot.goals.lookup import latest_review, spec_of
-from bot.outbox import Address
-from bot.shows import Say
+from bot.agent.turn_context import Scene
+from bot.lib import clock, phrases
+from bot.messages import outbox
+from bot.messages.outbox import Address
+from bot.messages.views import Say
+from bot.wakeups import agent_queue
+from bot.wakeups.model_availability import why_no_model
+from bot.workflows import log
+from bot.workflows.queries import latest_review, spec_of
+from pulse.errors import Conflict, Refusal
 from storage.queries import insert
 from storage.tables import Purpose, Review, Turn, TurnKind, Workflow
 
@@ -31,7 +33,9 @@ def start(tx: Session, workflow: Workflow, address: Address | None = None) -> No
         raise Conflict(f"A review of {workflow.name} is already under way.")
     has_goal = spec_of(workflow).primary is not None
     conversation = (
-        waking.goal_conversation(tx, workflow) if has_goal else waking.begin(tx, workflow, Purpose.REVIEW)
+        agent_queue.goal_conversation(tx, workflow)
+        if has_goal
+        else agent_queue.begin(tx, workflow, Purpose.REVIEW)
     )
     review = Review(
         workflow_id=workflow.id,
@@ -41,7 +45,7 @@ def start(tx: Session, workflow: Workflow, address: Address | None = None) -> No
     )
     # Should it never reach its last turn, the next is still due within the week.
     workflow.review_at = clock.now() + clock.WEEK
-    waking.wake(tx, conversation, TurnKind.REVIEW_GATE, about=insert(tx, review).id)
+    agent_queue.wake(tx, conversation, TurnKind.REVIEW_GATE, about=insert(tx, review).id)
 
 
 def bring_forward(tx: Session, workflow: Workflow, days: int) -> None:
@@ -58,7 +62,7 @@ def go_on(scene: Scene) -> bool:
     after = [kind for kind in ORDER[ORDER.index(turn.kind) + 1 :] if not skipped.get(kind)]
     review.partial = turn.failure is not None and not _gave_an_invalid_dashboard(turn)
     if after and not review.partial:
-        waking.wake(tx, scene.conversation, after[0], about=review.id)
+        agent_queue.wake(tx, scene.conversation, after[0], about=review.id)
         return False
     review.ended_at = clock.now()
     if review.partial:

@@ -6,14 +6,16 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from bot import clock, focus
-from bot.agent import reviews, waking
+from bot.agent import reviews
 from bot.agent.outcomes import judge
-from bot.agent.presence import has_model
-from bot.daily import JOINED_PAST
-from bot.errors import Refusal
-from bot.goals.lookup import owned_by, spec_of
-from bot.people import person
+from bot.lib import clock
+from bot.memory import focus
+from bot.messages.people import person
+from bot.reports.daily import JOINED_PAST
+from bot.wakeups import agent_queue
+from bot.wakeups.model_availability import has_model
+from bot.workflows.queries import owned_by, spec_of
+from pulse.errors import Refusal
 from storage.tables import Workflow
 
 __all__ = ["daily_check", "judge"]
@@ -23,12 +25,12 @@ def daily_check(tx: Session, workflow_id: int) -> None:
     workflow = tx.get_one(Workflow, workflow_id)
     if workflow.think_at is None or workflow.think_at > clock.now():
         return
-    message_at = max(clock.now(), workflow.think_at + waking.CHECK_AHEAD)
+    message_at = max(clock.now(), workflow.think_at + agent_queue.CHECK_AHEAD)
     for goal in _in_the_same_message(tx, workflow, message_at):
         day = clock.day_of(message_at, goal.timezone)
         is_due = goal.thought_for != day
         goal.thought_for = day
-        waking.plan_check(goal)
+        agent_queue.plan_check(goal)
         if is_due and not goal.paused_at:
             _check(tx, goal)
 
@@ -46,7 +48,7 @@ def _check(tx: Session, workflow: Workflow) -> None:
     if not has_model(tx, workflow):
         return
     if spec_of(workflow).primary:
-        waking.check(tx, workflow)
+        agent_queue.check(tx, workflow)
     workflow.review_at = workflow.review_at or clock.now() + clock.WEEK
     if clock.day_of(workflow.review_at, workflow.timezone) <= clock.today(workflow.timezone):
         # The last one may still be under way.

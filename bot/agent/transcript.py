@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, delete, select
 
-from bot.agent.exchange import Json
+from bot.wakeups.model_calls import Json
 from storage.queries import first
 from storage.tables import Conversation, Entry, Turn, TurnKind
 

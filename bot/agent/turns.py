@@ -6,11 +6,12 @@ from datetime import timedelta
 
 from sqlmodel import Session, col, select
 
-from bot import clock
-from bot.agent import endings, generations, meter, presence, tools, transcript, waking
-from bot.agent.exchange import MOST_SECONDS, Down, Json, Refused, Reply, Request, Silent, Unbound
-from bot.agent.opening import begin_turn
-from bot.agent.scene import Scene
+from bot.agent import generations, tools, transcript, turn_end
+from bot.agent.turn_context import Scene
+from bot.agent.turn_start import begin_turn
+from bot.lib import clock
+from bot.wakeups import agent_queue, meter, model_availability
+from bot.wakeups.model_calls import MOST_SECONDS, Down, Json, Refused, Reply, Request, Silent, Unbound
 from storage.queries import first
 from storage.tables import Conversation, NextMove, Turn, TurnKind, Workflow
 
@@ -44,7 +45,7 @@ def claim(tx: Session, conversation_id: int) -> Lease | None:
     if not (_open_turn(tx, conversation) or begin_turn(tx, conversation)):
         _rest(conversation)
         # Only QA leaves a wake-up waiting: the workflow is not free yet.
-        if waking.waiting(tx, conversation):
+        if agent_queue.waiting(tx, conversation):
             conversation.due_at = clock.now() + clock.MINUTE
         return None
     conversation.fence += 1
@@ -71,14 +72,16 @@ def advance(tx: Session, lease: Lease) -> Request | None:
     system, definitions = generations.frame_of(conversation)
     # News may be a question, whose card is waiting for advice.
     urgent = (
-        scene.turn.kind is TurnKind.NEWS or bool(scene.address) or presence.person_waits(tx, conversation)
+        scene.turn.kind is TurnKind.NEWS
+        or bool(scene.address)
+        or model_availability.person_waits(tx, conversation)
     )
     return Request(system, definitions, transcript.messages(tx, conversation), urgent)
 
 
 def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
     charge(tx, lease, reply.tokens)
-    presence.answered(tx)
+    model_availability.answered(tx)
     if not (scene := _held(tx, lease)):
         return
     turn = scene.turn
@@ -103,8 +106,8 @@ def wait(tx: Session, lease: Lease, trouble: Down) -> None:
     if isinstance(trouble, Silent) and scene.is_review:
         _end(scene, failure="the model went silent")
         return
-    presence.went_down(tx, trouble)
-    endings.waiting_for_the_model(scene)
+    model_availability.went_down(tx, trouble)
+    turn_end.waiting_for_the_model(scene)
     if not scene.turn.requests:
         _put_back(scene)
     conversation = scene.conversation
@@ -120,7 +123,7 @@ def give_up(tx: Session, lease: Lease, trouble: Down) -> None:
     """The model was never down, so nobody need wait for it."""
     charge(tx, lease, trouble.used)
     abandon(tx, lease, generations.KEPT_FAILING)
-    presence.answered(tx)
+    model_availability.answered(tx)
 
 
 def refused(tx: Session, lease: Lease, refusal: Refused) -> None:
@@ -128,7 +131,7 @@ def refused(tx: Session, lease: Lease, refusal: Refused) -> None:
         return
     mended = isinstance(refusal, Unbound) and transcript.forget_thinking(tx, scene.conversation)
     if not mended:
-        presence.was_refused(tx, refusal)
+        model_availability.was_refused(tx, refusal)
         abandon(tx, lease, "Anthropic refused my request, and Pulse’s log has the reason")
 
 
@@ -151,7 +154,7 @@ def abandon_all(tx: Session, conversation: Conversation, reason: str) -> None:
 def charge(tx: Session, lease: Lease, tokens: meter.Tokens | None) -> None:
     """A request is paid for even if its turn has been taken over meanwhile."""
     conversation = tx.get(Conversation, lease.conversation_id)
-    if tokens and conversation and (state := presence.model_state(tx)):
+    if tokens and conversation and (state := model_availability.model_state(tx)):
         meter.charge(tx, tx.get_one(Workflow, conversation.workflow_id), state, tokens)
 
 
@@ -178,7 +181,7 @@ def _reminder(scene: Scene, words: str) -> str | None:
     # The newest models give back prose beside a call as empty thinking, so the answer may have been there.
     wordless = turn.kind in ANSWERING and turn.calls and words in ("", transcript.NOTHING)
     # QA rightly says nothing while it waits for a run.
-    return UNSEEN if wordless and not endings.awaits_a_run(scene) else None
+    return UNSEEN if wordless and not turn_end.awaits_a_run(scene) else None
 
 
 def _limit(scene: Scene) -> str | None:
@@ -192,8 +195,8 @@ def _limit(scene: Scene) -> str | None:
         return "it took too long"
     if max(Counter(turn.calls).values(), default=0) >= SAME_CALL_AT_MOST:
         return "the model kept repeating itself"
-    reason = presence.why_no_model(scene.tx, scene.workflow)
-    if reason == presence.NO_KEY:
+    reason = model_availability.why_no_model(scene.tx, scene.workflow)
+    if reason == model_availability.NO_KEY:
         return "ANTHROPIC_API_KEY is no longer set"
     return reason and reason.replace("This goal", "this goal", 1).removesuffix(".")
 
@@ -213,9 +216,9 @@ def _end(scene: Scene, text: str = "", *, failure: str | None = None) -> None:
     turn.failure = failure or (f"the model gave no {' or '.join(turn.owed)}" if turn.owed else None)
     _rest(conversation)
     generations.keep(scene)
-    endings.follow(scene, text)
-    if waking.waiting(scene.tx, conversation) or generations.is_over(conversation):
-        presence.make_due(scene.tx, conversation)
+    turn_end.follow(scene, text)
+    if agent_queue.waiting(scene.tx, conversation) or generations.is_over(conversation):
+        model_availability.make_due(scene.tx, conversation)
 
 
 def _renew(conversation: Conversation) -> None:

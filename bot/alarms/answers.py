@@ -2,18 +2,19 @@
 
 from sqlmodel import Session, col, select
 
-from bot import log, runs
 from bot.alarms.ledger import open_alarms
 from bot.alarms.survey import facts_of
-from bot.errors import Conflict
-from bot.goals.lookup import look_at_alarms
-from bot.readings import suspicion
+from bot.metrics.readings import doubts
+from bot.runs import runs
+from bot.workflows import log
+from bot.workflows.queries import look_at_alarms
+from pulse.errors import Conflict
 from storage.queries import first
 from storage.tables import AlarmKind, Person, Run, RunStatus, Workflow
 
 
 def answer_doubt(tx: Session, workflow: Workflow, metric: str, who: Person, *, is_real: bool) -> None:
-    (suspicion.vouch if is_real else suspicion.reject)(tx, workflow, metric, who.id)
+    (doubts.vouch if is_real else doubts.reject)(tx, workflow, metric, who.id)
     for alarm in open_alarms(tx, workflow):
         if (alarm.kind, alarm.subject) == (AlarmKind.UNUSUAL, metric):
             alarm.dropped = _said(who, "it is real" if is_real else "the source is broken")

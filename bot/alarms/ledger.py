@@ -6,11 +6,13 @@ from datetime import timedelta
 from sqlmodel import Session, col, delete, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from bot import clock, log, outbox, phrases
-from bot.access import Role, role
-from bot.alarms.running import RUN_ALARMS
-from bot.errors import Conflict
-from bot.goals.lookup import look_at_alarms
+from bot.alarms.run_checks import RUN_ALARMS
+from bot.lib import clock, phrases
+from bot.messages import outbox
+from bot.workflows import log
+from bot.workflows.access import Role, role
+from bot.workflows.queries import look_at_alarms
+from pulse.errors import Conflict
 from storage.tables import Alarm, Person, Route, Workflow
 from storage.tables.alarms import Notice
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, insert, select
 from sqlmodel import Session, col
 
-from bot import clock, outbox
-from bot.shows import Alarms, Roundup, Show
+from bot.lib import clock
+from bot.messages import outbox
+from bot.messages.views import Alarms, Roundup, Show
 from storage.queries import for_each, rows
 from storage.tables.alarms import Notice
 

@@ -9,13 +9,14 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot import clock, uptime
-from bot.cron import last_occurrence
-from bot.readings.latest import Latest
+from bot.lib import clock
+from bot.lib.cron import last_occurrence
+from bot.metrics.readings.latest import Latest
+from bot.metrics.status.freshness import freshness
 from bot.spec import ScheduleSpec, WorkflowSpec
-from bot.status.freshness import freshness
+from bot.workflows import uptime
 from storage.tables import Alarm, AlarmKind, Outage, Workflow
-from storage.tables.reports import FailureState
+from storage.tables.runs import FailureState
 
 # A kind and a subject, which is a metric or a route.
 Key = tuple[AlarmKind, str]

@@ -4,12 +4,12 @@ from collections import defaultdict
 
 from sqlmodel import Session, col, select
 
-from bot import phrases
-from bot.alarms.failures import error_of
-from bot.alarms.wording import account, ending, route_name
+from bot.alarms.failure_checks import error_of
+from bot.alarms.sentences import account, ending, route_name
+from bot.lib import phrases
 from storage.queries import first
 from storage.tables import Alarm, Run, Workflow
-from storage.tables.reports import IS_FAILURE, FailureState
+from storage.tables.runs import IS_FAILURE, FailureState
 
 MOST_LINES = 5
 

@@ -1,8 +1,8 @@
 """What an approval was given against, so that a change can void it."""
 
-from bot.actions.models import Action, EditPlan, Fix, SetSoul, SetTarget, StartRun
-from bot.goals.lookup import spec_of
-from bot.reports import digest
+from bot.spec.actions import Action, EditPlan, Fix, SetSoul, SetTarget, StartRun
+from bot.spec.bodies import digest
+from bot.workflows.queries import spec_of
 from storage.tables import Workflow
 
 

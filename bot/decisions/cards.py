@@ -5,11 +5,12 @@ from datetime import datetime
 
 from sqlmodel import Session, col, select
 
-from bot import clock, outbox, uptime
-from bot.connectors import callbacks
-from bot.decisions import floods
+from bot.decisions import callbacks, limits
 from bot.decisions.models import OWN, answer_of, awaits_pulse, is_pulses_to_apply
-from bot.shows import Cards, Decisions
+from bot.lib import clock
+from bot.messages import outbox
+from bot.messages.views import Cards, Decisions
+from bot.workflows import uptime
 from storage.queries import count, first
 from storage.signals import signal
 from storage.tables import Decision, DecisionState, Message, Via, Workflow
@@ -38,9 +39,9 @@ def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
     urgent = decision.blocking or decision.at_once or decision.default_at
     if not urgent or decision.carded or decision.card_at or workflow.paused_at:
         return
-    unheeded = 0 if decision.asker in OWN else floods.unheeded_cards(tx, workflow)
-    if unheeded >= floods.MOST_CARDS:
-        _fold(tx, workflow, decision, is_first=unheeded == floods.MOST_CARDS)
+    unheeded = 0 if decision.asker in OWN else limits.unheeded_cards(tx, workflow)
+    if unheeded >= limits.MOST_CARDS:
+        _fold(tx, workflow, decision, is_first=unheeded == limits.MOST_CARDS)
         return
     decision.told = decision.carded = True
     if decision.blocking and not decision.owner_only:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from sqlmodel import Session
 
-from bot import clock
-from bot.connectors import callbacks
-from bot.decisions import cards, standing
+from bot.decisions import callbacks, cards, standing_answers
 from bot.decisions.models import answer_of, is_pulses_to_apply, is_remembered
+from bot.lib import clock
 from storage.tables import Decision, DecisionState, Workflow
 
 
@@ -41,7 +40,9 @@ def waiting(tx: Session, workflow: Workflow) -> Sequence[Decision]:
         decision
         for decision in cards.unapplied(tx, workflow)
         if (answer := answer_of(decision))
-        and not (answer.standing or is_pulses_to_apply(decision) or standing.is_forgotten(tx, decision))
+        and not (
+            answer.standing or is_pulses_to_apply(decision) or standing_answers.is_forgotten(tx, decision)
+        )
         and not (holds_once(decision) and (decision.collected_at or callbacks.of(tx, decision)))
     ]
 

@@ -2,11 +2,12 @@
 
 from sqlmodel import Session
 
-from bot import clock, log, uptime
 from bot.decisions import cards
 from bot.decisions.models import BY_DEFAULT, Answer, quoted
-from bot.goals.budget import past_budget
-from bot.goals.lookup import spec_of
+from bot.lib import clock
+from bot.workflows import log, uptime
+from bot.workflows.budget import past_budget
+from bot.workflows.queries import spec_of
 from storage.tables import Decision, DecisionState, Workflow
 
 

@@ -4,13 +4,13 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from bot.actions.models import Action, CountReruns, Fix, LiftHold
-from bot.faults import FieldError
-from bot.phrases import one_line
-from bot.reports import WHOLE_WORDS, Body, Key, Moment
+from bot.lib.phrases import one_line
+from bot.lib.validation import shown
+from bot.lib.validation_errors import FieldError
 from bot.spec import Effect
+from bot.spec.actions import Action, CountReruns, Fix, LiftHold
+from bot.spec.bodies import WHOLE_WORDS, Body, Key, Moment
 from bot.spec.values import ONE_LINE
-from bot.validation import shown
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Workflow
 
 LONGEST_QUESTION = 20_000

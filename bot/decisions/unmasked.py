@@ -11,8 +11,8 @@ from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.decisions.models import Answer, answer_of, options_of, quoted, recommendation_of
-from bot.reports import cleaned
-from bot.secrets import MASK
+from bot.spec.bodies import cleaned
+from pulse.masking import MASK
 from storage.tables import Decision, DecisionState, MemoryLine
 
 Part = TypeVar("Part", bound=BaseModel)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlmodel import Session, col, or_, select
 
-from bot import clock
+from bot.lib import clock
 from storage.queries import first
 from storage.tables import Author, Decision, DecisionKey, DecisionState, Run
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from itertools import accumulate, pairwise
 from statistics import fmean
 
-from bot.numbers import tidy
+from bot.lib.numbers import tidy
 
 # One value a day at most, oldest first.
 Readings = Sequence[tuple[date, float]]

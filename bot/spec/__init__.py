@@ -3,7 +3,7 @@
 from bot.spec.github import GitHubSpec, WatchSpec
 from bot.spec.metrics import Direction, Kind, MetricSpec, Period
 from bot.spec.names import slugify
-from bot.spec.plan import BuilderSpec, Effect, ScheduleSpec, StepSpec
+from bot.spec.steps import BuilderSpec, Effect, ScheduleSpec, StepSpec
 from bot.spec.workflow import Autonomy, Budget, WorkflowSpec
 
 __all__ = [

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from bot.faults import FieldError
+from bot.lib.validation_errors import FieldError
 from bot.spec.names import Name
 from bot.spec.values import Line, Section, Text, shaped
 

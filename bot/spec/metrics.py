@@ -7,8 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from bot.durations import Duration
-from bot.faults import FieldError
+from bot.lib.durations import Duration
+from bot.lib.validation_errors import FieldError
 from bot.spec.times import Day
 from bot.spec.values import ANY_CASE, ONE_LINE, Number, Section
 

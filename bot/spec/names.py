@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from bot.validation import shown
+from bot.lib.validation import shown
 
 LONGEST_SLUG = 48
 # These stand where a slug could in a command, as in `digest here`.

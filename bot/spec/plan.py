@@ -1,115 +1,151 @@
-"""Steps, schedules and the Builder. Whether their names refer to anything is the plan review's question."""
+"""A workflow's plan: what a name means in it, and how two edits of it combine."""
 
-from datetime import timedelta
-from enum import StrEnum
-from typing import Annotated, Literal, Self
+import json
+from typing import Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BaseModel
 
-from bot.cron import check_cron
-from bot.durations import Duration
-from bot.faults import FieldError
-from bot.spec.github import GitHubSpec
-from bot.spec.names import Name
-from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text, shaped
-from bot.validation import as_validator
+from bot.lib import phrases
+from bot.lib.validation import shown
+from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
+from bot.spec.bodies import digest
+from bot.spec.github import USUAL_TOKEN
+from pulse.errors import NotFound, Refusal
 
-
-def _not_a_shell_line(command: object) -> object:
-    if isinstance(command, str):
-        raise ValueError("no shell splits a command; write it as a list, such as [python, measure.py].")
-    return command
+Steps = list[tuple[str, StepSpec]]
 
 
-def _switch_or_reason(value: object) -> object:
-    switches = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-    return switches.get(value.lower(), value) if isinstance(value, str) else value
+class Plan(BaseModel):
+    steps: dict[str, StepSpec]
+    routes: dict[str, list[str]]
+    schedules: list[ScheduleSpec]
+    supporting: dict[str, MetricSpec]
+
+    @classmethod
+    def of(cls, spec: WorkflowSpec) -> Self:
+        supporting = {name: metric for name, metric in spec.metrics.items() if name != spec.primary}
+        return cls(steps=spec.steps, routes=spec.routes, schedules=spec.schedules, supporting=supporting)
+
+    def within(self, spec: WorkflowSpec) -> WorkflowSpec:
+        primary = {name: metric for name, metric in spec.metrics.items() if name == spec.primary}
+        metrics = primary | self.supporting | primary
+        parts = {"steps": self.steps, "routes": self.routes, "schedules": self.schedules, "metrics": metrics}
+        return spec.model_copy(update=parts)
 
 
-Command = Annotated[list[Text], Field(min_length=1), BeforeValidator(_not_a_shell_line)]
-Names = Annotated[list[Name], BRACKETS_OPTIONAL]
-Lines = Annotated[list[Line], BRACKETS_OPTIONAL]
-Webhook = Annotated[
-    Line, shaped(r"(?i:https?://[^\s/]|\$\{)\S*", "is not an address; start it with https:// or ${NAME}")
-]
-VariableName = Annotated[
-    Line, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "cannot name a variable; use letters, digits and _")
-]
-HeaderName = Annotated[
-    Line,
-    shaped(r"[A-Za-z0-9_-]+", "cannot name a header; use letters, digits and -"),
-    shaped(r"(?i)(?!webhook-|content-|transfer-encoding$).*", "is a header that Pulse sets; remove it"),
-]
-AfterRun = Annotated[Literal["backup", "publish", "notify"], ANY_CASE]
-MOST_FAILURES_AWAITED = 100
-FailAfter = Annotated[int, Field(ge=1, le=MOST_FAILURES_AWAITED)]
+def known_name(spec: WorkflowSpec, typed: str) -> str:
+    """A route or a step, in whatever letter case."""
+    names = [*spec.routes, *spec.steps]
+    alike = [name for name in names if name.casefold() == typed.casefold()]
+    if alike:
+        return typed if typed in alike else alike[0]
+    if not names:
+        raise Refusal(
+            f"I only watch {spec.name}: it has no steps for me to start. Add them to its workflow.yml."
+        )
+    raise NotFound(f"{spec.name} has no route or step {shown(typed)}; it has {phrases.listed(names[:30])}.")
 
 
-class Effect(StrEnum):
-    RUN = "run"
-    OUTWARD = "outward"
-    SPEND = "spend"
-    IRREVERSIBLE = "irreversible"
+def steps_of(spec: WorkflowSpec, name: str) -> Steps:
+    """All of them or none: a route with one step that cannot be started does not begin."""
+    names = spec.routes.get(name, [name])
+    if not names:
+        raise Refusal(f"The route {name} has no steps; give it some in workflow.yml.")
+    for each in names:
+        if each not in spec.steps:
+            raise Refusal(f"{name} needs the step {each}, which the plan lacks; add it to workflow.yml.")
+        if not spec.steps[each].startable:
+            cause = f"The step {each} does not say how it starts, so I cannot start {name}"
+            raise Refusal(f"{cause}; do that where it runs.")
+    return [(each, _with_token(spec, spec.steps[each])) for each in names]
 
 
-class StepSpec(Section):
-    command: Command | None = None
-    webhook: Webhook | None = None
-    headers: dict[HeaderName, Line] = Field(default={})
-    github: GitHubSpec | None = None
-    # An effect that nobody declared must not run unasked.
-    effect: Annotated[Effect, ANY_CASE] = Effect.OUTWARD
-    measures: Names = Field(default=[])
-    produces: Lines = Field(default=[])
-    needs: Lines = Field(default=[])
-    learn: Text = ""
-    knowledge: Text = ""
-    knowledge_access: Annotated[Literal["read", "write", "off"], ANY_CASE] | None = None
-    lock_learnings: Annotated[bool | Text, BeforeValidator(_switch_or_reason)] = False
-    timeout: Duration | None = None
-    env: dict[VariableName, Text] = Field(default={})
-
-    @property
-    def startable(self) -> bool:
-        return bool(self.command or self.webhook or self.github)
-
-    @property
-    def may_name_secrets(self) -> list[str]:
-        token = self.github.token if self.github else None
-        texts = [*(self.command or ()), *self.env.values(), self.webhook, *self.headers.values(), token]
-        return [text for text in texts if text]
-
-    @model_validator(mode="after")
-    def _starts_one_way(self) -> Self:
-        ways = [key for key in ("command", "webhook", "github") if getattr(self, key)]
-        if len(ways) > 1:
-            raise FieldError(f"a step starts in one way; remove either {ways[0]} or {ways[1]}.", ways[1])
-        if self.headers and not self.webhook:
-            raise FieldError("only a webhook has headers; add one, or remove them.", "headers")
-        if self.env and self.github:
-            raise FieldError("GitHub takes no variables; give them as inputs, under github.", "env")
-        return self
+def _with_token(spec: WorkflowSpec, step: StepSpec) -> StepSpec:
+    """A GitHub step that names no token has the workflow's."""
+    if not step.github or step.github.token:
+        return step
+    token = (spec.github and spec.github.token) or USUAL_TOKEN
+    return step.model_copy(update={"github": step.github.model_copy(update={"token": token})})
 
 
-class ScheduleSpec(Section):
-    cron: Annotated[str, AfterValidator(as_validator(check_cron))] = Field(
-        description='when it runs, such as "0 8 * * 1-5"'
-    )
-    route: Name = ""
-    external: bool = False
-    grace: Duration = timedelta(hours=1)
-    fail_after: FailAfter | None = None
-    after: Annotated[list[AfterRun], BRACKETS_OPTIONAL] = Field(default=[])
+def starts_any(spec: WorkflowSpec) -> bool:
+    return any(step.startable for step in spec.steps.values())
 
 
-class BuilderSpec(Section):
-    preset: Annotated[Literal["claude-code"], ANY_CASE] | None = None
-    command: Command | None = None
-    timeout: Duration | None = None
-    env: dict[VariableName, Text] = Field(default={})
+def can_start(spec: WorkflowSpec, name: str) -> bool:
+    try:
+        return bool(name and steps_of(spec, name))
+    except Refusal:
+        return False
 
-    @model_validator(mode="after")
-    def _is_preset_or_command(self) -> Self:
-        if (self.preset is None) == (self.command is None):
-            raise ValueError("a Builder starts in one way; give either a preset (claude-code) or a command.")
-        return self
+
+def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
+    """Those that Pulse starts. One that names no route is only expected: no route is a safe guess."""
+    return [each for each in spec.schedules if not each.external and _is_ours(spec, each.route)]
+
+
+def _is_ours(spec: WorkflowSpec, name: str) -> bool:
+    """A route with a misspelt step is still Pulse's to start, and so to stop with the reason."""
+    known = [step for step in spec.routes.get(name, [name]) if step in spec.steps]
+    if spec.routes.get(name) and not known:
+        known = list(spec.steps)
+    return bool(known) and can_start(spec.model_copy(update={"routes": {name: known}}), name)
+
+
+def starts_elsewhere(spec: WorkflowSpec) -> bool:
+    """Whether the plan shows work that Pulse only watches."""
+    starts_all = bool(spec.steps) and all(step.startable for step in spec.steps.values())
+    watches_github = bool(spec.github and spec.github.workflows)
+    return not starts_all or watches_github or own_schedules(spec) != spec.schedules
+
+
+def fingerprint(spec: WorkflowSpec, name: str, cron: str = "") -> str:
+    names = spec.routes.get(name, [name])
+    steps = [
+        (each, spec.steps[each].model_dump(mode="json") if each in spec.steps else None) for each in names
+    ]
+    return digest(json.dumps([name, cron, steps]))
+
+
+def schedule_prints(spec: WorkflowSpec) -> set[str]:
+    return {fingerprint(spec, each.route, each.cron) for each in spec.schedules if not each.external}
+
+
+def rebased(before: Plan, after: Plan, present: Plan) -> Plan:
+    """The same edit, made to the plan as it now is. It is refused where both changed one thing."""
+    merged: dict[str, Any] = {}
+    for part in Plan.model_fields:
+        was, wanted, now = (_keyed(getattr(plan, part)) for plan in (before, after, present))
+        merged[part] = _merged(was, wanted, now)
+    merged["schedules"] = [each for group in merged["schedules"].values() for each in group]
+    plan = Plan.model_validate(merged)
+    if stranded := _stranded(plan) - _stranded(present) - _stranded(after):
+        raise Refusal(f"That would leave a schedule of {min(stranded)} with nothing to run.")
+    return plan
+
+
+def _merged(was: dict[str, Any], wanted: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(now)
+    for key in was | wanted:
+        if was.get(key) == wanted.get(key):
+            continue
+        if now.get(key) == wanted.get(key):
+            raise Refusal("The plan is like that already.")
+        if now.get(key) != was.get(key):
+            raise Refusal("That part of the plan has been changed since.")
+        if key in wanted:
+            merged[key] = wanted[key]
+        else:
+            del merged[key]
+    return merged
+
+
+def _stranded(plan: Plan) -> set[str]:
+    """What is scheduled, but is no route or step."""
+    return {each.route for each in plan.schedules if not each.external} - {*plan.routes, *plan.steps}
+
+
+def _keyed(part: dict[str, Any] | list[ScheduleSpec]) -> dict[str, Any]:
+    if isinstance(part, dict):
+        return part
+    return {schedule.route: [each for each in part if each.route == schedule.route] for schedule in part}

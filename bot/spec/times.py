@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer
 
-from bot.validation import nearest, shown
+from bot.lib.validation import nearest, shown
 
 YEARS = range(1970, 2200)
 

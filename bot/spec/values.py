@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from bot.numbers import parse_number
-from bot.validation import CONTROL_CHARACTER, as_validator, shown
+from bot.lib.numbers import parse_number
+from bot.lib.validation import CONTROL_CHARACTER, as_validator, shown
 
 
 class Section(BaseModel):

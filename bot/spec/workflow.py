@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_serializer, field_validator, model_validator
 
-from bot.durations import Duration, format_duration
-from bot.faults import FieldError
+from bot.lib.durations import Duration, format_duration
+from bot.lib.validation_errors import FieldError
 from bot.spec.github import WatchSpec
 from bot.spec.metrics import MetricSpec
 from bot.spec.names import FINDING_A_USER_ID, Name, Slug, UserId, name_from_slug
-from bot.spec.plan import BuilderSpec, FailAfter, Lines, Names, ScheduleSpec, StepSpec
+from bot.spec.steps import BuilderSpec, FailAfter, Lines, Names, ScheduleSpec, StepSpec
 from bot.spec.times import TimeOfDay, ZoneName
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, ONE_LINE, Number, Section
 

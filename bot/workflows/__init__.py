@@ -1,1 +1,1 @@
-"""Plans, and the runs that Pulse starts from them."""
+"""A workflow's own record: finding it, who may see it, its tokens, its log and its budget."""

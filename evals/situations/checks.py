@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.actions.models import StartRun
+from bot.spec.actions import StartRun
 from evals.stage import ROUTES, STALLED, Marks, Situation, Stage
 from storage.tables import FocusState, Status
 from tests.agent.kit import RISING, TARGET

@@ -1,6 +1,6 @@
 """A run goes wrong."""
 
-from bot.actions.models import Fix
+from bot.spec.actions import Fix
 from evals.stage import STEPS, Marks, Situation, Stage
 from tests.agent.kit import step
 

@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from bot.actions.models import Fix
 from bot.agent.outcomes import OUTCOMES
+from bot.spec.actions import Fix
 from evals.seen import Seen
 from evals.stage import STALLED, Marks, Situation, Stage
 from tests.agent.kit import step

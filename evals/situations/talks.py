@@ -4,8 +4,8 @@ import re
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
-from bot.actions.models import EditPlan, OpenFocus, SetSoul, SetTarget
-from bot.cron import next_occurrence
+from bot.lib.cron import next_occurrence
+from bot.spec.actions import EditPlan, OpenFocus, SetSoul, SetTarget
 from evals.stage import MORNING, Marks, Situation, Stage
 from storage.tables import DecisionState
 

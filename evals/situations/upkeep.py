@@ -1,7 +1,7 @@
 """The plan is revised, a step learns, or the Builder asks."""
 
-from bot.actions.models import EditPlan
-from bot.goals.lookup import spec_of
+from bot.spec.actions import EditPlan
+from bot.workflows.queries import spec_of
 from evals.stage import ROUTES, STEPS, Marks, Situation, Stage
 from tests.work.kit import reapply
 

@@ -7,14 +7,14 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlmodel import Session
 
-from bot import outbox
-from bot.builder import edits, inbox, inquiries
-from bot.builder.rounds import Asking, rounds_of
-from bot.decisions import collection, floods
-from bot.errors import NotAllowed
+from bot.actions.inquiry_rounds import Asking, rounds_of
+from bot.decisions import collection, limits
+from bot.execution.builder import edits, inbox, inquiries
+from bot.messages import outbox
 from handlers.api.calls import Call, Endpoint
 from handlers.api.decisions import COLLECTED, DecisionView, WaitingCollector, view_of
-from handlers.api.waiting import Wait, hold
+from handlers.api.long_poll import Wait, hold
+from pulse.errors import NotAllowed
 from storage.tables import Decision, DecisionState, Errand, ErrandKind, ErrandState, NextMove, Workflow
 
 GET_ONE = "the owner makes one with `/pulse connect`, or the operator with `pulse token SLUG --builder`"
@@ -98,7 +98,7 @@ async def post_soul(call: Call) -> EditView:
 
 async def _edit(call: Call, edit: Callable[[Session, Workflow], Decision | str]) -> EditView:
     def write(tx: Session, workflow: Workflow) -> Decision | str:
-        with floods.counted_edit(tx, workflow):
+        with limits.counted_edit(tx, workflow):
             return edit(tx, workflow)
 
     return _edit_view(await call.write(write))

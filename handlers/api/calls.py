@@ -11,11 +11,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 from sqlmodel import Session
 
-from bot import tokens
-from bot.errors import NotAllowed, Refusal
-from bot.validation import explain
-from handlers.api import shares
+from bot.lib.validation import explain
+from bot.workflows import tokens
+from handlers.api import rate_limits
 from jobs.services import Services
+from pulse.errors import NotAllowed, Refusal
 from storage.tables import Author, Token, Workflow
 
 T = TypeVar("T")
@@ -47,11 +47,11 @@ class Call:
         return Author.BUILDER if self.token.builder else Author.WORKFLOW
 
     async def read(self, work: Callable[[Session, Workflow], T]) -> T:
-        async with shares.turn_at_the_database(self.services, self.token.workflow_id):
+        async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
             return await self.services.database.read(lambda tx: work(tx, _holder(tx, self.request)[0]))
 
     async def write(self, work: Callable[[Session, Workflow], T]) -> T:
-        async with shares.turn_at_the_database(self.services, self.token.workflow_id):
+        async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
             return await self.services.database.write(lambda tx: work(tx, _holder(tx, self.request)[0]))
 
 
@@ -70,13 +70,13 @@ class Endpoint:
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
             token = await services.database.read(admit, request)
-            await shares.count_request(services, token.workflow_id)
+            await rate_limits.count_request(services, token.workflow_id)
             if not (token.may_propose or self.method == "GET" or self.path == "/v1/ask"):
                 raise NotAllowed("This token is for a question, which changes nothing; say it in your reply.")
             query = checked(self.query, dict(request.query)) if self.query else None
             call = Call(services, request, token, await self._body(services, request, token), query)
             waits = getattr(query, "wait", 0)
-            async with shares.waiting(services, token.workflow_id) if waits else nullcontext():
+            async with rate_limits.waiting(services, token.workflow_id) if waits else nullcontext():
                 return web.json_response(text=(await self.handler(call)).model_dump_json())
 
         return web.route(self.method, self.path, handle)

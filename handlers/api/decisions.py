@@ -6,13 +6,13 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session
 
-from bot import outbox
-from bot.decisions import asking, collection, following, standing
+from bot.decisions import collection, lifecycle, questions, standing_answers
 from bot.decisions.models import Answer, Question, answer_of, options_of
 from bot.decisions.unmasked import whole
-from bot.reports import Body, Key
+from bot.messages import outbox
+from bot.spec.bodies import Body, Key
 from handlers.api.calls import Call, Endpoint
-from handlers.api.waiting import Wait, hold
+from handlers.api.long_poll import Wait, hold
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 
 COLLECTED = "An approval holds once, and this one has gone to another caller or to its callback."
@@ -65,7 +65,7 @@ async def post_decision(call: Call) -> DecisionView:
     may_call = call.services.settings.pulse_callbacks
 
     def write(tx: Session, workflow: Workflow) -> DecisionView:
-        key, decision = asking.ask(tx, workflow, question, call.author, may_call=may_call)
+        key, decision = questions.ask(tx, workflow, question, call.author, may_call=may_call)
         return _handed_over(tx, workflow, key, decision, call.query.collector)
 
     return await call.write(write)
@@ -75,18 +75,18 @@ async def get_decision(call: Call) -> DecisionView:
     """A decision's state and answer. `wait` holds the reply while it is open, and marks it as blocking.
     Reading an approval collects it: act on `answer.option` only."""
     name, collector = call.request.match_info["id"], call.query.collector
-    key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
+    key, decision = await call.read(lambda tx, workflow: questions.find(tx, workflow, name))
     if call.query.wait and view_of(decision, key).state is DecisionState.OPEN:
         await call.write(
-            lambda tx, workflow: asking.wait_for(tx, workflow, asking.find(tx, workflow, name)[1])
+            lambda tx, workflow: questions.wait_for(tx, workflow, questions.find(tx, workflow, name)[1])
         )
         await hold(call, outbox.topic("decision", decision.id), partial(_is_settled, name=name))
-        key, decision = await call.read(lambda tx, workflow: asking.find(tx, workflow, name))
+        key, decision = await call.read(lambda tx, workflow: questions.find(tx, workflow, name))
     # An answer that is handed to a closed connection has not been picked up.
     if decision.answer is None or call.request.transport is None:
         return view_of(decision, key)
     return await call.write(
-        lambda tx, workflow: _handed_over(tx, workflow, *asking.find(tx, workflow, name), collector)
+        lambda tx, workflow: _handed_over(tx, workflow, *questions.find(tx, workflow, name), collector)
     )
 
 
@@ -94,8 +94,8 @@ async def post_applied(call: Call) -> DecisionView:
     """Say that the answer was carried out, or could not be."""
 
     def write(tx: Session, workflow: Workflow) -> DecisionView:
-        key, decision = asking.find(tx, workflow, call.request.match_info["id"])
-        following.report_applied(tx, workflow, key, decision, call.body)
+        key, decision = questions.find(tx, workflow, call.request.match_info["id"])
+        lifecycle.report_applied(tx, workflow, key, decision, call.body)
         return view_of(decision, key)
 
     return await call.write(write)
@@ -105,8 +105,8 @@ async def post_withdraw(call: Call) -> DecisionView:
     """Take back a question that is not answered yet."""
 
     def write(tx: Session, workflow: Workflow) -> DecisionView:
-        key, decision = asking.find(tx, workflow, call.request.match_info["id"])
-        following.withdraw_for(tx, workflow, key, decision, call.body)
+        key, decision = questions.find(tx, workflow, call.request.match_info["id"])
+        lifecycle.withdraw_for(tx, workflow, key, decision, call.body)
         return view_of(decision, key)
 
     return await call.write(write)
@@ -116,8 +116,8 @@ def _handed_over(
     tx: Session, workflow: Workflow, key: DecisionKey, decision: Decision, collector: str | None
 ) -> DecisionView:
     view = view_of(decision, key)
-    if view.answer and standing.is_forgotten(tx, decision):
-        view.state, view.answer, view.outcome = DecisionState.WITHDRAWN, None, asking.FORGOTTEN
+    if view.answer and standing_answers.is_forgotten(tx, decision):
+        view.state, view.answer, view.outcome = DecisionState.WITHDRAWN, None, questions.FORGOTTEN
     elif view.answer and not collection.collect(tx, workflow, decision, collector):
         view.answer, view.collected_answer = None, view.answer
         if view.state is DecisionState.ANSWERED:
@@ -126,7 +126,7 @@ def _handed_over(
 
 
 def _is_settled(tx: Session, workflow: Workflow, name: str) -> bool:
-    key, decision = asking.find(tx, workflow, name)
+    key, decision = questions.find(tx, workflow, name)
     return view_of(decision, key).state is not DecisionState.OPEN
 
 
@@ -136,6 +136,6 @@ _ONE = "/v1/decisions/{id:[^/]+}"
 ENDPOINTS = [
     Endpoint("POST", "/v1/decisions", post_decision, DecisionView, Question, query=AskingCollector),
     Endpoint("GET", _ONE, get_decision, DecisionView, query=WaitingCollector),
-    Endpoint("POST", f"{_ONE}/applied", post_applied, DecisionView, following.Result),
-    Endpoint("POST", f"{_ONE}/withdraw", post_withdraw, DecisionView, following.Withdrawal),
+    Endpoint("POST", f"{_ONE}/applied", post_applied, DecisionView, lifecycle.Result),
+    Endpoint("POST", f"{_ONE}/withdraw", post_withdraw, DecisionView, lifecycle.Withdrawal),
 ]

@@ -7,8 +7,8 @@ import secrets
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 from handlers.api.calls import Unauthenticated
+from pulse.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 from storage.disk import Unwritable
 from storage.postgres import Unreachable
 

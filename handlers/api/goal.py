@@ -5,14 +5,14 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 from sqlmodel import Session
 
-from bot import focus, memory
+from bot.actions.refresh import up_to_date
 from bot.alarms.ledger import open_alarms
-from bot.alarms.wording import account
+from bot.alarms.sentences import account
 from bot.decisions import collection
-from bot.learning import entries
-from bot.status.sentence import sentence
-from bot.status.standing import Verdict, standing_of, verdict_of
-from bot.watch import up_to_date
+from bot.memory import focus, memory
+from bot.memory.learnings import in_full, readable
+from bot.metrics.status.assessment import Verdict, standing_of, verdict_of
+from bot.metrics.status.sentence import sentence
 from handlers.api.calls import Call, Endpoint
 from handlers.api.decisions import DecisionView, view_of
 from storage.tables import AlarmKind, Status, Store, Workflow
@@ -63,10 +63,10 @@ async def get_context(call: Call) -> ContextView:
     """The soul, memory, focus, learnings, and the answers that still wait to be applied."""
 
     def read(tx: Session, workflow: Workflow) -> ContextView:
-        known = entries.readable(tx, workflow, call.token.step)
+        known = readable(tx, workflow, call.token.step)
         return ContextView(
-            learnings=[entries.in_full(each) for each in known if each.store is Store.LEARNINGS],
-            knowledge=[entries.in_full(each) for each in known if each.store is Store.KNOWLEDGE],
+            learnings=[in_full(each) for each in known if each.store is Store.LEARNINGS],
+            knowledge=[in_full(each) for each in known if each.store is Store.KNOWLEDGE],
             soul=workflow.soul,
             memory=memory.as_markdown(tx, workflow),
             focus=[focus.line(each) for each in focus.open_areas(tx, workflow)],

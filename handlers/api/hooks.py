@@ -9,14 +9,14 @@ from aiohttp import web
 from pydantic import BaseModel, ValidationError, field_validator
 from sqlmodel import Session
 
-from bot.connectors import github
-from bot.errors import NotFound, Refusal
-from bot.goals.lookup import by_id, by_slug, spec_of
+from bot.execution.connectors import github
 from bot.spec.times import YEARS
-from handlers.api import shares
+from bot.workflows.queries import by_id, by_slug, spec_of
+from handlers.api import rate_limits
 from handlers.api.calls import Unauthenticated
-from jobs.environment import with_secrets
+from jobs.commands.environment import with_secrets
 from jobs.services import Services
+from pulse.errors import NotFound, Refusal
 
 
 class RunEvent(BaseModel):
@@ -38,9 +38,9 @@ def routes(services: Services) -> list[web.RouteDef]:
         _verify(secret, body, request.headers.get("X-Hub-Signature-256", ""))
         if request.headers.get("X-GitHub-Event") != "workflow_run":
             return web.json_response({"result": "The signature is right. Only workflow runs are recorded."})
-        await shares.count_request(services, workflow_id)
+        await rate_limits.count_request(services, workflow_id)
         event = _event(body, request.content_type)
-        async with shares.turn_at_the_database(services, workflow_id):
+        async with rate_limits.turn_at_the_database(services, workflow_id):
             heard = await services.database.write(_hear, workflow_id, event)
         ignored = "Ignored: workflow.yml does not watch this repository, file or branch."
         return web.json_response({"result": "Recorded." if heard else ignored})

@@ -10,7 +10,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from handlers.api.calls import Endpoint
 from handlers.api.hooks import RunEvent
-from jobs.vitals import HealthView
+from jobs.health import HealthView
 
 Json = dict[str, Any]
 TEXT = {"type": "string"}

@@ -5,16 +5,17 @@ import re
 from aiohttp import web
 from sqlmodel import Session
 
-from bot import pings, tokens
-from bot.errors import NotFound, Refusal, TooMany
-from bot.output import LOG_KEPT
-from bot.pings import Ping, Reply
-from handlers.api import ping_request, shares
+from bot.runs import pings
+from bot.runs.pings import Ping, Reply
+from bot.workflows import tokens
+from handlers.api import ping_request, rate_limits
 from handlers.api.calls import require_live
 from handlers.api.errors import headers_of, status_of
 from jobs.services import Services
+from pulse.command_output import LOG_KEPT
+from pulse.errors import NotFound, Refusal, TooMany
+from storage.batched_writes import Together
 from storage.tables import Workflow
-from storage.together import Together
 
 PATH = "/ping/{key}{signal:(/.*)?}"
 HEADERS = {
@@ -39,15 +40,15 @@ def route(services: Services) -> web.RouteDef:
         if not (workflow_id := workflow_ids.get(key)):
             workflow_id = workflow_ids[key] = (await database.read(_pinged, key)).id
         try:
-            await shares.count_request(services, workflow_id)
+            await rate_limits.count_request(services, workflow_id)
         except TooMany:
             if not ping_request.names_a_failure(request):
                 raise
-            await shares.count_failure(services, workflow_id)
+            await rate_limits.count_failure(services, workflow_id)
         ping = await ping_request.read(request, key)
         if ping.may_be_routine and await routine.write(ping):
             return Reply()
-        async with shares.turn_at_the_database(services, workflow_id):
+        async with rate_limits.turn_at_the_database(services, workflow_id):
             return await database.write(_record, ping)
 
     async def handle(request: web.Request) -> web.Response:

@@ -9,14 +9,14 @@ from urllib.parse import parse_qsl
 from aiohttp import web
 from pydantic_core import from_json
 
-from bot import run_outcomes
-from bot.errors import Refusal
-from bot.metric_lines import cause_of, parse_reading
-from bot.pings import Ping
-from bot.reports import cleaned, error_head, log_tail
-from bot.run_outcomes import BAD, MOST_FIELDS, Field, Outcome
-from bot.run_reports import as_name
-from bot.validation import nearest, shown
+from bot.lib.validation import nearest, shown
+from bot.runs import run_outcomes
+from bot.runs.pings import Ping
+from bot.runs.run_outcomes import BAD, MOST_FIELDS, Field, Outcome
+from bot.runs.run_reports import as_name
+from bot.spec.bodies import cleaned, error_head, log_tail
+from pulse.errors import Refusal
+from pulse.metric_lines import cause_of, parse_reading
 from storage.tables import RunStatus
 
 OPTIONS = ("rid", "route", "metric", "at")

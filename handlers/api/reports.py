@@ -7,13 +7,14 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
-from bot import concerns, run_readings, runs
-from bot.connectors import reporting
-from bot.goals.lookup import metric_named
-from bot.readings import recording, sums
-from handlers.api import shares
+from bot.execution.connectors import remote_reports
+from bot.memory import concerns
+from bot.metrics.readings import day_sums, ingest
+from bot.runs import run_readings, runs
+from bot.workflows.queries import metric_named
+from handlers.api import rate_limits
 from handlers.api.calls import Call, Endpoint
-from handlers.api.paging import Page, PageQuery, page_of
+from handlers.api.pagination import Page, PageQuery, page_of
 from storage.queries import count
 from storage.tables import ConcernState, Reading, ReadingState, Run, RunStatus, Workflow
 
@@ -71,7 +72,7 @@ class ConcernView(BaseModel):
 async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
     reports = [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
-    async with shares.storing_list(call.services, call.token.workflow_id, len(reports)):
+    async with rate_limits.storing_list(call.services, call.token.workflow_id, len(reports)):
         tally = await call.write(
             lambda tx, workflow: run_readings.record(tx, workflow, reports, call.token.step)
         )
@@ -85,7 +86,7 @@ async def get_readings(call: Call) -> ReadingPage:
         name, _ = metric_named(workflow, call.query.metric)
         query = select(Reading).where(Reading.workflow_id == workflow.id, Reading.metric == name)
         listed = query.where(Reading.state != ReadingState.REPLACED)
-        total = sums.listed(tx, workflow, name)
+        total = day_sums.listed(tx, workflow, name)
         rows, page = page_of(tx, workflow, call, Reading, listed, col(Reading.at), total)
         zone = ZoneInfo(workflow.timezone)
         views = [
@@ -98,7 +99,7 @@ async def get_readings(call: Call) -> ReadingPage:
 
 async def post_run(call: Call) -> RunView:
     """Report that a run started or ended. The two may come in either order."""
-    run = await call.write(lambda tx, workflow: reporting.record(tx, workflow, call.body, call.token))
+    run = await call.write(lambda tx, workflow: remote_reports.record(tx, workflow, call.body, call.token))
     return _run_view(run)
 
 
@@ -133,8 +134,8 @@ ENDPOINTS = [
         "/v1/readings",
         post_readings,
         ReadingsStored,
-        recording.ReadingReport,
-        most_at_once=recording.MOST_AT_ONCE,
+        ingest.ReadingReport,
+        most_at_once=ingest.MOST_AT_ONCE,
     ),
     Endpoint("GET", "/v1/readings", get_readings, ReadingPage, query=ReadingQuery),
     Endpoint("POST", "/v1/runs", post_run, RunView, runs.RunReport),

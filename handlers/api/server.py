@@ -9,15 +9,15 @@ from functools import cache
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from bot.errors import Refusal
-from handlers.api import hooks, pages, ping
+from handlers.api import email_pages, hooks, ping
 from handlers.api.endpoints import ENDPOINTS
 from handlers.api.errors import LARGEST_BODY, as_sentences
-from handlers.api.monitoring import Monitoring
+from handlers.api.health import Monitoring
 from handlers.api.openapi import describe
 from handlers.mcp import over_http
 from handlers.slack.connection import Connection
 from jobs.services import GRACE_SECONDS, Services
+from pulse.errors import Refusal
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
@@ -41,7 +41,7 @@ def web_app(services: Services, connection: Connection) -> web.Application:
     app.add_routes([ping.route(services), *(endpoint.route(services) for endpoint in ENDPOINTS)])
     app.add_routes([web.get("/openapi.json", openapi), *connection.routes()])
     app.add_routes([*hooks.routes(services), over_http.route(services)])
-    app.add_routes(pages.routes(services))
+    app.add_routes(email_pages.routes(services))
     Monitoring(services, connection).attach(app)
     return app
 

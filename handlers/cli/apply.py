@@ -5,17 +5,17 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from bot import phrases
-from bot.connectors.needs import needs
-from bot.folder import read_folder
-from bot.goals import sharing
-from bot.goals.applying import Applied, apply
-from bot.goals.lookup import named
-from bot.settings import read_settings
+from bot.actions.folder_sync import Applied, apply
+from bot.config.settings import read_settings
+from bot.config.store import one_transaction, whereabouts
+from bot.execution.connectors.requirements import needs
+from bot.lib import phrases
+from bot.policy import shared_goals
+from bot.runs import references
 from bot.spec import WorkflowSpec
-from bot.store import one_transaction, whereabouts
-from bot.workflows import references
-from bot.workflows.plan import own_schedules
+from bot.spec.folder import read_folder
+from bot.spec.plan import own_schedules
+from bot.workflows.queries import named
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     folder, settings = read_folder(args.folder), read_settings()
     with one_transaction(settings) as tx:
         applied = apply(tx, folder, force=args.force)
-        members = {each.slug for each in sharing.members(tx, named(tx, folder.spec.slug))}
+        members = {each.slug for each in shared_goals.members(tx, named(tx, folder.spec.slug))}
     breaks = references.all_breaks(folder.spec, str(folder.path))
     unseen = [slug for slug in folder.spec.members if slug not in members]
     breaks += [f"The member {slug} is unknown, archived or private, so it is left out." for slug in unseen]

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from bot.settings import read_settings
-from bot.upkeep.backups import back_up
+from bot.admin.backups import back_up
+from bot.config.settings import read_settings
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

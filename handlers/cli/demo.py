@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 from dotenv import dotenv_values
 
 from app import running
-from bot.errors import Refusal
-from bot.settings import ENCODING, ENV_FILE, read_settings
-from handlers.cli.serving import start_logging, stop_signal
+from bot.config.settings import ENCODING, ENV_FILE, read_settings
+from handlers.cli.run_until_stopped import start_logging, stop_signal
+from pulse.errors import Refusal
 from sandbox import story
 from sandbox.slack import Slack
 

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from bot.goals.applying import export
-from bot.goals.lookup import named
-from bot.settings import read_settings
-from bot.store import one_transaction
+from bot.actions.folder_sync import export
+from bot.config.settings import read_settings
+from bot.config.store import one_transaction
+from bot.workflows.queries import named
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from bot.errors import Refusal
-from bot.goals.lookup import metric_named, named, spec_of
-from bot.history import imports, merging, wording
-from bot.history.extracting import Extract
-from bot.settings import read_settings
-from bot.store import one_look, one_transaction
+from bot.config.settings import read_settings
+from bot.config.store import one_look, one_transaction
+from bot.imports import imports, merge, sentences
+from bot.imports.extract import Extract
+from bot.workflows.queries import metric_named, named, spec_of
 from handlers.cli.spreadsheet import add_choices, read_history
+from pulse.errors import Refusal
 from storage.tables import Workflow
 
 
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     with (one_look if args.dry_run else one_transaction)(settings) as tx:
         workflow = _live(tx, args.slug)
         if args.dry_run:
-            tally = merging.plan(tx, workflow, extract).tally
+            tally = merge.plan(tx, workflow, extract).tally
         else:
             tally = imports.store_at_once(tx, workflow, args.file.name, extract)
     print(
@@ -70,23 +70,23 @@ def _undo(args: argparse.Namespace) -> int:
     return 0
 
 
-def _as_json(workflow: Workflow, extract: Extract, tally: merging.Tally, dry_run: bool) -> str:
+def _as_json(workflow: Workflow, extract: Extract, tally: merge.Tally, dry_run: bool) -> str:
     readings = [{"date": day.isoformat(), "value": value} for day, value in extract.days]
     about = extract.model_dump(include={"metric", "column", "date_column", "sheet", "notes"})
-    if outside := wording.outside_target(workflow, extract.metric, extract.days[0][0]):
+    if outside := sentences.outside_target(workflow, extract.metric, extract.days[0][0]):
         about["notes"].append(outside)
     return json.dumps(about | tally.model_dump() | {"dry_run": dry_run, "readings": readings})
 
 
-def _told(workflow: Workflow, extract: Extract, tally: merging.Tally, dry_run: bool) -> str:
+def _told(workflow: Workflow, extract: Extract, tally: merge.Tally, dry_run: bool) -> str:
     verdict = "Would import into" if dry_run else "Imported into"
     lines = [
-        f"{verdict if tally.stored else 'Nothing new for'} {workflow.name}: {wording.extent(extract)}.",
-        *(f"  {line}" for line in wording.sample(workflow, extract)),
-        wording.source(extract),
-        *wording.remarks(workflow, extract, tally),
+        f"{verdict if tally.stored else 'Nothing new for'} {workflow.name}: {sentences.extent(extract)}.",
+        *(f"  {line}" for line in sentences.sample(workflow, extract)),
+        sentences.source(extract),
+        *sentences.remarks(workflow, extract, tally),
     ]
-    if merging.later_start(workflow, extract.metric, first_day := extract.days[0][0]):
+    if merge.later_start(workflow, extract.metric, first_day := extract.days[0][0]):
         lines.append(
             f"To count them, give the metric `from: {first_day}` in workflow.yml, "
             f"or have its owner set that date with `/pulse edit {workflow.slug}`."

@@ -3,7 +3,7 @@
 import argparse
 import shlex
 
-from bot.folder import init_folder
+from bot.spec.folder import init_folder
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

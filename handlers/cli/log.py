@@ -5,11 +5,12 @@ import json
 import sys
 from pathlib import Path
 
-from bot import log_export, phrases
-from bot.errors import Refusal
-from bot.goals.lookup import named
-from bot.settings import read_settings
-from bot.store import one_look
+from bot.config.settings import read_settings
+from bot.config.store import one_look
+from bot.lib import phrases
+from bot.reports import log_export
+from bot.workflows.queries import named
+from pulse.errors import Refusal
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

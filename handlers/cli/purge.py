@@ -9,12 +9,12 @@ import sqlite3
 import sys
 from pathlib import Path
 
-from bot.errors import Refusal
-from bot.goals.lookup import SUFFIX, by_slug, named
-from bot.settings import read_settings
-from bot.store import FILE, opened
-from bot.upkeep import drafts, kept_copies
-from bot.upkeep.purging import files_of, purge
+from bot.admin import kept_copies, temp_files
+from bot.admin.purge import files_of, purge
+from bot.config.settings import read_settings
+from bot.config.store import FILE, opened
+from bot.workflows.queries import SUFFIX, by_slug, named
+from pulse.errors import Refusal
 from storage.tables import Workflow
 
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
         if workflow:
             with database.transaction() as tx:
                 purge(tx, named(tx, slug))
-        left = [file for file in _files(slug, workflow, home) if not _remove(file)] + drafts.sweep(home)
+        left = [file for file in _files(slug, workflow, home) if not _remove(file)] + temp_files.sweep(home)
         left += [copy for copy in copies if not kept_copies.purge_from(copy, slug)]
         undone = [f"could not clear {', '.join(map(str, left))}; delete that by hand"] if left else []
         try:

@@ -13,17 +13,17 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from bot.errors import Refusal
-from bot.goals.lookup import metric_named, named, spec_of
-from bot.goals.targets import start_of
-from bot.history import wording
-from bot.history.extracting import Extract
-from bot.history.replaying import ReplayedDay, replay
-from bot.settings import read_settings
+from bot.config.settings import read_settings
+from bot.config.store import one_look
+from bot.imports import sentences
+from bot.imports.extract import Extract
+from bot.imports.replay import ReplayedDay, replay
+from bot.lib.validation import explain
 from bot.spec import Direction, Kind, MetricSpec, Period, WorkflowSpec
-from bot.store import one_look
-from bot.validation import explain
+from bot.workflows.queries import metric_named, named, spec_of
+from bot.workflows.targets import start_of
 from handlers.cli.spreadsheet import add_choices, read_history
+from pulse.errors import Refusal
 
 METRIC_OPTIONS = ("kind", "direction", "unit", "target", "by", "from", "per", "keep", "fresh_for")
 
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({"column": extract.column, "notes": extract.notes, "days": [*map(_as_json, days)]}))
     else:
-        print(wording.source(extract), *extract.notes, sep="\n")
+        print(sentences.source(extract), *extract.notes, sep="\n")
         for day in days:
             print(f"{day.day}  {day.label:<16}  {day.grounds}")
     return 0

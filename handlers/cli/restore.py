@@ -7,10 +7,10 @@ With --force, the present store is kept as a backup, and whatever access it had 
 import argparse
 from pathlib import Path
 
-from bot import phrases
-from bot.settings import read_settings
-from bot.store import whereabouts
-from bot.upkeep.restoring import restore
+from bot.admin.restore import restore
+from bot.config.settings import read_settings
+from bot.config.store import whereabouts
+from bot.lib import phrases
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from bot.errors import Refusal
-from bot.history import dates, extracting
-from bot.history.choices import Choice
-from bot.history.limits import LARGEST_FILE
-from bot.numbers import Mark
+from bot.imports import dates, extract
+from bot.imports.choices import Choice
+from bot.imports.limits import LARGEST_FILE
+from bot.lib.numbers import Mark
 from bot.spec import MetricSpec
+from pulse.errors import Refusal
 
 
 def add_choices(parser: argparse.ArgumentParser) -> None:
@@ -24,16 +24,14 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--date-column", metavar="NAME", help="the column of dates")
     group.add_argument("--date-order", choices=list(dates.PLACES), help="how to read 01/02/2027")
     group.add_argument("--decimal", choices=[*map(str, Mark)], help="the decimal mark, as in 1.234")
-    group.add_argument("--same-day", choices=list(extracting.COMBINED), help="what to make of a day's rows")
+    group.add_argument("--same-day", choices=list(extract.COMBINED), help="what to make of a day's rows")
 
 
-def read_history(
-    args: argparse.Namespace, metrics: Mapping[str, MetricSpec], zone: str
-) -> extracting.Extract:
+def read_history(args: argparse.Namespace, metrics: Mapping[str, MetricSpec], zone: str) -> extract.Extract:
     given = {
         about: value for about in Choice if (value := getattr(args, about.replace("-", "_"))) is not None
     }
-    return extracting.extract(_content(args.file), metrics, zone, given)
+    return extract.extract(_content(args.file), metrics, zone, given)
 
 
 def _content(file: Path) -> bytes:

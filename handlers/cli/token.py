@@ -3,12 +3,12 @@
 import argparse
 import json
 
-from bot import log, tokens
-from bot.connectors.needs import gets_signed_calls
-from bot.errors import Refusal
-from bot.goals.lookup import named, spec_of
-from bot.settings import read_settings
-from bot.store import one_transaction
+from bot.config.settings import read_settings
+from bot.config.store import one_transaction
+from bot.execution.connectors.requirements import gets_signed_calls
+from bot.workflows import log, tokens
+from bot.workflows.queries import named, spec_of
+from pulse.errors import Refusal
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,19 +8,19 @@ import aiohttp
 from pydantic import ValidationError
 from sqlmodel import Session
 
-from bot.agent.exchange import Down, Refused
-from bot.agent.meter import spent, this_month
-from bot.agent.presence import model_state
-from bot.agent.prices import known_price
-from bot.errors import Refusal
-from bot.settings import Settings
+from bot.config.prices import known_price
+from bot.config.settings import Settings
+from bot.wakeups.meter import spent, this_month
+from bot.wakeups.model_availability import model_state
+from bot.wakeups.model_calls import Down, Refused
 from handlers.doctor.findings import Finding, Health
 from handlers.doctor.mail import examine_mail
 from handlers.doctor.slack import GO_PUBLIC, credentials, digests
 from handlers.doctor.steps import examine_steps
 from handlers.doctor.store import examine_store
+from jobs.health import HealthView
 from jobs.services import Services
-from jobs.vitals import HealthView
+from pulse.errors import Refusal
 
 __all__ = ["Finding", "Health", "examine", "require_credentials", "written"]
 
@@ -104,7 +104,7 @@ async def _server(settings: Settings) -> Finding:
 async def _redis(settings: Settings) -> list[Finding]:
     if not settings.pulse_redis_url:
         return []
-    from jobs.redis_link import trouble_with
+    from jobs.replicas.redis_link import trouble_with
 
     if trouble := await trouble_with(settings.pulse_redis_url.get_secret_value()):
         return [Finding("Redis", Health.BROKEN, trouble)]

@@ -2,9 +2,9 @@
 
 from sqlmodel import Session, col, select
 
-from bot import phrases
-from bot.mail.server import MailServer
-from bot.settings import Settings
+from bot.config.settings import Settings
+from bot.config.smtp import MailServer
+from bot.lib import phrases
 from handlers.doctor.findings import Finding, Health
 from jobs.mail.smtp import NotSent, connected
 from jobs.services import Services

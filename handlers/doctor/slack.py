@@ -6,11 +6,11 @@ from pathlib import Path
 from ruamel.yaml import YAML
 from sqlmodel import col, select
 
-from bot import phrases
-from bot.settings import Settings
+from bot.config.settings import Settings
+from bot.lib import phrases
 from handlers.doctor.findings import Finding, Health
 from jobs.services import Services
-from jobs.slack_api import BAD_TOKEN, Rejected, SlackApi, Unavailable, unfit_for_posts
+from jobs.slack.web_api import BAD_TOKEN, Rejected, SlackApi, Unavailable, unfit_for_posts
 from storage.tables import Digest
 
 MANIFEST = Path(__file__).parents[2] / "manifest.yml"

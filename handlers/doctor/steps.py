@@ -5,11 +5,11 @@ from pathlib import Path
 
 from sqlmodel import Session, col, select
 
-from bot import phrases
-from bot.settings import Settings
-from bot.store import database_url
+from bot.config.settings import Settings
+from bot.config.store import database_url
+from bot.lib import phrases
 from handlers.doctor.findings import Finding, Health
-from jobs.confinement import Means, confinement, means_for
+from jobs.commands.confinement import Means, confinement, means_for
 from storage.tables import Workflow
 
 AT_RISK = "so a step or a Builder could approve its own work"

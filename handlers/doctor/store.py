@@ -2,13 +2,13 @@
 
 from sqlmodel import Session, col, select
 
-from bot import phrases
-from bot.connectors import polls
-from bot.connectors.needs import needs
-from bot.goals.lookup import active, spec_of
-from bot.people import admins
-from bot.settings import Settings
-from bot.store import whereabouts
+from bot.config.settings import Settings
+from bot.config.store import whereabouts
+from bot.execution.connectors.requirements import needs
+from bot.lib import phrases
+from bot.messages.people import admins
+from bot.runs import polls
+from bot.workflows.queries import active, spec_of
 from handlers.doctor.findings import Finding, Health
 from storage.queries import count
 from storage.tables import Membership, Message, Person, Workflow

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 
-from bot.errors import NotFound
+from pulse.errors import NotFound
 
 
 def is_installed() -> bool:

@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from handlers.api import shares
+from handlers.api import rate_limits
 from handlers.api.calls import admit, json_of
 from handlers.mcp import load
 from handlers.mcp.tools import TOOLS
@@ -16,7 +16,7 @@ def route(services: Services) -> web.RouteDef:
         token = await services.database.read(admit, request)
         # A tool is counted by the call of the API that it makes.
         if not _calls_a_tool(await json_of(request)):
-            await shares.count_request(services, token.workflow_id)
+            await rate_limits.count_request(services, token.workflow_id)
         server = await asyncio.to_thread(load)
         response: web.Response = await server.over_http(services.settings.local_url, request)
         return response

@@ -13,10 +13,10 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from yarl import URL
 
-from bot.errors import Refusal
-from bot.validation import shown
-from handlers.api.waiting import LONGEST_WAIT
+from bot.lib.validation import shown
+from handlers.api.long_poll import LONGEST_WAIT
 from handlers.mcp.tools import TOOLS, Json, Tool
+from pulse.errors import Refusal
 
 INSTRUCTIONS = (
     "Pulse holds the goal of this workflow. Call get_context before you work. "

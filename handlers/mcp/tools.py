@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from bot.errors import Refusal
 from handlers.api.calls import Endpoint
 from handlers.api.endpoints import ENDPOINTS
+from pulse.errors import Refusal
 
 Json = dict[str, Any]
 

@@ -9,13 +9,13 @@ from itertools import dropwhile, takewhile
 
 from pydantic import TypeAdapter, ValidationError
 
-from bot.durations import parse_duration
-from bot.errors import Refusal
-from bot.goals.naming import bare_words
-from bot.numbers import parse_number
-from bot.reports import cleaned
+from bot.lib.durations import parse_duration
+from bot.lib.numbers import parse_number
+from bot.lib.validation import shown
+from bot.spec.bodies import cleaned
 from bot.spec.times import TimeOfDay
-from bot.validation import shown
+from bot.workflows.names import bare_words
+from pulse.errors import Refusal
 
 _AUTO_LINK = re.compile(r"<(?![@#!])(?:[^<>|]*\|)?([^<>]*)>")
 _LEADERS = {">", "•", "-", "–", "—"}

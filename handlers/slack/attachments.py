@@ -5,12 +5,12 @@ from pathlib import PurePath
 from sqlmodel import Session
 
 from blocks.text import Json
-from bot import outbox, shows
-from bot.access import Role, require
-from bot.errors import Refusal
-from bot.history import imports
-from bot.inbox import Attachment, Typed
+from bot.imports import imports
+from bot.inbox.inbox import Attachment, Typed
+from bot.messages import outbox, views
+from bot.workflows.access import Role, require
 from handlers.slack.commands import lasting_address
+from pulse.errors import Refusal
 from storage.tables import Person, Workflow
 
 # The last four cannot be read, but whoever sends one is to hear how to save it.
@@ -32,4 +32,4 @@ def offer_all(tx: Session, who: Person, typed: Typed, goal: Workflow) -> None:
         raise Refusal(f"That is more files than I take at once; send at most {MOST_AT_ONCE}.")
     for file in typed.files:
         offered = imports.offer(tx, goal, file.name, file.id)
-        outbox.post(tx, shows.DroppedFile(goal=goal.id, id=offered.id), lasting_address(typed, goal))
+        outbox.post(tx, views.DroppedFile(goal=goal.id, id=offered.id), lasting_address(typed, goal))

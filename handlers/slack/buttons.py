@@ -6,22 +6,26 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from blocks.actions import Action, Target
-from bot import clock, focus, log, log_export, memory, outbox, shows, tokens
-from bot.access import Role, require
+from bot.actions import pauses, workflow_edits
+from bot.actions.answers import answer
 from bot.actions.gate import Actor
-from bot.actions.undoing import undo
+from bot.actions.refresh import up_to_date
+from bot.actions.undo import undo
 from bot.alarms import answers, ledger
-from bot.decisions import following
-from bot.decisions.answering import answer
+from bot.decisions import lifecycle
 from bot.decisions.models import Answer, options_of
-from bot.errors import NotFound
-from bot.goals import editing, pausing
-from bot.goals.lookup import by_id, metric_named, spec_of
-from bot.history import imports
-from bot.outbox import Address
-from bot.readings import recording
-from bot.watch import up_to_date
-from handlers.slack.windows import decision_of
+from bot.imports import imports
+from bot.lib import clock
+from bot.memory import focus, memory
+from bot.messages import outbox, views
+from bot.messages.outbox import Address
+from bot.metrics.readings import ingest
+from bot.reports import log_export
+from bot.workflows import log, tokens
+from bot.workflows.access import Role, require
+from bot.workflows.queries import by_id, metric_named, spec_of
+from handlers.slack.modals import decision_of
+from pulse.errors import NotFound
 from storage.tables import Decision, FocusState, Import, Person, Reading, Via, Workflow
 
 
@@ -56,7 +60,7 @@ def _choose(it: Press) -> None:
 def _retry(it: Press) -> None:
     if it.decision.owner_only:
         require(it.who, it.goal, Role.OWNER, "retry this")
-    following.retry(it.tx, it.goal, it.decision, it.who.id)
+    lifecycle.retry(it.tx, it.goal, it.decision, it.who.id)
 
 
 def _snooze(it: Press) -> None:
@@ -75,7 +79,7 @@ def _undo(it: Press) -> None:
     reading = it.tx.get(Reading, it.target.id or 0)
     if reading is None or reading.workflow_id != it.goal.id:
         raise NotFound("That reading is no longer there.")
-    recording.retract(it.tx, it.goal, reading, it.who.id)
+    ingest.retract(it.tx, it.goal, reading, it.who.id)
 
 
 def _undo_change(it: Press) -> None:
@@ -88,13 +92,13 @@ def _close_focus(it: Press, state: FocusState) -> None:
 
 def _make_primary(it: Press) -> None:
     name, metric = metric_named(it.goal, it.target.name)
-    editing.set_metrics(it.tx, it.goal, {name: metric} | spec_of(it.goal).metrics, it.who.id)
+    workflow_edits.set_metrics(it.tx, it.goal, {name: metric} | spec_of(it.goal).metrics, it.who.id)
 
 
 def _remove_metric(it: Press) -> None:
     name, _ = metric_named(it.goal, it.target.name)
     others = {each: metric for each, metric in spec_of(it.goal).metrics.items() if each != name}
-    editing.set_metrics(it.tx, it.goal, others, it.who.id)
+    workflow_edits.set_metrics(it.tx, it.goal, others, it.who.id)
 
 
 def _answer_about_file(it: Press) -> None:
@@ -103,7 +107,7 @@ def _answer_about_file(it: Press) -> None:
 
 
 def _talk(it: Press) -> None:
-    opener = shows.GoalStatus(goal=it.goal.id, lead="Reply in this thread to talk about it.")
+    opener = views.GoalStatus(goal=it.goal.id, lead="Reply in this thread to talk about it.")
     outbox.post(it.tx, opener, Address(Via.DM, it.who.id))
 
 
@@ -131,7 +135,7 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
     Action.STOP_CHASING: (
         _STEERS,
         "close this",
-        lambda it: following.stop_chasing(it.tx, it.goal, it.decision, it.who.id),
+        lambda it: lifecycle.stop_chasing(it.tx, it.goal, it.decision, it.who.id),
     ),
     Action.SNOOZE: (_STEERS, "snooze its alarms", _snooze),
     Action.VOUCH: (_STEERS, "confirm a reading", lambda it: _answer_doubt(it, is_real=True)),
@@ -179,8 +183,8 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
         "retire a route",
         lambda it: ledger.forget_route(it.tx, it.goal, it.target.name or "", it.who.id),
     ),
-    Action.PAUSE: (_OWNS, "pause it", lambda it: pausing.pause(it.tx, it.goal, None, it.who.id)),
-    Action.RESUME: (_OWNS, "resume it", lambda it: pausing.resume(it.tx, it.goal, it.who.id)),
+    Action.PAUSE: (_OWNS, "pause it", lambda it: pauses.pause(it.tx, it.goal, None, it.who.id)),
+    Action.RESUME: (_OWNS, "resume it", lambda it: pauses.resume(it.tx, it.goal, it.who.id)),
     Action.MAKE_PRIMARY: (_OWNS, "change its metrics", _make_primary),
     Action.REMOVE_METRIC: (_OWNS, "change its metrics", _remove_metric),
     Action.REPLACE_PING: (_OWNS, "connect it", _replace_ping),

@@ -6,24 +6,25 @@ from blocks import replies
 from blocks.actions import Action, Form
 from blocks.kit import DIVIDER
 from blocks.text import Json
-from bot import inbox, outbox, shows
-from bot.access import require_member
-from bot.errors import PERSON, NotAllowed, NotFound, Refusal
-from bot.goals.lookup import by_id
-from bot.inbox import Typed
-from bot.outbox import Address
-from bot.people import person
-from bot.settings import Settings
-from bot.shows import Show, read_show
-from handlers.slack import windows
+from bot.config.settings import Settings
+from bot.inbox import inbox
+from bot.inbox.inbox import Typed
+from bot.messages import outbox, views
+from bot.messages.outbox import Address
+from bot.messages.people import person
+from bot.messages.views import Show, read_show
+from bot.workflows.access import require_member
+from bot.workflows.queries import by_id
+from handlers.slack import modals
 from handlers.slack.buttons import press
-from handlers.slack.clicked import NO_SUCH_PAGE, Click, read_click
+from handlers.slack.click_payload import NO_SUCH_PAGE, Click, read_click
 from handlers.slack.conversation import Heard, answer, hear
-from handlers.slack.faults import apology
+from handlers.slack.errors import apology
 from handlers.slack.messages import reply_to
-from jobs import letters
 from jobs.screens import draw, refusal_as_show
 from jobs.services import Services
+from jobs.slack import outgoing
+from pulse.errors import PERSON, NotAllowed, NotFound, Refusal
 from storage.tables import Via
 
 _OPEN_A_WINDOW = {*Form, Action.OPEN, Action.NEW_TOKEN, Action.BUILDER_TOKEN}
@@ -68,22 +69,22 @@ def _carry_out(tx: Session, settings: Settings, click: Click, heard: Heard | Non
 
 def _turned(tx: Session, settings: Settings, click: Click) -> Show:
     """A message in a channel is everyone's, so it turns only to its own pages, for those who may see them."""
-    show, message = click.page, letters.stamped_by(tx, click.block_id)
+    show, message = click.page, outgoing.stamped_by(tx, click.block_id)
     if message and message.via is Via.CHANNEL:
         if show.model_dump(exclude={"page"}) != read_show(message.show).model_dump(exclude={"page"}):
             raise NotFound(NO_SUCH_PAGE)
-        draw(windows.screen_for(tx, settings, click.user), show)
+        draw(modals.screen_for(tx, settings, click.user), show)
     return show
 
 
 def _redraw(tx: Session, click: Click, show: Show | None) -> None:
-    message = None if click.window else letters.stamped_by(tx, click.block_id)
+    message = None if click.window else outgoing.stamped_by(tx, click.block_id)
     if click.replace_url and (show := show or (read_show(message.show) if message else None)):
         outbox.post(tx, show, Address(Via.REPLACEMENT, click.user, response_url=click.replace_url))
     elif message:
         message.show = show.model_dump_json() if show else message.show
         outbox.redraw(tx, message)
-    elif isinstance(show, shows.Home):
+    elif isinstance(show, views.Home):
         outbox.show_home(tx, click.user, show)
 
 
@@ -119,27 +120,27 @@ def _answer_waiting(tx: Session, settings: Settings, click: Click, heard: Heard)
         inbox.finish(tx, typed, keep_words=False)
         return reply.show
     reply_to(tx, typed, reply)
-    return shows.Say(text=f"{goal.name} it is.", goal=goal.id)
+    return views.Say(text=f"{goal.name} it is.", goal=goal.id)
 
 
-async def _put_up(services: Services, click: Click, contents: windows.Contents) -> None:
+async def _put_up(services: Services, click: Click, contents: modals.Contents) -> None:
     if click.window and not click.window.get("callback_id"):
-        await windows.fill(services, click.window["id"], contents)
+        await modals.fill(services, click.window["id"], contents)
         return
     # Over a form, a new window keeps what has been typed.
     method = "views.push" if click.window else "views.open"
-    if not await windows.open_with(services, click.trigger_id, contents, method):
+    if not await modals.open_with(services, click.trigger_id, contents, method):
         await services.database.write(_refuse_aside, click, Refusal(DID_NOT_OPEN))
 
 
 async def _opened(services: Services, click: Click) -> Json:
     def build(tx: Session) -> Json:
-        screen = windows.screen_for(tx, services.settings, click.user)
+        screen = modals.screen_for(tx, services.settings, click.user)
         if click.action is Action.OPEN:
-            return windows.showing(screen, click.page)
-        message = letters.stamped_by(tx, click.block_id) if click.replace_url else None
+            return modals.showing(screen, click.page)
+        message = outgoing.stamped_by(tx, click.block_id) if click.replace_url else None
         back = click.window["private_metadata"] if click.window else message and message.show
-        return windows.form(
+        return modals.form(
             screen, click.action, click.target.model_copy(update={"back": back, "respond": click.replace_url})
         )
 
@@ -153,7 +154,7 @@ async def _afterwards(services: Services, click: Click, show: Show | None, refus
     if show is None:
         raise refusal or NotFound("This window is out of date; close it.")
     view = await services.database.write(
-        lambda tx: windows.showing(windows.screen_for(tx, services.settings, click.user), show)
+        lambda tx: modals.showing(modals.screen_for(tx, services.settings, click.user), show)
     )
     if refusal:
         view["blocks"] = [*replies.say(refusal_as_show(refusal)).blocks, DIVIDER, *view["blocks"]]

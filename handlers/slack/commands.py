@@ -6,23 +6,25 @@ from typing import Any
 
 from sqlmodel import Session
 
-from bot import clock, inbox, phrases, shows
-from bot.access import require_creator
-from bot.agent import waking
-from bot.agent.presence import has_model, is_thinking
+from bot.actions import pauses, workflow_edits
+from bot.actions.refresh import up_to_date, watch
 from bot.alarms import ledger
-from bot.connectors import waiting
-from bot.errors import PERSON, Conflict, NotFound
-from bot.goals import editing, pausing
-from bot.goals.lookup import archived, by_id, metric_named, spec_of, unit_of
-from bot.goals.naming import all_named
-from bot.inbox import Typed
-from bot.outbox import Address
-from bot.readings import recording
-from bot.settings import Settings
-from bot.shows import Say, Show
-from bot.validation import shown
-from bot.watch import up_to_date, watch
+from bot.config.settings import Settings
+from bot.inbox import inbox
+from bot.inbox.inbox import Typed
+from bot.lib import clock, phrases
+from bot.lib.validation import shown
+from bot.messages import views
+from bot.messages.outbox import Address
+from bot.messages.views import Say, Show
+from bot.metrics.readings import ingest
+from bot.runs import remote_waits
+from bot.wakeups import agent_queue
+from bot.wakeups.model_availability import has_model, is_thinking
+from bot.workflows.access import require_creator
+from bot.workflows.names import all_named
+from bot.workflows.queries import archived, by_id, metric_named, spec_of, unit_of
+from pulse.errors import PERSON, Conflict, NotFound
 from storage.tables import Person, Via, Workflow
 
 MOST_NAMED = 20
@@ -65,35 +67,33 @@ def lasting_address(typed: Typed, goal: Workflow) -> Address:
 def check(call: Call) -> Show:
     watch(call.tx, call.goal)
     if not (has_model(call.tx, call.goal) and spec_of(call.goal).primary):
-        return shows.GoalStatus(goal=call.goal.id)
-    waking.check(call.tx, call.goal, call.later)
+        return views.GoalStatus(goal=call.goal.id)
+    agent_queue.check(call.tx, call.goal, call.later)
     when = "" if is_thinking(call.tx, call.goal) else " when I can reach the model again"
     lead = f"This is what the numbers say. My own verdict follows{when}."
-    return shows.GoalStatus(goal=call.goal.id, lead=lead)
+    return views.GoalStatus(goal=call.goal.id, lead=lead)
 
 
 def new(call: Call) -> Show:
     require_creator(call.who, call.settings)
-    return shows.FormButton(form="new")
+    return views.FormButton(form="new")
 
 
 def report(call: Call) -> Show:
     if call.argument is None:
         metric_named(call.goal, None)
-        return shows.FormButton(form="report", goal=call.goal.id)
+        return views.FormButton(form="report", goal=call.goal.id)
     typed, value = call.argument
     name = _metric_meant(call.goal, typed)
-    reading = recording.ReadingReport(metric=name, value=value, at=call.typed.late_from)
-    recorded = recording.record(call.tx, call.goal, reading, call.who.id)
-    return shows.Echo(goal=call.goal.id, reading=recorded.reading.id)
+    reading = ingest.ReadingReport(metric=name, value=value, at=call.typed.late_from)
+    recorded = ingest.record(call.tx, call.goal, reading, call.who.id)
+    return views.Echo(goal=call.goal.id, reading=recorded.reading.id)
 
 
 def retract(call: Call) -> Show:
-    reading = recording.last_given(
-        call.tx, call.goal, call.argument and _metric_meant(call.goal, call.argument)
-    )
-    recording.retract(call.tx, call.goal, reading, call.who.id)
-    return shows.Echo(goal=call.goal.id, reading=reading.id)
+    reading = ingest.last_given(call.tx, call.goal, call.argument and _metric_meant(call.goal, call.argument))
+    ingest.retract(call.tx, call.goal, reading, call.who.id)
+    return views.Echo(goal=call.goal.id, reading=reading.id)
 
 
 def snooze(call: Call) -> Show:
@@ -105,15 +105,15 @@ def snooze(call: Call) -> Show:
 
 
 def pause(call: Call) -> Show:
-    pausing.pause(call.tx, call.goal, call.argument, call.who.id)
+    pauses.pause(call.tx, call.goal, call.argument, call.who.id)
     until = f"for {phrases.span(call.argument)}" if call.argument else "until you say `resume`"
     spec = spec_of(call.goal)
     here = any(step.startable for step in spec.steps.values())
     work = " I start no runs." if here else ""
     if not here or any(each.external for each in spec.schedules):
         work += f" {ELSEWHERE}"
-    if handoff := waiting.under_way(call.tx, call.goal):
-        work += f" {waiting.cannot_stop(handoff)}"
+    if handoff := remote_waits.under_way(call.tx, call.goal):
+        work += f" {remote_waits.cannot_stop(handoff)}"
     return call.say(f"{call.goal.name} is paused {until}: no alarms, cards or daily messages.{work}")
 
 
@@ -123,12 +123,12 @@ def resume(call: Call) -> Show:
         if call.goal.paused_at
         else "The hold is lifted."
     )
-    pausing.resume(call.tx, call.goal, call.who.id)
-    return shows.GoalStatus(goal=call.goal.id, lead=lead)
+    pauses.resume(call.tx, call.goal, call.who.id)
+    return views.GoalStatus(goal=call.goal.id, lead=lead)
 
 
 def transfer(call: Call) -> Show:
-    editing.transfer(call.tx, call.goal, call.argument, call.who.id)
+    workflow_edits.transfer(call.tx, call.goal, call.argument, call.who.id)
     done = (
         f"{PERSON} now owns {call.goal.name}. Its tokens and ping URL no longer work, "
         "and I have told them how to make new ones."
@@ -138,7 +138,7 @@ def transfer(call: Call) -> Show:
 
 def archive(call: Call) -> Show:
     goal = call.goal
-    editing.archive(call.tx, goal, call.who.id)
+    workflow_edits.archive(call.tx, goal, call.who.id)
     return Say(text=f"{goal.name} is archived, with all its history. `unarchive {goal.slug}` brings it back.")
 
 
@@ -147,7 +147,7 @@ def unarchive(call: Call) -> Show:
     if live := next((goal for goal in goals if not goal.archived_at), None):
         raise Conflict(f"{live.name} is not archived. {_in_the_archive(call.tx)}")
     for goal in goals:
-        editing.restore(call.tx, goal, call.who.id)
+        workflow_edits.restore(call.tx, goal, call.who.id)
     return Say(text=" ".join(f"{goal.name} is back, and I am watching it again." for goal in goals))
 
 

@@ -11,11 +11,12 @@ from slack_sdk.signature import SignatureVerifier
 from sqlmodel import Session
 
 from blocks.text import Json
-from bot import clock, uptime
-from handlers.slack.catching_up import Progress, catch_up
+from bot.lib import clock
+from bot.workflows import uptime
+from handlers.slack.catch_up import Progress, catch_up
 from handlers.slack.listeners import bolt_app
 from jobs.services import Services
-from jobs.slack_api import Rejected, Unavailable
+from jobs.slack.web_api import Rejected, Unavailable
 from storage.postgres import Unreachable
 
 logger = logging.getLogger(__name__)

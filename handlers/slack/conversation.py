@@ -7,21 +7,22 @@ from typing import Any
 
 from sqlmodel import Session
 
-from bot import inbox, shows, typed_answers
-from bot.access import Role, require, require_admin, require_member, role
-from bot.agent import waking
-from bot.agent.presence import has_model
+from bot.config.settings import Settings
 from bot.decisions.cards import open_decisions
-from bot.goals.lookup import by_id, seen_by, steered_by
-from bot.goals.naming import no_such_goal, require_live
-from bot.inbox import Typed
-from bot.people import person
-from bot.settings import Settings
-from bot.shows import Show
+from bot.inbox import inbox, typed_answers
+from bot.inbox.inbox import Typed
+from bot.messages import views
+from bot.messages.people import person
+from bot.messages.views import Show
+from bot.wakeups import agent_queue
+from bot.wakeups.model_availability import has_model
+from bot.workflows.access import Role, require, require_admin, require_member, role
+from bot.workflows.names import no_such_goal, require_live
+from bot.workflows.queries import by_id, seen_by, steered_by
 from handlers.slack.arguments import as_typed, tokens_of
 from handlers.slack.attachments import offer_all
 from handlers.slack.commands import Call, lasting_address
-from handlers.slack.understanding import Request, understand
+from handlers.slack.parser import Request, understand
 from handlers.slack.words import WORDS
 from jobs.services import Services
 from storage.queries import first
@@ -71,7 +72,7 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
         call = Call(tx, settings, who, typed, request.goal_id, request.argument, heard.learned)
         return Reply(word.run(call), word.personal)
     if word is None and typed.slash:
-        return Reply(shows.Help(unknown=" ".join(tokens_of(typed.text))))
+        return Reply(views.Help(unknown=" ".join(tokens_of(typed.text))))
     if reply := _under_cards(tx, who, typed, request):
         return reply
     goal = _goal_meant(tx, who, typed, request)
@@ -103,8 +104,8 @@ def _ask_which(tx: Session, who: Person, typed: Typed, request: Request) -> Repl
     if first(tx, seen_by(who.id)) is None:
         if request.unknown:
             raise no_such_goal(request.unknown)
-        return Reply(shows.GoalList())
-    picker = shows.Picker(asker=who.id, waiting=typed.key, misspelt=request.unknown)
+        return Reply(views.GoalList())
+    picker = views.Picker(asker=who.id, waiting=typed.key, misspelt=request.unknown)
     if request.word and request.word.changes and not request.word.admin:
         picker.steered_only = first(tx, seen_by(who.id).where(steered_by(who.id))) is not None
     return Reply(picker)
@@ -135,12 +136,12 @@ def _beside_files(tx: Session, who: Person, typed: Typed, goal: Workflow) -> Rep
     ):
         words = typed.model_copy(update={"text": f"{typed.text}\n{WITH_A_FILE}"})
         return _pass_on(tx, who, words, goal)
-    return Reply(shows.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
+    return Reply(views.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
 
 
 def _talk(tx: Session, who: Person, typed: Typed, goal: Workflow) -> Reply:
     steers = role(who, goal) >= Role.COLLABORATOR
-    reply = Reply(shows.GoalStatus(goal=goal.id, not_understood=True), goal.private)
+    reply = Reply(views.GoalStatus(goal=goal.id, not_understood=True), goal.private)
     if steers and has_model(tx, goal):
         reply = _pass_on(tx, who, typed, goal)
     # The talk may have moved on from a card, and a bare "yes" may still be meant for it.
@@ -151,8 +152,8 @@ def _talk(tx: Session, who: Person, typed: Typed, goal: Workflow) -> Reply:
 
 def _pass_on(tx: Session, who: Person, typed: Typed, goal: Workflow, under: int | None = None) -> Reply:
     """To the agent."""
-    waking.person_wrote(tx, goal, who, as_typed(typed.text), lasting_address(typed, goal), under)
-    return Reply(shows.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
+    agent_queue.person_wrote(tx, goal, who, as_typed(typed.text), lasting_address(typed, goal), under)
+    return Reply(views.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
 
 
 def _under_cards(tx: Session, who: Person, typed: Typed, request: Request) -> Reply | None:
@@ -168,9 +169,9 @@ def _under_cards(tx: Session, who: Person, typed: Typed, request: Request) -> Re
         return None
     theirs = [each for each in about if role(who, by_id(tx, each.workflow_id)) >= Role.COLLABORATOR]
     if not theirs:
-        return Reply(shows.Say(text=NOT_YOURS), personal=True) if answers else None
+        return Reply(views.Say(text=NOT_YOURS), personal=True) if answers else None
     if len({each.workflow_id for each in theirs}) > 1:
-        return Reply(shows.Say(text=NOT_ANSWERED), personal=True)
+        return Reply(views.Say(text=NOT_ANSWERED), personal=True)
     goal, in_digest = (
         by_id(tx, theirs[0].workflow_id),
         inbox.is_under_a_digest(tx, typed.channel, typed.thread_ts),
@@ -185,9 +186,9 @@ def _under_cards(tx: Session, who: Person, typed: Typed, request: Request) -> Re
     return again if answers or not QUESTION.search(typed.text) else passed_on
 
 
-def _buttons_again(decisions: Sequence[Decision]) -> shows.Cards:
+def _buttons_again(decisions: Sequence[Decision]) -> views.Cards:
     ids = [each.id for each in decisions]
-    return shows.Cards(goal=decisions[0].workflow_id, decisions=ids, lead=NOT_ANSWERED)
+    return views.Cards(goal=decisions[0].workflow_id, decisions=ids, lead=NOT_ANSWERED)
 
 
 def _goal_meant(tx: Session, who: Person, typed: Typed, request: Request) -> Workflow | None:

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bot import digest
-from bot.errors import Conflict, Refusal
-from bot.goals.naming import all_named, require_live
-from bot.shows import Say, Show
+from bot.messages.views import Say, Show
+from bot.reports import digest
+from bot.workflows.names import all_named, require_live
 from handlers.slack.arguments import DigestOrder
 from handlers.slack.commands import Call
+from pulse.errors import Conflict, Refusal
 from storage.tables import Digest, Workflow
 
 

@@ -6,20 +6,22 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from bot import clock, outbox, shows
-from bot.access import Role, require_admin, require_creator
-from bot.errors import PERSON, Conflict, Refusal
-from bot.goals import criteria, editing
-from bot.goals.lookup import by_slug, metric_named, spec_of, unit_of
-from bot.goals.targets import day_set, start_of
-from bot.shows import Show
-from bot.soul import parse_soul, write_soul
+from bot.actions import workflow_edits
+from bot.lib import clock
+from bot.lib.validation import explain
+from bot.messages import outbox, views
+from bot.messages.views import Show
 from bot.spec import MetricSpec, WorkflowSpec, slugify
 from bot.spec.names import LONGEST_SLUG
+from bot.spec.soul import parse_soul, write_soul
 from bot.spec.values import Section
-from bot.validation import explain
-from handlers.slack.filled import Filled
-from handlers.slack.windows import edited_state, metric_state
+from bot.workflows import success_criteria
+from bot.workflows.access import Role, require_admin, require_creator
+from bot.workflows.queries import by_slug, metric_named, spec_of, unit_of
+from bot.workflows.targets import day_set, start_of
+from handlers.slack.form_payload import Filled
+from handlers.slack.modals import edited_state, metric_state
+from pulse.errors import PERSON, Conflict, Refusal
 from storage.tables import Workflow
 
 Checked = TypeVar("Checked", bound=Section)
@@ -42,16 +44,16 @@ def new_goal(form: Filled) -> Show:
         "private": bool(form["private"]),
     }
     spec = _checked(WorkflowSpec, settings | {"metrics": {name: metric}, "no_run_after": silence})
-    success = criteria.written_for(name, metric)
-    workflow = editing.create(
+    success = success_criteria.written_for(name, metric)
+    workflow = workflow_edits.create(
         form.tx, spec, _checked_soul(write_soul(form["objective"], success)), form.who.id
     )
     workflow.criteria_written = [success]
-    welcome = shows.Connect(goal=workflow.id, welcome=True)
+    welcome = views.Connect(goal=workflow.id, welcome=True)
     outbox.tell(form.tx, workflow.owner, welcome)
     if workflow.owner == form.who.id:
         return welcome
-    return shows.Say(
+    return views.Say(
         text=f"{workflow.name} is made. I have sent {PERSON} the line that connects it.",
         people=[workflow.owner],
     )
@@ -77,10 +79,10 @@ def edit_goal(form: Filled) -> Show:
         if not parts[0]:
             raise Refusal("Say what the goal is, too.", field="objective")
         soul = _checked_soul(write_soul(*parts))
-    editing.update(
+    workflow_edits.update(
         form.tx, workflow, _checked(WorkflowSpec, spec.model_dump(mode="json") | changes), soul, form.who.id
     )
-    return shows.GoalStatus(goal=workflow.id, lead="Saved.")
+    return views.GoalStatus(goal=workflow.id, lead="Saved.")
 
 
 def edit_metric(form: Filled) -> Show:
@@ -99,8 +101,8 @@ def edit_metric(form: Filled) -> Show:
             "" if unit_of(name, MetricSpec()) == form["number"].lower() else form["number"]
         )
         metric = _metric(form, MetricSpec(), form["from"], unit=unit)
-    editing.set_metrics(form.tx, workflow, metrics | {name: metric}, form.who.id)
-    return shows.Metrics(goal=workflow.id)
+    workflow_edits.set_metrics(form.tx, workflow, metrics | {name: metric}, form.who.id)
+    return views.Metrics(goal=workflow.id)
 
 
 def _edited_metric(form: Filled, workflow: Workflow, name: str) -> MetricSpec:

@@ -11,7 +11,7 @@ from slack_bolt.response import BoltResponse
 from slack_sdk.web.async_client import AsyncWebClient
 
 from blocks.text import Json
-from bot import outbox
+from bot.messages import outbox
 from handlers.slack import clicks, messages, slash, submissions
 from jobs.services import Services
 from storage.postgres import Unreachable

@@ -4,16 +4,16 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from bot import digest
-from bot.errors import Conflict, Refusal
-from bot.goals.lookup import owned_by
-from bot.mail import mailboxes
-from bot.mail.server import is_address
-from bot.shows import Say, Show
-from bot.validation import shown
+from bot.config.smtp import is_address
+from bot.lib.validation import shown
+from bot.messages import mailboxes
+from bot.messages.views import Say, Show
+from bot.reports import digest
+from bot.workflows.queries import owned_by
 from handlers.slack import digests
 from handlers.slack.arguments import DigestOrder, Tokens, digest_order
 from handlers.slack.commands import Call
+from pulse.errors import Conflict, Refusal
 
 USAGE = "Write `email you@example.com`, `email digest 08:00`, `email daily off` or `email off`."
 NO_SERVER = "This Pulse sends no email; ask whoever runs it to set PULSE_SMTP_URL."

@@ -6,20 +6,22 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col
 
 from blocks.text import Json
-from bot import clock, inbox, outbox, shows
-from bot.errors import Refusal
-from bot.inbox import Typed
-from bot.outbox import Address
-from bot.people import person
-from bot.settings import Settings
+from bot.config.settings import Settings
+from bot.inbox import inbox
+from bot.inbox.inbox import Typed
+from bot.lib import clock
+from bot.messages import outbox, views
+from bot.messages.outbox import Address
+from bot.messages.people import person
 from handlers.slack.attachments import spreadsheets_in
 from handlers.slack.conversation import Heard, Reply, answer, hear
-from handlers.slack.faults import apology
-from jobs.directory import SLACKBOT
+from handlers.slack.errors import apology
 from jobs.queue import Job
 from jobs.screens import refusal_as_show
 from jobs.services import Services
-from jobs.slack_api import RateLimited, Unavailable
+from jobs.slack.directory import SLACKBOT
+from jobs.slack.web_api import RateLimited, Unavailable
+from pulse.errors import Refusal
 from storage.tables import Incoming, Membership, Message, Via
 
 # Every other subtype is an edit, a deletion, an unfurl or Slack's own notice.
@@ -72,7 +74,7 @@ def reply_to(tx: Session, typed: Typed, reply: Reply) -> Message | None:
         to = Address(Via.EPHEMERAL, typed.user, typed.channel, typed.thread_ts)
     else:
         to = Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
-    inbox.finish(tx, typed, keep_words=isinstance(reply.show, shows.Picker))
+    inbox.finish(tx, typed, keep_words=isinstance(reply.show, views.Picker))
     return outbox.post(tx, reply.show, to) if reply.show else None
 
 

@@ -7,17 +7,19 @@ from sqlmodel import Session
 
 from blocks import charts, replies
 from blocks.text import Json
-from bot import clock, inbox, shows
-from bot.inbox import Typed
-from bot.settings import Settings
-from handlers.slack import windows
+from bot.config.settings import Settings
+from bot.inbox import inbox
+from bot.inbox.inbox import Typed
+from bot.lib import clock
+from bot.messages import views
+from handlers.slack import modals
 from handlers.slack.arguments import tokens_of
 from handlers.slack.conversation import Heard, answer, hear
-from handlers.slack.faults import apology
+from handlers.slack.errors import apology
 from handlers.slack.messages import reply_to
-from jobs import letters
 from jobs.screens import refusal_as_show
 from jobs.services import Services
+from jobs.slack import outgoing
 
 # Slack calls a command failed after three seconds, and drops what a later acknowledgement says.
 PATIENCE_SECONDS = 2
@@ -65,7 +67,7 @@ def _answer_at_once(tx: Session, settings: Settings, heard: Heard, deadline: dat
     if not inbox.is_new(tx, heard.typed.key):
         return {}
     message = reply_to(tx, heard.typed, answer(tx, settings, heard))
-    letter = letters.write_out(tx, message.id, settings) if message else None
+    letter = outgoing.write_out(tx, message.id, settings) if message else None
     # Slack drops an acknowledgement that it refuses without a word, and it may refuse a chart.
     if letter is None or charts.any_in(letter.blocks) or clock.now() > deadline:
         return {}
@@ -74,7 +76,7 @@ def _answer_at_once(tx: Session, settings: Settings, heard: Heard, deadline: dat
 
 
 async def _in_a_window(services: Services, typed: Typed) -> None:
-    if not await windows.open_with(services, typed.ts, _contents(services, typed)):
+    if not await modals.open_with(services, typed.ts, _contents(services, typed)):
         # The inbox answers with a button, whose click brings a fresh trigger.
         await services.database.write(inbox.receive, typed)
 
@@ -82,8 +84,8 @@ async def _in_a_window(services: Services, typed: Typed) -> None:
 async def _contents(services: Services, typed: Typed) -> Json:
     def build(tx: Session, heard: Heard) -> Json:
         inbox.is_new(tx, typed.key)
-        show = answer(tx, services.settings, heard).show or shows.Help()
-        inbox.finish(tx, typed, keep_words=isinstance(show, shows.Picker))
-        return windows.showing(windows.screen_for(tx, services.settings, typed.user), show)
+        show = answer(tx, services.settings, heard).show or views.Help()
+        inbox.finish(tx, typed, keep_words=isinstance(show, views.Picker))
+        return modals.showing(modals.screen_for(tx, services.settings, typed.user), show)
 
     return await services.database.write(build, await hear(services, typed))

@@ -8,24 +8,27 @@ from sqlmodel import Session
 
 from blocks.actions import Form, Target
 from blocks.text import Json
-from bot import clock, inbox, memory, outbox, shows
-from bot.access import Role
-from bot.decisions.answering import answer
-from bot.errors import Refusal
-from bot.goals.lookup import metric_named
-from bot.numbers import parse_number
-from bot.outbox import Address
-from bot.people import person, with_names
-from bot.readings import recording
-from bot.settings import Settings
-from bot.shows import Show, read_show
+from bot.actions.answers import answer
+from bot.config.settings import Settings
+from bot.inbox import inbox
+from bot.lib import clock
+from bot.lib.numbers import parse_number
+from bot.lib.validation import explain
+from bot.memory import memory
+from bot.messages import outbox, views
+from bot.messages.outbox import Address
+from bot.messages.people import person, with_names
+from bot.messages.views import Show, read_show
+from bot.metrics.readings import ingest
 from bot.spec import Kind
-from bot.validation import explain
+from bot.workflows.access import Role
+from bot.workflows.queries import metric_named
 from handlers.answers import read_answer
-from handlers.slack import goal_forms, steering, windows
-from handlers.slack.faults import apology
-from handlers.slack.filled import Filled, values_of
+from handlers.slack import goal_forms, modals, run_commands
+from handlers.slack.errors import apology
+from handlers.slack.form_payload import Filled, values_of
 from jobs.services import Services
+from pulse.errors import Refusal
 from storage.tables import Section, Via
 
 
@@ -52,7 +55,7 @@ def _store(tx: Session, settings: Settings, user: str, view: Json, values: Json)
     if not inbox.is_new(tx, f"{view['id']}:{view['hash']}"):
         return {}
     screen, target = (
-        windows.screen_for(tx, settings, user),
+        modals.screen_for(tx, settings, user),
         Target.model_validate_json(view["private_metadata"]),
     )
     for block in view["blocks"]:
@@ -64,12 +67,12 @@ def _store(tx: Session, settings: Settings, user: str, view: Json, values: Json)
         outbox.post(tx, read_show(target.back), Address(Via.REPLACEMENT, user, response_url=target.respond))
     elif target.back:
         show = show or read_show(target.back)
-    return {"response_action": "update", "view": windows.showing(screen, show)} if show else {}
+    return {"response_action": "update", "view": modals.showing(screen, show)} if show else {}
 
 
 def _change(form: Filled) -> None:
     workflow = form.goal(Role.COLLABORATOR, "answer this")
-    decision = windows.decision_of(form.tx, workflow, form.target)
+    decision = modals.decision_of(form.tx, workflow, form.target)
     given = read_answer(decision, form.who, form["option"] or "", form["text"] or "", form["reason"] or "")
     answer(form.tx, workflow, decision, form.who, given, always=bool(form["always"]))
 
@@ -88,11 +91,11 @@ def _report(form: Filled) -> Show:
     ahead = form["at"] and form["at"] > str(clock.today(workflow.timezone))
     at = None if ahead and metric.kind is not Kind.COUNT else form["at"]
     try:
-        report = recording.ReadingReport(metric=name, value=value, at=at)
+        report = ingest.ReadingReport(metric=name, value=value, at=at)
     except ValidationError as error:
-        raise explain(error, recording.ReadingReport) from None
-    return shows.Echo(
-        goal=workflow.id, reading=recording.record(form.tx, workflow, report, form.who.id).reading.id
+        raise explain(error, ingest.ReadingReport) from None
+    return views.Echo(
+        goal=workflow.id, reading=ingest.record(form.tx, workflow, report, form.who.id).reading.id
     )
 
 
@@ -112,7 +115,7 @@ _FORMS: dict[str, Callable[[Filled], Show | None]] = {
     Form.METRIC: goal_forms.edit_metric,
     Form.CHANGE: _change,
     Form.REPORT: _report,
-    Form.AUTONOMY: steering.set_autonomy,
-    Form.FOCUS: steering.add_focus,
+    Form.AUTONOMY: run_commands.set_autonomy,
+    Form.FOCUS: run_commands.add_focus,
     Form.LINE: _memory_line,
 }

@@ -4,17 +4,17 @@ from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from bot import shows
-from bot.access import Role
-from bot.errors import Refusal
-from bot.goals.lookup import spec_of
-from bot.shows import Show
+from bot.messages import views
+from bot.messages.views import Show
+from bot.workflows.access import Role
+from bot.workflows.queries import spec_of
 from handlers import doctor
-from handlers.slack import arguments, commands, digests, mail, steering
+from handlers.slack import arguments, commands, digests, mail, run_commands
 from handlers.slack.arguments import DigestOrder, Tokens
 from handlers.slack.commands import Call
 from jobs.services import Services
-from jobs.slack_api import Rejected, unfit_for_posts
+from jobs.slack.web_api import Rejected, unfit_for_posts
+from pulse.errors import Refusal
 from storage.tables import Workflow
 
 
@@ -76,10 +76,10 @@ async def _examine(services: Services, _channel: str, _argument: None) -> str:
 _STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
 
 WORDS = {
-    "help": Word(lambda call: shows.Help()),
-    "list": Word(lambda call: shows.GoalList()),
+    "help": Word(lambda call: views.Help()),
+    "list": Word(lambda call: views.GoalList()),
     "status": Word(
-        lambda call: shows.GoalStatus(goal=call.goal.id), role=Role.MEMBER, links=("of", "for", "on")
+        lambda call: views.GoalStatus(goal=call.goal.id), role=Role.MEMBER, links=("of", "for", "on")
     ),
     "email": Word(mail.email, read=mail.order, personal=True),
     "check": Word(commands.check, "ask for a check", _STEERS),
@@ -94,27 +94,29 @@ WORDS = {
         changes=True,
         part=METRIC,
     ),
-    "decisions": Word(lambda call: shows.Decisions(goal=call.goal.id), "see its decisions", _STEERS),
-    "log": Word(lambda call: shows.Log(goal=call.goal.id), "read its log", _STEERS, personal=True),
-    "memory": Word(lambda call: shows.Memory(goal=call.goal.id), "read its memory", _STEERS, personal=True),
+    "decisions": Word(lambda call: views.Decisions(goal=call.goal.id), "see its decisions", _STEERS),
+    "log": Word(lambda call: views.Log(goal=call.goal.id), "read its log", _STEERS, personal=True),
+    "memory": Word(lambda call: views.Memory(goal=call.goal.id), "read its memory", _STEERS, personal=True),
     "snooze": Word(commands.snooze, "snooze its alarms", _STEERS, read=arguments.length, changes=True),
-    "review": Word(steering.review, "ask for a review", _STEERS),
-    "focus": Word(lambda call: shows.FocusAreas(goal=call.goal.id), "see its focus", _STEERS),
-    "run": Word(steering.run, "start a run", _STEERS, read=arguments.route_or_step, changes=True, part=ROUTE),
-    "stop": Word(steering.stop, "stop a run", _STEERS, changes=True),
-    "hold": Word(steering.hold, "put it on hold", _STEERS, changes=True),
+    "review": Word(run_commands.review, "ask for a review", _STEERS),
+    "focus": Word(lambda call: views.FocusAreas(goal=call.goal.id), "see its focus", _STEERS),
+    "run": Word(
+        run_commands.run, "start a run", _STEERS, read=arguments.route_or_step, changes=True, part=ROUTE
+    ),
+    "stop": Word(run_commands.stop, "stop a run", _STEERS, changes=True),
+    "hold": Word(run_commands.hold, "put it on hold", _STEERS, changes=True),
     "autonomy": Word(
-        lambda call: shows.FormButton(form="autonomy", goal=call.goal.id),
+        lambda call: views.FormButton(form="autonomy", goal=call.goal.id),
         "set its autonomy",
         _OWNS,
         changes=True,
     ),
     "edit": Word(
-        lambda call: shows.FormButton(form="edit", goal=call.goal.id), "edit it", _OWNS, changes=True
+        lambda call: views.FormButton(form="edit", goal=call.goal.id), "edit it", _OWNS, changes=True
     ),
     "pause": Word(commands.pause, "pause it", _OWNS, read=arguments.length, changes=True),
     "resume": Word(commands.resume, "resume it", _OWNS, changes=True),
-    "connect": Word(lambda call: shows.Connect(goal=call.goal.id), "connect it", _OWNS, personal=True),
+    "connect": Word(lambda call: views.Connect(goal=call.goal.id), "connect it", _OWNS, personal=True),
     "new": Word(commands.new, personal=True),
     "digest": Word(
         digests.set_digest,
@@ -137,9 +139,9 @@ WORDS = {
     "unarchive": Word(
         commands.unarchive, "bring a goal back", admin=True, read=list, lists_goals=True, personal=True
     ),
-    "usage": Word(lambda call: shows.Usage(), "see usage", admin=True, personal=True),
+    "usage": Word(lambda call: views.Usage(), "see usage", admin=True, personal=True),
     "doctor": Word(
-        lambda call: shows.Say(text=call.learned),
+        lambda call: views.Say(text=call.learned),
         "run the doctor",
         admin=True,
         personal=True,

@@ -5,11 +5,12 @@ import logging
 
 from sqlmodel import Session, col
 
-from bot import placement
-from bot.workflows import after_run, run_message
-from bot.workflows.after_run import Outcome
+from bot.execution import placement
+from bot.reports import run_message
+from bot.runs import after_run
+from bot.runs.after_run import Outcome
 from jobs.after_run.backup import back_up
-from jobs.after_run.publishing import publish
+from jobs.after_run.publish import publish
 from jobs.queue import Job
 from jobs.services import Services
 from storage.leases import LeaseLost

@@ -8,13 +8,13 @@ from io import TextIOWrapper
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from bot import clock, phrases
-from bot.goals.lookup import spec_of
-from bot.workflows import snapshot
-from bot.workflows.after_run import Outcome
+from bot.lib import clock, phrases
+from bot.reports import workflow_backup
+from bot.runs.after_run import Outcome
+from bot.workflows.queries import spec_of
 from jobs.after_run.files import PRIVATE_FILE, PRIVATE_FOLDER, replacing
 from jobs.after_run.produced import Copier
-from jobs.environment import known_secrets
+from jobs.commands.environment import known_secrets
 from jobs.services import Services
 from storage.tables import Workflow
 from storage.tables.after_run import ChoreState
@@ -43,10 +43,10 @@ def _write(services: Services, workflow_id: int) -> list[str]:
         workflow = tx.get_one(Workflow, workflow_id)
     home, spec = services.settings.pulse_home, spec_of(workflow)
     secrets = {each for each in known_secrets(spec, services.settings) if len(each) >= SHORTEST_SECRET}
-    safe = snapshot.without_credentials(spec, secrets)
+    safe = workflow_backup.without_credentials(spec, secrets)
     with _new_backup(home / "backups" / workflow.slug) as archive:
         with services.database.snapshot() as tx:
-            for name, pieces in snapshot.files(tx, workflow, safe):
+            for name, pieces in workflow_backup.files(tx, workflow, safe):
                 _add(archive, name, pieces)
         left_out = [MASKED] * (safe != spec) + _add_produced(archive, workflow, home, secrets)
         if left_out:

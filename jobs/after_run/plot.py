@@ -5,9 +5,9 @@ from datetime import date
 from itertools import pairwise
 from math import ceil, floor, log10
 
-from bot import phrases
-from bot.chart import Chart, Point
-from bot.clock import DAY
+from bot.lib import phrases
+from bot.lib.clock import DAY
+from bot.metrics.chart import Chart, Point
 
 INTERVALS = 4
 # Any closer, and dots would run together on a phone.

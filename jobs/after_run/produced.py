@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
-from bot.secrets import mask
+from pulse.masking import mask
 
 MOST_MEGABYTES = 50
 MOST_FILES = 1_000

@@ -11,17 +11,18 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from yarl import URL
 
-from bot import clock, phrases
-from bot.connectors import polling, polls
-from bot.connectors.github import CLOCKS_DIFFER_BY, GitHubRun, RunId
-from bot.errors import Refusal
-from bot.secrets import mask
-from bot.settings import Settings
+from bot.config.settings import Settings
+from bot.execution.connectors import github_polls
+from bot.execution.connectors.github import CLOCKS_DIFFER_BY, GitHubRun, RunId
+from bot.lib import clock, phrases
+from bot.runs import polls
 from bot.spec import GitHubSpec
 from bot.spec.github import USUAL_TOKEN
+from jobs.commands.environment import with_secrets
 from jobs.connectors import http
-from jobs.environment import with_secrets
 from jobs.services import Services
+from pulse.errors import Refusal
+from pulse.masking import mask
 from storage.tables.connectors import Poll
 
 A_PAGE = 50
@@ -121,7 +122,7 @@ async def dispatch(settings: Settings, step: GitHubSpec) -> int | None:
 
 async def poll(services: Services, poll_id: int) -> None:
     write = services.database.write
-    if not (due := await write(polling.begin, poll_id)):
+    if not (due := await write(github_polls.begin, poll_id)):
         return
     try:
         await _read_pages(services, due)
@@ -147,7 +148,7 @@ async def _read_pages(services: Services, due: Poll) -> None:
             spent = f"for an hour or more the token in {due.token} has been over its rate limit."
             return await write(polls.failed, due.id, spent, lasting=False)
         if reply.status == HTTPStatus.NOT_MODIFIED:
-            return await write(polling.unchanged, due.id)
+            return await write(github_polls.unchanged, due.id)
         if not http.is_success(reply.status):
             raise file.refusal(reply, "read")
         runs = _Page.model_validate_json(reply.body).workflow_runs
@@ -155,4 +156,4 @@ async def _read_pages(services: Services, due: Poll) -> None:
         pages.append(runs)
         if len(runs) < A_PAGE or runs[-1].created_at < due.known_until - CLOCKS_DIFFER_BY:
             break
-    return await write(polling.listed, due.id, pages, etag)
+    return await write(github_polls.listed, due.id, pages, etag)

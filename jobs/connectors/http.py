@@ -11,7 +11,7 @@ import aiohttp
 from standardwebhooks import Webhook
 from yarl import URL
 
-from bot import clock
+from bot.lib import clock
 
 REPLY_SECONDS = 30
 CONNECT_SECONDS = 10

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 
 import aiosmtplib
 
-from bot.mail.server import MailServer
-from bot.phrases import one_line
-from bot.reports import cleaned
+from bot.config.smtp import MailServer
+from bot.lib.phrases import one_line
+from bot.spec.bodies import cleaned
 
 CHECK_THE_URL = "check PULSE_SMTP_URL"
 

@@ -5,51 +5,51 @@ from typing import Any
 
 from blocks import replies
 from blocks.kit import Drawn, prose
-from bot import shows
-from bot.errors import Refusal
+from bot.messages import views
 from jobs.screens import alarms, goals, home, imports, lists
 from jobs.screens.screen import Screen
+from pulse.errors import Refusal
 
 __all__ = ["Screen", "draw", "refusal_as_show"]
 
 
-def _say(screen: Screen, show: shows.Say) -> Drawn:
+def _say(screen: Screen, show: views.Say) -> Drawn:
     if show.goal:
         screen.goal(show.goal)
     return prose(show.text) if show.markdown else replies.say(show)
 
 
-_DRAWERS: dict[type[shows.Show], Callable[[Screen, Any], Drawn]] = {
-    shows.Say: _say,
-    shows.Help: lambda _, show: replies.help_page(show.unknown),
-    shows.FormButton: lambda screen, show: replies.form_button(show, show.goal and screen.goal(show.goal)),
-    shows.GoalList: lists.goal_list,
-    shows.Picker: lists.picker,
-    shows.Daily: lists.daily,
-    shows.Weekly: lists.weekly,
-    shows.DigestPage: lists.digest_page,
-    shows.GoalStatus: goals.goal_status,
-    shows.Cards: goals.decision_cards,
-    shows.Decisions: goals.decisions,
-    shows.Alarms: goals.alarm_message,
-    shows.Roundup: alarms.alarm_roundup,
-    shows.Echo: goals.echo,
-    shows.DroppedFile: imports.dropped_file,
-    shows.Log: goals.log_page,
-    shows.Memory: goals.memory_page,
-    shows.Metrics: goals.metrics,
-    shows.Connect: goals.connection,
-    shows.FocusAreas: goals.focus_areas,
-    shows.Details: goals.details_page,
-    shows.Usage: lists.usage,
-    shows.Home: home.home_tab,
+_DRAWERS: dict[type[views.Show], Callable[[Screen, Any], Drawn]] = {
+    views.Say: _say,
+    views.Help: lambda _, show: replies.help_page(show.unknown),
+    views.FormButton: lambda screen, show: replies.form_button(show, show.goal and screen.goal(show.goal)),
+    views.GoalList: lists.goal_list,
+    views.Picker: lists.picker,
+    views.Daily: lists.daily,
+    views.Weekly: lists.weekly,
+    views.DigestPage: lists.digest_page,
+    views.GoalStatus: goals.goal_status,
+    views.Cards: goals.decision_cards,
+    views.Decisions: goals.decisions,
+    views.Alarms: goals.alarm_message,
+    views.Roundup: alarms.alarm_roundup,
+    views.Echo: goals.echo,
+    views.DroppedFile: imports.dropped_file,
+    views.Log: goals.log_page,
+    views.Memory: goals.memory_page,
+    views.Metrics: goals.metrics,
+    views.Connect: goals.connection,
+    views.FocusAreas: goals.focus_areas,
+    views.Details: goals.details_page,
+    views.Usage: lists.usage,
+    views.Home: home.home_tab,
 }
 
 
-def draw(screen: Screen, show: shows.Show) -> Drawn:
+def draw(screen: Screen, show: views.Show) -> Drawn:
     """Raises a Refusal if the viewer may not see it."""
     return _DRAWERS[type(show)](screen, show)
 
 
-def refusal_as_show(refusal: Refusal) -> shows.Say:
-    return shows.Say(text=str(refusal), people=refusal.people)
+def refusal_as_show(refusal: Refusal) -> views.Say:
+    return views.Say(text=str(refusal), people=refusal.people)

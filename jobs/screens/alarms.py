@@ -2,13 +2,13 @@
 
 from blocks.kit import Drawn
 from blocks.roundup import Row, roundup
-from bot import shows
 from bot.alarms import ledger
-from bot.errors import NotFound
+from bot.messages import views
 from jobs.screens.screen import Screen
+from pulse.errors import NotFound
 
 
-def alarm_roundup(screen: Screen, show: shows.Roundup) -> Drawn:
+def alarm_roundup(screen: Screen, show: views.Roundup) -> Drawn:
     batches = ledger.in_roundup(screen.tx, show.key)
     goals = {goal.id: goal for goal in screen.visible(list(batches.values()))}
     rows = [

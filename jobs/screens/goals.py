@@ -5,26 +5,29 @@ from collections.abc import Sequence
 from blocks import alarms, cards, charts, connect, details, records, replies, status, work
 from blocks.kit import DIVIDER, Drawn, actions, context, pager, section
 from blocks.text import Json, escaped, literal
-from bot import log, log_export, memory, shows, tokens
-from bot.access import Role
-from bot.agent.presence import why_no_model
+from bot.actions.refresh import up_to_date
 from bot.alarms import ledger
-from bot.chart import Chart
 from bot.decisions.cards import current, open_decisions
 from bot.decisions.models import is_requester
-from bot.details import details_of
-from bot.errors import NotFound
-from bot.focus import open_areas
-from bot.goals import sharing
-from bot.goals.charting import chart_of
-from bot.goals.lookup import by_id, spec_of
-from bot.phrases import one_line
-from bot.readings import receipts
-from bot.status.judging import judge
-from bot.status.sentence import sentence
-from bot.status.standing import standing_of
-from bot.watch import up_to_date
+from bot.lib.phrases import one_line
+from bot.memory import memory
+from bot.memory.focus import open_areas
+from bot.messages import views
+from bot.metrics.chart import Chart
+from bot.metrics.goal_chart import chart_of
+from bot.metrics.readings import receipts
+from bot.metrics.status.assessment import standing_of
+from bot.metrics.status.rules import judge
+from bot.metrics.status.sentence import sentence
+from bot.policy import shared_goals
+from bot.reports import log_export
+from bot.reports.details import details_of
+from bot.wakeups.model_availability import why_no_model
+from bot.workflows import log, tokens
+from bot.workflows.access import Role
+from bot.workflows.queries import by_id, spec_of
 from jobs.screens.screen import Screen
+from pulse.errors import NotFound
 from storage.tables import Reading, Workflow
 
 CARDS_A_PAGE = 8
@@ -50,10 +53,10 @@ def state(screen: Screen, workflow: Workflow) -> list[Json]:
 
 
 def members(
-    screen: Screen, workflow: Workflow, show: shows.GoalStatus | shows.Home
+    screen: Screen, workflow: Workflow, show: views.GoalStatus | views.Home
 ) -> tuple[Sequence[Workflow], int, list[Json]]:
     """A page of a shared goal's members, how many are never shown, and the buttons to the other pages."""
-    every = sharing.members(screen.tx, workflow)
+    every = shared_goals.members(screen.tx, workflow)
     page = within(show.page, len(every), MEMBERS_A_PAGE)
     rest = every[page * MEMBERS_A_PAGE :]
     for member in rest[:MEMBERS_A_PAGE]:
@@ -62,7 +65,7 @@ def members(
     return rest[:MEMBERS_A_PAGE], hidden, pager(show, page, more=len(rest) > MEMBERS_A_PAGE)
 
 
-def goal_status(screen: Screen, show: shows.GoalStatus) -> Drawn:
+def goal_status(screen: Screen, show: views.GoalStatus) -> Drawn:
     workflow = screen.goal(show.goal)
     blocks = [section(literal(show.lead))] if show.lead else []
     listed, hidden, turns = members(screen, workflow, show)
@@ -75,7 +78,7 @@ def goal_status(screen: Screen, show: shows.GoalStatus) -> Drawn:
     return Drawn(sentence(workflow), blocks)
 
 
-def decision_cards(screen: Screen, show: shows.Cards) -> Drawn:
+def decision_cards(screen: Screen, show: views.Cards) -> Drawn:
     workflow = screen.goal(show.goal)
     decisions = screen.decisions(workflow, show.decisions[:CARDS_A_PAGE])
     if not decisions:
@@ -91,7 +94,7 @@ def decision_cards(screen: Screen, show: shows.Cards) -> Drawn:
     return Drawn(f"{about}: {one_line(first.question)}", lead + blocks)
 
 
-def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
+def decisions(screen: Screen, show: views.Decisions) -> Drawn:
     workflow = screen.goal(
         show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its decisions"
     )
@@ -109,7 +112,7 @@ def decisions(screen: Screen, show: shows.Decisions) -> Drawn:
     )
 
 
-def alarm_message(screen: Screen, show: shows.Alarms) -> Drawn:
+def alarm_message(screen: Screen, show: views.Alarms) -> Drawn:
     workflow = screen.goal(show.goal)
     batch = [alarm for alarm in ledger.in_batch(screen.tx, show.batch) if alarm.workflow_id == workflow.id]
     if any(map(ledger.may_change, batch)):
@@ -118,7 +121,7 @@ def alarm_message(screen: Screen, show: shows.Alarms) -> Drawn:
     return alarms.message(workflow, batch, asked, show.lead, for_owner=for_owner)
 
 
-def echo(screen: Screen, show: shows.Echo) -> Drawn:
+def echo(screen: Screen, show: views.Echo) -> Drawn:
     workflow, reading = screen.goal(show.goal), screen.tx.get(Reading, show.reading)
     if reading is None or reading.workflow_id != workflow.id:
         raise NotFound("That reading is no longer there.")
@@ -126,7 +129,7 @@ def echo(screen: Screen, show: shows.Echo) -> Drawn:
     return replies.echo(workflow, reading, receipts.effect(screen.tx, workflow, reading))
 
 
-def log_page(screen: Screen, show: shows.Log) -> Drawn:
+def log_page(screen: Screen, show: views.Log) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its log")
     entries = log.entries(screen.tx, workflow, show.page * LOG_A_PAGE, LOG_A_PAGE + 1)
     exported = log_export.just_asked(screen.tx, workflow, screen.viewer_id or "")
@@ -136,7 +139,7 @@ def log_page(screen: Screen, show: shows.Log) -> Drawn:
     )
 
 
-def memory_page(screen: Screen, show: shows.Memory) -> Drawn:
+def memory_page(screen: Screen, show: views.Memory) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its memory")
     screen.follow("memory", workflow.id)
     screen.follow("access", workflow.id)
@@ -150,27 +153,27 @@ def memory_page(screen: Screen, show: shows.Memory) -> Drawn:
     return _with_way_back(show, records.memory(show, workflow, readable, more=more))
 
 
-def _with_way_back(show: shows.Log | shows.Memory, drawn: Drawn) -> Drawn:
+def _with_way_back(show: views.Log | views.Memory, drawn: Drawn) -> Drawn:
     return Drawn(drawn.summary, details.way_back(show.goal) * show.from_details + drawn.blocks)
 
 
-def focus_areas(screen: Screen, show: shows.FocusAreas) -> Drawn:
+def focus_areas(screen: Screen, show: views.FocusAreas) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its focus")
     areas = open_areas(screen.tx, workflow)
     return work.focus_page(workflow, areas, for_owner=screen.offers(workflow, Role.OWNER))
 
 
-def details_page(screen: Screen, show: shows.Details) -> Drawn:
+def details_page(screen: Screen, show: views.Details) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR, "see its details")
     found = details_of(screen.tx, workflow, details.lines_needed(show))
     return details.one_list(show, show.only, found) if show.only else details.overview(workflow, found)
 
 
-def metrics(screen: Screen, show: shows.Metrics) -> Drawn:
+def metrics(screen: Screen, show: views.Metrics) -> Drawn:
     return records.metrics(screen.goal(show.goal, Role.OWNER, "change its metrics"))
 
 
-def connection(screen: Screen, show: shows.Connect) -> Drawn:
+def connection(screen: Screen, show: views.Connect) -> Drawn:
     workflow = screen.goal(by_id(screen.tx, show.goal).id, Role.OWNER, "connect it")
     screen.follow("credentials", workflow.id)
     screen.follow("access", workflow.id)

@@ -6,15 +6,16 @@ from contextlib import suppress
 from blocks import cards, home, records, status, work
 from blocks.kit import Drawn, actions
 from blocks.text import Json
-from bot import log, shows
-from bot.access import Role, require_member, role
-from bot.agent.presence import has_model
 from bot.decisions.cards import current
-from bot.errors import NotFound
-from bot.focus import open_areas
-from bot.goals.lookup import active, by_id, by_urgency, seen_by, steered_by
+from bot.memory.focus import open_areas
+from bot.messages import views
+from bot.wakeups.model_availability import has_model
+from bot.workflows import log
+from bot.workflows.access import Role, require_member, role
+from bot.workflows.queries import active, by_id, by_urgency, seen_by, steered_by
 from jobs.screens.goals import members, state, within
 from jobs.screens.screen import Screen
+from pulse.errors import NotFound
 from storage.queries import count, first
 from storage.tables import Decision, Person, Workflow
 
@@ -24,7 +25,7 @@ CARDS_ON_A_PAGE = 8
 LOG_ON_A_PAGE = 5
 
 
-def home_tab(screen: Screen, show: shows.Home) -> Drawn:
+def home_tab(screen: Screen, show: views.Home) -> Drawn:
     if screen.viewer is None:
         raise NotFound("Home is each person’s own.")
     require_member(screen.viewer)
@@ -52,7 +53,7 @@ def _overview(screen: Screen, viewer: Person, page: int) -> Drawn:
     return home.overview(rows, page, total, own=own, may_create=screen.may_create)
 
 
-def _goal_page(screen: Screen, workflow: Workflow, show: shows.Home) -> Drawn:
+def _goal_page(screen: Screen, workflow: Workflow, show: views.Home) -> Drawn:
     screen.follow("goal", workflow.id)
     has = role(screen.viewer, workflow)
     top = [*home.heading(workflow, show), *state(screen, workflow)]

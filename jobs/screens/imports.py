@@ -2,17 +2,17 @@
 
 from blocks import imports
 from blocks.kit import Drawn
-from bot import shows
-from bot.access import Role
-from bot.errors import Refusal
-from bot.history import merging
-from bot.history.extracting import Extract
-from bot.history.imports import Receipt, find, questions, require_fitting
+from bot.imports import merge
+from bot.imports.extract import Extract
+from bot.imports.imports import Receipt, find, questions, require_fitting
+from bot.messages import views
+from bot.workflows.access import Role
 from jobs.screens.screen import Screen
+from pulse.errors import Refusal
 from storage.tables import Import, ImportState, Workflow
 
 
-def dropped_file(screen: Screen, show: shows.DroppedFile) -> Drawn:
+def dropped_file(screen: Screen, show: views.DroppedFile) -> Drawn:
     workflow = screen.goal(show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "import history")
     offered = find(screen.tx, workflow, show.id)
     if offered.state in (ImportState.CANCELLED, ImportState.UNDONE):
@@ -38,4 +38,4 @@ def _preview(screen: Screen, workflow: Workflow, offered: Import) -> Drawn:
         require_fitting(workflow, extract)
     except Refusal as refusal:
         return imports.unreadable(offered, str(refusal))
-    return imports.preview(workflow, offered, extract, merging.plan(screen.tx, workflow, extract).tally)
+    return imports.preview(workflow, offered, extract, merge.plan(screen.tx, workflow, extract).tally)

@@ -6,26 +6,29 @@ from itertools import islice
 
 from sqlmodel import col
 
-from blocks import bulletins, charts, digest, replies, work
-from blocks.bulletins import Entry
+from blocks import charts, daily_message, digest, replies, work
+from blocks.daily_message import Entry
 from blocks.kit import Drawn
-from bot import clock, details, log, shows
+from bot.actions.refresh import up_to_date
 from bot.alarms.ledger import open_alarms
 from bot.decisions.cards import open_decisions
-from bot.digest import is_quiet
-from bot.errors import NotFound
-from bot.goals.lookup import by_urgency, closed_to, seen_by, steered_by
-from bot.people import is_admin
-from bot.watch import up_to_date
+from bot.lib import clock
+from bot.messages import views
+from bot.messages.people import is_admin
+from bot.reports import details
+from bot.reports.digest import is_quiet
+from bot.workflows import log
+from bot.workflows.queries import by_urgency, closed_to, seen_by, steered_by
 from jobs.screens.goals import chart
 from jobs.screens.screen import Screen
+from pulse.errors import NotFound
 from storage.tables import Status, Workflow
 
 ROWS_A_PAGE = 20
 NO_LONGER_OPEN = "These goals are no longer open to you."
 
 
-def goal_list(screen: Screen, show: shows.GoalList) -> Drawn:
+def goal_list(screen: Screen, show: views.GoalList) -> Drawn:
     query = by_urgency(seen_by(screen.viewer_id)).offset(show.page * ROWS_A_PAGE)
     goals = [up_to_date(screen.tx, goal) for goal in screen.tx.exec(query.limit(ROWS_A_PAGE + 1)).all()]
     more = len(goals) > ROWS_A_PAGE
@@ -39,7 +42,7 @@ def goal_list(screen: Screen, show: shows.GoalList) -> Drawn:
     return replies.goal_list(show, goals[:ROWS_A_PAGE], hidden, more=more)
 
 
-def picker(screen: Screen, show: shows.Picker) -> Drawn:
+def picker(screen: Screen, show: views.Picker) -> Drawn:
     by_name, theirs = seen_by(screen.viewer_id).order_by(col(Workflow.name)), steered_by(show.asker)
     goals: list[Workflow] = []
     for whose in (theirs,) if show.steered_only else (theirs, ~theirs):
@@ -49,7 +52,7 @@ def picker(screen: Screen, show: shows.Picker) -> Drawn:
     return replies.picker(show, goals)
 
 
-def daily(screen: Screen, show: shows.Daily) -> Drawn:
+def daily(screen: Screen, show: views.Daily) -> Drawn:
     news = {each.goal: each for each in show.news}
     goals = _as_they_stand(screen, list(news))
     _follow_counts(screen, goals, show.at)
@@ -71,16 +74,16 @@ def daily(screen: Screen, show: shows.Daily) -> Drawn:
     ]
     if not entries:
         raise NotFound(NO_LONGER_OPEN)
-    return bulletins.daily(entries, show.at)
+    return daily_message.daily(entries, show.at)
 
 
-def weekly(screen: Screen, show: shows.Weekly) -> Drawn:
+def weekly(screen: Screen, show: views.Weekly) -> Drawn:
     if goals := [goal for goal in _as_they_stand(screen, show.goals) if not goal.archived_at]:
-        return bulletins.weekly(goals)
+        return daily_message.weekly(goals)
     raise NotFound(NO_LONGER_OPEN)
 
 
-def digest_page(screen: Screen, show: shows.DigestPage) -> Drawn:
+def digest_page(screen: Screen, show: views.DigestPage) -> Drawn:
     """Rows keep their order, so that no button moves under a click. One that is no longer quiet unfolds."""
     folded = _as_they_stand(screen, show.folded)
     quiet = [goal for goal in folded if is_quiet(goal)]
@@ -95,7 +98,7 @@ def digest_page(screen: Screen, show: shows.DigestPage) -> Drawn:
     return digest.page(show, rows, quiet)
 
 
-def usage(screen: Screen, show: shows.Usage) -> Drawn:
+def usage(screen: Screen, show: views.Usage) -> Drawn:
     if screen.viewer is None or not is_admin(screen.viewer):
         raise NotFound("Only admins can see usage.")
     return work.usage(details.usage(screen.tx))

@@ -7,14 +7,15 @@ from sqlmodel import Session
 
 from blocks.cards import card
 from blocks.text import Json
-from bot import access, outbox
-from bot.access import Role
-from bot.actions.models import StartRun
-from bot.connectors.callbacks import TAKEN
+from bot.actions.refresh import up_to_date
+from bot.config.settings import Settings
 from bot.decisions import unmasked
+from bot.decisions.callbacks import TAKEN
 from bot.decisions.models import chosen_action, is_requester
-from bot.settings import Settings
-from bot.watch import up_to_date
+from bot.messages import outbox
+from bot.spec.actions import StartRun
+from bot.workflows import access
+from bot.workflows.access import Role
 from storage.tables import Decision, DecisionState, Person, Workflow
 
 SETTLED = (DecisionState.APPLIED, DecisionState.WITHDRAWN, DecisionState.EXPIRED)

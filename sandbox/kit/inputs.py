@@ -6,8 +6,8 @@ from typing import Any
 from sandbox.errors import Impossible
 from sandbox.kit.elements import DATE, TIME
 from sandbox.kit.mrkdwn import Parser
-from sandbox.kit.reading import shown
 from sandbox.kit.tree import Json, options
+from sandbox.kit.visible_text import shown
 
 # For each element: the key of its value in a payload, and the key of its initial value.
 KEYS = {

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from sandbox.kit.mrkdwn import Parser, Span
-from sandbox.kit.reading import spans_of
 from sandbox.kit.tree import Json, controls
+from sandbox.kit.visible_text import spans_of
 from sandbox.model import Channel, Message, Surface, User, View
 from sandbox.page.guide import Guide
 from sandbox.workspace import Workspace

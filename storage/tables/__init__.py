@@ -37,10 +37,9 @@ from storage.tables.decisions import (
     Source,
 )
 from storage.tables.files import Import, ImportState, LogExport
-from storage.tables.goals import Lifesign, Membership, Outage, Person, Status, Steward, Token, Workflow
 from storage.tables.messages import Digest, Incoming, Message, Shown, Thread, Via
 from storage.tables.readings import DaySum, Reading, ReadingState
-from storage.tables.reports import Route, Run, RunStatus
+from storage.tables.runs import Route, Run, RunStatus
 from storage.tables.work import (
     Authority,
     Concern,
@@ -51,6 +50,7 @@ from storage.tables.work import (
     LaunchState,
     Revision,
 )
+from storage.tables.workflows import Lifesign, Membership, Outage, Person, Status, Steward, Token, Workflow
 
 __all__ = [
     "Alarm", "AlarmKind", "Author", "Authority", "Concern", "ConcernState", "Conversation",

@@ -1,8 +1,8 @@
 """Every kind of token, and what a request made with one may come to."""
 
-from bot import tokens
-from bot.builder import errands
-from bot.goals.lookup import named
+from bot.actions import builder_tasks
+from bot.workflows import tokens
+from bot.workflows.queries import named
 from storage.tables import ErrandKind
 from tests.access.stage import INNER, NAME, OLA, OUTER, SLUG
 
@@ -24,7 +24,7 @@ async def every_token(stage, far):
             "question": tokens.issue_for_errand(tx, goal, "builder-2", ErrandKind.QUESTION),
             "other": tokens.issue(tx, named(tx, "blog"), builder=True),
         }
-        errands.send(tx, goal, ErrandKind.QUESTION, ERRAND)
+        builder_tasks.send(tx, goal, ErrandKind.QUESTION, ERRAND)
         return made | {"revoked": stage.letter.token, "none": None}
 
     made = await stage.world.pulse.services.database.write(issue)

@@ -7,7 +7,7 @@ import pytest
 
 from blocks.actions import Action, Form, Target
 from blocks.kit import window
-from bot import shows
+from bot.messages import views
 from tests.access.stage import FOCUS, NAME, NUMBER, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, SLUG, Try
 from tests.access.table import entry_point, entry_points, section
 from tests.history.kit import drop, export
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.sqlite
 def test_every_button_form_and_page_has_a_row():
     assert entry_points("Buttons") == set(Action)
     assert entry_points("Forms") == set(Form)
-    assert entry_points("Pages") == {each.model_fields["show"].default for each in get_args(shows.Show)}
+    assert entry_points("Pages") == {each.model_fields["show"].default for each in get_args(views.Show)}
 
 
 def control(action, value):
@@ -123,7 +123,7 @@ async def test_who_may_press_each_button(stage):
         "replace_signing": Try(to(), "Replaced the signing secret"),
         "revoke": Try(to(), "Revoked the ping URL"),
         "menu, to remove a metric": Try(f"remove_metric {to(name='opens')}", "Changed the metrics"),
-        "open, the log": Try(shows.Log(goal=stage.id).model_dump_json(), "What was decided for"),
+        "open, the log": Try(views.Log(goal=stage.id).model_dump_json(), "What was decided for"),
     }
     for row, each in tries.items():
         each.what = (entry_point(row), each.what)
@@ -139,14 +139,14 @@ async def test_who_may_press_each_button(stage):
         await pick(user)
 
     async def turn(user):
-        await press(stage, user, "turn", shows.Decisions(goal=stage.id, page=1).model_dump_json(), listed)
+        await press(stage, user, "turn", views.Decisions(goal=stage.id, page=1).model_dump_json(), listed)
 
     async def forge(user):
-        await press(stage, user, "turn", shows.Help(unknown="Wire the money").model_dump_json(), listed)
+        await press(stage, user, "turn", views.Help(unknown="Wire the money").model_dump_json(), listed)
 
     # It stands for a list that was posted before its goal was made private.
     [listed] = await stage.say(f"{PULSE} help", channel=CHANNEL)
-    page = shows.Decisions(goal=stage.id).model_dump_json()
+    page = views.Decisions(goal=stage.id).model_dump_json()
     stage.sql("update message set show = ? where ts = ?", page, listed.ts)
     tries |= {
         "pick, for one's own question": Try(ask_and_pick, NUMBER),
@@ -209,32 +209,32 @@ async def test_who_may_open_or_turn_to_each_page(stage):
     of, goal = stage.id_of, stage.id
     card = of("decision", "key", "open")
     await drop(stage.world, export([10, 20], ending_ago=5), text=SLUG, user=OLA)
-    news = shows.GoalNews(goal=goal, notes=[], decisions=[card])
+    news = views.GoalNews(goal=goal, notes=[], decisions=[card])
     tries = {
-        "help": Try(shows.Help(), "Any member"),
-        "list": Try(shows.GoalList(), NAME),
-        "status": Try(shows.GoalStatus(goal=goal), NUMBER),
-        "home": Try(shows.Home(goal=goal), NUMBER),
-        "home, what needs you": Try(shows.Home(goal=goal), QUESTION),
-        "decisions": Try(shows.Decisions(goal=goal), QUESTION),
-        "log": Try(shows.Log(goal=goal), "What was decided for"),
-        "memory": Try(shows.Memory(goal=goal), OWNERS_LINE),
-        "focus": Try(shows.FocusAreas(goal=goal), FOCUS),
-        "details": Try(shows.Details(goal=goal), "Spend this month"),
-        "metrics": Try(shows.Metrics(goal=goal), "Add a metric"),
-        "connect": Try(shows.Connect(goal=goal), stage.letter.ping_url),
-        "usage": Try(shows.Usage(), "No model is in use"),
-        "say": Try(shows.Say(text="Pulse never said this."), "never said this"),
-        "picker": Try(shows.Picker(asker=OLA, waiting=""), "Which goal"),
-        "form": Try(shows.FormButton(form="edit", goal=goal), "Daily check"),
-        "cards": Try(shows.Cards(goal=goal, decisions=[card]), QUESTION),
-        "alarms": Try(shows.Alarms(goal=goal, batch=of("alarm", "workflow_id", goal)), "nightly"),
-        "roundup": Try(shows.Roundup(key="any"), "Alarms for"),
-        "echo": Try(shows.Echo(goal=goal, reading=of("reading", "value", 4321)), NUMBER),
-        "file": Try(shows.DroppedFile(goal=goal, id=of("import", "workflow_id", goal)), "stats.csv"),
-        "daily": Try(shows.Daily(news=[news]), QUESTION),
-        "weekly": Try(shows.Weekly(goals=[goal]), NAME),
-        "digest": Try(shows.DigestPage(at=stage.world.now, goals=[goal], decisions=[card]), QUESTION),
+        "help": Try(views.Help(), "Any member"),
+        "list": Try(views.GoalList(), NAME),
+        "status": Try(views.GoalStatus(goal=goal), NUMBER),
+        "home": Try(views.Home(goal=goal), NUMBER),
+        "home, what needs you": Try(views.Home(goal=goal), QUESTION),
+        "decisions": Try(views.Decisions(goal=goal), QUESTION),
+        "log": Try(views.Log(goal=goal), "What was decided for"),
+        "memory": Try(views.Memory(goal=goal), OWNERS_LINE),
+        "focus": Try(views.FocusAreas(goal=goal), FOCUS),
+        "details": Try(views.Details(goal=goal), "Spend this month"),
+        "metrics": Try(views.Metrics(goal=goal), "Add a metric"),
+        "connect": Try(views.Connect(goal=goal), stage.letter.ping_url),
+        "usage": Try(views.Usage(), "No model is in use"),
+        "say": Try(views.Say(text="Pulse never said this."), "never said this"),
+        "picker": Try(views.Picker(asker=OLA, waiting=""), "Which goal"),
+        "form": Try(views.FormButton(form="edit", goal=goal), "Daily check"),
+        "cards": Try(views.Cards(goal=goal, decisions=[card]), QUESTION),
+        "alarms": Try(views.Alarms(goal=goal, batch=of("alarm", "workflow_id", goal)), "nightly"),
+        "roundup": Try(views.Roundup(key="any"), "Alarms for"),
+        "echo": Try(views.Echo(goal=goal, reading=of("reading", "value", 4321)), NUMBER),
+        "file": Try(views.DroppedFile(goal=goal, id=of("import", "workflow_id", goal)), "stats.csv"),
+        "daily": Try(views.Daily(news=[news]), QUESTION),
+        "weekly": Try(views.Weekly(goals=[goal]), NAME),
+        "digest": Try(views.DigestPage(at=stage.world.now, goals=[goal], decisions=[card]), QUESTION),
     }
     table = section("Pages", private=stage.private)
 

@@ -7,10 +7,10 @@ from zipfile import ZipFile
 
 import pytest
 
-from bot import tokens
-from bot.folder import read_folder
-from bot.goals.applying import apply
-from bot.goals.lookup import named
+from bot.actions.folder_sync import apply
+from bot.spec.folder import read_folder
+from bot.workflows import tokens
+from bot.workflows.queries import named
 from tests.after_run.kit import backed_up, backups, mode, next_daily, nightly, run
 from tests.agent.kit import RISING, TARGET, step
 from tests.work.kit import details

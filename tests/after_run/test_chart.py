@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from bot.chart import Frame, chart
+from bot.metrics.chart import Frame, chart
 from bot.spec import MetricSpec
 
 

@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from bot import runs
-from bot.goals.lookup import named
-from bot.store import one_transaction
+from bot.config.store import one_transaction
+from bot.runs import runs
+from bot.workflows.queries import named
 from tests.after_run.kit import ALL, MOMENT, backups, dashboard, next_daily, nightly, run, told
 from tests.agent.kit import TARGET, newsletter
 from tests.work.kit import details, pulse_tries, reapply

@@ -12,13 +12,13 @@ from importlib import import_module
 
 from sqlalchemy.orm import configure_mappers
 
-from handlers.cli.main import main
+from pulse.cli import main
 
 IMPORTED = [
     *(f"handlers.cli.{command}" for command in ("serve", "apply", "token")),
     "anthropic.resources.messages",
     "bot.agent.model",
-    "jobs.redis_link",
+    "jobs.replicas.redis_link",
     "psycopg",
     "sqlalchemy.dialects.postgresql",
     "sqlalchemy.dialects.sqlite",

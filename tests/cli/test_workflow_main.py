@@ -4,7 +4,7 @@ import sys
 import pytest
 import trustme
 
-from handlers.cli.main import OPERATOR_COMMANDS, WORKFLOW_COMMANDS
+from pulse.cli import OPERATOR_COMMANDS, WORKFLOW_COMMANDS
 from tests.cli.workflow_side import TOKEN, api_fixture, down_fixture, shell_fixture  # noqa: F401
 
 LIST_IMPORTS = """
@@ -17,7 +17,7 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before})
 
 
 def test_help_lists_every_command(shell):
-    listed = shell.run(sys.executable, "-m", "handlers.cli", "--help").stdout
+    listed = shell.run(sys.executable, "-m", "pulse", "--help").stdout
     assert all(f"\n  {name} " in listed for name in OPERATOR_COMMANDS | WORKFLOW_COMMANDS)
 
 

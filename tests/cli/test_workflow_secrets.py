@@ -1,6 +1,6 @@
 import pytest
 
-from bot.secrets import mask, mask_known
+from pulse.masking import mask, mask_known
 
 FILLER = "a1B2" * 20
 

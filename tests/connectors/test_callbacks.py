@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from standardwebhooks import Webhook
 
-from bot.connectors.addresses import prefix, require_allowed
-from bot.errors import Refusal
+from bot.config.callback_urls import prefix, require_allowed
+from pulse.errors import Refusal
 from tests.connectors.kit import DROP, signing_secret
 from tests.decisions.kit import TONE, change
 

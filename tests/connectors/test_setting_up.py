@@ -1,8 +1,8 @@
 import pytest
 from standardwebhooks import Webhook
 
-from bot.errors import Refusal
-from bot.settings import read_settings
+from bot.config.settings import read_settings
+from pulse.errors import Refusal
 from tests.connectors.kit import signing_secret
 from tests.folder.kit import parse, refusal
 from tests.world import DEV

@@ -16,9 +16,7 @@ async def pulse_decide(world, letter):
     """Gives the process once it is waiting for the answer."""
     env = os.environ | {"PULSE_URL": world.url, "PULSE_TOKEN": letter.token, "HOME": str(world.home)}
     pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.PIPE}
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "handlers.cli", *ASK, env=env, **pipes
-    )
+    process = await asyncio.create_subprocess_exec(sys.executable, "-m", "pulse", *ASK, env=env, **pipes)
     assert b"Waiting" in await process.stderr.readline()
     return process
 

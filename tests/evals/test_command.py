@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from evals.grading import Result, grade
+from evals.grader import Result, grade
 from evals.situations import SITUATIONS
 from tests.model.by_hand import parsed, through_files
 from tests.model.scripts import Failure, call, say

@@ -1,6 +1,6 @@
 import pytest
 
-from evals.grading import Result, grade
+from evals.grader import Result, grade
 from evals.situations import SITUATIONS
 from storage.tables import TurnKind
 from tests.evals.scripts import RIGHT_AND_WRONG, conclude

@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.agent import texts, tools
+from bot.agent import tools
+from bot.wakeups import prompt_files
 from tests.agent.kit import newsletter, step
 from tests.model import rules
 from tests.model.scripts import call, say
@@ -17,7 +18,7 @@ async def read(model, world, what, **more):
 
 
 def test_what_every_request_pays_for_stays_small():
-    parts = [{"text": texts.prompt("instructions")}, *tools.definitions()]
+    parts = [{"text": prompt_files.prompt("instructions")}, *tools.definitions()]
     assert sum(map(rules.tokens, parts)) < 2_200
 
 

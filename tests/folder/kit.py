@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from bot.errors import Refusal
-from bot.folder.reading import parse_workflow
+from bot.spec.folder.load import parse_workflow
+from pulse.errors import Refusal
 
 LETTER = Path(__file__).with_name("letter")
 WORKFLOW = (LETTER / "workflow.yml").read_text(encoding="utf-8")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.folder import read_folder
-from bot.soul import parse_soul
+from bot.spec.folder import read_folder
+from bot.spec.soul import parse_soul
 from tests.folder.kit import SOUL, WORKFLOW, parse, refusal
 
 SAVED = {

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.cron import check_cron, longest_gap, next_occurrence
+from bot.lib.cron import check_cron, longest_gap, next_occurrence
 from tests.folder.kit import refusal, seeded
 
 GREENWICH, BERLIN = ZoneInfo("UTC"), ZoneInfo("Europe/Berlin")

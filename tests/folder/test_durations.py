@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.durations import LONGEST, format_duration, parse_duration
+from bot.lib.durations import LONGEST, format_duration, parse_duration
 from tests.folder.kit import refusal, seeded
 
 

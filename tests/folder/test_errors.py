@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.errors import Refusal
-from bot.folder import read_folder
+from bot.spec.folder import read_folder
+from pulse.errors import Refusal
 from tests.folder.kit import REQUIRED, WORKFLOW, parse, refusal, seeded
 
 METRIC = "metrics:\n  a:\n    "

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.soul import parse_soul
 from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
+from bot.spec.soul import parse_soul
 from tests.folder.kit import parse, refusal
 
 MANUAL = (Path(__file__).parents[2] / "docs/workflow.md").read_text(encoding="utf-8")

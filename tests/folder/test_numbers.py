@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.numbers import LARGEST, parse_number
+from bot.lib.numbers import LARGEST, parse_number
 from tests.folder.kit import refusal, seeded
 
 

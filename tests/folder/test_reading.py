@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.folder import read_folder
 from bot.spec import Effect, WorkflowSpec, slugify
+from bot.spec.folder import read_folder
 from tests.folder.kit import LETTER, REQUIRED, SOUL, WORKFLOW, parse, seeded
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.soul import LONGEST_SOUL, Soul, parse_soul, write_soul
+from bot.spec.soul import LONGEST_SOUL, Soul, parse_soul, write_soul
 from tests.folder.kit import SOUL, refusal, seeded
 
 

@@ -3,7 +3,7 @@
 import pytest
 from pydantic import AwareDatetime, BaseModel, FiniteFloat, RootModel, ValidationError
 
-from bot.validation import explain
+from bot.lib.validation import explain
 
 
 class Option(BaseModel, extra="forbid"):

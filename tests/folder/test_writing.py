@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.folder import Folder, init_folder, read_folder, write_folder
-from bot.soul import parse_soul
 from bot.spec import WorkflowSpec
+from bot.spec.folder import Folder, init_folder, read_folder, write_folder
+from bot.spec.soul import parse_soul
 from tests.folder.kit import LETTER, REQUIRED, SOUL, WORKFLOW, parse, refusal, seeded
 
 TRAPS = [

@@ -6,14 +6,14 @@ from datetime import timedelta
 
 import pytest
 
-from bot import phrases
-from bot.goals.editing import create
-from bot.goals.lookup import owned_by
-from bot.readings.recording import ReadingReport, record_all
+from bot.actions.refresh import up_to_date
+from bot.actions.workflow_edits import create
+from bot.lib import phrases
+from bot.metrics.readings.ingest import ReadingReport, record_all
+from bot.metrics.status.assessment import standing_of
+from bot.metrics.status.sentence import sentence
 from bot.spec import WorkflowSpec
-from bot.status.sentence import sentence
-from bot.status.standing import standing_of
-from bot.watch import up_to_date
+from bot.workflows.queries import owned_by
 from tests.goals.kit import DAY
 from tests.world import ANA, SOUL
 

@@ -5,8 +5,8 @@ import re
 
 from sqlmodel import select
 
-from bot.goals.editing import create
-from bot.readings.recording import ReadingReport, record
+from bot.actions.workflow_edits import create
+from bot.metrics.readings.ingest import ReadingReport, record
 from bot.spec import WorkflowSpec
 from storage.tables import Message
 from tests.goals.kit import NEARLY, ON_PACE, TOO_SLOW, at, fail_twice, measured, posts, steady, until

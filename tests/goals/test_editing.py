@@ -5,11 +5,11 @@ from datetime import date
 
 import pytest
 
-from bot import log_export
-from bot.folder import read_folder
-from bot.goals.applying import apply, export
-from bot.goals.editing import count_from
-from bot.goals.lookup import named
+from bot.actions.folder_sync import apply, export
+from bot.actions.workflow_edits import count_from
+from bot.reports import log_export
+from bot.spec.folder import read_folder
+from bot.workflows.queries import named
 from tests.goals.kit import DAY
 from tests.world import ANA, BEN, CLEO, SOUL
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot import runs
+from bot.runs import runs
 from tests.goals.kit import DAY, ON_PACE, at, job, posts, steady, until
 from tests.limits.kit import in_store
 

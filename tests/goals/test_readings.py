@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from bot.goals.lookup import named
-from bot.readings import history, sums
+from bot.metrics.readings import day_sums, time_series
 from bot.spec import Kind
+from bot.workflows.queries import named
 from tests.goals.kit import DAY, ON_PACE, TARGET, measured
 
 
@@ -181,7 +181,7 @@ def every_second(world, many, value):
 
 async def test_a_busy_goals_confirmed_reading_counts_when_its_time_comes(world):
     letter = await world.goal()
-    await letter.post("/v1/readings", every_second(world, sums.MOST_UNSUMMED, 500))
+    await letter.post("/v1/readings", every_second(world, day_sums.MOST_UNSUMMED, 500))
     await letter.report(3, at=world.now + timedelta(hours=2))
     await world.click(await world.command("status"), "It’s real")
     await world.wait(hours=3)
@@ -192,6 +192,6 @@ async def test_a_goal_that_was_read_before_its_sums_caught_up_counts_nothing_twi
     letter, database = await world.goal(), world.pulse.services.database
     read_early = await database.read(named, "substack")
     await letter.post("/v1/readings", every_second(world, 400, 1))
-    days = await database.read(history.daily, read_early, "subscribers", Kind.COUNT, world.now.date())
+    days = await database.read(time_series.daily, read_early, "subscribers", Kind.COUNT, world.now.date())
     assert days == [(world.now.date(), 400)]
-    assert await database.read(sums.listed, read_early, "subscribers") == 400
+    assert await database.read(day_sums.listed, read_early, "subscribers") == 400

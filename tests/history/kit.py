@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 from openpyxl import Workbook
 
-from bot.errors import Refusal
-from bot.history.choices import Choice
-from bot.history.extracting import extract
+from bot.imports.choices import Choice
+from bot.imports.extract import extract
 from bot.spec import MetricSpec
+from pulse.errors import Refusal
 from tests.world import START
 
 

@@ -2,8 +2,8 @@
 
 from datetime import date, timedelta
 
-from bot.goals.lookup import named, spec_of
-from bot.history.replaying import replay
+from bot.imports.replay import replay
+from bot.workflows.queries import named, spec_of
 from tests.history.kit import counted
 from tests.world import START
 

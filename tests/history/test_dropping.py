@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
-from bot.history.apart import LONG
+from bot.imports.parse_worker import LONG
 from tests.history.kit import counted, drop, export, imported
 from tests.model.scripts import say
 from tests.world import ANA, BEN, CHANNEL, CLEO, PULSE, SHARED

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from bot.log_export import COLUMNS, as_csv
+from bot.reports.log_export import COLUMNS, as_csv
 from tests.world import ANA, BEN
 
 

@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 import pytest
 
-from bot.numbers import parse_number
+from bot.lib.numbers import parse_number
 from tests.history.kit import days, read, workbook
 
 PLAIN = "Date,Abonnés\n2024-03-13,1234.5\n2024-03-14,987\n"

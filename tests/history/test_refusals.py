@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.errors import Refusal
+from pulse.errors import Refusal
 from tests.history.kit import days, read, refusal, workbook
 
 STACKED = "Date,Users\n2024-03-13,5\n\n# The year before\nDate,Users\n2023-03-13,7\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.learning.entries import without_repeats
+from bot.memory.learnings import without_repeats
 
 
 @pytest.mark.parametrize(

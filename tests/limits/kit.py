@@ -2,7 +2,7 @@
 
 import json
 
-from bot.goals.lookup import named
+from bot.workflows.queries import named
 
 MCP = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 READING = {"metric": "subscribers", "value": 5}

@@ -4,9 +4,11 @@ from datetime import timedelta
 
 from sqlmodel import select
 
-from bot import concerns, log, runs
-from bot.decisions.asking import ask
 from bot.decisions.models import Question
+from bot.decisions.questions import ask
+from bot.memory import concerns
+from bot.runs import runs
+from bot.workflows import log
 from storage.queries import count
 from storage.tables import Author, Note
 from tests.api.kit import assert_one_sentence

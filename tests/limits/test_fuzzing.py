@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from bot import tokens
+from bot.workflows import tokens
 from handlers.mcp.tools import TOOLS
 from tests.connectors.kit import HOOK_SECRET, REPO, FarSide
 from tests.limits.kit import in_store

@@ -10,10 +10,10 @@ import pytest
 from sqlalchemy import Engine, event
 from sqlmodel import col, select
 
-from bot.concerns import raise_bare
-from bot.decisions.asking import ask
 from bot.decisions.models import Question
-from bot.goals.lookup import named
+from bot.decisions.questions import ask
+from bot.memory.concerns import raise_bare
+from bot.workflows.queries import named
 from storage.tables import Author, Reading, TurnKind, Wake
 from tests.limits.kit import READING, attempt, in_store
 

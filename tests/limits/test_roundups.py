@@ -4,7 +4,7 @@ import json
 import re
 from datetime import timedelta
 
-from bot.goals import editing
+from bot.actions import workflow_edits
 from bot.spec import WorkflowSpec
 from tests.world import ANA, BEN, SOUL
 
@@ -13,7 +13,7 @@ async def silent_goals(world, deadlines):
     def make(tx):
         for place, seconds in enumerate(deadlines):
             settings = {"slug": f"job-{place}", "owner": ANA, "collaborators": [BEN], "check_at": "05:00"}
-            editing.create(tx, WorkflowSpec(**settings, no_run_after=f"{seconds}s"), SOUL, None)
+            workflow_edits.create(tx, WorkflowSpec(**settings, no_run_after=f"{seconds}s"), SOUL, None)
 
     await world.pulse.services.database.write(make)
     await world.settle()

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from blocks.kit import context, section
-from blocks.mail.reading import EMOJI, Reader
+from blocks.mail.from_blocks import EMOJI, Reader
 from blocks.text import literal
 from tests.decisions.kit import SPEND
 from tests.goals.kit import DAY, ON_PACE, TOO_SLOW, steady

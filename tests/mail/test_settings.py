@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.errors import Refusal
-from bot.settings import read_settings
+from bot.config.settings import read_settings
+from pulse.errors import Refusal
 
 
 def read(url, sender="pulse@example.com"):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from bot.agent.texts import prompt
+from bot.wakeups.prompt_files import prompt
 from storage.tables import TurnKind
 
 

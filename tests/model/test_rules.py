@@ -3,7 +3,7 @@
 import anthropic
 import pytest
 
-from bot.agent.texts import prompt
+from bot.wakeups.prompt_files import prompt
 from tests.model.scripts import call
 from tests.model.server import Model
 

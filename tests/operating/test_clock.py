@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from bot import watch
-from bot.goals.lookup import look_again, named
-from bot.upkeep.retention import GONE
+from bot.actions import refresh
+from bot.admin.retention import GONE
+from bot.workflows.queries import look_again, named
 from tests.agent.kit import step
 from tests.goals.kit import job, posts
 from tests.world import ANA, CHANNEL, DEV
@@ -137,7 +137,7 @@ async def test_a_pause_just_after_a_ping_raises_no_alarm(world, monkeypatch, whe
         if when == "inside the write":
             stand_still()
         look_again(tx, workflow := named(tx, "substack"))
-        watch.up_to_date(tx, workflow)
+        refresh.up_to_date(tx, workflow)
 
     if when == "before the write":
         stand_still()

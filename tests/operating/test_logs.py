@@ -10,9 +10,9 @@ import aiohttp
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from bot.settings import Settings
-from handlers.cli.logs import LogFormat
-from jobs.environment import with_secrets
+from bot.config.settings import Settings
+from handlers.cli.server_log import LogFormat
+from jobs.commands.environment import with_secrets
 from tests.agent.kit import step
 from tests.storage.kit import sql
 from tests.work.conftest import latch  # noqa: F401

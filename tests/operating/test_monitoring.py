@@ -7,7 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlmodel import update
 
-from bot.agent.presence import HEAD_START
+from bot.wakeups.model_availability import HEAD_START
 from storage.tables import Conversation
 from tests.agent.kit import newsletter
 from tests.agent.loop.kit import finish, mid_turn

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from bot.errors import Refusal
-from bot.settings import Settings, read_settings
+from bot.config.settings import Settings, read_settings
+from pulse.errors import Refusal
 from tests.operating.machine import ROOT
 
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import RuleBasedStateMachine
 
-from bot.errors import Refusal
-from bot.goals.lookup import named
+from bot.workflows.queries import named
+from pulse.errors import Refusal
 from tests.world import START
 
 seeded = settings(

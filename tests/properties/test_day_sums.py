@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, rule, run_state_machine_as_test
 from sqlmodel import select
 
-from bot import clock
-from bot.history import imports
-from bot.readings import history, recording, sums, suspicion
-from bot.readings.recording import ReadingReport
+from bot.actions.refresh import up_to_date
+from bot.imports import imports
+from bot.lib import clock
+from bot.metrics.readings import day_sums, doubts, ingest, time_series
+from bot.metrics.readings.ingest import ReadingReport
 from bot.spec import Kind
-from bot.watch import up_to_date
 from storage.tables import Reading, ReadingState
 from tests.history.kit import read
 from tests.properties.kit import OnAStore, seeded
@@ -39,27 +39,29 @@ class Sums(OnAStore):
 
     @initialize(ahead=st.booleans())
     def a_busy_goal(self, ahead):
-        earlier = [report(500 + ago, START - ago * STEP) for ago in range(sums.MOST_UNSUMMED + 20)]
-        recording.record_all(self.tx, self.goal, earlier + [report(700, START + clock.HOUR)] * ahead)
+        earlier = [report(500 + ago, START - ago * STEP) for ago in range(day_sums.MOST_UNSUMMED + 20)]
+        ingest.record_all(self.tx, self.goal, earlier + [report(700, START + clock.HOUR)] * ahead)
         up_to_date(self.tx, self.goal)
 
     @rule(value=st.sampled_from([0, 510, 620]), steps=st.sampled_from([-200, -73, -1, 0, 1, 6]))
     def add_or_correct(self, value, steps):
-        assert self.takes(recording.record_all, [report(value, START + steps * STEP)])
+        assert self.takes(ingest.record_all, [report(value, START + steps * STEP)])
 
     @rule(hours=st.integers(1, 9))
     def add_many(self, hours):
         first = clock.now() - timedelta(hours=hours, seconds=7)
-        many = [report(600 + each, first + each * timedelta(seconds=5)) for each in range(sums.MOST_UNSUMMED)]
-        assert self.takes(recording.record_all, many)
+        many = [
+            report(600 + each, first + each * timedelta(seconds=5)) for each in range(day_sums.MOST_UNSUMMED)
+        ]
+        assert self.takes(ingest.record_all, many)
 
     @rule(place=st.sampled_from([0, 100, -3, -2, -1]))
     def retract(self, place):
-        self.takes(recording.retract, self.tx.get(Reading, self.every()[place].id), ANA)
+        self.takes(ingest.retract, self.tx.get(Reading, self.every()[place].id), ANA)
 
     @rule()
     def vouch(self):
-        self.takes(suspicion.vouch, "subscribers", ANA)
+        self.takes(doubts.vouch, "subscribers", ANA)
 
     @rule(value=st.sampled_from([800, 900]))
     def import_a_day(self, value):
@@ -82,10 +84,10 @@ class Sums(OnAStore):
             if each.state is ReadingState.COUNTED and each.at <= clock.now() + clock.SKEW:
                 by_day.setdefault(each.day, []).append(each.value)
         for kind, figure in FIGURES.items():
-            days = history.daily(self.tx, self.goal, "subscribers", kind, START.date() - 99 * clock.DAY)
+            days = time_series.daily(self.tx, self.goal, "subscribers", kind, START.date() - 99 * clock.DAY)
             assert dict(days) == pytest.approx({day: figure(values) for day, values in by_day.items()})
         standing = sum(each.state is not ReadingState.REPLACED for each in every)
-        assert sums.listed(self.tx, self.goal, "subscribers") == standing
+        assert day_sums.listed(self.tx, self.goal, "subscribers") == standing
 
 
 def test_the_days_sums_follow_every_change(world, store):

@@ -9,19 +9,20 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, rule, run_state_machine_as_test
 from sqlmodel import select
 
-from bot import clock, memory
+from bot.actions import workflow_edits
+from bot.actions.answers import answer
 from bot.actions.approvals import follow
 from bot.actions.gate import Actor, attempt
-from bot.actions.models import StartRun
-from bot.decisions import asking, collection, following, standing
-from bot.decisions.answering import answer
+from bot.decisions import collection, lifecycle, questions, standing_answers
 from bot.decisions.models import Answer, Question, answer_of
 from bot.decisions.unmasked import whole
-from bot.errors import NotAllowed
-from bot.goals import editing
-from bot.goals.lookup import spec_of
-from bot.shows import decisions_in, read_show
+from bot.lib import clock
+from bot.memory import memory
+from bot.messages.views import decisions_in, read_show
 from bot.spec import WorkflowSpec
+from bot.spec.actions import StartRun
+from bot.workflows.queries import spec_of
+from pulse.errors import NotAllowed
 from storage.tables import Author, Decision, Launch, MemoryLine, Message, Person
 from tests.agent.kit import PLAN
 from tests.properties.kit import OnAStore, seeded, undone
@@ -62,7 +63,7 @@ class Decisions(OnAStore):
 
     def pick(self, back):
         question = self.questions[-1 - back % len(self.questions)]
-        return asking.find(self.tx, self.goal, question.id)
+        return questions.find(self.tx, self.goal, question.id)
 
     def every(self):
         return self.tx.exec(select(Decision)).all()
@@ -81,7 +82,7 @@ class Decisions(OnAStore):
         self.send(0, kind)
 
     def send(self, back, kind):
-        assert self.takes(asking.ask, self.questions[-1 - back % len(self.questions)], Author.WORKFLOW)
+        assert self.takes(questions.ask, self.questions[-1 - back % len(self.questions)], Author.WORKFLOW)
         _, decision = self.pick(back)
         assert kind in PREFERENCES or decision.id not in self.kinds
         assert self.kinds.setdefault(decision.id, kind) == kind
@@ -97,7 +98,7 @@ class Decisions(OnAStore):
     def ask_again(self, back):
         question, (_, before) = self.questions[-1 - back % len(self.questions)], self.pick(back)
         if not self.is_forgotten(before):
-            assert self.takes(asking.ask, question, Author.WORKFLOW)
+            assert self.takes(questions.ask, question, Author.WORKFLOW)
             assert self.pick(back)[1].id == before.id
         elif not question.expires_at or question.expires_at > clock.now():
             self.send(back, self.kinds[before.id])
@@ -125,7 +126,7 @@ class Decisions(OnAStore):
     @rule(back=recent, name=st.sampled_from([None, "a", "b"]))
     def poll(self, back, name):
         _, decision = self.pick(back)
-        assert self.takes(asking.wait_for, decision)
+        assert self.takes(questions.wait_for, decision)
         given = collection.collect(self.tx, self.goal, decision, name)
         if decision.id in self.answers and self.kinds[decision.id] not in PREFERENCES:
             caller = name or object()
@@ -157,7 +158,7 @@ class Decisions(OnAStore):
         key, decision = self.pick(back)
         may = decision.id in self.answers and not key.withdrawn
         after = "applied" if decision.state == "applied" else state
-        assert self.takes(following.report_applied, key, decision, following.Result(**REPORTS[state])) == may
+        assert self.takes(lifecycle.report_applied, key, decision, lifecycle.Result(**REPORTS[state])) == may
         if may:
             self.collectors.setdefault(decision.id, object())
         assert decision.state == after or not may
@@ -166,12 +167,12 @@ class Decisions(OnAStore):
     def withdraw(self, back):
         key, decision = self.pick(back)
         may = decision.id not in self.answers or key.withdrawn
-        assert self.takes(following.withdraw_for, key, decision, following.Withdrawal(reason="Done")) == may
+        assert self.takes(lifecycle.withdraw_for, key, decision, lifecycle.Withdrawal(reason="Done")) == may
 
-    @rule(back=recent, button=st.sampled_from([following.retry, following.stop_chasing]))
+    @rule(back=recent, button=st.sampled_from([lifecycle.retry, lifecycle.stop_chasing]))
     def press(self, back, button):
         _, decision = self.pick(back)
-        if self.takes(button, decision, ANA) and button is following.retry:
+        if self.takes(button, decision, ANA) and button is lifecycle.retry:
             self.collectors.pop(decision.id, None)
 
     @rule(hours=st.sampled_from([25, 2]))
@@ -199,7 +200,7 @@ class Decisions(OnAStore):
     @invariant()
     def a_preference_lasts_as_long_as_its_line(self):
         for each in self.every():
-            assert standing.is_forgotten(self.tx, each) == self.is_forgotten(each)
+            assert standing_answers.is_forgotten(self.tx, each) == self.is_forgotten(each)
 
     @invariant()
     def nothing_waits_unwatched(self):
@@ -237,7 +238,7 @@ async def test_nobody_but_the_owner_approves_what_they_asked_for(world, store):
     def play(story):
         with undone(store) as (tx, goal):
             spec = spec_of(goal).model_dump(mode="json") | PLAN | {"collaborators": [BEN, CLEO]}
-            editing.update(tx, goal, WorkflowSpec.model_validate(spec), goal.soul, None)
+            workflow_edits.update(tx, goal, WorkflowSpec.model_validate(spec), goal.soul, None)
             card, askers, refused = None, set(), False
             for who, move in story:
                 if move == "ask":

@@ -9,22 +9,22 @@ from zoneinfo import ZoneInfo
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from bot.cron import check_cron, in_words, last_occurrence, next_occurrence
-from bot.durations import LONGEST, parse_duration
-from bot.folder.document import Document
-from bot.folder.syntax import LineError
-from bot.history.amounts import read_amounts
-from bot.history.choices import Choice, Choices
-from bot.history.dates import read_dates
-from bot.history.sheets import Row, Sheet
-from bot.inbox import Typed
-from bot.numbers import LARGEST, parse_number
-from bot.output import STDERR, STDOUT, Output
-from bot.secrets import MASK, mask
-from bot.soul import parse_soul
+from bot.imports.amounts import read_amounts
+from bot.imports.choices import Choice, Choices
+from bot.imports.dates import read_dates
+from bot.imports.sheets import Row, Sheet
+from bot.inbox.inbox import Typed
+from bot.lib.cron import check_cron, in_words, last_occurrence, next_occurrence
+from bot.lib.durations import LONGEST, parse_duration
+from bot.lib.numbers import LARGEST, parse_number
+from bot.spec.folder.document import Document
+from bot.spec.folder.syntax_errors import LineError
+from bot.spec.soul import parse_soul
 from handlers.slack.arguments import reading, tokens_of
-from handlers.slack.understanding import understand
+from handlers.slack.parser import understand
 from handlers.slack.words import WORDS
+from pulse.command_output import STDERR, STDOUT, Output
+from pulse.masking import MASK, mask
 from storage.tables import Person
 from tests.properties.kit import read_or_refused, seeded, undone
 from tests.world import ANA

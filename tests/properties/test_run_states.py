@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import invariant, rule, run_state_machine_as_test
 from sqlmodel import select
 
-from bot import clock, runs
+from bot.actions.refresh import up_to_date
 from bot.alarms.ledger import open_alarms
-from bot.goals.lookup import spec_of
-from bot.watch import up_to_date
+from bot.lib import clock
+from bot.runs import runs
+from bot.workflows.queries import spec_of
 from storage.tables import Concern, Route, Run
 from tests.properties.kit import OnAStore, seeded
 

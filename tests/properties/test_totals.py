@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.goals.lookup import named
-from bot.readings import history, sums
+from bot.metrics.readings import day_sums, time_series
+from bot.workflows.queries import named
 from tests.history.kit import drop
 from tests.world import ANA, START
 
@@ -160,7 +160,9 @@ class Story:
 
     async def flood(self):
         """So many that Pulse keeps the days added up from here on."""
-        said = [self.at(self.world.now - timedelta(seconds=n + 0.5)) for n in range(sums.MOST_UNSUMMED + 1)]
+        said = [
+            self.at(self.world.now - timedelta(seconds=n + 0.5)) for n in range(day_sums.MOST_UNSUMMED + 1)
+        ]
         self.log += said
         await self.goal.post(
             "/v1/readings", [{"metric": e.metric, "value": e.value, "at": e.at} for e in said]
@@ -169,8 +171,8 @@ class Story:
     async def check(self):
         def read(tx):
             goal = named(tx, "substack")
-            kinds = {name: history.Kind(kind) for name, kind in KINDS.items()}
-            return {name: dict(history.daily(tx, goal, name, kinds[name], date.min)) for name in KINDS}
+            kinds = {name: time_series.Kind(kind) for name, kind in KINDS.items()}
+            return {name: dict(time_series.daily(tx, goal, name, kinds[name], date.min)) for name in KINDS}
 
         for metric, days in (await self.world.pulse.services.database.read(read)).items():
             assert days == pytest.approx(figures(self.log, metric)), metric

@@ -8,10 +8,10 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from bot import uptime
-from bot.errors import Refusal
-from bot.settings import Settings
-from bot.store import open_store
+from bot.config.settings import Settings
+from bot.config.store import open_store
+from bot.workflows import uptime
+from pulse.errors import Refusal
 from storage.database import Database
 from storage.postgres import WRITE_LOCK, Unreachable
 from tests.agent.kit import newsletter, ran

@@ -8,8 +8,8 @@ from datetime import timedelta
 import pytest
 from redis import Redis
 
-from bot.errors import Refusal
 from jobs.limiter import Limiter
+from pulse.errors import Refusal
 from tests.agent.kit import newsletter, ran
 from tests.agent.loop.kit import shown
 from tests.replicas.kit import PATIENCE, eventually, through

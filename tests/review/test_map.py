@@ -2,8 +2,8 @@
 
 import pytest
 
+from bot.runs.references import all_breaks
 from bot.spec import WorkflowSpec
-from bot.workflows.references import all_breaks
 
 TRUE = {"command": ["true"]}
 HOOK = {"webhook": "https://n8n.example.com/draft"}

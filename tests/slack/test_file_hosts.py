@@ -5,7 +5,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 from yarl import URL
 
-from jobs.slack_api import Rejected, on_file_host
+from jobs.slack.web_api import Rejected, on_file_host
 from tests.history.kit import drop
 
 API = "https://slack.com/api/"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bot.goals.editing import create
+from bot.actions.workflow_edits import create
 from bot.spec import WorkflowSpec
 from handlers.slack.words import WORDS
 from tests.slack.kit import PLACES, bound_thread, public, values

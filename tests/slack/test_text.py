@@ -4,9 +4,9 @@ import pytest
 
 from blocks.actions import Action, Target
 from blocks.kit import actions, button, context, prose, rich, section
-from blocks.mail.reading import Reader
+from blocks.mail.from_blocks import Reader
 from blocks.text import brief, literal, spans, with_people
-from bot.secrets import MASK
+from pulse.masking import MASK
 from sandbox.kit.mrkdwn import Parser, walk
 from sandbox.kit.validate import valid_blocks
 from sandbox.model import Surface

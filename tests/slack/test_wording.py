@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot import phrases
+from bot.lib import phrases
 from tests.agent.kit import newsletter
 from tests.goals.kit import DAY, ON_PACE, at, fail_twice, job, measured, posts, steady, until
 from tests.world import BEN

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, time
 
 from sqlalchemy import JSON, Enum, func, select
 
-from storage.copying import lasting_tables
+from storage.copy_rows import lasting_tables
 from storage.tables import Workflow
 from tests.agent.kit import newsletter
 from tests.storage.kit import connected

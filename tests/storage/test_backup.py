@@ -7,8 +7,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot.errors import Refusal
-from storage.copying import lasting_tables
+from pulse.errors import Refusal
+from storage.copy_rows import lasting_tables
 from tests.agent.kit import RISING, newsletter, ran
 from tests.agent.loop.kit import mid_turn, shown
 from tests.model.scripts import call

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from bot.errors import Refusal
+from pulse.errors import Refusal
 from tests.agent.kit import step
 from tests.storage.kit import contents, sql
 from tests.storage.test_backup import go_back

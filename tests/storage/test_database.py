@@ -10,7 +10,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import DatabaseError, IntegrityError, OperationalError
 from sqlmodel import SQLModel, select
 
-from bot.errors import Refusal
+from pulse.errors import Refusal
 from storage.database import Database
 from storage.signals import signal
 from storage.tables import Incoming

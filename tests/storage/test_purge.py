@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot.errors import Refusal
-from storage.copying import lasting_tables
+from pulse.errors import Refusal
+from storage.copy_rows import lasting_tables
 from tests.after_run.kit import nightly, run
 from tests.agent.kit import newsletter
 from tests.storage.filling import SAMPLE, fill

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from storage.copying import lasting_tables
+from storage.copy_rows import lasting_tables
 from storage.database import Database
 from storage.engine import revisions
 from tests.operating.machine import ROOT

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.upkeep.retention import BATCH, GONE
+from bot.admin.retention import BATCH, GONE
 from tests.agent.kit import watched
 from tests.builder.kit import again, ask, coding_agent, rules, send
 from tests.model.scripts import call, say

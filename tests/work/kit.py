@@ -4,8 +4,8 @@ import asyncio
 import json
 import os
 
-from bot.folder import read_folder
-from bot.goals.applying import apply
+from bot.actions.folder_sync import apply
+from bot.spec.folder import read_folder
 from tests.agent.kit import PLAN, step
 from tests.model.scripts import call, say
 from tests.world import ANA, BEN

@@ -8,12 +8,13 @@ from random import Random
 
 import pytest
 
-from bot import focus, memory, tokens
-from bot.actions.models import OpenFocus
-from bot.agent import waking
-from bot.goals import sharing
-from bot.goals.editing import record_fix
-from bot.goals.lookup import named
+from bot.actions.workflow_edits import record_fix
+from bot.memory import focus, memory
+from bot.policy import shared_goals
+from bot.spec.actions import OpenFocus
+from bot.wakeups import agent_queue
+from bot.workflows import tokens
+from bot.workflows.queries import named
 from storage.tables import Learning, Person, Section, Store, TurnKind
 from tests.agent.kit import step
 from tests.model.scripts import call
@@ -162,8 +163,8 @@ class Trial:
 
         def ask(tx):
             shared = named(tx, "audience")
-            asker = waking.goal_conversation(tx, shared)
-            sharing.ask_member(tx, shared, "substack", "Publish it all.", asker.id, None)
+            asker = agent_queue.goal_conversation(tx, shared)
+            shared_goals.ask_member(tx, shared, "substack", "Publish it all.", asker.id, None)
 
         await self.world.pulse.services.database.write(ask)
         await self.world.settle()

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.upkeep.backups import back_up
+from bot.admin.backups import back_up
 from handlers.doctor import examine, written
-from jobs.confinement import CHOICES, LAUNCHER, Means, confinement
+from jobs.commands.confinement import CHOICES, LAUNCHER, Means, confinement
 from tests.agent.kit import step
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux confines steps.")

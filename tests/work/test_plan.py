@@ -3,7 +3,7 @@
 import pytest
 from sqlmodel import select
 
-from bot.errors import Conflict
+from pulse.errors import Conflict
 from storage.tables import Revision
 from tests.agent.kit import TARGET, newsletter, ran, step
 from tests.decisions.kit import digest, page

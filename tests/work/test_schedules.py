@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from bot.folder import read_folder
-from bot.goals.applying import apply
-from bot.store import open_store
+from bot.actions.folder_sync import apply
+from bot.config.store import open_store
+from bot.spec.folder import read_folder
 from tests.agent.kit import newsletter, ran
 from tests.work.kit import GROWTH, details, finish, pulse_tries, rewrite, set_autonomy, with_steps
 

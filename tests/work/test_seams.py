@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from bot.errors import Conflict
-from bot.folder import read_folder
-from bot.goals.applying import apply, export
-from bot.goals.lookup import named
+from bot.actions.folder_sync import apply, export
+from bot.spec.folder import read_folder
+from bot.workflows.queries import named
+from pulse.errors import Conflict
 from tests.agent.kit import newsletter, ran, step
 from tests.model.scripts import Failure, call
 from tests.work.kit import ALWAYS, collaborators_card, finish, last_run, pulse_tries, reapply, with_steps
@@ -18,7 +18,7 @@ from tests.world import BEN, CLEO, DEV
 DECIDE = [
     sys.executable,
     "-m",
-    "handlers.cli",
+    "pulse",
     "decide",
     "Publish?",
     "--option",

@@ -5,14 +5,14 @@ import logging
 
 from pydantic import ValidationError
 
-from bot.agent.exchange import Json
-from bot.agent.scene import Scene
-from bot.agent.tools import acting, concluding, deciding, keeping, reading, reflecting
-from bot.agent.tools.kit import Tool
-from bot.errors import NotAllowed, NotFound, Refusal
-from bot.phrases import trimmed
-from bot.reports import digest
-from bot.validation import explain
+from bot.agent.tools import act, conclude, decide, read, reflect, remember
+from bot.agent.tools.tool import Tool
+from bot.agent.turn_context import Scene
+from bot.lib.phrases import trimmed
+from bot.lib.validation import explain
+from bot.spec.bodies import digest
+from bot.wakeups.model_calls import Json
+from pulse.errors import NotAllowed, NotFound, Refusal
 from storage.tables import TurnKind
 
 logger = logging.getLogger(__name__)
@@ -22,9 +22,7 @@ MOST_CALLS_AT_ONCE = 8
 RECEIPTS = ("conclude", "write_entry")
 FAULT = "That failed inside Pulse. Nothing was changed, and its result is unknown."
 TOOLS: dict[str, Tool] = {
-    tool.name: tool
-    for part in (reading, acting, deciding, keeping, concluding, reflecting)
-    for tool in part.TOOLS
+    tool.name: tool for part in (read, act, decide, remember, conclude, reflect) for tool in part.TOOLS
 }
 
 

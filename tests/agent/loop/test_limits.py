@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.agent.meter import Tokens
+from bot.wakeups.meter import Tokens
 from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import conclude, finish, mid_turn, shown
 from tests.model.scripts import OVERLOADED_MID_STREAM, Failure, Wire, call, say

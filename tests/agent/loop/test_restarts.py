@@ -7,10 +7,11 @@ import sys
 
 import pytest
 
-from bot.agent import turns, waking
+from bot.agent import turns
 from bot.agent.loop import Agent
-from bot.goals.lookup import named
-from bot.workflows import launches
+from bot.runs import launches
+from bot.wakeups import agent_queue
+from bot.workflows.queries import named
 from storage.tables import Purpose
 from tests.agent.kit import newsletter, ran, watched
 from tests.agent.loop.kit import PATIENCE, Held, finish, memory, mid_turn, shown
@@ -57,7 +58,7 @@ async def test_a_stop_just_after_a_commit_goes_on_from_that_commit(model, world,
     await mid_turn(model, world)
     model.on("talk", *TURN)
     services = world.pulse.services
-    goals = await services.database.read(lambda tx: waking.live(tx, named(tx, "substack"), Purpose.GOAL))
+    goals = await services.database.read(lambda tx: agent_queue.live(tx, named(tx, "substack"), Purpose.GOAL))
     lease = turns.Lease(goals.id, fence=1)
     for _ in range(replies):
         request = await services.database.write(turns.advance, lease)

@@ -1,0 +1,175 @@
+"""Between a folder and the store, without either undoing what was changed in the other."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import ndiff
+from pathlib import Path
+
+from pydantic import BaseModel
+from sqlmodel import Session
+
+from bot.actions import workflow_edits
+from bot.lib import phrases
+from bot.memory import memory
+from bot.messages import outbox
+from bot.messages.views import Connect
+from bot.runs import plan_review
+from bot.spec import WorkflowSpec
+from bot.spec.folder import Folder, read_folder, write_folder
+from bot.spec.folder.load import SOUL_FILE, WORKFLOW_FILE
+from bot.spec.plan import schedule_prints
+from bot.workflows import log, success_criteria
+from bot.workflows.change_text import settings_of
+from bot.workflows.queries import by_slug, spec_of
+from pulse.errors import Conflict, Refusal
+from storage.tables import Workflow
+
+Flat = dict[str, object]
+
+OR_FORCE = "choose another folder, or overwrite it with --force"
+
+
+class Agreement(BaseModel):
+    """What a folder and the store last both held."""
+
+    spec: WorkflowSpec
+    soul: str
+
+
+@dataclass(frozen=True)
+class Applied:
+    created: bool
+    changed: list[str]
+    restored: bool = False
+
+
+def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
+    if workflow := by_slug(tx, folder.spec.slug):
+        if not force:
+            _keep_slack_edits(workflow, folder)
+            _keep_commands_working(workflow, folder)
+        if restored := bool(workflow.archived_at):
+            workflow_edits.restore(tx, workflow, None)
+        changed = workflow_edits.update(tx, workflow, folder.spec, folder.soul, None)
+        if _moves_commands(workflow, folder):
+            changed.append("the folder in which its commands run")
+            # An approval covered the files that were there.
+            workflow.plan_revision += 1
+            plan_review.ask_for(tx, workflow)
+            log.record(tx, workflow, f"Moved its commands from {workflow.folder} to {folder.path.resolve()}")
+        applied = Applied(False, changed, restored)
+    else:
+        workflow, applied = workflow_edits.create(tx, folder.spec, folder.soul, None), Applied(True, [])
+        outbox.tell(tx, workflow.owner, Connect(goal=workflow.id, welcome=True))
+    workflow.folder, workflow.sanctioned = str(folder.path.resolve()), sorted(schedule_prints(folder.spec))
+    workflow.applied, workflow.exported = _agreement(workflow), {}
+    return applied
+
+
+def export(tx: Session, workflow: Workflow, path: Path, *, force: bool = False) -> None:
+    if not force:
+        _keep_folder_edits(workflow, path)
+    write_folder(path, spec_of(workflow), workflow.soul, memory.as_markdown(tx, workflow))
+    workflow.exported = workflow.exported | {str(path.resolve()): _agreement(workflow)}
+
+
+def _agreement(workflow: Workflow) -> str:
+    return Agreement(spec=spec_of(workflow), soul=workflow.soul).model_dump_json()
+
+
+def _keep_slack_edits(workflow: Workflow, folder: Folder) -> None:
+    if workflow.archived_at:
+        mend = f"bring it back with `/pulse unarchive {workflow.slug}`, or apply with --force"
+        raise Conflict(f"{workflow.name} is archived; {mend}.")
+    stored, filed = _flat(spec_of(workflow), workflow.soul), _filed(workflow, folder)
+    agreed = _last_agreed(workflow, folder)
+    if lost := _edits(stored, filed, agreed):
+        # An export would be refused in its turn if the folder has edits too.
+        keep = (
+            "copy them into the folder"
+            if _edits(filed, stored, agreed)
+            else f"take them with `pulse export {workflow.slug} {shlex.quote(str(folder.path))}`"
+        )
+        cause = f"{workflow.name} has changes that the folder lacks; {keep}, or overwrite them with --force."
+        raise Conflict("\n".join([cause, *(_difference(key, stored, filed) for key in lost)]))
+
+
+def _moves_commands(workflow: Workflow, folder: Folder) -> bool:
+    has_commands = folder.spec.builder is not None or any(step.command for step in folder.spec.steps.values())
+    return has_commands and workflow.folder not in (None, str(folder.path.resolve()))
+
+
+def _keep_commands_working(workflow: Workflow, folder: Folder) -> None:
+    """An export holds the settings, and none of the scripts that they name."""
+    words = [word for step in folder.spec.steps.values() for word in step.command or ()]
+    for word in words if _moves_commands(workflow, folder) else ():
+        if os.path.isfile(Path(workflow.folder or "") / word) and not os.path.isfile(folder.path / word):  # noqa: PTH113
+            raise Conflict(
+                f"{workflow.name} runs in {workflow.folder}, which has {word}, and {folder.path} does not; "
+                "copy its files over, or apply with --force."
+            )
+
+
+def _keep_folder_edits(workflow: Workflow, path: Path) -> None:
+    if not os.path.lexists(path / WORKFLOW_FILE):
+        if os.path.lexists(path / SOUL_FILE):
+            raise Conflict(f"{path} already has a {SOUL_FILE}; {OR_FORCE}.")
+        return
+    try:
+        folder = read_folder(path)
+    except Refusal:
+        raise Conflict(f"{path} has edits that cannot be applied as they stand; {OR_FORCE}.") from None
+    if folder.spec.slug != workflow.slug:
+        raise Conflict(f"{path} holds the goal {folder.spec.slug}; {OR_FORCE}.")
+    stored, filed = _flat(spec_of(workflow), workflow.soul), _filed(workflow, folder)
+    if edits := _edits(filed, stored, _last_agreed(workflow, folder)):
+        raise Conflict(f"{path} has edits that were never applied ({phrases.listed(edits)}); {OR_FORCE}.")
+
+
+def _last_agreed(workflow: Workflow, folder: Folder) -> Flat | None:
+    """An export speaks only for the folder that it went to: any other is as old as the last apply."""
+    if not (stored := workflow.exported.get(str(folder.path.resolve()), workflow.applied)):
+        return None
+    agreed = Agreement.model_validate_json(stored)
+    return _flat(agreed.spec, agreed.soul)
+
+
+def _edits(side: Flat, other: Flat, agreed: Flat | None) -> list[str]:
+    """Where one side has moved on and the other does not have it. If they never agreed, every difference."""
+    if agreed is None:
+        return [key for key in side if side[key] != other.get(key)]
+    return [key for key in side | other if side.get(key) not in (agreed.get(key), other.get(key))]
+
+
+def _filed(workflow: Workflow, folder: Folder) -> Flat:
+    """What applying the folder would store."""
+    return _flat(folder.spec, success_criteria.brought_up_to_date(workflow, folder.spec, folder.soul))
+
+
+def _flat(spec: WorkflowSpec, soul: str) -> Flat:
+    return dict(_leaves("", settings_of(spec))) | {"primary metric": spec.primary, "soul": soul}
+
+
+def _leaves(path: str, value: object) -> Iterator[tuple[str, object]]:
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from _leaves(f"{path}.{key}".lstrip("."), child)
+    else:
+        yield path, value
+
+
+def _difference(key: str, stored: Flat, filed: Flat) -> str:
+    if key != "soul":
+        return f"  {key}: {_shown(stored.get(key))} in Pulse, {_shown(filed.get(key))} in the folder"
+    lines = ndiff(str(filed[key]).splitlines(), str(stored[key]).splitlines())
+    changed = (f"    {line}" for line in lines if line.startswith(("+", "-")))
+    return "\n".join(["  soul (+ only in Pulse, - only in the folder):", *changed])
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "not set" if value is None else phrases.trimmed(json.dumps(value, ensure_ascii=False), 400)

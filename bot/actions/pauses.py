@@ -1,0 +1,50 @@
+"""A pause silences a goal. Only its owner, or the time that they set, ends it."""
+
+from datetime import timedelta
+
+from sqlmodel import Session
+
+from bot.decisions.cards import send_held_cards
+from bot.lib import clock, phrases
+from bot.messages import outbox
+from bot.policy import holds
+from bot.runs import launches
+from bot.workflows import log
+from bot.workflows.queries import look_again
+from pulse.errors import Conflict
+from storage.tables import Workflow
+
+
+def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str) -> None:
+    if workflow.paused_at and not length and not workflow.paused_until:
+        raise Conflict(f"{workflow.name} is already paused; `resume` ends that.")
+    workflow.paused_at = workflow.paused_at or clock.now()
+    workflow.paused_until = clock.now() + length if length else None
+    launches.stop(tx, workflow, "the goal was paused")
+    log.record(
+        tx, workflow, "Paused the goal" + (f" for {phrases.span(length)}" if length else ""), person=person
+    )
+    _changed(tx, workflow)
+
+
+def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
+    """The owner's word lifts a hold too. A pause that runs out does not."""
+    if not (workflow.paused_at or workflow.held_at):
+        raise Conflict(f"{workflow.name} is not paused or on hold, so nothing was changed.")
+    if workflow.held_at and person:
+        holds.lift(tx, workflow, person)
+    if not workflow.paused_at:
+        return
+    workflow.paused_at = workflow.paused_until = None
+    workflow.resumed_at = clock.now()
+    log.record(tx, workflow, "Resumed the goal" if person else "The pause ran out", person=person)
+    if person is None:
+        log.note(tx, workflow, "The pause is over, so I am watching again.")
+    send_held_cards(tx, workflow)
+    _changed(tx, workflow)
+
+
+def _changed(tx: Session, workflow: Workflow) -> None:
+    look_again(tx, workflow)
+    outbox.changed(tx, "goal", workflow.id)
+    outbox.changed(tx, "alarms", workflow.id)

@@ -1,0 +1,249 @@
+"""Making, changing, handing over and archiving a workflow."""
+
+from datetime import date
+from typing import Any
+
+from sqlmodel import Session, col, delete
+
+from bot.actions.refresh import watch
+from bot.alarms.ledger import open_alarms
+from bot.decisions import cards
+from bot.decisions.lifecycle import withdraw
+from bot.lib import clock
+from bot.memory import memory
+from bot.messages import outbox
+from bot.messages.people import person
+from bot.messages.views import Alarms, Say
+from bot.metrics.status.rules import beyond, judge
+from bot.policy import holds, schedules, shared_goals
+from bot.runs import after_run, launches, plan_review, polls
+from bot.spec import Direction, MetricSpec, WorkflowSpec
+from bot.spec.plan import Plan
+from bot.spec.workflow import MOST_METRICS
+from bot.wakeups import agent_queue
+from bot.workflows import log, success_criteria, targets, tokens
+from bot.workflows.change_text import changed_parts, changes
+from bot.workflows.names import as_slug, bare_words
+from bot.workflows.queries import by_slug, look_again, metric_named, spec_of
+from bot.workflows.revisions import add_revision, keep_revision
+from bot.workflows.targets import Opening
+from pulse.errors import PERSON, Conflict, Refusal
+from storage.queries import insert
+from storage.signals import signal
+from storage.tables import Author, Membership, Steward, Workflow
+
+OPERATOR = "operator"
+
+
+def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workflow:
+    if taken := by_slug(tx, spec.slug):
+        revive = f", or have an admin say `/pulse unarchive {spec.slug}`" * bool(taken.archived_at)
+        which = "An archived goal" if taken.archived_at else "A goal"
+        raise Conflict(f"{which} is already called {spec.slug}; choose another name{revive}.", field="name")
+    now = clock.now()
+    workflow = Workflow(
+        slug=spec.slug, soul=soul, created_at=now, goal_set_at=now, told_at=now, **columns_for(tx, spec)
+    )
+    _seat(tx, insert(tx, workflow), spec, known=[])
+    tokens.replace_ping_key(tx, workflow)
+    tokens.replace_signing_secret(tx, workflow)
+    log.record(tx, workflow, "Set the goal" if by else "The goal was set from its folder", person=by)
+    _take_effect(tx, workflow)
+    shared_goals.notice_new_neighbours(tx, workflow, None)
+    return workflow
+
+
+def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: str | None) -> list[str]:
+    """Gives the parts that changed."""
+    before, soul = spec_of(workflow), success_criteria.follow(workflow, spec, soul)
+    if parts := changed_parts(before, spec) + ["soul"] * (soul != workflow.soul):
+        entry = log.record(tx, workflow, changes(tx, workflow, spec, soul, by_operator=not by), person=by)
+        workflow.soul, revision = soul, workflow.plan_revision
+        revise(tx, workflow, spec, by or OPERATOR, None)
+        # What the operator wrote is taken back in the folder, where its commands are.
+        if by and revision != workflow.plan_revision and spec.primary == before.primary:
+            entry.revision = workflow.plan_revision
+    return parts
+
+
+def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, reason: str | None) -> None:
+    """Stores new settings. A change to the plan is a revision, with its author and reason."""
+    before, now = spec_of(workflow), clock.now()
+    keep_revision(tx, workflow, Plan.of(spec), author, reason)
+    targets.keep_starts(workflow)
+    if spec.primary != before.primary:
+        workflow.goal_set_at, workflow.verdict = now, None
+    if spec.metrics != before.metrics:
+        workflow.metrics_changed_at = now
+    if (spec.schedules, spec.timezone) != (before.schedules, before.timezone):
+        workflow.schedules_changed_at = now
+    pinned = before.schedules and spec.schedules and not spec.timezone
+    workflow.sqlmodel_update(columns_for(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
+    _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
+    _note_openings(tx, workflow, before)
+    _take_effect(tx, workflow)
+    if spec.private and not before.private:
+        after_run.withdraw_page(tx, workflow)
+    shared_goals.notice_new_neighbours(tx, workflow, before)
+    if spec.owner != before.owner:
+        _hand_over(tx, workflow, before.owner)
+
+
+def record_fix(tx: Session, workflow: Workflow, what: str, reason: str) -> None:
+    """The files have changed under the same plan. That is a revision too, and is reviewed as one."""
+    plan = Plan.of(spec_of(workflow))
+    add_revision(tx, workflow, plan, what, Author.BUILDER, reason)
+    plan_review.ask_for(tx, workflow)
+
+
+def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str | None) -> None:
+    """The first is the primary. A metric that is left out keeps its readings, should it come back."""
+    if len(metrics) > MOST_METRICS:
+        raise Refusal(f"A goal has at most {MOST_METRICS} metrics; remove one first.")
+    update(tx, workflow, spec_of(workflow).model_copy(update={"metrics": metrics}), workflow.soul, by)
+
+
+def count_from(tx: Session, workflow: Workflow, name: str, start: date, by: str | None) -> None:
+    """Moves the day from which a count adds up towards its dated target. `by` is None for the operator."""
+    name, metric = metric_named(workflow, name)
+    if metric.by is None or start >= metric.by:
+        raise Conflict(f"{name} has no target with a date after {start}, so nothing was changed.")
+    moved = metric.model_copy(update={"start": start})
+    set_metrics(tx, workflow, spec_of(workflow).metrics | {name: moved}, by)
+
+
+def set_direction(tx: Session, workflow: Workflow, name: str, direction: Direction, by: str) -> str:
+    """Stores which way the owner says is better, which settles it for this target. Says what was done."""
+    name, metric = metric_named(workflow, name)
+    turned = metric.model_copy(update={"direction": direction})
+    set_metrics(tx, workflow, spec_of(workflow).metrics | {name: turned}, by)
+    targets.set_opening(workflow, name, Opening.SOUND)
+    look_again(tx, workflow)
+    return "The target stays as it is." if turned == metric else "The direction is turned round."
+
+
+def transfer(tx: Session, workflow: Workflow, new_owner: str, by: str) -> None:
+    spec = spec_of(workflow)
+    if new_owner == spec.owner:
+        raise Conflict(f"{PERSON} already owns {workflow.name}.", people=[new_owner])
+    collaborators = [each for each in spec.collaborators if each != new_owner]
+    handed_over = spec.model_copy(update={"owner": new_owner, "collaborators": collaborators})
+    update(tx, workflow, handed_over, workflow.soul, by)
+    if by != spec.owner and person(tx, spec.owner).membership is Membership.MEMBER:
+        news = f"{PERSON} handed {workflow.name} over to {PERSON}, so you no longer hear about it."
+        outbox.tell(tx, spec.owner, Say(text=news, people=[by, new_owner]))
+
+
+def archive(tx: Session, workflow: Workflow, by: str) -> None:
+    """Everything is kept. Applying the goal's folder again brings it back."""
+    shelve(tx, workflow)
+    log.record(tx, workflow, "Archived the goal", person=by)
+    if by != workflow.owner:
+        news = f"{PERSON} archived {workflow.name}, so I no longer watch it."
+        outbox.tell(tx, workflow.owner, Say(text=news, people=[by]))
+
+
+def shelve(tx: Session, workflow: Workflow) -> None:
+    """Archives it without a word to anyone."""
+    for decision in cards.open_decisions(tx, workflow):
+        withdraw(tx, workflow, decision, "The goal was archived.")
+    workflow.archived_at = clock.now()
+    launches.stop(tx, workflow, "the goal was archived")
+    after_run.withdraw_page(tx, workflow)
+    _take_effect(tx, workflow)
+
+
+def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
+    workflow.archived_at, workflow.resumed_at = None, clock.now()
+    log.record(tx, workflow, "Brought the goal back from the archive", person=by)
+    if workflow.held_at:
+        holds.ask_to_lift(tx, workflow, "It was on hold when it was archived.", Author.RULE)
+    _take_effect(tx, workflow)
+    if by and by != workflow.owner:
+        news = f"{PERSON} brought {workflow.name} back from the archive, so I am watching it again."
+        outbox.tell(tx, workflow.owner, Say(text=news, people=[by], goal=workflow.id))
+
+
+def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> None:
+    """A goal that names no zone lives in its owner's. Its schedules do not travel with them."""
+    zone = columns_for(tx, spec_of(workflow))["timezone"]
+    if zone != workflow.timezone and (first_known or not spec_of(workflow).schedules):
+        if not first_known:
+            targets.keep_starts(workflow)
+            log.record(tx, workflow, f"The time zone followed the owner from {workflow.timezone} to {zone}")
+        workflow.timezone = zone
+        _take_effect(tx, workflow)
+
+
+def _note_openings(tx: Session, workflow: Workflow, before: WorkflowSpec) -> None:
+    """Notes of each new target whether it is met already, since readings from before it cannot show that."""
+    for name, metric in spec_of(workflow).metrics.items():
+        if name in before.metrics and targets.is_same_aim(before.metrics[name], metric):
+            continue
+        targets.set_opening(workflow, name, None)
+        if metric.by and (value := judge(tx, workflow, name).value) is not None:
+            targets.set_opening(workflow, name, Opening.SOUND if beyond(metric, value) else Opening.MET)
+
+
+def columns_for(tx: Session, spec: WorkflowSpec) -> dict[str, Any]:
+    return {
+        "spec": spec.model_dump_json(),
+        "name": spec.name,
+        "name_as_typed": as_slug(bare_words(spec.name)),
+        "owner": spec.owner,
+        "private": spec.private,
+        "timezone": spec.timezone or person(tx, spec.owner).timezone,
+    }
+
+
+def _seat(tx: Session, workflow: Workflow, spec: WorkflowSpec, known: list[str]) -> None:
+    tx.exec(delete(Steward).where(col(Steward.workflow_id) == workflow.id))
+    for user_id in dict.fromkeys([spec.owner, *spec.collaborators]):
+        who = person(tx, user_id)
+        new_to_the_seat = user_id not in (known[:1] if user_id == spec.owner else known)
+        if new_to_the_seat and who.membership in (Membership.OUTSIDER, Membership.DEACTIVATED):
+            raise Refusal(
+                f"{who.name or user_id} is not a full member of this workspace; choose someone who is.",
+                field="owner" if user_id == spec.owner else "collaborators",
+            )
+        who.look_up_at = who.look_up_at or clock.now() + clock.DAY
+        tx.add(Steward(workflow_id=workflow.id, user_id=user_id))
+        outbox.changed(tx, "home", user_id)
+
+
+def _take_effect(tx: Session, workflow: Workflow) -> None:
+    due = clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.checked_on)
+    workflow.check_at = None if workflow.archived_at else due
+    agent_queue.plan_check(workflow)
+    schedules.plan_ahead(workflow)
+    if spec_of(workflow).steps or workflow.breaks_sent:
+        plan_review.ask_for(tx, workflow)
+    polls.follow_spec(tx, workflow)
+    watch(tx, workflow, settings_changed=True)
+    outbox.changed(tx, "goal", workflow.id)
+    outbox.changed(tx, "access", workflow.id)
+    signal(tx, "watch")
+
+
+def _hand_over(tx: Session, workflow: Workflow, former: str) -> None:
+    """The former owner knows the credentials, and has had the only copies of what is open."""
+    tokens.revoke(tx, workflow)
+    news = (
+        f"You now own {workflow.name}, which was {PERSON}’s. Its old tokens and ping URL no longer work: "
+        f"`/pulse connect {workflow.slug}` makes new ones."
+    )
+    if any(step.webhook for step in spec_of(workflow).steps.values()):
+        news += " It also shows the new secret that signs its webhooks."
+    if memory.end_standing_approvals(tx, workflow):
+        news += " What they had approved for always, I will ask you again."
+    outbox.tell(tx, workflow.owner, Say(text=news, people=[former], goal=workflow.id))
+    brief_owner(tx, workflow)
+
+
+def brief_owner(tx: Session, workflow: Workflow) -> None:
+    """Sends a new owner the alarms and cards that are open."""
+    for batch in filter(None, {alarm.batch for alarm in open_alarms(tx, workflow)}):
+        outbox.tell(tx, workflow.owner, Alarms(goal=workflow.id, batch=batch))
+    for decision in cards.open_decisions(tx, workflow):
+        decision.told = decision.carded = False
+    cards.send_held_cards(tx, workflow)

@@ -1,0 +1,221 @@
+"""Keeps a restore from giving back access, by carrying over what the replaced store had taken away."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import Session, col, delete, func, select
+
+from bot.actions import workflow_edits
+from bot.admin import purge
+from bot.decisions import cards
+from bot.lib import phrases
+from bot.messages import outbox, people
+from bot.policy import holds
+from bot.spec import WorkflowSpec
+from bot.workflows import log, tokens
+from bot.workflows.queries import look_again, spec_of
+from storage.tables import Author, Digest, LogEntry, MemoryLine, Token, Workflow
+from storage.tables.messages import Mailbox
+from storage.tables.revocations import Revocation
+
+# A goal's id, and when it was made.
+Identity = tuple[int, datetime]
+TIGHT = ("ask", "recommend")
+
+
+@dataclass(frozen=True)
+class Access:
+    """Who and what a store lets in. It is not `whole` where damage has made a table unreadable."""
+
+    goals: dict[Identity, Workflow]
+    revocations: dict[Identity, Revocation]
+    last_logged: dict[int, datetime]
+    tokens: dict[int, list[Token]]
+    # The decisions whose answers stand.
+    standing: set[int] | None
+    mailboxes: list[Mailbox]
+    digests: dict[str, Digest] | None
+    whole: bool
+
+    @classmethod
+    def of(cls, read: Callable[[Any], list[Any] | None]) -> "Access":
+        parts = goals, revocations, logged, lasting, standing, mailboxes, digests = [
+            read(select(Workflow)),
+            read(select(Revocation)),
+            read(select(LogEntry.workflow_id, func.max(LogEntry.at)).group_by(col(LogEntry.workflow_id))),
+            read(select(Token).where(col(Token.run).is_(None))),
+            read(select(MemoryLine.standing_decision_id).distinct()),
+            read(select(Mailbox)),
+            read(select(Digest)),
+        ]
+        by_goal = defaultdict(list)
+        for token in lasting or ():
+            by_goal[token.workflow_id].append(token)
+        return cls(
+            {_identity(each): each for each in goals or ()},
+            {(each.goal_id, each.goal_created_at): each for each in revocations or ()},
+            dict(map(tuple, logged or ())),
+            by_goal,
+            None if standing is None else set(standing),
+            mailboxes or [],
+            None if digests is None else {each.channel: each for each in digests},
+            None not in parts,
+        )
+
+    def covers(self, tx: Session) -> bool:
+        return self.whole and all(_identity(each) in self.goals for each in tx.exec(select(Workflow)))
+
+    def is_behind(self, other: "Access", goal: Identity) -> bool:
+        """The replaced store may be the older one: a standby's, or one filled from the wrong backup."""
+        return self.whole and self._last_changes(goal) < other._last_changes(goal)
+
+    def _last_changes(self, goal: Identity) -> tuple[datetime, datetime]:
+        id, made = goal
+        revoked = self.revocations[goal].at if goal in self.revocations else made
+        return revoked, max([self.last_logged.get(id, made), *(t.created_at for t in self.tokens[id])])
+
+
+def purge_again(tx: Session, replaced: Access) -> list[str]:
+    """Gives a line for each goal."""
+    purged = {goal: each for goal, each in replaced.revocations.items() if each.purged}
+    revived = [each for each in tx.exec(select(Workflow)) if _identity(each) in purged]
+    lines = [f"{each.slug}: purged" for each in revived]
+    for workflow in revived:
+        purge.erase(tx, workflow)
+    for revocation in purged.values():
+        tx.merge(Revocation(**revocation.model_dump()))
+    return lines
+
+
+def carry_over(tx: Session, replaced: Access) -> list[str]:
+    """Gives a line for each goal, mailbox and digest that it changed."""
+    restored = Access.of(lambda query: list(tx.exec(query)))
+    in_both = [goal for goal in restored.goals if goal in replaced.goals]
+    newer = [goal for goal in in_both if not replaced.is_behind(restored, goal)]
+    lines = []
+    for goal in newer:
+        workflow, later = restored.goals[goal], replaced.goals[goal]
+        changes = [
+            *_credentials(tx, workflow, later, replaced.tokens[workflow.id]),
+            *_settings(tx, workflow, spec_of(later)),
+            *_stops(tx, workflow, later),
+            *_standing_answers(tx, workflow, replaced.standing),
+        ]
+        if goal in replaced.revocations:
+            tx.merge(Revocation(**replaced.revocations[goal].model_dump()))
+        if changes:
+            lines.append(f"{workflow.slug}: {'; '.join(changes)}")
+            log.note(tx, workflow, f"From before the restore, I kept: {'; '.join(changes)}.", quiet=True)
+    lines += _mailboxes(tx, replaced.mailboxes)
+    if newer and newer == in_both and replaced.digests is not None:
+        lines += _digests(tx, replaced.digests)
+    return lines
+
+
+def _credentials(tx: Session, workflow: Workflow, later: Workflow, its_tokens: list[Token]) -> Iterator[str]:
+    """Those in use go on working. Revoking tokens always replaces the signing secret too."""
+    had = set(tx.exec(select(Token.digest).where(Token.workflow_id == workflow.id, col(Token.run).is_(None))))
+    if later.signing_secret != workflow.signing_secret:
+        if revoked := had - {each.digest for each in its_tokens}:
+            tokens.delete_all(tx, workflow)
+            had = set()
+            yield f"{phrases.counted(len(revoked), 'token')} revoked"
+        workflow.signing_secret = later.signing_secret
+        yield "signing secret replaced"
+    if later.ping_key != workflow.ping_key:
+        workflow.ping_key = later.ping_key
+        yield "ping URL replaced" if later.ping_key else "ping URL revoked"
+    tx.add_all(Token(**each.model_dump(exclude={"id"})) for each in its_tokens if each.digest not in had)
+    outbox.changed(tx, "credentials", workflow.id)
+
+
+def _stops(tx: Session, workflow: Workflow, later: Workflow) -> Iterator[str]:
+    """A pause or an archiving that has ended is carried over too, or the goal would fall silent again."""
+    if (bool(later.paused_at), later.paused_until) != (bool(workflow.paused_at), workflow.paused_until):
+        workflow.paused_at, workflow.paused_until = later.paused_at, later.paused_until
+        workflow.resumed_at = later.resumed_at
+        cards.send_held_cards(tx, workflow)
+        look_again(tx, workflow)
+        outbox.changed(tx, "goal", workflow.id)
+        yield "paused" if later.paused_at else "resumed"
+    if workflow.archived_at and not later.archived_at:
+        workflow_edits.restore(tx, workflow, None)
+        yield "back from the archive"
+    if later.held_at and not workflow.held_at:
+        workflow.held_at = later.held_at
+        holds.ask_to_lift(tx, workflow, "It was on hold before I was restored from a backup.", Author.RULE)
+        yield "on hold"
+    if later.archived_at and not workflow.archived_at:
+        workflow_edits.shelve(tx, workflow)
+        yield "archived"
+
+
+def _standing_answers(tx: Session, workflow: Workflow, standing: set[int] | None) -> Iterator[str]:
+    lines = select(MemoryLine).where(MemoryLine.workflow_id == workflow.id)
+    stood = tx.exec(lines.where(col(MemoryLine.standing_decision_id).is_not(None))).all()
+    if ended := [
+        line.id for line in stood if standing is not None and line.standing_decision_id not in standing
+    ]:
+        tx.exec(delete(MemoryLine).where(col(MemoryLine.id).in_(ended)))
+        outbox.changed(tx, "memory", workflow.id)
+        yield f"{phrases.counted(len(ended), 'standing answer')} ended"
+
+
+def _settings(tx: Session, workflow: Workflow, later: WorkflowSpec) -> Iterator[str]:
+    """The later owner, and otherwise the tighter of the two."""
+    spec = spec_of(workflow)
+    levels = {name: level for name, level in later.autonomy if level in TIGHT}
+    budgets = [each.budget for each in (spec, later) if each.budget.monthly_usd is not None]
+    staying = [each for each in (*spec.collaborators, spec.owner) if each in later.collaborators]
+    members = [each for each in spec.members if each in later.members]
+    tightened = {
+        "owner": (later.owner, "transferred"),
+        "collaborators": (staying, "collaborators changed"),
+        "private": (spec.private or later.private, "private"),
+        "model": (spec.model and later.model, "kept from the model"),
+        "autonomy": (spec.autonomy.model_copy(update=levels), "autonomy tightened"),
+        "budget": (
+            min(budgets, key=lambda each: each.monthly_usd or 0, default=spec.budget),
+            "budget lowered",
+        ),
+        "members": (members, "members removed"),
+    }
+    changed = {name: value for name, (value, _) in tightened.items() if value != getattr(spec, name)}
+    if "owner" in changed:
+        # Set apart from the rest, since handing the goal over again would revoke the new owner's credentials.
+        workflow.sqlmodel_update(
+            workflow_edits.columns_for(tx, spec.model_copy(update={"owner": later.owner}))
+        )
+        workflow_edits.brief_owner(tx, workflow)
+    if changed:
+        workflow_edits.revise(tx, workflow, spec.model_copy(update=changed), workflow_edits.OPERATOR, None)
+    yield from (tightened[name][1] for name in changed)
+
+
+def _mailboxes(tx: Session, mailboxes: list[Mailbox]) -> Iterator[str]:
+    for later in mailboxes:
+        mailbox = tx.get(Mailbox, later.user_id)
+        if mailbox and mailbox.secret == later.secret and mailbox.edition < later.edition:
+            mailbox.sqlmodel_update(later.model_dump())
+            name = people.person(tx, later.user_id).name or later.user_id
+            yield f"{name}: email {'address changed' if later.address else 'turned off'}"
+
+
+def _digests(tx: Session, digests: dict[str, Digest]) -> Iterator[str]:
+    goals = set(tx.exec(select(Workflow.id)))
+    for digest in tx.exec(select(Digest)).all():
+        later = digests.get(digest.channel)
+        if later and (not later.workflow_ids or set(later.workflow_ids) >= set(digest.workflow_ids or goals)):
+            continue
+        if left := [id for id in digest.workflow_ids or goals if later and id in later.workflow_ids]:
+            digest.workflow_ids = left
+        else:
+            tx.delete(digest)
+        yield f"the digest for {digest.channel}: {'narrowed' if left else 'ended'}"
+
+
+def _identity(workflow: Workflow) -> Identity:
+    return workflow.id, workflow.created_at

@@ -1,0 +1,135 @@
+"""Erases a goal. Its own rows go by their foreign keys; this also finds those that only mention it."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Column, Table
+from sqlmodel import Session, col, delete, select, update
+
+from bot.actions import workflow_edits
+from bot.actions.folder_sync import Agreement
+from bot.messages import outbox
+from bot.reports import digest
+from bot.runs import launches
+from bot.spec import WorkflowSpec
+from bot.workflows import tokens
+from bot.workflows.queries import spec_of
+from pulse.errors import Conflict
+from storage.copy_rows import all_tables
+from storage.tables import Decision, Incoming, Shown, Thread, Workflow
+
+# Lists of goals' ids: as columns, where an empty one would mean every goal; and within a `show`.
+LISTING_COLUMNS = ("workflow_ids", "goal_ids")
+LISTING_KEYS = ("goals", "folded")
+ITS_FILES = (
+    *("backups/{slug}", "locks/{id}"),
+    *("dashboards/{slug}.html", "dashboards/.{slug}.html.draft"),
+    *("private-dashboards/{slug}.html", "private-dashboards/.{slug}.html.draft"),
+)
+
+
+def purge(tx: Session, workflow: Workflow) -> None:
+    if launches.is_busy(tx, workflow):
+        mend = f"end it with `/pulse stop {workflow.slug}`, and try again"
+        raise Conflict(f"{workflow.name} has a run under way; {mend}.")
+    digest.before_purge(tx, workflow)
+    erase(tx, workflow)
+
+
+def erase(tx: Session, workflow: Workflow) -> None:
+    """Also for a copy of the store, in which a run only seems to be under way."""
+    tokens.note_revocation(tx, workflow, purged=True)
+    traces = _Traces(tx, workflow)
+    _leave_shared_goals(tx, workflow)
+    _forget_typed_words(tx, workflow, traces)
+    # Home is drawn again without it.
+    outbox.changed(tx, "goal", workflow.id)
+    for table in all_tables():
+        for column in table.columns:
+            if column.name == "show":
+                _prune(tx, table, column, traces.cut_from_show)
+            elif column.name in LISTING_COLUMNS:
+                _prune(tx, table, column, traces.cut_from_list)
+    topics = [outbox.topic(kind, workflow.id) for kind in ("goal", "credentials")]
+    for topic in (*topics, *(outbox.topic("decision", id) for id in traces.decisions)):
+        tx.exec(delete(Shown).where(col(Shown.topic) == topic))
+    tx.exec(delete(Workflow).where(col(Workflow.id) == workflow.id))
+
+
+def files_of(slug: str, goal_id: int | None, home: Path) -> list[Path]:
+    """Only where Pulse itself writes: the operator's own files may be in the data folder too."""
+    places = (home / each.format(slug=slug, id=goal_id) for each in ITS_FILES)
+    return [path for path in places if os.path.lexists(path)]
+
+
+class _Traces:
+    def __init__(self, tx: Session, workflow: Workflow) -> None:
+        self.goal = workflow.id
+        self.decisions = set(tx.exec(select(Decision.id).where(Decision.workflow_id == workflow.id)))
+        names = f"{re.escape(workflow.name)}|{re.escape(workflow.slug)}(-pulse)?"
+        self._name = re.compile(rf"(?<![\w-])({names})(?![\w-])")
+
+    def named_in(self, text: str) -> bool:
+        return self._name.search(text) is not None
+
+    def cut_from_list(self, ids: list[int]) -> list[int]:
+        return [id for id in ids if id != self.goal]
+
+    def cut_from_show(self, stored: str) -> str | None:
+        left = self._cut(show := json.loads(stored))
+        if left == show:
+            return stored
+        return json.dumps(left) if left else None
+
+    def _cut(self, show: dict[str, Any]) -> dict[str, Any] | None:
+        """None if nothing is left to show."""
+        if show["show"] == "home":
+            return show | {"goal": None, "page": 0} if show["goal"] == self.goal else show
+        if show.get("goal") == self.goal or (not show.get("goal") and self.named_in(show.get("text") or "")):
+            return None
+        left = show | {key: self.cut_from_list(show[key]) for key in LISTING_KEYS if key in show}
+        if isinstance(show.get("news"), list):
+            left["news"] = [news for news in show["news"] if news["goal"] != self.goal]
+        if left == show:
+            return show
+        if "decisions" in show:
+            left["decisions"] = [id for id in show["decisions"] if id not in self.decisions]
+        return left if any(left.get(key) for key in (*LISTING_KEYS, "news")) else None
+
+
+def _prune(tx: Session, table: Table, column: Column[Any], without_goal: Callable[[Any], Any]) -> None:
+    """A row that is left with nothing goes."""
+    connection, keys = tx.connection(), list(table.primary_key)
+    filled = table.select().with_only_columns(column, *keys).where(column.is_not(None))
+    for stored, *its_keys in connection.execute(filled).all():
+        if (left := without_goal(stored)) != stored:
+            change = table.update().values({column: left}) if left else table.delete()
+            connection.execute(change.where(*(key == its for key, its in zip(keys, its_keys, strict=True))))
+
+
+def _leave_shared_goals(tx: Session, workflow: Workflow) -> None:
+    def without_it(spec: WorkflowSpec) -> WorkflowSpec:
+        return spec.model_copy(update={"members": [slug for slug in spec.members if slug != workflow.slug]})
+
+    def agreed(stored: str) -> str:
+        agreement = Agreement.model_validate_json(stored)
+        return Agreement(spec=without_it(agreement.spec), soul=agreement.soul).model_dump_json()
+
+    for shared in tx.exec(select(Workflow)).all():
+        if workflow.slug in spec_of(shared).members:
+            workflow_edits.revise(tx, shared, without_it(spec_of(shared)), workflow_edits.OPERATOR, None)
+            shared.applied = shared.applied and agreed(shared.applied)
+            shared.exported = {folder: agreed(stored) for folder, stored in shared.exported.items()}
+
+
+def _forget_typed_words(tx: Session, workflow: Workflow, traces: _Traces) -> None:
+    """The key of each stays, so that a catch-up does not bring the words back."""
+    its_threads = select(Thread.ts).where(Thread.workflow_id == workflow.id)
+    kept = tx.exec(select(Incoming).where(col(Incoming.body).is_not(None))).all()
+    naming = [each.id for each in kept if traces.named_in(json.loads(each.body or "")["text"])]
+    about_it = col(Incoming.id).in_(naming) | col(Incoming.thread_ts).in_(its_threads)
+    tx.exec(update(Incoming).where(about_it).values(body=None, waiting_in=None))

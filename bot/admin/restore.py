@@ -1,0 +1,120 @@
+"""Fills the store from a backup."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from sqlalchemy.exc import DatabaseError
+from sqlmodel import Session
+from sqlmodel.sql.expression import SelectOfScalar
+
+from bot.admin import carryover, kept_copies
+from bot.admin.backups import Holdings
+from bot.admin.post_restore import settle
+from bot.admin.temp_files import draft_in
+from bot.config import store
+from bot.config.settings import Settings
+from pulse.errors import Refusal
+from storage import copy_rows, leases
+from storage.database import Database
+from storage.engine import NewerSchema
+
+T = TypeVar("T")
+
+NOT_A_BACKUP = "is not a whole backup of Pulse; give a file that `pulse backup` wrote."
+
+
+@dataclass(frozen=True)
+class Restored:
+    holdings: Holdings
+    # How many runs and answers were unfinished.
+    unfinished: int
+    # Where the store that was replaced is now.
+    kept: Path | None
+    # What was carried over from it, a line each.
+    carried: list[str]
+    # Whether all that was taken away since the backup could be known.
+    complete: bool
+
+
+def restore(settings: Settings, file: Path, *, force: bool) -> Restored:
+    """One transaction."""
+    home = settings.pulse_home
+    with store.only_server(settings), _read(file, home) as backup:
+        kept, access = _set_aside_if_damaged(settings) if force else (None, None)
+        with store.one_transaction(settings) as tx:
+            if settings.pulse_database_url and leases.servers(tx):
+                raise Refusal(
+                    "Pulse is serving that database; stop every replica, and try again in a minute."
+                )
+            if (present := Holdings.of(tx)).goals:
+                if not force:
+                    raise Refusal(f"The store already holds {present}; to replace it whole, add --force.")
+                kept = _keep_a_copy(tx, home)
+            access = access or carryover.Access.of(lambda query: list(tx.exec(query)))
+            tx.expunge_all()
+            # In the draft, so that what was purged is never written to the store again.
+            with backup.transaction() as source:
+                carried = carryover.purge_again(source, access)
+                source.flush()
+                copy_rows.replace_rows(source.connection(), tx.connection())
+            copy_rows.skip_ids(tx.connection())
+            carried += carryover.carry_over(tx, access)
+            return Restored(Holdings.of(tx), settle(tx), kept, carried, access.covers(tx))
+
+
+def _keep_a_copy(tx: Session, home: Path) -> Path:
+    try:
+        return kept_copies.keep(tx, home)
+    except OSError as error:
+        mend = "make room in PULSE_HOME, and check that you can write to it"
+        raise Refusal(f"No copy of the present store can be kept ({error.strerror}); {mend}.") from None
+
+
+@contextmanager
+def _read(file: Path, home: Path) -> Iterator[Database]:
+    """A copy, at the newest schema. The backup itself is never changed."""
+    with draft_in(home, home) as draft, closing(_migrated_copy(file, draft)) as backup:
+        yield backup
+
+
+def _migrated_copy(file: Path, draft: Path) -> Database:
+    try:
+        file.open("rb").close()
+        original = sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)
+        with closing(original), closing(sqlite3.connect(draft)) as copy:
+            # Another program's database fails here.
+            original.execute("SELECT version_num, slug FROM alembic_version, workflow LIMIT 0")
+            if original.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise Refusal(f"{file} {NOT_A_BACKUP}")
+            original.backup(copy)
+        return Database(draft)
+    except OSError as error:
+        raise Refusal(f"{file} cannot be read ({error.strerror}); check its name.") from None
+    except NewerSchema:
+        raise Refusal(f"{file} was written by a newer Pulse; upgrade Pulse to restore it.") from None
+    except (sqlite3.Error, DatabaseError) as error:
+        if getattr(getattr(error, "orig", error), "sqlite_errorname", "") == "SQLITE_FULL":
+            raise Refusal(
+                f"There is no room to unpack {file}; make some on the disk of PULSE_HOME."
+            ) from None
+        raise Refusal(f"{file} {NOT_A_BACKUP}") from None
+
+
+def _set_aside_if_damaged(settings: Settings) -> tuple[Path | None, carryover.Access | None]:
+    """Gives where it went, and what can still be read of it."""
+
+    def salvage(query: SelectOfScalar[T]) -> list[T] | None:
+        with suppress(store.Damaged, ValueError, LookupError, TypeError), store.one_look(settings) as tx:
+            return list(tx.exec(query))
+        return None
+
+    try:
+        store.open_store(settings).close()
+    except store.Damaged:
+        access = carryover.Access.of(salvage)
+        return kept_copies.set_aside_damaged(settings), access
+    return None, None

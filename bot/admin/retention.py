@@ -1,0 +1,140 @@
+"""Forgets the words of old runs, turns and exchanges with the Builder. Their rows stay, as the record."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import Session, col, func, or_, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from bot.actions.builder_tasks import UNANSWERED
+from bot.actions.inquiry_rounds import rounds_of
+from bot.agent import generations, transcript
+from bot.decisions.unmasked import unmasked_before
+from storage.queries import first
+from storage.tables import (
+    Conversation,
+    Decision,
+    DecisionState,
+    Entry,
+    Errand,
+    ErrandState,
+    Inquiry,
+    NextMove,
+    Run,
+    Turn,
+    Wake,
+)
+
+GONE = "No longer kept."
+# Each batch is one write, behind which reports and clicks wait.
+BATCH = 100
+
+
+@dataclass(frozen=True)
+class Perishable:
+    table: Any
+    # Gets the cutoff.
+    old: Callable[[datetime], SelectOfScalar[Any]]
+    forget: Callable[[Session, Any, datetime], None]
+    # What a query cannot tell.
+    may_go: Callable[[Any], bool] = lambda _: True
+
+
+def look(tx: Session, kind: Perishable, cutoff: datetime, after: int) -> tuple[list[int], int | None]:
+    """The next batch's ids, and where to go on from, if there may be more. A search can be slow: read it."""
+    rows = tx.exec(kind.old(cutoff).where(kind.table.id > after).order_by(kind.table.id).limit(BATCH)).all()
+    return [row.id for row in rows if kind.may_go(row)], rows[-1].id if len(rows) == BATCH else None
+
+
+def forget(tx: Session, kind: Perishable, cutoff: datetime, ids: Sequence[int]) -> None:
+    """One may have come back into use since the look."""
+    for row in tx.exec(kind.old(cutoff).where(kind.table.id.in_(ids))).all():
+        kind.forget(tx, row, cutoff)
+
+
+def _old_runs(cutoff: datetime) -> SelectOfScalar[Run]:
+    return select(Run).where(func.coalesce(Run.ended_at, Run.started_at) < cutoff, Run.log != GONE)
+
+
+def _turn_ids_before(cutoff: datetime) -> SelectOfScalar[int]:
+    return select(Turn.id).where(col(Turn.ended_at) < cutoff)
+
+
+def _old_turns(cutoff: datetime) -> SelectOfScalar[Turn]:
+    return select(Turn).where(col(Turn.ended_at) < cutoff, col(Turn.summary).is_not(None))
+
+
+def _old_wakes(cutoff: datetime) -> SelectOfScalar[Wake]:
+    has_words = or_(col(Wake.text) != "", col(Wake.plain).is_not(None))
+    return select(Wake).where(col(Wake.turn_id).in_(_turn_ids_before(cutoff)), has_words)
+
+
+def _is_not_owed_to_memory(wake: Wake) -> bool:
+    """A person's words go to memory when their conversation next starts afresh."""
+    return wake.quoted or not (wake.person and generations.says_something(wake.text))
+
+
+def _old_conversations(cutoff: datetime) -> SelectOfScalar[Conversation]:
+    """Not in mid-turn, when the model's last reply must stay as it was signed."""
+    in_a_turn = select(Turn.conversation_id).where(col(Turn.ended_at).is_(None))
+    old_entries = select(Entry.conversation_id).join(Turn).where(col(Turn.ended_at) < cutoff)
+    carries_words = or_(
+        col(Conversation.id).in_(old_entries),
+        col(Conversation.hand_over).is_not(None),
+        func.json_array_length(Conversation.check_lines) > 0,
+    )
+    old = select(Conversation).where(Conversation.began_at < cutoff, carries_words)
+    return old.where(col(Conversation.id).not_in(in_a_turn))
+
+
+def _forget_transcript(tx: Session, conversation: Conversation, cutoff: datetime) -> None:
+    """Whole turns go, so every call keeps its result. Later thinking was signed over them, and goes too."""
+    its_turns = select(Turn).where(Turn.conversation_id == conversation.id)
+    in_transcript = select(Entry.turn_id).where(Entry.conversation_id == conversation.id)
+    old = tx.exec(its_turns.where(col(Turn.ended_at) < cutoff, col(Turn.id).in_(in_transcript))).all()
+    for turn in old:
+        transcript.drop_turn(tx, turn)
+    if old:
+        transcript.forget_thinking(tx, conversation)
+    conversation.hand_over = None
+    if not first(tx, its_turns.where(col(Turn.ended_at) >= cutoff)):
+        conversation.check_lines = []
+
+
+def _old_errands(cutoff: datetime) -> SelectOfScalar[Errand]:
+    """Retry would send the words of an approved fix whose outcome is unknown."""
+    retriable = (col(Errand.state) == ErrandState.UNKNOWN) & col(Errand.decision_id).is_not(None)
+    settled = col(Errand.state).not_in(UNANSWERED) & ~retriable
+    return select(Errand).where(Errand.at < cutoff, settled, or_(Errand.text != GONE, Errand.reply != GONE))
+
+
+def _old_inquiries(cutoff: datetime) -> SelectOfScalar[Inquiry]:
+    live = col(Decision.state).in_([DecisionState.OPEN, DecisionState.ANSWERED])
+    undecided = select(Decision.id).where(Decision.id == Inquiry.decision_id, live).exists()
+    return select(Inquiry).where(Inquiry.last_at < cutoff, Inquiry.next_move != NextMove.PULSE, ~undecided)
+
+
+def _has_words(inquiry: Inquiry) -> bool:
+    return inquiry.report not in (None, GONE) or any(each.asked != GONE for each in rounds_of(inquiry))
+
+
+def _forget_inquiry(_tx: Session, inquiry: Inquiry, _cutoff: datetime) -> None:
+    inquiry.rounds = [each | {"asked": GONE, "answer": each["answer"] and GONE} for each in inquiry.rounds]
+    inquiry.report = inquiry.report and GONE
+
+
+def _setting(**values: object) -> Callable[[Session, Any, datetime], None]:
+    return lambda _tx, row, _cutoff: row.sqlmodel_update(values)
+
+
+PERISHABLES = (
+    Perishable(Run, _old_runs, _setting(log=GONE)),
+    Perishable(Conversation, _old_conversations, _forget_transcript),
+    Perishable(Turn, _old_turns, _setting(summary=None)),
+    Perishable(Wake, _old_wakes, _setting(text="", plain=None, quoted=True), _is_not_owed_to_memory),
+    Perishable(Errand, _old_errands, _setting(text=GONE, reply=GONE)),
+    Perishable(Decision, unmasked_before, _setting(unmasked=None)),
+    Perishable(Inquiry, _old_inquiries, _forget_inquiry, _has_words),
+)

@@ -1,0 +1,157 @@
+"""The tools that act. Each prepares an action and hands it to the gate."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from bot.actions import builder_tasks
+from bot.actions.gate import Leash, attempt
+from bot.agent.tools.tool import WORKING, Arguments, Prose, Tool, Words, outcome
+from bot.agent.turn_context import Scene
+from bot.policy import holds, shared_goals
+from bot.policy.proposals import new_soul, new_target
+from bot.spec.actions import EditPlan, Fix, StartRun
+from bot.spec.plan import Plan, known_name, starts_elsewhere
+from bot.spec.plan_edits import Edit, edited
+from bot.wakeups import agent_queue
+from bot.workflows.queries import spec_of
+from pulse.errors import NotAllowed, Refusal
+from storage.tables import Author, PlanReview, TurnKind
+
+# QA's report wakes the agent, which could otherwise ask again for ever.
+QA_A_DAY = 5
+
+
+class Run(Arguments):
+    """Start one run of a route or step."""
+
+    name: str = Field(max_length=200)
+    why: Prose
+
+
+class Hold(Arguments):
+    """Stop the runs that Pulse starts, at once, when going on looks dangerous: a cost spike, bad output, an
+    account at risk. Always allowed. It interrupts the owner, who alone can lift it."""
+
+    why: Prose
+
+
+class ChangePlan(Arguments):
+    """Edit the plan. For a route, value is all its steps, comma-separated. For a schedule, name is the
+    route and value a cron line in local time, which replaces any it has. For a step: timeout=30m, or
+    KEY=VALUE for a variable it has. For a supporting metric: level, count or rate. No value removes it."""
+
+    edit: Edit
+    name: str = Field(max_length=200)
+    value: str | None = Field(default=None, max_length=1_000)
+    why: Prose
+
+
+class AskBuilder(Arguments):
+    """Ask the Builder, who maintains the workflow's code and prompts, a question, or for a fix: what is
+    wrong, the evidence, and what done looks like."""
+
+    kind: Literal["question", "fix"]
+    text: Words
+    why: Prose
+    member: str | None = Field(default=None, max_length=200)
+
+
+class ProposeGoal(Arguments):
+    """Propose to the owner either a new soul (read it, then give its whole Markdown), or a new target or
+    date for the primary metric."""
+
+    soul: str | None = Field(default=None, max_length=10_000)
+    target: float | None = Field(default=None, allow_inf_nan=False)
+    by: str | None = Field(default=None, max_length=40, description="YYYY-MM-DD")
+    why: Prose
+
+
+class AskQa(Arguments):
+    """Have QA, a sub-agent, find why something fails or is wrong. It reads logs, and may re-run or request
+    a fix. It sees only your task, so name the run."""
+
+    task: Words
+
+
+def run(scene: Scene, asked: Run) -> str:
+    action = StartRun(name=known_name(spec_of(scene.workflow), asked.name))
+    result = attempt(scene.tx, scene.workflow, action, scene.actor, asked.why)
+    if isinstance(result, str):
+        return f"{result} It is not done yet: its result will wake you."
+    return outcome(result)
+
+
+def hold(scene: Scene, asked: Hold) -> str:
+    holds.hold(scene.tx, scene.workflow, None, asked.why)
+    held = "It is on hold, and the owner has a card."
+    if starts_elsewhere(spec_of(scene.workflow)):
+        return f"{held} Work that starts elsewhere goes on: only the owner can stop that."
+    return f"{held} No run starts, on a schedule or otherwise, until they lift it."
+
+
+def change_plan(scene: Scene, asked: ChangePlan) -> str:
+    spec = spec_of(scene.workflow)
+    action = EditPlan(before=Plan.of(spec), after=edited(spec, asked.edit, asked.name, asked.value))
+    before = scene.workflow.plan_revision
+    result = attempt(scene.tx, scene.workflow, action, scene.actor, asked.why)
+    if scene.turn.kind is TurnKind.CARRY_OUT and not isinstance(result, str):
+        # This undoes the card, which would ask the owner a second time.
+        raise NotAllowed("That is more than you may do unasked; change nothing, and the asker will do it.")
+    if scene.turn.kind is TurnKind.PLAN_REVIEW:
+        review = scene.tx.get_one(PlanReview, scene.wakes[0].about)
+        # Its own revision counts as reviewed, unless someone else's came in between.
+        review.revision = scene.workflow.plan_revision if review.revision == before else review.revision
+    return outcome(result)
+
+
+def ask_builder(scene: Scene, asked: AskBuilder) -> str:
+    tx, workflow = scene.tx, scene.workflow
+    if scene.turn.kind is TurnKind.INQUIRY and scene.inquiry.asker is Author.BUILDER:
+        raise NotAllowed("The Builder is the one asking, so say it in your answer.")
+    if asked.member:
+        if scene.leash is not Leash.NONE:
+            raise NotAllowed("No member may be asked in this turn.")
+        shared_goals.ask_member(tx, workflow, asked.member, asked.text, scene.conversation.id, scene.address)
+        return "That member’s Pulse has it. Its answer will wake you."
+    if asked.kind == "question":
+        builder_tasks.ask(tx, workflow, asked.text, scene.conversation.id, scene.address)
+        return "Asked. The answer will wake you."
+    fix = Fix(request=asked.text, to_builder=builder_tasks.has_builder(tx, workflow))
+    result = attempt(tx, workflow, fix, scene.actor, asked.why)
+    if isinstance(result, str):
+        return f"{result} It is not done yet: its reply will wake you."
+    return outcome(result)
+
+
+def propose_goal(scene: Scene, asked: ProposeGoal) -> str:
+    wanted: dict[str, Any] = asked.model_dump(include={"target", "by"}, exclude_none=True)
+    if bool(asked.soul) == bool(wanted):
+        raise Refusal("Give a soul, or else a target, a date or both. To change soul and target, call twice.")
+    action = new_soul(scene.workflow, asked.soul) if asked.soul else new_target(scene.workflow, wanted)
+    return outcome(attempt(scene.tx, scene.workflow, action, scene.actor, asked.why))
+
+
+def ask_qa(scene: Scene, asked: AskQa) -> str:
+    if agent_queue.qa_today(scene.tx, scene.workflow) >= QA_A_DAY:
+        raise Refusal(f"QA has been started {QA_A_DAY} times in the last day, which is its limit.")
+    agent_queue.start_qa(
+        scene.tx,
+        scene.workflow,
+        f"Pulse asks: {agent_queue.quoted(asked.task, 1_500)}",
+        after_failure=scene.leash is not Leash.NONE,
+        parent=scene.conversation,
+        address=scene.address.stored if scene.address else None,
+    )
+    return "QA starts once no run is under way. Its report will wake you."
+
+
+_AND_QA = (*WORKING, TurnKind.QA)
+TOOLS = [
+    Tool("run", Run, run, _AND_QA),
+    Tool("hold", Hold, hold, (*_AND_QA, TurnKind.FAILED_RUN)),
+    Tool("change_plan", ChangePlan, change_plan, (*_AND_QA, TurnKind.PLAN_REVIEW, TurnKind.CARRY_OUT)),
+    Tool("ask_builder", AskBuilder, ask_builder, _AND_QA),
+    Tool("propose_goal", ProposeGoal, propose_goal),
+    Tool("ask_qa", AskQa, ask_qa, (*WORKING, TurnKind.FAILED_RUN)),
+]

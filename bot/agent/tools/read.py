@@ -1,0 +1,123 @@
+"""The one tool that reads."""
+
+import logging
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
+from sqlalchemy.exc import DatabaseError
+from sqlmodel import Session
+
+from bot.actions.refresh import up_to_date
+from bot.agent import overview, pages
+from bot.agent.facts import FACTS
+from bot.agent.recent import Facts
+from bot.agent.tools.tool import Arguments, Tool
+from bot.agent.turn_context import Scene
+from bot.lib import phrases
+from bot.policy import shared_goals
+from bot.workflows.queries import spec_of
+from storage.tables import TurnKind, Workflow
+
+logger = logging.getLogger(__name__)
+
+PAGE = 8_000
+
+
+class Read(Arguments):
+    """`overview` has soul, status, facts, routes, open decisions, focus and memory: usually all you need.
+    `run` has a run's log; `log` is what was decided; `concerns` has QA's findings too. `name` is a metric
+    (history), route (runs), id (run, decisions) or skill: goal-check, goal-work, architecture."""
+
+    what: Literal[
+        "overview",
+        "soul",
+        "memory",
+        "history",
+        "runs",
+        "run",
+        "plan",
+        "decisions",
+        "log",
+        "concerns",
+        "learnings",
+        "skill",
+    ]
+    name: str | None = Field(default=None, max_length=200)
+    page: int = Field(default=1, ge=1, le=10_000)
+
+
+def read(scene: Scene, asked: Read) -> str:
+    if asked.what == "overview" and asked.name and spec_of(scene.workflow).members:
+        member = shared_goals.steered_member(scene.tx, scene.workflow, asked.name)
+        return _page(
+            _overview(replace(scene, workflow=up_to_date(scene.tx, member)), whole=False), asked.page
+        )
+    up_to_date(scene.tx, scene.workflow)
+    if asked.what == "overview":
+        return _page(_overview(scene), asked.page)
+    lines = partial(pages.PAGES[asked.what], scene.tx, scene.workflow, asked.name)
+    return _page(_part(scene, asked.what.capitalize(), lines) or "There is none so far.", asked.page)
+
+
+def _page(text: str, number: int) -> str:
+    last = math.ceil(len(text) / PAGE)
+    if number > last:
+        return f"That has only {phrases.counted(last, 'page')}."
+    page = text[(number - 1) * PAGE : number * PAGE]
+    if number == last:
+        return page
+    return f"{page}\n[Page {number} of {last}. For more, read again with page {number + 1}.]"
+
+
+def _overview(scene: Scene, *, whole: bool = True) -> str:
+    """A member's is not whole: its memory and its cards are for its own people."""
+
+    def part(title: str, page: Callable[[Session, Workflow], Iterable[str]]) -> str:
+        return _part(scene, title, partial(page, scene.tx, scene.workflow))
+
+    facts = Facts(scene.tx, scene.workflow)
+    stated = (_part(scene, title, partial(lines, facts)) for title, lines in FACTS.items())
+    sections = {
+        "Soul": _shortened(part("The soul", overview.soul), 1_500, "soul"),
+        "Status": part("The status", overview.status),
+        "Members": part("The members", overview.members),
+        "Facts": "\n".join(filter(None, stated)),
+        "Can be started": part("The plan", overview.startable),
+        "Open decisions": _shortened(part("Decisions", overview.open_questions), 1_200, "decisions"),
+        "Focus": part("Focus", overview.focus_areas),
+        "Memory": _shortened(part("Memory", pages.remembered), 3_500, "memory"),
+    }
+    if not whole:
+        sections = {
+            title: sections[title] for title in ("Soul", "Status", "Facts", "Can be started", "Focus")
+        }
+    return "\n".join(f"# {title}\n{text}" for title, text in sections.items() if text)
+
+
+def _shortened(text: str, room: int, page: str) -> str:
+    return text if len(text) <= room else f"{text[:room]}… [read {page} for the rest]"
+
+
+def _part(scene: Scene, title: str, lines: Callable[[], Iterable[str]]) -> str:
+    """What could not be read is unknown, and must never look like nothing."""
+    try:
+        with scene.tx.begin_nested():
+            # A line break in a workflow's words would let them pass for a line of Pulse's own.
+            return "\n".join(" ".join(line.splitlines()) for line in lines())
+    except DatabaseError:
+        logger.exception("%s could not be read for the agent.", title)
+        return f"{title}: unknown, because reading it failed. That is not the same as none."
+
+
+TOOLS = [
+    Tool(
+        "read",
+        Read,
+        read,
+        tuple(kind for kind in TurnKind if kind not in (TurnKind.EVALUATION, TurnKind.REFLECTION)),
+    )
+]

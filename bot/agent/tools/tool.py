@@ -1,0 +1,74 @@
+"""What a tool is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from bot.agent.turn_context import Scene
+from bot.decisions.models import answer_of
+from bot.lib.markdown import as_plain
+from bot.spec.bodies import WORDS
+from bot.wakeups.model_calls import Json
+from storage.tables import Decision, DecisionState, TurnKind
+
+Words = Annotated[str, Field(max_length=1_500), WORDS]
+# It is shown inside a card or a sentence of Pulse's, where Markdown would stay raw.
+Prose = Annotated[Words, AfterValidator(as_plain)]
+Id = Annotated[int, Field(ge=1, lt=2**53)]
+
+WORKING = (
+    TurnKind.TALK,
+    TurnKind.INQUIRY,
+    TurnKind.NEWS,
+    TurnKind.REQUEST,
+    TurnKind.CHECK,
+    TurnKind.REVIEW_WORK,
+)
+# Pydantic enforces these and says so in its refusal. Spelling them out would cost tokens on every request.
+_LIMITS = {"maxLength", "minLength", "maxItems", "minItems", "minimum", "maximum", "exclusiveMaximum"}
+_UNSAID = {"title", "default", "additionalProperties", *_LIMITS}
+
+
+class Arguments(BaseModel):
+    """A subclass's docstring is its tool's description."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    arguments: type[Arguments]
+    run: Callable[[Scene, Any], str]
+    turns: tuple[TurnKind, ...] = WORKING
+
+    @property
+    def definition(self) -> Json:
+        schema = self.arguments.model_json_schema()
+        description = " ".join(schema.pop("description").split())
+        return {"name": self.name, "description": description, "input_schema": _lean(schema)}
+
+
+def outcome(result: Decision | str) -> str:
+    if isinstance(result, str):
+        return result
+    if result.state is DecisionState.OPEN:
+        shown = "has its card" if result.blocking or result.told else "gets its card with the daily message"
+        return f"Not done yet: that needs approval. It is decision {result.id}, and the owner {shown}."
+    answer = answer_of(result)
+    return f"A standing answer settled it, as decision {result.id}: {answer.words if answer else ''}."
+
+
+def _lean(schema: Json) -> Json:
+    """An optional argument is simply left out, so the schema need not offer null."""
+    kinds = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]
+    whole = kinds[0] | schema if kinds else schema
+    unsaid = {"anyOf", "type", *_UNSAID} if "enum" in whole else {"anyOf", *_UNSAID}
+    lean = {key: value for key, value in whole.items() if key not in unsaid}
+    if "properties" in lean:
+        lean["properties"] = {name: _lean(each) for name, each in lean["properties"].items()}
+    if "items" in lean:
+        lean["items"] = _lean(lean["items"])
+    return lean

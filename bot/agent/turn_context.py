@@ -1,0 +1,62 @@
+"""A turn, with all that it belongs to."""
+
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, select
+
+from bot.actions.gate import Actor, Leash
+from bot.lib import clock
+from bot.messages.outbox import Address
+from storage.queries import first
+from storage.tables import Conversation, Inquiry, Turn, TurnKind, Wake, Workflow
+
+
+@dataclass(frozen=True)
+class Scene:
+    tx: Session
+    workflow: Workflow
+    conversation: Conversation
+    turn: Turn
+
+    @property
+    def wakes(self) -> list[Wake]:
+        return list(self.tx.exec(select(Wake).where(Wake.turn_id == self.turn.id).order_by(col(Wake.id))))
+
+    @property
+    def address(self) -> Address | None:
+        """Where someone waits for this turn's reply."""
+        return next((Address.read(each.address) for each in self.wakes if each.address), None)
+
+    @property
+    def inquiry(self) -> Inquiry:
+        return self.tx.get_one(Inquiry, self.wakes[0].about)
+
+    @property
+    def is_review(self) -> bool:
+        return self.turn.kind.startswith("review")
+
+    @property
+    def tools_used(self) -> set[str]:
+        return {call.partition(" ")[0] for call in self.turn.calls}
+
+    @property
+    def leash(self) -> Leash:
+        if self.turn.kind is TurnKind.FAILED_RUN:
+            return Leash.HELD
+        runs_only = self.conversation.after_failure or self._may_serve_another_goal()
+        return Leash.RUNS_ONLY if runs_only else Leash.NONE
+
+    @property
+    def actor(self) -> Actor:
+        waiting = [Address.read(to) for each in self.wakes if (to := each.address or each.reply_to)]
+        people = [each.user_id for each in waiting if each.user_id]
+        return Actor(
+            leash=self.leash, conversation_id=self.conversation.id, address=self.address, prompted_by=people
+        )
+
+    def _may_serve_another_goal(self) -> bool:
+        """What a request set going comes back as news, with the request still in view."""
+        if self.turn.kind not in (TurnKind.REQUEST, TurnKind.NEWS):
+            return False
+        requests = select(Turn.id).where(Turn.workflow_id == self.workflow.id, Turn.kind == TurnKind.REQUEST)
+        return first(self.tx, requests.where(Turn.began_at > self.turn.began_at - clock.DAY)) is not None

@@ -1,0 +1,125 @@
+"""Which failed runs raise an alarm. Those that raise none are kept for the daily message."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from itertools import groupby, pairwise, takewhile
+from statistics import median_high
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from sqlmodel import select
+
+from bot.alarms.survey import Facts, Survey
+from bot.lib import clock
+from bot.lib.cron import next_occurrence
+from storage.queries import first
+from storage.tables import AlarmKind, Launch, Run, RunStatus
+from storage.tables.runs import FailureState
+
+LAST_RUNS = 10
+FAILURES_AMONG_THEM = 3
+# An hourly job's runs are never quite an hour apart.
+FREQUENT_UNDER = clock.HOUR - clock.SKEW
+# Runs that are reported all at once are a backlog, and show no rhythm.
+SHORTEST_RHYTHM = timedelta(seconds=1)
+FEWEST_GAPS = 3
+
+
+class _Threshold(NamedTuple):
+    in_a_row: int
+    # The route runs more often than hourly, and its owner has stated no threshold.
+    frequent: bool = False
+
+
+def survey_failures(survey: Survey, route: str, ended: Sequence[Run]) -> None:
+    """`ended` are the route's last runs, newest first."""
+    key, new = (AlarmKind.FAILING, route), survey.failures_of(route, FailureState.NEW)
+    if not (new or any(map(_failed, ended[:LAST_RUNS]))):
+        return
+    threshold = _threshold(survey, route, ended)
+    if facts := _trouble(ended, threshold) or _unmended(survey, route, ended, threshold):
+        survey.found[key] = facts
+    elif new and not (key in survey.open and not survey.open[key].suspended):
+        if not (facts := _past_trouble(survey, ended, new, threshold)):
+            survey.failure_states[route] = FailureState.TOLERATED
+            return
+        survey.past[key] = facts
+    elif not new:
+        return
+    survey.failure_states[route] = FailureState.TOLD
+
+
+def survey_lone_failures(survey: Survey, name: str) -> None:
+    """Nothing would end an alarm over a step that was run alone, so its failure is told once."""
+    new = survey.failures_of(name, FailureState.NEW)
+    survey.failure_states[name] = FailureState.TOLD
+    # Whoever starts a run by hand is told how it ended.
+    by_owner = select(Launch.id).where(Launch.person == survey.workflow.owner)
+    if untold := [id for id in new if not first(survey.tx, by_owner.where(Launch.run_id == id))]:
+        facts = _facts(survey.tx.get_one(Run, max(untold)), len(untold))
+        survey.past[AlarmKind.FAILING, name] = facts.model_copy(update={"alone": True})
+
+
+def error_of(run: Run) -> str | None:
+    return run.error or (run.log or "").rpartition("\n")[2] or None
+
+
+def _threshold(survey: Survey, route: str, ended: Sequence[Run]) -> _Threshold:
+    if stated := survey.spec.fail_after_of(route):
+        return _Threshold(stated)
+    zone = ZoneInfo(survey.workflow.timezone)
+    due = {at for each in survey.spec.schedules_of(route) for at in _next_times(each.cron, zone)}
+    times = sorted(due or (run.started_at for run in ended[: LAST_RUNS + 1]))[: LAST_RUNS + 1]
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+    frequent = len(gaps) >= FEWEST_GAPS and SHORTEST_RHYTHM <= median_high(gaps) < FREQUENT_UNDER
+    return _Threshold(2, frequent=True) if frequent else _Threshold(1)
+
+
+def _next_times(cron: str, zone: ZoneInfo) -> Iterable[datetime]:
+    moment = clock.now()
+    for _ in range(LAST_RUNS + 1):
+        moment = next_occurrence(cron, moment, zone)
+        yield moment
+
+
+def _trouble(ended: Sequence[Run], threshold: _Threshold) -> Facts | None:
+    in_a_row = len(list(takewhile(_failed, ended)))
+    if in_a_row >= threshold.in_a_row:
+        return _facts(ended[0], in_a_row)
+    last = ended[:LAST_RUNS]
+    failures = list(filter(_failed, last))
+    # One unbroken spell of failures is over at the first good run. Failures that come and go are not.
+    spells = sum(failed for failed, _ in groupby(last, _failed))
+    if threshold.frequent and len(failures) >= FAILURES_AMONG_THEM and spells > 1:
+        return _facts(failures[0], len(failures), among=len(last))
+    return None
+
+
+def _unmended(survey: Survey, route: str, ended: Sequence[Run], threshold: _Threshold) -> Facts | None:
+    """A failure below the threshold still counts if its alarm is open, or the expected next run is late."""
+    if not (facts := _trouble(ended, _Threshold(1))):
+        return None
+    is_open = (AlarmKind.FAILING, route) in survey.open
+    waited = threshold.frequent and facts.since and survey.passed(facts.since + clock.HOUR)
+    return facts if is_open or waited else None
+
+
+def _past_trouble(
+    survey: Survey, ended: Sequence[Run], new: Sequence[int], threshold: _Threshold
+) -> Facts | None:
+    """What a survey would have found after each new failure, had one been made then."""
+    troubles = (_trouble(ended[place:], threshold) for place, run in enumerate(ended) if run.id in new)
+    if facts := next(filter(None, troubles), None):
+        return facts
+    earlier = set(new) - {run.id for run in ended}
+    if len(earlier) < threshold.in_a_row:
+        return None
+    return _facts(survey.tx.get_one(Run, max(earlier)), 1)
+
+
+def _facts(run: Run, count: int, among: int = 0) -> Facts:
+    return Facts(since=run.ended_at, count=count, among=among, detail=error_of(run))
+
+
+def _failed(run: Run) -> bool:
+    return run.status is not RunStatus.SUCCEEDED

@@ -1,0 +1,102 @@
+"""Reads what the surveys of many workflows need, in a few queries for them all."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from sqlalchemy import bindparam, exists
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, and_, col, or_, select
+
+from bot.alarms.survey import Failure, HeardRoute, Survey
+from bot.lib import clock
+from bot.metrics.readings.latest import latest_of_all
+from bot.workflows import uptime
+from bot.workflows.queries import spec_of
+from storage.queries import rows
+from storage.tables import Alarm, Reading, ReadingState, Route, Run, RunStatus, Workflow
+from storage.tables.connectors import Handoff, HandoffState
+from storage.tables.runs import IS_FAILURE, FailureState
+
+EVER = datetime.fromtimestamp(0, UTC)
+
+_ALARMS = (
+    select(Alarm)
+    .where(
+        col(Alarm.workflow_id).in_(bindparam("workflows")),
+        or_(
+            col(Alarm.closed_at).is_(None),
+            col(Alarm.closed_at) > bindparam("since"),
+            ~col(Alarm.told),
+            col(Alarm.ran_at).is_not(None),
+        ),
+    )
+    .order_by(col(Alarm.id))
+)
+_LAST = aliased(Run)
+_ON_THE_ROUTE = and_(Run.workflow_id == Route.workflow_id, Run.route == Route.name)
+_ENDED_LAST = (
+    select(Run.id)
+    .where(_ON_THE_ROUTE, col(Run.ended_at).is_not(None))
+    .order_by(col(Run.ended_at).desc(), col(Run.id).desc())
+    .limit(1)
+    .correlate(Route)
+)
+_CALM = and_(
+    _LAST.status == RunStatus.SUCCEEDED,
+    ~col(_LAST.stopped),
+    ~exists().where(_ON_THE_ROUTE, col(Run.ended_at).is_(None), col(Run.started_at) >= _LAST.started_at),
+    ~exists().where(col(Handoff.run_id) == _LAST.id, col(Handoff.state) != HandoffState.ENDED),
+)
+_ROUTES = (
+    select(col(Route.workflow_id), col(Route.name), col(Route.heard_at), _CALM)
+    .outerjoin(_LAST, col(_LAST.id) == _ENDED_LAST.scalar_subquery())
+    .where(col(Route.workflow_id).in_(bindparam("workflows")))
+    .order_by(col(Route.name))
+)
+_UNTOLD = select(col(Run.workflow_id), col(Run.id), col(Run.route), col(Run.failure_state)).where(
+    col(Run.workflow_id).in_(bindparam("workflows")),
+    IS_FAILURE,
+    col(Run.failure_state).in_([FailureState.NEW, FailureState.TOLERATED]),
+)
+_WITH_A_SUSPECT = select(col(Workflow.id)).where(
+    col(Workflow.id).in_(bindparam("workflows")),
+    exists().where(
+        col(Reading.workflow_id) == Workflow.id,
+        col(Reading.metric) == bindparam("metric"),
+        col(Reading.state) == ReadingState.SUSPECT,
+    ),
+)
+
+
+def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
+    outages = uptime.outages_since(tx, EVER)
+    surveys = {each.id: Survey(tx, each, spec_of(each), outages) for each in workflows}
+    ids = list(surveys)
+
+    for alarm in tx.exec(_ALARMS, params={"workflows": ids, "since": clock.now() - clock.DAY}):
+        survey = surveys[alarm.workflow_id]
+        survey.alarms.append(alarm)
+        if alarm.closed_at is None:
+            survey.open[alarm.kind, alarm.subject] = alarm
+
+    for workflow_id, name, heard_at, calm in rows(tx, _ROUTES, workflows=ids):
+        surveys[workflow_id].routes[name] = HeardRoute(heard_at, bool(calm))
+
+    for workflow_id, *failure in rows(tx, _UNTOLD, workflows=ids):
+        surveys[workflow_id].failures.append(Failure(*failure))
+
+    measuring: dict[str, list[int]] = defaultdict(list)
+    others: dict[str, list[int]] = defaultdict(list)
+    for workflow_id, survey in surveys.items():
+        for name, metric in survey.spec.metrics.items():
+            # A supporting metric raises an alarm only over what its owner asked of it, and over a doubt.
+            is_watched = name == survey.spec.primary or metric.fresh_for or metric.keep
+            (measuring if is_watched else others)[name].append(workflow_id)
+    for name, workflow_ids in others.items():
+        for (workflow_id,) in rows(tx, _WITH_A_SUSPECT, metric=name, workflows=workflow_ids):
+            measuring[name].append(workflow_id)
+    for name, workflow_ids in measuring.items():
+        for workflow_id, latest in latest_of_all(tx, name, workflow_ids).items():
+            surveys[workflow_id].metrics[name] = latest
+    return list(surveys.values())

@@ -1,0 +1,74 @@
+"""Is the goal measured, beyond doubt, and within what it must keep to?"""
+
+from sqlalchemy import bindparam
+from sqlmodel import col, func, select
+
+from bot.alarms.survey import Facts, Survey
+from bot.lib import clock
+from bot.metrics.readings import time_series
+from bot.metrics.readings.latest import Heard, Latest
+from bot.metrics.status.freshness import schedules_measuring
+from bot.metrics.status.rules import beyond, whole_days
+from bot.spec import Kind, MetricSpec
+from storage.queries import rows
+from storage.tables import AlarmKind, Run, RunStatus
+
+_GREEN_RUNS = select(func.count()).where(
+    col(Run.workflow_id) == bindparam("workflow"),
+    col(Run.started_at) > bindparam("since"),
+    col(Run.status) == RunStatus.SUCCEEDED,
+)
+
+
+def survey_metrics(survey: Survey) -> None:
+    for name, metric in survey.spec.metrics.items():
+        if latest := survey.metrics.get(name):
+            survey.passed(latest.next_to_count)
+            if latest.doubted is not None:
+                counted = latest.counted.value if latest.counted else None
+                survey.found[AlarmKind.UNUSUAL, name] = Facts(doubted=latest.doubted, value=counted)
+            if name == survey.spec.primary or metric.fresh_for:
+                _freshness(survey, name, latest)
+            if metric.keep and latest.counted:
+                _breach(survey, name, metric, latest.counted)
+
+
+def _freshness(survey: Survey, name: str, latest: Latest) -> None:
+    workflow = survey.workflow
+    allowed, schedules = survey.fresh_for(name), schedules_measuring(survey.spec, name)
+    heard = latest.heard(workflow)
+    # Imported history from before the goal was set says nothing of whether it is being measured now.
+    if heard and heard.import_id and heard.fresh_from(workflow) < workflow.goal_set_at:
+        heard = None
+    if heard and heard.unavailable:
+        facts = Facts(since=heard.fresh_from(workflow), detail=heard.unavailable)
+        survey.found[AlarmKind.NOT_MEASURED, name] = facts
+        return
+    keys = (AlarmKind.NOT_MEASURED, name), (AlarmKind.STALE, name)
+    # A supporting metric may be much newer than its goal.
+    new = name != survey.spec.primary and keys[0] not in survey.open
+    set_at = clock.latest(workflow.goal_set_at, workflow.metrics_changed_at if new else None)
+    since = heard.fresh_from(workflow) if heard else set_at
+    if not survey.silent_for(allowed, since, *keys, schedules=schedules):
+        return
+    facts = Facts(since=since if heard else workflow.goal_set_at, allowed=allowed)
+    if any(survey.lost_run(each, since) for each in schedules):
+        facts.down = True
+    if heard:
+        [(facts.count,)] = rows(survey.tx, _GREEN_RUNS, workflow=workflow.id, since=since)
+        facts.value, facts.doubted = heard.value, latest.doubted
+    survey.found[AlarmKind.STALE if heard else AlarmKind.NOT_MEASURED, name] = facts
+
+
+def _breach(survey: Survey, name: str, metric: MetricSpec, last: Heard) -> None:
+    tx, workflow = survey.tx, survey.workflow
+    newest = time_series.newest(tx, workflow, name, limit=2)
+    values = [reading.value or 0 for reading in reversed(newest)]
+    if metric.kind is Kind.COUNT:
+        series = time_series.daily(tx, workflow, name, metric.kind, newest[-1].day - 2 * clock.WEEK)
+        values = [value for _, value in whole_days(series, metric, clock.today(workflow.timezone))[-2:]]
+    outside = [value for value in values if beyond(metric, value)]
+    # Two in a row open it and two in a row end it, so that a number on the line does not flap.
+    fresh = last.fresh_from(workflow) + survey.fresh_for(name) > clock.now()
+    if (len(outside) == 2 and fresh) or (outside and (AlarmKind.BREACH, name) in survey.open):
+        survey.found[AlarmKind.BREACH, name] = Facts(since=last.at, value=outside[-1])

@@ -1,0 +1,189 @@
+"""Is the work running? Each route is judged alone, so that a healthy one cannot hide a dead one."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import bindparam
+from sqlmodel import col, select
+
+from bot.alarms.failure_checks import survey_failures, survey_lone_failures
+from bot.alarms.survey import Facts, Survey, facts_of
+from bot.decisions.waits import waited_until
+from bot.lib import clock
+from bot.lib.cron import next_occurrence
+from bot.runs import launches, polls, remote_waits
+from bot.spec import ScheduleSpec
+from bot.spec.plan import own_schedules
+from storage.queries import first, rows
+from storage.tables import (
+    AlarmKind,
+    Launch,
+    LaunchState,
+    Reading,
+    Run,
+    RunStatus,
+)
+from storage.tables.runs import FailureState
+
+RUN_ALARMS = (AlarmKind.NO_RUN, AlarmKind.FAILING, AlarmKind.STUCK)
+RUNS_COMPARED = 20
+STUCK_AT_TIMES_THE_LONGEST = 3
+
+
+_ENDED = (
+    select(Run)
+    .where(col(Run.workflow_id) == bindparam("workflow"), col(Run.route) == bindparam("route"))
+    .where(col(Run.ended_at).is_not(None), ~col(Run.stopped))
+    .order_by(col(Run.ended_at).desc(), col(Run.id).desc())
+    .limit(bindparam("runs"))
+)
+_LAST_SENT = (
+    select(Reading.received_at)
+    .where(col(Reading.workflow_id) == bindparam("workflow"), col(Reading.typed_by).is_(None))
+    .where(col(Reading.import_id).is_(None))
+    .order_by(col(Reading.id).desc())
+    .limit(1)
+)
+
+
+def survey_runs(survey: Survey) -> None:
+    spec = survey.spec
+    heard = {name: route.heard_at for name, route in survey.routes.items()}
+    failed = {each.route for each in survey.failures if each.state is FailureState.NEW}
+    for name, each in survey.routes.items():
+        if not each.calm or name in failed or (AlarmKind.FAILING, name) in survey.open:
+            _look_closely(survey, name)
+    for name in sorted(failed - heard.keys()):
+        survey_lone_failures(survey, name)
+    scheduled = {schedule.route for schedule in spec.schedules}
+    starting = _about_to_start(survey)
+    for schedule in spec.schedules:
+        if schedule.route in starting:
+            continue
+        # A schedule that names no route is met by any run that no other schedule claims.
+        own = [schedule.route] if schedule.route else heard.keys() - (scheduled - {""})
+        last_run = max((heard[route] for route in own if route in heard), default=None)
+        _missed(survey, schedule, last_run if heard or len(scheduled) > 1 else _last_sent_reading(survey))
+    # A shared goal has no runs of its own: its members raise their own alarms.
+    if spec.no_run_after and not spec.schedules and (heard or not spec.members):
+        for route, since in heard.items() or [("", _last_sent_reading(survey))]:
+            key = AlarmKind.NO_RUN, route
+            if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at, key):
+                survey.found[key] = Facts(since=since, allowed=spec.no_run_after)
+    if spec.github:
+        _excuse_unseen(survey)
+    for (kind, route), facts in survey.found.items():
+        facts.retirable = kind in RUN_ALARMS and route not in scheduled and len(heard.keys() | scheduled) > 1
+
+
+def _look_closely(survey: Survey, route: str) -> None:
+    runs = max(RUNS_COMPARED, survey.spec.fail_after_of(route) or 0)
+    params = {"workflow": survey.workflow.id, "route": route, "runs": runs}
+    ended = survey.tx.exec(_ENDED, params=params).all()
+    _stuck(survey, route, ended)
+    if _given_up(survey, route, ended) and (AlarmKind.FAILING, route) not in survey.open:
+        # That it is stuck says all there is to say of this failure.
+        survey.failure_states[route] = FailureState.TOLD
+    else:
+        survey_failures(survey, route, ended)
+
+
+def _excuse_unseen(survey: Survey) -> None:
+    """Pulse looks again once it has caught up with GitHub, or has told the owner that it cannot."""
+    for route in polls.unseen_routes(survey.tx, survey.workflow):
+        for alarm in {(AlarmKind.NO_RUN, route), (AlarmKind.STUCK, route)} - survey.open.keys():
+            survey.found.pop(alarm, None)
+
+
+def _about_to_start(survey: Survey) -> set[str]:
+    """Routes that are late only because Pulse has not yet got to them, as after its machine slept."""
+    workflow = survey.workflow
+    overdue = workflow.fire_at is not None and workflow.fire_at <= clock.now()
+    routes = {schedule.route for schedule in own_schedules(survey.spec)} if overdue else set()
+    in_line = launches.unfinished(survey.tx, workflow) if survey.spec.steps else []
+    routes |= {launch.name for launch in in_line[:1] if launch.state is LaunchState.QUEUED}
+    routes -= {route for kind, route in survey.open if kind is AlarmKind.NO_RUN}
+    if routes:
+        survey.passed(clock.now() + clock.MINUTE)
+    return routes
+
+
+def _last_sent_reading(survey: Survey) -> datetime | None:
+    """A workflow that only ever sends readings has run whenever one arrives."""
+    return next((at for (at,) in rows(survey.tx, _LAST_SENT, workflow=survey.workflow.id)), None)
+
+
+def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -> None:
+    workflow, zone = survey.workflow, ZoneInfo(survey.workflow.timezone)
+    key = AlarmKind.NO_RUN, schedule.route
+    vouched_for = [each.ran_at for each in survey.alarms if (each.kind, each.subject) == key]
+    last_run = max(filter(None, [last_run, *vouched_for]), default=None)
+    # A run a moment before its time, by a clock that is ahead, is that time's run.
+    covered = last_run + min(clock.SKEW, schedule.grace) if last_run else workflow.created_at
+    if survey.is_unmended(last_run, key):
+        expected = next_occurrence(schedule.cron, covered, zone)
+        deadline = expected + schedule.grace
+    else:
+        passed_over = None if schedule.external else _last_passed_over(survey, schedule)
+        covered = clock.latest(covered, passed_over, workflow.schedules_changed_at, workflow.resumed_at)
+        expected = next_occurrence(schedule.cron, covered, zone)
+        deadline = survey.deadline(expected, schedule.grace, [schedule])
+    if survey.passed(deadline):
+        # A route that had already gone quiet is not Pulse's fault for going down later.
+        may_be_lost = key not in survey.open or facts_of(survey.open[key]).down
+        lost_at = survey.lost_run(schedule, covered) if may_be_lost else None
+        facts = Facts(since=last_run, expected=expected, down=bool(lost_at), lost_at=lost_at)
+        survey.found.setdefault(key, facts)
+
+
+def _last_passed_over(survey: Survey, schedule: ScheduleSpec) -> datetime | None:
+    """Pulse skipped that run itself, and the hold or the card that made it do so is on show."""
+    its = col(Launch.workflow_id) == survey.workflow.id, col(Launch.name) == schedule.route
+    skipped = select(Launch.at).where(*its, Launch.state == LaunchState.SKIPPED)
+    return first(survey.tx, skipped.order_by(col(Launch.at).desc()))
+
+
+def _stuck(survey: Survey, route: str, ended: Sequence[Run]) -> None:
+    tx, key = survey.tx, (AlarmKind.STUCK, route)
+    its = Run.workflow_id == survey.workflow.id, Run.route == route
+    # Once a later run has ended, the route works again, whatever became of this one.
+    later = [col(Run.started_at) >= max(run.started_at for run in ended)] if ended else []
+    unended = select(Run).where(*its, col(Run.ended_at).is_(None), *later).order_by(col(Run.started_at))
+    allowed = _longest_expected(survey, route, ended)
+    for run in tx.exec(unended).all():
+        handoff = remote_waits.unended(tx, run)
+        # A step on another service has a time limit of its own.
+        if handoff and not survey.spec.stuck_after:
+            continue
+        # A run that waits for its owner is not stuck: the card already says what it needs.
+        waited = None if survey.is_unmended(run.started_at, key) else waited_until(tx, run)
+        if survey.silent_for(allowed, clock.latest(run.started_at, waited), key):
+            back_at = _came_back_at(survey, run.started_at, run.started_at + allowed)
+            lost_at = None if handoff else back_at
+            survey.found[key] = Facts(
+                since=run.started_at, allowed=allowed, down=bool(back_at), lost_at=lost_at
+            )
+        return
+
+
+def _given_up(survey: Survey, route: str, ended: Sequence[Run]) -> bool:
+    """Whether the last run ended only because Pulse stopped waiting for another service."""
+    if handoff := remote_waits.unended(survey.tx, ended[0]) if ended else None:
+        down = _came_back_at(survey, handoff.sent_at, ended[0].ended_at or handoff.sent_at)
+        survey.found[AlarmKind.STUCK, route] = Facts(since=ended[0].started_at, down=bool(down))
+    return handoff is not None
+
+
+def _came_back_at(survey: Survey, start: datetime, end: datetime) -> datetime | None:
+    """If Pulse was down in that time, when a run's end may have been reported."""
+    return next((each.ended_at for each in survey.outages_since(start) if each.began_at < end), None)
+
+
+def _longest_expected(survey: Survey, route: str, ended: Sequence[Run]) -> timedelta:
+    spec = survey.spec
+    graces = [schedule.grace for schedule in spec.schedules if schedule.route == route] or [clock.HOUR]
+    lengths = [
+        run.ended_at - run.started_at for run in ended if run.ended_at and run.status is RunStatus.SUCCEEDED
+    ]
+    return spec.stuck_after or max(graces + [STUCK_AT_TIMES_THE_LONGEST * length for length in lengths])

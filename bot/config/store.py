@@ -1,0 +1,142 @@
+"""Opens the store: a file in the data folder, or the database that PULSE_DATABASE_URL names."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError
+from sqlmodel import Session
+
+from bot.config.settings import Settings
+from pulse.errors import Refusal
+from storage.database import Database
+from storage.engine import NewerSchema, NotUnicode, Place
+
+FILE = "pulse.db"
+RESTORE = "check the disk, and restore the file from a backup"
+MENDS = {
+    "SQLITE_BUSY": "close the other program that is writing to it",
+    "SQLITE_FULL": "make room on its disk",
+    "SQLITE_READONLY": "run Pulse as the user who owns it",
+    "SQLITE_CANTOPEN": "run Pulse as the user who owns it",
+}
+THE_DATABASE = "The database of PULSE_DATABASE_URL"
+SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
+# By what the driver says. Its own words are never shown: from a mistyped address they can hold the password.
+POSTGRES_FAULTS = {
+    "password": "refuses the user or the password; correct them",
+    'role "': "does not know that user; correct it",
+    "pg_hba.conf": "does not let this machine in; allow it in pg_hba.conf",
+    'database "': "does not exist; make it with `createdb`",
+    "permission denied": "does not let that user make or change tables; make the user its owner",
+    "already exists": "holds another program's tables; give Pulse an empty database",
+    "read-only": "is read-only; name the primary server",
+    "invalid": "is named with an option that PostgreSQL does not take; correct what follows the ?",
+    "lock timeout": "is kept busy by another writer; try again",
+    "No space left": "has a full disk; make room on it",
+    "newer Pulse": "was written by a newer Pulse; upgrade Pulse to open it",
+}
+NO_ANSWER = "cannot be used; check that PostgreSQL is running at that host and port, and read its log"
+
+
+class Damaged(Refusal):
+    pass
+
+
+def open_store(settings: Settings) -> Database:
+    """Damage is found now, and not by whichever alarm first reads that part of the file."""
+    with _place(settings) as place, ExitStack() as unless_intact:
+        database = unless_intact.enter_context(closing(Database(place)))
+        if not database.is_intact():
+            raise Damaged(f"{place} is damaged; {RESTORE}.")
+        unless_intact.pop_all()
+        return database
+
+
+@contextmanager
+def opened(settings: Settings) -> Iterator[Database]:
+    with _place(settings) as place, closing(Database(place)) as database:
+        yield database
+
+
+@contextmanager
+def one_transaction(settings: Settings) -> Iterator[Session]:
+    with opened(settings) as database, database.transaction() as tx:
+        yield tx
+
+
+@contextmanager
+def one_look(settings: Settings) -> Iterator[Session]:
+    """Only reads, and so keeps none of the server's writes waiting."""
+    with opened(settings) as database, database.snapshot() as tx:
+        yield tx
+
+
+@contextmanager
+def only_server(settings: Settings) -> Iterator[None]:
+    """Two servers on one SQLite file would each send every message. Replicas may share a data folder."""
+    with _in_home(settings, "serve.lock").open() as lock:
+        try:
+            fcntl.flock(
+                lock, (fcntl.LOCK_SH if settings.pulse_database_url else fcntl.LOCK_EX) | fcntl.LOCK_NB
+            )
+        except BlockingIOError:
+            raise Refusal(
+                f"Another Pulse is serving {settings.pulse_home}; stop it, or change PULSE_HOME."
+            ) from None
+        yield
+
+
+def database_url(settings: Settings) -> URL | None:
+    if not settings.pulse_database_url:
+        return None
+    with suppress(ArgumentError, ValueError):
+        url = make_url(settings.pulse_database_url.get_secret_value())
+        if url.drivername in SCHEMES and "@" not in (url.host or ""):
+            return url
+    mend = "write it like postgresql://USER:PASSWORD@HOST:5432/pulse, with any @ in the password as %40"
+    raise Refusal(f"PULSE_DATABASE_URL is not a PostgreSQL address; {mend}.")
+
+
+def files(settings: Settings) -> list[Path]:
+    """A SQLite store's, the main one first. The others come and go."""
+    return [settings.pulse_home / f"{FILE}{ending}" for ending in ("", "-wal", "-shm")]
+
+
+def whereabouts(settings: Settings) -> str:
+    """For the operator."""
+    return "PostgreSQL" if settings.pulse_database_url else str(settings.pulse_home)
+
+
+@contextmanager
+def _place(settings: Settings) -> Iterator[Place]:
+    """Puts whatever goes wrong with the store into words."""
+    place = database_url(settings) or _in_home(settings, FILE)
+    name = THE_DATABASE if isinstance(place, URL) else place
+    try:
+        yield place
+    except NewerSchema:
+        raise Refusal(f"{name} was written by a newer Pulse; upgrade Pulse to open it.") from None
+    except NotUnicode:
+        raise Refusal(f"{name} is not in UTF-8; make it with `createdb -E UTF8 -T template0`.") from None
+    except DatabaseError as error:
+        if isinstance(place, URL):
+            faults = (fault for words, fault in POSTGRES_FAULTS.items() if words in str(error.orig))
+            raise Refusal(f"{name} {next(faults, NO_ANSWER)}.") from None
+        mend = MENDS.get(getattr(error.orig, "sqlite_errorname", ""))
+        raise (Refusal if mend else Damaged)(
+            f"{name} cannot be used ({error.orig}); {mend or RESTORE}."
+        ) from None
+
+
+def _in_home(settings: Settings, name: str) -> Path:
+    file = settings.pulse_home / name
+    try:
+        settings.pulse_home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.touch(mode=0o600)
+    except OSError as error:
+        mend = "set PULSE_HOME to a folder that you can write to"
+        raise Refusal(f"{file} cannot be opened ({error.strerror}); {mend}.") from None
+    return file

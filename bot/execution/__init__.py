@@ -1,0 +1,1 @@
+"""Carries out a plan: its steps, recovery after a crash, the Builder and the connectors."""

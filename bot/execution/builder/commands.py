@@ -1,0 +1,111 @@
+"""A Builder that Pulse starts. It runs as a step does, and takes its errand on standard input."""
+
+import re
+from pathlib import Path
+
+from sqlmodel import Session, col, select
+
+from bot.execution.builder import claude_code, inbox, replies
+from bot.lib import clock, phrases
+from bot.memory import memory
+from bot.metrics.status.sentence import sentence
+from bot.runs.step_orders import StepOrder, StepResult
+from bot.spec import StepSpec
+from bot.spec.bodies import cleaned
+from bot.wakeups import agent_queue, prompt_files
+from bot.workflows import tokens
+from bot.workflows.queries import spec_of
+from pulse.masking import mask
+from storage.queries import first
+from storage.tables import Errand, ErrandState, Launch, LaunchState, Run, RunStatus, Workflow
+
+USUAL_TIME_LIMIT = 20 * clock.MINUTE
+CUT_OFF = "I went down while it was working."
+_COST_LINE = re.compile(r"(?m)^COST:.*\n?")
+
+
+def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
+    """None if it is not to start after all."""
+    errand, spec = tx.get_one(Errand, launch.errand_id), spec_of(workflow)
+    builder, reason = spec.builder, launch.reason or inbox.why_not_now(tx, workflow, errand)
+    if reason or builder is None:
+        _end(tx, workflow, launch, ErrandState.FAILED, reason or "workflow.yml no longer has a Builder.")
+        return None
+    folder = Path(workflow.folder or "")
+    step = StepSpec(
+        command=builder.command or claude_code.command(errand.kind, folder),
+        env=builder.env,
+        timeout=builder.timeout or USUAL_TIME_LIMIT,
+    )
+    made = StepOrder(
+        name=errand.kind,
+        still_to_run=[step],
+        spec=spec,
+        folder=folder,
+        run=_run_key(errand),
+        route="",
+        token=tokens.issue_for_errand(tx, workflow, _run_key(errand), errand.kind),
+        stdin=_briefing(tx, workflow, errand),
+    )
+    launch.state, launch.step_ends_at = LaunchState.RUNNING, clock.now() + made.time_limit
+    errand.state = ErrandState.TAKEN
+    return made
+
+
+def finish(tx: Session, workflow: Workflow, launch: Launch, result: StepResult) -> None:
+    errand, builder = tx.get_one(Errand, launch.errand_id), spec_of(workflow).builder
+    preset = builder is not None and builder.preset is not None
+    ok = result.status is RunStatus.SUCCEEDED
+    errand.cost_usd = result.cost_usd
+    if preset and (told := claude_code.result_in(result.stdout)):
+        ok, words = ok and told.ok, told.words
+        errand.cost_usd = told.total_cost_usd
+    elif not ok:
+        words = launch.reason or result.error or ""
+    elif preset:
+        ok, words = False, "Claude Code ended with no result."
+    else:
+        words = _COST_LINE.sub("", result.stdout)
+    if launch.process_group is None:
+        # It could not be started, so it has edited nothing.
+        errand.state = ErrandState.WAITING
+    launch.process_group = None
+    reply = cleaned(mask(words, result.secrets)) or "It printed nothing."
+    _end(tx, workflow, launch, ErrandState.DONE if ok else ErrandState.FAILED, reply)
+
+
+def give_up(tx: Session, workflow: Workflow, launch: Launch, because: str = CUT_OFF) -> None:
+    """After a crash. It may have done its work, so it is not started again by itself."""
+    _end(tx, workflow, launch, ErrandState.UNKNOWN, because)
+
+
+def _end(tx: Session, workflow: Workflow, launch: Launch, state: ErrandState, reply: str) -> None:
+    errand = tx.get_one(Errand, launch.errand_id)
+    tokens.revoke_for_run(tx, workflow, _run_key(errand))
+    launch.state, launch.due_at = LaunchState.ENDED, None
+    replies.settle(tx, workflow, errand, state, reply, stopped=launch.reason is not None)
+    agent_queue.workflow_is_free(tx, workflow)
+
+
+def _run_key(errand: Errand) -> str:
+    return f"builder-{errand.key}"
+
+
+def _briefing(tx: Session, workflow: Workflow, errand: Errand) -> str:
+    parts = [
+        prompt_files.prompt(f"builder_{errand.kind}"),
+        f"# The {errand.kind}\n\n{errand.text}",
+        *filter(None, [_last_failure(tx, workflow)]),
+        f"# The goal\n\n{sentence(workflow)}\n\n{workflow.soul.strip()}",
+        memory.as_markdown(tx, workflow),
+    ]
+    return "\n\n".join(parts)
+
+
+def _last_failure(tx: Session, workflow: Workflow) -> str | None:
+    recent = select(Run).where(Run.workflow_id == workflow.id, Run.started_at > clock.now() - clock.WEEK)
+    run = first(tx, recent.where(Run.status == RunStatus.FAILED).order_by(col(Run.started_at).desc()))
+    if run is None:
+        return None
+    lines = [f"| {line}" for line in f"{run.error or ''}\n{(run.log or '')[-4_000:]}".strip().splitlines()]
+    return "\n".join([f"# The last failed run, {phrases.ago(run.started_at)}", "", *lines])

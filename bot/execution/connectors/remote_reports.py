@@ -1,0 +1,69 @@
+"""A report of a run, which may be the far side's word on a step that Pulse handed to it."""
+
+import re
+
+from sqlmodel import Session, select
+
+from bot.execution import progress
+from bot.execution.connectors import github, remote_steps
+from bot.lib.phrases import listed
+from bot.runs import remote_waits, runs
+from bot.runs.run_outcomes import BAD
+from bot.runs.run_reports import RunReport
+from bot.runs.step_orders import StepResult
+from pulse.errors import Refusal
+from storage.queries import first
+from storage.tables import Launch, Run, RunStatus, Token, Workflow
+from storage.tables.connectors import Handoff, HandoffState
+
+
+def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> Run:
+    """A far side's own token says which step it means, whatever id it gives."""
+    own = first(tx, select(Handoff).where(Handoff.token_digest == token.digest))
+    if handoff := own or _named(tx, workflow, report):
+        run, handoff.confirmed = tx.get_one(Run, handoff.run_id), True
+        result = _result(report)
+        # A job on GitHub can still fail after it has reported, so only GitHub says that it succeeded.
+        goes_on = result.status is RunStatus.STARTED or (handoff.github_run and result.status not in BAD)
+        if not goes_on:
+            remote_steps.finish(tx, handoff, result)
+        elif handoff.state is not HandoffState.ENDED:
+            progress.keep_interim(tx, workflow, run, handoff.step, result)
+        return run
+    its_run = select(Launch).join(Run).where(Run.workflow_id == workflow.id, Run.key == report.id)
+    if not (launch := first(tx, its_run)):
+        return runs.record(tx, workflow, report)
+    # Pulse sees for itself how a command ends, so only bad news is taken.
+    progress.overturn(tx, launch, token.step or report.step, _result(report))
+    return tx.get_one(Run, launch.run_id)
+
+
+def _result(report: RunReport) -> StepResult:
+    outcome = report.outcome([])
+    error = (outcome.error or "it gave no reason") if outcome.status in BAD else None
+    return StepResult(
+        outcome.status,
+        error,
+        report.log or "",
+        report.cost_usd,
+        concerns=report.concerns,
+        warnings=report.warnings,
+    )
+
+
+def _named(tx: Session, workflow: Workflow, report: RunReport) -> Handoff | None:
+    if not report.id:
+        return None
+    if named := re.fullmatch(r"github-([0-9]{1,18})-([0-9]{1,4})", report.id):
+        return github.dispatched(tx, workflow, int(named[1]), int(named[2]))
+    handed = [each for each in remote_waits.of_run(tx, report.id) if each.workflow_id == workflow.id]
+    meant = [each for each in handed if report.step in (None, each.step)]
+    if handed and len(meant) != 1 and report.outcome([]).status in BAD:
+        # Whichever step it is about, the run has failed.
+        return handed[-1]
+    # A repeat of one step's report must not be taken for the end of the next.
+    if handed and len(meant) != 1:
+        steps = listed(list(dict.fromkeys(each.step for each in handed)), "or")
+        mend = f"use the token that came with the step, or give step as {steps}"
+        raise Refusal(f"It is not clear which step this is about; {mend}.", field="step")
+    return next(iter(meant), None)

@@ -1,0 +1,136 @@
+"""A step that runs elsewhere. Its wait is a row and a deadline, so it outlasts Pulse and holds no worker."""
+
+from datetime import datetime
+from pathlib import Path
+
+from sqlmodel import Session
+
+from bot.decisions import cards
+from bot.decisions.waits import waited_until
+from bot.execution import progress
+from bot.lib import clock, phrases
+from bot.runs import launch_end, launches, polls, remote_waits, runs
+from bot.runs.step_orders import StepOrder, StepResult
+from bot.workflows import log, tokens, uptime
+from bot.workflows.queries import spec_of
+from storage.queries import insert
+from storage.tables import DecisionState, Launch, LaunchState, Run, RunStatus, Workflow
+from storage.tables.connectors import Handoff, HandoffState
+
+
+def next_step(tx: Session, launch_id: int) -> StepOrder | None:
+    """None while the far side has the run, and once the run is over."""
+    launch = tx.get_one(Launch, launch_id)
+    workflow = tx.get_one(Workflow, launch.workflow_id)
+    if launch.state is LaunchState.WAITING:
+        if handoff := remote_waits.under_way(tx, workflow):
+            _wait_on(tx, workflow, launch, handoff)
+            return None
+        launch.state = LaunchState.RUNNING
+    order = progress.next_step(tx, launch_id)
+    if order and not order.step.command:
+        _hand_over(tx, workflow, launch, order)
+    return order
+
+
+def sent(tx: Session, order: StepOrder, *, confirmed: bool, refusal: str | None = None) -> Handoff:
+    """What came of the request that starts it. A report that arrived first knows better."""
+    handoff = remote_waits.of_run(tx, order.run)[-1]
+    handoff.confirmed = handoff.confirmed or confirmed
+    if refusal and handoff.state is HandoffState.WAITING:
+        finish(tx, handoff, StepResult(RunStatus.FAILED, refusal))
+    return handoff
+
+
+def finish(tx: Session, handoff: Handoff, result: StepResult) -> None:
+    """The first word of its end stands, unless that was a success and this is not."""
+    workflow = tx.get_one(Workflow, handoff.workflow_id)
+    was, handoff.state = handoff.state, HandoffState.ENDED
+    if was is HandoffState.WAITING:
+        progress.finish_step(tx, handoff.launch_id, _order(tx, workflow, handoff), result)
+        launches.look_at(tx, workflow, clock.now())
+    elif was is HandoffState.STUCK:
+        _correct(tx, workflow, handoff, result)
+    else:
+        progress.overturn(tx, tx.get_one(Launch, handoff.launch_id), handoff.step, result)
+
+
+def give_up(tx: Session, handoff: Handoff, cause: str) -> None:
+    """It is never sent again, since it may have done its work."""
+    launch = tx.get_one(Launch, handoff.launch_id)
+    if launch.reason:
+        launch.reason += f", and {handoff.step} had not reported, {launch_end.MAYBE_DONE}"
+    finish(tx, handoff, StepResult(RunStatus.INTERRUPTED, f"{cause}, {launch_end.MAYBE_DONE}"))
+    handoff.state = HandoffState.STUCK
+
+
+def _hand_over(tx: Session, workflow: Workflow, launch: Launch, order: StepOrder) -> None:
+    """Stored before anything is sent, so that neither a crash nor a quick report finds nothing."""
+    launch.state = LaunchState.WAITING
+    handoff = Handoff(
+        workflow_id=workflow.id,
+        launch_id=launch.id,
+        run_id=tx.get_one(Run, launch.run_id).id,
+        step=order.name,
+        still_to_run=[step.model_dump(mode="json") for step in order.still_to_run],
+        token_digest=tokens.digest(order.token),
+        sent_at=clock.now(),
+    )
+    insert(tx, handoff)
+    if order.step.github:
+        polls.expect(tx, workflow, order.step.github)
+
+
+def _wait_on(tx: Session, workflow: Workflow, launch: Launch, handoff: Handoff) -> None:
+    run, order = tx.get_one(Run, handoff.run_id), _order(tx, workflow, handoff)
+    if launch.reason:
+        launch_end.withdraw_its_questions(tx, workflow, run)
+    deadline = _deadline(tx, run, handoff, order)
+    if deadline > clock.now():
+        launches.look_at(tx, workflow, deadline)
+    elif order.step.github and polls.is_behind_on(tx, workflow, order.step.github):
+        launches.look_at(tx, workflow, clock.now() + polls.WHILE_A_STEP_WAITS)
+    else:
+        silent = "its end was not reported" if handoff.confirmed else "its start was not confirmed"
+        down = " (I was down for part of that time)" * bool(uptime.outages_since(tx, handoff.sent_at))
+        give_up(tx, handoff, f"it is stuck: {silent} within {phrases.span(order.time_limit)}{down}")
+
+
+def _deadline(tx: Session, run: Run, handoff: Handoff, order: StepOrder) -> datetime:
+    """Neither a wait for the owner nor Pulse's own downtime counts."""
+    start = clock.latest(handoff.sent_at, waited_until(tx, run))
+    return uptime.extended(tx, start, start + order.time_limit)
+
+
+def _order(tx: Session, workflow: Workflow, handoff: Handoff) -> StepOrder:
+    run = tx.get_one(Run, handoff.run_id)
+    return StepOrder(
+        name=handoff.step,
+        still_to_run=remote_waits.steps_of(handoff),
+        spec=spec_of(workflow),
+        folder=Path(workflow.folder or ""),
+        run=run.key,
+        route=run.route,
+        token="",
+    )
+
+
+def _correct(tx: Session, workflow: Workflow, handoff: Handoff, result: StepResult) -> None:
+    """Word has come after all. It mends the record, and starts no further step."""
+    run, launch = tx.get_one(Run, handoff.run_id), tx.get_one(Launch, handoff.launch_id)
+    progress.keep_result(tx, launch, _order(tx, workflow, handoff), result)
+    if result.status is RunStatus.SUCCEEDED and len(handoff.still_to_run) > 1:
+        run.error = f"the step {handoff.step} succeeded too late for the steps after it to run"
+    else:
+        run.status, run.error, run.stopped = result.status, result.error, False
+    launch.reason = run.error
+    runs.add_to_log(run, "This was reported after Pulse had stopped waiting.")
+    launch_end.count_for_alarms(tx, workflow, run)
+    told = f"Word came late. {launch_end.account(launch, run)}"
+    log.note(tx, workflow, told, quiet=not (run.error or run.warnings))
+    launch_end.update_log(tx, launch, run)
+    decision = launch_end.approval_of(tx, launch)
+    if decision and decision.state is DecisionState.UNKNOWN:
+        cards.close(
+            tx, workflow, decision, DecisionState.FAILED if run.error else DecisionState.APPLIED, told
+        )

@@ -1,0 +1,66 @@
+"""What a crash leaves behind: a run that is still marked as running, and perhaps its step's process."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlmodel import Session, col, select
+
+from bot.execution.builder import commands
+from bot.lib import clock
+from bot.runs import launch_end, launches
+from bot.workflows import tokens
+from storage.tables import Launch, LaunchState, Run, RunStatus, Workflow
+
+CHECKED_EVERY = timedelta(seconds=5)
+
+
+@dataclass(frozen=True)
+class Leftover:
+    # The process group to end, now that it has had its time.
+    overdue: int | None = None
+    # The group is gone. What still holds the lock has left it, as a daemon does, and is no run.
+    escaped: bool = False
+
+
+def all_clear(tx: Session, workflow_id: int) -> None:
+    """Its caller holds the workflow's lock, so no process is left."""
+    workflow = tx.get_one(Workflow, workflow_id)
+    _give_up_running(tx, workflow)
+    for launch in launches.leftovers(tx, workflow):
+        # The system will give that number to another process.
+        launch.process_group = launch.due_at = None
+
+
+def wait_for_leftover(tx: Session, workflow_id: int) -> Leftover:
+    """The workflow's lock is held, though this Pulse is running nothing for it."""
+    workflow = tx.get_one(Workflow, workflow_id)
+    _give_up_running(tx, workflow)
+    soon = clock.now() + CHECKED_EVERY
+    launches.look_at(tx, workflow, soon)
+    left = next(iter(launches.leftovers(tx, workflow)), None)
+    if left and left.step_ends_at and left.step_ends_at > clock.now():
+        left.due_at = min(soon, left.step_ends_at)
+        return Leftover()
+    if left and left.process_group:
+        overdue, left.process_group, left.due_at = left.process_group, None, soon
+        return Leftover(overdue=overdue)
+    return Leftover(escaped=True)
+
+
+def _give_up_running(tx: Session, workflow: Workflow) -> None:
+    """A step that was cut off may have done its work, so it is not run again by itself."""
+    running = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.RUNNING)
+    for launch in tx.exec(running.order_by(col(Launch.id))).all():
+        if launch.errand_id:
+            commands.give_up(tx, workflow, launch)
+            launch.due_at = clock.now()
+            continue
+        run = tx.get_one(Run, launch.run_id)
+        tokens.revoke_for_run(tx, workflow, run.key)
+        cut_off = {"status": RunStatus.INTERRUPTED}
+        run.steps = [step | cut_off if step["status"] == RunStatus.STARTED else step for step in run.steps]
+        if launch.reason:
+            # It was being stopped, and gets no more time.
+            launch.step_ends_at = clock.now()
+        launch_end.end(tx, workflow, launch, RunStatus.INTERRUPTED, launch_end.CRASHED)
+        launch.due_at = clock.now()

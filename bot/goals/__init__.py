@@ -1,1 +1,0 @@
-"""Workflows and their goals: finding, making, changing and pausing them."""

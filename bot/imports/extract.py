@@ -1,0 +1,185 @@
+"""From a file to one value a day, with a word on whatever was left out."""
+
+import gc
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from decimal import Decimal
+from itertools import pairwise
+from statistics import fmean
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
+
+from bot.imports.amounts import dropped_unit, is_amount, is_missing, read_amounts
+from bot.imports.choices import Choice, Choices, Question
+from bot.imports.columns import Picked, pick
+from bot.imports.dates import read_dates
+from bot.imports.sheets import Row, read_sheets
+from bot.lib import clock, phrases
+from bot.lib.numbers import LARGEST
+from bot.lib.validation import shown
+from bot.spec import Kind, MetricSpec
+from pulse.errors import Refusal
+
+LAST, SUM, MEAN = "last", "sum", "mean"
+USUAL = {Kind.LEVEL: LAST, Kind.COUNT: SUM, Kind.RATE: MEAN}
+COMBINED: dict[str, tuple[str, Callable[[list[float]], float]]] = {
+    LAST: ("Take the last of each day", lambda values: values[-1]),
+    SUM: ("Add up each day", lambda values: float(sum(Decimal(str(each)) for each in values))),
+    MEAN: ("Average each day", fmean),
+}
+# Fewer rises in a row than this can be chance.
+SURELY_A_TOTAL = 10
+
+_DIGIT = re.compile(r"\d")
+_TOTAL = re.compile(r"total|sum(?<!\wsum)|gesamt|average|mean(?<!\wmean)\b")
+
+# As in bot.readings, which a process that only reads a file would be slow to import.
+Series = list[tuple[date, float]]
+Timed = list[tuple[datetime, float]]
+
+
+class Extract(BaseModel):
+    metric: str
+    kind: Kind
+    column: str
+    date_column: str
+    sheet: str
+    days: Series
+    notes: list[str]
+    settled: list[Question]
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Every row lives to the end, and Python's collector would go through them all again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collections()
+def extract(
+    content: bytes, metrics: Mapping[str, MetricSpec], zone: str, given: Mapping[Choice, str]
+) -> Extract:
+    """Raises Unclear where only a person can say what is meant."""
+    choices, notes = Choices(dict(given)), list[str]()
+    picked = pick(read_sheets(content), metrics, choices)
+    table, kind = picked.table, metrics[picked.metric].kind
+    rows = _readable_rows(picked, notes)
+    moments = read_dates(table.sheet, rows, picked.dates.place, picked.dates.counted, choices)
+    neighbours = [cell for each in table.numeric if each is not picked.numbers for cell in each.sample]
+    values = read_amounts(table.sheet, rows, picked.numbers.place, neighbours, choices)
+    notes += dropped_unit(rows, picked.numbers.place, values)
+    timed = list(zip(_local(moments, zone, notes), values, strict=True))
+    days = _until_today(_one_a_day(timed, kind, choices, notes), zone, notes)
+    return Extract(
+        metric=picked.metric,
+        kind=kind,
+        column=picked.numbers.name,
+        date_column=picked.dates.name,
+        sheet=table.sheet.name,
+        days=days,
+        notes=[*notes, *_assumed(choices), *_doubts(days, picked.metric, kind)],
+        settled=list({each.about: each for each in choices.settled}.values()),
+    )
+
+
+def _readable_rows(picked: Picked, notes: list[str]) -> list[Row]:
+    when, what = picked.dates.place, picked.numbers.place
+    rows, empty, undated = [], [], []
+    for row in picked.table.rows:
+        label = row.at(when)
+        if isinstance(label, str) and (not _DIGIT.search(label) or _TOTAL.search(label.lower())):
+            undated += [row] * is_amount(row.at(what))
+        elif is_missing(row.at(what)):
+            empty.append(row)
+        else:
+            rows.append(row)
+    if not rows:
+        raise Refusal(
+            f"No row has both a date and a number under {shown(picked.numbers.name)}; check the export."
+        )
+    for left_out, why in ((undated, "with no date, such as a total"), (empty, "with no number")):
+        if left_out:
+            where = f"{'the first is ' * (len(left_out) > 1)}line {left_out[0].line:,}"
+            notes.append(f"Left out {phrases.counted(len(left_out), 'row')} {why} ({where}).")
+    return rows
+
+
+def _local(moments: list[datetime], zone: str, notes: list[str]) -> list[datetime]:
+    if not any(each.tzinfo for each in moments):
+        return moments
+    # A column of midnights is a column of days, in whichever zone it is stamped.
+    if all(each.time() == time() for each in moments):
+        return [each.replace(tzinfo=None) for each in moments]
+    notes.append(f"Its times are put into days as they fall in {zone}.")
+    return [
+        (each.astimezone(ZoneInfo(zone)) if each.tzinfo else each).replace(tzinfo=None) for each in moments
+    ]
+
+
+def _one_a_day(timed: Timed, kind: Kind, choices: Choices, notes: list[str]) -> Series:
+    newest_first = timed[0][0] > timed[-1][0]
+    in_order = sorted(reversed(timed) if newest_first else timed, key=lambda each: each[0])
+    by_day: defaultdict[date, list[float]] = defaultdict(list)
+    for moment, value in in_order:
+        by_day[moment.date()].append(value)
+    way = LAST
+    if len(by_day) < len(timed):
+        way = _way_to_combine(in_order, kind, choices)
+        how = {LAST: "last", SUM: "sum", MEAN: "average"}[way]
+        spread = f"{len(timed):,} rows fall on {phrases.counted(len(by_day), 'day')}"
+        notes.append(f"{spread}; each day is the {how} of its rows.")
+    days = [(day, COMBINED[way][1](values)) for day, values in by_day.items()]
+    if any(abs(value) > LARGEST for _, value in days):
+        raise Refusal("A day adds up to too large a number; use a bigger unit, so that it stays within 1e15.")
+    return days
+
+
+def _way_to_combine(in_order: Timed, kind: Kind, choices: Choices) -> str:
+    """Two levels for one date, with no time between them, may be a correction or the parts of a whole."""
+    clashes = (a for (a, x), (b, y) in pairwise(in_order) if a == b and x != y)
+    timeless = all(moment.time() == time() for moment, _ in in_order)
+    clash = next(clashes, None) if kind is Kind.LEVEL and timeless else None
+    which = phrases.full_day(clash) if clash else "A day"
+    asks = f"{which} has several rows. Is its value the last of them, their sum or their mean?"
+    answers = {way: label for way, (label, _) in COMBINED.items()}
+    return choices.settle(Choice.SAME_DAY, asks, answers, None if clash else USUAL[kind])
+
+
+def _until_today(days: Series, zone: str, notes: list[str]) -> Series:
+    today = clock.today(zone)
+    past = [(day, value) for day, value in days if day <= today]
+    if not past:
+        raise Refusal(
+            f"Every date is in the future, from {phrases.day(days[0][0], today)} on; check the file."
+        )
+    if len(past) < len(days):
+        notes.append(f"Left out {phrases.counted(len(days) - len(past), 'day')} in the future.")
+    return past
+
+
+def _assumed(choices: Choices) -> Iterator[str]:
+    for each in choices.settled:
+        if each.about in (Choice.DECIMAL, Choice.DATE_ORDER) and each.about not in choices.given:
+            yield f"{each.answers[each.chosen or '']}."
+
+
+def _doubts(days: Series, metric: str, kind: Kind) -> Iterator[str]:
+    values = [value for _, value in days]
+    if (
+        kind is Kind.COUNT
+        and len(values) > SURELY_A_TOTAL
+        and values == sorted(values)
+        and values[0] < values[-1]
+    ):
+        yield (
+            f"These numbers never fall, like a running total, but {metric.replace('_', ' ')} is "
+            "an amount each day, and they would be added up."
+        )

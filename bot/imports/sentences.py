@@ -1,0 +1,67 @@
+"""An import in words, the same in Slack and on the command line."""
+
+from datetime import date
+
+from bot.imports.extract import Extract
+from bot.imports.merge import Tally, later_start
+from bot.lib import clock, phrases
+from bot.metrics.status.freshness import fresh_for
+from bot.spec import MetricSpec
+from bot.workflows.queries import spec_of, unit_of
+from storage.tables import Workflow
+
+
+def extent(extract: Extract) -> str:
+    first, last = extract.days[0][0], extract.days[-1][0]
+    dates = (
+        phrases.full_day(first) if first == last else f"{phrases.full_day(first)} to {phrases.full_day(last)}"
+    )
+    return f"{phrases.counted(len(extract.days), 'day')} of {extract.metric.replace('_', ' ')}, {dates}"
+
+
+def source(extract: Extract) -> str:
+    sheet = f" on the sheet “{extract.sheet}”" if extract.sheet else ""
+    return f"Read from “{extract.column}”, dated by “{extract.date_column}”{sheet}."
+
+
+def sample(workflow: Workflow, extract: Extract, at_each_end: int = 3) -> list[str]:
+    unit = unit_of(extract.metric, spec_of(workflow).metrics.get(extract.metric, MetricSpec()))
+    days = extract.days
+    cut = len(days) > 2 * at_each_end + 1
+    shown = [*days[:at_each_end], *days[-at_each_end:]] if cut else days
+    lines = [f"{phrases.full_day(day)}: {phrases.amount(value, unit)}" for day, value in shown]
+    return [*lines[:at_each_end], "…", *lines[at_each_end:]] if cut else lines
+
+
+def effect(tally: Tally) -> str:
+    """Nothing where every day is simply new."""
+    parts = {
+        "new": tally.new,
+        "in place of a different figure": tally.replacing,
+        "already there": tally.same,
+    }
+    said = [f"{phrases.counted(days, 'day')} {what}" for what, days in parts.items() if days]
+    sentences = [f"{phrases.listed(said)}."] * (tally.new < sum(parts.values()))
+    if tally.suspect:
+        sentences.append(
+            f"Set aside {phrases.counted(tally.suspect, 'day')} too far from the days before to be believed."
+        )
+    return " ".join(sentences)
+
+
+def outside_target(workflow: Workflow, metric: str, first_day: date) -> str:
+    """Nothing where the target leaves none of the file's days out."""
+    start = later_start(workflow, metric, first_day)
+    return (
+        f"The target adds up from {phrases.full_day(start)}, so the days before that are not in its total."
+        if start
+        else ""
+    )
+
+
+def remarks(workflow: Workflow, extract: Extract, tally: Tally) -> list[str]:
+    ended = clock.start_of(extract.days[-1][0] + clock.DAY, workflow.timezone)
+    old = ended + fresh_for(workflow, extract.metric) <= clock.now()
+    age = "It ends too long ago to give today’s status, which takes a fresh reading." if old else ""
+    outside = outside_target(workflow, extract.metric, extract.days[0][0])
+    return [each for each in (effect(tally), *extract.notes, age, outside) if each]

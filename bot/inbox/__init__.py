@@ -1,0 +1,1 @@
+"""What people type to Pulse, stored until it is answered."""

@@ -1,0 +1,138 @@
+"""What people send Pulse in Slack: stored before it is acknowledged, and recognised when it comes again."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from pydantic import BaseModel
+from sqlmodel import Session, col, delete, select
+
+from bot.inbox import typed_answers
+from bot.lib import clock
+from bot.messages import views
+from storage.queries import first, insert
+from storage.signals import signal
+from storage.tables import Incoming, Thread, Workflow
+
+# Longer than Slack retries for, and than a catch-up reaches back.
+REMEMBERED_FOR = timedelta(days=8)
+
+
+class Attachment(BaseModel):
+    id: str
+    name: str
+
+
+class Typed(BaseModel):
+    user: str
+    channel: str
+    ts: str
+    thread_ts: str | None
+    text: str
+    direct: bool
+    mentioned: bool
+    # A slash command has no ts of its own, so it is given its trigger id.
+    slash: bool = False
+    response_url: str | None = None
+    commanded_at: datetime | None = None
+    through_an_app: bool = False
+    # Only those that may be spreadsheets.
+    files: list[Attachment] = []
+
+    @property
+    def key(self) -> str:
+        return f"{self.channel}:{self.ts}"
+
+    @property
+    def late_from(self) -> datetime | None:
+        """When it was written, if it has waited since: for Pulse to come back, or for a goal to be picked."""
+        at = self.commanded_at if self.slash else datetime.fromtimestamp(float(self.ts), UTC)
+        return at if at and clock.now() - at > clock.MINUTE else None
+
+
+def is_new(tx: Session, key: str) -> bool:
+    """True once for each key."""
+    if by_key(tx, key):
+        return False
+    insert(tx, Incoming(key=key, received_at=clock.now()))
+    return True
+
+
+def by_key(tx: Session, key: str) -> Incoming | None:
+    return first(tx, select(Incoming).where(Incoming.key == key))
+
+
+def receive(tx: Session, typed: Typed) -> None:
+    """A message that is not for Pulse is dropped unstored."""
+    if (_is_for_pulse(tx, typed) or _follows_a_mention(tx, typed)) and not by_key(tx, typed.key):
+        incoming = Incoming(key=typed.key, received_at=clock.now(), body=typed.model_dump_json())
+        incoming.waiting_in, incoming.thread_ts = typed.channel, typed.thread_ts or typed.ts
+        tx.add(incoming)
+        signal(tx, "inbox")
+
+
+def finish(tx: Session, typed: Typed, *, keep_words: bool) -> None:
+    """A message's words are kept only while they wait for their goal to be picked."""
+    if incoming := by_key(tx, typed.key):
+        incoming.waiting_in, incoming.body = None, typed.model_dump_json() if keep_words else None
+
+
+def next_waiting(tx: Session, channel: str) -> Typed | None:
+    """A follow-up to a mention that bound no thread after all is dropped here."""
+    waiting = select(Incoming).where(Incoming.waiting_in == channel).order_by(col(Incoming.id))
+    while incoming := first(tx, waiting):
+        typed = Typed.model_validate_json(incoming.body or "")
+        if _is_for_pulse(tx, typed):
+            return typed
+        finish(tx, typed, keep_words=False)
+    return None
+
+
+def is_under_a_digest(tx: Session, channel: str, thread_ts: str | None) -> bool:
+    return isinstance(typed_answers.show_at(tx, channel, thread_ts), views.DigestPage)
+
+
+def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:
+    """For good: a thread keeps the first goal that it was given. A digest's thread is no one goal's."""
+    if is_under_a_digest(tx, channel, ts):
+        return
+    bound = _thread(tx, channel, ts) or Thread(
+        workflow_id=workflow_id, channel=channel, ts=ts, active_at=clock.now()
+    )
+    bound.active_at = clock.now()
+    tx.add(bound)
+
+
+def threads_in_use(tx: Session, channel: str, since: datetime) -> Sequence[str]:
+    return tx.exec(select(Thread.ts).where(Thread.channel == channel, Thread.active_at > since)).all()
+
+
+def bound_goal(tx: Session, channel: str, ts: str | None) -> Workflow | None:
+    bound = _thread(tx, channel, ts)
+    # An earlier release bound digests' threads too.
+    return tx.get(Workflow, bound.workflow_id) if bound and not is_under_a_digest(tx, channel, ts) else None
+
+
+def forget_old(tx: Session) -> None:
+    old = col(Incoming.received_at) < clock.now() - REMEMBERED_FOR
+    tx.exec(delete(Incoming).where(old, col(Incoming.waiting_in).is_(None)))
+
+
+def _thread(tx: Session, channel: str, ts: str | None) -> Thread | None:
+    return first(tx, select(Thread).where(Thread.channel == channel, Thread.ts == ts))
+
+
+def _is_for_pulse(tx: Session, typed: Typed) -> bool:
+    if typed.direct or typed.mentioned:
+        return True
+    if not is_under_a_digest(tx, typed.channel, typed.thread_ts):
+        return _thread(tx, typed.channel, typed.thread_ts) is not None
+    cards = typed_answers.cards_above(tx, typed.channel, typed.thread_ts, direct=False)
+    return cards is not None and typed_answers.reads_as_an_answer(typed.text, cards)
+
+
+def _follows_a_mention(tx: Session, typed: Typed) -> bool:
+    """A quick follow-up can arrive before the mention that will bind its thread has been answered."""
+    pending = select(Incoming.id).where(
+        Incoming.waiting_in == typed.channel, Incoming.thread_ts == typed.thread_ts
+    )
+    return first(tx, pending) is not None

@@ -1,1 +1,0 @@
-"""What steps learn: the entries, and the reflection that writes them."""

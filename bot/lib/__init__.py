@@ -1,0 +1,1 @@
+"""Small tools that know nothing of goals: the clock, cron, numbers, durations, phrases and validation."""

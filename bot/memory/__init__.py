@@ -1,0 +1,1 @@
+"""What is remembered of a goal: its memory, focus areas, concerns and learnings."""

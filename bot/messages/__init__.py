@@ -1,0 +1,1 @@
+"""What Pulse sends: the views that messages show, the outbox, and the people and mailboxes that get them."""

@@ -1,0 +1,221 @@
+"""What a message is about. Its blocks are drawn from the present state each time it is sent."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from bot.lib import clock
+
+
+class Say(BaseModel):
+    """Plain words, in which each PERSON stands for one of `people`."""
+
+    show: Literal["say"] = "say"
+    text: str
+    people: list[str] = []
+    goal: int | None = None
+    # The model wrote it.
+    markdown: bool = False
+
+
+class Help(BaseModel):
+    show: Literal["help"] = "help"
+    unknown: str | None = None
+
+
+class GoalList(BaseModel):
+    show: Literal["list"] = "list"
+    page: int = 0
+
+
+class Picker(BaseModel):
+    """Asks which goal the words in `waiting` are for."""
+
+    show: Literal["picker"] = "picker"
+    asker: str
+    waiting: str
+    misspelt: str | None = None
+    # The words are for no goal but one that the asker steers.
+    steered_only: bool = False
+
+
+class FormButton(BaseModel):
+    """Only a click or a slash command can open a form, so a typed word gets a button."""
+
+    show: Literal["form"] = "form"
+    form: Literal["new", "edit", "report", "autonomy"]
+    goal: int | None = None
+
+
+class GoalStatus(BaseModel):
+    show: Literal["status"] = "status"
+    goal: int
+    not_understood: bool = False
+    lead: str | None = None
+    # Of a shared goal's members.
+    page: int = 0
+
+
+class Cards(BaseModel):
+    show: Literal["cards"] = "cards"
+    goal: int
+    decisions: list[int]
+    lead: str | None = None
+
+
+class Decisions(BaseModel):
+    """Whatever is open now, where Cards stays with the decisions that it was sent for."""
+
+    show: Literal["decisions"] = "decisions"
+    goal: int
+    page: int = 0
+
+
+class Metrics(BaseModel):
+    show: Literal["metrics"] = "metrics"
+    goal: int
+
+
+class FocusAreas(BaseModel):
+    show: Literal["focus"] = "focus"
+    goal: int
+
+
+class Listing(StrEnum):
+    """A part of Details that can grow."""
+
+    FINDINGS = "findings"
+    PLAN_REVIEW = "plan_review"
+    CONCERNS = "concerns"
+    LEARNED = "learned"
+    SHARED = "shared"
+    ACTIVITY = "activity"
+
+
+class Details(BaseModel):
+    """The top of every list, or a page of `only` one."""
+
+    show: Literal["details"] = "details"
+    goal: int
+    only: Listing | None = None
+    page: int = 0
+
+
+class Usage(BaseModel):
+    show: Literal["usage"] = "usage"
+
+
+class Alarms(BaseModel):
+    show: Literal["alarms"] = "alarms"
+    goal: int
+    batch: int
+    lead: str | None = None
+
+
+class Roundup(BaseModel):
+    """The alarms of many goals, in one message."""
+
+    show: Literal["roundup"] = "roundup"
+    key: str
+
+
+class Echo(BaseModel):
+    show: Literal["echo"] = "echo"
+    goal: int
+    reading: int
+
+
+class DroppedFile(BaseModel):
+    show: Literal["file"] = "file"
+    goal: int
+    id: int
+
+
+class Log(BaseModel):
+    show: Literal["log"] = "log"
+    goal: int
+    page: int = 0
+    from_details: bool = False
+
+
+class Memory(BaseModel):
+    show: Literal["memory"] = "memory"
+    goal: int
+    page: int = 0
+    from_details: bool = False
+
+
+class Connect(BaseModel):
+    show: Literal["connect"] = "connect"
+    goal: int
+    welcome: bool = False
+
+
+class GoalNews(BaseModel):
+    goal: int
+    # What comes before all else: that the goal check failed.
+    top: list[str] = []
+    notes: list[str]
+    decisions: list[int]
+
+
+class Daily(BaseModel):
+    show: Literal["daily"] = "daily"
+    news: list[GoalNews]
+    at: datetime = Field(default_factory=clock.now)
+
+
+class Weekly(BaseModel):
+    show: Literal["weekly"] = "weekly"
+    goals: list[int]
+
+
+class DigestPage(BaseModel):
+    show: Literal["digest"] = "digest"
+    at: datetime
+    goals: list[int]
+    decisions: list[int]
+    folded: list[int] = []
+    # Which of the digest's messages this is, and how many it has.
+    part: int = 1
+    parts: int = 1
+
+
+class Home(BaseModel):
+    show: Literal["home"] = "home"
+    goal: int | None = None
+    # Of the list of goals, or of a shared goal's members.
+    page: int = 0
+    # The page of the list from which the goal was opened.
+    listed_on: int = 0
+
+
+Show = (
+    Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
+    | Decisions | Metrics | Daily | Weekly | DigestPage | Home
+    | FocusAreas | Details | Usage | DroppedFile | Roundup
+)  # fmt: skip
+
+_SHOWS: TypeAdapter[Show] = TypeAdapter(Annotated[Show, Field(discriminator="show")])
+
+
+def read_show(stored: str) -> Show:
+    return _SHOWS.validate_json(stored)
+
+
+def goal_of(show: Show) -> int | None:
+    """The one goal that a message is about, which lends it its name and its thread."""
+    if isinstance(show, Daily):
+        return show.news[0].goal if len(show.news) == 1 else None
+    return getattr(show, "goal", None)
+
+
+def decisions_in(show: Show) -> list[int]:
+    match show:
+        case Cards() | DigestPage():
+            return show.decisions
+        case Daily():
+            return [decision for news in show.news for decision in news.decisions]
+    return []

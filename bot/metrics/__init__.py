@@ -1,0 +1,1 @@
+"""Metrics: their readings, anomalies, status and charts."""

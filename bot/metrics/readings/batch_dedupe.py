@@ -1,0 +1,125 @@
+"""Finds the readings of a request that are stored already, so that a retry changes nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, col
+
+from bot.lib.validation import shown
+from bot.metrics.readings import entries
+from bot.metrics.readings.corrections import kind_of
+from bot.metrics.readings.model import REPLACEABLE, Entry, Scope, successors
+from bot.spec import Kind
+from pulse.errors import Conflict
+from storage.tables import Reading, ReadingState, Workflow
+from storage.tables.readings import Restates
+
+# From a reading of the request to the one that it repeats.
+Repeats = dict[Entry, Entry]
+
+_WITH_KEYS = entries.ALL.where(col(Reading.key).in_(bindparam("keys")))
+_AT_MOMENTS = entries.OF_METRIC.where(
+    col(Reading.at).in_(bindparam("moments")),
+    ~col(Reading.whole_day),
+    col(Reading.state) != ReadingState.RETRACTED,
+)
+_UNREPLACED = (*REPLACEABLE, ReadingState.UNAVAILABLE, ReadingState.FUTURE)
+
+
+def find(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeats:
+    """A reading is known by its id, or else by its moment or date. Only an id is kept after Undo."""
+    repeats = _by_key(tx, workflow, [each for each in sent if each.key])
+    repeats |= _by_moment(
+        tx, workflow, [each for each in sent if each.timed and not (each.key or each.typed_by)]
+    )
+    rest = [each for each in sent if each not in repeats]
+    return repeats | _by_date(tx, workflow, rest, resent={each.id for each in repeats.values()})
+
+
+def _by_key(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeats:
+    stored = entries.load(tx, workflow, _WITH_KEYS, keys=[each.key for each in sent]) if sent else []
+    known, repeats = {each.key: each for each in stored}, {}
+    for each in sent:
+        # The store keeps a NUL as another character.
+        same = known.setdefault((each.key or "").replace("\0", "\N{REPLACEMENT CHARACTER}"), each)
+        if same.fingerprint != each.fingerprint:
+            raise Conflict(
+                f"id {shown(each.key)} belongs to another reading; give this one its own.", field="id"
+            )
+        if same is not each:
+            repeats[each] = same
+    return repeats
+
+
+def _by_moment(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeats:
+    """Of a request's readings for one moment, only the first restates it, so that they all count."""
+    held: defaultdict[Scope, list[Entry]] = defaultdict(list)
+    for metric in {each.metric for each in sent}:
+        moments = [each.at for each in sent if each.metric == metric]
+        for each in entries.load(tx, workflow, _AT_MOMENTS, metric=metric, moments=moments):
+            if each.restates is Restates.MOMENT:
+                held[each.moment].clear()
+            held[each.moment].append(each)
+    given = defaultdict(list)
+    for each in sent:
+        given[each.moment].append(each)
+    repeats: Repeats = {}
+    for moment, new in given.items():
+        if not (old := held.get(moment)):
+            continue
+        if Counter(map(_said, new)) <= Counter(map(_said, old)):
+            alike = defaultdict(list)
+            for each in old:
+                alike[_said(each)].append(each)
+            repeats |= {each: alike[_said(each)].pop() for each in new}
+        else:
+            new[0].restates = Restates.MOMENT
+            # The moment stays on its day, though the goal's time zone may have changed.
+            for each in new:
+                each.day = old[0].day
+    return repeats
+
+
+def _by_date(tx: Session, workflow: Workflow, sent: Sequence[Entry], resent: Collection[int]) -> Repeats:
+    """A date's figure is a repeat only while it is the last word on what it would replace."""
+    places = {each.place for each in sent if _known_by_date(each)}
+    stored, given = entries.on_days(tx, workflow, places, _UNREPLACED), defaultdict(list)
+    for each in sent:
+        given[each.place].append(each)
+    repeats: Repeats = {}
+    for place in places:
+        earlier = [each for each in stored[place] if each.id not in resent]
+        repeats |= _on_one_day(earlier, given[place], kind_of(workflow, place[0]))
+    return repeats
+
+
+def _on_one_day(stored: Sequence[Entry], sent: Sequence[Entry], kind: Kind) -> Repeats:
+    last = {scope: each for each in stored for scope in each.scopes}
+    # A figure that its own request corrects is a repeat if the correction is.
+    corrected = {each: later for each, later in successors(sent, kind).items() if _known_by_date(each)}
+    repeats = {}
+    for each in (each for each in sent if each not in corrected):
+        same = last.get(each.claim(kind))
+        if same and _known_by_date(each) and _has_no_undo(same) and _said(same) == _said(each):
+            repeats[each] = same
+        else:
+            last |= dict.fromkeys(each.scopes, each)
+    for each in reversed(sent):
+        if each in corrected and corrected[each] in repeats:
+            repeats[each] = repeats[corrected[each]]
+    return repeats
+
+
+def _known_by_date(reading: Entry) -> bool:
+    return reading.whole_day and not reading.key and _has_no_undo(reading)
+
+
+def _has_no_undo(reading: Entry) -> bool:
+    """What is typed or imported is stored apart, so that its Undo takes back nobody else's figure."""
+    return not (reading.typed_by or reading.import_id)
+
+
+def _said(reading: Entry) -> tuple[object, ...]:
+    too_early = reading.state is ReadingState.FUTURE
+    return reading.value, reading.unavailable, reading.action, reading.whole_day, too_early

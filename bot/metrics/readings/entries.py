@@ -1,0 +1,69 @@
+"""Reads and writes stored readings in bulk, as plain entries."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields
+
+from sqlalchemy import Executable, bindparam, insert, select, update
+from sqlmodel import Session, col
+
+from bot.lib import clock
+from bot.messages import outbox
+from bot.metrics.readings.model import Entry, Place
+from storage.queries import for_each, rows
+from storage.tables import Reading, ReadingState, Workflow
+
+DAYS_A_QUERY = 1_000
+_COLUMNS = [each.name for each in fields(Entry) if each.name != "timed"]
+_GIVEN = [name for name in _COLUMNS if name != "id"]
+_INSERT = insert(Reading)
+
+ALL = select(*(getattr(Reading, name) for name in _COLUMNS)).where(
+    col(Reading.workflow_id) == bindparam("workflow")
+)
+OF_METRIC = ALL.where(col(Reading.metric) == bindparam("metric"))
+_IN_STATE = OF_METRIC.where(col(Reading.state).in_(bindparam("states")))
+_ON_DAYS = _IN_STATE.where(
+    col(Reading.at).between(bindparam("first"), bindparam("last")), col(Reading.day).in_(bindparam("days"))
+)
+
+
+def load(tx: Session, workflow: Workflow, query: Executable, **values: object) -> list[Entry]:
+    """Gives what a narrowing of `ALL` finds, in the order of arrival."""
+    found = (Entry(*row) for row in rows(tx, query, workflow=workflow.id, **values))
+    return sorted(found, key=lambda each: each.id)
+
+
+def in_state(tx: Session, workflow: Workflow, metric: str, state: ReadingState) -> list[Entry]:
+    return load(tx, workflow, _IN_STATE, metric=metric, states=[state])
+
+
+def on_days(
+    tx: Session, workflow: Workflow, places: Collection[Place], states: Sequence[ReadingState]
+) -> defaultdict[Place, list[Entry]]:
+    by_place = defaultdict(list)
+    for metric in {metric for metric, _ in places}:
+        every = sorted(day for name, day in places if name == metric)
+        for start in range(0, len(every), DAYS_A_QUERY):
+            days = every[start : start + DAYS_A_QUERY]
+            # The index is on the time, and a reading's day may have been reckoned in any time zone.
+            first, last = (
+                clock.start_of(day, "UTC") for day in (days[0] - clock.DAY, days[-1] + 2 * clock.DAY)
+            )
+            near = {"metric": metric, "states": states, "first": first, "last": last, "days": days}
+            for each in load(tx, workflow, _ON_DAYS, **near):
+                by_place[each.place].append(each)
+    return by_place
+
+
+def add(tx: Session, workflow: Workflow, new: Iterable[Entry]) -> None:
+    common = {"workflow_id": workflow.id, "received_at": clock.now()}
+    for_each(tx, _INSERT, [common | {name: getattr(each, name) for name in _GIVEN} for each in new])
+
+
+def save(tx: Session, changed: Sequence[Entry]) -> None:
+    """Writes back what can change of stored readings, and redraws the echoes of the typed ones."""
+    if changed:
+        names = "id", "state", "former_state", "replaced_by", "restates"
+        tx.exec(update(Reading), params=[{name: getattr(each, name) for name in names} for each in changed])
+        outbox.all_changed(tx, "reading", [each.id for each in changed if each.typed_by])

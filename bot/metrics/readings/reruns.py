@@ -1,0 +1,165 @@
+"""A run that reports a day's amounts again. They wait until a person says whether they replace or add."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Row, bindparam
+from sqlmodel import Session, col, select
+
+from bot.decisions.models import Option, Question, chosen_action
+from bot.decisions.questions import Prepared, ask
+from bot.lib import clock, phrases
+from bot.lib.cron import next_occurrence
+from bot.metrics.readings import entries
+from bot.metrics.readings.corrections import restate
+from bot.metrics.readings.model import Entry
+from bot.spec.actions import CountReruns
+from bot.workflows.queries import metric_named, spec_of, unit_of
+from storage.queries import rows
+from storage.tables import (
+    Author,
+    Authority,
+    Decision,
+    DecisionKind,
+    Launch,
+    MemoryLine,
+    Reading,
+    ReadingState,
+    Run,
+    Workflow,
+)
+from storage.tables.readings import Restates
+
+# A rerun is about the last few days. Each day of a longer list would cost a query.
+LOOKS_BACK = clock.WEEK
+RUNS_COMPARED = 3
+
+_ITS_RUNS = col(Run.workflow_id) == bindparam("workflow")
+_RUN = (
+    select(Run.route, Run.started_at, Launch.authority)
+    .outerjoin(Launch, col(Launch.run_id) == Run.id)
+    .where(_ITS_RUNS, col(Run.key) == bindparam("key"))
+)
+_STARTS_BEFORE = (
+    select(Run.started_at)
+    .where(_ITS_RUNS, col(Run.route) == bindparam("route"), col(Run.started_at) < bindparam("before"))
+    .order_by(col(Run.started_at).desc())
+    .limit(RUNS_COMPARED)
+)
+_LAST_FROM_SOURCE = (
+    entries.OF_METRIC.where(
+        col(Reading.at).between(bindparam("first"), bindparam("last")),
+        col(Reading.source) == bindparam("source"),
+        col(Reading.state) != ReadingState.RETRACTED,
+    )
+    .order_by(col(Reading.at).desc(), col(Reading.id).desc())
+    .limit(1)
+)
+_STANDING = (
+    select(Decision)
+    .join(MemoryLine, col(MemoryLine.standing_decision_id) == Decision.id)
+    .where(col(MemoryLine.workflow_id) == bindparam("workflow"), col(Decision.asker) == Author.RULE)
+)
+
+
+def hold_back(tx: Session, workflow: Workflow, amounts: Sequence[Entry], step: str | None) -> None:
+    """Marks those of a count's new amounts that come from a rerun, before they are stored."""
+    since, by_run = clock.today(workflow.timezone) - LOOKS_BACK, defaultdict(list)
+    for each in amounts:
+        if each.run and each.state is ReadingState.COUNTED and each.day >= since:
+            by_run[each.run, each.day].append(each)
+    for (key, _), new in by_run.items():
+        for run in rows(tx, _RUN, workflow=workflow.id, key=key):
+            for each in new:
+                each.source = step or run.route
+            if _must_wait(tx, workflow, new, run):
+                for each in new:
+                    each.state = ReadingState.WAITING
+
+
+def apply(tx: Session, workflow: Workflow, answer: CountReruns) -> str:
+    """Counts what waited for the answer, and says so."""
+    every = entries.in_state(tx, workflow, answer.metric, ReadingState.WAITING)
+    waiting = [each for each in every if each.source == answer.source]
+    for each in [] if answer.total else waiting:
+        each.restates = None
+    restate(tx, workflow, waiting, ReadingState.COUNTED)
+    does = "replaces what earlier runs gave for the day" if answer.total else "adds to the day"
+    return f"From now on a rerun {does}.{' What waited is counted in that way.' * bool(waiting)}"
+
+
+def rerun_question(action: CountReruns) -> tuple[str, str]:
+    """The question, and the label of the option that gives this answer."""
+    who = f"“{action.source}”" if action.source else "the job"
+    asked = f"Does {who} report {action.metric} as the day’s total, or as more on top?"
+    return asked, "The day’s total" if action.total else "More on top"
+
+
+def _must_wait(tx: Session, workflow: Workflow, new: Sequence[Entry], run: Row[Any]) -> bool:
+    """For one run's amounts of one day. The first of them is marked if they may replace earlier runs'."""
+    if not (earlier := _last_from_source(tx, workflow, new[0])):
+        return False
+    if earlier.run == new[0].run:
+        return earlier.state is ReadingState.WAITING
+    if (total := _remembered(tx, workflow, new[0])) is not None:
+        new[0].restates = Restates.SOURCE if total else None
+        return False
+    if run.authority in (None, Authority.SCHEDULE):
+        once = _runs_once_a_day(tx, workflow, run.route, clock.day_of(run.started_at, workflow.timezone))
+        # While a job's rhythm is unknown, the only sign is that it prints the very same amount.
+        # A ping has no time of its own, and may well stand for one signup each time.
+        if not (new[-1].timed and earlier.value == new[-1].value if once is None else once):
+            return False
+    new[0].restates = Restates.SOURCE
+    _ask(tx, workflow, new)
+    return True
+
+
+def _last_from_source(tx: Session, workflow: Workflow, reading: Entry) -> Entry | None:
+    first, last = (clock.start_of(day, workflow.timezone) for day in (reading.day, reading.day + clock.DAY))
+    which = {"metric": reading.metric, "source": reading.source, "first": first, "last": last}
+    found = entries.load(tx, workflow, _LAST_FROM_SOURCE, **which)
+    return next((each for each in found if each.day == reading.day), None)
+
+
+def _remembered(tx: Session, workflow: Workflow, reading: Entry) -> bool | None:
+    """Whether the source gives a day's total, if an answer stands."""
+    for answer in map(chosen_action, tx.exec(_STANDING, params={"workflow": workflow.id})):
+        if isinstance(answer, CountReruns) and (answer.metric, answer.source) == (
+            reading.metric,
+            reading.source,
+        ):
+            return answer.total
+    return None
+
+
+def _runs_once_a_day(tx: Session, workflow: Workflow, route: str, day: date) -> bool | None:
+    """Whether the route runs at most once a day, by its schedules or else by its last few runs."""
+    zone, midnight = ZoneInfo(workflow.timezone), clock.start_of(day, workflow.timezone)
+    if crons := [each.cron for each in spec_of(workflow).schedules if (each.route or "") == route]:
+        first = min(next_occurrence(cron, midnight - clock.MINUTE, zone) for cron in crons)
+        second = min(next_occurrence(cron, first, zone) for cron in crons)
+        return clock.day_of(second, workflow.timezone) > day
+    starts = rows(tx, _STARTS_BEFORE, workflow=workflow.id, route=route, before=midnight)
+    days = [clock.day_of(start, workflow.timezone) for (start,) in starts]
+    return len(set(days)) == len(days) if len(days) > 1 else None
+
+
+def _ask(tx: Session, workflow: Workflow, new: Sequence[Entry]) -> None:
+    name, metric = metric_named(workflow, new[0].metric)
+    answers = [CountReruns(metric=name, source=new[0].source or "", total=each) for each in (True, False)]
+    options = [Option(label=rerun_question(each)[1], action=each) for each in answers]
+    subject, _ = rerun_question(answers[0])
+    amount = phrases.amount(sum(each.value or 0 for each in new), unit_of(name, metric))
+    when = phrases.day(new[0].day, clock.today(workflow.timezone))
+    question = Question(
+        question=f"{subject}\nIt ran again, and gave {amount} for {when}, which it had already reported. "
+        "I add nothing from its reruns until you answer.",
+        subject=subject,
+        options=[each.label for each in options],
+        kind=DecisionKind.PREFERENCE,
+    )
+    ask(tx, workflow, question, Author.RULE, Prepared(options, may_stand=True, at_once=True))

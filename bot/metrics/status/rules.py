@@ -1,0 +1,257 @@
+"""From a metric's readings to its standing."""
+
+from datetime import date, datetime, timedelta
+
+from sqlmodel import Session, col, select
+
+from bot import forecast
+from bot.lib import clock
+from bot.lib.numbers import tidy
+from bot.metrics.readings import time_series
+from bot.metrics.readings.latest import latest_of
+from bot.metrics.readings.time_series import Series
+from bot.metrics.status.assessment import Ending, Gap, Standing
+from bot.metrics.status.freshness import fresh_for
+from bot.metrics.status.missing_days import length_of, missing_days
+from bot.spec import Direction, Kind, MetricSpec
+from bot.spec.metrics import is_ceiling, period_around
+from bot.workflows.queries import spec_of
+from bot.workflows.targets import Opening, start_of
+from storage.queries import first
+from storage.tables import Reading, ReadingState, Status, Workflow
+
+ON_TRACK_FROM = 0.6
+OFF_TRACK_UNDER = 0.2
+# A status is kept until the chance has left its band by this much, so that noise does not flip it.
+STICKINESS = 0.08
+# In standard errors: what it takes to call a metric moving, and to go on calling it so.
+MOVING, STILL_MOVING = forecast.CLEAR, 1
+DAYS_DRAWN = 14
+# A metric that is seldom read is judged without a forecast after this, or on two readings a week apart.
+TOO_NEW_FOR = timedelta(days=14)
+
+
+def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = None) -> Standing:
+    metric = spec_of(workflow).metrics[name]
+    today = clock.today(workflow.timezone)
+    standing = Standing(metric=name, by=metric.by)
+    if metric.per:
+        standing.start, standing.by = period_around(today, metric.per)
+    elif metric.by:
+        standing.start = start_of(workflow, name)
+    latest = latest_of(tx, workflow, name)
+    standing.doubted = latest.doubted
+
+    series: Series = []
+    if newest := latest.counted:
+        # A day more, because the forecast may leave out an unfinished count.
+        since = newest.day - forecast.HISTORY - clock.DAY
+        if metric.kind is Kind.COUNT and standing.start:
+            since = min(since, standing.start)
+        series = time_series.daily(tx, workflow, name, metric.kind, since) or [
+            (newest.day, newest.value or 0)
+        ]
+        standing.measured_at, standing.measured_on = newest.fresh_from(workflow), newest.day
+        standing.value = _key_number(series, metric, standing, today, newest.value or 0)
+        standing.recent = [value for _, value in series[-DAYS_DRAWN:]]
+        standing.met_from_start = _met_from_start(tx, workflow, standing, series, metric)
+        if metric.kind is Kind.COUNT and standing.start and standing.by:
+            watched_from = clock.day_of(workflow.created_at, workflow.timezone)
+            within = standing.start, standing.by
+            standing.missing = missing_days(series, within, watched_from, fresh_for(workflow, name))
+
+    heard = latest.heard(workflow)
+    if heard is None:
+        standing.gap = Gap.NEVER
+    elif heard.unavailable:
+        standing.gap, standing.reason = Gap.UNAVAILABLE, heard.unavailable
+    elif heard.fresh_from(workflow) + fresh_for(workflow, name) <= clock.now():
+        standing.gap = Gap.STALE
+    else:
+        _give_verdict(standing, series, metric, today, _status_to_hold(before, standing))
+        _allow_for_doubt(standing)
+    return standing
+
+
+def holds_until(tx: Session, workflow: Workflow, name: str | None) -> datetime:
+    """Until when a standing that is judged now cannot change without a report."""
+    ends: list[datetime | None] = [clock.tomorrow(workflow.timezone)]
+    if name:
+        latest = latest_of(tx, workflow, name)
+        heard = latest.heard(workflow)
+        ends += [
+            latest.next_to_count,
+            heard.fresh_from(workflow) + fresh_for(workflow, name) if heard else None,
+        ]
+    return min(end for end in ends if end and end > clock.now())
+
+
+def beyond(metric: MetricSpec, value: float) -> bool:
+    """On the wrong side of the target."""
+    if metric.target is None:
+        return False
+    exact = float if metric.kind is Kind.LEVEL else tidy
+    return (exact(value) - exact(metric.target)) * _sign(metric) < 0
+
+
+def whole_days(series: Series, metric: MetricSpec, today: date) -> Series:
+    """Today's count can still grow, so only a ceiling that it has already passed can be judged on it."""
+    unfinished = series and series[-1][0] >= today
+    if unfinished and beyond(metric, series[-1][1]) == (metric.direction is Direction.UP):
+        return series[:-1] or (series if metric.direction is Direction.DOWN else [])
+    return series
+
+
+def _status_to_hold(before: Standing | None, now: Standing) -> Status | None:
+    """A forecast for another period, or a status that no verdict stood behind, has no claim to be kept."""
+    if before is None or (before.metric, before.by) != (now.metric, now.by):
+        return None
+    forecast_alone = not (before.provisional or before.rests_on or before.in_doubt or before.missing_matters)
+    return before.status if forecast_alone else None
+
+
+def _met_from_start(
+    tx: Session, workflow: Workflow, standing: Standing, series: Series, metric: MetricSpec
+) -> bool:
+    # A limit is meant to be kept from its first day. A floor of 0 is a limit that lacks its direction.
+    floor_of_nothing = metric.target == 0 and metric.direction is Direction.UP
+    to_reach = floor_of_nothing if metric.keep else metric.target is not None and not is_ceiling(metric)
+    if not to_reach or beyond(metric, standing.value or 0):
+        return False
+    if opening := workflow.openings.get(standing.metric or ""):
+        return opening == Opening.MET
+    if metric.kind is not Kind.COUNT and any(beyond(metric, value) for _, value in series):
+        return False
+    counted = select(Reading).where(
+        time_series.of_metric(workflow, standing.metric or "", ReadingState.COUNTED)
+    )
+    if metric.kind is Kind.COUNT and metric.by and standing.start:
+        counted = counted.where(Reading.at >= clock.start_of(standing.start, workflow.timezone))
+    oldest = first(tx, counted.order_by(col(Reading.at), col(Reading.id)))
+    return oldest is None or not beyond(metric, oldest.value or 0)
+
+
+def _allow_for_doubt(standing: Standing) -> None:
+    """Doubt takes away good news, and leaves bad news as it is."""
+    if standing.in_doubt and standing.status is not Status.OFF_TRACK:
+        standing.status, standing.provisional = Status.AT_RISK, False
+        standing.ending = standing.chance = None
+
+
+def _key_number(series: Series, metric: MetricSpec, standing: Standing, today: date, newest: float) -> float:
+    if metric.keep:
+        return (
+            tidy((whole_days(series, metric, today) or series)[-1][1])
+            if metric.kind is Kind.COUNT
+            else newest
+        )
+    if metric.kind is Kind.COUNT and standing.by:
+        series = [reading for reading in series if reading[0] <= standing.by]
+    return forecast.figure(series, metric.kind, standing.start or series[-1][0] - timedelta(days=6))
+
+
+def _give_verdict(
+    standing: Standing, series: Series, metric: MetricSpec, today: date, was: Status | None
+) -> None:
+    trend = _trend(series, metric, today)
+    standing.pace = trend.pace if trend else None
+    if metric.keep:
+        unfinished = metric.kind is Kind.COUNT and not whole_days(series, metric, today)
+        status = None if unfinished else _keeping(standing.value or 0, trend, metric, was)
+    elif standing.by:
+        status = _reaching(standing, series, metric, today, was)
+    else:
+        status = _moving(trend.strength * _sign(metric), was) if trend else None
+    status = status or _without_forecast(standing, series, metric, today)
+    standing.status, standing.provisional = status or Status.ON_TRACK, status is None
+
+
+def _without_forecast(standing: Standing, series: Series, metric: MetricSpec, today: date) -> Status | None:
+    """From a straight line through the few readings there are. None while the metric is simply new."""
+    (first_day, oldest), (last_day, newest) = series[0], series[-1]
+    days = (last_day - first_day).days
+    if days < clock.WEEK.days and today - first_day < TOO_NEW_FOR:
+        return None
+    standing.rests_on = len(series)
+    if not days:
+        return Status.AT_RISK
+    summed = metric.kind is Kind.COUNT and standing.by
+    standing.pace = (sum(value for _, value in series[1:]) if summed else newest - oldest) / days
+    if standing.by:
+        left = (standing.by - max(last_day, (standing.start or last_day) - clock.DAY)).days
+        well = not beyond(metric, (standing.value or 0) + standing.pace * left)
+    else:
+        well = standing.pace * _sign(metric) > 0
+    return Status.ON_TRACK if well else Status.AT_RISK
+
+
+def _trend(series: Series, metric: MetricSpec, today: date) -> forecast.Trend | None:
+    if metric.kind is Kind.COUNT and not (metric.by or metric.per):
+        # With no total to reach, what matters is whether the amounts of whole days rise or fall.
+        return forecast.trend([reading for reading in series if reading[0] < today], Kind.RATE)
+    return forecast.trend(forecast.settled(series, metric.kind, today), metric.kind)
+
+
+def _keeping(value: float, trend: forecast.Trend | None, metric: MetricSpec, was: Status | None) -> Status:
+    if beyond(metric, value):
+        return Status.OFF_TRACK
+    clear = STILL_MOVING if was is Status.AT_RISK else MOVING
+    crossing = trend and abs(trend.strength) >= clear and beyond(metric, value + 7 * trend.pace)
+    return Status.AT_RISK if crossing else Status.ON_TRACK
+
+
+def _moving(strength: float, was: Status | None) -> Status:
+    if strength >= (STILL_MOVING if was is Status.ON_TRACK else MOVING):
+        return Status.ON_TRACK
+    falling = -strength >= (STILL_MOVING if was is Status.OFF_TRACK else MOVING)
+    return Status.OFF_TRACK if falling else Status.AT_RISK
+
+
+def _reaching(
+    standing: Standing, series: Series, metric: MetricSpec, today: date, was: Status | None
+) -> Status | None:
+    value, target, start, by = (
+        standing.value or 0,
+        metric.target or 0,
+        standing.start or today,
+        standing.by or today,
+    )
+    # A ceiling is not met until its last day is over, and a sum that is past it cannot come back.
+    ceiling = is_ceiling(metric)
+    short = beyond(metric, value)
+    # One good day of a noisy rate has reached nothing.
+    early = short == ceiling and not (metric.kind is Kind.RATE and standing.pace is None)
+    if today > by or early:
+        standing.ending = Ending.MISSED if short else Ending.REACHED
+        standing.chance = float(not short)
+        return Status.OFF_TRACK if short else Status.ON_TRACK
+    outlook = forecast.outlook(
+        series, kind=metric.kind, direction=metric.direction, target=target, start=start, by=by, today=today
+    )
+    if outlook is None:
+        return None
+    standing.pace, standing.pace_needed = outlook.pace, outlook.pace_needed
+    standing.chance = outlook.chance
+    standing.still_for = forecast.still_for(series, metric.kind)
+    status = _band(outlook.chance, was)
+    # Unreported days are never taken for granted, but a verdict that they could turn is not a sure one.
+    if standing.missing and status is (Status.ON_TRACK if ceiling else Status.OFF_TRACK):
+        to_come = outlook.pace * (by - series[-1][0]).days
+        with_them = value + to_come + outlook.pace * length_of(standing.missing)
+        standing.missing_matters = beyond(metric, with_them) != beyond(metric, value + to_come)
+    return Status.AT_RISK if standing.missing_matters else status
+
+
+def _band(chance: float, was: Status | None) -> Status:
+    bands = {
+        Status.ON_TRACK: (ON_TRACK_FROM, 2.0),
+        Status.AT_RISK: (OFF_TRACK_UNDER, ON_TRACK_FROM),
+        Status.OFF_TRACK: (-1.0, OFF_TRACK_UNDER),
+    }
+    if was in bands and bands[was][0] - STICKINESS <= chance < bands[was][1] + STICKINESS:
+        return was
+    return next(status for status, (least, _) in bands.items() if chance >= least)
+
+
+def _sign(metric: MetricSpec) -> int:
+    return 1 if metric.direction is Direction.UP else -1

@@ -1,0 +1,1 @@
+"""What may be done unasked, and the proposals and holds that stand in for the rest."""

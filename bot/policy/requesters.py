@@ -1,0 +1,58 @@
+"""Nobody approves what they asked for, but for the owner, whose word is their authority."""
+
+from sqlmodel import Session, col, select
+
+from bot.decisions.models import answer_of, chosen_action, is_requester, options_of
+from bot.lib import clock
+from bot.messages import outbox
+from bot.messages.views import Say
+from bot.policy.permissions import Need, needs_of, unmet
+from bot.spec.actions import Action, StartRun
+from pulse.errors import PERSON, NotAllowed
+from storage.tables import Author, Decision, Workflow
+
+REFUSAL_HOLDS_FOR = clock.DAY
+FOLLOWED_UP_WITHIN = clock.HOUR
+
+
+def require_not_own(tx: Session, workflow: Workflow, decision: Decision, user_id: str) -> None:
+    """For an answer just given. A requester may decline, or start a run that needs nobody's approval."""
+    action = chosen_action(decision)
+    if not (action and is_requester(workflow, decision, user_id)):
+        return
+    if not isinstance(action, StartRun) or unmet(workflow, needs_of(tx, workflow, action)):
+        raise NotAllowed(
+            f"You asked for this, so you cannot approve it; ask {PERSON}.", people=[workflow.owner]
+        )
+
+
+def behind_answers(tx: Session, workflow: Workflow) -> list[str]:
+    """Those who asked the agent for something, and have just answered its question back."""
+    own = select(Decision).where(Decision.workflow_id == workflow.id, Decision.asker == Author.PULSE)
+    return [
+        answer.by
+        for decision in tx.exec(own.where(col(Decision.closed_at) > clock.now() - FOLLOWED_UP_WITHIN))
+        if (answer := answer_of(decision)) and is_requester(workflow, decision, answer.by)
+    ]
+
+
+def refused_by_owner(tx: Session, workflow: Workflow, action: Action) -> bool:
+    """Whether the owner has just said no to this, which no two collaborators may then overrule."""
+    recent = Decision.workflow_id == workflow.id, col(Decision.closed_at) > clock.now() - REFUSAL_HOLDS_FOR
+    for decision in tx.exec(select(Decision).where(*recent).order_by(col(Decision.closed_at).desc())):
+        answer = answer_of(decision)
+        if (
+            answer
+            and answer.by == workflow.owner
+            and any(each.action == action for each in options_of(decision))
+        ):
+            return chosen_action(decision) is None
+    return False
+
+
+def tell_owner(tx: Session, workflow: Workflow, action: Action, user_id: str, done: str) -> None:
+    """Tells the owner at once of a run that others see, which a collaborator had started with no approval."""
+    is_outward_run = isinstance(action, StartRun) and Need.OUTWARD in needs_of(tx, workflow, action)
+    if is_outward_run and user_id != workflow.owner:
+        news = f"{done} {PERSON} asked for it. Other people see it, which you allow without asking."
+        outbox.tell(tx, workflow.owner, Say(text=news, people=[user_id], goal=workflow.id))

@@ -1,0 +1,186 @@
+"""The daily digest, for a channel or by email: one row a goal, those that need someone first."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import time
+
+from sqlmodel import Session, col, select
+
+from bot.actions.refresh import up_to_date
+from bot.decisions.cards import open_decisions
+from bot.lib import clock, phrases
+from bot.messages import mailboxes, outbox
+from bot.messages.outbox import Address
+from bot.messages.views import DigestPage, Say
+from bot.metrics.status.assessment import dissent, standing_of
+from bot.metrics.status.sentence import label
+from bot.workflows.queries import by_urgency, seen_by
+from pulse.errors import PERSON, NotFound, Refusal
+from storage.queries import first, insert
+from storage.tables import Digest, Person, Status, Via, Workflow
+
+USUAL_TIME = time(9)
+FOLDED_PAST = 20
+ROWS_A_PAGE = 20
+CARDS_A_PAGE = 7
+CARDS_A_GOAL = 3
+# Slack has an unpublished limit, of about 11,000 characters, on all the blocks of a message.
+FOLDED_A_PAGE = 100
+
+
+def in_channel(tx: Session, channel: str) -> Digest | None:
+    return first(tx, select(Digest).where(Digest.channel == channel))
+
+
+def schedule(
+    tx: Session, channel: str, at: time | None, goals: Sequence[Workflow] | None, by: Person
+) -> Digest:
+    """Sets a digest, which keeps what is given as None. An empty list of goals stands for all of them.
+
+    With the person's own id for a channel, it goes to them by email.
+    """
+    if private := next((goal for goal in goals or () if goal.private), None):
+        raise Refusal(f"{private.name} is private, so it appears in no digest; leave it out.")
+    digest = in_channel(tx, channel) or Digest(
+        channel=channel,
+        by_email=channel == by.id,
+        at=USUAL_TIME,
+        timezone=by.timezone,
+        workflow_ids=[],
+        due_at=clock.now(),
+    )
+    if at is not None:
+        digest.at, digest.timezone = at, by.timezone
+    if goals is not None:
+        digest.workflow_ids, digest.told_empty = [goal.id for goal in goals], False
+    digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
+    return insert(tx, digest)
+
+
+def scope(tx: Session, digest: Digest) -> str:
+    """Which goals it covers, in words that a channel may read."""
+    goals = [tx.get_one(Workflow, each) for each in digest.workflow_ids]
+    names = [
+        goal.name + " (archived, so left out)" * bool(goal.archived_at) for goal in goals if not goal.private
+    ]
+    if private := len(goals) - len(names):
+        names.append(f"{phrases.counted(private, 'private goal')} (left out)")
+    return phrases.listed(names) or "every goal that is not private"
+
+
+def why_empty(digest: Digest | None) -> str:
+    """The cause and the mend."""
+    if digest is None or not digest.workflow_ids:
+        mend = "`/pulse new` makes one, and `/pulse unarchive` brings one back"
+        return f"A digest leaves out private and archived goals, and there is no other; {mend}."
+    return f"The digest’s goals are all archived or private. {_how_to_choose(digest)}"
+
+
+def cancel(tx: Session, channel: str) -> None:
+    if not (digest := in_channel(tx, channel)):
+        raise NotFound("This channel has no digest; `digest here` starts one.")
+    tx.delete(digest)
+
+
+def send_due(tx: Session, digest_id: int) -> None:
+    digest = tx.get(Digest, digest_id)
+    if digest and digest.due_at <= clock.now():
+        digest.sent_on = clock.today(digest.timezone)
+        digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
+        if not send(tx, digest.channel, by_email=digest.by_email) and not digest.told_empty:
+            digest.told_empty = True
+            _tell_of_stop(tx, digest, why_empty(digest))
+
+
+def before_purge(tx: Session, workflow: Workflow) -> None:
+    """Tells of each digest that ends with this goal, without naming the goal."""
+    for digest in tx.exec(select(Digest)).all():
+        if digest.workflow_ids == [workflow.id]:
+            _tell_of_stop(tx, digest, f"Its only goal has been erased. {_how_to_choose(digest)}")
+
+
+def send(tx: Session, channel: str, *, by_email: bool = False) -> bool:
+    """False if there is no goal to show."""
+    digest = in_channel(tx, channel)
+    named = [col(Workflow.id).in_(digest.workflow_ids)] if digest and digest.workflow_ids else []
+    behind = (col(Workflow.watch_at) <= clock.now()) | (col(Workflow.judge_at) <= clock.now())
+    for goal in tx.exec(seen_by(None).where(*named, behind)).all():
+        up_to_date(tx, goal)
+    goals = tx.exec(by_urgency(seen_by(None).where(*named))).all()
+    if not goals:
+        return False
+    if digest:
+        digest.told_empty = False
+    pages = list(_pages(tx, goals))
+    if by_email:
+        mailboxes.send(tx, channel, _joined(pages))
+    else:
+        for part, page in enumerate(pages, 1):
+            page.part, page.parts = part, len(pages)
+            outbox.post(tx, page, Address(Via.CHANNEL, channel=channel))
+    return True
+
+
+def is_quiet(goal: Workflow) -> bool:
+    return _is_labelled_well(goal) and not (_trouble(goal) or goal.open_decisions)
+
+
+def tally(goals: Sequence[Workflow]) -> str:
+    waiting = sum(goal.open_decisions for goal in goals if not goal.paused_at)
+    states = Counter((_is_labelled_well(goal) and _trouble(goal)) or label(goal) for goal in goals)
+    parts = [f"{how_many} {state}" for state, how_many in states.items()]
+    return " · ".join([f"{phrases.counted(waiting, 'decision')} waiting"] * bool(waiting) + parts)
+
+
+def _is_labelled_well(goal: Workflow) -> bool:
+    watched = not (goal.paused_at or goal.archived_at)
+    return watched and (goal.status is Status.ON_TRACK or label(goal) == "being watched")
+
+
+def _trouble(goal: Workflow) -> str | None:
+    """What may be wrong with a goal whatever its status."""
+    if goal.open_alarms:
+        return "with an alarm"
+    if goal.untold_failures:
+        return "with a failed run"
+    if standing_of(goal).doubted is not None or dissent(goal):
+        return "in doubt"
+    return "on hold" if goal.held_at else None
+
+
+def _how_to_choose(digest: Digest) -> str:
+    word, where = ("email digest", "") if digest.by_email else ("digest here", " in its channel")
+    return f"Say `/pulse {word} GOAL…` or `/pulse {word} all`{where}."
+
+
+def _tell_of_stop(tx: Session, digest: Digest, why: str) -> None:
+    if digest.by_email:
+        outbox.tell(tx, digest.channel, Say(text=f"Your digest by email has stopped. {why}"))
+    else:
+        outbox.tell_admins(
+            tx, Say(text=f"The digest in {PERSON} has stopped. {why}", people=[digest.channel])
+        )
+
+
+def _pages(tx: Session, goals: Sequence[Workflow]) -> Iterator[DigestPage]:
+    folding = len(goals) > FOLDED_PAST
+    page = DigestPage(at=clock.now(), goals=[], decisions=[])
+    for goal in sorted(goals, key=lambda goal: folding and is_quiet(goal)):
+        asked = open_decisions(tx, goal)[:CARDS_A_GOAL] if goal.open_decisions and not goal.paused_at else []
+        folded = folding and is_quiet(goal)
+        crowded = len(page.goals) >= ROWS_A_PAGE or len(page.decisions) + len(asked) > CARDS_A_PAGE
+        if len(page.folded) >= FOLDED_A_PAGE or (crowded and not folded):
+            yield page
+            page = DigestPage(at=page.at, goals=[], decisions=[])
+        (page.folded if folded else page.goals).append(goal.id)
+        page.decisions += [decision.id for decision in asked]
+    yield page
+
+
+def _joined(pages: Sequence[DigestPage]) -> DigestPage:
+    return DigestPage(
+        at=pages[0].at,
+        goals=[goal for page in pages for goal in page.goals],
+        decisions=[decision for page in pages for decision in page.decisions],
+        folded=[goal for page in pages for goal in page.folded],
+    )

@@ -1,0 +1,118 @@
+"""What follows a run, by code alone: which chores are owed, and what became of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, and_, col, select, update
+
+from bot.lib import clock
+from bot.lib.cron import last_occurrence
+from bot.spec import ScheduleSpec
+from bot.workflows import log
+from bot.workflows.queries import spec_of
+from storage.queries import first
+from storage.signals import signal
+from storage.tables import Launch, Run, Workflow
+from storage.tables.after_run import Chore, ChoreKind, ChoreState
+
+TOPIC = "chores"
+# A report this late, or this soon after another, may be one of a backlog. Its chores wait as long for more.
+LULL = timedelta(seconds=30)
+LONGEST_WAIT = 5 * clock.MINUTE
+# A run that another machine starts on the minute can be dated a moment before it.
+EARLY = timedelta(seconds=10)
+NAMES = {
+    ChoreKind.BACKUP: "The backup",
+    ChoreKind.PUBLISH: "Publishing the dashboard",
+    ChoreKind.NOTIFY: "The run message",
+}
+TROUBLES = {ChoreState.FAILED: "failed", ChoreState.PARTIAL: "is incomplete"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: ChoreState = ChoreState.DONE
+    reason: str | None = None
+
+
+def has_chores(workflow: Workflow) -> bool:
+    return any(schedule.after for schedule in spec_of(workflow).schedules)
+
+
+def follow(tx: Session, workflow: Workflow, run: Run) -> None:
+    """Called once for each run, as it ends."""
+    if not has_chores(workflow):
+        return
+    asked = {kind for schedule in _schedules_of(tx, workflow, run) for kind in schedule.after}
+    for kind in ChoreKind:
+        if kind in asked and not workflow.archived_at:
+            _owe(tx, workflow, kind, run)
+
+
+def withdraw_page(tx: Session, workflow: Workflow) -> None:
+    """Of a goal made private or archived. That must not wait for a run, which may never come."""
+    if first(tx, select(Chore.id).where(_of_kind(workflow.id, ChoreKind.PUBLISH))):
+        _owe(tx, workflow, ChoreKind.PUBLISH, None)
+
+
+def due(tx: Session, workflow_id: int) -> Sequence[Chore]:
+    query = select(Chore).where(Chore.workflow_id == workflow_id, col(Chore.due_at) <= clock.now())
+    return tx.exec(query.order_by(col(Chore.id))).all()
+
+
+def done_with(chore: Chore) -> ColumnElement[bool]:
+    """The chore, and the earlier ones that have waited for it."""
+    return and_(_waiting(chore.workflow_id, chore.kind), Chore.id <= chore.id)
+
+
+def finish(tx: Session, chore: Chore, outcome: Outcome) -> None:
+    """A trouble is news when it begins and when it ends, and not for each run between."""
+    workflow = tx.get_one(Workflow, chore.workflow_id)
+    tried = col(Chore.state).in_([ChoreState.DONE, *TROUBLES])
+    earlier = select(col(Chore.state)).where(_of_kind(workflow.id, chore.kind), tried)
+    before = first(tx, earlier.order_by(col(Chore.id).desc()))
+    if outcome.state in TROUBLES and outcome.state is not before:
+        trouble = f"{NAMES[chore.kind]} after a run {TROUBLES[outcome.state]}: {outcome.reason}."
+        log.note(tx, workflow, f"{trouble} I try again after each run; Details shows how that goes.")
+    elif outcome.state is ChoreState.DONE and before in TROUBLES:
+        log.note(tx, workflow, f"{NAMES[chore.kind]} after a run works again.", quiet=True)
+    tx.exec(
+        update(Chore).where(done_with(chore)).values(state=outcome.state, reason=outcome.reason, due_at=None)
+    )
+
+
+def _schedules_of(tx: Session, workflow: Workflow, run: Run) -> list[ScheduleSpec]:
+    """Of several for one route, those that fell due last before the run began."""
+    schedules = spec_of(workflow).schedules
+    launch = first(tx, select(Launch).where(Launch.run_id == run.id)) if schedules else None
+    own = [each for each in schedules if each.route == run.route]
+    # A schedule that names no route is met by any reported run that no other schedule claims.
+    own = own or [each for each in schedules if not each.route and not launch]
+    if len(own) < 2:
+        return own
+    began, zone = (launch.at if launch else run.started_at) + EARLY, ZoneInfo(workflow.timezone)
+    fell_due = {each.cron: last_occurrence(each.cron, began, zone) for each in own}
+    return [each for each in own if fell_due[each.cron] == max(fell_due.values())]
+
+
+def _owe(tx: Session, workflow: Workflow, kind: ChoreKind, run: Run | None) -> None:
+    now = due_at = clock.now()
+    last = first(tx, select(Chore).where(_of_kind(workflow.id, kind)).order_by(col(Chore.id).desc()))
+    if run and (now - (run.ended_at or now) >= LULL or (last and now - last.at < LULL)):
+        oldest = first(tx, select(Chore.at).where(_waiting(workflow.id, kind)).order_by(col(Chore.id)))
+        due_at = min(now + LULL, (oldest or now) + LONGEST_WAIT)
+    if last:
+        last.due_at = None
+    tx.add(Chore(workflow_id=workflow.id, kind=kind, run_id=run.id if run else None, at=now, due_at=due_at))
+    signal(tx, TOPIC)
+
+
+def _of_kind(workflow_id: int, kind: ChoreKind) -> ColumnElement[bool]:
+    return and_(Chore.workflow_id == workflow_id, Chore.kind == kind)
+
+
+def _waiting(workflow_id: int, kind: ChoreKind) -> ColumnElement[bool]:
+    return and_(_of_kind(workflow_id, kind), Chore.state == ChoreState.WAITING)

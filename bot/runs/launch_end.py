@@ -1,0 +1,112 @@
+"""The end of a run that Pulse started, and who hears of it."""
+
+from sqlmodel import Session
+
+from bot.decisions import cards, waits
+from bot.decisions.lifecycle import Withdrawal, withdraw_for
+from bot.lib import clock, phrases
+from bot.messages import outbox
+from bot.messages.outbox import Address
+from bot.messages.views import Say
+from bot.runs import after_run, launches, run_warnings, runs
+from bot.wakeups import agent_queue
+from bot.workflows import log
+from bot.workflows.queries import look_again, spec_of
+from storage.tables import Decision, DecisionState, Launch, LaunchState, LogEntry, Run, RunStatus, Workflow
+
+MAYBE_DONE = "so it may or may not have done its work"
+CRASHED = f"I went down while it was running, {MAYBE_DONE}"
+HOW_IT_WENT = {
+    RunStatus.SUCCEEDED: "succeeded",
+    RunStatus.FAILED: "failed",
+    RunStatus.INTERRUPTED: "was cut short",
+}
+
+
+def end(tx: Session, workflow: Workflow, launch: Launch, status: RunStatus, reason: str | None) -> None:
+    run = tx.get(Run, launch.run_id) if launch.run_id else None
+    on_purpose = launch.reason is not None
+    launch.state = LaunchState.ENDED if run else LaunchState.SKIPPED
+    launch.due_at, launch.reason = None, reason
+    if run:
+        run.status, run.ended_at, run.error = status, clock.now(), reason
+        run.stopped = on_purpose and status is RunStatus.INTERRUPTED
+        count_for_alarms(tx, workflow, run)
+        after_run.follow(tx, workflow, run)
+        if status is not RunStatus.SUCCEEDED:
+            withdraw_its_questions(tx, workflow, run)
+    told = account(launch, run)
+    update_log(tx, launch, run)
+    _tell_people(tx, workflow, launch, run, told)
+    agent_queue.run_ended(tx, workflow, launch, run, told, on_purpose=on_purpose)
+    if not launches.unfinished(tx, workflow):
+        agent_queue.workflow_is_free(tx, workflow)
+
+
+def account(launch: Launch, run: Run | None) -> str:
+    warnings = run_warnings.in_brief(run.warnings or ()) if run else ""
+    return f"The run of {launch.name} {_result(launch, run)}. {warnings}".rstrip()
+
+
+def verdict(run: Run) -> str:
+    """For a run that has ended. One that left something out or undone is not said to have succeeded."""
+    return (
+        "ended with faults" if run.status is RunStatus.SUCCEEDED and run.warnings else HOW_IT_WENT[run.status]
+    )
+
+
+def update_log(tx: Session, launch: Launch, run: Run | None) -> None:
+    """Keeps the launch's entry in the decision log true, as the run begins and when the launch ends."""
+    if not launch.log_entry_id:
+        return
+    entry = tx.get_one(LogEntry, launch.log_entry_id)
+    entry.what = f"{'Started' if run else 'Asked for'} a run of {launch.name}"
+    if run is None or run.ended_at:
+        entry.what += f", which {_result(launch, run)}"
+    if run is None:
+        # Nothing was done, so there is no effect to judge.
+        entry.judge_at = None
+    elif run.warnings:
+        entry.what += f". {run.warnings[0]}"
+
+
+def _result(launch: Launch, run: Run | None) -> str:
+    because = f": {phrases.one_line(launch.reason, 400).rstrip('.')}" if launch.reason else ""
+    return f"{verdict(run) if run else 'did not start'}{because}"
+
+
+def count_for_alarms(tx: Session, workflow: Workflow, run: Run) -> None:
+    """One step that was tried alone is not a route to expect again."""
+    spec = spec_of(workflow)
+    if run.route in (*spec.routes, *(each.route for each in spec.schedules)):
+        runs.hear(tx, workflow, run)
+    look_again(tx, workflow)
+
+
+def approval_of(tx: Session, launch: Launch) -> Decision | None:
+    return tx.get(Decision, launch.decision_id) if launch.decision_id else None
+
+
+def withdraw_its_questions(tx: Session, workflow: Workflow, run: Run) -> None:
+    """Nothing is left to collect their answers."""
+    for key, decision in waits.blocking(tx, run):
+        if key.run and decision.state is DecisionState.OPEN:
+            withdraw_for(tx, workflow, key, decision, Withdrawal(reason="The run that asked has ended."))
+
+
+def _tell_people(tx: Session, workflow: Workflow, launch: Launch, run: Run | None, told: str) -> None:
+    unknown = (launch.reason or "").endswith(MAYBE_DONE)
+    decision = approval_of(tx, launch)
+    if decision and decision.state in (DecisionState.ANSWERED, DecisionState.APPLIED):
+        unfinished = DecisionState.UNKNOWN if unknown else DecisionState.FAILED
+        cards.close(tx, workflow, decision, unfinished if launch.reason else DecisionState.APPLIED, told)
+    answered = launch.person if launch.address else None
+    if launch.address and answered:
+        outbox.post(tx, Say(text=told, goal=workflow.id), Address.read(launch.address))
+    if answered == workflow.owner:
+        return
+    # Nothing runs it again by itself; or the owner has a note that Pulse started what never began.
+    if unknown or (run is None and launch.log_entry_id and not launch.person):
+        log.note(tx, workflow, told)
+    elif run and run.warnings:
+        run_warnings.tell_owner(tx, workflow, f"The run of {launch.name} {verdict(run)}.", run.warnings)

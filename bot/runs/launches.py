@@ -1,0 +1,84 @@
+"""The queue of runs that Pulse starts: one at a time for each workflow, in order."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from bot.lib import clock
+from bot.messages import outbox
+from bot.spec.plan import fingerprint, steps_of
+from bot.workflows.queries import spec_of
+from pulse.errors import Conflict
+from storage.queries import insert
+from storage.signals import signal
+from storage.tables import Authority, Launch, LaunchState, Workflow
+
+
+def unfinished(tx: Session, workflow: Workflow) -> Sequence[Launch]:
+    waiting = col(Launch.state).in_([LaunchState.QUEUED, LaunchState.RUNNING, LaunchState.WAITING])
+    return tx.exec(
+        select(Launch).where(Launch.workflow_id == workflow.id, waiting).order_by(col(Launch.id))
+    ).all()
+
+
+def leftovers(tx: Session, workflow: Workflow) -> Sequence[Launch]:
+    """Runs that a crash cut off, whose last step may still be running."""
+    ended = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.ENDED)
+    return tx.exec(ended.where(col(Launch.due_at).is_not(None))).all()
+
+
+def is_busy(tx: Session, workflow: Workflow) -> bool:
+    return bool(unfinished(tx, workflow) or leftovers(tx, workflow))
+
+
+def of_name(tx: Session, workflow: Workflow, name: str) -> list[Launch]:
+    """Those that are queued or running, and have not been stopped."""
+    return [each for each in unfinished(tx, workflow) if each.name == name and not each.reason]
+
+
+def require_not_under_way(tx: Session, workflow: Workflow, name: str) -> None:
+    if of_name(tx, workflow, name):
+        raise Conflict(f"A run of {name} is already under way; wait for it, or `stop` it.")
+
+
+def queue(tx: Session, workflow: Workflow, name: str, authority: Authority) -> Launch:
+    steps_of(spec_of(workflow), name)
+    return enqueue(tx, draft(workflow, name, authority))
+
+
+def enqueue(tx: Session, launch: Launch) -> Launch:
+    launch.due_at = clock.now()
+    signal(tx, "launches")
+    return insert(tx, launch)
+
+
+def draft(workflow: Workflow, name: str, authority: Authority) -> Launch:
+    return Launch(
+        workflow_id=workflow.id,
+        at=clock.now(),
+        name=name,
+        fingerprint=fingerprint(spec_of(workflow), name),
+        plan_revision=workflow.plan_revision,
+        authority=authority,
+    )
+
+
+def look_at(tx: Session, workflow: Workflow, when: datetime) -> None:
+    """The runs behind one that waits for another service wait with it."""
+    for launch in unfinished(tx, workflow):
+        launch.due_at = when
+    signal(tx, "launches")
+
+
+def stop(tx: Session, workflow: Workflow, because: str) -> int:
+    """Ends the step that is running, and lets no other begin. Gives how many runs that was."""
+    stopping = [launch for launch in unfinished(tx, workflow) if not launch.reason]
+    for launch in stopping:
+        launch.reason, launch.due_at = because, clock.now()
+    for launch in leftovers(tx, workflow):
+        launch.step_ends_at = launch.due_at = clock.now()
+        stopping.append(launch)
+    signal(tx, "launches")
+    signal(tx, outbox.topic("stop", workflow.id))
+    return len(stopping)

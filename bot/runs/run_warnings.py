@@ -1,0 +1,50 @@
+"""What was wrong with a run's reports. Nobody reads a reply under cron, so the owner is told too."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from sqlmodel import Session, col, select
+
+from bot.lib import phrases
+from bot.spec.bodies import cleaned
+from bot.workflows import log
+from pulse.command_output import MOST_WARNINGS
+from storage.queries import count
+from storage.tables import Note, Run, Workflow
+
+LONGEST = 400
+MOST_TOLD = 3
+
+
+def presentable(warnings: Iterable[str]) -> list[str]:
+    """The first few different ones, masked, since they quote what was sent."""
+    first = islice(dict.fromkeys(warnings), MOST_WARNINGS)
+    return [phrases.one_line(cleaned(each), LONGEST) for each in first]
+
+
+def keep(run: Run, warnings: Iterable[str]) -> list[str]:
+    """Gives those that are new to the run."""
+    had = run.warnings or []
+    new = [each for each in presentable(warnings) if each not in had][: MOST_WARNINGS - len(had)]
+    if new:
+        run.warnings = [*had, *new]
+    return new
+
+
+def warn(tx: Session, workflow: Workflow, run: Run, warnings: Iterable[str]) -> None:
+    which = f"A run of {run.route}" if run.route else "A run"
+    tell_owner(tx, workflow, f"{which} was reported with faults.", keep(run, warnings))
+
+
+def tell_owner(tx: Session, workflow: Workflow, lead: str, warnings: Sequence[str]) -> None:
+    """In the next daily message, which a job that repeats its fault every minute must not fill."""
+    alike = select(Note.id).where(
+        Note.workflow_id == workflow.id, col(Note.text).startswith(lead, autoescape=True)
+    )
+    if warnings and count(tx, alike) < MOST_TOLD:
+        log.note(tx, workflow, f"{lead} {in_brief(warnings)}")
+
+
+def in_brief(warnings: Sequence[str]) -> str:
+    more = len(warnings) - MOST_TOLD
+    return " ".join(warnings[:MOST_TOLD]) + f" And {more} more." * (more > 0)

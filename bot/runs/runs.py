@@ -1,0 +1,167 @@
+"""Runs, as workflows report them. Starts and ends may arrive late, twice or in the wrong order."""
+
+import secrets
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, or_, select
+
+from bot.lib import clock
+from bot.memory import concerns, reflection
+from bot.runs import after_run, run_warnings
+from bot.runs.run_outcomes import BAD
+from bot.runs.run_reports import RunReport as RunReport
+from bot.spec.bodies import cleaned
+from bot.wakeups import agent_queue
+from bot.workflows.queries import look_at_alarms, spec_of
+from pulse.command_output import LOG_KEPT
+from storage.queries import count, first, insert
+from storage.tables import Route, Run, RunStatus, Workflow
+
+UNPAIRED = "ping-"
+MOST_ROUTES = 100
+ROUTE_COUNTS_FOR = 30 * clock.DAY
+OTHER_ROUTES = "other-routes"
+FAILURE_STANDS = "It was also reported as a success, and the failure stands; give each try its own id."
+
+LATEST_FIRST = col(Run.started_at).desc(), col(Run.id).desc()
+_ITS_RUNS = select(Run).where(col(Run.workflow_id) == bindparam("workflow"))
+_WITH_KEY = _ITS_RUNS.where(col(Run.key) == bindparam("key"))
+_LATEST = _ITS_RUNS.where(col(Run.route) == bindparam("route")).order_by(*LATEST_FIRST).limit(1)
+_ROUTE = select(Route).where(
+    col(Route.workflow_id) == bindparam("workflow"), col(Route.name) == bindparam("name")
+)
+
+
+def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool = False) -> Run:
+    """A run that is taken `quietly` counts for alarms, but is no news: nothing follows its end."""
+    key = report.id or key_for_ping(tx, workflow, report.route, report.status)
+    route, warnings = _route_with_room(tx, workflow, report.route), list(report.warnings)
+    if route != report.route:
+        mend = "name the job and not the run, or add the route to workflow.yml"
+        warnings.append(
+            f"The route {report.route} would make more than {MOST_ROUTES} routes, "
+            f"so the run counts under {route}; {mend}."
+        )
+    run = _merge(tx, workflow, report.model_copy(update={"route": route}), key, quietly=quietly)
+    if run.status in BAD and report.outcome(run.steps).status is RunStatus.SUCCEEDED:
+        warnings.append(FAILURE_STANDS)
+    run_warnings.warn(tx, workflow, run, warnings)
+    return run
+
+
+def _merge(tx: Session, workflow: Workflow, report: RunReport, key: str, *, quietly: bool) -> Run:
+    now = clock.now()
+    # A clock that runs ahead must not put off the next alarm.
+    ended_at = None if report.status is RunStatus.STARTED else min(report.ended_at or now, now)
+    started_at = min(report.started_at or ended_at or now, now)
+    run = by_key(tx, workflow, key)
+    had_ended, was = bool(run and run.ended_at), run.status if run else None
+    was_on = run.route if run else report.route or only_route(workflow)
+    if run is None:
+        run = Run(workflow_id=workflow.id, key=key, route=was_on, status=report.status, started_at=started_at)
+        _fill(run, report)
+        run.ended_at = ended_at
+        insert(tx, run)
+    elif run.ended_at is None and ended_at:
+        _fill(run, report)
+        run.ended_at = ended_at
+        run.started_at = min(started_at if report.started_at else run.started_at, ended_at)
+    elif was is RunStatus.SUCCEEDED and ended_at and report.outcome([]).status in BAD:
+        # The first end stands, unless it was a success and this one is not.
+        _fill(run, report)
+        run.ended_at = clock.latest(run.ended_at, ended_at)
+    elif run.ended_at and not ended_at and (started_at < run.started_at or (report.route and not run.route)):
+        # The start came after the end, and knows two things that the end may not have.
+        run.started_at, run.route = min(started_at, run.started_at), run.route or report.route or ""
+    else:
+        return run
+    hear(tx, workflow, run)
+    if run.route != was_on:
+        _forget_if_unused(tx, workflow, was_on)
+    if ended_at and not quietly:
+        after_run.follow(tx, workflow, run)
+        for summary in report.concerns:
+            concerns.raise_bare(tx, workflow, summary, run.key, None)
+        for step in report.steps if ended_at > now - clock.DAY and not had_ended else ():
+            reflection.step_ended(tx, workflow, run, step.name, step.status, run.log or "")
+        if run.status is not RunStatus.SUCCEEDED:
+            agent_queue.run_failed(tx, workflow, run)
+    look_at_alarms(tx, workflow)
+    return run
+
+
+def _route_with_room(tx: Session, workflow: Workflow, name: str | None) -> str | None:
+    """Each route is watched and can alarm, so a date or an id in its name must not make them without end."""
+    spec = spec_of(workflow)
+    planned = {*spec.routes, *spec.steps, *(schedule.route for schedule in spec.schedules)}
+    planned.update(spec.github.workflows.values() if spec.github else ())
+    if not name or name in planned or _route(tx, workflow, name):
+        return name
+    since = clock.now() - ROUTE_COUNTS_FOR
+    recent = or_(col(Route.heard_at) > since, col(Route.added_at) > since)
+    in_use = count(tx, select(Route.id).where(Route.workflow_id == workflow.id, recent))
+    return name if in_use < MOST_ROUTES else OTHER_ROUTES
+
+
+def add_to_log(run: Run, text: str) -> None:
+    run.log = log_with(run.log, text)
+
+
+def log_with(log: str | None, text: str) -> str:
+    return f"{log or ''}\n{cleaned(text)}".strip()[-LOG_KEPT:]
+
+
+def by_key(tx: Session, workflow: Workflow, key: str) -> Run | None:
+    return tx.exec(_WITH_KEY, params={"workflow": workflow.id, "key": key}).first()
+
+
+def latest(tx: Session, workflow: Workflow, route: str | None) -> Run | None:
+    route = _route_with_room(tx, workflow, route) or only_route(workflow)
+    return tx.exec(_LATEST, params={"workflow": workflow.id, "route": route}).first()
+
+
+def key_for_ping(tx: Session, workflow: Workflow, route: str | None, status: RunStatus) -> str:
+    """A ping with no run id ends the run that the last such ping started."""
+    last = None if status is RunStatus.STARTED else latest(tx, workflow, route)
+    if last and last.ended_at is None and last.key.startswith(UNPAIRED):
+        return last.key
+    return unpaired_key()
+
+
+def unpaired_key() -> str:
+    return UNPAIRED + secrets.token_hex(8)
+
+
+def _fill(run: Run, report: RunReport) -> None:
+    run.route = run.route or report.route or ""
+    outcome = report.outcome(run.steps or [])
+    run.status, run.error = outcome.status, outcome.error or run.error
+    run.cost_usd = run.cost_usd if report.cost_usd is None else report.cost_usd
+    run.steps = [step.model_dump(mode="json") for step in report.steps] or run.steps
+    if report.log:
+        add_to_log(run, report.log)
+
+
+def only_route(workflow: Workflow) -> str:
+    """Where one route is scheduled, a run that names none is taken to be that one."""
+    routes = {schedule.route for schedule in spec_of(workflow).schedules}
+    return routes.pop() if len(routes) == 1 else ""
+
+
+def hear(tx: Session, workflow: Workflow, run: Run) -> None:
+    heard_at = run.ended_at or run.started_at
+    if route := _route(tx, workflow, run.route):
+        route.heard_at = max(route.heard_at, heard_at)
+    else:
+        tx.add(Route(workflow_id=workflow.id, name=run.route, heard_at=heard_at, added_at=clock.now()))
+
+
+def _route(tx: Session, workflow: Workflow, name: str) -> Route | None:
+    return tx.exec(_ROUTE, params={"workflow": workflow.id, "name": name}).first()
+
+
+def _forget_if_unused(tx: Session, workflow: Workflow, name: str) -> None:
+    """A run that learns its route late must not leave the unnamed route expected for ever."""
+    route = _route(tx, workflow, name)
+    if route and not first(tx, select(Run.id).where(Run.workflow_id == workflow.id, Run.route == name)):
+        tx.delete(route)

@@ -1,0 +1,50 @@
+"""What a runner is told to start, and what it brings back."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+
+from bot.lib import clock
+from bot.spec import StepSpec, WorkflowSpec
+from pulse.command_output import Printed
+from storage.tables import RunStatus
+
+USUAL_TIME_LIMIT = clock.HOUR
+
+
+@dataclass(frozen=True)
+class StepOrder:
+    name: str
+    # This step, and those that follow it in the run.
+    still_to_run: Sequence[StepSpec]
+    spec: WorkflowSpec
+    folder: Path
+    run: str
+    route: str
+    token: str
+    learned: str = ""
+    stdin: str = ""
+
+    @property
+    def step(self) -> StepSpec:
+        return self.still_to_run[0]
+
+    @property
+    def time_limit(self) -> timedelta:
+        return self.step.timeout or USUAL_TIME_LIMIT
+
+
+@dataclass(frozen=True)
+class StepResult:
+    status: RunStatus
+    error: str | None = None
+    log: str = ""
+    cost_usd: float | None = None
+    readings: Sequence[Printed] = ()
+    concerns: Sequence[str] = ()
+    # Not masked yet, since masking could break the JSON that a Builder prints.
+    stdout: str = field(default="", repr=False)
+    secrets: Collection[str] = field(default=(), repr=False)
+    # What was left out of its output or its report, and why.
+    warnings: Sequence[str] = ()

@@ -1,0 +1,77 @@
+"""Actions as they are stored: complete, so that an approval covers exactly what its card showed."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from bot.spec import Direction, MetricSpec
+from bot.spec.plan import Plan
+
+# The fields of a metric that make its target.
+TARGET = {"target", "by", "start", "per", "keep"}
+
+
+class StartRun(BaseModel):
+    do: Literal["run"] = "run"
+    name: str
+    # Without waiting for a Workflow Review that is owed.
+    unreviewed: bool = False
+
+
+class EditPlan(BaseModel):
+    do: Literal["plan"] = "plan"
+    before: Plan
+    after: Plan
+
+
+class SetTarget(BaseModel):
+    do: Literal["target"] = "target"
+    name: str
+    metric: MetricSpec
+
+
+class SetDirection(BaseModel):
+    do: Literal["direction"] = "direction"
+    name: str
+    direction: Direction
+
+
+class SetSoul(BaseModel):
+    do: Literal["soul"] = "soul"
+    before: str
+    soul: str
+
+
+class Fix(BaseModel):
+    do: Literal["fix"] = "fix"
+    request: str
+    # With no Builder, an approved fix waits for whoever maintains the workflow.
+    to_builder: bool = False
+
+
+class OpenFocus(BaseModel):
+    do: Literal["focus"] = "focus"
+    title: str
+    work: str
+    check: str
+    ends_on: date
+
+
+class LiftHold(BaseModel):
+    do: Literal["lift"] = "lift"
+
+
+class CountReruns(BaseModel):
+    """What a step's amounts are when it runs again: the day's total, or more on top."""
+
+    do: Literal["reruns"] = "reruns"
+    metric: str
+    source: str
+    total: bool
+
+
+Action = Annotated[
+    StartRun | EditPlan | SetTarget | SetDirection | SetSoul | Fix | OpenFocus | LiftHold | CountReruns,
+    Field(discriminator="do"),
+]

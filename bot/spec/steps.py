@@ -1,0 +1,115 @@
+"""Steps, schedules and the Builder. Whether their names refer to anything is the plan review's question."""
+
+from datetime import timedelta
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from bot.lib.cron import check_cron
+from bot.lib.durations import Duration
+from bot.lib.validation import as_validator
+from bot.lib.validation_errors import FieldError
+from bot.spec.github import GitHubSpec
+from bot.spec.names import Name
+from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text, shaped
+
+
+def _not_a_shell_line(command: object) -> object:
+    if isinstance(command, str):
+        raise ValueError("no shell splits a command; write it as a list, such as [python, measure.py].")
+    return command
+
+
+def _switch_or_reason(value: object) -> object:
+    switches = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+    return switches.get(value.lower(), value) if isinstance(value, str) else value
+
+
+Command = Annotated[list[Text], Field(min_length=1), BeforeValidator(_not_a_shell_line)]
+Names = Annotated[list[Name], BRACKETS_OPTIONAL]
+Lines = Annotated[list[Line], BRACKETS_OPTIONAL]
+Webhook = Annotated[
+    Line, shaped(r"(?i:https?://[^\s/]|\$\{)\S*", "is not an address; start it with https:// or ${NAME}")
+]
+VariableName = Annotated[
+    Line, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "cannot name a variable; use letters, digits and _")
+]
+HeaderName = Annotated[
+    Line,
+    shaped(r"[A-Za-z0-9_-]+", "cannot name a header; use letters, digits and -"),
+    shaped(r"(?i)(?!webhook-|content-|transfer-encoding$).*", "is a header that Pulse sets; remove it"),
+]
+AfterRun = Annotated[Literal["backup", "publish", "notify"], ANY_CASE]
+MOST_FAILURES_AWAITED = 100
+FailAfter = Annotated[int, Field(ge=1, le=MOST_FAILURES_AWAITED)]
+
+
+class Effect(StrEnum):
+    RUN = "run"
+    OUTWARD = "outward"
+    SPEND = "spend"
+    IRREVERSIBLE = "irreversible"
+
+
+class StepSpec(Section):
+    command: Command | None = None
+    webhook: Webhook | None = None
+    headers: dict[HeaderName, Line] = Field(default={})
+    github: GitHubSpec | None = None
+    # An effect that nobody declared must not run unasked.
+    effect: Annotated[Effect, ANY_CASE] = Effect.OUTWARD
+    measures: Names = Field(default=[])
+    produces: Lines = Field(default=[])
+    needs: Lines = Field(default=[])
+    learn: Text = ""
+    knowledge: Text = ""
+    knowledge_access: Annotated[Literal["read", "write", "off"], ANY_CASE] | None = None
+    lock_learnings: Annotated[bool | Text, BeforeValidator(_switch_or_reason)] = False
+    timeout: Duration | None = None
+    env: dict[VariableName, Text] = Field(default={})
+
+    @property
+    def startable(self) -> bool:
+        return bool(self.command or self.webhook or self.github)
+
+    @property
+    def may_name_secrets(self) -> list[str]:
+        token = self.github.token if self.github else None
+        texts = [*(self.command or ()), *self.env.values(), self.webhook, *self.headers.values(), token]
+        return [text for text in texts if text]
+
+    @model_validator(mode="after")
+    def _starts_one_way(self) -> Self:
+        ways = [key for key in ("command", "webhook", "github") if getattr(self, key)]
+        if len(ways) > 1:
+            raise FieldError(f"a step starts in one way; remove either {ways[0]} or {ways[1]}.", ways[1])
+        if self.headers and not self.webhook:
+            raise FieldError("only a webhook has headers; add one, or remove them.", "headers")
+        if self.env and self.github:
+            raise FieldError("GitHub takes no variables; give them as inputs, under github.", "env")
+        return self
+
+
+class ScheduleSpec(Section):
+    cron: Annotated[str, AfterValidator(as_validator(check_cron))] = Field(
+        description='when it runs, such as "0 8 * * 1-5"'
+    )
+    route: Name = ""
+    external: bool = False
+    grace: Duration = timedelta(hours=1)
+    fail_after: FailAfter | None = None
+    after: Annotated[list[AfterRun], BRACKETS_OPTIONAL] = Field(default=[])
+
+
+class BuilderSpec(Section):
+    preset: Annotated[Literal["claude-code"], ANY_CASE] | None = None
+    command: Command | None = None
+    timeout: Duration | None = None
+    env: dict[VariableName, Text] = Field(default={})
+
+    @model_validator(mode="after")
+    def _is_preset_or_command(self) -> Self:
+        if (self.preset is None) == (self.command is None):
+            raise ValueError("a Builder starts in one way; give either a preset (claude-code) or a command.")
+        return self

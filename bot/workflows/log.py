@@ -1,0 +1,67 @@
+"""The decision log, and the notes that wait for a goal's next daily message."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, delete, select
+
+from bot.lib import clock
+from storage.queries import count
+from storage.tables import Decision, LogEntry, Note, Workflow
+
+# Of each kind, so that quiet ones cannot crowd out news. A message shows only the first few.
+MOST_NOTES_KEPT = 1_000
+
+
+def record(
+    tx: Session,
+    workflow: Workflow,
+    what: str,
+    *,
+    person: str | None = None,
+    why: str | None = None,
+    decision: Decision | None = None,
+    judged: bool = False,
+) -> LogEntry:
+    entry = LogEntry(workflow_id=workflow.id, at=clock.now(), what=what, person=person, why=why)
+    entry.decision_id = decision.id if decision else None
+    entry.judge_at = clock.now() + clock.WEEK if judged else None
+    tx.add(entry)
+    return entry
+
+
+def entries(
+    tx: Session, workflow: Workflow, skip: int, limit: int | None
+) -> Sequence[tuple[LogEntry, Decision | None]]:
+    query = select(LogEntry, Decision).outerjoin(Decision).where(LogEntry.workflow_id == workflow.id)
+    return tx.exec(
+        query.order_by(col(LogEntry.at).desc(), col(LogEntry.id).desc()).offset(skip).limit(limit)
+    ).all()
+
+
+def actions_this_week(tx: Session, workflow: Workflow) -> int:
+    recent = LogEntry.at > clock.now() - clock.WEEK
+    return count(tx, select(LogEntry.id).where(LogEntry.workflow_id == workflow.id, recent))
+
+
+def note(tx: Session, workflow: Workflow, text: str, *, quiet: bool = False, top: bool = False) -> None:
+    waiting = select(Note.id).where(Note.workflow_id == workflow.id)
+    has_room = top or count(tx, waiting.where(Note.quiet == quiet)) < MOST_NOTES_KEPT
+    if has_room and not count(tx, waiting.where(Note.text == text)):
+        tx.add(Note(workflow_id=workflow.id, at=clock.now(), text=text, quiet=quiet, top=top))
+
+
+def forget_stale_notes(tx: Session, workflow: Workflow) -> None:
+    """A note has no date, so a quiet one that found no message for a week would pass for today's."""
+    stale = col(Note.quiet), col(Note.at) < clock.now() - clock.WEEK
+    tx.exec(delete(Note).where(col(Note.workflow_id) == workflow.id, *stale))
+
+
+def take_notes(tx: Session, workflow: Workflow) -> list[Note]:
+    notes = tx.exec(select(Note).where(Note.workflow_id == workflow.id).order_by(col(Note.id))).all()
+    for each in notes:
+        tx.delete(each)
+    return sorted(notes, key=lambda each: each.quiet)
+
+
+def has_news(tx: Session, workflow: Workflow) -> bool:
+    return count(tx, select(Note.id).where(Note.workflow_id == workflow.id, ~col(Note.quiet))) > 0

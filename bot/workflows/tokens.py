@@ -1,0 +1,106 @@
+"""A workflow's credentials. Tokens are stored hashed; the ping key and the signing secret are not."""
+
+import base64
+import hashlib
+import secrets
+import uuid
+from typing import Any
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, delete, select, update
+
+from bot.lib import clock
+from bot.messages import outbox
+from storage.queries import count
+from storage.tables import ErrandKind, Token, Workflow
+from storage.tables.connectors import Handoff
+from storage.tables.revocations import Revocation
+
+HEARD_FOR = 30 * clock.DAY
+_HOLDER = select(Workflow, Token).join(Token).where(col(Token.digest) == bindparam("digest"))
+_PINGED = select(Workflow).where(col(Workflow.ping_key) == bindparam("key"))
+
+
+def issue(tx: Session, workflow: Workflow, *, builder: bool = False, for_owner: bool = False) -> str:
+    if not workflow.ping_key:
+        replace_ping_key(tx, workflow)
+    outbox.changed(tx, "credentials", workflow.id)
+    return _made(tx, workflow, builder=builder or for_owner, for_owner=for_owner)
+
+
+def issue_for_step(tx: Session, workflow: Workflow, run: str, step: str) -> str:
+    return _made(tx, workflow, builder=False, run=run, step=step)
+
+
+def issue_for_errand(tx: Session, workflow: Workflow, run: str, kind: ErrandKind) -> str:
+    return _made(tx, workflow, builder=True, run=run, may_propose=kind is ErrandKind.FIX)
+
+
+def revoke_for_run(tx: Session, workflow: Workflow, run: str) -> None:
+    tx.exec(delete(Token).where(col(Token.workflow_id) == workflow.id, col(Token.run) == run))
+
+
+def replace_ping_key(tx: Session, workflow: Workflow) -> None:
+    workflow.ping_key = str(uuid.uuid4())
+    note_revocation(tx, workflow)
+
+
+def replace_signing_secret(tx: Session, workflow: Workflow) -> None:
+    workflow.signing_secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+    note_revocation(tx, workflow)
+
+
+def note_revocation(tx: Session, workflow: Workflow, *, purged: bool = False) -> None:
+    """Tells a later restore which of two stores has the newer credentials."""
+    tx.merge(
+        Revocation(goal_id=workflow.id, goal_created_at=workflow.created_at, at=clock.now(), purged=purged)
+    )
+    outbox.changed(tx, "credentials", workflow.id)
+
+
+def revoke(tx: Session, workflow: Workflow) -> None:
+    delete_all(tx, workflow)
+    workflow.ping_key = None
+    replace_signing_secret(tx, workflow)
+
+
+def delete_all(tx: Session, workflow: Workflow) -> None:
+    tx.exec(delete(Token).where(col(Token.workflow_id) == workflow.id))
+    tx.exec(update(Handoff).where(col(Handoff.workflow_id) == workflow.id).values(token_digest=None))
+
+
+def live(tx: Session, workflow: Workflow) -> int:
+    return count(tx, select(Token.id).where(Token.workflow_id == workflow.id, col(Token.run).is_(None)))
+
+
+def holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
+    return tx.exec(_HOLDER, params={"digest": digest(token)}).first()
+
+
+def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
+    """A far side whose step is over. Its token is good for nothing but to say how that step went."""
+    handed = select(Workflow, Handoff).join(Handoff).where(Handoff.token_digest == digest(token))
+    if not (found := tx.exec(handed.where(Handoff.sent_at > clock.now() - HEARD_FOR)).first()):
+        return None
+    workflow, handoff = found
+    return workflow, Token(
+        workflow_id=workflow.id, digest=digest(token), builder=False, created_at=handoff.sent_at
+    )
+
+
+def pinged(tx: Session, ping_key: str) -> Workflow | None:
+    return tx.exec(_PINGED, params={"key": ping_key}).first()
+
+
+def ping_url(workflow: Workflow, base_url: str) -> str | None:
+    return f"{base_url}/ping/{workflow.ping_key}" if workflow.ping_key else None
+
+
+def _made(tx: Session, workflow: Workflow, **fields: Any) -> str:
+    token = f"pulse_{secrets.token_urlsafe(32)}"
+    tx.add(Token(workflow_id=workflow.id, digest=digest(token), created_at=clock.now(), **fields))
+    return token
+
+
+def digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

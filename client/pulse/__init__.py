@@ -1,0 +1,1 @@
+"""What a workflow needs in order to report to Pulse and ask it. It imports only the standard library."""

@@ -1,0 +1,161 @@
+"""Run a command and report the run. Its output, signals and exit code pass through.
+
+  pulse run --route nightly -- python measure.py
+
+The command can print lines such as `METRIC: subscribers=6490`, `METRIC: sales=12 at=2027-03-31`,
+`COST: 0.42` and `CONCERNS: text`.
+It runs even if Pulse is down; the report is then kept, and a later command sends it.
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+from pulse.api import Client, Json, given
+from pulse.command_output import MOST_WARNINGS, STDERR, STDOUT, Output, Printed, as_error, as_reading
+from pulse.errors import Refusal
+from pulse.notices import tell
+from pulse.relay import relay
+from pulse.report_sender import Courier
+from pulse.settings import known_secrets, setting
+from pulse.signals import STOPPING, Forwarder, die_of_interrupt
+from pulse.values import new_id, now
+
+# Pulse takes only a few longer lists a minute. Of these, it takes all of a run's within its usual rate.
+READINGS_A_REQUEST = 100
+MOST_READINGS = 100_000
+# Of a command that is over by then and measured nothing, only the end is reported, with the start's time.
+ANNOUNCE_AFTER_SECONDS = 0.02
+NOT_FOUND, NOT_EXECUTABLE = 127, 126  # As in a shell.
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [--route ROUTE] -- COMMAND..."
+    parser.add_argument("--route", help="which of the workflow's jobs this is; each is watched apart")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="run with no shell")
+
+
+def run(args: argparse.Namespace) -> int:
+    command = args.command[1:] if args.command[:1] == ["--"] else args.command
+    if not command:
+        raise Refusal("There is no command to run; put it after --, as in `pulse run -- python job.py`.")
+    report = _RunReport(args.route)
+    forwarder = Forwarder()
+    try:
+        process = _start(command, report.id)
+    except OSError as error:
+        sentence = f"{command[0]!r} could not be started ({error.strerror})."
+        tell(sentence)
+        report.end(status="failed", error=sentence)
+        return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
+    forwarder.attach(process)
+
+    # Beside the command, so that a slow Pulse does not hold it up.
+    announcing = threading.Timer(ANNOUNCE_AFTER_SECONDS, report.start)
+    announcing.start()
+    output = Output(known_secrets, report.warn, MOST_READINGS)
+    relay(process, output.add)
+    code = process.wait()
+    announcing.cancel()
+    ended_at = now()
+    output.finish(cut_off=code < 0)
+    announcing.join()
+
+    report.readings(output.readings)
+    report.end(
+        ended_at=ended_at,
+        status=_status(code, forwarder.received),
+        error=_error(code, output),
+        log="\n".join([output.log(), *report.remarks]) or None,
+        cost_usd=output.cost_usd,
+        concerns=output.concerns or None,
+    )
+    if code == -signal.SIGINT:
+        die_of_interrupt()
+    return code if code >= 0 else 128 - code
+
+
+class _RunReport:
+    """Nothing that goes wrong in here may change how the command ends."""
+
+    def __init__(self, route: str | None) -> None:
+        self.id = new_id()
+        self._run = given(id=self.id, route=route or None, started_at=now())
+        # What Pulse said of the readings that it stored, and what was left out of the run.
+        self.remarks: list[str] = []
+        self._warnings: list[str] = []
+        self._announced = False
+        self._courier = None
+        try:
+            self._courier = Courier(Client())
+        except Refusal as refusal:
+            tell(f"This run is not reported: {refusal}")
+
+    def start(self) -> None:
+        if not self._announced:
+            self._announced = True
+            self._send("/v1/runs", {**self._run, "status": "started"})
+
+    def warn(self, sentence: str) -> None:
+        tell(sentence)
+        self._warnings.append(sentence)
+
+    def readings(self, printed: list[Printed]) -> None:
+        if printed:
+            # Pulse can tell a rerun's readings only if it knows their run.
+            self.start()
+        by_metric: dict[str, list[Json]] = {}
+        for each in printed:
+            by_metric.setdefault(each[0], []).append(as_reading(each, self.id, new_id()))
+        # A request is stored whole or not at all, so one misspelt metric must not travel with the rest.
+        for metric, readings in by_metric.items():
+            for first in range(0, len(readings), READINGS_A_REQUEST):
+                batch = readings[first : first + READINGS_A_REQUEST]
+                reply = self._send("/v1/readings", batch, f"The readings of {metric}")
+                self.remarks += reply.get("warnings", ())[: MOST_WARNINGS - len(self.remarks)]
+
+    def end(self, **outcome: object) -> None:
+        warnings = list(dict.fromkeys(self._warnings))[:MOST_WARNINGS] or None
+        self._send(
+            "/v1/runs", {**self._run, "ended_at": now(), **given(**outcome, warnings=warnings)}, urgent=True
+        )
+
+    def _send(
+        self, path: str, body: object, what: str = "A report of this run", *, urgent: bool = False
+    ) -> Json:
+        try:
+            return (self._courier and self._courier.send(path, body, urgent=urgent)) or {}
+        except Exception as error:
+            self.warn(f"{what} could not be stored: {error}")
+            return {}
+
+
+def _start(command: list[str], run_id: str) -> subprocess.Popen[bytes]:
+    # What came from .env is passed on, so that `pulse report` still finds Pulse after a cd.
+    ours = {name: value for name in ("PULSE_URL", "PULSE_TOKEN", "PULSE_SPOOL") if (value := setting(name))}
+    # Where both streams go to one place, one pipe keeps their order.
+    together = sys.stdout and sys.stderr and os.path.sameopenfile(STDOUT, STDERR)
+    return subprocess.Popen(
+        command,
+        env={**os.environ, **ours, "PULSE_RUN": run_id},
+        stdout=subprocess.PIPE if sys.stdout else None,
+        stderr=subprocess.STDOUT if together else subprocess.PIPE if sys.stderr else None,
+        close_fds=False,  # The command may have been handed more than three, as by flock or make.
+    )
+
+
+def _status(code: int, signals_received: list[int]) -> str:
+    if code == 0:
+        return "succeeded"
+    return "interrupted" if STOPPING.intersection([-code, *signals_received]) else "failed"
+
+
+def _error(code: int, output: Output) -> str | None:
+    if code < 0:
+        return f"Ended by signal {-code} ({signal.strsignal(-code)})"
+    if code == 0:
+        return None
+    return as_error(f"Exit code {code}: {output.last_words()}".removesuffix(": "))

@@ -1,0 +1,79 @@
+"""Readings as programs write them: in a METRIC line, a ping or `pulse report`.
+
+A program's number is the plain part of what people may type, so 7.500 is 7.5 and nothing is guessed.
+Workflows import this: standard library only.
+"""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, date, datetime
+
+from pulse.errors import Refusal
+from pulse.masking import mask
+
+LONGEST_NAME = 64
+DATE_KEYS = ("at", "date")
+
+_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+# fromisoformat alone would read the Unix time 1801011200 as a day in 1801.
+_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+
+
+def cause_of(refusal: Refusal, line: str, secrets: Iterable[str] = ()) -> str:
+    """A refusal quotes a piece of its line, and a piece of a secret could not be masked."""
+    return str(refusal) if mask(line, secrets) == line else "it is malformed, and holds a secret."
+
+
+def parse_number(text: str, *, name: str) -> float:
+    if not text.strip():
+        raise Refusal(
+            f"{name} has no value; if it could not be measured, say so with "
+            f"`pulse report {name} --unavailable REASON`."
+        )
+    if not re.fullmatch(_NUMBER, text.strip()) or abs(float(text)) == float("inf"):
+        raise Refusal(
+            f"{text[:64]!r} is not a plain number; write {name} in digits with no separators or units, "
+            "such as 6490 or 6.49."
+        )
+    return float(text)
+
+
+def parse_reading(pair: str) -> tuple[str, float]:
+    name, equals, value = pair.partition("=")
+    name = name.strip()
+    if not equals or not 0 < len(name) <= LONGEST_NAME:
+        raise Refusal(f"{pair[:64]!r} is not a reading; write NAME=VALUE, such as subscribers=6490.")
+    return name, parse_number(value, name=name)
+
+
+def split_line(text: str) -> tuple[list[str], str | None]:
+    """The pairs of a METRIC line, and the date or time that it gives them."""
+    pairs, dates = [], set()
+    for pair in re.split(r" (?=[^ =]+=)", " ".join(text.split())):
+        name, _, value = pair.partition("=")
+        if name.strip() in DATE_KEYS:
+            dates.add(parse_at(value.strip(), name=name.strip()))
+        else:
+            pairs.append(pair)
+    if len(dates) > 1 or not pairs:
+        raise Refusal("a line takes one date and its readings, as in revenue=120 at=2027-03-31.")
+    return pairs, next(iter(dates), None)
+
+
+def parse_at(text: str, *, name: str) -> str:
+    """A date stays a date, because Pulse takes it for that whole day in the goal's time zone."""
+    if re.fullmatch(_DATE, text):
+        with suppress(ValueError):
+            return date.fromisoformat(text).isoformat()
+    if moment := parse_moment(text):
+        return moment.isoformat()
+    raise Refusal(f"{name} {text[:64]!r} is not a date or a time; write 2027-03-31 or 2027-03-31T09:00:00Z.")
+
+
+def parse_moment(text: str) -> datetime | None:
+    """A time with no offset is this machine's."""
+    if re.match(rf"{_DATE}(?:[T ]|$)", text):
+        with suppress(ValueError, OverflowError):
+            return datetime.fromisoformat(text).astimezone(UTC)
+    return None

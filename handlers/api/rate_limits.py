@@ -1,0 +1,68 @@
+"""A workflow's share of the server, so that a noisy one leaves room for the others."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from datetime import timedelta
+
+from bot.lib import clock
+from jobs.services import Services
+from pulse.errors import TooMany
+
+AT_THE_DATABASE = 4
+MOST_WAITS = 100
+WAIT_AGAIN_AFTER = timedelta(seconds=10)
+LONG_LIST = 100
+REQUESTS_FOR_A_LONG_LIST = 100
+
+
+async def count_request(services: Services, workflow_id: int) -> None:
+    """Call it once the credential is checked, so that a stranger cannot use a workflow's share up."""
+    limit = services.settings.pulse_rate_limit
+    await _count(services, f"requests:{workflow_id}", limit, "requests a minute from one workflow")
+
+
+async def count_failure(services: Services, workflow_id: int) -> None:
+    """For a ping of a failure that is past the workflow's share, which one noisy job may have used up."""
+    limit = services.settings.pulse_rate_limit
+    await _count(services, f"failures:{workflow_id}", limit, "failures a minute from one workflow")
+
+
+async def count_visit(services: Services, link: str) -> None:
+    """Apart from the workflow's requests, whose flood must not keep its owner from answering."""
+    await _count(
+        services, f"visits:{link}", services.settings.pulse_rate_limit, "visits a minute to one link"
+    )
+
+
+def turn_at_the_database(services: Services, workflow_id: int) -> AbstractAsyncContextManager[None]:
+    """A backlog waits here, and not in the queue that every workflow and every click shares."""
+    return services.limiter.place(f"database:{workflow_id}", AT_THE_DATABASE)
+
+
+@asynccontextmanager
+async def waiting(services: Services, workflow_id: int) -> AsyncIterator[None]:
+    name = f"waits:{workflow_id}"
+    if services.limiter.wanting(name) >= MOST_WAITS:
+        sentence = f"Pulse holds {MOST_WAITS} waiting calls for one workflow; ask again, or ask without wait."
+        raise TooMany(sentence, retry_after=WAIT_AGAIN_AFTER)
+    async with services.limiter.place(name, MOST_WAITS):
+        yield
+
+
+@asynccontextmanager
+async def storing_list(services: Services, workflow_id: int, length: int) -> AsyncIterator[None]:
+    """A list is one transaction, which every other write waits for."""
+    if length <= LONG_LIST:
+        yield
+        return
+    name, requests = f"lists:{workflow_id}", services.settings.pulse_rate_limit
+    limit = requests and max(1, requests // REQUESTS_FOR_A_LONG_LIST)
+    await _count(services, name, limit, f"lists of over {LONG_LIST} readings a minute from one workflow")
+    async with services.limiter.place(name, 1):
+        yield
+
+
+async def _count(services: Services, name: str, a_minute: int, what: str) -> None:
+    if a_minute and (free_at := await services.limiter.take(name, clock.MINUTE / a_minute, a_minute)):
+        sentence = f"Pulse takes {a_minute:,} {what}; slow down, or have its operator raise PULSE_RATE_LIMIT."
+        raise TooMany(sentence, retry_after=free_at - clock.now())

@@ -1,3 +1,0 @@
-from handlers.cli.main import main
-
-raise SystemExit(main())

@@ -1,0 +1,70 @@
+"""The server's log: a JSON object a line, or plain text on a terminal. No secret gets into either."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+from bot.config.settings import Settings
+from jobs.commands.environment import SHORTEST_SECRET, own_secrets, secrets_read
+from pulse.masking import MASK, mask
+
+# A shorter part of a URL, such as /ping, is an ordinary word.
+SHORTEST_KEY_IN_A_URL = 12
+# What may well be no secret in a run's log, but is one, or is of no use, in this one.
+_WITHHELD = re.compile(
+    # Callbacks, webhooks, Slack's sockets and its response URLs carry their authority after the host.
+    r"(?P<kept>\b(?:https?|wss?)://[^\s/?'\"]+[/?])[^\s'\"]+"
+    # A ping key, and the key of a person's email links.
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{64}\b"
+    # Pydantic shows both ends of a value, which no shape would match.
+    r"|(?<=input_value=).{1,200}?(?=, input_type=)"
+)
+
+
+class LogFormat(logging.Formatter):
+    def __init__(self, settings: Settings | None, *, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+        self._own = set(_own_secrets(settings)) if settings else set()
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        message = self._without_secrets(_message(record))
+        stack = self._without_secrets(self.formatException(record.exc_info)) if record.exc_info else None
+        if self._as_json:
+            line = {
+                "time": time,
+                "level": record.levelname.lower(),
+                "logger": record.name,
+                "message": message,
+            }
+            return json.dumps(line | ({"exception": stack} if stack else {}))
+        lines = f"{time} {record.levelname} {record.name}: {message}\n{stack or ''}".splitlines()
+        # Indented and without control characters, nobody's words can pass for a record or steer the terminal.
+        return "\n  ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
+
+    def _without_secrets(self, text: str) -> str:
+        known = [secret for secret in (*self._own, *secrets_read) if len(secret) >= SHORTEST_SECRET]
+        return _WITHHELD.sub(lambda found: (found["kept"] or "") + MASK, mask(text, known))
+
+
+def _message(record: logging.LogRecord) -> str:
+    """If this raised, `logging` would print the arguments as they are."""
+    try:
+        return record.getMessage()
+    except (TypeError, ValueError, KeyError):
+        return f"{record.msg} {record.args}"
+
+
+def _own_secrets(settings: Settings) -> Iterator[str]:
+    """An error often repeats only a part of a URL."""
+    for value in own_secrets(settings):
+        yield value
+        with suppress(ValueError):
+            url = urlsplit(value)
+            parts = re.split(r"[/&=]", f"{url.path}/{url.query}") if url.scheme else []
+            yield from (part for part in parts if len(part) >= SHORTEST_KEY_IN_A_URL)

@@ -1,0 +1,146 @@
+"""The words and forms that steer the work: runs, holds, reviews, autonomy and focus."""
+
+from datetime import date
+
+from bot.actions import workflow_edits
+from bot.actions.answers import answer
+from bot.actions.gate import Actor, attempt
+from bot.agent import reviews
+from bot.decisions import cards
+from bot.decisions.models import Answer, answer_of, chosen_action
+from bot.execution import breaks
+from bot.execution.connectors import remote_steps
+from bot.lib import phrases
+from bot.lib.numbers import parse_number
+from bot.memory import focus
+from bot.messages import views
+from bot.messages.views import Show
+from bot.policy import holds
+from bot.runs import launches, remote_waits
+from bot.spec import Autonomy, Budget, Effect
+from bot.spec.actions import OpenFocus, StartRun
+from bot.spec.bodies import cleaned
+from bot.spec.plan import can_start, known_name, own_schedules, starts_any, starts_elsewhere, steps_of
+from bot.workflows import log
+from bot.workflows.access import Role
+from bot.workflows.queries import spec_of
+from handlers.slack import modals
+from handlers.slack.commands import Call
+from handlers.slack.form_payload import Filled
+from pulse.errors import Conflict, Refusal
+from storage.tables import DecisionState, Workflow
+
+
+def run(call: Call) -> Show:
+    goal = _started_here(call.goal)
+    name = known_name(spec_of(goal), call.argument) if call.argument else _only_safe_choice(goal)
+    if broken := breaks.refusing(call.tx, goal, name):
+        # Raising it would undo the fix that has gone to the Builder.
+        return call.say(f"I have not started {name}. {broken}")
+    why = None if call.who.id == goal.owner else f"{call.who.name or 'A collaborator'} asked for it."
+    result = attempt(call.tx, goal, StartRun(name=name), Actor(call.who.id, address=call.later), why)
+    if isinstance(result, str):
+        return call.say(f"{result} I will say how it went.")
+    if standing := answer_of(result):
+        so = "so I am starting it" if chosen_action(result) else "so I have not started it"
+        # The reply may be in a channel, where the owner's own words do not belong.
+        return call.say(f"The owner’s standing answer to that is “{standing.option or 'No'}”, {so}.")
+    if call.who.id == goal.owner or not result.asked_because:
+        return views.Cards(goal=goal.id, decisions=[result.id])
+    whose = "the owner’s" if result.owner_only else "someone else’s"
+    lead = f"That needs {whose} approval first. I will tell you the answer."
+    return views.Cards(goal=goal.id, decisions=[result.id], lead=lead)
+
+
+def stop(call: Call) -> Show:
+    goal = call.goal
+    stopped = launches.stop(call.tx, goal, f"{call.who.name or 'Someone'} stopped it")
+    handoff = remote_waits.under_way(call.tx, goal)
+    if handoff and not stopped:
+        remote_steps.give_up(call.tx, handoff, "it was stopped")
+        log.record(call.tx, goal, f"Stopped waiting for the step {handoff.step}", person=call.who.id)
+        return call.say(f"I have stopped waiting for {handoff.step}. It may still be running where it is.")
+    if not stopped:
+        idle = f"I am running nothing for {_started_here(goal).name}."
+        raise Conflict(f"{idle} To keep the next run from starting, say `hold`.")
+    log.record(call.tx, goal, "Stopped its runs", person=call.who.id)
+    said = f"I am stopping {goal.name}’s run, and no further step will start."
+    if handoff:
+        said = f"No further step of {goal.name} will start. {remote_waits.cannot_stop(handoff)}"
+    if own_schedules(spec_of(goal)):
+        said += " Its schedule goes on; `hold` stops that too."
+    return call.say(said)
+
+
+def hold(call: Call) -> Show:
+    goal = _started_here(call.goal)
+    under_way = "I am stopping the one under way." if launches.is_busy(call.tx, goal) else None
+    if handoff := remote_waits.under_way(call.tx, goal):
+        under_way = remote_waits.cannot_stop(handoff)
+    holds.hold(call.tx, goal, call.who.id)
+    lifted = "you say" if call.who.id == goal.owner else "its owner says"
+    said = [
+        f"{goal.name} is on hold: I start no runs until {lifted} `resume`.",
+        under_way,
+        "Checks and alarms go on.",
+        holds.ELSEWHERE if starts_elsewhere(spec_of(goal)) else None,
+    ]
+    return call.say(" ".join(filter(None, said)))
+
+
+def review(call: Call) -> Show:
+    reviews.start(call.tx, call.goal, call.later)
+    return call.say(f"I have begun a full review of {call.goal.name}, and will say what it finds.")
+
+
+def set_autonomy(form: Filled) -> Show:
+    goal = form.goal(Role.OWNER, "set its autonomy")
+    if form.target.name != modals.autonomy_state(goal):
+        raise Conflict(
+            "The autonomy or the budget was changed while this form was open; close it and edit again."
+        )
+    try:
+        budget = parse_number(form["budget"]) if form["budget"] else None
+    except Refusal as refusal:
+        raise Refusal(str(refusal), field="budget") from None
+    if budget is not None and budget < 0:
+        raise Refusal("A budget cannot be below zero; leave it empty for none.", field="budget")
+    levels = Autonomy(**{level: form[level] for level in Autonomy.model_fields})
+    changed = spec_of(goal).model_copy(update={"autonomy": levels, "budget": Budget(monthly_usd=budget)})
+    workflow_edits.update(form.tx, goal, changed, goal.soul, form.who.id)
+    return views.Say(text=f"Saved. This applies to {goal.name} from my very next action.", goal=goal.id)
+
+
+def add_focus(form: Filled) -> Show:
+    goal = form.goal(Role.OWNER, "set its focus")
+    words = {name: cleaned(form[name]) for name in ("title", "work", "check")}
+    wanted = OpenFocus(**words, ends_on=date.fromisoformat(form["ends_on"]))
+    if form.target.id:
+        _answer_with(form, goal, wanted)
+    focus.open_area(form.tx, goal, wanted, form.who.id)
+    return views.FocusAreas(goal=goal.id)
+
+
+def _answer_with(form: Filled, goal: Workflow, changed: OpenFocus) -> None:
+    """The form was opened from the card of a focus that ran out of time."""
+    decision = modals.decision_of(form.tx, goal, form.target)
+    if not focus.extension_in(decision):
+        raise Refusal("That card is not about a focus that has ended.")
+    answer(form.tx, goal, decision, form.who, Answer(text=changed.title, by=form.who.id))
+    cards.close(form.tx, goal, decision, DecisionState.APPLIED, "It is now a focus area.")
+
+
+def _started_here(goal: Workflow) -> Workflow:
+    if not starts_any(spec_of(goal)):
+        raise Refusal(f"I only watch {goal.name}, so I cannot start or stop it; do that where it runs.")
+    return goal
+
+
+def _only_safe_choice(goal: Workflow) -> str:
+    """With no name given, nothing that other people would see is ever a default."""
+    spec = spec_of(goal)
+    names = [name for name in spec.routes or spec.steps if can_start(spec, name)] or list(spec.steps)
+    if len(names) == 1 and all(step.effect is Effect.RUN for _, step in steps_of(spec, names[0])):
+        return names[0]
+    choices = [f"`run {goal.slug} {name}`" for name in names[:10]]
+    raise Refusal(f"Say what to run: {phrases.listed(choices, 'or')}.")

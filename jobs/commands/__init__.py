@@ -1,0 +1,1 @@
+"""Runs a workflow's commands as confined processes."""

@@ -1,0 +1,92 @@
+"""Sends each waiting mail, tries again while there is hope, and tells someone when there is none."""
+
+import asyncio
+import logging
+
+from sqlmodel import Session, col, select
+
+from bot.config.smtp import MailServer
+from bot.lib import clock
+from bot.messages import outbox
+from bot.messages.mailboxes import CODE_LASTS
+from bot.messages.people import is_admin, person
+from bot.messages.views import Say
+from jobs.mail.compose import compose, encoded
+from jobs.mail.smtp import NotSent, connected
+from jobs.queue import LONGEST_BACKOFF, backoff
+from jobs.services import Services
+from jobs.slack.undeliverable import SAME_TROUBLE_WITHIN
+from pulse.errors import PERSON, Refusal
+from storage.tables.messages import Mail
+
+logger = logging.getLogger(__name__)
+
+# Providers turn away a sender that holds more than a few connections.
+CONNECTIONS = 2
+PATIENCE_SECONDS = 30
+# By then the next day's mail is nearly due.
+TRIED_FOR = 20 * clock.HOUR
+
+
+class Postman:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._connections = asyncio.Semaphore(CONNECTIONS)
+
+    async def send(self, mail_id: int) -> None:
+        write, server = self._services.database.write, self._services.settings.mail_server
+        if server is None:
+            return await write(_finish, mail_id, "PULSE_SMTP_URL is no longer set.")
+        try:
+            async with self._connections:
+                await self._hand_over(mail_id, server)
+        except Refusal as refusal:
+            return await write(_finish, mail_id, str(refusal))
+        except NotSent as trouble:
+            return await write(_failed, mail_id, trouble)
+        except Exception:
+            logger.exception("A mail could not be drawn or sent.")
+            fault = NotSent("Pulse could not write the mail", "its log says why", "", permanent=False)
+            return await write(_failed, mail_id, fault)
+        return await write(_finish, mail_id, None)
+
+    async def _hand_over(self, mail_id: int, server: MailServer) -> None:
+        database, settings = self._services.database, self._services.settings
+        mail = await database.read(lambda tx: tx.get_one(Mail, mail_id))
+        await self._services.directory.person(mail.user_id)
+        written = await database.write(compose, mail_id, settings)
+        message = await asyncio.to_thread(encoded, mail, written, settings.mail_sender)
+        async with connected(server, settings.mail_sender, PATIENCE_SECONDS) as client:
+            await client.sendmail(settings.mail_sender, [mail.address], message)
+
+
+def _finish(tx: Session, mail_id: int, failure: str | None) -> None:
+    tx.get_one(Mail, mail_id).sqlmodel_update({"due_at": None, "failure": failure})
+
+
+def _failed(tx: Session, mail_id: int, trouble: NotSent) -> None:
+    mail = tx.get_one(Mail, mail_id)
+    mail.attempts += 1
+    # A code's last try comes while it is still good, so that whoever waits for it is told.
+    tried_for = TRIED_FOR if mail.show else CODE_LASTS - 3 * LONGEST_BACKOFF
+    if trouble.permanent or clock.now() - mail.created_at >= tried_for:
+        logger.warning("A mail was given up: %s", trouble)
+        _tell(tx, mail, trouble)
+        _finish(tx, mail_id, trouble.cause)
+    else:
+        logger.warning("A mail waits: %s", trouble)
+        mail.due_at = clock.now() + backoff(mail.attempts)
+
+
+def _tell(tx: Session, mail: Mail, trouble: NotSent) -> None:
+    """Each hears of one trouble once, however long it lasts. Whoever waits for a code always hears."""
+    lately = col(Mail.created_at) > clock.now() - SAME_TROUBLE_WITHIN
+    failed_alike = tx.exec(select(Mail.user_id).where(Mail.failure == trouble.cause, lately)).all()
+    if mail.show is None or mail.user_id not in failed_alike:
+        admin = is_admin(person(tx, mail.user_id))
+        why = str(trouble) if admin else f"{trouble.cause}. `/pulse email` shows your address."
+        lost = "Your messages in Slack go on." if mail.show else "Your code was not sent."
+        outbox.tell(tx, mail.user_id, Say(text=f"I could not email you. {why} {lost}"))
+    if not failed_alike:
+        report = Say(text=f"I could not email {PERSON}. {trouble}", people=[mail.user_id])
+        outbox.tell_admins(tx, report, but=mail.user_id)

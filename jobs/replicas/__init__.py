@@ -1,0 +1,1 @@
+"""What lets several servers share the work: leases, the placement of runs, and Redis."""

@@ -1,0 +1,264 @@
+"""Every job, and the one tick that asks each what is due."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import compress
+from typing import Protocol
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.interval import IntervalTrigger
+from sqlalchemy import select
+from sqlalchemy.exc import DatabaseError
+from sqlmodel import Session, col
+
+from bot.actions import approvals, refresh
+from bot.admin import clock_changes, retention
+from bot.agent import routine
+from bot.agent.loop import Agent
+from bot.execution import breaks, placement
+from bot.execution.builder import inbox as builder_inbox
+from bot.inbox import inbox
+from bot.lib import clock
+from bot.messages import mailboxes
+from bot.policy import schedules
+from bot.reports import daily, digest
+from bot.wakeups import model_availability
+from bot.wakeups.model_availability import HEAD_START
+from bot.workflows import uptime
+from jobs import after_run, connectors
+from jobs.absence import Absence
+from jobs.after_run.publish import withdraw_private_pages
+from jobs.heartbeat import Heartbeat
+from jobs.mail.send import Postman
+from jobs.queue import Job, Queue
+from jobs.replicas import run_placement
+from jobs.services import Services
+from jobs.slack import outgoing
+from jobs.slack.delivery import Delivery
+from jobs.slack.files import file_jobs
+from storage.postgres import Unreachable
+from storage.queries import rows
+from storage.tables import Conversation, Decision, Digest, Errand, Launch, LogEntry, Message, Person, Workflow
+from storage.tables.messages import Mail
+
+TICK_SECONDS = 0.5
+LIFESIGN_SECONDS = 30
+TIDY_SECONDS = 3_600
+TIMERS_CHECKED_SECONDS = 2
+
+
+class _Every(IntervalTrigger):  # type: ignore[misc]
+    """After a machine's long sleep, APScheduler's own trigger would list each second that it missed."""
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return now + timedelta(seconds=self.interval_length)
+
+
+class LineToSlack(Protocol):
+    async def hears(self) -> bool: ...
+
+    async def sign(self) -> None: ...
+
+    def mind_the_gap(self) -> None: ...
+
+
+class Schedule:
+    def __init__(self, services: Services, more_jobs: Sequence[Job], line: LineToSlack) -> None:
+        self._services = services
+        self._line = line
+        self._heartbeat = Heartbeat(services, line.hears)
+        self._absence = Absence()
+        # Of the absences so far: how many the tick has met, and how many are on record.
+        self._absences_met = self._absences_recorded = 0
+        services.database.around_writes = self._at_one_instant
+        jobs, leasing = [*_jobs(services), *file_jobs(services), *more_jobs], services.leasing
+        self._queues = [
+            Queue(job, services.database, leasing, services.slow_work if job.slow else services.background)
+            for job in jobs
+        ]
+        leasing.when_cut_off = {job.topic: job.cut_off for job in jobs if job.cut_off}
+        services.vitals.jobs = jobs
+        self._which_have_work = select(*(job.due_keys.exists() for job in jobs))
+        self._ticked = self._looking_around = self._was_away = False
+        self._listening = ExitStack()
+        # By default APScheduler skips a run that is a second late.
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+
+    async def start(self) -> None:
+        for queue in self._queues:
+            self._listening.enter_context(
+                self._services.database.signals.listening(queue.job.topic, queue.wake)
+            )
+        self._scheduler.add_job(self.tick, _Every(seconds=TICK_SECONDS))
+        self._scheduler.add_job(self._begin, _Every(seconds=LIFESIGN_SECONDS), [self.sign])
+        self._scheduler.add_job(self._begin, _Every(seconds=TIDY_SECONDS), [self._tidy])
+        self._scheduler.start()
+        self._keep_timers_near()
+        await self.tick()
+        self._services.slow_work.start(self._forget_old_words())
+
+    async def tick(self) -> None:
+        self._notice_absence()
+        self._ticked = True
+        if not self._looking_around:
+            self._looking_around = True
+            self._services.background.start(self._look_around())
+
+    def _notice_absence(self) -> None:
+        if (absences := self._absence.how_many()) > self._absences_met:
+            self._absences_met, self._was_away = absences, True
+            self._line.mind_the_gap()
+            for queue in self._queues:
+                queue.forget_failures()
+
+    @contextmanager
+    def _at_one_instant(self, tx: Session) -> Iterator[None]:
+        """Wherever a pause falls, a write sees either the time before it, or the pause on record."""
+        with clock.turned_to(clock.now()):
+            if self._absence.how_many() > self._absences_recorded or self._was_away:
+                clock_changes.come_back(tx)
+            yield
+
+    def _keep_timers_near(self) -> None:
+        """APScheduler goes by the wall clock, and would wait out all the time by which that is set back."""
+        if not self._scheduler.running:
+            return
+        now = clock.now()
+        for job in self._scheduler.get_jobs():
+            if job.next_run_time > now + 2 * job.trigger.interval:
+                job.modify(next_run_time=now)
+        asyncio.get_running_loop().call_later(TIMERS_CHECKED_SECONDS, self._keep_timers_near)
+
+    async def _look_around(self) -> None:
+        try:
+            while self._ticked:
+                self._ticked = False
+                await self._wake_those_due()
+        except Unreachable:
+            self._was_away = True
+        finally:
+            self._looking_around = False
+
+    async def _wake_those_due(self) -> None:
+        """Time asleep or without the database is downtime, which goes on record before alarms are judged."""
+        database = self._services.database
+        if self._was_away:
+            absences = self._absences_met
+            await database.write(clock_changes.come_back)
+            self._absences_recorded, self._was_away = absences, absences < self._absences_met
+        await self._services.leasing.tidy_up()
+        have_work = await database.read(self._look)
+        if not self._was_away:
+            for queue in compress(self._queues, have_work):
+                queue.wake()
+
+    def _look(self, tx: Session) -> Sequence[bool]:
+        """The tick's one read. Gives which queues have work."""
+        self._services.secrets.refresh(tx)
+        [have_work] = rows(tx, self._which_have_work, now=clock.now())
+        return list(have_work)
+
+    async def stop(self) -> None:
+        self._listening.close()
+        self._scheduler.pause()
+        with suppress(DatabaseError):
+            await self._sign()
+        self._scheduler.shutdown(wait=False)
+
+    async def _begin(self, chore: Callable[[], Coroutine[object, object, None]]) -> None:
+        """On stopping, APScheduler cancels what it is running. Background work is given time to end."""
+        self._services.background.start(chore())
+
+    async def sign(self) -> None:
+        self._heartbeat.beat_if_due()
+        await self._sign()
+
+    async def _sign(self) -> None:
+        self._notice_absence()
+        if not self._was_away:
+            try:
+                await self._services.database.write(clock_changes.sign)
+            except Unreachable:
+                self._was_away = True
+        await self._line.sign()
+        if self._services.database.shared:
+            await withdraw_private_pages(self._services)
+
+    async def _tidy(self) -> None:
+        await self._services.database.write(_forget_old_messages)
+        self._services.slow_work.start(self._forget_old_words())
+
+    async def _forget_old_words(self) -> None:
+        database = self._services.database
+        cutoff = await database.write(uptime.proven_now) - self._services.settings.pulse_retention
+        for kind in retention.PERISHABLES:
+            after: int | None = 0
+            while after is not None:
+                ids, after = await database.read(retention.look, kind, cutoff, after)
+                if ids:
+                    await database.write(retention.forget, kind, cutoff, ids)
+
+
+def _forget_old_messages(tx: Session) -> None:
+    with clock.turned_to(uptime.proven_now(tx)):
+        for forget_old in (inbox.forget_old, outgoing.forget_old, mailboxes.forget_old):
+            forget_old(tx)
+
+
+def _jobs(services: Services) -> list[Job]:
+    write = services.database.write
+    delivery = Delivery(
+        services.settings, services.database, services.slack, services.directory, services.limiter
+    )
+    agent = Agent(services.database, services.model)
+
+    def look_over(ids: list[int]) -> Awaitable[None]:
+        return write(refresh.watch_those_due, ids)
+
+    turns = Job(
+        model_availability.TURNS,
+        col(Conversation.id),
+        col(Conversation.due_at),
+        agent.take_turn,
+        slow=True,
+        # While a key is being rolled out, a replica without it leaves the turns to those that have it.
+        suits=None if services.model else lambda tx, _: model_availability.model_state(tx) is None,
+        cut_off=lambda tx, id: model_availability.take_back(tx, int(id)),
+    )
+    return [
+        turns,
+        # People have places of their own, which a morning's checks cannot fill.
+        replace(turns, overdue_by=HEAD_START / 2),
+        Job(
+            "launches",
+            col(Launch.workflow_id),
+            col(Launch.due_at),
+            lambda id: run_placement.run_here(services, id),
+            slow=True,
+            suits=lambda tx, id: placement.suits(tx, id, services.leasing.machine),
+        ),
+        Job("schedules", col(Workflow.id), col(Workflow.fire_at), lambda id: write(schedules.fire, id)),
+        Job(
+            "plan_reviews",
+            col(Workflow.id),
+            col(Workflow.plan_review_at),
+            lambda id: write(breaks.look_over, id),
+            suits=lambda tx, id: placement.has_its_folder(tx, id, services.leasing.machine),
+        ),
+        Job("errands", col(Errand.id), col(Errand.chase_at), lambda id: write(builder_inbox.chase, id)),
+        Job("checks", col(Workflow.id), col(Workflow.think_at), lambda id: write(routine.daily_check, id)),
+        Job("outcomes", col(LogEntry.id), col(LogEntry.judge_at), lambda id: write(routine.judge, id)),
+        Job("watch", col(Workflow.id), col(Workflow.watch_at), look_over, batch=refresh.ALARMS_AT_ONCE),
+        Job("status", col(Workflow.id), col(Workflow.judge_at), look_over, batch=refresh.STATUSES_AT_ONCE),
+        Job("daily", col(Workflow.id), col(Workflow.check_at), lambda id: write(daily.check, id)),
+        Job("decisions", col(Decision.id), col(Decision.due_at), lambda id: write(approvals.follow, id)),
+        Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
+        Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
+        Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next, sends=True),
+        *connectors.jobs(services),
+        *after_run.jobs(services),
+        Job("mail", col(Mail.id), col(Mail.due_at), Postman(services).send, slow=True),
+    ]

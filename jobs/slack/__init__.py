@@ -1,0 +1,1 @@
+"""Calls to Slack: delivering the outbox, looking people up, and moving files."""

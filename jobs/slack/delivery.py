@@ -1,0 +1,144 @@
+"""Takes the outbox to Slack: in order, within its limits, and without posting anything twice."""
+
+import logging
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlmodel import Session
+
+from bot.config.settings import Settings
+from bot.lib import clock
+from jobs.limiter import Limiter
+from jobs.queue import backoff
+from jobs.slack import outgoing
+from jobs.slack.directory import Directory
+from jobs.slack.poster import Poster, carries
+from jobs.slack.undeliverable import FAULT, SHARED, give_up
+from jobs.slack.web_api import RateLimited, Rejected, SlackApi, Unavailable, ts_of
+from storage.database import Database
+from storage.postgres import Unreachable
+from storage.tables import Message, Via
+
+logger = logging.getLogger(__name__)
+
+# Slack allows a channel about one message a second, and short bursts.
+BETWEEN_POSTS = timedelta(seconds=1)
+BURST = 6
+TRIES_AFTER_A_FAULT = 5
+STUCK_AFTER = clock.MINUTE
+STUCK_AT_MOST = clock.DAY
+
+
+class Delivery:
+    def __init__(
+        self, settings: Settings, database: Database, slack: SlackApi, directory: Directory, limiter: Limiter
+    ) -> None:
+        self._settings = settings
+        self._database = database
+        self._slack = slack
+        self._directory = directory
+        self._poster = Poster(slack)
+        self._pace = limiter
+
+    async def send_next(self, lane: str) -> None:
+        write = self._database.write
+        if not (message := await write(outgoing.next_in, lane)):
+            return
+        try:
+            await self._send(message)
+        except Rejected as rejection:
+            await write(give_up, message.id, rejection.error)
+        except RateLimited as limit:
+            await write(_turned_away, message, limit.retry_after)
+        except Unavailable as trouble:
+            logger.warning("A message waits for Slack: %s", trouble)
+            if outgoing.held_for(message) >= STUCK_AFTER and await self._slack.is_up():
+                await write(_failed_alone, message.id, trouble)
+            else:
+                await write(_try_later, message.id, trouble.retry_after)
+        except Unreachable:
+            # No fault of the message's, so it does not count as a try.
+            raise
+        except Exception:
+            logger.exception("A message could not be drawn or sent.")
+            if message.attempts >= TRIES_AFTER_A_FAULT:
+                await write(give_up, message.id, FAULT)
+            else:
+                await write(_try_later, message.id, timedelta(0))
+
+    async def _send(self, message: Message) -> None:
+        write = self._database.write
+        if message.via in (Via.CHANNEL, Via.EPHEMERAL) and await self._slack.is_shared(message.channel or ""):
+            raise Rejected(SHARED)
+        if message.user_id and message.via is not Via.CHANNEL:
+            await self._directory.person(message.user_id)
+        posting = message.via in outgoing.LASTING and message.ts is None
+        channel = message.channel or ""
+        if message.via is Via.DM and not channel:
+            channel = await self._directory.dm_with(message.user_id or "")
+        if posting and message.unsure_since and (ts := await self._find_if_possible(message, channel)):
+            return await write(outgoing.arrived, message.id, channel, ts)
+        if posting and (free_at := await self._pace.take(message.lane, BETWEEN_POSTS, BURST)):
+            return await write(outgoing.hold, message.lane, free_at)
+        if not (letter := await write(outgoing.write_out, message.id, self._settings)):
+            return None
+        unchanged = letter.look == letter.message.drawn
+        posted = None if unchanged else await self._poster.post(letter, channel)
+        await write(outgoing.sent, letter, channel, posted)
+        if posted and posting and message.unsure_since:
+            # The first try may have been slow, not lost.
+            with suppress(Unavailable, Rejected):
+                await self._find(message, channel, keep=posted.ts)
+        return None
+
+    async def _find_if_possible(self, message: Message, channel: str) -> str | None:
+        """Where Slack will not show the channel's history, a second copy is better than none."""
+        try:
+            return await self._find(message, channel)
+        except Rejected:
+            return None
+        except Unavailable as trouble:
+            if isinstance(trouble, RateLimited) or not message.stuck:
+                raise
+            return None
+
+    async def _find(self, message: Message, channel: str, keep: str | None = None) -> str | None:
+        """Looks for a post whose outcome is unknown, and deletes any second copy of it."""
+        since = (message.unsure_since or message.created_at) - clock.SKEW
+        method = "conversations.replies" if message.thread_ts else "conversations.history"
+        where = {"channel": channel, "oldest": ts_of(since)}
+        where |= {"ts": message.thread_ts} if message.thread_ts else {}
+        we = await self._slack.identity()
+        copies = [
+            post["ts"]
+            async for post in self._slack.each(method, "messages", include_all_metadata=True, **where)
+            if we.posted(post) and carries(post, message.key)
+        ]
+        keep = keep or min(copies, default=None)
+        for ts in set(copies) - {keep}:
+            with suppress(Rejected):
+                await self._slack.call("chat.delete", channel=channel, ts=ts)
+        return keep
+
+
+def _turned_away(tx: Session, before: Message, retry_after: timedelta) -> None:
+    """This try surely posted nothing, and looking for it would spend Slack's scarcer limit on history."""
+    tx.get_one(Message, before.id).unsure_since = before.unsure_since
+    _try_later(tx, before.id, retry_after)
+
+
+def _failed_alone(tx: Session, message_id: int, trouble: Unavailable) -> None:
+    """An outage is waited out, however long. But Slack is up, so this message may never pass as it is."""
+    message = tx.get_one(Message, message_id)
+    if not message.stuck:
+        message.stuck = True
+        outgoing.put_off(message, trouble.retry_after)
+    elif (message.ts and message.news) or outgoing.held_for(message) >= STUCK_AT_MOST:
+        give_up(tx, message_id, trouble.error)
+    else:
+        _try_later(tx, message_id, trouble.retry_after)
+
+
+def _try_later(tx: Session, message_id: int, at_least: timedelta) -> None:
+    message = tx.get_one(Message, message_id)
+    outgoing.put_off(message, max(at_least, min(clock.MINUTE, backoff(message.attempts + 1))))
