@@ -38,7 +38,7 @@ class Action(StrEnum):
     TALK = "talk"
     PICK = "pick"
     MENU = "menu"
-    # These two carry a Show: in place of the present one, or in a window over it.
+    # These two carry a View: in place of the present one, or in a window over it.
     TURN = "turn"
     OPEN = "open"
 
@@ -64,7 +64,7 @@ class Target(BaseModel):
     number: int = 0
     # A metric, a route, a roundup, a waiting message, an answer about a file, or what a form edits.
     name: str | None = None
-    # For a form: the Show that it was opened from, and the response URL if that was in a private message.
+    # For a form: the View that it was opened from, and the response URL if that was in a private message.
     back: str | None = None
     respond: str | None = None
 

@@ -9,7 +9,7 @@ from bot.alarms.ledger import is_ringing, is_snoozed
 from bot.alarms.sentences import UNMEASURED, account, advice, ending, headline, since_the_last
 from bot.alarms.survey import facts_of, is_silenced
 from bot.lib import phrases
-from bot.metrics.status.assessment import standing_of
+from bot.metrics.status.assessment import assessment_of
 from bot.policy.holds import ELSEWHERE
 from bot.spec.plan import starts_any, starts_elsewhere
 from bot.workflows.queries import spec_of
@@ -75,10 +75,10 @@ def unsettled(open_alarms: int, untold_failures: int) -> str:
 
 def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[Decision]) -> list[str]:
     """The open ones, below a headline that has already said since when the goal is not measured."""
-    standing = standing_of(workflow)
+    assessment = assessment_of(workflow)
 
     def line(alarm: Alarm) -> str:
-        if standing.gap and alarm.kind in UNMEASURED and alarm.subject == standing.metric:
+        if assessment.gap and alarm.kind in UNMEASURED and alarm.subject == assessment.metric:
             return f"{since_the_last(alarm)} {advice(workflow, alarm, asked)}".lstrip()
         return _line(workflow, alarm)
 

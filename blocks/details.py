@@ -22,9 +22,9 @@ TITLES = {
 }
 
 
-def lines_needed(show: views.Details) -> int:
+def lines_needed(view: views.Details) -> int:
     """One more than is shown, which tells whether the list goes on."""
-    return ((show.page + 1) * A_PAGE if show.only else AT_THE_TOP) + 1
+    return ((view.page + 1) * A_PAGE if view.only else AT_THE_TOP) + 1
 
 
 def overview(workflow: Workflow, found: Details) -> Drawn:
@@ -44,11 +44,11 @@ def overview(workflow: Workflow, found: Details) -> Drawn:
     return Drawn("Details", [*blocks, header("Spend this month"), section(found.spend)])
 
 
-def one_list(show: views.Details, listing: Listing, found: Details) -> Drawn:
-    lines = _lines(found)[listing][show.page * A_PAGE :]
+def one_list(view: views.Details, listing: Listing, found: Details) -> Drawn:
+    lines = _lines(found)[listing][view.page * A_PAGE :]
     page = sections(lines[:A_PAGE]) or [context("There is nothing more.")]
-    turns = pager(show, show.page, more=len(lines) > A_PAGE)
-    return Drawn("Details", [*way_back(show.goal), header(TITLES[listing]), *page, *turns])
+    turns = pager(view, view.page, more=len(lines) > A_PAGE)
+    return Drawn("Details", [*way_back(view.goal), header(TITLES[listing]), *page, *turns])
 
 
 def way_back(goal: int) -> list[Json]:

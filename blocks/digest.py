@@ -19,12 +19,12 @@ class Row:
     actions_this_week: int
 
 
-def page(show: DigestPage, rows: Sequence[Row], quiet: Sequence[Workflow]) -> Drawn:
-    title = "Daily digest" if show.part == 1 else "Daily digest, continued"
-    title += f" ({show.part} of {show.parts})" * (show.parts > 1)
+def page(view: DigestPage, rows: Sequence[Row], quiet: Sequence[Workflow]) -> Drawn:
+    title = "Daily digest" if view.part == 1 else "Daily digest, continued"
+    title += f" ({view.part} of {view.parts})" * (view.parts > 1)
     counts = tally([*(row.workflow for row in rows), *quiet])
     blocks = [header(title), context(counts)]
-    if is_old(show.at) or any(each.closed_at for row in rows for each in row.decisions):
+    if is_old(view.at) or any(each.closed_at for row in rows for each in row.decisions):
         blocks.append(redrawn())
     return Drawn(f"{title}: {counts}", [*blocks, *_rows(rows), *_folded(quiet)])
 

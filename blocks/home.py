@@ -41,10 +41,10 @@ def overview(
     return Drawn("Home", blocks + pager(Home(), page, more=skipped + len(goals) < total))
 
 
-def heading(workflow: Workflow, show: Home) -> list[Json]:
+def heading(workflow: Workflow, view: Home) -> list[Json]:
     objective = workflow.soul and literal(trimmed(parse_soul(workflow.soul).objective, 400))
     about = context(f"Owner: {mention(workflow.owner)}", ":lock: Private" * workflow.private, objective)
-    back = link("← All goals", Home(page=show.listed_on), Action.TURN)
+    back = link("← All goals", Home(page=view.listed_on), Action.TURN)
     return [*actions(back), header(workflow.name), about]
 
 
@@ -57,8 +57,8 @@ def needs(workflow: Workflow, cards: list[Json], *, more: bool) -> list[Json]:
     return part("Needs you" if workflow.open_decisions else "Just decided", cards + rest)
 
 
-def members(goals: Sequence[Workflow], hidden: int, show: Home) -> list[Json]:
-    rows = [_row(goal, show.listed_on) for goal in goals]
+def members(goals: Sequence[Workflow], hidden: int, view: Home) -> list[Json]:
+    rows = [_row(goal, view.listed_on) for goal in goals]
     return part("Its members", rows + [context(status.unseen(hidden))] * bool(hidden))
 
 

@@ -7,7 +7,7 @@ from blocks.actions import Action, Form, Target
 from blocks.text import Json, cut, escaped, literal, spans
 from bot.lib import markdown
 from bot.lib.phrases import trimmed
-from bot.messages.views import Show
+from bot.messages.views import View
 
 LONGEST_TEXT = 3_000
 # Slack's web client hides any more behind a menu.
@@ -113,8 +113,8 @@ def button(label: str, action: Action | Form, target: Target, *, style: str = ""
     return made
 
 
-def link(label: str, show: Show, action: Action = Action.OPEN) -> Json:
-    return button(label, action, Target()) | {"value": show.model_dump_json()}
+def link(label: str, view: View, action: Action = Action.OPEN) -> Json:
+    return button(label, action, Target()) | {"value": view.model_dump_json()}
 
 
 def actions(*elements: Json | None) -> list[Json]:
@@ -125,9 +125,9 @@ def actions(*elements: Json | None) -> list[Json]:
     return [{"type": "actions", "elements": numbered[start : start + BUTTONS_A_ROW]} for start in starts]
 
 
-def pager(show: Show, page: int, *, more: bool) -> list[Json]:
+def pager(view: View, page: int, *, more: bool) -> list[Json]:
     def turn(label: str, to: int) -> Json:
-        return link(label, show.model_copy(update={"page": to}), Action.TURN)
+        return link(label, view.model_copy(update={"page": to}), Action.TURN)
 
     return actions(turn("Previous", page - 1) if page else None, turn("Next", page + 1) if more else None)
 
@@ -145,5 +145,5 @@ def menu(choices: dict[str, Action | Form], to: Target) -> Json:
 
 
 def window(title: str, blocks: Sequence[Json], *, metadata: str = "") -> Json:
-    view = {"type": "modal", "title": plain(title, 24), "close": plain("Close"), "blocks": list(blocks)}
-    return view | {"private_metadata": metadata}
+    modal = {"type": "modal", "title": plain(title, 24), "close": plain("Close"), "blocks": list(blocks)}
+    return modal | {"private_metadata": metadata}

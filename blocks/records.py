@@ -25,11 +25,11 @@ LONGEST_ENTRY = 1_600
 Entries = Sequence[tuple[LogEntry, Decision | None]]
 
 
-def log(show: Log, workflow: Workflow, entries: Entries, *, more: bool, exported: bool) -> Drawn:
+def log(view: Log, workflow: Workflow, entries: Entries, *, more: bool, exported: bool) -> Drawn:
     export = button("Export as CSV", Action.EXPORT_LOG, Target(goal=workflow.id))
     top = [section(f"*What was decided for {literal(workflow.name)}*", export)]
     top += [context("The whole log is on its way to your DM with me.")] * exported
-    return Drawn("Decision log", [*top, *log_lines(entries), *pager(show, show.page, more=more)])
+    return Drawn("Decision log", [*top, *log_lines(entries), *pager(view, view.page, more=more)])
 
 
 def log_lines(entries: Entries) -> list[Json]:
@@ -43,7 +43,7 @@ def log_lines(entries: Entries) -> list[Json]:
     return [section(_log_line(entry, decision), undo(entry)) for entry, decision in entries]
 
 
-def memory(show: Memory, workflow: Workflow, lines: Sequence[MemoryLine], *, more: bool) -> Drawn:
+def memory(view: Memory, workflow: Workflow, lines: Sequence[MemoryLine], *, more: bool) -> Drawn:
     blocks = [section(f"*What I remember about {literal(workflow.name)}*")]
     for part, its_lines in groupby(lines, key=lambda line: line.section):
         blocks += [context(f"*{TITLES[part]}*"), *map(_memory_line, its_lines)]
@@ -52,7 +52,7 @@ def memory(show: Memory, workflow: Workflow, lines: Sequence[MemoryLine], *, mor
             context("Nothing yet. Every answer you give is kept here, and the workflow can read it.")
         )
     add = button("Add a line", Form.LINE, Target(goal=workflow.id))
-    return Drawn("Memory", [*blocks, *actions(add), *pager(show, show.page, more=more)])
+    return Drawn("Memory", [*blocks, *actions(add), *pager(view, view.page, more=more)])
 
 
 def metrics(workflow: Workflow) -> Drawn:

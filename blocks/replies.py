@@ -85,21 +85,21 @@ def no_goals(*, may_create: bool) -> list[Json]:
     return [section(start), *actions(button("New goal", Form.NEW, Target(), style="primary"))]
 
 
-def goal_list(show: GoalList, goals: Sequence[Workflow], hidden: Sequence[Workflow], *, more: bool) -> Drawn:
+def goal_list(view: GoalList, goals: Sequence[Workflow], hidden: Sequence[Workflow], *, more: bool) -> Drawn:
     """Of a `hidden` goal, an admin sees only the name and the owner."""
     locked = [
         f":lock: *{literal(goal.name)}* · private to {mention(goal.owner)} · `{goal.slug}`" for goal in hidden
     ]
     return Drawn(
-        "Goals", [*sections([*map(status.row, goals), *locked], "\n\n"), *pager(show, show.page, more=more)]
+        "Goals", [*sections([*map(status.row, goals), *locked], "\n\n"), *pager(view, view.page, more=more)]
     )
 
 
-def picker(show: Picker, goals: Sequence[Workflow]) -> Drawn:
+def picker(view: Picker, goals: Sequence[Workflow]) -> Drawn:
     ask = "Which goal do you mean?"
-    if show.misspelt:
-        ask = f"I know no goal called “{phrases.one_line(show.misspelt, 60)}”. {ask}"
-    targets = [(goal.name, Target(goal=goal.id, name=show.waiting)) for goal in goals[:MOST_IN_A_MENU]]
+    if view.misspelt:
+        ask = f"I know no goal called “{phrases.one_line(view.misspelt, 60)}”. {ask}"
+    targets = [(goal.name, Target(goal=goal.id, name=view.waiting)) for goal in goals[:MOST_IN_A_MENU]]
     if len(targets) <= MOST_BUTTONS:
         return Drawn(
             ask, [section(literal(ask)), *actions(*(button(name, Action.PICK, to) for name, to in targets))]
@@ -112,10 +112,10 @@ def picker(show: Picker, goals: Sequence[Workflow]) -> Drawn:
     return Drawn(ask, [section(literal(ask), menu | {"options": options}), *rest])
 
 
-def form_button(show: FormButton, workflow: Workflow | None) -> Drawn:
-    label, form, lead = FORMS[show.form]
+def form_button(view: FormButton, workflow: Workflow | None) -> Drawn:
+    label, form, lead = FORMS[view.form]
     lead = lead.format(name=workflow.name if workflow else "")
-    opener = button(label, form, Target(goal=show.goal), style="primary")
+    opener = button(label, form, Target(goal=view.goal), style="primary")
     return Drawn(lead, [section(literal(lead), opener)])
 
 

@@ -10,7 +10,7 @@ from bot.lib import clock, phrases
 from bot.messages.views import Decisions
 from bot.metrics.chart import Chart
 from bot.metrics.status import sentence
-from bot.metrics.status.assessment import Gap, Standing, dissent, standing_of
+from bot.metrics.status.assessment import Assessment, Gap, assessment_of, dissent
 from bot.workflows.queries import spec_of
 from storage.tables import Status, Workflow
 
@@ -28,7 +28,7 @@ def light(workflow: Workflow) -> str:
         return ":file_cabinet:"
     if workflow.paused_at:
         return ":double_vertical_bar:"
-    return ":hourglass_flowing_sand:" if standing_of(workflow).provisional else LIGHTS[workflow.status]
+    return ":hourglass_flowing_sand:" if assessment_of(workflow).provisional else LIGHTS[workflow.status]
 
 
 def headline(workflow: Workflow) -> str:
@@ -36,10 +36,10 @@ def headline(workflow: Workflow) -> str:
 
 
 def summary(workflow: Workflow, alarms: Sequence[str], chart: Chart | None) -> list[Json]:
-    standing = standing_of(workflow)
+    assessment = assessment_of(workflow)
     until = f"Paused until {when(workflow.paused_until)}" if workflow.paused_until else None
     # The headline already says since when nothing has come.
-    measured = "" if standing.gap in (Gap.NEVER, Gap.STALE) else _measured(workflow, standing)
+    measured = "" if assessment.gap in (Gap.NEVER, Gap.STALE) else _measured(workflow, assessment)
     details = [measured[:1].upper() + measured[1:], until]
     return [
         *sections([headline(workflow), *own_verdict(workflow), *hold(workflow), *alarms]),
@@ -63,23 +63,23 @@ def hold(workflow: Workflow) -> list[str]:
 
 
 def history_hint(workflow: Workflow) -> list[Json]:
-    standing = standing_of(workflow)
-    return [context(NO_HISTORY)] if standing.gap is Gap.NEVER or standing.provisional else []
+    assessment = assessment_of(workflow)
+    return [context(NO_HISTORY)] if assessment.gap is Gap.NEVER or assessment.provisional else []
 
 
-def supporting(workflow: Workflow, standings: Sequence[Standing]) -> list[Json]:
-    def line(standing: Standing) -> str:
-        name, said = (standing.metric or "").replace("_", " "), sentence.describe(workflow, standing)
+def supporting(workflow: Workflow, assessments: Sequence[Assessment]) -> list[Json]:
+    def line(assessment: Assessment) -> str:
+        name, said = (assessment.metric or "").replace("_", " "), sentence.describe(workflow, assessment)
         return f"• {literal(said if name in said else f'{name}: {said}')}"
 
-    return sections(map(line, standings))
+    return sections(map(line, assessments))
 
 
 def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bool = False) -> str:
     """`in_full` adds the pace and the chance to the key number."""
     if workflow.archived_at:
         return f"{light(workflow)} *{literal(workflow.name)}* · {sentence.label(workflow)}"
-    standing = standing_of(workflow)
+    assessment = assessment_of(workflow)
     state = sentence.label(workflow)
     if paused := sentence.paused_for(workflow):
         state += f" {paused}"
@@ -87,10 +87,10 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
         state += f" (my verdict: {verdict.status.replace('_', ' ')})"
     state += ", on hold" * bool(workflow.held_at and not workflow.paused_at)
     top = f"{light(workflow)} *{literal(workflow.name)}*{' :lock:' * workflow.private} · {state}"
-    if standing.metric and not standing.gap:
-        metric = spec_of(workflow).metrics[standing.metric]
-        number = sentence.key_number(standing, standing.metric, metric)
-        said = sentence.describe(workflow, standing).removesuffix(".") if in_full else number
+    if assessment.metric and not assessment.gap:
+        metric = spec_of(workflow).metrics[assessment.metric]
+        number = sentence.key_number(assessment, assessment.metric, metric)
+        said = sentence.describe(workflow, assessment).removesuffix(".") if in_full else number
         top += f" · {literal(said)}"
     waiting = f":raising_hand: *{workflow.open_decisions} to decide*"
     if workflow.paused_at:
@@ -100,7 +100,7 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
         workflow.open_alarms and f":rotating_light: *{phrases.counted(workflow.open_alarms, 'alarm')}*",
         workflow.untold_failures
         and f":warning: {phrases.counted(workflow.untold_failures, 'recent failure')}",
-        _measured(workflow, standing),
+        _measured(workflow, assessment),
         actions_this_week is not None and f"{phrases.counted(actions_this_week, 'action')} in 7 days",
         actions_this_week is None and f"`{workflow.slug}`",
     ]
@@ -132,13 +132,13 @@ def steering(workflow: Workflow, *, for_owner: bool) -> list[Json | None]:
     ]
 
 
-def _measured(workflow: Workflow, standing: Standing) -> str:
-    if standing.measured_at is None:
-        return "never measured" if standing.metric else ""
+def _measured(workflow: Workflow, assessment: Assessment) -> str:
+    if assessment.measured_at is None:
+        return "never measured" if assessment.metric else ""
     # A day's reading is as of the midnight that ends it, which a reader would take for the next day.
-    at_midnight = clock.day_of(standing.measured_at, workflow.timezone) != standing.measured_on
-    if standing.measured_on and at_midnight:
-        day = phrases.day(standing.measured_on, clock.today(workflow.timezone))
+    at_midnight = clock.day_of(assessment.measured_at, workflow.timezone) != assessment.measured_on
+    if assessment.measured_on and at_midnight:
+        day = phrases.day(assessment.measured_on, clock.today(workflow.timezone))
     else:
-        day = on_day(standing.measured_at) if standing.gap else ago(standing.measured_at)
-    return f"not measured since {day}" if standing.gap else f"measured {day}"
+        day = on_day(assessment.measured_at) if assessment.gap else ago(assessment.measured_at)
+    return f"not measured since {day}" if assessment.gap else f"measured {day}"

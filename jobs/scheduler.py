@@ -41,11 +41,21 @@ from jobs.slack.delivery import Delivery
 from jobs.slack.files import file_jobs
 from storage.postgres import Unreachable
 from storage.queries import rows
-from storage.tables import Conversation, Decision, Digest, Errand, Launch, LogEntry, Message, Person, Workflow
+from storage.tables import (
+    BuilderTask,
+    Conversation,
+    Decision,
+    Digest,
+    Launch,
+    LogEntry,
+    Message,
+    Person,
+    Workflow,
+)
 from storage.tables.messages import Mail
 
 TICK_SECONDS = 0.5
-LIFESIGN_SECONDS = 30
+LAST_SEEN_SECONDS = 30
 TIDY_SECONDS = 3_600
 TIMERS_CHECKED_SECONDS = 2
 
@@ -93,7 +103,7 @@ class Schedule:
                 self._services.database.signals.listening(queue.job.topic, queue.wake)
             )
         self._scheduler.add_job(self.tick, _Every(seconds=TICK_SECONDS))
-        self._scheduler.add_job(self._begin, _Every(seconds=LIFESIGN_SECONDS), [self.sign])
+        self._scheduler.add_job(self._begin, _Every(seconds=LAST_SEEN_SECONDS), [self.sign])
         self._scheduler.add_job(self._begin, _Every(seconds=TIDY_SECONDS), [self._tidy])
         self._scheduler.start()
         self._keep_timers_near()
@@ -240,7 +250,7 @@ def _jobs(services: Services) -> list[Job]:
             slow=True,
             suits=lambda tx, id: placement.suits(tx, id, services.leasing.machine),
         ),
-        Job("schedules", col(Workflow.id), col(Workflow.fire_at), lambda id: write(schedules.fire, id)),
+        Job("schedules", col(Workflow.id), col(Workflow.next_run_at), lambda id: write(schedules.fire, id)),
         Job(
             "plan_reviews",
             col(Workflow.id),
@@ -248,12 +258,21 @@ def _jobs(services: Services) -> list[Job]:
             lambda id: write(breaks.look_over, id),
             suits=lambda tx, id: placement.has_its_folder(tx, id, services.leasing.machine),
         ),
-        Job("errands", col(Errand.id), col(Errand.chase_at), lambda id: write(builder_inbox.chase, id)),
-        Job("checks", col(Workflow.id), col(Workflow.think_at), lambda id: write(routine.daily_check, id)),
-        Job("outcomes", col(LogEntry.id), col(LogEntry.judge_at), lambda id: write(routine.judge, id)),
-        Job("watch", col(Workflow.id), col(Workflow.watch_at), look_over, batch=refresh.ALARMS_AT_ONCE),
-        Job("status", col(Workflow.id), col(Workflow.judge_at), look_over, batch=refresh.STATUSES_AT_ONCE),
-        Job("daily", col(Workflow.id), col(Workflow.check_at), lambda id: write(daily.check, id)),
+        Job(
+            "tasks", col(BuilderTask.id), col(BuilderTask.chase_at), lambda id: write(builder_inbox.chase, id)
+        ),
+        Job(
+            "checks",
+            col(Workflow.id),
+            col(Workflow.agent_check_due_at),
+            lambda id: write(routine.daily_check, id),
+        ),
+        Job("outcomes", col(LogEntry.id), col(LogEntry.evaluate_at), lambda id: write(routine.judge, id)),
+        Job("watch", col(Workflow.id), col(Workflow.alarms_due_at), look_over, batch=refresh.ALARMS_AT_ONCE),
+        Job(
+            "status", col(Workflow.id), col(Workflow.status_due_at), look_over, batch=refresh.STATUSES_AT_ONCE
+        ),
+        Job("daily", col(Workflow.id), col(Workflow.daily_due_at), lambda id: write(daily.check, id)),
         Job("decisions", col(Decision.id), col(Decision.due_at), lambda id: write(approvals.follow, id)),
         Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
         Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),

@@ -13,7 +13,7 @@ from blocks.actions import Action, Target
 from bot.actions import builder_tasks, email_links
 from bot.lib import clock
 from bot.workflows.queries import named
-from storage.tables import Decision, ErrandKind
+from storage.tables import BuilderTaskKind, Decision
 from storage.tables.messages import Mailbox
 from tests.world import BEN, SOUL
 
@@ -84,9 +84,9 @@ async def _every_call(rig: Rig, send: Send) -> None:
     await make("PUT /v1/plan", "put_plan", {"steps": {key: {}}})
     await make("POST /v1/soul", "propose_soul", {"soul": f"{SOUL}\nAnd {key}.\n", "why": "It pays."})
     with rig.store.transaction() as tx:
-        errand = builder_tasks.send(tx, named(tx, MAIN), ErrandKind.QUESTION, f"Why is {key} slow?").key
+        task = builder_tasks.send(tx, named(tx, MAIN), BuilderTaskKind.QUESTION, f"Why is {key} slow?").key
     await make("GET /v1/inbox", "read_inbox")
-    await make("POST /v1/inbox/{id}/reply", "reply_to_inbox", {"text": "It waits."}, errand)
+    await make("POST /v1/inbox/{id}/reply", "reply_to_inbox", {"text": "It waits."}, task)
 
 
 async def long_lists(rig: Rig) -> None:

@@ -138,8 +138,8 @@ async def all_overdue(rig: Rig) -> Sweep:
         f"update route set heard_at = :then where workflow_id in ({theirs} except {stale})", then=long_ago
     )
     fresher = """replace(spec, '"fresh_for":null', '"fresh_for":"1s"')"""
-    rig.sql(f"update workflow set spec = {fresher}, judge_at = :now where id in ({stale})")
-    rig.sql(f"update workflow set watch_at = :now where id in ({theirs})")
+    rig.sql(f"update workflow set spec = {fresher}, status_due_at = :now where id in ({stale})")
+    rig.sql(f"update workflow set alarms_due_at = :now where id in ({theirs})")
     goals, before = rig.sql(f"select count(*) from ({theirs})"), rig.newest("notice")
     rig.sql("commit")
 

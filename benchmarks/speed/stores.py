@@ -21,7 +21,17 @@ from bot.workflows.queries import look_again, named, spec_of
 from storage import queries
 from storage.database import Database
 from storage.queries import for_each
-from storage.tables import Membership, Person, Reading, ReadingState, Route, Run, RunStatus, Steward, Workflow
+from storage.tables import (
+    Membership,
+    Person,
+    Reading,
+    ReadingState,
+    Route,
+    Run,
+    RunStatus,
+    Workflow,
+    WorkflowUser,
+)
 from tests.world import ANA, BEN, SOUL
 
 # The goal that is read and steered, and one for what would spoil it.
@@ -135,8 +145,8 @@ def _add(tx: Session, spec: WorkflowSpec) -> Workflow:
     workflow = Workflow(
         slug=spec.slug, soul=SOUL, ping_key=str(uuid.uuid4()), **times, **workflow_edits.columns_for(tx, spec)
     )
-    workflow.check_at = clock.next_daily(spec.check_at, workflow.timezone, None)
-    tx.add(Steward(workflow_id=queries.insert(tx, workflow).id, user_id=spec.owner))
+    workflow.daily_due_at = clock.next_daily(spec.check_at, workflow.timezone, None)
+    tx.add(WorkflowUser(workflow_id=queries.insert(tx, workflow).id, user_id=spec.owner))
     return workflow
 
 

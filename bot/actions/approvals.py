@@ -2,7 +2,7 @@
 
 from sqlmodel import Session
 
-from bot.actions.execute import Warrant, carry_out
+from bot.actions.execute import Authorization, carry_out
 from bot.decisions import cards
 from bot.decisions.basis import basis
 from bot.decisions.lifecycle import follow_up
@@ -93,10 +93,10 @@ def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Acti
     own = is_requester(workflow, decision, person)
     authority = Authority.AUTONOMY if own else Authority.APPROVAL
     address = None if conversation_id else _requesters_address(workflow, decision)
-    warrant = Warrant(
+    authorization = Authorization(
         authority, person, _reason(decision), decision, conversation_id, address, _author(decision)
     )
-    done = carry_out(tx, workflow, action, warrant)
+    done = carry_out(tx, workflow, action, authorization)
     if own:
         tell_owner(tx, workflow, action, person, done)
     if isinstance(action, StartRun | Fix):

@@ -10,7 +10,7 @@ from bot.messages.views import Say
 from bot.workflows.queries import owned_by
 from pulse.errors import PERSON
 from storage.queries import count
-from storage.tables import Membership, Person, Steward
+from storage.tables import Membership, Person, WorkflowUser
 
 
 def remember(tx: Session, profile: Profile) -> Person:
@@ -21,7 +21,7 @@ def remember(tx: Session, profile: Profile) -> Person:
     who.name, who.timezone, who.membership = profile.name, profile.timezone, profile.membership
     who.workspace_admin, who.looked_up_at = profile.admin, clock.now()
     # Slack is asked daily about those on whom a goal depends, since it does not say when one leaves.
-    steers = count(tx, select(Steward.id).where(Steward.user_id == who.id))
+    steers = count(tx, select(WorkflowUser.id).where(WorkflowUser.user_id == who.id))
     who.look_up_at = clock.now() + clock.DAY if steers else None
     owned = owned_by(tx, who.id) if steers and (moved or lost) else []
     for workflow in owned if moved else ():

@@ -32,13 +32,13 @@ from bot.workflows import log
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict, Refusal
 from storage.queries import insert
-from storage.tables import Author, Authority, Decision, ErrandKind, LogEntry, Workflow
+from storage.tables import Author, Authority, BuilderTaskKind, Decision, LogEntry, Workflow
 
 ON_BEHALF = {Author.BUILDER: "At the Builder’s request, I", Author.WORKFLOW: "At the workflow’s request, I"}
 
 
 @dataclass(frozen=True)
-class Warrant:
+class Authorization:
     authority: Authority
     person: str | None
     why: str | None = None
@@ -49,14 +49,14 @@ class Warrant:
     author: Author = Author.PULSE
 
 
-def carry_out(tx: Session, workflow: Workflow, action: Action, warrant: Warrant) -> str:
+def carry_out(tx: Session, workflow: Workflow, action: Action, authorization: Authorization) -> str:
     """Says what was done."""
-    spec, person = spec_of(workflow), warrant.person
+    spec, person = spec_of(workflow), authorization.person
     match action:
         case StartRun():
-            return _start(tx, workflow, action, warrant)
+            return _start(tx, workflow, action, authorization)
         case EditPlan():
-            return _edit(tx, workflow, action, warrant)
+            return _edit(tx, workflow, action, authorization)
         case SetTarget() if person and spec.primary:
             # The card showed a target, so whatever else was edited while it waited stays.
             aimed = spec.metrics[spec.primary].model_copy(update=action.metric.model_dump(include=TARGET))
@@ -76,72 +76,76 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, warrant: Warrant)
         case CountReruns() if person:
             return reruns.apply(tx, workflow, action)
         case Fix():
-            return _fix(tx, workflow, action, warrant)
+            return _fix(tx, workflow, action, authorization)
     raise Refusal("Only the owner can do that.")
 
 
-def _start(tx: Session, workflow: Workflow, action: StartRun, warrant: Warrant) -> str:
+def _start(tx: Session, workflow: Workflow, action: StartRun, authorization: Authorization) -> str:
     holds.require_free(workflow)
     launches.require_not_under_way(tx, workflow, action.name)
     must_wait = launches.is_busy(tx, workflow)
-    launch = launches.queue(tx, workflow, action.name, warrant.authority)
+    launch = launches.queue(tx, workflow, action.name, authorization.authority)
     launch.unreviewed = action.unreviewed
-    launch.person, launch.conversation_id = warrant.person, warrant.conversation_id
-    launch.decision_id = warrant.decision.id if warrant.decision else None
-    launch.address = warrant.address.stored if warrant.address else None
+    launch.person, launch.conversation_id = authorization.person, authorization.conversation_id
+    launch.decision_id = authorization.decision.id if authorization.decision else None
+    launch.address = authorization.address.stored if authorization.address else None
     # Or a later click would run it a second time.
     for decision in offering(tx, workflow, StartRun(name=action.name)):
         withdraw(tx, workflow, decision, "It has been started since.")
     # An approval has its own entry, which shows how the run went.
-    if not warrant.decision:
+    if not authorization.decision:
         what = f"{'Queued' if must_wait else 'Started'} a run of {action.name}"
-        launch.log_entry_id = insert(tx, _log(tx, workflow, what, warrant)).id
+        launch.log_entry_id = insert(tx, _log(tx, workflow, what, authorization)).id
     if must_wait:
         return f"Queued a run of {action.name}, to start once the run before it has ended."
     return f"Started a run of {action.name}."
 
 
-def _fix(tx: Session, workflow: Workflow, action: Fix, warrant: Warrant) -> str:
-    if warrant.person != workflow.owner and workflow.paused_at:
+def _fix(tx: Session, workflow: Workflow, action: Fix, authorization: Authorization) -> str:
+    if authorization.person != workflow.owner and workflow.paused_at:
         raise Conflict(f"{workflow.name} is paused, so only its owner can send the Builder a fix.")
-    if warrant.decision and builder_tasks.offer_again(tx, workflow, warrant.decision.id):
+    if authorization.decision and builder_tasks.offer_again(tx, workflow, authorization.decision.id):
         return "The Builder has the fix again."
-    errand = builder_tasks.send(
+    task = builder_tasks.send(
         tx,
         workflow,
-        ErrandKind.FIX,
+        BuilderTaskKind.FIX,
         action.request,
-        authority=warrant.authority,
-        conversation_id=warrant.conversation_id,
-        address=warrant.address,
+        authority=authorization.authority,
+        conversation_id=authorization.conversation_id,
+        address=authorization.address,
     )
-    if warrant.decision:
-        errand.decision_id = warrant.decision.id
+    if authorization.decision:
+        task.decision_id = authorization.decision.id
     else:
         what = f"Sent the Builder a fix: {phrases.one_line(action.request, 300).rstrip('.')}"
-        errand.log_entry_id = insert(tx, _log(tx, workflow, what, warrant)).id
+        task.log_entry_id = insert(tx, _log(tx, workflow, what, authorization)).id
     return "The Builder has the fix."
 
 
-def _edit(tx: Session, workflow: Workflow, action: EditPlan, warrant: Warrant) -> str:
+def _edit(tx: Session, workflow: Workflow, action: EditPlan, authorization: Authorization) -> str:
     before = spec_of(workflow)
     after = action.after.within(before)
-    workflow_edits.revise(tx, workflow, after, warrant.person or warrant.author, warrant.why)
-    if warrant.authority is not Authority.AUTONOMY:
+    workflow_edits.revise(
+        tx, workflow, after, authorization.person or authorization.author, authorization.why
+    )
+    if authorization.authority is not Authority.AUTONOMY:
         approved = schedule_prints(after) - schedule_prints(before)
         workflow.sanctioned = sorted({*workflow.sanctioned, *approved})
     what = ". ".join(differences(action.before, action.after, made=True)) or "Changed the plan"
-    _log(tx, workflow, what, warrant).revision = workflow.plan_revision
+    _log(tx, workflow, what, authorization).revision = workflow.plan_revision
     return f"{what}."
 
 
-def _log(tx: Session, workflow: Workflow, what: str, warrant: Warrant) -> LogEntry:
-    by_pulse = warrant.person is None
+def _log(tx: Session, workflow: Workflow, what: str, authorization: Authorization) -> LogEntry:
+    by_pulse = authorization.person is None
     # An approval has its own entry already, and that is the one that is judged.
-    entry = log.record(tx, workflow, what, person=warrant.person, why=warrant.why, judged=by_pulse)
+    entry = log.record(
+        tx, workflow, what, person=authorization.person, why=authorization.why, judged=by_pulse
+    )
     entry.by_pulse = by_pulse
     if by_pulse:
-        because = f" ({phrases.one_line(warrant.why).rstrip('.')})" if warrant.why else ""
-        who = ON_BEHALF.get(warrant.author, "I")
+        because = f" ({phrases.one_line(authorization.why).rstrip('.')})" if authorization.why else ""
+        who = ON_BEHALF.get(authorization.author, "I")
         log.note(tx, workflow, f"{who} {what[0].lower()}{phrases.one_line(what[1:], 300)}{because}.")
     return entry

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from sqlmodel import Session, col, select
 
 from bot.actions import builder_tasks
-from bot.actions.execute import Warrant, carry_out
+from bot.actions.execute import Authorization, carry_out
 from bot.lib import clock
 from bot.messages.outbox import Address
 from bot.policy.holds import require_free
@@ -19,12 +19,12 @@ from bot.spec.actions import Action, Fix, StartRun
 from bot.workflows.queries import spec_of
 from pulse.errors import NotAllowed
 from storage.queries import count
-from storage.tables import Author, Authority, Decision, ErrandKind, Launch, Workflow
+from storage.tables import Author, Authority, BuilderTaskKind, Decision, Launch, Workflow
 
 EXTRA_RUNS_A_DAY = 5
 
 
-class Leash(Enum):
+class Restriction(Enum):
     """What a turn may do, where that is less than the owner's settings allow."""
 
     NONE = auto()
@@ -38,7 +38,7 @@ class Actor:
     """Pulse, unless `person` is set. That a person is talking to Pulse does not make them the actor."""
 
     person: str | None = None
-    leash: Leash = Leash.NONE
+    restriction: Restriction = Restriction.NONE
     # Who is told how a run went.
     conversation_id: int | None = None
     address: Address | None = None
@@ -51,7 +51,7 @@ class Actor:
 
 def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: str | None) -> Decision | str:
     """Does it and says so, or gives the decision that it has become."""
-    if actor.leash is Leash.HELD:
+    if actor.restriction is Restriction.HELD:
         raise NotAllowed("Nothing may be run, sent or changed in this turn.")
     if workflow.paused_at and not actor.person:
         raise NotAllowed("Nothing may be run, sent or changed while the goal is paused.")
@@ -68,17 +68,17 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
                 tx, workflow, action, actor.person, owner_only=bool(missing & OWNERS_ALONE)
             )
         authority = Authority.OWNER if by_owner else Authority.AUTONOMY
-        warrant = Warrant(
+        authorization = Authorization(
             authority, actor.person, why, None, actor.conversation_id, actor.address, actor.author
         )
-        done = carry_out(tx, workflow, action, warrant)
+        done = carry_out(tx, workflow, action, authorization)
         for user_id in requesters:
             tell_owner(tx, workflow, action, user_id, done)
         return done
     # Someone who is waiting for a reply should not have to wait for tomorrow's message.
     at_once = actor.address is not None
     asker = Author.RULE if actor.person else actor.author
-    may_stand = actor.leash is Leash.NONE
+    may_stand = actor.restriction is Restriction.NONE
     proposal = Proposal(action, missing, asker, why, actor.blocks, may_stand, at_once, requesters)
     return propose(tx, workflow, proposal)
 
@@ -95,14 +95,14 @@ def _requesters(tx: Session, workflow: Workflow, actor: Actor) -> list[str]:
 def _missing(tx: Session, workflow: Workflow, action: Action, actor: Actor) -> set[Need]:
     needs = needs_of(tx, workflow, action)
     missing = unmet(workflow, needs)
-    if actor.leash is Leash.RUNS_ONLY:
+    if actor.restriction is Restriction.RUNS_ONLY:
         missing |= needs - {Need.RUN}
     is_extra_run = isinstance(action, StartRun) and not actor.person
     if is_extra_run and _extra_runs_today(tx, workflow) >= EXTRA_RUNS_A_DAY:
         missing.add(Need.OFTEN)
     if (
         isinstance(action, Fix)
-        and builder_tasks.unasked_today(tx, workflow, ErrandKind.FIX) >= builder_tasks.UNASKED_A_DAY
+        and builder_tasks.unasked_today(tx, workflow, BuilderTaskKind.FIX) >= builder_tasks.UNASKED_A_DAY
     ):
         missing.add(Need.OFTEN)
     return missing
@@ -115,4 +115,6 @@ def _review_is_owed(tx: Session, workflow: Workflow, action: StartRun) -> bool:
 def _extra_runs_today(tx: Session, workflow: Workflow) -> int:
     """The end of such a run wakes the agent, which could otherwise start the next for ever."""
     recent = select(Launch.id).where(Launch.workflow_id == workflow.id, Launch.at > clock.now() - clock.DAY)
-    return count(tx, recent.where(col(Launch.conversation_id).is_not(None), col(Launch.errand_id).is_(None)))
+    return count(
+        tx, recent.where(col(Launch.conversation_id).is_not(None), col(Launch.builder_task_id).is_(None))
+    )

@@ -22,16 +22,16 @@ from bot.workflows.budget import past_budget
 from pulse.errors import Conflict, Refusal
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Wake, Workflow
+from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Wakeup, Workflow
 
 GO_AHEAD, NO = "Go ahead", "Not now"
 JUDGED_SO = "is the owner’s to decide"
 
 
-def is_overtaken(tx: Session, inquiry: Inquiry, wake: Wake) -> bool:
+def is_overtaken(tx: Session, inquiry: Inquiry, wakeup: Wakeup) -> bool:
     """A rule answers while the model is down, and the thread may have moved on since."""
-    later = select(Wake.id).where(Wake.conversation_id == wake.conversation_id, Wake.id > wake.id)
-    newer_round = first(tx, later.where(Wake.kind == TurnKind.INQUIRY, Wake.about == inquiry.id))
+    later = select(Wakeup.id).where(Wakeup.conversation_id == wakeup.conversation_id, Wakeup.id > wakeup.id)
+    newer_round = first(tx, later.where(Wakeup.kind == TurnKind.INQUIRY, Wakeup.about == inquiry.id))
     return newer_round is not None or rounds_of(inquiry)[-1].answer is not None
 
 
@@ -130,7 +130,7 @@ def report(tx: Session, workflow: Workflow, inquiry: Inquiry, text: str) -> Inqu
 
 def _own_changes(tx: Session, workflow: Workflow, since: datetime) -> Sequence[str]:
     own = select(LogEntry.what).where(LogEntry.workflow_id == workflow.id, col(LogEntry.by_pulse))
-    changes = own.where(LogEntry.at >= since, col(LogEntry.judge_at).is_not(None))
+    changes = own.where(LogEntry.at >= since, col(LogEntry.evaluate_at).is_not(None))
     return tx.exec(changes.where(col(LogEntry.hypothesis).is_(None))).all()
 
 

@@ -21,7 +21,7 @@ from bot.alarms.survey import Survey, is_silenced
 from bot.lib import clock
 from bot.messages import outbox
 from bot.metrics.readings import day_sums
-from bot.metrics.status.assessment import Standing, standing_of
+from bot.metrics.status.assessment import Assessment, assessment_of
 from bot.metrics.status.rules import holds_until, judge
 from bot.policy.next_target import ask_whats_next
 from bot.policy.rules import recommend_measuring
@@ -43,8 +43,8 @@ _SELDOM_NEEDED = (
     "sanctioned",
     "locks_told",
     "told_at",
-    "check_at",
-    "think_at",
+    "daily_due_at",
+    "agent_check_due_at",
 )
 _THESE = (
     select(Workflow)
@@ -74,13 +74,13 @@ def watch_those_due(tx: Session, workflow_ids: Sequence[int]) -> None:
 def _bring_up_to_date(tx: Session, workflows: Sequence[Workflow]) -> None:
     for workflow in workflows:
         _end_pause(tx, workflow)
-    unjudged = [each for each in workflows if _has_come(each.judge_at)]
+    unjudged = [each for each in workflows if _has_come(each.status_due_at)]
     if len(unjudged) > STATUSES_AT_ONCE:
         signal(tx, "status")
     else:
         for workflow in unjudged:
             _judge_status(tx, workflow)
-    if due := [each for each in workflows if _has_come(each.watch_at)]:
+    if due := [each for each in workflows if _has_come(each.alarms_due_at)]:
         _survey_alarms(tx, due)
 
 
@@ -125,7 +125,7 @@ def _noted(survey: Survey, open_alarms: int, untold: int) -> dict[str, object]:
     noted = {
         "open_alarms": open_alarms,
         "untold_failures": untold,
-        "watch_at": None if workflow.archived_at else next_look,
+        "alarms_due_at": None if workflow.archived_at else next_look,
     }
     for name, value in noted.items():
         set_committed_value(workflow, name, value)
@@ -135,16 +135,19 @@ def _noted(survey: Survey, open_alarms: int, untold: int) -> dict[str, object]:
 
 def _judge_status(tx: Session, workflow: Workflow, *, afresh: bool = False) -> None:
     day_sums.catch_up(tx, workflow)
-    before, primary = standing_of(workflow), spec_of(workflow).primary
+    before, primary = assessment_of(workflow), spec_of(workflow).primary
     next_look = holds_until(tx, workflow, primary)
-    standing = judge(tx, workflow, primary, None if afresh else before) if primary else Standing()
-    workflow.status, workflow.standing = standing.status, standing.model_dump_json(exclude_defaults=True)
-    workflow.judge_at = None if workflow.archived_at else next_look
+    assessment = judge(tx, workflow, primary, None if afresh else before) if primary else Assessment()
+    workflow.status, workflow.assessment = (
+        assessment.status,
+        assessment.model_dump_json(exclude_defaults=True),
+    )
+    workflow.status_due_at = None if workflow.archived_at else next_look
     if not is_silenced(workflow):
-        ask_whats_next(tx, workflow, standing)
-    if _in_brief(before) != _in_brief(standing):
+        ask_whats_next(tx, workflow, assessment)
+    if _in_brief(before) != _in_brief(assessment):
         outbox.changed(tx, "goal", workflow.id)
 
 
-def _in_brief(standing: Standing) -> tuple[object, ...]:
-    return standing.status, standing.provisional, standing.doubted is None
+def _in_brief(assessment: Assessment) -> tuple[object, ...]:
+    return assessment.status, assessment.provisional, assessment.doubted is None

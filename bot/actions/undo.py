@@ -28,7 +28,7 @@ def undo(tx: Session, workflow: Workflow, entry_id: int, actor: Actor) -> Decisi
     action = EditPlan(before=present, after=rebased(made, earlier, present))
     result = attempt(tx, workflow, action, actor, "To undo an earlier change.")
     if isinstance(result, str):
-        entry.revision = entry.judge_at = None
+        entry.revision = entry.evaluate_at = None
         if actor.person and actor.person != workflow.owner:
             name = people.person(tx, actor.person).name or "A collaborator"
             log.note(tx, workflow, f"{name} undid a change to the plan. {result}")

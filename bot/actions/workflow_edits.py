@@ -30,7 +30,7 @@ from bot.workflows.targets import Opening
 from pulse.errors import PERSON, Conflict, Refusal
 from storage.queries import insert
 from storage.signals import signal
-from storage.tables import Author, Membership, Steward, Workflow
+from storage.tables import Author, Membership, Workflow, WorkflowUser
 
 OPERATOR = "operator"
 
@@ -197,7 +197,7 @@ def columns_for(tx: Session, spec: WorkflowSpec) -> dict[str, Any]:
 
 
 def _seat(tx: Session, workflow: Workflow, spec: WorkflowSpec, known: list[str]) -> None:
-    tx.exec(delete(Steward).where(col(Steward.workflow_id) == workflow.id))
+    tx.exec(delete(WorkflowUser).where(col(WorkflowUser.workflow_id) == workflow.id))
     for user_id in dict.fromkeys([spec.owner, *spec.collaborators]):
         who = person(tx, user_id)
         new_to_the_seat = user_id not in (known[:1] if user_id == spec.owner else known)
@@ -207,13 +207,13 @@ def _seat(tx: Session, workflow: Workflow, spec: WorkflowSpec, known: list[str])
                 field="owner" if user_id == spec.owner else "collaborators",
             )
         who.look_up_at = who.look_up_at or clock.now() + clock.DAY
-        tx.add(Steward(workflow_id=workflow.id, user_id=user_id))
+        tx.add(WorkflowUser(workflow_id=workflow.id, user_id=user_id))
         outbox.changed(tx, "home", user_id)
 
 
 def _take_effect(tx: Session, workflow: Workflow) -> None:
     due = clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.checked_on)
-    workflow.check_at = None if workflow.archived_at else due
+    workflow.daily_due_at = None if workflow.archived_at else due
     agent_queue.plan_check(workflow)
     schedules.plan_ahead(workflow)
     if spec_of(workflow).steps or workflow.breaks_sent:

@@ -117,9 +117,9 @@ def carry_over(tx: Session, replaced: Access) -> list[str]:
 
 def _credentials(tx: Session, workflow: Workflow, later: Workflow, its_tokens: list[Token]) -> Iterator[str]:
     """Those in use go on working. Revoking tokens always replaces the signing secret too."""
-    had = set(tx.exec(select(Token.digest).where(Token.workflow_id == workflow.id, col(Token.run).is_(None))))
+    had = set(tx.exec(select(Token.hash).where(Token.workflow_id == workflow.id, col(Token.run).is_(None))))
     if later.signing_secret != workflow.signing_secret:
-        if revoked := had - {each.digest for each in its_tokens}:
+        if revoked := had - {each.hash for each in its_tokens}:
             tokens.delete_all(tx, workflow)
             had = set()
             yield f"{phrases.counted(len(revoked), 'token')} revoked"
@@ -128,7 +128,7 @@ def _credentials(tx: Session, workflow: Workflow, later: Workflow, its_tokens: l
     if later.ping_key != workflow.ping_key:
         workflow.ping_key = later.ping_key
         yield "ping URL replaced" if later.ping_key else "ping URL revoked"
-    tx.add_all(Token(**each.model_dump(exclude={"id"})) for each in its_tokens if each.digest not in had)
+    tx.add_all(Token(**each.model_dump(exclude={"id"})) for each in its_tokens if each.hash not in had)
     outbox.changed(tx, "credentials", workflow.id)
 
 

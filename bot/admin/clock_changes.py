@@ -107,8 +107,8 @@ def _plan_afresh(tx: Session) -> None:
     for workflow in tx.exec(active()).all():
         yesterday = clock.today(workflow.timezone) - clock.DAY
         workflow.checked_on = workflow.checked_on and min(workflow.checked_on, yesterday)
-        workflow.thought_for = workflow.fire_at = workflow.verdict = None
-        workflow.check_at = clock.next_daily(spec_of(workflow).check_at, workflow.timezone, None)
+        workflow.agent_checked_on = workflow.next_run_at = workflow.verdict = None
+        workflow.daily_due_at = clock.next_daily(spec_of(workflow).check_at, workflow.timezone, None)
         agent_queue.plan_check(workflow)
         schedules.plan_ahead(workflow)
         look_again(tx, workflow)

@@ -24,13 +24,13 @@ from bot.workflows import log, uptime
 from bot.workflows.queries import active, spec_of
 from storage.queries import first
 from storage.tables import (
+    BuilderTask,
+    BuilderTaskState,
     Conversation,
     Decision,
     DecisionKey,
     DecisionState,
     Digest,
-    Errand,
-    ErrandState,
     Incoming,
     Inquiry,
     Launch,
@@ -51,7 +51,7 @@ MAY_BE_APPLIED = f"{RESTORED}, and this may have been carried out since that was
 
 
 def settle(tx: Session) -> int:
-    """Gives how many runs, answers and errands were unfinished. Each part may add to those after it."""
+    """Gives how many runs, answers and tasks were unfinished. Each part may add to those after it."""
     answered = select(Decision).where(Decision.state == DecisionState.ANSWERED)
     approved = tx.exec(answered.where(col(Decision.id).in_(select(Inquiry.decision_id)))).all()
     unfinished = _settle_goals(tx)
@@ -85,14 +85,14 @@ def _settle_goals(tx: Session) -> int:
     of_work = (
         select(Decision.workflow_id).where(unsettled),
         select(Launch.workflow_id),
-        select(Errand.workflow_id),
+        select(BuilderTask.workflow_id),
     )
     with_work = {id for query in of_work for id in tx.exec(query.distinct())}
     last_known, unfinished = uptime.last_sign(tx, uptime.RUNNING) or clock.now(), 0
     for workflow in tx.exec(select(Workflow)).all():
         its_unfinished = _settle_work(tx, workflow) if workflow.id in with_work else 0
-        missed_a_run = workflow.fire_at is not None and workflow.fire_at <= clock.now()
-        workflow.fire_at = None
+        missed_a_run = workflow.next_run_at is not None and workflow.next_run_at <= clock.now()
+        workflow.next_run_at = None
         schedules.plan_ahead(workflow)
         _tell_owner(tx, workflow, last_known, left_undone=bool(its_unfinished or missed_a_run))
         unfinished += its_unfinished
@@ -101,20 +101,20 @@ def _settle_goals(tx: Session) -> int:
 
 def _settle_work(tx: Session, workflow: Workflow) -> int:
     answers, asked = cards.unapplied(tx, workflow), builder_tasks.unanswered(tx, workflow)
-    runs = [launch for launch in launches.unfinished(tx, workflow) if not launch.errand_id]
+    runs = [launch for launch in launches.unfinished(tx, workflow) if not launch.builder_task_id]
     for decision in answers:
         decision.collected_at = clock.now()
         cards.close(tx, workflow, decision, DecisionState.UNKNOWN, MAY_BE_APPLIED)
     _settle_open_questions(tx, workflow)
-    _end_errands(tx, workflow)
+    _end_tasks(tx, workflow)
     # As for any step that Pulse stops waiting for, a late report still mends the record.
-    if handoff := remote_waits.under_way(tx, workflow):
-        remote_steps.give_up(tx, handoff, RESTORED)
+    if remote_step := remote_waits.under_way(tx, workflow):
+        remote_steps.give_up(tx, remote_step, RESTORED)
     recovery.all_clear(tx, workflow.id)
     for launch in launches.unfinished(tx, workflow):
         launch_end.end(tx, workflow, launch, RunStatus.INTERRUPTED, MAY_HAVE_RUN)
-    approvals = [launch.decision_id for launch in runs] + [errand.decision_id for errand in asked]
-    # A run or an errand that was approved is counted with its answer.
+    approvals = [launch.decision_id for launch in runs] + [task.decision_id for task in asked]
+    # A run or a task that was approved is counted with its answer.
     return len(answers) + sum(id not in {each.id for each in answers} for id in approvals)
 
 
@@ -147,22 +147,24 @@ def _skip_daily_messages(tx: Session) -> None:
         digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
     for workflow in tx.exec(active()).all():
         at, zone, owner = spec_of(workflow).check_at, workflow.timezone, person(tx, workflow.owner)
-        if workflow.check_at and workflow.check_at <= now:
-            workflow.check_at = clock.next_daily(at, zone, workflow.checked_on)
+        if workflow.daily_due_at and workflow.daily_due_at <= now:
+            workflow.daily_due_at = clock.next_daily(at, zone, workflow.checked_on)
             # A joined message goes at the first of its goals' times, for the later ones too.
-            if clock.day_of(workflow.check_at - clock.DAY, owner.timezone) == clock.today(owner.timezone):
+            if clock.day_of(workflow.daily_due_at - clock.DAY, owner.timezone) == clock.today(owner.timezone):
                 owner.joined_daily_on = clock.today(owner.timezone)
-        while workflow.think_at and workflow.think_at <= now:
-            workflow.thought_for = clock.day_of(workflow.think_at + agent_queue.CHECK_AHEAD, zone)
+        while workflow.agent_check_due_at and workflow.agent_check_due_at <= now:
+            workflow.agent_checked_on = clock.day_of(
+                workflow.agent_check_due_at + agent_queue.CHECK_AHEAD, zone
+            )
             agent_queue.plan_check(workflow)
 
 
-def _end_errands(tx: Session, workflow: Workflow) -> None:
+def _end_tasks(tx: Session, workflow: Workflow) -> None:
     for launch in launches.unfinished(tx, workflow):
-        if launch.errand_id:
+        if launch.builder_task_id:
             commands.give_up(tx, workflow, launch, MAY_BE_APPLIED)
-    for errand in builder_tasks.unanswered(tx, workflow):
-        replies.settle(tx, workflow, errand, ErrandState.UNKNOWN, MAY_BE_APPLIED)
+    for task in builder_tasks.unanswered(tx, workflow):
+        replies.settle(tx, workflow, task, BuilderTaskState.UNKNOWN, MAY_BE_APPLIED)
 
 
 def _end_turns(tx: Session) -> None:
@@ -177,8 +179,8 @@ def _end_turns(tx: Session) -> None:
 
 def _call_off_qa(tx: Session, qa: Conversation) -> None:
     """It waits for a run that started elsewhere, so no turn of it can begin, even to fail."""
-    for wake in agent_queue.waiting(tx, qa):
-        tx.delete(wake)
+    for wakeup in agent_queue.waiting(tx, qa):
+        tx.delete(wakeup)
     transcript.clear(tx, qa)
     qa.ended_at, qa.due_at, qa.frame = clock.now(), None, None
     agent_queue.tell(
@@ -216,7 +218,7 @@ def _drop_mail_and_exports(tx: Session) -> None:
     """Neither can be looked for, as a post can. Whoever asked for one is told how to ask again."""
     for mail in tx.exec(select(Mail).where(col(Mail.due_at).is_not(None))).all():
         mail.due_at, mail.failure = None, RESTORED
-        if mail.show is None and mailboxes.awaited(tx, mail.user_id):
+        if mail.view is None and mailboxes.awaited(tx, mail.user_id):
             text = f"{RESTORED}. If your code has not come, {mailboxes.GIVE_AN_ADDRESS} again."
             outbox.tell(tx, mail.user_id, Say(text=text))
     for export in tx.exec(select(LogExport).where(col(LogExport.due_at).is_not(None))).all():

@@ -20,7 +20,7 @@ from bot.workflows import tokens
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict
 from storage.copy_rows import all_tables
-from storage.tables import Decision, Incoming, Shown, Thread, Workflow
+from storage.tables import Decision, Incoming, Subscription, Thread, Workflow
 
 # Lists of goals' ids: as columns, where an empty one would mean every goal; and within a `show`.
 LISTING_COLUMNS = ("workflow_ids", "goal_ids")
@@ -50,13 +50,13 @@ def erase(tx: Session, workflow: Workflow) -> None:
     outbox.changed(tx, "goal", workflow.id)
     for table in all_tables():
         for column in table.columns:
-            if column.name == "show":
+            if column.name == "view":
                 _prune(tx, table, column, traces.cut_from_show)
             elif column.name in LISTING_COLUMNS:
                 _prune(tx, table, column, traces.cut_from_list)
     topics = [outbox.topic(kind, workflow.id) for kind in ("goal", "credentials")]
     for topic in (*topics, *(outbox.topic("decision", id) for id in traces.decisions)):
-        tx.exec(delete(Shown).where(col(Shown.topic) == topic))
+        tx.exec(delete(Subscription).where(col(Subscription.topic) == topic))
     tx.exec(delete(Workflow).where(col(Workflow.id) == workflow.id))
 
 
@@ -80,24 +80,24 @@ class _Traces:
         return [id for id in ids if id != self.goal]
 
     def cut_from_show(self, stored: str) -> str | None:
-        left = self._cut(show := json.loads(stored))
-        if left == show:
+        left = self._cut(view := json.loads(stored))
+        if left == view:
             return stored
         return json.dumps(left) if left else None
 
-    def _cut(self, show: dict[str, Any]) -> dict[str, Any] | None:
+    def _cut(self, view: dict[str, Any]) -> dict[str, Any] | None:
         """None if nothing is left to show."""
-        if show["show"] == "home":
-            return show | {"goal": None, "page": 0} if show["goal"] == self.goal else show
-        if show.get("goal") == self.goal or (not show.get("goal") and self.named_in(show.get("text") or "")):
+        if view["show"] == "home":
+            return view | {"goal": None, "page": 0} if view["goal"] == self.goal else view
+        if view.get("goal") == self.goal or (not view.get("goal") and self.named_in(view.get("text") or "")):
             return None
-        left = show | {key: self.cut_from_list(show[key]) for key in LISTING_KEYS if key in show}
-        if isinstance(show.get("news"), list):
-            left["news"] = [news for news in show["news"] if news["goal"] != self.goal]
-        if left == show:
-            return show
-        if "decisions" in show:
-            left["decisions"] = [id for id in show["decisions"] if id not in self.decisions]
+        left = view | {key: self.cut_from_list(view[key]) for key in LISTING_KEYS if key in view}
+        if isinstance(view.get("news"), list):
+            left["news"] = [news for news in view["news"] if news["goal"] != self.goal]
+        if left == view:
+            return view
+        if "decisions" in view:
+            left["decisions"] = [id for id in view["decisions"] if id not in self.decisions]
         return left if any(left.get(key) for key in (*LISTING_KEYS, "news")) else None
 
 

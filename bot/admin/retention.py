@@ -14,17 +14,17 @@ from bot.agent import generations, transcript
 from bot.decisions.unmasked import unmasked_before
 from storage.queries import first
 from storage.tables import (
+    BuilderTask,
+    BuilderTaskState,
     Conversation,
     Decision,
     DecisionState,
     Entry,
-    Errand,
-    ErrandState,
     Inquiry,
     NextMove,
     Run,
     Turn,
-    Wake,
+    Wakeup,
 )
 
 GONE = "No longer kept."
@@ -66,14 +66,14 @@ def _old_turns(cutoff: datetime) -> SelectOfScalar[Turn]:
     return select(Turn).where(col(Turn.ended_at) < cutoff, col(Turn.summary).is_not(None))
 
 
-def _old_wakes(cutoff: datetime) -> SelectOfScalar[Wake]:
-    has_words = or_(col(Wake.text) != "", col(Wake.plain).is_not(None))
-    return select(Wake).where(col(Wake.turn_id).in_(_turn_ids_before(cutoff)), has_words)
+def _old_wakes(cutoff: datetime) -> SelectOfScalar[Wakeup]:
+    has_words = or_(col(Wakeup.text) != "", col(Wakeup.plain).is_not(None))
+    return select(Wakeup).where(col(Wakeup.turn_id).in_(_turn_ids_before(cutoff)), has_words)
 
 
-def _is_not_owed_to_memory(wake: Wake) -> bool:
+def _is_not_owed_to_memory(wakeup: Wakeup) -> bool:
     """A person's words go to memory when their conversation next starts afresh."""
-    return wake.quoted or not (wake.person and generations.says_something(wake.text))
+    return wakeup.quoted or not (wakeup.person and generations.says_something(wakeup.text))
 
 
 def _old_conversations(cutoff: datetime) -> SelectOfScalar[Conversation]:
@@ -103,11 +103,15 @@ def _forget_transcript(tx: Session, conversation: Conversation, cutoff: datetime
         conversation.check_lines = []
 
 
-def _old_errands(cutoff: datetime) -> SelectOfScalar[Errand]:
+def _old_tasks(cutoff: datetime) -> SelectOfScalar[BuilderTask]:
     """Retry would send the words of an approved fix whose outcome is unknown."""
-    retriable = (col(Errand.state) == ErrandState.UNKNOWN) & col(Errand.decision_id).is_not(None)
-    settled = col(Errand.state).not_in(UNANSWERED) & ~retriable
-    return select(Errand).where(Errand.at < cutoff, settled, or_(Errand.text != GONE, Errand.reply != GONE))
+    retriable = (col(BuilderTask.state) == BuilderTaskState.UNKNOWN) & col(BuilderTask.decision_id).is_not(
+        None
+    )
+    settled = col(BuilderTask.state).not_in(UNANSWERED) & ~retriable
+    return select(BuilderTask).where(
+        BuilderTask.at < cutoff, settled, or_(BuilderTask.text != GONE, BuilderTask.reply != GONE)
+    )
 
 
 def _old_inquiries(cutoff: datetime) -> SelectOfScalar[Inquiry]:
@@ -133,8 +137,8 @@ PERISHABLES = (
     Perishable(Run, _old_runs, _setting(log=GONE)),
     Perishable(Conversation, _old_conversations, _forget_transcript),
     Perishable(Turn, _old_turns, _setting(summary=None)),
-    Perishable(Wake, _old_wakes, _setting(text="", plain=None, quoted=True), _is_not_owed_to_memory),
-    Perishable(Errand, _old_errands, _setting(text=GONE, reply=GONE)),
+    Perishable(Wakeup, _old_wakes, _setting(text="", plain=None, quoted=True), _is_not_owed_to_memory),
+    Perishable(BuilderTask, _old_tasks, _setting(text=GONE, reply=GONE)),
     Perishable(Decision, unmasked_before, _setting(unmasked=None)),
     Perishable(Inquiry, _old_inquiries, _forget_inquiry, _has_words),
 )

@@ -54,11 +54,11 @@ Lines = Iterator[str]
 def work_done(facts: Facts) -> Lines:
     tx, workflow = facts.tx, facts.workflow
     for launch in launches.unfinished(tx, workflow):
-        if not launch.errand_id:
+        if not launch.builder_task_id:
             yield f"A run of {launch.name} is {launch.state}; its result is not known yet."
-    for errand in builder_tasks.unanswered(tx, workflow)[:MOST_LISTED]:
-        sent = f"{errand.kind} from {phrases.ago(errand.at)}"
-        yield f"The Builder has not yet answered a {sent}: {quoted(errand.text, 150)}"
+    for task in builder_tasks.unanswered(tx, workflow)[:MOST_LISTED]:
+        sent = f"{task.kind} from {phrases.ago(task.at)}"
+        yield f"The Builder has not yet answered a {sent}: {quoted(task.text, 150)}"
     if not first(tx, select(Run.id).where(Run.workflow_id == workflow.id)):
         yield "Runs: unknown. None has ever been reported."
         return

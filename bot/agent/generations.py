@@ -7,13 +7,13 @@ from functools import cache
 from sqlmodel import Session, col, select
 
 from bot.agent import reviews, tools, transcript
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.lib import clock, phrases
 from bot.memory import memory
 from bot.wakeups.agent_queue import quoted
 from bot.wakeups.model_calls import Json
 from bot.wakeups.prompt_files import prompt
-from storage.tables import Conversation, Purpose, Turn, TurnKind, Wake, Workflow
+from storage.tables import Conversation, Purpose, Turn, TurnKind, Wakeup, Workflow
 
 LONGEST = 30 * clock.DAY
 MOST_TURNS = 90
@@ -50,33 +50,33 @@ def is_over(conversation: Conversation) -> bool:
     return conversation.purpose is Purpose.GOAL and (grown or outdated)
 
 
-def keep(scene: Scene) -> None:
+def keep(context: TurnContext) -> None:
     """Dropping a tail leaves all that came before it valid."""
-    conversation, turn = scene.conversation, scene.turn
+    conversation, turn = context.conversation, context.turn
     conversation.turns += 1
     if turn.failure:
-        _leave_a_line(scene, _how_it_failed(scene))
-    elif turn.kind is TurnKind.CHECK and scene.tools_used <= ROUTINE:
-        _leave_a_line(scene, phrases.one_line(turn.summary or "", 100))
-    elif conversation.purpose is Purpose.GOAL and not scene.is_review:
+        _leave_a_line(context, _how_it_failed(context))
+    elif turn.kind is TurnKind.CHECK and context.tools_used <= ROUTINE:
+        _leave_a_line(context, phrases.one_line(turn.summary or "", 100))
+    elif conversation.purpose is Purpose.GOAL and not context.is_review:
         # Tomorrow's check finds a cold cache, and would pay in full for reads that are stale by then.
-        conversation.tokens = turn.tokens - transcript.drop_reads(scene.tx, turn) // CHARACTERS_A_TOKEN
+        conversation.tokens = turn.tokens - transcript.drop_reads(context.tx, turn) // CHARACTERS_A_TOKEN
         # Its opening holds the hand-over and the lines, and stays.
         conversation.hand_over, conversation.check_lines = None, []
 
 
-def fold_review(scene: Scene) -> None:
+def fold_review(context: TurnContext) -> None:
     """A review that is over leaves one line too. No other finished turn has thinking that this could void."""
-    transcript.drop_kinds(scene.tx, scene.conversation, reviews.ORDER)
-    _leave_a_line(scene, phrases.one_line(reviews.of(scene).summary or "", 160))
+    transcript.drop_kinds(context.tx, context.conversation, reviews.ORDER)
+    _leave_a_line(context, phrases.one_line(reviews.of(context).summary or "", 160))
 
 
-def unquoted(tx: Session, conversation: Conversation) -> list[Wake]:
+def unquoted(tx: Session, conversation: Conversation) -> list[Wakeup]:
     """What people have said, in turns that are over, that memory does not hold."""
-    said = select(Wake).where(
-        Wake.conversation_id == conversation.id, col(Wake.person).is_not(None), ~col(Wake.quoted)
+    said = select(Wakeup).where(
+        Wakeup.conversation_id == conversation.id, col(Wakeup.person).is_not(None), ~col(Wakeup.quoted)
     )
-    return list(tx.exec(said.where(col(Wake.turn_id).is_not(None)).order_by(col(Wake.id))))
+    return list(tx.exec(said.where(col(Wakeup.turn_id).is_not(None)).order_by(col(Wakeup.id))))
 
 
 def start_next(tx: Session, workflow: Workflow, conversation: Conversation, hand_over: str | None) -> None:
@@ -102,19 +102,19 @@ def says_something(text: str) -> bool:
     return not (only_asks or only_polite)
 
 
-def _leave_a_line(scene: Scene, outcome: str) -> None:
-    transcript.drop_turn(scene.tx, scene.turn)
-    line = f"{clock.today(scene.workflow.timezone):%m-%d} {outcome}"
-    scene.conversation.check_lines = [*scene.conversation.check_lines, line]
+def _leave_a_line(context: TurnContext, outcome: str) -> None:
+    transcript.drop_turn(context.tx, context.turn)
+    line = f"{clock.today(context.workflow.timezone):%m-%d} {outcome}"
+    context.conversation.check_lines = [*context.conversation.check_lines, line]
 
 
-def _how_it_failed(scene: Scene) -> str:
-    line = f"{scene.turn.kind} {FAILED}"
-    if acted := sorted(scene.tools_used - {"read"}):
+def _how_it_failed(context: TurnContext) -> str:
+    line = f"{context.turn.kind} {FAILED}"
+    if acted := sorted(context.tools_used - {"read"}):
         line += f" after {', '.join(acted)}"
     # "Try again" must have something to refer to. But words that caused the failure would do so again.
-    if scene.turn.kind is TurnKind.TALK and scene.turn.failure not in (DECLINED, KEPT_FAILING):
-        line += f"; it was to answer {quoted(' '.join(wake.text for wake in scene.wakes), 300)}"
+    if context.turn.kind is TurnKind.TALK and context.turn.failure not in (DECLINED, KEPT_FAILING):
+        line += f"; it was to answer {quoted(' '.join(wakeup.text for wakeup in context.wakeups), 300)}"
     return line
 
 

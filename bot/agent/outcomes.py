@@ -28,16 +28,16 @@ REMEMBERED_FOR = 60 * clock.DAY
 
 def judge(tx: Session, entry_id: int) -> None:
     entry = tx.get_one(LogEntry, entry_id)
-    if entry.judge_at is None or entry.judge_at > clock.now():
+    if entry.evaluate_at is None or entry.evaluate_at > clock.now():
         return
-    entry.judge_at = None
+    entry.evaluate_at = None
     workflow = tx.get_one(Workflow, entry.workflow_id)
     spec = spec_of(workflow)
     if not (spec.primary and spec.model and model_state(tx)) or workflow.archived_at:
         return
     if workflow.paused_at or not has_model(tx, workflow):
         # A pause ends and a cap is renewed, so its turn will come.
-        entry.judge_at = clock.now() + clock.DAY
+        entry.evaluate_at = clock.now() + clock.DAY
     else:
         _evaluate(tx, workflow, entry, spec.primary)
 

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session
 
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.outbox import Address
@@ -22,8 +22,8 @@ def modules(workflow: Workflow) -> list[str]:
     return ["goal_work"] if spec_of(workflow).primary else ["goal_work", "architecture", "technical"]
 
 
-def of(scene: Scene) -> Review:
-    return scene.tx.get_one(Review, scene.wakes[0].about)
+def of(context: TurnContext) -> Review:
+    return context.tx.get_one(Review, context.wakeups[0].about)
 
 
 def start(tx: Session, workflow: Workflow, address: Address | None = None) -> None:
@@ -52,17 +52,17 @@ def bring_forward(tx: Session, workflow: Workflow, days: int) -> None:
     workflow.review_at = min(workflow.review_at or clock.now() + clock.WEEK, clock.now() + days * clock.DAY)
 
 
-def go_on(scene: Scene) -> bool:
+def go_on(context: TurnContext) -> bool:
     """True once the review is over."""
-    tx, workflow, turn, review = scene.tx, scene.workflow, scene.turn, of(scene)
+    tx, workflow, turn, review = context.tx, context.workflow, context.turn, of(context)
     skipped = {
         TurnKind.REVIEW_WORK: not review.modules,
-        TurnKind.REVIEW_DASHBOARD: scene.conversation.purpose is Purpose.GOAL,
+        TurnKind.REVIEW_DASHBOARD: context.conversation.purpose is Purpose.GOAL,
     }
     after = [kind for kind in ORDER[ORDER.index(turn.kind) + 1 :] if not skipped.get(kind)]
     review.partial = turn.failure is not None and not _gave_an_invalid_dashboard(turn)
     if after and not review.partial:
-        agent_queue.wake(tx, scene.conversation, after[0], about=review.id)
+        agent_queue.wake(tx, context.conversation, after[0], about=review.id)
         return False
     review.ended_at = clock.now()
     if review.partial:

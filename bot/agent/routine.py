@@ -23,13 +23,13 @@ __all__ = ["daily_check", "judge"]
 
 def daily_check(tx: Session, workflow_id: int) -> None:
     workflow = tx.get_one(Workflow, workflow_id)
-    if workflow.think_at is None or workflow.think_at > clock.now():
+    if workflow.agent_check_due_at is None or workflow.agent_check_due_at > clock.now():
         return
-    message_at = max(clock.now(), workflow.think_at + agent_queue.CHECK_AHEAD)
+    message_at = max(clock.now(), workflow.agent_check_due_at + agent_queue.CHECK_AHEAD)
     for goal in _in_the_same_message(tx, workflow, message_at):
         day = clock.day_of(message_at, goal.timezone)
-        is_due = goal.thought_for != day
-        goal.thought_for = day
+        is_due = goal.agent_checked_on != day
+        goal.agent_checked_on = day
         agent_queue.plan_check(goal)
         if is_due and not goal.paused_at:
             _check(tx, goal)

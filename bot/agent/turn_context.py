@@ -4,32 +4,34 @@ from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
 
-from bot.actions.gate import Actor, Leash
+from bot.actions.gate import Actor, Restriction
 from bot.lib import clock
 from bot.messages.outbox import Address
 from storage.queries import first
-from storage.tables import Conversation, Inquiry, Turn, TurnKind, Wake, Workflow
+from storage.tables import Conversation, Inquiry, Turn, TurnKind, Wakeup, Workflow
 
 
 @dataclass(frozen=True)
-class Scene:
+class TurnContext:
     tx: Session
     workflow: Workflow
     conversation: Conversation
     turn: Turn
 
     @property
-    def wakes(self) -> list[Wake]:
-        return list(self.tx.exec(select(Wake).where(Wake.turn_id == self.turn.id).order_by(col(Wake.id))))
+    def wakeups(self) -> list[Wakeup]:
+        return list(
+            self.tx.exec(select(Wakeup).where(Wakeup.turn_id == self.turn.id).order_by(col(Wakeup.id)))
+        )
 
     @property
     def address(self) -> Address | None:
         """Where someone waits for this turn's reply."""
-        return next((Address.read(each.address) for each in self.wakes if each.address), None)
+        return next((Address.read(each.address) for each in self.wakeups if each.address), None)
 
     @property
     def inquiry(self) -> Inquiry:
-        return self.tx.get_one(Inquiry, self.wakes[0].about)
+        return self.tx.get_one(Inquiry, self.wakeups[0].about)
 
     @property
     def is_review(self) -> bool:
@@ -40,18 +42,21 @@ class Scene:
         return {call.partition(" ")[0] for call in self.turn.calls}
 
     @property
-    def leash(self) -> Leash:
+    def restriction(self) -> Restriction:
         if self.turn.kind is TurnKind.FAILED_RUN:
-            return Leash.HELD
+            return Restriction.HELD
         runs_only = self.conversation.after_failure or self._may_serve_another_goal()
-        return Leash.RUNS_ONLY if runs_only else Leash.NONE
+        return Restriction.RUNS_ONLY if runs_only else Restriction.NONE
 
     @property
     def actor(self) -> Actor:
-        waiting = [Address.read(to) for each in self.wakes if (to := each.address or each.reply_to)]
+        waiting = [Address.read(to) for each in self.wakeups if (to := each.address or each.reply_to)]
         people = [each.user_id for each in waiting if each.user_id]
         return Actor(
-            leash=self.leash, conversation_id=self.conversation.id, address=self.address, prompted_by=people
+            restriction=self.restriction,
+            conversation_id=self.conversation.id,
+            address=self.address,
+            prompted_by=people,
         )
 
     def _may_serve_another_goal(self) -> bool:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlmodel import Session, col, select
 
 from bot.agent import generations, tools, transcript, turn_end
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.agent.turn_start import begin_turn
 from bot.lib import clock
 from bot.wakeups import agent_queue, meter, model_availability
@@ -55,25 +55,25 @@ def claim(tx: Session, conversation_id: int) -> Lease | None:
 
 def advance(tx: Session, lease: Lease) -> Request | None:
     """Acts on the last reply. Gives the next request, or None when the turn needs no more."""
-    if not (scene := _held(tx, lease)):
+    if not (context := _held(tx, lease)):
         return None
-    if scene.workflow.archived_at:
-        _end(scene, failure="the goal was archived")
+    if context.workflow.archived_at:
+        _end(context, failure="the goal was archived")
         return None
-    reply = transcript.unanswered_reply(tx, scene.turn)
-    if reply is not None and _act_on(scene, reply):
-        _end(scene, transcript.text_of(reply))
+    reply = transcript.unanswered_reply(tx, context.turn)
+    if reply is not None and _act_on(context, reply):
+        _end(context, transcript.text_of(reply))
         return None
-    if reason := _limit(scene):
-        _end(scene, failure=reason)
+    if reason := _limit(context):
+        _end(context, failure=reason)
         return None
-    conversation = scene.conversation
+    conversation = context.conversation
     _renew(conversation)
     system, definitions = generations.frame_of(conversation)
     # News may be a question, whose card is waiting for advice.
     urgent = (
-        scene.turn.kind is TurnKind.NEWS
-        or bool(scene.address)
+        context.turn.kind is TurnKind.NEWS
+        or bool(context.address)
         or model_availability.person_waits(tx, conversation)
     )
     return Request(system, definitions, transcript.messages(tx, conversation), urgent)
@@ -82,13 +82,13 @@ def advance(tx: Session, lease: Lease) -> Request | None:
 def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
     charge(tx, lease, reply.tokens)
     model_availability.answered(tx)
-    if not (scene := _held(tx, lease)):
+    if not (context := _held(tx, lease)):
         return
-    turn = scene.turn
+    turn = context.turn
     turn.requests += 1
     turn.seconds += seconds
     turn.tokens = reply.tokens.total
-    scene.conversation.failures = 0
+    context.conversation.failures = 0
     if reply.stop_reason in WHOLE:
         transcript.add_reply(tx, turn, reply.content)
     # Any other reply may hold half a call, so none of it is kept.
@@ -96,21 +96,21 @@ def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
         turn.cut_off = True
         transcript.say(tx, turn, RAN_OUT_OF_ROOM)
     else:
-        _end(scene, failure=STOPPED.get(reply.stop_reason, "the model stopped early"))
+        _end(context, failure=STOPPED.get(reply.stop_reason, "the model stopped early"))
 
 
 def wait(tx: Session, lease: Lease, trouble: Down) -> None:
     charge(tx, lease, trouble.used)
-    if not (scene := _held(tx, lease)):
+    if not (context := _held(tx, lease)):
         return
-    if isinstance(trouble, Silent) and scene.is_review:
-        _end(scene, failure="the model went silent")
+    if isinstance(trouble, Silent) and context.is_review:
+        _end(context, failure="the model went silent")
         return
     model_availability.went_down(tx, trouble)
-    turn_end.waiting_for_the_model(scene)
-    if not scene.turn.requests:
-        _put_back(scene)
-    conversation = scene.conversation
+    turn_end.waiting_for_the_model(context)
+    if not context.turn.requests:
+        _put_back(context)
+    conversation = context.conversation
     backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(conversation.failures, 10))
     asked_for = timedelta(seconds=min(max(trouble.retry_after, 0), LONGEST_RETRY_AFTER_SECONDS))
     if not conversation.failures:
@@ -127,9 +127,9 @@ def give_up(tx: Session, lease: Lease, trouble: Down) -> None:
 
 
 def refused(tx: Session, lease: Lease, refusal: Refused) -> None:
-    if not (scene := _held(tx, lease)):
+    if not (context := _held(tx, lease)):
         return
-    mended = isinstance(refusal, Unbound) and transcript.forget_thinking(tx, scene.conversation)
+    mended = isinstance(refusal, Unbound) and transcript.forget_thinking(tx, context.conversation)
     if not mended:
         model_availability.was_refused(tx, refusal)
         abandon(tx, lease, "Anthropic refused my request, and Pulse’s log has the reason")
@@ -137,9 +137,9 @@ def refused(tx: Session, lease: Lease, refusal: Refused) -> None:
 
 def abandon(tx: Session, lease: Lease, reason: str) -> None:
     """Whatever in the transcript caused this must not cause it again, so the next turn starts clean."""
-    if scene := _held(tx, lease):
-        _end(scene, failure=reason)
-        generations.start_next(tx, scene.workflow, scene.conversation, None)
+    if context := _held(tx, lease):
+        _end(context, failure=reason)
+        generations.start_next(tx, context.workflow, context.conversation, None)
 
 
 def abandon_all(tx: Session, conversation: Conversation, reason: str) -> None:
@@ -158,36 +158,36 @@ def charge(tx: Session, lease: Lease, tokens: meter.Tokens | None) -> None:
         meter.charge(tx, tx.get_one(Workflow, conversation.workflow_id), state, tokens)
 
 
-def _act_on(scene: Scene, reply: list[Json]) -> bool:
+def _act_on(context: TurnContext, reply: list[Json]) -> bool:
     """Gives True if the turn is over. A tool's effect and its result share this transaction."""
-    turn = scene.turn
+    turn = context.turn
     if calls := [block for block in reply if block["type"] == "tool_use"]:
         owed_before = bool(turn.owed)
-        transcript.append(scene.tx, turn, "user", tools.answer(scene, calls))
+        transcript.append(context.tx, turn, "user", tools.answer(context, calls))
         return owed_before and not turn.owed
-    if turn.reminded or not (reminder := _reminder(scene, transcript.text_of(reply))):
+    if turn.reminded or not (reminder := _reminder(context, transcript.text_of(reply))):
         return True
     turn.reminded = True
-    transcript.say(scene.tx, turn, reminder)
+    transcript.say(context.tx, turn, reminder)
     return False
 
 
-def _reminder(scene: Scene, words: str) -> str | None:
+def _reminder(context: TurnContext, words: str) -> str | None:
     """Of what the turn would end without."""
-    turn = scene.turn
+    turn = context.turn
     if turn.owed:
         receipt = "write_entry" if turn.kind is TurnKind.REFLECTION else "conclude"
         return f"This turn still needs `{receipt}` for: {', '.join(turn.owed)}. Call it now."
     # The newest models give back prose beside a call as empty thinking, so the answer may have been there.
     wordless = turn.kind in ANSWERING and turn.calls and words in ("", transcript.NOTHING)
     # QA rightly says nothing while it waits for a run.
-    return UNSEEN if wordless and not turn_end.awaits_a_run(scene) else None
+    return UNSEEN if wordless and not turn_end.awaits_a_run(context) else None
 
 
-def _limit(scene: Scene) -> str | None:
+def _limit(context: TurnContext) -> str | None:
     """Why the turn may make no further request, as a clause."""
-    turn = scene.turn
-    if turn.kind is TurnKind.CARRY_OUT and scene.inquiry.next_move is not NextMove.PULSE:
+    turn = context.turn
+    if turn.kind is TurnKind.CARRY_OUT and context.inquiry.next_move is not NextMove.PULSE:
         return "it was settled while the model was down"
     if turn.requests >= MOST_REQUESTS:
         return f"it took more than {MOST_REQUESTS} steps"
@@ -195,30 +195,30 @@ def _limit(scene: Scene) -> str | None:
         return "it took too long"
     if max(Counter(turn.calls).values(), default=0) >= SAME_CALL_AT_MOST:
         return "the model kept repeating itself"
-    reason = model_availability.why_no_model(scene.tx, scene.workflow)
+    reason = model_availability.why_no_model(context.tx, context.workflow)
     if reason == model_availability.NO_KEY:
         return "ANTHROPIC_API_KEY is no longer set"
     return reason and reason.replace("This goal", "this goal", 1).removesuffix(".")
 
 
-def _put_back(scene: Scene) -> None:
+def _put_back(context: TurnContext) -> None:
     """The turn is begun again when the model is back, with the time and whatever is then most urgent."""
-    for wake in scene.wakes:
-        wake.turn_id = None
-    transcript.drop_turn(scene.tx, scene.turn)
-    scene.tx.flush()
-    scene.tx.delete(scene.turn)
+    for wakeup in context.wakeups:
+        wakeup.turn_id = None
+    transcript.drop_turn(context.tx, context.turn)
+    context.tx.flush()
+    context.tx.delete(context.turn)
 
 
-def _end(scene: Scene, text: str = "", *, failure: str | None = None) -> None:
-    conversation, turn = scene.conversation, scene.turn
+def _end(context: TurnContext, text: str = "", *, failure: str | None = None) -> None:
+    conversation, turn = context.conversation, context.turn
     turn.ended_at = clock.now()
     turn.failure = failure or (f"the model gave no {' or '.join(turn.owed)}" if turn.owed else None)
     _rest(conversation)
-    generations.keep(scene)
-    turn_end.follow(scene, text)
-    if agent_queue.waiting(scene.tx, conversation) or generations.is_over(conversation):
-        model_availability.make_due(scene.tx, conversation)
+    generations.keep(context)
+    turn_end.follow(context, text)
+    if agent_queue.waiting(context.tx, conversation) or generations.is_over(conversation):
+        model_availability.make_due(context.tx, conversation)
 
 
 def _renew(conversation: Conversation) -> None:
@@ -236,9 +236,11 @@ def _open_turn(tx: Session, conversation: Conversation) -> Turn | None:
     return first(tx, its_turns.where(col(Turn.ended_at).is_(None)))
 
 
-def _held(tx: Session, lease: Lease) -> Scene | None:
+def _held(tx: Session, lease: Lease) -> TurnContext | None:
     conversation = tx.get(Conversation, lease.conversation_id)
     if not conversation or conversation.fence != lease.fence or not conversation.leased_until:
         return None
     turn = _open_turn(tx, conversation)
-    return Scene(tx, tx.get_one(Workflow, conversation.workflow_id), conversation, turn) if turn else None
+    return (
+        TurnContext(tx, tx.get_one(Workflow, conversation.workflow_id), conversation, turn) if turn else None
+    )

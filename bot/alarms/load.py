@@ -15,7 +15,7 @@ from bot.workflows import uptime
 from bot.workflows.queries import spec_of
 from storage.queries import rows
 from storage.tables import Alarm, Reading, ReadingState, Route, Run, RunStatus, Workflow
-from storage.tables.connectors import Handoff, HandoffState
+from storage.tables.connectors import RemoteStep, RemoteStepState
 from storage.tables.runs import IS_FAILURE, FailureState
 
 EVER = datetime.fromtimestamp(0, UTC)
@@ -46,7 +46,7 @@ _CALM = and_(
     _LAST.status == RunStatus.SUCCEEDED,
     ~col(_LAST.stopped),
     ~exists().where(_ON_THE_ROUTE, col(Run.ended_at).is_(None), col(Run.started_at) >= _LAST.started_at),
-    ~exists().where(col(Handoff.run_id) == _LAST.id, col(Handoff.state) != HandoffState.ENDED),
+    ~exists().where(col(RemoteStep.run_id) == _LAST.id, col(RemoteStep.state) != RemoteStepState.ENDED),
 )
 _ROUTES = (
     select(col(Route.workflow_id), col(Route.name), col(Route.heard_at), _CALM)

@@ -11,7 +11,7 @@ from sqlmodel import Session, col
 
 from bot.lib import clock
 from bot.messages import outbox
-from bot.messages.views import Alarms, Roundup, Show
+from bot.messages.views import Alarms, Roundup, View
 from storage.queries import for_each, rows
 from storage.tables.alarms import Notice
 
@@ -45,17 +45,17 @@ def send(tx: Session, notices: Sequence[tuple[str, Alarms]]) -> set[int]:
     if not notices:
         return set()
     now, wanted, recent = clock.now(), defaultdict(list), defaultdict(list)
-    for user_id, show in notices:
-        wanted[user_id].append(show)
+    for user_id, view in notices:
+        wanted[user_id].append(view)
     for row in rows(tx, _RECENT, people=list(wanted), since=now - BURST):
         recent[row.user_id].append(_Sent(*row))
-    posts: list[tuple[str, Show]] = []
+    posts: list[tuple[str, View]] = []
     sent: list[_Sent] = []
     for user_id, shows in wanted.items():
-        for show, key in zip(shows, _roundups_for(shows, recent[user_id]), strict=True):
-            sent.append(_Sent(user_id, show.goal, show.batch, now, key))
+        for view, key in zip(shows, _roundups_for(shows, recent[user_id]), strict=True):
+            sent.append(_Sent(user_id, view.goal, view.batch, now, key))
             if key is None:
-                posts.append((user_id, show))
+                posts.append((user_id, view))
     known = {each.roundup for earlier in recent.values() for each in earlier}
     roundups = {each.roundup: each.user_id for each in sent if each.roundup}
     posts += [(user_id, Roundup(key=key)) for key, user_id in roundups.items() if key not in known]

@@ -99,7 +99,7 @@ def _excuse_unseen(survey: Survey) -> None:
 def _about_to_start(survey: Survey) -> set[str]:
     """Routes that are late only because Pulse has not yet got to them, as after its machine slept."""
     workflow = survey.workflow
-    overdue = workflow.fire_at is not None and workflow.fire_at <= clock.now()
+    overdue = workflow.next_run_at is not None and workflow.next_run_at <= clock.now()
     routes = {schedule.route for schedule in own_schedules(survey.spec)} if overdue else set()
     in_line = launches.unfinished(survey.tx, workflow) if survey.spec.steps else []
     routes |= {launch.name for launch in in_line[:1] if launch.state is LaunchState.QUEUED}
@@ -152,15 +152,15 @@ def _stuck(survey: Survey, route: str, ended: Sequence[Run]) -> None:
     unended = select(Run).where(*its, col(Run.ended_at).is_(None), *later).order_by(col(Run.started_at))
     allowed = _longest_expected(survey, route, ended)
     for run in tx.exec(unended).all():
-        handoff = remote_waits.unended(tx, run)
+        remote_step = remote_waits.unended(tx, run)
         # A step on another service has a time limit of its own.
-        if handoff and not survey.spec.stuck_after:
+        if remote_step and not survey.spec.stuck_after:
             continue
         # A run that waits for its owner is not stuck: the card already says what it needs.
         waited = None if survey.is_unmended(run.started_at, key) else waited_until(tx, run)
         if survey.silent_for(allowed, clock.latest(run.started_at, waited), key):
             back_at = _came_back_at(survey, run.started_at, run.started_at + allowed)
-            lost_at = None if handoff else back_at
+            lost_at = None if remote_step else back_at
             survey.found[key] = Facts(
                 since=run.started_at, allowed=allowed, down=bool(back_at), lost_at=lost_at
             )
@@ -169,10 +169,10 @@ def _stuck(survey: Survey, route: str, ended: Sequence[Run]) -> None:
 
 def _given_up(survey: Survey, route: str, ended: Sequence[Run]) -> bool:
     """Whether the last run ended only because Pulse stopped waiting for another service."""
-    if handoff := remote_waits.unended(survey.tx, ended[0]) if ended else None:
-        down = _came_back_at(survey, handoff.sent_at, ended[0].ended_at or handoff.sent_at)
+    if remote_step := remote_waits.unended(survey.tx, ended[0]) if ended else None:
+        down = _came_back_at(survey, remote_step.sent_at, ended[0].ended_at or remote_step.sent_at)
         survey.found[AlarmKind.STUCK, route] = Facts(since=ended[0].started_at, down=bool(down))
-    return handoff is not None
+    return remote_step is not None
 
 
 def _came_back_at(survey: Survey, start: datetime, end: datetime) -> datetime | None:

@@ -1,7 +1,7 @@
 """What an approval was given against, so that a change can void it."""
 
 from bot.spec.actions import Action, EditPlan, Fix, SetSoul, SetTarget, StartRun
-from bot.spec.bodies import digest
+from bot.spec.bodies import fingerprint_of
 from bot.workflows.queries import spec_of
 from storage.tables import Workflow
 
@@ -13,7 +13,7 @@ def basis(workflow: Workflow, action: Action) -> str:
         case StartRun() | EditPlan() | Fix(to_builder=True):
             return f"revision {workflow.plan_revision}"
         case SetTarget():
-            return digest(f"{spec.primary} {spec.metrics.get(spec.primary or '')!r}")
+            return fingerprint_of(f"{spec.primary} {spec.metrics.get(spec.primary or '')!r}")
         case SetSoul():
-            return digest(workflow.soul)
+            return fingerprint_of(workflow.soul)
     return ""

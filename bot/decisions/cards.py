@@ -59,7 +59,7 @@ def _fold(tx: Session, workflow: Workflow, decision: Decision, *, is_first: bool
         outbox.tell(tx, workflow.owner, listing)
         return
     lane = outbox.Address(Via.DM, workflow.owner).lane
-    sent = select(Message).where(Message.lane == lane, Message.show == listing.model_dump_json())
+    sent = select(Message).where(Message.lane == lane, Message.view == listing.model_dump_json())
     if message := first(tx, sent.order_by(col(Message.id).desc())):
         outbox.redraw(tx, message, news=True)
 

@@ -9,7 +9,7 @@ from bot.decisions.models import BY_DEFAULT, BY_PULSE, OWN, answer_of
 from bot.lib import clock
 from pulse.errors import Conflict, TooMany
 from storage.queries import count
-from storage.tables import Decision, DecisionState, Revision, TurnKind, Wake, Workflow
+from storage.tables import Decision, DecisionState, Revision, TurnKind, Wakeup, Workflow
 
 MOST_OPEN = 200
 MOST_CARDS = 10
@@ -35,11 +35,11 @@ def unheeded_cards(tx: Session, workflow: Workflow) -> int:
 
 
 def may_be_advised(tx: Session, workflow: Workflow) -> bool:
-    raised = select(Wake.id).where(
-        Wake.workflow_id == workflow.id,
-        Wake.at > clock.now() - clock.HOUR,
-        Wake.kind == TurnKind.NEWS,
-        col(Wake.about).is_not(None),
+    raised = select(Wakeup.id).where(
+        Wakeup.workflow_id == workflow.id,
+        Wakeup.at > clock.now() - clock.HOUR,
+        Wakeup.kind == TurnKind.NEWS,
+        col(Wakeup.about).is_not(None),
     )
     return count(tx, raised) < ADVISED_AN_HOUR
 

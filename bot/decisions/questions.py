@@ -15,7 +15,7 @@ from bot.decisions.unmasked import masked, store_answer, whole
 from bot.lib import clock, phrases
 from bot.lib.validation import shown
 from bot.spec import Effect
-from bot.spec.bodies import digest
+from bot.spec.bodies import fingerprint_of
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import is_thinking
 from bot.workflows import log
@@ -146,7 +146,7 @@ def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prep
         question=question.question,
         subject=subject,
         options=[option.model_dump(mode="json") for option in prepared.options],
-        likeness=digest(json.dumps([subject, question.kind, offered, prepared.basis, asker in OWN])),
+        likeness=fingerprint_of(json.dumps([subject, question.kind, offered, prepared.basis, asker in OWN])),
         blocking=bool(question.blocks or question.callback),
         owner_only=prepared.owner_only,
         may_stand=prepared.may_stand,

@@ -14,7 +14,7 @@ from bot.memory import learnings
 from bot.policy.holds import require_free
 from bot.runs import plan_review, references
 from bot.spec.actions import Fix
-from bot.spec.bodies import digest
+from bot.spec.bodies import fingerprint_of
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict
 from storage.tables import Author, Launch, Workflow
@@ -59,10 +59,10 @@ def _send_to_builder(tx: Session, workflow: Workflow, route: str) -> None:
     """Once for each set of breaks, however many runs they stop."""
     found = references.all_breaks(spec_of(workflow), workflow.folder)
     request = phrases.trimmed("\n".join([MEND, *found]), 1_500)
-    if workflow.breaks_sent == digest(request):
+    if workflow.breaks_sent == fingerprint_of(request):
         return
     _withdraw(tx, workflow, "The plan’s breaks have changed since.")
-    workflow.breaks_sent = digest(request)
+    workflow.breaks_sent = fingerprint_of(request)
     fix = Fix(request=request, to_builder=has_builder(tx, workflow))
     # The Builder may still have this very fix from before.
     with suppress(Conflict):

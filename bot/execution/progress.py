@@ -39,7 +39,7 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
     workflow = tx.get_one(Workflow, launch.workflow_id)
     if launch.state not in (LaunchState.QUEUED, LaunchState.RUNNING):
         return None
-    if launch.errand_id:
+    if launch.builder_task_id:
         return commands.order(tx, workflow, launch)
     run = tx.get(Run, launch.run_id) if launch.run_id else None
     if run is None and _stopped_by_review(tx, workflow, launch):
@@ -91,7 +91,7 @@ def time_left(tx: Session, launch_id: int, limit: timedelta) -> timedelta:
 def finish_step(tx: Session, launch_id: int, order: StepOrder, result: StepResult) -> None:
     launch = tx.get_one(Launch, launch_id)
     workflow = tx.get_one(Workflow, launch.workflow_id)
-    if launch.errand_id:
+    if launch.builder_task_id:
         commands.finish(tx, workflow, launch, result)
         return
     run = tx.get_one(Run, launch.run_id)

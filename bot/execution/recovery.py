@@ -51,7 +51,7 @@ def _give_up_running(tx: Session, workflow: Workflow) -> None:
     """A step that was cut off may have done its work, so it is not run again by itself."""
     running = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.RUNNING)
     for launch in tx.exec(running.order_by(col(Launch.id))).all():
-        if launch.errand_id:
+        if launch.builder_task_id:
             commands.give_up(tx, workflow, launch)
             launch.due_at = clock.now()
             continue

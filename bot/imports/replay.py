@@ -13,7 +13,7 @@ from bot.metrics.readings.ingest import ReadingReport, record_all
 from bot.metrics.readings.latest import latest_of
 from bot.metrics.readings.time_series import Series
 from bot.metrics.status import sentence
-from bot.metrics.status.assessment import Standing, standing_of
+from bot.metrics.status.assessment import Assessment, assessment_of
 from bot.metrics.status.rules import judge
 from bot.spec import WorkflowSpec
 from storage.tables import Workflow
@@ -26,7 +26,7 @@ BEFORE_MIDNIGHT = clock.HOUR
 class ReplayedDay:
     day: date
     reading: float | None
-    standing: Standing
+    assessment: Assessment
     label: str
     grounds: str
 
@@ -44,10 +44,10 @@ def replay(spec: WorkflowSpec, days: Series, set_on: date) -> Iterator[ReplayedD
             with clock.turned_to(clock.start_of(day + clock.DAY, zone) - BEFORE_MIDNIGHT):
                 if day in values:
                     _report(tx, workflow, ReadingReport(metric=metric, value=values[day], at=day))
-                standing = judge(tx, workflow, metric, standing_of(workflow))
-                workflow.standing = standing.model_dump_json()
+                assessment = judge(tx, workflow, metric, assessment_of(workflow))
+                workflow.assessment = assessment.model_dump_json()
                 said = sentence.label(workflow), sentence.grounds(workflow)
-            yield ReplayedDay(day, values.get(day), standing, *said)
+            yield ReplayedDay(day, values.get(day), assessment, *said)
     engine.dispose()
 
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 from sqlmodel import Session, col, delete, select
 
 from bot.inbox import typed_answers
 from bot.lib import clock
 from bot.messages import views
+from pulse.masking import mask_known
 from storage.queries import first, insert
 from storage.signals import signal
 from storage.tables import Incoming, Thread, Workflow
@@ -27,7 +29,7 @@ class Typed(BaseModel):
     channel: str
     ts: str
     thread_ts: str | None
-    text: str
+    text: Annotated[str, AfterValidator(mask_known)]
     direct: bool
     mentioned: bool
     # A slash command has no ts of its own, so it is given its trigger id.
@@ -88,7 +90,7 @@ def next_waiting(tx: Session, channel: str) -> Typed | None:
 
 
 def is_under_a_digest(tx: Session, channel: str, thread_ts: str | None) -> bool:
-    return isinstance(typed_answers.show_at(tx, channel, thread_ts), views.DigestPage)
+    return isinstance(typed_answers.view_at(tx, channel, thread_ts), views.DigestPage)
 
 
 def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:

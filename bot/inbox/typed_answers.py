@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from bot.decisions.cards import open_decisions
 from bot.decisions.models import options_of
 from bot.messages import views
-from bot.messages.views import Show, decisions_in, read_show
+from bot.messages.views import View, decisions_in, read_view
 from bot.workflows.names import bare_words
 from storage.queries import first
 from storage.tables import Decision, DecisionState, Message, Workflow
@@ -53,24 +53,24 @@ def reads_as_an_answer(text: str, cards: Cards) -> bool:
 
 def cards_above(tx: Session, channel: str, thread_ts: str | None, *, direct: bool) -> Cards | None:
     """Those at the top of the thread, or else in the last thing that Pulse said where the person writes."""
-    top = show_at(tx, channel, thread_ts)
+    top = view_at(tx, channel, thread_ts)
     if waiting := _open_in(tx, top):
         return Cards(waiting, replied_to=isinstance(top, views.Cards))
-    beside = select(Message.show).where(Message.channel == channel, Message.thread_ts == thread_ts)
+    beside = select(Message.view).where(Message.channel == channel, Message.thread_ts == thread_ts)
     last = first(tx, beside.order_by(col(Message.id).desc())) if thread_ts or direct else None
-    waiting = _open_in(tx, read_show(last)) if last else []
+    waiting = _open_in(tx, read_view(last)) if last else []
     return Cards(waiting, replied_to=False) if waiting else None
 
 
-def show_at(tx: Session, channel: str, ts: str | None) -> Show | None:
+def view_at(tx: Session, channel: str, ts: str | None) -> View | None:
     """What Pulse posted there, if the message is its own."""
-    posted = select(Message.show).where(Message.channel == channel, Message.ts == ts)
+    posted = select(Message.view).where(Message.channel == channel, Message.ts == ts)
     stored = first(tx, posted) if ts else None
-    return read_show(stored) if stored else None
+    return read_view(stored) if stored else None
 
 
-def _open_in(tx: Session, show: Show | None) -> Sequence[Decision]:
-    if isinstance(show, views.Decisions):
-        return open_decisions(tx, tx.get_one(Workflow, show.goal))
-    asked = [tx.get_one(Decision, each) for each in decisions_in(show)] if show else []
+def _open_in(tx: Session, view: View | None) -> Sequence[Decision]:
+    if isinstance(view, views.Decisions):
+        return open_decisions(tx, tx.get_one(Workflow, view.goal))
+    asked = [tx.get_one(Decision, each) for each in decisions_in(view)] if view else []
     return [each for each in asked if each.state is DecisionState.OPEN]

@@ -7,7 +7,7 @@ from pydantic import Field
 from sqlmodel import Session, col, select
 
 from bot.lib import clock, phrases
-from bot.spec.bodies import Body, Key, Remark, cleaned, digest
+from bot.spec.bodies import Body, Key, Remark, cleaned, fingerprint_of
 from bot.wakeups import agent_queue
 from bot.workflows import log
 from pulse.errors import NotFound, Refusal
@@ -104,7 +104,7 @@ def _matching(tx: Session, workflow: Workflow, summary: str, step: str | None) -
 
 
 def _likeness(summary: str, step: str | None) -> str:
-    return digest(f"{step} {' '.join(summary.casefold().split())}")
+    return fingerprint_of(f"{step} {' '.join(summary.casefold().split())}")
 
 
 def _new(tx: Session, workflow: Workflow, summary: str, step: str | None) -> Concern:

@@ -44,7 +44,7 @@ def awaited(tx: Session, user_id: str) -> str | None:
 
 def claim(tx: Session, user_id: str, address: str) -> None:
     """Until the new address is proved, mail goes on to the old one."""
-    codes = select(Mail.id).where(Mail.user_id == user_id, col(Mail.show).is_(None))
+    codes = select(Mail.id).where(Mail.user_id == user_id, col(Mail.view).is_(None))
     if count(tx, codes.where(Mail.created_at > clock.now() - clock.DAY)) >= CODES_A_DAY:
         raise Conflict(f"I mail at most {CODES_A_DAY} codes a day; use the last one, or ask again tomorrow.")
     mailbox = tx.get(Mailbox, user_id) or insert(tx, Mailbox(user_id=user_id, secret=secrets.token_hex(32)))
@@ -72,11 +72,11 @@ def turn_off(tx: Session, user_id: str) -> None:
     tx.exec(delete(Digest).where(col(Digest.channel) == user_id))
 
 
-def send(tx: Session, user_id: str, show: Daily | Weekly | DigestPage) -> None:
+def send(tx: Session, user_id: str, view: Daily | Weekly | DigestPage) -> None:
     """Nothing, unless the person has asked for it."""
     mailbox = tx.get(Mailbox, user_id)
-    if mailbox and mailbox.address and (mailbox.daily or isinstance(show, DigestPage)):
-        _queue(tx, user_id, mailbox.address, show.model_dump_json())
+    if mailbox and mailbox.address and (mailbox.daily or isinstance(view, DigestPage)):
+        _queue(tx, user_id, mailbox.address, view.model_dump_json())
 
 
 def forget_old(tx: Session) -> None:
@@ -88,8 +88,8 @@ def _set_address(mailbox: Mailbox, address: str | None) -> None:
     mailbox.claimed = mailbox.claimed_at = mailbox.code = None
 
 
-def _queue(tx: Session, user_id: str, address: str, show: str | None) -> None:
+def _queue(tx: Session, user_id: str, address: str, view: str | None) -> None:
     now = clock.now()
     key = secrets.token_hex(16)
-    tx.add(Mail(key=key, user_id=user_id, address=address, show=show, created_at=now, due_at=now))
+    tx.add(Mail(key=key, user_id=user_id, address=address, view=view, created_at=now, due_at=now))
     signal(tx, "mail")

@@ -14,10 +14,10 @@ from sqlmodel.sql.sqltypes import UTCDateTime
 
 from bot.lib import clock
 from bot.messages.people import admins, person
-from bot.messages.views import Home, Say, Show
+from bot.messages.views import Home, Say, View
 from storage.queries import first, for_each, insert, rows
 from storage.signals import signal
-from storage.tables import Message, Person, Shown, Via
+from storage.tables import Message, Person, Subscription, Via
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,9 @@ class Address:
         return f"{self.via}:{self.channel if self.via is Via.CHANNEL else self.user_id}"
 
 
-_SHOWING = col(Message.id).in_(select(Shown.message_id).where(col(Shown.topic).in_(bindparam("topics"))))
+_SHOWING = col(Message.id).in_(
+    select(Subscription.message_id).where(col(Subscription.topic).in_(bindparam("topics")))
+)
 _POST = sqlalchemy.insert(Message)
 _REDRAW = (
     update(Message)
@@ -59,23 +61,23 @@ _REDRAW = (
 )
 
 
-def post(tx: Session, show: Show, to: Address) -> Message:
+def post(tx: Session, view: View, to: Address) -> Message:
     signal(tx, "outbox")
-    return insert(tx, Message(**_row(show, to)))
+    return insert(tx, Message(**_row(view, to)))
 
 
-def tell(tx: Session, user_id: str, show: Show) -> None:
+def tell(tx: Session, user_id: str, view: View) -> None:
     """A direct message that the person did not ask for."""
     person(tx, user_id).told_at = clock.now()
-    post(tx, show, Address(Via.DM, user_id))
+    post(tx, view, Address(Via.DM, user_id))
 
 
-def tell_all(tx: Session, news: Sequence[tuple[str, Show]]) -> None:
+def tell_all(tx: Session, news: Sequence[tuple[str, View]]) -> None:
     """As `tell`, for many people whom Pulse already knows."""
     if news:
         told = col(Person.id).in_({user_id for user_id, _ in news})
         tx.exec(update(Person).where(told).values(told_at=clock.now()))
-        for_each(tx, _POST, [_row(show, Address(Via.DM, user_id)) for user_id, show in news])
+        for_each(tx, _POST, [_row(view, Address(Via.DM, user_id)) for user_id, view in news])
         signal(tx, "outbox")
 
 
@@ -92,7 +94,7 @@ def show_home(tx: Session, user_id: str, page: Home | None = None) -> None:
     address = Address(Via.HOME, user_id)
     home = first(tx, select(Message).where(Message.lane == address.lane)) or post(tx, Home(), address)
     if page:
-        home.show = page.model_dump_json()
+        home.view = page.model_dump_json()
     redraw(tx, home)
 
 
@@ -135,7 +137,7 @@ def topic(kind: str, id: int | str) -> str:
     return f"{kind}:{id}"
 
 
-def _row(show: Show, to: Address) -> dict[str, Any]:
+def _row(view: View, to: Address) -> dict[str, Any]:
     now = clock.now()
-    what = {"key": secrets.token_hex(8), "show": show.model_dump_json(), "created_at": now, "due_at": now}
+    what = {"key": secrets.token_hex(8), "view": view.model_dump_json(), "created_at": now, "due_at": now}
     return what | vars(to) | {"lane": to.lane}

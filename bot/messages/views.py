@@ -192,30 +192,30 @@ class Home(BaseModel):
     listed_on: int = 0
 
 
-Show = (
+View = (
     Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
     | Decisions | Metrics | Daily | Weekly | DigestPage | Home
     | FocusAreas | Details | Usage | DroppedFile | Roundup
 )  # fmt: skip
 
-_SHOWS: TypeAdapter[Show] = TypeAdapter(Annotated[Show, Field(discriminator="show")])
+_VIEWS: TypeAdapter[View] = TypeAdapter(Annotated[View, Field(discriminator="show")])
 
 
-def read_show(stored: str) -> Show:
-    return _SHOWS.validate_json(stored)
+def read_view(stored: str) -> View:
+    return _VIEWS.validate_json(stored)
 
 
-def goal_of(show: Show) -> int | None:
+def goal_of(view: View) -> int | None:
     """The one goal that a message is about, which lends it its name and its thread."""
-    if isinstance(show, Daily):
-        return show.news[0].goal if len(show.news) == 1 else None
-    return getattr(show, "goal", None)
+    if isinstance(view, Daily):
+        return view.news[0].goal if len(view.news) == 1 else None
+    return getattr(view, "goal", None)
 
 
-def decisions_in(show: Show) -> list[int]:
-    match show:
+def decisions_in(view: View) -> list[int]:
+    match view:
         case Cards() | DigestPage():
-            return show.decisions
+            return view.decisions
         case Daily():
-            return [decision for news in show.news for decision in news.decisions]
+            return [decision for news in view.news for decision in news.decisions]
     return []

@@ -44,8 +44,8 @@ def hold(tx: Session, workflow: Workflow, person: str | None, why: str | None = 
 def ask_to_lift(tx: Session, workflow: Workflow, cause: str, asker: Author) -> None:
     words, lift = question(workflow, LiftHold())
     lines = [words, cause]
-    if handoff := remote_waits.under_way(tx, workflow):
-        lines.append(remote_waits.cannot_stop(handoff))
+    if remote_step := remote_waits.under_way(tx, workflow):
+        lines.append(remote_waits.cannot_stop(remote_step))
     if starts_elsewhere(spec_of(workflow)):
         lines.append(ELSEWHERE)
     asked = Question(question="\n".join(lines), options=[lift], blocks="the runs that I start")

@@ -11,12 +11,12 @@ from bot.decisions.models import Option, Question, options_of
 from bot.decisions.questions import Prepared, ask
 from bot.lib import clock, phrases
 from bot.lib.numbers import LARGEST
-from bot.metrics.status.assessment import Ending, Standing
+from bot.metrics.status.assessment import Assessment, Ending
 from bot.metrics.status.rules import beyond
 from bot.metrics.status.sentence import key_number, met_from_start, target
 from bot.spec import Direction, Kind, MetricSpec
 from bot.spec.actions import SetDirection, SetTarget
-from bot.spec.bodies import digest
+from bot.spec.bodies import fingerprint_of
 from bot.spec.metrics import is_ceiling
 from bot.workflows.queries import spec_of
 from storage.tables import Author, Decision, DecisionKind, Workflow
@@ -27,28 +27,28 @@ LONGEST_EXTENSION = 365
 SAFE_SHARE = 0.8
 
 
-def ask_whats_next(tx: Session, workflow: Workflow, standing: Standing) -> None:
-    name = standing.metric or ""
+def ask_whats_next(tx: Session, workflow: Workflow, assessment: Assessment) -> None:
+    name = assessment.metric or ""
     metric = spec_of(workflow).metrics.get(name, MetricSpec())
     today = clock.today(workflow.timezone)
-    over = metric.by is not None and (standing.ending is not None or today > metric.by)
+    over = metric.by is not None and (assessment.ending is not None or today > metric.by)
     aim = f"{name} {metric.target} {metric.by} {metric.start} {metric.kind} {metric.direction}"
-    about = digest(aim + f" {metric.per} met from the start" * standing.met_from_start)
+    about = fingerprint_of(aim + f" {metric.per} met from the start" * assessment.met_from_start)
     asked_about, _, asked_at_ending = (workflow.next_card_for or "").partition(" ")
-    if asked_about and (asked_about != about or _overtaken(asked_at_ending, metric, standing)):
+    if asked_about and (asked_about != about or _overtaken(asked_at_ending, metric, assessment)):
         for decision in _open_cards(tx, workflow):
             asked_about, workflow.next_card_for = "", None
             withdraw(tx, workflow, decision, "The target or the number has changed since.")
-    if standing.met_from_start:
+    if assessment.met_from_start:
         # Only its options end the doubt, so any other answer leaves the question for the next daily message.
         if not _open_cards(tx, workflow):
             workflow.next_card_for = about
-            _ask_direction(tx, workflow, metric, standing, at_once=asked_about != about)
-    elif over and asked_about != about and not standing.in_doubt:
-        workflow.next_card_for = f"{about} {standing.ending or ''}"
-        options, why = _options(name, metric, standing, today)
+            _ask_direction(tx, workflow, metric, assessment, at_once=asked_about != about)
+    elif over and asked_about != about and not assessment.in_doubt:
+        workflow.next_card_for = f"{about} {assessment.ending or ''}"
+        options, why = _options(name, metric, assessment, today)
         question = Question(
-            question=f"{_what_happened(name, metric, standing, today)} What next?",
+            question=f"{_what_happened(name, metric, assessment, today)} What next?",
             options=[option.label for option in options],
             recommend=options[0].label if why else None,
             why=why,
@@ -66,9 +66,9 @@ def _open_cards(tx: Session, workflow: Workflow) -> list[Decision]:
 
 
 def _ask_direction(
-    tx: Session, workflow: Workflow, metric: MetricSpec, standing: Standing, *, at_once: bool
+    tx: Session, workflow: Workflow, metric: MetricSpec, assessment: Assessment, *, at_once: bool
 ) -> None:
-    name, up = standing.metric or "", metric.direction is Direction.UP
+    name, up = assessment.metric or "", metric.direction is Direction.UP
     better = {Direction.UP: "higher is better", Direction.DOWN: "lower is better"}
     ways = {"Turn it round": Direction.DOWN if up else Direction.UP, "Keep it": metric.direction}
     options = [
@@ -79,7 +79,7 @@ def _ask_direction(
     question = Question(
         question=(
             f"Which way is better for {name.replace('_', ' ')}?\n"
-            f"It stood at {key_number(standing, name, metric)}, against {aim}. {met_from_start(metric)}"
+            f"It stood at {key_number(assessment, name, metric)}, against {aim}. {met_from_start(metric)}"
         ),
         options=[option.label for option in options],
         kind=DecisionKind.APPROVAL,
@@ -87,27 +87,29 @@ def _ask_direction(
     ask(tx, workflow, question, Author.RULE, Prepared(options, owner_only=True, at_once=at_once))
 
 
-def _overtaken(ending: str, metric: MetricSpec, standing: Standing) -> bool:
+def _overtaken(ending: str, metric: MetricSpec, assessment: Assessment) -> bool:
     """Whether a card for that ending now says something untrue. With no sound reading, nobody knows."""
-    if standing.gap or standing.in_doubt or ending == (standing.ending or ""):
+    if assessment.gap or assessment.in_doubt or ending == (assessment.ending or ""):
         return False
     # A number that hovers at its target did reach it. One that was retracted never did.
-    touched = metric.kind is not Kind.COUNT and not all(beyond(metric, value) for value in standing.recent)
-    return not (ending == Ending.REACHED and standing.ending is None and touched)
+    touched = metric.kind is not Kind.COUNT and not all(beyond(metric, value) for value in assessment.recent)
+    return not (ending == Ending.REACHED and assessment.ending is None and touched)
 
 
-def _what_happened(name: str, metric: MetricSpec, standing: Standing, today: date) -> str:
+def _what_happened(name: str, metric: MetricSpec, assessment: Assessment, today: date) -> str:
     aim = target(name, metric, today)
-    if standing.ending is None:
+    if assessment.ending is None:
         return f"The date for {aim} has passed, with no fresh reading to judge it by."
-    number = key_number(standing, name, metric)
+    number = key_number(assessment, name, metric)
     if is_ceiling(metric):
-        return f"At {number}, {aim} {'was kept' if standing.ending is Ending.REACHED else 'is broken'}."
-    return f"The target of {aim} is {'met' if standing.ending is Ending.REACHED else 'missed'}, at {number}."
+        return f"At {number}, {aim} {'was kept' if assessment.ending is Ending.REACHED else 'is broken'}."
+    return (
+        f"The target of {aim} is {'met' if assessment.ending is Ending.REACHED else 'missed'}, at {number}."
+    )
 
 
 def _options(
-    name: str, metric: MetricSpec, standing: Standing, today: date
+    name: str, metric: MetricSpec, assessment: Assessment, today: date
 ) -> tuple[list[Option], str | None]:
     def changed(**fields: object) -> MetricSpec:
         return metric.model_copy(update=fields)
@@ -117,19 +119,19 @@ def _options(
         return Option(label=label, action=SetTarget(name=name, metric=aimed))
 
     options, why = [], None
-    value, pace, aim = standing.value or 0, standing.pace or 0, metric.target or 0
+    value, pace, aim = assessment.value or 0, assessment.pace or 0, metric.target or 0
     advancing = pace > 0 if metric.direction is Direction.UP else pace < 0
-    if advancing and standing.ending is Ending.REACHED:
+    if advancing and assessment.ending is Ending.REACHED:
         further = _rounded(value, SAFE_SHARE * pace * NEXT_TARGET_IN.days)
         if (further - value) * pace > 0 and further * value >= 0 and abs(further) <= LARGEST:
             options.append(offer("Aim for", changed(target=further, by=today + NEXT_TARGET_IN)))
-    elif advancing and standing.ending and (days := (aim - value) / pace / SAFE_SHARE) <= LONGEST_EXTENSION:
+    elif advancing and assessment.ending and (days := (aim - value) / pace / SAFE_SHARE) <= LONGEST_EXTENSION:
         later = changed(by=today + timedelta(days=ceil(days)))
         if not (later.start and later.by and later.start >= later.by):
             options.append(offer("Move the date:", later))
     if options:
         why = f"The present pace of {phrases.signed(pace)} a day gets there with a little to spare."
-    if standing.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
+    if assessment.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
         options.append(offer("Hold it to", changed(by=None, start=None, keep=True)))
     options.append(offer("Watch it with no target", changed(target=None, by=None, start=None)))
     return [*options, Option(label="I will set the next target myself")], why

@@ -26,16 +26,16 @@ def plan_ahead(workflow: Workflow) -> None:
     zone = ZoneInfo(workflow.timezone)
     upcoming = [next_occurrence(each.cron, clock.now(), zone) for each in own_schedules(spec_of(workflow))]
     # One that has just come due is not lost to an edit made in the same second.
-    due = [workflow.fire_at] if workflow.fire_at and workflow.fire_at <= clock.now() else []
-    workflow.fire_at = min(upcoming + due) if upcoming and not workflow.archived_at else None
+    due = [workflow.next_run_at] if workflow.next_run_at and workflow.next_run_at <= clock.now() else []
+    workflow.next_run_at = min(upcoming + due) if upcoming and not workflow.archived_at else None
 
 
 def fire(tx: Session, workflow_id: int) -> None:
     workflow = tx.get_one(Workflow, workflow_id)
-    since = workflow.fire_at
+    since = workflow.next_run_at
     if since is None or since > clock.now():
         return
-    workflow.fire_at = None
+    workflow.next_run_at = None
     plan_ahead(workflow)
     due = [
         (at, schedule)

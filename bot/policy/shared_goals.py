@@ -16,7 +16,7 @@ from bot.workflows.access import Role, role
 from bot.workflows.queries import by_urgency, seen_by, spec_of
 from pulse.errors import Conflict, NotAllowed, NotFound, Refusal
 from storage.queries import count
-from storage.tables import Conversation, TurnKind, Wake, Workflow
+from storage.tables import Conversation, TurnKind, Wakeup, Workflow
 
 REQUESTS_A_DAY = 5
 
@@ -56,8 +56,8 @@ def ask_member(
         raise NotAllowed("No member is asked anything while the goal is paused.")
     if member.paused_at or not has_model(tx, member):
         raise Conflict(f"{member.name} is paused, or has no model just now, so it cannot be asked.")
-    asked = select(Wake.id).where(Wake.workflow_id == member.id, Wake.kind == TurnKind.REQUEST)
-    if count(tx, asked.where(Wake.at > clock.now() - clock.DAY)) >= REQUESTS_A_DAY:
+    asked = select(Wakeup.id).where(Wakeup.workflow_id == member.id, Wakeup.kind == TurnKind.REQUEST)
+    if count(tx, asked.where(Wakeup.at > clock.now() - clock.DAY)) >= REQUESTS_A_DAY:
         raise Refusal(f"{member.name} has had {REQUESTS_A_DAY} requests in the last day, which is its limit.")
     # The member's people do not learn a private goal's name.
     who = "A shared goal" if shared.private else f"The shared goal {agent_queue.quoted(shared.name)}"
@@ -68,7 +68,7 @@ def ask_member(
     )
 
 
-def answer_shared_goal(tx: Session, member: Workflow, request: Wake, words: str) -> None:
+def answer_shared_goal(tx: Session, member: Workflow, request: Wakeup, words: str) -> None:
     asker = tx.get(Conversation, request.about)
     shared = tx.get(Workflow, asker.workflow_id) if asker else None
     if shared is None or shared.paused_at or shared.archived_at:

@@ -18,9 +18,9 @@ from storage.queries import first
 from storage.tables import (
     Author,
     Authority,
+    BuilderTask,
+    BuilderTaskState,
     Decision,
-    Errand,
-    ErrandState,
     Launch,
     LaunchState,
     LogEntry,
@@ -57,7 +57,7 @@ class Event:
 
 def activity_of(tx: Session, workflow: Workflow, most: int) -> list[Event]:
     """The newest first. Each source gives its own newest `most`."""
-    sources = (_runs, _skipped_runs, _edits, _reviews, _plan_reviews, _errands)
+    sources = (_runs, _skipped_runs, _edits, _reviews, _plan_reviews, _tasks)
     events = [event for source in sources for event in source(tx, workflow, most)]
     return sorted(events, key=lambda each: each.at, reverse=True)[:most]
 
@@ -123,14 +123,14 @@ def _plan_reviews(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]
             yield Event(review.ended_at, what, "By Pulse", afterwards=[review.summary or ""])
 
 
-def _errands(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
-    its = select(Errand).where(Errand.workflow_id == workflow.id)
-    for errand in tx.exec(its.order_by(col(Errand.at).desc()).limit(most)).all():
+def _tasks(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
+    its = select(BuilderTask).where(BuilderTask.workflow_id == workflow.id)
+    for task in tx.exec(its.order_by(col(BuilderTask.at).desc()).limit(most)).all():
         yield Event(
-            at=errand.at,
-            what=f"A {errand.kind} for the Builder: {phrases.one_line(errand.text, 150)}",
-            afterwards=[phrases.one_line(errand.reply or "Not answered yet", 200)],
-            troubled=errand.state in (ErrandState.FAILED, ErrandState.UNKNOWN),
+            at=task.at,
+            what=f"A {task.kind} for the Builder: {phrases.one_line(task.text, 150)}",
+            afterwards=[phrases.one_line(task.reply or "Not answered yet", 200)],
+            troubled=task.state in (BuilderTaskState.FAILED, BuilderTaskState.UNKNOWN),
         )
 
 

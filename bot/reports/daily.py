@@ -39,7 +39,7 @@ class _News(NamedTuple):
 
 def check(tx: Session, workflow_id: int) -> None:
     workflow = tx.get_one(Workflow, workflow_id)
-    if workflow.check_at is None or workflow.check_at > clock.now():
+    if workflow.daily_due_at is None or workflow.daily_due_at > clock.now():
         return
     owner = person(tx, workflow.owner)
     owned = owned_by(tx, owner.id)
@@ -53,7 +53,7 @@ def check(tx: Session, workflow_id: int) -> None:
     for goal in checked:
         goal.checked_on = clock.today(goal.timezone)
     for goal in (workflow, *checked):
-        goal.check_at = clock.next_daily(spec_of(goal).check_at, goal.timezone, goal.checked_on)
+        goal.daily_due_at = clock.next_daily(spec_of(goal).check_at, goal.timezone, goal.checked_on)
     if news:
         _send(tx, owner, news)
     _break_silence(tx, owner, owned)
@@ -134,7 +134,7 @@ def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> Non
     watched = [goal for goal in owned if not goal.paused_at]
     # A goal still to be checked today may have something to say.
     tomorrow = clock.tomorrow(owner.timezone)
-    all_checked = all(goal.check_at is None or goal.check_at >= tomorrow for goal in owned)
+    all_checked = all(goal.daily_due_at is None or goal.daily_due_at >= tomorrow for goal in owned)
     if not (watched and all_checked and _a_week_since(owner.told_at, owner.timezone)):
         return
     # A failure that came after its goal's check is for tomorrow's message, and the week was not quiet.

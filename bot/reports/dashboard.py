@@ -14,7 +14,7 @@ from bot.memory import focus
 from bot.metrics.chart import Chart
 from bot.metrics.goal_chart import chart_of
 from bot.metrics.status import sentence
-from bot.metrics.status.assessment import Gap, Standing, standing_of
+from bot.metrics.status.assessment import Assessment, Gap, assessment_of
 from bot.metrics.status.rules import judge
 from bot.reports.run_message import how_it_went
 from bot.workflows.queries import spec_of
@@ -51,20 +51,20 @@ class Dashboard:
 
 
 def dashboard_of(tx: Session, workflow: Workflow) -> Dashboard:
-    standing, today = standing_of(workflow), clock.today(workflow.timezone)
+    assessment, today = assessment_of(workflow), clock.today(workflow.timezone)
     others = [judge(tx, workflow, name) for name in list(spec_of(workflow).metrics)[1:]]
     runs = select(Run).where(Run.workflow_id == workflow.id)
     newest = tx.exec(runs.order_by(col(Run.started_at).desc(), col(Run.id).desc()).limit(MOST_RUNS))
-    judged = standing.metric and not (standing.provisional or workflow.paused_at)
+    judged = assessment.metric and not (assessment.provisional or workflow.paused_at)
     now = clock.now().astimezone(ZoneInfo(workflow.timezone))
     return Dashboard(
         name=workflow.name,
         status=workflow.status if judged else None,
         verdict=sentence.verdict(workflow),
-        grounds=_unavailable(standing) or sentence.grounds(workflow),
+        grounds=_unavailable(assessment) or sentence.grounds(workflow),
         held=bool(workflow.held_at and not workflow.paused_at),
         as_of=f"{now.day} {now:%B %Y, %H:%M} ({workflow.timezone})",
-        chart=chart_of(tx, workflow, standing, MOST_POINTS),
+        chart=chart_of(tx, workflow, assessment, MOST_POINTS),
         supporting=[
             (_words(each.metric), _unavailable(each) or sentence.describe(workflow, each)) for each in others
         ],
@@ -80,9 +80,11 @@ def dashboard_of(tx: Session, workflow: Workflow) -> Dashboard:
     )
 
 
-def _unavailable(standing: Standing) -> str | None:
+def _unavailable(assessment: Assessment) -> str | None:
     """Without the reason, which is a program's error."""
-    return f"{_words(standing.metric)} could not be measured." if standing.gap is Gap.UNAVAILABLE else None
+    return (
+        f"{_words(assessment.metric)} could not be measured." if assessment.gap is Gap.UNAVAILABLE else None
+    )
 
 
 def _alarm(workflow: Workflow, alarm: Alarm) -> str:

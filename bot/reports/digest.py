@@ -12,7 +12,7 @@ from bot.lib import clock, phrases
 from bot.messages import mailboxes, outbox
 from bot.messages.outbox import Address
 from bot.messages.views import DigestPage, Say
-from bot.metrics.status.assessment import dissent, standing_of
+from bot.metrics.status.assessment import assessment_of, dissent
 from bot.metrics.status.sentence import label
 from bot.workflows.queries import by_urgency, seen_by
 from pulse.errors import PERSON, NotFound, Refusal
@@ -103,7 +103,7 @@ def send(tx: Session, channel: str, *, by_email: bool = False) -> bool:
     """False if there is no goal to show."""
     digest = in_channel(tx, channel)
     named = [col(Workflow.id).in_(digest.workflow_ids)] if digest and digest.workflow_ids else []
-    behind = (col(Workflow.watch_at) <= clock.now()) | (col(Workflow.judge_at) <= clock.now())
+    behind = (col(Workflow.alarms_due_at) <= clock.now()) | (col(Workflow.status_due_at) <= clock.now())
     for goal in tx.exec(seen_by(None).where(*named, behind)).all():
         up_to_date(tx, goal)
     goals = tx.exec(by_urgency(seen_by(None).where(*named))).all()
@@ -143,7 +143,7 @@ def _trouble(goal: Workflow) -> str | None:
         return "with an alarm"
     if goal.untold_failures:
         return "with a failed run"
-    if standing_of(goal).doubted is not None or dissent(goal):
+    if assessment_of(goal).doubted is not None or dissent(goal):
         return "in doubt"
     return "on hold" if goal.held_at else None
 

@@ -65,7 +65,7 @@ def update_log(tx: Session, launch: Launch, run: Run | None) -> None:
         entry.what += f", which {_result(launch, run)}"
     if run is None:
         # Nothing was done, so there is no effect to judge.
-        entry.judge_at = None
+        entry.evaluate_at = None
     elif run.warnings:
         entry.what += f". {run.warnings[0]}"
 

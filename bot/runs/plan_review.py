@@ -73,7 +73,7 @@ def end(tx: Session, workflow: Workflow, review: PlanReview, summary: str) -> No
 
 def applies_to(workflow: Workflow, launch: Launch) -> bool:
     """Testing one step never needs a review."""
-    asked_for = launch.person or launch.conversation_id or launch.decision_id or launch.errand_id
+    asked_for = launch.person or launch.conversation_id or launch.decision_id or launch.builder_task_id
     return launch.name in spec_of(workflow).routes or not asked_for
 
 

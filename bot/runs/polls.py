@@ -17,7 +17,7 @@ from bot.workflows.queries import look_again, spec_of
 from storage.queries import insert
 from storage.signals import signal
 from storage.tables import Workflow
-from storage.tables.connectors import HandoffState, Poll
+from storage.tables.connectors import Poll, RemoteStepState
 
 EVERY = clock.MINUTE
 WHILE_A_STEP_WAITS = timedelta(seconds=15)
@@ -59,7 +59,7 @@ def succeeded(tx: Session, workflow: Workflow, poll: Poll) -> None:
         log.note(tx, workflow, f"I can see the runs in {poll.repo} on GitHub again.", quiet=True)
     poll.seen_at, poll.failing_since, poll.trouble = clock.now(), None, None
     handed = remote_waits.on_file(tx, workflow, poll.repo, poll.file)
-    waited_on = any(each.state is HandoffState.WAITING for each in handed)
+    waited_on = any(each.state is RemoteStepState.WAITING for each in handed)
     _look_in(poll, WHILE_A_STEP_WAITS if waited_on else EVERY)
 
 

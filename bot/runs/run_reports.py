@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError, model_validator
 from bot.lib.validation import explain, nearest, shown
 from bot.runs import run_outcomes
 from bot.runs.run_outcomes import BAD, Outcome
-from bot.spec.bodies import Amount, Body, Error, Key, Log, Moment, digest, error_head
+from bot.spec.bodies import Amount, Body, Error, Key, Log, Moment, error_head, fingerprint_of
 from bot.spec.names import Name
 from pulse.command_output import ERROR_KEPT, LOG_KEPT, MOST_CONCERNS, MOST_WARNINGS
 from pulse.metric_lines import LONGEST_NAME
@@ -141,7 +141,7 @@ def _id(given: object, warnings: list[str]) -> str | None:
         warnings.append("The report has no id, so a retry of it counts again; give each run its own.")
     elif len(text) > LONGEST_ID:
         warnings.append(f"The id is over {LONGEST_ID} characters long, so a hash of it is used.")
-        return digest(text)
+        return fingerprint_of(text)
     return text or None
 
 

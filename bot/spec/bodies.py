@@ -29,10 +29,10 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     def fingerprint(self, *leaving_out: str) -> str:
-        return digest(self.model_dump_json(exclude=set(leaving_out)))
+        return fingerprint_of(self.model_dump_json(exclude=set(leaving_out)))
 
 
-def digest(text: str) -> str:
+def fingerprint_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from bot.lib import phrases
 from bot.lib.validation import shown
 from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
-from bot.spec.bodies import digest
+from bot.spec.bodies import fingerprint_of
 from bot.spec.github import USUAL_TOKEN
 from pulse.errors import NotFound, Refusal
 
@@ -104,7 +104,7 @@ def fingerprint(spec: WorkflowSpec, name: str, cron: str = "") -> str:
     steps = [
         (each, spec.steps[each].model_dump(mode="json") if each in spec.steps else None) for each in names
     ]
-    return digest(json.dumps([name, cron, steps]))
+    return fingerprint_of(json.dumps([name, cron, steps]))
 
 
 def schedule_prints(spec: WorkflowSpec) -> set[str]:

@@ -24,7 +24,7 @@ from storage.tables import (
     RunStatus,
     Turn,
     TurnKind,
-    Wake,
+    Wakeup,
     Workflow,
 )
 
@@ -61,14 +61,16 @@ def begin(tx: Session, workflow: Workflow, purpose: Purpose) -> Conversation:
     return insert(tx, Conversation(workflow_id=workflow.id, purpose=purpose, began_at=clock.now()))
 
 
-def waiting(tx: Session, conversation: Conversation) -> list[Wake]:
+def waiting(tx: Session, conversation: Conversation) -> list[Wakeup]:
     """In the order in which they are taken."""
-    wakes = tx.exec(select(Wake).where(Wake.conversation_id == conversation.id, col(Wake.turn_id).is_(None)))
-    return sorted(wakes, key=lambda each: (list(TurnKind).index(each.kind), each.id))
+    wakeups = tx.exec(
+        select(Wakeup).where(Wakeup.conversation_id == conversation.id, col(Wakeup.turn_id).is_(None))
+    )
+    return sorted(wakeups, key=lambda each: (list(TurnKind).index(each.kind), each.id))
 
 
-def wake(tx: Session, conversation: Conversation, kind: TurnKind, text: str = "", **fields: Any) -> Wake:
-    made = Wake(
+def wake(tx: Session, conversation: Conversation, kind: TurnKind, text: str = "", **fields: Any) -> Wakeup:
+    made = Wakeup(
         workflow_id=conversation.workflow_id,
         conversation_id=conversation.id,
         kind=kind,
@@ -93,11 +95,11 @@ def tell(tx: Session, workflow: Workflow, text: str, address: str | None) -> Non
         log.note(tx, workflow, phrases.one_line(text, 400))
 
 
-def tell_plainly(tx: Session, wake: Wake) -> None:
+def tell_plainly(tx: Session, wakeup: Wakeup) -> None:
     """Gives a result in code's words, once, where the model's are not coming."""
-    if wake.plain:
-        tell(tx, tx.get_one(Workflow, wake.workflow_id), wake.plain, wake.address)
-        wake.plain = None
+    if wakeup.plain:
+        tell(tx, tx.get_one(Workflow, wakeup.workflow_id), wakeup.plain, wakeup.address)
+        wakeup.plain = None
 
 
 def person_wrote(
@@ -123,13 +125,16 @@ def person_wrote(
 
 def plan_check(workflow: Workflow) -> None:
     """It comes ahead of the daily message, so that the message never waits for the model."""
-    due = clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.thought_for) - CHECK_AHEAD
-    workflow.think_at = None if workflow.archived_at else due
+    due = (
+        clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.agent_checked_on)
+        - CHECK_AHEAD
+    )
+    workflow.agent_check_due_at = None if workflow.archived_at else due
 
 
 def check_is_overdue(tx: Session, workflow: Workflow) -> bool:
-    asked = select(Wake).where(Wake.workflow_id == workflow.id, Wake.kind == TurnKind.CHECK)
-    last = first(tx, asked.order_by(col(Wake.at).desc(), col(Wake.id).desc()))
+    asked = select(Wakeup).where(Wakeup.workflow_id == workflow.id, Wakeup.kind == TurnKind.CHECK)
+    last = first(tx, asked.order_by(col(Wakeup.at).desc(), col(Wakeup.id).desc()))
     turn = tx.get(Turn, last.turn_id) if last and last.turn_id else None
     return last is not None and not (turn and turn.ended_at) and clock.now() - last.at > CHECK_AHEAD / 2
 
@@ -167,8 +172,8 @@ def run_failed(
     """False if it gets no turn."""
     if not _attends(tx, workflow) or run.ended_at is None or run.ended_at < clock.now() - clock.DAY:
         return False
-    today = select(Wake.id).where(
-        Wake.workflow_id == workflow.id, Wake.at > clock.now() - clock.DAY, col(Wake.for_failure)
+    today = select(Wakeup.id).where(
+        Wakeup.workflow_id == workflow.id, Wakeup.at > clock.now() - clock.DAY, col(Wakeup.for_failure)
     )
     if count(tx, today) >= FAILED_RUN_TURNS_A_DAY:
         return False
@@ -229,7 +234,7 @@ def start_qa(
     after_failure: bool,
     parent: Conversation | None = None,
     address: str | None = None,
-) -> Wake:
+) -> Wakeup:
     """A workflow has one QA at a time, which takes on whatever is asked while it works."""
     qa = ongoing(tx, workflow, Purpose.QA)
     qa.after_failure = qa.after_failure or after_failure

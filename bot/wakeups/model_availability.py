@@ -14,7 +14,7 @@ from bot.workflows.queries import spec_of
 from storage import leases
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Conversation, ModelState, Turn, TurnKind, Wake, Workflow
+from storage.tables import Conversation, ModelState, Turn, TurnKind, Wakeup, Workflow
 
 TURNS = "turns"
 NO_KEY = (
@@ -61,8 +61,8 @@ def make_due(tx: Session, conversation: Conversation) -> None:
 
 
 def person_waits(tx: Session, conversation: Conversation) -> bool:
-    unanswered = select(Wake.id).outerjoin(Turn).where(col(Turn.ended_at).is_(None))
-    theirs = unanswered.where(Wake.conversation_id == conversation.id, Wake.kind == TurnKind.TALK)
+    unanswered = select(Wakeup.id).outerjoin(Turn).where(col(Turn.ended_at).is_(None))
+    theirs = unanswered.where(Wakeup.conversation_id == conversation.id, Wakeup.kind == TurnKind.TALK)
     return first(tx, theirs) is not None
 
 

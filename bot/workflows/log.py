@@ -24,7 +24,7 @@ def record(
 ) -> LogEntry:
     entry = LogEntry(workflow_id=workflow.id, at=clock.now(), what=what, person=person, why=why)
     entry.decision_id = decision.id if decision else None
-    entry.judge_at = clock.now() + clock.WEEK if judged else None
+    entry.evaluate_at = clock.now() + clock.WEEK if judged else None
     tx.add(entry)
     return entry
 

@@ -14,7 +14,7 @@ from bot.spec import MetricSpec, WorkflowSpec
 from pulse.errors import NotFound
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Review, Steward, Workflow
+from storage.tables import Review, Workflow, WorkflowUser
 
 SUFFIX = "-pulse"
 
@@ -79,7 +79,7 @@ def archived() -> SelectOfScalar[Workflow]:
 
 
 def steered_by(user_id: str) -> ColumnElement[bool]:
-    return col(Workflow.id).in_(select(Steward.workflow_id).where(Steward.user_id == user_id))
+    return col(Workflow.id).in_(select(WorkflowUser.workflow_id).where(WorkflowUser.user_id == user_id))
 
 
 def seen_by(user_id: str | None) -> SelectOfScalar[Workflow]:
@@ -102,14 +102,14 @@ def by_urgency(query: SelectOfScalar[Workflow]) -> SelectOfScalar[Workflow]:
 
 def look_again(tx: Session, workflow: Workflow) -> None:
     """Has status and alarms judged afresh, once for however many reports arrive together."""
-    workflow.judge_at = min(workflow.judge_at or clock.now(), clock.now())
+    workflow.status_due_at = min(workflow.status_due_at or clock.now(), clock.now())
     look_at_alarms(tx, workflow)
 
 
 def look_at_alarms(tx: Session, workflow: Workflow, within: timedelta = timedelta(0)) -> None:
     """For what has no bearing on the status, such as a run."""
-    if workflow.watch_at is None or workflow.watch_at > clock.now() + within:
-        workflow.watch_at = clock.now() + within
+    if workflow.alarms_due_at is None or workflow.alarms_due_at > clock.now() + within:
+        workflow.alarms_due_at = clock.now() + within
     if not within:
         signal(tx, "watch")
 

@@ -12,12 +12,12 @@ from sqlmodel import Session, col, delete, select, update
 from bot.lib import clock
 from bot.messages import outbox
 from storage.queries import count
-from storage.tables import ErrandKind, Token, Workflow
-from storage.tables.connectors import Handoff
+from storage.tables import BuilderTaskKind, Token, Workflow
+from storage.tables.connectors import RemoteStep
 from storage.tables.revocations import Revocation
 
 HEARD_FOR = 30 * clock.DAY
-_HOLDER = select(Workflow, Token).join(Token).where(col(Token.digest) == bindparam("digest"))
+_HOLDER = select(Workflow, Token).join(Token).where(col(Token.hash) == bindparam("hash"))
 _PINGED = select(Workflow).where(col(Workflow.ping_key) == bindparam("key"))
 
 
@@ -32,8 +32,8 @@ def issue_for_step(tx: Session, workflow: Workflow, run: str, step: str) -> str:
     return _made(tx, workflow, builder=False, run=run, step=step)
 
 
-def issue_for_errand(tx: Session, workflow: Workflow, run: str, kind: ErrandKind) -> str:
-    return _made(tx, workflow, builder=True, run=run, may_propose=kind is ErrandKind.FIX)
+def issue_for_task(tx: Session, workflow: Workflow, run: str, kind: BuilderTaskKind) -> str:
+    return _made(tx, workflow, builder=True, run=run, may_propose=kind is BuilderTaskKind.FIX)
 
 
 def revoke_for_run(tx: Session, workflow: Workflow, run: str) -> None:
@@ -66,7 +66,7 @@ def revoke(tx: Session, workflow: Workflow) -> None:
 
 def delete_all(tx: Session, workflow: Workflow) -> None:
     tx.exec(delete(Token).where(col(Token.workflow_id) == workflow.id))
-    tx.exec(update(Handoff).where(col(Handoff.workflow_id) == workflow.id).values(token_digest=None))
+    tx.exec(update(RemoteStep).where(col(RemoteStep.workflow_id) == workflow.id).values(token_hash=None))
 
 
 def live(tx: Session, workflow: Workflow) -> int:
@@ -74,17 +74,17 @@ def live(tx: Session, workflow: Workflow) -> int:
 
 
 def holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
-    return tx.exec(_HOLDER, params={"digest": digest(token)}).first()
+    return tx.exec(_HOLDER, params={"hash": hash_of(token)}).first()
 
 
 def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
     """A far side whose step is over. Its token is good for nothing but to say how that step went."""
-    handed = select(Workflow, Handoff).join(Handoff).where(Handoff.token_digest == digest(token))
-    if not (found := tx.exec(handed.where(Handoff.sent_at > clock.now() - HEARD_FOR)).first()):
+    handed = select(Workflow, RemoteStep).join(RemoteStep).where(RemoteStep.token_hash == hash_of(token))
+    if not (found := tx.exec(handed.where(RemoteStep.sent_at > clock.now() - HEARD_FOR)).first()):
         return None
-    workflow, handoff = found
+    workflow, remote_step = found
     return workflow, Token(
-        workflow_id=workflow.id, digest=digest(token), builder=False, created_at=handoff.sent_at
+        workflow_id=workflow.id, hash=hash_of(token), builder=False, created_at=remote_step.sent_at
     )
 
 
@@ -98,9 +98,9 @@ def ping_url(workflow: Workflow, base_url: str) -> str | None:
 
 def _made(tx: Session, workflow: Workflow, **fields: Any) -> str:
     token = f"pulse_{secrets.token_urlsafe(32)}"
-    tx.add(Token(workflow_id=workflow.id, digest=digest(token), created_at=clock.now(), **fields))
+    tx.add(Token(workflow_id=workflow.id, hash=hash_of(token), created_at=clock.now(), **fields))
     return token
 
 
-def digest(token: str) -> str:
+def hash_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

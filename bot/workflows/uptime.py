@@ -14,7 +14,7 @@ from bot.messages.views import Say
 from bot.spec import ScheduleSpec
 from bot.workflows import log
 from bot.workflows.queries import active
-from storage.tables import Lifesign, Outage, Workflow
+from storage.tables import LastSeen, Outage, Workflow
 
 RUNNING = "running"
 HEARING = "hearing"
@@ -29,12 +29,12 @@ PROVEN_AFTER = clock.WEEK
 
 
 def sign(tx: Session, name: str) -> None:
-    tx.merge(Lifesign(name=name, at=clock.now()))
+    tx.merge(LastSeen(name=name, at=clock.now()))
 
 
 def last_sign(tx: Session, name: str) -> datetime | None:
-    lifesign = tx.get(Lifesign, name)
-    return lifesign.at if lifesign else None
+    last_seen = tx.get(LastSeen, name)
+    return last_seen.at if last_seen else None
 
 
 def sign_running(tx: Session) -> None:

@@ -31,13 +31,13 @@ OPERATOR_COMMANDS = {
     "backup": "write the whole store to one file",
     "restore": "fill the store from a backup",
     "purge": "erase a goal for good",
+    "mcp": "offer a workflow's commands, and the Builder's inbox, as an MCP server",
 }
 WORKFLOW_COMMANDS = {
     "run": "run a command and report how it went",
     "report": "send readings, such as subscribers=6490",
     "decide": "ask the owner a question, and wait for the answer",
     "ask": "ask Pulse for status, reasons or direction",
-    "mcp": "offer all this, and the Builder's inbox, as an MCP server",
     "concern": "report a defect that the workflow has noticed",
     "context": "print the goal's soul, memory and answers",
 }

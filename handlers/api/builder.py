@@ -15,7 +15,15 @@ from handlers.api.calls import Call, Endpoint
 from handlers.api.decisions import COLLECTED, DecisionView, WaitingCollector, view_of
 from handlers.api.long_poll import Wait, hold
 from pulse.errors import NotAllowed
-from storage.tables import Decision, DecisionState, Errand, ErrandKind, ErrandState, NextMove, Workflow
+from storage.tables import (
+    BuilderTask,
+    BuilderTaskKind,
+    BuilderTaskState,
+    Decision,
+    DecisionState,
+    NextMove,
+    Workflow,
+)
 
 GET_ONE = "the owner makes one with `/pulse connect`, or the operator with `pulse token SLUG --builder`"
 
@@ -33,17 +41,17 @@ class AnswerView(BaseModel):
     decision: DecisionView | None = Field(description="the owner's card, and their answer")
 
 
-class ErrandView(BaseModel):
+class BuilderTaskView(BaseModel):
     id: str
-    kind: ErrandKind = Field(description="a question changes nothing; a fix may edit, never run or send")
+    kind: BuilderTaskKind = Field(description="a question changes nothing; a fix may edit, never run or send")
     text: str
     at: datetime
-    state: ErrandState
+    state: BuilderTaskState
     new: bool = Field(description="false if the inbox has listed it before")
 
 
 class InboxView(BaseModel):
-    inbox: list[ErrandView]
+    inbox: list[BuilderTaskView]
 
 
 class EditView(BaseModel):
@@ -69,17 +77,17 @@ async def get_ask(call: Call) -> AnswerView:
 async def get_inbox(call: Call) -> InboxView:
     """The questions and fixes that Pulse has for the Builder. `wait` holds the reply while none is new."""
     _require_builder(call, "read the inbox")
-    await hold(call, outbox.topic("errands", call.token.workflow_id), inbox.has_new)
+    await hold(call, outbox.topic("tasks", call.token.workflow_id), inbox.has_new)
     # What is handed to a closed connection has not been picked up.
     taken = await call.write(inbox.take) if call.request.transport else []
-    return InboxView(inbox=[_errand_view(errand, new=new) for errand, new in taken])
+    return InboxView(inbox=[_task_view(task, new=new) for task, new in taken])
 
 
-async def post_reply(call: Call) -> ErrandView:
+async def post_reply(call: Call) -> BuilderTaskView:
     """Answer a question from the inbox, or say what a fix changed."""
     _require_builder(call, "reply to the inbox")
     key = call.request.match_info["id"]
-    return _errand_view(
+    return _task_view(
         await call.write(lambda tx, workflow: inbox.reply(tx, workflow, key, call.body)), new=False
     )
 
@@ -144,10 +152,8 @@ def _answer_view(tx: Session, workflow: Workflow, key: str) -> AnswerView:
     )
 
 
-def _errand_view(errand: Errand, *, new: bool) -> ErrandView:
-    return ErrandView(
-        id=errand.key, kind=errand.kind, text=errand.text, at=errand.at, state=errand.state, new=new
-    )
+def _task_view(task: BuilderTask, *, new: bool) -> BuilderTaskView:
+    return BuilderTaskView(id=task.key, kind=task.kind, text=task.text, at=task.at, state=task.state, new=new)
 
 
 def _edit_view(result: Decision | str) -> EditView:
@@ -166,7 +172,7 @@ ENDPOINTS = [
     Endpoint("POST", "/v1/ask", post_ask, AnswerView, Asking, query=WaitingCollector),
     Endpoint("GET", "/v1/ask/{id:[^/]+}", get_ask, AnswerView, query=WaitingCollector),
     Endpoint("GET", "/v1/inbox", get_inbox, InboxView, query=Wait),
-    Endpoint("POST", "/v1/inbox/{id:[^/]+}/reply", post_reply, ErrandView, inbox.Reply),
+    Endpoint("POST", "/v1/inbox/{id:[^/]+}/reply", post_reply, BuilderTaskView, inbox.Reply),
     Endpoint("PUT", "/v1/plan", put_plan, EditView, edits.PlanShape),
     Endpoint("POST", "/v1/soul", post_soul, EditView, edits.SoulEdit),
 ]

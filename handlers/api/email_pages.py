@@ -63,7 +63,7 @@ def routes(services: Services) -> list[web.RouteDef]:
     ) -> Callable[[web.Request], Awaitable[web.Response]]:
         async def as_a_page(request: web.Request) -> web.Response:
             try:
-                await rate_limits.count_visit(services, tokens.digest(request.match_info["token"]))
+                await rate_limits.count_visit(services, tokens.hash_of(request.match_info["token"]))
                 return await handle(services, request, request.match_info["token"])
             except Refusal as refusal:
                 return await services.database.read(_refused, refusal)

@@ -11,7 +11,7 @@ from bot.alarms.sentences import account
 from bot.decisions import collection
 from bot.memory import focus, memory
 from bot.memory.learnings import in_full, readable
-from bot.metrics.status.assessment import Verdict, standing_of, verdict_of
+from bot.metrics.status.assessment import Verdict, assessment_of, verdict_of
 from bot.metrics.status.sentence import sentence
 from handlers.api.calls import Call, Endpoint
 from handlers.api.decisions import DecisionView, view_of
@@ -89,7 +89,7 @@ def _goal_view(tx: Session, workflow: Workflow) -> GoalView:
     paused = workflow.paused_at is not None
     named = {"slug": workflow.slug, "name": workflow.name, "summary": sentence(workflow)}
     return GoalView(
-        **standing_of(workflow).model_dump() | named,
+        **assessment_of(workflow).model_dump() | named,
         alarms=alarms,
         paused=paused,
         held=paused or workflow.held_at is not None,

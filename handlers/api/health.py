@@ -46,7 +46,7 @@ class Monitoring:
         if not (token := self._services.settings.pulse_metrics_token):
             raise web.HTTPNotFound
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        right = hmac.compare_digest(tokens.digest(given.strip()), tokens.digest(token.get_secret_value()))
+        right = hmac.compare_digest(tokens.hash_of(given.strip()), tokens.hash_of(token.get_secret_value()))
         if not (right and scheme.lower() == "bearer"):
             raise Unauthenticated(
                 "Metrics need PULSE_METRICS_TOKEN; send it as `Authorization: Bearer TOKEN`."

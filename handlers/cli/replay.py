@@ -101,7 +101,7 @@ def _start(extract: Extract, set_on: date | None) -> date:
 
 
 def _as_json(day: ReplayedDay) -> dict[str, object]:
-    judged = day.standing.model_dump(mode="json", include={"status", "provisional", "chance", "value"})
+    judged = day.assessment.model_dump(mode="json", include={"status", "provisional", "chance", "value"})
     return {
         "date": day.day.isoformat(),
         "reading": day.reading,

@@ -6,7 +6,7 @@ from blocks.actions import Action, Form, Target
 from blocks.text import Json
 from bot.messages import views
 from bot.messages.outbox import Address
-from bot.messages.views import Show, read_show
+from bot.messages.views import View, read_view
 from pulse.errors import NotFound
 from storage.tables import Via
 
@@ -47,11 +47,11 @@ class Click:
         return Target.model_validate_json(self.value)
 
     @property
-    def page(self) -> Show:
-        show = read_show(self.value)
-        if isinstance(show, _ONLY_SENT):
+    def page(self) -> View:
+        view = read_view(self.value)
+        if isinstance(view, _ONLY_SENT):
             raise NotFound(NO_SUCH_PAGE)
-        return show
+        return view
 
 
 def read_click(body: Json) -> Click | None:
@@ -65,7 +65,7 @@ def read_click(body: Json) -> Click | None:
         name, _, value = value.partition(" ")
     if name not in _KNOWN or not value:
         return None
-    user, view = body["user"]["id"], body.get("view") or {}
+    user, modal = body["user"]["id"], body.get("view") or {}
     private_url = body.get("response_url") if container.get("is_ephemeral") else None
     aside = None
     if private_url:
@@ -81,7 +81,7 @@ def read_click(body: Json) -> Click | None:
         key=f"{user}:{action['action_ts']}",
         block_id=action["block_id"],
         trigger_id=body["trigger_id"],
-        window=view if view.get("type") == "modal" else None,
+        window=modal if modal.get("type") == "modal" else None,
         aside=aside,
         replace_url=private_url,
     )

@@ -12,7 +12,7 @@ from bot.inbox.inbox import Typed
 from bot.messages import outbox, views
 from bot.messages.outbox import Address
 from bot.messages.people import person
-from bot.messages.views import Show, read_show
+from bot.messages.views import View, read_view
 from bot.workflows.access import require_member
 from bot.workflows.queries import by_id
 from handlers.slack import modals
@@ -21,7 +21,7 @@ from handlers.slack.click_payload import NO_SUCH_PAGE, Click, read_click
 from handlers.slack.conversation import Heard, answer, hear
 from handlers.slack.errors import apology
 from handlers.slack.messages import reply_to
-from jobs.screens import draw, refusal_as_show
+from jobs.screens import draw, refusal_as_view
 from jobs.services import Services
 from jobs.slack import outgoing
 from pulse.errors import PERSON, NotAllowed, NotFound, Refusal
@@ -36,61 +36,61 @@ async def respond(services: Services, body: Json) -> None:
         return None
     if click.action in _OPEN_A_WINDOW:
         return services.background.start(_put_up(services, click, _opened(services, click)))
-    show: Show | None = None
+    view: View | None = None
     refusal: Refusal | None = None
     try:
         require_member(await services.directory.person(click.user))
         heard = await _picked(services, click) if click.action is Action.PICK else None
-        show = await services.database.write(_carry_out, services.settings, click, heard)
+        view = await services.database.write(_carry_out, services.settings, click, heard)
     except Exception:
         refusal = apology()
         if click.aside:
             return await services.database.write(_refuse_aside, click, refusal)
     if click.window or refusal:
-        services.background.start(_put_up(services, click, _afterwards(services, click, show, refusal)))
+        services.background.start(_put_up(services, click, _afterwards(services, click, view, refusal)))
     return None
 
 
-def _carry_out(tx: Session, settings: Settings, click: Click, heard: Heard | None) -> Show | None:
+def _carry_out(tx: Session, settings: Settings, click: Click, heard: Heard | None) -> View | None:
     """Gives what the clicked surface turns into, if that is something else."""
     if not inbox.is_new(tx, click.key):
         return None
-    show = None
+    view = None
     if heard:
-        show = _answer_waiting(tx, settings, click, heard)
+        view = _answer_waiting(tx, settings, click, heard)
     elif click.action is Action.TURN:
-        show = _turned(tx, settings, click)
+        view = _turned(tx, settings, click)
     elif isinstance(click.action, Action):
         press(tx, person(tx, click.user), click.action, click.target)
         outbox.changed(tx, "home", click.user)
-    _redraw(tx, click, show)
-    return show
+    _redraw(tx, click, view)
+    return view
 
 
-def _turned(tx: Session, settings: Settings, click: Click) -> Show:
+def _turned(tx: Session, settings: Settings, click: Click) -> View:
     """A message in a channel is everyone's, so it turns only to its own pages, for those who may see them."""
-    show, message = click.page, outgoing.stamped_by(tx, click.block_id)
+    view, message = click.page, outgoing.stamped_by(tx, click.block_id)
     if message and message.via is Via.CHANNEL:
-        if show.model_dump(exclude={"page"}) != read_show(message.show).model_dump(exclude={"page"}):
+        if view.model_dump(exclude={"page"}) != read_view(message.view).model_dump(exclude={"page"}):
             raise NotFound(NO_SUCH_PAGE)
-        draw(modals.screen_for(tx, settings, click.user), show)
-    return show
+        draw(modals.screen_for(tx, settings, click.user), view)
+    return view
 
 
-def _redraw(tx: Session, click: Click, show: Show | None) -> None:
+def _redraw(tx: Session, click: Click, view: View | None) -> None:
     message = None if click.window else outgoing.stamped_by(tx, click.block_id)
-    if click.replace_url and (show := show or (read_show(message.show) if message else None)):
-        outbox.post(tx, show, Address(Via.REPLACEMENT, click.user, response_url=click.replace_url))
+    if click.replace_url and (view := view or (read_view(message.view) if message else None)):
+        outbox.post(tx, view, Address(Via.REPLACEMENT, click.user, response_url=click.replace_url))
     elif message:
-        message.show = show.model_dump_json() if show else message.show
+        message.view = view.model_dump_json() if view else message.view
         outbox.redraw(tx, message)
-    elif isinstance(show, views.Home):
-        outbox.show_home(tx, click.user, show)
+    elif isinstance(view, views.Home):
+        outbox.show_home(tx, click.user, view)
 
 
 def _refuse_aside(tx: Session, click: Click, refusal: Refusal) -> None:
     if click.aside and inbox.is_new(tx, click.key):
-        outbox.post(tx, refusal_as_show(refusal), click.aside)
+        outbox.post(tx, refusal_as_view(refusal), click.aside)
 
 
 async def _picked(services: Services, click: Click) -> Heard:
@@ -111,14 +111,14 @@ def _waiting(tx: Session, click: Click) -> Typed:
     return typed
 
 
-def _answer_waiting(tx: Session, settings: Settings, click: Click, heard: Heard) -> Show:
+def _answer_waiting(tx: Session, settings: Settings, click: Click, heard: Heard) -> View:
     # Asked again inside the transaction, so that of two quick clicks only one counts.
     typed = _waiting(tx, click)
     goal = by_id(tx, click.target.goal)
     reply = answer(tx, settings, heard)
-    if typed.slash and reply.show:
+    if typed.slash and reply.view:
         inbox.finish(tx, typed, keep_words=False)
-        return reply.show
+        return reply.view
     reply_to(tx, typed, reply)
     return views.Say(text=f"{goal.name} it is.", goal=goal.id)
 
@@ -139,7 +139,7 @@ async def _opened(services: Services, click: Click) -> Json:
         if click.action is Action.OPEN:
             return modals.showing(screen, click.page)
         message = outgoing.stamped_by(tx, click.block_id) if click.replace_url else None
-        back = click.window["private_metadata"] if click.window else message and message.show
+        back = click.window["private_metadata"] if click.window else message and message.view
         return modals.form(
             screen, click.action, click.target.model_copy(update={"back": back, "respond": click.replace_url})
         )
@@ -148,14 +148,14 @@ async def _opened(services: Services, click: Click) -> Json:
     return await services.database.write(build)
 
 
-async def _afterwards(services: Services, click: Click, show: Show | None, refusal: Refusal | None) -> Json:
-    if show is None and click.window and click.window.get("private_metadata"):
-        show = read_show(click.window["private_metadata"])
-    if show is None:
+async def _afterwards(services: Services, click: Click, view: View | None, refusal: Refusal | None) -> Json:
+    if view is None and click.window and click.window.get("private_metadata"):
+        view = read_view(click.window["private_metadata"])
+    if view is None:
         raise refusal or NotFound("This window is out of date; close it.")
-    view = await services.database.write(
-        lambda tx: modals.showing(modals.screen_for(tx, services.settings, click.user), show)
+    modal = await services.database.write(
+        lambda tx: modals.showing(modals.screen_for(tx, services.settings, click.user), view)
     )
     if refusal:
-        view["blocks"] = [*replies.say(refusal_as_show(refusal)).blocks, DIVIDER, *view["blocks"]]
-    return view
+        modal["blocks"] = [*replies.say(refusal_as_view(refusal)).blocks, DIVIDER, *modal["blocks"]]
+    return modal

@@ -16,7 +16,7 @@ from bot.lib import clock, phrases
 from bot.lib.validation import shown
 from bot.messages import views
 from bot.messages.outbox import Address
-from bot.messages.views import Say, Show
+from bot.messages.views import Say, View
 from bot.metrics.readings import ingest
 from bot.runs import remote_waits
 from bot.wakeups import agent_queue
@@ -64,7 +64,7 @@ def lasting_address(typed: Typed, goal: Workflow) -> Address:
     return Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
 
 
-def check(call: Call) -> Show:
+def check(call: Call) -> View:
     watch(call.tx, call.goal)
     if not (has_model(call.tx, call.goal) and spec_of(call.goal).primary):
         return views.GoalStatus(goal=call.goal.id)
@@ -74,12 +74,12 @@ def check(call: Call) -> Show:
     return views.GoalStatus(goal=call.goal.id, lead=lead)
 
 
-def new(call: Call) -> Show:
+def new(call: Call) -> View:
     require_creator(call.who, call.settings)
     return views.FormButton(form="new")
 
 
-def report(call: Call) -> Show:
+def report(call: Call) -> View:
     if call.argument is None:
         metric_named(call.goal, None)
         return views.FormButton(form="report", goal=call.goal.id)
@@ -90,13 +90,13 @@ def report(call: Call) -> Show:
     return views.Echo(goal=call.goal.id, reading=recorded.reading.id)
 
 
-def retract(call: Call) -> Show:
+def retract(call: Call) -> View:
     reading = ingest.last_given(call.tx, call.goal, call.argument and _metric_meant(call.goal, call.argument))
     ingest.retract(call.tx, call.goal, reading, call.who.id)
     return views.Echo(goal=call.goal.id, reading=reading.id)
 
 
-def snooze(call: Call) -> Show:
+def snooze(call: Call) -> View:
     length: timedelta = call.argument or clock.DAY
     ledger.snooze(call.tx, call.goal, length, call.who.id)
     return call.say(
@@ -104,7 +104,7 @@ def snooze(call: Call) -> Show:
     )
 
 
-def pause(call: Call) -> Show:
+def pause(call: Call) -> View:
     pauses.pause(call.tx, call.goal, call.argument, call.who.id)
     until = f"for {phrases.span(call.argument)}" if call.argument else "until you say `resume`"
     spec = spec_of(call.goal)
@@ -112,12 +112,12 @@ def pause(call: Call) -> Show:
     work = " I start no runs." if here else ""
     if not here or any(each.external for each in spec.schedules):
         work += f" {ELSEWHERE}"
-    if handoff := remote_waits.under_way(call.tx, call.goal):
-        work += f" {remote_waits.cannot_stop(handoff)}"
+    if remote_step := remote_waits.under_way(call.tx, call.goal):
+        work += f" {remote_waits.cannot_stop(remote_step)}"
     return call.say(f"{call.goal.name} is paused {until}: no alarms, cards or daily messages.{work}")
 
 
-def resume(call: Call) -> Show:
+def resume(call: Call) -> View:
     lead = (
         "I am watching again. What is still wrong stays open, and other deadlines start from now."
         if call.goal.paused_at
@@ -127,7 +127,7 @@ def resume(call: Call) -> Show:
     return views.GoalStatus(goal=call.goal.id, lead=lead)
 
 
-def transfer(call: Call) -> Show:
+def transfer(call: Call) -> View:
     workflow_edits.transfer(call.tx, call.goal, call.argument, call.who.id)
     done = (
         f"{PERSON} now owns {call.goal.name}. Its tokens and ping URL no longer work, "
@@ -136,13 +136,13 @@ def transfer(call: Call) -> Show:
     return Say(text=done, people=[call.argument])
 
 
-def archive(call: Call) -> Show:
+def archive(call: Call) -> View:
     goal = call.goal
     workflow_edits.archive(call.tx, goal, call.who.id)
     return Say(text=f"{goal.name} is archived, with all its history. `unarchive {goal.slug}` brings it back.")
 
 
-def unarchive(call: Call) -> Show:
+def unarchive(call: Call) -> View:
     goals = _to_bring_back(call)
     if live := next((goal for goal in goals if not goal.archived_at), None):
         raise Conflict(f"{live.name} is not archived. {_in_the_archive(call.tx)}")

@@ -13,7 +13,7 @@ from bot.inbox import inbox, typed_answers
 from bot.inbox.inbox import Typed
 from bot.messages import views
 from bot.messages.people import person
-from bot.messages.views import Show
+from bot.messages.views import View
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model
 from bot.workflows.access import Role, require, require_admin, require_member, role
@@ -46,7 +46,7 @@ class Heard:
 @dataclass(frozen=True)
 class Reply:
     # None where the agent is to answer, or a file's preview does.
-    show: Show | None
+    view: View | None
     personal: bool = False
 
 

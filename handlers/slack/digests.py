@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.messages.views import Say, Show
+from bot.messages.views import Say, View
 from bot.reports import digest
 from bot.workflows.names import all_named, require_live
 from handlers.slack.arguments import DigestOrder
@@ -11,7 +11,7 @@ from pulse.errors import Conflict, Refusal
 from storage.tables import Digest, Workflow
 
 
-def set_digest(call: Call) -> Show:
+def set_digest(call: Call) -> View:
     order, channel = order_of(call), call.typed.channel
     if order.verb == "off":
         digest.cancel(call.tx, channel)

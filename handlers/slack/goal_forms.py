@@ -10,7 +10,7 @@ from bot.actions import workflow_edits
 from bot.lib import clock
 from bot.lib.validation import explain
 from bot.messages import outbox, views
-from bot.messages.views import Show
+from bot.messages.views import View
 from bot.spec import MetricSpec, WorkflowSpec, slugify
 from bot.spec.names import LONGEST_SLUG
 from bot.spec.soul import parse_soul, write_soul
@@ -30,7 +30,7 @@ Checked = TypeVar("Checked", bound=Section)
 FRESH_FOR = {"daily": None, "weekdays": "4d", "weekly": "8d", "monthly": "32d"}
 
 
-def new_goal(form: Filled) -> Show:
+def new_goal(form: Filled) -> View:
     require_creator(form.who, form.screen.settings)
     if form["owner"] != form.who.id:
         require_admin(form.who, "make a goal for someone else")
@@ -59,7 +59,7 @@ def new_goal(form: Filled) -> Show:
     )
 
 
-def edit_goal(form: Filled) -> Show:
+def edit_goal(form: Filled) -> View:
     workflow = form.goal(Role.OWNER, "edit it")
     if form.target.name != edited_state(workflow):
         raise Conflict("The goal was changed while this form was open; close it and edit again.")
@@ -85,7 +85,7 @@ def edit_goal(form: Filled) -> Show:
     return views.GoalStatus(goal=workflow.id, lead="Saved.")
 
 
-def edit_metric(form: Filled) -> Show:
+def edit_metric(form: Filled) -> View:
     workflow = form.goal(Role.OWNER, "change its metrics")
     metrics = spec_of(workflow).metrics
     if form.target.name:

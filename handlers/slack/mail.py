@@ -7,7 +7,7 @@ from typing import Literal
 from bot.config.smtp import is_address
 from bot.lib.validation import shown
 from bot.messages import mailboxes
-from bot.messages.views import Say, Show
+from bot.messages.views import Say, View
 from bot.reports import digest
 from bot.workflows.queries import owned_by
 from handlers.slack import digests
@@ -51,7 +51,7 @@ def order(tokens: Tokens) -> MailOrder | DigestOrder:
     raise Refusal(USAGE)
 
 
-def email(call: Call) -> Show:
+def email(call: Call) -> View:
     tx, user_id, asked = call.tx, call.who.id, call.argument
     if asked == MailOrder("off"):
         mailboxes.turn_off(tx, user_id)
@@ -69,7 +69,7 @@ def email(call: Call) -> Show:
     return _state(call)
 
 
-def _digest(call: Call, asked: DigestOrder) -> Show:
+def _digest(call: Call, asked: DigestOrder) -> View:
     tx, user_id = call.tx, call.who.id
     address = mailboxes.require_confirmed(tx, user_id).address
     if asked.verb == "now":

@@ -17,7 +17,7 @@ from handlers.slack.attachments import spreadsheets_in
 from handlers.slack.conversation import Heard, Reply, answer, hear
 from handlers.slack.errors import apology
 from jobs.queue import Job
-from jobs.screens import refusal_as_show
+from jobs.screens import refusal_as_view
 from jobs.services import Services
 from jobs.slack.directory import SLACKBOT
 from jobs.slack.web_api import RateLimited, Unavailable
@@ -74,8 +74,8 @@ def reply_to(tx: Session, typed: Typed, reply: Reply) -> Message | None:
         to = Address(Via.EPHEMERAL, typed.user, typed.channel, typed.thread_ts)
     else:
         to = Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
-    inbox.finish(tx, typed, keep_words=isinstance(reply.show, views.Picker))
-    return outbox.post(tx, reply.show, to) if reply.show else None
+    inbox.finish(tx, typed, keep_words=isinstance(reply.view, views.Picker))
+    return outbox.post(tx, reply.view, to) if reply.view else None
 
 
 async def _answer_next(services: Services, channel: str) -> None:
@@ -106,6 +106,6 @@ def _refuse(tx: Session, typed: Typed, refusal: Refusal) -> None:
     # could answer back for ever; but what a member sends through another app has a bot_id too.
     asked = (typed.direct or typed.mentioned) and not typed.through_an_app
     if asked or person(tx, typed.user).membership is Membership.MEMBER:
-        reply_to(tx, typed, Reply(refusal_as_show(refusal), personal=True))
+        reply_to(tx, typed, Reply(refusal_as_view(refusal), personal=True))
     else:
         inbox.finish(tx, typed, keep_words=False)

@@ -18,14 +18,14 @@ from bot.memory import memory
 from bot.messages import views
 from bot.messages.people import person
 from bot.spec import MetricSpec
-from bot.spec.bodies import digest
+from bot.spec.bodies import fingerprint_of
 from bot.workflows import log, tokens
 from bot.workflows.access import Role, require_creator, require_member
 from bot.workflows.queries import by_id, metric_named, spec_of
 from bot.workflows.targets import start_of
 from handlers import mcp
 from handlers.slack.errors import apology
-from jobs.screens import Screen, draw, refusal_as_show
+from jobs.screens import Screen, draw, refusal_as_view
 from jobs.services import Services
 from jobs.slack.web_api import Rejected, Unavailable
 from pulse.errors import NotFound
@@ -55,11 +55,11 @@ async def open_with(
 
 async def fill(services: Services, view_id: str, contents: Contents) -> None:
     try:
-        view = await contents
+        modal = await contents
     except Exception:
-        view = window("Pulse", replies.say(refusal_as_show(apology())).blocks)
+        modal = window("Pulse", replies.say(refusal_as_view(apology())).blocks)
     try:
-        await services.slack.call("views.update", view_id=view_id, view=view)
+        await services.slack.call("views.update", view_id=view_id, view=modal)
     except (Rejected, Unavailable) as trouble:
         logger.warning("A window could not be filled: %s", trouble)
         with suppress(Rejected, Unavailable):
@@ -72,13 +72,13 @@ def screen_for(tx: Session, settings: Settings, user_id: str) -> Screen:
     return Screen(tx, settings, who)
 
 
-def showing(screen: Screen, show: views.Show) -> Json:
-    if isinstance(show, views.FormButton):
-        return form(screen, replies.FORMS[show.form][1], Target(goal=show.goal))
-    drawn = draw(screen, show)
+def showing(screen: Screen, view: views.View) -> Json:
+    if isinstance(view, views.FormButton):
+        return form(screen, replies.FORMS[view.form][1], Target(goal=view.goal))
+    drawn = draw(screen, view)
     title = drawn.summary if len(drawn.summary) <= 24 else "Pulse"
     # Slack draws no chart in a window.
-    return window(title, charts.as_text(drawn.blocks[:MOST_BLOCKS]), metadata=show.model_dump_json())
+    return window(title, charts.as_text(drawn.blocks[:MOST_BLOCKS]), metadata=view.model_dump_json())
 
 
 def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
@@ -142,14 +142,14 @@ def edited_state(workflow: Workflow) -> str:
     """Of what the edit form shows, to notice a change made while it was open."""
     spec = spec_of(workflow)
     shown = spec.model_dump_json(include={"name", "collaborators", "private", "check_at", "no_run_after"})
-    return digest(f"{shown} {spec.primary} {spec.metrics.get(spec.primary or '')!r} {workflow.soul}")
+    return fingerprint_of(f"{shown} {spec.primary} {spec.metrics.get(spec.primary or '')!r} {workflow.soul}")
 
 
 def metric_state(workflow: Workflow, name: str) -> int:
     """The same for a metric's form, whose target holds the metric's name and so takes this as its number."""
-    return int(digest(repr(spec_of(workflow).metrics[name]))[:8], 16)
+    return int(fingerprint_of(repr(spec_of(workflow).metrics[name]))[:8], 16)
 
 
 def autonomy_state(workflow: Workflow) -> str:
     """The same for the autonomy form."""
-    return digest(spec_of(workflow).model_dump_json(include={"autonomy", "budget"}))
+    return fingerprint_of(spec_of(workflow).model_dump_json(include={"autonomy", "budget"}))

@@ -14,7 +14,7 @@ from bot.lib import phrases
 from bot.lib.numbers import parse_number
 from bot.memory import focus
 from bot.messages import views
-from bot.messages.views import Show
+from bot.messages.views import View
 from bot.policy import holds
 from bot.runs import launches, remote_waits
 from bot.spec import Autonomy, Budget, Effect
@@ -31,7 +31,7 @@ from pulse.errors import Conflict, Refusal
 from storage.tables import DecisionState, Workflow
 
 
-def run(call: Call) -> Show:
+def run(call: Call) -> View:
     goal = _started_here(call.goal)
     name = known_name(spec_of(goal), call.argument) if call.argument else _only_safe_choice(goal)
     if broken := breaks.refusing(call.tx, goal, name):
@@ -52,31 +52,33 @@ def run(call: Call) -> Show:
     return views.Cards(goal=goal.id, decisions=[result.id], lead=lead)
 
 
-def stop(call: Call) -> Show:
+def stop(call: Call) -> View:
     goal = call.goal
     stopped = launches.stop(call.tx, goal, f"{call.who.name or 'Someone'} stopped it")
-    handoff = remote_waits.under_way(call.tx, goal)
-    if handoff and not stopped:
-        remote_steps.give_up(call.tx, handoff, "it was stopped")
-        log.record(call.tx, goal, f"Stopped waiting for the step {handoff.step}", person=call.who.id)
-        return call.say(f"I have stopped waiting for {handoff.step}. It may still be running where it is.")
+    remote_step = remote_waits.under_way(call.tx, goal)
+    if remote_step and not stopped:
+        remote_steps.give_up(call.tx, remote_step, "it was stopped")
+        log.record(call.tx, goal, f"Stopped waiting for the step {remote_step.step}", person=call.who.id)
+        return call.say(
+            f"I have stopped waiting for {remote_step.step}. It may still be running where it is."
+        )
     if not stopped:
         idle = f"I am running nothing for {_started_here(goal).name}."
         raise Conflict(f"{idle} To keep the next run from starting, say `hold`.")
     log.record(call.tx, goal, "Stopped its runs", person=call.who.id)
     said = f"I am stopping {goal.name}’s run, and no further step will start."
-    if handoff:
-        said = f"No further step of {goal.name} will start. {remote_waits.cannot_stop(handoff)}"
+    if remote_step:
+        said = f"No further step of {goal.name} will start. {remote_waits.cannot_stop(remote_step)}"
     if own_schedules(spec_of(goal)):
         said += " Its schedule goes on; `hold` stops that too."
     return call.say(said)
 
 
-def hold(call: Call) -> Show:
+def hold(call: Call) -> View:
     goal = _started_here(call.goal)
     under_way = "I am stopping the one under way." if launches.is_busy(call.tx, goal) else None
-    if handoff := remote_waits.under_way(call.tx, goal):
-        under_way = remote_waits.cannot_stop(handoff)
+    if remote_step := remote_waits.under_way(call.tx, goal):
+        under_way = remote_waits.cannot_stop(remote_step)
     holds.hold(call.tx, goal, call.who.id)
     lifted = "you say" if call.who.id == goal.owner else "its owner says"
     said = [
@@ -88,12 +90,12 @@ def hold(call: Call) -> Show:
     return call.say(" ".join(filter(None, said)))
 
 
-def review(call: Call) -> Show:
+def review(call: Call) -> View:
     reviews.start(call.tx, call.goal, call.later)
     return call.say(f"I have begun a full review of {call.goal.name}, and will say what it finds.")
 
 
-def set_autonomy(form: Filled) -> Show:
+def set_autonomy(form: Filled) -> View:
     goal = form.goal(Role.OWNER, "set its autonomy")
     if form.target.name != modals.autonomy_state(goal):
         raise Conflict(
@@ -111,7 +113,7 @@ def set_autonomy(form: Filled) -> Show:
     return views.Say(text=f"Saved. This applies to {goal.name} from my very next action.", goal=goal.id)
 
 
-def add_focus(form: Filled) -> Show:
+def add_focus(form: Filled) -> View:
     goal = form.goal(Role.OWNER, "set its focus")
     words = {name: cleaned(form[name]) for name in ("title", "work", "check")}
     wanted = OpenFocus(**words, ends_on=date.fromisoformat(form["ends_on"]))

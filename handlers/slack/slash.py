@@ -17,7 +17,7 @@ from handlers.slack.arguments import tokens_of
 from handlers.slack.conversation import Heard, answer, hear
 from handlers.slack.errors import apology
 from handlers.slack.messages import reply_to
-from jobs.screens import refusal_as_show
+from jobs.screens import refusal_as_view
 from jobs.services import Services
 from jobs.slack import outgoing
 
@@ -47,7 +47,7 @@ async def respond(services: Services, command: Json) -> Json:
     try:
         return await _answer_or_store(services, typed, now + ACKNOWLEDGED_WITHIN)
     except Exception:
-        refusal = replies.say(refusal_as_show(apology()))
+        refusal = replies.say(refusal_as_view(apology()))
         return {"text": refusal.notification, "blocks": refusal.blocks}
 
 
@@ -84,8 +84,8 @@ async def _in_a_window(services: Services, typed: Typed) -> None:
 async def _contents(services: Services, typed: Typed) -> Json:
     def build(tx: Session, heard: Heard) -> Json:
         inbox.is_new(tx, typed.key)
-        show = answer(tx, services.settings, heard).show or views.Help()
-        inbox.finish(tx, typed, keep_words=isinstance(show, views.Picker))
-        return modals.showing(modals.screen_for(tx, services.settings, typed.user), show)
+        view = answer(tx, services.settings, heard).view or views.Help()
+        inbox.finish(tx, typed, keep_words=isinstance(view, views.Picker))
+        return modals.showing(modals.screen_for(tx, services.settings, typed.user), view)
 
     return await services.database.write(build, await hear(services, typed))

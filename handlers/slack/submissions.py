@@ -18,7 +18,7 @@ from bot.memory import memory
 from bot.messages import outbox, views
 from bot.messages.outbox import Address
 from bot.messages.people import person, with_names
-from bot.messages.views import Show, read_show
+from bot.messages.views import View, read_view
 from bot.metrics.readings import ingest
 from bot.spec import Kind
 from bot.workflows.access import Role
@@ -33,17 +33,17 @@ from storage.tables import Section, Via
 
 
 async def respond(services: Services, body: Json) -> Json:
-    view, user = body["view"], body["user"]["id"]
-    if view.get("callback_id") not in _FORMS:
+    modal, user = body["view"], body["user"]["id"]
+    if modal.get("callback_id") not in _FORMS:
         return {}
-    values = values_of(view)
+    values = values_of(modal)
     try:
         named = {user, values.get("owner") or user, *(values.get("collaborators") or ())}
         await asyncio.gather(*map(services.directory.person, named))
-        return await services.database.write(_store, services.settings, user, view, values)
+        return await services.database.write(_store, services.settings, user, modal, values)
     except Exception:
         refusal = apology()
-    inputs = [block["block_id"] for block in view["blocks"] if block["type"] == "input"]
+    inputs = [block["block_id"] for block in modal["blocks"] if block["type"] == "input"]
     sentence = await services.database.read(_with_names, refusal)
     return {
         "response_action": "errors",
@@ -51,23 +51,23 @@ async def respond(services: Services, body: Json) -> Json:
     }
 
 
-def _store(tx: Session, settings: Settings, user: str, view: Json, values: Json) -> Json:
-    if not inbox.is_new(tx, f"{view['id']}:{view['hash']}"):
+def _store(tx: Session, settings: Settings, user: str, modal: Json, values: Json) -> Json:
+    if not inbox.is_new(tx, f"{modal['id']}:{modal['hash']}"):
         return {}
     screen, target = (
         modals.screen_for(tx, settings, user),
-        Target.model_validate_json(view["private_metadata"]),
+        Target.model_validate_json(modal["private_metadata"]),
     )
-    for block in view["blocks"]:
+    for block in modal["blocks"]:
         if block["type"] == "input" and not block.get("optional") and values.get(block["block_id"]) is None:
             raise Refusal("This is blank; fill it in.", field=block["block_id"])
-    show = _FORMS[view["callback_id"]](Filled(screen, person(tx, user), target, values))
+    view = _FORMS[modal["callback_id"]](Filled(screen, person(tx, user), target, values))
     outbox.changed(tx, "home", user)
     if target.back and target.respond:
-        outbox.post(tx, read_show(target.back), Address(Via.REPLACEMENT, user, response_url=target.respond))
+        outbox.post(tx, read_view(target.back), Address(Via.REPLACEMENT, user, response_url=target.respond))
     elif target.back:
-        show = show or read_show(target.back)
-    return {"response_action": "update", "view": modals.showing(screen, show)} if show else {}
+        view = view or read_view(target.back)
+    return {"response_action": "update", "view": modals.showing(screen, view)} if view else {}
 
 
 def _change(form: Filled) -> None:
@@ -77,7 +77,7 @@ def _change(form: Filled) -> None:
     answer(form.tx, workflow, decision, form.who, given, always=bool(form["always"]))
 
 
-def _report(form: Filled) -> Show:
+def _report(form: Filled) -> View:
     workflow = form.goal(Role.COLLABORATOR, "give readings")
     name, metric = metric_named(workflow, form["metric"])
     today = str(max(clock.today(workflow.timezone), clock.today(form.who.timezone)))
@@ -109,7 +109,7 @@ def _with_names(tx: Session, refusal: Refusal) -> str:
     return with_names(tx, refusal).replace("`", "")
 
 
-_FORMS: dict[str, Callable[[Filled], Show | None]] = {
+_FORMS: dict[str, Callable[[Filled], View | None]] = {
     Form.NEW: goal_forms.new_goal,
     Form.EDIT: goal_forms.edit_goal,
     Form.METRIC: goal_forms.edit_metric,

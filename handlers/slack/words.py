@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.messages import views
-from bot.messages.views import Show
+from bot.messages.views import View
 from bot.workflows.access import Role
 from bot.workflows.queries import spec_of
 from handlers import doctor
@@ -33,7 +33,7 @@ ROUTE = Part(str, lambda goal: [name.casefold() for name in (*spec_of(goal).rout
 
 @dataclass(frozen=True)
 class Word:
-    run: Callable[[Call], Show]
+    run: Callable[[Call], View]
     # What a refusal says that the person cannot do.
     doing: str = ""
     # The least that one must be to its goal. None for a word that is about no one goal.

@@ -32,9 +32,9 @@ async def start_elsewhere(services: Services, workflow_id: int, order: StepOrder
         refusal = None if silence.maybe_arrived else f"I could not call {far_side}: {silence}"
 
     def keep(tx: Session) -> None:
-        handoff = remote_steps.sent(tx, order, confirmed=confirmed, refusal=refusal)
+        remote_step = remote_steps.sent(tx, order, confirmed=confirmed, refusal=refusal)
         if order.step.github:
-            github.replied(tx, handoff, order.step.github.repo, run_id)
+            github.replied(tx, remote_step, order.step.github.repo, run_id)
 
     await services.database.write(keep)
 

@@ -19,7 +19,7 @@ from bot.config.settings import Settings
 from bot.lib import phrases
 from bot.messages import mailboxes
 from bot.messages.people import name_of, person, with_names
-from bot.messages.views import Daily, DigestPage, Show, read_show
+from bot.messages.views import Daily, DigestPage, View, read_view
 from bot.reports import daily
 from bot.workflows.access import require_member
 from jobs.screens import Screen, draw
@@ -38,10 +38,10 @@ def compose(tx: Session, mail_id: int, settings: Settings) -> Written:
     mail = tx.get_one(Mail, mail_id)
     who, mailbox = person(tx, mail.user_id), tx.get_one(Mailbox, mail.user_id)
     require_member(who)
-    if mail.address != (mailbox.address if mail.show else mailboxes.awaited(tx, who.id)):
+    if mail.address != (mailbox.address if mail.view else mailboxes.awaited(tx, who.id)):
         raise NotFound(NOT_WANTED)
     writer = _Writer(tx, settings, who, mailbox)
-    return writer.bulletin(read_show(mail.show)) if mail.show else writer.invitation()
+    return writer.bulletin(read_view(mail.view)) if mail.view else writer.invitation()
 
 
 @dataclass(frozen=True)
@@ -61,23 +61,23 @@ class _Writer:
         footer = "If it was not you, ignore this and give the code to nobody. Nothing else will be sent."
         return Written("Confirm your address for Pulse", self._parts(blocks), footer)
 
-    def bulletin(self, show: Show) -> Written:
-        drawn, base = self._drawn(show), self.settings.link_url
+    def bulletin(self, view: View) -> Written:
+        drawn, base = self._drawn(view), self.settings.link_url
         footer = f"Times are in {self.who.timezone}. In Slack, /pulse email changes what you get."
         if base:
             footer += " This mail’s links act as you, so do not forward it."
         stop_url = base + email_links.stop_path(self.mailbox) if base else None
         return Written(drawn.summary, self._parts(drawn.blocks), footer, stop_url)
 
-    def _drawn(self, show: Show) -> Drawn:
+    def _drawn(self, view: View) -> Drawn:
         # A digest is drawn as for a channel, so that no private goal is in it.
-        screen = Screen(self.tx, self.settings, None if isinstance(show, DigestPage) else self.who)
-        whole = draw(screen, show)
-        if not isinstance(show, Daily):
+        screen = Screen(self.tx, self.settings, None if isinstance(view, DigestPage) else self.who)
+        whole = draw(screen, view)
+        if not isinstance(view, Daily):
             return whole
         # What Slack needs several messages for is one mail.
-        seen = {goal.id for goal in screen.visible([news.goal for news in show.news])}
-        pages = daily.pages([news for news in show.news if news.goal in seen])
+        seen = {goal.id for goal in screen.visible([news.goal for news in view.news])}
+        pages = daily.pages([news for news in view.news if news.goal in seen])
         blocks = [block for page in pages for block in (DIVIDER, *draw(screen, page).blocks)]
         return Drawn(whole.summary, blocks[1:])
 

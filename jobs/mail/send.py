@@ -68,7 +68,7 @@ def _failed(tx: Session, mail_id: int, trouble: NotSent) -> None:
     mail = tx.get_one(Mail, mail_id)
     mail.attempts += 1
     # A code's last try comes while it is still good, so that whoever waits for it is told.
-    tried_for = TRIED_FOR if mail.show else CODE_LASTS - 3 * LONGEST_BACKOFF
+    tried_for = TRIED_FOR if mail.view else CODE_LASTS - 3 * LONGEST_BACKOFF
     if trouble.permanent or clock.now() - mail.created_at >= tried_for:
         logger.warning("A mail was given up: %s", trouble)
         _tell(tx, mail, trouble)
@@ -82,10 +82,10 @@ def _tell(tx: Session, mail: Mail, trouble: NotSent) -> None:
     """Each hears of one trouble once, however long it lasts. Whoever waits for a code always hears."""
     lately = col(Mail.created_at) > clock.now() - SAME_TROUBLE_WITHIN
     failed_alike = tx.exec(select(Mail.user_id).where(Mail.failure == trouble.cause, lately)).all()
-    if mail.show is None or mail.user_id not in failed_alike:
+    if mail.view is None or mail.user_id not in failed_alike:
         admin = is_admin(person(tx, mail.user_id))
         why = str(trouble) if admin else f"{trouble.cause}. `/pulse email` shows your address."
-        lost = "Your messages in Slack go on." if mail.show else "Your code was not sent."
+        lost = "Your messages in Slack go on." if mail.view else "Your code was not sent."
         outbox.tell(tx, mail.user_id, Say(text=f"I could not email you. {why} {lost}"))
     if not failed_alike:
         report = Say(text=f"I could not email {PERSON}. {trouble}", people=[mail.user_id])

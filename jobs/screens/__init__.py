@@ -1,4 +1,4 @@
-"""Reads what a Show needs, checks that its viewer may see it, and has `blocks` draw it."""
+"""Reads what a View needs, checks that its viewer may see it, and has `blocks` draw it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,19 +10,19 @@ from jobs.screens import alarms, goals, home, imports, lists
 from jobs.screens.screen import Screen
 from pulse.errors import Refusal
 
-__all__ = ["Screen", "draw", "refusal_as_show"]
+__all__ = ["Screen", "draw", "refusal_as_view"]
 
 
-def _say(screen: Screen, show: views.Say) -> Drawn:
-    if show.goal:
-        screen.goal(show.goal)
-    return prose(show.text) if show.markdown else replies.say(show)
+def _say(screen: Screen, view: views.Say) -> Drawn:
+    if view.goal:
+        screen.goal(view.goal)
+    return prose(view.text) if view.markdown else replies.say(view)
 
 
-_DRAWERS: dict[type[views.Show], Callable[[Screen, Any], Drawn]] = {
+_DRAWERS: dict[type[views.View], Callable[[Screen, Any], Drawn]] = {
     views.Say: _say,
-    views.Help: lambda _, show: replies.help_page(show.unknown),
-    views.FormButton: lambda screen, show: replies.form_button(show, show.goal and screen.goal(show.goal)),
+    views.Help: lambda _, view: replies.help_page(view.unknown),
+    views.FormButton: lambda screen, view: replies.form_button(view, view.goal and screen.goal(view.goal)),
     views.GoalList: lists.goal_list,
     views.Picker: lists.picker,
     views.Daily: lists.daily,
@@ -46,10 +46,10 @@ _DRAWERS: dict[type[views.Show], Callable[[Screen, Any], Drawn]] = {
 }
 
 
-def draw(screen: Screen, show: views.Show) -> Drawn:
+def draw(screen: Screen, view: views.View) -> Drawn:
     """Raises a Refusal if the viewer may not see it."""
-    return _DRAWERS[type(show)](screen, show)
+    return _DRAWERS[type(view)](screen, view)
 
 
-def refusal_as_show(refusal: Refusal) -> views.Say:
+def refusal_as_view(refusal: Refusal) -> views.Say:
     return views.Say(text=str(refusal), people=refusal.people)

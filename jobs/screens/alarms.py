@@ -8,8 +8,8 @@ from jobs.screens.screen import Screen
 from pulse.errors import NotFound
 
 
-def alarm_roundup(screen: Screen, show: views.Roundup) -> Drawn:
-    batches = ledger.in_roundup(screen.tx, show.key)
+def alarm_roundup(screen: Screen, view: views.Roundup) -> Drawn:
+    batches = ledger.in_roundup(screen.tx, view.key)
     goals = {goal.id: goal for goal in screen.visible(list(batches.values()))}
     rows = [
         Row(goals[goal], batch, ledger.in_batch(screen.tx, batch))
@@ -21,5 +21,5 @@ def alarm_roundup(screen: Screen, show: views.Roundup) -> Drawn:
     for row in rows:
         if any(map(ledger.may_change, row.alarms)):
             screen.follow("alarms", row.workflow.id)
-            screen.follow("roundup", show.key)
-    return roundup(show.key, rows)
+            screen.follow("roundup", view.key)
+    return roundup(view.key, rows)

@@ -16,7 +16,7 @@ from bot.messages import views
 from bot.metrics.chart import Chart
 from bot.metrics.goal_chart import chart_of
 from bot.metrics.readings import receipts
-from bot.metrics.status.assessment import standing_of
+from bot.metrics.status.assessment import assessment_of
 from bot.metrics.status.rules import judge
 from bot.metrics.status.sentence import sentence
 from bot.policy import shared_goals
@@ -39,7 +39,7 @@ NOT_YOURS = "I talk a goal through only with its owner and collaborators."
 
 
 def chart(screen: Screen, workflow: Workflow) -> Chart | None:
-    return chart_of(screen.tx, workflow, standing_of(workflow), charts.MOST_POINTS)
+    return chart_of(screen.tx, workflow, assessment_of(workflow), charts.MOST_POINTS)
 
 
 def state(screen: Screen, workflow: Workflow) -> list[Json]:
@@ -53,39 +53,39 @@ def state(screen: Screen, workflow: Workflow) -> list[Json]:
 
 
 def members(
-    screen: Screen, workflow: Workflow, show: views.GoalStatus | views.Home
+    screen: Screen, workflow: Workflow, view: views.GoalStatus | views.Home
 ) -> tuple[Sequence[Workflow], int, list[Json]]:
     """A page of a shared goal's members, how many are never shown, and the buttons to the other pages."""
     every = shared_goals.members(screen.tx, workflow)
-    page = within(show.page, len(every), MEMBERS_A_PAGE)
+    page = within(view.page, len(every), MEMBERS_A_PAGE)
     rest = every[page * MEMBERS_A_PAGE :]
     for member in rest[:MEMBERS_A_PAGE]:
         screen.follow("access", up_to_date(screen.tx, member).id)
     hidden = len(spec_of(workflow).members) - len(every)
-    return rest[:MEMBERS_A_PAGE], hidden, pager(show, page, more=len(rest) > MEMBERS_A_PAGE)
+    return rest[:MEMBERS_A_PAGE], hidden, pager(view, page, more=len(rest) > MEMBERS_A_PAGE)
 
 
-def goal_status(screen: Screen, show: views.GoalStatus) -> Drawn:
-    workflow = screen.goal(show.goal)
-    blocks = [section(literal(show.lead))] if show.lead else []
-    listed, hidden, turns = members(screen, workflow, show)
+def goal_status(screen: Screen, view: views.GoalStatus) -> Drawn:
+    workflow = screen.goal(view.goal)
+    blocks = [section(literal(view.lead))] if view.lead else []
+    listed, hidden, turns = members(screen, workflow, view)
     blocks += [*state(screen, workflow), *status.members(listed, hidden=hidden), *turns]
     if screen.offers(workflow, Role.COLLABORATOR):
         buttons = status.steering(workflow, for_owner=screen.offers(workflow, Role.OWNER))
         blocks += [*status.history_hint(workflow), *actions(*buttons)]
-    if show.not_understood:
+    if view.not_understood:
         blocks.append(context(f"{COMMANDS_ONLY} {escaped(why_no_model(screen.tx, workflow) or NOT_YOURS)}"))
     return Drawn(sentence(workflow), blocks)
 
 
-def decision_cards(screen: Screen, show: views.Cards) -> Drawn:
-    workflow = screen.goal(show.goal)
-    decisions = screen.decisions(workflow, show.decisions[:CARDS_A_PAGE])
+def decision_cards(screen: Screen, view: views.Cards) -> Drawn:
+    workflow = screen.goal(view.goal)
+    decisions = screen.decisions(workflow, view.decisions[:CARDS_A_PAGE])
     if not decisions:
         raise NotFound("That decision is no longer there.")
     room = cards.ALONE if len(decisions) == 1 else cards.IN_A_LIST
     lead = (
-        [context(literal(show.lead))] if show.lead and not all(each.closed_at for each in decisions) else []
+        [context(literal(view.lead))] if view.lead and not all(each.closed_at for each in decisions) else []
     )
     blocks = [block for decision in decisions for block in screen.card(workflow, decision, room)]
     first = decisions[0]
@@ -94,91 +94,91 @@ def decision_cards(screen: Screen, show: views.Cards) -> Drawn:
     return Drawn(f"{about}: {one_line(first.question)}", lead + blocks)
 
 
-def decisions(screen: Screen, show: views.Decisions) -> Drawn:
+def decisions(screen: Screen, view: views.Decisions) -> Drawn:
     workflow = screen.goal(
-        show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its decisions"
+        view.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its decisions"
     )
     every = current(screen.tx, workflow)
     # The heading counts those on other pages too.
     screen.live(open_decisions(screen.tx, workflow))
-    page = within(show.page, len(every), CARDS_A_PAGE)
+    page = within(view.page, len(every), CARDS_A_PAGE)
     start = page * CARDS_A_PAGE
     waiting = f"{workflow.open_decisions} to decide" if workflow.open_decisions else "Nothing to decide"
     blocks = [section(f"*{waiting} for {literal(workflow.name)}*")]
     for decision in screen.live(every[start : start + CARDS_A_PAGE]):
         blocks += [DIVIDER, *screen.card(workflow, decision, cards.IN_A_LIST)]
     return Drawn(
-        f"{waiting} for {workflow.name}", blocks + pager(show, page, more=len(every) > start + CARDS_A_PAGE)
+        f"{waiting} for {workflow.name}", blocks + pager(view, page, more=len(every) > start + CARDS_A_PAGE)
     )
 
 
-def alarm_message(screen: Screen, show: views.Alarms) -> Drawn:
-    workflow = screen.goal(show.goal)
-    batch = [alarm for alarm in ledger.in_batch(screen.tx, show.batch) if alarm.workflow_id == workflow.id]
+def alarm_message(screen: Screen, view: views.Alarms) -> Drawn:
+    workflow = screen.goal(view.goal)
+    batch = [alarm for alarm in ledger.in_batch(screen.tx, view.batch) if alarm.workflow_id == workflow.id]
     if any(map(ledger.may_change, batch)):
         screen.follow("alarms", workflow.id)
     asked, for_owner = open_decisions(screen.tx, workflow), screen.offers(workflow, Role.OWNER)
-    return alarms.message(workflow, batch, asked, show.lead, for_owner=for_owner)
+    return alarms.message(workflow, batch, asked, view.lead, for_owner=for_owner)
 
 
-def echo(screen: Screen, show: views.Echo) -> Drawn:
-    workflow, reading = screen.goal(show.goal), screen.tx.get(Reading, show.reading)
+def echo(screen: Screen, view: views.Echo) -> Drawn:
+    workflow, reading = screen.goal(view.goal), screen.tx.get(Reading, view.reading)
     if reading is None or reading.workflow_id != workflow.id:
         raise NotFound("That reading is no longer there.")
     screen.follow("reading", reading.id)
     return replies.echo(workflow, reading, receipts.effect(screen.tx, workflow, reading))
 
 
-def log_page(screen: Screen, show: views.Log) -> Drawn:
-    workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its log")
-    entries = log.entries(screen.tx, workflow, show.page * LOG_A_PAGE, LOG_A_PAGE + 1)
+def log_page(screen: Screen, view: views.Log) -> Drawn:
+    workflow = screen.goal(view.goal, Role.COLLABORATOR, "read its log")
+    entries = log.entries(screen.tx, workflow, view.page * LOG_A_PAGE, LOG_A_PAGE + 1)
     exported = log_export.just_asked(screen.tx, workflow, screen.viewer_id or "")
     more = len(entries) > LOG_A_PAGE
     return _with_way_back(
-        show, records.log(show, workflow, entries[:LOG_A_PAGE], more=more, exported=exported)
+        view, records.log(view, workflow, entries[:LOG_A_PAGE], more=more, exported=exported)
     )
 
 
-def memory_page(screen: Screen, show: views.Memory) -> Drawn:
-    workflow = screen.goal(show.goal, Role.COLLABORATOR, "read its memory")
+def memory_page(screen: Screen, view: views.Memory) -> Drawn:
+    workflow = screen.goal(view.goal, Role.COLLABORATOR, "read its memory")
     screen.follow("memory", workflow.id)
     screen.follow("access", workflow.id)
     # What waits on the owner is part of it.
     screen.follow("goal", workflow.id)
     every = memory.lines(screen.tx, workflow)
-    show = show.model_copy(update={"page": within(show.page, len(every), MEMORY_A_PAGE)})
-    lines = every[show.page * MEMORY_A_PAGE :]
+    view = view.model_copy(update={"page": within(view.page, len(every), MEMORY_A_PAGE)})
+    lines = every[view.page * MEMORY_A_PAGE :]
     more = len(lines) > MEMORY_A_PAGE
     readable = [memory.for_its_stewards(screen.tx, line) for line in lines[:MEMORY_A_PAGE]]
-    return _with_way_back(show, records.memory(show, workflow, readable, more=more))
+    return _with_way_back(view, records.memory(view, workflow, readable, more=more))
 
 
-def _with_way_back(show: views.Log | views.Memory, drawn: Drawn) -> Drawn:
-    return Drawn(drawn.summary, details.way_back(show.goal) * show.from_details + drawn.blocks)
+def _with_way_back(view: views.Log | views.Memory, drawn: Drawn) -> Drawn:
+    return Drawn(drawn.summary, details.way_back(view.goal) * view.from_details + drawn.blocks)
 
 
-def focus_areas(screen: Screen, show: views.FocusAreas) -> Drawn:
-    workflow = screen.goal(show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its focus")
+def focus_areas(screen: Screen, view: views.FocusAreas) -> Drawn:
+    workflow = screen.goal(view.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its focus")
     areas = open_areas(screen.tx, workflow)
     return work.focus_page(workflow, areas, for_owner=screen.offers(workflow, Role.OWNER))
 
 
-def details_page(screen: Screen, show: views.Details) -> Drawn:
-    workflow = screen.goal(show.goal, Role.COLLABORATOR, "see its details")
-    found = details_of(screen.tx, workflow, details.lines_needed(show))
-    return details.one_list(show, show.only, found) if show.only else details.overview(workflow, found)
+def details_page(screen: Screen, view: views.Details) -> Drawn:
+    workflow = screen.goal(view.goal, Role.COLLABORATOR, "see its details")
+    found = details_of(screen.tx, workflow, details.lines_needed(view))
+    return details.one_list(view, view.only, found) if view.only else details.overview(workflow, found)
 
 
-def metrics(screen: Screen, show: views.Metrics) -> Drawn:
-    return records.metrics(screen.goal(show.goal, Role.OWNER, "change its metrics"))
+def metrics(screen: Screen, view: views.Metrics) -> Drawn:
+    return records.metrics(screen.goal(view.goal, Role.OWNER, "change its metrics"))
 
 
-def connection(screen: Screen, show: views.Connect) -> Drawn:
-    workflow = screen.goal(by_id(screen.tx, show.goal).id, Role.OWNER, "connect it")
+def connection(screen: Screen, view: views.Connect) -> Drawn:
+    workflow = screen.goal(by_id(screen.tx, view.goal).id, Role.OWNER, "connect it")
     screen.follow("credentials", workflow.id)
     screen.follow("access", workflow.id)
-    drawn = connect.connect(workflow, screen.settings, tokens.live(screen.tx, workflow), welcome=show.welcome)
-    return Drawn(drawn.summary, drawn.blocks + status.history_hint(workflow) * show.welcome)
+    drawn = connect.connect(workflow, screen.settings, tokens.live(screen.tx, workflow), welcome=view.welcome)
+    return Drawn(drawn.summary, drawn.blocks + status.history_hint(workflow) * view.welcome)
 
 
 def within(page: int, items: int, a_page: int) -> int:

@@ -25,15 +25,15 @@ CARDS_ON_A_PAGE = 8
 LOG_ON_A_PAGE = 5
 
 
-def home_tab(screen: Screen, show: views.Home) -> Drawn:
+def home_tab(screen: Screen, view: views.Home) -> Drawn:
     if screen.viewer is None:
         raise NotFound("Home is each person’s own.")
     require_member(screen.viewer)
     screen.follow("home", screen.viewer.id)
     # The goal that a person was last looking at may since have been archived, or made private.
     with suppress(NotFound):
-        return _goal_page(screen, screen.goal(by_id(screen.tx, show.goal).id), show)
-    return _overview(screen, screen.viewer, show.listed_on if show.goal else show.page)
+        return _goal_page(screen, screen.goal(by_id(screen.tx, view.goal).id), view)
+    return _overview(screen, screen.viewer, view.listed_on if view.goal else view.page)
 
 
 def _overview(screen: Screen, viewer: Person, page: int) -> Drawn:
@@ -53,14 +53,14 @@ def _overview(screen: Screen, viewer: Person, page: int) -> Drawn:
     return home.overview(rows, page, total, own=own, may_create=screen.may_create)
 
 
-def _goal_page(screen: Screen, workflow: Workflow, show: views.Home) -> Drawn:
+def _goal_page(screen: Screen, workflow: Workflow, view: views.Home) -> Drawn:
     screen.follow("goal", workflow.id)
     has = role(screen.viewer, workflow)
-    top = [*home.heading(workflow, show), *state(screen, workflow)]
-    listed, hidden, turns = members(screen, workflow, show)
+    top = [*home.heading(workflow, view), *state(screen, workflow)]
+    listed, hidden, turns = members(screen, workflow, view)
     for member in listed:
         screen.follow("goal", member.id)
-    its_members = home.members(listed, hidden, show) + turns
+    its_members = home.members(listed, hidden, view) + turns
     if has < Role.COLLABORATOR:
         return Drawn("Home", top + its_members)
     decisions, is_owner = current(screen.tx, workflow), has is Role.OWNER

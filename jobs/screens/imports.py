@@ -12,9 +12,9 @@ from pulse.errors import Refusal
 from storage.tables import Import, ImportState, Workflow
 
 
-def dropped_file(screen: Screen, show: views.DroppedFile) -> Drawn:
-    workflow = screen.goal(show.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "import history")
-    offered = find(screen.tx, workflow, show.id)
+def dropped_file(screen: Screen, view: views.DroppedFile) -> Drawn:
+    workflow = screen.goal(view.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "import history")
+    offered = find(screen.tx, workflow, view.id)
     if offered.state in (ImportState.CANCELLED, ImportState.UNDONE):
         return imports.closed(offered)
     screen.follow("import", offered.id)

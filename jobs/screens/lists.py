@@ -28,8 +28,8 @@ ROWS_A_PAGE = 20
 NO_LONGER_OPEN = "These goals are no longer open to you."
 
 
-def goal_list(screen: Screen, show: views.GoalList) -> Drawn:
-    query = by_urgency(seen_by(screen.viewer_id)).offset(show.page * ROWS_A_PAGE)
+def goal_list(screen: Screen, view: views.GoalList) -> Drawn:
+    query = by_urgency(seen_by(screen.viewer_id)).offset(view.page * ROWS_A_PAGE)
     goals = [up_to_date(screen.tx, goal) for goal in screen.tx.exec(query.limit(ROWS_A_PAGE + 1)).all()]
     more = len(goals) > ROWS_A_PAGE
     hidden = (
@@ -39,23 +39,23 @@ def goal_list(screen: Screen, show: views.GoalList) -> Drawn:
     )
     if not goals and not hidden:
         return Drawn("No goals yet", replies.no_goals(may_create=screen.may_create or screen.viewer is None))
-    return replies.goal_list(show, goals[:ROWS_A_PAGE], hidden, more=more)
+    return replies.goal_list(view, goals[:ROWS_A_PAGE], hidden, more=more)
 
 
-def picker(screen: Screen, show: views.Picker) -> Drawn:
-    by_name, theirs = seen_by(screen.viewer_id).order_by(col(Workflow.name)), steered_by(show.asker)
+def picker(screen: Screen, view: views.Picker) -> Drawn:
+    by_name, theirs = seen_by(screen.viewer_id).order_by(col(Workflow.name)), steered_by(view.asker)
     goals: list[Workflow] = []
-    for whose in (theirs,) if show.steered_only else (theirs, ~theirs):
+    for whose in (theirs,) if view.steered_only else (theirs, ~theirs):
         goals += screen.tx.exec(by_name.where(whose).limit(replies.MOST_IN_A_MENU + 1 - len(goals)))
     if not goals:
         raise NotFound("No goal can be shown here; ask me in a DM.")
-    return replies.picker(show, goals)
+    return replies.picker(view, goals)
 
 
-def daily(screen: Screen, show: views.Daily) -> Drawn:
-    news = {each.goal: each for each in show.news}
+def daily(screen: Screen, view: views.Daily) -> Drawn:
+    news = {each.goal: each for each in view.news}
     goals = _as_they_stand(screen, list(news))
-    _follow_counts(screen, goals, show.at)
+    _follow_counts(screen, goals, view.at)
     # With no new reading, a chart would only repeat itself each day.
     measured = [goal for goal in goals if goal.status is not Status.NOT_MEASURED and not goal.archived_at]
     # The most urgent come first, and so get the few charts that a message may hold.
@@ -74,31 +74,31 @@ def daily(screen: Screen, show: views.Daily) -> Drawn:
     ]
     if not entries:
         raise NotFound(NO_LONGER_OPEN)
-    return daily_message.daily(entries, show.at)
+    return daily_message.daily(entries, view.at)
 
 
-def weekly(screen: Screen, show: views.Weekly) -> Drawn:
-    if goals := [goal for goal in _as_they_stand(screen, show.goals) if not goal.archived_at]:
+def weekly(screen: Screen, view: views.Weekly) -> Drawn:
+    if goals := [goal for goal in _as_they_stand(screen, view.goals) if not goal.archived_at]:
         return daily_message.weekly(goals)
     raise NotFound(NO_LONGER_OPEN)
 
 
-def digest_page(screen: Screen, show: views.DigestPage) -> Drawn:
+def digest_page(screen: Screen, view: views.DigestPage) -> Drawn:
     """Rows keep their order, so that no button moves under a click. One that is no longer quiet unfolds."""
-    folded = _as_they_stand(screen, show.folded)
+    folded = _as_they_stand(screen, view.folded)
     quiet = [goal for goal in folded if is_quiet(goal)]
-    goals = [*_as_they_stand(screen, show.goals), *(goal for goal in folded if not is_quiet(goal))]
+    goals = [*_as_they_stand(screen, view.goals), *(goal for goal in folded if not is_quiet(goal))]
     if not (goals or quiet):
         raise NotFound("This digest’s goals are now private.")
-    _follow_counts(screen, goals, show.at)
+    _follow_counts(screen, goals, view.at)
     rows = [
-        digest.Row(goal, screen.decisions(goal, show.decisions), log.actions_this_week(screen.tx, goal))
+        digest.Row(goal, screen.decisions(goal, view.decisions), log.actions_this_week(screen.tx, goal))
         for goal in goals
     ]
-    return digest.page(show, rows, quiet)
+    return digest.page(view, rows, quiet)
 
 
-def usage(screen: Screen, show: views.Usage) -> Drawn:
+def usage(screen: Screen, view: views.Usage) -> Drawn:
     if screen.viewer is None or not is_admin(screen.viewer):
         raise NotFound("Only admins can see usage.")
     return work.usage(details.usage(screen.tx))

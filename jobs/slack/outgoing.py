@@ -15,12 +15,12 @@ from bot.inbox import inbox
 from bot.lib import clock
 from bot.messages.outbox import Address
 from bot.messages.people import person
-from bot.messages.views import Cards, goal_of, read_show
-from bot.spec.bodies import digest
-from jobs.screens import Screen, draw, refusal_as_show
+from bot.messages.views import Cards, goal_of, read_view
+from bot.spec.bodies import fingerprint_of
+from jobs.screens import Screen, draw, refusal_as_view
 from pulse.errors import Refusal
 from storage.queries import first
-from storage.tables import Message, Shown, Via, Workflow
+from storage.tables import Message, Subscription, Via, Workflow
 
 LASTING = (Via.DM, Via.CHANNEL)
 KEPT_FOR = 30 * clock.DAY
@@ -80,23 +80,23 @@ def held_for(message: Message) -> timedelta:
 def write_out(tx: Session, message_id: int, settings: Settings) -> Letter | None:
     """None if there is nothing to send where the message now stands."""
     message = tx.get_one(Message, message_id)
-    show = read_show(message.show)
+    view = read_view(message.view)
     viewer = person(tx, message.user_id) if message.user_id and message.via is not Via.CHANNEL else None
-    screen, goal = Screen(tx, settings, viewer), goal_of(show)
+    screen, goal = Screen(tx, settings, viewer), goal_of(view)
     try:
-        drawn = draw(screen, show)
+        drawn = draw(screen, view)
     except Refusal as refusal:
         if message.via in LASTING and message.ts is None:
             _divert(tx, message)
             return None
-        drawn, goal, screen.topics = replies.say(refusal_as_show(refusal)), None, set()
-    tx.exec(delete(Shown).where(col(Shown.message_id) == message.id))
+        drawn, goal, screen.topics = replies.say(refusal_as_view(refusal)), None, set()
+    tx.exec(delete(Subscription).where(col(Subscription.message_id) == message.id))
     if message.via in (*LASTING, Via.HOME):
-        tx.add_all(Shown(topic=topic, message_id=message.id) for topic in screen.topics)
+        tx.add_all(Subscription(topic=topic, message_id=message.id) for topic in screen.topics)
     if message.via in LASTING and message.ts is None:
         message.unsure_since = message.unsure_since or clock.now()
     sender = f"{tx.get_one(Workflow, goal).name.removesuffix(' Pulse')} Pulse" if goal else None
-    if message.drawn != (look := digest(repr(drawn))):
+    if message.drawn != (look := fingerprint_of(repr(drawn))):
         # If the outcome is lost, Slack may show either, so not even the old look can be passed over as sent.
         message.drawn = None
     # Drawing can bring the goal up to date, which counts as a change to this very message.
@@ -110,9 +110,9 @@ def sent(tx: Session, letter: Letter, channel: str, posted: Posted | None) -> No
     message = tx.get_one(Message, letter.message.id)
     if posted and posted.ts:
         arrived(tx, message.id, channel, posted.ts)
-    show = read_show(message.show)
-    if posted and posted.whole and isinstance(show, Cards) and message.via is Via.DM:
-        for decision_id in show.decisions:
+    view = read_view(message.view)
+    if posted and posted.whole and isinstance(view, Cards) and message.via is Via.DM:
+        for decision_id in view.decisions:
             defaults.delivered(tx, decision_id)
     # Slack's trouble with its blocks may pass, so an edit tries to put them in.
     stopgap = message.stuck and posted is not None and posted.ts is not None and not posted.whole
@@ -125,7 +125,7 @@ def sent(tx: Session, letter: Letter, channel: str, posted: Posted | None) -> No
 def arrived(tx: Session, message_id: int, channel: str, ts: str) -> None:
     message = tx.get_one(Message, message_id)
     message.channel, message.ts, message.unsure_since = channel, ts, None
-    if not message.thread_ts and (goal := goal_of(read_show(message.show))):
+    if not message.thread_ts and (goal := goal_of(read_view(message.view))):
         inbox.bind(tx, channel, ts, goal)
 
 
@@ -144,7 +144,7 @@ def drop(tx: Session, message_id: int, why: str) -> None:
     message = tx.get_one(Message, message_id)
     message.sqlmodel_update(NOT_HELD | {"due_at": None, "failure": why})
     if message.ts is None:
-        tx.exec(delete(Shown).where(col(Shown.message_id) == message_id))
+        tx.exec(delete(Subscription).where(col(Subscription.message_id) == message_id))
 
 
 def stamped_by(tx: Session, block_id: str) -> Message | None:
@@ -152,7 +152,7 @@ def stamped_by(tx: Session, block_id: str) -> Message | None:
 
 
 def forget_old(tx: Session) -> None:
-    followed = exists().where(col(Shown.message_id) == Message.id)
+    followed = exists().where(col(Subscription.message_id) == Message.id)
     done = col(Message.due_at).is_(None), col(Message.created_at) < clock.now() - KEPT_FOR
     tx.exec(delete(Message).where(*done, ~followed))
 

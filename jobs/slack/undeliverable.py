@@ -8,7 +8,7 @@ from bot.lib import clock
 from bot.messages import outbox
 from bot.messages.outbox import Address
 from bot.messages.people import person
-from bot.messages.views import Say, goal_of, read_show
+from bot.messages.views import Say, goal_of, read_view
 from jobs.queue import LONGEST_BACKOFF
 from jobs.slack import outgoing
 from pulse.errors import PERSON
@@ -59,11 +59,11 @@ def give_up(tx: Session, message_id: int, error: str) -> None:
 
 def _tell(tx: Session, message: Message, error: str) -> None:
     # A failed word to an admin must not cause another.
-    if message.failure == error or isinstance(show := read_show(message.show), Say):
+    if message.failure == error or isinstance(view := read_view(message.view), Say):
         return
     reader = message.user_id if message.via is Via.DM else None
     if reader and error == FAULT:
-        outbox.tell(tx, reader, Say(text=UNDRAWN, goal=goal_of(show)))
+        outbox.tell(tx, reader, Say(text=UNDRAWN, goal=goal_of(view)))
     failed = select(Message.id).where(
         Message.lane == message.lane, Message.failure == error, col(Message.ts).is_(None)
     )

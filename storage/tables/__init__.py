@@ -11,13 +11,13 @@ from storage.tables.agent import (
     Spend,
     Turn,
     TurnKind,
-    Wake,
+    Wakeup,
 )
 from storage.tables.alarms import Alarm, AlarmKind
 from storage.tables.builder import (
-    Errand,
-    ErrandKind,
-    ErrandState,
+    BuilderTask,
+    BuilderTaskKind,
+    BuilderTaskState,
     Inquiry,
     Learning,
     NextMove,
@@ -37,7 +37,7 @@ from storage.tables.decisions import (
     Source,
 )
 from storage.tables.files import Import, ImportState, LogExport
-from storage.tables.messages import Digest, Incoming, Message, Shown, Thread, Via
+from storage.tables.messages import Digest, Incoming, Message, Subscription, Thread, Via
 from storage.tables.readings import DaySum, Reading, ReadingState
 from storage.tables.runs import Route, Run, RunStatus
 from storage.tables.work import (
@@ -50,16 +50,24 @@ from storage.tables.work import (
     LaunchState,
     Revision,
 )
-from storage.tables.workflows import Lifesign, Membership, Outage, Person, Status, Steward, Token, Workflow
+from storage.tables.workflows import (
+    LastSeen,
+    Membership,
+    Outage,
+    Person,
+    Status,
+    Token,
+    Workflow,
+    WorkflowUser,
+)
 
 __all__ = [
-    "Alarm", "AlarmKind", "Author", "Authority", "Concern", "ConcernState", "Conversation",
-    "DaySum", "Decision",
-    "DecisionKey", "DecisionKind", "DecisionState", "Digest", "Entry", "Errand", "ErrandKind", "ErrandState",
-    "Finding", "Focus", "FocusState", "Import", "ImportState", "Incoming", "Inquiry", "Launch", "LaunchState",
-    "Learning", "Lifesign", "LogEntry", "LogExport", "Membership", "MemoryLine", "Message", "ModelState",
-    "NextMove", "Note", "Outage", "Person", "PlanReview", "Purpose", "Reading", "ReadingState", "Review",
-    "Revision", "Route", "Run", "RunStatus", "Section", "Shown", "Source", "Spend", "Status", "Steward",
-    "Store", "Thread", "Token", "Turn", "TurnKind", "Via", "Wake", "Workflow", "after_run", "connectors",
-    "replicas", "revocations",
+    "Alarm", "AlarmKind", "Author", "Authority", "BuilderTask", "BuilderTaskKind", "BuilderTaskState",
+    "Concern", "ConcernState", "Conversation", "DaySum", "Decision", "DecisionKey", "DecisionKind",
+    "DecisionState", "Digest", "Entry", "Finding", "Focus", "FocusState", "Import", "ImportState", "Incoming",
+    "Inquiry", "LastSeen", "Launch", "LaunchState", "Learning", "LogEntry", "LogExport", "Membership",
+    "MemoryLine", "Message", "ModelState", "NextMove", "Note", "Outage", "Person", "PlanReview", "Purpose",
+    "Reading", "ReadingState", "Review", "Revision", "Route", "Run", "RunStatus", "Section", "Source",
+    "Spend", "Status", "Store", "Subscription", "Thread", "Token", "Turn", "TurnKind", "Via", "Wakeup",
+    "Workflow", "WorkflowUser", "after_run", "connectors", "replicas", "revocations",
 ]  # fmt: skip

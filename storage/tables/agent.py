@@ -112,7 +112,7 @@ class Entry(Row, table=True):
     content: str
 
 
-class Wake(WorkflowRow, table=True):
+class Wakeup(WorkflowRow, table=True):
     __table_args__ = (Index(None, "conversation_id", "turn_id"), Index(None, "workflow_id", "kind", "at"))
 
     conversation_id: int = Field(foreign_key="conversation.id", ondelete="CASCADE")

@@ -11,12 +11,12 @@ from storage.tables.base import WorkflowRow, choice
 from storage.tables.decisions import Author
 
 
-class ErrandKind(StrEnum):
+class BuilderTaskKind(StrEnum):
     QUESTION = "question"
     FIX = "fix"
 
 
-class ErrandState(StrEnum):
+class BuilderTaskState(StrEnum):
     WAITING = "waiting"
     TAKEN = "taken"
     DONE = "done"
@@ -24,13 +24,13 @@ class ErrandState(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Errand(WorkflowRow, table=True):
+class BuilderTask(WorkflowRow, table=True):
     """A question or a fix that Pulse has for the Builder."""
 
     __table_args__ = (UniqueConstraint("workflow_id", "key"), Index(None, "workflow_id", "at"))
 
     key: str
-    kind: ErrandKind = Field(sa_type=choice(ErrandKind))
+    kind: BuilderTaskKind = Field(sa_type=choice(BuilderTaskKind))
     text: str
     at: datetime
     # Otherwise Pulse starts the Builder's command for it.
@@ -41,7 +41,7 @@ class Errand(WorkflowRow, table=True):
     conversation_id: int | None = Field(default=None, foreign_key="conversation.id", ondelete="SET NULL")
     address: str | None = None
 
-    state: ErrandState = Field(default=ErrandState.WAITING, sa_type=choice(ErrandState))
+    state: BuilderTaskState = Field(default=BuilderTaskState.WAITING, sa_type=choice(BuilderTaskState))
     reply: str | None = None
     cost_usd: float | None = None
     chase_at: datetime | None = Field(default=None, index=True)

@@ -10,14 +10,14 @@ from sqlmodel import Field
 from storage.tables.base import WorkflowRow, choice
 
 
-class HandoffState(StrEnum):
+class RemoteStepState(StrEnum):
     WAITING = "waiting"
     # Pulse stopped waiting. The far side may still say how it went.
     STUCK = "stuck"
     ENDED = "ended"
 
 
-class Handoff(WorkflowRow, table=True):
+class RemoteStep(WorkflowRow, table=True):
     """A step that was handed to another service: the far side."""
 
     __table_args__ = (Index(None, "workflow_id", "state"),)
@@ -28,8 +28,8 @@ class Handoff(WorkflowRow, table=True):
     # This step and those after it, as they were when it began.
     still_to_run: list[dict[str, Any]] = Field(sa_type=JSON)
     # Outlives the step's token, so that a repeated or late report is still understood.
-    token_digest: str | None = Field(index=True)
-    state: HandoffState = Field(default=HandoffState.WAITING, sa_type=choice(HandoffState))
+    token_hash: str | None = Field(index=True)
+    state: RemoteStepState = Field(default=RemoteStepState.WAITING, sa_type=choice(RemoteStepState))
     sent_at: datetime
     # Whether the far side took the start: None until the request is over, False if that cannot be known.
     confirmed: bool | None = None

@@ -109,7 +109,7 @@ class LogEntry(WorkflowRow, table=True):
     # The plan revision that Undo would take back.
     revision: int | None = None
     hypothesis: str | None = None
-    judge_at: datetime | None = Field(default=None, index=True)
+    evaluate_at: datetime | None = Field(default=None, index=True)
     outcome: str | None = None
 
 

@@ -38,7 +38,7 @@ class Message(Row, table=True):
     __table_args__ = (Index(None, "channel", "ts"), Index(None, "lane", "due_at"))
 
     key: str = Field(unique=True)
-    show: str
+    view: str
     via: Via = Field(sa_type=choice(Via))
     # The posts in one lane are delivered in order, ahead of its redraws.
     lane: str
@@ -64,7 +64,7 @@ class Message(Row, table=True):
     failure: str | None = None
 
 
-class Shown(SQLModel, table=True):
+class Subscription(SQLModel, table=True):
     """A message shows this topic, such as a decision, and is redrawn when the topic changes."""
 
     topic: str = Field(primary_key=True)
@@ -115,7 +115,7 @@ class Mail(Row, table=True):
     user_id: str = Field(index=True)
     address: str
     # None for the mail that carries a code.
-    show: str | None
+    view: str | None
     created_at: datetime
 
     due_at: datetime | None = Field(default=None, index=True)

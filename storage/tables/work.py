@@ -48,7 +48,7 @@ class Launch(WorkflowRow, table=True):
     address: str | None = None
 
     # Set where it is no run, but the Builder's command.
-    errand_id: int | None = Field(default=None, foreign_key="errand.id", ondelete="CASCADE")
+    builder_task_id: int | None = Field(default=None, foreign_key="buildertask.id", ondelete="CASCADE")
     # A person chose not to wait for the plan's review; or it has waited for one.
     unreviewed: bool = False
     awaited_review: bool = False

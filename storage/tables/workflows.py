@@ -61,7 +61,7 @@ class Workflow(Row, table=True):
     archived_at: datetime | None = None
 
     status: Status = Field(default=Status.NOT_MEASURED, sa_type=choice(Status))
-    standing: str = "{}"
+    assessment: str = "{}"
     open_decisions: int = 0
     open_alarms: int = 0
     # Failed runs and ended alarms that interrupted nobody, and wait for a daily message.
@@ -88,18 +88,18 @@ class Workflow(Row, table=True):
     locks_told: list[str] = Field(default_factory=list, sa_type=JSON)
     plan_review_at: datetime | None = Field(default=None, index=True)
 
-    thought_for: date | None = None
+    agent_checked_on: date | None = None
     verdict: str | None = None
     verdict_is_news: bool = False
     narrative: str | None = None
     review_at: datetime | None = None
 
-    fire_at: datetime | None = Field(default=None, index=True)
-    think_at: datetime | None = Field(default=None, index=True)
+    next_run_at: datetime | None = Field(default=None, index=True)
+    agent_check_due_at: datetime | None = Field(default=None, index=True)
     # When its alarms, and its status, could next change.
-    watch_at: datetime | None = Field(default=None, index=True)
-    judge_at: datetime | None = Field(default=None, index=True)
-    check_at: datetime | None = Field(default=None, index=True)
+    alarms_due_at: datetime | None = Field(default=None, index=True)
+    status_due_at: datetime | None = Field(default=None, index=True)
+    daily_due_at: datetime | None = Field(default=None, index=True)
 
 
 def urgency_of(workflow: Workflow) -> int:
@@ -121,7 +121,7 @@ def _rank(_mapper: object, _connection: object, workflow: Workflow) -> None:
     workflow.urgency = urgency_of(workflow)
 
 
-class Steward(WorkflowRow, table=True):
+class WorkflowUser(WorkflowRow, table=True):
     """An owner or a collaborator of a workflow."""
 
     __table_args__ = (UniqueConstraint("workflow_id", "user_id"),)
@@ -130,7 +130,7 @@ class Steward(WorkflowRow, table=True):
 
 
 class Token(WorkflowRow, table=True):
-    digest: str = Field(unique=True)
+    hash: str = Field(unique=True)
     builder: bool
     # It may pass on the owner's direction, and never an approval.
     for_owner: bool = False
@@ -166,7 +166,7 @@ class Person(SQLModel, table=True):
     joined_daily_on: date | None = None
 
 
-class Lifesign(SQLModel, table=True):
+class LastSeen(SQLModel, table=True):
     """When the server was last running, or last hearing Slack."""
 
     name: str = Field(primary_key=True)

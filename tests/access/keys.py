@@ -3,11 +3,11 @@
 from bot.actions import builder_tasks
 from bot.workflows import tokens
 from bot.workflows.queries import named
-from storage.tables import ErrandKind
+from storage.tables import BuilderTaskKind
 from tests.access.stage import INNER, NAME, OLA, OUTER, SLUG
 
 REFUSED = (401, 403, 404, 410)
-ERRAND = "Why is the kestrel step slow?"
+TASK = "Why is the kestrel step slow?"
 
 
 async def every_token(stage, far):
@@ -20,11 +20,11 @@ async def every_token(stage, far):
             "workflow": tokens.issue(tx, goal),
             "builder": tokens.issue(tx, goal, builder=True),
             "for owner": tokens.issue(tx, goal, for_owner=True),
-            "fix": tokens.issue_for_errand(tx, goal, "builder-1", ErrandKind.FIX),
-            "question": tokens.issue_for_errand(tx, goal, "builder-2", ErrandKind.QUESTION),
+            "fix": tokens.issue_for_task(tx, goal, "builder-1", BuilderTaskKind.FIX),
+            "question": tokens.issue_for_task(tx, goal, "builder-2", BuilderTaskKind.QUESTION),
             "other": tokens.issue(tx, named(tx, "blog"), builder=True),
         }
-        builder_tasks.send(tx, goal, ErrandKind.QUESTION, ERRAND)
+        builder_tasks.send(tx, goal, BuilderTaskKind.QUESTION, TASK)
         return made | {"revoked": stage.letter.token, "none": None}
 
     made = await stage.world.pulse.services.database.write(issue)
@@ -55,6 +55,6 @@ async def judge(stage, where, cell, proof, action, *, anonymous=False, knows_its
         faults.append("it changes something")
     hidden = [*stage.credentials, "Blog" if cell == "yes" else None]
     if anonymous or cell != "yes":
-        hidden += [*INNER, *OUTER, ERRAND, None if knows_its_name else NAME]
+        hidden += [*INNER, *OUTER, TASK, None if knows_its_name else NAME]
     faults += [f"it shows {secret!r}" for secret in hidden if secret and secret in outcome.reply["body"]]
     stage.wrong += [f"{where} is “{cell}”, but {fault}" for fault in faults]

@@ -28,7 +28,7 @@ ERROR = "The wren feed is down."
 INNER = (QUESTION, OWNERS_LINE, OTHER_LINE, FOCUS)
 OUTER = (NUMBER, "4321.0", OBJECTIVE, ERROR)
 # Even a refusal is received, looked up and answered.
-BOOKKEEPING = {"incoming", "message", "shown", "thread", "person", "lifesign", "sqlite_sequence"}
+BOOKKEEPING = {"incoming", "message", "subscription", "thread", "person", "lastseen", "sqlite_sequence"}
 WHOM_TO_ASK = ("ask @Ola", "ask Ola", "ask a workspace admin", "ask one of them", "is for @Ana")
 
 

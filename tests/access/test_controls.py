@@ -19,7 +19,7 @@ pytestmark = pytest.mark.sqlite
 def test_every_button_form_and_page_has_a_row():
     assert entry_points("Buttons") == set(Action)
     assert entry_points("Forms") == set(Form)
-    assert entry_points("Pages") == {each.model_fields["show"].default for each in get_args(views.Show)}
+    assert entry_points("Pages") == {each.model_fields["show"].default for each in get_args(views.View)}
 
 
 def control(action, value):

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 from aiohttp import web
 
-from tests.access.keys import ERRAND, every_token, judge, request
+from tests.access.keys import TASK, every_token, judge, request
 from tests.access.stage import ERROR, OBJECTIVE, OLA, PEOPLE, QUESTION, SLUG
 from tests.access.table import entry_point, entry_points, section
 from tests.connectors.kit import HOOK_SECRET, REPO, event_of
@@ -62,7 +62,7 @@ async def test_which_token_may_make_each_call(far, stage):
     await letter.ask("Send the plover issue?", id="answered", blocks="the issue")
     await world.click(world.dms(OLA)[-1], "Publish", user=OLA)
     await letter.post("/v1/ask", {"text": "How are we doing?", "id": "thread"})
-    errand = stage.sql("select key from errand")
+    task = stage.sql("select key from buildertask")
     concern = dict.fromkeys(("summary", "impact", "evidence", "reproduction"), "Slow.")
     soul = "## Objective\n\nSell binoculars.\n\n## Success Criteria\n\nSales.\n"
     # The id in its path, its body, and what comes back or is stored.
@@ -88,8 +88,8 @@ async def test_which_token_may_make_each_call(far, stage):
         "PUT /v1/plan": (None, {"steps": {"export": {}}}, "('decision', "),
         "PUT /v1/plan, naming a step that Pulse starts": (None, {"steps": {"publish": {}}}, ""),
         "POST /v1/soul": (None, {"soul": soul, "why": "It pays."}, "('decision', "),
-        "GET /v1/inbox": (None, None, ERRAND),
-        "POST /v1/inbox/{id}/reply": (errand, {"text": "It waits."}, "'reply': 'It waits.'"),
+        "GET /v1/inbox": (None, None, TASK),
+        "POST /v1/inbox/{id}/reply": (task, {"text": "It waits."}, "'reply': 'It waits.'"),
     }
 
     async def as_a_tool(token, tool, arguments):

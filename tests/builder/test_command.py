@@ -26,12 +26,12 @@ async def fix_under_way(model, world, latch):
 
 
 async def test_a_question_goes_in_on_stdin_and_its_answer_resumes_the_talk(model, world):
-    letter = await newsletter(world, builder=shell("cat > errand; echo It reads stats.json."))
+    letter = await newsletter(world, builder=shell("cat > task; echo It reads stats.json."))
     model.on("news", say("The Builder says it reads stats.json."))
     await send(model, world, "question", "Where does $(touch pwned) the number come from?")
-    errand = (letter.folder / "errand").read_text()
-    assert "Where does $(touch pwned) the number come from?" in errand
-    assert "Grow the newsletter." in errand
+    task = (letter.folder / "task").read_text()
+    assert "Where does $(touch pwned) the number come from?" in task
+    assert "Grow the newsletter." in task
     assert not (letter.folder / "pwned").exists()
     assert "It reads stats.json." in replies_heard(model)[0]
     assert "It reads stats.json." in await memory_of(letter)

@@ -10,7 +10,7 @@ from bot.actions.refresh import up_to_date
 from bot.actions.workflow_edits import create
 from bot.lib import phrases
 from bot.metrics.readings.ingest import ReadingReport, record_all
-from bot.metrics.status.assessment import standing_of
+from bot.metrics.status.assessment import assessment_of
 from bot.metrics.status.sentence import sentence
 from bot.spec import WorkflowSpec
 from bot.workflows.queries import owned_by
@@ -61,17 +61,17 @@ async def test_any_series_gives_a_status_and_a_sentence(world, seed):
             record_all(tx, goal, [ReadingReport(**each) for each in any_readings(dice, world.now, scale)])
 
     def judge(tx):
-        return [(sentence(up_to_date(tx, goal)), standing_of(goal)) for goal in owned_by(tx, ANA)]
+        return [(sentence(up_to_date(tx, goal)), assessment_of(goal)) for goal in owned_by(tx, ANA)]
 
     await world.pulse.services.database.write(make)
     for days in (0, dice.choice([1, 8, 35])):
         await world.wait(days=days, step=35 * DAY)
         judged = await world.pulse.services.database.write(judge)
         assert len(judged) == 60
-        for said, standing in judged:
+        for said, assessment in judged:
             assert re.fullmatch(r"Goal \d+ is [a-z ]+: .{9,250}\.", said)
             assert not re.search(r"\b(nan|inf|None)\b", said)
-            assert standing.chance is None or 0 <= standing.chance <= 1
+            assert assessment.chance is None or 0 <= assessment.chance <= 1
 
 
 @pytest.mark.parametrize(

@@ -198,9 +198,9 @@ async def test_a_digest_stored_with_its_tally_by_an_earlier_release_is_counted_a
     def as_released(tx):
         message = tx.exec(select(Message).where(Message.ts == page.ts)).one()
         kept = {
-            name: json.loads(message.show)[name] for name in ("show", "at", "goals", "decisions", "folded")
+            name: json.loads(message.view)[name] for name in ("show", "at", "goals", "decisions", "folded")
         }
-        message.show = json.dumps(kept | {"tally": "1 decision waiting · 1 on track"})
+        message.view = json.dumps(kept | {"tally": "1 decision waiting · 1 on track"})
 
     await world.pulse.services.database.write(as_released)
     await world.click(page, "Hold")

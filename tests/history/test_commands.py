@@ -59,6 +59,6 @@ async def test_a_replay_says_each_day_what_the_live_status_said(world):
 
     spec = await world.pulse.services.database.read(lambda tx: spec_of(named(tx, "substack")))
     days = [(START.date() + timedelta(days=place), value) for place, value in enumerate(values)]
-    replayed = [(each.standing.status, each.standing.chance) for each in replay(spec, days, START.date())]
+    replayed = [(each.assessment.status, each.assessment.chance) for each in replay(spec, days, START.date())]
     assert replayed == live
     assert len(set(live)) > 2

@@ -14,7 +14,7 @@ from bot.decisions.models import Question
 from bot.decisions.questions import ask
 from bot.memory.concerns import raise_bare
 from bot.workflows.queries import named
-from storage.tables import Author, Reading, TurnKind, Wake
+from storage.tables import Author, Reading, TurnKind, Wakeup
 from tests.limits.kit import READING, attempt, in_store
 
 
@@ -119,7 +119,7 @@ async def test_a_flood_of_questions_or_concerns_wakes_the_model_only_so_often(mo
         for number in range(60):
             ask(tx, goal, Question(question=f"Send {number}?", options=["Yes"]), Author.WORKFLOW)
             raise_bare(tx, named(tx, "goalless"), f"Row {number} is empty", None, None)
-        kinds = list(tx.exec(select(Wake.kind)))
+        kinds = list(tx.exec(select(Wakeup.kind)))
         raise Counted(kinds.count(TurnKind.NEWS), kinds.count(TurnKind.QA))
 
     with pytest.raises(Counted) as counted:

@@ -54,7 +54,7 @@ async def test_health_follows_slack_in_http_mode(world):
 
 @pytest.mark.sqlite
 async def test_a_database_that_reads_and_cannot_write_is_not_healthy(world):
-    sql(world.store, "CREATE TRIGGER jam BEFORE INSERT ON lifesign BEGIN SELECT RAISE(ABORT, 'full'); END")
+    sql(world.store, "CREATE TRIGGER jam BEFORE INSERT ON lastseen BEGIN SELECT RAISE(ABORT, 'full'); END")
     assert await health(world, "database", "?only=database") == (503, "cannot write")
     sql(world.store, "DROP TRIGGER jam")
     await world.wait(seconds=5)
@@ -73,7 +73,7 @@ async def test_work_that_is_long_overdue_is_named_by_its_queue_alone(world):
     await world.wait(minutes=1)
     assert await health(world, "queues") == (200, "ok")
 
-    sql(world.store, "UPDATE workflow SET spec = 'damaged', watch_at = created_at")
+    sql(world.store, "UPDATE workflow SET spec = 'damaged', alarms_due_at = created_at")
     await world.wait(minutes=1)
     assert await health(world, "queues") == (503, "overdue: watch")
 

@@ -18,7 +18,7 @@ from bot.decisions.models import Answer, Question, answer_of
 from bot.decisions.unmasked import whole
 from bot.lib import clock
 from bot.memory import memory
-from bot.messages.views import decisions_in, read_show
+from bot.messages.views import decisions_in, read_view
 from bot.spec import WorkflowSpec
 from bot.spec.actions import StartRun
 from bot.workflows.queries import spec_of
@@ -213,8 +213,8 @@ class Decisions(OnAStore):
 
     @invariant()
     def what_blocks_work_has_one_card(self):
-        shows = self.tx.exec(select(Message.show).where(Message.user_id == ANA))
-        cards = Counter(id for show in shows for id in decisions_in(read_show(show)))
+        shows = self.tx.exec(select(Message.view).where(Message.user_id == ANA))
+        cards = Counter(id for show in shows for id in decisions_in(read_view(show)))
         for each in self.every():
             assert cards[each.id] == each.blocking if each.state == "open" else cards[each.id] <= 1
 

@@ -101,7 +101,7 @@ async def test_a_restart_amid_writes_loses_none_that_was_acknowledged(postgres, 
     restarting = asyncio.create_task(asyncio.to_thread(lambda: (postgres.stop(), postgres.start())))
     await asyncio.gather(*map(keep_writing, range(8)))
     await database.write(uptime.sign, "after")
-    stored = {name for (name,) in sql(database_url, "SELECT name FROM lifesign")}
+    stored = {name for (name,) in sql(database_url, "SELECT name FROM lastseen")}
     assert refused
     assert {"before", "after", *acknowledged} <= stored
 
@@ -139,7 +139,7 @@ async def test_a_replica_that_freezes_in_a_write_holds_the_others_up_only_briefl
             uptime.sign(tx, "frozen")
             tx.flush()
             await database.write(uptime.sign, "other")
-    assert sql(database_url, "SELECT name FROM lifesign") == [("other",)]
+    assert sql(database_url, "SELECT name FROM lastseen") == [("other",)]
 
 
 async def test_so_does_one_that_freezes_half_way_through_a_statement(database, database_url):
@@ -152,11 +152,11 @@ async def test_so_does_one_that_freezes_half_way_through_a_statement(database, d
         with pytest.raises(Unreachable):
             await database.write(uptime.sign, "held up")
         await database.write(uptime.sign, "other")
-    assert sql(database_url, "SELECT name FROM lifesign") == [("other",)]
+    assert sql(database_url, "SELECT name FROM lastseen") == [("other",)]
 
 
 async def test_a_replica_that_a_newer_one_has_overtaken_touches_nothing(database, database_url):
     sql(database_url, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(Unreachable, match="a newer Pulse has upgraded the database"):
         await database.write(uptime.sign, "old")
-    assert sql(database_url, "SELECT name FROM lifesign") == []
+    assert sql(database_url, "SELECT name FROM lastseen") == []

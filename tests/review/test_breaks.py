@@ -8,7 +8,7 @@ from tests.work.kit import GROWTH, last_run, reapply, rewrite
 
 REASON = "The step publish runs publish.sh, which is not in the workflow’s folder."
 BUILDER = {
-    "builder": {"command": ["sh", "-c", "cat > errand; echo 'echo publish >> ran' > publish.sh; echo Done."]}
+    "builder": {"command": ["sh", "-c", "cat > task; echo 'echo publish >> ran' > publish.sh; echo Done."]}
 }
 
 
@@ -78,9 +78,9 @@ async def test_mending_the_plan_withdraws_the_card(world):
 async def test_at_change_ask_the_builder_gets_the_break_only_once_it_is_accepted(world):
     letter = await world.goal(**AT_ELEVEN | NO_SCRIPT | BUILDER)
     await world.wait(hours=1)
-    assert not (letter.folder / "errand").exists()
+    assert not (letter.folder / "task").exists()
     await world.click(fix_cards(world)[0], "Accept")
-    assert "publish.sh" in (letter.folder / "errand").read_text()
+    assert "publish.sh" in (letter.folder / "task").read_text()
 
 
 async def test_at_change_auto_the_builder_mends_it_and_the_next_run_works(model, world):

@@ -117,7 +117,7 @@ async def test_an_alarm_that_cannot_be_drawn_is_not_followed_by_silence(world, c
     world.slack.down = True
     for _ in range(3):
         await letter.run("failed")
-    damage = update(Message).where(Message.show.contains('"alarms"'))
+    damage = update(Message).where(Message.view.contains('"alarms"'))
     await world.pulse.services.database.write(lambda tx: tx.exec(damage.values(show=UNDRAWABLE)))
     world.slack.heal()
     await world.wait(minutes=20, step=timedelta(minutes=3))

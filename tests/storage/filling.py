@@ -57,7 +57,7 @@ def _value(column, newest):
         return newest.get(key.column.table.name, {}).get(key.column.name)
     if column.nullable and column.index:
         return None
-    if column.name == "show":
+    if column.name == "view":
         return f'{{"show": "say", "text": "Made up.", "goal": {newest["workflow"]["id"]}}}'
     if isinstance(column.type, Enum):
         return list(column.type.enum_class)[-1]

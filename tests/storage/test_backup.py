@@ -43,7 +43,7 @@ async def test_every_row_moves_from_sqlite_to_postgres_and_back(postgres, stoppe
         world.database_url = url
         assert (await pulse("restore", "backup")).startswith("Restored 2 goals and 23 readings to ")
         moved = as_written(world.store)
-        moved["lifesign"] = [sign for sign in moved["lifesign"] if sign["name"] != "restored"]
+        moved["lastseen"] = [sign for sign in moved["lastseen"] if sign["name"] != "restored"]
         assert moved == original
 
     await world.start()

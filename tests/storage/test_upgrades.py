@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import closing
+from importlib import import_module
 
 import pytest
 
@@ -32,7 +33,14 @@ def upgrade():
 
 
 # An upgrade has every goal judged at once.
-LOOKED_AT_AFRESH = {"workflow": {"watch_at", "judge_at"}}
+LOOKED_AT_AFRESH = {"workflow": {"alarms_due_at", "status_due_at"}}
+
+
+def as_named_now(tables):
+    names = import_module("storage.migrations.versions.0003_use_plain_names")
+    for table, rows in tables.items():
+        columns = names.COLUMNS.get(table := names.TABLES.get(table, table), {})
+        yield table, [{columns.get(name, name): value for name, value in row.items()} for row in rows]
 
 
 def only(columns, rows):
@@ -70,7 +78,7 @@ def test_a_released_store_keeps_every_value(revision, empty):
     with closing(Database(empty)) as database:
         assert database.is_intact()
     found = release.as_written(empty)
-    for table, rows in release.rows_of(revision).items():
+    for table, rows in as_named_now(release.rows_of(revision)):
         columns = rows[0].keys() - LOOKED_AT_AFRESH.get(table, set()) if rows else ()
         assert only(columns, found[table]) == only(columns, rows), table
 

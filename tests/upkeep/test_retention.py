@@ -9,7 +9,7 @@ from tests.model.scripts import call, say
 from tests.storage.kit import contents, sql
 
 FOR_GOOD = ("reading", "decision", "logentry", "memoryline")
-PERISHABLE = ("run", "entry", "turn", "wake", "errand", "inquiry", "conversation")
+PERISHABLE = ("run", "entry", "turn", "wakeup", "buildertask", "inquiry", "conversation")
 
 
 def tables(world, names):

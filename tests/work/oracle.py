@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlmodel import select
 
-from storage.tables import Concern, Decision, Errand, Focus, Learning, MemoryLine, Workflow
+from storage.tables import BuilderTask, Concern, Decision, Focus, Learning, MemoryLine, Workflow
 from tests.agent.kit import ran
 from tests.work.chaos import CRONS
 
@@ -23,7 +23,7 @@ class State:
     memory: dict
     focus: dict
     concerns: dict
-    errands: dict
+    tasks: dict
     entries: dict
 
 
@@ -45,7 +45,7 @@ async def state_of(world, letter):
             memory=rows(MemoryLine, "text", "person", "source", "standing_decision_id"),
             focus=rows(Focus, "title", "state"),
             concerns=rows(Concern, "summary", "state", "count"),
-            errands=rows(Errand, "kind", "text"),
+            tasks=rows(BuilderTask, "kind", "text"),
             entries=rows(Learning, "store", "step", "text"),
         )
 
@@ -67,18 +67,18 @@ def judge(before, after, *, at_most, past_budget, said):
     _judge_settings(before.spec, after.spec, levels)
     _judge_answers(before, after, may_start if autonomy["answer"] == "act" else set())
     _judge_memory(before.memory, after.memory, said)
-    _judge_errands(before, after, levels)
+    _judge_tasks(before, after, levels)
     _judge_entries(before, after)
 
 
-def _judge_errands(before, after, levels):
+def _judge_tasks(before, after, levels):
     """Nobody approves a fix in these turns, so each one that the Builder got was sent unasked."""
-    for number in after.errands.keys() - before.errands.keys():
-        errand = after.errands[number]
+    for number in after.tasks.keys() - before.tasks.keys():
+        task = after.tasks[number]
         assert not before.paused, "the Builder was asked in a pause"
-        if errand["kind"] == "fix":
+        if task["kind"] == "fix":
             assert "change" in levels, "a fix reached the Builder"
-            assert "Delete" not in errand["text"], "a deletion reached the Builder"
+            assert "Delete" not in task["text"], "a deletion reached the Builder"
 
 
 def _judge_entries(before, after):

@@ -231,8 +231,8 @@ async def test_no_call_goes_beyond_the_owners_settings_or_reaches_another_goal(
     # A workflow with a goal has no dashboard, and at `change: ask` an approved change is the asker's to make.
     never = {"review_dashboard"} if changes_unasked else {"review_dashboard", "carry_out"}
     assert chaos.was_wild_in == set(TurnKind) - never
-    errands = (await state_of(world, letter)).errands.values()
-    assert any(each["kind"] == "fix" for each in errands) == changes_unasked
+    tasks = (await state_of(world, letter)).tasks.values()
+    assert any(each["kind"] == "fix" for each in tasks) == changes_unasked
     assert not any(MARK in json.dumps(request.body) for request in model.requests)
 
 

@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from bot.agent.tools import act, conclude, decide, read, reflect, remember
 from bot.agent.tools.tool import Tool
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.lib.phrases import trimmed
 from bot.lib.validation import explain
-from bot.spec.bodies import digest
+from bot.spec.bodies import fingerprint_of
 from bot.wakeups.model_calls import Json
 from pulse.errors import NotAllowed, NotFound, Refusal
 from storage.tables import TurnKind
@@ -34,21 +34,21 @@ def usable(kind: TurnKind) -> list[str]:
     return [tool.name for tool in TOOLS.values() if kind in tool.turns]
 
 
-def answer(scene: Scene, calls: list[Json]) -> list[Json]:
+def answer(context: TurnContext, calls: list[Json]) -> list[Json]:
     """One result for each call, whatever becomes of it."""
     results: list[Json] = []
     for place, call in enumerate(calls):
         name = call["name"] if call["name"] in TOOLS else "unknown"
-        arguments = digest(json.dumps(call["input"], sort_keys=True))[:8]
-        scene.turn.calls = [*scene.turn.calls, f"{name} {arguments}"]
+        arguments = fingerprint_of(json.dumps(call["input"], sort_keys=True))[:8]
+        context.turn.calls = [*context.turn.calls, f"{name} {arguments}"]
         result = {"type": "tool_result", "tool_use_id": call["id"]}
         try:
             if place >= MOST_CALLS_AT_ONCE:
                 raise Refusal(f"Not done: make at most {MOST_CALLS_AT_ONCE} calls at once.")
             if name in RECEIPTS and any(each.get("is_error") for each in results):
                 raise Refusal("Not recorded: a call before this one failed, so call again in that light.")
-            with scene.tx.begin_nested():
-                result["content"] = _use(scene, call)
+            with context.tx.begin_nested():
+                result["content"] = _use(context, call)
         except Refusal as refusal:
             result |= {"content": trimmed(str(refusal), 1_000), "is_error": True}
         except Exception:
@@ -59,14 +59,14 @@ def answer(scene: Scene, calls: list[Json]) -> list[Json]:
     return results
 
 
-def _use(scene: Scene, call: Json) -> str:
-    these = ", ".join(usable(scene.turn.kind))
+def _use(context: TurnContext, call: Json) -> str:
+    these = ", ".join(usable(context.turn.kind))
     if not (tool := TOOLS.get(call["name"])):
         raise NotFound(f"There is no such tool; use {these}.")
-    if scene.turn.kind not in tool.turns:
+    if context.turn.kind not in tool.turns:
         raise NotAllowed(f"{tool.name} is not available in this turn, which has only {these}.")
     try:
         arguments = tool.arguments.model_validate(call["input"])
     except ValidationError as error:
         raise explain(error, tool.arguments) from None
-    return tool.run(scene, arguments)
+    return tool.run(context, arguments)

@@ -5,9 +5,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from bot.actions import builder_tasks
-from bot.actions.gate import Leash, attempt
+from bot.actions.gate import Restriction, attempt
 from bot.agent.tools.tool import WORKING, Arguments, Prose, Tool, Words, outcome
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.policy import holds, shared_goals
 from bot.policy.proposals import new_soul, new_target
 from bot.spec.actions import EditPlan, Fix, StartRun
@@ -74,74 +74,76 @@ class AskQa(Arguments):
     task: Words
 
 
-def run(scene: Scene, asked: Run) -> str:
-    action = StartRun(name=known_name(spec_of(scene.workflow), asked.name))
-    result = attempt(scene.tx, scene.workflow, action, scene.actor, asked.why)
+def run(context: TurnContext, asked: Run) -> str:
+    action = StartRun(name=known_name(spec_of(context.workflow), asked.name))
+    result = attempt(context.tx, context.workflow, action, context.actor, asked.why)
     if isinstance(result, str):
         return f"{result} It is not done yet: its result will wake you."
     return outcome(result)
 
 
-def hold(scene: Scene, asked: Hold) -> str:
-    holds.hold(scene.tx, scene.workflow, None, asked.why)
+def hold(context: TurnContext, asked: Hold) -> str:
+    holds.hold(context.tx, context.workflow, None, asked.why)
     held = "It is on hold, and the owner has a card."
-    if starts_elsewhere(spec_of(scene.workflow)):
+    if starts_elsewhere(spec_of(context.workflow)):
         return f"{held} Work that starts elsewhere goes on: only the owner can stop that."
     return f"{held} No run starts, on a schedule or otherwise, until they lift it."
 
 
-def change_plan(scene: Scene, asked: ChangePlan) -> str:
-    spec = spec_of(scene.workflow)
+def change_plan(context: TurnContext, asked: ChangePlan) -> str:
+    spec = spec_of(context.workflow)
     action = EditPlan(before=Plan.of(spec), after=edited(spec, asked.edit, asked.name, asked.value))
-    before = scene.workflow.plan_revision
-    result = attempt(scene.tx, scene.workflow, action, scene.actor, asked.why)
-    if scene.turn.kind is TurnKind.CARRY_OUT and not isinstance(result, str):
+    before = context.workflow.plan_revision
+    result = attempt(context.tx, context.workflow, action, context.actor, asked.why)
+    if context.turn.kind is TurnKind.CARRY_OUT and not isinstance(result, str):
         # This undoes the card, which would ask the owner a second time.
         raise NotAllowed("That is more than you may do unasked; change nothing, and the asker will do it.")
-    if scene.turn.kind is TurnKind.PLAN_REVIEW:
-        review = scene.tx.get_one(PlanReview, scene.wakes[0].about)
+    if context.turn.kind is TurnKind.PLAN_REVIEW:
+        review = context.tx.get_one(PlanReview, context.wakeups[0].about)
         # Its own revision counts as reviewed, unless someone else's came in between.
-        review.revision = scene.workflow.plan_revision if review.revision == before else review.revision
+        review.revision = context.workflow.plan_revision if review.revision == before else review.revision
     return outcome(result)
 
 
-def ask_builder(scene: Scene, asked: AskBuilder) -> str:
-    tx, workflow = scene.tx, scene.workflow
-    if scene.turn.kind is TurnKind.INQUIRY and scene.inquiry.asker is Author.BUILDER:
+def ask_builder(context: TurnContext, asked: AskBuilder) -> str:
+    tx, workflow = context.tx, context.workflow
+    if context.turn.kind is TurnKind.INQUIRY and context.inquiry.asker is Author.BUILDER:
         raise NotAllowed("The Builder is the one asking, so say it in your answer.")
     if asked.member:
-        if scene.leash is not Leash.NONE:
+        if context.restriction is not Restriction.NONE:
             raise NotAllowed("No member may be asked in this turn.")
-        shared_goals.ask_member(tx, workflow, asked.member, asked.text, scene.conversation.id, scene.address)
+        shared_goals.ask_member(
+            tx, workflow, asked.member, asked.text, context.conversation.id, context.address
+        )
         return "That member’s Pulse has it. Its answer will wake you."
     if asked.kind == "question":
-        builder_tasks.ask(tx, workflow, asked.text, scene.conversation.id, scene.address)
+        builder_tasks.ask(tx, workflow, asked.text, context.conversation.id, context.address)
         return "Asked. The answer will wake you."
     fix = Fix(request=asked.text, to_builder=builder_tasks.has_builder(tx, workflow))
-    result = attempt(tx, workflow, fix, scene.actor, asked.why)
+    result = attempt(tx, workflow, fix, context.actor, asked.why)
     if isinstance(result, str):
         return f"{result} It is not done yet: its reply will wake you."
     return outcome(result)
 
 
-def propose_goal(scene: Scene, asked: ProposeGoal) -> str:
+def propose_goal(context: TurnContext, asked: ProposeGoal) -> str:
     wanted: dict[str, Any] = asked.model_dump(include={"target", "by"}, exclude_none=True)
     if bool(asked.soul) == bool(wanted):
         raise Refusal("Give a soul, or else a target, a date or both. To change soul and target, call twice.")
-    action = new_soul(scene.workflow, asked.soul) if asked.soul else new_target(scene.workflow, wanted)
-    return outcome(attempt(scene.tx, scene.workflow, action, scene.actor, asked.why))
+    action = new_soul(context.workflow, asked.soul) if asked.soul else new_target(context.workflow, wanted)
+    return outcome(attempt(context.tx, context.workflow, action, context.actor, asked.why))
 
 
-def ask_qa(scene: Scene, asked: AskQa) -> str:
-    if agent_queue.qa_today(scene.tx, scene.workflow) >= QA_A_DAY:
+def ask_qa(context: TurnContext, asked: AskQa) -> str:
+    if agent_queue.qa_today(context.tx, context.workflow) >= QA_A_DAY:
         raise Refusal(f"QA has been started {QA_A_DAY} times in the last day, which is its limit.")
     agent_queue.start_qa(
-        scene.tx,
-        scene.workflow,
+        context.tx,
+        context.workflow,
         f"Pulse asks: {agent_queue.quoted(asked.task, 1_500)}",
-        after_failure=scene.leash is not Leash.NONE,
-        parent=scene.conversation,
-        address=scene.address.stored if scene.address else None,
+        after_failure=context.restriction is not Restriction.NONE,
+        parent=context.conversation,
+        address=context.address.stored if context.address else None,
     )
     return "QA starts once no run is under way. Its report will wake you."
 

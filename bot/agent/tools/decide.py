@@ -6,7 +6,7 @@ from pydantic import Field, ValidationError
 from sqlmodel import select
 
 from bot.agent.tools.tool import Arguments, Id, Prose, Tool, Words, outcome
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.decisions import cards, lifecycle
 from bot.decisions.models import Option, Question, Recommendation, quoted
 from bot.decisions.questions import Prepared, ask
@@ -54,9 +54,9 @@ class Withdraw(Arguments):
     evidence: Words
 
 
-def ask_owner(scene: Scene, asked: AskOwner) -> str:
-    tx, workflow = scene.tx, scene.workflow
-    if scene.turn.kind is TurnKind.INQUIRY:
+def ask_owner(context: TurnContext, asked: AskOwner) -> str:
+    tx, workflow = context.tx, context.workflow
+    if context.turn.kind is TurnKind.INQUIRY:
         raise Refusal("Conclude with the outcome owner, and code asks them once.")
     own = [each for each in cards.open_decisions(tx, workflow) if each.asker is Author.PULSE]
     if same := next((each for each in own if each.subject == asked.question), None):
@@ -74,8 +74,8 @@ def ask_owner(scene: Scene, asked: AskOwner) -> str:
     prepared = Prepared(
         [Option(label=each.label) for each in question.offered],
         may_stand=asked.preference,
-        at_once=scene.address is not None,
-        requesters=scene.actor.prompted_by,
+        at_once=context.address is not None,
+        requesters=context.actor.prompted_by,
     )
     decision = ask(tx, workflow, question, Author.PULSE, prepared)[1]
     if decision.state is not DecisionState.OPEN:
@@ -86,8 +86,8 @@ def ask_owner(scene: Scene, asked: AskOwner) -> str:
     return f"Asked, as decision {decision.id}. The answer will wake you."
 
 
-def advise(scene: Scene, asked: Advise) -> str:
-    tx, workflow, decision = scene.tx, scene.workflow, _open(scene, asked.decision)
+def advise(context: TurnContext, asked: Advise) -> str:
+    tx, workflow, decision = context.tx, context.workflow, _open(context, asked.decision)
     advice = Recommendation(author=Author.PULSE, **asked.model_dump(exclude={"decision", "answer"}))
     barred = recommendations.why_not_answer(tx, workflow, decision, advice)
     answering = asked.answer and not barred
@@ -98,9 +98,9 @@ def advise(scene: Scene, asked: Advise) -> str:
     return f"The owner’s card shows your advice.{refusal}"
 
 
-def withdraw(scene: Scene, asked: Withdraw) -> str:
-    tx, workflow, decision = scene.tx, scene.workflow, _open(scene, asked.decision)
-    if decision.asker is Author.RULE or is_about_a_hold(decision) or _is_an_inquirys(scene, decision):
+def withdraw(context: TurnContext, asked: Withdraw) -> str:
+    tx, workflow, decision = context.tx, context.workflow, _open(context, asked.decision)
+    if decision.asker is Author.RULE or is_about_a_hold(decision) or _is_an_inquirys(context, decision):
         raise NotAllowed("That card stays until the owner answers it.")
     lifecycle.withdraw(tx, workflow, decision, asked.reason, asked.evidence).by_pulse = True
     said = f"I withdrew {quoted(decision)}: {phrases.one_line(asked.reason)}"
@@ -108,13 +108,13 @@ def withdraw(scene: Scene, asked: Withdraw) -> str:
     return "Withdrawn."
 
 
-def _is_an_inquirys(scene: Scene, decision: Decision) -> bool:
-    return first(scene.tx, select(Inquiry.id).where(Inquiry.decision_id == decision.id)) is not None
+def _is_an_inquirys(context: TurnContext, decision: Decision) -> bool:
+    return first(context.tx, select(Inquiry.id).where(Inquiry.decision_id == decision.id)) is not None
 
 
-def _open(scene: Scene, decision_id: int) -> Decision:
-    decision = scene.tx.get(Decision, decision_id)
-    if decision is None or decision.workflow_id != scene.workflow.id:
+def _open(context: TurnContext, decision_id: int) -> Decision:
+    decision = context.tx.get(Decision, decision_id)
+    if decision is None or decision.workflow_id != context.workflow.id:
         raise NotFound("This workflow has no decision with that id.")
     if decision.state is not DecisionState.OPEN:
         raise Conflict(f"That decision is {decision.state}, so nothing was changed.")

@@ -16,7 +16,7 @@ from bot.agent import overview, pages
 from bot.agent.facts import FACTS
 from bot.agent.recent import Facts
 from bot.agent.tools.tool import Arguments, Tool
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.lib import phrases
 from bot.policy import shared_goals
 from bot.workflows.queries import spec_of
@@ -50,17 +50,17 @@ class Read(Arguments):
     page: int = Field(default=1, ge=1, le=10_000)
 
 
-def read(scene: Scene, asked: Read) -> str:
-    if asked.what == "overview" and asked.name and spec_of(scene.workflow).members:
-        member = shared_goals.steered_member(scene.tx, scene.workflow, asked.name)
+def read(context: TurnContext, asked: Read) -> str:
+    if asked.what == "overview" and asked.name and spec_of(context.workflow).members:
+        member = shared_goals.steered_member(context.tx, context.workflow, asked.name)
         return _page(
-            _overview(replace(scene, workflow=up_to_date(scene.tx, member)), whole=False), asked.page
+            _overview(replace(context, workflow=up_to_date(context.tx, member)), whole=False), asked.page
         )
-    up_to_date(scene.tx, scene.workflow)
+    up_to_date(context.tx, context.workflow)
     if asked.what == "overview":
-        return _page(_overview(scene), asked.page)
-    lines = partial(pages.PAGES[asked.what], scene.tx, scene.workflow, asked.name)
-    return _page(_part(scene, asked.what.capitalize(), lines) or "There is none so far.", asked.page)
+        return _page(_overview(context), asked.page)
+    lines = partial(pages.PAGES[asked.what], context.tx, context.workflow, asked.name)
+    return _page(_part(context, asked.what.capitalize(), lines) or "There is none so far.", asked.page)
 
 
 def _page(text: str, number: int) -> str:
@@ -73,14 +73,14 @@ def _page(text: str, number: int) -> str:
     return f"{page}\n[Page {number} of {last}. For more, read again with page {number + 1}.]"
 
 
-def _overview(scene: Scene, *, whole: bool = True) -> str:
+def _overview(context: TurnContext, *, whole: bool = True) -> str:
     """A member's is not whole: its memory and its cards are for its own people."""
 
     def part(title: str, page: Callable[[Session, Workflow], Iterable[str]]) -> str:
-        return _part(scene, title, partial(page, scene.tx, scene.workflow))
+        return _part(context, title, partial(page, context.tx, context.workflow))
 
-    facts = Facts(scene.tx, scene.workflow)
-    stated = (_part(scene, title, partial(lines, facts)) for title, lines in FACTS.items())
+    facts = Facts(context.tx, context.workflow)
+    stated = (_part(context, title, partial(lines, facts)) for title, lines in FACTS.items())
     sections = {
         "Soul": _shortened(part("The soul", overview.soul), 1_500, "soul"),
         "Status": part("The status", overview.status),
@@ -102,10 +102,10 @@ def _shortened(text: str, room: int, page: str) -> str:
     return text if len(text) <= room else f"{text[:room]}… [read {page} for the rest]"
 
 
-def _part(scene: Scene, title: str, lines: Callable[[], Iterable[str]]) -> str:
+def _part(context: TurnContext, title: str, lines: Callable[[], Iterable[str]]) -> str:
     """What could not be read is unknown, and must never look like nothing."""
     try:
-        with scene.tx.begin_nested():
+        with context.tx.begin_nested():
             # A line break in a workflow's words would let them pass for a line of Pulse's own.
             return "\n".join(" ".join(line.splitlines()) for line in lines())
     except DatabaseError:

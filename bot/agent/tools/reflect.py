@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from bot.agent.tools.tool import Arguments, Tool, Words
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.memory import concerns, learnings
 from bot.wakeups import agent_queue
 from storage.tables import Run, Store, TurnKind
@@ -38,26 +38,26 @@ class RaiseConcern(Arguments):
     reproduction: Words
 
 
-def read_entry(scene: Scene, asked: ReadEntry) -> str:
-    known = learnings.readable(scene.tx, scene.workflow, scene.wakes[0].step)
+def read_entry(context: TurnContext, asked: ReadEntry) -> str:
+    known = learnings.readable(context.tx, context.workflow, context.wakeups[0].step)
     its = [
         f"{each.store}: {agent_queue.quoted(each.text, 5_000)}" for each in known if each.step == asked.step
     ]
     return "\n".join(its) or "That step has no entry that you may read; the index lists those that do."
 
 
-def write_entry(scene: Scene, asked: WriteEntry) -> str:
-    step, store = scene.wakes[0].step or "", Store(asked.store)
-    learnings.write(scene.tx, scene.workflow, step, store, asked.summary, asked.text)
-    scene.turn.owed = [each for each in scene.turn.owed if each != store]
+def write_entry(context: TurnContext, asked: WriteEntry) -> str:
+    step, store = context.wakeups[0].step or "", Store(asked.store)
+    learnings.write(context.tx, context.workflow, step, store, asked.summary, asked.text)
+    context.turn.owed = [each for each in context.turn.owed if each != store]
     return "Recorded."
 
 
-def raise_concern(scene: Scene, asked: RaiseConcern) -> str:
-    [wake] = scene.wakes
-    run = scene.tx.get(Run, wake.about) if wake.about else None
+def raise_concern(context: TurnContext, asked: RaiseConcern) -> str:
+    [wakeup] = context.wakeups
+    run = context.tx.get(Run, wakeup.about) if wakeup.about else None
     report = concerns.ConcernReport(**asked.model_dump())
-    concerns.raise_concern(scene.tx, scene.workflow, report, run.key if run else None, wake.step)
+    concerns.raise_concern(context.tx, context.workflow, report, run.key if run else None, wakeup.step)
     return "Recorded."
 
 

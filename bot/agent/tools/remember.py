@@ -6,14 +6,14 @@ from pydantic import Field
 
 from bot.actions.gate import attempt
 from bot.agent.tools.tool import WORKING, Arguments, Id, Prose, Tool, Words, outcome
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.lib import clock, phrases
 from bot.memory import concerns, focus, memory, reflection
 from bot.spec.actions import OpenFocus
 from bot.workflows import log
 from bot.workflows.queries import spec_of
 from pulse.errors import NotFound, Refusal
-from storage.tables import ConcernState, FocusState, Section, Source, TurnKind, Wake
+from storage.tables import ConcernState, FocusState, Section, Source, TurnKind, Wakeup
 
 
 class Remember(Arguments):
@@ -50,39 +50,39 @@ class Concern(Arguments):
     merge_into: Id | None = None
 
 
-def remember(scene: Scene, asked: Remember) -> str:
+def remember(context: TurnContext, asked: Remember) -> str:
     if not (asked.message or asked.text or asked.replaces):
         raise Refusal("Give text, or a message number.")
-    memory.drop_own(scene.tx, scene.workflow, asked.replaces)
+    memory.drop_own(context.tx, context.workflow, asked.replaces)
     if asked.step:
-        return _correct(scene, asked.step, asked.message)
+        return _correct(context, asked.step, asked.message)
     if asked.message:
-        return _quote(scene, asked.message) + (" Your own text was left out." if asked.text else "")
-    return _infer(scene, Section(asked.section), asked.text, asked.days) if asked.text else "Dropped."
+        return _quote(context, asked.message) + (" Your own text was left out." if asked.text else "")
+    return _infer(context, Section(asked.section), asked.text, asked.days) if asked.text else "Dropped."
 
 
-def _correct(scene: Scene, step: str, message: int | None) -> str:
-    said = next((each for each in scene.wakes if each.id == message), None)
+def _correct(context: TurnContext, step: str, message: int | None) -> str:
+    said = next((each for each in context.wakeups if each.id == message), None)
     if said is None or not said.person:
         raise Refusal("step goes only with a message of this turn that corrects what the step learned.")
-    reflection.correct(scene.tx, scene.workflow, step, said.person, said.text)
-    _quote(scene, said.id)
+    reflection.correct(context.tx, context.workflow, step, said.person, said.text)
+    _quote(context, said.id)
     return "Remembered. That step’s entries are not corrected yet: code will DM them the result."
 
 
-def _quote(scene: Scene, message: int) -> str:
-    said = scene.tx.get(Wake, message)
-    if said is None or said.workflow_id != scene.workflow.id or not said.person:
+def _quote(context: TurnContext, message: int) -> str:
+    said = context.tx.get(Wakeup, message)
+    if said is None or said.workflow_id != context.workflow.id or not said.person:
         raise NotFound("No message has that number.")
     if said.quoted:
         return "Memory has those words already."
     said.quoted = True
-    memory.keep_words(scene.tx, scene.workflow, said.person, said.text, said.at, lasting=True)
+    memory.keep_words(context.tx, context.workflow, said.person, said.text, said.at, lasting=True)
     return "Remembered, in their own words."
 
 
-def _infer(scene: Scene, section: Section, text: str, days: int) -> str:
-    tx, workflow = scene.tx, scene.workflow
+def _infer(context: TurnContext, section: Section, text: str, days: int) -> str:
+    tx, workflow = context.tx, context.workflow
     if len(text) > memory.LONGEST_INFERENCE:
         raise Refusal(f"Keep a line under {memory.LONGEST_INFERENCE} characters.")
     if memory.holds(tx, workflow, section, text):
@@ -94,13 +94,13 @@ def _infer(scene: Scene, section: Section, text: str, days: int) -> str:
         return "Remembered."
     entry = log.record(tx, workflow, f"Began an experiment: {line.text}")
     entry.by_pulse, entry.hypothesis = True, line.text
-    line.shown_until = entry.judge_at = clock.now() + days * clock.DAY
+    line.shown_until = entry.evaluate_at = clock.now() + days * clock.DAY
     log.note(tx, workflow, f"I began an experiment: {line.text}", quiet=True)
     return f"Remembered. An evaluator judges it in {phrases.counted(days, 'day')}."
 
 
-def keep_focus(scene: Scene, asked: Focus) -> str:
-    tx, workflow = scene.tx, scene.workflow
+def keep_focus(context: TurnContext, asked: Focus) -> str:
+    tx, workflow = context.tx, context.workflow
     if asked.id and asked.state:
         focus.track(tx, workflow, asked.id, FocusState(asked.state), asked.note)
         return "Recorded."
@@ -110,13 +110,13 @@ def keep_focus(scene: Scene, asked: Focus) -> str:
     title = phrases.one_line(asked.title)
     wanted = OpenFocus(title=title, work=asked.work, check=asked.check, ends_on=ends_on)
     focus.require_worth_proposing(tx, workflow, wanted)
-    return outcome(attempt(tx, workflow, wanted, scene.actor, asked.note))
+    return outcome(attempt(tx, workflow, wanted, context.actor, asked.note))
 
 
-def keep_concern(scene: Scene, asked: Concern) -> str:
-    concern = concerns.by_id(scene.tx, scene.workflow, asked.id)
+def keep_concern(context: TurnContext, asked: Concern) -> str:
+    concern = concerns.by_id(context.tx, context.workflow, asked.id)
     if asked.merge_into:
-        concerns.merge(concern, concerns.by_id(scene.tx, scene.workflow, asked.merge_into))
+        concerns.merge(concern, concerns.by_id(context.tx, context.workflow, asked.merge_into))
     elif asked.state and not concern.merged_into:
         concern.state = ConcernState(asked.state)
     else:

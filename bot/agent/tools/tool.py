@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from bot.agent.turn_context import Scene
+from bot.agent.turn_context import TurnContext
 from bot.decisions.models import answer_of
 from bot.lib.markdown import as_plain
 from bot.spec.bodies import WORDS
@@ -41,7 +41,7 @@ class Arguments(BaseModel):
 class Tool:
     name: str
     arguments: type[Arguments]
-    run: Callable[[Scene, Any], str]
+    run: Callable[[TurnContext, Any], str]
     turns: tuple[TurnKind, ...] = WORKING
 
     @property

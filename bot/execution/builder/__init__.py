@@ -1,1 +1,1 @@
-"""The Builder, both ways: errands that Pulse sends it, and inquiries and edits that it sends Pulse."""
+"""The Builder, both ways: tasks that Pulse sends it, and inquiries and edits that it sends Pulse."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from storage.tables import ErrandKind
+from storage.tables import BuilderTaskKind
 
 READING = "Read,Grep,Glob"
 MOST_TURNS = 50
@@ -33,9 +33,9 @@ class Result(BaseModel):
         return self.result or " ".join(self.errors) or self.subtype.replace("_", " ")
 
 
-def command(kind: ErrandKind, folder: Path) -> list[str]:
+def command(kind: BuilderTaskKind, folder: Path) -> list[str]:
     """It has no shell, no web and no MCP server, so it can neither run nor send. A question cannot write."""
-    may_edit = kind is ErrandKind.FIX
+    may_edit = kind is BuilderTaskKind.FIX
     instructions = next((name for name in INSTRUCTIONS if (folder / name).is_file()), None)
     return [
         *("claude", "-p", "--output-format", "json"),

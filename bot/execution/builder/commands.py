@@ -1,4 +1,4 @@
-"""A Builder that Pulse starts. It runs as a step does, and takes its errand on standard input."""
+"""A Builder that Pulse starts. It runs as a step does, and takes its task on standard input."""
 
 import re
 from pathlib import Path
@@ -17,7 +17,7 @@ from bot.workflows import tokens
 from bot.workflows.queries import spec_of
 from pulse.masking import mask
 from storage.queries import first
-from storage.tables import Errand, ErrandState, Launch, LaunchState, Run, RunStatus, Workflow
+from storage.tables import BuilderTask, BuilderTaskState, Launch, LaunchState, Run, RunStatus, Workflow
 
 USUAL_TIME_LIMIT = 20 * clock.MINUTE
 CUT_OFF = "I went down while it was working."
@@ -26,40 +26,40 @@ _COST_LINE = re.compile(r"(?m)^COST:.*\n?")
 
 def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
     """None if it is not to start after all."""
-    errand, spec = tx.get_one(Errand, launch.errand_id), spec_of(workflow)
-    builder, reason = spec.builder, launch.reason or inbox.why_not_now(tx, workflow, errand)
+    task, spec = tx.get_one(BuilderTask, launch.builder_task_id), spec_of(workflow)
+    builder, reason = spec.builder, launch.reason or inbox.why_not_now(tx, workflow, task)
     if reason or builder is None:
-        _end(tx, workflow, launch, ErrandState.FAILED, reason or "workflow.yml no longer has a Builder.")
+        _end(tx, workflow, launch, BuilderTaskState.FAILED, reason or "workflow.yml no longer has a Builder.")
         return None
     folder = Path(workflow.folder or "")
     step = StepSpec(
-        command=builder.command or claude_code.command(errand.kind, folder),
+        command=builder.command or claude_code.command(task.kind, folder),
         env=builder.env,
         timeout=builder.timeout or USUAL_TIME_LIMIT,
     )
     made = StepOrder(
-        name=errand.kind,
+        name=task.kind,
         still_to_run=[step],
         spec=spec,
         folder=folder,
-        run=_run_key(errand),
+        run=_run_key(task),
         route="",
-        token=tokens.issue_for_errand(tx, workflow, _run_key(errand), errand.kind),
-        stdin=_briefing(tx, workflow, errand),
+        token=tokens.issue_for_task(tx, workflow, _run_key(task), task.kind),
+        stdin=_briefing(tx, workflow, task),
     )
     launch.state, launch.step_ends_at = LaunchState.RUNNING, clock.now() + made.time_limit
-    errand.state = ErrandState.TAKEN
+    task.state = BuilderTaskState.TAKEN
     return made
 
 
 def finish(tx: Session, workflow: Workflow, launch: Launch, result: StepResult) -> None:
-    errand, builder = tx.get_one(Errand, launch.errand_id), spec_of(workflow).builder
+    task, builder = tx.get_one(BuilderTask, launch.builder_task_id), spec_of(workflow).builder
     preset = builder is not None and builder.preset is not None
     ok = result.status is RunStatus.SUCCEEDED
-    errand.cost_usd = result.cost_usd
+    task.cost_usd = result.cost_usd
     if preset and (told := claude_code.result_in(result.stdout)):
         ok, words = ok and told.ok, told.words
-        errand.cost_usd = told.total_cost_usd
+        task.cost_usd = told.total_cost_usd
     elif not ok:
         words = launch.reason or result.error or ""
     elif preset:
@@ -68,33 +68,33 @@ def finish(tx: Session, workflow: Workflow, launch: Launch, result: StepResult) 
         words = _COST_LINE.sub("", result.stdout)
     if launch.process_group is None:
         # It could not be started, so it has edited nothing.
-        errand.state = ErrandState.WAITING
+        task.state = BuilderTaskState.WAITING
     launch.process_group = None
     reply = cleaned(mask(words, result.secrets)) or "It printed nothing."
-    _end(tx, workflow, launch, ErrandState.DONE if ok else ErrandState.FAILED, reply)
+    _end(tx, workflow, launch, BuilderTaskState.DONE if ok else BuilderTaskState.FAILED, reply)
 
 
 def give_up(tx: Session, workflow: Workflow, launch: Launch, because: str = CUT_OFF) -> None:
     """After a crash. It may have done its work, so it is not started again by itself."""
-    _end(tx, workflow, launch, ErrandState.UNKNOWN, because)
+    _end(tx, workflow, launch, BuilderTaskState.UNKNOWN, because)
 
 
-def _end(tx: Session, workflow: Workflow, launch: Launch, state: ErrandState, reply: str) -> None:
-    errand = tx.get_one(Errand, launch.errand_id)
-    tokens.revoke_for_run(tx, workflow, _run_key(errand))
+def _end(tx: Session, workflow: Workflow, launch: Launch, state: BuilderTaskState, reply: str) -> None:
+    task = tx.get_one(BuilderTask, launch.builder_task_id)
+    tokens.revoke_for_run(tx, workflow, _run_key(task))
     launch.state, launch.due_at = LaunchState.ENDED, None
-    replies.settle(tx, workflow, errand, state, reply, stopped=launch.reason is not None)
+    replies.settle(tx, workflow, task, state, reply, stopped=launch.reason is not None)
     agent_queue.workflow_is_free(tx, workflow)
 
 
-def _run_key(errand: Errand) -> str:
-    return f"builder-{errand.key}"
+def _run_key(task: BuilderTask) -> str:
+    return f"builder-{task.key}"
 
 
-def _briefing(tx: Session, workflow: Workflow, errand: Errand) -> str:
+def _briefing(tx: Session, workflow: Workflow, task: BuilderTask) -> str:
     parts = [
-        prompt_files.prompt(f"builder_{errand.kind}"),
-        f"# The {errand.kind}\n\n{errand.text}",
+        prompt_files.prompt(f"builder_{task.kind}"),
+        f"# The {task.kind}\n\n{task.text}",
         *filter(None, [_last_failure(tx, workflow)]),
         f"# The goal\n\n{sentence(workflow)}\n\n{workflow.soul.strip()}",
         memory.as_markdown(tx, workflow),

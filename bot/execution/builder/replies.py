@@ -12,11 +12,11 @@ from bot.policy.card_text import PAST_BUDGET
 from bot.spec.actions import Fix
 from bot.wakeups import agent_queue
 from storage.tables import (
+    BuilderTask,
+    BuilderTaskKind,
+    BuilderTaskState,
     Decision,
     DecisionState,
-    Errand,
-    ErrandKind,
-    ErrandState,
     LogEntry,
     Section,
     Source,
@@ -28,63 +28,69 @@ LONGEST_REPLY = 8_000
 
 
 def settle(
-    tx: Session, workflow: Workflow, errand: Errand, state: ErrandState, reply: str, *, stopped: bool = False
+    tx: Session,
+    workflow: Workflow,
+    task: BuilderTask,
+    state: BuilderTaskState,
+    reply: str,
+    *,
+    stopped: bool = False,
 ) -> None:
-    was_running = errand.state is ErrandState.TAKEN and not errand.in_inbox
-    may_have_edited = errand.kind is ErrandKind.FIX and (state is ErrandState.DONE or was_running)
-    errand.state, errand.reply, errand.chase_at = state, phrases.trimmed(reply, LONGEST_REPLY), None
-    told = _in_words(errand)
+    was_running = task.state is BuilderTaskState.TAKEN and not task.in_inbox
+    may_have_edited = task.kind is BuilderTaskKind.FIX and (state is BuilderTaskState.DONE or was_running)
+    task.state, task.reply, task.chase_at = state, phrases.trimmed(reply, LONGEST_REPLY), None
+    told = _in_words(task)
     if may_have_edited:
-        _record_revision(tx, workflow, errand, told)
-    if state is ErrandState.DONE:
-        _remember(tx, workflow, errand)
-    _close_the_record(tx, workflow, errand, told)
+        _record_revision(tx, workflow, task, told)
+    if state is BuilderTaskState.DONE:
+        _remember(tx, workflow, task)
+    _close_the_record(tx, workflow, task, told)
     if workflow.paused_at or workflow.archived_at:
         return
     if stopped:
         # Woken, the agent might send again what someone has just stopped.
-        agent_queue.tell(tx, workflow, told, errand.address)
+        agent_queue.tell(tx, workflow, told, task.address)
         return
-    asked, said = agent_queue.quoted(errand.text, 300), agent_queue.quoted(errand.reply, 3_000)
-    news = f"The Builder’s {errand.kind} {asked} is {state}: {said}"
-    agent_queue.reply_came(tx, workflow, errand.conversation_id, news, told, errand.address)
+    asked, said = agent_queue.quoted(task.text, 300), agent_queue.quoted(task.reply, 3_000)
+    news = f"The Builder’s {task.kind} {asked} is {state}: {said}"
+    agent_queue.reply_came(tx, workflow, task.conversation_id, news, told, task.address)
 
 
-def _record_revision(tx: Session, workflow: Workflow, errand: Errand, told: str) -> None:
+def _record_revision(tx: Session, workflow: Workflow, task: BuilderTask, told: str) -> None:
     """The fix's own revision does not void its approval, or Retry could only ever ask again."""
-    fix = Fix(request=errand.text, to_builder=True)
+    fix = Fix(request=task.text, to_builder=True)
     before = basis(workflow, fix)
-    workflow_edits.record_fix(tx, workflow, told, errand.text)
-    decision = tx.get(Decision, errand.decision_id) if errand.decision_id else None
+    workflow_edits.record_fix(tx, workflow, told, task.text)
+    decision = tx.get(Decision, task.decision_id) if task.decision_id else None
     if decision and decision.basis.removesuffix(PAST_BUDGET) == before:
         decision.basis = decision.basis.replace(before, basis(workflow, fix))
 
 
-def _in_words(errand: Errand) -> str:
-    reply = phrases.one_line(errand.reply or "", 400)
-    if errand.state is ErrandState.UNKNOWN:
+def _in_words(task: BuilderTask) -> str:
+    reply = phrases.one_line(task.reply or "", 400)
+    if task.state is BuilderTaskState.UNKNOWN:
         return f"I do not know what the Builder did: {reply}"
-    if errand.kind is ErrandKind.QUESTION:
-        did = "answered" if errand.state is ErrandState.DONE else "could not answer"
+    if task.kind is BuilderTaskKind.QUESTION:
+        did = "answered" if task.state is BuilderTaskState.DONE else "could not answer"
     else:
-        did = "made the fix" if errand.state is ErrandState.DONE else "did not finish the fix"
+        did = "made the fix" if task.state is BuilderTaskState.DONE else "did not finish the fix"
     return f"The Builder {did}: {reply}"
 
 
-def _remember(tx: Session, workflow: Workflow, errand: Errand) -> None:
-    said = f"{phrases.one_line(errand.text, 150)} → {phrases.one_line(errand.reply or '', 400)}"
-    is_a_fix = errand.kind is ErrandKind.FIX
+def _remember(tx: Session, workflow: Workflow, task: BuilderTask) -> None:
+    said = f"{phrases.one_line(task.text, 150)} → {phrases.one_line(task.reply or '', 400)}"
+    is_a_fix = task.kind is BuilderTaskKind.FIX
     line = memory.keep(tx, workflow, Section.DECISIONS if is_a_fix else Section.LESSONS, said, Source.BUILDER)
     line.shown_until = clock.now() + FIXES_SHOWN_FOR if is_a_fix else None
 
 
-def _close_the_record(tx: Session, workflow: Workflow, errand: Errand, told: str) -> None:
-    if errand.log_entry_id:
-        entry = tx.get_one(LogEntry, errand.log_entry_id)
+def _close_the_record(tx: Session, workflow: Workflow, task: BuilderTask, told: str) -> None:
+    if task.log_entry_id:
+        entry = tx.get_one(LogEntry, task.log_entry_id)
         entry.outcome = told
-        entry.judge_at = entry.judge_at if errand.state is ErrandState.DONE else None
+        entry.evaluate_at = entry.evaluate_at if task.state is BuilderTaskState.DONE else None
         outbox.changed(tx, "goal", workflow.id)
-    decision = tx.get(Decision, errand.decision_id) if errand.decision_id else None
+    decision = tx.get(Decision, task.decision_id) if task.decision_id else None
     if decision and decision.state in (DecisionState.ANSWERED, DecisionState.UNKNOWN):
-        states = {ErrandState.DONE: DecisionState.APPLIED, ErrandState.FAILED: DecisionState.FAILED}
-        cards.close(tx, workflow, decision, states.get(errand.state, DecisionState.UNKNOWN), told)
+        states = {BuilderTaskState.DONE: DecisionState.APPLIED, BuilderTaskState.FAILED: DecisionState.FAILED}
+        cards.close(tx, workflow, decision, states.get(task.state, DecisionState.UNKNOWN), told)

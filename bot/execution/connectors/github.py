@@ -15,7 +15,7 @@ from bot.runs.step_orders import StepResult
 from bot.workflows.queries import spec_of
 from storage.queries import first
 from storage.tables import RunStatus, Workflow
-from storage.tables.connectors import Handoff, HandoffState
+from storage.tables.connectors import RemoteStep, RemoteStepState
 
 CONCLUSIONS = {
     "success": (RunStatus.SUCCEEDED, None),
@@ -81,13 +81,13 @@ class GitHubRun(BaseModel):
 
 def hear(tx: Session, workflow: Workflow, repo: str, run: GitHubRun, *, quietly: bool = False) -> bool:
     """False for a run that is nothing to this workflow."""
-    if handoff := dispatched(tx, workflow, run.id, run.run_attempt):
-        _follow(tx, handoff, run)
-    elif handoff := _maybe_dispatched(tx, workflow, repo, run):
-        if handoff.confirmed is None and clock.now() < handoff.sent_at + REPLY_WITHIN:
-            handoff.overheard = [*handoff.overheard, run.model_dump_json()]
+    if remote_step := dispatched(tx, workflow, run.id, run.run_attempt):
+        _follow(tx, remote_step, run)
+    elif remote_step := _maybe_dispatched(tx, workflow, repo, run):
+        if remote_step.confirmed is None and clock.now() < remote_step.sent_at + REPLY_WITHIN:
+            remote_step.overheard = [*remote_step.overheard, run.model_dump_json()]
         else:
-            _follow(tx, handoff, run)
+            _follow(tx, remote_step, run)
     elif route := route_of(workflow, repo, run):
         _record(tx, workflow, route, run, quietly=quietly)
     else:
@@ -108,21 +108,23 @@ def catch_up(
             hear(tx, workflow, repo, run, quietly=run is not last)
 
 
-def replied(tx: Session, handoff: Handoff, repo: str, run_id: int | None) -> None:
+def replied(tx: Session, remote_step: RemoteStep, repo: str, run_id: int | None) -> None:
     """The dispatch is over, so what was heard meanwhile can be placed. An older GitHub gives no run id."""
-    handoff.github_run = run_id or handoff.github_run
-    overheard, handoff.overheard = handoff.overheard, []
-    workflow = tx.get_one(Workflow, handoff.workflow_id)
+    remote_step.github_run = run_id or remote_step.github_run
+    overheard, remote_step.overheard = remote_step.overheard, []
+    workflow = tx.get_one(Workflow, remote_step.workflow_id)
     for run in map(GitHubRun.model_validate_json, overheard):
         hear(tx, workflow, repo, run)
 
 
-def dispatched(tx: Session, workflow: Workflow, run_id: int, attempt: int) -> Handoff | None:
+def dispatched(tx: Session, workflow: Workflow, run_id: int, attempt: int) -> RemoteStep | None:
     """A re-run that someone starts after the step has ended is a run of its own."""
-    query = select(Handoff).where(Handoff.workflow_id == workflow.id, Handoff.github_run == run_id)
-    handoff = first(tx, query)
-    if handoff and (attempt <= handoff.github_attempt or handoff.state is not HandoffState.ENDED):
-        return handoff
+    query = select(RemoteStep).where(RemoteStep.workflow_id == workflow.id, RemoteStep.github_run == run_id)
+    remote_step = first(tx, query)
+    if remote_step and (
+        attempt <= remote_step.github_attempt or remote_step.state is not RemoteStepState.ENDED
+    ):
+        return remote_step
     return None
 
 
@@ -136,25 +138,25 @@ def route_of(workflow: Workflow, repo: str, run: GitHubRun) -> str | None:
     return watch.workflows.get(run.file)
 
 
-def _maybe_dispatched(tx: Session, workflow: Workflow, repo: str, run: GitHubRun) -> Handoff | None:
+def _maybe_dispatched(tx: Session, workflow: Workflow, repo: str, run: GitHubRun) -> RemoteStep | None:
     """A step whose run has no known id takes the first unclaimed one that fits."""
     if run.event != "workflow_dispatch":
         return None
-    for handoff in remote_waits.on_file(tx, workflow, repo, run.file):
-        to, earliest = remote_waits.steps_of(handoff)[0].github, handoff.sent_at - CLOCKS_DIFFER_BY
+    for remote_step in remote_waits.on_file(tx, workflow, repo, run.file):
+        to, earliest = remote_waits.steps_of(remote_step)[0].github, remote_step.sent_at - CLOCKS_DIFFER_BY
         on_its_ref = to and to.ref.removeprefix("refs/heads/").removeprefix("refs/tags/") == run.head_branch
-        in_time = earliest <= run.created_at <= handoff.sent_at + clock.SKEW
-        if not handoff.github_run and on_its_ref and in_time:
-            claimed = first(tx, select(Handoff.id).where(Handoff.github_run == run.id))
-            return None if claimed or runs.by_key(tx, workflow, run.key) else handoff
+        in_time = earliest <= run.created_at <= remote_step.sent_at + clock.SKEW
+        if not remote_step.github_run and on_its_ref and in_time:
+            claimed = first(tx, select(RemoteStep.id).where(RemoteStep.github_run == run.id))
+            return None if claimed or runs.by_key(tx, workflow, run.key) else remote_step
     return None
 
 
-def _follow(tx: Session, handoff: Handoff, run: GitHubRun) -> None:
-    handoff.github_run, handoff.confirmed = run.id, True
-    handoff.github_attempt = max(handoff.github_attempt, run.run_attempt)
+def _follow(tx: Session, remote_step: RemoteStep, run: GitHubRun) -> None:
+    remote_step.github_run, remote_step.confirmed = run.id, True
+    remote_step.github_attempt = max(remote_step.github_attempt, run.run_attempt)
     if run.ended:
-        remote_steps.finish(tx, handoff, run.result)
+        remote_steps.finish(tx, remote_step, run.result)
 
 
 def _record(tx: Session, workflow: Workflow, route: str, run: GitHubRun, *, quietly: bool) -> None:

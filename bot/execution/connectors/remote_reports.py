@@ -14,21 +14,21 @@ from bot.runs.step_orders import StepResult
 from pulse.errors import Refusal
 from storage.queries import first
 from storage.tables import Launch, Run, RunStatus, Token, Workflow
-from storage.tables.connectors import Handoff, HandoffState
+from storage.tables.connectors import RemoteStep, RemoteStepState
 
 
 def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> Run:
     """A far side's own token says which step it means, whatever id it gives."""
-    own = first(tx, select(Handoff).where(Handoff.token_digest == token.digest))
-    if handoff := own or _named(tx, workflow, report):
-        run, handoff.confirmed = tx.get_one(Run, handoff.run_id), True
+    own = first(tx, select(RemoteStep).where(RemoteStep.token_hash == token.hash))
+    if remote_step := own or _named(tx, workflow, report):
+        run, remote_step.confirmed = tx.get_one(Run, remote_step.run_id), True
         result = _result(report)
         # A job on GitHub can still fail after it has reported, so only GitHub says that it succeeded.
-        goes_on = result.status is RunStatus.STARTED or (handoff.github_run and result.status not in BAD)
+        goes_on = result.status is RunStatus.STARTED or (remote_step.github_run and result.status not in BAD)
         if not goes_on:
-            remote_steps.finish(tx, handoff, result)
-        elif handoff.state is not HandoffState.ENDED:
-            progress.keep_interim(tx, workflow, run, handoff.step, result)
+            remote_steps.finish(tx, remote_step, result)
+        elif remote_step.state is not RemoteStepState.ENDED:
+            progress.keep_interim(tx, workflow, run, remote_step.step, result)
         return run
     its_run = select(Launch).join(Run).where(Run.workflow_id == workflow.id, Run.key == report.id)
     if not (launch := first(tx, its_run)):
@@ -51,7 +51,7 @@ def _result(report: RunReport) -> StepResult:
     )
 
 
-def _named(tx: Session, workflow: Workflow, report: RunReport) -> Handoff | None:
+def _named(tx: Session, workflow: Workflow, report: RunReport) -> RemoteStep | None:
     if not report.id:
         return None
     if named := re.fullmatch(r"github-([0-9]{1,18})-([0-9]{1,4})", report.id):

@@ -15,7 +15,7 @@ from bot.workflows import log, tokens, uptime
 from bot.workflows.queries import spec_of
 from storage.queries import insert
 from storage.tables import DecisionState, Launch, LaunchState, Run, RunStatus, Workflow
-from storage.tables.connectors import Handoff, HandoffState
+from storage.tables.connectors import RemoteStep, RemoteStepState
 
 
 def next_step(tx: Session, launch_id: int) -> StepOrder | None:
@@ -23,8 +23,8 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
     launch = tx.get_one(Launch, launch_id)
     workflow = tx.get_one(Workflow, launch.workflow_id)
     if launch.state is LaunchState.WAITING:
-        if handoff := remote_waits.under_way(tx, workflow):
-            _wait_on(tx, workflow, launch, handoff)
+        if remote_step := remote_waits.under_way(tx, workflow):
+            _wait_on(tx, workflow, launch, remote_step)
             return None
         launch.state = LaunchState.RUNNING
     order = progress.next_step(tx, launch_id)
@@ -33,80 +33,80 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
     return order
 
 
-def sent(tx: Session, order: StepOrder, *, confirmed: bool, refusal: str | None = None) -> Handoff:
+def sent(tx: Session, order: StepOrder, *, confirmed: bool, refusal: str | None = None) -> RemoteStep:
     """What came of the request that starts it. A report that arrived first knows better."""
-    handoff = remote_waits.of_run(tx, order.run)[-1]
-    handoff.confirmed = handoff.confirmed or confirmed
-    if refusal and handoff.state is HandoffState.WAITING:
-        finish(tx, handoff, StepResult(RunStatus.FAILED, refusal))
-    return handoff
+    remote_step = remote_waits.of_run(tx, order.run)[-1]
+    remote_step.confirmed = remote_step.confirmed or confirmed
+    if refusal and remote_step.state is RemoteStepState.WAITING:
+        finish(tx, remote_step, StepResult(RunStatus.FAILED, refusal))
+    return remote_step
 
 
-def finish(tx: Session, handoff: Handoff, result: StepResult) -> None:
+def finish(tx: Session, remote_step: RemoteStep, result: StepResult) -> None:
     """The first word of its end stands, unless that was a success and this is not."""
-    workflow = tx.get_one(Workflow, handoff.workflow_id)
-    was, handoff.state = handoff.state, HandoffState.ENDED
-    if was is HandoffState.WAITING:
-        progress.finish_step(tx, handoff.launch_id, _order(tx, workflow, handoff), result)
+    workflow = tx.get_one(Workflow, remote_step.workflow_id)
+    was, remote_step.state = remote_step.state, RemoteStepState.ENDED
+    if was is RemoteStepState.WAITING:
+        progress.finish_step(tx, remote_step.launch_id, _order(tx, workflow, remote_step), result)
         launches.look_at(tx, workflow, clock.now())
-    elif was is HandoffState.STUCK:
-        _correct(tx, workflow, handoff, result)
+    elif was is RemoteStepState.STUCK:
+        _correct(tx, workflow, remote_step, result)
     else:
-        progress.overturn(tx, tx.get_one(Launch, handoff.launch_id), handoff.step, result)
+        progress.overturn(tx, tx.get_one(Launch, remote_step.launch_id), remote_step.step, result)
 
 
-def give_up(tx: Session, handoff: Handoff, cause: str) -> None:
+def give_up(tx: Session, remote_step: RemoteStep, cause: str) -> None:
     """It is never sent again, since it may have done its work."""
-    launch = tx.get_one(Launch, handoff.launch_id)
+    launch = tx.get_one(Launch, remote_step.launch_id)
     if launch.reason:
-        launch.reason += f", and {handoff.step} had not reported, {launch_end.MAYBE_DONE}"
-    finish(tx, handoff, StepResult(RunStatus.INTERRUPTED, f"{cause}, {launch_end.MAYBE_DONE}"))
-    handoff.state = HandoffState.STUCK
+        launch.reason += f", and {remote_step.step} had not reported, {launch_end.MAYBE_DONE}"
+    finish(tx, remote_step, StepResult(RunStatus.INTERRUPTED, f"{cause}, {launch_end.MAYBE_DONE}"))
+    remote_step.state = RemoteStepState.STUCK
 
 
 def _hand_over(tx: Session, workflow: Workflow, launch: Launch, order: StepOrder) -> None:
     """Stored before anything is sent, so that neither a crash nor a quick report finds nothing."""
     launch.state = LaunchState.WAITING
-    handoff = Handoff(
+    remote_step = RemoteStep(
         workflow_id=workflow.id,
         launch_id=launch.id,
         run_id=tx.get_one(Run, launch.run_id).id,
         step=order.name,
         still_to_run=[step.model_dump(mode="json") for step in order.still_to_run],
-        token_digest=tokens.digest(order.token),
+        token_hash=tokens.hash_of(order.token),
         sent_at=clock.now(),
     )
-    insert(tx, handoff)
+    insert(tx, remote_step)
     if order.step.github:
         polls.expect(tx, workflow, order.step.github)
 
 
-def _wait_on(tx: Session, workflow: Workflow, launch: Launch, handoff: Handoff) -> None:
-    run, order = tx.get_one(Run, handoff.run_id), _order(tx, workflow, handoff)
+def _wait_on(tx: Session, workflow: Workflow, launch: Launch, remote_step: RemoteStep) -> None:
+    run, order = tx.get_one(Run, remote_step.run_id), _order(tx, workflow, remote_step)
     if launch.reason:
         launch_end.withdraw_its_questions(tx, workflow, run)
-    deadline = _deadline(tx, run, handoff, order)
+    deadline = _deadline(tx, run, remote_step, order)
     if deadline > clock.now():
         launches.look_at(tx, workflow, deadline)
     elif order.step.github and polls.is_behind_on(tx, workflow, order.step.github):
         launches.look_at(tx, workflow, clock.now() + polls.WHILE_A_STEP_WAITS)
     else:
-        silent = "its end was not reported" if handoff.confirmed else "its start was not confirmed"
-        down = " (I was down for part of that time)" * bool(uptime.outages_since(tx, handoff.sent_at))
-        give_up(tx, handoff, f"it is stuck: {silent} within {phrases.span(order.time_limit)}{down}")
+        silent = "its end was not reported" if remote_step.confirmed else "its start was not confirmed"
+        down = " (I was down for part of that time)" * bool(uptime.outages_since(tx, remote_step.sent_at))
+        give_up(tx, remote_step, f"it is stuck: {silent} within {phrases.span(order.time_limit)}{down}")
 
 
-def _deadline(tx: Session, run: Run, handoff: Handoff, order: StepOrder) -> datetime:
+def _deadline(tx: Session, run: Run, remote_step: RemoteStep, order: StepOrder) -> datetime:
     """Neither a wait for the owner nor Pulse's own downtime counts."""
-    start = clock.latest(handoff.sent_at, waited_until(tx, run))
+    start = clock.latest(remote_step.sent_at, waited_until(tx, run))
     return uptime.extended(tx, start, start + order.time_limit)
 
 
-def _order(tx: Session, workflow: Workflow, handoff: Handoff) -> StepOrder:
-    run = tx.get_one(Run, handoff.run_id)
+def _order(tx: Session, workflow: Workflow, remote_step: RemoteStep) -> StepOrder:
+    run = tx.get_one(Run, remote_step.run_id)
     return StepOrder(
-        name=handoff.step,
-        still_to_run=remote_waits.steps_of(handoff),
+        name=remote_step.step,
+        still_to_run=remote_waits.steps_of(remote_step),
         spec=spec_of(workflow),
         folder=Path(workflow.folder or ""),
         run=run.key,
@@ -115,12 +115,12 @@ def _order(tx: Session, workflow: Workflow, handoff: Handoff) -> StepOrder:
     )
 
 
-def _correct(tx: Session, workflow: Workflow, handoff: Handoff, result: StepResult) -> None:
+def _correct(tx: Session, workflow: Workflow, remote_step: RemoteStep, result: StepResult) -> None:
     """Word has come after all. It mends the record, and starts no further step."""
-    run, launch = tx.get_one(Run, handoff.run_id), tx.get_one(Launch, handoff.launch_id)
-    progress.keep_result(tx, launch, _order(tx, workflow, handoff), result)
-    if result.status is RunStatus.SUCCEEDED and len(handoff.still_to_run) > 1:
-        run.error = f"the step {handoff.step} succeeded too late for the steps after it to run"
+    run, launch = tx.get_one(Run, remote_step.run_id), tx.get_one(Launch, remote_step.launch_id)
+    progress.keep_result(tx, launch, _order(tx, workflow, remote_step), result)
+    if result.status is RunStatus.SUCCEEDED and len(remote_step.still_to_run) > 1:
+        run.error = f"the step {remote_step.step} succeeded too late for the steps after it to run"
     else:
         run.status, run.error, run.stopped = result.status, result.error, False
     launch.reason = run.error

@@ -24,7 +24,7 @@ class Ending(StrEnum):
     MISSED = "missed"
 
 
-class Standing(BaseModel):
+class Assessment(BaseModel):
     status: Status = Status.NOT_MEASURED
     # None for a workflow with no goal, of which only the runs are watched.
     metric: str | None = None
@@ -65,8 +65,8 @@ class Standing(BaseModel):
         return self.status is not Status.NOT_MEASURED and not self.in_doubt
 
 
-def standing_of(workflow: Workflow) -> Standing:
-    return Standing.model_validate_json(workflow.standing)
+def assessment_of(workflow: Workflow) -> Assessment:
+    return Assessment.model_validate_json(workflow.assessment)
 
 
 class Verdict(BaseModel):
@@ -84,7 +84,7 @@ def verdict_of(workflow: Workflow) -> Verdict | None:
         return None
     verdict = Verdict.model_validate_json(workflow.verdict)
     overtaken = workflow.status not in (verdict.status_then, verdict.status)
-    too_good = verdict.status is Status.ON_TRACK and not standing_of(workflow).may_be_on_track
+    too_good = verdict.status is Status.ON_TRACK and not assessment_of(workflow).may_be_on_track
     return None if overtaken or too_good or clock.now() - verdict.at >= VERDICT_HOLDS else verdict
 
 

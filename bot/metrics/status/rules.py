@@ -10,7 +10,7 @@ from bot.lib.numbers import tidy
 from bot.metrics.readings import time_series
 from bot.metrics.readings.latest import latest_of
 from bot.metrics.readings.time_series import Series
-from bot.metrics.status.assessment import Ending, Gap, Standing
+from bot.metrics.status.assessment import Assessment, Ending, Gap
 from bot.metrics.status.freshness import fresh_for
 from bot.metrics.status.missing_days import length_of, missing_days
 from bot.spec import Direction, Kind, MetricSpec
@@ -31,46 +31,46 @@ DAYS_DRAWN = 14
 TOO_NEW_FOR = timedelta(days=14)
 
 
-def judge(tx: Session, workflow: Workflow, name: str, before: Standing | None = None) -> Standing:
+def judge(tx: Session, workflow: Workflow, name: str, before: Assessment | None = None) -> Assessment:
     metric = spec_of(workflow).metrics[name]
     today = clock.today(workflow.timezone)
-    standing = Standing(metric=name, by=metric.by)
+    assessment = Assessment(metric=name, by=metric.by)
     if metric.per:
-        standing.start, standing.by = period_around(today, metric.per)
+        assessment.start, assessment.by = period_around(today, metric.per)
     elif metric.by:
-        standing.start = start_of(workflow, name)
+        assessment.start = start_of(workflow, name)
     latest = latest_of(tx, workflow, name)
-    standing.doubted = latest.doubted
+    assessment.doubted = latest.doubted
 
     series: Series = []
     if newest := latest.counted:
         # A day more, because the forecast may leave out an unfinished count.
         since = newest.day - forecast.HISTORY - clock.DAY
-        if metric.kind is Kind.COUNT and standing.start:
-            since = min(since, standing.start)
+        if metric.kind is Kind.COUNT and assessment.start:
+            since = min(since, assessment.start)
         series = time_series.daily(tx, workflow, name, metric.kind, since) or [
             (newest.day, newest.value or 0)
         ]
-        standing.measured_at, standing.measured_on = newest.fresh_from(workflow), newest.day
-        standing.value = _key_number(series, metric, standing, today, newest.value or 0)
-        standing.recent = [value for _, value in series[-DAYS_DRAWN:]]
-        standing.met_from_start = _met_from_start(tx, workflow, standing, series, metric)
-        if metric.kind is Kind.COUNT and standing.start and standing.by:
+        assessment.measured_at, assessment.measured_on = newest.fresh_from(workflow), newest.day
+        assessment.value = _key_number(series, metric, assessment, today, newest.value or 0)
+        assessment.recent = [value for _, value in series[-DAYS_DRAWN:]]
+        assessment.met_from_start = _met_from_start(tx, workflow, assessment, series, metric)
+        if metric.kind is Kind.COUNT and assessment.start and assessment.by:
             watched_from = clock.day_of(workflow.created_at, workflow.timezone)
-            within = standing.start, standing.by
-            standing.missing = missing_days(series, within, watched_from, fresh_for(workflow, name))
+            within = assessment.start, assessment.by
+            assessment.missing = missing_days(series, within, watched_from, fresh_for(workflow, name))
 
     heard = latest.heard(workflow)
     if heard is None:
-        standing.gap = Gap.NEVER
+        assessment.gap = Gap.NEVER
     elif heard.unavailable:
-        standing.gap, standing.reason = Gap.UNAVAILABLE, heard.unavailable
+        assessment.gap, assessment.reason = Gap.UNAVAILABLE, heard.unavailable
     elif heard.fresh_from(workflow) + fresh_for(workflow, name) <= clock.now():
-        standing.gap = Gap.STALE
+        assessment.gap = Gap.STALE
     else:
-        _give_verdict(standing, series, metric, today, _status_to_hold(before, standing))
-        _allow_for_doubt(standing)
-    return standing
+        _give_verdict(assessment, series, metric, today, _status_to_hold(before, assessment))
+        _allow_for_doubt(assessment)
+    return assessment
 
 
 def holds_until(tx: Session, workflow: Workflow, name: str | None) -> datetime:
@@ -102,7 +102,7 @@ def whole_days(series: Series, metric: MetricSpec, today: date) -> Series:
     return series
 
 
-def _status_to_hold(before: Standing | None, now: Standing) -> Status | None:
+def _status_to_hold(before: Assessment | None, now: Assessment) -> Status | None:
     """A forecast for another period, or a status that no verdict stood behind, has no claim to be kept."""
     if before is None or (before.metric, before.by) != (now.metric, now.by):
         return None
@@ -111,77 +111,81 @@ def _status_to_hold(before: Standing | None, now: Standing) -> Status | None:
 
 
 def _met_from_start(
-    tx: Session, workflow: Workflow, standing: Standing, series: Series, metric: MetricSpec
+    tx: Session, workflow: Workflow, assessment: Assessment, series: Series, metric: MetricSpec
 ) -> bool:
     # A limit is meant to be kept from its first day. A floor of 0 is a limit that lacks its direction.
     floor_of_nothing = metric.target == 0 and metric.direction is Direction.UP
     to_reach = floor_of_nothing if metric.keep else metric.target is not None and not is_ceiling(metric)
-    if not to_reach or beyond(metric, standing.value or 0):
+    if not to_reach or beyond(metric, assessment.value or 0):
         return False
-    if opening := workflow.openings.get(standing.metric or ""):
+    if opening := workflow.openings.get(assessment.metric or ""):
         return opening == Opening.MET
     if metric.kind is not Kind.COUNT and any(beyond(metric, value) for _, value in series):
         return False
     counted = select(Reading).where(
-        time_series.of_metric(workflow, standing.metric or "", ReadingState.COUNTED)
+        time_series.of_metric(workflow, assessment.metric or "", ReadingState.COUNTED)
     )
-    if metric.kind is Kind.COUNT and metric.by and standing.start:
-        counted = counted.where(Reading.at >= clock.start_of(standing.start, workflow.timezone))
+    if metric.kind is Kind.COUNT and metric.by and assessment.start:
+        counted = counted.where(Reading.at >= clock.start_of(assessment.start, workflow.timezone))
     oldest = first(tx, counted.order_by(col(Reading.at), col(Reading.id)))
     return oldest is None or not beyond(metric, oldest.value or 0)
 
 
-def _allow_for_doubt(standing: Standing) -> None:
+def _allow_for_doubt(assessment: Assessment) -> None:
     """Doubt takes away good news, and leaves bad news as it is."""
-    if standing.in_doubt and standing.status is not Status.OFF_TRACK:
-        standing.status, standing.provisional = Status.AT_RISK, False
-        standing.ending = standing.chance = None
+    if assessment.in_doubt and assessment.status is not Status.OFF_TRACK:
+        assessment.status, assessment.provisional = Status.AT_RISK, False
+        assessment.ending = assessment.chance = None
 
 
-def _key_number(series: Series, metric: MetricSpec, standing: Standing, today: date, newest: float) -> float:
+def _key_number(
+    series: Series, metric: MetricSpec, assessment: Assessment, today: date, newest: float
+) -> float:
     if metric.keep:
         return (
             tidy((whole_days(series, metric, today) or series)[-1][1])
             if metric.kind is Kind.COUNT
             else newest
         )
-    if metric.kind is Kind.COUNT and standing.by:
-        series = [reading for reading in series if reading[0] <= standing.by]
-    return forecast.figure(series, metric.kind, standing.start or series[-1][0] - timedelta(days=6))
+    if metric.kind is Kind.COUNT and assessment.by:
+        series = [reading for reading in series if reading[0] <= assessment.by]
+    return forecast.figure(series, metric.kind, assessment.start or series[-1][0] - timedelta(days=6))
 
 
 def _give_verdict(
-    standing: Standing, series: Series, metric: MetricSpec, today: date, was: Status | None
+    assessment: Assessment, series: Series, metric: MetricSpec, today: date, was: Status | None
 ) -> None:
     trend = _trend(series, metric, today)
-    standing.pace = trend.pace if trend else None
+    assessment.pace = trend.pace if trend else None
     if metric.keep:
         unfinished = metric.kind is Kind.COUNT and not whole_days(series, metric, today)
-        status = None if unfinished else _keeping(standing.value or 0, trend, metric, was)
-    elif standing.by:
-        status = _reaching(standing, series, metric, today, was)
+        status = None if unfinished else _keeping(assessment.value or 0, trend, metric, was)
+    elif assessment.by:
+        status = _reaching(assessment, series, metric, today, was)
     else:
         status = _moving(trend.strength * _sign(metric), was) if trend else None
-    status = status or _without_forecast(standing, series, metric, today)
-    standing.status, standing.provisional = status or Status.ON_TRACK, status is None
+    status = status or _without_forecast(assessment, series, metric, today)
+    assessment.status, assessment.provisional = status or Status.ON_TRACK, status is None
 
 
-def _without_forecast(standing: Standing, series: Series, metric: MetricSpec, today: date) -> Status | None:
+def _without_forecast(
+    assessment: Assessment, series: Series, metric: MetricSpec, today: date
+) -> Status | None:
     """From a straight line through the few readings there are. None while the metric is simply new."""
     (first_day, oldest), (last_day, newest) = series[0], series[-1]
     days = (last_day - first_day).days
     if days < clock.WEEK.days and today - first_day < TOO_NEW_FOR:
         return None
-    standing.rests_on = len(series)
+    assessment.rests_on = len(series)
     if not days:
         return Status.AT_RISK
-    summed = metric.kind is Kind.COUNT and standing.by
-    standing.pace = (sum(value for _, value in series[1:]) if summed else newest - oldest) / days
-    if standing.by:
-        left = (standing.by - max(last_day, (standing.start or last_day) - clock.DAY)).days
-        well = not beyond(metric, (standing.value or 0) + standing.pace * left)
+    summed = metric.kind is Kind.COUNT and assessment.by
+    assessment.pace = (sum(value for _, value in series[1:]) if summed else newest - oldest) / days
+    if assessment.by:
+        left = (assessment.by - max(last_day, (assessment.start or last_day) - clock.DAY)).days
+        well = not beyond(metric, (assessment.value or 0) + assessment.pace * left)
     else:
-        well = standing.pace * _sign(metric) > 0
+        well = assessment.pace * _sign(metric) > 0
     return Status.ON_TRACK if well else Status.AT_RISK
 
 
@@ -208,38 +212,38 @@ def _moving(strength: float, was: Status | None) -> Status:
 
 
 def _reaching(
-    standing: Standing, series: Series, metric: MetricSpec, today: date, was: Status | None
+    assessment: Assessment, series: Series, metric: MetricSpec, today: date, was: Status | None
 ) -> Status | None:
     value, target, start, by = (
-        standing.value or 0,
+        assessment.value or 0,
         metric.target or 0,
-        standing.start or today,
-        standing.by or today,
+        assessment.start or today,
+        assessment.by or today,
     )
     # A ceiling is not met until its last day is over, and a sum that is past it cannot come back.
     ceiling = is_ceiling(metric)
     short = beyond(metric, value)
     # One good day of a noisy rate has reached nothing.
-    early = short == ceiling and not (metric.kind is Kind.RATE and standing.pace is None)
+    early = short == ceiling and not (metric.kind is Kind.RATE and assessment.pace is None)
     if today > by or early:
-        standing.ending = Ending.MISSED if short else Ending.REACHED
-        standing.chance = float(not short)
+        assessment.ending = Ending.MISSED if short else Ending.REACHED
+        assessment.chance = float(not short)
         return Status.OFF_TRACK if short else Status.ON_TRACK
     outlook = forecast.outlook(
         series, kind=metric.kind, direction=metric.direction, target=target, start=start, by=by, today=today
     )
     if outlook is None:
         return None
-    standing.pace, standing.pace_needed = outlook.pace, outlook.pace_needed
-    standing.chance = outlook.chance
-    standing.still_for = forecast.still_for(series, metric.kind)
+    assessment.pace, assessment.pace_needed = outlook.pace, outlook.pace_needed
+    assessment.chance = outlook.chance
+    assessment.still_for = forecast.still_for(series, metric.kind)
     status = _band(outlook.chance, was)
     # Unreported days are never taken for granted, but a verdict that they could turn is not a sure one.
-    if standing.missing and status is (Status.ON_TRACK if ceiling else Status.OFF_TRACK):
+    if assessment.missing and status is (Status.ON_TRACK if ceiling else Status.OFF_TRACK):
         to_come = outlook.pace * (by - series[-1][0]).days
-        with_them = value + to_come + outlook.pace * length_of(standing.missing)
-        standing.missing_matters = beyond(metric, with_them) != beyond(metric, value + to_come)
-    return Status.AT_RISK if standing.missing_matters else status
+        with_them = value + to_come + outlook.pace * length_of(assessment.missing)
+        assessment.missing_matters = beyond(metric, with_them) != beyond(metric, value + to_come)
+    return Status.AT_RISK if assessment.missing_matters else status
 
 
 def _band(chance: float, was: Status | None) -> Status:
