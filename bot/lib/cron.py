@@ -1,10 +1,10 @@
 """When a crontab line fires."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import compress, pairwise, takewhile
-from typing import NamedTuple
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -23,23 +23,8 @@ NICKNAMES = {
 }
 LONGEST_CRON = 400
 
-# Dates fall on the same weekdays again after 28 years, so any such span holds every gap there is.
-_CYCLE_START = datetime(2027, 1, 1, tzinfo=UTC)
-_CYCLE = _CYCLE_START.replace(year=_CYCLE_START.year + 28) - _CYCLE_START
-
-
-class _Calendar(NamedTuple):
-    """The days on which a cron fires. Many crons share one."""
-
-    dates: str
-    day_lengths: frozenset[timedelta]
-
-
-class _Day(NamedTuple):
-    """Days of one length on which the same crons fire are alike, so only one of them is walked through."""
-
-    firing: tuple[bool, ...]
-    length: timedelta
+# Two leap days lie between these, so they hold the longest wait that a cron's dates leave.
+_FIRST_DAY, _LAST_DAY = datetime(2027, 12, 1, tzinfo=UTC), datetime(2033, 2, 1, tzinfo=UTC)
 
 
 @lru_cache(maxsize=1024)
@@ -50,7 +35,7 @@ def check_cron(cron: str) -> str:
     if len(cron) > LONGEST_CRON or len(_five_fields(cron).split()) != 5:
         raise Refusal(f"{shown(cron)} is not a cron line of five fields; {mend}.")
     try:
-        next(CronSim(_five_fields(cron), _CYCLE_START))
+        next(CronSim(_five_fields(cron), _FIRST_DAY))
     except CronSimError as error:
         raise Refusal(f"{shown(cron)} has a {str(error).lower()}; {mend}.") from None
     except StopIteration:
@@ -59,7 +44,7 @@ def check_cron(cron: str) -> str:
 
 
 def in_words(cron: str) -> str:
-    words = CronSim(_five_fields(cron), _CYCLE_START).explain()
+    words = CronSim(_five_fields(cron), _FIRST_DAY).explain()
     return words[0].lower() + words[1:]
 
 
@@ -76,40 +61,35 @@ def last_occurrence(cron: str, before: datetime, zone: ZoneInfo) -> datetime:
 @lru_cache(maxsize=4096)
 def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
     """The longest wait between occurrences of the crons taken together; zero if there are none."""
-    calendars = tuple(_calendar(cron, zone) for cron in crons)
-
-    def times(day: _Day) -> list[timedelta]:
-        return sorted({at for cron in compress(crons, day.firing) for at in _times(cron, day.length, zone)})
-
-    steps = _steps_between_days(calendars, zone)
-    outlines = {day: times(day) for step in steps for day in step[:2]}
-    within_days = [later - earlier for each in outlines.values() for earlier, later in pairwise(each)]
-    between_days = [apart + outlines[later][0] - outlines[earlier][-1] for earlier, later, apart in steps]
-    return max([*within_days, *between_days, timedelta(0)])
-
-
-def _calendar(cron: str, zone: ZoneInfo) -> _Calendar:
-    # One that fires only in the hour that spring skips does not fire on a day of that length.
-    lengths = frozenset(length for length in _day_of_each_length(zone) if _times(cron, length, zone))
-    return _Calendar(" ".join(_five_fields(cron).split()[2:]), lengths)
+    sims = [CronSim(_five_fields(cron), _FIRST_DAY) for cron in crons]
+    times = [{timedelta(hours=h, minutes=m) for h in sim.hours for m in sim.minutes} for sim in sims]
+    gap = timedelta(0)
+    for earlier, later, apart in _days_in_a_row(tuple(_dates(cron) for cron in crons)):
+        two_days = {at for each in earlier for at in times[each]}
+        two_days |= {at + apart for each in later for at in times[each]}
+        gap = max(gap, *(end - start for start, end in pairwise(sorted(two_days))))
+    # Only a wait of over an hour can be stretched by the hour that autumn repeats.
+    shift = max(
+        abs(datetime(_FIRST_DAY.year, month, 1, tzinfo=zone).dst() or timedelta(0)) for month in (1, 7)
+    )
+    return gap + shift if gap > timedelta(hours=1) else gap
 
 
 @lru_cache(maxsize=256)
-def _steps_between_days(
-    calendars: tuple[_Calendar, ...], zone: ZoneInfo
-) -> set[tuple[_Day, _Day, timedelta]]:
-    """Each way in which a day with an occurrence is followed by the next, and how far apart they start."""
-    on = [(CronSim(f"0 0 {each.dates}", _CYCLE_START), each.day_lengths) for each in calendars]
+def _days_in_a_row(dates: tuple[str, ...]) -> set[tuple[tuple[int, ...], tuple[int, ...], timedelta]]:
+    """Each way in which one day with a run follows another: which crons fire on each, and how far apart."""
+    firing: defaultdict[datetime, tuple[int, ...]] = defaultdict(tuple)
+    for place, each in enumerate(dates):
+        # A rare date, such as a fifth Monday in February, is followed until it has come twice.
+        for count, day in enumerate(CronSim(f"0 0 {each}", _FIRST_DAY)):
+            if day > _LAST_DAY and count > 1:
+                break
+            firing[day] += (place,)
+    return {(firing[earlier], firing[later], later - earlier) for earlier, later in pairwise(sorted(firing))}
 
-    def which_fire(day: date, length: timedelta) -> tuple[bool, ...]:
-        return tuple(
-            length in lengths and day.month in sim.months and sim.match_day(day) for sim, lengths in on
-        )
 
-    firing = ((_Day(which_fire(day, length), length), start) for day, start, length in _days(zone))
-    days = [(day, start) for day, start in firing if any(day.firing)]
-    days += [(day, start + _CYCLE) for day, start in days[:1]]
-    return {(earlier, later, end - start) for (earlier, start), (later, end) in pairwise(days)}
+def _dates(cron: str) -> str:
+    return _five_fields(cron).split(maxsplit=2)[2]
 
 
 def _five_fields(cron: str) -> str:
@@ -120,25 +100,3 @@ def _occurrences(cron: str, after: datetime, zone: ZoneInfo) -> Iterator[datetim
     moments = (moment.astimezone(UTC) for moment in CronSim(_five_fields(cron), after.astimezone(zone)))
     # In the hour that autumn repeats, cronsim offers the first 01:30 even when that has passed.
     return (moment for moment in moments if moment > after)
-
-
-@lru_cache(maxsize=8)
-def _days(zone: ZoneInfo) -> list[tuple[date, datetime, timedelta]]:
-    """Each day of the cycle, with its start in UTC and its length."""
-    days = [_CYCLE_START.date() + timedelta(days=offset) for offset in range(_CYCLE.days + 1)]
-    starts = [datetime.combine(day, time(), zone).astimezone(UTC) for day in days]
-    return [(day, start, end - start) for day, (start, end) in zip(days, pairwise(starts), strict=False)]
-
-
-@lru_cache(maxsize=8)
-def _day_of_each_length(zone: ZoneInfo) -> dict[timedelta, datetime]:
-    return {length: start for _, start, length in reversed(_days(zone))}
-
-
-@lru_cache(maxsize=256)
-def _times(cron: str, day_length: timedelta, zone: ZoneInfo) -> list[timedelta]:
-    """How long after midnight the cron fires, on a day of that length on which it fires at all."""
-    start = _day_of_each_length(zone)[day_length]
-    minute, hour, *_ = _five_fields(cron).split()
-    moments = _occurrences(f"{minute} {hour} * * *", start - timedelta(seconds=1), zone)
-    return list(takewhile(lambda since: since < day_length, (moment - start for moment in moments)))

@@ -77,8 +77,8 @@ def test_longest_gap(lines, zone, gap):
     assert longest_gap(lines, zone) == gap
 
 
-def test_a_cron_that_fires_only_in_the_hour_that_spring_skips_misses_that_day():
-    assert longest_gap(("*/15 2 * * *",), BERLIN) == timedelta(days=1, hours=22, minutes=15)
+def test_a_cron_that_fires_only_in_the_hour_that_spring_skips_is_still_daily():
+    assert longest_gap(("*/15 2 * * *",), BERLIN) == timedelta(days=1, minutes=15)
 
 
 @settings(seeded, max_examples=25)
