@@ -50,6 +50,10 @@ class Unclear(Refusal):
         super().__init__(f"{question.asks} Say which with {question.options}.")
         self.question = question
 
+    def __reduce__(self) -> tuple[type["Unclear"], tuple[Question]]:
+        """So that it can come back from the process that reads a long file."""
+        return Unclear, (self.question,)
+
 
 @dataclass
 class Choices:

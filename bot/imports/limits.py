@@ -9,7 +9,7 @@ MOST_CELLS = 4_000_000
 MOST_LINES = 1_100_000
 MOST_IN_A_ROW = 16_384
 MOST_TEXTS = 1_000_000
-# Of the process that reads a long file: bytes, and seconds of CPU time.
+# Of the process that reads a long file: bytes, and seconds.
 MOST_MEMORY = 1_000 * MEGABYTE
 MOST_SECONDS = 300
 
