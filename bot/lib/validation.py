@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from bot.lib.validation_errors import Fault, main_faults
+from bot.lib.validation_errors import Fault, main_fault
 from pulse.errors import Refusal
 
 T = TypeVar("T")
@@ -53,9 +53,9 @@ PREDICATES = {
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> Refusal:
-    faults = main_faults(error, model)
-    field = ".".join(_printable(str(part)) for part in faults[0].path)
-    return Refusal(_sentence(faults, field), field=field or None)
+    fault = main_fault(error, model)
+    field = ".".join(_printable(str(part)) for part in fault.path)
+    return Refusal(_sentence(fault, field), field=field or None)
 
 
 def as_validator(parse: Callable[[Any], T]) -> Callable[[Any], T]:
@@ -92,9 +92,8 @@ def _printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in cut)
 
 
-def _sentence(faults: list[Fault], field: str) -> str:
-    fault, subject = faults[0], field or "The content"
-    given = shown(fault.given)
+def _sentence(fault: Fault, field: str) -> str:
+    subject, given = field or "The content", shown(fault.given)
     if fault.type in ("value_error", "assertion_error"):
         message = str(fault.context.get("error", fault.message)).rstrip(".")
         message += "" if message.endswith("?") else "."
@@ -105,8 +104,8 @@ def _sentence(faults: list[Fault], field: str) -> str:
         return f"{subject} is not a known key; {_known_key_advice(fault)}"
     if fault.type in PREDICATES:
         return f"{subject} {PREDICATES[fault.type].format(given=given, **fault.context)}."
-    if expected := list(dict.fromkeys(filter(None, map(_expected, faults)))):
-        return f"{subject} must be {' or '.join(expected)}, not {given}."
+    if expected := _expected(fault):
+        return f"{subject} must be {expected}, not {given}."
     return f"{subject} cannot be {given}: {fault.message.replace('Input should', 'it should').rstrip('.')}."
 
 

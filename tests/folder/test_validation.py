@@ -1,9 +1,12 @@
 """Sentences for shapes that request bodies have and workflow.yml does not."""
 
+from typing import Annotated
+
 import pytest
-from pydantic import AwareDatetime, BaseModel, FiniteFloat, RootModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, FiniteFloat, ValidationError
 
 from bot.lib.validation import explain
+from bot.lib.validation_errors import either
 
 
 class Option(BaseModel, extra="forbid"):
@@ -11,27 +14,28 @@ class Option(BaseModel, extra="forbid"):
 
 
 class Body(BaseModel, extra="forbid"):
-    options: list[str | Option] = []
+    options: list[Annotated[str | Option, either(dict, Option, str)]] = []
     value: FiniteFloat | None = None
     at: AwareDatetime | None = None
 
 
-OneOrMany = RootModel[Body | list[Body]]
+class Many(BaseModel):
+    bodies: list[Body]
 
 
 @pytest.mark.parametrize(
     ("body", "field", "rest"),
     [
         ({"value": float("nan")}, "value", "must be a finite number, not nan."),
-        ([{}, {"value": "x"}], "1.value", 'must be a number, not "x".'),
-        ([{"valeu": 1}], "0.valeu", "is not a known key; did you mean value?"),
+        ({"value": "x"}, "value", 'must be a number, not "x".'),
+        ({"valeu": 1}, "valeu", "is not a known key; did you mean value?"),
         ({"options": ["a", {"lable": "b"}]}, "options.1.lable", "is not a known key; did you mean label?"),
-        ({"options": [5]}, "options.0", "must be text or keys with values, not 5."),
+        ({"options": [[]]}, "options.0", "must be text, not a list."),
         ({"at": "soon"}, "at", 'must be a time such as 2027-03-31T09:00:00Z, not "soon".'),
     ],
 )
 def test_the_field_is_named_without_the_branches_of_unions(body, field, rest):
     with pytest.raises(ValidationError) as caught:
-        OneOrMany.model_validate(body)
-    refusal = explain(caught.value, OneOrMany)
-    assert (refusal.field, str(refusal)) == (field, f"{field} {rest}")
+        Many.model_validate({"bodies": [{}, body]})
+    refusal = explain(caught.value, Many)
+    assert (refusal.field, str(refusal)) == (f"bodies.1.{field}", f"bodies.1.{field} {rest}")

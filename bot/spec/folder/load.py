@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from bot.lib.validation import explain
-from bot.lib.validation_errors import main_faults
+from bot.lib.validation_errors import main_fault
 from bot.spec import WorkflowSpec
 from bot.spec.folder.document import Document
 from bot.spec.folder.syntax_errors import LineError
@@ -46,7 +46,7 @@ def parse_workflow(text: str, file: Path) -> WorkflowSpec:
         return WorkflowSpec.model_validate(document.data, by_name=False)
     except ValidationError as error:
         refusal = explain(error, WorkflowSpec)
-        line = document.line_of(main_faults(error, WorkflowSpec)[0].path)
+        line = document.line_of(main_fault(error, WorkflowSpec).path)
         raise _refusal(file, line, str(refusal), refusal.field) from None
 
 
