@@ -1,14 +1,23 @@
 """A turn, with all that it belongs to."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from sqlmodel import Session, col, select
 
 from bot.actions.gate import Actor, Restriction
 from bot.lib import clock
 from bot.messages.outbox import Address
+from bot.runs import launches
 from storage.queries import first
-from storage.tables import Conversation, Inquiry, Turn, TurnKind, Wakeup, Workflow
+from storage.tables import Conversation, Inquiry, NextMove, Turn, TurnKind, Wakeup, Workflow
+
+
+class Rejection(StrEnum):
+    """The failures that a turn's own words may have caused, and would cause again."""
+
+    DECLINED = "the model declined"
+    KEPT_FAILING = "Anthropic kept failing on that request, though it answers others"
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,30 @@ class TurnContext:
     workflow: Workflow
     conversation: Conversation
     turn: Turn
+
+    most_requests = 12
+
+    @property
+    def urgent(self) -> bool:
+        return self.turn.kind is TurnKind.NEWS
+
+    @property
+    def fails_on_silence(self) -> bool:
+        return self.is_review
+
+    @property
+    def receipt_tool(self) -> str:
+        return "write_entry" if self.turn.kind is TurnKind.REFLECTION else "conclude"
+
+    def owes_words(self) -> bool:
+        if self.turn.kind is TurnKind.QA:
+            unfinished = launches.unfinished(self.tx, self.workflow)
+            return not any(launch.conversation_id == self.conversation.id for launch in unfinished)
+        return self.turn.kind in (TurnKind.TALK, TurnKind.REQUEST)
+
+    def why_stop(self) -> str | None:
+        settled = self.turn.kind is TurnKind.CARRY_OUT and self.inquiry.next_move is not NextMove.PULSE
+        return "it was settled while the model was down" if settled else None
 
     @property
     def wakeups(self) -> list[Wakeup]:

@@ -34,6 +34,16 @@ MOST_QA_TURNS = 4
 STILL_LOOKING = 2 * clock.MINUTE
 
 
+def end(context: TurnContext, text: str, failure: str | None) -> None:
+    turn = context.turn
+    turn.ended_at = clock.now()
+    turn.failure = (
+        f"{failure}" if failure else f"the model gave no {' or '.join(turn.owed)}" if turn.owed else None
+    )
+    generations.keep(context)
+    follow(context, text)
+
+
 def follow(context: TurnContext, text: str) -> None:
     tx, turn = context.tx, context.turn
     words = _words(context, text)
