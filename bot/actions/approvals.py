@@ -16,7 +16,6 @@ from bot.decisions.models import (
 )
 from bot.lib import clock
 from bot.messages.outbox import Address
-from bot.policy.card_text import PAST_BUDGET
 from bot.policy.permissions import Need, needs_of, unmet
 from bot.policy.proposals import Proposal, propose
 from bot.policy.rebase import renewed
@@ -54,10 +53,10 @@ def why_void(tx: Session, workflow: Workflow, decision: Decision) -> str | None:
     action = chosen_action(decision)
     if action is None or not decision.basis:
         return None
-    if decision.basis.removesuffix(PAST_BUDGET) != basis(workflow, action):
+    if decision.basis != basis(workflow, action):
         changed = "The plan" if isinstance(action, StartRun | EditPlan | Fix) else "The goal"
         return f"{changed} changed after I asked"
-    if Need.BUDGET in needs_of(tx, workflow, action) and not decision.basis.endswith(PAST_BUDGET):
+    if Need.BUDGET in needs_of(tx, workflow, action) and not decision.past_budget:
         return "The month’s budget ran out after I asked"
     return None
 
@@ -76,6 +75,7 @@ def ask_again(tx: Session, workflow: Workflow, decision: Decision, because: str)
                 may_stand=False,
                 at_once=True,
                 requesters=decision.requesters or (),
+                overdue_metric=decision.overdue_metric,
             )
             propose(tx, workflow, again)
             outcome = f"{because}, so I have asked again."

@@ -14,7 +14,7 @@ from bot.decisions.models import LONGEST_QUESTION, Option, Question, options_of
 from bot.decisions.questions import Prepared, ask, wait_for
 from bot.lib import clock, phrases
 from bot.lib.validation import explain
-from bot.policy.card_text import PAST_BUDGET, question
+from bot.policy.card_text import question
 from bot.policy.permissions import OWNERS_ALONE, Need, needs_of
 from bot.policy.requesters import refused_by_owner
 from bot.spec import MetricSpec
@@ -45,6 +45,7 @@ class Proposal:
     at_once: bool = False
     # The people who asked for it.
     requesters: Sequence[str] = ()
+    overdue_metric: str | None = None
 
     @property
     def asked_because(self) -> str | None:
@@ -53,9 +54,9 @@ class Proposal:
 
 def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
     action, needs = proposal.action, proposal.needs
-    against = _basis(workflow, action, needs)
+    against, past_budget = basis(workflow, action), Need.BUDGET in needs
     for earlier in offering(tx, workflow, action):
-        if earlier.basis == against:
+        if (earlier.basis, earlier.past_budget) == (against, past_budget):
             return _join(tx, workflow, earlier, proposal)
         withdraw(tx, workflow, earlier, "It is out of date, so I have asked afresh.")
         proposal = replace(proposal, requesters=_requesters(earlier, proposal))
@@ -82,7 +83,9 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
     )
     # Whoever thought of it, it is Pulse that asks and carries it out.
     asker = Author.RULE if proposal.author is Author.RULE else Author.PULSE
-    return ask(tx, workflow, asked, asker, prepared)[1]
+    decision = ask(tx, workflow, asked, asker, prepared)[1]
+    decision.past_budget, decision.overdue_metric = past_budget, proposal.overdue_metric
+    return decision
 
 
 def ask_review_first(
@@ -101,15 +104,10 @@ def ask_review_first(
         subject=f"{title} {REVIEW_FIRST}",
         expires_at=clock.now() + clock.DAY,
     )
-    against = _basis(workflow, action, needs_of(tx, workflow, action))
-    prepared = Prepared(options, against, owner_only, requesters=[user_id])
+    prepared = Prepared(options, basis(workflow, action), owner_only, requesters=[user_id])
     decision = ask(tx, workflow, asked, Author.RULE, prepared)[1]
-    decision.told = True
+    decision.told, decision.past_budget = True, Need.BUDGET in needs_of(tx, workflow, action)
     return decision
-
-
-def _basis(workflow: Workflow, action: Action, needs: set[Need]) -> str:
-    return basis(workflow, action) + (PAST_BUDGET if Need.BUDGET in needs else "")
 
 
 def offering(tx: Session, workflow: Workflow, action: Action) -> list[Decision]:

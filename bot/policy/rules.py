@@ -7,7 +7,6 @@ from sqlmodel import Session
 from bot.alarms.sentences import UNMEASURED
 from bot.decisions import cards
 from bot.decisions.lifecycle import withdraw
-from bot.decisions.models import recommendation_of
 from bot.policy.permissions import needs_of, unmet
 from bot.policy.proposals import Proposal, propose
 from bot.spec import Effect, WorkflowSpec
@@ -18,8 +17,6 @@ from storage.tables import AlarmKind, Author, Workflow
 
 Alarms = Collection[tuple[AlarmKind, str]]
 
-MEASURES_IT = "This step measures {}, which has no fresh reading."
-
 
 def recommend_measuring(tx: Session, workflow: Workflow, new: Alarms, ringing: Alarms) -> None:
     if workflow.open_decisions:
@@ -27,9 +24,10 @@ def recommend_measuring(tx: Session, workflow: Workflow, new: Alarms, ringing: A
     for kind, metric in new:
         step = _step_measuring(spec_of(workflow), metric) if kind in UNMEASURED else None
         if step and not workflow.held_at and not is_thinking(tx, workflow):
-            action, why = StartRun(name=step), MEASURES_IT.format(metric)
+            action, why = StartRun(name=step), f"This step measures {metric}, which has no fresh reading."
             missing = unmet(workflow, needs_of(tx, workflow, action))
-            propose(tx, workflow, Proposal(action, missing, Author.RULE, why, "measuring the goal"))
+            proposal = Proposal(action, missing, Author.RULE, why, "measuring the goal", overdue_metric=metric)
+            propose(tx, workflow, proposal)
 
 
 def _step_measuring(spec: WorkflowSpec, metric: str) -> str | None:
@@ -42,8 +40,6 @@ def _step_measuring(spec: WorkflowSpec, metric: str) -> str | None:
 
 def _withdraw_mended(tx: Session, workflow: Workflow, ringing: Alarms) -> None:
     unmeasured = {metric for kind, metric in ringing if kind in UNMEASURED}
-    mended = {MEASURES_IT.format(name) for name in spec_of(workflow).metrics if name not in unmeasured}
     for decision in cards.open_decisions(tx, workflow):
-        recommended = recommendation_of(decision)
-        if decision.asker is Author.RULE and recommended and recommended.why in mended:
+        if decision.overdue_metric and decision.overdue_metric not in unmeasured:
             withdraw(tx, workflow, decision, "The reading is no longer overdue.")

@@ -134,7 +134,9 @@ def tally(goals: Sequence[Workflow]) -> str:
 
 def _is_labelled_well(goal: Workflow) -> bool:
     watched = not (goal.paused_at or goal.archived_at)
-    return watched and (goal.status is Status.ON_TRACK or label(goal) == "being watched")
+    if assessment_of(goal).metric is None:
+        return watched and not goal.open_alarms
+    return watched and goal.status is Status.ON_TRACK
 
 
 def _trouble(goal: Workflow) -> str | None:

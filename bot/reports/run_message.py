@@ -79,8 +79,8 @@ def _words(tx: Session, workflow: Workflow, runs: Sequence[Run]) -> str:
 def _tally(runs: Sequence[Run]) -> str:
     by_status = Counter(run.status for run in runs)
     parts = [
-        f"{by_status[status]:,} {went.removeprefix('was ')}"
-        for status, went in HOW_IT_WENT.items()
+        f"{by_status[status]:,} {went}"
+        for status, went in (HOW_IT_WENT | {RunStatus.INTERRUPTED: "cut short"}).items()
         if by_status[status]
     ]
     costs = [run.cost_usd for run in runs if run.cost_usd is not None]

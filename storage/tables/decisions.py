@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import JSON, Index, UniqueConstraint, false
 from sqlmodel import Field
 
 from storage.tables.base import WorkflowRow, choice
@@ -27,10 +27,15 @@ class DecisionKind(StrEnum):
 
 
 class Author(StrEnum):
+    """Who asked a question, gave advice or revised a plan."""
+
     WORKFLOW = "workflow"
     BUILDER = "builder"
     RULE = "rule"
     PULSE = "pulse"
+    # These two only revise plans: someone in Slack, and whoever applies the workflow's folder.
+    PERSON = "person"
+    OPERATOR = "operator"
 
 
 class Decision(WorkflowRow, table=True):
@@ -58,6 +63,10 @@ class Decision(WorkflowRow, table=True):
     may_stand: bool
     # What its actions were prepared against.
     basis: str = ""
+    # Its card said that the month's budget is spent. No other approval covers a run past the budget.
+    past_budget: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    # The overdue metric that its run would measure. A fresh reading withdraws the card.
+    overdue_metric: str | None = None
     created_at: datetime
     expires_at: datetime | None = None
     recommendation: str | None = None
@@ -72,6 +81,8 @@ class Decision(WorkflowRow, table=True):
     # The name under which it was collected, and can be read again.
     collector: str | None = None
     outcome: str | None = None
+    # Applied only in that a callback took the answer: the workflow may still say what came of it.
+    provisional: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
 
     # The owner has seen it in some message; and has had a card for it alone.
     told: bool = False
@@ -154,3 +165,5 @@ class Note(WorkflowRow, table=True):
     # A quiet note rides along with a message, and never causes one.
     quiet: bool = False
     top: bool = False
+    # A key for what it is about, by which notes of one kind are counted or taken back.
+    topic: str | None = None
