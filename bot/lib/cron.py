@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -69,9 +69,7 @@ def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
         two_days |= {at + apart for each in later for at in times[each]}
         gap = max(gap, *(end - start for start, end in pairwise(sorted(two_days))))
     # Only a wait of over an hour can be stretched by the hour that autumn repeats.
-    shift = max(
-        abs(datetime(_FIRST_DAY.year, month, 1, tzinfo=zone).dst() or timedelta(0)) for month in (1, 7)
-    )
+    shift = max(abs(zone.dst(_FIRST_DAY.replace(month=month)) or timedelta(0)) for month in (1, 7))
     return gap + shift if gap > timedelta(hours=1) else gap
 
 
@@ -80,10 +78,7 @@ def _days_in_a_row(dates: tuple[str, ...]) -> set[tuple[tuple[int, ...], tuple[i
     """Each way in which one day with a run follows another: which crons fire on each, and how far apart."""
     firing: defaultdict[datetime, tuple[int, ...]] = defaultdict(tuple)
     for place, each in enumerate(dates):
-        # A rare date, such as a fifth Monday in February, is followed until it has come twice.
-        for count, day in enumerate(CronSim(f"0 0 {each}", _FIRST_DAY)):
-            if day > _LAST_DAY and count > 1:
-                break
+        for day in takewhile(lambda day: day < _LAST_DAY, CronSim(f"0 0 {each}", _FIRST_DAY)):
             firing[day] += (place,)
     return {(firing[earlier], firing[later], later - earlier) for earlier, later in pairwise(sorted(firing))}
 
