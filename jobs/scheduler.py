@@ -28,9 +28,10 @@ from bot.reports import daily, digest
 from bot.wakeups import model_availability
 from bot.wakeups.model_availability import HEAD_START
 from bot.workflows import uptime
-from jobs import after_run, connectors
+from jobs import after_run
 from jobs.absence import Absence
 from jobs.after_run.publish import withdraw_private_pages
+from jobs.connectors import callbacks, github
 from jobs.heartbeat import Heartbeat
 from jobs.mail.send import Postman
 from jobs.queue import Job, Queue
@@ -52,6 +53,7 @@ from storage.tables import (
     Person,
     Workflow,
 )
+from storage.tables.connectors import Callback, Poll
 from storage.tables.messages import Mail
 
 TICK_SECONDS = 0.5
@@ -277,7 +279,14 @@ def _jobs(services: Services) -> list[Job]:
         Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
         Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
         Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next, sends=True),
-        *connectors.jobs(services),
+        Job(
+            "callbacks",
+            col(Callback.id),
+            col(Callback.due_at),
+            lambda id: callbacks.call(services, id),
+            slow=True,
+        ),
+        Job("polls", col(Poll.id), col(Poll.due_at), lambda id: github.poll(services, id), slow=True),
         *after_run.jobs(services),
         Job("mail", col(Mail.id), col(Mail.due_at), Postman(services).send, slow=True),
     ]

@@ -191,7 +191,7 @@ def _settings(tx: Session, workflow: Workflow, later: WorkflowSpec) -> Iterator[
         )
         workflow_edits.brief_owner(tx, workflow)
     if changed:
-        workflow_edits.revise(tx, workflow, spec.model_copy(update=changed), workflow_edits.OPERATOR, None)
+        workflow_edits.revise(tx, workflow, spec.model_copy(update=changed), Author.OPERATOR, None)
     yield from (tightened[name][1] for name in changed)
 
 

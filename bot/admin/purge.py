@@ -20,7 +20,7 @@ from bot.workflows import tokens
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict
 from storage.copy_rows import all_tables
-from storage.tables import Decision, Incoming, Subscription, Thread, Workflow
+from storage.tables import Author, Decision, Incoming, Subscription, Thread, Workflow
 
 # Lists of goals' ids: as columns, where an empty one would mean every goal; and within a `show`.
 LISTING_COLUMNS = ("workflow_ids", "goal_ids")
@@ -121,7 +121,7 @@ def _leave_shared_goals(tx: Session, workflow: Workflow) -> None:
 
     for shared in tx.exec(select(Workflow)).all():
         if workflow.slug in spec_of(shared).members:
-            workflow_edits.revise(tx, shared, without_it(spec_of(shared)), workflow_edits.OPERATOR, None)
+            workflow_edits.revise(tx, shared, without_it(spec_of(shared)), Author.OPERATOR, None)
             shared.applied = shared.applied and agreed(shared.applied)
             shared.exported = {folder: agreed(stored) for folder, stored in shared.exported.items()}
 

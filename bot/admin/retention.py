@@ -27,6 +27,7 @@ from storage.tables import (
     Wakeup,
 )
 
+# Rows already forgotten are told by this stored text, so it can never be reworded.
 GONE = "No longer kept."
 # Each batch is one write, behind which reports and clicks wait.
 BATCH = 100

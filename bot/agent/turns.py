@@ -6,29 +6,26 @@ from datetime import timedelta
 
 from sqlmodel import Session, col, select
 
-from bot.agent import generations, tools, transcript, turn_end
-from bot.agent.turn_context import TurnContext
+from bot.agent import generations, tools, transcript, turn_end, turn_kinds
+from bot.agent.turn_context import Rejection, TurnContext
 from bot.agent.turn_start import begin_turn
 from bot.lib import clock
 from bot.wakeups import agent_queue, meter, model_availability
 from bot.wakeups.model_calls import MOST_SECONDS, Down, Json, Refused, Reply, Request, Silent, Unbound
 from storage.queries import first
-from storage.tables import Conversation, NextMove, Turn, TurnKind, Workflow
+from storage.tables import Conversation, Turn, Workflow
 
 # Renewed at each step, and longer than the longest wait for the model.
 LEASE = clock.HOUR + 5 * clock.MINUTE
-MOST_REQUESTS = 12
 SAME_CALL_AT_MOST = 3
 FIRST_WAIT = timedelta(seconds=10)
 LONGEST_WAIT = 5 * clock.MINUTE
 LONGEST_RETRY_AFTER_SECONDS = 3_600
 WHOLE = ("end_turn", "tool_use", "stop_sequence")
-STOPPED = {"refusal": generations.DECLINED, "max_tokens": "the model’s reply was cut off"}
+STOPPED = {"refusal": Rejection.DECLINED, "max_tokens": "the model’s reply was cut off"}
 RAN_OUT_OF_ROOM = (
     "Your reply ran out of room, and none of it was kept. Reply again, thinking and writing less."
 )
-# Somebody waits for the words that these end with.
-ANSWERING = (TurnKind.TALK, TurnKind.REQUEST, TurnKind.QA)
 UNSEEN = "Nobody sees what you wrote beside a tool call. Write your whole answer now, with no call."
 
 
@@ -70,12 +67,7 @@ def advance(tx: Session, lease: Lease) -> Request | None:
     conversation = context.conversation
     _renew(conversation)
     system, definitions = generations.frame_of(conversation)
-    # News may be a question, whose card is waiting for advice.
-    urgent = (
-        context.turn.kind is TurnKind.NEWS
-        or bool(context.address)
-        or model_availability.person_waits(tx, conversation)
-    )
+    urgent = context.urgent or bool(context.address) or model_availability.person_waits(tx, conversation)
     return Request(system, definitions, transcript.messages(tx, conversation), urgent)
 
 
@@ -103,7 +95,7 @@ def wait(tx: Session, lease: Lease, trouble: Down) -> None:
     charge(tx, lease, trouble.used)
     if not (context := _held(tx, lease)):
         return
-    if isinstance(trouble, Silent) and context.is_review:
+    if isinstance(trouble, Silent) and context.fails_on_silence:
         _end(context, failure="the model went silent")
         return
     model_availability.went_down(tx, trouble)
@@ -122,7 +114,7 @@ def wait(tx: Session, lease: Lease, trouble: Down) -> None:
 def give_up(tx: Session, lease: Lease, trouble: Down) -> None:
     """The model was never down, so nobody need wait for it."""
     charge(tx, lease, trouble.used)
-    abandon(tx, lease, generations.KEPT_FAILING)
+    abandon(tx, lease, Rejection.KEPT_FAILING)
     model_availability.answered(tx)
 
 
@@ -176,21 +168,19 @@ def _reminder(context: TurnContext, words: str) -> str | None:
     """Of what the turn would end without."""
     turn = context.turn
     if turn.owed:
-        receipt = "write_entry" if turn.kind is TurnKind.REFLECTION else "conclude"
-        return f"This turn still needs `{receipt}` for: {', '.join(turn.owed)}. Call it now."
+        return f"This turn still needs `{context.receipt_tool}` for: {', '.join(turn.owed)}. Call it now."
     # The newest models give back prose beside a call as empty thinking, so the answer may have been there.
-    wordless = turn.kind in ANSWERING and turn.calls and words in ("", transcript.NOTHING)
-    # QA rightly says nothing while it waits for a run.
-    return UNSEEN if wordless and not turn_end.awaits_a_run(context) else None
+    wordless = turn.calls and words in ("", transcript.NOTHING)
+    return UNSEEN if wordless and context.owes_words() else None
 
 
 def _limit(context: TurnContext) -> str | None:
     """Why the turn may make no further request, as a clause."""
     turn = context.turn
-    if turn.kind is TurnKind.CARRY_OUT and context.inquiry.next_move is not NextMove.PULSE:
-        return "it was settled while the model was down"
-    if turn.requests >= MOST_REQUESTS:
-        return f"it took more than {MOST_REQUESTS} steps"
+    if reason := context.why_stop():
+        return reason
+    if turn.requests >= context.most_requests:
+        return f"it took more than {context.most_requests} steps"
     if turn.seconds >= MOST_SECONDS:
         return "it took too long"
     if max(Counter(turn.calls).values(), default=0) >= SAME_CALL_AT_MOST:
@@ -211,12 +201,9 @@ def _put_back(context: TurnContext) -> None:
 
 
 def _end(context: TurnContext, text: str = "", *, failure: str | None = None) -> None:
-    conversation, turn = context.conversation, context.turn
-    turn.ended_at = clock.now()
-    turn.failure = failure or (f"the model gave no {' or '.join(turn.owed)}" if turn.owed else None)
+    conversation = context.conversation
     _rest(conversation)
-    generations.keep(context)
-    turn_end.follow(context, text)
+    turn_end.end(context, text, failure)
     if agent_queue.waiting(context.tx, conversation) or generations.is_over(conversation):
         model_availability.make_due(context.tx, conversation)
 
@@ -241,6 +228,4 @@ def _held(tx: Session, lease: Lease) -> TurnContext | None:
     if not conversation or conversation.fence != lease.fence or not conversation.leased_until:
         return None
     turn = _open_turn(tx, conversation)
-    return (
-        TurnContext(tx, tx.get_one(Workflow, conversation.workflow_id), conversation, turn) if turn else None
-    )
+    return turn_kinds.context_of(tx, conversation, turn) if turn else None

@@ -7,7 +7,6 @@ from typing import Any
 from sqlmodel import Session, select
 
 from bot.decisions import cards
-from bot.decisions.callbacks import TAKEN
 from bot.decisions.models import Answer, answer_of, quoted
 from bot.decisions.unmasked import whole
 from bot.lib import clock
@@ -58,7 +57,9 @@ def taken(tx: Session, letter: Letter) -> None:
     decision = tx.get_one(Decision, callback.decision_id)
     if _carries_an_answer(tx, callback, decision) and decision.state in UNSETTLED:
         decision.collected_at, decision.collector = clock.now(), callback.message_id
-        cards.close(tx, tx.get_one(Workflow, callback.workflow_id), decision, DecisionState.APPLIED, TAKEN)
+        workflow = tx.get_one(Workflow, callback.workflow_id)
+        cards.close(tx, workflow, decision, DecisionState.APPLIED, "The workflow took the answer.")
+        decision.provisional = True
 
 
 def not_taken(tx: Session, letter: Letter, cause: str, *, unsure: bool, again_in: timedelta | None) -> None:

@@ -14,7 +14,7 @@ from bot.workflows.queries import spec_of
 from storage import leases
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Conversation, ModelState, Turn, TurnKind, Wakeup, Workflow
+from storage.tables import Conversation, ModelState, Turn, Wakeup, Workflow
 
 TURNS = "turns"
 NO_KEY = (
@@ -62,7 +62,7 @@ def make_due(tx: Session, conversation: Conversation) -> None:
 
 def person_waits(tx: Session, conversation: Conversation) -> bool:
     unanswered = select(Wakeup.id).outerjoin(Turn).where(col(Turn.ended_at).is_(None))
-    theirs = unanswered.where(Wakeup.conversation_id == conversation.id, Wakeup.kind == TurnKind.TALK)
+    theirs = unanswered.where(Wakeup.conversation_id == conversation.id, col(Wakeup.person).is_not(None))
     return first(tx, theirs) is not None
 
 
