@@ -86,10 +86,12 @@ def _move_back(tx: Session, by: timedelta) -> None:
 
 
 def _move_column(tx: Session, column: Column[datetime], by: timedelta) -> None:
-    [key] = column.table.primary_key
-    ahead = rows(tx, select(key, column).where(column > clock.now()))
-    moving = column.table.update().where(key == bindparam("row"))
-    for_each(tx, moving, [{"row": row, column.name: moment - by} for row, moment in ahead])
+    keys = {f"key_{each.name}": each for each in column.table.primary_key}
+    ahead = rows(
+        tx, column.table.select().with_only_columns(column, *keys.values()).where(column > clock.now())
+    )
+    moving = column.table.update().where(*(each == bindparam(name) for name, each in keys.items()))
+    for_each(tx, moving, [dict(zip(keys, row, strict=True)) | {column.name: at - by} for at, *row in ahead])
 
 
 def _redate_readings(tx: Session, by: timedelta) -> None:

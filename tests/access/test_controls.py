@@ -147,7 +147,7 @@ async def test_who_may_press_each_button(stage):
     # It stands for a list that was posted before its goal was made private.
     [listed] = await stage.say(f"{PULSE} help", channel=CHANNEL)
     page = views.Decisions(goal=stage.id).model_dump_json()
-    stage.sql("update message set show = ? where ts = ?", page, listed.ts)
+    stage.sql("update message set view = ? where ts = ?", page, listed.ts)
     tries |= {
         "pick, for one's own question": Try(ask_and_pick, NUMBER),
         "pick, for someone else's": Try(pick, NUMBER, ask),

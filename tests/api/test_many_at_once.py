@@ -74,4 +74,4 @@ async def test_goals_that_fall_due_together_each_get_one_message_whatever_one_of
     assert [len(each) for each in told.values()] == [3, 4]
     for number in (0, 1, 3, 4, 5, 6, 7):
         [message] = [each for each in told[(ANA, BEN)[number % 2]] if f"Goal{number}" in each.shown]
-        assert "never reported a run" in message.shown and "no reading of n" in message.shown
+        assert "has gone quiet" in message.shown and "no reading of n" in message.shown

@@ -132,6 +132,8 @@ def test_a_chart_is_left_out_and_the_words_beside_it_stay():
 
 
 def test_every_emoji_of_a_bulletin_has_its_picture():
-    drawers = [ROOT / "blocks" / f"{name}.py" for name in ("alarms", "bulletins", "cards", "status")]
+    drawers = [
+        ROOT / "blocks" / f"{name}.py" for name in ("alarms", "daily_message", "digest", "cards", "status")
+    ]
     used = {name for file in drawers for name in re.findall(r"[\" ]:([a-z_]+):", file.read_text())}
     assert "warning" in used and used <= EMOJI.keys()

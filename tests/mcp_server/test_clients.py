@@ -122,7 +122,9 @@ async def test_a_mistake_comes_back_as_a_sentence(world):
     letter = await world.goal()
     async with over_http(world.url, letter.token) as client:
         assert "subscribers" in await refusal(client, "report_reading", metric="subscriber", value=1)
-        assert "colour" in await refusal(client, "report_run", id="1", status="failed", colour="red")
+        assert "colour" in await refusal(
+            client, "report_reading", metric="subscribers", value=1, colour="red"
+        )
         assert "id is missing" in await refusal(client, "get_decision", id="..")
         assert "no decision" in await refusal(client, "get_decision", id="../goal")
         assert "no tool" in await refusal(client, "approve")

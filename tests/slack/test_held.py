@@ -118,7 +118,7 @@ async def test_an_alarm_that_cannot_be_drawn_is_not_followed_by_silence(world, c
     for _ in range(3):
         await letter.run("failed")
     damage = update(Message).where(Message.view.contains('"alarms"'))
-    await world.pulse.services.database.write(lambda tx: tx.exec(damage.values(show=UNDRAWABLE)))
+    await world.pulse.services.database.write(lambda tx: tx.exec(damage.values(view=UNDRAWABLE)))
     world.slack.heal()
     await world.wait(minutes=20, step=timedelta(minutes=3))
     assert "may be bad news" in world.news(CLEO)[0].shown

@@ -9,6 +9,7 @@ import pytest
 
 from pulse.errors import Refusal
 from tests.agent.kit import step
+from tests.operating.machine import ROOT
 from tests.storage.kit import contents, sql
 from tests.storage.test_backup import go_back
 from tests.world import BEN, CHANNEL, CLEO, DEV
@@ -177,10 +178,12 @@ def test_a_killed_command_leaves_no_draft(tmp_path):
     (tmp_path / "store").mkdir()
     script = """
 import os, pathlib
-from bot.upkeep.drafts import draft_in
+from bot.admin.temp_files import draft_in
 with draft_in(pathlib.Path(), pathlib.Path("store")):
     os.kill(os.getpid(), 9)
 """
     # The output ends only once the cleaner, which shares it, has ended too.
-    killed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    killed = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, env={"PYTHONPATH": str(ROOT)}
+    )
     assert (killed.returncode, list(tmp_path.rglob(".pulse-*"))) == (-signal.SIGKILL, [])

@@ -42,8 +42,7 @@ async def test_a_failure_that_can_wait_rides_along_with_the_next_message(model, 
     letter = await calm(world)
     model.on("failed_run", say("One timeout; tonight’s run will retry."))
     await letter.run("failed")
-    assert await mornings(world) == []
-    await letter.ask()
+    [_alarm] = world.news()
     [message] = await mornings(world)
     assert "One timeout; tonight’s run will retry." in message.shown
 
@@ -122,5 +121,6 @@ async def test_with_no_goal_trouble_starts_qa_directly(model, world, cause):
     else:
         await letter.run("failed")
     assert [request.kind for request in model.requests] == ["qa"]
-    [message] = await mornings(world)
+    *alarms, message = await mornings(world)
+    assert len(alarms) == (cause == "failed run")
     assert "QA: The disk is full." in message.shown
