@@ -12,6 +12,7 @@ from sqlalchemy import URL
 from sqlmodel import Session
 
 from storage import disk, leases
+from storage.changes import Follow, TrackedSession
 from storage.engine import Place, connect, in_transaction, migrate
 from storage.postgres import Unreachable
 from storage.signals import Signals, signalled
@@ -36,7 +37,9 @@ class _Write:
 
 
 class Database:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: Place, follow: Follow = lambda tx, changes: None) -> None:
+        # Does what must follow from the changes of a write.
+        self._follow = follow
         # Whether other servers may be using it too.
         self.shared = isinstance(place, URL)
         self.signals = Signals()
@@ -53,7 +56,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Session]:
         """For the command line, which has no event loop."""
-        with Session(self._writing, expire_on_commit=False) as tx, tx.begin():
+        with TrackedSession(self._writing, self._follow) as tx, tx.begin():
             yield tx
 
     @contextmanager
@@ -132,7 +135,7 @@ class Database:
     def _commit(self, batch: list[_Write]) -> None:
         with self._writing.begin() as connection:
             for write in batch:
-                tx = Session(connection, join_transaction_mode="create_savepoint", expire_on_commit=False)
+                tx = TrackedSession(connection, self._follow)
                 write.begun = True
                 try:
                     with tx, tx.begin():
@@ -140,6 +143,7 @@ class Database:
                             raise leases.LeaseLost
                         with self.around_writes(tx):
                             write.result = write.work(tx)
+                            tx.flush()
                     write.signals = signalled(tx)
                 except (Exception, leases.LeaseLost) as error:
                     # A failing disk or a lost connection drops the whole transaction, earlier writes too.

@@ -74,22 +74,22 @@ def watch_those_due(tx: Session, workflow_ids: Sequence[int]) -> None:
 def _bring_up_to_date(tx: Session, workflows: Sequence[Workflow]) -> None:
     for workflow in workflows:
         _end_pause(tx, workflow)
-    unjudged = [each for each in workflows if _has_come(each.status_due_at)]
+    unjudged = [each for each in workflows if has_come(each.status_due_at)]
     if len(unjudged) > STATUSES_AT_ONCE:
         signal(tx, "status")
     else:
         for workflow in unjudged:
             _judge_status(tx, workflow)
-    if due := [each for each in workflows if _has_come(each.alarms_due_at)]:
+    if due := [each for each in workflows if has_come(each.alarms_due_at)]:
         _survey_alarms(tx, due)
 
 
-def _has_come(deadline: datetime | None) -> bool:
+def has_come(deadline: datetime | None) -> bool:
     return deadline is not None and deadline <= clock.now()
 
 
 def _end_pause(tx: Session, workflow: Workflow) -> None:
-    if _has_come(workflow.paused_until) and not workflow.archived_at:
+    if has_come(workflow.paused_until) and not workflow.archived_at:
         resume(tx, workflow, None)
 
 

@@ -132,7 +132,14 @@ def _close(survey: Survey, alarm: Alarm) -> None:
     alarm.dropped = alarm.dropped or _why_dropped(survey, alarm)
     # The daily message tells an untold alarm whole, and has its own line for a doubt that has passed.
     if alarm.told and not alarm.dropped and alarm.kind is not AlarmKind.UNUSUAL:
-        log.note(survey.tx, survey.workflow, ending(alarm), quiet=_owner_ended(survey, alarm))
+        log.note(
+            survey.tx, survey.workflow, ending(alarm), quiet=_owner_ended(survey, alarm), topic=_topic(alarm)
+        )
+
+
+def _topic(alarm: Alarm | _Opening) -> str:
+    """Of the note that it has ended."""
+    return f"{alarm.kind}:{alarm.subject}"
 
 
 def _why_dropped(survey: Survey, alarm: Alarm) -> str | None:
@@ -212,9 +219,9 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
     opening.batch = shares_with[0].batch if shares_with else None
     opening.told = not shares_with
     # That it had ended is no longer news.
-    if endings := {ending(each) for each in spells}:
+    if spells:
         its_notes = col(Note.workflow_id) == opening.workflow_id
-        survey.tx.exec(delete(Note).where(its_notes, col(Note.text).in_(endings)))
+        survey.tx.exec(delete(Note).where(its_notes, col(Note.topic) == _topic(opening)))
 
 
 def _announce(tx: Session, openings: Sequence[_Opening], owners: dict[int, str]) -> None:

@@ -87,7 +87,7 @@ def close(
     tx: Session, workflow: Workflow, decision: Decision, state: DecisionState, outcome: str | None
 ) -> None:
     was_open = decision.state is DecisionState.OPEN
-    decision.state, decision.outcome = state, outcome
+    decision.state, decision.outcome, decision.provisional = state, outcome, False
     if was_open:
         _tell_requesters(tx, workflow, decision)
     decision.closed_at = decision.closed_at or clock.now()
@@ -106,7 +106,8 @@ def _tell_requesters(tx: Session, workflow: Workflow, decision: Decision) -> Non
             outbox.tell(tx, user_id, Cards(goal=workflow.id, decisions=[decision.id]))
 
 
-def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
+def set_deadline(tx: Session, decision: Decision) -> None:
+    """Works out when the decision next needs looking at."""
     deadlines = []
     if decision.state is DecisionState.OPEN:
         deadlines = [decision.expires_at, decision.escalate_at, decision.card_at, default_due(decision)]
@@ -120,8 +121,16 @@ def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
     elif decision.state is DecisionState.ANSWERED and decision.closed_at and not decision.chased:
         deadlines = [uptime.extended(tx, decision.closed_at, decision.closed_at + CHASED_AFTER)]
     decision.due_at = min(filter(None, deadlines), default=None)
+
+
+def count_open(tx: Session, workflow: Workflow) -> None:
     still_open = Decision.workflow_id == workflow.id, Decision.state == DecisionState.OPEN
     workflow.open_decisions = count(tx, select(Decision.id).where(*still_open))
+
+
+def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
+    set_deadline(tx, decision)
+    count_open(tx, workflow)
     outbox.changed(tx, "decision", decision.id)
     outbox.changed(tx, "goal", workflow.id)
     signal(tx, "decisions")

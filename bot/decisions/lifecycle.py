@@ -49,7 +49,7 @@ def report_applied(
         raise Conflict(f"That decision {ended}, so it has no answer to apply; ask again with a new id.")
     # A second try may mend a failure; nothing takes back the word that an answer was applied.
     state, result = report.state, report.result or None
-    final = decision.state is DecisionState.APPLIED and decision.outcome != callbacks.TAKEN
+    final = decision.state is DecisionState.APPLIED and not decision.provisional
     if final or (decision.state, decision.outcome) == (state, result):
         return
     # Whoever reports on an answer has had it, so it is left for nobody else to collect.

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 
 from bot.lib.phrases import one_line
 from bot.lib.validation import shown
-from bot.lib.validation_errors import FieldError
+from bot.lib.validation_errors import FieldError, either
 from bot.spec import Effect
 from bot.spec.actions import Action, CountReruns, Fix, LiftHold
 from bot.spec.bodies import WHOLE_WORDS, Body, Key, Moment
@@ -27,9 +27,12 @@ class OfferedOption(Body):
     effect: Effect = Field(default=Effect.OUTWARD, description="run, outward, spend or irreversible")
 
 
+AnyOption = Annotated[Label | OfferedOption, either(dict | OfferedOption, OfferedOption, Label)]
+
+
 class Question(Body):
     question: Annotated[str, Field(max_length=LONGEST_QUESTION), WHOLE_WORDS]
-    options: list[Label | OfferedOption] = Field(min_length=1, max_length=MOST_OPTIONS)
+    options: list[AnyOption] = Field(min_length=1, max_length=MOST_OPTIONS)
     id: Key | None = Field(default=None, description="makes a repeat of this request change nothing")
     recommend: Label | None = Field(default=None, description="the label of the option that Accept takes")
     why: Aside | None = Field(default=None, description="the reason for the recommendation")

@@ -3,7 +3,7 @@
 import json
 import logging
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any, Self
 
@@ -124,8 +124,14 @@ def changed(tx: Session, kind: str, id: int | str, *, news: bool = False) -> Non
 
 
 def all_changed(tx: Session, kind: str, ids: Sequence[int | str], *, news: bool = False) -> None:
-    topics = [topic(kind, id) for id in ids]
-    for (message_id,) in rows(tx, _REDRAW, topics=topics, is_news=news, now=clock.now()) if topics else ():
+    redraw_topics(tx, [topic(kind, id) for id in ids], news=news)
+
+
+def redraw_topics(tx: Session, topics: Collection[str], *, news: bool = False) -> None:
+    """Every message that shows one of these is drawn again, and whoever waits on one is woken."""
+    if not topics:
+        return
+    for (message_id,) in rows(tx, _REDRAW, topics=list(topics), is_news=news, now=clock.now()):
         signal(tx, "outbox")
         if in_hand := tx.identity_map.get(tx.identity_key(Message, message_id)):
             tx.refresh(in_hand)

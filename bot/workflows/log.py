@@ -43,11 +43,20 @@ def actions_this_week(tx: Session, workflow: Workflow) -> int:
     return count(tx, select(LogEntry.id).where(LogEntry.workflow_id == workflow.id, recent))
 
 
-def note(tx: Session, workflow: Workflow, text: str, *, quiet: bool = False, top: bool = False) -> None:
+def note(
+    tx: Session,
+    workflow: Workflow,
+    text: str,
+    *,
+    quiet: bool = False,
+    top: bool = False,
+    topic: str | None = None,
+) -> None:
+    """Keeps a line for the next daily message. By its `topic` it can be counted or taken back."""
     waiting = select(Note.id).where(Note.workflow_id == workflow.id)
     has_room = top or count(tx, waiting.where(Note.quiet == quiet)) < MOST_NOTES_KEPT
     if has_room and not count(tx, waiting.where(Note.text == text)):
-        tx.add(Note(workflow_id=workflow.id, at=clock.now(), text=text, quiet=quiet, top=top))
+        tx.add(Note(workflow_id=workflow.id, at=clock.now(), text=text, quiet=quiet, top=top, topic=topic))
 
 
 def forget_stale_notes(tx: Session, workflow: Workflow) -> None:

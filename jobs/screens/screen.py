@@ -10,7 +10,6 @@ from blocks.text import Json
 from bot.actions.refresh import up_to_date
 from bot.config.settings import Settings
 from bot.decisions import unmasked
-from bot.decisions.callbacks import TAKEN
 from bot.decisions.models import chosen_action, is_requester
 from bot.messages import outbox
 from bot.spec.actions import StartRun
@@ -78,5 +77,5 @@ class Screen:
 
 def _may_change(decision: Decision) -> bool:
     """A callback that was taken, or a run that succeeded, may yet be reported as failed."""
-    provisional = decision.outcome == TAKEN or isinstance(chosen_action(decision), StartRun)
+    provisional = decision.provisional or isinstance(chosen_action(decision), StartRun)
     return provisional or decision.state not in SETTLED
