@@ -118,9 +118,9 @@ def redraw(tx: Session, message: Message, *, news: bool = False) -> None:
     signal(tx, "outbox")
 
 
-def changed(tx: Session, kind: str, id: int | str, *, news: bool = False) -> None:
-    """Every message that shows this thing is drawn again, and whoever waits on it is woken."""
-    all_changed(tx, kind, [id], news=news)
+def changed(tx: Session, kind: str, *ids: int | str, news: bool = False) -> None:
+    """Declares a change that `bot.consequences` cannot see in a row, such as a bulk statement's."""
+    redraw_topics(tx, [topic(kind, id) for id in ids], news=news)
 
 
 def all_changed(tx: Session, kind: str, ids: Sequence[int | str], *, news: bool = False) -> None:
