@@ -12,15 +12,21 @@ PYTEST ?=
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+TEST = $(BIN)/pytest --numprocesses auto --dist worksteal --database=$(DATABASE) $(if $(DATA),--data="$(DATA)")
+# The tests start Pulse hundreds of times, and each start would compile it afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test chaos lint eval cost bench fixture constraints
+.PHONY: demo test test-slow chaos lint eval cost bench fixture constraints
 
 demo: .venv/has-pulse
 	@exec $(BIN)/pulse demo
 
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --dist worksteal --database=$(DATABASE) \
-		$(if $(DATA),--data="$(DATA)") $(PYTEST)
+	$(TEST) -m "not slow" $(PYTEST)
+
+# What waits on real clocks and real processes: the fault runs, replicas, installs and the benchmark's smoke run.
+test-slow: .venv/has-test
+	$(TEST) -m slow $(PYTEST)
 
 # The fault runs at full length. SEED=7 deals other moments; SMALL_DISK=/mnt/tiny is really filled.
 chaos: .venv/has-test
@@ -32,6 +38,7 @@ lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --config-file client/pyproject.toml
 	$(BIN)/lint-imports
 
 # ONLY="cost_spike healthy_goal" picks situations. BY_HAND=1, or a folder, makes you the model.
@@ -59,7 +66,7 @@ $(BIN)/pip:
 	$(if $(PYTHON),,$(error Pulse needs Python 3.11 or later; install it, or name it with PYTHON=))
 	$(PYTHON) -m venv .venv
 
-.venv/has-pulse: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/has-pulse: pyproject.toml constraints.txt client/pulse/__init__.py | $(BIN)/pip
 	@echo "Installing Pulse in .venv"
 	@$(INSTALL) --editable .
 	@touch $@

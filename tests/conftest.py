@@ -14,8 +14,17 @@ from sandbox.slack import Slack
 from tests.browser import page  # noqa: F401
 from tests.model.server import Model
 from tests.servers import Postgres, Redis
-from tests.speedups import NEVER_FROZEN, _short_collections, _statements_compiled_once  # noqa: F401
+from tests.speedups import NEVER_FROZEN, _quick_freezes, _short_collections, _statements_compiled_once  # noqa: F401
 from tests.world import START, World, furnish
+
+# These wait on real clocks, or start many real processes.
+SLOW = (
+    "benchmarks/",
+    "chaos/test_faults.py",
+    "operating/test_installed.py",
+    "replicas/",
+    "limits/test_fuzzing.py",
+)
 
 
 def pytest_addoption(parser):
@@ -28,6 +37,12 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite: is about the SQLite file, whatever --database says")
+    config.addinivalue_line("markers", "slow: is left to `make test-slow`")
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.removeprefix("tests/").startswith(SLOW):
+        item.add_marker("slow")
 
 
 def pytest_sessionfinish(session):

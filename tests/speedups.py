@@ -3,6 +3,7 @@
 import gc
 from itertools import count
 
+import freezegun.api
 import pytest
 from sqlalchemy import Engine, event
 from sqlalchemy.engine.default import DefaultDialect
@@ -34,6 +35,18 @@ def _statements_compiled_once():
         event.remove(Engine, "engine_connect", share)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _quick_freezes():
+    """To learn whether a module has changed since the last freeze, freezegun hashes all its names."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            freezegun.api,
+            "_get_module_attributes_hash",
+            lambda it: (id(it), len(getattr(it, "__dict__", ()))),
+        )
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _short_collections():
     """Collecting all that earlier tests left could stall Pulse, which PostgreSQL would take for frozen."""
@@ -41,3 +54,5 @@ def _short_collections():
         gc.unfreeze()
     gc.collect()
     gc.freeze()
+    # A test's garbage can wait for the next test.
+    gc.set_threshold(50_000, 20, 20)

@@ -59,7 +59,10 @@ def next_release(tmp_path):
     (tmp_path / "next/storage/migrations/versions/9999_next.py").write_text(
         NEXT_MIGRATION.format(revisions()[0])
     )
-    return {"PYTHONPATH": str(tmp_path / "next")}
+    for name in ("blocks", "bot", "handlers", "jobs"):
+        (tmp_path / "next" / name).symlink_to(ROOT / name)
+    shutil.copytree(ROOT / "client", tmp_path / "next/client")
+    return {"PYTHONPATH": str(tmp_path / "next/client")}
 
 
 def test_every_migration_has_a_fixture():
