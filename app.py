@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from bot.admin import clock_changes
+from bot.admin.store import only_server, open_store
 from bot.config.settings import Settings
-from bot.config.store import only_server, open_store
 from bot.messages import people
 from bot.runs import plan_review
 from bot.wakeups import model_availability

@@ -8,8 +8,8 @@ from freezegun import freeze_time
 
 # Models with dates in them cannot be defined while the clock is frozen.
 import bot.agent.model  # noqa: F401
+from bot.admin.store import open_store
 from bot.config.settings import Settings
-from bot.config.store import open_store
 from sandbox.slack import Slack
 from tests.browser import page  # noqa: F401
 from tests.model.server import Model

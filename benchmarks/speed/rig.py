@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import aiohttp
 
 from benchmarks.speed.stores import HOOK_SECRET, MAIN, Size
+from bot import consequences
 from bot.lib import clock
 from bot.workflows import tokens
 from bot.workflows.queries import named
@@ -72,7 +73,7 @@ class Rig:
             stack.push_async_callback(self.slack.stop)
             self.machine = Machine(self.slack, self.folder)
             stack.push_async_callback(self.machine.switch_off)
-            self.store = stack.enter_context(closing(Database(self.machine.database)))
+            self.store = stack.enter_context(closing(Database(self.machine.database, consequences.follow)))
             self._sql = stack.enter_context(
                 closing(sqlite3.connect(self.machine.database, isolation_level=None))
             )

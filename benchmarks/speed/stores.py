@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import insert
 from sqlmodel import Session
 
+from bot import consequences
 from bot.actions import workflow_edits
 from bot.actions.refresh import up_to_date, watch_those_due
 from bot.lib import clock
@@ -79,7 +80,7 @@ def fill(folder: Path, size: Size, seed: int) -> None:
     """The crowd, and all history, is written straight into the tables. Pulse's own code then judges it."""
     noise = random.Random(seed)
     (folder / ".pulse").mkdir(parents=True)
-    with closing(Database(folder / ".pulse/pulse.db")) as database:
+    with closing(Database(folder / ".pulse/pulse.db", consequences.follow)) as database:
         with database.transaction() as tx:
             for owner in (ANA, BEN, *size.owners):
                 known: Row = {

@@ -10,8 +10,9 @@ from pathlib import Path
 from sqlalchemy.exc import DatabaseError
 from sqlmodel import Session, select
 
+from bot import consequences
+from bot.admin import store
 from bot.admin.temp_files import draft_in
-from bot.config import store
 from bot.config.settings import Settings
 from bot.lib import phrases
 from pulse.errors import Refusal
@@ -73,7 +74,7 @@ def write(tx: Session, file: Path, home: Path) -> None:
 
 @contextmanager
 def edited(file: Path) -> Iterator[Database]:
-    with closing(Database(file)) as backup:
+    with closing(Database(file, consequences.follow)) as backup:
         yield backup
     # With a write-ahead log it could not be read from a read-only disk.
     with closing(sqlite3.connect(file)) as finished:

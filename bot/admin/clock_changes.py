@@ -13,7 +13,6 @@ from sqlmodel.sql.sqltypes import UTCDateTime
 from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.views import Say
-from bot.metrics.readings import day_sums
 from bot.policy import schedules
 from bot.wakeups import agent_queue
 from bot.workflows import uptime
@@ -100,8 +99,6 @@ def _redate_readings(tx: Session, by: timedelta) -> None:
     for reading, workflow in tx.exec(select(Reading, Workflow).join(Workflow).where(*ahead)).all():
         reading.at -= by
         reading.day = clock.day_of(reading.at, workflow.timezone)
-        if workflow.summed_up_to:
-            day_sums.forget(tx, workflow)
 
 
 def _plan_afresh(tx: Session) -> None:

@@ -7,8 +7,7 @@ from pathlib import Path
 from sqlalchemy.exc import DatabaseError
 from sqlmodel import Session, select
 
-from bot.admin import backups, purge
-from bot.config import store
+from bot.admin import backups, purge, store
 from bot.config.settings import Settings
 from bot.lib import clock
 from storage.engine import NewerSchema

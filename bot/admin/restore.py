@@ -11,11 +11,11 @@ from sqlalchemy.exc import DatabaseError
 from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
-from bot.admin import carryover, kept_copies
+from bot import consequences
+from bot.admin import carryover, kept_copies, store
 from bot.admin.backups import Holdings
 from bot.admin.post_restore import settle
 from bot.admin.temp_files import draft_in
-from bot.config import store
 from bot.config.settings import Settings
 from pulse.errors import Refusal
 from storage import copy_rows, leases
@@ -91,7 +91,7 @@ def _migrated_copy(file: Path, draft: Path) -> Database:
             if original.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise Refusal(f"{file} {NOT_A_BACKUP}")
             original.backup(copy)
-        return Database(draft)
+        return Database(draft, consequences.follow)
     except OSError as error:
         raise Refusal(f"{file} cannot be read ({error.strerror}); check its name.") from None
     except NewerSchema:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.config import store
+from bot.admin import store
 
 PREFIX = ".pulse-"
 # It waits for the end of its input, which comes however this process ends.

@@ -1,1 +1,1 @@
-"""The server's settings, and opening its store."""
+"""The server's settings, and the prices and addresses that they are checked against."""

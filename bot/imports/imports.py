@@ -10,13 +10,11 @@ from bot.imports import merge, sentences
 from bot.imports.choices import Choice, Question, Unclear
 from bot.imports.extract import Extract
 from bot.lib import clock, phrases
-from bot.messages import outbox
 from bot.spec.bodies import cleaned
 from bot.workflows import log
 from bot.workflows.queries import metric_named
 from pulse.errors import Conflict, NotFound, Refusal
 from storage.queries import first, insert
-from storage.signals import signal
 from storage.tables import Import, ImportState, Reading, Workflow
 
 LONGEST_NAME = 100
@@ -50,7 +48,7 @@ class Receipt(BaseModel):
 def offer(tx: Session, workflow: Workflow, name: str, file_id: str) -> Import:
     metric_named(workflow, None)
     offered = _begin(tx, workflow, name, file_id)
-    _read_again(tx, offered)
+    _read_again(offered)
     return offered
 
 
@@ -60,12 +58,12 @@ def was_read(tx: Session, import_id: int, outcome: Extract | Refusal) -> None:
         return
     offered.version += 1
     if isinstance(outcome, Extract):
-        _move(tx, offered, ImportState.READY, outcome.model_dump_json())
+        _move(offered, ImportState.READY, outcome.model_dump_json())
     elif isinstance(outcome, Unclear):
-        _move(tx, offered, ImportState.ASKING, outcome.question.model_dump_json())
+        _move(offered, ImportState.ASKING, outcome.question.model_dump_json())
     else:
         state = ImportState.WITHHELD if isinstance(outcome, Withheld) else ImportState.UNREADABLE
-        _move(tx, offered, state, str(outcome))
+        _move(offered, state, str(outcome))
 
 
 def questions(offered: Import) -> list[Question]:
@@ -102,20 +100,20 @@ def answer(tx: Session, offered: Import, version: int, about: str, place: int) -
         key: value for key, value in offered.choices.items() if key not in RESTS_ON.get(question.about, ())
     }
     offered.choices = kept | {about: list(question.answers)[place]}
-    _read_again(tx, offered)
+    _read_again(offered)
 
 
 def start_over(tx: Session, offered: Import, version: int) -> None:
     _require_as_shown(offered, version)
     offered.choices = {}
-    _read_again(tx, offered)
+    _read_again(offered)
 
 
 def cancel(tx: Session, offered: Import, person: str) -> None:
     if offered.state in OVER:
         raise Conflict(OVER[offered.state])
     offered.closed_by = person
-    _move(tx, offered, ImportState.CANCELLED)
+    _move(offered, ImportState.CANCELLED)
 
 
 def accept(tx: Session, workflow: Workflow, offered: Import, version: int, person: str) -> None:
@@ -135,7 +133,7 @@ def undo(tx: Session, workflow: Workflow, offered: Import, person: str | None) -
         raise Conflict("That import is already undone, so nothing was changed.")
     merge.take_back(tx, workflow, offered)
     offered.closed_by = person
-    _move(tx, offered, ImportState.UNDONE)
+    _move(offered, ImportState.UNDONE)
     log.record(
         tx,
         workflow,
@@ -152,7 +150,6 @@ def count_from(tx: Session, workflow: Workflow, offered: Import, person: str) ->
     if not merge.later_start(workflow, receipt.metric, receipt.first_day):
         raise Conflict("The target no longer leaves any of those days out, so nothing was changed.")
     workflow_edits.count_from(tx, workflow, receipt.metric, receipt.first_day, person)
-    outbox.changed(tx, "import", offered.id)
 
 
 def require_fitting(workflow: Workflow, extract: Extract) -> None:
@@ -174,7 +171,7 @@ def _store(
         extent=sentences.extent(extract), tally=tally, metric=extract.metric, first_day=extract.days[0][0]
     )
     offered.closed_by = person
-    _move(tx, offered, ImportState.STORED, receipt.model_dump_json())
+    _move(offered, ImportState.STORED, receipt.model_dump_json())
     if tally.stored:
         did = "Imported" if person else "The operator imported"
         log.record(tx, workflow, f"{did} {offered.name}: {receipt.extent}", person=person)
@@ -188,12 +185,10 @@ def _require_as_shown(offered: Import, version: int) -> None:
         raise Conflict("The preview has just changed, so nothing was done; look at it again.")
 
 
-def _read_again(tx: Session, offered: Import) -> None:
-    _move(tx, offered, ImportState.READING)
+def _read_again(offered: Import) -> None:
+    _move(offered, ImportState.READING)
     offered.due_at = clock.now()
-    signal(tx, "imports")
 
 
-def _move(tx: Session, offered: Import, state: ImportState, content: str = "") -> None:
+def _move(offered: Import, state: ImportState, content: str = "") -> None:
     offered.state, offered.content, offered.due_at = state, content, None
-    outbox.changed(tx, "import", offered.id, news=True)

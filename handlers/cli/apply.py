@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from bot.actions.folder_sync import Applied, apply
+from bot.admin.store import one_transaction, whereabouts
 from bot.config.settings import read_settings
-from bot.config.store import one_transaction, whereabouts
 from bot.execution.connectors.requirements import needs
 from bot.lib import phrases
 from bot.policy import shared_goals

@@ -5,8 +5,8 @@ import asyncio
 import json
 from dataclasses import asdict
 
+from bot.admin.store import open_store
 from bot.config.settings import Settings, read_settings
-from bot.config.store import open_store
 from handlers.doctor import Finding, Health, examine, written
 from jobs.services import Services
 

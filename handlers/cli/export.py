@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from bot.actions.folder_sync import export
+from bot.admin.store import one_transaction
 from bot.config.settings import read_settings
-from bot.config.store import one_transaction
 from bot.workflows.queries import named
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sqlmodel import Session
 
+from bot.admin.store import one_look, one_transaction
 from bot.config.settings import read_settings
-from bot.config.store import one_look, one_transaction
 from bot.imports import imports, merge, sentences
 from bot.imports.extract import Extract
 from bot.workflows.queries import metric_named, named, spec_of

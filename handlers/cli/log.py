@@ -5,8 +5,8 @@ import json
 import sys
 from pathlib import Path
 
+from bot.admin.store import one_look
 from bot.config.settings import read_settings
-from bot.config.store import one_look
 from bot.lib import phrases
 from bot.reports import log_export
 from bot.workflows.queries import named

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from bot.admin import kept_copies, temp_files
 from bot.admin.purge import files_of, purge
+from bot.admin.store import FILE, opened
 from bot.config.settings import read_settings
-from bot.config.store import FILE, opened
 from bot.workflows.queries import SUFFIX, by_slug, named
 from pulse.errors import Refusal
 from storage.tables import Workflow

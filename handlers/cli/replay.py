@@ -13,8 +13,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from bot.admin.store import one_look
 from bot.config.settings import read_settings
-from bot.config.store import one_look
 from bot.imports import sentences
 from bot.imports.extract import Extract
 from bot.imports.replay import ReplayedDay, replay

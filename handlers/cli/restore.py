@@ -8,8 +8,8 @@ import argparse
 from pathlib import Path
 
 from bot.admin.restore import restore
+from bot.admin.store import whereabouts
 from bot.config.settings import read_settings
-from bot.config.store import whereabouts
 from bot.lib import phrases
 
 

@@ -7,8 +7,8 @@ import logging
 import sys
 
 from app import running
+from bot.admin.store import whereabouts
 from bot.config.settings import Settings, read_settings
-from bot.config.store import whereabouts
 from handlers.cli.run_until_stopped import start_logging, stop_signal
 
 SWITCH_SECONDS = 0.001

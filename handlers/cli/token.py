@@ -3,8 +3,8 @@
 import argparse
 import json
 
+from bot.admin.store import one_transaction
 from bot.config.settings import read_settings
-from bot.config.store import one_transaction
 from bot.execution.connectors.requirements import gets_signed_calls
 from bot.workflows import log, tokens
 from bot.workflows.queries import named, spec_of

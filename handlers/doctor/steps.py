@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sqlmodel import Session, col, select
 
+from bot.admin.store import database_url
 from bot.config.settings import Settings
-from bot.config.store import database_url
 from bot.lib import phrases
 from handlers.doctor.findings import Finding, Health
 from jobs.commands.confinement import Means, confinement, means_for

@@ -2,8 +2,8 @@
 
 from sqlmodel import Session, col, select
 
+from bot.admin.store import whereabouts
 from bot.config.settings import Settings
-from bot.config.store import whereabouts
 from bot.execution.connectors.requirements import needs
 from bot.lib import phrases
 from bot.messages.people import admins

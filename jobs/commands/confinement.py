@@ -20,8 +20,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bot.admin import backups, kept_copies, temp_files
-from bot.config import store
+from bot.admin import backups, kept_copies, store, temp_files
 from bot.config.settings import ENV_FILE, Settings
 from pulse.errors import Refusal
 

@@ -12,8 +12,8 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError, RedisError
 
+from bot.admin.store import database_url
 from bot.config.settings import Settings
-from bot.config.store import database_url
 from bot.lib import clock
 from jobs.limiter import Limiter
 from pulse.errors import Refusal

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.config.store import one_transaction
+from bot.admin.store import one_transaction
 from bot.runs import runs
 from bot.workflows.queries import named
 from tests.after_run.kit import ALL, MOMENT, backups, dashboard, next_daily, nightly, run, told

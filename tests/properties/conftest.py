@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.config.store import open_store
+from bot.admin.store import open_store
 from tests.world import ANA, BEN, CLEO
 
 

@@ -8,8 +8,8 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
+from bot.admin.store import open_store
 from bot.config.settings import Settings
-from bot.config.store import open_store
 from bot.workflows import uptime
 from pulse.errors import Refusal
 from storage.database import Database

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot.actions.folder_sync import apply
-from bot.config.store import open_store
+from bot.admin.store import open_store
 from bot.spec.folder import read_folder
 from tests.agent.kit import newsletter, ran
 from tests.work.kit import GROWTH, details, finish, pulse_tries, rewrite, set_autonomy, with_steps

@@ -9,6 +9,7 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError
 from sqlmodel import Session
 
+from bot import consequences
 from bot.config.settings import Settings
 from pulse.errors import Refusal
 from storage.database import Database
@@ -48,7 +49,7 @@ class Damaged(Refusal):
 def open_store(settings: Settings) -> Database:
     """Damage is found now, and not by whichever alarm first reads that part of the file."""
     with _place(settings) as place, ExitStack() as unless_intact:
-        database = unless_intact.enter_context(closing(Database(place)))
+        database = unless_intact.enter_context(closing(Database(place, consequences.follow)))
         if not database.is_intact():
             raise Damaged(f"{place} is damaged; {RESTORE}.")
         unless_intact.pop_all()
@@ -57,7 +58,7 @@ def open_store(settings: Settings) -> Database:
 
 @contextmanager
 def opened(settings: Settings) -> Iterator[Database]:
-    with _place(settings) as place, closing(Database(place)) as database:
+    with _place(settings) as place, closing(Database(place, consequences.follow)) as database:
         yield database
 
 
