@@ -81,6 +81,8 @@ class Survey:
     past: dict[Key, Facts] = field(default_factory=dict)
     # By route: what becomes of its failures.
     failure_states: dict[str, FailureState] = field(default_factory=dict)
+    # How many kinds of bad reading raised no alarm, and wait for a daily message.
+    tolerated_lapses: int = 0
     deadlines: list[datetime] = field(default_factory=list)
 
     def passed(self, deadline: datetime | None) -> bool:

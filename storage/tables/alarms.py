@@ -50,3 +50,12 @@ class Notice(WorkflowRow, table=True):
     batch: int
     at: datetime
     roundup: str | None = Field(default=None, index=True)
+
+
+class Pause(WorkflowRow, table=True):
+    """A past time in which the goal was paused or archived, so that nothing was expected of it."""
+
+    __table_args__ = (Index(None, "workflow_id"),)
+
+    began_at: datetime
+    ended_at: datetime
