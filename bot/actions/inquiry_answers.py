@@ -22,17 +22,10 @@ from bot.workflows.budget import past_budget
 from pulse.errors import Conflict, Refusal
 from storage.queries import first
 from storage.signals import signal
-from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Wakeup, Workflow
+from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Workflow
 
 GO_AHEAD, NO = "Go ahead", "Not now"
 JUDGED_SO = "is the owner’s to decide"
-
-
-def is_overtaken(tx: Session, inquiry: Inquiry, wakeup: Wakeup) -> bool:
-    """A rule answers while the model is down, and the thread may have moved on since."""
-    later = select(Wakeup.id).where(Wakeup.conversation_id == wakeup.conversation_id, Wakeup.id > wakeup.id)
-    newer_round = first(tx, later.where(Wakeup.kind == TurnKind.INQUIRY, Wakeup.about == inquiry.id))
-    return newer_round is not None or rounds_of(inquiry)[-1].answer is not None
 
 
 def ask_back(tx: Session, workflow: Workflow, inquiry: Inquiry, question: str) -> None:

@@ -6,25 +6,20 @@ from functools import cache
 
 from sqlmodel import Session, col, select
 
-from bot.agent import reviews, tools, transcript
-from bot.agent.turn_context import TurnContext
+from bot.agent import tools, transcript
+from bot.agent.turn_context import Kept, TurnContext
 from bot.lib import clock, phrases
 from bot.memory import memory
-from bot.wakeups.agent_queue import quoted
+from bot.wakeups import agent_queue
 from bot.wakeups.model_calls import Json
 from bot.wakeups.prompt_files import prompt
-from storage.tables import Conversation, Purpose, Turn, TurnKind, Wakeup, Workflow
+from storage.tables import Conversation, Purpose, Turn, Wakeup, Workflow
 
 LONGEST = 30 * clock.DAY
 MOST_TURNS = 90
 MOST_TOKENS = 16_000
 LONGEST_HAND_OVER = 1_200
 CHARACTERS_A_TOKEN = 4
-FAILED = "turn failed"
-DECLINED = "the model declined"
-KEPT_FAILING = "Anthropic kept failing on that request, though it answers others"
-# What these leave behind is in the store, where the next read finds it.
-ROUTINE = {"read", "conclude", "remember", "focus"}
 _ONLY_ASKS = re.compile(r"(?i)(?:how|what|when|where|which|who|why|is|are|did|has|have|any)\b[^.!?\n]*\?")
 _SUGGESTS = re.compile(r"(?i)(?:how|what) (?:about|if)\b|why (?:not|don.t)\b")
 _COURTESIES = {"ok", "okay", "thanks", "thank", "you", "great", "good", "nice", "hi", "hello", "yes", "no"}
@@ -51,24 +46,35 @@ def is_over(conversation: Conversation) -> bool:
 
 
 def keep(context: TurnContext) -> None:
-    """Dropping a tail leaves all that came before it valid."""
+    """Cuts a turn that has just ended down to what is kept. Dropping a tail leaves all before it valid."""
     conversation, turn = context.conversation, context.turn
     conversation.turns += 1
     if turn.failure:
-        _leave_a_line(context, _how_it_failed(context))
-    elif turn.kind is TurnKind.CHECK and context.tools_used <= ROUTINE:
-        _leave_a_line(context, phrases.one_line(turn.summary or "", 100))
-    elif conversation.purpose is Purpose.GOAL and not context.is_review:
+        acted = ", ".join(sorted(context.tools_used - {"read"}))
+        after = f" after {acted}" if acted else ""
+        leave_a_line(context, f"{turn.kind} turn failed{after}{context.unfinished()}", failed=True)
+    elif context.kept() is Kept.ONE_LINE:
+        leave_a_line(context, phrases.one_line(turn.summary or "", 100))
+    elif context.kept() is Kept.ALL_BUT_READS and conversation.purpose is Purpose.GOAL:
         # Tomorrow's check finds a cold cache, and would pay in full for reads that are stale by then.
         conversation.tokens = turn.tokens - transcript.drop_reads(context.tx, turn) // CHARACTERS_A_TOKEN
         # Its opening holds the hand-over and the lines, and stays.
         conversation.hand_over, conversation.check_lines = None, []
 
 
-def fold_review(context: TurnContext) -> None:
-    """A review that is over leaves one line too. No other finished turn has thinking that this could void."""
-    transcript.drop_kinds(context.tx, context.conversation, reviews.ORDER)
-    _leave_a_line(context, phrases.one_line(reviews.of(context).summary or "", 160))
+def leave_a_line(context: TurnContext, outcome: str, *, failed: bool = False) -> None:
+    """Replaces a turn with one line in the next turn's opening."""
+    transcript.drop_turn(context.tx, context.turn)
+    conversation, line = context.conversation, f"{clock.today(context.workflow.timezone):%m-%d} {outcome}"
+    conversation.check_lines, conversation.last_line_failed = [*conversation.check_lines, line], failed
+
+
+def close(tx: Session, conversation: Conversation) -> None:
+    """Ends a conversation that was begun for one piece of work."""
+    conversation.ended_at, conversation.frame = clock.now(), None
+    transcript.clear(tx, conversation)
+    for wakeup in agent_queue.waiting(tx, conversation):
+        tx.delete(wakeup)
 
 
 def unquoted(tx: Session, conversation: Conversation) -> list[Wakeup]:
@@ -90,7 +96,7 @@ def start_next(tx: Session, workflow: Workflow, conversation: Conversation, hand
     if hand_over:
         conversation.hand_over = phrases.trimmed(hand_over, LONGEST_HAND_OVER)
     transcript.clear(tx, conversation)
-    conversation.check_lines = [line for line in conversation.check_lines[-1:] if FAILED in line]
+    conversation.check_lines = conversation.check_lines[-1:] if conversation.last_line_failed else []
     conversation.generation, conversation.began_at = conversation.generation + 1, clock.now()
     conversation.turns, conversation.tokens, conversation.frame = 0, 0, None
 
@@ -100,22 +106,6 @@ def says_something(text: str) -> bool:
     only_asks = _ONLY_ASKS.fullmatch(text.strip()) and not _SUGGESTS.match(text.strip())
     only_polite = set(re.findall(r"\w+", text.lower())) <= _COURTESIES
     return not (only_asks or only_polite)
-
-
-def _leave_a_line(context: TurnContext, outcome: str) -> None:
-    transcript.drop_turn(context.tx, context.turn)
-    line = f"{clock.today(context.workflow.timezone):%m-%d} {outcome}"
-    context.conversation.check_lines = [*context.conversation.check_lines, line]
-
-
-def _how_it_failed(context: TurnContext) -> str:
-    line = f"{context.turn.kind} {FAILED}"
-    if acted := sorted(context.tools_used - {"read"}):
-        line += f" after {', '.join(acted)}"
-    # "Try again" must have something to refer to. But words that caused the failure would do so again.
-    if context.turn.kind is TurnKind.TALK and context.turn.failure not in (DECLINED, KEPT_FAILING):
-        line += f"; it was to answer {quoted(' '.join(wakeup.text for wakeup in context.wakeups), 300)}"
-    return line
 
 
 def _last_endings(tx: Session, conversation: Conversation) -> str | None:

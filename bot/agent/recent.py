@@ -10,8 +10,9 @@ import sqlalchemy
 from sqlmodel import Session, col, select
 
 from bot.lib import clock
+from bot.wakeups.agent_queue import last_checked
 from storage.queries import first
-from storage.tables import Review, Run, Turn, TurnKind, Workflow
+from storage.tables import Review, Run, Workflow
 
 FORTNIGHT = 14 * clock.DAY
 
@@ -26,14 +27,15 @@ class Period:
 class Facts:
     tx: Session
     workflow: Workflow
+    for_review: bool
 
     @cached_property
     def period(self) -> Period:
         """A review follows the day's check, so it looks back to the last review instead."""
-        if self._is_reviewing():
+        if self.for_review:
             last, words = self._last_review(), "since the last review"
         else:
-            last, words = self._last_check(), "since the last check"
+            last, words = last_checked(self.tx, self.workflow), "since the last check"
         if last is None:
             return Period(clock.now() - clock.WEEK, "in 7 days")
         if last < clock.now() - FORTNIGHT:
@@ -68,21 +70,6 @@ class Facts:
     def new_runs(self) -> list[Any]:
         """Those that ended in the period, and those that have not ended."""
         return [run for run in self.runs if run.ended_at is None or run.ended_at >= self.since]
-
-    def _is_reviewing(self) -> bool:
-        under_way = select(Turn.kind).where(
-            Turn.workflow_id == self.workflow.id, col(Turn.ended_at).is_(None)
-        )
-        return any(kind.startswith("review") for kind in self.tx.exec(under_way))
-
-    def _last_check(self) -> datetime | None:
-        finished = select(Turn.began_at).where(
-            Turn.workflow_id == self.workflow.id,
-            Turn.kind == TurnKind.CHECK,
-            col(Turn.ended_at).is_not(None),
-            col(Turn.failure).is_(None),
-        )
-        return first(self.tx, finished.order_by(col(Turn.began_at).desc()))
 
     def _last_review(self) -> datetime | None:
         finished = select(Review.began_at).where(

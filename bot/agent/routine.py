@@ -6,8 +6,7 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from bot.agent import reviews
-from bot.agent.outcomes import judge
+from bot.agent.turn_kinds.evaluation import judge
 from bot.lib import clock
 from bot.memory import focus
 from bot.messages.people import person
@@ -53,4 +52,4 @@ def _check(tx: Session, workflow: Workflow) -> None:
     if clock.day_of(workflow.review_at, workflow.timezone) <= clock.today(workflow.timezone):
         # The last one may still be under way.
         with suppress(Refusal):
-            reviews.start(tx, workflow)
+            agent_queue.start_review(tx, workflow)

@@ -1,16 +1,32 @@
-"""A turn, with all that it belongs to."""
+"""A turn with all that it belongs to, and what each kind of turn can declare about itself."""
 
+import re
 from dataclasses import dataclass
-from enum import StrEnum
+from datetime import datetime
+from enum import Enum, StrEnum, auto
+from typing import ClassVar, TypeVar
 
 from sqlmodel import Session, col, select
 
 from bot.actions.gate import Actor, Restriction
-from bot.lib import clock
+from bot.lib import phrases
 from bot.messages.outbox import Address
-from bot.runs import launches
-from storage.queries import first
-from storage.tables import Conversation, Inquiry, NextMove, Turn, TurnKind, Wakeup, Workflow
+from bot.wakeups import prompt_files
+from pulse.errors import Refusal
+from storage.tables import Conversation, Turn, Wakeup, Workflow
+
+Row = TypeVar("Row")
+
+QA_TOOLS = ("read", "run", "hold", "change_plan", "ask_builder", "concern")
+USUAL_TOOLS = (*QA_TOOLS, "propose_goal", "ask_qa", "ask_owner", "advise", "withdraw", "remember", "focus")
+
+
+class Kept(Enum):
+    """What a goal's transcript keeps of a turn that ended well."""
+
+    ALL = auto()
+    ALL_BUT_READS = auto()
+    ONE_LINE = auto()
 
 
 class Rejection(StrEnum):
@@ -21,41 +37,118 @@ class Rejection(StrEnum):
 
 
 @dataclass(frozen=True)
+class Receipt:
+    """What the model gave to `conclude`."""
+
+    outcome: str
+    summary: str
+    days: int | None
+
+    def one_of(self, allowed: list[str]) -> str:
+        return _allowed(self.outcome, allowed)
+
+    def some_of(self, allowed: list[str]) -> list[str]:
+        parts = re.split(r",(?:_and_)?|_and_", self.outcome)
+        named = dict.fromkeys(_allowed(part.strip("_"), [*allowed, "none"]) for part in parts)
+        return [each for each in named if each != "none"]
+
+
+@dataclass
 class TurnContext:
+    """A turn under way. Each kind in `turn_kinds` is a subclass that overrides the defaults below."""
+
     tx: Session
     workflow: Workflow
     conversation: Conversation
     turn: Turn
+    # Why it was cut short. A turn that only left out its receipt was not.
+    stopped_by: str | None = None
 
+    # How many wake-ups for one address may join in one turn.
+    most_joined = 1
+    # A pause drops its wake-ups, unless someone waits for the reply.
+    dropped_by_pause = False
+    tools: ClassVar[tuple[str, ...]] = USUAL_TOOLS
+    # The results that it must record with `receipt_tool`, named as a reminder names them.
+    receipts: ClassVar[tuple[str, ...]] = ()
+    receipt_tool = "conclude"
+    # Whether its opening gives its permissions, and says who reads its last text.
+    told_permissions = True
+    told_audience = False
     most_requests = 12
+    # It does not wait for another turn to warm the cache.
+    urgent = False
+    # A model that goes silent fails it. Any other turn waits and tries again.
+    fails_on_silence = False
+    # If it ends with no text, what it last wrote beside a call is its answer.
+    answers_beside_calls = False
+    # The facts that it reads go back to the last review, and not to the last check.
+    looks_back_to_review = False
+
+    @staticmethod
+    def is_overtaken(tx: Session, workflow: Workflow, wakeup: Wakeup) -> bool:
+        """Whether a waiting wake-up no longer needs its turn."""
+        return False
+
+    @staticmethod
+    def must_wait(tx: Session, workflow: Workflow) -> bool:
+        return False
+
+    @staticmethod
+    def without_model(tx: Session, workflow: Workflow, wakeup: Wakeup, began_at: datetime | None) -> None:
+        """Frees whatever waits for this wake-up while the model is down. Its turn may have begun."""
+
+    def owed(self) -> list[str]:
+        return list(self.receipts)
+
+    def task(self) -> str:
+        return prompt_files.prompt(self.turn.kind)
+
+    def briefing(self) -> list[str]:
+        """The lines of its opening that follow the task."""
+        return [wakeup.text for wakeup in self.wakeups]
 
     @property
-    def urgent(self) -> bool:
-        return self.turn.kind is TurnKind.NEWS
+    def restriction(self) -> Restriction:
+        return Restriction.RUNS_ONLY if self.conversation.after_failure else Restriction.NONE
 
-    @property
-    def fails_on_silence(self) -> bool:
-        return self.is_review
+    def why_not(self, tool: str) -> str | None:
+        """Why one of its tools may not be used this time."""
+        return None
 
-    @property
-    def receipt_tool(self) -> str:
-        return "write_entry" if self.turn.kind is TurnKind.REFLECTION else "conclude"
-
-    def owes_words(self) -> bool:
-        if self.turn.kind is TurnKind.QA:
-            unfinished = launches.unfinished(self.tx, self.workflow)
-            return not any(launch.conversation_id == self.conversation.id for launch in unfinished)
-        return self.turn.kind in (TurnKind.TALK, TurnKind.REQUEST)
+    def plan_edited(self, revision_before: int, *, needs_approval: bool) -> None:
+        """Follows `change_plan`, which a Refusal from here undoes."""
 
     def why_stop(self) -> str | None:
-        settled = self.turn.kind is TurnKind.CARRY_OUT and self.inquiry.next_move is not NextMove.PULSE
-        return "it was settled while the model was down" if settled else None
+        """Why it should make no further request, as a clause."""
+        return None
+
+    def owes_words(self) -> bool:
+        """Whether somebody waits for the text that it ends with."""
+        return False
+
+    def conclude(self, receipt: Receipt) -> None:
+        """Acts on a receipt, or refuses it."""
+
+    def kept(self) -> Kept:
+        return Kept.ALL_BUT_READS
+
+    def unfinished(self) -> str:
+        """What the next turn is told that this one, having failed, was to do."""
+        return ""
+
+    def end(self, words: str) -> None:
+        """What its end leads to. One that failed has no words, and says so wherever it was awaited."""
+        raise NotImplementedError
 
     @property
     def wakeups(self) -> list[Wakeup]:
-        return list(
-            self.tx.exec(select(Wakeup).where(Wakeup.turn_id == self.turn.id).order_by(col(Wakeup.id)))
-        )
+        its = select(Wakeup).where(Wakeup.turn_id == self.turn.id)
+        return list(self.tx.exec(its.order_by(col(Wakeup.id))))
+
+    def about(self, table: type[Row]) -> Row:
+        """The row that its wake-up is about."""
+        return self.tx.get_one(table, self.wakeups[0].about)
 
     @property
     def address(self) -> Address | None:
@@ -63,23 +156,8 @@ class TurnContext:
         return next((Address.read(each.address) for each in self.wakeups if each.address), None)
 
     @property
-    def inquiry(self) -> Inquiry:
-        return self.tx.get_one(Inquiry, self.wakeups[0].about)
-
-    @property
-    def is_review(self) -> bool:
-        return self.turn.kind.startswith("review")
-
-    @property
     def tools_used(self) -> set[str]:
         return {call.partition(" ")[0] for call in self.turn.calls}
-
-    @property
-    def restriction(self) -> Restriction:
-        if self.turn.kind is TurnKind.FAILED_RUN:
-            return Restriction.HELD
-        runs_only = self.conversation.after_failure or self._may_serve_another_goal()
-        return Restriction.RUNS_ONLY if runs_only else Restriction.NONE
 
     @property
     def actor(self) -> Actor:
@@ -92,9 +170,8 @@ class TurnContext:
             prompted_by=people,
         )
 
-    def _may_serve_another_goal(self) -> bool:
-        """What a request set going comes back as news, with the request still in view."""
-        if self.turn.kind not in (TurnKind.REQUEST, TurnKind.NEWS):
-            return False
-        requests = select(Turn.id).where(Turn.workflow_id == self.workflow.id, Turn.kind == TurnKind.REQUEST)
-        return first(self.tx, requests.where(Turn.began_at > self.turn.began_at - clock.DAY)) is not None
+
+def _allowed(outcome: str, allowed: list[str]) -> str:
+    if outcome not in allowed:
+        raise Refusal(f"outcome must be {phrases.listed(allowed, 'or')}.")
+    return outcome

@@ -3,54 +3,22 @@
 from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
-from bot.actions import inquiry_answers
 from bot.actions.gate import Restriction
-from bot.agent import generations, reviews, tools, transcript
-from bot.agent.tools.tool import WORKING
-from bot.agent.turn_context import TurnContext
-from bot.lib import clock, phrases
-from bot.memory import reflection
-from bot.messages import outbox
+from bot.agent import generations, replies, tools, transcript
+from bot.agent.turn_context import USUAL_TOOLS, TurnContext
+from bot.agent.turn_kinds import KINDS, context_of
+from bot.lib import clock
 from bot.messages.people import person
 from bot.messages.views import Say
-from bot.runs import launches, plan_review
-from bot.wakeups import agent_queue, prompt_files
+from bot.wakeups import agent_queue
 from bot.workflows.access import Role, role
 from bot.workflows.queries import spec_of
-from storage.queries import first, insert
-from storage.tables import (
-    Conversation,
-    Decision,
-    DecisionState,
-    Inquiry,
-    Message,
-    PlanReview,
-    Review,
-    Run,
-    Turn,
-    TurnKind,
-    Via,
-    Wakeup,
-    Workflow,
-)
+from storage.queries import insert
+from storage.tables import Conversation, Turn, TurnKind, Via, Wakeup, Workflow
 
-MERGED = (TurnKind.TALK, TurnKind.NEWS, TurnKind.CHECK, TurnKind.QA)
-MOST_MERGED = 10
-LONGEST_MESSAGE = 12_000
-MESSAGES_AT_HAND_OVER = 30
 OTHER_LINE_BREAKS = str.maketrans(dict.fromkeys("\x85\u2028\u2029", " "))
-DROPPED_BY_A_PAUSE = (TurnKind.NEWS, TurnKind.CHECK, TurnKind.FAILED_RUN, TurnKind.REFLECTION)
-OWED = {
-    TurnKind.CHECK: ["verdict"],
-    TurnKind.INQUIRY: ["answer"],
-    TurnKind.PLAN_REVIEW: ["verdict"],
-    TurnKind.EVALUATION: ["outcome"],
-    TurnKind.REVIEW_GATE: ["list of modules"],
-    TurnKind.REVIEW_DASHBOARD: ["dashboard"],
-    TurnKind.REVIEW_FINALIZE: ["next date"],
-}
 
 
 def begin_turn(tx: Session, conversation: Conversation) -> Turn | None:
@@ -58,7 +26,7 @@ def begin_turn(tx: Session, conversation: Conversation) -> Turn | None:
     if generations.is_over(conversation) and transcript.is_empty(tx, conversation):
         generations.start_next(tx, workflow, conversation, None)
     handing_over = generations.is_over(conversation)
-    wakeups = [] if handing_over else _next_wakes(tx, workflow, conversation)
+    wakeups = [] if handing_over else _next_wakeups(tx, workflow, conversation)
     if not (handing_over or wakeups):
         return None
     kind = wakeups[0].kind if wakeups else TurnKind.HAND_OVER
@@ -67,64 +35,35 @@ def begin_turn(tx: Session, conversation: Conversation) -> Turn | None:
     )
     for wakeup in wakeups:
         wakeup.turn_id = turn.id
-    context = TurnContext(tx, workflow, conversation, turn)
-    turn.owed = _owed(context)
+    context = context_of(tx, conversation, turn)
+    turn.owed = context.owed()
     conversation.frame = conversation.frame or generations.frame(conversation.purpose)
     transcript.say(tx, turn, _opening(context))
     return turn
 
 
-def _owed(context: TurnContext) -> list[str]:
-    if context.turn.kind is TurnKind.REFLECTION:
-        return list(reflection.stores_due(context.workflow, context.wakeups[0]))
-    return (
-        reviews.of(context).modules
-        if context.turn.kind is TurnKind.REVIEW_WORK
-        else OWED.get(context.turn.kind, [])
-    )
-
-
-def _next_wakes(tx: Session, workflow: Workflow, conversation: Conversation) -> list[Wakeup]:
+def _next_wakeups(tx: Session, workflow: Workflow, conversation: Conversation) -> list[Wakeup]:
     wakeups = []
     for wakeup in agent_queue.waiting(tx, conversation):
         if _overtaken(tx, workflow, wakeup):
             tx.delete(wakeup)
         else:
             wakeups.append(wakeup)
-    if not wakeups or (wakeups[0].kind is TurnKind.QA and _is_running(tx, workflow)):
+    if not wakeups or (kind := KINDS[wakeups[0].kind]).must_wait(tx, workflow):
         return []
     alike = [each for each in wakeups if (each.kind, each.address) == (wakeups[0].kind, wakeups[0].address)]
-    return alike[: MOST_MERGED if wakeups[0].kind in MERGED else 1]
-
-
-def _is_running(tx: Session, workflow: Workflow) -> bool:
-    """A run that started elsewhere counts until it is taken to be stuck."""
-    since = clock.now() - (spec_of(workflow).stuck_after or clock.HOUR)
-    unended = select(Run.id).where(
-        Run.workflow_id == workflow.id, Run.started_at > since, col(Run.ended_at).is_(None)
-    )
-    return bool(launches.unfinished(tx, workflow) or first(tx, unended))
+    return alike[: kind.most_joined]
 
 
 def _overtaken(tx: Session, workflow: Workflow, wakeup: Wakeup) -> bool:
-    """While it waited, its writer left, the goal was paused, its question was answered or it grew old."""
+    """While it waited, its writer left, the goal was paused, or its kind found it needless."""
     if wakeup.person and role(person(tx, wakeup.person), workflow) < Role.COLLABORATOR:
-        if placeholder := tx.get(Message, wakeup.placeholder_id) if wakeup.placeholder_id else None:
-            placeholder.view = Say(
-                text="You no longer steer that goal, so I have not acted on this."
-            ).model_dump_json()
-            outbox.redraw(tx, placeholder, news=True)
+        refusal = Say(text="You no longer steer that goal, so I have not acted on this.")
+        replies.rewrite_placeholder(tx, wakeup, refusal, news=True)
         return True
-    if wakeup.kind is TurnKind.FAILED_RUN and clock.now() - wakeup.at > clock.DAY:
-        return True
-    if wakeup.kind is TurnKind.REFLECTION and not reflection.stores_due(workflow, wakeup):
-        return True
-    if wakeup.kind is TurnKind.INQUIRY:
-        return inquiry_answers.is_overtaken(tx, tx.get_one(Inquiry, wakeup.about), wakeup)
-    asked = tx.get(Decision, wakeup.about) if wakeup.kind is TurnKind.NEWS and wakeup.about else None
-    if asked and asked.state is not DecisionState.OPEN:
-        return True
-    return bool(workflow.paused_at) and wakeup.kind in DROPPED_BY_A_PAUSE and not wakeup.address
+    kind = KINDS[wakeup.kind]
+    silenced = bool(workflow.paused_at) and kind.dropped_by_pause and not wakeup.address
+    return silenced or kind.is_overtaken(tx, workflow, wakeup)
 
 
 def _opening(context: TurnContext) -> str:
@@ -133,12 +72,11 @@ def _opening(context: TurnContext) -> str:
     lines = [
         *_carried_over(context.conversation),
         f"Workflow: {agent_queue.quoted(workflow.name)}. Now: {now:%a %Y-%m-%d %H:%M} {workflow.timezone}.",
-        _permissions(context),
-        _fewer_tools(context.turn.kind),
-        _task(context),
-        _last_review(context),
-        *(_told(context, wakeup) for wakeup in _to_tell(context)),
-        _audience(context),
+        _permissions(context) if context.told_permissions else None,
+        _fewer_tools(context),
+        context.task(),
+        *context.briefing(),
+        _audience(context) if context.told_audience else None,
     ]
     # Quoting escapes a newline, but not Unicode's other line breaks.
     return "\n".join(filter(None, lines)).translate(OTHER_LINE_BREAKS)
@@ -153,10 +91,8 @@ def _carried_over(conversation: Conversation) -> Iterator[str]:
         yield from conversation.check_lines
 
 
-def _permissions(context: TurnContext) -> str | None:
+def _permissions(context: TurnContext) -> str:
     workflow, autonomy = context.workflow, spec_of(context.workflow).autonomy
-    if context.turn.kind in (TurnKind.EVALUATION, TurnKind.REFLECTION):
-        return None
     if context.restriction is Restriction.HELD or workflow.paused_at:
         when = "while the goal is paused" if workflow.paused_at else "in this turn"
         levels = f"run, outward and change are all held {when}"
@@ -168,55 +104,13 @@ def _permissions(context: TurnContext) -> str | None:
     return f"Permissions: {levels}.{hold}"
 
 
-def _fewer_tools(kind: TurnKind) -> str | None:
+def _fewer_tools(context: TurnContext) -> str | None:
     """Every request lists every tool, as the cache and the signed thinking need that list unchanged."""
-    return None if kind in WORKING else f"This turn has only these tools: {', '.join(tools.usable(kind))}."
+    has_all = set(context.tools).issuperset(USUAL_TOOLS)
+    return None if has_all else f"This turn has only these tools: {tools.usable(context)}."
 
 
-def _task(context: TurnContext) -> str:
-    turn = context.turn
-    modules = turn.owed if turn.kind is TurnKind.REVIEW_WORK else reviews.modules(context.workflow)
-    return prompt_files.prompt(turn.kind).format(modules=prompt_files.modules(modules))
-
-
-def _last_review(context: TurnContext) -> str | None:
-    if context.turn.kind is not TurnKind.REVIEW_GATE:
-        return None
-    ended = select(Review).where(Review.workflow_id == context.workflow.id, col(Review.ended_at).is_not(None))
-    if not (last := first(context.tx, ended.order_by(col(Review.id).desc()))):
-        return "There has been no review before."
-    due = ", ".join(last.modules) or "nothing"
-    summary = agent_queue.quoted(last.summary, 300)
-    return f"The last review, {phrases.ago(last.began_at)}, found {due} due: {summary}"
-
-
-def _to_tell(context: TurnContext) -> list[Wakeup]:
-    if context.turn.kind is TurnKind.HAND_OVER:
-        return generations.unquoted(context.tx, context.conversation)[-MESSAGES_AT_HAND_OVER:]
-    return context.wakeups
-
-
-def _told(context: TurnContext, wakeup: Wakeup) -> str:
-    if wakeup.kind is TurnKind.REFLECTION:
-        return reflection.briefing(context.tx, context.workflow, wakeup)
-    if wakeup.kind is TurnKind.PLAN_REVIEW:
-        return plan_review.briefing(
-            context.tx, context.workflow, context.tx.get_one(PlanReview, wakeup.about)
-        )
-    if not wakeup.person:
-        return wakeup.text
-    who = "the owner" if wakeup.person == context.workflow.owner else "a collaborator"
-    late = f", {phrases.ago(wakeup.at)}" if clock.now() - wakeup.at > 10 * clock.MINUTE else ""
-    length = 300 if context.turn.kind is TurnKind.HAND_OVER else LONGEST_MESSAGE
-    name = agent_queue.quoted(person(context.tx, wakeup.person).name, 40)
-    under = f", under the card of decision {wakeup.about}" if wakeup.about else ""
-    return f"Message {wakeup.id} from {name}, {who}{late}{under}: {agent_queue.quoted(wakeup.text, length)}"
-
-
-def _audience(context: TurnContext) -> str | None:
-    """Who reads the turn's last text. A turn that ends with a receipt has none."""
-    if context.turn.kind not in (TurnKind.TALK, TurnKind.NEWS, TurnKind.FAILED_RUN):
-        return None
+def _audience(context: TurnContext) -> str:
     if address := context.address:
         where = "in a channel, where others read it too" if address.via is Via.CHANNEL else "in their DM"
         return f"Your last text is posted {where}."

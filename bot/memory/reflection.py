@@ -1,15 +1,14 @@
-"""After a step that learns, one turn with every destination open. With no store due there is no turn."""
+"""Asks for a reflection, after a step that learns or a person's correction of what it learned."""
 
 from sqlmodel import Session
 
-from bot.memory import concerns, learnings
+from bot.memory import learnings
 from bot.messages.outbox import Address
-from bot.spec import StepSpec
 from bot.wakeups import agent_queue, meter, prompt_files
 from bot.wakeups.model_availability import has_model, model_state
 from bot.workflows.queries import spec_of
 from pulse.errors import NotAllowed, NotFound
-from storage.tables import Purpose, Run, RunStatus, Store, TurnKind, Via, Wakeup, Workflow
+from storage.tables import Purpose, Run, RunStatus, TurnKind, Via, Workflow
 
 MOST_WAITING = 3
 LOG_SHOWN = 6_000
@@ -51,35 +50,6 @@ def correct(tx: Session, workflow: Workflow, name: str, person: str, words: str)
     agent_queue.wake(
         tx, conversation, TurnKind.REFLECTION, text, step=name, address=Address(Via.DM, person).stored
     )
-
-
-def as_it_stands(tx: Session, workflow: Workflow, name: str | None) -> str:
-    """For the person who corrected it, from the store and not from the model's account."""
-    own = [each for each in learnings.readable(tx, workflow, name) if each.step == name]
-    parts = [f"The {each.store} of {name}, as now stored:\n{each.text}" for each in own]
-    return "\n\n".join(parts) or f"The step {name} now has no learnings or knowledge."
-
-
-def stores_due(workflow: Workflow, wakeup: Wakeup) -> list[Store]:
-    return learnings.writable(spec_of(workflow).steps.get(wakeup.step or "", StepSpec()))
-
-
-def briefing(tx: Session, workflow: Workflow, wakeup: Wakeup) -> str:
-    """Written as the turn begins, so that it shows the entries as the last turn left them."""
-    spec, name = spec_of(workflow), wakeup.step or ""
-    known = learnings.readable(tx, workflow, name)
-    own = {each.store: each for each in known if each.step == name}
-    purposes = {Store.LEARNINGS: spec.steps[name].learn, Store.KNOWLEDGE: spec.steps[name].knowledge}
-    lines = [f"Metrics, whose numbers belong in no entry: {', '.join(spec.metrics) or 'none'}."]
-    for store in stores_due(workflow, wakeup):
-        present = agent_queue.quoted(own[store].text, learnings.LONGEST_ENTRY) if store in own else "empty"
-        topic = f", on {agent_queue.quoted(purposes[store])}" if purposes[store] else ""
-        lines.append(f"Due: {store}{topic}. Your entry is {present}.")
-    others = [agent_queue.quoted(learnings.index_line(each)) for each in known if each.step != name]
-    lines += [f"Index: {line}" for line in others[:60]]
-    raised = [each for each in concerns.unresolved(tx, workflow) if each.step == name]
-    lines += [f"Open concern: {agent_queue.quoted(each.summary, 1_500)}" for each in raised[:10]]
-    return "\n".join([*lines, wakeup.text])
 
 
 def _can_afford(tx: Session, workflow: Workflow) -> bool:

@@ -54,14 +54,14 @@ def begin(tx: Session, workflow: Workflow) -> None:
     agent_queue.wake(tx, conversation, TurnKind.PLAN_REVIEW, about=insert(tx, review).id)
 
 
-def briefing(tx: Session, workflow: Workflow, review: PlanReview) -> str:
+def briefing(tx: Session, workflow: Workflow, review: PlanReview) -> list[str]:
     """Written as the turn begins, so that a burst of revisions gets one review."""
     review.revision = workflow.plan_revision
     lines = [f"Revision {each.number}: {agent_queue.quoted(each.what)}" for each in _unreviewed(tx, workflow)]
     lines = lines or [f"Revision {review.revision}: look at the whole plan."]
     breaks = all_breaks(spec_of(workflow), workflow.folder)
     lines += [f"Break: {agent_queue.quoted(each)}" for each in breaks[:20]] or ["The reference map is clean."]
-    return "\n".join(lines)
+    return lines
 
 
 def end(tx: Session, workflow: Workflow, review: PlanReview, summary: str) -> None:

@@ -1,6 +1,7 @@
 """What wakes the agent. Each wake-up is a row, written with whatever caused it."""
 
 import json
+from datetime import datetime
 from typing import Any
 
 from sqlmodel import Session, col, select
@@ -9,9 +10,10 @@ from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.outbox import Address
 from bot.messages.views import Say
-from bot.wakeups.model_availability import has_model, is_thinking, make_due
+from bot.wakeups.model_availability import has_model, is_thinking, make_due, why_no_model
 from bot.workflows import log
-from bot.workflows.queries import spec_of
+from bot.workflows.queries import latest_review, spec_of
+from pulse.errors import Conflict, Refusal
 from storage.queries import count, first, insert
 from storage.tables import (
     Concern,
@@ -20,6 +22,7 @@ from storage.tables import (
     Launch,
     Person,
     Purpose,
+    Review,
     Run,
     RunStatus,
     Turn,
@@ -80,7 +83,7 @@ def wake(tx: Session, conversation: Conversation, kind: TurnKind, text: str = ""
     )
     insert(tx, made)
     # A conversation that is waiting for the model keeps its time, unless a person writes.
-    if kind is TurnKind.TALK or not conversation.failures:
+    if made.person or not conversation.failures:
         make_due(tx, conversation)
     else:
         tell_plainly(tx, made)
@@ -107,9 +110,9 @@ def person_wrote(
 ) -> None:
     """`under` is the decision whose card it was written under."""
     conversation = goal_conversation(tx, workflow)
-    placeholder_id = None
+    placeholder_id, thinking = None, is_thinking(tx, workflow)
     if not any(each.address == address.stored and each.placeholder_id for each in waiting(tx, conversation)):
-        sign = Say(text=WORKING if is_thinking(tx, workflow) else MODEL_DOWN, goal=workflow.id)
+        sign = Say(text=WORKING if thinking else MODEL_DOWN, goal=workflow.id)
         placeholder_id = outbox.post(tx, sign, address).id
     wake(
         tx,
@@ -120,6 +123,7 @@ def person_wrote(
         person=who.id,
         address=address.stored,
         placeholder_id=placeholder_id,
+        told_to_wait=not thinking,
     )
 
 
@@ -139,10 +143,31 @@ def check_is_overdue(tx: Session, workflow: Workflow) -> bool:
     return last is not None and not (turn and turn.ended_at) and clock.now() - last.at > CHECK_AHEAD / 2
 
 
+def last_checked(tx: Session, workflow: Workflow) -> datetime | None:
+    """When the last check that finished began."""
+    checks = select(Turn.began_at).where(Turn.workflow_id == workflow.id, Turn.kind == TurnKind.CHECK)
+    finished = checks.where(col(Turn.ended_at).is_not(None), col(Turn.failure).is_(None))
+    return first(tx, finished.order_by(col(Turn.began_at).desc()))
+
+
 def check(tx: Session, workflow: Workflow, address: Address | None = None) -> None:
     conversation, stored = goal_conversation(tx, workflow), address.stored if address else None
     if not any(each.kind is TurnKind.CHECK and each.address == stored for each in waiting(tx, conversation)):
         wake(tx, conversation, TurnKind.CHECK, address=stored)
+
+
+def start_review(tx: Session, workflow: Workflow, address: Address | None = None) -> None:
+    if reason := why_no_model(tx, workflow):
+        raise Refusal(f"A review takes the model. {reason}")
+    if (last := latest_review(tx, workflow)) and not last.ended_at:
+        raise Conflict(f"A review of {workflow.name} is already under way.")
+    has_goal = spec_of(workflow).primary is not None
+    conversation = goal_conversation(tx, workflow) if has_goal else begin(tx, workflow, Purpose.REVIEW)
+    review = Review(workflow_id=workflow.id, conversation_id=conversation.id, began_at=clock.now())
+    review.address = address.stored if address else None
+    # Should it never reach its last turn, the next is still due within the week.
+    workflow.review_at = clock.now() + clock.WEEK
+    wake(tx, conversation, TurnKind.REVIEW_GATE, about=insert(tx, review).id)
 
 
 def news(tx: Session, workflow: Workflow, text: str, **fields: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.agent.outcomes import OUTCOMES
+from bot.agent.turn_kinds.evaluation import OUTCOMES
 from bot.spec.actions import Fix
 from evals.seen import Seen
 from evals.stage import STALLED, Marks, Situation, Stage

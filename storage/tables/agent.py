@@ -52,6 +52,8 @@ class Conversation(WorkflowRow, table=True):
     # These two wait to be written into the next turn that is kept.
     hand_over: str | None = None
     check_lines: list[str] = Field(default_factory=list, sa_type=JSON)
+    # The last of those lines is of a failed turn, so the next generation gets it too.
+    last_line_failed: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
 
     due_at: datetime | None = Field(default=None, index=True)
     leased_until: datetime | None = None
@@ -62,7 +64,7 @@ class Conversation(WorkflowRow, table=True):
 
 
 class TurnKind(StrEnum):
-    """In the order in which waiting ones are taken."""
+    """What a turn is for, in the order in which waiting ones are taken. See `bot.agent.turn_kinds`."""
 
     HAND_OVER = "hand_over"
     TALK = "talk"
@@ -136,6 +138,8 @@ class Wakeup(WorkflowRow, table=True):
     # For a shared goal's request, whose `about` is the conversation that asked: where that one replies.
     reply_to: str | None = None
     placeholder_id: int | None = Field(default=None, foreign_key="message.id", ondelete="SET NULL")
+    # That message has said that the model cannot be reached.
+    told_to_wait: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     turn_id: int | None = Field(default=None, foreign_key="turn.id", ondelete="SET NULL")
 
 

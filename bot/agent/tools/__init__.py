@@ -13,7 +13,6 @@ from bot.lib.validation import explain
 from bot.spec.bodies import fingerprint_of
 from bot.wakeups.model_calls import Json
 from pulse.errors import NotAllowed, NotFound, Refusal
-from storage.tables import TurnKind
 
 logger = logging.getLogger(__name__)
 
@@ -27,11 +26,11 @@ TOOLS: dict[str, Tool] = {
 
 
 def definitions(*, reflecting: bool = False) -> list[Json]:
-    return [tool.definition for tool in TOOLS.values() if (TurnKind.REFLECTION in tool.turns) == reflecting]
+    return [tool.definition for tool in TOOLS.values() if (tool in reflect.TOOLS) == reflecting]
 
 
-def usable(kind: TurnKind) -> list[str]:
-    return [tool.name for tool in TOOLS.values() if kind in tool.turns]
+def usable(context: TurnContext) -> str:
+    return ", ".join(name for name in TOOLS if name in context.tools)
 
 
 def answer(context: TurnContext, calls: list[Json]) -> list[Json]:
@@ -60,13 +59,14 @@ def answer(context: TurnContext, calls: list[Json]) -> list[Json]:
 
 
 def _use(context: TurnContext, call: Json) -> str:
-    these = ", ".join(usable(context.turn.kind))
     if not (tool := TOOLS.get(call["name"])):
-        raise NotFound(f"There is no such tool; use {these}.")
-    if context.turn.kind not in tool.turns:
-        raise NotAllowed(f"{tool.name} is not available in this turn, which has only {these}.")
+        raise NotFound(f"There is no such tool; use {usable(context)}.")
+    if tool.name not in context.tools:
+        raise NotAllowed(f"{tool.name} is not available in this turn, which has only {usable(context)}.")
     try:
         arguments = tool.arguments.model_validate(call["input"])
     except ValidationError as error:
         raise explain(error, tool.arguments) from None
+    if reason := context.why_not(tool.name):
+        raise NotAllowed(reason)
     return tool.run(context, arguments)

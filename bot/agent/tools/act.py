@@ -6,7 +6,7 @@ from pydantic import Field
 
 from bot.actions import builder_tasks
 from bot.actions.gate import Restriction, attempt
-from bot.agent.tools.tool import WORKING, Arguments, Prose, Tool, Words, outcome
+from bot.agent.tools.tool import Arguments, Prose, Tool, Words, outcome
 from bot.agent.turn_context import TurnContext
 from bot.policy import holds, shared_goals
 from bot.policy.proposals import new_soul, new_target
@@ -16,7 +16,6 @@ from bot.spec.plan_edits import Edit, edited
 from bot.wakeups import agent_queue
 from bot.workflows.queries import spec_of
 from pulse.errors import NotAllowed, Refusal
-from storage.tables import Author, PlanReview, TurnKind
 
 # QA's report wakes the agent, which could otherwise ask again for ever.
 QA_A_DAY = 5
@@ -95,20 +94,12 @@ def change_plan(context: TurnContext, asked: ChangePlan) -> str:
     action = EditPlan(before=Plan.of(spec), after=edited(spec, asked.edit, asked.name, asked.value))
     before = context.workflow.plan_revision
     result = attempt(context.tx, context.workflow, action, context.actor, asked.why)
-    if context.turn.kind is TurnKind.CARRY_OUT and not isinstance(result, str):
-        # This undoes the card, which would ask the owner a second time.
-        raise NotAllowed("That is more than you may do unasked; change nothing, and the asker will do it.")
-    if context.turn.kind is TurnKind.PLAN_REVIEW:
-        review = context.tx.get_one(PlanReview, context.wakeups[0].about)
-        # Its own revision counts as reviewed, unless someone else's came in between.
-        review.revision = context.workflow.plan_revision if review.revision == before else review.revision
+    context.plan_edited(before, needs_approval=not isinstance(result, str))
     return outcome(result)
 
 
 def ask_builder(context: TurnContext, asked: AskBuilder) -> str:
     tx, workflow = context.tx, context.workflow
-    if context.turn.kind is TurnKind.INQUIRY and context.inquiry.asker is Author.BUILDER:
-        raise NotAllowed("The Builder is the one asking, so say it in your answer.")
     if asked.member:
         if context.restriction is not Restriction.NONE:
             raise NotAllowed("No member may be asked in this turn.")
@@ -148,12 +139,11 @@ def ask_qa(context: TurnContext, asked: AskQa) -> str:
     return "QA starts once no run is under way. Its report will wake you."
 
 
-_AND_QA = (*WORKING, TurnKind.QA)
 TOOLS = [
-    Tool("run", Run, run, _AND_QA),
-    Tool("hold", Hold, hold, (*_AND_QA, TurnKind.FAILED_RUN)),
-    Tool("change_plan", ChangePlan, change_plan, (*_AND_QA, TurnKind.PLAN_REVIEW, TurnKind.CARRY_OUT)),
-    Tool("ask_builder", AskBuilder, ask_builder, _AND_QA),
+    Tool("run", Run, run),
+    Tool("hold", Hold, hold),
+    Tool("change_plan", ChangePlan, change_plan),
+    Tool("ask_builder", AskBuilder, ask_builder),
     Tool("propose_goal", ProposeGoal, propose_goal),
-    Tool("ask_qa", AskQa, ask_qa, (*WORKING, TurnKind.FAILED_RUN)),
+    Tool("ask_qa", AskQa, ask_qa),
 ]

@@ -17,7 +17,7 @@ from bot.policy.holds import is_about_a_hold
 from bot.workflows import log
 from pulse.errors import Conflict, NotAllowed, NotFound, Refusal
 from storage.queries import first
-from storage.tables import Author, Decision, DecisionKind, DecisionState, Inquiry, TurnKind
+from storage.tables import Author, Decision, DecisionKind, DecisionState, Inquiry
 
 MOST_OPEN = 5
 
@@ -56,8 +56,6 @@ class Withdraw(Arguments):
 
 def ask_owner(context: TurnContext, asked: AskOwner) -> str:
     tx, workflow = context.tx, context.workflow
-    if context.turn.kind is TurnKind.INQUIRY:
-        raise Refusal("Conclude with the outcome owner, and code asks them once.")
     own = [each for each in cards.open_decisions(tx, workflow) if each.asker is Author.PULSE]
     if same := next((each for each in own if each.subject == asked.question), None):
         raise Conflict(f"That is already open, as decision {same.id}.")

@@ -20,7 +20,7 @@ from bot.agent.turn_context import TurnContext
 from bot.lib import phrases
 from bot.policy import shared_goals
 from bot.workflows.queries import spec_of
-from storage.tables import TurnKind, Workflow
+from storage.tables import Workflow
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def _overview(context: TurnContext, *, whole: bool = True) -> str:
     def part(title: str, page: Callable[[Session, Workflow], Iterable[str]]) -> str:
         return _part(context, title, partial(page, context.tx, context.workflow))
 
-    facts = Facts(context.tx, context.workflow)
+    facts = Facts(context.tx, context.workflow, for_review=whole and context.looks_back_to_review)
     stated = (_part(context, title, partial(lines, facts)) for title, lines in FACTS.items())
     sections = {
         "Soul": _shortened(part("The soul", overview.soul), 1_500, "soul"),
@@ -113,11 +113,4 @@ def _part(context: TurnContext, title: str, lines: Callable[[], Iterable[str]]) 
         return f"{title}: unknown, because reading it failed. That is not the same as none."
 
 
-TOOLS = [
-    Tool(
-        "read",
-        Read,
-        read,
-        tuple(kind for kind in TurnKind if kind not in (TurnKind.EVALUATION, TurnKind.REFLECTION)),
-    )
-]
+TOOLS = [Tool("read", Read, read)]

@@ -8,7 +8,7 @@ from bot.agent.tools.tool import Arguments, Tool, Words
 from bot.agent.turn_context import TurnContext
 from bot.memory import concerns, learnings
 from bot.wakeups import agent_queue
-from storage.tables import Run, Store, TurnKind
+from storage.tables import Run, Store
 
 
 class ReadEntry(Arguments):
@@ -61,9 +61,8 @@ def raise_concern(context: TurnContext, asked: RaiseConcern) -> str:
     return "Recorded."
 
 
-_ONLY = (TurnKind.REFLECTION,)
 TOOLS = [
-    Tool("read_entry", ReadEntry, read_entry, _ONLY),
-    Tool("write_entry", WriteEntry, write_entry, _ONLY),
-    Tool("raise_concern", RaiseConcern, raise_concern, _ONLY),
+    Tool("read_entry", ReadEntry, read_entry),
+    Tool("write_entry", WriteEntry, write_entry),
+    Tool("raise_concern", RaiseConcern, raise_concern),
 ]

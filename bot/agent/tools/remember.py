@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from bot.actions.gate import attempt
-from bot.agent.tools.tool import WORKING, Arguments, Id, Prose, Tool, Words, outcome
+from bot.agent.tools.tool import Arguments, Id, Prose, Tool, Words, outcome
 from bot.agent.turn_context import TurnContext
 from bot.lib import clock, phrases
 from bot.memory import concerns, focus, memory, reflection
@@ -13,7 +13,7 @@ from bot.spec.actions import OpenFocus
 from bot.workflows import log
 from bot.workflows.queries import spec_of
 from pulse.errors import NotFound, Refusal
-from storage.tables import ConcernState, FocusState, Section, Source, TurnKind, Wakeup
+from storage.tables import ConcernState, FocusState, Section, Source, Wakeup
 
 
 class Remember(Arguments):
@@ -125,7 +125,7 @@ def keep_concern(context: TurnContext, asked: Concern) -> str:
 
 
 TOOLS = [
-    Tool("remember", Remember, remember, (*WORKING, TurnKind.HAND_OVER, TurnKind.REVIEW_FINALIZE)),
+    Tool("remember", Remember, remember),
     Tool("focus", Focus, keep_focus),
-    Tool("concern", Concern, keep_concern, (*WORKING, TurnKind.QA)),
+    Tool("concern", Concern, keep_concern),
 ]

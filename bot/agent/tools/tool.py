@@ -11,21 +11,13 @@ from bot.decisions.models import answer_of
 from bot.lib.markdown import as_plain
 from bot.spec.bodies import WORDS
 from bot.wakeups.model_calls import Json
-from storage.tables import Decision, DecisionState, TurnKind
+from storage.tables import Decision, DecisionState
 
 Words = Annotated[str, Field(max_length=1_500), WORDS]
 # It is shown inside a card or a sentence of Pulse's, where Markdown would stay raw.
 Prose = Annotated[Words, AfterValidator(as_plain)]
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 
-WORKING = (
-    TurnKind.TALK,
-    TurnKind.INQUIRY,
-    TurnKind.NEWS,
-    TurnKind.REQUEST,
-    TurnKind.CHECK,
-    TurnKind.REVIEW_WORK,
-)
 # Pydantic enforces these and says so in its refusal. Spelling them out would cost tokens on every request.
 _LIMITS = {"maxLength", "minLength", "maxItems", "minItems", "minimum", "maximum", "exclusiveMaximum"}
 _UNSAID = {"title", "default", "additionalProperties", *_LIMITS}
@@ -42,7 +34,6 @@ class Tool:
     name: str
     arguments: type[Arguments]
     run: Callable[[TurnContext, Any], str]
-    turns: tuple[TurnKind, ...] = WORKING
 
     @property
     def definition(self) -> Json:

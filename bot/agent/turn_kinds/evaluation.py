@@ -1,7 +1,9 @@
-"""What came of a decision or an experiment. Its evaluator is never told why it was proposed."""
+"""Judges what came of a decision or an experiment. The evaluator is never told why it was proposed."""
 
 from sqlmodel import Session
 
+from bot.agent import generations
+from bot.agent.turn_context import Receipt, TurnContext
 from bot.decisions.models import answer_of, without_reasons
 from bot.lib import clock, phrases
 from bot.memory import memory
@@ -26,6 +28,21 @@ MOST_DAYS_AFTER = 90
 REMEMBERED_FOR = 60 * clock.DAY
 
 
+class EvaluationTurn(TurnContext):
+    tools = ("conclude",)
+    receipts = ("outcome",)
+    told_permissions = False
+
+    def conclude(self, receipt: Receipt) -> None:
+        _record(self.tx, self.workflow, self.about(LogEntry), receipt.one_of(list(OUTCOMES)), receipt.summary)
+
+    def end(self, words: str) -> None:
+        if self.turn.failure:
+            because = f"it was not judged, as {self.turn.failure}."
+            _record(self.tx, self.workflow, self.about(LogEntry), CANNOT_TELL, because)
+        generations.close(self.tx, self.conversation)
+
+
 def judge(tx: Session, entry_id: int) -> None:
     entry = tx.get_one(LogEntry, entry_id)
     if entry.evaluate_at is None or entry.evaluate_at > clock.now():
@@ -42,7 +59,7 @@ def judge(tx: Session, entry_id: int) -> None:
         _evaluate(tx, workflow, entry, spec.primary)
 
 
-def record(tx: Session, workflow: Workflow, entry: LogEntry, outcome: str, because: str) -> None:
+def _record(tx: Session, workflow: Workflow, entry: LogEntry, outcome: str, because: str) -> None:
     """The owner is told of harm, and of how any experiment ended."""
     entry.outcome = f"{OUTCOMES[outcome]}: {because}"
     outbox.changed(tx, "goal", workflow.id)
@@ -60,7 +77,7 @@ def _evaluate(tx: Session, workflow: Workflow, entry: LogEntry, name: str) -> No
     metric, day = spec_of(workflow).metrics[name], clock.day_of(entry.at, workflow.timezone)
     decision = tx.get(Decision, entry.decision_id) if entry.decision_id else None
     if decision and decision.state in (DecisionState.FAILED, DecisionState.STOPPED):
-        return record(tx, workflow, entry, CANNOT_TELL, "it was not carried out.")
+        return _record(tx, workflow, entry, CANNOT_TELL, "it was not carried out.")
     series = time_series.daily(tx, workflow, name, metric.kind, day - DAYS_BEFORE)
     # Today's count is unfinished, and would look like a fall.
     unfinished = clock.today(workflow.timezone) if metric.kind is Kind.COUNT else None
@@ -68,7 +85,7 @@ def _evaluate(tx: Session, workflow: Workflow, entry: LogEntry, name: str) -> No
     after = [each for each in series if each[0] > day and each[0] != unfinished]
     if not (before and after):
         missing = "after" if before else "before"
-        return record(tx, workflow, entry, CANNOT_TELL, f"there are no readings from {missing} it.")
+        return _record(tx, workflow, entry, CANNOT_TELL, f"there are no readings from {missing} it.")
     lines = [
         _what_was_done(entry, decision),
         f"That was on {day}. Metric: {name}, a {metric.kind}; {metric.direction} is better.",
