@@ -9,7 +9,7 @@ from bot.actions import workflow_edits
 from bot.actions.inquiry_rounds import ASKERS, MOST_ROUNDS, NEEDS, rounds_of
 from bot.actions.refresh import up_to_date
 from bot.decisions import cards
-from bot.decisions.models import LONGEST_QUESTION, Option, Question, answer_of
+from bot.decisions.models import LONGEST_QUESTION, Option, Question, answer_of, options_of
 from bot.decisions.questions import Prepared, ask
 from bot.lib import clock, phrases
 from bot.messages import outbox
@@ -72,7 +72,7 @@ def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
         return False
     signal(tx, outbox.topic("inquiry", inquiry.id))
     answer = answer_of(decision)
-    if not (answer and answer.option == GO_AHEAD):
+    if not (answer and answer.option == options_of(decision)[0].label):
         inquiry.next_move = NextMove.NOBODY
         cards.close(tx, workflow, decision, DecisionState.APPLIED, "Nothing was approved.")
         return False

@@ -163,6 +163,7 @@ class TurnContext:
     def actor(self) -> Actor:
         waiting = [Address.read(to) for each in self.wakeups if (to := each.address or each.reply_to)]
         people = [each.user_id for each in waiting if each.user_id]
+        people += [each.prompted_by for each in self.wakeups if each.prompted_by]
         return Actor(
             restriction=self.restriction,
             conversation_id=self.conversation.id,

@@ -183,12 +183,19 @@ def question_raised(tx: Session, workflow: Workflow, decision: Decision) -> bool
 
 
 def answered(
-    tx: Session, workflow: Workflow, decision: Decision, who: Person, said: str, reason: str | None
+    tx: Session,
+    workflow: Workflow,
+    decision: Decision,
+    who: Person,
+    said: str,
+    reason: str | None,
+    *,
+    prompted_by: str | None = None,
 ) -> None:
     role = "The owner" if who.id == workflow.owner else "A collaborator"
     because = f", giving the reason {quoted(reason, 1_000)}" if reason else ""
     text = f"{role} answered decision {decision.id}, {quoted(said, 3_000)}{because}."
-    news(tx, workflow, f"{text} Memory has it.")
+    news(tx, workflow, f"{text} Memory has it.", prompted_by=prompted_by)
 
 
 def run_failed(

@@ -55,7 +55,10 @@ class Conversation(WorkflowRow, table=True):
     # The last of those lines is of a failed turn, so the next generation gets it too.
     last_line_failed: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
 
+    # It stays due while a turn is under way, so one that is cut off is simply taken again.
     due_at: datetime | None = Field(default=None, index=True)
+    # Above 0 while a person waits in it, which puts it ahead of scheduled work.
+    priority: int = Field(default=0, sa_column_kwargs={"server_default": "0"})
     leased_until: datetime | None = None
     fence: int = 0
     failures: int = 0
@@ -128,6 +131,8 @@ class Wakeup(WorkflowRow, table=True):
     # Who wrote it, if `text` is a person's own words; and whether memory has them yet.
     person: str | None = None
     quoted: bool = False
+    # The person whose typed answer it carries, who may not approve what comes of it.
+    prompted_by: str | None = None
     for_failure: bool = False
     # What its turn ends with is worth a line in the daily message.
     noted: bool = False

@@ -64,7 +64,9 @@ class CarryOutTurn(TurnContext):
     def plan_edited(self, revision_before: int, *, needs_approval: bool) -> None:
         if needs_approval:
             # This undoes the card, which would ask the owner a second time.
-            raise NotAllowed("That is more than you may do unasked; change nothing, and the asker will do it.")
+            raise NotAllowed(
+                "That is more than you may do unasked; change nothing, and the asker will do it."
+            )
 
     def why_stop(self) -> str | None:
         is_ours = self.about(Inquiry).next_move is NextMove.PULSE

@@ -39,7 +39,11 @@ class ReflectionTurn(TurnContext):
             lines.append(f"Due: {store}{topic}. Your entry is {present}.")
         lines += [f"Index: {quoted(learnings.index_line(each))}" for each in known if each.step != name][:60]
         raised = [each for each in concerns.unresolved(tx, workflow) if each.step == name]
-        return [*lines, *(f"Open concern: {quoted(each.summary, 1_500)}" for each in raised[:10]), wakeup.text]
+        return [
+            *lines,
+            *(f"Open concern: {quoted(each.summary, 1_500)}" for each in raised[:10]),
+            wakeup.text,
+        ]
 
     def end(self, words: str) -> None:
         failure = self.turn.failure

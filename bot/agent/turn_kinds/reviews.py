@@ -96,7 +96,9 @@ class GateTurn(_ReviewTurn):
     receipts = ("list of modules",)
 
     def briefing(self) -> list[str]:
-        ended = select(Review).where(Review.workflow_id == self.workflow.id, col(Review.ended_at).is_not(None))
+        ended = select(Review).where(
+            Review.workflow_id == self.workflow.id, col(Review.ended_at).is_not(None)
+        )
         if not (last := first(self.tx, ended.order_by(col(Review.id).desc()))):
             return ["There has been no review before."]
         due, summary = ", ".join(last.modules) or "nothing", agent_queue.quoted(_headline(last), 300)
@@ -117,7 +119,9 @@ class WorkTurn(_ReviewTurn):
 
     def conclude(self, receipt: Receipt) -> None:
         source = receipt.one_of(self.turn.owed).replace("_", " ").capitalize()
-        self.tx.add(Finding(workflow_id=self.workflow.id, at=clock.now(), source=source, text=receipt.summary))
+        self.tx.add(
+            Finding(workflow_id=self.workflow.id, at=clock.now(), source=source, text=receipt.summary)
+        )
 
     def why_partial(self) -> str | None:
         cause = super().why_partial()

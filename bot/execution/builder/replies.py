@@ -8,7 +8,6 @@ from bot.decisions.basis import basis
 from bot.lib import clock, phrases
 from bot.memory import memory
 from bot.messages import outbox
-from bot.policy.card_text import PAST_BUDGET
 from bot.spec.actions import Fix
 from bot.wakeups import agent_queue
 from storage.tables import (
@@ -62,8 +61,8 @@ def _record_revision(tx: Session, workflow: Workflow, task: BuilderTask, told: s
     before = basis(workflow, fix)
     workflow_edits.record_fix(tx, workflow, told, task.text)
     decision = tx.get(Decision, task.decision_id) if task.decision_id else None
-    if decision and decision.basis.removesuffix(PAST_BUDGET) == before:
-        decision.basis = decision.basis.replace(before, basis(workflow, fix))
+    if decision and decision.basis == before:
+        decision.basis = basis(workflow, fix)
 
 
 def _in_words(task: BuilderTask) -> str:
