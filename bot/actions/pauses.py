@@ -6,11 +6,9 @@ from sqlmodel import Session
 
 from bot.decisions.cards import send_held_cards
 from bot.lib import clock, phrases
-from bot.messages import outbox
 from bot.policy import holds
 from bot.runs import launches
 from bot.workflows import log
-from bot.workflows.queries import look_again
 from pulse.errors import Conflict
 from storage.tables import Workflow
 
@@ -24,7 +22,6 @@ def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str
     log.record(
         tx, workflow, "Paused the goal" + (f" for {phrases.span(length)}" if length else ""), person=person
     )
-    _changed(tx, workflow)
 
 
 def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
@@ -41,10 +38,3 @@ def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
     if person is None:
         log.note(tx, workflow, "The pause is over, so I am watching again.")
     send_held_cards(tx, workflow)
-    _changed(tx, workflow)
-
-
-def _changed(tx: Session, workflow: Workflow) -> None:
-    look_again(tx, workflow)
-    outbox.changed(tx, "goal", workflow.id)
-    outbox.changed(tx, "alarms", workflow.id)

@@ -74,6 +74,8 @@ def watch_those_due(tx: Session, workflow_ids: Sequence[int]) -> None:
 def _bring_up_to_date(tx: Session, workflows: Sequence[Workflow]) -> None:
     for workflow in workflows:
         _end_pause(tx, workflow)
+    # What this transaction has changed so far may make something due.
+    tx.flush()
     unjudged = [each for each in workflows if has_come(each.status_due_at)]
     if len(unjudged) > STATUSES_AT_ONCE:
         signal(tx, "status")
@@ -109,7 +111,7 @@ def _survey_alarms(tx: Session, workflows: Sequence[Workflow], *, settings_chang
         for each in surveys
     }
     changed = [each.id for each in workflows if (each.open_alarms, each.untold_failures) != counts[each.id]]
-    outbox.all_changed(tx, "goal", changed)
+    outbox.changed(tx, "goal", *changed)
     for survey in surveys:
         workflow, ringing = survey.workflow, survey.found.keys()
         if (survey.spec.steps or workflow.open_decisions) and not is_silenced(workflow):

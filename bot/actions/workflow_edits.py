@@ -24,12 +24,11 @@ from bot.wakeups import agent_queue
 from bot.workflows import log, success_criteria, targets, tokens
 from bot.workflows.change_text import changed_parts, changes
 from bot.workflows.names import as_slug, bare_words
-from bot.workflows.queries import by_slug, look_again, metric_named, spec_of
+from bot.workflows.queries import by_slug, metric_named, spec_of
 from bot.workflows.revisions import add_revision, keep_revision
 from bot.workflows.targets import Opening
 from pulse.errors import PERSON, Conflict, Refusal
 from storage.queries import insert
-from storage.signals import signal
 from storage.tables import Author, Membership, Workflow, WorkflowUser
 
 OPERATOR = "operator"
@@ -118,7 +117,6 @@ def set_direction(tx: Session, workflow: Workflow, name: str, direction: Directi
     turned = metric.model_copy(update={"direction": direction})
     set_metrics(tx, workflow, spec_of(workflow).metrics | {name: turned}, by)
     targets.set_opening(workflow, name, Opening.SOUND)
-    look_again(tx, workflow)
     return "The target stays as it is." if turned == metric else "The direction is turned round."
 
 
@@ -208,7 +206,6 @@ def _seat(tx: Session, workflow: Workflow, spec: WorkflowSpec, known: list[str])
             )
         who.look_up_at = who.look_up_at or clock.now() + clock.DAY
         tx.add(WorkflowUser(workflow_id=workflow.id, user_id=user_id))
-        outbox.changed(tx, "home", user_id)
 
 
 def _take_effect(tx: Session, workflow: Workflow) -> None:
@@ -220,9 +217,6 @@ def _take_effect(tx: Session, workflow: Workflow) -> None:
         plan_review.ask_for(tx, workflow)
     polls.follow_spec(tx, workflow)
     watch(tx, workflow, settings_changed=True)
-    outbox.changed(tx, "goal", workflow.id)
-    outbox.changed(tx, "access", workflow.id)
-    signal(tx, "watch")
 
 
 def _hand_over(tx: Session, workflow: Workflow, former: str) -> None:

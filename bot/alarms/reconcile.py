@@ -73,8 +73,8 @@ def settle(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
         again += due
         openings += new
     untold = _mark_failures(tx, surveys)
-    outbox.all_changed(tx, "alarms", changed)
-    outbox.all_changed(tx, "alarms", [each.workflow_id for each in openings if not each.told], news=True)
+    outbox.changed(tx, "alarms", *changed)
+    outbox.changed(tx, "alarms", *(each.workflow_id for each in openings if not each.told), news=True)
     notices.send(tx, again)
     if openings:
         _announce(tx, openings, {survey.workflow.id: survey.workflow.owner for survey in surveys})

@@ -69,7 +69,6 @@ def release(tx: Session, workflow: Workflow, decision: Decision) -> None:
     decision.card_at = None
     if decision.state is DecisionState.OPEN:
         send_card(tx, workflow, decision)
-    moved(tx, workflow, decision)
 
 
 def default_due(decision: Decision) -> datetime | None:
@@ -80,7 +79,6 @@ def default_due(decision: Decision) -> datetime | None:
 def send_held_cards(tx: Session, workflow: Workflow) -> None:
     for decision in open_decisions(tx, workflow):
         send_card(tx, workflow, decision)
-        moved(tx, workflow, decision)
 
 
 def close(
@@ -92,7 +90,6 @@ def close(
         _tell_requesters(tx, workflow, decision)
     decision.closed_at = decision.closed_at or clock.now()
     callbacks.release(tx, decision)
-    moved(tx, workflow, decision)
 
 
 def _tell_requesters(tx: Session, workflow: Workflow, decision: Decision) -> None:

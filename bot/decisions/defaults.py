@@ -22,7 +22,6 @@ def delivered(tx: Session, decision_id: int) -> None:
     if decision.default_at and not decision.delivered_at:
         decision.delivered_at = clock.now()
         decision.default_at += clock.now() - decision.created_at
-        cards.moved(tx, tx.get_one(Workflow, decision.workflow_id), decision)
 
 
 def fall_due(tx: Session, workflow: Workflow, decision: Decision) -> None:

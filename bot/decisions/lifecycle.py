@@ -10,7 +10,7 @@ from bot.messages import outbox
 from bot.messages.views import Cards
 from bot.spec.bodies import Body, Error, Remark
 from bot.workflows import log
-from bot.workflows.queries import look_again, spec_of
+from bot.workflows.queries import spec_of
 from pulse.errors import PERSON, Conflict, NotAllowed
 from storage.queries import first
 from storage.tables import Decision, DecisionKey, DecisionState, Inquiry, LogEntry, NextMove, Workflow
@@ -84,7 +84,6 @@ def withdraw(
     tx: Session, workflow: Workflow, decision: Decision, reason: str, evidence: str | None = None
 ) -> LogEntry:
     cards.close(tx, workflow, decision, DecisionState.WITHDRAWN, reason)
-    look_again(tx, workflow)
     why = f"{reason} (evidence: {evidence})" if evidence else reason
     return log.record(tx, workflow, f"{quoted(decision)} was withdrawn", why=why, decision=decision)
 
@@ -117,7 +116,7 @@ def follow_up(tx: Session, decision_id: int) -> None:
     decision = tx.get_one(Decision, decision_id)
     workflow = tx.get_one(Workflow, decision.workflow_id)
     # Time that Pulse has since spent down puts a deadline off.
-    cards.moved(tx, workflow, decision)
+    cards.set_deadline(tx, decision)
     if decision.due_at is None or decision.due_at > clock.now():
         return
     if decision.state is DecisionState.ANSWERED:
@@ -126,7 +125,6 @@ def follow_up(tx: Session, decision_id: int) -> None:
         cards.close(tx, workflow, decision, DecisionState.EXPIRED, None)
         log.record(tx, workflow, f"{quoted(decision)} expired unanswered", decision=decision)
         log.note(tx, workflow, f"{quoted(decision)} expired with no answer.")
-        look_again(tx, workflow)
     else:
         defaults.fall_due(tx, workflow, decision)
         if decision.card_at and decision.card_at <= clock.now():
@@ -134,7 +132,8 @@ def follow_up(tx: Session, decision_id: int) -> None:
         ignored = decision.escalate_at is not None and decision.escalate_at <= clock.now()
         if ignored and decision.state is DecisionState.OPEN:
             _escalate(tx, workflow, decision)
-    cards.moved(tx, workflow, decision)
+    # Storing the changes sets the next deadline.
+    tx.flush()
     if decision.due_at and decision.due_at <= clock.now():
         decision.due_at = clock.now() + LOOK_AGAIN
 

@@ -91,7 +91,6 @@ def ask(
             decision.card_at = clock.now() + ADVICE_WAITED_FOR
     if decision.state is DecisionState.OPEN:
         cards.send_card(tx, workflow, decision)
-    cards.moved(tx, workflow, decision)
     alias = DecisionKey(
         workflow_id=workflow.id, key=key, fingerprint=fingerprint, run=question.run, decision_id=decision.id
     )
@@ -112,7 +111,6 @@ def wait_for(tx: Session, workflow: Workflow, decision: Decision) -> None:
     if decision.state is DecisionState.OPEN and not decision.blocking:
         decision.blocking = True
         cards.send_card(tx, workflow, decision)
-        cards.moved(tx, workflow, decision)
 
 
 def _asked(tx: Session, workflow: Workflow, key: str) -> Asked | None:

@@ -10,7 +10,6 @@ from bot.decisions.models import Option, Question, options_of
 from bot.decisions.questions import Prepared, ask
 from bot.lib import clock, phrases
 from bot.memory import memory
-from bot.messages import outbox
 from bot.spec.actions import OpenFocus
 from bot.workflows import log
 from pulse.errors import Conflict, NotFound, Refusal
@@ -53,7 +52,6 @@ def open_area(tx: Session, workflow: Workflow, wanted: OpenFocus, person: str | 
     _require_room(tx, workflow, wanted)
     tx.add(Focus(workflow_id=workflow.id, **wanted.model_dump(exclude={"do"})))
     log.record(tx, workflow, f"Focused on “{wanted.title}”", person=person)
-    outbox.changed(tx, "goal", workflow.id)
 
 
 def track(
@@ -75,7 +73,6 @@ def track(
         _close(tx, workflow, area, said, person).by_pulse = person is None
     if turned and person is None and state is not FocusState.MOVING:
         log.note(tx, workflow, phrases.one_line(said, 600))
-    outbox.changed(tx, "goal", workflow.id)
 
 
 def expire(tx: Session, workflow: Workflow) -> None:

@@ -11,7 +11,6 @@ from bot.decisions.cards import open_decisions
 from bot.decisions.models import Answer, options_of
 from bot.decisions.unmasked import whole_in
 from bot.lib import clock, phrases
-from bot.messages import outbox
 from bot.spec.bodies import cleaned
 from bot.workflows import log
 from bot.workflows.access import Role, require
@@ -93,7 +92,6 @@ def keep_answer(
         # A person's own words stay: they teach more than one approval does.
         line.shown_until = clock.now() + APPROVALS_SHOWN_FOR
     tx.add(line)
-    outbox.changed(tx, "memory", workflow.id)
 
 
 def keep(tx: Session, workflow: Workflow, section: Section, text: str, source: Source) -> MemoryLine:
@@ -105,7 +103,6 @@ def keep(tx: Session, workflow: Workflow, section: Section, text: str, source: S
     # A result and an experiment have their own entries.
     if source is not Source.RESULT and section is not Section.BETS:
         _log(tx, workflow, f"Added to memory ({source})", line.text)
-    outbox.changed(tx, "memory", workflow.id)
     return line
 
 
@@ -118,7 +115,6 @@ def keep_words(
         line.at, line.shown_until = at, None if lasting else clock.now() + REMARKS_SHOWN_FOR
         tx.add(line)
     _log(tx, workflow, "Added to memory, in their words", words, person=user_id)
-    outbox.changed(tx, "memory", workflow.id)
 
 
 def holds(tx: Session, workflow: Workflow, section: Section, text: str) -> bool:
@@ -137,7 +133,6 @@ def end_standing_approvals(tx: Session, workflow: Workflow) -> int:
     ended = [line for line, decision in found if not standing_answers.why_ended(workflow, decision)]
     for line in ended:
         line.sqlmodel_update(_ended(line, "the goal has a new owner"))
-    outbox.changed(tx, "memory", workflow.id)
     return len(ended)
 
 
@@ -155,7 +150,6 @@ def drop_own(tx: Session, workflow: Workflow, line_ids: Sequence[int]) -> None:
             )
         tx.delete(line)
         _log(tx, workflow, "Removed from memory", line.text)
-    outbox.changed(tx, "memory", workflow.id)
 
 
 def write(
@@ -178,14 +172,12 @@ def write(
         moved = f"Moved in memory, from {TITLES[before.section]} to {TITLES[section]}"
         _log(tx, workflow, moved, before.text, person=who.id)
         before.section, before.shown_until = section, None
-    outbox.changed(tx, "memory", workflow.id)
 
 
 def remove(tx: Session, workflow: Workflow, who: Person, line_id: int) -> None:
     line = changeable(tx, workflow, who, line_id)
     tx.delete(line)
     _log(tx, workflow, "Removed from memory", line.text, person=who.id)
-    outbox.changed(tx, "memory", workflow.id)
 
 
 def changeable(tx: Session, workflow: Workflow, who: Person, line_id: int) -> MemoryLine:

@@ -12,7 +12,6 @@ from bot.lib import clock
 from bot.messages.views import Daily, DigestPage, Weekly
 from pulse.errors import Conflict, Refusal
 from storage.queries import count, insert
-from storage.signals import signal
 from storage.tables import Digest
 from storage.tables.messages import Mail, Mailbox
 
@@ -92,4 +91,3 @@ def _queue(tx: Session, user_id: str, address: str, view: str | None) -> None:
     now = clock.now()
     key = secrets.token_hex(16)
     tx.add(Mail(key=key, user_id=user_id, address=address, view=view, created_at=now, due_at=now))
-    signal(tx, "mail")

@@ -62,7 +62,6 @@ _REDRAW = (
 
 
 def post(tx: Session, view: View, to: Address) -> Message:
-    signal(tx, "outbox")
     return insert(tx, Message(**_row(view, to)))
 
 
@@ -111,11 +110,10 @@ def has_undelivered(tx: Session, user_id: str) -> bool:
 
 
 def redraw(tx: Session, message: Message, *, news: bool = False) -> None:
-    """With `news` it must arrive: a message that can no longer be edited is posted afresh."""
+    """Has one message drawn again. With `news` it must arrive: a message that can no longer be edited is posted afresh."""
     message.news |= news
     message.version += 1
     message.due_at = message.due_at or clock.now()
-    signal(tx, "outbox")
 
 
 def changed(tx: Session, kind: str, *ids: int | str, news: bool = False) -> None:

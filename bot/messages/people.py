@@ -8,7 +8,6 @@ from sqlmodel import Session, col, or_, select, update
 from bot.lib import clock
 from pulse.errors import PERSON, Refusal
 from storage.queries import insert
-from storage.signals import signal
 from storage.tables import Membership, Person
 
 
@@ -27,7 +26,6 @@ def person(tx: Session, user_id: str) -> Person:
     """Someone new is looked up in Slack as soon as it can be reached."""
     if known := tx.get(Person, user_id):
         return known
-    signal(tx, "people")
     return insert(tx, Person(id=user_id, told_at=clock.now(), look_up_at=clock.now()))
 
 

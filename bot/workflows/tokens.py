@@ -10,7 +10,6 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, select, update
 
 from bot.lib import clock
-from bot.messages import outbox
 from storage.queries import count
 from storage.tables import BuilderTaskKind, Token, Workflow
 from storage.tables.connectors import RemoteStep
@@ -24,7 +23,6 @@ _PINGED = select(Workflow).where(col(Workflow.ping_key) == bindparam("key"))
 def issue(tx: Session, workflow: Workflow, *, builder: bool = False, for_owner: bool = False) -> str:
     if not workflow.ping_key:
         replace_ping_key(tx, workflow)
-    outbox.changed(tx, "credentials", workflow.id)
     return _made(tx, workflow, builder=builder or for_owner, for_owner=for_owner)
 
 
@@ -55,7 +53,6 @@ def note_revocation(tx: Session, workflow: Workflow, *, purged: bool = False) ->
     tx.merge(
         Revocation(goal_id=workflow.id, goal_created_at=workflow.created_at, at=clock.now(), purged=purged)
     )
-    outbox.changed(tx, "credentials", workflow.id)
 
 
 def revoke(tx: Session, workflow: Workflow) -> None:

@@ -54,7 +54,7 @@ def picker(screen: Screen, view: views.Picker) -> Drawn:
 
 def daily(screen: Screen, view: views.Daily) -> Drawn:
     news = {each.goal: each for each in view.news}
-    goals = _as_they_stand(screen, list(news))
+    goals = screen.visible(list(news))
     _follow_counts(screen, goals, view.at)
     # With no new reading, a chart would only repeat itself each day.
     measured = [goal for goal in goals if goal.status is not Status.NOT_MEASURED and not goal.archived_at]
@@ -78,16 +78,16 @@ def daily(screen: Screen, view: views.Daily) -> Drawn:
 
 
 def weekly(screen: Screen, view: views.Weekly) -> Drawn:
-    if goals := [goal for goal in _as_they_stand(screen, view.goals) if not goal.archived_at]:
+    if goals := [goal for goal in screen.visible(view.goals) if not goal.archived_at]:
         return daily_message.weekly(goals)
     raise NotFound(NO_LONGER_OPEN)
 
 
 def digest_page(screen: Screen, view: views.DigestPage) -> Drawn:
     """Rows keep their order, so that no button moves under a click. One that is no longer quiet unfolds."""
-    folded = _as_they_stand(screen, view.folded)
+    folded = screen.visible(view.folded)
     quiet = [goal for goal in folded if is_quiet(goal)]
-    goals = [*_as_they_stand(screen, view.goals), *(goal for goal in folded if not is_quiet(goal))]
+    goals = [*screen.visible(view.goals), *(goal for goal in folded if not is_quiet(goal))]
     if not (goals or quiet):
         raise NotFound("This digest’s goals are now private.")
     _follow_counts(screen, goals, view.at)
@@ -102,10 +102,6 @@ def usage(screen: Screen, view: views.Usage) -> Drawn:
     if screen.viewer is None or not is_admin(screen.viewer):
         raise NotFound("Only admins can see usage.")
     return work.usage(details.usage(screen.tx))
-
-
-def _as_they_stand(screen: Screen, goal_ids: Sequence[int]) -> list[Workflow]:
-    return [up_to_date(screen.tx, goal) for goal in screen.visible(goal_ids)]
 
 
 def _follow_counts(screen: Screen, goals: Sequence[Workflow], sent_at: datetime) -> None:

@@ -50,8 +50,11 @@ class Screen:
         return up_to_date(self.tx, workflow)
 
     def visible(self, workflow_ids: Sequence[int]) -> list[Workflow]:
+        """Those of the goals that the viewer may see, as they stand now."""
         workflows = (self.tx.get_one(Workflow, each) for each in workflow_ids)
-        return [each for each in workflows if access.role(self.viewer, each) > Role.NOBODY]
+        return [
+            up_to_date(self.tx, each) for each in workflows if access.role(self.viewer, each) > Role.NOBODY
+        ]
 
     def decisions(self, workflow: Workflow, decision_ids: Sequence[int]) -> list[Decision]:
         decisions = [self.tx.get_one(Decision, each) for each in decision_ids]
