@@ -110,7 +110,7 @@ def has_undelivered(tx: Session, user_id: str) -> bool:
 
 
 def redraw(tx: Session, message: Message, *, news: bool = False) -> None:
-    """Has one message drawn again. With `news` it must arrive: a message that can no longer be edited is posted afresh."""
+    """Has one message drawn again. With `news`, one that can no longer be edited is posted afresh."""
     message.news |= news
     message.version += 1
     message.due_at = message.due_at or clock.now()

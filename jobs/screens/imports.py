@@ -18,6 +18,7 @@ def dropped_file(screen: Screen, view: views.DroppedFile) -> Drawn:
     if offered.state in (ImportState.CANCELLED, ImportState.UNDONE):
         return imports.closed(offered)
     screen.follow("import", offered.id)
+    screen.follow("access", workflow.id)
     match offered.state:
         case ImportState.READING:
             return imports.reading(offered)
@@ -32,7 +33,6 @@ def dropped_file(screen: Screen, view: views.DroppedFile) -> Drawn:
 
 
 def _preview(screen: Screen, workflow: Workflow, offered: Import) -> Drawn:
-    screen.follow("access", workflow.id)
     extract = Extract.model_validate_json(offered.content)
     try:
         require_fitting(workflow, extract)
