@@ -11,6 +11,7 @@ from bot.runs import launches
 from bot.workflows import log
 from pulse.errors import Conflict
 from storage.tables import Workflow
+from storage.tables.alarms import Pause
 
 
 def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str) -> None:
@@ -32,6 +33,7 @@ def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
         holds.lift(tx, workflow, person)
     if not workflow.paused_at:
         return
+    tx.add(Pause(workflow_id=workflow.id, began_at=workflow.paused_at, ended_at=clock.now()))
     workflow.paused_at = workflow.paused_until = None
     workflow.resumed_at = clock.now()
     log.record(tx, workflow, "Resumed the goal" if person else "The pause ran out", person=person)

@@ -30,6 +30,7 @@ from bot.workflows.targets import Opening
 from pulse.errors import PERSON, Conflict, Refusal
 from storage.queries import insert
 from storage.tables import Author, Membership, Workflow, WorkflowUser
+from storage.tables.alarms import Pause
 
 OPERATOR = "operator"
 
@@ -152,6 +153,8 @@ def shelve(tx: Session, workflow: Workflow) -> None:
 
 
 def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
+    if workflow.archived_at:
+        tx.add(Pause(workflow_id=workflow.id, began_at=workflow.archived_at, ended_at=clock.now()))
     workflow.archived_at, workflow.resumed_at = None, clock.now()
     log.record(tx, workflow, "Brought the goal back from the archive", person=by)
     if workflow.held_at:

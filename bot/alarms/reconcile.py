@@ -105,6 +105,7 @@ def _mark_failures(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
     """Stores what became of failed runs. Gives how many of each goal's wait for the daily message."""
     marks, tolerated = [], Counter[int]()
     for survey in surveys:
+        tolerated[survey.workflow.id] += survey.tolerated_lapses
         for run_id, route, was in survey.failures:
             state = survey.failure_states.get(route, was)
             tolerated[survey.workflow.id] += state is FailureState.TOLERATED

@@ -1,6 +1,6 @@
 """Pulse's own downtime, for which no workflow is blamed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -15,6 +15,7 @@ from bot.spec import ScheduleSpec
 from bot.workflows import log
 from bot.workflows.queries import active
 from storage.tables import LastSeen, Outage, Workflow
+from storage.tables.alarms import Pause
 
 RUNNING = "running"
 HEARING = "hearing"
@@ -94,10 +95,12 @@ def extended(tx: Session, start: datetime, deadline: datetime, *, deaf: bool = F
     return moved_by(outages_since(tx, start, deaf=deaf), start, deadline)
 
 
-def moved_by(outages: Sequence[Outage], start: datetime, deadline: datetime) -> datetime:
-    for outage in outages:
-        if outage.began_at < deadline:
-            deadline += outage.ended_at - max(outage.began_at, start)
+def moved_by(gaps: Iterable[Outage | Pause], start: datetime, deadline: datetime) -> datetime:
+    """The deadline, moved by the gaps that fell after `start`. Time in two of them counts once."""
+    for gap in sorted(gaps, key=lambda each: each.began_at):
+        if gap.began_at < deadline and gap.ended_at > start:
+            deadline += gap.ended_at - max(gap.began_at, start)
+            start = gap.ended_at
     return deadline
 
 
