@@ -87,6 +87,7 @@ RULES = (
     Rule([t.BuilderTask, t.BuilderTask.state, t.BuilderTask.chase_at], wakes=["tasks:{0.workflow_id}"]),
     Rule([t.Launch.reason, t.Launch.step_ends_at], wakes=["stop:{0.workflow_id}"]),
     Rule([t.Incoming], lambda incoming: incoming.waiting_in, wakes=["inbox"]),
+    Rule([t.Conversation.priority], lambda conversation: conversation.priority, wakes=["turns"]),
     _queue("watch", t.Workflow.alarms_due_at),
     _queue("plan_reviews", t.Workflow.plan_review_at),
     _queue("decisions", t.Decision.due_at),

@@ -16,7 +16,7 @@ from bot.messages.people import person
 from bot.messages.views import Alarms, Say
 from bot.metrics.status.rules import beyond, judge
 from bot.policy import holds, schedules, shared_goals
-from bot.runs import after_run, launches, plan_review, polls
+from bot.runs import after_run, launches, polls
 from bot.spec import Direction, MetricSpec, WorkflowSpec
 from bot.spec.plan import Plan
 from bot.spec.workflow import MOST_METRICS
@@ -93,7 +93,7 @@ def record_fix(tx: Session, workflow: Workflow, what: str, reason: str) -> None:
     """The files have changed under the same plan. That is a revision too, and is reviewed as one."""
     plan = Plan.of(spec_of(workflow))
     add_revision(tx, workflow, plan, what, Author.BUILDER, reason)
-    plan_review.ask_for(tx, workflow)
+    workflow.plan_review_at = clock.now()
 
 
 def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str | None) -> None:
@@ -217,7 +217,7 @@ def _take_effect(tx: Session, workflow: Workflow) -> None:
     agent_queue.plan_check(workflow)
     schedules.plan_ahead(workflow)
     if spec_of(workflow).steps or workflow.breaks_sent:
-        plan_review.ask_for(tx, workflow)
+        workflow.plan_review_at = clock.now()
     polls.follow_spec(tx, workflow)
     watch(tx, workflow, settings_changed=True)
 
