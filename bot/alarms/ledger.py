@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlmodel import Session, col, delete, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from bot.alarms.run_checks import RUN_ALARMS
+from bot.alarms.kinds import RUN_ALARMS
 from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.workflows import log

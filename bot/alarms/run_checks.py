@@ -8,7 +8,8 @@ from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from bot.alarms.failure_checks import survey_failures, survey_lone_failures
-from bot.alarms.survey import Facts, Survey, facts_of
+from bot.alarms.kinds import RUN_ALARMS
+from bot.alarms.survey import RUNS_COMPARED, Facts, Survey, facts_of
 from bot.decisions.waits import waited_until
 from bot.lib import clock
 from bot.lib.cron import next_occurrence
@@ -26,8 +27,6 @@ from storage.tables import (
 )
 from storage.tables.runs import FailureState
 
-RUN_ALARMS = (AlarmKind.NO_RUN, AlarmKind.FAILING, AlarmKind.STUCK)
-RUNS_COMPARED = 20
 STUCK_AT_TIMES_THE_LONGEST = 3
 
 

@@ -18,6 +18,9 @@ from bot.workflows import uptime
 from storage.tables import Alarm, AlarmKind, Outage, Workflow
 from storage.tables.runs import FailureState
 
+# How many of a route's last runs a check looks at.
+RUNS_COMPARED = 20
+
 # A kind and a subject, which is a metric or a route.
 Key = tuple[AlarmKind, str]
 
