@@ -7,7 +7,6 @@ from bot.alarms.survey import facts_of
 from bot.metrics.readings import doubts
 from bot.runs import runs
 from bot.workflows import log
-from bot.workflows.queries import look_at_alarms
 from pulse.errors import Conflict
 from storage.queries import first
 from storage.tables import AlarmKind, Person, Run, RunStatus, Workflow
@@ -35,7 +34,6 @@ def confirm_run(tx: Session, workflow: Workflow, alarm_id: int | None, who: Pers
     alarm.dropped = _said(who, "the run went well")
     which = alarm.subject or "the workflow"
     log.record(tx, workflow, f"Confirmed a run of {which} that Pulse was down for", person=who.id)
-    look_at_alarms(tx, workflow)
 
 
 def _said(who: Person, what: str) -> str:

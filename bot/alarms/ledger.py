@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.alarms.kinds import RUN_ALARMS
 from bot.lib import clock, phrases
-from bot.messages import outbox
 from bot.workflows import log
 from bot.workflows.access import Role, role
-from bot.workflows.queries import look_at_alarms
 from pulse.errors import Conflict
+from storage.queries import first
 from storage.tables import Alarm, Person, Route, Workflow
 from storage.tables.alarms import Notice
 
@@ -62,8 +61,6 @@ def snooze(tx: Session, workflow: Workflow, length: timedelta, person: str, batc
         f"Snoozed {phrases.counted(len(alarms), 'alarm')} for {phrases.span(length)}",
         person=person,
     )
-    outbox.changed(tx, "alarms", workflow.id)
-    look_at_alarms(tx, workflow)
 
 
 def snooze_roundup(tx: Session, key: str, length: timedelta, who: Person) -> None:
@@ -82,12 +79,10 @@ def snooze_roundup(tx: Session, key: str, length: timedelta, who: Person) -> Non
 
 def forget_route(tx: Session, workflow: Workflow, route: str, person: str) -> None:
     """For a route that ran once, or has been retired. It is expected again if it runs again."""
-    if not tx.exec(
-        delete(Route).where(col(Route.workflow_id) == workflow.id, col(Route.name) == route)
-    ).rowcount:
+    if not (found := first(tx, select(Route).where(Route.workflow_id == workflow.id, Route.name == route))):
         raise Conflict("That route is already no longer expected.")
+    tx.delete(found)
     log.record(tx, workflow, f"Stopped expecting runs of {route or 'the unnamed route'}", person=person)
     for alarm in tx.exec(_unclosed(workflow)).all():
         if alarm.subject == route and alarm.kind in RUN_ALARMS:
             alarm.dropped = "it is no longer expected"
-    look_at_alarms(tx, workflow)

@@ -61,7 +61,7 @@ def send(tx: Session, notices: Sequence[tuple[str, Alarms]]) -> set[int]:
     posts += [(user_id, Roundup(key=key)) for key, user_id in roundups.items() if key not in known]
     for_each(tx, _ADD, [each._asdict() for each in sent])
     outbox.tell_all(tx, posts)
-    outbox.all_changed(tx, "roundup", [key for key in roundups if key in known], news=True)
+    outbox.changed(tx, "roundup", *(key for key in roundups if key in known), news=True)
     return {each.batch for each in sent if each.roundup and each.roundup in known}
 
 

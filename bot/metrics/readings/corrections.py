@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from sqlmodel import Session
 
-from bot.metrics.readings import day_sums, entries
+from bot.metrics.readings import entries
 from bot.metrics.readings.model import REPLACEABLE, Entry, Place, successors
 from bot.spec import Kind, MetricSpec
-from bot.workflows.queries import look_again, spec_of
+from bot.workflows.queries import spec_of
 from storage.tables import ReadingState, Workflow
 
 
@@ -19,8 +19,7 @@ def kind_of(workflow: Workflow, metric: str) -> Kind:
 def after_arrival(tx: Session, workflow: Workflow, places: Collection[Place]) -> dict[Place, list[Entry]]:
     """Gives the readings that these days had standing, and the new ones, as they are now."""
     days = entries.on_days(tx, workflow, places, REPLACEABLE)
-    changed = _settle(tx, workflow, days)
-    day_sums.revise(tx, workflow, {each.place for each in changed if each.id <= workflow.summed_up_to})
+    _settle(tx, workflow, days)
     return days
 
 
@@ -28,14 +27,12 @@ def restate(tx: Session, workflow: Workflow, readings: Sequence[Entry], state: R
     """Changes the state of stored readings. What they replace, or no longer replace, follows."""
     for each in readings:
         each.state, each.former_state, each.replaced_by = state, None, None
-    entries.save(tx, readings)
+    entries.save(tx, workflow, readings)
     places = {each.place for each in readings}
     _settle(tx, workflow, entries.on_days(tx, workflow, places, (*REPLACEABLE, ReadingState.REPLACED)))
-    day_sums.revise(tx, workflow, places)
-    look_again(tx, workflow)
 
 
-def _settle(tx: Session, workflow: Workflow, days: dict[Place, list[Entry]]) -> list[Entry]:
+def _settle(tx: Session, workflow: Workflow, days: dict[Place, list[Entry]]) -> None:
     changed = []
     for (metric, _), day in days.items():
         replaced = successors(day, kind_of(workflow, metric))
@@ -46,5 +43,4 @@ def _settle(tx: Session, workflow: Workflow, days: dict[Place, list[Entry]]) -> 
                 each.state, each.former_state = (ReadingState.REPLACED, own) if later else (own, None)
                 each.replaced_by = later
                 changed.append(each)
-    entries.save(tx, changed)
-    return changed
+    entries.save(tx, workflow, changed)

@@ -1,6 +1,6 @@
 """Readings by day. Once a goal has many, the earlier ones are kept added up, and only the rest are read.
 
-A new reading needs nothing here. Whatever changes the state of a stored one must call `revise` or `forget`.
+A new reading needs nothing here. `entries.save` revises the days whose readings change.
 """
 
 from collections import defaultdict

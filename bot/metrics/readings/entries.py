@@ -1,7 +1,7 @@
 """Reads and writes stored readings in bulk, as plain entries."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 
 from sqlalchemy import Executable, bindparam, insert, select, update
@@ -9,7 +9,9 @@ from sqlmodel import Session, col
 
 from bot.lib import clock
 from bot.messages import outbox
+from bot.metrics.readings import day_sums
 from bot.metrics.readings.model import Entry, Place
+from bot.workflows.queries import look_again
 from storage.queries import for_each, rows
 from storage.tables import Reading, ReadingState, Workflow
 
@@ -56,14 +58,18 @@ def on_days(
     return by_place
 
 
-def add(tx: Session, workflow: Workflow, new: Iterable[Entry]) -> None:
+def add(tx: Session, workflow: Workflow, new: Sequence[Entry]) -> None:
     common = {"workflow_id": workflow.id, "received_at": clock.now()}
     for_each(tx, _INSERT, [common | {name: getattr(each, name) for name in _GIVEN} for each in new])
+    if new:
+        look_again(tx, workflow)
 
 
-def save(tx: Session, changed: Sequence[Entry]) -> None:
-    """Writes back what can change of stored readings, and redraws the echoes of the typed ones."""
+def save(tx: Session, workflow: Workflow, changed: Sequence[Entry]) -> None:
+    """Writes back what can change of stored readings. Sums, status and typed readings' echoes follow."""
     if changed:
         names = "id", "state", "former_state", "replaced_by", "restates"
         tx.exec(update(Reading), params=[{name: getattr(each, name) for name in names} for each in changed])
-        outbox.all_changed(tx, "reading", [each.id for each in changed if each.typed_by])
+        day_sums.revise(tx, workflow, {each.place for each in changed if each.id <= workflow.summed_up_to})
+        look_again(tx, workflow)
+        outbox.changed(tx, "reading", *(each.id for each in changed if each.typed_by))

@@ -10,7 +10,6 @@ from pydantic import Field, model_validator
 from sqlmodel import Session, col, select, update
 
 from bot.lib import clock, phrases
-from bot.messages import outbox
 from bot.metrics.readings import batch_dedupe, corrections, doubts, entries, receipts, reruns
 from bot.metrics.readings.model import REPLACEABLE, Entry
 from bot.metrics.readings.receipts import Tally
@@ -85,8 +84,6 @@ def store(tx: Session, workflow: Workflow, sent: Sequence[Entry], step: str | No
     days = corrections.after_arrival(tx, workflow, claimed)
     for metric, its in by_metric.items():
         doubts.dismiss_overtaken(tx, workflow, metric, its)
-    if new:
-        look_again(tx, workflow)
     return receipts.tally(workflow, new, list(repeated.values()), days)
 
 
@@ -142,4 +139,3 @@ def retract(tx: Session, workflow: Workflow, reading: Reading, person: str) -> N
     corrections.restate(tx, workflow, retracted, ReadingState.RETRACTED)
     value = "could not measure" if reading.value is None else phrases.amount(reading.value)
     log.record(tx, workflow, f"Retracted a reading of {reading.metric}: {value}", person=person)
-    outbox.changed(tx, "reading", reading.id)

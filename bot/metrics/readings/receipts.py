@@ -45,7 +45,7 @@ def tally(
         for each, what in said[:MOST_WARNINGS]
     ]
     if rest := said[MOST_WARNINGS:]:
-        uncounted = sum(what in NOT_COUNTED.values() for _, what in rest)
+        uncounted = sum(each.state in NOT_COUNTED for each, _ in rest)
         more = {"not counted": uncounted, "in place of others or beside them": len(rest) - uncounted}
         listed = phrases.listed([f"{many:,} more {what}" for what, many in more.items() if many])
         warnings.append(f"The list has {listed}.")
