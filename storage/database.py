@@ -55,7 +55,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
-        """For the command line, which has no event loop."""
+        """One write, for the command line, which has no event loop."""
         with TrackedSession(self._writing, self._follow) as tx, tx.begin():
             yield tx
 
@@ -66,14 +66,14 @@ class Database:
             yield tx
 
     def scrub(self) -> None:
-        """Deleted rows stay in a SQLite file and in its log until both are rewritten."""
+        """Rewrites a SQLite file and its log, in which deleted rows would otherwise stay."""
         if not self.shared:
             with closing(self._writing.raw_connection()) as connection:
                 connection.cursor().execute("VACUUM")
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def is_intact(self) -> bool:
-        """Reads the whole of a SQLite file. PostgreSQL looks after its own."""
+        """Checks the whole of a SQLite file for damage. PostgreSQL looks after its own."""
         if self.shared:
             return True
         with self._reading.connect() as connection:
@@ -87,7 +87,7 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
     async def write(self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Returns once the work is on disk. If it raises, nothing of it is stored."""
+        """Runs the work in a transaction, and returns once it is on disk. If it raises, nothing of it is stored."""
         while True:
             done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
             write = _Write(lambda tx: _call(work, tx, *args, **kwargs), done, leases.held.get())

@@ -23,7 +23,7 @@ def first(tx: Session, query: SelectOfScalar[T]) -> T | None:
 
 
 def rows(tx: Session, statement: Executable, **values: object) -> Sequence[Any]:
-    """For a statement that is built once, around `bindparam`s: it costs a quarter of one built afresh."""
+    """Runs a statement that is built once, around `bindparam`s, at a quarter of the cost of a new one."""
     tx.flush()
     return tx.connection().execute(statement, values).all()
 

@@ -1,4 +1,4 @@
-"""A pause silences a goal. Only its owner, or the time that they set, ends it."""
+"""Pauses and resumes a goal. A pause silences it until its owner, or the time that they set, ends that."""
 
 from datetime import timedelta
 
@@ -26,7 +26,7 @@ def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str
 
 
 def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
-    """The owner's word lifts a hold too. A pause that runs out does not."""
+    """Ends the pause. The owner's word lifts a hold too; a pause that runs out does not."""
     if not (workflow.paused_at or workflow.held_at):
         raise Conflict(f"{workflow.name} is not paused or on hold, so nothing was changed.")
     if workflow.held_at and person:

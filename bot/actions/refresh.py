@@ -56,12 +56,13 @@ _NOTE_SURVEY = update(Workflow).where(col(Workflow.id) == bindparam("workflow"))
 
 
 def up_to_date(tx: Session, workflow: Workflow) -> Workflow:
+    """Gives the workflow for reading or acting on, having done now what its queues have yet to do."""
     _bring_up_to_date(tx, [workflow])
     return workflow
 
 
 def watch(tx: Session, workflow: Workflow, *, settings_changed: bool = False) -> None:
-    """Whether or not anything is due."""
+    """Judges the status and surveys the alarms, whether or not they are due."""
     _end_pause(tx, workflow)
     _judge_status(tx, workflow, afresh=settings_changed)
     _survey_alarms(tx, [workflow], settings_changed=settings_changed)

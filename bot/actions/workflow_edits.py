@@ -54,7 +54,7 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
 
 
 def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: str | None) -> list[str]:
-    """Gives the parts that changed."""
+    """Stores and logs new settings and a new soul. Gives the parts that changed."""
     before, soul = spec_of(workflow), success_criteria.follow(workflow, spec, soul)
     if parts := changed_parts(before, spec) + ["soul"] * (soul != workflow.soul):
         entry = log.record(tx, workflow, changes(tx, workflow, spec, soul, by_operator=not by), person=by)
@@ -90,14 +90,14 @@ def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, rea
 
 
 def record_fix(tx: Session, workflow: Workflow, what: str, reason: str) -> None:
-    """The files have changed under the same plan. That is a revision too, and is reviewed as one."""
+    """Records a change to the files under the same plan as a revision, which is reviewed like any."""
     plan = Plan.of(spec_of(workflow))
     add_revision(tx, workflow, plan, what, Author.BUILDER, reason)
     workflow.plan_review_at = clock.now()
 
 
 def set_metrics(tx: Session, workflow: Workflow, metrics: dict[str, MetricSpec], by: str | None) -> None:
-    """The first is the primary. A metric that is left out keeps its readings, should it come back."""
+    """Replaces the metrics, of which the first is the primary. One that is left out keeps its readings."""
     if len(metrics) > MOST_METRICS:
         raise Refusal(f"A goal has at most {MOST_METRICS} metrics; remove one first.")
     update(tx, workflow, spec_of(workflow).model_copy(update={"metrics": metrics}), workflow.soul, by)
@@ -134,7 +134,7 @@ def transfer(tx: Session, workflow: Workflow, new_owner: str, by: str) -> None:
 
 
 def archive(tx: Session, workflow: Workflow, by: str) -> None:
-    """Everything is kept. Applying the goal's folder again brings it back."""
+    """Stops watching the goal, and keeps everything. Applying the goal's folder again brings it back."""
     shelve(tx, workflow)
     log.record(tx, workflow, "Archived the goal", person=by)
     if by != workflow.owner:
@@ -166,7 +166,7 @@ def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
 
 
 def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> None:
-    """A goal that names no zone lives in its owner's. Its schedules do not travel with them."""
+    """Moves a goal that names no zone into its owner's. One with schedules does not travel with them."""
     zone = columns_for(tx, spec_of(workflow))["timezone"]
     if zone != workflow.timezone and (first_known or not spec_of(workflow).schedules):
         if not first_known:

@@ -7,7 +7,7 @@ from storage.tables import Workflow
 
 
 def basis(workflow: Workflow, action: Action) -> str:
-    """Of what the action was prepared against. Once that changes, an approval of it is void."""
+    """A fingerprint of what the action was prepared against. Once that changes, an approval is void."""
     spec = spec_of(workflow)
     match action:
         case StartRun() | EditPlan() | Fix(to_builder=True):

@@ -1,4 +1,4 @@
-"""Keeps a decision's cards, counts and deadline in step with its state."""
+"""Lists decisions, sends their cards, closes them, and works out their deadlines and counts."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -22,7 +22,7 @@ RETRY_LISTED_FOR = clock.WEEK
 
 
 def open_decisions(tx: Session, workflow: Workflow) -> Sequence[Decision]:
-    """Those that block work first, then the oldest."""
+    """The unanswered decisions: those that block work first, then the oldest."""
     query = select(Decision).where(Decision.workflow_id == workflow.id, Decision.state == DecisionState.OPEN)
     return tx.exec(query.order_by(col(Decision.blocking).desc(), col(Decision.id))).all()
 
@@ -35,7 +35,7 @@ def unapplied(tx: Session, workflow: Workflow) -> Sequence[Decision]:
 
 
 def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    """A question that blocks work interrupts the owner, once, unless the goal is paused."""
+    """Sends the owner the card of an urgent question, once, unless the goal is paused."""
     urgent = decision.blocking or decision.at_once or decision.default_at
     if not urgent or decision.carded or decision.card_at or workflow.paused_at:
         return
@@ -65,14 +65,14 @@ def _fold(tx: Session, workflow: Workflow, decision: Decision, *, is_first: bool
 
 
 def release(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    """Its card waits no longer for the agent's advice."""
+    """Sends a card that has been waiting for the agent's advice."""
     decision.card_at = None
     if decision.state is DecisionState.OPEN:
         send_card(tx, workflow, decision)
 
 
 def default_due(decision: Decision) -> datetime | None:
-    """A default's time does not run until its card has arrived."""
+    """When its default is taken. That time does not run until its card has arrived."""
     return decision.default_at if decision.delivered_at else None
 
 
@@ -134,7 +134,7 @@ def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
 
 
 def current(tx: Session, workflow: Workflow) -> list[Decision]:
-    """The open ones, then answers that are stuck, then those just closed, to show what became of them."""
+    """The decisions to list: the open ones, then answers that are stuck, then those just closed."""
     lately = col(Decision.closed_at) > clock.now() - SHOWN_AFTER_CLOSING
     chased = col(Decision.chased) & (col(Decision.state) == DecisionState.ANSWERED)
     unknown = (col(Decision.state) == DecisionState.UNKNOWN) & (

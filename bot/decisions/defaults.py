@@ -1,4 +1,4 @@
-"""A default by a time: only for a plain run, and only once a person has really had the chance to say no."""
+"""Takes a question's default by a time: only for a plain run, and once a person could have said no."""
 
 from sqlmodel import Session
 
@@ -17,7 +17,7 @@ def in_force(tx: Session, workflow: Workflow) -> bool:
 
 
 def delivered(tx: Session, decision_id: int) -> None:
-    """Its card is in the owner's DM. The time that it spent on its way is given back."""
+    """Starts a default's time, now that its card is in the owner's DM. The time on its way is given back."""
     decision = tx.get_one(Decision, decision_id)
     if decision.default_at and not decision.delivered_at:
         decision.delivered_at = clock.now()

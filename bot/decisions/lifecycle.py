@@ -66,7 +66,7 @@ def report_applied(
 def withdraw_for(
     tx: Session, workflow: Workflow, key: DecisionKey, decision: Decision, why: Withdrawal
 ) -> None:
-    """For one asker. A card that others have joined stays open for them."""
+    """Withdraws one asker's question. A card that others have joined stays open for them."""
     if key.withdrawn or decision.state in (DecisionState.WITHDRAWN, DecisionState.EXPIRED):
         return
     if decision.state is not DecisionState.OPEN:

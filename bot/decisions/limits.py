@@ -17,16 +17,15 @@ ADVISED_AN_HOUR = 50
 EDITS_AN_HOUR = 20
 
 
-def require_room(tx: Session, workflow: Workflow) -> None:
-    """For a question that is already among the open ones."""
-    still_open = Decision.workflow_id == workflow.id, Decision.state == DecisionState.OPEN
-    if count(tx, select(Decision.id).where(*still_open)) > MOST_OPEN:
+def require_room(workflow: Workflow) -> None:
+    """Refuses one open question too many. The new one has been stored, and is in the count."""
+    if workflow.open_decisions > MOST_OPEN:
         mend = "withdraw some, or wait until the owner has answered"
         raise Conflict(f"{workflow.name} has {MOST_OPEN} open questions, which is the most it can; {mend}.")
 
 
 def unheeded_cards(tx: Session, workflow: Workflow) -> int:
-    """Those that wait, and those that ended in the last hour without a person's answer."""
+    """Counts the cards that wait, and those that ended in the last hour without a person's answer."""
     recent = or_(Decision.state == DecisionState.OPEN, col(Decision.closed_at) > clock.now() - clock.HOUR)
     sent = select(Decision).where(
         Decision.workflow_id == workflow.id, col(Decision.carded), col(Decision.asker).not_in(OWN), recent
@@ -46,7 +45,7 @@ def may_be_advised(tx: Session, workflow: Workflow) -> bool:
 
 @contextmanager
 def counted_edit(tx: Session, workflow: Workflow) -> Iterator[None]:
-    """An edit that changes nothing, or that is on a card already, is free."""
+    """Holds an edit to the hourly limit. One that changes nothing, or is on a card already, is free."""
     before = _edits_this_hour(tx, workflow)
     yield
     if _edits_this_hour(tx, workflow) > max(before, EDITS_AN_HOUR):

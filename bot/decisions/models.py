@@ -93,7 +93,7 @@ class Option(BaseModel):
 
 
 class Recommendation(BaseModel):
-    """With no option it says "I don't know your preference"."""
+    """The advice on a decision. With no option it says "I don't know your preference"."""
 
     option: str | None
     why: str | None
@@ -139,7 +139,7 @@ def quoted(decision: Decision) -> str:
 
 
 def without_reasons(decision: Decision) -> str:
-    """An asker's reason may be the last paragraph of its question."""
+    """The question alone. An asker's reason may be its last paragraph."""
     return decision.subject if decision.asker in OWN else decision.question.partition("\n\n")[0]
 
 
@@ -166,7 +166,7 @@ def is_requester(workflow: Workflow, decision: Decision, user_id: str | None) ->
 
 
 def awaits_pulse(decision: Decision) -> bool:
-    """Pulse acts on the answers to its own cards. With no Builder, a fix is left for a maintainer."""
+    """Whether Pulse has yet to act on the answer to its own card. A fix with no Builder is a maintainer's."""
     waiting = decision.state is DecisionState.ANSWERED and not decision.collected_at
     return waiting and is_pulses_to_apply(decision)
 

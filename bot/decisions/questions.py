@@ -32,7 +32,7 @@ Asked = tuple[DecisionKey, Decision]
 
 @dataclass(frozen=True)
 class Prepared:
-    """For Pulse's own cards: the options as it will carry them out, and who may choose one."""
+    """What Pulse's own cards add to a question: the options as it will carry them out, and who may choose one."""
 
     options: Sequence[Option]
     basis: str = ""
@@ -55,7 +55,7 @@ def ask(
     *,
     may_call: Sequence[str] = (),
 ) -> Asked:
-    """One resolver, in order: a standing answer, Pulse's own answer, a card, its default."""
+    """Raises a decision. Tried in order are a standing answer, Pulse's answer, a card, its default."""
     if question.callback is not None:
         callback_urls.require_allowed(question.callback, may_call)
     key = question.id or secrets.token_hex(8)
@@ -80,7 +80,7 @@ def ask(
         _answer_from_memory(tx, workflow, insert(tx, decision))
         for_the_agent = decision.state is DecisionState.OPEN and asker not in OWN
         if for_the_agent and not prepared:
-            limits.require_room(tx, workflow)
+            limits.require_room(workflow)
         advised = prepared and prepared.advised
         for_the_agent = for_the_agent and not advised and limits.may_be_advised(tx, workflow)
         if (
@@ -107,7 +107,7 @@ def find(tx: Session, workflow: Workflow, key: str) -> Asked:
 
 
 def wait_for(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    """Whatever a caller waits for blocks work."""
+    """Marks a decision as blocking work, since a caller waits for it."""
     if decision.state is DecisionState.OPEN and not decision.blocking:
         decision.blocking = True
         cards.send_card(tx, workflow, decision)

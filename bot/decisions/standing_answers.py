@@ -34,7 +34,7 @@ def is_forgotten(tx: Session, decision: Decision) -> bool:
 
 
 def is_exact(decision: Decision) -> bool:
-    """Two questions that differ only in a secret look alike, so neither may answer the other."""
+    """Whether nothing in it is masked. Questions that differ only in a secret must not answer each other."""
     asked = whole(decision)
     return not any(MASK in text for text in (asked.subject, *(each.label for each in options_of(asked))))
 

@@ -10,7 +10,7 @@ from storage.tables import Author, Decision, DecisionKey, DecisionState, Run
 
 
 def blocking(tx: Session, run: Run) -> list[tuple[DecisionKey, Decision]]:
-    """A workflow's question that names no run is taken to be the newest one's that was then under way."""
+    """The questions that block this run. One that names no run belongs to the newest then under way."""
     asked = select(DecisionKey, Decision).join(Decision, col(Decision.id) == DecisionKey.decision_id)
     unnamed = col(DecisionKey.run).is_(None) & (col(Decision.created_at) >= run.started_at)
     query = asked.where(

@@ -33,7 +33,7 @@ def open_areas(tx: Session, workflow: Workflow) -> Sequence[Focus]:
 
 
 def require_worth_proposing(tx: Session, workflow: Workflow, wanted: OpenFocus) -> None:
-    """A proposal made again on a later day has another end date, and is still the same proposal."""
+    """Refuses a focus that has no room, or is proposed already, though with another end date."""
     _require_room(tx, workflow, wanted)
     proposed = {
         decision.id: option.action.title
@@ -62,7 +62,7 @@ def track(
     note: str | None,
     person: str | None = None,
 ) -> None:
-    """With no person, the note is the agent's: how it stands, or on closing its lesson."""
+    """Records how a focus stands, or closes it. With no person, the note is the agent's."""
     area = next((each for each in open_areas(tx, workflow) if each.id == focus_id), None)
     if area is None:
         raise NotFound("That focus area is not open, so nothing was changed.")

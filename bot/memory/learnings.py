@@ -23,14 +23,14 @@ _DATED = re.compile(r"^(?:[-*•]\s+)?(?:\W*\d{4}-\d\d-\d\d[\]):*]*\s*(?:[-–�
 
 
 def writable(step: StepSpec) -> list[Store]:
-    """An explicit setting wins over what the step declares."""
+    """The stores that a step may write. An explicit setting wins over what the step declares."""
     access = step.knowledge_access or ("write" if step.knowledge else "read")
     may_write = {Store.LEARNINGS: step.learn and not step.lock_learnings, Store.KNOWLEDGE: access == "write"}
     return [store for store, allowed in may_write.items() if allowed]
 
 
 def readable(tx: Session, workflow: Workflow, reader: str | None) -> list[Learning]:
-    """The reader's own entries come first. A step that has left the plan keeps its entries, unseen."""
+    """The entries that a step may read, its own first. Those of a step that left the plan are unseen."""
     steps = spec_of(workflow).steps
     kept_from_knowledge = reader in steps and steps[reader].knowledge_access == "off"
     stored = tx.exec(select(Learning).where(Learning.workflow_id == workflow.id))
@@ -63,7 +63,7 @@ def handed_to(tx: Session, workflow: Workflow, step: str) -> str:
 def write(
     tx: Session, workflow: Workflow, step: str, store: Store, summary: str | None, text: str | None
 ) -> None:
-    """With no text the entry keeps its own, and with blank text it goes."""
+    """Writes a step's entry. With no text it keeps its own, and with blank text it goes."""
     if store not in writable(spec_of(workflow).steps.get(step, StepSpec())):
         raise NotAllowed(f"This step may not write {store}.")
     its = select(Learning).where(Learning.workflow_id == workflow.id, Learning.store == store)
@@ -94,7 +94,7 @@ def write(
 
 
 def without_repeats(text: str) -> str:
-    """A sentence that says what an earlier line did, under another date or bullet, goes."""
+    """Drops each sentence that says what an earlier line did, under another date or bullet."""
     kept, seen, in_code = [], set(), False
     for line in text.splitlines():
         in_code ^= line.startswith("```")
@@ -107,7 +107,7 @@ def without_repeats(text: str) -> str:
 
 
 def report_locks(tx: Session, workflow: Workflow) -> None:
-    """A lock with no reason may be a slip. It is told once, and is the operator's to clear."""
+    """Tells once of each lock that gives no reason. It may be a slip, and is the operator's to clear."""
     unexplained = [name for name, step in spec_of(workflow).steps.items() if step.lock_learnings is True]
     for name in unexplained:
         if name not in workflow.locks_told:

@@ -41,7 +41,7 @@ LOGGED = 280
 
 
 def lines(tx: Session, workflow: Workflow) -> list[MemoryLine]:
-    """By section, oldest first. What waits on the owner is the open decisions, so those lines have no id."""
+    """The memory, by section and oldest first. Lines that wait on the owner are decisions, with no id."""
     current = or_(col(MemoryLine.shown_until).is_(None), col(MemoryLine.shown_until) > clock.now())
     ours = select(MemoryLine).where(MemoryLine.workflow_id == workflow.id, current)
     stored = [as_it_stands(tx, workflow, line) for line in tx.exec(ours.order_by(col(MemoryLine.id))).all()]
@@ -95,7 +95,7 @@ def keep_answer(
 
 
 def keep(tx: Session, workflow: Workflow, section: Section, text: str, source: Source) -> MemoryLine:
-    """A line that is no person's."""
+    """Adds a line that is no person's."""
     line = MemoryLine(
         workflow_id=workflow.id, section=section, text=" ".join(text.split()), source=source, at=clock.now()
     )
@@ -125,7 +125,7 @@ def holds(tx: Session, workflow: Workflow, section: Section, text: str) -> bool:
 
 
 def end_standing_approvals(tx: Session, workflow: Workflow) -> int:
-    """For a new owner. The lines stay, as history. Gives how many still stood."""
+    """Ends each "always" when the owner changes. The lines stay, as history. Gives how many stood."""
     approvals = select(MemoryLine, Decision).where(
         MemoryLine.standing_decision_id == Decision.id, Decision.kind == DecisionKind.APPROVAL
     )
@@ -141,7 +141,7 @@ def own_lines(tx: Session, workflow: Workflow) -> int:
 
 
 def drop_own(tx: Session, workflow: Workflow, line_ids: Sequence[int]) -> None:
-    """The agent consolidates, but never drops or rewrites a person's line."""
+    """Removes the lines that the agent consolidates. It never drops or rewrites a person's."""
     for line_id in set(line_ids):
         line = tx.get(MemoryLine, line_id)
         if line is None or line.workflow_id != workflow.id or line.person:

@@ -42,7 +42,7 @@ def awaited(tx: Session, user_id: str) -> str | None:
 
 
 def claim(tx: Session, user_id: str, address: str) -> None:
-    """Until the new address is proved, mail goes on to the old one."""
+    """Mails a code to a new address. Until that is proved, mail goes on to the old one."""
     codes = select(Mail.id).where(Mail.user_id == user_id, col(Mail.view).is_(None))
     if count(tx, codes.where(Mail.created_at > clock.now() - clock.DAY)) >= CODES_A_DAY:
         raise Conflict(f"I mail at most {CODES_A_DAY} codes a day; use the last one, or ask again tomorrow.")
@@ -72,7 +72,7 @@ def turn_off(tx: Session, user_id: str) -> None:
 
 
 def send(tx: Session, user_id: str, view: Daily | Weekly | DigestPage) -> None:
-    """Nothing, unless the person has asked for it."""
+    """Mails a message to the person, if they have asked for that."""
     mailbox = tx.get(Mailbox, user_id)
     if mailbox and mailbox.address and (mailbox.daily or isinstance(view, DigestPage)):
         _queue(tx, user_id, mailbox.address, view.model_dump_json())

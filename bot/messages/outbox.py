@@ -66,7 +66,7 @@ def post(tx: Session, view: View, to: Address) -> Message:
 
 
 def tell(tx: Session, user_id: str, view: View) -> None:
-    """A direct message that the person did not ask for."""
+    """Sends a direct message that the person did not ask for."""
     person(tx, user_id).told_at = clock.now()
     post(tx, view, Address(Via.DM, user_id))
 
@@ -89,7 +89,7 @@ def tell_admins(tx: Session, say: Say, *, but: str | None = None) -> None:
 
 
 def show_home(tx: Session, user_id: str, page: Home | None = None) -> None:
-    """With no page, the one that the person was last on."""
+    """Draws a person's Home tab: this page, or else the one that the person was last on."""
     address = Address(Via.HOME, user_id)
     home = first(tx, select(Message).where(Message.lane == address.lane)) or post(tx, Home(), address)
     if page:

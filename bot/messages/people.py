@@ -23,7 +23,7 @@ class Profile:
 
 
 def person(tx: Session, user_id: str) -> Person:
-    """Someone new is looked up in Slack as soon as it can be reached."""
+    """Gives the person's row. Someone new is added, and looked up in Slack as soon as it can be reached."""
     if known := tx.get(Person, user_id):
         return known
     return insert(tx, Person(id=user_id, told_at=clock.now(), look_up_at=clock.now()))
@@ -35,7 +35,7 @@ def name_of(tx: Session, user_id: str) -> str:
 
 
 def with_names(tx: Session, refusal: Refusal) -> str:
-    """For where nobody can be mentioned."""
+    """A refusal with names in place of mentions, for where nobody can be mentioned."""
     sentence = str(refusal)
     for user_id in refusal.people:
         sentence = sentence.replace(PERSON, name_of(tx, user_id), 1)

@@ -42,7 +42,7 @@ class Picker(BaseModel):
 
 
 class FormButton(BaseModel):
-    """Only a click or a slash command can open a form, so a typed word gets a button."""
+    """A button that opens a form, which a typed word cannot do by itself."""
 
     show: Literal["form"] = "form"
     form: Literal["new", "edit", "report", "autonomy"]

@@ -17,7 +17,7 @@ class Role(IntEnum):
 
 
 def role(who: Person | None, workflow: Workflow) -> Role:
-    """`None` is whoever reads a channel."""
+    """What a person is to a goal. `None` is whoever reads a channel."""
     if who and who.membership is not Membership.MEMBER:
         return Role.NOBODY
     if who and who.id == workflow.owner:

@@ -60,7 +60,7 @@ def note(
 
 
 def forget_stale_notes(tx: Session, workflow: Workflow) -> None:
-    """A note has no date, so a quiet one that found no message for a week would pass for today's."""
+    """Drops quiet notes that found no message for a week. Having no date, they would pass for today's."""
     stale = col(Note.quiet), col(Note.at) < clock.now() - clock.WEEK
     tx.exec(delete(Note).where(col(Note.workflow_id) == workflow.id, *stale))
 

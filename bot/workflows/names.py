@@ -49,7 +49,7 @@ class Resolver:
         )
 
     def find(self, words: Words, *, as_admin: bool = False, archived: bool = False) -> Workflow | None:
-        """A live goal before an archived one, unless `archived`, and then a slug before a name.
+        """The goal so named: a live one before an archived one, unless `archived`; a slug before a name.
 
         A goal that is closed to the person is not there, except to an admin who acts as one.
         """
@@ -96,7 +96,7 @@ def no_such_goal(name: str) -> NotFound:
 
 
 def require_live(who: Person, goal: Workflow) -> Workflow:
-    """Says that it is archived, to anyone who may know its name."""
+    """Refuses an archived goal, and says so to anyone who may know its name."""
     if not goal.archived_at:
         return goal
     if not is_admin(who):

@@ -13,7 +13,6 @@ from bot.lib.validation import nearest, shown
 from bot.spec import MetricSpec, WorkflowSpec
 from pulse.errors import NotFound
 from storage.queries import first
-from storage.signals import signal
 from storage.tables import Review, Workflow, WorkflowUser
 
 SUFFIX = "-pulse"
@@ -29,7 +28,7 @@ def read_spec(stored: str) -> WorkflowSpec:
 
 
 def metric_named(workflow: Workflow, name: str | None) -> tuple[str, MetricSpec]:
-    """With no name, the primary metric."""
+    """A metric's name and settings. With no name, the primary metric's."""
     metrics = spec_of(workflow).metrics
     for known, metric in metrics.items():
         if name is None or known.casefold() == name.casefold():
@@ -50,7 +49,7 @@ def by_slug(tx: Session, slug: str) -> Workflow | None:
 
 
 def named(tx: Session, slug: str) -> Workflow:
-    """For the operator, who may know of every goal."""
+    """Finds a goal by its slug for the operator, who may know of every goal."""
     if workflow := by_slug(tx, slug):
         return workflow
     close = nearest(slug, tx.exec(select(Workflow.slug)))
@@ -70,7 +69,7 @@ def active() -> SelectOfScalar[Workflow]:
 
 
 def archived() -> SelectOfScalar[Workflow]:
-    """The latest first."""
+    """The archived goals, the latest first."""
     return (
         select(Workflow)
         .where(col(Workflow.archived_at).is_not(None))
@@ -83,7 +82,7 @@ def steered_by(user_id: str) -> ColumnElement[bool]:
 
 
 def seen_by(user_id: str | None) -> SelectOfScalar[Workflow]:
-    """`None` is whoever reads a channel."""
+    """The live goals that a person may see. `None` is whoever reads a channel."""
     public = ~col(Workflow.private)
     return active().where(or_(public, steered_by(user_id)) if user_id else public)
 
@@ -107,11 +106,9 @@ def look_again(tx: Session, workflow: Workflow) -> None:
 
 
 def look_at_alarms(tx: Session, workflow: Workflow, within: timedelta = timedelta(0)) -> None:
-    """For what has no bearing on the status, such as a run."""
+    """Has only the alarms surveyed, after what has no bearing on the status, such as a run."""
     if workflow.alarms_due_at is None or workflow.alarms_due_at > clock.now() + within:
         workflow.alarms_due_at = clock.now() + within
-    if not within:
-        signal(tx, "watch")
 
 
 def latest_review(tx: Session, workflow: Workflow) -> Review | None:

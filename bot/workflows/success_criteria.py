@@ -9,7 +9,7 @@ from storage.tables import Workflow
 
 
 def written_for(name: str, metric: MetricSpec) -> str:
-    """The soul outlasts the year, so its date is written in full."""
+    """The criterion that states a target. The soul outlasts the year, so its date is written in full."""
     unit = unit_of(name, metric)
     if metric.target is None:
         return f"The number ({unit}) keeps going {metric.direction}."

@@ -37,7 +37,7 @@ def day_set(workflow: Workflow) -> date:
 
 
 def keep_starts(workflow: Workflow) -> None:
-    """Call before a change, so that the dates in force outlast it. A removed metric keeps its own."""
+    """Stores the start dates in force, so that they outlast a change. A removed metric keeps its own."""
     in_force = {name: start_of(workflow, name).isoformat() for name in spec_of(workflow).metrics}
     workflow.starts = workflow.starts | in_force
 

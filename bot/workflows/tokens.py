@@ -75,7 +75,7 @@ def holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
 
 
 def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
-    """A far side whose step is over. Its token is good for nothing but to say how that step went."""
+    """Finds whose token it was, if its remote step is over. It is good only for saying how that went."""
     handed = select(Workflow, RemoteStep).join(RemoteStep).where(RemoteStep.token_hash == hash_of(token))
     if not (found := tx.exec(handed.where(RemoteStep.sent_at > clock.now() - HEARD_FOR)).first()):
         return None

@@ -39,7 +39,7 @@ def last_sign(tx: Session, name: str) -> datetime | None:
 
 
 def sign_running(tx: Session) -> None:
-    """While the clock is behind, the last sign stays to show it."""
+    """Records that Pulse is running. While the clock is behind, the last sign stays to show it."""
     if not clock_is_behind_by(tx):
         sign(tx, RUNNING)
 
@@ -64,7 +64,7 @@ def proven_now(tx: Session) -> datetime:
 
 
 def come_back(tx: Session) -> None:
-    """Every replica signs the same line, so it is downtime only if none did."""
+    """Records the downtime since the last sign of life. All replicas share that sign."""
     now = clock.now()
     began = last_sign(tx, RUNNING) or now
     sign_running(tx)
@@ -114,7 +114,7 @@ def next_heard(outage: Outage, schedules: Sequence[ScheduleSpec], timezone: str)
 
 
 def tell_everyone(tx: Session, at_once: str, later: str, *, quiet: bool = False) -> None:
-    """Admins hear at once. Any other owner hears in one daily message, however many goals they have."""
+    """Tells admins at once, and any other owner in one daily message, however many goals they have."""
     outbox.tell_admins(tx, Say(text=at_once))
     told = {admin.id for admin in admins(tx)}
     for workflow in tx.exec(active().where(col(Workflow.paused_at).is_(None))).all():

@@ -6,7 +6,7 @@ from typing import Any
 from blocks import replies
 from blocks.kit import Drawn, prose
 from bot.messages import views
-from jobs.screens import alarms, goals, home, imports, lists
+from jobs.screens import goals, home, imports, lists
 from jobs.screens.screen import Screen
 from pulse.errors import Refusal
 
@@ -32,7 +32,7 @@ _DRAWERS: dict[type[views.View], Callable[[Screen, Any], Drawn]] = {
     views.Cards: goals.decision_cards,
     views.Decisions: goals.decisions,
     views.Alarms: goals.alarm_message,
-    views.Roundup: alarms.alarm_roundup,
+    views.Roundup: lists.alarm_roundup,
     views.Echo: goals.echo,
     views.DroppedFile: imports.dropped_file,
     views.Log: goals.log_page,
@@ -47,7 +47,7 @@ _DRAWERS: dict[type[views.View], Callable[[Screen, Any], Drawn]] = {
 
 
 def draw(screen: Screen, view: views.View) -> Drawn:
-    """Raises a Refusal if the viewer may not see it."""
+    """Draws a view, or raises a Refusal if the viewer may not see it."""
     return _DRAWERS[type(view)](screen, view)
 
 

@@ -182,5 +182,5 @@ def connection(screen: Screen, view: views.Connect) -> Drawn:
 
 
 def within(page: int, items: int, a_page: int) -> int:
-    """A list can shrink under the page that its reader is on."""
+    """The nearest page that exists, since a list can shrink under its reader."""
     return min(page, max(0, items - 1) // a_page)

@@ -6,11 +6,11 @@ from itertools import islice
 
 from sqlmodel import col
 
-from blocks import charts, daily_message, digest, replies, work
+from blocks import charts, daily_message, digest, replies, roundup, work
 from blocks.daily_message import Entry
 from blocks.kit import Drawn
 from bot.actions.refresh import up_to_date
-from bot.alarms.ledger import open_alarms
+from bot.alarms import ledger
 from bot.decisions.cards import open_decisions
 from bot.lib import clock
 from bot.messages import views
@@ -65,7 +65,7 @@ def daily(screen: Screen, view: views.Daily) -> Drawn:
         Entry(
             goal,
             screen.decisions(goal, news[goal.id].decisions),
-            open_alarms(screen.tx, goal),
+            ledger.open_alarms(screen.tx, goal),
             news[goal.id].notes,
             news[goal.id].top,
             chart=charted.get(goal.id),
@@ -84,7 +84,7 @@ def weekly(screen: Screen, view: views.Weekly) -> Drawn:
 
 
 def digest_page(screen: Screen, view: views.DigestPage) -> Drawn:
-    """Rows keep their order, so that no button moves under a click. One that is no longer quiet unfolds."""
+    """Draws a digest. Rows keep their order, so that no button moves; one no longer quiet unfolds."""
     folded = screen.visible(view.folded)
     quiet = [goal for goal in folded if is_quiet(goal)]
     goals = [*screen.visible(view.goals), *(goal for goal in folded if not is_quiet(goal))]
@@ -96,6 +96,23 @@ def digest_page(screen: Screen, view: views.DigestPage) -> Drawn:
         for goal in goals
     ]
     return digest.page(view, rows, quiet)
+
+
+def alarm_roundup(screen: Screen, view: views.Roundup) -> Drawn:
+    batches = ledger.in_roundup(screen.tx, view.key)
+    goals = {goal.id: goal for goal in screen.visible(list(batches.values()))}
+    rows = [
+        roundup.Row(goals[goal], batch, ledger.in_batch(screen.tx, batch))
+        for batch, goal in batches.items()
+        if goal in goals
+    ]
+    if not rows:
+        raise NotFound(NO_LONGER_OPEN)
+    for row in rows:
+        if any(map(ledger.may_change, row.alarms)):
+            screen.follow("alarms", row.workflow.id)
+            screen.follow("roundup", view.key)
+    return roundup.roundup(view.key, rows)
 
 
 def usage(screen: Screen, view: views.Usage) -> Drawn:

@@ -41,7 +41,7 @@ class Screen:
         return self.viewer is None or access.role(self.viewer, workflow) >= needed
 
     def follow(self, kind: str, id: int | str) -> None:
-        """The message is drawn again whenever this changes."""
+        """Has the message drawn again whenever this changes."""
         self.topics.add(outbox.topic(kind, id))
 
     def goal(self, workflow_id: int, needed: Role = Role.MEMBER, doing: str = "see that") -> Workflow:
@@ -69,7 +69,7 @@ class Screen:
         return [self._as_read(decision) for decision in decisions]
 
     def card(self, workflow: Workflow, decision: Decision, room: int) -> list[Json]:
-        """For a decision that `live` has given."""
+        """Draws a decision that `live` has given."""
         return card(decision, room, for_requester=is_requester(workflow, decision, self.viewer_id))
 
     def _as_read(self, decision: Decision) -> Decision:

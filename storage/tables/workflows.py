@@ -10,7 +10,7 @@ from storage.tables.base import Row, WorkflowRow, choice
 
 
 class Status(StrEnum):
-    """In the order of a digest: the worst first."""
+    """How a goal stands. In the order of a digest: the worst first."""
 
     OFF_TRACK = "off_track"
     NOT_MEASURED = "not_measured"
@@ -103,7 +103,7 @@ class Workflow(Row, table=True):
 
 
 def urgency_of(workflow: Workflow) -> int:
-    """Those that need someone first, then from the worst status down."""
+    """Its place in a list: those that need someone first, then from the worst status down."""
     status = workflow.status
     needs = (
         workflow.open_decisions,
