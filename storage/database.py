@@ -87,7 +87,7 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
     async def write(self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Runs the work in a transaction, and returns once it is on disk. If it raises, nothing of it is stored."""
+        """Runs the work, and returns once it is on disk. If it raises, nothing of it is stored."""
         while True:
             done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
             write = _Write(lambda tx: _call(work, tx, *args, **kwargs), done, leases.held.get())

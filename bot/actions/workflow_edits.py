@@ -32,7 +32,7 @@ from storage.queries import insert
 from storage.tables import Author, Membership, Workflow, WorkflowUser
 from storage.tables.alarms import Pause
 
-OPERATOR = "operator"
+OPERATOR = Author.OPERATOR
 
 
 def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workflow:
@@ -59,7 +59,7 @@ def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: s
     if parts := changed_parts(before, spec) + ["soul"] * (soul != workflow.soul):
         entry = log.record(tx, workflow, changes(tx, workflow, spec, soul, by_operator=not by), person=by)
         workflow.soul, revision = soul, workflow.plan_revision
-        revise(tx, workflow, spec, by or OPERATOR, None)
+        revise(tx, workflow, spec, by or Author.OPERATOR, None)
         # What the operator wrote is taken back in the folder, where its commands are.
         if by and revision != workflow.plan_revision and spec.primary == before.primary:
             entry.revision = workflow.plan_revision

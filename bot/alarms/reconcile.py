@@ -9,10 +9,10 @@ from sqlalchemy import bindparam, insert, update
 from sqlmodel import Session, col, delete
 
 from bot.alarms import notices
+from bot.alarms.kinds import RUN_ALARMS, UNMEASURED
 from bot.alarms.ledger import is_snoozed
 from bot.alarms.notices import JOINED_WITHIN
-from bot.alarms.run_checks import RUN_ALARMS
-from bot.alarms.sentences import UNMEASURED, ending
+from bot.alarms.sentences import ending
 from bot.alarms.survey import Survey, facts_of
 from bot.lib import clock
 from bot.messages import outbox

@@ -32,7 +32,7 @@ Asked = tuple[DecisionKey, Decision]
 
 @dataclass(frozen=True)
 class Prepared:
-    """What Pulse's own cards add to a question: the options as it will carry them out, and who may choose one."""
+    """What Pulse's own cards add: the options as it will carry them out, and who may choose one."""
 
     options: Sequence[Option]
     basis: str = ""

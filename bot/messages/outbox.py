@@ -121,10 +121,6 @@ def changed(tx: Session, kind: str, *ids: int | str, news: bool = False) -> None
     redraw_topics(tx, [topic(kind, id) for id in ids], news=news)
 
 
-def all_changed(tx: Session, kind: str, ids: Sequence[int | str], *, news: bool = False) -> None:
-    redraw_topics(tx, [topic(kind, id) for id in ids], news=news)
-
-
 def redraw_topics(tx: Session, topics: Collection[str], *, news: bool = False) -> None:
     """Every message that shows one of these is drawn again, and whoever waits on one is woken."""
     if not topics:
