@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from bot.lib import clock
-from bot.messages import outbox
 from bot.messages.outbox import Address
 from bot.runs import launches
 from bot.workflows.budget import past_budget
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict, NotAllowed, Refusal
 from storage.queries import count, first, insert
-from storage.signals import signal
 from storage.tables import Authority, BuilderTask, BuilderTaskKind, BuilderTaskState, Token, Workflow
 
 # The Builder's reply wakes the agent, which could otherwise ask again for ever.
@@ -72,7 +70,7 @@ def send(
     )
     insert(tx, task)
     if task.in_inbox:
-        _put_in_inbox(tx, task)
+        _put_in_inbox(task)
     else:
         # In the queue of runs, so that no script is edited while it runs.
         launch = launches.draft(workflow, LAUNCH_NAME, authority)
@@ -87,14 +85,13 @@ def offer_again(tx: Session, workflow: Workflow, decision_id: int) -> bool:
     task = first(tx, earlier.where(BuilderTask.state == BuilderTaskState.UNKNOWN))
     if task is None or spec_of(workflow).builder:
         return False
-    _put_in_inbox(tx, task)
+    _put_in_inbox(task)
     return True
 
 
-def _put_in_inbox(tx: Session, task: BuilderTask) -> None:
+def _put_in_inbox(task: BuilderTask) -> None:
     task.state, task.reply = BuilderTaskState.WAITING, None
     task.chase_at = clock.now() + CHASED_AFTER
-    signal(tx, outbox.topic("tasks", task.workflow_id))
 
 
 def ask(

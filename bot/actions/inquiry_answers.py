@@ -12,7 +12,6 @@ from bot.decisions import cards
 from bot.decisions.models import LONGEST_QUESTION, Option, Question, answer_of, options_of
 from bot.decisions.questions import Prepared, ask
 from bot.lib import clock, phrases
-from bot.messages import outbox
 from bot.metrics.status.sentence import sentence
 from bot.policy.permissions import Need, unmet
 from bot.wakeups import agent_queue
@@ -21,7 +20,6 @@ from bot.workflows import log
 from bot.workflows.budget import past_budget
 from pulse.errors import Conflict, Refusal
 from storage.queries import first
-from storage.signals import signal
 from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Workflow
 
 GO_AHEAD, NO = "Go ahead", "Not now"
@@ -70,7 +68,6 @@ def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
     """True if Pulse is woken to make the change itself."""
     if not (inquiry := first(tx, select(Inquiry).where(Inquiry.decision_id == decision.id))):
         return False
-    signal(tx, outbox.topic("inquiry", inquiry.id))
     answer = answer_of(decision)
     if not (answer and answer.option == options_of(decision)[0].label):
         inquiry.next_move = NextMove.NOBODY
@@ -82,7 +79,6 @@ def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
         inquiry.next_move = NextMove.ASKER
         return False
     inquiry.next_move, decision.collected_at = NextMove.PULSE, clock.now()
-    cards.moved(tx, workflow, decision)
     approved = f"The owner approved: {agent_queue.quoted(decision.question, 4_500)}"
     advice = f"You had said: {agent_queue.quoted(rounds_of(inquiry)[-1].answer, 1_500)}"
     conversation = agent_queue.goal_conversation(tx, workflow)
@@ -100,8 +96,6 @@ def carried_out(tx: Session, workflow: Workflow, inquiry: Inquiry, began_at: dat
         cards.close(tx, workflow, decision, DecisionState.APPLIED, f"{'. '.join(done).rstrip('.')}.")
     else:
         inquiry.next_move, decision.collected_at = NextMove.ASKER, None
-        cards.moved(tx, workflow, decision)
-    signal(tx, outbox.topic("inquiry", inquiry.id))
 
 
 def report(tx: Session, workflow: Workflow, inquiry: Inquiry, text: str) -> Inquiry:
@@ -117,7 +111,6 @@ def report(tx: Session, workflow: Workflow, inquiry: Inquiry, text: str) -> Inqu
         cards.close(tx, workflow, tx.get_one(Decision, inquiry.decision_id), DecisionState.APPLIED, told)
     if "change" in inquiry.levels:
         workflow_edits.record_fix(tx, workflow, told, rounds_of(inquiry)[0].asked)
-    outbox.changed(tx, "goal", workflow.id)
     return inquiry
 
 
@@ -132,8 +125,6 @@ def _answer(tx: Session, workflow: Workflow, inquiry: Inquiry, **fields: object)
     inquiry.rounds = [*inquiry.rounds[:-1], answered.model_dump(mode="json")]
     inquiry.next_move = NextMove.ASKER
     tx.get_one(LogEntry, inquiry.log_entry_id).why = f"I answered: {answered.answer}"
-    signal(tx, outbox.topic("inquiry", inquiry.id))
-    outbox.changed(tx, "goal", workflow.id)
 
 
 def _why_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry) -> str | None:
@@ -167,7 +158,7 @@ def _as_a_dialogue(inquiry: Inquiry) -> str:
     lines: list[str] = []
     for each in rounds_of(inquiry):
         speaker = "It went on" if lines else f"{ASKERS[inquiry.asker]} asks"
-        lines.append(f"{speaker}: {' '.join(each.asked.split())}")
+        lines.append(f"{speaker}: {' '.join((each.unmasked or each.asked).split())}")
         if each.answer and not each.by_rule:
             did = "I asked back" if each.ends_in == "question" else "I answered"
             lines.append(f"{did}: {' '.join(each.answer.split())}")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from bot.policy.permissions import Need
-from bot.spec.bodies import WORDS, Body, Key, Remark
+from bot.spec.bodies import WHOLE_WORDS, Body, Key, Remark
 from storage.tables import Author, Inquiry
 
 MOST_ROUNDS = 6
@@ -24,7 +24,7 @@ NEEDS: dict[str, Need] = {
 
 
 class Asking(Body):
-    text: Annotated[str, Field(max_length=4_000), WORDS] = Field(description="what you want to know")
+    text: Annotated[str, Field(max_length=4_000), WHOLE_WORDS] = Field(description="what you want to know")
     id: Key | None = Field(default=None, description="makes a repeat of this request change nothing")
     thread: Key | None = Field(default=None, description="to go on from an earlier answer, its thread")
     would: list[Level] = Field(
@@ -40,6 +40,8 @@ class Round(BaseModel):
     id: str
     at: datetime
     asked: str
+    # As it was written, where masking changed it. Only the owner's card shows this.
+    unmasked: str | None = None
     answer: str | None = None
     ends_in: Literal["question", "decision"] | None = None
     # Why the owner is needed, if they are.

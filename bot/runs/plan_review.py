@@ -5,14 +5,12 @@ from datetime import datetime
 from sqlmodel import Session, col, func, select, update
 
 from bot.lib import clock
-from bot.messages import outbox
 from bot.runs import launches
 from bot.runs.references import RULES, all_breaks
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model, is_thinking
 from bot.workflows.queries import spec_of
 from storage.queries import first, insert
-from storage.signals import signal
 from storage.tables import Launch, LaunchState, PlanReview, Purpose, Revision, TurnKind, Workflow
 
 LONGEST_WAIT = 15 * clock.MINUTE
@@ -32,7 +30,6 @@ def is_owed(tx: Session, workflow: Workflow) -> bool:
 
 def ask_for(tx: Session, workflow: Workflow) -> None:
     workflow.plan_review_at = clock.now()
-    signal(tx, "plan_reviews")
 
 
 def after_an_upgrade(tx: Session) -> None:
@@ -68,7 +65,6 @@ def end(tx: Session, workflow: Workflow, review: PlanReview, summary: str) -> No
     review.ended_at, review.summary = clock.now(), summary
     ask_for(tx, workflow)
     release_runs(tx, workflow)
-    outbox.changed(tx, "goal", workflow.id)
 
 
 def applies_to(workflow: Workflow, launch: Launch) -> bool:

@@ -1,7 +1,7 @@
 """What wakes the agent. Each wake-up is a row, written with whatever caused it."""
 
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlmodel import Session, col, select
@@ -32,6 +32,7 @@ from storage.tables import (
 )
 
 FAILED_RUN_TURNS_A_DAY = 3
+ADVISED_AN_HOUR = 50
 CHECK_AHEAD = 15 * clock.MINUTE
 WORKING = "Looking into it…"
 MODEL_DOWN = (
@@ -178,6 +179,10 @@ def news(tx: Session, workflow: Workflow, text: str, **fields: Any) -> bool:
 
 
 def question_raised(tx: Session, workflow: Workflow, decision: Decision) -> bool:
+    """Asks the agent for advice on a question. False if it gets none."""
+    questions = Wakeup.kind == TurnKind.NEWS, col(Wakeup.about).is_not(None)
+    if _recent(tx, workflow, clock.HOUR, *questions) >= ADVISED_AN_HOUR:
+        return False
     text = f"The {decision.asker} raised decision {decision.id}: {quoted(decision.question, 200)}"
     return news(tx, workflow, text, about=decision.id)
 
@@ -204,10 +209,7 @@ def run_failed(
     """False if it gets no turn."""
     if not _attends(tx, workflow) or run.ended_at is None or run.ended_at < clock.now() - clock.DAY:
         return False
-    today = select(Wakeup.id).where(
-        Wakeup.workflow_id == workflow.id, Wakeup.at > clock.now() - clock.DAY, col(Wakeup.for_failure)
-    )
-    if count(tx, today) >= FAILED_RUN_TURNS_A_DAY:
+    if _recent(tx, workflow, clock.DAY, col(Wakeup.for_failure)) >= FAILED_RUN_TURNS_A_DAY:
         return False
     how = "failed" if run.status is RunStatus.FAILED else "was interrupted"
     text = f"Run {run.id} of {run.route or 'the workflow'} {how}: {quoted(run.error)}"
@@ -282,6 +284,11 @@ def qa_today(tx: Session, workflow: Workflow) -> int:
 def workflow_is_free(tx: Session, workflow: Workflow) -> None:
     if (qa := live(tx, workflow, Purpose.QA)) and waiting(tx, qa):
         make_due(tx, qa)
+
+
+def _recent(tx: Session, workflow: Workflow, within: timedelta, *conditions: Any) -> int:
+    its = select(Wakeup.id).where(Wakeup.workflow_id == workflow.id, Wakeup.at > clock.now() - within)
+    return count(tx, its.where(*conditions))
 
 
 def _attends(tx: Session, workflow: Workflow) -> bool:

@@ -5,11 +5,12 @@ from typing import Literal
 from pydantic import Field, ValidationError
 from sqlmodel import select
 
-from bot.agent.tools.tool import Arguments, Id, Prose, Tool, Words, outcome
+from bot.agent.tools.tool import Arguments, CardProse, Id, Prose, Tool, Words, outcome
 from bot.agent.turn_context import TurnContext
 from bot.decisions import cards, lifecycle
 from bot.decisions.models import Option, Question, Recommendation, quoted
 from bot.decisions.questions import Prepared, ask
+from bot.decisions.unmasked import masked, whole
 from bot.lib import clock, phrases
 from bot.lib.validation import explain
 from bot.policy import recommendations
@@ -27,10 +28,10 @@ class AskOwner(Arguments):
     2 to 5 short options. Recommend one unless it is a matter of taste. The answer only informs you: to get
     something done, call its tool."""
 
-    question: Prose
+    question: CardProse
     options: list[str] = Field(min_length=2, max_length=5)
     recommend: str | None = None
-    why: Prose | None = None
+    why: CardProse | None = None
     preference: bool = Field(default=False, description="the answer should stand from now on")
 
 
@@ -40,7 +41,7 @@ class Advise(Arguments):
 
     decision: Id
     option: str | None = Field(default=None, max_length=300)
-    why: Prose
+    why: CardProse
     evidence: Words | None = None
     confidence: Literal["low", "medium", "high"] = "low"
     answer: bool = False
@@ -57,7 +58,7 @@ class Withdraw(Arguments):
 def ask_owner(context: TurnContext, asked: AskOwner) -> str:
     tx, workflow = context.tx, context.workflow
     own = [each for each in cards.open_decisions(tx, workflow) if each.asker is Author.PULSE]
-    if same := next((each for each in own if each.subject == asked.question), None):
+    if same := next((each for each in own if whole(each).subject == asked.question), None):
         raise Conflict(f"That is already open, as decision {same.id}.")
     if len(own) >= MOST_OPEN:
         raise Refusal(f"{len(own)} of your questions are unanswered already; withdraw one first.")
@@ -79,14 +80,15 @@ def ask_owner(context: TurnContext, asked: AskOwner) -> str:
     if decision.state is not DecisionState.OPEN:
         return outcome(decision)
     if not asked.recommend:
-        undecided = Recommendation(option=None, why=asked.why, author=Author.PULSE)
-        decision.recommendation = undecided.model_dump_json()
+        why = asked.why and masked(decision, asked.why)
+        decision.recommendation = Recommendation(option=None, why=why, author=Author.PULSE).model_dump_json()
     return f"Asked, as decision {decision.id}. The answer will wake you."
 
 
 def advise(context: TurnContext, asked: Advise) -> str:
     tx, workflow, decision = context.tx, context.workflow, _open(context, asked.decision)
     advice = Recommendation(author=Author.PULSE, **asked.model_dump(exclude={"decision", "answer"}))
+    advice.why = masked(decision, asked.why)
     barred = recommendations.why_not_answer(tx, workflow, decision, advice)
     answering = asked.answer and not barred
     recommendations.advise(tx, workflow, decision, advice, answer=answering)

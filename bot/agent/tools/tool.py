@@ -9,13 +9,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from bot.agent.turn_context import TurnContext
 from bot.decisions.models import answer_of
 from bot.lib.markdown import as_plain
-from bot.spec.bodies import WORDS
+from bot.spec.bodies import WHOLE_WORDS, WORDS
 from bot.wakeups.model_calls import Json
 from storage.tables import Decision, DecisionState
 
 Words = Annotated[str, Field(max_length=1_500), WORDS]
 # It is shown inside a card or a sentence of Pulse's, where Markdown would stay raw.
 Prose = Annotated[Words, AfterValidator(as_plain)]
+# For a decision, which masks it for all but those who decide, so that a link in it still opens.
+CardProse = Annotated[str, Field(max_length=1_500), WHOLE_WORDS, AfterValidator(as_plain)]
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 
 # Pydantic enforces these and says so in its refusal. Spelling them out would cost tokens on every request.

@@ -4,7 +4,6 @@ from bot.actions.refresh import up_to_date
 from bot.agent import replies
 from bot.agent.turn_context import USUAL_TOOLS, Kept, Receipt, TurnContext
 from bot.lib import clock
-from bot.messages import outbox
 from bot.metrics.status.assessment import Verdict, assessment_of, dissent
 from bot.workflows import log
 from pulse.errors import Refusal
@@ -33,7 +32,6 @@ class CheckTurn(TurnContext):
             workflow.verdict_is_news = True
         if receipt.days:
             workflow.review_at = min(workflow.review_at or now + clock.WEEK, now + receipt.days * clock.DAY)
-        outbox.changed(self.tx, "goal", workflow.id)
 
     def kept(self) -> Kept:
         return Kept.ONE_LINE if self.tools_used <= ROUTINE else Kept.ALL_BUT_READS

@@ -7,7 +7,6 @@ from bot.agent.turn_context import Receipt, TurnContext
 from bot.decisions.models import answer_of, without_reasons
 from bot.lib import clock, phrases
 from bot.memory import memory
-from bot.messages import outbox
 from bot.metrics.readings import time_series
 from bot.spec import Kind
 from bot.wakeups import agent_queue
@@ -62,7 +61,6 @@ def judge(tx: Session, entry_id: int) -> None:
 def _record(tx: Session, workflow: Workflow, entry: LogEntry, outcome: str, because: str) -> None:
     """The owner is told of harm, and of how any experiment ended."""
     entry.outcome = f"{OUTCOMES[outcome]}: {because}"
-    outbox.changed(tx, "goal", workflow.id)
     if outcome == CANNOT_TELL and not entry.hypothesis:
         return
     what = phrases.one_line(entry.hypothesis or entry.what, 150).rstrip(".")

@@ -9,6 +9,7 @@ from bot.actions.inquiry_rounds import ASKERS, MOST_ROUNDS, Asking, Round, round
 from bot.lib import clock, phrases
 from bot.lib.validation import shown
 from bot.memory import memory
+from bot.spec.bodies import cleaned
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import is_thinking
 from bot.workflows import log
@@ -26,24 +27,24 @@ def find(tx: Session, workflow: Workflow, key: str) -> Inquiry:
 
 
 def receive(tx: Session, workflow: Workflow, asking: Asking, token: Token) -> Inquiry:
-    key = asking.id or secrets.token_hex(8)
+    key, text = asking.id or secrets.token_hex(8), cleaned(asking.text)
     inquiry = find(tx, workflow, asking.thread) if asking.thread else _by_key(tx, workflow, key)
     if asking.done:
         if not (inquiry and asking.thread):
             raise Refusal("thread is missing; say which one you are reporting on.", field="thread")
         if asking.owner_said:
             raise Refusal("owner_said cannot go with done; send it with a question.", field="owner_said")
-        return inquiry_answers.report(tx, workflow, inquiry, asking.text)
+        return inquiry_answers.report(tx, workflow, inquiry, text)
     if inquiry and (same := next((each for each in rounds_of(inquiry) if each.id == key), None)):
-        if same.asked != asking.text:
+        if (same.unmasked or same.asked) not in (asking.text, text):
             raise Conflict(f"id {shown(key)} belongs to another question; give this one its own.", field="id")
         return inquiry
     _require_room(tx, workflow, inquiry)
     if asking.owner_said:
         _keep_direction(tx, workflow, asking.owner_said, token)
     asker = Author.BUILDER if token.builder else Author.WORKFLOW
-    inquiry = inquiry or _open(tx, workflow, key, asker, asking.text)
-    asked = Round(id=key, at=clock.now(), asked=asking.text)
+    inquiry = inquiry or _open(tx, workflow, key, asker, text)
+    asked = Round(id=key, at=clock.now(), asked=text, unmasked=asking.text if asking.text != text else None)
     inquiry.rounds = [*inquiry.rounds, asked.model_dump(mode="json")]
     inquiry.levels = sorted({*inquiry.levels, *asking.would})
     inquiry.run = token.run if token.step else None
@@ -96,12 +97,12 @@ def _keep_direction(tx: Session, workflow: Workflow, words: str, token: Token) -
 
 
 def _for_the_agent(inquiry: Inquiry, asking: Asking) -> str:
-    *earlier, _ = rounds_of(inquiry)
+    *earlier, last = rounds_of(inquiry)
     lines = [
         f"Earlier: {agent_queue.quoted(each.asked, 200)} You: {agent_queue.quoted(each.answer, 200)}"
         for each in earlier
     ]
-    asker, text = ASKERS[inquiry.asker], agent_queue.quoted(asking.text, 4_000)
+    asker, text = ASKERS[inquiry.asker], agent_queue.quoted(last.asked, 4_000)
     lines.append(f"{asker} asks, in round {len(inquiry.rounds)} of {MOST_ROUNDS}: {text}")
     if inquiry.levels:
         lines.append(f"It says that it would: {', '.join(inquiry.levels)}.")

@@ -7,7 +7,6 @@ from bot.decisions import cards
 from bot.decisions.basis import basis
 from bot.lib import clock, phrases
 from bot.memory import memory
-from bot.messages import outbox
 from bot.spec.actions import Fix
 from bot.wakeups import agent_queue
 from storage.tables import (
@@ -88,7 +87,6 @@ def _close_the_record(tx: Session, workflow: Workflow, task: BuilderTask, told: 
         entry = tx.get_one(LogEntry, task.log_entry_id)
         entry.outcome = told
         entry.evaluate_at = entry.evaluate_at if task.state is BuilderTaskState.DONE else None
-        outbox.changed(tx, "goal", workflow.id)
     decision = tx.get(Decision, task.decision_id) if task.decision_id else None
     if decision and decision.state in (DecisionState.ANSWERED, DecisionState.UNKNOWN):
         states = {BuilderTaskState.DONE: DecisionState.APPLIED, BuilderTaskState.FAILED: DecisionState.FAILED}
