@@ -7,6 +7,7 @@ from bot.decisions import cards
 from bot.decisions.basis import basis
 from bot.decisions.lifecycle import follow_up
 from bot.decisions.models import (
+    Answer,
     answer_of,
     awaits_pulse,
     chosen_action,
@@ -43,7 +44,7 @@ def act_on(tx: Session, workflow: Workflow, decision: Decision) -> None:
         return
     try:
         with tx.begin_nested():
-            _carry_out(tx, workflow, decision, action, answer.by)
+            _carry_out(tx, workflow, decision, action, answer)
     except Refusal as refusal:
         cards.close(tx, workflow, decision, DecisionState.FAILED, str(refusal))
 
@@ -84,12 +85,13 @@ def ask_again(tx: Session, workflow: Workflow, decision: Decision, because: str)
     cards.close(tx, workflow, decision, DecisionState.FAILED, outcome)
 
 
-def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Action, person: str) -> None:
+def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Action, answer: Answer) -> None:
     if void := why_void(tx, workflow, decision):
         ask_again(tx, workflow, decision, void)
         return
     conversation_id = goal_conversation(tx, workflow).id if decision.asker is Author.PULSE else None
     # A requester's own click approves nothing: it starts only what the owner's settings allow.
+    person = answer.by
     own = is_requester(workflow, decision, person)
     authority = Authority.AUTONOMY if own else Authority.APPROVAL
     address = None if conversation_id else _requesters_address(workflow, decision)
@@ -97,8 +99,10 @@ def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Acti
         authority, person, _reason(decision), decision, conversation_id, address, _author(decision)
     )
     done = carry_out(tx, workflow, action, authorization)
-    if own:
-        tell_owner(tx, workflow, action, person, done)
+    # In neither case has anybody else seen the request.
+    if own or answer.standing:
+        for user_id in [person] if own else decision.requesters or ():
+            tell_owner(tx, workflow, action, user_id, done)
     if isinstance(action, StartRun | Fix):
         # The run's end, or the Builder's reply, closes the card.
         cards.moved(tx, workflow, decision)

@@ -10,10 +10,13 @@ from bot.lib import clock
 from storage.tables import Decision, DecisionState, Workflow
 
 
-def collect(tx: Session, workflow: Workflow, decision: Decision, collector: str | None) -> bool:
+def collect(
+    tx: Session, workflow: Workflow, decision: Decision, collector: str | None, *, asking: bool = False
+) -> bool:
     """Records that the caller has the answer. False if it is an approval, and another's.
 
-    A caller with no name cannot be told from its rivals, so it is given an approval only once.
+    A caller with no name cannot be told from its rivals, so it is given an approval only once. The reply
+    to `asking` and the next poll count as one, since a program may read either.
     """
     if decision.answer is None or is_pulses_to_apply(decision):
         return True
@@ -21,9 +24,10 @@ def collect(tx: Session, workflow: Workflow, decision: Decision, collector: str 
     called = [callback.message_id for callback in callbacks.of(tx, decision)]
     if called and collector not in called:
         return not holds_once(decision)
-    if not _is_unclaimed(decision):
+    if not (_is_unclaimed(decision) or (not asking and not collector and _awaits_a_poll(decision))):
         return not holds_once(decision) or (collector is not None and collector == decision.collector)
     decision.collected_at, decision.collector, decision.chased = clock.now(), collector, False
+    decision.poll_expected = asking and not collector
     cards.moved(tx, workflow, decision)
     return True
 
@@ -45,6 +49,10 @@ def waiting(tx: Session, workflow: Workflow) -> Sequence[Decision]:
         )
         and not (holds_once(decision) and (decision.collected_at or callbacks.of(tx, decision)))
     ]
+
+
+def _awaits_a_poll(decision: Decision) -> bool:
+    return decision.poll_expected and decision.state is DecisionState.ANSWERED
 
 
 def _is_unclaimed(decision: Decision) -> bool:

@@ -15,8 +15,9 @@ from storage.queries import first
 from storage.tables import Decision, DecisionState, Message, Workflow
 
 _VERDICT = (
-    r"yes|yep|yeah|yup|lgtm|approved?|accept(?:ed)?|agreed?|confirm(?:ed)?|go ahead|go for it|do it|ship it"
-    r"|sounds good|looks good|nope|reject(?:ed)?|refused?|declined?"
+    r"yes|yep|yeah|yup|lgtm|go ahead|go for it|do it|ship it|sounds good|looks good|nope"
+    r"|(?:(?:i|we|it['’]s|that['’]s|this is) )?"
+    r"(?:approved?|accept(?:ed)?|agreed?|confirm(?:ed)?|reject(?:ed)?|refused?|declined?)"
 )
 # These also begin sentences that answer nothing, such as "no idea".
 _SHORT = (
@@ -26,7 +27,7 @@ _SHORT = (
 _BEGINS_AS_AN_ANSWER = re.compile(rf"(?i)\W*?(?:(?:{_VERDICT})(?!\w)|(?:{_SHORT})\s*[,.!])")
 _ONLY_AN_ANSWER = re.compile(rf"(?i)(?:{_VERDICT}|{_SHORT})(?:{_VERDICT}|{_SHORT}|please|thanks|[\s,.!])*")
 _LONGEST_BARE_ANSWER = 80
-_LEAD_INS = ("please", "just", "ok", "okay", "let's", "let’s", "lets")
+_MANNERS = ("please", "pls", "just", "ok", "okay", "let's", "let’s", "lets")
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,22 @@ def is_only_an_answer(text: str) -> bool:
     return len(text) <= _LONGEST_BARE_ANSWER and _ONLY_AN_ANSWER.fullmatch(text) is not None
 
 
+def is_an_option(text: str, cards: Cards) -> bool:
+    """It is an option's label, or the start of one, and nothing more."""
+    said = _without_manners(text)
+    return bool(said) and any(label[: len(said)] == said for label in _labels(cards))
+
+
 def reads_as_an_answer(text: str, cards: Cards) -> bool:
     """It begins with a yes or a no, or with one of the options."""
-    words = bare_words(text.casefold())
-    openings = words, words[1:] if words and words[0] in _LEAD_INS else words
-    labels = (bare_words(option.label.casefold()) for each in cards.decisions for option in options_of(each))
-    names_an_option = any(label and said[: len(label)] == label for label in labels for said in openings)
-    return names_an_option or is_only_an_answer(text) or _BEGINS_AS_AN_ANSWER.match(text) is not None
+    said = _without_manners(text)
+    begins_with_one = any(label and said[: len(label)] == label for label in _labels(cards))
+    return (
+        begins_with_one
+        or is_an_option(text, cards)
+        or is_only_an_answer(text)
+        or _BEGINS_AS_AN_ANSWER.match(text) is not None
+    )
 
 
 def cards_above(tx: Session, channel: str, thread_ts: str | None, *, direct: bool) -> Cards | None:
@@ -67,6 +77,15 @@ def view_at(tx: Session, channel: str, ts: str | None) -> View | None:
     posted = select(Message.view).where(Message.channel == channel, Message.ts == ts)
     stored = first(tx, posted) if ts else None
     return read_view(stored) if stored else None
+
+
+def _labels(cards: Cards) -> list[list[str]]:
+    return [_without_manners(option.label) for each in cards.decisions for option in options_of(each)]
+
+
+def _without_manners(text: str) -> list[str]:
+    words = bare_words(text.casefold())
+    return [word for word in words if word not in _MANNERS] or words
 
 
 def _open_in(tx: Session, view: View | None) -> Sequence[Decision]:

@@ -16,6 +16,10 @@ from handlers.api.long_poll import Wait, hold
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 
 COLLECTED = "An approval holds once, and this one has gone to another caller or to its callback."
+TO_COLLECT = (
+    "An option was chosen, and only the one caller that collects it is told which: "
+    "repeat `pulse decide` with its --id and --wait, or use get_decision or GET /v1/decisions/ID."
+)
 
 
 class Collector(Body):
@@ -59,6 +63,15 @@ def view_of(decision: Decision, key: DecisionKey | None = None) -> DecisionView:
     )
 
 
+def listed(decision: Decision) -> DecisionView:
+    """For a list that every caller may read, and so without an approval's option."""
+    view = view_of(decision)
+    if view.answer and collection.holds_once(decision):
+        # Released clients print each answer's option or else its text.
+        view.answer = view.answer.model_copy(update={"option": None, "text": TO_COLLECT})
+    return view
+
+
 async def post_decision(call: Call) -> DecisionView:
     """Ask the owner. A standing answer comes back at once."""
     question = call.body.model_copy(update={"run": call.token.run or call.body.run})
@@ -66,7 +79,7 @@ async def post_decision(call: Call) -> DecisionView:
 
     def write(tx: Session, workflow: Workflow) -> DecisionView:
         key, decision = questions.ask(tx, workflow, question, call.author, may_call=may_call)
-        return _handed_over(tx, workflow, key, decision, call.query.collector)
+        return _handed_over(tx, workflow, key, decision, call.query.collector, asking=True)
 
     return await call.write(write)
 
@@ -113,12 +126,18 @@ async def post_withdraw(call: Call) -> DecisionView:
 
 
 def _handed_over(
-    tx: Session, workflow: Workflow, key: DecisionKey, decision: Decision, collector: str | None
+    tx: Session,
+    workflow: Workflow,
+    key: DecisionKey,
+    decision: Decision,
+    collector: str | None,
+    *,
+    asking: bool = False,
 ) -> DecisionView:
     view = view_of(decision, key)
     if view.answer and standing_answers.is_forgotten(tx, decision):
         view.state, view.answer, view.outcome = DecisionState.WITHDRAWN, None, questions.FORGOTTEN
-    elif view.answer and not collection.collect(tx, workflow, decision, collector):
+    elif view.answer and not collection.collect(tx, workflow, decision, collector, asking=asking):
         view.answer, view.collected_answer = None, view.answer
         if view.state is DecisionState.ANSWERED:
             view.state, view.outcome = "collected", COLLECTED

@@ -14,7 +14,7 @@ from bot.memory.learnings import in_full, readable
 from bot.metrics.status.assessment import Verdict, assessment_of, verdict_of
 from bot.metrics.status.sentence import sentence
 from handlers.api.calls import Call, Endpoint
-from handlers.api.decisions import DecisionView, view_of
+from handlers.api.decisions import DecisionView, listed
 from storage.tables import AlarmKind, Status, Store, Workflow
 
 
@@ -50,7 +50,7 @@ class ContextView(BaseModel):
     learnings: list[str] = Field(description="how-to, an entry for each step; the caller's own comes first")
     knowledge: list[str] = Field(description="facts about the domain")
     answers: list[DecisionView] = Field(
-        description="not yet applied; collect one by its id before you act on it"
+        description="not yet applied; an approval has no option here, so collect it by its id"
     )
 
 
@@ -70,7 +70,7 @@ async def get_context(call: Call) -> ContextView:
             soul=workflow.soul,
             memory=memory.as_markdown(tx, workflow),
             focus=[focus.line(each) for each in focus.open_areas(tx, workflow)],
-            answers=list(map(view_of, collection.waiting(tx, workflow))),
+            answers=list(map(listed, collection.waiting(tx, workflow))),
         )
 
     return await call.read(read)

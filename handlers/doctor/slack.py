@@ -1,6 +1,7 @@
 """The doctor's look at Slack: the tokens, the scopes and the digests' channels."""
 
 import asyncio
+from functools import cache
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -42,9 +43,8 @@ async def _bot_token(token: str, slack: SlackApi) -> list[Finding]:
     except (Rejected, Unavailable) as trouble:
         return [_trouble("Bot token", trouble, f"Slack refuses SLACK_BOT_TOKEN ({trouble}); {BOT_TOKEN}.")]
     granted = {name.lower(): value for name, value in reply.headers.items()}.get("x-oauth-scopes", "")
-    wanted = YAML(typ="safe").load(MANIFEST)["oauth_config"]["scopes"]["bot"]
     found = [Finding("Bot token", Health.GOOD, f"Slack accepts it, as @{reply['user']} in {reply['team']}.")]
-    if missing := [scope for scope in wanted if scope not in granted.replace(" ", "").split(",")]:
+    if missing := [scope for scope in _scopes_used() if scope not in granted.replace(" ", "").split(",")]:
         mend = f"paste manifest.yml into App Manifest at {APPS}, and reinstall the app"
         return [*found, Finding("Scopes", Health.BROKEN, f"The app lacks {phrases.listed(missing)}; {mend}.")]
     return [*found, Finding("Scopes", Health.GOOD, "The app has all that it uses.")]
@@ -100,3 +100,8 @@ async def _channel(slack: SlackApi, channel: str) -> Finding:
     if unfit := unfit_for_posts(info):
         return Finding("Digest", Health.BROKEN, f"#{info.get('name')}: {unfit}")
     return Finding("Digest", Health.GOOD, f"Pulse can post in #{info.get('name')}.")
+
+
+@cache
+def _scopes_used() -> list[str]:
+    return list(YAML(typ="safe").load(MANIFEST)["oauth_config"]["scopes"]["bot"])

@@ -96,6 +96,10 @@ def _request(tx: Session, who: Person, typed: Typed, picked: int | None) -> Requ
     # Under a digest, words that do not mention Pulse are heard only as an attempt to answer a card.
     if not typed.mentioned and inbox.is_under_a_digest(tx, typed.channel, typed.thread_ts):
         return Request()
+    # "Hold" under a card that offers it is meant for the card, though it is also a command.
+    above = _cards_above(tx, typed)
+    if above and typed_answers.is_an_option(typed.text, above):
+        return Request()
     request = understand(tx, who, typed, picked)
     return replace(request, word=None) if typed.files and not _asks_for_more(typed, request) else request
 
@@ -156,12 +160,15 @@ def _pass_on(tx: Session, who: Person, typed: Typed, goal: Workflow, under: int 
     return Reply(views.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
 
 
+def _cards_above(tx: Session, typed: Typed) -> typed_answers.Cards | None:
+    if typed.slash or typed.files:
+        return None
+    return typed_answers.cards_above(tx, typed.channel, typed.thread_ts, direct=typed.direct)
+
+
 def _under_cards(tx: Session, who: Person, typed: Typed, request: Request) -> Reply | None:
     """Replies to words that are meant for a card, so that nobody thinks that their "yes" was taken."""
-    if typed.slash or typed.files or (request.word and not request.unknown):
-        return None
-    above = typed_answers.cards_above(tx, typed.channel, typed.thread_ts, direct=typed.direct)
-    if above is None:
+    if (request.word and not request.unknown) or not (above := _cards_above(tx, typed)):
         return None
     answers = typed_answers.reads_as_an_answer(typed.text, above)
     about = [each for each in above.decisions if request.goal_id in (None, each.workflow_id)]

@@ -90,7 +90,9 @@ def with_a_name(tokens: Tokens) -> Iterator[Phrasing]:
     first = WORDS.get(tokens[0].lower())
     if first and first.role is not None:
         linked = "".join(tokens[1:2]).lower() in first.links
-        for after in (tokens[2:], tokens[1:]) if linked else (tokens[1:],):
+        has_article = "".join(tokens[2:3]).lower() in ("the", "my", "our")
+        for start in range(1 + linked + (linked and has_article), 0, -1):
+            after = tokens[start:]
             for size in sizes_of(after):
                 yield _read(first, after[:size], after[size:])
     for size in sizes_of(tokens):

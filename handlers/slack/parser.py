@@ -44,6 +44,8 @@ def understand(tx: Session, who: Person, typed: Typed, picked: int | None = None
     tokens = tokens_of(typed.text)[:LONGEST_COMMAND]
     if not tokens:
         return Request(WORDS["help"], goal_id=picked)
+    if len(tokens) > 1 and tokens[-1].lower() in ("please", "pls"):
+        tokens.pop()
     here = by_id(tx, picked) if picked else inbox.bound_goal(tx, typed.channel, typed.thread_ts)
     request = _Reader(tx, who, typed, tokens, here, picked is not None).request()
     return Request(request.word, request.argument, picked) if picked else request

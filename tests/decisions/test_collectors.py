@@ -104,3 +104,22 @@ async def test_a_program_that_asks_and_then_polls_still_gets_an_always(world, le
     )
 
     assert options_in(asked, await letter.get(f"/v1/decisions/{asked['id']}")) == ["Publish", "Publish"]
+
+
+async def test_a_restarted_program_with_no_name_asks_again_and_polls_for_its_approval(world, letter):
+    await approved(world, letter)
+    question = {"id": "X", "question": "Publish the draft?", "options": ["Publish", "Hold"]}
+    asks = [await letter.post("/v1/decisions", question | {"blocks": "Monday's issue"}) for _ in range(2)]
+    polls = [await letter.get(PATH + query) for query in ("?collector=rival", "?wait=30", "")]
+
+    assert options_in(*asks) == ["Publish", None]
+    assert options_in(*polls) == [None, "Publish", None]
+
+
+async def test_the_context_lists_an_approval_without_giving_it_away(world, letter):
+    await approved(world, letter)
+    [listed] = (await letter.get("/v1/context"))["answers"]
+
+    assert (listed["id"], listed["answer"]["option"]) == ("X", None)
+    assert "collects it" in listed["answer"]["text"]
+    assert options_in(await letter.get(PATH)) == ["Publish"]

@@ -120,8 +120,8 @@ async def test_an_answer_taken_and_never_confirmed_is_unknown_and_can_be_retried
 
     await world.click(card, "Retry")
     [again] = (await letter.get("/v1/context"))["answers"]
-    assert (again["state"], again["answer"]["option"]) == ("answered", "Publish")
-    assert card.buttons == []
+    assert (again["state"], card.buttons) == ("answered", [])
+    assert (await letter.get(path))["answer"]["option"] == "Publish"
 
 
 async def test_an_unknown_outcome_that_had_no_card_offers_retry_in_the_list_for_a_week(world, letter):

@@ -22,7 +22,7 @@ async def digest(world):
 async def test_a_yes_under_a_digests_card_is_told_privately_to_use_the_buttons(world, letter):
     asked = await letter.ask()
     page = await digest(world)
-    for text in ("yes", "Yes please, today", "publish it", "hold", ":+1:"):
+    for text in ("yes", "Yes please, today", "publish it", "hold", "I approve", ":+1:"):
         [reply] = await world.say(text, user=BEN, thread=page)
         assert (NOT_ANSWERED in reply.shown, reply.only_for) == (True, BEN), text
     assert (await letter.decision(asked))["state"] == "open"
@@ -67,3 +67,22 @@ async def test_after_a_card_an_answer_in_words_gets_its_buttons_again(world, let
     await letter.ask(blocks="the issue")
     [reply] = await world.say(text, user=ANA)
     assert (NOT_ANSWERED in reply.shown, "Publish" in reply.buttons) == (True, True)
+
+
+async def test_an_option_that_is_also_a_command_is_meant_for_its_card(world, letter):
+    await letter.ask("Pause the campaign?", ["Pause the ads", "Hold"], blocks="the ads")
+    [card] = world.news()
+    for text in ("Hold", "pause", "Pause please"):
+        [reply] = await world.say(text, thread=card)
+        assert NOT_ANSWERED in reply.shown, text
+    assert not (await letter.status())["held"]
+
+    await world.say("pause substack", thread=card)
+    assert (await letter.status())["paused"]
+
+
+@pytest.mark.parametrize("text", ["status of the webinar", "webinar status please", "status for my webinar"])
+async def test_a_status_of_no_such_goal_is_not_given_for_another(world, letter, text):
+    await world.say("status substack")
+    [reply] = await world.say(text)
+    assert "no goal called “webinar”" in reply.shown

@@ -6,7 +6,7 @@ from tests.agent.kit import newsletter, ran
 from tests.decisions.kit import change, digest
 from tests.model.scripts import call, say
 from tests.review.test_reviews import under_review
-from tests.work.kit import GROWTH, collaborators_card, pulse_tries, reapply, with_steps
+from tests.work.kit import ALWAYS, GROWTH, collaborators_card, pulse_tries, reapply, with_steps
 from tests.world import ANA, BEN, CLEO
 
 
@@ -117,3 +117,13 @@ async def test_retry_is_not_the_requesters_either(world, latch):
     assert (card.buttons, [each.buttons for each in world.dms(BEN) if each.buttons]) == (["Retry"], [])
     [told] = await world.click(public, "Retry", user=BEN)
     assert "You asked for this" in told.shown
+
+
+async def test_the_owner_is_told_of_a_collaborators_run_that_an_always_lets_through(world):
+    letter = await newsletter(world)
+    await change(world, await collaborators_card(world), ALWAYS)
+    world.news()
+    await world.say("run growth", user=BEN)
+
+    assert ran(letter) == GROWTH * 2
+    assert any("Other people see it" in each.shown and BEN in str(each.blocks) for each in world.news())
