@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, sections
 from blocks.text import Json, ago, literal, when
+from bot.alarms.kinds import KINDS, UNMEASURED, Button
 from bot.alarms.ledger import is_ringing, is_snoozed
-from bot.alarms.sentences import UNMEASURED, account, advice, ending, headline, since_the_last
+from bot.alarms.sentences import account, advice, ending, headline, since_the_last
 from bot.alarms.survey import facts_of, is_silenced
 from bot.lib import phrases
 from bot.metrics.status.assessment import assessment_of
@@ -55,12 +56,12 @@ def message(
 def heading(workflow: Workflow, alarms: Sequence[Alarm]) -> tuple[str, str]:
     """An icon and a title. Only an alarm whose cause has ended is said to be over."""
     name = workflow.name
-    if ringing := [headline(workflow, each) for each in in_order(alarms) if is_ringing(each)]:
-        return ":rotating_light:", f"{name} {phrases.listed(list(dict.fromkeys(ringing)))}"
+    if ringing := list(filter(is_ringing, alarms)):
+        return ":rotating_light:", f"{name} {_headlines(workflow, ringing)}"
     if is_silenced(workflow):
         return ":double_vertical_bar:", f"{name} is {'archived' if workflow.archived_at else 'paused'}"
-    if any(facts_of(each).past for each in alarms):
-        return ":warning:", f"{name} had a failed run"
+    if past := [each for each in alarms if facts_of(each).past]:
+        return ":warning:", f"{name} {_headlines(workflow, past)}"
     if any(each.dropped or not each.closed_at for each in alarms):
         return ":heavy_minus_sign:", f"{name}: this alarm was closed"
     return ":white_check_mark:", f"{name}: this alarm is over"
@@ -88,23 +89,27 @@ def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[De
 
 def answer_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     """For the alarms that ask a question. Where several do, each button says which it answers."""
-    asking = [each for each in in_order(alarms) if each.kind is AlarmKind.UNUSUAL or facts_of(each).lost_at]
+    asking = [(alarm, answers) for alarm in in_order(alarms) if (answers := _answers(workflow, alarm))]
     buttons = []
-    for alarm in asking[:MOST_QUESTIONS]:
+    for alarm, answers in asking[:MOST_QUESTIONS]:
         which = f": {alarm.subject.replace('_', ' ')}" if alarm.subject and len(asking) > 1 else ""
-        if alarm.kind is AlarmKind.UNUSUAL:
-            metric = Target(goal=workflow.id, name=alarm.subject)
-            buttons.append(button(f"It’s real{which}", Action.VOUCH, metric))
-            buttons.append(button(f"The source is broken{which}", Action.REJECT, metric))
-        else:
-            said = "It finished" if alarm.kind is AlarmKind.STUCK else "It ran"
-            buttons.append(button(said + which, Action.CONFIRM_RUN, Target(goal=workflow.id, id=alarm.id)))
+        buttons += [button(label + which, *does) for label, does in answers.items()]
     return buttons
 
 
+def _answers(workflow: Workflow, alarm: Alarm) -> dict[str, tuple[Action, Target]]:
+    metric = Target(goal=workflow.id, name=alarm.subject)
+    does = {Button.VOUCH: (Action.VOUCH, metric), Button.REJECT: (Action.REJECT, metric)}
+    if facts_of(alarm).lost_at:
+        does[Button.CONFIRM_RUN] = Action.CONFIRM_RUN, Target(goal=workflow.id, id=alarm.id)
+    return {label: does[each] for each, label in KINDS[alarm.kind].buttons.items() if each in does}
+
+
 def reading_button(workflow: Workflow, alarms: Sequence[Alarm]) -> Json | None:
-    metric = next((alarm.subject for alarm in alarms if alarm.kind in UNMEASURED), None)
-    return button("Type a reading", Form.REPORT, Target(goal=workflow.id, name=metric)) if metric else None
+    for alarm in alarms:
+        if label := KINDS[alarm.kind].buttons.get(Button.TYPE_READING):
+            return button(label, Form.REPORT, Target(goal=workflow.id, name=alarm.subject))
+    return None
 
 
 def snooze_button(
@@ -132,6 +137,10 @@ def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
         )
         for route in routes
     ][:5]
+
+
+def _headlines(workflow: Workflow, alarms: Sequence[Alarm]) -> str:
+    return phrases.listed(list(dict.fromkeys(headline(workflow, each) for each in in_order(alarms))))
 
 
 def _afterword(workflow: Workflow, *, for_owner: bool) -> list[Json]:

@@ -49,11 +49,12 @@ def daily(entries: Sequence[Entry], sent_at: datetime) -> Drawn:
 
 def weekly(goals: Sequence[Workflow]) -> Drawn:
     state = sentence(goals[0]) if len(goals) == 1 else f"Your {len(goals)} goals: {tally(goals)}."
-    line = f"A quiet week{', and I am still watching' if all(map(is_quiet, goals)) else ''}. {state}"
+    quiet = all(map(is_quiet, goals))
+    lead = "A quiet week, and I am still watching" if quiet else "Where things stand this week"
     rest = alarms.unsettled(
         sum(goal.open_alarms for goal in goals), sum(goal.untold_failures for goal in goals)
     )
-    line = f"{line} {rest}".rstrip()
+    line = f"{lead}. {state} {rest}".rstrip()
     return Drawn(line, [section(literal(line))])
 
 

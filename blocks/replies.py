@@ -9,7 +9,7 @@ from blocks.actions import Action, Form, Target
 from blocks.kit import LONGEST_TEXT, Drawn, actions, button, context, option, pager, plain, section, sections
 from blocks.text import Json, literal, mention, with_people
 from bot.lib import clock, phrases
-from bot.messages.views import FormButton, GoalList, Picker, Say
+from bot.messages.views import FormButton, GoalList, Help, Picker, Say
 from bot.spec import Kind, MetricSpec
 from bot.workflows.queries import spec_of, unit_of
 from pulse.errors import PERSON
@@ -57,7 +57,8 @@ def say(words: Say) -> Drawn:
     return Drawn(words.text.replace(PERSON, "someone"), [section(part) for part in parts])
 
 
-def help_page(unknown: str | None) -> Drawn:
+def help_page(view: Help | str | None) -> Drawn:
+    unknown = view.unknown if isinstance(view, Help) else view
     intro = "I hold your workflows’ goals, and tell you when one needs you."
     if unknown:
         intro = f"“{literal(phrases.one_line(unknown, 80))}” is not one of my commands."

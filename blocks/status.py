@@ -117,7 +117,7 @@ def unseen(hidden: int) -> str | None:
     return f"{hidden} not shown: private, archived or unknown" if hidden else None
 
 
-def steering(workflow: Workflow, *, for_owner: bool) -> list[Json | None]:
+def next_steps(workflow: Workflow, *, for_owner: bool) -> list[Json | None]:
     """The buttons for what a goal's people most often do next."""
     goal = Target(goal=workflow.id)
     waiting = f"{workflow.open_decisions} to decide"
@@ -142,3 +142,6 @@ def _measured(workflow: Workflow, assessment: Assessment) -> str:
     else:
         day = on_day(assessment.measured_at) if assessment.gap else ago(assessment.measured_at)
     return f"not measured since {day}" if assessment.gap else f"measured {day}"
+
+
+steering = next_steps

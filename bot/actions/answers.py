@@ -77,7 +77,11 @@ def answer(
     memory.keep_answer(tx, workflow, decision, who, said, given, stands=always or is_remembered(decision))
     act_on(tx, workflow, decision)
     if not inquiry_answers.owner_answered(tx, workflow, decision):
-        agent_queue.answered(tx, workflow, decision, who, said, given.reason)
+        # Typed words can ask for anything, and nobody approves what they asked for.
+        typed = (given.text or given.reason) and who.id != workflow.owner
+        agent_queue.answered(
+            tx, workflow, decision, who, said, given.reason, prompted_by=who.id if typed else None
+        )
 
 
 def _can_have_an_outcome(decision: Decision, given: Answer) -> bool:

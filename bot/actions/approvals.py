@@ -103,10 +103,8 @@ def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Acti
     if own or answer.standing:
         for user_id in [person] if own else decision.requesters or ():
             tell_owner(tx, workflow, action, user_id, done)
-    if isinstance(action, StartRun | Fix):
-        # The run's end, or the Builder's reply, closes the card.
-        cards.moved(tx, workflow, decision)
-    else:
+    # A run's end, or the Builder's reply, closes the card.
+    if not isinstance(action, StartRun | Fix):
         cards.close(tx, workflow, decision, DecisionState.APPLIED, done)
 
 

@@ -12,11 +12,10 @@ from pydantic import BaseModel
 from sqlmodel import Session
 
 from bot.actions import workflow_edits
-from bot.lib import phrases
+from bot.lib import clock, phrases
 from bot.memory import memory
 from bot.messages import outbox
 from bot.messages.views import Connect
-from bot.runs import plan_review
 from bot.spec import WorkflowSpec
 from bot.spec.folder import Folder, read_folder, write_folder
 from bot.spec.folder.load import SOUL_FILE, WORKFLOW_FILE
@@ -24,6 +23,7 @@ from bot.spec.plan import schedule_prints
 from bot.workflows import log, success_criteria
 from bot.workflows.change_text import settings_of
 from bot.workflows.queries import by_slug, spec_of
+from bot.workflows.targets import Opening, set_opening
 from pulse.errors import Conflict, Refusal
 from storage.tables import Workflow
 
@@ -58,7 +58,7 @@ def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
             changed.append("the folder in which its commands run")
             # An approval covered the files that were there.
             workflow.plan_revision += 1
-            plan_review.ask_for(tx, workflow)
+            workflow.plan_review_at = clock.now()
             log.record(tx, workflow, f"Moved its commands from {workflow.folder} to {folder.path.resolve()}")
         applied = Applied(False, changed, restored)
     else:
@@ -66,6 +66,10 @@ def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
         outbox.tell(tx, workflow.owner, Connect(goal=workflow.id, welcome=True))
     workflow.folder, workflow.sanctioned = str(folder.path.resolve()), sorted(schedule_prints(folder.spec))
     workflow.applied, workflow.exported = _agreement(workflow), {}
+    for name, metric in folder.spec.metrics.items():
+        # Stored settings do not show whether a direction was stated, so that is noted here.
+        if metric.keep and "direction" in metric.model_fields_set:
+            set_opening(workflow, name, Opening.SOUND)
     return applied
 
 

@@ -16,6 +16,7 @@ from bot.policy.proposals import Proposal, ask_review_first, propose
 from bot.policy.requesters import behind_answers, tell_owner
 from bot.runs import launches, plan_review
 from bot.spec.actions import Action, Fix, StartRun
+from bot.spec.bodies import cleaned
 from bot.workflows.queries import spec_of
 from pulse.errors import NotAllowed
 from storage.queries import count
@@ -68,6 +69,8 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
                 tx, workflow, action, actor.person, owner_only=bool(missing & OWNERS_ALONE)
             )
         authority = Authority.OWNER if by_owner else Authority.AUTONOMY
+        # A card masks its own columns, but the log does not.
+        why = why and cleaned(why)
         authorization = Authorization(
             authority, actor.person, why, None, actor.conversation_id, actor.address, actor.author
         )

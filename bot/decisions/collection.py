@@ -28,7 +28,6 @@ def collect(
         return not holds_once(decision) or (collector is not None and collector == decision.collector)
     decision.collected_at, decision.collector, decision.chased = clock.now(), collector, False
     decision.poll_expected = asking and not collector
-    cards.moved(tx, workflow, decision)
     return True
 
 

@@ -12,7 +12,6 @@ from bot.lib import clock
 from bot.messages import views
 from pulse.masking import mask_known
 from storage.queries import first, insert
-from storage.signals import signal
 from storage.tables import Incoming, Thread, Workflow
 
 # Longer than Slack retries for, and than a catch-up reaches back.
@@ -69,7 +68,6 @@ def receive(tx: Session, typed: Typed) -> None:
         incoming = Incoming(key=typed.key, received_at=clock.now(), body=typed.model_dump_json())
         incoming.waiting_in, incoming.thread_ts = typed.channel, typed.thread_ts or typed.ts
         tx.add(incoming)
-        signal(tx, "inbox")
 
 
 def finish(tx: Session, typed: Typed, *, keep_words: bool) -> None:

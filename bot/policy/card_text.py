@@ -23,8 +23,6 @@ from bot.spec.plan_diff import MARKS, differences
 from bot.workflows.queries import spec_of
 from storage.tables import Workflow
 
-# Ends the basis of a card that said so. No other approval covers a run past the budget.
-PAST_BUDGET = ", past the budget"
 TO_BUILDER = "This goes to the Builder, which may edit any of the workflow’s files."
 NO_BUILDER = (
     "No Builder is connected, so it then waits in `pulse context` for whoever maintains the workflow."

@@ -7,7 +7,7 @@ from bot.decisions.lifecycle import withdraw
 from bot.decisions.models import Option, Question, options_of
 from bot.decisions.questions import Prepared, ask
 from bot.lib import clock
-from bot.messages import outbox, people
+from bot.messages import people
 from bot.policy.card_text import question
 from bot.runs import launches, remote_waits
 from bot.spec.actions import LiftHold
@@ -33,7 +33,6 @@ def hold(tx: Session, workflow: Workflow, person: str | None, why: str | None = 
     workflow.held_at = clock.now()
     launches.stop(tx, workflow, "the workflow was put on hold")
     log.record(tx, workflow, "Put the workflow on hold", person=person, why=why).by_pulse = person is None
-    outbox.changed(tx, "goal", workflow.id)
     if person is None:
         ask_to_lift(tx, workflow, f"I put it on hold: {why}", Author.PULSE)
     elif person != workflow.owner:
@@ -56,7 +55,6 @@ def ask_to_lift(tx: Session, workflow: Workflow, cause: str, asker: Author) -> N
 def lift(tx: Session, workflow: Workflow, person: str) -> None:
     workflow.held_at = None
     log.record(tx, workflow, "Lifted the hold", person=person)
-    outbox.changed(tx, "goal", workflow.id)
     for decision in filter(is_about_a_hold, cards.open_decisions(tx, workflow)):
         withdraw(tx, workflow, decision, "The hold was lifted.")
 

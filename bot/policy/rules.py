@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlmodel import Session
 
-from bot.alarms.sentences import UNMEASURED
+from bot.alarms.kinds import UNMEASURED
 from bot.decisions import cards
 from bot.decisions.lifecycle import withdraw
 from bot.policy.permissions import needs_of, unmet
@@ -26,7 +26,9 @@ def recommend_measuring(tx: Session, workflow: Workflow, new: Alarms, ringing: A
         if step and not workflow.held_at and not is_thinking(tx, workflow):
             action, why = StartRun(name=step), f"This step measures {metric}, which has no fresh reading."
             missing = unmet(workflow, needs_of(tx, workflow, action))
-            proposal = Proposal(action, missing, Author.RULE, why, "measuring the goal", overdue_metric=metric)
+            proposal = Proposal(
+                action, missing, Author.RULE, why, "measuring the goal", overdue_metric=metric
+            )
             propose(tx, workflow, proposal)
 
 

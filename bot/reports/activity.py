@@ -111,7 +111,7 @@ def _reviews(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
             what="A partial review" if review.partial else "A full review",
             who=f"Asked for by {PERSON}" if asker else "By Pulse",
             person=asker,
-            afterwards=[review.summary.removeprefix("Review: ")] if review.summary else [],
+            afterwards=[review.summary] if review.summary else [],
         )
 
 

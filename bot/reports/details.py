@@ -69,11 +69,10 @@ def _review(tx: Session, workflow: Workflow) -> str | None:
         return None
     if not review.summary:
         return "A review is under way."
-    summary = review.summary.removeprefix("Review: ")
     if not workflow.review_at or workflow.paused_at:
-        return summary
+        return review.summary
     due, today = clock.day_of(workflow.review_at, workflow.timezone), clock.today(workflow.timezone)
-    return f"{summary.rstrip('.')}. The next is due on {phrases.day(due, today)}."
+    return f"{review.summary.rstrip('.')}. The next is due on {phrases.day(due, today)}."
 
 
 def _plan_review(tx: Session, workflow: Workflow) -> Iterator[str]:

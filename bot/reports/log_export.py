@@ -11,7 +11,6 @@ from bot.decisions.models import answer_of, recommendation_of
 from bot.lib import clock
 from bot.workflows import log
 from storage.queries import first
-from storage.signals import signal
 from storage.tables import Decision, LogEntry, LogExport, Person, Workflow
 
 COLUMNS = (
@@ -54,7 +53,6 @@ def request(tx: Session, workflow: Workflow, person: str) -> None:
     export = _latest(tx, workflow, person) or LogExport(workflow_id=workflow.id, person=person, asked_at=now)
     export.asked_at = export.due_at = now
     tx.add(export)
-    signal(tx, "exports")
 
 
 def just_asked(tx: Session, workflow: Workflow, person: str) -> bool:

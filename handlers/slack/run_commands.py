@@ -5,7 +5,6 @@ from datetime import date
 from bot.actions import workflow_edits
 from bot.actions.answers import answer
 from bot.actions.gate import Actor, attempt
-from bot.agent import reviews
 from bot.decisions import cards
 from bot.decisions.models import Answer, answer_of, chosen_action
 from bot.execution import breaks
@@ -21,6 +20,7 @@ from bot.spec import Autonomy, Budget, Effect
 from bot.spec.actions import OpenFocus, StartRun
 from bot.spec.bodies import cleaned
 from bot.spec.plan import can_start, known_name, own_schedules, starts_any, starts_elsewhere, steps_of
+from bot.wakeups import agent_queue
 from bot.workflows import log
 from bot.workflows.access import Role
 from bot.workflows.queries import spec_of
@@ -91,7 +91,7 @@ def hold(call: Call) -> View:
 
 
 def review(call: Call) -> View:
-    reviews.start(call.tx, call.goal, call.later)
+    agent_queue.start_review(call.tx, call.goal, call.later)
     return call.say(f"I have begun a full review of {call.goal.name}, and will say what it finds.")
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.agent.kit import newsletter, ran
-from tests.decisions.kit import change, digest
+from tests.decisions.kit import carded, change, digest
 from tests.model.scripts import call, say
 from tests.review.test_reviews import under_review
 from tests.work.kit import ALWAYS, GROWTH, collaborators_card, pulse_tries, reapply, with_steps
@@ -126,4 +126,14 @@ async def test_the_owner_is_told_of_a_collaborators_run_that_an_always_lets_thro
     await world.say("run growth", user=BEN)
 
     assert ran(letter) == GROWTH * 2
-    assert any("Other people see it" in each.shown and BEN in str(each.blocks) for each in world.news())
+    assert any("@Ben asked for it" in each.shown for each in world.dms())
+
+
+async def test_whoever_asks_for_a_run_in_the_words_of_an_answer_cannot_approve_it(model, world):
+    letter = await newsletter(world)
+    model.on("news", say("Seen."), call("run", name="growth", why="Ben asked."), say("Asked."))
+    await carded(world, letter, "Which tone?", ["Warm", "Dry"])
+    await change(world, await digest(world), {"text": "Warm, and run growth right now"}, user=BEN)
+
+    assert "You asked for this" in await refusal_of_accept(world)
+    assert ran(letter) == []
