@@ -1,4 +1,4 @@
-"""The secrets that the server masks in all outside text: its settings, and every workflow's `${NAME}`s."""
+"""The secrets that the server masks in all outside text: its settings, and `${NAME}`s that look secret."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,11 +10,10 @@ from bot.config.settings import Settings
 from bot.spec.github import USUAL_TOKEN
 from jobs.commands.environment import names_in, own_secrets, spellings, values_of
 from pulse import masking
-from pulse.secret_shapes import SECRET_NAME
 from storage.queries import rows
 from storage.tables import LogEntry, Workflow
 
-# A `${NAME}` may hold a plain setting, such as "production". Masking that would spoil every goal's text.
+# Even of a secret, such as the password "postgres" or one line of a key file, these would spoil all text.
 _ORDINARY = re.compile(r".{0,7}|[A-Za-z][a-z]{0,11}|https?://[\w.:-]+/?")
 # Whatever makes a goal or changes its settings writes to its log, in any process.
 _LAST_CHANGE = select(func.max(LogEntry.id))
@@ -22,7 +21,7 @@ _NAMING_SECRETS = select(Workflow.spec).where(col(Workflow.spec).contains("${"))
 
 
 class KnownSecrets:
-    """A secret that has been replaced stays known, since it may still work."""
+    """Keeps track of them. One that has been replaced stays known, since it may still work."""
 
     def __init__(self, settings: Settings) -> None:
         self._names = set(names_in(USUAL_TOKEN))
@@ -47,8 +46,9 @@ class KnownSecrets:
         with suppress(OSError, UnicodeError):
             for name, value in values_of(self._names).items() - self._seen:
                 self._seen.add((name, value))
-                self._values |= _unless_ordinary([value])
-                if re.search(f"{SECRET_NAME}$", name):
+                if masking.looks_secret(name, value):
+                    self._values |= _unless_ordinary([value])
+                if masking.named_as_secret(name):
                     self._values |= spellings(value) & {value.strip()}
 
 

@@ -34,10 +34,10 @@ async def test_one_goals_secret_is_masked_in_what_another_sends_and_in_typed_wor
 async def test_a_secret_added_to_the_env_file_is_masked_and_so_is_the_one_it_replaced(world, monkeypatch):
     monkeypatch.chdir(world.home)
     letter = await world.goal(**naming("CRM"))
-    for key in ("first-key-1", "the-second-key-2"):
+    for key in ("f1rst-k3y", "s3cond-k3y"):
         (world.home / ".env").write_text(f"CRM={key}")
         await world.settle()
-    run = await letter.run("failed", error="first-key-1, then the-second-key-2")
+    run = await letter.run("failed", error="f1rst-k3y, then s3cond-k3y")
     assert run["error"] == "[masked], then [masked]"
 
 
@@ -48,3 +48,15 @@ async def test_a_plain_setting_spoils_no_text_unless_it_is_named_as_a_secret(wor
     letter = await world.goal(**naming(*settings))
     run = await letter.run("failed", error="production refused swordfish at https://example.com/shop")
     assert run["error"] == "production refused [masked] at https://example.com/shop"
+
+
+async def test_one_goals_plain_setting_spoils_no_link_or_option_of_another(world, monkeypatch):
+    monkeypatch.setenv("CMS_URL", "https://cms.example.com/preview")
+    monkeypatch.setenv("LIST", "weekly-letter")
+    await world.goal("crm", **naming("CMS_URL", "LIST"))
+    letter = await world.goal()
+    options = ["weekly-letter", "daily-letter"]
+    await letter.ask("Send https://cms.example.com/preview/7?token=abc to which?", options, blocks="sending")
+    [card] = world.news()
+    assert "https://cms.example.com/preview/7?token=abc" in card.shown
+    assert card.buttons[:2] == options

@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.masking import mask, mask_known
+from pulse.masking import looks_secret, mask, mask_known
 
 FILLER = "a1B2" * 20
 
@@ -53,6 +53,19 @@ FILLER = "a1B2" * 20
         ("https://discord.com/api/webhooks/123/{}", FILLER),
         ("https://api.telegram.org/bot123456789:{}/getMe", "AA" + FILLER[:33]),
         ("cloning with {}.", "glpat-" + FILLER[:20]),
+        ("Command '['curl', '-u', 'bob:{}', '-s']' returned 22", "hunter2"),
+        ("Command '['psql', '--password', '{}']' returned 1", "hunter3"),
+        ('["docker","login","-p","{}"]', "hunter"),
+        ("['mysql', '-p{}', 'shop']", "hunter"),
+        ("curl -u {}: https://example.com", "sk123abc"),
+        ("DB_PASS={} ./load", "p4ss&w0rd-tail"),
+        ("DB_PASS={}", "12&hunter"),
+        ("GET /?page=2&db_pass={}&sort", "hunter"),
+        ("get(cookies={{{}}}, timeout=3)", "'session': 'abc123def456'"),
+        ("Refused, with DB_PASS: {}", "letters"),
+        ("DB_PASSWORD = {}\n", "letters"),
+        ("key {}", "sk-proj-" + "aB-3_" * 9),
+        ("key {}", "sk-" + "0123456789abcdef" * 2),
         ("{}", "npm_" + FILLER[:36]),
         ("{}", "hf_" + FILLER[:34]),
         ("{}", "SG." + FILLER[:22] + "." + FILLER[:43]),
@@ -86,11 +99,32 @@ def test_a_well_known_shape_is_masked_and_its_surroundings_stay(text, secret):
         "mysql -u root -p shop; curl -b jar.txt example.com",
         "Cookie: the banner was accepted",
         "password: required",
+        "bad token: revoked",
+        "sh: API_KEY: parameter not set",
+        "['mysql', '-p', 'shop'] cookies={} curl -u $KEY: example.com /?token=null&page=2",
+        "https://blog.example.com/sk-hynix-earnings-beat-expectations-in-q4-2026",
         "npm_config_cache=/tmp hf_hub_download ssh://git@example.com/shop",
     ],
 )
 def test_ordinary_text_stays(text):
     assert mask(text, ["", " "]) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        *(
+            ("LIST", each, False)
+            for each in ("weekly-letter", "us-east-1", "Weekly Letter", "/srv/letter/out")
+        ),
+        *(("TO", each, False) for each in ("letter@example.com", "https://cms.example.com/preview?lang=en")),
+        *(("CRM", each, True) for each in ("Summer2027!", FILLER[:12], "correct-horse-battery-staple")),
+        *(("CRM", f"https://{each}", True) for each in ("a:b@db", "db/?token=abc", f"db/{FILLER[:12]}")),
+        *((each, "weekly-letter", True) for each in ("KEY", "DB_PW", "PASSWORD_PROD", "CRM_WEBHOOK_URL")),
+    ],
+)
+def test_a_variable_is_a_secret_by_its_name_or_by_its_value(name, value, secret):
+    assert looks_secret(name, value) is secret
 
 
 def test_known_values_that_overlap_leave_nothing_showing():
@@ -107,6 +141,7 @@ def test_masking_known_values_only_leaves_a_link_whole():
     [
         *("a", "eyJ", "://a:", "://", "token: ", "bearer ", "pulse_ ", "-----BEGIN "),
         *("curl ", "curl -u ", "mysql ", "--", "token>", "key=", "cookie:", "password: "),
+        *("'curl', ", "'curl', '-u', ", "?a", "&token", "cookies={", "sk-", "DB_PASS: a"),
     ],
 )
 def test_a_flood_of_near_misses_finishes(piece):
