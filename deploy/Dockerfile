@@ -8,7 +8,9 @@ RUN python -m venv /opt/pulse \
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home pulse && install -d -o pulse -g pulse -m 700 /data
 COPY --from=build /opt/pulse /opt/pulse
-ENV PATH=/opt/pulse/bin:$PATH PULSE_HOME=/data PULSE_HOST=0.0.0.0 PULSE_PORT=8720
+# Only the command joins PATH, so that a step's `python` and `pip` are not Pulse's own.
+RUN ln -s /opt/pulse/bin/pulse /usr/local/bin/pulse
+ENV PULSE_HOME=/data PULSE_HOST=0.0.0.0 PULSE_PORT=8720
 USER 10001
 # Pulse would read a .env here, so it must be a folder that steps cannot write to.
 WORKDIR /data

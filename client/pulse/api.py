@@ -1,21 +1,27 @@
 """Calls to Pulse's HTTP API, with each failure sorted by what the caller should do about it."""
 
+from __future__ import annotations
+
+import http.client
 import json
-import sys
-from importlib import import_module
-from typing import Any
+import os
+from datetime import datetime, timezone
 from urllib.parse import urlsplit
 
 from pulse.errors import Refusal
 from pulse.settings import pulse_token, pulse_url
 
-Json = dict[str, Any]
+TYPE_CHECKING = False  # Importing typing would cost every call a twentieth of its time.
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
 
 TIMEOUT_SECONDS = 3
 
 
 class Unreachable(Refusal):
-    """Worth trying again."""
+    """Pulse did not take the request, which is worth trying again."""
 
 
 class Busy(Unreachable):
@@ -29,13 +35,11 @@ class Rejected(Refusal):
 
 
 class Client:
-    """Raises a plain Refusal when the settings are wrong, so that no request can succeed."""
+    """Calls Pulse's API. Wrong settings, with which no request can succeed, raise a plain Refusal."""
 
     def __init__(self) -> None:
         self.url = pulse_url()
         self.token = pulse_token()
-        if self.url.startswith("http:"):
-            _import_http_without_tls()
 
     def get(self, path: str, *, held_for: float = 0) -> Json:
         return self._call("GET", path, None, TIMEOUT_SECONDS + held_for)
@@ -45,8 +49,6 @@ class Client:
 
     def _call(self, method: str, path: str, body: bytes | None, timeout: float) -> Json:
         # It follows no redirect and uses no proxy, so the token goes to PULSE_URL alone.
-        import http.client
-
         address = urlsplit(self.url)
         connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
         connection = connect(address.netloc, timeout=timeout)
@@ -94,12 +96,16 @@ def given(**fields: object) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _import_http_without_tls() -> None:
-    """Loading OpenSSL is a tenth of a call's time, and http.client does without it if it is refused."""
-    if "ssl" not in sys.modules:
-        sys.modules["ssl"] = None  # type: ignore[assignment]
-        import_module("http.client")
-        del sys.modules["ssl"]
+def new_id() -> str:
+    return os.urandom(16).hex()
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat()
+
+
+def answer_in_words(answer: Json) -> str:
+    return "Refused" if answer["refused"] else str(answer["option"] or answer["text"])
 
 
 def _json_object(content: bytes) -> Json | None:

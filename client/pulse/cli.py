@@ -3,19 +3,24 @@
 A command is a module with a docstring (its help), `arguments(parser)` and `run(args) -> int`.
 """
 
+from __future__ import annotations
+
 import argparse
 import gc
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from types import ModuleType
-from typing import NoReturn
 
+from pulse import __version__
 from pulse.errors import Refusal
+
+TYPE_CHECKING = False  # As in api.py.
+if TYPE_CHECKING:
+    from typing import NoReturn
 
 OPERATOR_COMMANDS = {
     "demo": "try Pulse on this machine, with no accounts",
@@ -41,7 +46,7 @@ WORKFLOW_COMMANDS = {
     "concern": "report a defect that the workflow has noticed",
     "context": "print the goal's soul, memory and answers",
 }
-BAD_USAGE = 2
+BAD_USAGE, INTERRUPTED = 2, 130  # As in a shell.
 # To ask the terminal instead, argparse imports shutil and three compressors on every call.
 HELP_WIDTH = 100
 
@@ -52,6 +57,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Not every terminal has ticks and curly quotes, and Windows would give a pipe its old code page.
+        sys.stdout.reconfigure(errors="replace", encoding="utf-8" if os.name == "nt" else None)
     try:
         code = _dispatch(*(sys.argv[1:] if argv is None else argv))
         print(end="", flush=True)  # Meets a closed pipe here, where it can be handled.
@@ -59,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(refusal, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return INTERRUPTED
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -69,8 +77,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(name: str = "help", *words: str) -> int:
     if name in OPERATOR_COMMANDS:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")  # Not every terminal has ticks and curly quotes.
+        sys.path.insert(0, _server_folder(name))
+        # Or the server's worker processes would import from the current folder. Steps do not inherit it.
+        os.environ["PYTHONSAFEPATH"] = "1"
         return _run(name, import_module(f"handlers.cli.{name}"), words)
     if name in WORKFLOW_COMMANDS:
         return _run(name, _import_quickly(f"pulse.commands.{name}"), words)
@@ -80,16 +89,31 @@ def _dispatch(name: str = "help", *words: str) -> int:
         print(_overview())
         return 0
     if name in ("version", "--version"):
-        from importlib.metadata import version
-
-        print(f"pulse {version('pulse')}")
+        print(f"pulse {__version__}")
         return 0
     print(_no_such_command(name), file=sys.stderr)
     return BAD_USAGE
 
 
+def _server_folder(command: str) -> str:
+    """Where `app`, `bot` and the rest are: off the path until now, since a user's project has such names."""
+    from importlib.metadata import distributions
+    from pathlib import Path
+
+    package = Path(__file__).parent
+    # The client's own distribution writes over this package, perhaps with another version of it.
+    if __version__ in (server.version for server in distributions(name="pulse")):
+        for folder in (package / "_server", package.parents[1]):  # In a wheel, or in a checkout.
+            if (folder / "handlers").is_dir():
+                return str(folder)
+    raise Refusal(
+        f"`pulse {command}` needs the whole of Pulse {__version__}, and only its client is installed here; "
+        "in a clone of Pulse, run `pip install '.[mcp]'`."
+    )
+
+
 def _import_quickly(module: str) -> ModuleType:
-    """What is imported lives to the end, so the collector is kept from searching it, now and at exit."""
+    """Imports with the collector held off, now and at exit: what is imported lives to the end."""
     gc.disable()
     command = import_module(module)
     gc.freeze()

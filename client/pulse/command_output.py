@@ -1,14 +1,11 @@
-"""What a command's output comes to: readings, cost, concerns and the end of its log.
-
-Workflows import this: standard library only.
-"""
+"""What a command's output comes to: readings, cost, concerns and the end of its log."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
-from pulse.errors import Refusal
+from pulse.errors import Refusal, shortened
 from pulse.masking import mask
 from pulse.metric_lines import cause_of, parse_number, parse_reading, split_line
 
@@ -29,11 +26,11 @@ STDOUT, STDERR = 1, 2
 _TERMINAL_CODE = r"\x1b\[[0-9;?]*[A-Za-z]|\x00"
 
 # A metric, its value, and either the date or time that its line states, or when it was printed.
-Printed = tuple[str, float, str | datetime]
+Printed = tuple[str, float, "str | datetime"]
 
 
 class Output:
-    """Takes any amount of output in bounded memory, and complains of all that it leaves out."""
+    """Collects a command's output in bounded memory, and complains of all that it leaves out."""
 
     def __init__(
         self,
@@ -134,7 +131,7 @@ class Output:
                 continue
             try:
                 name, value = parse_reading(pair)
-                self.readings.append((self._masked(name), value, stated or datetime.now(UTC)))
+                self.readings.append((self._masked(name), value, stated or datetime.now(timezone.utc)))
             except Refusal as refusal:
                 self._leave_out("A reading", text, refusal)
 
@@ -165,12 +162,11 @@ class Output:
 
 
 def as_error(text: str) -> str:
-    """As much as is kept. The cut is marked, so that half an address does not become a link."""
-    return text if len(text) <= ERROR_KEPT else text[: ERROR_KEPT - 1] + "…"
+    return shortened(text, ERROR_KEPT)
 
 
 def as_reading(printed: Printed, run: str, key: str) -> dict[str, object]:
-    """As the API takes it. A stated time identifies a reading: with a new id, a rerun would count twice."""
+    """A reading as the API takes it. A stated time identifies it: with an id, a rerun would count twice."""
     metric, value, at = printed
     which = {"at": at} if isinstance(at, str) else {"at": at.isoformat(), "id": key}
     return {"metric": metric, "value": value, "run": run, **which}

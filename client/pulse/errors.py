@@ -1,5 +1,7 @@
 """What Pulse says when it will not do something."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -37,3 +39,8 @@ class TooMany(Refusal):
     def __init__(self, sentence: str, *, retry_after: timedelta) -> None:
         super().__init__(sentence)
         self.retry_after = retry_after
+
+
+def shortened(text: str, longest: int = 64) -> str:
+    """Text cut to fit in a sentence. The cut is marked, so that half an address does not become a link."""
+    return text if len(text) <= longest else text[: longest - 1] + "…"

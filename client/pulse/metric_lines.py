@@ -1,15 +1,16 @@
 """Readings as programs write them: in a METRIC line, a ping or `pulse report`.
 
 A program's number is the plain part of what people may type, so 7.500 is 7.5 and nothing is guessed.
-Workflows import this: standard library only.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date, datetime, timezone
 
-from pulse.errors import Refusal
+from pulse.errors import Refusal, shortened
 from pulse.masking import mask
 
 LONGEST_NAME = 64
@@ -21,7 +22,7 @@ _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
 
 def cause_of(refusal: Refusal, line: str, secrets: Iterable[str] = ()) -> str:
-    """A refusal quotes a piece of its line, and a piece of a secret could not be masked."""
+    """Why a line was refused. If it holds a secret, none of it is quoted: a piece could not be masked."""
     return str(refusal) if mask(line, secrets) == line else "it is malformed, and holds a secret."
 
 
@@ -33,7 +34,7 @@ def parse_number(text: str, *, name: str) -> float:
         )
     if not re.fullmatch(_NUMBER, text.strip()) or abs(float(text)) == float("inf"):
         raise Refusal(
-            f"{text[:64]!r} is not a plain number; write {name} in digits with no separators or units, "
+            f"{shortened(text)!r} is not a plain number; write {name} in digits with no separators or units, "
             "such as 6490 or 6.49."
         )
     return float(text)
@@ -43,7 +44,7 @@ def parse_reading(pair: str) -> tuple[str, float]:
     name, equals, value = pair.partition("=")
     name = name.strip()
     if not equals or not 0 < len(name) <= LONGEST_NAME:
-        raise Refusal(f"{pair[:64]!r} is not a reading; write NAME=VALUE, such as subscribers=6490.")
+        raise Refusal(f"{shortened(pair)!r} is not a reading; write NAME=VALUE, such as subscribers=6490.")
     return name, parse_number(value, name=name)
 
 
@@ -62,18 +63,23 @@ def split_line(text: str) -> tuple[list[str], str | None]:
 
 
 def parse_at(text: str, *, name: str) -> str:
-    """A date stays a date, because Pulse takes it for that whole day in the goal's time zone."""
+    """A date or a time, for the API. A date stays one: it means that whole day in the goal's time zone."""
     if re.fullmatch(_DATE, text):
         with suppress(ValueError):
             return date.fromisoformat(text).isoformat()
     if moment := parse_moment(text):
         return moment.isoformat()
-    raise Refusal(f"{name} {text[:64]!r} is not a date or a time; write 2027-03-31 or 2027-03-31T09:00:00Z.")
+    raise Refusal(
+        f"{name} {shortened(text)!r} is not a date or a time; write 2027-03-31 or 2027-03-31T09:00:00Z."
+    )
 
 
 def parse_moment(text: str) -> datetime | None:
-    """A time with no offset is this machine's."""
+    """An ISO time, in UTC. One with no offset is this machine's."""
     if re.match(rf"{_DATE}(?:[T ]|$)", text):
-        with suppress(ValueError, OverflowError):
-            return datetime.fromisoformat(text).astimezone(UTC)
+        # Before Python 3.11, fromisoformat takes only an offset as +01:00, and fractions of 3 or 6 digits.
+        text = re.sub(r"(?<=:\d\d)[.,](\d+)", lambda fraction: f".{fraction[1]:0<6.6}", text)
+        text = re.sub(r"(?<=.{13})([-+]\d\d)(\d\d)?$", lambda zone: f"{zone[1]}:{zone[2] or '00'}", text)
+        with suppress(ValueError, OverflowError, OSError):
+            return datetime.fromisoformat(text.replace("Z", "+00:00")).astimezone(timezone.utc)
     return None

@@ -3,10 +3,10 @@
 import os
 import select
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO
 
 from pulse.command_output import STDERR, STDOUT
 
@@ -15,24 +15,47 @@ READ_BYTES = 1 << 20
 EXIT_CHECK_SECONDS = 0.1
 # Time for a `tee` that the command started to pass on the last lines.
 LINGER_SECONDS = 0.5
+PEEK_SECONDS = 0.005
+_CAT = "import os, sys\nwhile chunk := os.read(0, 65536): sys.stdout.buffer.write(chunk); sys.stdout.flush()"
 
 
 def relay(process: subprocess.Popen[bytes], listen: Callable[[int, bytes], None]) -> None:
-    """Returns when the output ends, or soon after the command does."""
-    pipes = {pipe: stream for pipe, stream in ((process.stdout, STDOUT), (process.stderr, STDERR)) if pipe}
+    """Copies the output, and shows it to `listen`, until it ends or soon after the command does."""
+    pipes = {stream: pipe for stream, pipe in ((STDOUT, process.stdout), (STDERR, process.stderr)) if pipe}
     ended_at = None
     while pipes and (ended_at is None or time.monotonic() < ended_at + LINGER_SECONDS):
         if ended_at is None and process.poll() is not None:
             ended_at = time.monotonic()
-        for pipe in select.select(list(pipes), [], [], EXIT_CHECK_SECONDS)[0]:
-            chunk = os.read(pipe.fileno(), READ_BYTES)
-            delivered = _write(pipes[pipe], chunk)
-            listen(pipes[pipe], chunk)
+        streams = {pipe.fileno(): stream for stream, pipe in pipes.items()}
+        for descriptor in _readable(list(streams)):
+            stream, chunk = streams[descriptor], os.read(descriptor, READ_BYTES)
+            delivered = _write(stream, chunk)
+            listen(stream, chunk)
             if not chunk or not delivered:  # Closing tells the command that its reader left, as `head` does.
-                del pipes[pipe]
-                pipe.close()
-    for pipe, stream in pipes.items():
-        _hand_over(pipe, stream)
+                pipes.pop(stream).close()
+    # Something that the command left running still has these, and would die writing to no reader.
+    for stream, pipe in pipes.items():
+        with suppress(OSError):
+            copier = [sys.executable, "-I", "-S", "-c", _CAT]
+            subprocess.Popen(copier, stdin=pipe, stdout=stream, stderr=subprocess.DEVNULL)
+
+
+def _readable(pipes: list[int]) -> list[int]:
+    """The pipes that hold output or have ended, after a short wait for one."""
+    if sys.platform == "win32":
+        # There, select takes only sockets.
+        from _winapi import PeekNamedPipe
+        from msvcrt import get_osfhandle
+
+        ready = []
+        for pipe in pipes:
+            with suppress(BrokenPipeError):
+                if not PeekNamedPipe(get_osfhandle(pipe))[0]:
+                    continue
+            ready.append(pipe)
+        time.sleep(0 if ready else PEEK_SECONDS)
+        return ready
+    return select.select(pipes, [], [], EXIT_CHECK_SECONDS)[0]
 
 
 def _write(stream: int, chunk: bytes) -> bool:
@@ -44,9 +67,3 @@ def _write(stream: int, chunk: bytes) -> bool:
         except OSError:
             return False
     return True
-
-
-def _hand_over(pipe: IO[bytes], stream: int) -> None:
-    """Something that the command left running still has the pipe, and would die writing to no reader."""
-    with suppress(OSError):
-        subprocess.Popen(["cat"], stdin=pipe, stdout=stream, stderr=subprocess.DEVNULL)

@@ -1,8 +1,11 @@
 """Gets reports to Pulse in order: now if it can, and otherwise with a later command."""
 
+from __future__ import annotations
+
+import os
+import socket
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from pulse.api import Busy, Client, Json, Rejected, Unreachable
 from pulse.errors import Refusal
@@ -16,7 +19,7 @@ REST_SECONDS = 5
 LONGEST_WAIT_SECONDS = 5
 
 
-class Courier:
+class ReportSender:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._spool = Spool(client.token)
@@ -24,7 +27,7 @@ class Courier:
         self._is_down = False
 
     def send(self, path: str, body: object, *, urgent: bool = False) -> Json | None:
-        """Pulse's reply, or None if the report was kept for later. An urgent one overtakes a backlog."""
+        """Sends a report, and gives the reply, or None if it was kept. An urgent one overtakes a backlog."""
         if (reply := self._try(self._in_order, path, body)) is None and urgent and not self._is_down:
             reply = self._try(self._ahead, path, body)
         if reply is None:
@@ -37,7 +40,7 @@ class Courier:
         except Unreachable as error:
             tell(str(error))
             self._is_down = not isinstance(error, Busy)
-            if isinstance(error, Busy) or isinstance(error.__cause__, TimeoutError):
+            if isinstance(error, Busy) or isinstance(error.__cause__, socket.timeout):
                 self._rest()
             return None
 
@@ -72,7 +75,7 @@ class Courier:
             tell(f"The reports waiting in {self._spool.folder} cannot be sent ({error.strerror}).")
         return True
 
-    def _resend(self, file: Path) -> None:
+    def _resend(self, file: str) -> None:
         try:
             self._post(*self._spool.read(file))
         except Rejected as refusal:
@@ -80,10 +83,11 @@ class Courier:
         except (ValueError, TypeError):
             self._set_aside(file, "Its file is damaged.")
         else:
-            file.unlink()
+            os.remove(file)
 
-    def _set_aside(self, file: Path, reason: str) -> None:
-        tell(f"An earlier report is set aside as {file.rename(file.with_suffix('.refused'))}: {reason}")
+    def _set_aside(self, file: str, reason: str) -> None:
+        os.replace(file, refused := file.removesuffix(".json") + ".refused")
+        tell(f"An earlier report is set aside as {refused}: {reason}")
 
     def _post(self, path: str, body: object) -> Json:
         reply = self._client.post(path, body)
@@ -99,7 +103,7 @@ class Courier:
             self._spool.keep(path, body)
         except OSError as error:
             raise Refusal(
-                f"The report could be neither sent nor kept in {self._spool.folder.parent} "
+                f"The report could be neither sent nor kept in {self._spool.root} "
                 f"({error.strerror}); set PULSE_SPOOL to a folder that this user can write."
             ) from error
         tell(f"The report is kept in {self._spool.folder}, and a later pulse command will send it.")

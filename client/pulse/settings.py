@@ -3,7 +3,6 @@
 import os
 import re
 from functools import cache
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from pulse.errors import Refusal
@@ -22,7 +21,7 @@ def setting(name: str) -> str:
 
 def pulse_url() -> str:
     url = (setting("PULSE_URL") or DEFAULT_URL).rstrip("/")
-    if re.search(r"/ping/[0-9a-f-]{36}", url):
+    if "/ping/" in url and re.search(r"/ping/[0-9a-f-]{36}", url):
         raise Refusal("PULSE_URL holds a ping URL; keep only the part before /ping/.")
     if not _is_address(url):
         raise Refusal(f"PULSE_URL is not an address; write it like {DEFAULT_URL}.")
@@ -31,7 +30,7 @@ def pulse_url() -> str:
 
 def pulse_token() -> str:
     token = setting("PULSE_TOKEN")
-    if not re.fullmatch(r"[!-~]+", token):
+    if not _is_one_word(token):
         raise Refusal(
             f"PULSE_TOKEN {'is not a token' if token else 'is not set'}; get one from `/pulse connect` "
             "in Slack or `pulse token SLUG`, and put it in the environment or in .env."
@@ -55,13 +54,17 @@ def _is_address(url: str) -> bool:
         has_host = bool((parts.hostname or "").encode("idna")) and parts.port != 0
     except ValueError:
         return False
-    return has_host and parts.scheme in ("http", "https") and not re.search(r"[^!-~]|[@?#]", url)
+    return has_host and parts.scheme in ("http", "https") and _is_one_word(url) and not set(url) & set("@?#")
+
+
+def _is_one_word(text: str) -> bool:
+    return bool(text) and all("!" <= each <= "~" for each in text)
 
 
 @cache
 def _dotenv() -> dict[str, str]:
     try:
-        text = Path(".env").read_text(encoding="utf-8-sig", errors="replace")
+        with open(".env", encoding="utf-8-sig", errors="replace") as file:
+            return {name: "".join(spellings) for name, *spellings in re.findall(_ASSIGNMENT, file.read())}
     except OSError:
         return {}
-    return {name: "".join(spellings) for name, *spellings in re.findall(_ASSIGNMENT, text)}

@@ -1,4 +1,4 @@
-"""What the commands that run until they are stopped have in common."""
+"""Logging and the stop signal, for `serve` and `demo`."""
 
 import asyncio
 import logging

@@ -12,7 +12,7 @@ def is_installed() -> bool:
 
 
 def load() -> ModuleType:
-    """The library is an extra, and takes a second and 20 MB to import."""
+    """Imports the MCP server. Its library is an extra, and takes a second and 20 MB to import."""
     if not is_installed():
         raise NotFound(
             "MCP is not installed here; install Pulse again with its extra, as in `pipx install '.[mcp]'`."

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from importlib.metadata import version
 from typing import Any
 
 import aiohttp
@@ -16,6 +15,7 @@ from yarl import URL
 from bot.lib.validation import shown
 from handlers.api.long_poll import LONGEST_WAIT
 from handlers.mcp.tools import TOOLS, Json, Tool
+from pulse import __version__
 from pulse.errors import Refusal
 
 INSTRUCTIONS = (
@@ -24,7 +24,6 @@ INSTRUCTIONS = (
     "must decide. As the Builder, read the inbox "
     "and reply to each item: a question changes nothing, and a fix may edit, but never run or send."
 )
-VERSION = version("pulse")
 
 
 async def on_stdio(url: str, token: str) -> None:
@@ -74,7 +73,11 @@ def _server(url: str, authorization: str) -> Server[Any]:
         return types.CallToolResult(content=[text], structured_content=reply)
 
     return Server(
-        "pulse", version=VERSION, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+        "pulse",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 

@@ -1,16 +1,22 @@
+import ast
+import re
 import ssl
 import sys
+from pathlib import Path
 
 import pytest
 import trustme
 
+from pulse import secret_shapes
 from pulse.cli import OPERATOR_COMMANDS, WORKFLOW_COMMANDS
 from tests.cli.workflow_side import TOKEN, api_fixture, down_fixture, shell_fixture  # noqa: F401
 
+CLIENT = Path(__file__).parents[2] / "client"
 LIST_IMPORTS = """
 import sys
+sys.path.append(sys.argv.pop(1))
 before = set(sys.modules)
-from handlers.cli.main import main
+from pulse.cli import main
 main(sys.argv[1:])
 print(*{name.partition(".")[0] for name in set(sys.modules) - before})
 """
@@ -47,11 +53,23 @@ def test_bad_usage_gets_one_sentence(shell, words, said):
 )
 def test_workflow_commands_import_only_the_standard_library_and_not_its_heavy_parts(shell, api, words):
     api.context = {"thread": "t1", "next": "asker", "ends_in": "decision", "may_act": True}
-    done = shell.run(sys.executable, "-c", LIST_IMPORTS, *words)
+    # With -S, nothing that is installed can be imported, or has imported anything first.
+    done = shell.run(sys.executable, "-S", "-c", LIST_IMPORTS, CLIENT, *words)
     assert api.requests
     imported = set(done.stdout.splitlines()[-1].split())
-    assert imported - sys.stdlib_module_names == {"bot", "handlers"}
-    assert not imported & {"ssl", "hashlib", "shutil"}
+    assert imported - sys.stdlib_module_names == {"pulse"}
+    assert not imported & {"hashlib", "pathlib", "shutil", "typing"}
+
+
+def test_no_line_of_the_client_imports_more_than_the_standard_library():
+    nodes = [node for file in CLIENT.glob("pulse/**/*.py") for node in ast.walk(ast.parse(file.read_bytes()))]
+    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
+    assert {name.partition(".")[0] for name in names} - sys.stdlib_module_names == {"pulse"}
+
+
+def test_no_shape_of_a_secret_is_too_new_for_the_oldest_python():
+    assert not re.findall(r"(?<!\\)[*+?}]\+|\(\?>", Path(secret_shapes.__file__).read_text())
 
 
 def test_over_https_a_report_goes_only_to_a_trusted_server(shell, api):

@@ -129,3 +129,7 @@ def test_a_report_that_cannot_be_kept_is_a_failure(shell, down):
     done = shell.pulse("report", "a=1", PULSE_SPOOL="file", **down)
     assert done.returncode == 1
     assert "set PULSE_SPOOL" in done.stderr
+
+
+def test_a_cut_address_is_marked_so_that_it_is_no_link(shell):
+    assert "aaa…' is not a plain number" in shell.pulse("report", f"a=https://example.com/{'a' * 80}").stderr

@@ -13,10 +13,23 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from tests.operating.machine import ROOT
+from pulse import __version__
+from tests.operating.machine import BIN, ROOT
 from tests.world import ANA, CHANNEL
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+NIGHTLY = """
+from importlib.util import find_spec
+import app, bot
+assert not any(map(find_spec, ["blocks", "examples", "handlers", "sandbox", "storage", "tests"]))
+print(f"METRIC: {app.METRIC}={bot.COUNT}")
+"""
+USERS_PROJECT = {
+    "app.py": "METRIC = 'subscribers'",
+    "bot.py": "COUNT = 6490",
+    "jobs/__init__.py": "",
+    "jobs/nightly.py": NIGHTLY,
+}
 
 
 def lend(requirements, site, extras=()):
@@ -37,36 +50,92 @@ def run(*command, cwd):
     assert ended.returncode == 0, ended.stderr
 
 
-@pytest.fixture(params=["wheel", "git"])
-def installed(request, machine, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    venv.create(folder, symlinks=True)
-    site = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
-    lend(PROJECT["project"]["dependencies"], site)
-    if request.param == "wheel":
-        run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=ROOT)
-        [source] = folder.glob("*.whl")
+def install(environment, how, part=""):
+    """Installs the whole of Pulse, or the part in that folder of the clone."""
+    if how == "wheel":
+        wheels = environment / "wheels" / part
+        run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", wheels, cwd=ROOT / part)
+        source = list(wheels.glob("*.whl"))
+    elif how == "editable":
+        source = ["--editable", ROOT / part]
     elif shutil.which("git") and (ROOT / ".git").exists():
-        lend(PROJECT["build-system"]["requires"], site)
-        source = f"git+{ROOT.as_uri()}"
+        source = [f"git+{ROOT.as_uri()}" + (part and f"#subdirectory={part}")]
     else:
         pytest.skip("needs git, and a clone to install from")
-    pip = (sys.executable, "-m", "pip", "--python", folder / "bin/python")
-    run(*pip, "install", "--no-index", "--no-build-isolation", source, cwd=folder)
-    assert (site / "app.py").exists()
-    machine.env["PATH"] = f"{folder / 'bin'}:{os.defpath}"
+    if how != "wheel":
+        lend(PROJECT["build-system"]["requires"], site_of(environment))
+    if not part:
+        lend(PROJECT["project"]["dependencies"], site_of(environment))
+    pip = (sys.executable, "-m", "pip", "--python", environment / "bin/python")
+    run(*pip, "install", "--no-index", "--no-build-isolation", "--no-compile", *source, cwd=environment)
 
 
-async def test_the_demo_and_both_ways_of_serving_work(installed, machine, slack):
+def site_of(environment):
+    return Path(sysconfig.get_path("purelib", "venv", {"base": str(environment)}))
+
+
+@pytest.fixture
+def environment(machine, tmp_path_factory):
+    """An empty one, whose Python is also that of a project with names like ours."""
+    folder = tmp_path_factory.mktemp("installed")
+    venv.create(folder, symlinks=True)
+    (machine.folder / "jobs").mkdir()
+    for name, text in USERS_PROJECT.items():
+        (machine.folder / name).write_text(text)
+    machine.env |= {"PATH": f"{folder / 'bin'}:{os.defpath}", "PYTHONPATH": str(machine.folder)}
+    return folder
+
+
+async def nightly(machine):
+    ran = await machine.pulse("run", "--", "python", "-m", "jobs.nightly")
+    assert (ran.code, ran.out, ran.err) == (0, "METRIC: subscribers=6490\n", "")
+    return [each["status"] for each in (await machine.api("/v1/runs"))["runs"]]
+
+
+@pytest.mark.parametrize("how", ["wheel", "git", "editable"])
+async def test_pulse_works_beside_a_project_with_its_own_bot_app_and_jobs(how, environment, machine, slack):
+    install(environment, how)
     demo = await machine.demo()
     assert [(await demo.get(path))[0] for path in ("/", "/static/main.js")] == [200, 200]
     assert (await demo.stop()).code == 0
 
-    await machine.pulse("init", "letter", "--owner", ANA)
-    await machine.pulse("apply", "letter")
-    for mode in ("socket", "http"):
-        if mode == "http":
-            machine.use_http_mode()
-        server = await machine.serve()
-        assert "Letter" in (await slack.command(ANA, CHANNEL, "list")).shown
-        assert (await server.stop()).code == 0
+    assert (await machine.pulse("init", "blog", "--owner", ANA)).code == 0
+    await machine.goal()
+    server = await machine.serve()
+    assert "Letter" in (await slack.command(ANA, CHANNEL, "list")).shown
+    assert await nightly(machine) == ["succeeded"]
+    # A long file is read in a process of its own.
+    rows = "".join(f"2025-03-{day:02},{day},{'x' * 5_000}\n" for day in range(1, 31))
+    await slack.say(ANA, slack.dm(ANA), "", attach={"long.csv": f"Date,Subscribers,Note\n{rows}".encode()})
+    assert "Import" in " ".join((await machine.told("long.csv")).buttons)
+    assert (await server.stop()).code == 0
+
+    # This way, the project's folder is the very first on the path.
+    machine.use_http_mode()
+    server = await machine.serve("python", "-m", "pulse", "serve")
+    assert "Letter" in (await slack.command(ANA, CHANNEL, "list")).shown
+    assert (await server.stop()).code == 0
+
+
+@pytest.mark.parametrize("how", ["wheel", "git"])
+async def test_the_client_alone_reports_and_says_what_the_other_commands_need(how, environment, machine):
+    install(environment, how, "client")
+    clients_path = machine.env["PATH"]
+    machine.env["PATH"] = f"{BIN}:{os.defpath}"
+    await machine.goal()
+    await machine.serve()
+    machine.env["PATH"] = clients_path
+
+    assert await nightly(machine) == ["succeeded"]
+    assert (await machine.pulse("--version")).out == f"pulse {__version__}\n"
+    for command in ("serve", "mcp"):
+        assert "pip install '.[mcp]'" in (await machine.pulse(command)).refusal
+
+
+async def test_the_client_can_be_installed_over_the_whole_but_only_at_its_version(environment, machine):
+    install(environment, "wheel")
+    install(environment, "wheel", "client")
+    assert (await machine.pulse("init", "letter")).code == 0
+
+    (site_of(environment) / "pulse/__init__.py").write_text('__version__ = "99.0"')
+    assert "needs the whole of Pulse 99.0" in (await machine.pulse("init", "blog")).refusal

@@ -11,13 +11,11 @@ import json
 import shlex
 from urllib.parse import quote
 
-from pulse.answers import answer_in_words
-from pulse.api import Client, Json, given
-from pulse.masking import mask
+from pulse.api import Client, Json, answer_in_words, given, new_id
+from pulse.masking import mask, mask_known
 from pulse.notices import tell
-from pulse.retry import insist
+from pulse.retry import with_retries
 from pulse.settings import known_secrets
-from pulse.values import new_id
 
 POLL_SECONDS = 30
 ASKS_BACK, NOT_APPROVED = 3, 4
@@ -37,7 +35,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    client, text = Client(), mask(args.text, known_secrets())
+    # The owner may be shown the text, and must be able to open its links.
+    client, text = Client(), mask_known(args.text, known_secrets())
     said = args.owner_said and mask(args.owner_said, known_secrets())
     body = given(
         text=text,
@@ -51,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     thread = client.post(f"/v1/ask?{as_me}", body)
     poll = f"/v1/ask/{quote(thread['thread'], safe='', errors='replace')}?wait={POLL_SECONDS}&{as_me}"
     while thread["next"] == "pulse" or (args.wait and thread["next"] == "owner"):
-        thread = insist(lambda: client.get(poll, held_for=POLL_SECONDS), None)
+        thread = with_retries(lambda: client.get(poll, held_for=POLL_SECONDS), None)
     if args.json:
         print(json.dumps(thread))
     elif not args.done:

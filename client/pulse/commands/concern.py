@@ -9,7 +9,7 @@ import os
 
 from pulse.api import Client, given
 from pulse.masking import mask
-from pulse.report_sender import Courier
+from pulse.report_sender import ReportSender
 from pulse.settings import known_secrets
 
 
@@ -27,7 +27,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     fields = ("summary", "severity", "classification", "impact", "evidence", "reproduction")
     concern = {name: mask(getattr(args, name), known_secrets()) for name in fields}
-    reply = Courier(Client()).send("/v1/concerns", concern | given(run=os.environ.get("PULSE_RUN") or None))
+    reply = ReportSender(Client()).send(
+        "/v1/concerns", concern | given(run=os.environ.get("PULSE_RUN") or None)
+    )
     if args.json:
         print(json.dumps(reply or {"spooled": True}))
     return 0

@@ -7,9 +7,8 @@ import argparse
 import json
 from contextlib import suppress
 
-from pulse.answers import answer_in_words
-from pulse.api import Client, Json, Unreachable
-from pulse.report_sender import Courier
+from pulse.api import Client, Json, Unreachable, answer_in_words
+from pulse.report_sender import ReportSender
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
     context = client.get("/v1/context")
     print(json.dumps(context) if args.json else _markdown(context))
     with suppress(Unreachable):
-        Courier(client).catch_up()
+        ReportSender(client).catch_up()
     return 0
 
 

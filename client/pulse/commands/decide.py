@@ -6,27 +6,30 @@ With --wait, it prints the answer and exits 0 only if an option was chosen. With
 decision's id, and exit 0 means only that the question was asked.
 """
 
+from __future__ import annotations
+
 import argparse
 import json
 import os
+import re
 import signal
 import sys
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from urllib.parse import quote
 
-from pulse.answers import answer_in_words
-from pulse.api import Client, Json, Unreachable, given
+from pulse.api import Client, Json, Unreachable, answer_in_words, given, new_id
 from pulse.errors import Refusal
 from pulse.masking import mask_known
+from pulse.metric_lines import parse_moment
 from pulse.notices import tell
-from pulse.report_sender import Courier
-from pulse.retry import insist
+from pulse.report_sender import ReportSender
+from pulse.retry import with_retries
 from pulse.settings import known_secrets
-from pulse.values import new_id, parse_expiry
 
 # Under the minute after which proxies commonly cut a quiet request.
 POLL_SECONDS = 30
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +51,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.expect is not None and args.expect not in args.option:
         raise Refusal(f"--expect {args.expect!r} is not an option; use one of: {', '.join(args.option)}.")
-    expiry = None if args.expires is None else parse_expiry(args.expires)
+    expiry = None if args.expires is None else _expiry(args.expires)
     words = {"question": args.question, "why": args.why, "blocks": args.blocks, "subject": args.subject}
     question = given(
         id=args.id or new_id(),
@@ -79,10 +82,18 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _expiry(text: str) -> datetime:
+    if duration := re.fullmatch(r"([0-9]{1,5})([smhdw])", text):
+        return datetime.now(timezone.utc) + timedelta(**{_UNITS[duration[2]]: int(duration[1])})
+    if moment := parse_moment(text):
+        return moment
+    raise Refusal(f"--expires {text!r} is not a duration or a time; write 12h, 3d or 2027-03-31T09:00:00Z.")
+
+
 def _ask(client: Client, question: Json, query: str = "") -> Json:
     decision = client.post(f"/v1/decisions{query}", question)
     with suppress(Unreachable):
-        Courier(client).catch_up()
+        ReportSender(client).catch_up()
     return decision
 
 
@@ -92,10 +103,10 @@ def _wait(client: Client, question: Json, expiry: datetime | None, *, resumable:
     as_me = f"collector={new_id()}"
     poll = f"{_path(question)}?wait={POLL_SECONDS}&{as_me}"
     try:
-        decision = insist(lambda: _ask(client, question, f"?{as_me}"), expiry)
+        decision = with_retries(lambda: _ask(client, question, f"?{as_me}"), expiry)
         while decision["state"] == "open":
             tell("Waiting for an answer in Slack…")
-            decision = insist(lambda: client.get(poll, held_for=POLL_SECONDS), expiry)
+            decision = with_retries(lambda: client.get(poll, held_for=POLL_SECONDS), expiry)
     except (KeyboardInterrupt, SystemExit):
         if not resumable:  # Nobody would collect the answer, so spare the owner the question.
             with suppress(Refusal):
@@ -122,7 +133,7 @@ def _show(decision: Json, *, as_json: bool) -> None:
 def _confirm(client: Client, decision: Json, stop: str | None) -> None:
     report = {"stopped": True, "result": stop} if stop else {"result": "The workflow has the answer."}
     try:
-        Courier(client).send(f"{_path(decision)}/applied", report)
+        ReportSender(client).send(f"{_path(decision)}/applied", report)
     except Refusal as refusal:
         tell(str(refusal))
 

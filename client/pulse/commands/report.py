@@ -6,17 +6,18 @@
 If Pulse is down, the report is kept and a later command sends it.
 """
 
+from __future__ import annotations
+
 import argparse
 import json
 import os
 
-from pulse.api import Client, Json, given
+from pulse.api import Client, Json, given, new_id, now
 from pulse.errors import Refusal
 from pulse.masking import mask
 from pulse.metric_lines import parse_at, parse_reading
-from pulse.report_sender import Courier
+from pulse.report_sender import ReportSender
 from pulse.settings import known_secrets
-from pulse.values import new_id, now
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +31,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     readings = _readings(args)
-    reply = Courier(Client()).send("/v1/readings", readings)
+    reply = ReportSender(Client()).send("/v1/readings", readings)
     if args.json:
         nothing_yet = {"stored": 0, "repeated": 0, "warnings": []}
         print(json.dumps({**(reply or nothing_yet), "spooled": reply is None}))

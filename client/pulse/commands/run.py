@@ -7,6 +7,8 @@ The command can print lines such as `METRIC: subscribers=6490`, `METRIC: sales=1
 It runs even if Pulse is down; the report is then kept, and a later command sends it.
 """
 
+from __future__ import annotations
+
 import argparse
 import os
 import signal
@@ -14,15 +16,14 @@ import subprocess
 import sys
 import threading
 
-from pulse.api import Client, Json, given
+from pulse.api import Client, Json, given, new_id, now
 from pulse.command_output import MOST_WARNINGS, STDERR, STDOUT, Output, Printed, as_error, as_reading
 from pulse.errors import Refusal
 from pulse.notices import tell
 from pulse.relay import relay
-from pulse.report_sender import Courier
+from pulse.report_sender import ReportSender
 from pulse.settings import known_secrets, setting
 from pulse.signals import STOPPING, Forwarder, die_of_interrupt
-from pulse.values import new_id, now
 
 # Pulse takes only a few longer lists a minute. Of these, it takes all of a run's within its usual rate.
 READINGS_A_REQUEST = 100
@@ -75,11 +76,13 @@ def run(args: argparse.Namespace) -> int:
     )
     if code == -signal.SIGINT:
         die_of_interrupt()
+    if code >= 2**31:  # A status of Windows, such as a crash's. Python exits with it only if it is signed.
+        return code - 2**32
     return code if code >= 0 else 128 - code
 
 
 class _RunReport:
-    """Nothing that goes wrong in here may change how the command ends."""
+    """Reports one run. Nothing that goes wrong in here may change how the command ends."""
 
     def __init__(self, route: str | None) -> None:
         self.id = new_id()
@@ -88,9 +91,9 @@ class _RunReport:
         self.remarks: list[str] = []
         self._warnings: list[str] = []
         self._announced = False
-        self._courier = None
+        self._sender = None
         try:
-            self._courier = Courier(Client())
+            self._sender = ReportSender(Client())
         except Refusal as refusal:
             tell(f"This run is not reported: {refusal}")
 
@@ -127,7 +130,7 @@ class _RunReport:
         self, path: str, body: object, what: str = "A report of this run", *, urgent: bool = False
     ) -> Json:
         try:
-            return (self._courier and self._courier.send(path, body, urgent=urgent)) or {}
+            return (self._sender and self._sender.send(path, body, urgent=urgent)) or {}
         except Exception as error:
             self.warn(f"{what} could not be stored: {error}")
             return {}
@@ -136,8 +139,13 @@ class _RunReport:
 def _start(command: list[str], run_id: str) -> subprocess.Popen[bytes]:
     # What came from .env is passed on, so that `pulse report` still finds Pulse after a cd.
     ours = {name: value for name in ("PULSE_URL", "PULSE_TOKEN", "PULSE_SPOOL") if (value := setting(name))}
-    # Where both streams go to one place, one pipe keeps their order.
-    together = sys.stdout and sys.stderr and os.path.sameopenfile(STDOUT, STDERR)
+    # Where both streams go to one place, one pipe keeps their order. To Windows, all pipes are file 0.
+    together = sys.stdout and sys.stderr and os.path.sameopenfile(STDOUT, STDERR) and os.fstat(STDOUT).st_ino
+    if sys.platform == "win32":
+        from shutil import which
+
+        # Left to itself, Windows would miss npm.cmd, and prefer our Python to the one on PATH.
+        command = [which(command[0]) or command[0], *command[1:]]
     return subprocess.Popen(
         command,
         env={**os.environ, **ours, "PULSE_RUN": run_id},
