@@ -4,6 +4,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from bot.admin import clock_changes
 from bot.admin.store import only_server, open_store
@@ -35,7 +36,8 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         await require_credentials(services)
         await services.join_replicas()
         connection = Connection(services)
-        schedule = Schedule(services, [messages.job(services)], connection)
+        services.answer_inbox = partial(messages.answer_next, services)
+        schedule = Schedule(services, connection)
         await stack.enter_async_context(listening(services, connection))
         await services.database.write(people.name_admins, settings.pulse_admins)
         await services.database.write(clock_changes.come_back)

@@ -3,17 +3,18 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 from sqlalchemy.exc import DatabaseError
+from sqlmodel import Session, func, select
 
 from bot.config.settings import Settings
 from bot.lib import clock
 from bot.workflows import uptime
 from jobs.background import Background
-from jobs.backlog import LONG_OVERDUE, Backlog, backlogs
-from jobs.queue import Job
+from jobs.job import Job
 from jobs.slack.web_api import BAD_TOKEN, RATE_LIMITED, Rejected, SlackApi, Unavailable
 from storage.database import Database
 
@@ -26,6 +27,13 @@ STORE_FRESH_FOR = timedelta(seconds=5)
 # Shorter than what `pulse doctor` and most probes allow.
 PATIENCE_SECONDS = 1.5
 SILENT_AFTER = timedelta(seconds=10)
+LONG_OVERDUE = 15 * clock.MINUTE
+
+
+@dataclass(frozen=True)
+class Backlog:
+    due: int
+    longest_wait: timedelta
 
 
 class HealthView(BaseModel):
@@ -121,7 +129,7 @@ class Vitals:
 
     async def _use_the_store(self) -> str:
         try:
-            self.backlogs = await self._database.read(backlogs, self.jobs)
+            self.backlogs = await self._database.read(_backlogs, self.jobs)
             self._clock_is_behind = bool(await self._database.read(uptime.clock_is_behind_by))
         except DatabaseError as trouble:
             logger.warning("The database cannot be read: %s", trouble)
@@ -133,3 +141,15 @@ class Vitals:
             logger.warning("The database cannot be written: %s", trouble)
             return "cannot write"
         return OK
+
+
+def _backlogs(tx: Session, jobs: Sequence[Job]) -> dict[str, Backlog]:
+    """What waits in each queue. What fell due while Pulse was down has waited only since it came back."""
+    now, back_at = clock.now(), uptime.last_came_back(tx)
+    found = {}
+    for job in jobs:
+        since = job.deadline if job.waiting_since is None else job.waiting_since
+        waiting = job.deadline.is_not(None), job.key.is_not(None), since <= now
+        due, oldest = tx.exec(select(func.count(), func.min(since)).where(*waiting)).one()
+        found[job.topic] = Backlog(due, now - clock.latest(oldest, back_at) if due else timedelta(0))
+    return found

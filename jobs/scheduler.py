@@ -1,9 +1,8 @@
-"""Every job, and the one tick that asks each what is due."""
+"""The one tick that asks each job what is due, and the timers for signs of life and for tidying."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import compress
 from typing import Protocol
@@ -12,49 +11,22 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 from sqlalchemy import select
 from sqlalchemy.exc import DatabaseError
-from sqlmodel import Session, col
+from sqlmodel import Session
 
-from bot.actions import approvals, refresh
 from bot.admin import clock_changes, retention
-from bot.agent import routine
-from bot.agent.loop import Agent
-from bot.execution import breaks, placement
-from bot.execution.builder import inbox as builder_inbox
 from bot.inbox import inbox
 from bot.lib import clock
 from bot.messages import mailboxes
-from bot.policy import schedules
-from bot.reports import daily, digest
-from bot.wakeups import model_availability
-from bot.wakeups.model_availability import HEAD_START
 from bot.workflows import uptime
-from jobs import after_run
 from jobs.absence import Absence
 from jobs.after_run.publish import withdraw_private_pages
-from jobs.connectors import callbacks, github
 from jobs.heartbeat import Heartbeat
-from jobs.mail.send import Postman
-from jobs.queue import Job, Queue
-from jobs.replicas import run_placement
+from jobs.queue import Queue
 from jobs.services import Services
 from jobs.slack import outgoing
-from jobs.slack.delivery import Delivery
-from jobs.slack.files import file_jobs
+from jobs.table import JOBS
 from storage.postgres import Unreachable
 from storage.queries import rows
-from storage.tables import (
-    BuilderTask,
-    Conversation,
-    Decision,
-    Digest,
-    Launch,
-    LogEntry,
-    Message,
-    Person,
-    Workflow,
-)
-from storage.tables.connectors import Callback, Poll
-from storage.tables.messages import Mail
 
 TICK_SECONDS = 0.5
 LAST_SEEN_SECONDS = 30
@@ -78,7 +50,7 @@ class LineToSlack(Protocol):
 
 
 class Schedule:
-    def __init__(self, services: Services, more_jobs: Sequence[Job], line: LineToSlack) -> None:
+    def __init__(self, services: Services, line: LineToSlack) -> None:
         self._services = services
         self._line = line
         self._heartbeat = Heartbeat(services, line.hears)
@@ -86,14 +58,9 @@ class Schedule:
         # Of the absences so far: how many the tick has met, and how many are on record.
         self._absences_met = self._absences_recorded = 0
         services.database.around_writes = self._at_one_instant
-        jobs, leasing = [*_jobs(services), *file_jobs(services), *more_jobs], services.leasing
-        self._queues = [
-            Queue(job, services.database, leasing, services.slow_work if job.slow else services.background)
-            for job in jobs
-        ]
-        leasing.when_cut_off = {job.topic: job.cut_off for job in jobs if job.cut_off}
-        services.vitals.jobs = jobs
-        self._which_have_work = select(*(job.due_keys.exists() for job in jobs))
+        self._queues = [Queue(job, services) for job in JOBS]
+        services.vitals.jobs = JOBS
+        self._which_have_work = select(*(job.due_keys.exists() for job in JOBS))
         self._ticked = self._looking_around = self._was_away = False
         self._listening = ExitStack()
         # By default APScheduler skips a run that is a second late.
@@ -218,75 +185,3 @@ def _forget_old_messages(tx: Session) -> None:
     with clock.turned_to(uptime.proven_now(tx)):
         for forget_old in (inbox.forget_old, outgoing.forget_old, mailboxes.forget_old):
             forget_old(tx)
-
-
-def _jobs(services: Services) -> list[Job]:
-    write = services.database.write
-    delivery = Delivery(
-        services.settings, services.database, services.slack, services.directory, services.limiter
-    )
-    agent = Agent(services.database, services.model)
-
-    def look_over(ids: list[int]) -> Awaitable[None]:
-        return write(refresh.watch_those_due, ids)
-
-    turns = Job(
-        model_availability.TURNS,
-        col(Conversation.id),
-        col(Conversation.due_at),
-        agent.take_turn,
-        slow=True,
-        # While a key is being rolled out, a replica without it leaves the turns to those that have it.
-        suits=None if services.model else lambda tx, _: model_availability.model_state(tx) is None,
-        cut_off=lambda tx, id: model_availability.take_back(tx, int(id)),
-    )
-    return [
-        turns,
-        # People have places of their own, which a morning's checks cannot fill.
-        replace(turns, overdue_by=HEAD_START / 2),
-        Job(
-            "launches",
-            col(Launch.workflow_id),
-            col(Launch.due_at),
-            lambda id: run_placement.run_here(services, id),
-            slow=True,
-            suits=lambda tx, id: placement.suits(tx, id, services.leasing.machine),
-        ),
-        Job("schedules", col(Workflow.id), col(Workflow.next_run_at), lambda id: write(schedules.fire, id)),
-        Job(
-            "plan_reviews",
-            col(Workflow.id),
-            col(Workflow.plan_review_at),
-            lambda id: write(breaks.look_over, id),
-            suits=lambda tx, id: placement.has_its_folder(tx, id, services.leasing.machine),
-        ),
-        Job(
-            "tasks", col(BuilderTask.id), col(BuilderTask.chase_at), lambda id: write(builder_inbox.chase, id)
-        ),
-        Job(
-            "checks",
-            col(Workflow.id),
-            col(Workflow.agent_check_due_at),
-            lambda id: write(routine.daily_check, id),
-        ),
-        Job("outcomes", col(LogEntry.id), col(LogEntry.evaluate_at), lambda id: write(routine.judge, id)),
-        Job("watch", col(Workflow.id), col(Workflow.alarms_due_at), look_over, batch=refresh.ALARMS_AT_ONCE),
-        Job(
-            "status", col(Workflow.id), col(Workflow.status_due_at), look_over, batch=refresh.STATUSES_AT_ONCE
-        ),
-        Job("daily", col(Workflow.id), col(Workflow.daily_due_at), lambda id: write(daily.check, id)),
-        Job("decisions", col(Decision.id), col(Decision.due_at), lambda id: write(approvals.follow, id)),
-        Job("digest", col(Digest.id), col(Digest.due_at), lambda id: write(digest.send_due, id)),
-        Job("people", col(Person.id), col(Person.look_up_at), services.directory.look_up),
-        Job("outbox", col(Message.lane), col(Message.due_at), delivery.send_next, sends=True),
-        Job(
-            "callbacks",
-            col(Callback.id),
-            col(Callback.due_at),
-            lambda id: callbacks.call(services, id),
-            slow=True,
-        ),
-        Job("polls", col(Poll.id), col(Poll.due_at), lambda id: github.poll(services, id), slow=True),
-        *after_run.jobs(services),
-        Job("mail", col(Mail.id), col(Mail.due_at), Postman(services).send, slow=True),
-    ]

@@ -1,5 +1,6 @@
 """What jobs and handlers work with."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,9 @@ SLOW_GRACE_SECONDS = 0.5
 
 
 class Services:
+    # Answers a channel's next typed message. The app sets it, since jobs cannot import the handlers.
+    answer_inbox: Callable[[str], Awaitable[None]]
+
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database

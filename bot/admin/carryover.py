@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session, col, delete, func, select
+from sqlmodel import Session, col, func, select
 
 from bot.actions import workflow_edits
 from bot.admin import purge
 from bot.decisions import cards
-from bot.lib import phrases
-from bot.messages import outbox, people
+from bot.lib import clock, phrases
+from bot.messages import people
 from bot.policy import holds
 from bot.spec import WorkflowSpec
 from bot.workflows import log, tokens
-from bot.workflows.queries import look_again, spec_of
+from bot.workflows.queries import spec_of
 from storage.tables import Author, Digest, LogEntry, MemoryLine, Token, Workflow
+from storage.tables.alarms import Pause
 from storage.tables.messages import Mailbox
 from storage.tables.revocations import Revocation
 
@@ -129,17 +130,15 @@ def _credentials(tx: Session, workflow: Workflow, later: Workflow, its_tokens: l
         workflow.ping_key = later.ping_key
         yield "ping URL replaced" if later.ping_key else "ping URL revoked"
     tx.add_all(Token(**each.model_dump(exclude={"id"})) for each in its_tokens if each.hash not in had)
-    outbox.changed(tx, "credentials", workflow.id)
 
 
 def _stops(tx: Session, workflow: Workflow, later: Workflow) -> Iterator[str]:
     """A pause or an archiving that has ended is carried over too, or the goal would fall silent again."""
     if (bool(later.paused_at), later.paused_until) != (bool(workflow.paused_at), workflow.paused_until):
+        if workflow.paused_at:
+            tx.add(Pause(workflow_id=workflow.id, began_at=workflow.paused_at, ended_at=clock.now()))
         workflow.paused_at, workflow.paused_until = later.paused_at, later.paused_until
-        workflow.resumed_at = later.resumed_at
         cards.send_held_cards(tx, workflow)
-        look_again(tx, workflow)
-        outbox.changed(tx, "goal", workflow.id)
         yield "paused" if later.paused_at else "resumed"
     if workflow.archived_at and not later.archived_at:
         workflow_edits.restore(tx, workflow, None)
@@ -156,11 +155,10 @@ def _stops(tx: Session, workflow: Workflow, later: Workflow) -> Iterator[str]:
 def _standing_answers(tx: Session, workflow: Workflow, standing: set[int] | None) -> Iterator[str]:
     lines = select(MemoryLine).where(MemoryLine.workflow_id == workflow.id)
     stood = tx.exec(lines.where(col(MemoryLine.standing_decision_id).is_not(None))).all()
-    if ended := [
-        line.id for line in stood if standing is not None and line.standing_decision_id not in standing
-    ]:
-        tx.exec(delete(MemoryLine).where(col(MemoryLine.id).in_(ended)))
-        outbox.changed(tx, "memory", workflow.id)
+    ended = [line for line in stood if standing is not None and line.standing_decision_id not in standing]
+    for line in ended:
+        tx.delete(line)
+    if ended:
         yield f"{phrases.counted(len(ended), 'standing answer')} ended"
 
 

@@ -1,7 +1,7 @@
 """Fills the store from a backup."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from bot import consequences
 from bot.admin import carryover, kept_copies, store
 from bot.admin.backups import Holdings
-from bot.admin.post_restore import settle
+from bot.admin.post_restore import RestorePolicy, settle
 from bot.admin.temp_files import draft_in
 from bot.config.settings import Settings
 from pulse.errors import Refusal
@@ -40,8 +40,8 @@ class Restored:
     complete: bool
 
 
-def restore(settings: Settings, file: Path, *, force: bool) -> Restored:
-    """One transaction."""
+def restore(settings: Settings, file: Path, policies: Iterable[RestorePolicy], *, force: bool) -> Restored:
+    """Replaces the store with the backup and settles its queues, in one transaction."""
     home = settings.pulse_home
     with store.only_server(settings), _read(file, home) as backup:
         kept, access = _set_aside_if_damaged(settings) if force else (None, None)
@@ -63,7 +63,7 @@ def restore(settings: Settings, file: Path, *, force: bool) -> Restored:
                 copy_rows.replace_rows(source.connection(), tx.connection())
             copy_rows.skip_ids(tx.connection())
             carried += carryover.carry_over(tx, access)
-            return Restored(Holdings.of(tx), settle(tx), kept, carried, access.covers(tx))
+            return Restored(Holdings.of(tx), settle(tx, policies), kept, carried, access.covers(tx))
 
 
 def _keep_a_copy(tx: Session, home: Path) -> Path:

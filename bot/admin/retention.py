@@ -126,7 +126,8 @@ def _has_words(inquiry: Inquiry) -> bool:
 
 
 def _forget_inquiry(_tx: Session, inquiry: Inquiry, _cutoff: datetime) -> None:
-    inquiry.rounds = [each | {"asked": GONE, "answer": each["answer"] and GONE} for each in inquiry.rounds]
+    unasked = {"asked": GONE, "unmasked": None}
+    inquiry.rounds = [each | unasked | {"answer": each["answer"] and GONE} for each in inquiry.rounds]
     inquiry.report = inquiry.report and GONE
 
 

@@ -1,8 +1,9 @@
-"""The one loop. Each pass is a commit, so a turn goes on after a crash from where it stood."""
+"""The agent's one loop. Each pass is a commit, so a turn goes on after a crash from where it stood."""
 
 import asyncio
 import logging
 from collections import Counter
+from contextvars import Context
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from bot.agent import turns
 from bot.lib import clock
 from bot.wakeups.model_calls import PROBE, Busy, Down, Refused, Reply, Request, Unbound
 from storage.database import Database
+from storage.leases import LeaseLost
 from storage.postgres import Unreachable
 
 if TYPE_CHECKING:
@@ -34,58 +36,71 @@ class Agent:
 
     async def take_turn(self, conversation_id: int) -> None:
         write = self._database.write
-        if not (lease := await write(turns.claim, conversation_id)):
-            return
+        await write(turns.begin, conversation_id)
         try:
-            while request := await write(turns.advance, lease):
-                await self._step(lease, request)
+            while request := await write(turns.advance, conversation_id):
+                if not await self._step(conversation_id, request):
+                    break
         except Unreachable:
             # No fault of the turn's, which goes on once the database is back.
             raise
         except Exception:
             logger.exception("A turn failed.")
-            await write(turns.abandon, lease, "there was a fault in Pulse, which its log describes")
+            await write(turns.abandon, conversation_id, "there was a fault in Pulse, which its log describes")
 
-    async def _step(self, lease: turns.Lease, request: Request) -> None:
-        write = self._database.write
-        lone_failures = self._lone_failures.pop(lease.conversation_id, 0)
+    async def _step(self, conversation_id: int, request: Request) -> bool:
+        """Asks the model and stores what came of it. If that is no reply, the queue decides what is next."""
+        lone_failures = self._lone_failures.pop(conversation_id, 0)
         try:
             reply, seconds = await self._ask_in_turn(request)
         except Down as trouble:
-            await self._failed(lease, trouble, lone_failures)
+            await self._failed(conversation_id, trouble, lone_failures)
         except Refused as refusal:
             logger.warning("%s", refusal)
-            await self._refused(lease, refusal)
+            await self._refused(conversation_id, refusal)
         else:
-            await write(turns.commit, lease, reply, seconds)
+            await self._commit(conversation_id, reply, seconds)
+            return True
+        return False
 
-    async def _refused(self, lease: turns.Lease, refusal: Refused) -> None:
+    async def _commit(self, conversation_id: int, reply: Reply, seconds: float) -> None:
+        write = self._database.write
+        try:
+            await write(turns.commit, conversation_id, reply, seconds)
+        except LeaseLost:
+            # The turn is another replica's now, but this request is still paid for, outside the lease.
+            await asyncio.create_task(write(turns.charge, conversation_id, reply.tokens), context=Context())
+            raise
+
+    async def _refused(self, conversation_id: int, refusal: Refused) -> None:
         """If even the probe is refused, the fault is in the set-up, and the turn waits for an admin."""
-        if not isinstance(refusal, Unbound) and isinstance(cause := await self._probe(lease), Refused):
+        if not isinstance(refusal, Unbound) and isinstance(
+            cause := await self._probe(conversation_id), Refused
+        ):
             mend = f"{cause} It refuses every request, so check the key, its account and PULSE_MODEL."
-            await self._database.write(turns.wait, lease, Down(mend, needs_an_admin=True))
+            await self._database.write(turns.wait, conversation_id, Down(mend, needs_an_admin=True))
         else:
-            await self._database.write(turns.refused, lease, refusal)
+            await self._database.write(turns.refused, conversation_id, refusal)
 
-    async def _failed(self, lease: turns.Lease, trouble: Down, lone_failures: int) -> None:
+    async def _failed(self, conversation_id: int, trouble: Down, lone_failures: int) -> None:
         """An outage is waited out however long it lasts. A request that alone keeps failing is given up."""
         may_be_the_request = not (isinstance(trouble, Busy) or trouble.needs_an_admin)
         if may_be_the_request and lone_failures >= MOST_LONE_FAILURES:
             logger.warning("A turn is given up, as the model answers other requests: %s", trouble)
-            await self._database.write(turns.give_up, lease, trouble)
+            await self._database.write(turns.give_up, conversation_id, trouble)
             return
         logger.warning("A turn waits: %s", trouble)
-        await self._database.write(turns.wait, lease, trouble)
-        if may_be_the_request and not await self._probe(lease):
-            self._lone_failures[lease.conversation_id] = lone_failures + 1
+        await self._database.write(turns.wait, conversation_id, trouble)
+        if may_be_the_request and not await self._probe(conversation_id):
+            self._lone_failures[conversation_id] = lone_failures + 1
 
-    async def _probe(self, lease: turns.Lease) -> Exception | None:
+    async def _probe(self, conversation_id: int) -> Exception | None:
         """Gives what became of the smallest request, or None if it was answered."""
         try:
             reply, _ = await asyncio.wait_for(self._ask(PROBE), PROBE_SECONDS)
         except (Down, Refused, TimeoutError) as failure:
             return failure
-        await self._database.write(turns.charge, lease, reply.tokens)
+        await self._database.write(turns.charge, conversation_id, reply.tokens)
         return None
 
     async def _ask_in_turn(self, request: Request) -> tuple[Reply, float]:

@@ -1,25 +1,28 @@
-"""A turn's steps, each one transaction under a lease. A holder whose lease has passed on changes nothing."""
+"""A turn's steps, each one transaction.
+
+A conversation stays due until its turn ends. Its queue gives it to one task at a time, and gives it out
+again if that task is cut off.
+"""
 
 from collections import Counter
-from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlmodel import Session, col, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, case, col, func, select
+from sqlmodel.sql.sqltypes import UTCDateTime
 
 from bot.agent import generations, tools, transcript, turn_end, turn_kinds
 from bot.agent.turn_context import Rejection, TurnContext
 from bot.agent.turn_start import begin_turn
 from bot.lib import clock
+from bot.lib.retry import RetryPolicy
 from bot.wakeups import agent_queue, meter, model_availability
 from bot.wakeups.model_calls import MOST_SECONDS, Down, Json, Refused, Reply, Request, Silent, Unbound
 from storage.queries import first
 from storage.tables import Conversation, Turn, Workflow
 
-# Renewed at each step, and longer than the longest wait for the model.
-LEASE = clock.HOUR + 5 * clock.MINUTE
 SAME_CALL_AT_MOST = 3
-FIRST_WAIT = timedelta(seconds=10)
-LONGEST_WAIT = 5 * clock.MINUTE
+RETRY = RetryPolicy(first_wait=timedelta(seconds=10))
 LONGEST_RETRY_AFTER_SECONDS = 3_600
 WHOLE = ("end_turn", "tool_use", "stop_sequence")
 STOPPED = {"refusal": Rejection.DECLINED, "max_tokens": "the model’s reply was cut off"}
@@ -28,31 +31,32 @@ RAN_OUT_OF_ROOM = (
 )
 UNSEEN = "Nobody sees what you wrote beside a tool call. Write your whole answer now, with no call."
 
+_mid_turn = select(Turn.id).where(Turn.conversation_id == Conversation.id, col(Turn.ended_at).is_(None))
+_an_hour_ago = bindparam("an_hour_ago", callable_=lambda: clock.now() - clock.HOUR, type_=UTCDateTime())
+# For health. A turn that is under way is not waiting, unless it is failing or has gone on far too long.
+WAITING_SINCE = case(
+    (col(Conversation.failures) > 0, func.coalesce(Conversation.held_since, Conversation.due_at)),
+    (~_mid_turn.exists() | (col(Conversation.due_at) < _an_hour_ago), Conversation.due_at),
+)
 
-@dataclass(frozen=True)
-class Lease:
-    conversation_id: int
-    fence: int
 
-
-def claim(tx: Session, conversation_id: int) -> Lease | None:
+def begin(tx: Session, conversation_id: int) -> None:
+    """Begins the next turn, unless one was cut off and is to go on, or there is nothing to take."""
     conversation = tx.get_one(Conversation, conversation_id)
-    if conversation.due_at is None or conversation.due_at > clock.now():
-        return None
-    if not (_open_turn(tx, conversation) or begin_turn(tx, conversation)):
-        _rest(conversation)
-        # Only QA leaves a wake-up waiting: the workflow is not free yet.
-        if agent_queue.waiting(tx, conversation):
-            conversation.due_at = clock.now() + clock.MINUTE
-        return None
-    conversation.fence += 1
-    _renew(conversation)
-    return Lease(conversation.id, conversation.fence)
+    if _open_turn(tx, conversation):
+        return
+    if begin_turn(tx, conversation):
+        conversation.due_at = clock.now()
+        return
+    _rest(conversation)
+    # Only QA leaves a wake-up waiting: the workflow is not free yet.
+    if agent_queue.waiting(tx, conversation):
+        conversation.due_at = clock.now() + clock.MINUTE
 
 
-def advance(tx: Session, lease: Lease) -> Request | None:
+def advance(tx: Session, conversation_id: int) -> Request | None:
     """Acts on the last reply. Gives the next request, or None when the turn needs no more."""
-    if not (context := _held(tx, lease)):
+    if not (context := _context(tx, conversation_id)):
         return None
     if context.workflow.archived_at:
         _end(context, failure="the goal was archived")
@@ -65,16 +69,15 @@ def advance(tx: Session, lease: Lease) -> Request | None:
         _end(context, failure=reason)
         return None
     conversation = context.conversation
-    _renew(conversation)
     system, definitions = generations.frame_of(conversation)
-    urgent = context.urgent or bool(context.address) or model_availability.person_waits(tx, conversation)
+    urgent = context.urgent or bool(context.address or conversation.priority)
     return Request(system, definitions, transcript.messages(tx, conversation), urgent)
 
 
-def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
-    charge(tx, lease, reply.tokens)
+def commit(tx: Session, conversation_id: int, reply: Reply, seconds: float) -> None:
+    charge(tx, conversation_id, reply.tokens)
     model_availability.answered(tx)
-    if not (context := _held(tx, lease)):
+    if not (context := _context(tx, conversation_id)):
         return
     turn = context.turn
     turn.requests += 1
@@ -91,9 +94,10 @@ def commit(tx: Session, lease: Lease, reply: Reply, seconds: float) -> None:
         _end(context, failure=STOPPED.get(reply.stop_reason, "the model stopped early"))
 
 
-def wait(tx: Session, lease: Lease, trouble: Down) -> None:
-    charge(tx, lease, trouble.used)
-    if not (context := _held(tx, lease)):
+def wait(tx: Session, conversation_id: int, trouble: Down) -> None:
+    """Puts the turn off until the model may be back."""
+    charge(tx, conversation_id, trouble.used)
+    if not (context := _context(tx, conversation_id)):
         return
     if isinstance(trouble, Silent) and context.fails_on_silence:
         _end(context, failure="the model went silent")
@@ -103,49 +107,47 @@ def wait(tx: Session, lease: Lease, trouble: Down) -> None:
     if not context.turn.requests:
         _put_back(context)
     conversation = context.conversation
-    backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(conversation.failures, 10))
     asked_for = timedelta(seconds=min(max(trouble.retry_after, 0), LONGEST_RETRY_AFTER_SECONDS))
     if not conversation.failures:
         conversation.held_since = clock.now()
     conversation.failures += 1
-    conversation.leased_until, conversation.due_at = None, clock.now() + max(backoff, asked_for)
+    conversation.due_at = clock.now() + RETRY.wait(conversation.failures, asked_for)
 
 
-def give_up(tx: Session, lease: Lease, trouble: Down) -> None:
-    """The model was never down, so nobody need wait for it."""
-    charge(tx, lease, trouble.used)
-    abandon(tx, lease, Rejection.KEPT_FAILING)
+def give_up(tx: Session, conversation_id: int, trouble: Down) -> None:
+    """Abandons a turn whose request alone keeps failing. The model is up, so nobody need wait for it."""
+    charge(tx, conversation_id, trouble.used)
+    abandon(tx, conversation_id, Rejection.KEPT_FAILING)
     model_availability.answered(tx)
 
 
-def refused(tx: Session, lease: Lease, refusal: Refused) -> None:
-    if not (context := _held(tx, lease)):
+def refused(tx: Session, conversation_id: int, refusal: Refused) -> None:
+    if not (context := _context(tx, conversation_id)):
         return
     mended = isinstance(refusal, Unbound) and transcript.forget_thinking(tx, context.conversation)
     if not mended:
         model_availability.was_refused(tx, refusal)
-        abandon(tx, lease, "Anthropic refused my request, and Pulse’s log has the reason")
+        abandon(tx, conversation_id, "Anthropic refused my request, and Pulse’s log has the reason")
 
 
-def abandon(tx: Session, lease: Lease, reason: str) -> None:
-    """Whatever in the transcript caused this must not cause it again, so the next turn starts clean."""
-    if context := _held(tx, lease):
+def abandon(tx: Session, conversation_id: int, reason: str) -> None:
+    """Ends the turn as failed. The next starts clean, since the transcript may be the cause."""
+    if context := _context(tx, conversation_id):
         _end(context, failure=reason)
         generations.start_next(tx, context.workflow, context.conversation, None)
 
 
 def abandon_all(tx: Session, conversation: Conversation, reason: str) -> None:
-    """The turn that is under way, and every one that could begin."""
-    while True:
-        conversation.due_at = clock.now()
-        if not (lease := claim(tx, conversation.id)):
-            return
-        abandon(tx, lease, reason)
+    """Abandons the turn that is under way, and every one that could begin."""
+    begin(tx, conversation.id)
+    while _open_turn(tx, conversation):
+        abandon(tx, conversation.id, reason)
+        begin(tx, conversation.id)
 
 
-def charge(tx: Session, lease: Lease, tokens: meter.Tokens | None) -> None:
-    """A request is paid for even if its turn has been taken over meanwhile."""
-    conversation = tx.get(Conversation, lease.conversation_id)
+def charge(tx: Session, conversation_id: int, tokens: meter.Tokens | None) -> None:
+    """Meters a request, whatever has become of its turn."""
+    conversation = tx.get(Conversation, conversation_id)
     if tokens and conversation and (state := model_availability.model_state(tx)):
         meter.charge(tx, tx.get_one(Workflow, conversation.workflow_id), state, tokens)
 
@@ -186,7 +188,7 @@ def _limit(context: TurnContext) -> str | None:
     if max(Counter(turn.calls).values(), default=0) >= SAME_CALL_AT_MOST:
         return "the model kept repeating itself"
     reason = model_availability.why_no_model(context.tx, context.workflow)
-    if reason == model_availability.NO_KEY:
+    if reason and not model_availability.model_state(context.tx):
         return "ANTHROPIC_API_KEY is no longer set"
     return reason and reason.replace("This goal", "this goal", 1).removesuffix(".")
 
@@ -208,14 +210,9 @@ def _end(context: TurnContext, text: str = "", *, failure: str | None = None) ->
         model_availability.make_due(context.tx, conversation)
 
 
-def _renew(conversation: Conversation) -> None:
-    conversation.leased_until = conversation.due_at = clock.now() + LEASE
-
-
 def _rest(conversation: Conversation) -> None:
     """With no retry pending, the next wake-up must not wait for one."""
-    conversation.leased_until = conversation.due_at = None
-    conversation.failures = 0
+    conversation.due_at, conversation.failures, conversation.priority = None, 0, 0
 
 
 def _open_turn(tx: Session, conversation: Conversation) -> Turn | None:
@@ -223,9 +220,8 @@ def _open_turn(tx: Session, conversation: Conversation) -> Turn | None:
     return first(tx, its_turns.where(col(Turn.ended_at).is_(None)))
 
 
-def _held(tx: Session, lease: Lease) -> TurnContext | None:
-    conversation = tx.get(Conversation, lease.conversation_id)
-    if not conversation or conversation.fence != lease.fence or not conversation.leased_until:
-        return None
-    turn = _open_turn(tx, conversation)
-    return turn_kinds.context_of(tx, conversation, turn) if turn else None
+def _context(tx: Session, conversation_id: int) -> TurnContext | None:
+    """None if no turn is under way, as when its goal was purged meanwhile."""
+    conversation = tx.get(Conversation, conversation_id)
+    turn = _open_turn(tx, conversation) if conversation else None
+    return turn_kinds.context_of(tx, conversation, turn) if conversation and turn else None

@@ -1,7 +1,6 @@
 """What a callback is told, and what its reply makes of the answer."""
 
 from dataclasses import dataclass, field
-from datetime import timedelta
 from typing import Any
 
 from sqlmodel import Session, select
@@ -10,26 +9,27 @@ from bot.decisions import cards
 from bot.decisions.models import Answer, answer_of, quoted
 from bot.decisions.unmasked import whole
 from bot.lib import clock
+from bot.lib.retry import RetryPolicy
 from bot.workflows import log, uptime
 from storage.queries import first
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 from storage.tables.connectors import Callback
 
-TRIED_FOR = clock.DAY
+# The day is of Pulse's own uptime.
+RETRY = RetryPolicy(jitter=0.2, give_up_after=clock.DAY)
 UNSETTLED = (DecisionState.ANSWERED, DecisionState.UNKNOWN)
 
 
 @dataclass(frozen=True)
-class Letter:
+class CallbackRequest:
     url: str = field(repr=False)
     signing_secret: str = field(repr=False)
     message_id: str
     body: dict[str, Any]
-    tries: int
 
 
-def begin(tx: Session, callback_id: int) -> Letter | None:
-    """A try counts as unsure until its reply says otherwise, since Pulse may go down in it."""
+def begin(tx: Session, callback_id: int) -> CallbackRequest | None:
+    """Gives what to send. The try counts as unsure until its reply comes, since Pulse may go down in it."""
     if not (callback := tx.get(Callback, callback_id)):
         return None
     callback.tries += 1
@@ -47,11 +47,11 @@ def begin(tx: Session, callback_id: int) -> Letter | None:
         "option": answer.option if answer else None,
         "answer": answer.model_dump() if answer else None,
     }
-    return Letter(callback.url, workflow.signing_secret, callback.message_id, body, callback.tries)
+    return CallbackRequest(callback.url, workflow.signing_secret, callback.message_id, body)
 
 
-def taken(tx: Session, letter: Letter) -> None:
-    if not (callback := _still_wanted(tx, letter)):
+def taken(tx: Session, request: CallbackRequest) -> None:
+    if not (callback := _still_wanted(tx, request)):
         return
     tx.delete(callback)
     decision = tx.get_one(Decision, callback.decision_id)
@@ -62,20 +62,20 @@ def taken(tx: Session, letter: Letter) -> None:
         decision.provisional = True
 
 
-def not_taken(tx: Session, letter: Letter, cause: str, *, unsure: bool, again_in: timedelta | None) -> None:
-    if not (callback := _still_wanted(tx, letter)):
+def not_taken(tx: Session, request: CallbackRequest, cause: str, *, unsure: bool, final: bool) -> None:
+    if not (callback := _still_wanted(tx, request)):
         return
     callback.unsure_tries -= not unsure
     since = callback.trying_since or clock.now()
-    if again_in and clock.now() < uptime.extended(tx, since, since + TRIED_FOR):
-        callback.due_at = clock.now() + again_in
+    if not final and clock.now() < uptime.extended(tx, since, since + RETRY.give_up_after):
+        callback.due_at = clock.now() + RETRY.wait(callback.tries)
     else:
         _give_up(tx, callback, cause)
 
 
-def _still_wanted(tx: Session, letter: Letter) -> Callback | None:
+def _still_wanted(tx: Session, request: CallbackRequest) -> Callback | None:
     """Not by its id, which SQLite may have given to another if it was deleted meanwhile."""
-    return first(tx, select(Callback).where(Callback.message_id == letter.message_id))
+    return first(tx, select(Callback).where(Callback.message_id == request.message_id))
 
 
 def _give_up(tx: Session, callback: Callback, cause: str) -> None:

@@ -6,12 +6,8 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from bot.lib import clock
-from storage.signals import signal
 from storage.tables import Decision, DecisionKey, DecisionState
 from storage.tables.connectors import Callback
-
-# The outcome of an answer whose callback was taken. The workflow may still say what came of it.
-TAKEN = "The workflow took the answer."
 
 
 def keep(tx: Session, key: DecisionKey, decision: Decision, url: str) -> None:
@@ -33,12 +29,12 @@ def release(tx: Session, decision: Decision) -> None:
     unstarted = select(Callback, DecisionKey).join(DecisionKey).where(col(Callback.trying_since).is_(None))
     for callback, key in tx.exec(unstarted.where(Callback.decision_id == decision.id)).all():
         if key.withdrawn or decision.state is not DecisionState.OPEN:
-            _begin(tx, callback)
+            _begin(callback)
 
 
 def try_again(tx: Session, decision: Decision) -> None:
     for callback in of(tx, decision):
-        _begin(tx, callback)
+        _begin(callback)
 
 
 def forget(tx: Session, decision: Decision) -> None:
@@ -50,7 +46,6 @@ def of(tx: Session, decision: Decision) -> Sequence[Callback]:
     return tx.exec(select(Callback).where(Callback.decision_id == decision.id)).all()
 
 
-def _begin(tx: Session, callback: Callback) -> None:
+def _begin(callback: Callback) -> None:
     callback.trying_since = callback.due_at = clock.now()
     callback.tries = 0
-    signal(tx, "callbacks")

@@ -11,6 +11,7 @@ from bot.admin.restore import restore
 from bot.admin.store import whereabouts
 from bot.config.settings import read_settings
 from bot.lib import phrases
+from jobs.table import JOBS
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +21,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = read_settings()
-    done = restore(settings, args.file, force=args.force)
+    done = restore(settings, args.file, [job.after_restore for job in JOBS], force=args.force)
     print(f"Restored {done.holdings} to {whereabouts(settings)}.")
     if done.kept:
         print(f"The store that it replaced is kept as {done.kept}.")

@@ -3,7 +3,7 @@
 import re
 
 from sqlalchemy.exc import OperationalError
-from sqlmodel import Session, col
+from sqlmodel import Session
 
 from blocks.text import Json
 from bot.config.settings import Settings
@@ -16,13 +16,12 @@ from bot.messages.people import person
 from handlers.slack.attachments import spreadsheets_in
 from handlers.slack.conversation import Heard, Reply, answer, hear
 from handlers.slack.errors import apology
-from jobs.queue import Job
 from jobs.screens import refusal_as_view
 from jobs.services import Services
 from jobs.slack.directory import SLACKBOT
 from jobs.slack.web_api import RateLimited, Unavailable
 from pulse.errors import Refusal
-from storage.tables import Incoming, Membership, Message, Via
+from storage.tables import Membership, Message, Via
 
 # Every other subtype is an edit, a deletion, an unfurl or Slack's own notice.
 SENT_BY_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
@@ -55,15 +54,6 @@ async def receive(services: Services, event: Json) -> None:
     await services.database.write(inbox.receive, typed)
 
 
-def job(services: Services) -> Job:
-    return Job(
-        "inbox",
-        col(Incoming.waiting_in),
-        col(Incoming.received_at),
-        lambda channel: _answer_next(services, channel),
-    )
-
-
 def reply_to(tx: Session, typed: Typed, reply: Reply) -> Message | None:
     if typed.slash:
         to = Address(Via.RESPONSE, typed.user, response_url=typed.response_url)
@@ -78,7 +68,7 @@ def reply_to(tx: Session, typed: Typed, reply: Reply) -> Message | None:
     return outbox.post(tx, reply.view, to) if reply.view else None
 
 
-async def _answer_next(services: Services, channel: str) -> None:
+async def answer_next(services: Services, channel: str) -> None:
     if not (typed := await services.database.write(inbox.next_waiting, channel)):
         return
     try:

@@ -2,18 +2,19 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
 from bot.config.smtp import MailServer
 from bot.lib import clock
+from bot.lib.retry import RetryPolicy
 from bot.messages import outbox
 from bot.messages.mailboxes import CODE_LASTS
 from bot.messages.people import is_admin, person
 from bot.messages.views import Say
 from jobs.mail.compose import compose, encoded
 from jobs.mail.smtp import NotSent, connected
-from jobs.queue import LONGEST_BACKOFF, backoff
 from jobs.services import Services
 from jobs.slack.undeliverable import SAME_TROUBLE_WITHIN
 from pulse.errors import PERSON, Refusal
@@ -25,39 +26,37 @@ logger = logging.getLogger(__name__)
 CONNECTIONS = 2
 PATIENCE_SECONDS = 30
 # By then the next day's mail is nearly due.
-TRIED_FOR = 20 * clock.HOUR
+RETRY = RetryPolicy(give_up_after=20 * clock.HOUR)
+# A code's last try comes while it is still good, so that whoever waits for it is told.
+CODE_RETRY = replace(RETRY, give_up_after=CODE_LASTS - 3 * RETRY.longest_wait)
 
 
-class Postman:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._connections = asyncio.Semaphore(CONNECTIONS)
+async def send(services: Services, mail_id: int) -> None:
+    write, server = services.database.write, services.settings.mail_server
+    if server is None:
+        return await write(_finish, mail_id, "PULSE_SMTP_URL is no longer set.")
+    try:
+        async with services.limiter.place("mail", CONNECTIONS):
+            await _hand_over(services, mail_id, server)
+    except Refusal as refusal:
+        return await write(_finish, mail_id, str(refusal))
+    except NotSent as trouble:
+        return await write(_failed, mail_id, trouble)
+    except Exception:
+        logger.exception("A mail could not be drawn or sent.")
+        fault = NotSent("Pulse could not write the mail", "its log says why", "", permanent=False)
+        return await write(_failed, mail_id, fault)
+    return await write(_finish, mail_id, None)
 
-    async def send(self, mail_id: int) -> None:
-        write, server = self._services.database.write, self._services.settings.mail_server
-        if server is None:
-            return await write(_finish, mail_id, "PULSE_SMTP_URL is no longer set.")
-        try:
-            async with self._connections:
-                await self._hand_over(mail_id, server)
-        except Refusal as refusal:
-            return await write(_finish, mail_id, str(refusal))
-        except NotSent as trouble:
-            return await write(_failed, mail_id, trouble)
-        except Exception:
-            logger.exception("A mail could not be drawn or sent.")
-            fault = NotSent("Pulse could not write the mail", "its log says why", "", permanent=False)
-            return await write(_failed, mail_id, fault)
-        return await write(_finish, mail_id, None)
 
-    async def _hand_over(self, mail_id: int, server: MailServer) -> None:
-        database, settings = self._services.database, self._services.settings
-        mail = await database.read(lambda tx: tx.get_one(Mail, mail_id))
-        await self._services.directory.person(mail.user_id)
-        written = await database.write(compose, mail_id, settings)
-        message = await asyncio.to_thread(encoded, mail, written, settings.mail_sender)
-        async with connected(server, settings.mail_sender, PATIENCE_SECONDS) as client:
-            await client.sendmail(settings.mail_sender, [mail.address], message)
+async def _hand_over(services: Services, mail_id: int, server: MailServer) -> None:
+    database, settings = services.database, services.settings
+    mail = await database.read(lambda tx: tx.get_one(Mail, mail_id))
+    await services.directory.person(mail.user_id)
+    written = await database.write(compose, mail_id, settings)
+    message = await asyncio.to_thread(encoded, mail, written, settings.mail_sender)
+    async with connected(server, settings.mail_sender, PATIENCE_SECONDS) as client:
+        await client.sendmail(settings.mail_sender, [mail.address], message)
 
 
 def _finish(tx: Session, mail_id: int, failure: str | None) -> None:
@@ -67,15 +66,14 @@ def _finish(tx: Session, mail_id: int, failure: str | None) -> None:
 def _failed(tx: Session, mail_id: int, trouble: NotSent) -> None:
     mail = tx.get_one(Mail, mail_id)
     mail.attempts += 1
-    # A code's last try comes while it is still good, so that whoever waits for it is told.
-    tried_for = TRIED_FOR if mail.view else CODE_LASTS - 3 * LONGEST_BACKOFF
-    if trouble.permanent or clock.now() - mail.created_at >= tried_for:
+    retry = RETRY if mail.view else CODE_RETRY
+    if trouble.permanent or clock.now() - mail.created_at >= retry.give_up_after:
         logger.warning("A mail was given up: %s", trouble)
         _tell(tx, mail, trouble)
         _finish(tx, mail_id, trouble.cause)
     else:
         logger.warning("A mail waits: %s", trouble)
-        mail.due_at = clock.now() + backoff(mail.attempts)
+        mail.due_at = clock.now() + retry.wait(mail.attempts)
 
 
 def _tell(tx: Session, mail: Mail, trouble: NotSent) -> None:

@@ -24,9 +24,6 @@ logger = logging.getLogger(__name__)
 RENEW_SECONDS = 5
 LEASE_SECONDS = leases.LENGTH.total_seconds()
 
-# Gets the key as text.
-CutOff = Callable[[Session, str], None]
-
 
 class Overtaken(Exception):
     def __init__(self) -> None:
@@ -34,11 +31,10 @@ class Overtaken(Exception):
 
 
 class Leasing:
-    """On SQLite there is one server, and this does nothing."""
+    """Keeps each key to one replica at a time. On SQLite there is one server, and this does nothing."""
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self.machine = f"{socket.gethostname()}:{settings.pulse_home.resolve()}"
-        self.when_cut_off: dict[str, CutOff] = {}
         self._database = database
         self._replica = secrets.token_hex(8)
         # Fences, from before their claim until after their return.
@@ -63,7 +59,7 @@ class Leasing:
     async def under_lease(
         self, job: str, key: str, is_due: Callable[[Session], bool], work: Callable[[], Awaitable[object]]
     ) -> None:
-        """Does nothing if the key is another's, or no longer due."""
+        """Does the work while holding the key, unless the key is another's or no longer due."""
         fence, write = secrets.token_hex(8), self._database.write
 
         def claim(tx: Session) -> Lease | None:
@@ -75,8 +71,6 @@ class Leasing:
             if lease := await write(claim):
                 await self._work(lease, runs_out, work)
                 await write(_give_back, fence)
-                # Another job with this topic may have passed the key over meanwhile.
-                self._database.signals.send([job])
         finally:
             # If it was not given back, the next tidying finds it.
             self._in_use.discard(fence)
@@ -110,8 +104,6 @@ class Leasing:
         for lease in self._deserted(tx):
             tx.delete(lease)
             signal(tx, lease.job)
-            if cut_off := self.when_cut_off.get(lease.job):
-                cut_off(tx, lease.key)
 
     async def _keep_renewing(self) -> None:
         while True:

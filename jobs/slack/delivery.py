@@ -6,16 +6,13 @@ from datetime import timedelta
 
 from sqlmodel import Session
 
-from bot.config.settings import Settings
 from bot.lib import clock
-from jobs.limiter import Limiter
-from jobs.queue import backoff
+from bot.lib.retry import RetryPolicy
+from jobs.services import Services
 from jobs.slack import outgoing
-from jobs.slack.directory import Directory
 from jobs.slack.poster import Poster, carries
 from jobs.slack.undeliverable import FAULT, SHARED, give_up
-from jobs.slack.web_api import RateLimited, Rejected, SlackApi, Unavailable, ts_of
-from storage.database import Database
+from jobs.slack.web_api import RateLimited, Rejected, Unavailable, ts_of
 from storage.postgres import Unreachable
 from storage.tables import Message, Via
 
@@ -26,19 +23,18 @@ BETWEEN_POSTS = timedelta(seconds=1)
 BURST = 6
 TRIES_AFTER_A_FAULT = 5
 STUCK_AFTER = clock.MINUTE
-STUCK_AT_MOST = clock.DAY
+# Only a message that is stuck is given up. An outage is waited out.
+RETRY = RetryPolicy(longest_wait=clock.MINUTE, give_up_after=clock.DAY)
 
 
 class Delivery:
-    def __init__(
-        self, settings: Settings, database: Database, slack: SlackApi, directory: Directory, limiter: Limiter
-    ) -> None:
-        self._settings = settings
-        self._database = database
-        self._slack = slack
-        self._directory = directory
-        self._poster = Poster(slack)
-        self._pace = limiter
+    def __init__(self, services: Services) -> None:
+        self._settings = services.settings
+        self._database = services.database
+        self._slack = services.slack
+        self._directory = services.directory
+        self._poster = Poster(services.slack)
+        self._pace = services.limiter
 
     async def send_next(self, lane: str) -> None:
         write = self._database.write
@@ -80,11 +76,11 @@ class Delivery:
             return await write(outgoing.arrived, message.id, channel, ts)
         if posting and (free_at := await self._pace.take(message.lane, BETWEEN_POSTS, BURST)):
             return await write(outgoing.hold, message.lane, free_at)
-        if not (letter := await write(outgoing.write_out, message.id, self._settings)):
+        if not (draft := await write(outgoing.write_out, message.id, self._settings)):
             return None
-        unchanged = letter.look == letter.message.drawn
-        posted = None if unchanged else await self._poster.post(letter, channel)
-        await write(outgoing.sent, letter, channel, posted)
+        unchanged = draft.look == draft.message.drawn
+        posted = None if unchanged else await self._poster.post(draft, channel)
+        await write(outgoing.sent, draft, channel, posted)
         if posted and posting and message.unsure_since:
             # The first try may have been slow, not lost.
             with suppress(Unavailable, Rejected):
@@ -133,7 +129,7 @@ def _failed_alone(tx: Session, message_id: int, trouble: Unavailable) -> None:
     if not message.stuck:
         message.stuck = True
         outgoing.put_off(message, trouble.retry_after)
-    elif (message.ts and message.news) or outgoing.held_for(message) >= STUCK_AT_MOST:
+    elif (message.ts and message.news) or outgoing.held_for(message) >= RETRY.give_up_after:
         give_up(tx, message_id, trouble.error)
     else:
         _try_later(tx, message_id, trouble.retry_after)
@@ -141,4 +137,4 @@ def _failed_alone(tx: Session, message_id: int, trouble: Unavailable) -> None:
 
 def _try_later(tx: Session, message_id: int, at_least: timedelta) -> None:
     message = tx.get_one(Message, message_id)
-    outgoing.put_off(message, max(at_least, min(clock.MINUTE, backoff(message.attempts + 1))))
+    outgoing.put_off(message, RETRY.wait(message.attempts + 1, at_least))

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import cache
 from zoneinfo import available_timezones
 
 from bot.actions.directory import remember
@@ -16,13 +17,13 @@ TRUSTED_FOR = clock.MINUTE
 PATIENCE_SECONDS = 1.5
 SLACKBOT = "USLACKBOT"
 GONE = ("user_not_found", "user_not_visible")
+_zones = cache(available_timezones)
 
 
 class Directory:
     def __init__(self, database: Database, slack: SlackApi) -> None:
         self._database = database
         self._slack = slack
-        self._zones = available_timezones()
 
     async def person(self, user_id: str) -> Person:
         """While Slack does not answer, what was last known stands."""
@@ -67,7 +68,7 @@ class Directory:
         return Profile(
             id=user_id,
             name=user.get("real_name") or user.get("name") or "",
-            timezone=user["tz"] if user.get("tz") in self._zones else "UTC",
+            timezone=user["tz"] if user.get("tz") in _zones() else "UTC",
             membership=Membership.DEACTIVATED if user.get("deleted") else membership,
             admin=bool(user.get("is_admin") or user.get("is_owner")),
         )

@@ -1,11 +1,10 @@
 """Reads the files that people drop in Slack, and sends them the ones that they ask for."""
 
-import asyncio
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlmodel import Session, col
+from sqlmodel import Session
 
 from bot.imports import imports
 from bot.imports.choices import Choice
@@ -18,7 +17,6 @@ from bot.messages.people import person
 from bot.reports import log_export
 from bot.workflows.access import Role, role
 from bot.workflows.queries import by_id, metric_named, spec_of
-from jobs.queue import Job
 from jobs.services import Services
 from jobs.slack.web_api import RATE_LIMITED, Rejected, Unavailable
 from pulse.errors import Refusal
@@ -35,39 +33,21 @@ UNCONFIRMED = "Slack did not confirm the log’s file. If it has not come, ask f
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _LogFile:
     export: LogExport
     name: str
     comment: str
     content: bytes
 
 
-def file_jobs(services: Services) -> list[Job]:
-    # One file at a time is in memory.
-    turn = asyncio.Lock()
-
-    async def read_in_turn(import_id: int) -> None:
-        async with turn:
-            await _read(services, import_id)
-
-    return [
-        Job("imports", col(Import.id), col(Import.due_at), read_in_turn, slow=True),
-        Job(
-            "exports",
-            col(LogExport.id),
-            col(LogExport.due_at),
-            lambda id: _send_log(services, id),
-            sends=True,
-        ),
-    ]
-
-
-async def _read(services: Services, import_id: int) -> None:
+async def read(services: Services, import_id: int) -> None:
     outcome: Extract | Refusal
     try:
-        offered, workflow = await services.database.read(_with_goal, import_id)
-        content = await _download(services, offered.file_id or "")
-        outcome = await _extract(content, workflow, offered.choices)
+        # One file at a time is in memory.
+        async with services.limiter.place("imports", 1):
+            offered, workflow = await services.database.read(_with_goal, import_id)
+            content = await _download(services, offered.file_id or "")
+            outcome = await _extract(content, workflow, offered.choices)
     except Refusal as refusal:
         outcome = refusal
     await services.database.write(imports.was_read, import_id, outcome)
@@ -111,11 +91,11 @@ async def _extract(content: bytes, workflow: Workflow, choices: Mapping[str, str
         raise Refusal(FAULT) from None
 
 
-async def _send_log(services: Services, export_id: int) -> None:
+async def send_log(services: Services, export_id: int) -> None:
     failure = None
-    if parcel := await services.database.read(_parcel, export_id):
+    if file := await services.database.read(_log_file, export_id):
         try:
-            failure = await _upload(services, parcel)
+            failure = await _upload(services, file)
         except Rejected as rejection:
             logger.warning("A decision log could not be sent: %s", rejection)
             failure = "Slack would not take the log’s file; whoever runs Pulse can save it with `pulse log`."
@@ -126,17 +106,17 @@ async def _send_log(services: Services, export_id: int) -> None:
     await services.database.write(_sent, export_id, failure)
 
 
-async def _upload(services: Services, parcel: _Parcel) -> str | None:
+async def _upload(services: Services, file: _LogFile) -> str | None:
     """Gives what to say if it may not have arrived."""
-    slack, channel = services.slack, await services.directory.dm_with(parcel.export.person)
-    place = await slack.call("files.getUploadURLExternal", filename=parcel.name, length=len(parcel.content))
-    await slack.upload(place["upload_url"], parcel.content)
+    slack, channel = services.slack, await services.directory.dm_with(file.export.person)
+    place = await slack.call("files.getUploadURLExternal", filename=file.name, length=len(file.content))
+    await slack.upload(place["upload_url"], file.content)
     try:
         await slack.call(
             "files.completeUploadExternal",
-            files=[{"id": place["file_id"], "title": parcel.name}],
+            files=[{"id": place["file_id"], "title": file.name}],
             channel_id=channel,
-            initial_comment=parcel.comment,
+            initial_comment=file.comment,
         )
     except Unavailable as trouble:
         if trouble.error in RATE_LIMITED:
@@ -146,7 +126,7 @@ async def _upload(services: Services, parcel: _Parcel) -> str | None:
     return None
 
 
-def _parcel(tx: Session, export_id: int) -> _Parcel | None:
+def _log_file(tx: Session, export_id: int) -> _LogFile | None:
     """None if the person has lost the right to it since asking."""
     export = tx.get_one(LogExport, export_id)
     workflow = tx.get_one(Workflow, export.workflow_id)
@@ -154,7 +134,7 @@ def _parcel(tx: Session, export_id: int) -> _Parcel | None:
         return None
     name = f"{workflow.slug}-decisions-{clock.today(workflow.timezone)}.csv"
     comment = f"Here is the decision log of `{workflow.slug}`. Its times are in `{workflow.timezone}`."
-    return _Parcel(export, name, comment, log_export.as_csv(log_export.rows(tx, workflow)))
+    return _LogFile(export, name, comment, log_export.as_csv(log_export.rows(tx, workflow)))
 
 
 def _sent(tx: Session, export_id: int, failure: str | None) -> None:

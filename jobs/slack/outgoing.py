@@ -29,7 +29,9 @@ CUT_SHORT = "There is more than one message can hold. Pulse’s Home tab has the
 
 
 @dataclass(frozen=True)
-class Letter:
+class Draft:
+    """A message as it was drawn, ready to be posted."""
+
     message: Message
     text: str
     blocks: list[Json]
@@ -77,7 +79,7 @@ def held_for(message: Message) -> timedelta:
     return clock.now() - (message.held_since or clock.now())
 
 
-def write_out(tx: Session, message_id: int, settings: Settings) -> Letter | None:
+def write_out(tx: Session, message_id: int, settings: Settings) -> Draft | None:
     """None if there is nothing to send where the message now stands."""
     message = tx.get_one(Message, message_id)
     view = read_view(message.view)
@@ -102,12 +104,12 @@ def write_out(tx: Session, message_id: int, settings: Settings) -> Letter | None
     # Drawing can bring the goal up to date, which counts as a change to this very message.
     tx.flush()
     tx.refresh(message)
-    return Letter(message, drawn.notification, _stamped(message, drawn), look, sender)
+    return Draft(message, drawn.notification, _stamped(message, drawn), look, sender)
 
 
-def sent(tx: Session, letter: Letter, channel: str, posted: Posted | None) -> None:
+def sent(tx: Session, draft: Draft, channel: str, posted: Posted | None) -> None:
     """With nothing posted, Slack showed this already."""
-    message = tx.get_one(Message, letter.message.id)
+    message = tx.get_one(Message, draft.message.id)
     if posted and posted.ts:
         arrived(tx, message.id, channel, posted.ts)
     view = read_view(message.view)
@@ -116,9 +118,9 @@ def sent(tx: Session, letter: Letter, channel: str, posted: Posted | None) -> No
             defaults.delivered(tx, decision_id)
     # Slack's trouble with its blocks may pass, so an edit tries to put them in.
     stopgap = message.stuck and posted is not None and posted.ts is not None and not posted.whole
-    message.sqlmodel_update(NOT_HELD | {"drawn": None if stopgap else letter.look, "failure": None})
+    message.sqlmodel_update(NOT_HELD | {"drawn": None if stopgap else draft.look, "failure": None})
     # If its subject changed while it was on its way, it is due again at once.
-    if message.version == letter.message.version:
+    if message.version == draft.message.version:
         message.due_at, message.news = clock.now() if stopgap else None, False
 
 

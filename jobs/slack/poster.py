@@ -8,7 +8,7 @@ from blocks import charts
 from blocks.kit import section, words_of
 from blocks.text import Json, cut, escaped
 from bot.lib import clock
-from jobs.slack.outgoing import Letter, Posted, cut_short
+from jobs.slack.outgoing import Draft, Posted, cut_short
 from jobs.slack.web_api import RateLimited, Rejected, SlackApi, Unavailable
 from storage.tables import Message, Via
 
@@ -31,66 +31,66 @@ class Poster:
         self._slack = slack
         self._chart_refused_at: dict[str, datetime] = {}
 
-    async def post(self, letter: Letter, channel: str) -> Posted:
+    async def post(self, draft: Draft, channel: str) -> Posted:
         try:
-            return await self._with_charts_if_taken(letter, channel)
+            return await self._with_charts_if_taken(draft, channel)
         except (Rejected, Unavailable) as trouble:
-            if not _may_pass_plainer(letter.message, trouble):
+            if not _may_pass_plainer(draft.message, trouble):
                 raise
-            level = logging.WARNING if letter.message.stuck else logging.ERROR
+            level = logging.WARNING if draft.message.stuck else logging.ERROR
             logger.log(level, "Slack did not take a message's blocks, so it goes as text: %s", trouble)
         try:
-            return await self._as_text(letter, channel, words_of(letter.blocks) or letter.text)
+            return await self._as_text(draft, channel, words_of(draft.blocks) or draft.text)
         except (Rejected, Unavailable) as trouble:
             # A notice must not take the place of a message that says more.
-            if letter.message.ts or not _may_pass_plainer(letter.message, trouble):
+            if draft.message.ts or not _may_pass_plainer(draft.message, trouble):
                 raise
-        about = f" from {escaped(letter.sender)}" if letter.sender else ""
-        return await self._as_text(letter, channel, f"There is a message for you{about}. It may be bad news.")
+        about = f" from {escaped(draft.sender)}" if draft.sender else ""
+        return await self._as_text(draft, channel, f"There is a message for you{about}. It may be bad news.")
 
-    async def _as_text(self, letter: Letter, channel: str, words: str) -> Posted:
+    async def _as_text(self, draft: Draft, channel: str, words: str) -> Posted:
         """With no blocks and under the app's own name, since either may be what Slack cannot take."""
         fitting = len(words.encode()[:TEXT_BYTES].decode(errors="ignore"))
-        is_home = letter.message.via is Via.HOME
+        is_home = draft.message.via is Via.HOME
         text = cut(words, fitting) + (HOME_TOO_RICH if is_home else TOO_RICH)
         # Home has nothing but blocks.
         blocks = [section(text)] if is_home else []
-        ts = await self._hand_over(replace(letter, text=text, sender=None), channel, blocks)
+        ts = await self._hand_over(replace(draft, text=text, sender=None), channel, blocks)
         return Posted(ts, whole=False)
 
-    async def _with_charts_if_taken(self, letter: Letter, channel: str) -> Posted:
+    async def _with_charts_if_taken(self, draft: Draft, channel: str) -> Posted:
         """A refusal need name no block, so the chart is to blame if the same message passes without it."""
-        way, refused = _way_of(letter.message), False
+        way, refused = _way_of(draft.message), False
         since = self._chart_refused_at.get(way)
         resting = since is not None and since <= clock.now() < since + CHARTS_TRIED_AGAIN_AFTER
-        if charts.any_in(letter.blocks) and not resting:
+        if charts.any_in(draft.blocks) and not resting:
             try:
-                return Posted(await self._hand_over(letter, channel, letter.blocks), whole=True)
+                return Posted(await self._hand_over(draft, channel, draft.blocks), whole=True)
             except Rejected as rejection:
                 refused = rejection.error not in TOO_LONG
-        posted = await self._as_much_as_is_taken(letter, channel, charts.as_text(letter.blocks))
+        posted = await self._as_much_as_is_taken(draft, channel, charts.as_text(draft.blocks))
         if refused:
             logger.warning("Slack refused a chart in %s, so charts there go as text for a day.", way)
             self._chart_refused_at[way] = clock.now()
         return posted
 
-    async def _as_much_as_is_taken(self, letter: Letter, channel: str, blocks: list[Json]) -> Posted:
+    async def _as_much_as_is_taken(self, draft: Draft, channel: str, blocks: list[Json]) -> Posted:
         """A message leads with what matters most, so its end is what goes."""
         whole = True
         while True:
             try:
-                return Posted(await self._hand_over(letter, channel, blocks), whole)
+                return Posted(await self._hand_over(draft, channel, blocks), whole)
             except Rejected as rejection:
                 if rejection.error not in TOO_LONG or len(blocks) <= 2:
                     raise
                 logger.warning("Slack found a message of %d blocks too long, so it is cut.", len(blocks))
                 blocks, whole = cut_short(blocks, len(blocks) * 3 // 4), False
 
-    async def _hand_over(self, letter: Letter, channel: str, blocks: list[Json]) -> str | None:
+    async def _hand_over(self, draft: Draft, channel: str, blocks: list[Json]) -> str | None:
         """Gives a new post's ts."""
-        message, call = letter.message, self._slack.call
-        content = {"text": letter.text, "blocks": blocks}
-        sender = {"username": letter.sender} if letter.sender else {}
+        message, call = draft.message, self._slack.call
+        content = {"text": draft.text, "blocks": blocks}
+        sender = {"username": draft.sender} if draft.sender else {}
         if message.via is Via.HOME:
             await call("views.publish", user_id=message.user_id, view={"type": "home", "blocks": blocks})
         elif message.response_url:

@@ -5,15 +5,14 @@ import logging
 from sqlmodel import Session, col, select
 
 from bot.lib import clock
+from bot.lib.retry import RetryPolicy
 from bot.messages import outbox
 from bot.messages.outbox import Address
 from bot.messages.people import person
 from bot.messages.views import Say, goal_of, read_view
-from jobs.queue import LONGEST_BACKOFF
 from jobs.slack import outgoing
 from pulse.errors import PERSON
 from storage.queries import first
-from storage.signals import signal
 from storage.tables import Membership, Message, Via
 
 logger = logging.getLogger(__name__)
@@ -32,14 +31,14 @@ CHANNEL_MENDS = {
 }
 # While it goes on failing in the same way, it is told only the once.
 SAME_TROUBLE_WITHIN = 2 * clock.DAY
+REFUSED_DM_RETRY = RetryPolicy(first_wait=5 * clock.MINUTE, give_up_after=outgoing.KEPT_FOR)
 
 
 def give_up(tx: Session, message_id: int, error: str) -> None:
-    """On this way of delivering it. A member's DM has no other way, so it is kept and tried again."""
+    """Gives up this way of delivering it. A member's DM has no other, so it is kept and tried again."""
     message = tx.get_one(Message, message_id)
     member = message.user_id and person(tx, message.user_id).membership is Membership.MEMBER
     in_their_dm = message.via is Via.DM and not message.thread_ts
-    signal(tx, "outbox")
     if message.ts and message.news:
         outgoing.post_afresh(message)
     elif message.ts:
@@ -50,9 +49,9 @@ def give_up(tx: Session, message_id: int, error: str) -> None:
     else:
         logger.warning("A message to %s cannot be delivered: %s", message.lane, error)
         _tell(tx, message, error)
-        if member and in_their_dm and outgoing.held_for(message) < outgoing.KEPT_FOR:
+        if member and in_their_dm and outgoing.held_for(message) < REFUSED_DM_RETRY.give_up_after:
             message.stuck, message.failure = True, error
-            outgoing.put_off(message, LONGEST_BACKOFF)
+            outgoing.put_off(message, REFUSED_DM_RETRY.wait(message.attempts + 1))
         else:
             outgoing.drop(tx, message.id, error)
 

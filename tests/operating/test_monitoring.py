@@ -5,10 +5,7 @@ from datetime import timedelta
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from sqlmodel import update
 
-from bot.wakeups.model_availability import HEAD_START
-from storage.tables import Conversation
 from tests.agent.kit import newsletter
 from tests.agent.loop.kit import finish, mid_turn
 from tests.connectors.conftest import far  # noqa: F401
@@ -78,18 +75,15 @@ async def test_work_that_is_long_overdue_is_named_by_its_queue_alone(world):
     assert await health(world, "queues") == (503, "overdue: watch")
 
 
-async def test_a_long_run_and_a_person_at_the_head_of_the_line_are_not_overdue(model, world, latch):  # noqa: F811
+async def test_a_long_run_is_not_overdue_and_a_turn_only_once_it_hangs(model, world, latch):  # noqa: F811
     await newsletter(world, **with_steps(slow=latch.step(timeout="2h")))
     await begin(world, latch, "run slow")
     held, _ = await mid_turn(model, world)
     await world.say("run drafts")
     await world.wait(minutes=20)
-    # As a conversation is dated while a person waits for a free place.
-    dated_back = update(Conversation).where(Conversation.due_at > world.now)
-    await world.pulse.services.database.write(
-        lambda tx: tx.exec(dated_back.values(due_at=world.now - HEAD_START))
-    )
     assert await health(world, "queues") == (200, "ok")
+    await world.wait(minutes=41)
+    assert await health(world, "queues") == (503, "overdue: turns")
     latch.release()
     await finish(world, held)
 

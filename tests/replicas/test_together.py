@@ -114,9 +114,10 @@ async def test_a_replica_that_is_stopped_in_mid_turn_hands_it_on_at_once(model, 
     assert shown(world.dms()).count("From the other.") == 1
 
 
-async def test_a_holder_that_wakes_past_its_lease_writes_nothing(model, world, replica):
+async def test_a_holder_that_wakes_past_its_lease_writes_nothing_but_pays(model, world, replica):
     letter = await newsletter(world)
     late = call("remember", section="lessons", text="Pears win readers.") + say("From the old holder.")
+    late.output_tokens = 30_000
     old, _ = await mid_turn(model, world, then=late)
     other, new = await replica(), Held(say("From the new holder."))
     model.on("talk", new)
@@ -129,6 +130,7 @@ async def test_a_holder_that_wakes_past_its_lease_writes_nothing(model, world, r
     await finish(other)
     assert [each for each in shown(world.dms()) if "holder" in each] == ["From the new holder."]
     assert "Pears" not in await memory(letter)
+    assert "Substack: $0.3" in (await other.command("usage", user=DEV)).shown
 
 
 async def test_a_step_whose_replica_has_lost_its_lease_is_ended_and_no_later_step_begins(world, latch):

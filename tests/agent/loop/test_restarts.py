@@ -1,6 +1,5 @@
 """A turn goes on from where it stood, after a stop, a crash or an upgrade, and nothing happens twice."""
 
-import asyncio
 import shutil
 import signal
 import sys
@@ -8,21 +7,18 @@ import sys
 import pytest
 
 from bot.agent import turns
-from bot.agent.loop import Agent
 from bot.runs import launches
 from bot.wakeups import agent_queue
 from bot.workflows.queries import named
 from storage.tables import Purpose
-from tests.agent.kit import newsletter, ran, watched
-from tests.agent.loop.kit import PATIENCE, Held, finish, memory, mid_turn, shown
+from tests.agent.kit import newsletter, ran
+from tests.agent.loop.kit import Held, memory, mid_turn, shown
 from tests.model.scripts import call, say
 from tests.operating.machine import ROOT
-from tests.world import ANA, DEV
+from tests.world import ANA
 
 LESSON = call("remember", section="lessons", text="Pears win readers.")
 TURN = [call("read", what="plan"), LESSON + call("run", name="draft", why="Asked."), say("All done.")]
-# The first goal's first conversation.
-CONVERSATION = 1
 
 
 async def run_is_over(world):
@@ -59,41 +55,15 @@ async def test_a_stop_just_after_a_commit_goes_on_from_that_commit(model, world,
     model.on("talk", *TURN)
     services = world.pulse.services
     goals = await services.database.read(lambda tx: agent_queue.live(tx, named(tx, "substack"), Purpose.GOAL))
-    lease = turns.Lease(goals.id, fence=1)
     for _ in range(replies):
-        request = await services.database.write(turns.advance, lease)
-        await services.database.write(turns.commit, lease, await services.model.ask(request), 0)
+        request = await services.database.write(turns.advance, goals.id)
+        await services.database.write(turns.commit, goals.id, await services.model.ask(request), 0)
     if replies == 3:
         await run_is_over(world)
     world.patient = True
     await world.restart()
     assert await happened_once(world, letter)
     assert len(model.asked("talk")) == 1 + len(TURN)
-
-
-async def test_a_holder_whose_lease_has_passed_on_changes_nothing_but_pays(model, world):
-    letter = await watched(world)
-    late = LESSON + say("From the old holder.")
-    late.output_tokens = 30_000
-    old, _ = await mid_turn(model, world, then=late)
-    services, new = world.pulse.services, Held(say("From the new holder."))
-    model.on("talk", new)
-    rival = Agent(services.database, services.model)
-    await rival.take_turn(CONVERSATION)
-    assert len(model.requests) == 1
-
-    await world.wait(minutes=66)
-    taking_over = asyncio.create_task(rival.take_turn(CONVERSATION))
-    await new.asked()
-    old.release()
-    async with asyncio.timeout(PATIENCE):
-        while "Substack: $0.3" not in (await world.command("usage", user=DEV)).shown:
-            await world.settle()
-    await finish(world, new)
-    await taking_over
-    await world.settle()
-    assert shown(world.news()) == ["From the new holder."]
-    assert "Pears" not in await memory(letter)
 
 
 async def test_a_server_killed_after_a_tools_effect_does_not_repeat_it(lone_model, machine, slack):
