@@ -1,4 +1,4 @@
-"""Where a metric is going, from its own readings. docs/forecast.md explains the method."""
+"""Where a metric is going, from its own readings. docs/reference/metrics.md explains the method."""
 
 from bot.forecast.figures import HISTORY, Readings, figure, still_for
 from bot.forecast.outlooks import Outlook, chance, outlook

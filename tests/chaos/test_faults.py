@@ -1,4 +1,4 @@
-"""The fault runs: short in the suite, and whole under `make chaos`. docs/faults.md has the method."""
+"""The fault runs: short in the suite, and whole under `make chaos`. docs/testing.md has the method."""
 
 from tests.chaos.faults import (
     ONLY,
