@@ -17,7 +17,7 @@ MOST_TOGETHER = 200
 
 
 class Together(Generic[Item]):
-    """`work` says of each item whether it stored it. One that it did not is for its sender to write alone."""
+    """Batches writes. `work` says of each item whether it stored it; any other is its sender's to write."""
 
     def __init__(self, database: Database, work: Callable[[Session, Sequence[Item]], list[bool]]) -> None:
         self._database = database
@@ -26,7 +26,7 @@ class Together(Generic[Item]):
         self._storing: asyncio.Task[None] | None = None
 
     async def write(self, item: Item) -> bool:
-        """True once it is on disk."""
+        """Stores the item with others, if it can. True once it is on disk."""
         done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._waiting.append((item, done))
         if self._storing is None or self._storing.done():

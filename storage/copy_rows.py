@@ -14,7 +14,7 @@ _sqlite_sequence = table("sqlite_sequence", column("name"), column("seq"))
 
 
 def all_tables() -> list[Table]:
-    """Each comes after those that it refers to."""
+    """Every table, each after those that it refers to."""
     return SQLModel.metadata.sorted_tables
 
 

@@ -22,7 +22,7 @@ waits_for_room: ContextVar[bool] = ContextVar("waits_for_room", default=False)
 
 
 class Unwritable(Unreachable):
-    """Unlike after a lost connection, it is certain that nothing was stored."""
+    """The store took no write. Unlike after a lost connection, it is certain that nothing was stored."""
 
 
 def watch(engine: Engine) -> None:

@@ -57,7 +57,7 @@ def revisions() -> list[str]:
 
 
 def migrate(place: Place, to: str | None = None) -> str:
-    """One transaction under the write lock, so replicas may start together. Gives the revision."""
+    """Upgrades the schema and gives its revision. It holds the write lock, so replicas may start together."""
     known = revisions()
     to = to or known[0]
     if isinstance(place, URL):

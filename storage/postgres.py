@@ -48,7 +48,7 @@ class Unreachable(OperationalError):
 
 
 def connect(url: URL, *, writing: bool, revision: str | None) -> Engine:
-    """With no `revision` it is for migrating, which may take as long as it needs."""
+    """Opens the database. With no `revision` it is for migrating, which may take as long as it needs."""
     engine = create_engine(
         url.set(drivername="postgresql+psycopg", query=CONNECTION | dict(url.query)),
         hide_parameters=True,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Price:
-    """In dollars a million tokens."""
+    """A model's price, in dollars a million tokens."""
 
     input: float
     output: float
@@ -35,7 +35,7 @@ USUAL_CACHE_READ = 0.1
 
 
 def known_price(model: str, own: Sequence[float] | None = None, prompt_tokens: int = 0) -> Price | None:
-    """`own` is PULSE_MODEL_PRICE, which outranks the list."""
+    """The model's price, if known. `own` is PULSE_MODEL_PRICE, which outranks the list."""
     if own:
         return Price(own[0], own[1], own[2] if len(own) > 2 else USUAL_CACHE_READ * own[0])
     undated = re.sub(r"-\d{8}$", "", model)

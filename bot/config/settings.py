@@ -207,7 +207,7 @@ class Settings(BaseSettings):
 
     @property
     def public(self) -> bool:
-        """Reachable from the internet, as far as the address itself tells."""
+        """Whether the internet can reach Pulse, as far as the address itself tells."""
         host = urlsplit(self.url).hostname or ""
         try:
             return ip_address(host).is_global

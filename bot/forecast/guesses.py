@@ -39,7 +39,7 @@ class Record:
 
 
 def guesses(path: Sequence[float], stride: int, *, can_return: bool) -> list[Guess]:
-    """`path` is newest first. `stride` is the days over which a step is measured: whole weeks."""
+    """The guesses at what follows `path`, which is newest first. A step is `stride` days: whole weeks."""
     marks = _marks(path, stride)
     if len(marks) > FEWEST_STEPS:
         steps = _without_jump(_steps(marks))
@@ -69,7 +69,7 @@ def record(path: Sequence[float], stride: int, *, can_return: bool) -> Record:
 
 
 def since_stall(path: Sequence[float], stride: int) -> Sequence[float]:
-    """A figure that has stopped, and is not one that often pauses, gets no credit for its old pace."""
+    """The path since the figure stopped, if it has: unless it often pauses, its old pace counts no more."""
     steps = _steps(_marks(path, stride))
     if len(steps) < FEWEST_STEPS or not (usual := median(steps)):
         return path

@@ -43,7 +43,7 @@ class Move(NamedTuple):
 def chance(
     readings: Readings, *, kind: str, direction: str, target: float, start: date, by: date, today: date
 ) -> float | None:
-    """`readings` has one value a day, oldest first. None means that there is too little data."""
+    """The chance of reaching the target, from one value a day, oldest first. None with too little data."""
     seen = outlook(readings, kind=kind, direction=direction, target=target, start=start, by=by, today=today)
     return seen.chance if seen else None
 

@@ -17,7 +17,7 @@ CLEAR = 2
 
 @dataclass(frozen=True)
 class Trend:
-    """`pace` is the change a day; `noise` is how far one day's change strays from it."""
+    """How a figure moves: `pace` is the change a day, and `noise` how far one day's change strays from it."""
 
     pace: float
     noise: float
@@ -32,7 +32,7 @@ class Trend:
 
 
 def settled(readings: Readings, kind: str, today: date) -> Readings:
-    """Today's count is unfinished, so it is left out until it is as large as a whole day's."""
+    """The days to judge by. Today's count is left out until it is as large as a whole day's."""
     if kind != "count" or not readings or readings[-1][0] < today:
         return readings
     finished = readings[:-1]
@@ -41,7 +41,7 @@ def settled(readings: Readings, kind: str, today: date) -> Readings:
 
 
 def trend(readings: Readings, kind: str) -> Trend | None:
-    """Of the last four weeks, or of the last two if it has clearly stalled in them."""
+    """The trend of the last four weeks, or of the last two if it has clearly stalled in them."""
     if len(readings) < FEWEST_DAYS:
         return None
     month, lately = _over(readings, kind, WINDOW), _over(readings, kind, LATELY)

@@ -1,4 +1,4 @@
-"""A column of numbers. Its decimal mark is settled once, for all of it."""
+"""Reads a column of numbers. Its decimal mark is settled once, for all of it."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def is_amount(cell: Cell) -> bool:
 def read_amounts(
     sheet: Sheet, rows: Sequence[Row], place: int, neighbours: Sequence[Cell], choices: Choices
 ) -> list[float]:
-    """`neighbours` are numbers from the table's other columns, which may show the decimal mark."""
+    """Reads a column's cells. `neighbours`, the table's other numbers, may show the decimal mark."""
     texts: dict[str, Row] = {}
     for row in rows:
         if not isinstance(cell := row.at(place), float):

@@ -16,7 +16,7 @@ MOST_NAMED = 12
 
 
 class Choice(StrEnum):
-    """Each is also an option of the command line."""
+    """What a file can leave open. Each is also an option of the command line."""
 
     METRIC = "metric"
     COLUMN = "column"

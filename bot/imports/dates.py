@@ -1,4 +1,4 @@
-"""A column of dates. Whether the day or the month comes first is settled once, for all of it."""
+"""Reads a column of dates. Whether the day or the month comes first is settled once, for all of it."""
 
 import re
 import unicodedata
@@ -46,7 +46,7 @@ def is_date(cell: Cell) -> bool:
 
 
 def numbering(cells: Sequence[Cell], day_zero: date | None) -> Numbering | None:
-    """For a column whose name says that its plain numbers are dates."""
+    """How a column's plain numbers stand for dates, where its name says that they do."""
     numbers = [number for cell in cells if (number := _plain_number(cell)) is not None]
     if 2 * len(numbers) <= len(cells):
         return None

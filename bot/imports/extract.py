@@ -51,6 +51,7 @@ class Extract(BaseModel):
     days: Series
     notes: list[str]
     settled: list[Question]
+    column_titled: bool = True
 
 
 @contextmanager
@@ -82,6 +83,7 @@ def extract(
         metric=picked.metric,
         kind=kind,
         column=picked.numbers.name,
+        column_titled=picked.numbers.titled,
         date_column=picked.dates.name,
         sheet=table.sheet.name,
         days=days,

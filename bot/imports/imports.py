@@ -34,7 +34,7 @@ OVER = {
 
 
 class Withheld(Refusal):
-    """Nothing is known to be wrong with the file itself."""
+    """Slack did not hand the file over. Nothing is known to be wrong with the file itself."""
 
 
 class Receipt(BaseModel):
@@ -80,7 +80,7 @@ def find(tx: Session, workflow: Workflow, import_id: int | None) -> Import:
 
 
 def latest(tx: Session, workflow: Workflow) -> Import:
-    """Of those that stored something, and still stand."""
+    """The newest import that stored something, and still stands."""
     standing = (
         select(Import)
         .join(Reading)
@@ -124,7 +124,7 @@ def accept(tx: Session, workflow: Workflow, offered: Import, version: int, perso
 
 
 def store_at_once(tx: Session, workflow: Workflow, name: str, extract: Extract) -> merge.Tally:
-    """For the operator, whose command is the go-ahead."""
+    """Stores a file with no preview, for the operator, whose command is the go-ahead."""
     return _store(tx, workflow, _begin(tx, workflow, name, None), extract, None)
 
 

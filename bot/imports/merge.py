@@ -21,7 +21,7 @@ DOUBTED = (ReadingState.SUSPECT, ReadingState.DISMISSED)
 
 
 class Tally(BaseModel):
-    """Of days."""
+    """What becomes of a file's days, counted."""
 
     new: int = 0
     replacing: int = 0

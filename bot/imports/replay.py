@@ -32,7 +32,7 @@ class ReplayedDay:
 
 
 def replay(spec: WorkflowSpec, days: Series, set_on: date) -> Iterator[ReplayedDay]:
-    """Of the primary metric, for a goal that was set on `set_on`. Days with no reading are judged too."""
+    """Judges the primary metric on each day, with a reading or without, for a goal set on `set_on`."""
     zone, metric, values = spec.timezone or "UTC", spec.primary or "", dict(days)
     engine = create_engine("sqlite://")
     SQLModel.metadata.create_all(engine)

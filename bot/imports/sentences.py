@@ -34,7 +34,7 @@ def sample(workflow: Workflow, extract: Extract, at_each_end: int = 3) -> list[s
 
 
 def effect(tally: Tally) -> str:
-    """Nothing where every day is simply new."""
+    """Says what the import replaces or leaves. Nothing where every day is simply new."""
     parts = {
         "new": tally.new,
         "in place of a different figure": tally.replacing,
@@ -50,7 +50,7 @@ def effect(tally: Tally) -> str:
 
 
 def outside_target(workflow: Workflow, metric: str, first_day: date) -> str:
-    """Nothing where the target leaves none of the file's days out."""
+    """Says that the target leaves some of the file's days out, if it does."""
     start = later_start(workflow, metric, first_day)
     return (
         f"The target adds up from {phrases.full_day(start)}, so the days before that are not in its total."

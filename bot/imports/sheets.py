@@ -56,7 +56,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """Blank rows are left out, and show as a gap in the line numbers."""
+    """A sheet's rows. Blank ones are left out, and show as a gap in the line numbers."""
 
     name: str
     rows: list[Row]

@@ -29,6 +29,8 @@ class Column:
     place: int
     name: str
     sample: list[Cell]
+    # The file gave it a name.
+    titled: bool = True
     # How its plain numbers stand for dates, if they do.
     counted: Numbering | None = None
 
@@ -47,7 +49,7 @@ class Table:
 
     @cached_property
     def width(self) -> int:
-        """In a text file the first line sets it, unless that is only a title."""
+        """The number of columns. In a text file the first line sets it, unless that is only a title."""
         first = len((self.header or self.rows[0]).cells)
         return (
             first
@@ -60,9 +62,10 @@ class Table:
         columns: dict[str, Column] = {}
         for place in range(min(self.width, MOST_COLUMNS)):
             name = phrases.one_line(cleaned(str(self.header.at(place))), LONGEST_NAME) if self.header else ""
+            titled = bool(name)
             if not name or name in columns:
                 name = f"{name} (column {place + 1})" if name else f"column {place + 1}"
-            columns[name] = Column(place, name, self._sample(place))
+            columns[name] = Column(place, name, self._sample(place), titled)
         return list(columns.values())
 
     @cached_property

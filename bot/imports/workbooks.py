@@ -23,7 +23,7 @@ MOST = {
 
 
 def size_unzipped(content: bytes) -> int:
-    """0 for what is no zip archive."""
+    """The bytes that a file unzips to; 0 for what is no zip archive."""
     with suppress(BadZipFile, ValueError, NotImplementedError), ZipFile(io.BytesIO(content)) as archive:
         return sum(part.file_size for part in archive.infolist())
     return 0

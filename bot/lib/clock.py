@@ -24,7 +24,7 @@ def now() -> datetime:
 
 @contextmanager
 def turned_to(moment: datetime) -> Iterator[None]:
-    """For a replay. No other task or thread sees it."""
+    """Holds the clock at this moment, for this task or thread alone."""
     before = _turned_to.set(moment)
     try:
         yield

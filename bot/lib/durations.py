@@ -38,7 +38,7 @@ def parse_duration(text: str) -> timedelta:
 
 
 def format_duration(duration: timedelta) -> str:
-    """In the largest unit that loses nothing: 3d, but 73h."""
+    """Writes a length of time in the largest unit that loses nothing: 3d, but 73h."""
     seconds = round(duration.total_seconds())
     unit = next((unit for unit, size in SECONDS_IN.items() if seconds and seconds % size == 0), "s")
     return f"{seconds // SECONDS_IN[unit]}{unit}"

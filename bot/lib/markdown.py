@@ -38,7 +38,7 @@ class Passage:
 
 
 def passages(markdown: str) -> list[Passage]:
-    """Text that is nothing but markup, or is nested beyond reason, is given as it is."""
+    """Reads Markdown into passages. What is all markup, or nested beyond reason, is given as it is."""
     read = []
     with suppress(RecursionError):
         read = [_passage(node) for node in SyntaxTreeNode(_PARSER.parse(markdown)).children]
@@ -46,7 +46,7 @@ def passages(markdown: str) -> list[Passage]:
 
 
 def as_plain(markdown: str) -> str:
-    """For where the model's words stand inside a sentence of Pulse's."""
+    """The words without their markup, to stand inside a sentence of Pulse's."""
     return "\n\n".join(passage.text for passage in passages(markdown))
 
 

@@ -68,7 +68,7 @@ class Written(NamedTuple):
         return _DIGITS[mark].fullmatch(self.digits) is not None
 
     def value(self, mark: Mark) -> float | None:
-        """None if the digits cannot be read with that mark."""
+        """The number, read with that decimal mark. None if the digits do not allow it."""
         if not (parts := _DIGITS[mark].fullmatch(self.digits)):
             return None
         power = self.exponent or self._power()
@@ -86,7 +86,7 @@ class Written(NamedTuple):
 
 
 def take_apart(text: str) -> Written | None:
-    """None for text that is no number."""
+    """Splits a written number into its parts. None for text that is no number."""
     plain = text
     if not text.isascii():
         # NFKC evens out widths and spaces, but would also turn 10² into 102.
@@ -101,7 +101,7 @@ def take_apart(text: str) -> Written | None:
 
 
 def parse_number(text: str) -> float:
-    """For what a person typed. A program's 7.500 is not in doubt, so read that with float()."""
+    """Reads a number that a person typed. A program's 7.500 is not in doubt, so read that with float()."""
     written = take_apart(text)
     values = [written.value(mark) for mark in Mark] if written and not written.word else []
     number = next((each for each in values if each is not None), None)

@@ -22,7 +22,7 @@ _STACK_TRACE = re.compile(
 
 
 def number(value: float, digits: int = 3) -> str:
-    """Whole units are never rounded away; fractions are kept to `digits` significant digits."""
+    """Writes a number. Whole units are never rounded away; fractions keep `digits` significant digits."""
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:,.0f}"
     rounded = f"{value or 0.0:.{digits}g}"
@@ -49,7 +49,7 @@ def counted(how_many: int, noun: str) -> str:
 
 
 def span(length: timedelta) -> str:
-    """Rounded down, to the largest unit of which there are at least two."""
+    """Writes a length of time, rounded down to the largest unit of which there are at least two."""
     seconds = max(0, round(length.total_seconds()))
     for size, unit in _UNITS:
         if seconds >= 2 * size or seconds == size:
@@ -58,7 +58,7 @@ def span(length: timedelta) -> str:
 
 
 def exact_span(length: timedelta) -> str:
-    """In the largest unit that loses nothing."""
+    """Writes a length of time in the largest unit that loses nothing."""
     seconds = round(length.total_seconds())
     return next(counted(seconds // size, unit) for size, unit in _UNITS if seconds % size == 0)
 
@@ -92,7 +92,7 @@ def trimmed(text: str, length: int) -> str:
 
 
 def visible(text: str) -> str:
-    """Without the zero-width and direction marks that come along with exported or pasted text."""
+    """The text without the zero-width and direction marks that come with exported or pasted text."""
     return text if text.isascii() else _INVISIBLE.sub("", text)
 
 
@@ -106,6 +106,6 @@ def cause(error: str, length: int) -> str:
 
 
 def in_parts(text: str, length: int) -> list[str]:
-    """Cut at the end of a line where it can be, or else of a word."""
+    """Splits a long text, at the end of a line where it can, or else of a word."""
     up_to_full = rf"\S.{{0,{length - 1}}}"
     return re.findall(rf"{up_to_full}(?=\n|\Z)|{up_to_full}(?=\s)|{up_to_full}", text, re.DOTALL)

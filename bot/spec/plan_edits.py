@@ -23,7 +23,7 @@ STEERING_ENDS = (
 
 
 def edited(spec: WorkflowSpec, edit: Edit, name: str, value: str | None) -> Plan:
-    """With no value, the thing is removed."""
+    """The plan with one edit made. With no value, the thing is removed."""
     settings, value = spec.model_dump(mode="json"), cleaned(value or "")
     editors = {"route": _route, "schedule": _schedule, "step": _step, "metric": _metric}
     editors[edit](spec, settings, name, value)

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     spec, set_on = _goal(args)
     extract = read_history(args, spec.metrics, spec.timezone or "UTC")
     metric = spec.metrics[extract.metric]
-    if not (args.goal or args.metric or metric.unit or extract.column.startswith("column ")):
+    if not (args.goal or args.metric or metric.unit or not extract.column_titled):
         metric = metric.model_copy(update={"unit": extract.column})
     spec = spec.model_copy(update={"metrics": {extract.metric: metric}})
     days = replay(spec, extract.days, _start(extract, set_on))

@@ -41,7 +41,7 @@ class Document:
         self.data = self._only_document()
 
     def line_of(self, path: KeyPath) -> int | None:
-        """For a key that is not there, the line of the nearest section around it."""
+        """A key's line; for one that is not there, that of the nearest section around it."""
         sections = (path[:length] for length in range(len(path), 0, -1))
         return next((self._lines[section] for section in sections if section in self._lines), None)
 

@@ -26,7 +26,7 @@ class Folder:
 
 
 def read_folder(path: Path | str) -> Folder:
-    """`path` is the folder, or its workflow.yml."""
+    """Reads and checks a workflow's folder. `path` is the folder, or its workflow.yml."""
     path = Path(path)
     file = path if path.suffix.lower() in (".yml", ".yaml") and not path.is_dir() else path / WORKFLOW_FILE
     if not file.is_file():
