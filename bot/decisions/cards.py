@@ -12,7 +12,6 @@ from bot.messages import outbox
 from bot.messages.views import Cards, Decisions
 from bot.workflows import uptime
 from storage.queries import count, first
-from storage.signals import signal
 from storage.tables import Decision, DecisionState, Message, Via, Workflow
 
 CHASED_AFTER = clock.HOUR
@@ -123,14 +122,6 @@ def set_deadline(tx: Session, decision: Decision) -> None:
 def count_open(tx: Session, workflow: Workflow) -> None:
     still_open = Decision.workflow_id == workflow.id, Decision.state == DecisionState.OPEN
     workflow.open_decisions = count(tx, select(Decision.id).where(*still_open))
-
-
-def moved(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    set_deadline(tx, decision)
-    count_open(tx, workflow)
-    outbox.changed(tx, "decision", decision.id)
-    outbox.changed(tx, "goal", workflow.id)
-    signal(tx, "decisions")
 
 
 def current(tx: Session, workflow: Workflow) -> list[Decision]:

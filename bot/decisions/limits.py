@@ -9,11 +9,10 @@ from bot.decisions.models import BY_DEFAULT, BY_PULSE, OWN, answer_of
 from bot.lib import clock
 from pulse.errors import Conflict, TooMany
 from storage.queries import count
-from storage.tables import Decision, DecisionState, Revision, TurnKind, Wakeup, Workflow
+from storage.tables import Decision, DecisionState, Revision, Workflow
 
 MOST_OPEN = 200
 MOST_CARDS = 10
-ADVISED_AN_HOUR = 50
 EDITS_AN_HOUR = 20
 
 
@@ -31,16 +30,6 @@ def unheeded_cards(tx: Session, workflow: Workflow) -> int:
         Decision.workflow_id == workflow.id, col(Decision.carded), col(Decision.asker).not_in(OWN), recent
     )
     return sum(not given or given.by in (BY_DEFAULT, BY_PULSE) for given in map(answer_of, tx.exec(sent)))
-
-
-def may_be_advised(tx: Session, workflow: Workflow) -> bool:
-    raised = select(Wakeup.id).where(
-        Wakeup.workflow_id == workflow.id,
-        Wakeup.at > clock.now() - clock.HOUR,
-        Wakeup.kind == TurnKind.NEWS,
-        col(Wakeup.about).is_not(None),
-    )
-    return count(tx, raised) < ADVISED_AN_HOUR
 
 
 @contextmanager

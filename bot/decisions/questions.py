@@ -81,13 +81,8 @@ def ask(
         for_the_agent = decision.state is DecisionState.OPEN and asker not in OWN
         if for_the_agent and not prepared:
             limits.require_room(workflow)
-        advised = prepared and prepared.advised
-        for_the_agent = for_the_agent and not advised and limits.may_be_advised(tx, workflow)
-        if (
-            for_the_agent
-            and agent_queue.question_raised(tx, workflow, decision)
-            and is_thinking(tx, workflow)
-        ):
+        unadvised = for_the_agent and not (prepared and prepared.advised)
+        if unadvised and agent_queue.question_raised(tx, workflow, decision) and is_thinking(tx, workflow):
             decision.card_at = clock.now() + ADVICE_WAITED_FOR
     if decision.state is DecisionState.OPEN:
         cards.send_card(tx, workflow, decision)

@@ -23,6 +23,9 @@ class Say(BaseModel):
 class Help(BaseModel):
     show: Literal["help"] = "help"
     unknown: str | None = None
+    # The word that was probably meant, and the help lines of all the words.
+    meant: str | None = None
+    listing: str = ""
 
 
 class GoalList(BaseModel):

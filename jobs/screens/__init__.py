@@ -21,7 +21,7 @@ def _say(screen: Screen, view: views.Say) -> Drawn:
 
 _DRAWERS: dict[type[views.View], Callable[[Screen, Any], Drawn]] = {
     views.Say: _say,
-    views.Help: lambda _, view: replies.help_page(view.unknown),
+    views.Help: lambda _, view: replies.help_page(view),
     views.FormButton: lambda screen, view: replies.form_button(view, view.goal and screen.goal(view.goal)),
     views.GoalList: lists.goal_list,
     views.Picker: lists.picker,

@@ -71,7 +71,7 @@ def goal_status(screen: Screen, view: views.GoalStatus) -> Drawn:
     listed, hidden, turns = members(screen, workflow, view)
     blocks += [*state(screen, workflow), *status.members(listed, hidden=hidden), *turns]
     if screen.offers(workflow, Role.COLLABORATOR):
-        buttons = status.steering(workflow, for_owner=screen.offers(workflow, Role.OWNER))
+        buttons = status.next_steps(workflow, for_owner=screen.offers(workflow, Role.OWNER))
         blocks += [*status.history_hint(workflow), *actions(*buttons)]
     if view.not_understood:
         blocks.append(context(f"{COMMANDS_ONLY} {escaped(why_no_model(screen.tx, workflow) or NOT_YOURS)}"))

@@ -68,7 +68,7 @@ def _goal_page(screen: Screen, workflow: Workflow, view: views.Home) -> Drawn:
     blocks = [
         *top,
         *status.history_hint(workflow),
-        *actions(*status.steering(workflow, for_owner=is_owner)[1:]),
+        *actions(*status.next_steps(workflow, for_owner=is_owner)[1:]),
         *home.needs(
             workflow,
             _cards(screen, workflow, decisions[:CARDS_ON_A_PAGE]),
