@@ -46,7 +46,7 @@ async def test_a_former_owner_and_collaborator_stay_out_and_the_new_owner_gets_t
     world.news(CLEO)
     told = await go_back(world, pulse)
     assert "transferred; collaborators changed; private; kept from the model; autonomy tightened" in told
-    assert [each["user_id"] for each in contents(world.store)["steward"]] == [CLEO]
+    assert [each["user_id"] for each in contents(world.store)["workflowuser"]] == [CLEO]
     assert "Publish the draft?" in world.news(CLEO)[0].shown
     assert "6,490" not in (await world.command("status substack", user=BEN)).shown
     await letter.report(6490)
