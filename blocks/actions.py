@@ -38,13 +38,13 @@ class Action(StrEnum):
     TALK = "talk"
     PICK = "pick"
     MENU = "menu"
-    # These two carry a View: in place of the present one, or in a window over it.
+    # These two carry a View: in place of the present one, or in a modal over it.
     TURN = "turn"
     OPEN = "open"
 
 
 class Form(StrEnum):
-    """Each is both the button that opens a form and the form's own id."""
+    """The forms. Each value is both the id of the button that opens one and the form's own id."""
 
     NEW = "new_goal"
     EDIT = "edit_goal"

@@ -54,7 +54,7 @@ def message(
 
 
 def heading(workflow: Workflow, alarms: Sequence[Alarm]) -> tuple[str, str]:
-    """An icon and a title. Only an alarm whose cause has ended is said to be over."""
+    """An alarm message's icon and title. Only an alarm whose cause has ended is said to be over."""
     name = workflow.name
     if ringing := list(filter(is_ringing, alarms)):
         return ":rotating_light:", f"{name} {_headlines(workflow, ringing)}"
@@ -75,7 +75,7 @@ def unsettled(open_alarms: int, untold_failures: int) -> str:
 
 
 def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[Decision]) -> list[str]:
-    """The open ones, below a headline that has already said since when the goal is not measured."""
+    """Lists the open alarms below a headline that has already said since when nothing is measured."""
     assessment = assessment_of(workflow)
 
     def line(alarm: Alarm) -> str:
@@ -88,7 +88,7 @@ def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[De
 
 
 def answer_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
-    """For the alarms that ask a question. Where several do, each button says which it answers."""
+    """The buttons that answer what alarms ask. Where several ask, each says which it answers."""
     asking = [(alarm, answers) for alarm in in_order(alarms) if (answers := _answers(workflow, alarm))]
     buttons = []
     for alarm, answers in asking[:MOST_QUESTIONS]:
@@ -127,7 +127,7 @@ def pause_button(workflow: Workflow) -> Json:
 
 
 def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
-    """For routes that are expected only because they once ran."""
+    """The buttons that stop expecting a route, where it is expected only because it once ran."""
     routes = dict.fromkeys(alarm.subject for alarm in alarms if facts_of(alarm).retirable)
     return [
         button(
@@ -161,7 +161,7 @@ def _work_while_paused(workflow: Workflow) -> str:
 
 
 def in_order(alarms: Sequence[Alarm]) -> list[Alarm]:
-    """What is still open first, and the goal's number before its runs."""
+    """Sorts alarms for reading: what is still open first, and the goal's number before its runs."""
     return sorted(alarms, key=lambda alarm: (alarm.closed_at is not None, list(AlarmKind).index(alarm.kind)))
 
 

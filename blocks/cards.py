@@ -2,7 +2,7 @@
 
 from blocks.actions import Action, Form, Target
 from blocks.kit import actions, button, context, rich
-from blocks.text import Json, ago, literal, mention, spans, when
+from blocks.text import Json, ago, brief, mention, spans, when
 from bot.decisions.models import (
     BY_DEFAULT,
     BY_PULSE,
@@ -20,7 +20,7 @@ from bot.decisions.models import (
     takes_only_options,
 )
 from bot.decisions.unmasked import whole
-from bot.lib.phrases import one_line, trimmed
+from bot.lib.phrases import trimmed
 from bot.memory.focus import extension_in
 from bot.spec.plan_diff import WARNINGS
 from storage.tables import Author, Decision, DecisionState
@@ -54,31 +54,21 @@ def card(decision: Decision, room: int = ALONE, *, for_requester: bool = False) 
     options = options_of(decision)
     target = Target(goal=decision.workflow_id, id=decision.id)
     cut = len(decision.question) > room or len(decision.blocks or "") > IN_A_NOTE
-    labels = [option.label for option in options]
     if recommended := recommendation_of(decision):
         words += _advice(decision, recommended, room)
         asides = (recommended.evidence, recommended.askers_why)
         cut = cut or len(recommended.why or "") > room or any(len(each or "") > IN_A_LIST for each in asides)
     if for_requester and decision.asked_because:
-        buttons = [
-            button("Take it back", Action.CHOOSE, target.model_copy(update={"number": place}))
-            for place, option in enumerate(options)
-            if not (option.action or decision.owner_only)
-        ]
+        declining = (each for each in options if not (each.action or decision.owner_only))
+        buttons = [_choose(decision, each.label, "Take it back") for each in declining]
     elif recommended and recommended.option:
         # The button names the option that it stood beside, since advice can change after it is drawn.
-        accepted = target.model_copy(update={"number": labels.index(recommended.option)})
-        buttons = [
-            button("Accept", Action.CHOOSE, accepted, style="primary"),
-            button("Change", Form.CHANGE, target),
-        ]
+        accept = _choose(decision, recommended.option, "Accept", style="primary")
+        buttons = [accept, button("Change", Form.CHANGE, target)]
     elif len(options) <= MOST_BUTTONS and all(
         len(described(each)) <= LONGEST_ON_A_BUTTON for each in options
     ):
-        buttons = [
-            button(described(option), Action.CHOOSE, target.model_copy(update={"number": place}))
-            for place, option in enumerate(options)
-        ]
+        buttons = [_choose(decision, each.label, described(each)) for each in options]
         if not takes_only_options(decision):
             other = "Change it" if extension_in(decision) else "Something else"
             buttons.append(button(other, Form.CHANGE, target))
@@ -97,6 +87,12 @@ def in_full(decision: Decision) -> list[Json]:
     words = question(decision, LONGEST_QUESTION)
     words += _advice(decision, advice, LONGEST_QUESTION, LONGEST_QUESTION) if advice else []
     return [rich(words), context(*_waiting(decision, ALONE))]
+
+
+def _choose(decision: Decision, option: str, label: str, style: str = "") -> Json:
+    place = [each["label"] for each in decision.options].index(option)
+    target = Target(goal=decision.workflow_id, id=decision.id, number=place)
+    return button(label, Action.CHOOSE, target, style=style)
 
 
 def _advice(decision: Decision, advice: Recommendation, room: int, room_aside: int = IN_A_LIST) -> list[Json]:
@@ -131,7 +127,7 @@ def described(option: Option) -> str:
 
 
 def outcome(decision: Decision) -> str:
-    result = literal(one_line(decision.outcome or "", IN_A_LIST))
+    result = brief(decision.outcome, IN_A_LIST)
     after, asker = f": {result}" if result else "", _asker(decision)
     match decision.state:
         # With no prepared action chosen, there was nothing to apply.
@@ -174,8 +170,8 @@ def _asker(decision: Decision) -> str:
 
 
 def _waiting(decision: Decision, room: int = IN_A_NOTE) -> list[str | None]:
-    blocked = literal(one_line(decision.blocks or "a waiting workflow", room))
-    default = literal(one_line(decision.default_option or "", 100))
+    blocked = brief(decision.blocks or "a waiting workflow", room)
+    default = brief(decision.default_option, 100)
     return [
         f":raising_hand: Blocks {blocked}" if decision.blocking else None,
         f"I am asking because it {decision.asked_because}" if decision.asked_because else None,

@@ -16,7 +16,7 @@ GAPS = "Days with no reading are left out"
 
 
 def drawn(chart: Chart | None) -> list[Json]:
-    """One block, or none while a single reading is all that there is."""
+    """Draws a chart as one block, or as none while there is only a single reading."""
     if chart is None or len(chart.points) < 2:
         return []
     points, aims = _against_target(chart)

@@ -23,7 +23,7 @@ STILL_ITS_DAY = 12 * clock.HOUR
 
 
 @dataclass(frozen=True)
-class Entry:
+class GoalDay:
     workflow: Workflow
     decisions: Sequence[Decision]
     alarms: Sequence[Alarm] = ()
@@ -32,7 +32,7 @@ class Entry:
     chart: Chart | None = None
 
 
-def daily(entries: Sequence[Entry], sent_at: datetime) -> Drawn:
+def daily(entries: Sequence[GoalDay], sent_at: datetime) -> Drawn:
     heads = [_daily_head(entry) for entry in entries]
     # Each goal keeps room for its buttons and a divider, so that only cards are ever left out.
     kept = sum(len(head) + len(_buttons(entry, ())) + 1 for entry, head in zip(entries, heads, strict=True))
@@ -63,11 +63,11 @@ def is_old(sent_at: datetime) -> bool:
 
 
 def redrawn() -> Json:
-    """A message is drawn again when one of its cards changes, and must not pass for what was known then."""
+    """The line that dates a redrawn message, so that it does not pass for what was known when sent."""
     return context(f"Brought up to date: {when(clock.now())}")
 
 
-def _daily_summary(entries: Sequence[Entry]) -> str:
+def _daily_summary(entries: Sequence[GoalDay]) -> str:
     """A notification that says only "on track" would not be opened."""
     goals = [entry.workflow for entry in entries]
     alarming, warnings = sum(len(each.alarms) for each in entries), sum(len(each.top) for each in entries)
@@ -81,7 +81,7 @@ def _daily_summary(entries: Sequence[Entry]) -> str:
     return f"{verdict(goal)}{f', with {phrases.listed(more)}' * bool(more)}: {grounds(goal)}"
 
 
-def _daily_head(entry: Entry) -> list[Json]:
+def _daily_head(entry: GoalDay) -> list[Json]:
     notes = [f"• {literal(note)}" for note in entry.notes]
     lines = [
         status.headline(entry.workflow),
@@ -94,7 +94,7 @@ def _daily_head(entry: Entry) -> list[Json]:
     return [*sections(lines), *charts.drawn(entry.chart)]
 
 
-def _buttons(entry: Entry, drawn: Sequence[Decision]) -> list[Json]:
+def _buttons(entry: GoalDay, drawn: Sequence[Decision]) -> list[Json]:
     return actions(
         *alarms.answer_buttons(entry.workflow, entry.alarms),
         alarms.reading_button(entry.workflow, entry.alarms),
@@ -115,3 +115,6 @@ def more_decisions(
     # An answer that nobody has picked up needs the owner too.
     left += sum(each.state is DecisionState.ANSWERED for each in left_out)
     return link(phrases.counted(left, "more decision"), Decisions(goal=workflow.id)) if left > 0 else None
+
+
+Entry = GoalDay

@@ -1,4 +1,4 @@
-"""The window behind a goal's page. It shows the top of each list, so it fits however long they are."""
+"""The modal behind a goal's page. It shows the top of each list, so it fits however long they are."""
 
 from blocks.actions import Action
 from blocks.kit import Drawn, actions, context, header, link, pager, section, sections
@@ -23,7 +23,7 @@ TITLES = {
 
 
 def lines_needed(view: views.Details) -> int:
-    """One more than is shown, which tells whether the list goes on."""
+    """How many lines of a list to load: one more than is shown, to tell whether it goes on."""
     return ((view.page + 1) * A_PAGE if view.only else AT_THE_TOP) + 1
 
 

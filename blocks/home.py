@@ -31,7 +31,7 @@ def start(*, may_create: bool) -> Drawn:
 def overview(
     goals: Sequence[tuple[Workflow, list[Json]]], page: int, total: int, *, own: bool, may_create: bool
 ) -> Drawn:
-    """Each goal comes with the cards to draw under it."""
+    """Draws one page of the viewer's goals, each with the cards that come with it."""
     blocks = [header("Your goals" if own else "Goals in this workspace"), *_new_goal() * may_create]
     skipped = page * GOALS_A_PAGE
     if total > GOALS_A_PAGE:

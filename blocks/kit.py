@@ -17,7 +17,7 @@ DIVIDER: Json = {"type": "divider"}
 
 @dataclass(frozen=True)
 class Drawn:
-    # Plain text: what a notification shows, and a window's title.
+    # Plain text: what a notification shows, and a modal's title.
     summary: str
     blocks: list[Json]
 
@@ -46,7 +46,7 @@ def section(text: str, accessory: Json | None = None) -> Json:
 
 
 def sections(lines: Iterable[str], joiner: str = "\n") -> list[Json]:
-    """As few as will hold the lines."""
+    """Packs lines into as few sections as will hold them."""
     texts: list[str] = []
     for line in lines:
         if texts and len(texts[-1]) + len(joiner) + len(line) <= LONGEST_TEXT:
@@ -70,7 +70,7 @@ def code(text: str) -> Json:
 
 
 def prose(text: str) -> Drawn:
-    """The model's Markdown. Slack's own markdown block would let it mention people and disguise links."""
+    """Draws the model's Markdown. Slack's own markdown block would let it mention people and hide links."""
     parts: list[Json] = []
     for passage in markdown.passages(text):
         elements = [each for span in passage.spans for each in spans(span.text, styles=span.styles)]
@@ -103,7 +103,7 @@ def words_of(blocks: Sequence[Json]) -> str:
 
 
 def button(label: str, action: Action | Form, target: Target, *, style: str = "", ask: str = "") -> Json:
-    """With `ask`, Slack has the click confirmed first."""
+    """Makes a button. With `ask`, Slack has the click confirmed first."""
     made: Json = {"type": "button", "text": plain(label), "action_id": action.value, "value": target.value}
     if style:
         made["style"] = style
@@ -139,11 +139,14 @@ def option(label: str, value: str, description: str = "") -> Json:
 
 
 def menu(choices: dict[str, Action | Form], to: Target) -> Json:
-    """Each option's value names its own action."""
+    """Makes an overflow menu, in which each option's value names its own action."""
     options = [option(label, f"{action} {to.value}") for label, action in choices.items()]
     return {"type": "overflow", "action_id": Action.MENU.value, "options": options}
 
 
-def window(title: str, blocks: Sequence[Json], *, metadata: str = "") -> Json:
-    modal = {"type": "modal", "title": plain(title, 24), "close": plain("Close"), "blocks": list(blocks)}
-    return modal | {"private_metadata": metadata}
+def modal(title: str, blocks: Sequence[Json], *, metadata: str = "") -> Json:
+    made = {"type": "modal", "title": plain(title, 24), "close": plain("Close"), "blocks": list(blocks)}
+    return made | {"private_metadata": metadata}
+
+
+window = modal

@@ -6,7 +6,7 @@ from itertools import groupby
 from blocks.actions import Action, Form, Target
 from blocks.cards import outcome
 from blocks.kit import Drawn, actions, button, context, menu, pager, section
-from blocks.text import Json, literal, mention, on_day
+from blocks.text import Json, brief, literal, mention, on_day
 from bot.lib import clock, phrases
 from bot.memory.memory import TITLES
 from bot.messages.views import Log, Memory
@@ -80,9 +80,9 @@ def _log_line(entry: LogEntry, decision: Decision | None) -> str:
     facts = [
         on_day(entry.at),
         mention(entry.person) if entry.person else "Pulse" if entry.by_pulse else None,
-        f"Reason: {literal(phrases.one_line(entry.why, 500))}" if entry.why else None,
+        f"Reason: {brief(entry.why, 500)}" if entry.why else None,
         outcome(decision) if decision and decision.answer else None,
-        f"*Afterwards:* {literal(phrases.one_line(entry.outcome, 400))}" if entry.outcome else None,
+        f"*Afterwards:* {brief(entry.outcome, 400)}" if entry.outcome else None,
     ]
     what = phrases.one_line(entry.what, LONGEST_ENTRY)
     cut = " _(the CSV has all of it)_" * (what != phrases.one_line(entry.what, len(entry.what)))

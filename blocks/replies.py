@@ -1,13 +1,11 @@
 """Short answers to what a person typed."""
 
-import re
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 from blocks import status
 from blocks.actions import Action, Form, Target
 from blocks.kit import LONGEST_TEXT, Drawn, actions, button, context, option, pager, plain, section, sections
-from blocks.text import Json, literal, mention, with_people
+from blocks.text import Json, brief, escaped, literal, mention, with_people
 from bot.lib import clock, phrases
 from bot.messages.views import FormButton, GoalList, Help, Picker, Say
 from bot.spec import Kind, MetricSpec
@@ -23,33 +21,6 @@ FORMS = {
     "report": ("Type a reading", Form.REPORT, "What is the reading for {name}?"),
     "autonomy": ("Autonomy", Form.AUTONOMY, "Choose what I may do for {name} without asking."),
 }
-WORDS = """\
-*Any member*
-`list` every goal you can see
-`status GOAL` where it stands, and why
-`email` your daily message and the digest, by email
-
-*A goal’s owner and collaborators*
-`report GOAL 6490` type a reading; `retract GOAL` takes the last one back
-Drop a spreadsheet (CSV or xlsx) into the goal’s thread or a DM to give it its history
-`decisions GOAL` what waits for an answer
-`check GOAL` look at everything now; `review GOAL` think it all through
-`run GOAL ROUTE`, `stop GOAL` and `hold GOAL` the runs that I start
-`focus GOAL` what matters now
-`snooze GOAL 3d` quiet its open alarms
-`log GOAL` what was decided; `memory GOAL` what I remember
-
-*Its owner*
-`edit GOAL` the goal, its target, people and privacy
-`autonomy GOAL` what I may do without asking
-`connect GOAL` the line that makes a workflow report
-`pause GOAL 2w` and `resume GOAL`
-
-*Admins*
-`new` make a goal
-`digest here 09:00 [GOAL… or all]`, `digest now`, `digest off`
-`transfer GOAL @someone`, `archive GOAL`, `unarchive GOAL`
-`usage` what the model costs; `doctor` checks the set-up"""
 
 
 def say(words: Say) -> Drawn:
@@ -57,26 +28,17 @@ def say(words: Say) -> Drawn:
     return Drawn(words.text.replace(PERSON, "someone"), [section(part) for part in parts])
 
 
-def help_page(view: Help | str | None) -> Drawn:
-    unknown = view.unknown if isinstance(view, Help) else view
+def help_page(view: Help) -> Drawn:
     intro = "I hold your workflows’ goals, and tell you when one needs you."
-    if unknown:
-        intro = f"“{literal(phrases.one_line(unknown, 80))}” is not one of my commands."
-        if meant := _word_meant(unknown):
-            return Drawn(
-                "Not a command", [section(f"{intro} Did you mean `{meant}`? `help` lists them all.")]
-            )
+    if view.unknown:
+        intro = f"“{brief(view.unknown, 80)}” is not one of my commands."
+        if view.meant:
+            guess = f"Did you mean `{escaped(view.meant)}`? `help` lists them all."
+            return Drawn("Not a command", [section(f"{intro} {guess}")])
         intro += " These are:"
     where = "Write them after `/pulse` or a mention, or in a DM. In a goal’s thread, leave GOAL out."
-    return Drawn("What Pulse can do", [section(intro), section(WORDS), context(where)])
-
-
-def _word_meant(typed: str) -> str | None:
-    """A goal's name may stand before the word."""
-    known, words = re.findall(r"`([a-z]+)", WORDS), typed.casefold().split()[:2]
-    if set(known) & set(words):
-        return None
-    return next((close[0] for word in words if (close := get_close_matches(word, known, 1, 0.8))), None)
+    listing = sections(escaped(view.listing).splitlines())
+    return Drawn("What Pulse can do", [section(intro), *listing, context(where)])
 
 
 def no_goals(*, may_create: bool) -> list[Json]:
@@ -87,7 +49,7 @@ def no_goals(*, may_create: bool) -> list[Json]:
 
 
 def goal_list(view: GoalList, goals: Sequence[Workflow], hidden: Sequence[Workflow], *, more: bool) -> Drawn:
-    """Of a `hidden` goal, an admin sees only the name and the owner."""
+    """Draws a page of `list`. Of a `hidden` goal, an admin sees only the name and the owner."""
     locked = [
         f":lock: *{literal(goal.name)}* · private to {mention(goal.owner)} · `{goal.slug}`" for goal in hidden
     ]
@@ -121,7 +83,7 @@ def form_button(view: FormButton, workflow: Workflow | None) -> Drawn:
 
 
 def echo(workflow: Workflow, reading: Reading, effect: str | None = None) -> Drawn:
-    """`effect` is what the reading does to its day, as `receipts.effect` words it."""
+    """Confirms a typed reading. `effect` is what it does to its day, as `receipts.effect` words it."""
     metric = spec_of(workflow).metrics.get(reading.metric, MetricSpec())
     value = phrases.amount(reading.value or 0, unit_of(reading.metric, metric))
     if reading.value is None:

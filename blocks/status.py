@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from blocks import charts
 from blocks.actions import Action, Form, Target
 from blocks.kit import button, context, link, sections
-from blocks.text import Json, ago, literal, on_day, when
+from blocks.text import Json, ago, brief, literal, on_day, when
 from bot.lib import clock, phrases
 from bot.messages.views import Decisions
 from bot.metrics.chart import Chart
@@ -49,10 +49,10 @@ def summary(workflow: Workflow, alarms: Sequence[str], chart: Chart | None) -> l
 
 
 def own_verdict(workflow: Workflow) -> list[str]:
-    """The agent's, where it differs from the status."""
+    """The line with the agent's verdict, where that differs from the status."""
     if not (verdict := dissent(workflow)):
         return []
-    said = literal(phrases.one_line(verdict.reason, 400))
+    said = brief(verdict.reason, 400)
     return [f"{LIGHTS[verdict.status]} *My own verdict is {verdict.status.replace('_', ' ')}:* {said}"]
 
 
@@ -76,7 +76,7 @@ def supporting(workflow: Workflow, assessments: Sequence[Assessment]) -> list[Js
 
 
 def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bool = False) -> str:
-    """`in_full` adds the pace and the chance to the key number."""
+    """Draws a goal as a row of a list. `in_full` adds the pace and the chance to the key number."""
     if workflow.archived_at:
         return f"{light(workflow)} *{literal(workflow.name)}* · {sentence.label(workflow)}"
     assessment = assessment_of(workflow)
@@ -142,6 +142,3 @@ def _measured(workflow: Workflow, assessment: Assessment) -> str:
     else:
         day = on_day(assessment.measured_at) if assessment.gap else ago(assessment.measured_at)
     return f"not measured since {day}" if assessment.gap else f"measured {day}"
-
-
-steering = next_steps

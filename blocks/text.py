@@ -17,12 +17,12 @@ _UNFINISHED = re.compile(r"<[^<>]*$|&\w*$")
 
 
 def escaped(text: str) -> str:
-    """Can mention and link nothing. For Pulse's own sentences, whose `code` should still show as code."""
+    """Escapes Pulse's own sentences, so that they mention and link nothing but keep their `code`."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def literal(text: str) -> str:
-    """Slack has no escape for formatting marks, but one between zero-width spaces opens nothing."""
+    """Makes others' text show as written. A mark between zero-width spaces opens no style."""
     return _linked(text, lambda words: _MARK.sub("\u200b\\g<0>\u200b", escaped(words)))
 
 
@@ -34,7 +34,7 @@ def _linked(text: str, written: Callable[[str], str]) -> str:
 
 
 def cut(mrkdwn: str, length: int) -> str:
-    """Leaves no half of a link, a mention or an escape."""
+    """Shortens mrkdwn, leaving no half of a link, a mention or an escape."""
     return mrkdwn if len(mrkdwn) <= length else _UNFINISHED.sub("", mrkdwn[: length - 1]).rstrip() + "…"
 
 
@@ -43,7 +43,7 @@ def brief(text: str | None, room: int = 400) -> str:
 
 
 def mention(id: str) -> str:
-    """Of a person, or of a channel."""
+    """Writes a mention of a person or of a channel."""
     return f"<{'@' if id[:1] in 'UW' else '#'}{escaped(id)}>"
 
 
@@ -55,7 +55,7 @@ def with_people(text: str, people: Sequence[str]) -> str:
 
 
 def when(moment: datetime, form: str = "{date_short_pretty} at {time}", lead: str = "") -> str:
-    """Slack shows it in each reader's own time zone."""
+    """Writes a time that Slack shows in each reader's own time zone."""
     return f"<!date^{int(moment.timestamp())}^{form}|{lead}{moment:%d %b %Y, %H:%M} UTC>"
 
 

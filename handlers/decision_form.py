@@ -1,6 +1,6 @@
-"""The fields of a form that answers a decision, whether in Slack or on the confirmation page."""
+"""Reads the form that answers a decision, whether in Slack or on the confirmation page."""
 
-from blocks.forms.answers import LONGEST_REASON, LONGEST_WORDS, OWN_WORDS, REFUSE
+from blocks.forms.collaborator import LONGEST_REASON, LONGEST_WORDS, OWN_WORDS, REFUSE
 from bot.decisions.models import Answer, options_of
 from bot.lib.validation import CONTROL_CHARACTER
 from pulse.errors import Refusal

@@ -1,4 +1,4 @@
-"""The forms with which an owner steers Pulse: its autonomy, and a focus area."""
+"""The owner's forms for Pulse's autonomy and for a focus area."""
 
 from blocks.actions import Form, Target
 from blocks.forms.inputs import choice, day, field, form, text

@@ -1,4 +1,4 @@
-"""The small forms: another answer to a card, a typed reading and a line of memory."""
+"""The forms that a collaborator may use: another answer to a card, a typed reading and a line of memory."""
 
 from blocks.actions import Form, Target
 from blocks.cards import described, grounds

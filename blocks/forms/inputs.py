@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from blocks.actions import Form, Target
-from blocks.kit import LONGEST_TEXT, option, plain, window
+from blocks.kit import LONGEST_TEXT, modal, option, plain
 from blocks.text import Json
 
 # Past this many, Slack allows only a menu.
@@ -12,7 +12,7 @@ MOST_RADIO_BUTTONS = 10
 
 def form(kind: Form, target: Target, title: str, submit: str, blocks: Sequence[Json]) -> Json:
     buttons = {"submit": plain(submit, 24), "close": plain("Cancel")}
-    return window(title, blocks, metadata=target.value) | buttons | {"callback_id": kind.value}
+    return modal(title, blocks, metadata=target.value) | buttons | {"callback_id": kind.value}
 
 
 def field(name: str, label: str, element: Json, *, hint: str = "", optional: bool = False) -> Json:

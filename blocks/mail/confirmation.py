@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from blocks.cards import described
-from blocks.forms.answers import OWN_WORDS, REFUSE
+from blocks.forms.collaborator import OWN_WORDS, REFUSE
 from bot.decisions.models import OWN, Option, is_remembered, options_of, recommendation_of
 from bot.spec import Effect
 from bot.spec.actions import Fix

@@ -1,4 +1,4 @@
-"""Parts as plain text and as HTML. The templates escape whatever they are given."""
+"""Renders a mail or a page as plain text and as HTML. The templates escape whatever they are given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

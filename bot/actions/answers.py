@@ -1,4 +1,4 @@
-"""A person's answer. The first one wins, and is remembered."""
+"""Takes a person's answer to a decision. The first one wins, and is remembered."""
 
 from sqlmodel import Session
 

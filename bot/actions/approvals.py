@@ -1,4 +1,4 @@
-"""An answer to one of Pulse's own cards starts the prepared action, at most once."""
+"""Starts the action that an answer to one of Pulse's own cards approves, at most once."""
 
 from sqlmodel import Session
 
@@ -28,7 +28,7 @@ from storage.tables import Author, Authority, Decision, DecisionState, Via, Work
 
 
 def follow(tx: Session, decision_id: int) -> None:
-    """An answer from memory, or a Retry, is acted on here; a click's is acted on at once."""
+    """Acts on a decision that is due, such as one answered from memory. A click is acted on at once."""
     decision = tx.get_one(Decision, decision_id)
     act_on(tx, tx.get_one(Workflow, decision.workflow_id), decision)
     follow_up(tx, decision_id)
@@ -50,7 +50,7 @@ def act_on(tx: Session, workflow: Workflow, decision: Decision) -> None:
 
 
 def why_void(tx: Session, workflow: Workflow, decision: Decision) -> str | None:
-    """An approval covers what its card showed. For a run, this is asked again as the run begins."""
+    """Why an approval no longer covers what its card showed. A run asks this again as it begins."""
     action = chosen_action(decision)
     if action is None or not decision.basis:
         return None

@@ -63,7 +63,7 @@ def read(tx: Session, token: str) -> Link:
 
 
 def stopper(tx: Session, token: str) -> Person:
-    """This kind does not expire: an old mail must still be able to stop new ones."""
+    """The person whose email a stop link ends. It never expires, so that any old mail can do that."""
     link = read(tx, token)
     if link.decision_id != NO_DECISION:
         raise NotFound(NOT_VALID)
@@ -82,7 +82,7 @@ def answerable(tx: Session, token: str) -> Answerable:
 
 
 def require_answerable_by_mail(tx: Session, who: Person, decision: Decision) -> Answerable:
-    """Asked when a mail is written, when its link is opened, and when the answer is confirmed."""
+    """Refuses what this person may not answer by email. It is asked again at each step of answering."""
     require_member(who)
     try:
         workflow = by_id(tx, decision.workflow_id)

@@ -50,7 +50,7 @@ class Authorization:
 
 
 def carry_out(tx: Session, workflow: Workflow, action: Action, authorization: Authorization) -> str:
-    """Says what was done."""
+    """Carries the action out, and says what was done."""
     spec, person = spec_of(workflow), authorization.person
     match action:
         case StartRun():

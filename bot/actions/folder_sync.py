@@ -1,4 +1,4 @@
-"""Between a folder and the store, without either undoing what was changed in the other."""
+"""Applies a folder to the store and exports it back, neither undoing what was changed in the other."""
 
 import json
 import os

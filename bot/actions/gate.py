@@ -36,7 +36,7 @@ class Restriction(Enum):
 
 @dataclass(frozen=True)
 class Actor:
-    """Pulse, unless `person` is set. That a person is talking to Pulse does not make them the actor."""
+    """Who attempts an action: Pulse, unless `person` is set. Talking to Pulse makes nobody the actor."""
 
     person: str | None = None
     restriction: Restriction = Restriction.NONE
@@ -51,7 +51,7 @@ class Actor:
 
 
 def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: str | None) -> Decision | str:
-    """Does it and says so, or gives the decision that it has become."""
+    """Carries an action out and says so, or gives the decision that it has become."""
     if actor.restriction is Restriction.HELD:
         raise NotAllowed("Nothing may be run, sent or changed in this turn.")
     if workflow.paused_at and not actor.person:

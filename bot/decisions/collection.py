@@ -1,4 +1,4 @@
-"""Handing an answer to the workflow. An approval goes to exactly one collector."""
+"""Hands an answer to the workflow. An approval goes to exactly one collector."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,10 @@ from bot.lib import clock
 from storage.tables import Decision, DecisionState, Workflow
 
 
-def collect(
-    tx: Session, workflow: Workflow, decision: Decision, collector: str | None, *, asking: bool = False
-) -> bool:
+def collect(tx: Session, decision: Decision, collector: str | None) -> bool:
     """Records that the caller has the answer. False if it is an approval, and another's.
 
-    A caller with no name cannot be told from its rivals, so it is given an approval only once. The reply
-    to `asking` and the next poll count as one, since a program may read either.
+    A caller with no name cannot be told from its rivals, so it is given an approval only once.
     """
     if decision.answer is None or is_pulses_to_apply(decision):
         return True
@@ -24,15 +21,21 @@ def collect(
     called = [callback.message_id for callback in callbacks.of(tx, decision)]
     if called and collector not in called:
         return not holds_once(decision)
-    if not (_is_unclaimed(decision) or (not asking and not collector and _awaits_a_poll(decision))):
+    if not _is_unclaimed(decision):
         return not holds_once(decision) or (collector is not None and collector == decision.collector)
     decision.collected_at, decision.collector, decision.chased = clock.now(), collector, False
-    decision.poll_expected = asking and not collector
     return True
 
 
+def is_there_to_collect(tx: Session, decision: Decision) -> bool:
+    """Whether it is a one-time approval that the next caller would get."""
+    answer = answer_of(decision)
+    once = answer is not None and holds_once(decision) and not answer.standing
+    return once and _is_unclaimed(decision) and not callbacks.of(tx, decision)
+
+
 def holds_once(decision: Decision) -> bool:
-    """A refusal or a person's own words approve nothing, and a preference is for whoever asks."""
+    """Whether collecting uses the answer up. A refusal, own words and a preference are never used up."""
     answer = answer_of(decision)
     return bool(answer and answer.option) and not is_remembered(decision)
 
@@ -48,10 +51,6 @@ def waiting(tx: Session, workflow: Workflow) -> Sequence[Decision]:
         )
         and not (holds_once(decision) and (decision.collected_at or callbacks.of(tx, decision)))
     ]
-
-
-def _awaits_a_poll(decision: Decision) -> bool:
-    return decision.poll_expected and decision.state is DecisionState.ANSWERED
 
 
 def _is_unclaimed(decision: Decision) -> bool:

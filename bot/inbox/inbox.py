@@ -10,9 +10,10 @@ from sqlmodel import Session, col, delete, select
 from bot.inbox import typed_answers
 from bot.lib import clock
 from bot.messages import views
+from bot.messages.outbox import Address
 from pulse.masking import mask_known
 from storage.queries import first, insert
-from storage.tables import Incoming, Thread, Workflow
+from storage.tables import Incoming, Thread, Via, Workflow
 
 # Longer than Slack retries for, and than a catch-up reaches back.
 REMEMBERED_FOR = timedelta(days=8)
@@ -50,8 +51,17 @@ class Typed(BaseModel):
         return at if at and clock.now() - at > clock.MINUTE else None
 
 
+def lasting_address(typed: Typed, goal: Workflow) -> Address:
+    """Where a slow reply goes. A private one goes by DM, since in a channel it would vanish unread."""
+    if typed.direct:
+        return Address(Via.DM, typed.user, typed.channel, typed.thread_ts)
+    if typed.slash or goal.private:
+        return Address(Via.DM, typed.user)
+    return Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
+
+
 def is_new(tx: Session, key: str) -> bool:
-    """True once for each key."""
+    """Records the key, and says whether this is the first time that it has come."""
     if by_key(tx, key):
         return False
     insert(tx, Incoming(key=key, received_at=clock.now()))
@@ -63,7 +73,7 @@ def by_key(tx: Session, key: str) -> Incoming | None:
 
 
 def receive(tx: Session, typed: Typed) -> None:
-    """A message that is not for Pulse is dropped unstored."""
+    """Stores a message to be answered. One that is not for Pulse is dropped unstored."""
     if (_is_for_pulse(tx, typed) or _follows_a_mention(tx, typed)) and not by_key(tx, typed.key):
         incoming = Incoming(key=typed.key, received_at=clock.now(), body=typed.model_dump_json())
         incoming.waiting_in, incoming.thread_ts = typed.channel, typed.thread_ts or typed.ts
@@ -71,13 +81,13 @@ def receive(tx: Session, typed: Typed) -> None:
 
 
 def finish(tx: Session, typed: Typed, *, keep_words: bool) -> None:
-    """A message's words are kept only while they wait for their goal to be picked."""
+    """Marks a message as answered. Its words are kept only while they wait for a goal to be picked."""
     if incoming := by_key(tx, typed.key):
         incoming.waiting_in, incoming.body = None, typed.model_dump_json() if keep_words else None
 
 
 def next_waiting(tx: Session, channel: str) -> Typed | None:
-    """A follow-up to a mention that bound no thread after all is dropped here."""
+    """The channel's oldest unanswered message. A follow-up to a mention that bound nothing is dropped."""
     waiting = select(Incoming).where(Incoming.waiting_in == channel).order_by(col(Incoming.id))
     while incoming := first(tx, waiting):
         typed = Typed.model_validate_json(incoming.body or "")
@@ -92,7 +102,7 @@ def is_under_a_digest(tx: Session, channel: str, thread_ts: str | None) -> bool:
 
 
 def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:
-    """For good: a thread keeps the first goal that it was given. A digest's thread is no one goal's."""
+    """Ties a thread to a goal, for good. A digest's thread is no one goal's."""
     if is_under_a_digest(tx, channel, ts):
         return
     bound = _thread(tx, channel, ts) or Thread(

@@ -44,13 +44,13 @@ def is_only_an_answer(text: str) -> bool:
 
 
 def is_an_option(text: str, cards: Cards) -> bool:
-    """It is an option's label, or the start of one, and nothing more."""
+    """Whether the text is an option's label, or the start of one, and nothing more."""
     said = _without_manners(text)
     return bool(said) and any(label[: len(said)] == said for label in _labels(cards))
 
 
 def reads_as_an_answer(text: str, cards: Cards) -> bool:
-    """It begins with a yes or a no, or with one of the options."""
+    """Whether the text begins with a yes or a no, or with one of the options."""
     said = _without_manners(text)
     begins_with_one = any(label and said[: len(label)] == label for label in _labels(cards))
     return (
@@ -62,7 +62,7 @@ def reads_as_an_answer(text: str, cards: Cards) -> bool:
 
 
 def cards_above(tx: Session, channel: str, thread_ts: str | None, *, direct: bool) -> Cards | None:
-    """Those at the top of the thread, or else in the last thing that Pulse said where the person writes."""
+    """The open cards at the top of the thread, or else in Pulse's last message in the same place."""
     top = view_at(tx, channel, thread_ts)
     if waiting := _open_in(tx, top):
         return Cards(waiting, replied_to=isinstance(top, views.Cards))

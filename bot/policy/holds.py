@@ -27,7 +27,7 @@ def require_free(workflow: Workflow) -> None:
 
 
 def hold(tx: Session, workflow: Workflow, person: str | None, why: str | None = None) -> None:
-    """With no person it is Pulse's own doing. Unless it is the owner's, it is a card until it is lifted."""
+    """Puts a workflow on hold, for a person or for Pulse. Unless the owner did it, a card asks to lift it."""
     if workflow.held_at:
         raise Conflict(f"{workflow.name} is already on hold.")
     workflow.held_at = clock.now()

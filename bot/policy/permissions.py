@@ -19,7 +19,7 @@ from storage.tables import Workflow
 
 
 class Need(StrEnum):
-    """The first three can be set to auto. Each value ends the sentence "I am asking because it…"."""
+    """What an action may need. The first three can be auto. Each value ends "I am asking because it…"."""
 
     RUN = "starts a run"
     OUTWARD = "does something that other people see"

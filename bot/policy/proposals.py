@@ -1,4 +1,4 @@
-"""An action that may not simply be done becomes a decision, with the action prepared."""
+"""Turns an action that needs approval into a decision, with the action prepared."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -91,7 +91,7 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
 def ask_review_first(
     tx: Session, workflow: Workflow, action: StartRun, user_id: str, *, owner_only: bool
 ) -> Decision:
-    """For someone who may start the run, and who gets this card as their reply."""
+    """Asks someone who may start a run whether to review the plan first. The card is their reply."""
     for earlier in offering(tx, workflow, action):
         withdraw(tx, workflow, earlier, "It has been asked for again.")
     at_once = action.model_copy(update={"unreviewed": True})

@@ -1,4 +1,4 @@
-"""The same intent, prepared afresh against a goal or a plan that has changed since."""
+"""Prepares an approved action afresh, against a goal or a plan that has changed since."""
 
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class _Edit(NamedTuple):
 
 
 def renewed(workflow: Workflow, action: Action) -> Action:
-    """Refuses where there is nothing left to ask."""
+    """The same intent against the workflow as it is now. Refuses where nothing is left to ask."""
     spec = spec_of(workflow)
     match action:
         case EditPlan():

@@ -1,4 +1,4 @@
-"""Nobody approves what they asked for, but for the owner, whose word is their authority."""
+"""Keeps anyone but the owner from approving what they asked for."""
 
 from sqlmodel import Session, col, select
 
@@ -16,7 +16,7 @@ FOLLOWED_UP_WITHIN = clock.HOUR
 
 
 def require_not_own(tx: Session, workflow: Workflow, decision: Decision, user_id: str) -> None:
-    """For an answer just given. A requester may decline, or start a run that needs nobody's approval."""
+    """Refuses a requester's own approval. They may decline, or start a run that needs no approval."""
     action = chosen_action(decision)
     if not (action and is_requester(workflow, decision, user_id)):
         return

@@ -22,7 +22,7 @@ REQUESTS_A_DAY = 5
 
 
 def members(tx: Session, shared: Workflow) -> Sequence[Workflow]:
-    """Naming a goal grants nothing: a private one is not there, and any other shows only its status."""
+    """A shared goal's members. Naming a goal grants nothing, so a private one is left out."""
     if not (slugs := spec_of(shared).members):
         return []
     return tx.exec(by_urgency(seen_by(None).where(col(Workflow.slug).in_(slugs)))).all()
@@ -50,7 +50,7 @@ def steered_member(tx: Session, shared: Workflow, slug: str) -> Workflow:
 def ask_member(
     tx: Session, shared: Workflow, slug: str, text: str, asker_id: int, address: Address | None
 ) -> None:
-    """Its own Pulse decides what to do, and anything beyond a run becomes a card for its own owner."""
+    """Passes a request to a member's own Pulse. Anything beyond a run becomes a card for its owner."""
     member = steered_member(tx, shared, slug)
     if shared.paused_at:
         raise NotAllowed("No member is asked anything while the goal is paused.")
@@ -93,7 +93,7 @@ def neighbours(tx: Session, workflow: Workflow) -> dict[str, list[Workflow]]:
 
 
 def notice_new_neighbours(tx: Session, workflow: Workflow, before: WorkflowSpec | None) -> None:
-    """Each side is told once, when two goals begin to share something."""
+    """Tells each side, once, when two goals begin to share a resource."""
     for resource, others in neighbours(tx, workflow).items():
         had_it = before is not None and _names(before, resource)
         if not had_it:

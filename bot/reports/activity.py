@@ -56,7 +56,7 @@ class Event:
 
 
 def activity_of(tx: Session, workflow: Workflow, most: int) -> list[Event]:
-    """The newest first. Each source gives its own newest `most`."""
+    """The workflow's newest `most` events, newest first."""
     sources = (_runs, _skipped_runs, _edits, _reviews, _plan_reviews, _tasks)
     events = [event for source in sources for event in source(tx, workflow, most)]
     return sorted(events, key=lambda each: each.at, reverse=True)[:most]

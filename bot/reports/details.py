@@ -41,7 +41,7 @@ class Usage:
 
 
 def details_of(tx: Session, workflow: Workflow, most: int) -> Details:
-    """With the first `most` of each list."""
+    """Loads a goal's details, with the first `most` of each list."""
     findings = select(Finding).where(Finding.workflow_id == workflow.id).order_by(col(Finding.id).desc())
     return Details(
         review=_review(tx, workflow),

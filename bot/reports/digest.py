@@ -69,7 +69,7 @@ def scope(tx: Session, digest: Digest) -> str:
 
 
 def why_empty(digest: Digest | None) -> str:
-    """The cause and the mend."""
+    """Says why a digest has no goal to show, and how to mend that."""
     if digest is None or not digest.workflow_ids:
         mend = "`/pulse new` makes one, and `/pulse unarchive` brings one back"
         return f"A digest leaves out private and archived goals, and there is no other; {mend}."
@@ -100,7 +100,7 @@ def before_purge(tx: Session, workflow: Workflow) -> None:
 
 
 def send(tx: Session, channel: str, *, by_email: bool = False) -> bool:
-    """False if there is no goal to show."""
+    """Posts or mails the digest now. False if there is no goal to show."""
     digest = in_channel(tx, channel)
     named = [col(Workflow.id).in_(digest.workflow_ids)] if digest and digest.workflow_ids else []
     behind = (col(Workflow.alarms_due_at) <= clock.now()) | (col(Workflow.status_due_at) <= clock.now())

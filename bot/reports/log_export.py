@@ -36,7 +36,7 @@ _FIGURES = re.compile(r"[\W\d]*\d[\W\deE]*")
 
 
 def rows(tx: Session, workflow: Workflow) -> list[dict[str, str]]:
-    """Oldest first."""
+    """The log as the rows of its spreadsheet, oldest first."""
     return [_row(tx, workflow, *each) for each in reversed(log.entries(tx, workflow, 0, None))]
 
 

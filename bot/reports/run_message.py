@@ -29,7 +29,7 @@ MOST_METRICS_NAMED = 8
 
 
 def send(tx: Session, chore: Chore) -> None:
-    """The message and the chore's end are one transaction, so that a crash sends no second one."""
+    """Sends the message and ends its chore in one transaction, so that a crash sends no second one."""
     workflow = tx.get_one(Workflow, chore.workflow_id)
     owed = select(Run).join(Chore).where(done_with(chore))
     runs = tx.exec(owed.order_by(col(Run.ended_at), col(Run.id))).all()
@@ -41,7 +41,7 @@ def send(tx: Session, chore: Chore) -> None:
 
 
 def how_it_went(run: Run) -> str:
-    """Such as "failed after 3 minutes". A run of which only the end was reported has no length."""
+    """Words a run's end, such as "failed after 3 minutes". One with no reported start has no length."""
     if run.ended_at is None:
         return "has not ended"
     length = run.ended_at - run.started_at

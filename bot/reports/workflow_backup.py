@@ -30,7 +30,7 @@ File = tuple[str, Iterable[str]]
 
 
 def files(tx: Session, workflow: Workflow, spec: WorkflowSpec) -> Iterator[File]:
-    """With `spec` as its settings. No more of a long history is in memory than one file of readings."""
+    """The backup's files, with `spec` as its settings. Only one file of readings is in memory at a time."""
     # Not over the folder's own file, whose comments could hold anything.
     yield WORKFLOW_FILE, [render_workflow(spec, Path(os.devnull))]
     if workflow.soul:

@@ -127,7 +127,7 @@ async def _once_not(call: Call, key: str, move: NextMove) -> AnswerView:
 def _handed_over(tx: Session, workflow: Workflow, key: str, collector: str | None) -> AnswerView:
     inquiry, view = inquiries.find(tx, workflow, key), _answer_view(tx, workflow, key)
     approval = tx.get(Decision, inquiry.decision_id) if inquiry.decision_id and view.may_act else None
-    if approval and not collection.collect(tx, workflow, approval, collector):
+    if approval and not collection.collect(tx, approval, collector):
         view.next, view.may_act, view.why = NextMove.NOBODY, False, COLLECTED
     return view
 

@@ -34,7 +34,7 @@ class Unauthenticated(Refusal):
 
 @dataclass(frozen=True)
 class Call:
-    """Each piece of work looks at the token afresh, since a wait can outlast it."""
+    """An authenticated request. Each piece of work checks the token afresh, since a wait can outlast it."""
 
     services: Services
     request: web.Request

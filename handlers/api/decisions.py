@@ -1,5 +1,6 @@
 """Asking the owner, waiting for the answer, and saying what came of it."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -64,7 +65,7 @@ def view_of(decision: Decision, key: DecisionKey | None = None) -> DecisionView:
 
 
 def listed(decision: Decision) -> DecisionView:
-    """For a list that every caller may read, and so without an approval's option."""
+    """A decision for a list that every caller may read, and so without an approval's option."""
     view = view_of(decision)
     if view.answer and collection.holds_once(decision):
         # Released clients print each answer's option or else its text.
@@ -79,7 +80,11 @@ async def post_decision(call: Call) -> DecisionView:
 
     def write(tx: Session, workflow: Workflow) -> DecisionView:
         key, decision = questions.ask(tx, workflow, question, call.author, may_call=may_call)
-        return _handed_over(tx, workflow, key, decision, call.query.collector, asking=True)
+        # A program with no name polls next, and could not then be told from a rival. So the poll collects.
+        if not (call.query.collector or key.withdrawn) and collection.is_there_to_collect(tx, decision):
+            unread = {"state": DecisionState.OPEN, "answer": None, "outcome": TO_COLLECT}
+            return view_of(decision, key).model_copy(update=unread)
+        return _handed_over(tx, key, decision, call.query.collector)
 
     return await call.write(write)
 
@@ -87,66 +92,56 @@ async def post_decision(call: Call) -> DecisionView:
 async def get_decision(call: Call) -> DecisionView:
     """A decision's state and answer. `wait` holds the reply while it is open, and marks it as blocking.
     Reading an approval collects it: act on `answer.option` only."""
-    name, collector = call.request.match_info["id"], call.query.collector
-    key, decision = await call.read(lambda tx, workflow: questions.find(tx, workflow, name))
-    if call.query.wait and view_of(decision, key).state is DecisionState.OPEN:
-        await call.write(
-            lambda tx, workflow: questions.wait_for(tx, workflow, questions.find(tx, workflow, name)[1])
-        )
-        await hold(call, outbox.topic("decision", decision.id), partial(_is_settled, name=name))
-        key, decision = await call.read(lambda tx, workflow: questions.find(tx, workflow, name))
-    # An answer that is handed to a closed connection has not been picked up.
-    if decision.answer is None or call.request.transport is None:
+    find = partial(questions.find, key=call.request.match_info["id"])
+
+    def look(tx: Session, workflow: Workflow) -> DecisionView:
+        key, decision = find(tx, workflow)
         return view_of(decision, key)
-    return await call.write(
-        lambda tx, workflow: _handed_over(tx, workflow, *questions.find(tx, workflow, name), collector)
-    )
+
+    def block(tx: Session, workflow: Workflow) -> int:
+        _, decision = find(tx, workflow)
+        questions.wait_for(tx, workflow, decision)
+        return decision.id
+
+    view = await call.read(look)
+    if call.query.wait and view.state is DecisionState.OPEN:
+        topic = outbox.topic("decision", await call.write(block))
+        await hold(call, topic, lambda tx, workflow: look(tx, workflow).state is not DecisionState.OPEN)
+        view = await call.read(look)
+    # An answer that is handed to a closed connection has not been picked up.
+    if view.answer is None or call.request.transport is None:
+        return view
+    return await call.write(lambda tx, workflow: _handed_over(tx, *find(tx, workflow), call.query.collector))
 
 
 async def post_applied(call: Call) -> DecisionView:
     """Say that the answer was carried out, or could not be."""
-
-    def write(tx: Session, workflow: Workflow) -> DecisionView:
-        key, decision = questions.find(tx, workflow, call.request.match_info["id"])
-        lifecycle.report_applied(tx, workflow, key, decision, call.body)
-        return view_of(decision, key)
-
-    return await call.write(write)
+    return await _change(call, lifecycle.report_applied)
 
 
 async def post_withdraw(call: Call) -> DecisionView:
     """Take back a question that is not answered yet."""
+    return await _change(call, lifecycle.withdraw_for)
 
+
+async def _change(call: Call, change: Callable[..., None]) -> DecisionView:
     def write(tx: Session, workflow: Workflow) -> DecisionView:
         key, decision = questions.find(tx, workflow, call.request.match_info["id"])
-        lifecycle.withdraw_for(tx, workflow, key, decision, call.body)
+        change(tx, workflow, key, decision, call.body)
         return view_of(decision, key)
 
     return await call.write(write)
 
 
-def _handed_over(
-    tx: Session,
-    workflow: Workflow,
-    key: DecisionKey,
-    decision: Decision,
-    collector: str | None,
-    *,
-    asking: bool = False,
-) -> DecisionView:
+def _handed_over(tx: Session, key: DecisionKey, decision: Decision, collector: str | None) -> DecisionView:
     view = view_of(decision, key)
     if view.answer and standing_answers.is_forgotten(tx, decision):
         view.state, view.answer, view.outcome = DecisionState.WITHDRAWN, None, questions.FORGOTTEN
-    elif view.answer and not collection.collect(tx, workflow, decision, collector, asking=asking):
+    elif view.answer and not collection.collect(tx, decision, collector):
         view.answer, view.collected_answer = None, view.answer
         if view.state is DecisionState.ANSWERED:
             view.state, view.outcome = "collected", COLLECTED
     return view
-
-
-def _is_settled(tx: Session, workflow: Workflow, name: str) -> bool:
-    key, decision = questions.find(tx, workflow, name)
-    return view_of(decision, key).state is not DecisionState.OPEN
 
 
 # An id is the asker's own, and may hold braces.

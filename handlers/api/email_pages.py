@@ -8,8 +8,8 @@ from aiohttp import web
 from sqlmodel import Session
 
 from blocks import cards
-from blocks.forms.answers import LONGEST_REASON, LONGEST_WORDS
-from blocks.mail import answers
+from blocks.forms.collaborator import LONGEST_REASON, LONGEST_WORDS
+from blocks.mail import confirmation
 from blocks.mail.from_blocks import Part, Reader, Span
 from blocks.mail.render import render
 from bot.actions import email_links
@@ -21,9 +21,9 @@ from bot.messages import mailboxes, outbox
 from bot.messages.people import name_of, with_names
 from bot.messages.views import Say
 from bot.workflows import tokens
-from handlers.answers import read_answer
 from handlers.api import rate_limits
 from handlers.api.errors import headers_of
+from handlers.decision_form import read_answer
 from jobs.services import Services
 from pulse.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 
@@ -51,7 +51,7 @@ STOPPED = "A link in one of my emails turned them off. To start again, say `/pul
 
 
 @dataclass(frozen=True)
-class Filled:
+class AnswerFields:
     option: str = ""
     text: str = ""
     reason: str = ""
@@ -89,14 +89,14 @@ async def _look_up_holder(services: Services, token: str) -> None:
 
 async def _ask(services: Services, request: web.Request, token: str) -> web.Response:
     await _look_up_holder(services, token)
-    filled = Filled(request.query.get("option", ""))
+    filled = AnswerFields(request.query.get("option", ""))
     return await services.database.read(lambda tx: _form(tx, email_links.answerable(tx, token), filled))
 
 
 async def _confirm(services: Services, request: web.Request, token: str) -> web.Response:
     database = services.database
     await _look_up_holder(services, token)
-    filled = await _filled(request)
+    filled = await _read_fields(request)
     try:
         return await database.write(_answer, token, filled)
     except Refusal as refusal:
@@ -123,17 +123,17 @@ async def _stop(services: Services, _: web.Request, token: str) -> web.Response:
     return _plain("Email is off", "To start again, say /pulse email in Slack.")
 
 
-async def _filled(request: web.Request) -> Filled:
+async def _read_fields(request: web.Request) -> AnswerFields:
     try:
         sent = await request.post()
     except (ValueError, LookupError, web.HTTPException, web.RequestPayloadError, ConnectionError):
         raise Refusal("The form was too long, or broke off; go back and send it again.") from None
-    values = (sent.get(each.name) for each in fields(Filled))
+    values = (sent.get(each.name) for each in fields(AnswerFields))
     # A browser counts a line break as one character, and sends two.
-    return Filled(*(value.replace("\r\n", "\n") if isinstance(value, str) else "" for value in values))
+    return AnswerFields(*(value.replace("\r\n", "\n") if isinstance(value, str) else "" for value in values))
 
 
-def _answer(tx: Session, token: str, filled: Filled) -> web.Response:
+def _answer(tx: Session, token: str, filled: AnswerFields) -> web.Response:
     it = email_links.answerable(tx, token)
     given = read_answer(it.decision, it.who, filled.option, filled.text, filled.reason)
     given.by_email = True
@@ -142,9 +142,9 @@ def _answer(tx: Session, token: str, filled: Filled) -> web.Response:
     return _page("page.html", title=f"{it.workflow.name} has your answer", parts=parts)
 
 
-def _form(tx: Session, it: Answerable, filled: Filled, error: str | None = None) -> web.Response:
+def _form(tx: Session, it: Answerable, filled: AnswerFields, error: str | None = None) -> web.Response:
     """A link that names an option shows that one alone."""
-    every = answers.choices(whole(it.decision))
+    every = confirmation.choices(whole(it.decision))
     named = [each for each in every if each.value == filled.option and each.value.isdigit() and not error]
     return _page(
         "answer.html",
@@ -152,7 +152,7 @@ def _form(tx: Session, it: Answerable, filled: Filled, error: str | None = None)
         title=f"{it.workflow.name} asks",
         parts=_reader(tx, it).parts(cards.in_full(it.decision)),
         choices=named or every,
-        lasts=answers.lasts(it.decision),
+        lasts=confirmation.lasts(it.decision),
         name=name_of(tx, it.who.id),
         filled=filled,
         error=error,

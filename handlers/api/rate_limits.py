@@ -16,26 +16,26 @@ REQUESTS_FOR_A_LONG_LIST = 100
 
 
 async def count_request(services: Services, workflow_id: int) -> None:
-    """Call it once the credential is checked, so that a stranger cannot use a workflow's share up."""
+    """Counts a request, once its credential is checked, so that a stranger cannot use a share up."""
     limit = services.settings.pulse_rate_limit
     await _count(services, f"requests:{workflow_id}", limit, "requests a minute from one workflow")
 
 
 async def count_failure(services: Services, workflow_id: int) -> None:
-    """For a ping of a failure that is past the workflow's share, which one noisy job may have used up."""
+    """Counts a failure's ping apart, since one noisy job may have used the workflow's share up."""
     limit = services.settings.pulse_rate_limit
     await _count(services, f"failures:{workflow_id}", limit, "failures a minute from one workflow")
 
 
 async def count_visit(services: Services, link: str) -> None:
-    """Apart from the workflow's requests, whose flood must not keep its owner from answering."""
+    """Counts a visit to an email's page apart, so that a flood cannot keep the owner from answering."""
     await _count(
         services, f"visits:{link}", services.settings.pulse_rate_limit, "visits a minute to one link"
     )
 
 
 def turn_at_the_database(services: Services, workflow_id: int) -> AbstractAsyncContextManager[None]:
-    """A backlog waits here, and not in the queue that every workflow and every click shares."""
+    """Holds a workflow's backlog here, and not in the queue that every workflow and click shares."""
     return services.limiter.place(f"database:{workflow_id}", AT_THE_DATABASE)
 
 
@@ -51,7 +51,7 @@ async def waiting(services: Services, workflow_id: int) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def storing_list(services: Services, workflow_id: int, length: int) -> AsyncIterator[None]:
-    """A list is one transaction, which every other write waits for."""
+    """Limits the storing of lists: each is one transaction, which every other write waits for."""
     if length <= LONG_LIST:
         yield
         return

@@ -46,7 +46,7 @@ async def examine(services: Services) -> list[Finding]:
 
 
 async def require_credentials(services: Services) -> None:
-    """A wrong token stops the start. Slack being down does not, since reports can be stored meanwhile."""
+    """Stops the start on a wrong token. Not on Slack being down, since reports can still be stored."""
     findings = await credentials(services.settings, services.slack)
     if broken := next((each for each in findings if each.health is Health.BROKEN), None):
         raise Refusal(broken.says)

@@ -28,7 +28,7 @@ Tokens = list[str]
 
 
 def as_typed(text: str) -> str:
-    """Without Slack's wrapping, and without any secret that was pasted."""
+    """The text without Slack's wrapping, and without any secret that was pasted."""
     return cleaned(html.unescape(_AUTO_LINK.sub(r"\1", text)))
 
 
@@ -60,7 +60,7 @@ def length(tokens: Tokens) -> timedelta | None:
 
 
 def reading(tokens: Tokens) -> tuple[str | None, float] | None:
-    """`6490`, `subscribers=6490`, `subscribers 6490` or `6490 subscribers`."""
+    """Reads a metric and a value: `6490`, `subscribers=6490`, `subscribers 6490` or `6490 subscribers`."""
     if not tokens:
         return None
     name, equals, value = " ".join(tokens).rpartition("=")

@@ -6,10 +6,9 @@ from sqlmodel import Session
 
 from blocks.text import Json
 from bot.imports import imports
-from bot.inbox.inbox import Attachment, Typed
+from bot.inbox.inbox import Attachment, Typed, lasting_address
 from bot.messages import outbox, views
 from bot.workflows.access import Role, require
-from handlers.slack.commands import lasting_address
 from pulse.errors import Refusal
 from storage.tables import Person, Workflow
 

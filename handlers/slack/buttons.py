@@ -1,4 +1,4 @@
-"""What each button does, and who may press it."""
+"""The table of buttons: what each does, and who may click it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ from storage.tables import Decision, FocusState, Import, Person, Reading, Via, W
 
 
 @dataclass(frozen=True)
-class Press:
+class ButtonCall:
     tx: Session
     who: Person
     goal: Workflow
@@ -45,25 +45,29 @@ class Press:
         return imports.find(self.tx, self.goal, self.target.id)
 
 
-def press(tx: Session, who: Person, action: Action, target: Target) -> None:
+# The role that it needs, what a refusal says that the person cannot do, and what it does.
+Button = tuple[Role, str, Callable[[ButtonCall], None]]
+
+
+def run_button(tx: Session, who: Person, action: Action, target: Target) -> None:
     needed, doing, run = BUTTONS[action]
     goal = by_id(tx, target.goal)
     require(who, goal, needed, doing)
-    run(Press(tx, who, up_to_date(tx, goal), target))
+    run(ButtonCall(tx, who, up_to_date(tx, goal), target))
 
 
-def _choose(it: Press) -> None:
+def _choose(it: ButtonCall) -> None:
     label = options_of(it.decision)[it.target.number].label
     answer(it.tx, it.goal, it.decision, it.who, Answer(option=label, by=it.who.id))
 
 
-def _retry(it: Press) -> None:
+def _retry(it: ButtonCall) -> None:
     if it.decision.owner_only:
         require(it.who, it.goal, Role.OWNER, "retry this")
     lifecycle.retry(it.tx, it.goal, it.decision, it.who.id)
 
 
-def _snooze(it: Press) -> None:
+def _snooze(it: ButtonCall) -> None:
     length = it.target.number * clock.DAY
     if it.target.name:
         ledger.snooze_roundup(it.tx, it.target.name, length, it.who)
@@ -71,65 +75,58 @@ def _snooze(it: Press) -> None:
         ledger.snooze(it.tx, it.goal, length, it.who.id, it.target.id)
 
 
-def _answer_doubt(it: Press, *, is_real: bool) -> None:
+def _answer_doubt(it: ButtonCall, *, is_real: bool) -> None:
     answers.answer_doubt(it.tx, it.goal, it.target.name or "", it.who, is_real=is_real)
 
 
-def _undo(it: Press) -> None:
+def _undo(it: ButtonCall) -> None:
     reading = it.tx.get(Reading, it.target.id or 0)
     if reading is None or reading.workflow_id != it.goal.id:
         raise NotFound("That reading is no longer there.")
     ingest.retract(it.tx, it.goal, reading, it.who.id)
 
 
-def _undo_change(it: Press) -> None:
+def _undo_change(it: ButtonCall) -> None:
     undo(it.tx, it.goal, it.target.id or 0, Actor(it.who.id, address=Address(Via.DM, it.who.id)))
 
 
-def _close_focus(it: Press, state: FocusState) -> None:
+def _close_focus(it: ButtonCall, state: FocusState) -> None:
     focus.track(it.tx, it.goal, it.target.id or 0, state, None, it.who.id)
 
 
-def _make_primary(it: Press) -> None:
+def _make_primary(it: ButtonCall) -> None:
     name, metric = metric_named(it.goal, it.target.name)
     workflow_edits.set_metrics(it.tx, it.goal, {name: metric} | spec_of(it.goal).metrics, it.who.id)
 
 
-def _remove_metric(it: Press) -> None:
+def _remove_metric(it: ButtonCall) -> None:
     name, _ = metric_named(it.goal, it.target.name)
     others = {each: metric for each, metric in spec_of(it.goal).metrics.items() if each != name}
     workflow_edits.set_metrics(it.tx, it.goal, others, it.who.id)
 
 
-def _answer_about_file(it: Press) -> None:
+def _answer_about_file(it: ButtonCall) -> None:
     about, _, place = (it.target.name or "").partition(" ")
     imports.answer(it.tx, it.file, it.target.number, about, int(place))
 
 
-def _talk(it: Press) -> None:
+def _talk(it: ButtonCall) -> None:
     opener = views.GoalStatus(goal=it.goal.id, lead="Reply in this thread to talk about it.")
     outbox.post(it.tx, opener, Address(Via.DM, it.who.id))
 
 
-def _replace_ping(it: Press) -> None:
-    tokens.replace_ping_key(it.tx, it.goal)
-    log.record(it.tx, it.goal, "Made a new ping URL", person=it.who.id)
+def _credentials(change: Callable[[Session, Workflow], object], did: str) -> Button:
+    def run(it: ButtonCall) -> None:
+        change(it.tx, it.goal)
+        log.record(it.tx, it.goal, did, person=it.who.id)
 
-
-def _replace_signing(it: Press) -> None:
-    tokens.replace_signing_secret(it.tx, it.goal)
-    log.record(it.tx, it.goal, "Replaced the signing secret", person=it.who.id)
-
-
-def _revoke(it: Press) -> None:
-    tokens.revoke(it.tx, it.goal)
-    log.record(it.tx, it.goal, "Revoked the ping URL and every token", person=it.who.id)
+    return Role.OWNER, "connect it", run
 
 
 _STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
 _IMPORTING = "import history"
 
-BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
+BUTTONS: dict[Action, Button] = {
     Action.CHOOSE: (_STEERS, "answer this", _choose),
     Action.RETRY: (_STEERS, "retry this", _retry),
     Action.STOP_CHASING: (
@@ -187,7 +184,7 @@ BUTTONS: dict[Action, tuple[Role, str, Callable[[Press], None]]] = {
     Action.RESUME: (_OWNS, "resume it", lambda it: pauses.resume(it.tx, it.goal, it.who.id)),
     Action.MAKE_PRIMARY: (_OWNS, "change its metrics", _make_primary),
     Action.REMOVE_METRIC: (_OWNS, "change its metrics", _remove_metric),
-    Action.REPLACE_PING: (_OWNS, "connect it", _replace_ping),
-    Action.REPLACE_SIGNING: (_OWNS, "connect it", _replace_signing),
-    Action.REVOKE: (_OWNS, "connect it", _revoke),
+    Action.REPLACE_PING: _credentials(tokens.replace_ping_key, "Made a new ping URL"),
+    Action.REPLACE_SIGNING: _credentials(tokens.replace_signing_secret, "Replaced the signing secret"),
+    Action.REVOKE: _credentials(tokens.revoke, "Revoked the ping URL and every token"),
 }

@@ -35,8 +35,8 @@ class Click:
     key: str
     block_id: str
     trigger_id: str
-    # The window that it was made in; Home is not one.
-    window: Json | None
+    # The modal that it was made in; Home is not one.
+    modal: Json | None
     # For a click in a message: where a private word about it goes.
     aside: Address | None
     # Set if that message is itself private, and so can be changed only through this.
@@ -55,7 +55,7 @@ class Click:
 
 
 def read_click(body: Json) -> Click | None:
-    """None for a control that is not Pulse's, or that needs no answer."""
+    """Reads Slack's payload. None for a control that is not Pulse's, or that needs no answer."""
     action, container = body["actions"][0], body.get("container") or {}
     name, value = (
         action["action_id"].partition(":")[0],
@@ -65,7 +65,7 @@ def read_click(body: Json) -> Click | None:
         name, _, value = value.partition(" ")
     if name not in _KNOWN or not value:
         return None
-    user, modal = body["user"]["id"], body.get("view") or {}
+    user, view = body["user"]["id"], body.get("view") or {}
     private_url = body.get("response_url") if container.get("is_ephemeral") else None
     aside = None
     if private_url:
@@ -81,7 +81,7 @@ def read_click(body: Json) -> Click | None:
         key=f"{user}:{action['action_ts']}",
         block_id=action["block_id"],
         trigger_id=body["trigger_id"],
-        window=modal if modal.get("type") == "modal" else None,
+        modal=view if view.get("type") == "modal" else None,
         aside=aside,
         replace_url=private_url,
     )

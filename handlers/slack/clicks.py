@@ -1,4 +1,4 @@
-"""A click: carried out once, before it is acknowledged, and then shown where it was made."""
+"""Handles a click on any control: carried out once, before it is acknowledged, and then shown in place."""
 
 from sqlmodel import Session
 
@@ -16,9 +16,9 @@ from bot.messages.views import View, read_view
 from bot.workflows.access import require_member
 from bot.workflows.queries import by_id
 from handlers.slack import modals
-from handlers.slack.buttons import press
+from handlers.slack.buttons import run_button
 from handlers.slack.click_payload import NO_SUCH_PAGE, Click, read_click
-from handlers.slack.conversation import Heard, answer, hear
+from handlers.slack.conversation import ParsedMessage, answer, parse_message
 from handlers.slack.errors import apology
 from handlers.slack.messages import reply_to
 from jobs.screens import draw, refusal_as_view
@@ -27,41 +27,41 @@ from jobs.slack import outgoing
 from pulse.errors import PERSON, NotAllowed, NotFound, Refusal
 from storage.tables import Via
 
-_OPEN_A_WINDOW = {*Form, Action.OPEN, Action.NEW_TOKEN, Action.BUILDER_TOKEN}
+_OPEN_A_MODAL = {*Form, Action.OPEN, Action.NEW_TOKEN, Action.BUILDER_TOKEN}
 DID_NOT_OPEN = "Slack did not open that window; press the button again."
 
 
 async def respond(services: Services, body: Json) -> None:
     if not (click := read_click(body)):
         return None
-    if click.action in _OPEN_A_WINDOW:
-        return services.background.start(_put_up(services, click, _opened(services, click)))
+    if click.action in _OPEN_A_MODAL:
+        return services.background.start(_show_modal(services, click, _opened(services, click)))
     view: View | None = None
     refusal: Refusal | None = None
     try:
         require_member(await services.directory.person(click.user))
-        heard = await _picked(services, click) if click.action is Action.PICK else None
-        view = await services.database.write(_carry_out, services.settings, click, heard)
+        parsed = await _picked(services, click) if click.action is Action.PICK else None
+        view = await services.database.write(_carry_out, services.settings, click, parsed)
     except Exception:
         refusal = apology()
         if click.aside:
             return await services.database.write(_refuse_aside, click, refusal)
-    if click.window or refusal:
-        services.background.start(_put_up(services, click, _afterwards(services, click, view, refusal)))
+    if click.modal or refusal:
+        services.background.start(_show_modal(services, click, _afterwards(services, click, view, refusal)))
     return None
 
 
-def _carry_out(tx: Session, settings: Settings, click: Click, heard: Heard | None) -> View | None:
+def _carry_out(tx: Session, settings: Settings, click: Click, parsed: ParsedMessage | None) -> View | None:
     """Gives what the clicked surface turns into, if that is something else."""
     if not inbox.is_new(tx, click.key):
         return None
     view = None
-    if heard:
-        view = _answer_waiting(tx, settings, click, heard)
+    if parsed:
+        view = _answer_waiting(tx, settings, click, parsed)
     elif click.action is Action.TURN:
         view = _turned(tx, settings, click)
     elif isinstance(click.action, Action):
-        press(tx, person(tx, click.user), click.action, click.target)
+        run_button(tx, person(tx, click.user), click.action, click.target)
         outbox.changed(tx, "home", click.user)
     _redraw(tx, click, view)
     return view
@@ -78,7 +78,7 @@ def _turned(tx: Session, settings: Settings, click: Click) -> View:
 
 
 def _redraw(tx: Session, click: Click, view: View | None) -> None:
-    message = None if click.window else outgoing.stamped_by(tx, click.block_id)
+    message = None if click.modal else outgoing.stamped_by(tx, click.block_id)
     if click.replace_url and (view := view or (read_view(message.view) if message else None)):
         outbox.post(tx, view, Address(Via.REPLACEMENT, click.user, response_url=click.replace_url))
     elif message:
@@ -93,9 +93,9 @@ def _refuse_aside(tx: Session, click: Click, refusal: Refusal) -> None:
         outbox.post(tx, refusal_as_view(refusal), click.aside)
 
 
-async def _picked(services: Services, click: Click) -> Heard:
+async def _picked(services: Services, click: Click) -> ParsedMessage:
     typed = await services.database.read(_waiting, click)
-    return await hear(services, typed, click.target.goal)
+    return await parse_message(services, typed, click.target.goal)
 
 
 def _waiting(tx: Session, click: Click) -> Typed:
@@ -111,11 +111,11 @@ def _waiting(tx: Session, click: Click) -> Typed:
     return typed
 
 
-def _answer_waiting(tx: Session, settings: Settings, click: Click, heard: Heard) -> View:
+def _answer_waiting(tx: Session, settings: Settings, click: Click, parsed: ParsedMessage) -> View:
     # Asked again inside the transaction, so that of two quick clicks only one counts.
     typed = _waiting(tx, click)
     goal = by_id(tx, click.target.goal)
-    reply = answer(tx, settings, heard)
+    reply = answer(tx, settings, parsed)
     if typed.slash and reply.view:
         inbox.finish(tx, typed, keep_words=False)
         return reply.view
@@ -123,12 +123,12 @@ def _answer_waiting(tx: Session, settings: Settings, click: Click, heard: Heard)
     return views.Say(text=f"{goal.name} it is.", goal=goal.id)
 
 
-async def _put_up(services: Services, click: Click, contents: modals.Contents) -> None:
-    if click.window and not click.window.get("callback_id"):
-        await modals.fill(services, click.window["id"], contents)
+async def _show_modal(services: Services, click: Click, contents: modals.Contents) -> None:
+    if click.modal and not click.modal.get("callback_id"):
+        await modals.fill(services, click.modal["id"], contents)
         return
-    # Over a form, a new window keeps what has been typed.
-    method = "views.push" if click.window else "views.open"
+    # Over a form, a new modal keeps what has been typed.
+    method = "views.push" if click.modal else "views.open"
     if not await modals.open_with(services, click.trigger_id, contents, method):
         await services.database.write(_refuse_aside, click, Refusal(DID_NOT_OPEN))
 
@@ -139,7 +139,7 @@ async def _opened(services: Services, click: Click) -> Json:
         if click.action is Action.OPEN:
             return modals.showing(screen, click.page)
         message = outgoing.stamped_by(tx, click.block_id) if click.replace_url else None
-        back = click.window["private_metadata"] if click.window else message and message.view
+        back = click.modal["private_metadata"] if click.modal else message and message.view
         return modals.form(
             screen, click.action, click.target.model_copy(update={"back": back, "respond": click.replace_url})
         )
@@ -149,8 +149,8 @@ async def _opened(services: Services, click: Click) -> Json:
 
 
 async def _afterwards(services: Services, click: Click, view: View | None, refusal: Refusal | None) -> Json:
-    if view is None and click.window and click.window.get("private_metadata"):
-        view = read_view(click.window["private_metadata"])
+    if view is None and click.modal and click.modal.get("private_metadata"):
+        view = read_view(click.modal["private_metadata"])
     if view is None:
         raise refusal or NotFound("This window is out of date; close it.")
     modal = await services.database.write(

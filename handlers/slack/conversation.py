@@ -10,7 +10,7 @@ from sqlmodel import Session
 from bot.config.settings import Settings
 from bot.decisions.cards import open_decisions
 from bot.inbox import inbox, typed_answers
-from bot.inbox.inbox import Typed
+from bot.inbox.inbox import Typed, lasting_address
 from bot.messages import views
 from bot.messages.people import person
 from bot.messages.views import View
@@ -21,9 +21,9 @@ from bot.workflows.names import no_such_goal, require_live
 from bot.workflows.queries import by_id, seen_by, steered_by
 from handlers.slack.arguments import as_typed, tokens_of
 from handlers.slack.attachments import offer_all
-from handlers.slack.commands import Call, lasting_address
 from handlers.slack.parser import Request, understand
-from handlers.slack.words import WORDS
+from handlers.slack.words import WORDS, help_page
+from handlers.slack.words.word import Call
 from jobs.services import Services
 from storage.queries import first
 from storage.tables import Decision, Person, Workflow
@@ -37,7 +37,7 @@ NOT_YOURS = "Typed words approve nothing, and only a goal’s owner and collabor
 
 
 @dataclass(frozen=True)
-class Heard:
+class ParsedMessage:
     typed: Typed
     request: Request
     learned: Any = None
@@ -50,8 +50,8 @@ class Reply:
     personal: bool = False
 
 
-async def hear(services: Services, typed: Typed, picked: int | None = None) -> Heard:
-    """Everything that needs Slack is done here, so that the rest can be one transaction."""
+async def parse_message(services: Services, typed: Typed, picked: int | None = None) -> ParsedMessage:
+    """Parses a message and makes every call to Slack, so that answering it can be one transaction."""
     who = await services.directory.person(typed.user)
     require_member(who)
     request = await services.database.read(_request, who, typed, picked)
@@ -59,20 +59,20 @@ async def hear(services: Services, typed: Typed, picked: int | None = None) -> H
     if word and word.admin:
         require_admin(who, word.doing)
     if word and word.ask_slack and not request.unknown:
-        return Heard(typed, request, await word.ask_slack(services, typed.channel, request.argument))
-    return Heard(typed, request)
+        return ParsedMessage(typed, request, await word.ask_slack(services, typed.channel, request.argument))
+    return ParsedMessage(typed, request)
 
 
-def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
-    typed, request, word = heard.typed, heard.request, heard.request.word
+def answer(tx: Session, settings: Settings, parsed: ParsedMessage) -> Reply:
+    typed, request, word = parsed.typed, parsed.request, parsed.request.word
     who = person(tx, typed.user)
     if word and word.role is None:
         if request.unknown:
             raise no_such_goal(request.unknown)
-        call = Call(tx, settings, who, typed, request.goal_id, request.argument, heard.learned)
+        call = Call(tx, settings, who, typed, request.goal_id, request.argument, parsed.learned)
         return Reply(word.run(call), word.personal)
     if word is None and typed.slash:
-        return Reply(views.Help(unknown=" ".join(tokens_of(typed.text))))
+        return Reply(help_page(" ".join(tokens_of(typed.text))))
     if reply := _under_cards(tx, who, typed, request):
         return reply
     goal = _goal_meant(tx, who, typed, request)
@@ -88,7 +88,7 @@ def answer(tx: Session, settings: Settings, heard: Heard) -> Reply:
             return _beside_files(tx, who, typed, goal)
     if word is None:
         return _talk(tx, who, typed, goal)
-    call = Call(tx, settings, who, typed, goal.id, request.argument, heard.learned)
+    call = Call(tx, settings, who, typed, goal.id, request.argument, parsed.learned)
     return Reply(word.run(call), word.personal or goal.private)
 
 

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 def apology() -> Refusal:
-    """For the exception being handled. Its text stays in the log, under a reference."""
+    """Words the exception being handled for a person. Its own text stays in the log, under a reference."""
     error = sys.exception()
     if isinstance(error, Refusal):
         return error

@@ -1,21 +1,24 @@
 """A form as it was submitted."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sqlmodel import Session
 
-from blocks.actions import Target
+from blocks.actions import Form, Target
 from blocks.text import Json
+from bot.lib.numbers import parse_number
 from bot.lib.validation import CONTROL_CHARACTER
-from bot.workflows.access import Role
-from bot.workflows.queries import by_id
+from handlers.slack import modals
 from jobs.screens import Screen
-from storage.tables import Person, Workflow
+from pulse.errors import Refusal
+from storage.tables import Decision, Person, Workflow
 
 
 @dataclass(frozen=True)
-class Filled:
+class Submission:
+    kind: Form
     screen: Screen
     who: Person
     target: Target
@@ -28,9 +31,20 @@ class Filled:
     def tx(self) -> Session:
         return self.screen.tx
 
-    def goal(self, needed: Role, doing: str) -> Workflow:
-        """Checked again, since a form can stay open for longer than its opener stays allowed."""
-        return self.screen.goal(by_id(self.tx, self.target.goal).id, needed, doing)
+    @cached_property
+    def goal(self) -> Workflow:
+        """Access is checked again, since a form can stay open for longer than its opener stays allowed."""
+        return modals.goal_of(self.screen, self.kind, self.target)
+
+    @property
+    def decision(self) -> Decision:
+        return modals.decision_of(self.tx, self.goal, self.target)
+
+    def number(self, name: str) -> float:
+        try:
+            return parse_number(self[name])
+        except Refusal as refusal:
+            raise Refusal(str(refusal), field=name) from None
 
 
 def values_of(view: Json) -> Json:

@@ -1,36 +1,44 @@
-"""What the forms for a goal and its metrics store."""
+"""Stores the owner's forms: a goal, its metrics, its autonomy and its focus."""
 
 from collections.abc import Container
+from datetime import date
 from itertools import count
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from bot.actions import workflow_edits
+from bot.actions.answers import answer
+from bot.decisions import cards
+from bot.decisions.models import Answer
 from bot.lib import clock
 from bot.lib.validation import explain
+from bot.memory import focus
 from bot.messages import outbox, views
 from bot.messages.views import View
-from bot.spec import MetricSpec, WorkflowSpec, slugify
+from bot.spec import Autonomy, Budget, MetricSpec, WorkflowSpec, slugify
+from bot.spec.actions import OpenFocus
+from bot.spec.bodies import cleaned
 from bot.spec.names import LONGEST_SLUG
 from bot.spec.soul import parse_soul, write_soul
 from bot.spec.values import Section
 from bot.workflows import success_criteria
-from bot.workflows.access import Role, require_admin, require_creator
+from bot.workflows.access import require_admin, require_creator
 from bot.workflows.queries import by_slug, metric_named, spec_of, unit_of
 from bot.workflows.targets import day_set, start_of
-from handlers.slack.form_payload import Filled
-from handlers.slack.modals import edited_state, metric_state
+from handlers.slack.form_payload import Submission
+from handlers.slack.modals import autonomy_state, edited_state, metric_state
 from pulse.errors import PERSON, Conflict, Refusal
-from storage.tables import Workflow
+from storage.tables import DecisionState, Workflow
 
 Checked = TypeVar("Checked", bound=Section)
 
+CHANGED_MEANWHILE = "was changed while this form was open; close it and edit again."
 # A little longer than the longest wait between two readings.
 FRESH_FOR = {"daily": None, "weekdays": "4d", "weekly": "8d", "monthly": "32d"}
 
 
-def new_goal(form: Filled) -> View:
+def new_goal(form: Submission) -> View:
     require_creator(form.who, form.screen.settings)
     if form["owner"] != form.who.id:
         require_admin(form.who, "make a goal for someone else")
@@ -59,10 +67,10 @@ def new_goal(form: Filled) -> View:
     )
 
 
-def edit_goal(form: Filled) -> View:
-    workflow = form.goal(Role.OWNER, "edit it")
+def edit_goal(form: Submission) -> View:
+    workflow = form.goal
     if form.target.name != edited_state(workflow):
-        raise Conflict("The goal was changed while this form was open; close it and edit again.")
+        raise Conflict(f"The goal {CHANGED_MEANWHILE}")
     spec = spec_of(workflow)
     changes = {
         "name": form["name"],
@@ -85,13 +93,13 @@ def edit_goal(form: Filled) -> View:
     return views.GoalStatus(goal=workflow.id, lead="Saved.")
 
 
-def edit_metric(form: Filled) -> View:
-    workflow = form.goal(Role.OWNER, "change its metrics")
+def edit_metric(form: Submission) -> View:
+    workflow = form.goal
     metrics = spec_of(workflow).metrics
     if form.target.name:
         name, _ = metric_named(workflow, form.target.name)
         if form.target.number != metric_state(workflow, name):
-            raise Conflict("The metric was changed while this form was open; close it and edit again.")
+            raise Conflict(f"The metric {CHANGED_MEANWHILE}")
         metric = _edited_metric(form, workflow, name)
     else:
         name = _metric_name(form["number"], metrics)
@@ -105,7 +113,39 @@ def edit_metric(form: Filled) -> View:
     return views.Metrics(goal=workflow.id)
 
 
-def _edited_metric(form: Filled, workflow: Workflow, name: str) -> MetricSpec:
+def set_autonomy(form: Submission) -> View:
+    goal = form.goal
+    if form.target.name != autonomy_state(goal):
+        raise Conflict(f"The autonomy or the budget {CHANGED_MEANWHILE}")
+    budget = form.number("budget") if form["budget"] else None
+    if budget is not None and budget < 0:
+        raise Refusal("A budget cannot be below zero; leave it empty for none.", field="budget")
+    levels = Autonomy(**{level: form[level] for level in Autonomy.model_fields})
+    changed = spec_of(goal).model_copy(update={"autonomy": levels, "budget": Budget(monthly_usd=budget)})
+    workflow_edits.update(form.tx, goal, changed, goal.soul, form.who.id)
+    return views.Say(text=f"Saved. This applies to {goal.name} from my very next action.", goal=goal.id)
+
+
+def add_focus(form: Submission) -> View:
+    goal = form.goal
+    words = {name: cleaned(form[name]) for name in ("title", "work", "check")}
+    wanted = OpenFocus(**words, ends_on=date.fromisoformat(form["ends_on"]))
+    if form.target.id:
+        _answer_with(form, goal, wanted)
+    focus.open_area(form.tx, goal, wanted, form.who.id)
+    return views.FocusAreas(goal=goal.id)
+
+
+def _answer_with(form: Submission, goal: Workflow, changed: OpenFocus) -> None:
+    """The form was opened from the card of a focus that ran out of time."""
+    decision = form.decision
+    if not focus.extension_in(decision):
+        raise Refusal("That card is not about a focus that has ended.")
+    answer(form.tx, goal, decision, form.who, Answer(text=changed.title, by=form.who.id))
+    cards.close(form.tx, goal, decision, DecisionState.APPLIED, "It is now a focus area.")
+
+
+def _edited_metric(form: Submission, workflow: Workflow, name: str) -> MetricSpec:
     """The form shows the date in force, which is stored only where it says more than the default."""
     before, in_force = spec_of(workflow).metrics[name], start_of(workflow, name)
     implied = before.start is None and (before.by or in_force == day_set(workflow))
@@ -113,7 +153,7 @@ def _edited_metric(form: Filled, workflow: Workflow, name: str) -> MetricSpec:
     return _metric(form, before, None if implied and start == str(in_force) else start)
 
 
-def _metric(form: Filled, before: MetricSpec, start: str | None, **given: object) -> MetricSpec:
+def _metric(form: Submission, before: MetricSpec, start: str | None, **given: object) -> MetricSpec:
     # A date that was there before simply goes with its target.
     if not form["target"] and form["by"] not in (None, str(before.by)):
         raise Refusal("A date needs a target to reach by then; add one.", field="target")
@@ -142,7 +182,7 @@ def _metric_name(typed: str, taken: Container[str] = ()) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _free_slug(form: Filled) -> str:
+def _free_slug(form: Submission) -> str:
     """Two names in a script that has no slug, or that differ only in punctuation, still get one each."""
     stem = slugify(form["name"])
     slugs = (stem if number == 1 else f"{stem[: LONGEST_SLUG - 4]}-{number}" for number in count(1))

@@ -7,7 +7,8 @@ from typing import Any
 from bot.workflows.names import sizes_of
 from bot.workflows.queries import SUFFIX
 from handlers.slack.arguments import Tokens, nothing
-from handlers.slack.words import WORDS, Word
+from handlers.slack.words import WORDS
+from handlers.slack.words.word import Word
 from pulse.errors import Refusal
 
 LONGEST_UNKNOWN_NAME = 3
@@ -28,7 +29,7 @@ ORDINARY_WORDS = frozenset(_ORDINARY.split())
 
 @dataclass(frozen=True)
 class Phrasing:
-    """With no word, it is talk that begins with the name."""
+    """One way to read typed text. With no word, it is talk that begins with a goal's name."""
 
     word: Word | None
     name: Tokens = field(default_factory=list)
@@ -86,7 +87,7 @@ def without_a_name(tokens: Tokens) -> Phrasing:
 
 
 def with_a_name(tokens: Tokens) -> Iterator[Phrasing]:
-    """The name after the word and then before it, each with the longest name first."""
+    """Every phrasing that names a goal: after the word and then before it, the longest name first."""
     first = WORDS.get(tokens[0].lower())
     if first and first.role is not None:
         linked = "".join(tokens[1:2]).lower() in first.links

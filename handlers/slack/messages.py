@@ -14,7 +14,7 @@ from bot.messages import outbox, views
 from bot.messages.outbox import Address
 from bot.messages.people import person
 from handlers.slack.attachments import spreadsheets_in
-from handlers.slack.conversation import Heard, Reply, answer, hear
+from handlers.slack.conversation import ParsedMessage, Reply, answer, parse_message
 from handlers.slack.errors import apology
 from jobs.screens import refusal_as_view
 from jobs.services import Services
@@ -72,7 +72,7 @@ async def answer_next(services: Services, channel: str) -> None:
     if not (typed := await services.database.write(inbox.next_waiting, channel)):
         return
     try:
-        await services.database.write(_answer, services.settings, await hear(services, typed))
+        await services.database.write(_answer, services.settings, await parse_message(services, typed))
     except Refusal as refusal:
         await services.database.write(_refuse, typed, refusal)
     except (RateLimited, OperationalError):
@@ -87,8 +87,8 @@ async def answer_next(services: Services, channel: str) -> None:
         await services.database.write(_refuse, typed, apology())
 
 
-def _answer(tx: Session, settings: Settings, heard: Heard) -> None:
-    reply_to(tx, heard.typed, answer(tx, settings, heard))
+def _answer(tx: Session, settings: Settings, parsed: ParsedMessage) -> None:
+    reply_to(tx, parsed.typed, answer(tx, settings, parsed))
 
 
 def _refuse(tx: Session, typed: Typed, refusal: Refusal) -> None:

@@ -1,4 +1,4 @@
-"""Opening windows. One opens at once and empty, and is filled when its contents are ready."""
+"""Opens modals and draws their forms. One opens at once and empty, and is filled when it is ready."""
 
 import logging
 from collections.abc import Coroutine
@@ -8,8 +8,8 @@ from sqlmodel import Session
 
 from blocks import charts, connect, replies
 from blocks.actions import Action, Form, Target
-from blocks.forms import answers, autonomy_and_focus, goal
-from blocks.kit import context, section, window
+from blocks.forms import autonomy_and_focus, collaborator, goal
+from blocks.kit import context, modal, section
 from blocks.text import Json
 from bot.actions.answers import offers_always, require_answerable
 from bot.config.settings import Settings
@@ -34,20 +34,32 @@ from storage.tables import Decision, Workflow
 logger = logging.getLogger(__name__)
 
 Contents = Coroutine[object, object, Json]
-PLACEHOLDER = window("Pulse", [context("One moment…")])
-NOT_FILLED = window("Pulse", [section("Slack would not show this; close it and try again.")])
+PLACEHOLDER = modal("Pulse", [context("One moment…")])
+NOT_FILLED = modal("Pulse", [section("Slack would not show this; close it and try again.")])
 MOST_BLOCKS = 100
+# The role that opening and submitting each needs, and what a refusal says that the person cannot do.
+_ACCESS: dict[Form | Action, tuple[Role, str]] = {
+    Form.EDIT: (Role.OWNER, "edit it"),
+    Form.METRIC: (Role.OWNER, "change its metrics"),
+    Form.CHANGE: (Role.COLLABORATOR, "answer this"),
+    Form.REPORT: (Role.COLLABORATOR, "give readings"),
+    Form.AUTONOMY: (Role.OWNER, "set its autonomy"),
+    Form.FOCUS: (Role.OWNER, "set its focus"),
+    Form.LINE: (Role.COLLABORATOR, "change its memory"),
+    Action.NEW_TOKEN: (Role.OWNER, "connect it"),
+    Action.BUILDER_TOKEN: (Role.OWNER, "connect it"),
+}
 
 
 async def open_with(
     services: Services, trigger_id: str, contents: Contents, method: str = "views.open"
 ) -> bool:
-    """False if it did not open, as when the trigger has lapsed."""
+    """Opens a modal and fills it. False if it did not open, as when the trigger has lapsed."""
     try:
         opened = await services.slack.call(method, trigger_id=trigger_id, view=PLACEHOLDER)
     except (Rejected, Unavailable) as trouble:
         contents.close()
-        logger.warning("A window could not be opened: %s", trouble)
+        logger.warning("A modal could not be opened: %s", trouble)
         return False
     await fill(services, opened["view"]["id"], contents)
     return True
@@ -55,13 +67,13 @@ async def open_with(
 
 async def fill(services: Services, view_id: str, contents: Contents) -> None:
     try:
-        modal = await contents
+        drawn = await contents
     except Exception:
-        modal = window("Pulse", replies.say(refusal_as_view(apology())).blocks)
+        drawn = modal("Pulse", replies.say(refusal_as_view(apology())).blocks)
     try:
-        await services.slack.call("views.update", view_id=view_id, view=modal)
+        await services.slack.call("views.update", view_id=view_id, view=drawn)
     except (Rejected, Unavailable) as trouble:
-        logger.warning("A window could not be filled: %s", trouble)
+        logger.warning("A modal could not be filled: %s", trouble)
         with suppress(Rejected, Unavailable):
             await services.slack.call("views.update", view_id=view_id, view=NOT_FILLED)
 
@@ -77,8 +89,8 @@ def showing(screen: Screen, view: views.View) -> Json:
         return form(screen, replies.FORMS[view.form][1], Target(goal=view.goal))
     drawn = draw(screen, view)
     title = drawn.summary if len(drawn.summary) <= 24 else "Pulse"
-    # Slack draws no chart in a window.
-    return window(title, charts.as_text(drawn.blocks[:MOST_BLOCKS]), metadata=view.model_dump_json())
+    # Slack draws no chart in a modal.
+    return modal(title, charts.as_text(drawn.blocks[:MOST_BLOCKS]), metadata=view.model_dump_json())
 
 
 def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
@@ -86,49 +98,47 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
     if kind is Form.NEW:
         require_creator(who, screen.settings)
         return goal.new_goal(who.id)
-    workflow = by_id(tx, target.goal)
+    if kind is Form.CHANGE:
+        workflow = by_id(tx, target.goal)
+        decision = decision_of(tx, workflow, target)
+        require_answerable(workflow, decision, who)
+        return collaborator.change(
+            whole(decision), target, offers_always=offers_always(workflow, decision, who)
+        )
+    workflow = goal_of(screen, kind, target)
     match kind:
         case Form.EDIT:
-            screen.goal(workflow.id, Role.OWNER, "edit it")
             return goal.edit_goal(workflow, target.model_copy(update={"name": edited_state(workflow)}))
+        case Form.METRIC if not target.name:
+            return goal.edit_metric(MetricSpec(), target)
         case Form.METRIC:
-            screen.goal(workflow.id, Role.OWNER, "change its metrics")
-            if not target.name:
-                return goal.edit_metric(MetricSpec(), target)
             name, metric = metric_named(workflow, target.name)
             stamped = target.model_copy(update={"number": metric_state(workflow, name)})
             return goal.edit_metric(metric, stamped, start_of(workflow, name))
-        case Form.CHANGE:
-            decision = decision_of(tx, workflow, target)
-            require_answerable(workflow, decision, who)
-            return answers.change(
-                whole(decision), target, offers_always=offers_always(workflow, decision, who)
-            )
         case Form.REPORT:
-            metric_named(screen.goal(workflow.id, Role.COLLABORATOR, "give readings"), target.name)
-            return answers.report(workflow, target)
+            metric_named(workflow, target.name)
+            return collaborator.report(workflow, target)
         case Form.AUTONOMY:
-            screen.goal(workflow.id, Role.OWNER, "set its autonomy")
-            return autonomy_and_focus.autonomy(
-                workflow, target.model_copy(update={"name": autonomy_state(workflow)})
-            )
+            stamped = target.model_copy(update={"name": autonomy_state(workflow)})
+            return autonomy_and_focus.autonomy(workflow, stamped)
         case Form.FOCUS:
-            return autonomy_and_focus.focus_area(
-                screen.goal(workflow.id, Role.OWNER, "set its focus"), target
-            )
+            return autonomy_and_focus.focus_area(workflow, target)
         case Form.LINE:
-            screen.goal(workflow.id, Role.COLLABORATOR, "change its memory")
             line = memory.changeable(tx, workflow, who, target.id) if target.id else None
-            return answers.memory_line(line and memory.as_it_stands(tx, workflow, line), target)
-    # A token is made as its window is drawn, so that it is never in the outbox.
-    screen.goal(workflow.id, Role.OWNER, "connect it")
+            return collaborator.memory_line(line and memory.as_it_stands(tx, workflow, line), target)
+    # A token is made as its modal is drawn, so that it is never in the outbox.
     if kind is Action.BUILDER_TOKEN:
         log.record(tx, workflow, "Made a Builder token", person=who.id)
         token = tokens.issue(tx, workflow, for_owner=True)
         lines = connect.builder_token(workflow, screen.settings, token, serves_mcp=mcp.is_installed())
-        return window("Builder token", lines)
+        return modal("Builder token", lines)
     log.record(tx, workflow, "Made a token", person=who.id)
-    return window("New token", connect.new_token(workflow, screen.settings, tokens.issue(tx, workflow)))
+    return modal("New token", connect.new_token(workflow, screen.settings, tokens.issue(tx, workflow)))
+
+
+def goal_of(screen: Screen, kind: Form | Action, target: Target) -> Workflow:
+    """The goal that a form is for, if the viewer may use that form."""
+    return screen.goal(by_id(screen.tx, target.goal).id, *_ACCESS[kind])
 
 
 def decision_of(tx: Session, workflow: Workflow, target: Target) -> Decision:
@@ -139,17 +149,17 @@ def decision_of(tx: Session, workflow: Workflow, target: Target) -> Decision:
 
 
 def edited_state(workflow: Workflow) -> str:
-    """Of what the edit form shows, to notice a change made while it was open."""
+    """A fingerprint of what the edit form shows, to notice a change made while it was open."""
     spec = spec_of(workflow)
     shown = spec.model_dump_json(include={"name", "collaborators", "private", "check_at", "no_run_after"})
     return fingerprint_of(f"{shown} {spec.primary} {spec.metrics.get(spec.primary or '')!r} {workflow.soul}")
 
 
 def metric_state(workflow: Workflow, name: str) -> int:
-    """The same for a metric's form, whose target holds the metric's name and so takes this as its number."""
+    """The fingerprint for a metric's form. It is a number, since the target's name holds the metric."""
     return int(fingerprint_of(repr(spec_of(workflow).metrics[name]))[:8], 16)
 
 
 def autonomy_state(workflow: Workflow) -> str:
-    """The same for the autonomy form."""
+    """The fingerprint for the autonomy form."""
     return fingerprint_of(spec_of(workflow).model_dump_json(include={"autonomy", "budget"}))

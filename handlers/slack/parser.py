@@ -14,7 +14,8 @@ from bot.workflows.names import Resolver, likeness, runs_of
 from bot.workflows.queries import by_id, seen_by, steered_by
 from handlers.slack.arguments import Tokens, tokens_of
 from handlers.slack.grammar import Phrasing, is_ordinary, with_a_name, without_a_name
-from handlers.slack.words import METRIC, ROUTE, WORDS, Word
+from handlers.slack.words import METRIC, ROUTE, WORDS
+from handlers.slack.words.word import Word
 from storage.tables import Person, Workflow
 
 LONGEST_COMMAND = 250
@@ -27,7 +28,7 @@ ALIKE_IN_PASSING = 0.85
 
 @dataclass(frozen=True)
 class Request:
-    """With no word, it is conversation."""
+    """What typed text asks for. With no word, it is conversation."""
 
     word: Word | None = None
     argument: Any = None
@@ -40,7 +41,7 @@ class Request:
 
 
 def understand(tx: Session, who: Person, typed: Typed, picked: int | None = None) -> Request:
-    """Words that waited for a goal to be `picked` are read afresh for it."""
+    """Parses typed text. Words that waited for a goal to be `picked` are read afresh for it."""
     tokens = tokens_of(typed.text)[:LONGEST_COMMAND]
     if not tokens:
         return Request(WORDS["help"], goal_id=picked)

@@ -14,9 +14,10 @@ from bot.lib import clock
 from bot.messages import views
 from handlers.slack import modals
 from handlers.slack.arguments import tokens_of
-from handlers.slack.conversation import Heard, answer, hear
+from handlers.slack.conversation import ParsedMessage, answer, parse_message
 from handlers.slack.errors import apology
 from handlers.slack.messages import reply_to
+from handlers.slack.words import WORDS, help_page
 from jobs.screens import refusal_as_view
 from jobs.services import Services
 from jobs.slack import outgoing
@@ -40,9 +41,10 @@ async def respond(services: Services, command: Json) -> Json:
         response_url=command["response_url"],
         commanded_at=now,
     )
-    if [token.lower() for token in tokens_of(typed.text)[:1]] in (["new"], ["edit"], ["autonomy"]):
-        # The trigger lasts three seconds, so the window opens before anything is looked up.
-        services.background.start(_in_a_window(services, typed))
+    word = WORDS.get("".join(tokens_of(typed.text)[:1]).lower())
+    if word and word.opens_form:
+        # The trigger lasts three seconds, so the modal opens before anything is looked up.
+        services.background.start(_in_a_modal(services, typed))
         return {}
     try:
         return await _answer_or_store(services, typed, now + ACKNOWLEDGED_WITHIN)
@@ -55,18 +57,18 @@ async def _answer_or_store(services: Services, typed: Typed, deadline: datetime)
     """A command that Slack holds up waits in the inbox, as a message does."""
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
-            heard = await hear(services, typed)
+            parsed = await parse_message(services, typed)
     except TimeoutError:
         await services.database.write(inbox.receive, typed)
         return {}
-    return await services.database.write(_answer_at_once, services.settings, heard, deadline)
+    return await services.database.write(_answer_at_once, services.settings, parsed, deadline)
 
 
-def _answer_at_once(tx: Session, settings: Settings, heard: Heard, deadline: datetime) -> Json:
+def _answer_at_once(tx: Session, settings: Settings, parsed: ParsedMessage, deadline: datetime) -> Json:
     """What the acknowledgement does not carry stays in the outbox, and goes by the response URL."""
-    if not inbox.is_new(tx, heard.typed.key):
+    if not inbox.is_new(tx, parsed.typed.key):
         return {}
-    message = reply_to(tx, heard.typed, answer(tx, settings, heard))
+    message = reply_to(tx, parsed.typed, answer(tx, settings, parsed))
     letter = outgoing.write_out(tx, message.id, settings) if message else None
     # Slack drops an acknowledgement that it refuses without a word, and it may refuse a chart.
     if letter is None or charts.any_in(letter.blocks) or clock.now() > deadline:
@@ -75,17 +77,17 @@ def _answer_at_once(tx: Session, settings: Settings, heard: Heard, deadline: dat
     return {"text": letter.text, "blocks": letter.blocks}
 
 
-async def _in_a_window(services: Services, typed: Typed) -> None:
+async def _in_a_modal(services: Services, typed: Typed) -> None:
     if not await modals.open_with(services, typed.ts, _contents(services, typed)):
         # The inbox answers with a button, whose click brings a fresh trigger.
         await services.database.write(inbox.receive, typed)
 
 
 async def _contents(services: Services, typed: Typed) -> Json:
-    def build(tx: Session, heard: Heard) -> Json:
+    def build(tx: Session, parsed: ParsedMessage) -> Json:
         inbox.is_new(tx, typed.key)
-        view = answer(tx, services.settings, heard).view or views.Help()
+        view = answer(tx, services.settings, parsed).view or help_page()
         inbox.finish(tx, typed, keep_words=isinstance(view, views.Picker))
         return modals.showing(modals.screen_for(tx, services.settings, typed.user), view)
 
-    return await services.database.write(build, await hear(services, typed))
+    return await services.database.write(build, await parse_message(services, typed))

@@ -12,7 +12,6 @@ from bot.actions.answers import answer
 from bot.config.settings import Settings
 from bot.inbox import inbox
 from bot.lib import clock
-from bot.lib.numbers import parse_number
 from bot.lib.validation import explain
 from bot.memory import memory
 from bot.messages import outbox, views
@@ -21,12 +20,11 @@ from bot.messages.people import person, with_names
 from bot.messages.views import View, read_view
 from bot.metrics.readings import ingest
 from bot.spec import Kind
-from bot.workflows.access import Role
 from bot.workflows.queries import metric_named
-from handlers.answers import read_answer
-from handlers.slack import goal_forms, modals, run_commands
+from handlers.decision_form import read_answer
+from handlers.slack import goal_forms, modals
 from handlers.slack.errors import apology
-from handlers.slack.form_payload import Filled, values_of
+from handlers.slack.form_payload import Submission, values_of
 from jobs.services import Services
 from pulse.errors import Refusal
 from storage.tables import Section, Via
@@ -54,14 +52,12 @@ async def respond(services: Services, body: Json) -> Json:
 def _store(tx: Session, settings: Settings, user: str, modal: Json, values: Json) -> Json:
     if not inbox.is_new(tx, f"{modal['id']}:{modal['hash']}"):
         return {}
-    screen, target = (
-        modals.screen_for(tx, settings, user),
-        Target.model_validate_json(modal["private_metadata"]),
-    )
+    screen, kind = modals.screen_for(tx, settings, user), Form(modal["callback_id"])
+    target = Target.model_validate_json(modal["private_metadata"])
     for block in modal["blocks"]:
         if block["type"] == "input" and not block.get("optional") and values.get(block["block_id"]) is None:
             raise Refusal("This is blank; fill it in.", field=block["block_id"])
-    view = _FORMS[modal["callback_id"]](Filled(screen, person(tx, user), target, values))
+    view = _FORMS[kind](Submission(kind, screen, person(tx, user), target, values))
     outbox.changed(tx, "home", user)
     if target.back and target.respond:
         outbox.post(tx, read_view(target.back), Address(Via.REPLACEMENT, user, response_url=target.respond))
@@ -70,23 +66,19 @@ def _store(tx: Session, settings: Settings, user: str, modal: Json, values: Json
     return {"response_action": "update", "view": modals.showing(screen, view)} if view else {}
 
 
-def _change(form: Filled) -> None:
-    workflow = form.goal(Role.COLLABORATOR, "answer this")
-    decision = modals.decision_of(form.tx, workflow, form.target)
+def _change(form: Submission) -> None:
+    workflow, decision = form.goal, form.decision
     given = read_answer(decision, form.who, form["option"] or "", form["text"] or "", form["reason"] or "")
     answer(form.tx, workflow, decision, form.who, given, always=bool(form["always"]))
 
 
-def _report(form: Filled) -> View:
-    workflow = form.goal(Role.COLLABORATOR, "give readings")
+def _report(form: Submission) -> View:
+    workflow = form.goal
     name, metric = metric_named(workflow, form["metric"])
     today = str(max(clock.today(workflow.timezone), clock.today(form.who.timezone)))
     if form["at"] and form["at"] > today:
         raise Refusal("That day is still to come; pick today or an earlier one.", field="at")
-    try:
-        value = parse_number(form["value"])
-    except Refusal as refusal:
-        raise Refusal(str(refusal), field="value") from None
+    value = form.number("value")
     # For someone east of the goal, today has not begun there, and a level dated so would not count yet.
     ahead = form["at"] and form["at"] > str(clock.today(workflow.timezone))
     at = None if ahead and metric.kind is not Kind.COUNT else form["at"]
@@ -99,9 +91,8 @@ def _report(form: Filled) -> View:
     )
 
 
-def _memory_line(form: Filled) -> None:
-    workflow = form.goal(Role.COLLABORATOR, "change its memory")
-    memory.write(form.tx, workflow, form.who, Section(form["section"]), form["text"], form.target.id)
+def _memory_line(form: Submission) -> None:
+    memory.write(form.tx, form.goal, form.who, Section(form["section"]), form["text"], form.target.id)
 
 
 def _with_names(tx: Session, refusal: Refusal) -> str:
@@ -109,13 +100,13 @@ def _with_names(tx: Session, refusal: Refusal) -> str:
     return with_names(tx, refusal).replace("`", "")
 
 
-_FORMS: dict[str, Callable[[Filled], View | None]] = {
+_FORMS: dict[str, Callable[[Submission], View | None]] = {
     Form.NEW: goal_forms.new_goal,
     Form.EDIT: goal_forms.edit_goal,
     Form.METRIC: goal_forms.edit_metric,
     Form.CHANGE: _change,
     Form.REPORT: _report,
-    Form.AUTONOMY: run_commands.set_autonomy,
-    Form.FOCUS: run_commands.add_focus,
+    Form.AUTONOMY: goal_forms.set_autonomy,
+    Form.FOCUS: goal_forms.add_focus,
     Form.LINE: _memory_line,
 }

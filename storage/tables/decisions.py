@@ -80,8 +80,6 @@ class Decision(WorkflowRow, table=True):
     collected_at: datetime | None = None
     # The name under which it was collected, and can be read again.
     collector: str | None = None
-    # A caller with no name got it in the reply to asking, and may still poll for it once.
-    poll_expected: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     outcome: str | None = None
     # Applied only in that a callback took the answer: the workflow may still say what came of it.
     provisional: bool = Field(default=False, sa_column_kwargs={"server_default": false()})

@@ -110,10 +110,10 @@ async def test_a_restarted_program_with_no_name_asks_again_and_polls_for_its_app
     await approved(world, letter)
     question = {"id": "X", "question": "Publish the draft?", "options": ["Publish", "Hold"]}
     asks = [await letter.post("/v1/decisions", question | {"blocks": "Monday's issue"}) for _ in range(2)]
-    polls = [await letter.get(PATH + query) for query in ("?collector=rival", "?wait=30", "")]
+    polls = [await letter.get(PATH + query) for query in ("?wait=30", "?collector=rival", "")]
 
-    assert options_in(*asks) == ["Publish", None]
-    assert options_in(*polls) == [None, "Publish", None]
+    assert [(each["state"], each["answer"]) for each in asks] == [("open", None)] * 2
+    assert options_in(*polls) == ["Publish", None, None]
 
 
 async def test_the_context_lists_an_approval_without_giving_it_away(world, letter):

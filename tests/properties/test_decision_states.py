@@ -127,7 +127,7 @@ class Decisions(OnAStore):
     def poll(self, back, name):
         _, decision = self.pick(back)
         assert self.takes(questions.wait_for, decision)
-        given = collection.collect(self.tx, self.goal, decision, name)
+        given = collection.collect(self.tx, decision, name)
         if decision.id in self.answers and self.kinds[decision.id] not in PREFERENCES:
             caller = name or object()
             assert given == (self.collectors.setdefault(decision.id, caller) == caller)

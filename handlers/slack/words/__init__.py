@@ -1,68 +1,21 @@
-"""The words that Pulse understands: who may say each, and what follows it."""
+"""The words that Pulse understands in Slack. A new one is an entry here, and a function beside it."""
 
-from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from difflib import get_close_matches
+from itertools import chain
 
 from bot.messages import views
 from bot.messages.views import View
 from bot.workflows.access import Role
 from bot.workflows.queries import spec_of
 from handlers import doctor
-from handlers.slack import arguments, commands, digests, mail, run_commands
-from handlers.slack.arguments import DigestOrder, Tokens
-from handlers.slack.commands import Call
+from handlers.slack import arguments
+from handlers.slack.words import digests, email, goals, runs
+from handlers.slack.words.word import Call, Part, Word
 from jobs.services import Services
-from jobs.slack.web_api import Rejected, unfit_for_posts
-from pulse.errors import Refusal
-from storage.tables import Workflow
 
-
-@dataclass(frozen=True)
-class Part:
-    """Something of a goal's that an argument can name, and whose name may also be another goal's."""
-
-    named_in: Callable[[Any], str | None]
-    # All that a goal has, in lower case.
-    names_of: Callable[[Workflow], Collection[str]]
-
-
-METRIC = Part(lambda argument: argument if isinstance(argument, str) else argument[0], commands.metric_names)
+METRIC = Part(lambda argument: argument if isinstance(argument, str) else argument[0], goals.metric_names)
 ROUTE = Part(str, lambda goal: [name.casefold() for name in (*spec_of(goal).routes, *spec_of(goal).steps)])
-
-
-@dataclass(frozen=True)
-class Word:
-    run: Callable[[Call], View]
-    # What a refusal says that the person cannot do.
-    doing: str = ""
-    # The least that one must be to its goal. None for a word that is about no one goal.
-    role: Role | None = None
-    admin: bool = False
-    read: Callable[[Tokens], Any] = arguments.nothing
-    # A word that changes something never guesses its goal.
-    changes: bool = False
-    part: Part | None = None
-    # What may stand between it and its goal, as in `status of substack`.
-    links: tuple[str, ...] = ()
-    # Its argument is a list of goals.
-    lists_goals: bool = False
-    # Answered privately wherever it is asked.
-    personal: bool = False
-    ask_slack: Callable[[Services, str, Any], Awaitable[Any]] | None = None
-
-
-async def _fit_for_a_digest(services: Services, channel: str, order: DigestOrder) -> None:
-    if order.verb == "off":
-        return
-    try:
-        info = (await services.slack.call("conversations.info", channel=channel))["channel"]
-    except Rejected:
-        info = {}
-    if info.get("is_im"):
-        raise Refusal("A digest goes in a channel; say that there. Here, `list` shows every goal.")
-    if unfit := unfit_for_posts(info):
-        raise Refusal(unfit)
 
 
 async def _look_up(services: Services, _channel: str, user_id: str) -> None:
@@ -73,78 +26,167 @@ async def _examine(services: Services, _channel: str, _argument: None) -> str:
     return doctor.written(await doctor.examine(services))
 
 
+def _page(view: Callable[..., View], **fields: str) -> Callable[[Call], View]:
+    return lambda call: view(goal=call.goal.id, **fields)
+
+
+def help_page(unknown: str | None = None) -> views.Help:
+    """The list of words, after what was typed if that is `unknown`. A goal's name may precede the word."""
+    typed = (unknown or "").casefold().split()[:2]
+    guesses = [] if WORDS.keys() & typed else [get_close_matches(each, WORDS, 1, 0.8) for each in typed]
+    listing = "\n\n".join(
+        "\n".join([f"*{heading}*", *filter(None, (word.help for word in words.values()))])
+        for heading, words in _BY_HEADING.items()
+    )
+    return views.Help(unknown=unknown, meant=next(chain(*guesses), None), listing=listing)
+
+
 _STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
 
-WORDS = {
-    "help": Word(lambda call: views.Help()),
-    "list": Word(lambda call: views.GoalList()),
-    "status": Word(
-        lambda call: views.GoalStatus(goal=call.goal.id), role=Role.MEMBER, links=("of", "for", "on")
-    ),
-    "email": Word(mail.email, read=mail.order, personal=True),
-    "check": Word(commands.check, "ask for a check", _STEERS),
-    "report": Word(
-        commands.report, "give readings", _STEERS, read=arguments.reading, changes=True, part=METRIC
-    ),
-    "retract": Word(
-        commands.retract,
-        "retract readings",
-        _STEERS,
-        read=arguments.metric,
-        changes=True,
-        part=METRIC,
-    ),
-    "decisions": Word(lambda call: views.Decisions(goal=call.goal.id), "see its decisions", _STEERS),
-    "log": Word(lambda call: views.Log(goal=call.goal.id), "read its log", _STEERS, personal=True),
-    "memory": Word(lambda call: views.Memory(goal=call.goal.id), "read its memory", _STEERS, personal=True),
-    "snooze": Word(commands.snooze, "snooze its alarms", _STEERS, read=arguments.length, changes=True),
-    "review": Word(run_commands.review, "ask for a review", _STEERS),
-    "focus": Word(lambda call: views.FocusAreas(goal=call.goal.id), "see its focus", _STEERS),
-    "run": Word(
-        run_commands.run, "start a run", _STEERS, read=arguments.route_or_step, changes=True, part=ROUTE
-    ),
-    "stop": Word(run_commands.stop, "stop a run", _STEERS, changes=True),
-    "hold": Word(run_commands.hold, "put it on hold", _STEERS, changes=True),
-    "autonomy": Word(
-        lambda call: views.FormButton(form="autonomy", goal=call.goal.id),
-        "set its autonomy",
-        _OWNS,
-        changes=True,
-    ),
-    "edit": Word(
-        lambda call: views.FormButton(form="edit", goal=call.goal.id), "edit it", _OWNS, changes=True
-    ),
-    "pause": Word(commands.pause, "pause it", _OWNS, read=arguments.length, changes=True),
-    "resume": Word(commands.resume, "resume it", _OWNS, changes=True),
-    "connect": Word(lambda call: views.Connect(goal=call.goal.id), "connect it", _OWNS, personal=True),
-    "new": Word(commands.new, personal=True),
-    "digest": Word(
-        digests.set_digest,
-        "set digests",
-        admin=True,
-        read=arguments.digest_order,
-        lists_goals=True,
-        ask_slack=_fit_for_a_digest,
-    ),
-    "transfer": Word(
-        commands.transfer,
-        "transfer a goal",
-        Role.NOBODY,
-        admin=True,
-        read=arguments.someone,
-        changes=True,
-        ask_slack=_look_up,
-    ),
-    "archive": Word(commands.archive, "archive a goal", Role.NOBODY, admin=True, changes=True),
-    "unarchive": Word(
-        commands.unarchive, "bring a goal back", admin=True, read=list, lists_goals=True, personal=True
-    ),
-    "usage": Word(lambda call: views.Usage(), "see usage", admin=True, personal=True),
-    "doctor": Word(
-        lambda call: views.Say(text=call.learned),
-        "run the doctor",
-        admin=True,
-        personal=True,
-        ask_slack=_examine,
-    ),
+_BY_HEADING = {
+    "Any member": {
+        "help": Word(lambda call: help_page(), None),
+        "list": Word(lambda call: views.GoalList(), "`list` every goal you can see"),
+        "status": Word(
+            _page(views.GoalStatus),
+            "`status GOAL` where it stands, and why",
+            role=Role.MEMBER,
+            links=("of", "for", "on"),
+        ),
+        "email": Word(
+            email.email,
+            "`email` your daily message and the digest, by email",
+            read=email.order,
+            personal=True,
+        ),
+    },
+    "A goal’s owner and collaborators": {
+        "report": Word(
+            goals.report,
+            "`report GOAL 6490` type a reading; `retract GOAL` takes the last one back\n"
+            "Drop a spreadsheet (CSV or xlsx) into the goal’s thread or a DM to give it its history",
+            "give readings",
+            _STEERS,
+            read=arguments.reading,
+            changes=True,
+            part=METRIC,
+        ),
+        "retract": Word(
+            goals.retract, None, "retract readings", _STEERS, read=arguments.metric, changes=True, part=METRIC
+        ),
+        "decisions": Word(
+            _page(views.Decisions), "`decisions GOAL` what waits for an answer", "see its decisions", _STEERS
+        ),
+        "check": Word(
+            goals.check,
+            "`check GOAL` look at everything now; `review GOAL` think it all through",
+            "ask for a check",
+            _STEERS,
+        ),
+        "review": Word(runs.review, None, "ask for a review", _STEERS),
+        "run": Word(
+            runs.run,
+            "`run GOAL ROUTE`, `stop GOAL` and `hold GOAL` the runs that I start",
+            "start a run",
+            _STEERS,
+            read=arguments.route_or_step,
+            changes=True,
+            part=ROUTE,
+        ),
+        "stop": Word(runs.stop, None, "stop a run", _STEERS, changes=True),
+        "hold": Word(runs.hold, None, "put it on hold", _STEERS, changes=True),
+        "focus": Word(_page(views.FocusAreas), "`focus GOAL` what matters now", "see its focus", _STEERS),
+        "snooze": Word(
+            goals.snooze,
+            "`snooze GOAL 3d` quiet its open alarms",
+            "snooze its alarms",
+            _STEERS,
+            read=arguments.length,
+            changes=True,
+        ),
+        "log": Word(
+            _page(views.Log),
+            "`log GOAL` what was decided; `memory GOAL` what I remember",
+            "read its log",
+            _STEERS,
+            personal=True,
+        ),
+        "memory": Word(_page(views.Memory), None, "read its memory", _STEERS, personal=True),
+    },
+    "Its owner": {
+        "edit": Word(
+            _page(views.FormButton, form="edit"),
+            "`edit GOAL` the goal, its target, people and privacy",
+            "edit it",
+            _OWNS,
+            changes=True,
+            opens_form=True,
+        ),
+        "autonomy": Word(
+            _page(views.FormButton, form="autonomy"),
+            "`autonomy GOAL` what I may do without asking",
+            "set its autonomy",
+            _OWNS,
+            changes=True,
+            opens_form=True,
+        ),
+        "connect": Word(
+            _page(views.Connect),
+            "`connect GOAL` the line that makes a workflow report",
+            "connect it",
+            _OWNS,
+            personal=True,
+        ),
+        "pause": Word(
+            goals.pause,
+            "`pause GOAL 2w` and `resume GOAL`",
+            "pause it",
+            _OWNS,
+            read=arguments.length,
+            changes=True,
+        ),
+        "resume": Word(goals.resume, None, "resume it", _OWNS, changes=True),
+    },
+    "Admins": {
+        "new": Word(goals.new, "`new` make a goal", personal=True, opens_form=True),
+        "digest": Word(
+            digests.set_digest,
+            "`digest here 09:00 [GOAL… or all]`, `digest now`, `digest off`",
+            "set digests",
+            admin=True,
+            read=arguments.digest_order,
+            lists_goals=True,
+            ask_slack=digests.require_fit_channel,
+        ),
+        "transfer": Word(
+            goals.transfer,
+            "`transfer GOAL @someone`, `archive GOAL`, `unarchive GOAL`",
+            "transfer a goal",
+            Role.NOBODY,
+            admin=True,
+            read=arguments.someone,
+            changes=True,
+            ask_slack=_look_up,
+        ),
+        "archive": Word(goals.archive, None, "archive a goal", Role.NOBODY, admin=True, changes=True),
+        "unarchive": Word(
+            goals.unarchive, None, "bring a goal back", admin=True, read=list, lists_goals=True, personal=True
+        ),
+        "usage": Word(
+            lambda call: views.Usage(),
+            "`usage` what the model costs; `doctor` checks the set-up",
+            "see usage",
+            admin=True,
+            personal=True,
+        ),
+        "doctor": Word(
+            lambda call: views.Say(text=call.learned),
+            None,
+            "run the doctor",
+            admin=True,
+            personal=True,
+            ask_slack=_examine,
+        ),
+    },
 }
+WORDS = {name: word for words in _BY_HEADING.values() for name, word in words.items()}

@@ -6,7 +6,9 @@ from bot.messages.views import Say, View
 from bot.reports import digest
 from bot.workflows.names import all_named, require_live
 from handlers.slack.arguments import DigestOrder
-from handlers.slack.commands import Call
+from handlers.slack.words.word import Call
+from jobs.services import Services
+from jobs.slack.web_api import Rejected, unfit_for_posts
 from pulse.errors import Conflict, Refusal
 from storage.tables import Digest, Workflow
 
@@ -25,7 +27,7 @@ def set_digest(call: Call) -> View:
 
 
 def order_of(call: Call) -> DigestOrder:
-    """With the goal that was named before the word, as in `substack digest here`."""
+    """The word's argument, with any goal that was named before it, as in `substack digest here`."""
     order: DigestOrder = call.argument
     if call.goal_id is None:
         return order
@@ -35,7 +37,7 @@ def order_of(call: Call) -> DigestOrder:
 
 
 def schedule(call: Call, channel: str, order: DigestOrder) -> Digest:
-    """With no goal named, a digest keeps those that it has."""
+    """Sets the channel's digest. With no goal named, it keeps those that it has."""
     if [name.lower() for name in order.names] == ["all"]:
         return digest.schedule(call.tx, channel, order.at, [], call.who)
     goals = [require_live(call.who, goal) for goal in all_named(call.tx, call.who, order.names)]
@@ -46,3 +48,16 @@ def send_now(call: Call, channel: str) -> None:
     by_email = channel == call.who.id
     if not digest.send(call.tx, channel, by_email=by_email):
         raise Conflict(digest.why_empty(digest.in_channel(call.tx, channel)))
+
+
+async def require_fit_channel(services: Services, channel: str, order: DigestOrder) -> None:
+    if order.verb == "off":
+        return
+    try:
+        info = (await services.slack.call("conversations.info", channel=channel))["channel"]
+    except Rejected:
+        info = {}
+    if info.get("is_im"):
+        raise Refusal("A digest goes in a channel; say that there. Here, `list` shows every goal.")
+    if unfit := unfit_for_posts(info):
+        raise Refusal(unfit)

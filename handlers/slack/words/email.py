@@ -10,9 +10,9 @@ from bot.messages import mailboxes
 from bot.messages.views import Say, View
 from bot.reports import digest
 from bot.workflows.queries import owned_by
-from handlers.slack import digests
 from handlers.slack.arguments import DigestOrder, Tokens, digest_order
-from handlers.slack.commands import Call
+from handlers.slack.words import digests
+from handlers.slack.words.word import Call
 from pulse.errors import Conflict, Refusal
 
 USAGE = "Write `email you@example.com`, `email digest 08:00`, `email daily off` or `email off`."

@@ -1,21 +1,16 @@
-"""What each word does. By the time one runs, its goal is known and its caller is allowed."""
+"""The words about a goal itself: its readings, alarms, pause, owner and archive."""
 
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from sqlmodel import Session
 
 from bot.actions import pauses, workflow_edits
-from bot.actions.refresh import up_to_date, watch
+from bot.actions.refresh import watch
 from bot.alarms import ledger
-from bot.config.settings import Settings
 from bot.inbox import inbox
-from bot.inbox.inbox import Typed
 from bot.lib import clock, phrases
 from bot.lib.validation import shown
 from bot.messages import views
-from bot.messages.outbox import Address
 from bot.messages.views import Say, View
 from bot.metrics.readings import ingest
 from bot.runs import remote_waits
@@ -23,45 +18,13 @@ from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model, is_thinking
 from bot.workflows.access import require_creator
 from bot.workflows.names import all_named
-from bot.workflows.queries import archived, by_id, metric_named, spec_of, unit_of
+from bot.workflows.queries import archived, metric_named, spec_of, unit_of
+from handlers.slack.words.word import Call
 from pulse.errors import PERSON, Conflict, NotFound
-from storage.tables import Person, Via, Workflow
+from storage.tables import Workflow
 
 MOST_NAMED = 20
 ELSEWHERE = "Its work starts elsewhere, so I cannot stop that."
-
-
-@dataclass(frozen=True)
-class Call:
-    tx: Session
-    settings: Settings
-    who: Person
-    typed: Typed
-    goal_id: int | None
-    argument: Any
-    # What the word had to ask Slack first.
-    learned: Any = None
-
-    @property
-    def goal(self) -> Workflow:
-        return up_to_date(self.tx, by_id(self.tx, self.goal_id))
-
-    @property
-    def later(self) -> Address:
-        """Where a reply goes that takes a while."""
-        return lasting_address(self.typed, self.goal)
-
-    def say(self, text: str, *people: str) -> Say:
-        return Say(text=text, people=list(people), goal=self.goal_id)
-
-
-def lasting_address(typed: Typed, goal: Workflow) -> Address:
-    """A private answer in a channel would be gone before it was read, so it goes by DM."""
-    if typed.direct:
-        return Address(Via.DM, typed.user, typed.channel, typed.thread_ts)
-    if typed.slash or goal.private:
-        return Address(Via.DM, typed.user)
-    return Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
 
 
 def check(call: Call) -> View:

@@ -1,34 +1,23 @@
-"""The words and forms that steer the work: runs, holds, reviews, autonomy and focus."""
+"""The words about a goal's work: run, stop, hold and review."""
 
-from datetime import date
-
-from bot.actions import workflow_edits
-from bot.actions.answers import answer
 from bot.actions.gate import Actor, attempt
-from bot.decisions import cards
-from bot.decisions.models import Answer, answer_of, chosen_action
+from bot.decisions.models import answer_of, chosen_action
 from bot.execution import breaks
 from bot.execution.connectors import remote_steps
 from bot.lib import phrases
-from bot.lib.numbers import parse_number
-from bot.memory import focus
 from bot.messages import views
 from bot.messages.views import View
 from bot.policy import holds
 from bot.runs import launches, remote_waits
-from bot.spec import Autonomy, Budget, Effect
-from bot.spec.actions import OpenFocus, StartRun
-from bot.spec.bodies import cleaned
+from bot.spec import Effect
+from bot.spec.actions import StartRun
 from bot.spec.plan import can_start, known_name, own_schedules, starts_any, starts_elsewhere, steps_of
 from bot.wakeups import agent_queue
 from bot.workflows import log
-from bot.workflows.access import Role
 from bot.workflows.queries import spec_of
-from handlers.slack import modals
-from handlers.slack.commands import Call
-from handlers.slack.form_payload import Filled
+from handlers.slack.words.word import Call
 from pulse.errors import Conflict, Refusal
-from storage.tables import DecisionState, Workflow
+from storage.tables import Workflow
 
 
 def run(call: Call) -> View:
@@ -93,43 +82,6 @@ def hold(call: Call) -> View:
 def review(call: Call) -> View:
     agent_queue.start_review(call.tx, call.goal, call.later)
     return call.say(f"I have begun a full review of {call.goal.name}, and will say what it finds.")
-
-
-def set_autonomy(form: Filled) -> View:
-    goal = form.goal(Role.OWNER, "set its autonomy")
-    if form.target.name != modals.autonomy_state(goal):
-        raise Conflict(
-            "The autonomy or the budget was changed while this form was open; close it and edit again."
-        )
-    try:
-        budget = parse_number(form["budget"]) if form["budget"] else None
-    except Refusal as refusal:
-        raise Refusal(str(refusal), field="budget") from None
-    if budget is not None and budget < 0:
-        raise Refusal("A budget cannot be below zero; leave it empty for none.", field="budget")
-    levels = Autonomy(**{level: form[level] for level in Autonomy.model_fields})
-    changed = spec_of(goal).model_copy(update={"autonomy": levels, "budget": Budget(monthly_usd=budget)})
-    workflow_edits.update(form.tx, goal, changed, goal.soul, form.who.id)
-    return views.Say(text=f"Saved. This applies to {goal.name} from my very next action.", goal=goal.id)
-
-
-def add_focus(form: Filled) -> View:
-    goal = form.goal(Role.OWNER, "set its focus")
-    words = {name: cleaned(form[name]) for name in ("title", "work", "check")}
-    wanted = OpenFocus(**words, ends_on=date.fromisoformat(form["ends_on"]))
-    if form.target.id:
-        _answer_with(form, goal, wanted)
-    focus.open_area(form.tx, goal, wanted, form.who.id)
-    return views.FocusAreas(goal=goal.id)
-
-
-def _answer_with(form: Filled, goal: Workflow, changed: OpenFocus) -> None:
-    """The form was opened from the card of a focus that ran out of time."""
-    decision = modals.decision_of(form.tx, goal, form.target)
-    if not focus.extension_in(decision):
-        raise Refusal("That card is not about a focus that has ended.")
-    answer(form.tx, goal, decision, form.who, Answer(text=changed.title, by=form.who.id))
-    cards.close(form.tx, goal, decision, DecisionState.APPLIED, "It is now a focus area.")
 
 
 def _started_here(goal: Workflow) -> Workflow:
