@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 from blocks.actions import Action, Form, Target
-from blocks.kit import window
+from blocks.kit import modal
 from bot.messages import views
 from tests.access.stage import FOCUS, NAME, NUMBER, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, SLUG, Try
 from tests.access.table import entry_point, entry_points, section
@@ -211,7 +211,7 @@ async def test_who_may_open_or_turn_to_each_page(stage):
     await drop(stage.world, export([10, 20], ending_ago=5), text=SLUG, user=OLA)
     news = views.GoalNews(goal=goal, notes=[], decisions=[card])
     tries = {
-        "help": Try(views.Help(), "Any member"),
+        "help": Try(views.Help(listing="Any member"), "Any member"),
         "list": Try(views.GoalList(), NAME),
         "status": Try(views.GoalStatus(goal=goal), NUMBER),
         "home": Try(views.Home(goal=goal), NUMBER),
@@ -239,7 +239,7 @@ async def test_who_may_open_or_turn_to_each_page(stage):
     table = section("Pages", private=stage.private)
 
     def turn(user, show):
-        return press(stage, user, "turn", show.model_dump_json(), on_screen(stage, user, window("Pulse", [])))
+        return press(stage, user, "turn", show.model_dump_json(), on_screen(stage, user, modal("Pulse", [])))
 
     await stage.go_through(table, tries, turn, "turned to")
     await stage.go_through(
