@@ -111,7 +111,7 @@ async def test_every_call_of_the_api_is_a_tool_with_a_sound_schema(world):
     async with over_http(world.url, letter.token) as client:
         tools = (await client.list_tools()).tools
     assert len(tools) == sum(len(methods) for path, methods in paths.items() if path.startswith("/v1/"))
-    manual = (ROOT / "docs/mcp.md").read_text()
+    manual = (ROOT / "docs/reference/api.md").read_text()
     for tool in tools:
         Draft202012Validator.check_schema(tool.input_schema)
         assert tool.description
