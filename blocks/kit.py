@@ -147,6 +147,3 @@ def menu(choices: dict[str, Action | Form], to: Target) -> Json:
 def modal(title: str, blocks: Sequence[Json], *, metadata: str = "") -> Json:
     made = {"type": "modal", "title": plain(title, 24), "close": plain("Close"), "blocks": list(blocks)}
     return made | {"private_metadata": metadata}
-
-
-window = modal
