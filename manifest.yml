@@ -1,5 +1,5 @@
 # Paste into https://api.slack.com/apps → Create New App → From a manifest.
-# docs/slack.md gives the reason for each scope, and the changes for HTTP mode.
+# docs/reference/security.md gives the reason for each scope, and settings.md there the changes for HTTP mode.
 display_information:
   name: Pulse
   description: Holds the goal of your automated workflows, and tells you when one goes quiet.

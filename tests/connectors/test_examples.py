@@ -92,7 +92,7 @@ async def test_the_n8n_nodes_are_joined_up_and_send_only_fields_that_pulse_takes
         assert set(schema["required"]) <= fields <= set(schema["properties"])
 
 
-@pytest.mark.parametrize("page", ["connectors.md", "recipes.md"])
+@pytest.mark.parametrize("page", ["reference/connectors.md", "guides/connect-a-service.md"])
 def test_the_manuals_settings_are_valid(page):
     examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     specs = [parse(f"slug: letter\nowner: U012ABCDEF\n{example}") for example in examples]

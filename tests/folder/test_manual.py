@@ -7,7 +7,7 @@ from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
 from bot.spec.soul import parse_soul
 from tests.folder.kit import parse, refusal
 
-MANUAL = (Path(__file__).parents[2] / "docs/workflow.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/workflow.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"```(\w+)\n(.*?)```", MANUAL, re.DOTALL))
 
 

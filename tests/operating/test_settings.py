@@ -92,6 +92,6 @@ def test_a_wrong_setting_for_operations_is_refused_without_repeating_a_secret(re
 
 
 def test_the_manual_gives_every_setting():
-    manual = (ROOT / "docs/slack.md").read_text() + (ROOT / "docs/agent.md").read_text()
+    manual = (ROOT / "docs/reference/settings.md").read_text().split("\n## ")[0]
     named = set(re.findall(r"^\| `([\w:.]+)` \|", manual, re.MULTILINE))
     assert named == {name.upper() for name in Settings.model_fields}
