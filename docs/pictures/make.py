@@ -1,6 +1,8 @@
 """Makes the manual's pictures, by running the guides' own examples against Pulse and the Slack sandbox.
 
-From the checkout, with Chromium on PATH: .venv/bin/python -m docs.pictures.make
+It needs Chromium on PATH, and the fonts Lato and Noto Color Emoji. From the checkout:
+
+    .venv/bin/python -m docs.pictures.make
 """
 
 import asyncio
@@ -165,7 +167,7 @@ async def main() -> None:
     async with async_playwright() as playwright:
         chromium = next(filter(None, map(shutil.which, NAMES)))
         browser = await playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = await browser.new_page(viewport={"width": 1020, "height": 1100}, timezone_id="UTC")
+        page = await browser.new_page(viewport={"width": 1020, "height": 1200}, timezone_id="UTC")
         await demo(page)
         with TemporaryDirectory() as home, freeze_time(real_asyncio=True, ignore=NEVER_FROZEN) as frozen:
             await slack.start()
