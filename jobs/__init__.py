@@ -1,1 +1,1 @@
-"""What runs by the clock or from a queue: watching, daily messages, digests and delivery."""
+"""What runs by the clock or from a queue: `table.py` lists every job."""

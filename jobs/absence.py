@@ -8,7 +8,7 @@ SHORTEST_SECONDS = 60
 
 
 class Absence:
-    """The tick and the database's writer both look, since either may be the first to run afterwards."""
+    """Counts absences. The tick and the database's writer both look, since either may run first after one."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -17,7 +17,7 @@ class Absence:
         self._noticed = 0
 
     def how_many(self) -> int:
-        """A sleeping machine stops the monotonic clock alone. A paused process misses its turn on both."""
+        """So far. A sleeping machine stops the monotonic clock alone; a paused process loses time on both."""
         with self._looking:
             (wall_before, awake_before, loop_before), self._last = self._last, self._clocks()
             wall, awake, loop = self._last

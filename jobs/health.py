@@ -52,7 +52,7 @@ class HealthView(BaseModel):
 
     @property
     def trouble(self) -> str:
-        """As a clause, for a person."""
+        """What is wrong, as a clause for a person."""
         ill = [f"{part}: {getattr(self, part)}" for part, well in self.parts.items() if not well]
         return f"it is not healthy ({'; '.join(ill)})"
 

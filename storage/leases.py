@@ -1,11 +1,11 @@
-"""Leases, on PostgreSQL's clock. Writes are serial, so each of these is atomic."""
+"""Leases keep a job's key to one replica, on PostgreSQL's clock. Writes are serial, so each is atomic."""
 
 from collections.abc import Collection, Sequence
 from contextvars import ContextVar
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement
-from sqlmodel import Session, col, func, select, update
+from sqlmodel import Session, col, delete, func, select, update
 from sqlmodel.sql.expression import SelectOfScalar
 from sqlmodel.sql.sqltypes import UTCDateTime
 
@@ -22,7 +22,7 @@ held: ContextVar[Lease | None] = ContextVar("held", default=None)
 
 
 class LeaseLost(BaseException):
-    """Like a cancellation it passes `except Exception`: the work is another's now, and has only to stop."""
+    """The work is another replica's now, and must stop. Like a cancellation, it passes `except Exception`."""
 
 
 def keys_taken(job: str) -> SelectOfScalar[str]:
@@ -30,7 +30,7 @@ def keys_taken(job: str) -> SelectOfScalar[str]:
 
 
 def claim(tx: Session, job: str, key: str, replica: str, fence: str) -> Lease | None:
-    """One that has run out still stands in the way, until it has been tidied up after."""
+    """Takes the key, unless it has a lease. One that has run out counts, until it is tidied away."""
     if tx.get(Lease, (job, key)):
         return None
     until = tx.exec(select(NOW + LENGTH)).one()
@@ -43,13 +43,17 @@ def standing(tx: Session, lease: Lease) -> Lease | None:
 
 
 def renew(tx: Session, fences: Collection[str]) -> set[str]:
-    """Gives those that were still standing."""
+    """Extends these leases. Gives the fences of those that had not run out."""
     renewed = update(Lease).where(_live(), col(Lease.fence).in_(fences)).values(until=NOW + LENGTH)
     return set(tx.connection().scalars(renewed.returning(col(Lease.fence))))
 
 
+def give_back(tx: Session, fence: str) -> None:
+    tx.exec(delete(Lease).where(col(Lease.fence) == fence))
+
+
 def deserted(tx: Session, replica: str, in_use: Collection[str]) -> Sequence[Lease]:
-    """Those that ran out, and those that this replica could not give back when it had finished."""
+    """The leases that ran out, and those that this replica could not give back after its work."""
     forgotten = (col(Lease.replica) == replica) & col(Lease.fence).not_in(in_use)
     return tx.exec(select(Lease).where(~_live() | forgotten)).all()
 

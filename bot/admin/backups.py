@@ -1,4 +1,4 @@
-"""A backup is a SQLite file with the store's own tables, so an old one is migrated as an old store is."""
+"""Writes backups. Each is a SQLite file with the store's own tables, and so is migrated as a store is."""
 
 import os
 import sqlite3
@@ -59,7 +59,7 @@ def back_up(settings: Settings, file: Path, *, force: bool) -> Holdings:
 
 
 def write(tx: Session, file: Path, home: Path) -> None:
-    """The file appears whole or not at all."""
+    """Copies the store to the file, which appears whole or not at all."""
     with draft_in(file.parent, home) as draft:
         try:
             with edited(draft) as backup, backup.transaction() as into:
@@ -69,7 +69,7 @@ def write(tx: Session, file: Path, home: Path) -> None:
                 raise Refusal(f"{file} cannot be written ({error.orig}); make room on its disk.") from None
             raise
         draft.replace(file)
-    _flush(file.parent)
+    flush_folder(file.parent)
 
 
 @contextmanager
@@ -89,7 +89,8 @@ def slugs_in(file: Path) -> set[str] | None:
     return None
 
 
-def _flush(folder: Path) -> None:
+def flush_folder(folder: Path) -> None:
+    """Makes a file that was just moved into the folder outlast a power cut."""
     opened = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(opened)

@@ -70,7 +70,7 @@ class Access:
         return self.whole and all(_identity(each) in self.goals for each in tx.exec(select(Workflow)))
 
     def is_behind(self, other: "Access", goal: Identity) -> bool:
-        """The replaced store may be the older one: a standby's, or one filled from the wrong backup."""
+        """Whether this store is the older, as a standby's is, or one filled from the wrong backup."""
         return self.whole and self._last_changes(goal) < other._last_changes(goal)
 
     def _last_changes(self, goal: Identity) -> tuple[datetime, datetime]:
@@ -80,7 +80,7 @@ class Access:
 
 
 def purge_again(tx: Session, replaced: Access) -> list[str]:
-    """Gives a line for each goal."""
+    """Erases the goals that were purged after the backup. Gives a line for each."""
     purged = {goal: each for goal, each in replaced.revocations.items() if each.purged}
     revived = [each for each in tx.exec(select(Workflow)) if _identity(each) in purged]
     lines = [f"{each.slug}: purged" for each in revived]
@@ -92,7 +92,7 @@ def purge_again(tx: Session, replaced: Access) -> list[str]:
 
 
 def carry_over(tx: Session, replaced: Access) -> list[str]:
-    """Gives a line for each goal, mailbox and digest that it changed."""
+    """Takes away again what the replaced store had. Gives a line for each goal, mailbox and digest."""
     restored = Access.of(lambda query: list(tx.exec(query)))
     in_both = [goal for goal in restored.goals if goal in replaced.goals]
     newer = [goal for goal in in_both if not replaced.is_behind(restored, goal)]

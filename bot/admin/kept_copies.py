@@ -10,6 +10,7 @@ from sqlmodel import Session, select
 from bot.admin import backups, purge, store
 from bot.config.settings import Settings
 from bot.lib import clock
+from pulse.errors import Refusal
 from storage.engine import NewerSchema
 from storage.tables import Workflow
 
@@ -18,16 +19,20 @@ DAMAGED = "damaged-"
 
 
 def keep(tx: Session, home: Path) -> Path:
-    """As a backup, so that a restore can be undone by another."""
-    (home / FOLDER).mkdir(mode=0o700, exist_ok=True)
+    """Saves the present store as a backup, so that a restore can be undone by another."""
     names = (home / FOLDER / f"{clock.now():%Y%m%dT%H%M%SZ}-{number}.backup" for number in count(1))
-    file = next(name for name in names if not name.exists())
-    backups.write(tx, file, home)
+    try:
+        (home / FOLDER).mkdir(mode=0o700, exist_ok=True)
+        file = next(name for name in names if not name.exists())
+        backups.write(tx, file, home)
+    except OSError as error:
+        mend = "make room in PULSE_HOME, and check that you can write to it"
+        raise Refusal(f"No copy of the present store can be kept ({error.strerror}); {mend}.") from None
     return file
 
 
 def set_aside_damaged(settings: Settings) -> Path:
-    """Its rows cannot all be copied, so its files are kept as they are."""
+    """Moves a damaged store's files aside as they are, since its rows cannot all be copied."""
     for part in store.files(settings):
         kept = part.with_name(DAMAGED + part.name)
         # An earlier store's write-ahead log must not be taken for this one's.
@@ -48,7 +53,7 @@ def holding(home: Path, slug: str) -> list[Path]:
 
 
 def purge_from(file: Path, slug: str) -> bool:
-    """The copy's other goals stay. False if it could not be done."""
+    """Erases one goal from a kept copy. Gives False if it could not be done."""
     try:
         with backups.edited(file) as copy:
             with copy.transaction() as tx:

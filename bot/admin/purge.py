@@ -22,7 +22,7 @@ from pulse.errors import Conflict
 from storage.copy_rows import all_tables
 from storage.tables import Author, Decision, Incoming, Subscription, Thread, Workflow
 
-# Lists of goals' ids: as columns, where an empty one would mean every goal; and within a `show`.
+# Lists of goals' ids: as columns, where an empty one would mean every goal; and within a stored view.
 LISTING_COLUMNS = ("workflow_ids", "goal_ids")
 LISTING_KEYS = ("goals", "folded")
 ITS_FILES = (
@@ -41,7 +41,7 @@ def purge(tx: Session, workflow: Workflow) -> None:
 
 
 def erase(tx: Session, workflow: Workflow) -> None:
-    """Also for a copy of the store, in which a run only seems to be under way."""
+    """Erases the goal even in mid-run, as for a copy of the store, where a run only seems under way."""
     tokens.note_revocation(tx, workflow, purged=True)
     traces = _Traces(tx, workflow)
     _leave_shared_goals(tx, workflow)
@@ -51,7 +51,7 @@ def erase(tx: Session, workflow: Workflow) -> None:
     for table in all_tables():
         for column in table.columns:
             if column.name == "view":
-                _prune(tx, table, column, traces.cut_from_show)
+                _prune(tx, table, column, traces.cut_from_view)
             elif column.name in LISTING_COLUMNS:
                 _prune(tx, table, column, traces.cut_from_list)
     topics = [outbox.topic(kind, workflow.id) for kind in ("goal", "credentials")]
@@ -61,7 +61,7 @@ def erase(tx: Session, workflow: Workflow) -> None:
 
 
 def files_of(slug: str, goal_id: int | None, home: Path) -> list[Path]:
-    """Only where Pulse itself writes: the operator's own files may be in the data folder too."""
+    """The goal's files, only where Pulse itself writes: the operator's may be in the data folder too."""
     places = (home / each.format(slug=slug, id=goal_id) for each in ITS_FILES)
     return [path for path in places if os.path.lexists(path)]
 
@@ -79,7 +79,7 @@ class _Traces:
     def cut_from_list(self, ids: list[int]) -> list[int]:
         return [id for id in ids if id != self.goal]
 
-    def cut_from_show(self, stored: str) -> str | None:
+    def cut_from_view(self, stored: str) -> str | None:
         left = self._cut(view := json.loads(stored))
         if left == view:
             return stored

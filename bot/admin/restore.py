@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy.exc import DatabaseError
-from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
 from bot import consequences
@@ -53,7 +52,7 @@ def restore(settings: Settings, file: Path, policies: Iterable[RestorePolicy], *
             if (present := Holdings.of(tx)).goals:
                 if not force:
                     raise Refusal(f"The store already holds {present}; to replace it whole, add --force.")
-                kept = _keep_a_copy(tx, home)
+                kept = kept_copies.keep(tx, home)
             access = access or carryover.Access.of(lambda query: list(tx.exec(query)))
             tx.expunge_all()
             # In the draft, so that what was purged is never written to the store again.
@@ -64,14 +63,6 @@ def restore(settings: Settings, file: Path, policies: Iterable[RestorePolicy], *
             copy_rows.skip_ids(tx.connection())
             carried += carryover.carry_over(tx, access)
             return Restored(Holdings.of(tx), settle(tx, policies), kept, carried, access.covers(tx))
-
-
-def _keep_a_copy(tx: Session, home: Path) -> Path:
-    try:
-        return kept_copies.keep(tx, home)
-    except OSError as error:
-        mend = "make room in PULSE_HOME, and check that you can write to it"
-        raise Refusal(f"No copy of the present store can be kept ({error.strerror}); {mend}.") from None
 
 
 @contextmanager

@@ -50,7 +50,7 @@ def look(tx: Session, kind: Perishable, cutoff: datetime, after: int) -> tuple[l
 
 
 def forget(tx: Session, kind: Perishable, cutoff: datetime, ids: Sequence[int]) -> None:
-    """One may have come back into use since the look."""
+    """Forgets the words of these rows, but not of one that has come back into use since the look."""
     for row in tx.exec(kind.old(cutoff).where(kind.table.id.in_(ids))).all():
         kind.forget(tx, row, cutoff)
 
@@ -67,7 +67,7 @@ def _old_turns(cutoff: datetime) -> SelectOfScalar[Turn]:
     return select(Turn).where(col(Turn.ended_at) < cutoff, col(Turn.summary).is_not(None))
 
 
-def _old_wakes(cutoff: datetime) -> SelectOfScalar[Wakeup]:
+def _old_wakeups(cutoff: datetime) -> SelectOfScalar[Wakeup]:
     has_words = or_(col(Wakeup.text) != "", col(Wakeup.plain).is_not(None))
     return select(Wakeup).where(col(Wakeup.turn_id).in_(_turn_ids_before(cutoff)), has_words)
 
@@ -139,7 +139,7 @@ PERISHABLES = (
     Perishable(Run, _old_runs, _setting(log=GONE)),
     Perishable(Conversation, _old_conversations, _forget_transcript),
     Perishable(Turn, _old_turns, _setting(summary=None)),
-    Perishable(Wakeup, _old_wakes, _setting(text="", plain=None, quoted=True), _is_not_owed_to_memory),
+    Perishable(Wakeup, _old_wakeups, _setting(text="", plain=None, quoted=True), _is_not_owed_to_memory),
     Perishable(BuilderTask, _old_tasks, _setting(text=GONE, reply=GONE)),
     Perishable(Decision, unmasked_before, _setting(unmasked=None)),
     Perishable(Inquiry, _old_inquiries, _forget_inquiry, _has_words),

@@ -47,7 +47,7 @@ class Damaged(Refusal):
 
 
 def open_store(settings: Settings) -> Database:
-    """Damage is found now, and not by whichever alarm first reads that part of the file."""
+    """Opens and checks the store, so that damage is not first found by whichever alarm reads that part."""
     with _place(settings) as place, ExitStack() as unless_intact:
         database = unless_intact.enter_context(closing(Database(place, consequences.follow)))
         if not database.is_intact():
@@ -70,14 +70,14 @@ def one_transaction(settings: Settings) -> Iterator[Session]:
 
 @contextmanager
 def one_look(settings: Settings) -> Iterator[Session]:
-    """Only reads, and so keeps none of the server's writes waiting."""
+    """A session that only reads, and so keeps none of the server's writes waiting."""
     with opened(settings) as database, database.snapshot() as tx:
         yield tx
 
 
 @contextmanager
 def only_server(settings: Settings) -> Iterator[None]:
-    """Two servers on one SQLite file would each send every message. Replicas may share a data folder."""
+    """Locks out a second server of a SQLite file, which would send everything twice. Replicas share it."""
     with _in_home(settings, "serve.lock").open() as lock:
         try:
             fcntl.flock(
@@ -102,12 +102,12 @@ def database_url(settings: Settings) -> URL | None:
 
 
 def files(settings: Settings) -> list[Path]:
-    """A SQLite store's, the main one first. The others come and go."""
+    """A SQLite store's files, the main one first. The others come and go."""
     return [settings.pulse_home / f"{FILE}{ending}" for ending in ("", "-wal", "-shm")]
 
 
 def whereabouts(settings: Settings) -> str:
-    """For the operator."""
+    """Where the store is, in words for the operator."""
     return "PostgreSQL" if settings.pulse_database_url else str(settings.pulse_home)
 
 

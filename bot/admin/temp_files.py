@@ -18,7 +18,7 @@ CLEANER = ("/bin/sh", "-c", 'read -r _; rm -rf -- "$@"', "pulse-cleaner")
 
 @contextmanager
 def draft_in(folder: Path, home: Path) -> Iterator[Path]:
-    """A link in the data folder leads `sweep` to one that is made elsewhere."""
+    """Gives an empty draft in `folder`. A link in the data folder leads `sweep` to one made elsewhere."""
     for place in (folder, home):
         sweep(place)
     with ExitStack() as stack:

@@ -74,9 +74,8 @@ class Agent:
 
     async def _refused(self, conversation_id: int, refusal: Refused) -> None:
         """If even the probe is refused, the fault is in the set-up, and the turn waits for an admin."""
-        if not isinstance(refusal, Unbound) and isinstance(
-            cause := await self._probe(conversation_id), Refused
-        ):
+        cause = None if isinstance(refusal, Unbound) else await self._probe(conversation_id)
+        if isinstance(cause, Refused):
             mend = f"{cause} It refuses every request, so check the key, its account and PULSE_MODEL."
             await self._database.write(turns.wait, conversation_id, Down(mend, needs_an_admin=True))
         else:

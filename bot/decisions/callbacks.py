@@ -25,7 +25,7 @@ def keep(tx: Session, key: DecisionKey, decision: Decision, url: str) -> None:
 
 
 def release(tx: Session, decision: Decision) -> None:
-    """Each asker is called once the decision is settled, or it has withdrawn its own part."""
+    """Makes each asker's callback due once the decision is settled, or it has withdrawn its own part."""
     unstarted = select(Callback, DecisionKey).join(DecisionKey).where(col(Callback.trying_since).is_(None))
     for callback, key in tx.exec(unstarted.where(Callback.decision_id == decision.id)).all():
         if key.withdrawn or decision.state is not DecisionState.OPEN:

@@ -38,7 +38,7 @@ def suits(tx: Session, workflow_id: int, machine: str) -> bool:
 
 
 def has_its_folder(tx: Session, workflow_id: int, machine: str) -> bool:
-    """Or it needs none; or no machine has it, and the work may as well fail here."""
+    """Whether the folder is here or not needed. Also if no machine has it: the work may as well fail here."""
     workflow = tx.get_one(Workflow, workflow_id)
     spec = spec_of(workflow)
     uses_it = spec.builder or any(step.command or step.needs or step.produces for step in spec.steps.values())
@@ -53,7 +53,7 @@ def is_placed(tx: Session, workflow_id: int) -> bool:
 
 
 def place(tx: Session, workflow_id: int, machine: str) -> bool:
-    """False while a step may be running on a machine that has gone silent: until the step's time is up."""
+    """Records that it runs here. False while a step on a silent machine may still be within its time."""
     placed = tx.get(Placement, workflow_id)
     if placed and placed.machine != machine and _may_have_a_process(tx, workflow_id):
         if recovery.wait_for_leftover(tx, workflow_id).escaped:
@@ -65,7 +65,7 @@ def place(tx: Session, workflow_id: int, machine: str) -> bool:
 
 
 def vacate(tx: Session, workflow_id: int, *, inherited: bool) -> None:
-    """A replica ends the steps that it started. One that it `inherited` from a crash may still be there."""
+    """Records that it runs nowhere, unless a step `inherited` from a crash may still be there."""
     if not (inherited and _may_have_a_process(tx, workflow_id)):
         tx.exec(delete(Placement).where(col(Placement.workflow_id) == workflow_id))
 

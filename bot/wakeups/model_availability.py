@@ -54,7 +54,7 @@ def went_down(tx: Session, trouble: Down) -> None:
 
 
 def was_refused(tx: Session, refusal: Refused) -> None:
-    """Admins hear once a day that a turn was lost to a request which no retry mends."""
+    """Tells the admins, once a day, that a turn was lost to a request which no retry mends."""
     if (state := model_state(tx)) and state.refused_on != today():
         state.refused_on = today()
         outbox.tell_admins(
@@ -63,7 +63,7 @@ def was_refused(tx: Session, refusal: Refused) -> None:
 
 
 def answered(tx: Session) -> None:
-    """If the model was down, every conversation that waited for it goes on now."""
+    """Records that the model is up. Every conversation that waited for it goes on now."""
     if not (state := model_state(tx)) or not state.down_since:
         return
     state.down_since = state.mend = None

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from bot.admin.backups import flush_folder
+
 PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
 PUBLIC_FOLDER, PUBLIC_FILE = 0o755, 0o644
 
 
 @contextmanager
 def replacing(path: Path, draft_name: str, mode: int) -> Iterator[BinaryIO]:
-    """A draft that a crash left is overwritten by the next of the same name, so none pile up."""
+    """Gives a draft that then replaces `path`. One that a crash left is overwritten, so none pile up."""
     draft = path.with_name(f".{draft_name}.draft")
     draft.unlink(missing_ok=True)
     try:
@@ -24,8 +26,4 @@ def replacing(path: Path, draft_name: str, mode: int) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    flush_folder(path.parent)

@@ -37,7 +37,7 @@ async def publish(services: Services, workflow_id: int) -> Outcome:
 
 
 async def withdraw_private_pages(services: Services) -> None:
-    """Another replica may have done the chore, and could move only its own copy."""
+    """Deletes the public pages of private goals. The replica that did the chore could move only its own."""
 
     def withdraw(tx: Session) -> None:
         pages = {page.stem: page for page in (services.settings.pulse_home / PUBLIC).glob("*.html")}

@@ -34,7 +34,7 @@ POLICY = SMTP.clone(cte_type="7bit", refold_source="none")
 
 
 def compose(tx: Session, mail_id: int, settings: Settings) -> Written:
-    """Raises a Refusal if it is no longer for its reader."""
+    """Writes the mail. Raises a Refusal if it is no longer for its reader."""
     mail = tx.get_one(Mail, mail_id)
     who, mailbox = person(tx, mail.user_id), tx.get_one(Mailbox, mail.user_id)
     require_member(who)

@@ -24,7 +24,7 @@ class NotSent(Exception):
 
 @asynccontextmanager
 async def connected(server: MailServer, sender: str, seconds: float) -> AsyncIterator[aiosmtplib.SMTP]:
-    """Secured and logged in. Raises NotSent, also for what is done inside."""
+    """A connection, secured and logged in. Raises NotSent, also for what is done inside."""
     client = aiosmtplib.SMTP(
         hostname=server.host,
         port=server.port,

@@ -8,14 +8,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from sqlalchemy.exc import DatabaseError
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from bot.config.settings import Settings
 from bot.execution import placement
 from storage import leases
 from storage.database import Database
 from storage.postgres import Unreachable
-from storage.queries import first
 from storage.signals import signal
 from storage.tables.replicas import Lease
 
@@ -70,7 +69,7 @@ class Leasing:
             runs_out = _from_now(LEASE_SECONDS)
             if lease := await write(claim):
                 await self._work(lease, runs_out, work)
-                await write(_give_back, fence)
+                await write(leases.give_back, fence)
         finally:
             # If it was not given back, the next tidying finds it.
             self._in_use.discard(fence)
@@ -126,11 +125,6 @@ class Leasing:
         leases.claim(tx, leases.SERVING, self._replica, self._replica, self._replica)
         tx.flush()
         return leases.renew(tx, {self._replica, *fences})
-
-
-def _give_back(tx: Session, fence: str) -> None:
-    if lease := first(tx, select(Lease).where(Lease.fence == fence)):
-        tx.delete(lease)
 
 
 def _from_now(seconds: float) -> float:

@@ -29,15 +29,12 @@ RETRY = RetryPolicy(longest_wait=clock.MINUTE, give_up_after=clock.DAY)
 
 class Delivery:
     def __init__(self, services: Services) -> None:
-        self._settings = services.settings
-        self._database = services.database
+        self._services = services
         self._slack = services.slack
-        self._directory = services.directory
         self._poster = Poster(services.slack)
-        self._pace = services.limiter
 
     async def send_next(self, lane: str) -> None:
-        write = self._database.write
+        write = self._services.database.write
         if not (message := await write(outgoing.next_in, lane)):
             return
         try:
@@ -63,20 +60,20 @@ class Delivery:
                 await write(_try_later, message.id, timedelta(0))
 
     async def _send(self, message: Message) -> None:
-        write = self._database.write
+        write = self._services.database.write
         if message.via in (Via.CHANNEL, Via.EPHEMERAL) and await self._slack.is_shared(message.channel or ""):
             raise Rejected(SHARED)
         if message.user_id and message.via is not Via.CHANNEL:
-            await self._directory.person(message.user_id)
+            await self._services.directory.person(message.user_id)
         posting = message.via in outgoing.LASTING and message.ts is None
         channel = message.channel or ""
         if message.via is Via.DM and not channel:
-            channel = await self._directory.dm_with(message.user_id or "")
+            channel = await self._services.directory.dm_with(message.user_id or "")
         if posting and message.unsure_since and (ts := await self._find_if_possible(message, channel)):
             return await write(outgoing.arrived, message.id, channel, ts)
-        if posting and (free_at := await self._pace.take(message.lane, BETWEEN_POSTS, BURST)):
+        if posting and (free_at := await self._services.limiter.take(message.lane, BETWEEN_POSTS, BURST)):
             return await write(outgoing.hold, message.lane, free_at)
-        if not (draft := await write(outgoing.write_out, message.id, self._settings)):
+        if not (draft := await write(outgoing.write_out, message.id, self._services.settings)):
             return None
         unchanged = draft.look == draft.message.drawn
         posted = None if unchanged else await self._poster.post(draft, channel)

@@ -26,7 +26,7 @@ class Directory:
         self._slack = slack
 
     async def person(self, user_id: str) -> Person:
-        """While Slack does not answer, what was last known stands."""
+        """Who they are, looked up again if stale. While Slack does not answer, the last known stands."""
         known = await self._database.read(lambda tx: tx.get(Person, user_id))
         if known is None or known.looked_up_at is None:
             return await self.look_up(user_id)

@@ -49,7 +49,7 @@ class Posted:
 
 
 def next_in(tx: Session, lane: str) -> Message | None:
-    """New messages go first, and in order. A redraw, or a message that is stuck, keeps nothing waiting."""
+    """The next to send: new messages first, in order. A redraw or a stuck one keeps nothing waiting."""
     pending = select(Message).where(Message.lane == lane, col(Message.due_at).is_not(None))
     in_line = col(Message.ts).is_(None) & ~col(Message.stuck)
     oldest = first(tx, pending.where(in_line).order_by(col(Message.id)))
@@ -69,7 +69,7 @@ def hold(tx: Session, lane: str, until: datetime) -> None:
 
 
 def put_off(message: Message, by: timedelta) -> None:
-    """After a try that failed."""
+    """Records a try that failed, and when the next is."""
     message.attempts += 1
     message.held_since = message.held_since or message.due_at
     message.due_at = clock.now() + by
@@ -80,7 +80,7 @@ def held_for(message: Message) -> timedelta:
 
 
 def write_out(tx: Session, message_id: int, settings: Settings) -> Draft | None:
-    """None if there is nothing to send where the message now stands."""
+    """Draws the message. Gives None if there is nothing to send where it now stands."""
     message = tx.get_one(Message, message_id)
     view = read_view(message.view)
     viewer = person(tx, message.user_id) if message.user_id and message.via is not Via.CHANNEL else None
@@ -108,7 +108,7 @@ def write_out(tx: Session, message_id: int, settings: Settings) -> Draft | None:
 
 
 def sent(tx: Session, draft: Draft, channel: str, posted: Posted | None) -> None:
-    """With nothing posted, Slack showed this already."""
+    """Records a delivery. With nothing posted, Slack showed this already."""
     message = tx.get_one(Message, draft.message.id)
     if posted and posted.ts:
         arrived(tx, message.id, channel, posted.ts)
@@ -136,13 +136,13 @@ def readdress(tx: Session, message_id: int, to: Address) -> None:
 
 
 def post_afresh(message: Message) -> None:
-    """Under a new key, or else the old post would be taken for this one."""
+    """Posts it again under a new key, or else the old post would be taken for this one."""
     unposted = {"key": secrets.token_hex(8), "ts": None, "drawn": None, "news": False, "failure": None}
     message.sqlmodel_update(NOT_HELD | unposted | {"due_at": clock.now()})
 
 
 def drop(tx: Session, message_id: int, why: str) -> None:
-    """One that is in Slack goes on following its topics, since a later change may be news."""
+    """Stops trying. One that is in Slack goes on following its topics, since a later change may be news."""
     message = tx.get_one(Message, message_id)
     message.sqlmodel_update(NOT_HELD | {"due_at": None, "failure": why})
     if message.ts is None:

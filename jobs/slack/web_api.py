@@ -55,7 +55,7 @@ class Unavailable(Exception):
 
 
 class RateLimited(Unavailable):
-    """The call surely took no effect."""
+    """Slack turned the call away for now, so it surely took no effect."""
 
 
 class Rejected(Exception):
@@ -94,7 +94,7 @@ class SlackApi:
         self.outcomes = Counter(ok=0, rate_limited=0, unavailable=0, rejected=0)
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
-        """A rate limit is on a method in the whole workspace, so it holds every caller back."""
+        """Calls a method. Its rate limit is for the whole workspace, and so holds every caller back."""
         now = clock.now()
         since, until = self._limits.get(method, (now, now))
         if since <= now < until:
@@ -139,7 +139,7 @@ class SlackApi:
                 yield item
 
     async def respond(self, url: str, body: Json) -> None:
-        """A response URL can refuse with any status, and names the reason in its body."""
+        """Posts to a response URL. That can refuse with any status, and names the reason in its body."""
         async with self._request("POST", url, json=body) as reply:
             error = _error_in(await reply.text(errors="replace"))
             if reply.status == 500:
@@ -150,7 +150,7 @@ class SlackApi:
             _require_ok(reply)
 
     async def download(self, address: str, limit: int) -> bytes:
-        """Stops reading once it is past the limit."""
+        """Fetches a file, and stops reading once it is past the limit."""
         signed = {"Authorization": f"Bearer {self.client.token}"}
         url = on_file_host(self.client.base_url, address)
         for _ in range(MOST_REDIRECTS + 1):
@@ -207,7 +207,7 @@ class SlackApi:
 
 
 def on_file_host(api_url: str, address: str, relative_to: URL | None = None) -> URL:
-    """Slack's own, such as files.slack.com for slack.com. No other host gets the token or a file."""
+    """Checks that an address is Slack's, such as files.slack.com. No other gets the token or a file."""
     api = URL(api_url)
     hosts = api.host, f"files.{api.host}", f"files-origin.{api.host}"
     with suppress(ValueError):

@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.agent.kit import newsletter
 from tests.agent.loop.kit import finish, mid_turn
 from tests.connectors.conftest import far  # noqa: F401
+from tests.model.scripts import Failure
 from tests.storage.kit import sql
 from tests.work.conftest import latch  # noqa: F401
 from tests.work.kit import begin, with_steps
@@ -86,6 +87,16 @@ async def test_a_long_run_is_not_overdue_and_a_turn_only_once_it_hangs(model, wo
     assert await health(world, "queues") == (503, "overdue: turns")
     latch.release()
     await finish(world, held)
+
+
+async def test_a_turn_that_waits_for_the_model_is_overdue_though_each_try_moves_its_deadline(model, world):
+    await newsletter(world)
+    model.down = Failure(529, "overloaded_error")
+    await world.say("Are you there?")
+    await world.wait(minutes=14, step=timedelta(minutes=7))
+    assert await health(world, "queues") == (200, "ok")
+    await world.wait(minutes=1)
+    assert await health(world, "queues") == (503, "overdue: turns")
 
 
 async def test_metrics_need_their_token_and_name_no_goal(world):

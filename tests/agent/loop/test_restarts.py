@@ -97,7 +97,7 @@ async def test_an_upgrade_that_changes_the_prompt_and_the_tools_causes_no_refusa
         instructions.write("\nBe brief.")
     with (newer / "bot/agent/tools/__init__.py").open("a") as tools:
         tools.write('\ndel TOOLS["concern"]\n')
-    await machine.serve(sys.executable, newer / "app.py")
+    await machine.serve(sys.executable, newer / "app.py", PYTHONPATH=str(ROOT))
     await machine.told("Before.")
     await slack.say(ANA, slack.dm(ANA), "What do I like?")
     await machine.told("After.")
