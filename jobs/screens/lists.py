@@ -7,7 +7,7 @@ from itertools import islice
 from sqlmodel import col
 
 from blocks import charts, daily_message, digest, replies, roundup, work
-from blocks.daily_message import Entry
+from blocks.daily_message import GoalDay
 from blocks.kit import Drawn
 from bot.actions.refresh import up_to_date
 from bot.alarms import ledger
@@ -62,7 +62,7 @@ def daily(screen: Screen, view: views.Daily) -> Drawn:
     drawable = ((goal.id, found) for goal in measured if charts.drawn(found := chart(screen, goal)))
     charted = dict(islice(drawable, charts.MOST_IN_A_MESSAGE))
     entries = [
-        Entry(
+        GoalDay(
             goal,
             screen.decisions(goal, news[goal.id].decisions),
             ledger.open_alarms(screen.tx, goal),

@@ -6,7 +6,7 @@ import re
 from sqlmodel import select
 
 from bot.actions.workflow_edits import create
-from bot.metrics.readings.ingest import ReadingReport, record
+from bot.metrics.readings.ingest import ReadingReport, record_all
 from bot.spec import WorkflowSpec
 from storage.tables import Message
 from tests.goals.kit import NEARLY, ON_PACE, TOO_SLOW, at, fail_twice, measured, posts, steady, until
@@ -94,7 +94,7 @@ async def test_of_200_goals_the_quiet_are_folded_and_none_is_lost(world):
         for place, name in enumerate(names[10:]):
             spec = WorkflowSpec(slug=f"goal-{place}", name=name, owner=ANA, metrics=limit)
             value = 20 if place < 160 else 5
-            record(tx, create(tx, spec, SOUL, None), ReadingReport(metric="subscribers", value=value))
+            record_all(tx, create(tx, spec, SOUL, None), [ReadingReport(metric="subscribers", value=value)])
 
     await world.pulse.services.database.write(make)
     for place, name in enumerate(names[:10]):
