@@ -61,6 +61,8 @@ def survey_lone_failures(survey: Survey, name: str) -> None:
 
 
 def error_of(run: Run) -> str | None:
+    if run.ended_at is None:
+        return "a run started, and never reported its end."
     return run.error or (run.log or "").rpartition("\n")[2] or None
 
 
@@ -118,7 +120,7 @@ def _past_trouble(
 
 
 def _facts(run: Run, count: int, among: int = 0) -> Facts:
-    return Facts(since=run.ended_at, count=count, among=among, detail=error_of(run))
+    return Facts(since=run.ended_at or run.started_at, count=count, among=among, detail=error_of(run))
 
 
 def _failed(run: Run) -> bool:

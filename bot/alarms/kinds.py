@@ -9,6 +9,7 @@ from datetime import datetime
 from enum import Enum, auto
 
 from bot.alarms.survey import RUNS_COMPARED, Facts
+from bot.metrics.readings.doubts import MOST_COUNTED
 from storage.tables import AlarmKind
 
 
@@ -51,6 +52,8 @@ class Kind:
     ending: str
     buttons: Mapping[Button, str] = field(default_factory=dict)
     headline_after_downtime: str | None = None
+    # For trouble that was over before an alarm could open.
+    headline_when_past: str | None = None
     # Its subject is a route, and not a metric.
     of_a_route: bool = False
     # Something that was expected has not come.
@@ -61,12 +64,16 @@ def _unusual(it: Terms) -> str:
     odd = it.amount(it.facts.doubted)
     of = "" if it.metric in odd else f" for {it.metric}"
     before = "" if it.facts.value is None else f", after {it.amount(it.facts.value)},"
+    if (count := it.facts.count) > 1:
+        several = f"{count}{' or more' * (count >= MOST_COUNTED)} readings of {it.metric}"
+        return f"{several} are far from the usual, most recently {odd}. Are they real?"
     return f"A reading of {odd}{of}{before} is far from the usual. Is it real?"
 
 
 def _not_measured(it: Terms) -> str:
     if it.detail:
-        return f"The workflow could not measure {it.metric}: {it.detail}"
+        often = f" {it.facts.count:,} times" * (it.facts.count > 1)
+        return f"The workflow could not measure {it.metric}{often}: {it.detail}"
     never = f"The goal was set {it.since}, and no reading of {it.metric} has arrived."
     return f"{never} {it.since_the_last}".rstrip()
 
@@ -109,6 +116,11 @@ def _stuck(it: Terms) -> str:
 
 def _breach(it: Terms) -> str:
     last = it.amount(it.facts.value)
+    if it.facts.count == 1:
+        return f"A reading of {it.metric} went beyond {it.target}: {last}, {it.since}."
+    if it.facts.count:
+        several = f"{it.facts.count:,} readings of {it.metric}"
+        return f"{several} went beyond {it.target}, most recently {last}, {it.since}."
     return f"Two readings in a row of {it.metric} went beyond {it.target}, most recently {last}."
 
 
@@ -129,6 +141,7 @@ KINDS = {
         advice=_MEASURE_IT,
         ending="Readings of {metric} are arriving.",
         buttons=_TYPE_IT,
+        headline_when_past="was not measured for a while",
         is_silence=True,
     ),
     AlarmKind.STALE: Kind(
@@ -154,6 +167,7 @@ KINDS = {
         _failing,
         advice="Look at the workflow’s log. The next good run ends this alarm.",
         ending="Runs{of_route} are succeeding again.",
+        headline_when_past="had a failed run",
         of_a_route=True,
     ),
     AlarmKind.STUCK: Kind(
@@ -171,6 +185,7 @@ KINDS = {
         _breach,
         advice="Two readings in a row within the target end this alarm.",
         ending="Readings of {metric} are back within the target.",
+        headline_when_past="was out of bounds",
     ),
 }
 RUN_ALARMS = {name for name, kind in KINDS.items() if kind.of_a_route}

@@ -8,13 +8,16 @@ from sqlalchemy import bindparam, exists
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, and_, col, or_, select
 
+from bot.alarms.overtaken_runs import IS_AWAITED
 from bot.alarms.survey import Failure, HeardRoute, Survey
 from bot.lib import clock
+from bot.metrics.readings import lapses
 from bot.metrics.readings.latest import latest_of_all
 from bot.workflows import uptime
 from bot.workflows.queries import spec_of
 from storage.queries import rows
 from storage.tables import Alarm, Reading, ReadingState, Route, Run, RunStatus, Workflow
+from storage.tables.alarms import Pause
 from storage.tables.connectors import RemoteStep, RemoteStepState
 from storage.tables.runs import IS_FAILURE, FailureState
 
@@ -33,6 +36,9 @@ _ALARMS = (
     )
     .order_by(col(Alarm.id))
 )
+_PAUSES = (
+    select(Pause).where(col(Pause.workflow_id).in_(bindparam("workflows"))).order_by(col(Pause.began_at))
+)
 _LAST = aliased(Run)
 _ON_THE_ROUTE = and_(Run.workflow_id == Route.workflow_id, Run.route == Route.name)
 _ENDED_LAST = (
@@ -45,7 +51,7 @@ _ENDED_LAST = (
 _CALM = and_(
     _LAST.status == RunStatus.SUCCEEDED,
     ~col(_LAST.stopped),
-    ~exists().where(_ON_THE_ROUTE, col(Run.ended_at).is_(None), col(Run.started_at) >= _LAST.started_at),
+    ~exists().where(_ON_THE_ROUTE, IS_AWAITED),
     ~exists().where(col(RemoteStep.run_id) == _LAST.id, col(RemoteStep.state) != RemoteStepState.ENDED),
 )
 _ROUTES = (
@@ -85,6 +91,12 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
 
     for workflow_id, *failure in rows(tx, _UNTOLD, workflows=ids):
         surveys[workflow_id].failures.append(Failure(*failure))
+
+    for pause in tx.exec(_PAUSES, params={"workflows": ids}):
+        surveys[pause.workflow_id].pauses.append(pause)
+
+    for workflow_id, groups in lapses.untold(tx, ids).items():
+        surveys[workflow_id].untold_lapses = groups
 
     measuring: dict[str, list[int]] = defaultdict(list)
     others: dict[str, list[int]] = defaultdict(list)

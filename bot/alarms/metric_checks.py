@@ -1,17 +1,17 @@
 """Is the goal measured, beyond doubt, and within what it must keep to?"""
 
 from sqlalchemy import bindparam
-from sqlmodel import col, func, select
+from sqlmodel import Session, col, func, select
 
-from bot.alarms.survey import Facts, Survey
+from bot.alarms.survey import Facts, Key, Survey
 from bot.lib import clock
-from bot.metrics.readings import time_series
-from bot.metrics.readings.latest import Heard, Latest
+from bot.metrics.readings import doubts, lapses, time_series
+from bot.metrics.readings.latest import BriefReading, Latest
 from bot.metrics.status.freshness import schedules_measuring
 from bot.metrics.status.rules import beyond, whole_days
 from bot.spec import Kind, MetricSpec
 from storage.queries import rows
-from storage.tables import AlarmKind, Run, RunStatus
+from storage.tables import AlarmKind, ReadingState, Run, RunStatus, Workflow
 
 _GREEN_RUNS = select(func.count()).where(
     col(Run.workflow_id) == bindparam("workflow"),
@@ -26,11 +26,44 @@ def survey_metrics(survey: Survey) -> None:
             survey.passed(latest.next_to_count)
             if latest.doubted is not None:
                 counted = latest.counted.value if latest.counted else None
-                survey.found[AlarmKind.UNUSUAL, name] = Facts(doubted=latest.doubted, value=counted)
-            if name == survey.spec.primary or metric.fresh_for:
+                doubted = doubts.count_doubted(survey.tx, survey.workflow, name)
+                survey.found[AlarmKind.UNUSUAL, name] = Facts(
+                    doubted=latest.doubted, value=counted, count=doubted
+                )
+            if _must_be_fresh(survey, name):
                 _freshness(survey, name, latest)
             if metric.keep and latest.counted:
                 _breach(survey, name, metric, latest.counted)
+    if not survey.is_silenced:
+        _lapses(survey)
+
+
+def alarm_for(group: lapses.Group) -> Key:
+    """The alarm that speaks of such lapses."""
+    name, state = group
+    return AlarmKind.NOT_MEASURED if state is ReadingState.UNAVAILABLE else AlarmKind.BREACH, name
+
+
+def take_lapses(tx: Session, workflow: Workflow, group: lapses.Group) -> Facts | None:
+    """What there is to say of a group of lapses, which then counts as told."""
+    last = lapses.take(tx, workflow, group)
+    return last and Facts(since=last.at, count=last.how_many, value=last.value, detail=last.unavailable)
+
+
+def _lapses(survey: Survey) -> None:
+    """Bad readings that no alarm shows raise a past one if they came in a row, or wait for a daily line."""
+    for group, in_a_row in survey.untold_lapses.items():
+        kind, name = key = alarm_for(group)
+        if key in survey.found:
+            lapses.clear(survey.tx, survey.workflow, group)
+        elif not (in_a_row and (kind is AlarmKind.BREACH or _must_be_fresh(survey, name))):
+            survey.tolerated_lapses += 1
+        elif facts := take_lapses(survey.tx, survey.workflow, group):
+            survey.past[key] = facts
+
+
+def _must_be_fresh(survey: Survey, name: str) -> bool:
+    return name == survey.spec.primary or bool(survey.spec.metrics.get(name, MetricSpec()).fresh_for)
 
 
 def _freshness(survey: Survey, name: str, latest: Latest) -> None:
@@ -60,7 +93,7 @@ def _freshness(survey: Survey, name: str, latest: Latest) -> None:
     survey.found[AlarmKind.STALE if heard else AlarmKind.NOT_MEASURED, name] = facts
 
 
-def _breach(survey: Survey, name: str, metric: MetricSpec, last: Heard) -> None:
+def _breach(survey: Survey, name: str, metric: MetricSpec, last: BriefReading) -> None:
     tx, workflow = survey.tx, survey.workflow
     newest = time_series.newest(tx, workflow, name, limit=2)
     values = [reading.value or 0 for reading in reversed(newest)]

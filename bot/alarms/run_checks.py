@@ -9,6 +9,7 @@ from sqlmodel import col, select
 
 from bot.alarms.failure_checks import survey_failures, survey_lone_failures
 from bot.alarms.kinds import RUN_ALARMS
+from bot.alarms.overtaken_runs import survey_overtaken
 from bot.alarms.survey import RUNS_COMPARED, Facts, Survey, facts_of
 from bot.decisions.waits import waited_until
 from bot.lib import clock
@@ -36,6 +37,13 @@ _ENDED = (
     .where(col(Run.ended_at).is_not(None), ~col(Run.stopped))
     .order_by(col(Run.ended_at).desc(), col(Run.id).desc())
     .limit(bindparam("runs"))
+)
+_KILLED = select(Run).where(
+    col(Run.workflow_id) == bindparam("workflow"),
+    col(Run.route) == bindparam("route"),
+    col(Run.ended_at).is_(None),
+    col(Run.status) == RunStatus.INTERRUPTED,
+    col(Run.started_at) >= bindparam("since"),
 )
 _LAST_SENT = (
     select(Reading.received_at)
@@ -80,12 +88,27 @@ def _look_closely(survey: Survey, route: str) -> None:
     runs = max(RUNS_COMPARED, survey.spec.fail_after_of(route) or 0)
     params = {"workflow": survey.workflow.id, "route": route, "runs": runs}
     ended = survey.tx.exec(_ENDED, params=params).all()
-    _stuck(survey, route, ended)
+    allowed = _longest_expected(survey, route, ended)
+    _stuck(survey, route, ended, allowed)
+    if ended:
+        survey_overtaken(survey, route, max(run.started_at for run in ended), allowed)
     if _given_up(survey, route, ended) and (AlarmKind.FAILING, route) not in survey.open:
         # That it is stuck says all there is to say of this failure.
         survey.failure_states[route] = FailureState.TOLD
     else:
-        survey_failures(survey, route, ended)
+        survey_failures(survey, route, _with_the_killed(survey, ended))
+
+
+def _with_the_killed(survey: Survey, ended: Sequence[Run]) -> list[Run]:
+    """A route's last runs, newest first, with those that count as interrupted since they never ended."""
+    if not ended:
+        return []
+    since = (
+        min(run.started_at for run in ended) if len(ended) >= RUNS_COMPARED else survey.workflow.created_at
+    )
+    params = {"workflow": survey.workflow.id, "route": ended[0].route, "since": since}
+    killed = survey.tx.exec(_KILLED, params=params)
+    return sorted([*ended, *killed], key=lambda run: run.ended_at or run.started_at, reverse=True)
 
 
 def _excuse_unseen(survey: Survey) -> None:
@@ -125,8 +148,13 @@ def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -
         deadline = expected + schedule.grace
     else:
         passed_over = None if schedule.external else _last_passed_over(survey, schedule)
-        covered = clock.latest(covered, passed_over, workflow.schedules_changed_at, workflow.resumed_at)
+        covered = clock.latest(covered, passed_over, workflow.schedules_changed_at)
         expected = next_occurrence(schedule.cron, covered, zone)
+        # A pause excuses only the runs that fell due in it.
+        for pause in survey.pauses:
+            if pause.began_at <= expected <= pause.ended_at:
+                covered = pause.ended_at
+                expected = next_occurrence(schedule.cron, covered, zone)
         deadline = survey.deadline(expected, schedule.grace, [schedule])
     if survey.passed(deadline):
         # A route that had already gone quiet is not Pulse's fault for going down later.
@@ -143,13 +171,12 @@ def _last_passed_over(survey: Survey, schedule: ScheduleSpec) -> datetime | None
     return first(survey.tx, skipped.order_by(col(Launch.at).desc()))
 
 
-def _stuck(survey: Survey, route: str, ended: Sequence[Run]) -> None:
+def _stuck(survey: Survey, route: str, ended: Sequence[Run], allowed: timedelta) -> None:
     tx, key = survey.tx, (AlarmKind.STUCK, route)
     its = Run.workflow_id == survey.workflow.id, Run.route == route
-    # Once a later run has ended, the route works again, whatever became of this one.
+    # Once a later run has ended, the route works again, and this one is for `survey_overtaken`.
     later = [col(Run.started_at) >= max(run.started_at for run in ended)] if ended else []
     unended = select(Run).where(*its, col(Run.ended_at).is_(None), *later).order_by(col(Run.started_at))
-    allowed = _longest_expected(survey, route, ended)
     for run in tx.exec(unended).all():
         remote_step = remote_waits.unended(tx, run)
         # A step on another service has a time limit of its own.
@@ -158,7 +185,7 @@ def _stuck(survey: Survey, route: str, ended: Sequence[Run]) -> None:
         # A run that waits for its owner is not stuck: the card already says what it needs.
         waited = None if survey.is_unmended(run.started_at, key) else waited_until(tx, run)
         if survey.silent_for(allowed, clock.latest(run.started_at, waited), key):
-            back_at = _came_back_at(survey, run.started_at, run.started_at + allowed)
+            back_at = survey.came_back_at(run.started_at, run.started_at + allowed)
             lost_at = None if remote_step else back_at
             survey.found[key] = Facts(
                 since=run.started_at, allowed=allowed, down=bool(back_at), lost_at=lost_at
@@ -169,14 +196,9 @@ def _stuck(survey: Survey, route: str, ended: Sequence[Run]) -> None:
 def _given_up(survey: Survey, route: str, ended: Sequence[Run]) -> bool:
     """Whether the last run ended only because Pulse stopped waiting for another service."""
     if remote_step := remote_waits.unended(survey.tx, ended[0]) if ended else None:
-        down = _came_back_at(survey, remote_step.sent_at, ended[0].ended_at or remote_step.sent_at)
+        down = survey.came_back_at(remote_step.sent_at, ended[0].ended_at or remote_step.sent_at)
         survey.found[AlarmKind.STUCK, route] = Facts(since=ended[0].started_at, down=bool(down))
     return remote_step is not None
-
-
-def _came_back_at(survey: Survey, start: datetime, end: datetime) -> datetime | None:
-    """If Pulse was down in that time, when a run's end may have been reported."""
-    return next((each.ended_at for each in survey.outages_since(start) if each.began_at < end), None)
 
 
 def _longest_expected(survey: Survey, route: str, ended: Sequence[Run]) -> timedelta:

@@ -23,7 +23,11 @@ def headline(workflow: Workflow, alarm: Alarm) -> str:
     if alarm.kind is AlarmKind.FAILING and facts.count == 1:
         return "had a failed run"
     kind = KINDS[alarm.kind]
-    return (facts.down and kind.headline_after_downtime) or kind.headline
+    return (
+        (facts.past and kind.headline_when_past)
+        or (facts.down and kind.headline_after_downtime)
+        or kind.headline
+    )
 
 
 def account(
@@ -97,6 +101,8 @@ def ending(alarm: Alarm) -> str:
         return f"Closed, because {alarm.dropped}."
     if (facts := facts_of(alarm)).alone:
         return "It is not expected to run again by itself, so no alarm stays open."
+    if facts.past and not KINDS[alarm.kind].of_a_route:
+        return "I heard of it only afterwards, so no alarm stays open."
     return KINDS[alarm.kind].ending.format(
         metric=alarm.subject.replace("_", " "),
         of_route=f" of the {alarm.subject} route" if alarm.subject else "",

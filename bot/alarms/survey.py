@@ -11,11 +11,13 @@ from sqlmodel import Session
 
 from bot.lib import clock
 from bot.lib.cron import last_occurrence
+from bot.metrics.readings import lapses
 from bot.metrics.readings.latest import Latest
 from bot.metrics.status.freshness import freshness
 from bot.spec import ScheduleSpec, WorkflowSpec
 from bot.workflows import uptime
 from storage.tables import Alarm, AlarmKind, Outage, Workflow
+from storage.tables.alarms import Pause
 from storage.tables.runs import FailureState
 
 # How many of a route's last runs a check looks at.
@@ -55,7 +57,7 @@ def facts_of(alarm: Alarm) -> Facts:
 
 class HeardRoute(NamedTuple):
     heard_at: datetime
-    # Its last run succeeded and none has started since, so its runs need no closer look.
+    # Its last run succeeded and none is awaited, so its runs need no closer look.
     calm: bool
 
 
@@ -75,6 +77,8 @@ class Survey:
     outages: Sequence[Outage]
     # Those that are open, untold, vouched for or ended in the last day, oldest first.
     alarms: list[Alarm] = field(default_factory=list)
+    pauses: list[Pause] = field(default_factory=list)
+    untold_lapses: dict[lapses.Group, bool] = field(default_factory=dict)
     metrics: dict[str, Latest] = field(default_factory=dict)
     routes: dict[str, HeardRoute] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
@@ -105,12 +109,12 @@ class Survey:
         """Time that the goal was paused, or that Pulse was down, is not the workflow's silence."""
         if self.is_unmended(since, *keys):
             return self.passed(since + allowed)
-        return self.passed(self.deadline(clock.latest(since, self.workflow.resumed_at), allowed, schedules))
+        return self.passed(self.deadline(since, allowed, schedules))
 
     def deadline(self, start: datetime, allowed: timedelta, schedules: Sequence[ScheduleSpec]) -> datetime:
-        """Moved by Pulse's downtime. If that swallowed a report and the next is due soon, it waits for it."""
+        """Moved by pauses and downtime. If downtime swallowed a report, it waits for one that is due soon."""
         outages = self.outages_since(start)
-        deadline = uptime.moved_by(outages, start, start + allowed)
+        deadline = uptime.moved_by([*outages, *self.pauses], start, start + allowed)
         for outage in outages if schedules else ():
             if outage.began_at < start + allowed:
                 due = uptime.next_heard(outage, schedules, self.workflow.timezone)
@@ -126,6 +130,10 @@ class Survey:
         due = last_occurrence(schedule.cron, before, ZoneInfo(self.workflow.timezone))
         down = any(each.began_at < due + schedule.grace and due < each.ended_at for each in outages)
         return due if down and due > since else None
+
+    def came_back_at(self, start: datetime, end: datetime) -> datetime | None:
+        """When Pulse came back, if it was down at some time between these."""
+        return next((each.ended_at for each in self.outages_since(start) if each.began_at < end), None)
 
     def failures_of(self, route: str, state: FailureState) -> list[int]:
         return [each.run_id for each in self.failures if (each.route, each.state) == (route, state)]

@@ -5,8 +5,10 @@ from collections import defaultdict
 from sqlmodel import Session, col, select
 
 from bot.alarms.failure_checks import error_of
+from bot.alarms.metric_checks import alarm_for, take_lapses
 from bot.alarms.sentences import account, ending, route_name
-from bot.lib import phrases
+from bot.lib import clock, phrases
+from bot.metrics.readings import lapses
 from storage.queries import first
 from storage.tables import Alarm, Run, Workflow
 from storage.tables.runs import IS_FAILURE, FailureState
@@ -14,15 +16,15 @@ from storage.tables.runs import IS_FAILURE, FailureState
 MOST_LINES = 5
 
 
-def has_untold_alarm(tx: Session, workflow: Workflow) -> bool:
-    """One that came and went without a message of its own."""
+def has_untold_news(tx: Session, workflow: Workflow) -> bool:
+    """Whether an alarm came and went without a message of its own, or a bad reading raised none."""
     query = select(Alarm.id).where(Alarm.workflow_id == workflow.id, ~col(Alarm.told))
-    return first(tx, query.where(col(Alarm.closed_at).is_not(None))) is not None
+    return bool(first(tx, query.where(col(Alarm.closed_at).is_not(None))) or lapses.untold(tx, [workflow.id]))
 
 
 def take_untold(tx: Session, workflow: Workflow) -> list[str]:
     """Gives it in lines, and counts it as told. The message shows the open alarms by itself."""
-    lines = [*_take_alarms(tx, workflow), *_take_failures(tx, workflow)]
+    lines = [*_take_alarms(tx, workflow), *_take_lapses(tx, workflow), *_take_failures(tx, workflow)]
     workflow.untold_failures = 0
     told = [line for _, line in lines[:MOST_LINES]]
     if rest := list(dict.fromkeys(subject or "unnamed runs" for subject, _ in lines[MOST_LINES:])):
@@ -41,6 +43,18 @@ def _take_alarms(tx: Session, workflow: Workflow) -> list[tuple[str, str]]:
     for *earlier, last in ended.values():
         often = f" This alarm came and went {len(earlier) + 1} times." * bool(earlier)
         lines.append((last.subject, f"{account(workflow, last).rstrip('.')}. {ending(last)}{often}"))
+    return lines
+
+
+def _take_lapses(tx: Session, workflow: Workflow) -> list[tuple[str, str]]:
+    lines = []
+    for group in lapses.untold(tx, [workflow.id])[workflow.id]:
+        if facts := take_lapses(tx, workflow, group):
+            kind, name = alarm_for(group)
+            # It is in no session, and only lends its words.
+            stated, now = facts.model_dump_json(), clock.now()
+            alarm = Alarm(workflow_id=workflow.id, kind=kind, subject=name, facts=stated, opened_at=now)
+            lines.append((name, account(workflow, alarm)))
     return lines
 
 

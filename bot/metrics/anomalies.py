@@ -11,7 +11,7 @@ from sqlmodel import Session, col
 
 from bot.lib import clock
 from bot.metrics.readings import time_series
-from bot.metrics.readings.model import Entry
+from bot.metrics.readings.model import ReadingRow
 from bot.spec import Kind
 from storage.queries import rows
 from storage.tables import Reading, ReadingState, Workflow
@@ -45,12 +45,12 @@ class Detector:
         self._today = clock.today(workflow.timezone)
         self._new_days = defaultdict[date, float](float)
 
-    def unbelievable(self, new: Sequence[Entry]) -> list[Entry]:
+    def unbelievable(self, new: Sequence[ReadingRow]) -> list[ReadingRow]:
         """Each is compared with those before it in time, whatever order an export has."""
         in_order, most = sorted(new, key=lambda each: each.at), 2 * (COMPARED_WITH + len(new))
         which = {"workflow": self._workflow.id, "metric": self._metric, "at": in_order[-1].at, "most": most}
         stored = list(rows(self._tx, _UP_TO, **which))
-        recent, found = deque[Entry](maxlen=2 * COMPARED_WITH), []
+        recent, found = deque[ReadingRow](maxlen=2 * COMPARED_WITH), []
         for each in in_order:
             while stored and stored[-1].at <= each.at:
                 recent.append(stored.pop())
@@ -61,7 +61,7 @@ class Detector:
                 self._new_days[each.day] += abs(each.value or 0)
         return found
 
-    def _is_far(self, reading: Entry, before: list[float]) -> bool:
+    def _is_far(self, reading: ReadingRow, before: list[float]) -> bool:
         value = abs(reading.value or 0)
         if self._kind is Kind.LEVEL:
             if before:
@@ -96,7 +96,7 @@ class Detector:
         return dict(time_series.daily(self._tx, self._workflow, self._metric, self._kind, since))
 
 
-def _before(reading: Entry, recent: deque[Entry]) -> list[float]:
+def _before(reading: ReadingRow, recent: deque[ReadingRow]) -> list[float]:
     """The sizes of the last few readings, but for those that this one corrects."""
     if reading.whole_day:
         others = [each for each in recent if each.day != reading.day]

@@ -35,6 +35,14 @@ def ask_whats_next(tx: Session, workflow: Workflow, assessment: Assessment) -> N
     aim = f"{name} {metric.target} {metric.by} {metric.start} {metric.kind} {metric.direction}"
     about = fingerprint_of(aim + f" {metric.per} met from the start" * assessment.met_from_start)
     asked_about, _, asked_at_ending = (workflow.next_card_for or "").partition(" ")
+    if (
+        asked_about == about
+        and not assessment.met_from_start
+        and _is_too_early(asked_at_ending, metric, today)
+    ):
+        asked_about, workflow.next_card_for = "", None
+        for decision in _open_cards(tx, workflow):
+            withdraw(tx, workflow, decision, "The date has not passed after all.")
     if asked_about and (asked_about != about or _overtaken(asked_at_ending, metric, assessment)):
         for decision in _open_cards(tx, workflow):
             asked_about, workflow.next_card_for = "", None
@@ -85,6 +93,12 @@ def _ask_direction(
         kind=DecisionKind.APPROVAL,
     )
     ask(tx, workflow, question, Author.RULE, Prepared(options, owner_only=True, at_once=at_once))
+
+
+def _is_too_early(ending: str, metric: MetricSpec, today: date) -> bool:
+    """Whether a card for that ending speaks of a date still to come, as after a clock that ran ahead."""
+    comes_any_day = Ending.MISSED if is_ceiling(metric) else Ending.REACHED
+    return ending != comes_any_day and metric.by is not None and today <= metric.by
 
 
 def _overtaken(ending: str, metric: MetricSpec, assessment: Assessment) -> bool:

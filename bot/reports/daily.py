@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from bot.actions.refresh import up_to_date
 from bot.alarms.ledger import is_snoozed, open_alarms
-from bot.alarms.untold import has_untold_alarm, take_untold
+from bot.alarms.untold import has_untold_news, take_untold
 from bot.decisions import cards
 from bot.lib import clock, phrases
 from bot.messages import mailboxes, outbox
@@ -110,7 +110,7 @@ def _news(tx: Session, workflow: Workflow) -> _News | None:
     if not (
         pressing
         or ringing
-        or has_untold_alarm(tx, workflow)
+        or has_untold_news(tx, workflow)
         or turned
         or lingering
         or disagrees

@@ -3,10 +3,11 @@
 from datetime import date, datetime
 from enum import StrEnum
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint, text
 from sqlmodel import Field
 
 from storage.tables.base import WorkflowRow, choice
+from storage.tables.runs import FailureState
 
 
 class ReadingState(StrEnum):
@@ -30,12 +31,25 @@ class Restates(StrEnum):
     SOURCE = "source"
 
 
+# SQLite uses a partial index only for a query that repeats its condition word for word.
+IS_UNTOLD = text("failure_state IS NOT NULL")
+
+
 class Reading(WorkflowRow, table=True):
     __table_args__ = (
         UniqueConstraint("workflow_id", "key"),
         Index(None, "workflow_id", "id"),
         Index(None, "workflow_id", "metric", "at"),
         Index(None, "workflow_id", "metric", "state", "at"),
+        Index(
+            None,
+            "workflow_id",
+            "metric",
+            "state",
+            "failure_state",
+            sqlite_where=IS_UNTOLD,
+            postgresql_where=IS_UNTOLD,
+        ),
     )
 
     key: str | None = None
@@ -57,6 +71,8 @@ class Reading(WorkflowRow, table=True):
     replaced_by: int | None = None
     # What it goes back to once nothing replaces it. None is counted.
     former_state: ReadingState | None = Field(default=None, sa_type=choice(ReadingState))
+    # Set while it is bad news that the owner has not been told of.
+    failure_state: FailureState | None = Field(default=None, sa_type=choice(FailureState))
     import_id: int | None = Field(default=None, foreign_key="import.id", ondelete="SET NULL", index=True)
 
 

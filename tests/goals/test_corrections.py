@@ -132,3 +132,11 @@ async def test_a_reading_that_was_replaced_can_be_undone_and_stays_undone(world)
     assert await value(goal) == 7
     await world.command("retract substack")
     assert await value(goal) == 2
+
+
+async def test_actions_that_are_masked_alike_keep_their_own_figures(world):
+    goal = await measured(world, kind="count")
+    for value, action in ((10, "buy token=DOGE"), (20, "buy token=BTC"), (15, "buy token=DOGE")):
+        await goal.report(value, at="2027-01-03", action=action)
+    assert (await goal.status())["value"] == 35
+    assert "DOGE" not in world.stored()

@@ -110,3 +110,41 @@ async def test_a_broken_source_is_asked_about_once_and_measures_nothing_until_it
     assert ((await goal.status())["status"], await goal.alarms()) == ("not_measured", ["not_measured"])
     await goal.report(99.8, at=world.now + timedelta(seconds=1))
     assert ((await goal.status())["value"], await goal.alarms()) == (99.8, [])
+
+
+async def test_a_large_sale_is_not_dropped_when_another_is_believed(world):
+    goal = await measured(
+        world, [9] * 7, kind="count", target=9000, by="2027-03-31", **{"from": "2026-12-01"}
+    )
+    await goal.post("/v1/readings", [{"metric": "subscribers", "value": each} for each in [499] + [9] * 9])
+    await world.wait(days=1, step=DAY)
+    assert (await goal.report(499))["warnings"] == []
+    await world.click(await world.command("status substack"), "It’s real")
+    assert (await goal.status())["value"] == 1142
+
+
+async def test_the_launch_day_of_a_backfill_is_asked_about(world):
+    goal = await measured(world, [20] * 8 + [150, 60, 100, 160], kind="count")
+    [alarm] = world.news()
+    assert "150" in alarm.shown
+    await world.click(alarm, "It’s real")
+    assert set(await states(goal)) == {"counted"}
+
+
+@pytest.mark.parametrize("lists", [[[0, 0, 99.9]], [[0], [0], [99.9]], [[0], [0, 99.9]]])
+async def test_doubted_readings_in_a_row_stay_a_question(world, lists):
+    goal = await measured(world, [99.9] * 8)
+    for values in lists:
+        await world.wait(hours=3)
+        hours = enumerate(reversed(values))
+        await goal.post(
+            "/v1/readings",
+            [
+                {"metric": "subscribers", "value": each, "at": world.now - timedelta(hours=ago)}
+                for ago, each in hours
+            ],
+        )
+    assert await goal.alarms() == ["unusual"]
+    assert (
+        "2 readings of subscribers are far from the usual" in (await world.command("status substack")).shown
+    )

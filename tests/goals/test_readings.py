@@ -161,7 +161,8 @@ async def test_a_confirmed_count_replaces_its_day(world):
     await goal.report(0, at="2027-01-04")
     [shown] = await world.say("status substack")
     await world.click(shown, "It’s real")
-    assert (await goal.status())["value"] == 600
+    # Both days that were in doubt count: neither is left out unasked.
+    assert (await goal.status())["value"] == 501
 
 
 async def test_a_corrected_reading_ends_the_doubt(world):

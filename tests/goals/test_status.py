@@ -70,7 +70,8 @@ VERDICTS = {
          "at risk: 145 subscribers, within the limit of 160, but heading"),
         (KEEP | DOWN | {"target": 144}, RISING, "off track: 145 subscribers, beyond the limit of 144."),
         (KEEP | {"target": 100}, FLAT, "on track: 100 subscribers, meeting the floor of 100."),
-        (KEEP | {"target": 90}, FALLING, "at risk: 105 subscribers, meeting the floor of 90, but heading"),
+        (KEEP | {"target": 90, "direction": "up"}, FALLING,
+         "at risk: 105 subscribers, meeting the floor of 90, but heading"),
         (KEEP | {"target": 106}, FALLING, "off track: 105 subscribers, below the floor of 106."),
         (KEEP | RATE | DOWN | {"target": 144}, RISING, "off track: 145 subscribers, beyond"),
         (KEEP | RATE | {"target": 90}, FLAT, "on track: 100 subscribers, meeting"),
@@ -94,7 +95,7 @@ VERDICTS = {
     "with sums that binary fractions get wrong": [
         (SUM | DOWN | {"target": 3.3, "unit": "$"}, [1.1, 2.2], "too new to judge: $3.30 in total"),
         (MONTHLY | {"target": 0.8}, [0.7, 0.1], "on track: 0.8 subscribers this month, which meets"),
-        (KEEP | {"target": 1, "unit": "$"}, [1234.56] * 3, "on track: $1,234.56"),
+        (KEEP | {"target": 1000, "unit": "$"}, [1234.56] * 3, "on track: $1,234.56"),
     ],
     "with a target that was met from the first reading": [
         (BY | {"target": 0}, [200, 180, 160], "in doubt: 160 subscribers, against 0 by 31 January. With"),

@@ -149,3 +149,25 @@ async def test_a_target_that_is_met_as_it_is_edited_is_asked_about_until_it_is_m
     assert "Nothing to decide" in await waiting(world)
     await goal.report(215)
     assert "is met" in await waiting(world)
+
+
+async def test_a_floor_that_is_far_below_the_first_reading_is_asked_about(world):
+    goal = await measured(world, [800, 900, 1100, 1300], target=300, keep=True, unit="ms")
+    [card] = world.news()
+    assert (await goal.status())["status"] == "at_risk"
+    await world.click(card, "Turn it round: lower is better")
+    assert (await goal.status())["status"] == "off_track"
+
+
+@pytest.mark.parametrize("floor", [{"target": 99}, {"target": 10, "direction": "up"}])
+async def test_a_floor_that_is_near_or_has_its_direction_stated_asks_nothing(world, floor):
+    goal = await measured(world, [99.9] * 3, keep=True, **floor)
+    assert ((await goal.status())["status"], world.news()) == ("on_track", [])
+
+
+async def test_a_card_for_a_date_that_only_a_wrong_clock_had_passed_is_withdrawn(world):
+    await measured(world, ON_PACE, target=7500, by="2027-03-31")
+    await world.restart(after=365 * DAY)
+    assert "has passed" in await waiting(world)
+    await world.restart(after=-365 * DAY + DAY / 100)
+    assert "Nothing to decide" in await waiting(world)

@@ -1,6 +1,7 @@
 """A run that reports a day's amounts again."""
 
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 
@@ -91,4 +92,37 @@ async def test_a_job_with_no_schedule_is_known_by_its_rhythm(world, every, total
         await world.wait(seconds=every.total_seconds(), step=every)
         await outside_run(world, goal, amount)
     await outside_run(world, goal, 105)
+    assert ((await goal.status())["value"], len(cards(world))) == (total, asked)
+
+
+async def test_a_failed_try_that_gave_nothing_does_not_make_reruns_a_habit(world):
+    goal = await world.goal(metrics=REVENUE)
+    for amount in (100, 101):
+        await goal.run("failed")
+        await outside_run(world, goal, amount)
+        await world.wait(days=1, step=DAY)
+    for amount in (102, 105):
+        await outside_run(world, goal, amount)
+    assert ((await goal.status())["value"], len(cards(world))) == (303, 1)
+
+
+@pytest.mark.parametrize(
+    ("signals", "named", "amounts", "total", "asked"),
+    [
+        ([], True, (500, 500), 500, 1),
+        (["/start"], True, (500, 520), 500, 1),
+        ([], True, (1, 1, 1), 3, 0),
+        ([], True, (49, 9, 20), 78, 0),
+        ([], False, (9, 9), 18, 0),
+    ],
+)
+async def test_a_new_jobs_rerun_is_asked_about_and_single_sales_add_up(
+    world, signals, named, amounts, total, asked
+):
+    goal = await world.goal(metrics=REVENUE)
+    for amount in amounts:
+        rid = uuid4() if named else ""
+        for ending in (*(f"{each}?rid={rid}" for each in signals), f"?rid={rid}&metric=revenue:{amount}"):
+            await world.http.post(goal.ping_url + ending)
+            await world.wait(minutes=1)
     assert ((await goal.status())["value"], len(cards(world))) == (total, asked)

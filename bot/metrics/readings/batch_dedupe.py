@@ -9,14 +9,14 @@ from sqlmodel import Session, col
 from bot.lib.validation import shown
 from bot.metrics.readings import entries
 from bot.metrics.readings.corrections import kind_of
-from bot.metrics.readings.model import REPLACEABLE, Entry, Scope, successors
+from bot.metrics.readings.model import REPLACEABLE, ReadingRow, Scope, successors
 from bot.spec import Kind
 from pulse.errors import Conflict
 from storage.tables import Reading, ReadingState, Workflow
 from storage.tables.readings import Restates
 
 # From a reading of the request to the one that it repeats.
-Repeats = dict[Entry, Entry]
+Repeats = dict[ReadingRow, ReadingRow]
 
 _WITH_KEYS = entries.ALL.where(col(Reading.key).in_(bindparam("keys")))
 _AT_MOMENTS = entries.OF_METRIC.where(
@@ -27,7 +27,7 @@ _AT_MOMENTS = entries.OF_METRIC.where(
 _UNREPLACED = (*REPLACEABLE, ReadingState.UNAVAILABLE, ReadingState.FUTURE)
 
 
-def find(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeats:
+def find(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
     """A reading is known by its id, or else by its moment or date. Only an id is kept after Undo."""
     repeats = _by_key(tx, workflow, [each for each in sent if each.key])
     repeats |= _by_moment(
@@ -37,7 +37,7 @@ def find(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeats:
     return repeats | _by_date(tx, workflow, rest, resent={each.id for each in repeats.values()})
 
 
-def _by_key(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeats:
+def _by_key(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
     stored = entries.load(tx, workflow, _WITH_KEYS, keys=[each.key for each in sent]) if sent else []
     known, repeats = {each.key: each for each in stored}, {}
     for each in sent:
@@ -52,9 +52,9 @@ def _by_key(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeats:
     return repeats
 
 
-def _by_moment(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeats:
+def _by_moment(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
     """Of a request's readings for one moment, only the first restates it, so that they all count."""
-    held: defaultdict[Scope, list[Entry]] = defaultdict(list)
+    held: defaultdict[Scope, list[ReadingRow]] = defaultdict(list)
     for metric in {each.metric for each in sent}:
         moments = [each.at for each in sent if each.metric == metric]
         for each in entries.load(tx, workflow, _AT_MOMENTS, metric=metric, moments=moments):
@@ -81,7 +81,7 @@ def _by_moment(tx: Session, workflow: Workflow, sent: Sequence[Entry]) -> Repeat
     return repeats
 
 
-def _by_date(tx: Session, workflow: Workflow, sent: Sequence[Entry], resent: Collection[int]) -> Repeats:
+def _by_date(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], resent: Collection[int]) -> Repeats:
     """A date's figure is a repeat only while it is the last word on what it would replace."""
     places = {each.place for each in sent if _known_by_date(each)}
     stored, given = entries.on_days(tx, workflow, places, _UNREPLACED), defaultdict(list)
@@ -94,7 +94,7 @@ def _by_date(tx: Session, workflow: Workflow, sent: Sequence[Entry], resent: Col
     return repeats
 
 
-def _on_one_day(stored: Sequence[Entry], sent: Sequence[Entry], kind: Kind) -> Repeats:
+def _on_one_day(stored: Sequence[ReadingRow], sent: Sequence[ReadingRow], kind: Kind) -> Repeats:
     last = {scope: each for each in stored for scope in each.scopes}
     # A figure that its own request corrects is a repeat if the correction is.
     corrected = {each: later for each, later in successors(sent, kind).items() if _known_by_date(each)}
@@ -111,15 +111,15 @@ def _on_one_day(stored: Sequence[Entry], sent: Sequence[Entry], kind: Kind) -> R
     return repeats
 
 
-def _known_by_date(reading: Entry) -> bool:
+def _known_by_date(reading: ReadingRow) -> bool:
     return reading.whole_day and not reading.key and _has_no_undo(reading)
 
 
-def _has_no_undo(reading: Entry) -> bool:
+def _has_no_undo(reading: ReadingRow) -> bool:
     """What is typed or imported is stored apart, so that its Undo takes back nobody else's figure."""
     return not (reading.typed_by or reading.import_id)
 
 
-def _said(reading: Entry) -> tuple[object, ...]:
+def _said(reading: ReadingRow) -> tuple[object, ...]:
     too_early = reading.state is ReadingState.FUTURE
     return reading.value, reading.unavailable, reading.action, reading.whole_day, too_early

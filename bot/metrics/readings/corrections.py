@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlmodel import Session
 
 from bot.metrics.readings import entries
-from bot.metrics.readings.model import REPLACEABLE, Entry, Place, successors
+from bot.metrics.readings.model import REPLACEABLE, Place, ReadingRow, successors
 from bot.spec import Kind, MetricSpec
 from bot.workflows.queries import spec_of
 from storage.tables import ReadingState, Workflow
@@ -16,14 +16,16 @@ def kind_of(workflow: Workflow, metric: str) -> Kind:
     return spec_of(workflow).metrics.get(metric, MetricSpec()).kind
 
 
-def after_arrival(tx: Session, workflow: Workflow, places: Collection[Place]) -> dict[Place, list[Entry]]:
+def after_arrival(
+    tx: Session, workflow: Workflow, places: Collection[Place]
+) -> dict[Place, list[ReadingRow]]:
     """Gives the readings that these days had standing, and the new ones, as they are now."""
     days = entries.on_days(tx, workflow, places, REPLACEABLE)
     _settle(tx, workflow, days)
     return days
 
 
-def restate(tx: Session, workflow: Workflow, readings: Sequence[Entry], state: ReadingState) -> None:
+def restate(tx: Session, workflow: Workflow, readings: Sequence[ReadingRow], state: ReadingState) -> None:
     """Changes the state of stored readings. What they replace, or no longer replace, follows."""
     for each in readings:
         each.state, each.former_state, each.replaced_by = state, None, None
@@ -32,7 +34,7 @@ def restate(tx: Session, workflow: Workflow, readings: Sequence[Entry], state: R
     _settle(tx, workflow, entries.on_days(tx, workflow, places, (*REPLACEABLE, ReadingState.REPLACED)))
 
 
-def _settle(tx: Session, workflow: Workflow, days: dict[Place, list[Entry]]) -> None:
+def _settle(tx: Session, workflow: Workflow, days: dict[Place, list[ReadingRow]]) -> None:
     changed = []
     for (metric, _), day in days.items():
         replaced = successors(day, kind_of(workflow, metric))

@@ -10,13 +10,13 @@ from sqlmodel import Session, col
 from bot.lib import clock
 from bot.messages import outbox
 from bot.metrics.readings import day_sums
-from bot.metrics.readings.model import Entry, Place
+from bot.metrics.readings.model import Place, ReadingRow
 from bot.workflows.queries import look_again
 from storage.queries import for_each, rows
 from storage.tables import Reading, ReadingState, Workflow
 
 DAYS_A_QUERY = 1_000
-_COLUMNS = [each.name for each in fields(Entry) if each.name != "timed"]
+_COLUMNS = [each.name for each in fields(ReadingRow) if each.name != "timed"]
 _GIVEN = [name for name in _COLUMNS if name != "id"]
 _INSERT = insert(Reading)
 
@@ -30,19 +30,19 @@ _ON_DAYS = _IN_STATE.where(
 )
 
 
-def load(tx: Session, workflow: Workflow, query: Executable, **values: object) -> list[Entry]:
+def load(tx: Session, workflow: Workflow, query: Executable, **values: object) -> list[ReadingRow]:
     """Gives what a narrowing of `ALL` finds, in the order of arrival."""
-    found = (Entry(*row) for row in rows(tx, query, workflow=workflow.id, **values))
+    found = (ReadingRow(*row) for row in rows(tx, query, workflow=workflow.id, **values))
     return sorted(found, key=lambda each: each.id)
 
 
-def in_state(tx: Session, workflow: Workflow, metric: str, state: ReadingState) -> list[Entry]:
+def in_state(tx: Session, workflow: Workflow, metric: str, state: ReadingState) -> list[ReadingRow]:
     return load(tx, workflow, _IN_STATE, metric=metric, states=[state])
 
 
 def on_days(
     tx: Session, workflow: Workflow, places: Collection[Place], states: Sequence[ReadingState]
-) -> defaultdict[Place, list[Entry]]:
+) -> defaultdict[Place, list[ReadingRow]]:
     by_place = defaultdict(list)
     for metric in {metric for metric, _ in places}:
         every = sorted(day for name, day in places if name == metric)
@@ -58,14 +58,14 @@ def on_days(
     return by_place
 
 
-def add(tx: Session, workflow: Workflow, new: Sequence[Entry]) -> None:
+def add(tx: Session, workflow: Workflow, new: Sequence[ReadingRow]) -> None:
     common = {"workflow_id": workflow.id, "received_at": clock.now()}
     for_each(tx, _INSERT, [common | {name: getattr(each, name) for name in _GIVEN} for each in new])
     if new:
         look_again(tx, workflow)
 
 
-def save(tx: Session, workflow: Workflow, changed: Sequence[Entry]) -> None:
+def save(tx: Session, workflow: Workflow, changed: Sequence[ReadingRow]) -> None:
     """Writes back what can change of stored readings. Sums, status and typed readings' echoes follow."""
     if changed:
         names = "id", "state", "former_state", "replaced_by", "restates"

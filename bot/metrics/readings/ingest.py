@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 from sqlmodel import Session, col, select, update
 
 from bot.lib import clock, phrases
-from bot.metrics.readings import batch_dedupe, corrections, doubts, entries, receipts, reruns
-from bot.metrics.readings.model import REPLACEABLE, Entry
+from bot.metrics.readings import batch_dedupe, corrections, doubts, entries, lapses, receipts, reruns
+from bot.metrics.readings.model import REPLACEABLE, ReadingRow
 from bot.metrics.readings.receipts import Tally
 from bot.spec import Kind
-from bot.spec.bodies import Amount, Body, Key, MomentOrDay, Remark
+from bot.spec.bodies import WHOLE_WORDS, Amount, Body, Key, MomentOrDay, Remark, cleaned, fingerprint_of
 from bot.workflows import log
 from bot.workflows.queries import look_again, metric_named
 from pulse.errors import Conflict, NotFound
@@ -33,7 +33,10 @@ class ReadingReport(Body):
     unavailable: Remark | None = Field(default=None, description="why it could not be measured")
     at: MomentOrDay | None = Field(default=None, description="when it was measured; by default, now")
     id: Key | None = Field(default=None, description="makes a repeat of this request change nothing")
-    action: Remark | None = Field(default=None, description="the action that it is attributed to")
+    # It is masked as it is stored.
+    action: Annotated[str, Field(max_length=2_000), WHOLE_WORDS] | None = Field(
+        default=None, description="the action that it is attributed to"
+    )
     run: Key | None = Field(default=None, description="the id of the run that measured it")
 
     @model_validator(mode="after")
@@ -64,7 +67,7 @@ def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str
     return Recorded(tx.exec(newest.limit(1)).one())
 
 
-def store(tx: Session, workflow: Workflow, sent: Sequence[Entry], step: str | None = None) -> Tally:
+def store(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], step: str | None = None) -> Tally:
     """The one way in for readings. However many there are, it takes a few queries for each metric."""
     repeated = batch_dedupe.find(tx, workflow, sent)
     _refresh(tx, workflow, [same for each, same in repeated.items() if each.whole_day and not each.key])
@@ -79,28 +82,33 @@ def store(tx: Session, workflow: Workflow, sent: Sequence[Entry], step: str | No
                 tx, workflow, [each for each in its if not (each.whole_day or each.restates)], step
             )
         doubts.doubt(tx, workflow, metric, its)
+        lapses.mark_readings(workflow, metric, its)
         claimed |= {each.place for each in its if each.whole_day or each.restates}
     entries.add(tx, workflow, new)
     days = corrections.after_arrival(tx, workflow, claimed)
     for metric, its in by_metric.items():
-        doubts.dismiss_overtaken(tx, workflow, metric, its)
+        if corrections.kind_of(workflow, metric) is Kind.COUNT:
+            lapses.mark_days(tx, workflow, metric, its)
+        else:
+            doubts.dismiss_overtaken(tx, workflow, metric, its)
     return receipts.tally(workflow, new, list(repeated.values()), days)
 
 
-def _refresh(tx: Session, workflow: Workflow, resent: Sequence[Entry]) -> None:
+def _refresh(tx: Session, workflow: Workflow, resent: Sequence[ReadingRow]) -> None:
     """Today's figure, sent again unchanged, still shows that it is being measured."""
     if ids := [each.id for each in resent if each.day == clock.today(workflow.timezone)]:
         tx.exec(update(Reading).where(col(Reading.id).in_(ids)).values(received_at=clock.now()))
         look_again(tx, workflow)
 
 
-def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> Entry:
+def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> ReadingRow:
     when = report.at or clock.now()
     at = when if isinstance(when, datetime) else clock.start_of(when, workflow.timezone)
     state = ReadingState.COUNTED if report.unavailable is None else ReadingState.UNAVAILABLE
-    return Entry(
+    masked = report.model_copy(update={"action": cleaned(report.action)}) if report.action else report
+    return ReadingRow(
         key=report.id,
-        fingerprint=report.fingerprint("run") if report.id else None,
+        fingerprint=masked.fingerprint("run") if report.id else None,
         metric=metric_named(workflow, report.metric)[0],
         value=report.value,
         unavailable=report.unavailable,
@@ -110,9 +118,18 @@ def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> E
         whole_day=not isinstance(when, datetime),
         timed=isinstance(report.at, datetime),
         run=report.run,
-        action=report.action,
+        action=_told_apart(workflow, report.action, masked.action),
         typed_by=typed_by,
     )
+
+
+def _told_apart(workflow: Workflow, given: str | None, masked: str | None) -> str | None:
+    """Actions that differ only in what is masked get a tag each, or one would replace the other's figure."""
+    if masked == given:
+        return masked
+    # Short and salted, so that it confirms no guess at the secret.
+    tag = fingerprint_of(f"{workflow.created_at.timestamp()} {given}")[:6]
+    return f"{(masked or '')[:1_990]} #{tag}"
 
 
 def last_given(tx: Session, workflow: Workflow, metric: str | None) -> Reading:

@@ -13,7 +13,7 @@ from storage.queries import rows
 from storage.tables import Reading, ReadingState, Workflow
 
 
-class Heard(NamedTuple):
+class BriefReading(NamedTuple):
     """A reading, without the cost of a whole row."""
 
     id: int
@@ -34,13 +34,13 @@ class Heard(NamedTuple):
 
 @dataclass(frozen=True)
 class Latest:
-    counted: Heard | None
-    unavailable: Heard | None
-    suspect: Heard | None
+    counted: BriefReading | None
+    unavailable: BriefReading | None
+    suspect: BriefReading | None
     # The first of those that are dated a little ahead, and do not count yet.
-    ahead: Heard | None
+    ahead: BriefReading | None
 
-    def heard(self, workflow: Workflow) -> Heard | None:
+    def heard(self, workflow: Workflow) -> BriefReading | None:
         """The newest that says anything of the metric: its value, or that it cannot be measured."""
         if self.counted and self.unavailable:
             return max(self.counted, self.unavailable, key=lambda each: (each.fresh_from(workflow), each.id))
@@ -71,7 +71,7 @@ _IDS = select(
     _id_of_first(ReadingState.SUSPECT, order=_NEWEST),
     _id_of_first(ReadingState.COUNTED, ~_DUE, order=[col(Reading.at)]),
 ).where(col(Workflow.id).in_(bindparam("workflows")))
-_HEARD = select(*(getattr(Reading, name) for name in Heard._fields)).where(
+_HEARD = select(*(getattr(Reading, name) for name in BriefReading._fields)).where(
     col(Reading.id).in_(bindparam("ids"))
 )
 
@@ -79,7 +79,7 @@ _HEARD = select(*(getattr(Reading, name) for name in Heard._fields)).where(
 def latest_of_all(tx: Session, metric: str, workflow_ids: Collection[int]) -> dict[int, Latest]:
     found = rows(tx, _IDS, metric=metric, workflows=list(workflow_ids), due=clock.now() + clock.SKEW)
     wanted = [id for _, *ids in found for id in ids if id]
-    heard = {row[0]: Heard(*row) for row in rows(tx, _HEARD, ids=wanted)}
+    heard = {row[0]: BriefReading(*row) for row in rows(tx, _HEARD, ids=wanted)}
     return {workflow_id: Latest(*map(heard.get, ids)) for workflow_id, *ids in found}
 
 

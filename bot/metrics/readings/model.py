@@ -1,4 +1,4 @@
-"""The model of a reading: what adds up and what replaces. Every way in is held to it by `recording.store`.
+"""The model of a reading: what adds up and what replaces. Every way in is held to it by `ingest.store`.
 
 - A reading with a time stands beside the others of its day, so amounts add up.
 - A reading for a date is that day's figure, and replaces what the day had with the same action.
@@ -15,6 +15,7 @@ from datetime import date, datetime
 
 from bot.spec import Kind
 from storage.tables.readings import ReadingState, Restates
+from storage.tables.runs import FailureState
 
 # A metric's name, and a day.
 Place = tuple[str, date]
@@ -25,7 +26,7 @@ REPLACEABLE = (ReadingState.COUNTED, ReadingState.SUSPECT, ReadingState.DISMISSE
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class ReadingRow:
     """A reading, stored or about to be, without the cost of a mapped row. The fields are `Reading`'s."""
 
     metric: str
@@ -45,6 +46,7 @@ class Entry:
     restates: Restates | None = None
     replaced_by: int | None = None
     former_state: ReadingState | None = None
+    failure_state: FailureState | None = None
     id: int = 0
     # Its sender gave the time of day. This alone is not stored.
     timed: bool = False
@@ -80,7 +82,10 @@ class Entry:
         return (Restates.SOURCE, self.source) if self.restates else None
 
 
-def successors(day: Sequence[Entry], kind: Kind) -> dict[Entry, Entry]:
+Entry = ReadingRow
+
+
+def successors(day: Sequence[ReadingRow], kind: Kind) -> dict[ReadingRow, ReadingRow]:
     """Of a day's readings, given in their order of arrival: which are replaced, and by which."""
     claimed_at: dict[Scope, int] = {}
     found = {}

@@ -9,7 +9,7 @@ from sqlmodel import Session
 from bot.lib import phrases
 from bot.metrics.readings import entries
 from bot.metrics.readings.corrections import kind_of
-from bot.metrics.readings.model import REPLACEABLE, Entry, Place
+from bot.metrics.readings.model import REPLACEABLE, Place, ReadingRow
 from bot.spec import Kind
 from storage.tables import Reading, ReadingState, Workflow
 
@@ -32,7 +32,10 @@ class Tally:
 
 
 def tally(
-    workflow: Workflow, new: Sequence[Entry], repeated: Sequence[Entry], days: Mapping[Place, list[Entry]]
+    workflow: Workflow,
+    new: Sequence[ReadingRow],
+    repeated: Sequence[ReadingRow],
+    days: Mapping[Place, list[ReadingRow]],
 ) -> Tally:
     """`days` has the days on which something may have been replaced, as they are with the new readings."""
     said = [(each, NOT_COUNTED[each.state]) for each in (*new, *repeated) if each.state in NOT_COUNTED]
@@ -61,7 +64,7 @@ def effect(tx: Session, workflow: Workflow, reading: Reading) -> str | None:
     return _effects(day, kind_of(workflow, reading.metric)).get(reading.id)
 
 
-def _effects(day: Sequence[Entry], kind: Kind) -> dict[int, str]:
+def _effects(day: Sequence[ReadingRow], kind: Kind) -> dict[int, str]:
     replaced = defaultdict(list)
     for each in day:
         if each.replaced_by:
@@ -76,7 +79,7 @@ def _effects(day: Sequence[Entry], kind: Kind) -> dict[int, str]:
     return effects
 
 
-def _summary(readings: Sequence[Entry], kind: Kind) -> str:
+def _summary(readings: Sequence[ReadingRow], kind: Kind) -> str:
     if len(readings) == 1:
         return _value(readings[0])
     if kind is Kind.COUNT:
@@ -84,9 +87,9 @@ def _summary(readings: Sequence[Entry], kind: Kind) -> str:
     return f"{len(readings):,} readings, the last of them {_value(readings[-1])}"
 
 
-def _total(readings: Sequence[Entry]) -> str:
+def _total(readings: Sequence[ReadingRow]) -> str:
     return phrases.amount(sum(each.value or 0 for each in readings))
 
 
-def _value(reading: Entry) -> str:
+def _value(reading: ReadingRow) -> str:
     return "could not measure" if reading.value is None else phrases.amount(reading.value)

@@ -7,7 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Row, bindparam
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
 from bot.decisions.models import Option, Question, chosen_action
 from bot.decisions.questions import Prepared, ask
@@ -15,7 +15,7 @@ from bot.lib import clock, phrases
 from bot.lib.cron import next_occurrence
 from bot.metrics.readings import entries
 from bot.metrics.readings.corrections import restate
-from bot.metrics.readings.model import Entry
+from bot.metrics.readings.model import ReadingRow
 from bot.spec.actions import CountReruns
 from bot.workflows.queries import metric_named, spec_of, unit_of
 from storage.queries import rows
@@ -36,18 +36,28 @@ from storage.tables.readings import Restates
 # A rerun is about the last few days. Each day of a longer list would cost a query.
 LOOKS_BACK = clock.WEEK
 RUNS_COMPARED = 3
+RHYTHM_SHOWS_IN = 5 * clock.WEEK
 
-_ITS_RUNS = col(Run.workflow_id) == bindparam("workflow")
 _RUN = (
-    select(Run.route, Run.started_at, Launch.authority)
+    select(Run.route, Run.started_at, Run.ended_at, Launch.authority)
     .outerjoin(Launch, col(Launch.run_id) == Run.id)
-    .where(_ITS_RUNS, col(Run.key) == bindparam("key"))
+    .where(col(Run.workflow_id) == bindparam("workflow"), col(Run.key) == bindparam("key"))
 )
-_STARTS_BEFORE = (
-    select(Run.started_at)
-    .where(_ITS_RUNS, col(Run.route) == bindparam("route"), col(Run.started_at) < bindparam("before"))
-    .order_by(col(Run.started_at).desc())
-    .limit(RUNS_COMPARED)
+_OTHER_RUN_BEFORE = (
+    select(col(Reading.at), col(Reading.day), col(Reading.run))
+    .where(
+        col(Reading.workflow_id) == bindparam("workflow"),
+        col(Reading.metric) == bindparam("metric"),
+        col(Reading.state) == ReadingState.COUNTED,
+        col(Reading.at).between(bindparam("first"), bindparam("last")),
+        col(Reading.day) < bindparam("day"),
+        # Amounts from before sources were kept have none.
+        func.coalesce(Reading.source, bindparam("source")) == bindparam("source"),
+        col(Reading.run).is_not(None),
+        col(Reading.run).not_in(bindparam("seen", expanding=True)),
+    )
+    .order_by(col(Reading.at).desc())
+    .limit(1)
 )
 _LAST_FROM_SOURCE = (
     entries.OF_METRIC.where(
@@ -65,7 +75,7 @@ _STANDING = (
 )
 
 
-def hold_back(tx: Session, workflow: Workflow, amounts: Sequence[Entry], step: str | None) -> None:
+def hold_back(tx: Session, workflow: Workflow, amounts: Sequence[ReadingRow], step: str | None) -> None:
     """Marks those of a count's new amounts that come from a rerun, before they are stored."""
     since, by_run = clock.today(workflow.timezone) - LOOKS_BACK, defaultdict(list)
     for each in amounts:
@@ -98,7 +108,7 @@ def rerun_question(action: CountReruns) -> tuple[str, str]:
     return asked, "The day’s total" if action.total else "More on top"
 
 
-def _must_wait(tx: Session, workflow: Workflow, new: Sequence[Entry], run: Row[Any]) -> bool:
+def _must_wait(tx: Session, workflow: Workflow, new: Sequence[ReadingRow], run: Row[Any]) -> bool:
     """For one run's amounts of one day. The first of them is marked if they may replace earlier runs'."""
     if not (earlier := _last_from_source(tx, workflow, new[0])):
         return False
@@ -107,25 +117,26 @@ def _must_wait(tx: Session, workflow: Workflow, new: Sequence[Entry], run: Row[A
     if (total := _remembered(tx, workflow, new[0])) is not None:
         new[0].restates = Restates.SOURCE if total else None
         return False
-    if run.authority in (None, Authority.SCHEDULE):
-        once = _runs_once_a_day(tx, workflow, run.route, clock.day_of(run.started_at, workflow.timezone))
-        # While a job's rhythm is unknown, the only sign is that it prints the very same amount.
-        # A ping has no time of its own, and may well stand for one signup each time.
-        if not (new[-1].timed and earlier.value == new[-1].value if once is None else once):
-            return False
+    by_itself = run.authority in (None, Authority.SCHEDULE)
+    if (
+        by_itself
+        and earlier.state is not ReadingState.WAITING
+        and _plainly_adds(tx, workflow, new[-1], earlier, run)
+    ):
+        return False
     new[0].restates = Restates.SOURCE
     _ask(tx, workflow, new)
     return True
 
 
-def _last_from_source(tx: Session, workflow: Workflow, reading: Entry) -> Entry | None:
+def _last_from_source(tx: Session, workflow: Workflow, reading: ReadingRow) -> ReadingRow | None:
     first, last = (clock.start_of(day, workflow.timezone) for day in (reading.day, reading.day + clock.DAY))
     which = {"metric": reading.metric, "source": reading.source, "first": first, "last": last}
     found = entries.load(tx, workflow, _LAST_FROM_SOURCE, **which)
     return next((each for each in found if each.day == reading.day), None)
 
 
-def _remembered(tx: Session, workflow: Workflow, reading: Entry) -> bool | None:
+def _remembered(tx: Session, workflow: Workflow, reading: ReadingRow) -> bool | None:
     """Whether the source gives a day's total, if an answer stands."""
     for answer in map(chosen_action, tx.exec(_STANDING, params={"workflow": workflow.id})):
         if isinstance(answer, CountReruns) and (answer.metric, answer.source) == (
@@ -136,19 +147,44 @@ def _remembered(tx: Session, workflow: Workflow, reading: Entry) -> bool | None:
     return None
 
 
-def _runs_once_a_day(tx: Session, workflow: Workflow, route: str, day: date) -> bool | None:
-    """Whether the route runs at most once a day, by its schedules or else by its last few runs."""
-    zone, midnight = ZoneInfo(workflow.timezone), clock.start_of(day, workflow.timezone)
-    if crons := [each.cron for each in spec_of(workflow).schedules if (each.route or "") == route]:
+def _plainly_adds(
+    tx: Session, workflow: Workflow, amount: ReadingRow, earlier: ReadingRow, run: Row[Any]
+) -> bool:
+    """Whether a second run of the day is this job's habit, or is one signup or sale among many."""
+    zone = ZoneInfo(workflow.timezone)
+    if crons := [each.cron for each in spec_of(workflow).schedules if (each.route or "") == run.route]:
+        day = clock.day_of(run.started_at, workflow.timezone)
+        midnight = clock.start_of(day, workflow.timezone)
         first = min(next_occurrence(cron, midnight - clock.MINUTE, zone) for cron in crons)
         second = min(next_occurrence(cron, first, zone) for cron in crons)
-        return clock.day_of(second, workflow.timezone) > day
-    starts = rows(tx, _STARTS_BEFORE, workflow=workflow.id, route=route, before=midnight)
-    days = [clock.day_of(start, workflow.timezone) for (start,) in starts]
-    return len(set(days)) == len(days) if len(days) > 1 else None
+        return clock.day_of(second, workflow.timezone) == day
+    # A job that reports its start is no single event.
+    may_be_event = run.started_at == run.ended_at
+    if may_be_event and amount.value == 1:
+        return True
+    if (frequent := _is_frequent(tx, workflow, amount)) is not None:
+        return frequent
+    # With no rhythm to go by, the sign of a rerun is a run that names itself and gives the same amount.
+    return may_be_event and not ((amount.timed or amount.key) and amount.value == earlier.value)
 
 
-def _ask(tx: Session, workflow: Workflow, new: Sequence[Entry]) -> None:
+def _is_frequent(tx: Session, workflow: Workflow, amount: ReadingRow) -> bool | None:
+    """Whether two of the last runs that gave this metric on earlier days share a day, if enough did."""
+    last = clock.start_of(amount.day, workflow.timezone)
+    which = {"workflow": workflow.id, "metric": amount.metric, "source": amount.source, "day": amount.day}
+    which["first"] = last - RHYTHM_SHOWS_IN
+    days: dict[str, date] = {}
+    while len(days) < RUNS_COMPARED and (
+        found := rows(tx, _OTHER_RUN_BEFORE, **which, last=last, seen=list(days))
+    ):
+        last, day, run = found[0]
+        if day in days.values():
+            return True
+        days[run] = day
+    return False if len(days) > 1 else None
+
+
+def _ask(tx: Session, workflow: Workflow, new: Sequence[ReadingRow]) -> None:
     name, metric = metric_named(workflow, new[0].metric)
     answers = [CountReruns(metric=name, source=new[0].source or "", total=each) for each in (True, False)]
     options = [Option(label=rerun_question(each)[1], action=each) for each in answers]

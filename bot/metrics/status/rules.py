@@ -27,6 +27,8 @@ STICKINESS = 0.08
 # In standard errors: what it takes to call a metric moving, and to go on calling it so.
 MOVING, STILL_MOVING = forecast.CLEAR, 1
 DAYS_DRAWN = 14
+# As a share of the target.
+WIDE_MARGIN = 0.5
 # A metric that is seldom read is judged without a forecast after this, or on two readings a week apart.
 TOO_NEW_FOR = timedelta(days=14)
 
@@ -113,15 +115,19 @@ def _status_to_hold(before: Assessment | None, now: Assessment) -> Status | None
 def _met_from_start(
     tx: Session, workflow: Workflow, assessment: Assessment, series: Series, metric: MetricSpec
 ) -> bool:
-    # A limit is meant to be kept from its first day. A floor of 0 is a limit that lacks its direction.
-    floor_of_nothing = metric.target == 0 and metric.direction is Direction.UP
-    to_reach = floor_of_nothing if metric.keep else metric.target is not None and not is_ceiling(metric)
-    if not to_reach or beyond(metric, assessment.value or 0):
+    # Nobody gets a limit by default, and it is meant to be kept from its first day.
+    is_limit = metric.direction is Direction.DOWN and (metric.keep or is_ceiling(metric))
+    if metric.target is None or is_limit or beyond(metric, assessment.value or 0):
         return False
     if opening := workflow.openings.get(assessment.metric or ""):
         return opening == Opening.MET
     if metric.kind is not Kind.COUNT and any(beyond(metric, value) for _, value in series):
         return False
+    if metric.keep:
+        # A floor is meant to be met too, but one that far down may be a limit that lacks its direction.
+        metric = metric.model_copy(update={"target": metric.target + WIDE_MARGIN * abs(metric.target)})
+        if metric.kind is Kind.COUNT:
+            return not beyond(metric, series[0][1])
     counted = select(Reading).where(
         time_series.of_metric(workflow, assessment.metric or "", ReadingState.COUNTED)
     )
