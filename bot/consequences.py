@@ -20,6 +20,7 @@ from storage import tables as t
 from storage.changes import Change
 from storage.signals import signal
 from storage.tables.after_run import Chore
+from storage.tables.alarms import Pause
 from storage.tables.connectors import Callback, Poll
 from storage.tables.messages import Mail
 
@@ -55,8 +56,12 @@ UNANSWERED = (t.DecisionState.WITHDRAWN, t.DecisionState.EXPIRED)
 
 # In the order in which they are applied.
 RULES = (
-    Rule([t.Workflow.spec, t.Workflow.soul, t.Workflow.timezone], redraws=[GOAL, "access:{0.id}"]),
-    Rule([t.Workflow.archived_at, t.Workflow.resumed_at], redraws=[GOAL, "access:{0.id}"]),
+    Rule(
+        [t.Workflow.spec, t.Workflow.soul, t.Workflow.timezone, t.Workflow.archived_at],
+        redraws=[GOAL, "access:{0.id}"],
+    ),
+    # A pause is recorded as it ends, when its decisions are no longer held.
+    Rule([Pause], redraws=["access:{0.workflow_id}"]),
     Rule(
         [t.Workflow.paused_at, t.Workflow.paused_until],
         workflow=[look_again],

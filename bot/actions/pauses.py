@@ -35,7 +35,6 @@ def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
         return
     tx.add(Pause(workflow_id=workflow.id, began_at=workflow.paused_at, ended_at=clock.now()))
     workflow.paused_at = workflow.paused_until = None
-    workflow.resumed_at = clock.now()
     log.record(tx, workflow, "Resumed the goal" if person else "The pause ran out", person=person)
     if person is None:
         log.note(tx, workflow, "The pause is over, so I am watching again.")

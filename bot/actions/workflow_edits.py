@@ -155,7 +155,7 @@ def shelve(tx: Session, workflow: Workflow) -> None:
 def restore(tx: Session, workflow: Workflow, by: str | None) -> None:
     if workflow.archived_at:
         tx.add(Pause(workflow_id=workflow.id, began_at=workflow.archived_at, ended_at=clock.now()))
-    workflow.archived_at, workflow.resumed_at = None, clock.now()
+    workflow.archived_at = None
     log.record(tx, workflow, "Brought the goal back from the archive", person=by)
     if workflow.held_at:
         holds.ask_to_lift(tx, workflow, "It was on hold when it was archived.", Author.RULE)

@@ -57,7 +57,6 @@ class Workflow(Row, table=True):
     schedules_changed_at: datetime | None = None
     paused_at: datetime | None = None
     paused_until: datetime | None = None
-    resumed_at: datetime | None = None
     archived_at: datetime | None = None
 
     status: Status = Field(default=Status.NOT_MEASURED, sa_type=choice(Status))

@@ -93,7 +93,7 @@ async def test_of_200_goals_the_quiet_are_folded_and_none_is_lost(world):
     def make(tx):
         for place, name in enumerate(names[10:]):
             spec = WorkflowSpec(slug=f"goal-{place}", name=name, owner=ANA, metrics=limit)
-            value = 20 if place < 160 else 5
+            value = 12 if place < 160 else 5
             record_all(tx, create(tx, spec, SOUL, None), [ReadingReport(metric="subscribers", value=value)])
 
     await world.pulse.services.database.write(make)
