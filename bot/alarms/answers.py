@@ -20,7 +20,7 @@ def answer_doubt(tx: Session, workflow: Workflow, metric: str, who: Person, *, i
 
 
 def confirm_run(tx: Session, workflow: Workflow, alarm_id: int | None, who: Person) -> None:
-    """Stands in for the report that could not arrive while Pulse was down."""
+    """Records that a run went well, in place of the report that could not arrive while Pulse was down."""
     alarm = next((each for each in open_alarms(tx, workflow) if each.id == alarm_id), None)
     if alarm is None or not (facts := facts_of(alarm)).lost_at:
         raise Conflict("That run is no longer in question, so nothing was changed.")

@@ -32,7 +32,7 @@ class _Threshold(NamedTuple):
 
 
 def survey_failures(survey: Survey, route: str, ended: Sequence[Run]) -> None:
-    """`ended` are the route's last runs, newest first."""
+    """Finds whether a route's failures raise an alarm. `ended` are its last runs, newest first."""
     key, new = (AlarmKind.FAILING, route), survey.failures_of(route, FailureState.NEW)
     if not (new or any(map(_failed, ended[:LAST_RUNS]))):
         return
@@ -50,7 +50,7 @@ def survey_failures(survey: Survey, route: str, ended: Sequence[Run]) -> None:
 
 
 def survey_lone_failures(survey: Survey, name: str) -> None:
-    """Nothing would end an alarm over a step that was run alone, so its failure is told once."""
+    """Tells once of the failure of a step that was run alone, since nothing would end an alarm over it."""
     new = survey.failures_of(name, FailureState.NEW)
     survey.failure_states[name] = FailureState.TOLD
     # Whoever starts a run by hand is told how it ended.

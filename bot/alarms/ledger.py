@@ -25,13 +25,13 @@ def _unclosed(workflow: Workflow) -> SelectOfScalar[Alarm]:
 
 
 def in_batch(tx: Session, batch: int) -> Sequence[Alarm]:
-    """Of an alarm that came back, its latest spell."""
+    """The alarms that share a message. One that came back is given in its latest spell."""
     alarms = tx.exec(select(Alarm).where(Alarm.batch == batch).order_by(col(Alarm.id)))
     return list({(alarm.kind, alarm.subject): alarm for alarm in alarms}.values())
 
 
 def in_roundup(tx: Session, key: str) -> dict[int, int]:
-    """Its batches, each with the id of its goal."""
+    """The batches of a roundup, each with the id of its goal."""
     query = select(Notice.batch, Notice.workflow_id).where(Notice.roundup == key)
     return dict(tx.exec(query.order_by(col(Notice.id))).all())
 
@@ -41,7 +41,7 @@ def is_ringing(alarm: Alarm) -> bool:
 
 
 def may_change(alarm: Alarm) -> bool:
-    """One that has ended may come back within the day, into the same message."""
+    """Whether its message may still change. An ended alarm may come back into it within the day."""
     return alarm.closed_at is None or clock.now() - alarm.closed_at < clock.DAY
 
 
@@ -64,7 +64,7 @@ def snooze(tx: Session, workflow: Workflow, length: timedelta, person: str, batc
 
 
 def snooze_roundup(tx: Session, key: str, length: timedelta, who: Person) -> None:
-    """Leaves out the goals that the person no longer steers."""
+    """Snoozes a roundup's alarms, but for those of goals that the person no longer steers."""
     batches = [
         (workflow, batch)
         for batch, workflow_id in in_roundup(tx, key).items()
@@ -78,7 +78,7 @@ def snooze_roundup(tx: Session, key: str, length: timedelta, who: Person) -> Non
 
 
 def forget_route(tx: Session, workflow: Workflow, route: str, person: str) -> None:
-    """For a route that ran once, or has been retired. It is expected again if it runs again."""
+    """Stops expecting a route that ran once or has been retired, until it runs again."""
     if not (found := first(tx, select(Route).where(Route.workflow_id == workflow.id, Route.name == route))):
         raise Conflict("That route is already no longer expected.")
     tx.delete(found)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, and_, col, or_, select
 
 from bot.alarms.overtaken_runs import IS_AWAITED
-from bot.alarms.survey import Failure, HeardRoute, Survey
+from bot.alarms.survey import Failure, KnownRoute, Survey
 from bot.lib import clock
 from bot.metrics.readings import lapses
 from bot.metrics.readings.latest import latest_of_all
@@ -87,7 +87,7 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
             survey.open[alarm.kind, alarm.subject] = alarm
 
     for workflow_id, name, heard_at, calm in rows(tx, _ROUTES, workflows=ids):
-        surveys[workflow_id].routes[name] = HeardRoute(heard_at, bool(calm))
+        surveys[workflow_id].routes[name] = KnownRoute(heard_at, bool(calm))
 
     for workflow_id, *failure in rows(tx, _UNTOLD, workflows=ids):
         surveys[workflow_id].failures.append(Failure(*failure))

@@ -1,4 +1,4 @@
-"""Is the goal measured, beyond doubt, and within what it must keep to?"""
+"""Checks that a goal's metrics are measured, beyond doubt, and within their `keep` targets."""
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select

@@ -41,7 +41,7 @@ _ADD = insert(Notice)
 
 
 def send(tx: Session, notices: Sequence[tuple[str, Alarms]]) -> set[int]:
-    """Gives the batches that only joined a roundup that was already sent."""
+    """Sends each person their alarms. Gives the batches that only joined a roundup that was already sent."""
     if not notices:
         return set()
     now, wanted, recent = clock.now(), defaultdict(list), defaultdict(list)

@@ -1,4 +1,4 @@
-"""Is the work running? Each route is judged alone, so that a healthy one cannot hide a dead one."""
+"""Checks that the work is running. Each route is judged alone, so that a healthy one hides no dead one."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta

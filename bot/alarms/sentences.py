@@ -16,7 +16,7 @@ from storage.tables import Alarm, AlarmKind, Decision, Workflow
 
 
 def headline(workflow: Workflow, alarm: Alarm) -> str:
-    """To follow the goal's name."""
+    """An alarm's headline, to follow the goal's name."""
     if alarm.kind in UNMEASURED and alarm.subject != spec_of(workflow).primary:
         return "is missing a supporting number"
     facts = facts_of(alarm)
@@ -91,7 +91,7 @@ def advice(workflow: Workflow, alarm: Alarm, decisions: Sequence[Decision]) -> s
 
 
 def is_typed_in(spec: WorkflowSpec) -> bool:
-    """A goal with a number, of which no runs are expected."""
+    """Whether the goal has a number, but expects no runs."""
     return bool(spec.primary) and spec.no_run_after is None and not (spec.schedules or spec.steps)
 
 

@@ -55,7 +55,7 @@ def facts_of(alarm: Alarm) -> Facts:
     return Facts.model_validate_json(alarm.facts)
 
 
-class HeardRoute(NamedTuple):
+class KnownRoute(NamedTuple):
     heard_at: datetime
     # Its last run succeeded and none is awaited, so its runs need no closer look.
     calm: bool
@@ -80,7 +80,7 @@ class Survey:
     pauses: list[Pause] = field(default_factory=list)
     untold_lapses: dict[lapses.Group, bool] = field(default_factory=dict)
     metrics: dict[str, Latest] = field(default_factory=dict)
-    routes: dict[str, HeardRoute] = field(default_factory=dict)
+    routes: dict[str, KnownRoute] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
     open: dict[Key, Alarm] = field(default_factory=dict)
     found: dict[Key, Facts] = field(default_factory=dict)
@@ -93,26 +93,26 @@ class Survey:
     deadlines: list[datetime] = field(default_factory=list)
 
     def passed(self, deadline: datetime | None) -> bool:
-        """A deadline still to come is kept, as a time to look again."""
+        """Whether the deadline has passed. One still to come is kept, as a time to look again."""
         if deadline and deadline > clock.now():
             self.deadlines.append(deadline)
         return deadline is not None and deadline <= clock.now()
 
     def is_unmended(self, heard_at: datetime | None, *keys: Key) -> bool:
-        """Nothing has come since that alarm opened. What would have put it off cannot end it."""
+        """Whether nothing has come since that alarm opened. What would have put it off cannot end it."""
         alarms = (self.open[key] for key in keys if key in self.open)
         return any(heard_at is None or heard_at < alarm.opened_at for alarm in alarms)
 
     def silent_for(
         self, allowed: timedelta, since: datetime, *keys: Key, schedules: Sequence[ScheduleSpec] = ()
     ) -> bool:
-        """Time that the goal was paused, or that Pulse was down, is not the workflow's silence."""
+        """Whether the silence has lasted too long. Pauses and Pulse's downtime do not count."""
         if self.is_unmended(since, *keys):
             return self.passed(since + allowed)
         return self.passed(self.deadline(since, allowed, schedules))
 
     def deadline(self, start: datetime, allowed: timedelta, schedules: Sequence[ScheduleSpec]) -> datetime:
-        """Moved by pauses and downtime. If downtime swallowed a report, it waits for one that is due soon."""
+        """When `allowed` runs out, less pauses and downtime. After a lost report, it awaits one due soon."""
         outages = self.outages_since(start)
         deadline = uptime.moved_by([*outages, *self.pauses], start, start + allowed)
         for outage in outages if schedules else ():

@@ -23,7 +23,7 @@ def has_untold_news(tx: Session, workflow: Workflow) -> bool:
 
 
 def take_untold(tx: Session, workflow: Workflow) -> list[str]:
-    """Gives it in lines, and counts it as told. The message shows the open alarms by itself."""
+    """Gives what is untold, in lines, and counts it as told. The message shows open alarms by itself."""
     lines = [*_take_alarms(tx, workflow), *_take_lapses(tx, workflow), *_take_failures(tx, workflow)]
     workflow.untold_failures = 0
     told = [line for _, line in lines[:MOST_LINES]]

@@ -46,7 +46,7 @@ class Detector:
         self._new_days = defaultdict[date, float](float)
 
     def unbelievable(self, new: Sequence[ReadingRow]) -> list[ReadingRow]:
-        """Each is compared with those before it in time, whatever order an export has."""
+        """The new readings that are too far from those before them in time, in whatever order they came."""
         in_order, most = sorted(new, key=lambda each: each.at), 2 * (COMPARED_WITH + len(new))
         which = {"workflow": self._workflow.id, "metric": self._metric, "at": in_order[-1].at, "most": most}
         stored = list(rows(self._tx, _UP_TO, **which))

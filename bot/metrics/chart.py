@@ -35,7 +35,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Chart:
-    """Names and labels have at most 20 characters."""
+    """A chart, ready to draw. Its names and labels have at most 20 characters."""
 
     title: str
     value_name: str
@@ -56,7 +56,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class Frame:
-    """`start` and `by` are the days between which the target is to be reached, if it has such days."""
+    """The dates that frame a chart. A dated target is to be reached between `start` and `by`."""
 
     today: date
     start: date | None = None
@@ -70,7 +70,7 @@ def reaches_back_to(metric: MetricSpec, frame: Frame, newest: date) -> date:
 
 
 def chart(name: str, metric: MetricSpec, series: Series, frame: Frame, most_points: int) -> Chart:
-    """`series` has one value a day, oldest first. `most_points` is at least 2."""
+    """A metric's chart. `series` has one value a day, oldest first, and `most_points` is at least 2."""
     since = _shown_from(metric, frame, series[-1][0] if series else frame.today)
     figures = [(day, value) for day, value in _figures(metric, series, frame) if day >= since]
     amounts = metric.kind is Kind.COUNT and not frame.by

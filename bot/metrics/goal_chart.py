@@ -12,7 +12,7 @@ from storage.tables import Workflow
 
 
 def chart_of(tx: Session, workflow: Workflow, assessment: Assessment, most_points: int) -> Chart | None:
-    """Of the metric that `standing` judges. None if there is no such metric, or it was never measured."""
+    """The chart of the assessed metric. None if there is no such metric, or it was never measured."""
     if assessment.metric is None or assessment.measured_on is None:
         return None
     name, metric = assessment.metric, spec_of(workflow).metrics[assessment.metric]

@@ -1,4 +1,4 @@
-"""A target that is reached, out of time or met from the start becomes one card, which Pulse carries out."""
+"""Asks the owner, in one card, about a target that is reached, out of time or met from the start."""
 
 from datetime import date, timedelta
 from math import ceil, floor, log10

@@ -71,7 +71,7 @@ def _send(tx: Session, owner: Person, news: Sequence[_News]) -> None:
 
 
 def pages(news: list[GoalNews]) -> list[Daily]:
-    """As much as one Slack message holds."""
+    """Splits the news into as many Slack messages as it takes."""
     starts = range(0, len(news), GOALS_A_MESSAGE)
     return [Daily(news=news[start : start + GOALS_A_MESSAGE]) for start in starts]
 

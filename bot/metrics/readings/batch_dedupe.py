@@ -28,7 +28,7 @@ _UNREPLACED = (*REPLACEABLE, ReadingState.UNAVAILABLE, ReadingState.FUTURE)
 
 
 def find(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
-    """A reading is known by its id, or else by its moment or date. Only an id is kept after Undo."""
+    """Finds the repeats: by id, or else by moment or date. Only an id is still known after Undo."""
     repeats = _by_key(tx, workflow, [each for each in sent if each.key])
     repeats |= _by_moment(
         tx, workflow, [each for each in sent if each.timed and not (each.key or each.typed_by)]

@@ -12,14 +12,14 @@ from storage.tables import ReadingState, Workflow
 
 
 def kind_of(workflow: Workflow, metric: str) -> Kind:
-    """Also of a metric that has been removed, since it keeps its readings."""
+    """A metric's kind. One that has been removed keeps its readings, and counts as a level."""
     return spec_of(workflow).metrics.get(metric, MetricSpec()).kind
 
 
 def after_arrival(
     tx: Session, workflow: Workflow, places: Collection[Place]
 ) -> dict[Place, list[ReadingRow]]:
-    """Gives the readings that these days had standing, and the new ones, as they are now."""
+    """Replaces what new readings correct. Gives these days' earlier and new readings, as they now are."""
     days = entries.on_days(tx, workflow, places, REPLACEABLE)
     _settle(tx, workflow, days)
     return days

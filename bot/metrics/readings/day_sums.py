@@ -106,7 +106,7 @@ def revise(tx: Session, workflow: Workflow, changed: Collection[Place]) -> None:
 
 
 def forget(tx: Session, workflow: Workflow) -> None:
-    """After changes to any number of days. The next `catch_up` begins afresh."""
+    """Drops the sums, after changes to any number of days. The next `catch_up` begins afresh."""
     tx.connection().execute(delete(DaySum).where(_ITS_SUMS), {"workflow": workflow.id})
     workflow.summed_up_to = 0
 

@@ -1,4 +1,4 @@
-"""Doubt: a reading that is too odd to be true does not count until a person says that it is real."""
+"""Holds back readings that are too odd to be true, until a person says whether they are real."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Reads and writes stored readings in bulk, as plain entries."""
+"""Reads and writes stored readings in bulk, as plain rows."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence

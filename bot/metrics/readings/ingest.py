@@ -68,7 +68,7 @@ def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str
 
 
 def store(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], step: str | None = None) -> Tally:
-    """The one way in for readings. However many there are, it takes a few queries for each metric."""
+    """Stores readings, whichever way they came in. However many, it takes a few queries for each metric."""
     repeated = batch_dedupe.find(tx, workflow, sent)
     _refresh(tx, workflow, [same for each, same in repeated.items() if each.whole_day and not each.key])
     # Oldest day first, so that `retract` takes the newest, whatever order an export has.

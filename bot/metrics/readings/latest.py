@@ -14,7 +14,7 @@ from storage.tables import Reading, ReadingState, Workflow
 
 
 class BriefReading(NamedTuple):
-    """A reading, without the cost of a whole row."""
+    """The few columns of a reading that freshness needs."""
 
     id: int
     value: float | None
@@ -27,7 +27,7 @@ class BriefReading(NamedTuple):
     typed_by: str | None
 
     def fresh_from(self, workflow: Workflow) -> datetime:
-        """A day's reading is as of that day's end. None is fresher than its arrival."""
+        """When its freshness starts: at its time or its day's end, but never after its arrival."""
         taken = clock.start_of(self.day + clock.DAY, workflow.timezone) if self.whole_day else self.at
         return min(taken, self.received_at)
 

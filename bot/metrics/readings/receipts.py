@@ -37,7 +37,7 @@ def tally(
     repeated: Sequence[ReadingRow],
     days: Mapping[Place, list[ReadingRow]],
 ) -> Tally:
-    """`days` has the days on which something may have been replaced, as they are with the new readings."""
+    """Sums up a request. `days` are those on which something may have been replaced, as they now are."""
     said = [(each, NOT_COUNTED[each.state]) for each in (*new, *repeated) if each.state in NOT_COUNTED]
     arrived = Counter(each.place for each in new if each.state in REPLACEABLE)
     for place, day in days.items():

@@ -1,4 +1,4 @@
-"""A run that reports a day's amounts again. They wait until a person says whether they replace or add."""
+"""Holds back the amounts of a rerun, until a person says whether they replace the day's or add to it."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -24,7 +24,7 @@ def newest_first(*conditions: ColumnElement[bool]) -> SelectOfScalar[Reading]:
 
 
 def newest(tx: Session, workflow: Workflow, metric: str, limit: int) -> Sequence[Reading]:
-    """Of those that count by now."""
+    """The newest of the readings that count by now."""
     counted = of_metric(workflow, metric, ReadingState.COUNTED), col(Reading.at) <= clock.now() + clock.SKEW
     return tx.exec(newest_first(*counted).limit(limit)).all()
 

@@ -79,7 +79,7 @@ class Verdict(BaseModel):
 
 
 def verdict_of(workflow: Workflow) -> Verdict | None:
-    """None once it is old, or the status has since moved somewhere that it did not foresee."""
+    """The agent's verdict, unless it is old or the status has moved somewhere that it did not foresee."""
     if not workflow.verdict:
         return None
     verdict = Verdict.model_validate_json(workflow.verdict)

@@ -25,7 +25,7 @@ def freshness(spec: WorkflowSpec, metric: str, zone: ZoneInfo) -> timedelta:
 
 
 def schedules_measuring(spec: WorkflowSpec, metric: str) -> list[ScheduleSpec]:
-    """An hourly job that measures nothing says nothing of how often the number arrives."""
+    """The schedules whose steps measure it, or else all. Others say nothing of how often it arrives."""
     steps = {name for name, step in spec.steps.items() if metric in step.measures}
     measuring = [each for each in spec.schedules if steps & set(spec.routes.get(each.route, [each.route]))]
     return measuring or spec.schedules

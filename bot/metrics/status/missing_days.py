@@ -11,7 +11,7 @@ Span = tuple[date, date]
 
 
 def missing_days(series: Series, within: Span, watched_from: date, fresh_for: timedelta) -> list[Span]:
-    """Those before Pulse was watching, and each silence that outlasted the metric's freshness."""
+    """The unreported days: those before Pulse was watching, and each silence past the freshness."""
     start, end = within
     days = [day for day, _ in series]
     silences = [

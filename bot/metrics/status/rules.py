@@ -1,4 +1,4 @@
-"""From a metric's readings to its standing."""
+"""Judges a metric's readings against its target, and gives its assessment."""
 
 from datetime import date, datetime, timedelta
 
@@ -76,7 +76,7 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Assessment | None 
 
 
 def holds_until(tx: Session, workflow: Workflow, name: str | None) -> datetime:
-    """Until when a standing that is judged now cannot change without a report."""
+    """Until when an assessment that is made now cannot change without a report."""
     ends: list[datetime | None] = [clock.tomorrow(workflow.timezone)]
     if name:
         latest = latest_of(tx, workflow, name)
@@ -89,7 +89,7 @@ def holds_until(tx: Session, workflow: Workflow, name: str | None) -> datetime:
 
 
 def beyond(metric: MetricSpec, value: float) -> bool:
-    """On the wrong side of the target."""
+    """Whether the value is on the wrong side of the target."""
     if metric.target is None:
         return False
     exact = float if metric.kind is Kind.LEVEL else tidy
@@ -97,7 +97,7 @@ def beyond(metric: MetricSpec, value: float) -> bool:
 
 
 def whole_days(series: Series, metric: MetricSpec, today: date) -> Series:
-    """Today's count can still grow, so only a ceiling that it has already passed can be judged on it."""
+    """The days of a count that can be judged. Today's can grow, so only once it is past the target."""
     unfinished = series and series[-1][0] >= today
     if unfinished and beyond(metric, series[-1][1]) == (metric.direction is Direction.UP):
         return series[:-1] or (series if metric.direction is Direction.DOWN else [])

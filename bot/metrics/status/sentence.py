@@ -1,4 +1,4 @@
-"""A standing in words: the verdict first, then the number, then what it would take."""
+"""An assessment in words: the verdict first, then the number, then what it would take."""
 
 from datetime import date
 
@@ -47,7 +47,7 @@ def grounds(workflow: Workflow) -> str:
 
 
 def paused_for(workflow: Workflow) -> str:
-    """Nothing on the first day of a pause."""
+    """How long the goal has been paused, or nothing on the first day."""
     days = (clock.now() - workflow.paused_at).days if workflow.paused_at else 0
     return phrases.counted(days, "day") if days else ""
 
@@ -95,7 +95,7 @@ def _measured(assessment: Assessment, name: str, metric: MetricSpec, today: date
         return f"{number}, {'not clearly moving' if assessment.status is Status.AT_RISK else pace}."
     if assessment.still_for >= STILL_DAYS_TOLD:
         still = f"unchanged for {assessment.still_for} days"
-        # Assessment still cannot explain a good chance of getting somewhere.
+        # Standing still cannot explain a good chance of getting somewhere.
         resumes = assessment.chance >= 0.5 and not is_ceiling(metric)
         pace = f"{still} but likely to average {pace}" if resumes else still
     takes = "allows" if is_ceiling(metric) else "needs"
