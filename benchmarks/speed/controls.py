@@ -6,6 +6,7 @@ from benchmarks.speed import words
 from benchmarks.speed.rig import Json, Rig
 from benchmarks.speed.stores import MAIN, SPARE
 from blocks.actions import Action, Form, Target
+from blocks.forms.goal import KINDS
 from bot.lib import clock
 from bot.messages import views
 from sandbox.model import Message, View
@@ -28,7 +29,7 @@ async def click(rig: Rig, action: Action, slug: str = MAIN, **about: object) -> 
     before = rig.newest("message")
     with rig.timed(f"Click: {action}"):
         await press(rig, action, f"{Action.REMOVE_METRIC} {target}" if action is Action.MENU else target)
-    refusal = rig.sql("select show from message where id > :id and via = 'ephemeral'", id=before)
+    refusal = rig.sql("select view from message where id > :id and via = 'ephemeral'", id=before)
     rig.require(not refusal, f"{action} got {refusal}")
     await rig.rest()
 
@@ -78,9 +79,17 @@ async def alarms_and_readings(rig: Rig) -> None:
     await rig.rest()
     await words.slash(rig, f"snooze {MAIN}", ANA, "Snoozed")
     await click(rig, Action.SNOOZE, number=1)
+    # As if Pulse had been down for its report.
+    alarm = rig.sql("select id from alarm where subject = :route", route=route)
+    lost = "update alarm set facts = json_set(facts, '$.lost_at', :at) where id = :id"
+    rig.sql(lost, id=alarm, at=clock.now().isoformat())
+    await click(rig, Action.CONFIRM_RUN, id=alarm)
     await click(rig, Action.FORGET_ROUTE, name=route)
     await click(rig, Action.VOUCH, name="opens")
     await click(rig, Action.UNDO, id=rig.newest("reading"))
+    await rig.call("POST", "/v1/readings", {"metric": "opens", "value": 1})
+    await rig.rest()
+    await click(rig, Action.REJECT, name="opens")
     await form(rig, Form.REPORT, {"value": str(rig.noise.randrange(6_300, 6_500))})
 
 
@@ -117,17 +126,17 @@ async def credentials(rig: Rig) -> None:
 
 
 async def files(rig: Rig) -> None:
-    async def drop() -> int:
+    async def drop(slug: str = MAIN) -> int:
         day = clock.now().date() - rig.noise.randrange(200, 5_000) * clock.DAY
         content = f"Date,Up,Down\n{day},5001,5002\n{day + clock.DAY},5003,5004\n"
-        await rig.slack.say(ANA, rig.slack.dm(ANA), MAIN, attach={"stats.csv": content.encode()})
+        await rig.slack.say(ANA, rig.slack.dm(ANA), slug, attach={"stats.csv": content.encode()})
         await rig.rest()
         return rig.newest("import")
 
-    async def about(action: Action, file: int) -> None:
+    async def about(action: Action, file: int, slug: str = MAIN) -> None:
         version = rig.sql("select version from import where id = :id", id=file)
         asked = rig.sql("select content ->> 'about' from import where id = :id", id=file)
-        await click(rig, action, id=file, number=version, name=f"{asked} 0")
+        await click(rig, action, slug, id=file, number=version, name=f"{asked} 0")
 
     file = await drop()
     for action in (
@@ -139,6 +148,14 @@ async def files(rig: Rig) -> None:
     ):
         await about(action, file)
     await about(Action.IMPORT_CANCEL, await drop())
+
+    slug = f"leads-{rig.noise.randrange(10**6)}"
+    count = {"kind": KINDS["count"], "target": "100", "by": str(clock.now().date() + 90 * clock.DAY)}
+    await form(rig, Form.NEW, {"name": slug, "objective": "Find leads", "number": "leads"} | count)
+    file = await drop(slug)
+    for action in (Action.IMPORT_ANSWER, Action.IMPORT, Action.IMPORT_COUNT_FROM):
+        await about(action, file, slug)
+    await rig.slack.command(DEV, CHANNEL, f"archive {slug}")
 
 
 async def pages(rig: Rig) -> None:

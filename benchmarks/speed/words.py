@@ -62,7 +62,7 @@ async def slash(rig: Rig, text: str, user: str, proof: str, *, name: str = "", r
     )
     words = text.split()
     rig.record(f"Word: {name or ' '.join(words[: 2 if words[0] == 'digest' else 1])}", answered, read=read)
-    answer = rig.sql("select show from message where lane = :lane order by id desc", lane=f"response:{user}")
+    answer = rig.sql("select view from message where lane = :lane order by id desc", lane=f"response:{user}")
     logged = rig.sql("select group_concat(what) from logentry where id > :entry", entry=entry)
     rig.require(proof in f"{answer} {logged}", f"{text} got {answer}")
     await rig.rest()

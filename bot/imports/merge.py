@@ -10,7 +10,7 @@ from bot.imports.extract import Extract
 from bot.lib import clock
 from bot.lib.numbers import tidy
 from bot.metrics.readings import corrections, entries, ingest, time_series
-from bot.metrics.readings.model import Entry
+from bot.metrics.readings.model import ReadingRow
 from bot.metrics.readings.time_series import Series
 from bot.spec import Kind
 from bot.workflows.queries import spec_of
@@ -58,7 +58,7 @@ def plan(tx: Session, workflow: Workflow, extract: Extract) -> Merge:
 def store(tx: Session, workflow: Workflow, extract: Extract, source: Import) -> Tally:
     merge = plan(tx, workflow, extract)
     readings = [
-        Entry(
+        ReadingRow(
             metric=extract.metric,
             value=value,
             state=ReadingState.COUNTED,
