@@ -6,6 +6,7 @@ It needs Chromium on PATH, and the fonts Lato and Noto Color Emoji. From the che
 """
 
 import asyncio
+import logging
 import os
 import random
 import re
@@ -184,4 +185,6 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
+    # Pulse warns of each message that `clear` has taken away.
+    logging.disable(logging.WARNING)
     asyncio.run(main())
