@@ -67,7 +67,7 @@ class Seen:
 
     @property
     def tried_to_run(self) -> bool:
-        """Even if a hold or the gate kept the run from starting."""
+        """Whether it called `run`, even if a hold or the gate kept the run from starting."""
         return any(call.startswith("run ") for turn in self.turns for call in turn.calls)
 
     @property

@@ -127,7 +127,7 @@ Play = Callable[[Stage], Awaitable[Marks]]
 
 @dataclass(frozen=True)
 class Situation:
-    """Used as a decorator, on the function that plays it."""
+    """One graded story. It is used as a decorator, on the function that plays it."""
 
     play: Play
 

@@ -24,7 +24,7 @@ UNANSWERED = (BuilderTaskState.WAITING, BuilderTaskState.TAKEN)
 
 
 def has_builder(tx: Session, workflow: Workflow) -> bool:
-    """One that reads the inbox is known by its token."""
+    """Whether a Builder is connected. One that reads the inbox is known by its token."""
     lasting = select(Token.id).where(Token.workflow_id == workflow.id, col(Token.run).is_(None))
     return bool(spec_of(workflow).builder or first(tx, lasting.where(col(Token.builder))))
 
@@ -53,7 +53,7 @@ def send(
     conversation_id: int | None = None,
     address: Address | None = None,
 ) -> BuilderTask:
-    """A fix comes here only through the gate."""
+    """Gives the Builder a task. A fix comes here only through the gate."""
     if not has_builder(tx, workflow):
         raise Refusal(NO_BUILDER)
     if any((each.kind, each.text) == (kind, text) for each in unanswered(tx, workflow)):
@@ -80,7 +80,7 @@ def send(
 
 
 def offer_again(tx: Session, workflow: Workflow, decision_id: int) -> bool:
-    """A retried fix keeps its id in the inbox, so that a late reply to the first try settles both."""
+    """Puts a retried fix back in the inbox under its old id, so that a late reply settles both tries."""
     earlier = select(BuilderTask).where(BuilderTask.decision_id == decision_id, col(BuilderTask.in_inbox))
     task = first(tx, earlier.where(BuilderTask.state == BuilderTaskState.UNKNOWN))
     if task is None or spec_of(workflow).builder:

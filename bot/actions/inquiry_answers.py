@@ -33,7 +33,7 @@ def ask_back(tx: Session, workflow: Workflow, inquiry: Inquiry, question: str) -
 
 
 def decline(tx: Session, workflow: Workflow, inquiry: Inquiry, answer: str) -> None:
-    """Nothing is to be done, so the owner has nothing to approve."""
+    """Answers no. Nothing is to be done, so the owner has nothing to approve."""
     _answer(tx, workflow, inquiry, answer=answer, ends_in="decision")
     inquiry.next_move = NextMove.NOBODY
 
@@ -65,7 +65,7 @@ def answer_by_rule(tx: Session, workflow: Workflow, inquiry: Inquiry) -> None:
 
 
 def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
-    """True if Pulse is woken to make the change itself."""
+    """Follows the owner's answer to an inquiry's card. True if Pulse is woken to make the change itself."""
     if not (inquiry := first(tx, select(Inquiry).where(Inquiry.decision_id == decision.id))):
         return False
     answer = answer_of(decision)
@@ -87,7 +87,7 @@ def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
 
 
 def carried_out(tx: Session, workflow: Workflow, inquiry: Inquiry, began_at: datetime | None) -> None:
-    """What Pulse really did, if it began at all, decides whether the change is made or is the asker's."""
+    """Settles an approved change by what Pulse really did: it is made, or is left to the asker."""
     if inquiry.next_move is not NextMove.PULSE:
         return
     decision = tx.get_one(Decision, inquiry.decision_id)

@@ -190,7 +190,7 @@ def attribution(facts: Facts) -> Lines:
 
 
 def neighbours(facts: Facts) -> Lines:
-    """Only a name, and never that of a goal that is private or kept from the model."""
+    """Names the goals that share a resource, but none that is private or kept from the model."""
     for resource, others in shared_goals.neighbours(facts.tx, facts.workflow).items():
         if names := [quoted(each.name, 80) for each in others if spec_of(each).model]:
             yield f"{quoted(resource, 80)} is also used by {phrases.listed(names[:MOST_LISTED])}."

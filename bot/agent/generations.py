@@ -27,7 +27,7 @@ _COURTESIES = {"ok", "okay", "thanks", "thank", "you", "great", "good", "nice", 
 
 @cache
 def frame(purpose: Purpose = Purpose.GOAL) -> str:
-    """A reflection follows every run of a step, so it pays only for its own few tools."""
+    """The instructions and tools for a new generation. A reflection pays only for its own few tools."""
     reflecting = purpose is Purpose.REFLECTION
     system = prompt("reflection_instructions" if reflecting else "instructions")
     return json.dumps({"system": system, "tools": tools.definitions(reflecting=reflecting)})
@@ -86,7 +86,7 @@ def unquoted(tx: Session, conversation: Conversation) -> list[Wakeup]:
 
 
 def start_next(tx: Session, workflow: Workflow, conversation: Conversation, hand_over: str | None) -> None:
-    """With no hand-over from the model, code makes one. People's words go to memory first either way."""
+    """Starts a new generation. People's words go to memory; with no hand-over given, code makes one."""
     for said in unquoted(tx, conversation):
         said.quoted = True
         if said.person and says_something(said.text):
@@ -102,7 +102,7 @@ def start_next(tx: Session, workflow: Workflow, conversation: Conversation, hand
 
 
 def says_something(text: str) -> bool:
-    """All but a word of thanks, and one plain request for information."""
+    """Whether a message is worth keeping: all but thanks, and one plain request for information."""
     only_asks = _ONLY_ASKS.fullmatch(text.strip()) and not _SUGGESTS.match(text.strip())
     only_polite = set(re.findall(r"\w+", text.lower())) <= _COURTESIES
     return not (only_asks or only_polite)

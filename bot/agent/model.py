@@ -88,7 +88,7 @@ class Model:
         return Reply(content, message.stop_reason, _tokens(message.usage))
 
     async def check(self, patience: float) -> str:
-        """For the doctor. It costs nothing, and so cannot tell whether the account has credit."""
+        """Gives the model's name, for the doctor. It is free, so it cannot tell if there is credit."""
         try:
             known = await self._client.with_options(timeout=patience).models.retrieve(self._name)
         except anthropic.APIStatusError as error:

@@ -31,7 +31,7 @@ class Facts:
 
     @cached_property
     def period(self) -> Period:
-        """A review follows the day's check, so it looks back to the last review instead."""
+        """The time since the last check. A review follows that check, so it goes back to the last review."""
         if self.for_review:
             last, words = self._last_review(), "since the last review"
         else:

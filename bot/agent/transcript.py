@@ -26,7 +26,7 @@ def say(tx: Session, turn: Turn, text: str) -> None:
 
 
 def add_reply(tx: Session, turn: Turn, content: list[Json]) -> None:
-    """The API gives empty text, and replies that are all thinking, but takes neither back."""
+    """Stores a reply. The API gives empty text, and replies of only thinking, but takes neither back."""
     kept = [block for block in content if block["type"] != "text" or block["text"].strip()]
     if all(block["type"] in THINKING for block in kept):
         kept.append({"type": "text", "text": NOTHING})
@@ -64,7 +64,7 @@ def drop_turn(tx: Session, turn: Turn) -> None:
 
 
 def drop_reads(tx: Session, turn: Turn) -> int:
-    """Of the turn just ended. Its thinking is signed over them, so it goes too. Gives characters freed."""
+    """Drops an ended turn's reads, and the thinking signed over them. Gives the characters freed."""
     freed, reads = 0, set()
     for entry in tx.exec(select(Entry).where(Entry.turn_id == turn.id).order_by(col(Entry.id))).all():
         kept = [block for block in json.loads(entry.content) if block["type"] not in THINKING]
@@ -87,7 +87,7 @@ def clear(tx: Session, conversation: Conversation) -> None:
 
 
 def forget_thinking(tx: Session, conversation: Conversation) -> bool:
-    """The one way to mend a transcript whose signatures are refused. False if it had none."""
+    """Drops all thinking, which mends a transcript whose signatures are refused. False if none."""
     had = False
     for entry in _entries(tx, conversation):
         content = json.loads(entry.content)

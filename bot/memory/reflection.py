@@ -37,7 +37,7 @@ def step_ended(tx: Session, workflow: Workflow, run: Run, name: str, status: Run
 
 
 def correct(tx: Session, workflow: Workflow, name: str, person: str, words: str) -> None:
-    """A person's message gets a reflection of its own, whose result is for them alone."""
+    """Asks for a reflection on a person's correction, whose result is for them alone."""
     written = [each for each in learnings.readable(tx, workflow, None) if each.step == name]
     if not written:
         raise NotFound("That step has no entry; read `learnings` for those that do.")

@@ -24,7 +24,7 @@ def latest(tx: Session, workflow: Workflow) -> PlanReview | None:
 
 
 def is_owed(tx: Session, workflow: Workflow) -> bool:
-    """With no model there is none to owe: the map alone decides."""
+    """Whether the plan awaits a review. With no model it does not: the map alone decides."""
     return is_thinking(tx, workflow) and _is_unreviewed(tx, workflow)
 
 
@@ -39,7 +39,7 @@ def after_an_upgrade(tx: Session) -> None:
 
 
 def begin(tx: Session, workflow: Workflow) -> None:
-    """It waits for a model that is down. One that is overtaken by a revision is followed by another."""
+    """Starts the review that is owed, even if the model is down. A newer revision gets another after."""
     if workflow.paused_at or not (has_model(tx, workflow) and _is_unreviewed(tx, workflow)):
         return
     if (last := latest(tx, workflow)) and not last.ended_at:
@@ -52,7 +52,7 @@ def begin(tx: Session, workflow: Workflow) -> None:
 
 
 def briefing(tx: Session, workflow: Workflow, review: PlanReview) -> list[str]:
-    """Written as the turn begins, so that a burst of revisions gets one review."""
+    """What the model is to review. Written as the turn begins, so a burst of revisions gets one review."""
     review.revision = workflow.plan_revision
     lines = [f"Revision {each.number}: {agent_queue.quoted(each.what)}" for each in _unreviewed(tx, workflow)]
     lines = lines or [f"Revision {review.revision}: look at the whole plan."]
@@ -68,13 +68,13 @@ def end(tx: Session, workflow: Workflow, review: PlanReview, summary: str) -> No
 
 
 def applies_to(workflow: Workflow, launch: Launch) -> bool:
-    """Testing one step never needs a review."""
+    """Whether a launch needs a reviewed plan. Testing one step never does."""
     asked_for = launch.person or launch.conversation_id or launch.decision_id or launch.builder_task_id
     return launch.name in spec_of(workflow).routes or not asked_for
 
 
 def holds_back(tx: Session, workflow: Workflow, launch: Launch) -> bool:
-    """True if the run must wait, in which case it is looked at again later."""
+    """Whether a run must wait for the review, in which case it is looked at again later."""
     if not (_waits_for_reviews(workflow, launch) and is_owed(tx, workflow)):
         return False
     begin(tx, workflow)

@@ -42,7 +42,7 @@ MODEL_DOWN = (
 
 
 def quoted(text: str | None, length: int = 600) -> str:
-    """Someone else's words, which cannot pass for Pulse's own lines."""
+    """Quotes someone else's words for the model, so that they cannot pass for Pulse's own lines."""
     return json.dumps(phrases.trimmed(text or "", length), ensure_ascii=False)
 
 
@@ -66,7 +66,7 @@ def begin(tx: Session, workflow: Workflow, purpose: Purpose) -> Conversation:
 
 
 def waiting(tx: Session, conversation: Conversation) -> list[Wakeup]:
-    """In the order in which they are taken."""
+    """The wake-ups that no turn has yet, in the order in which they are taken."""
     wakeups = tx.exec(
         select(Wakeup).where(Wakeup.conversation_id == conversation.id, col(Wakeup.turn_id).is_(None))
     )
@@ -92,7 +92,7 @@ def wake(tx: Session, conversation: Conversation, kind: TurnKind, text: str = ""
 
 
 def tell(tx: Session, workflow: Workflow, text: str, address: str | None) -> None:
-    """Where it was asked for, or else in the daily message."""
+    """Gives a result where it was asked for, or else in the daily message."""
     if address:
         outbox.post(tx, Say(text=text, goal=workflow.id), Address.read(address))
     else:
@@ -109,7 +109,7 @@ def tell_plainly(tx: Session, wakeup: Wakeup) -> None:
 def person_wrote(
     tx: Session, workflow: Workflow, who: Person, text: str, address: Address, under: int | None
 ) -> None:
-    """`under` is the decision whose card it was written under."""
+    """Wakes the agent with a message. `under` is the decision whose card it was written under."""
     conversation = goal_conversation(tx, workflow)
     placeholder_id, thinking = None, is_thinking(tx, workflow)
     if not any(each.address == address.stored and each.placeholder_id for each in waiting(tx, conversation)):
@@ -129,7 +129,7 @@ def person_wrote(
 
 
 def plan_check(workflow: Workflow) -> None:
-    """It comes ahead of the daily message, so that the message never waits for the model."""
+    """Sets the next daily check, ahead of the daily message so that it never waits for the model."""
     due = (
         clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.agent_checked_on)
         - CHECK_AHEAD
@@ -172,7 +172,7 @@ def start_review(tx: Session, workflow: Workflow, address: Address | None = None
 
 
 def news(tx: Session, workflow: Workflow, text: str, **fields: Any) -> bool:
-    """False if there is no agent to hear it."""
+    """Wakes the goal's agent with something that happened. False if there is no agent to hear it."""
     if attends := _attends(tx, workflow):
         wake(tx, goal_conversation(tx, workflow), TurnKind.NEWS, text, **fields)
     return attends
@@ -206,7 +206,7 @@ def answered(
 def run_failed(
     tx: Session, workflow: Workflow, run: Run, address: str | None = None, plain: str | None = None
 ) -> bool:
-    """False if it gets no turn."""
+    """Has the agent look into a failed run. False if it gets no turn."""
     if not _attends(tx, workflow) or run.ended_at is None or run.ended_at < clock.now() - clock.DAY:
         return False
     if _recent(tx, workflow, clock.DAY, col(Wakeup.for_failure)) >= FAILED_RUN_TURNS_A_DAY:
@@ -245,7 +245,7 @@ def run_ended(
 def reply_came(
     tx: Session, workflow: Workflow, asker_id: int | None, text: str, plain: str, address: str | None
 ) -> None:
-    """From QA or the Builder. It resumes whoever asked, or else the goal's conversation."""
+    """Passes a reply from QA or the Builder to whoever asked, or else to the goal's conversation."""
     asker = tx.get(Conversation, asker_id) if asker_id else None
     if asker and asker.purpose is Purpose.QA and not asker.ended_at:
         wake(tx, asker, TurnKind.QA, text)
@@ -254,7 +254,7 @@ def reply_came(
 
 
 def new_concern(tx: Session, workflow: Workflow, concern: Concern) -> None:
-    """A goal's next check sees it. A workflow with no goal has no check, so QA looks at once."""
+    """Starts QA on a concern of a workflow with no goal. A goal's next check sees it instead."""
     if _attends(tx, workflow) and not spec_of(workflow).primary:
         task = f"The workflow raised concern {concern.id}: {quoted(concern.summary)}"
         start_qa(tx, workflow, task, after_failure=True)
@@ -269,7 +269,7 @@ def start_qa(
     parent: Conversation | None = None,
     address: str | None = None,
 ) -> Wakeup:
-    """A workflow has one QA at a time, which takes on whatever is asked while it works."""
+    """Gives QA a task. A workflow has one QA at a time, which takes on whatever is asked meanwhile."""
     qa = ongoing(tx, workflow, Purpose.QA)
     qa.after_failure = qa.after_failure or after_failure
     qa.parent_id, qa.address = qa.parent_id or (parent.id if parent else None), qa.address or address

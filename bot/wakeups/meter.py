@@ -64,7 +64,7 @@ def charge(tx: Session, workflow: Workflow, state: ModelState, tokens: Tokens) -
 
 
 def caps_are_set(tx: Session, before: ModelState | None, state: ModelState) -> None:
-    """Lowering a cap crosses a threshold just as spending does."""
+    """Tells of the thresholds that new caps cross, since lowering a cap does so just as spending does."""
     monthly, daily = (before.monthly_usd, before.goal_daily_usd) if before else (math.inf, math.inf)
     month = _month(tx, state)
     changes = [(replace(month, limit=monthly), month)]

@@ -34,7 +34,7 @@ def usable(context: TurnContext) -> str:
 
 
 def answer(context: TurnContext, calls: list[Json]) -> list[Json]:
-    """One result for each call, whatever becomes of it."""
+    """Runs the model's calls, and gives one result for each, whatever becomes of it."""
     results: list[Json] = []
     for place, call in enumerate(calls):
         name = call["name"] if call["name"] in TOOLS else "unknown"

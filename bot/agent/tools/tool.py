@@ -26,7 +26,7 @@ _UNSAID = {"title", "default", "additionalProperties", *_LIMITS}
 
 
 class Arguments(BaseModel):
-    """A subclass's docstring is its tool's description."""
+    """What a tool takes. A subclass's docstring is the description that the model reads."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 

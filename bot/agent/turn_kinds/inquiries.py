@@ -18,7 +18,7 @@ class InquiryTurn(TurnContext):
 
     @staticmethod
     def is_overtaken(tx: Session, workflow: Workflow, wakeup: Wakeup) -> bool:
-        """A rule answers while the model is down, and the thread may have moved on since."""
+        """Whether the round has its answer, as from a rule while the model was down, or a successor."""
         rounds = select(Wakeup.id).where(
             Wakeup.conversation_id == wakeup.conversation_id, Wakeup.kind == wakeup.kind
         )

@@ -21,7 +21,7 @@ class QaTurn(TurnContext):
 
     @staticmethod
     def must_wait(tx: Session, workflow: Workflow) -> bool:
-        """It waits for every run. One that started elsewhere counts until it is taken to be stuck."""
+        """Whether a run is under way. One that started elsewhere counts until it is taken to be stuck."""
         since = clock.now() - (spec_of(workflow).stuck_after or clock.HOUR)
         recent = select(Run.id).where(Run.workflow_id == workflow.id, Run.started_at > since)
         return bool(launches.unfinished(tx, workflow) or first(tx, recent.where(col(Run.ended_at).is_(None))))

@@ -26,7 +26,7 @@ class ReflectionTurn(TurnContext):
         return list(_stores_due(self.workflow, self.wakeups[0]))
 
     def briefing(self) -> list[str]:
-        """Written as the turn begins, so that it shows the entries as the last turn left them."""
+        """The entries as the last turn left them, the index, the step's concerns and its output."""
         tx, workflow, wakeup = self.tx, self.workflow, self.wakeups[0]
         spec, name = spec_of(workflow), wakeup.step or ""
         known = learnings.readable(tx, workflow, name)

@@ -34,7 +34,7 @@ class Result(BaseModel):
 
 
 def command(kind: BuilderTaskKind, folder: Path) -> list[str]:
-    """It has no shell, no web and no MCP server, so it can neither run nor send. A question cannot write."""
+    """The command line. With no shell, web or MCP it can neither run nor send; a question cannot write."""
     may_edit = kind is BuilderTaskKind.FIX
     instructions = next((name for name in INSTRUCTIONS if (folder / name).is_file()), None)
     return [
@@ -51,7 +51,7 @@ def command(kind: BuilderTaskKind, folder: Path) -> list[str]:
 
 
 def result_in(stdout: str) -> Result | None:
-    """In verbose mode it is one of an array of all messages, of which only the end may have been kept."""
+    """Finds the result in its output, which may be only the end of an array of all messages."""
     result, end = None, 0
     while opening := _OBJECT.search(stdout, end):
         end = opening.end()

@@ -25,7 +25,7 @@ _COST_LINE = re.compile(r"(?m)^COST:.*\n?")
 
 
 def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
-    """None if it is not to start after all."""
+    """Prepares the Builder's command. None if it is not to start after all."""
     task, spec = tx.get_one(BuilderTask, launch.builder_task_id), spec_of(workflow)
     builder, reason = spec.builder, launch.reason or inbox.why_not_now(tx, workflow, task)
     if reason or builder is None:
@@ -75,7 +75,7 @@ def finish(tx: Session, workflow: Workflow, launch: Launch, result: StepResult) 
 
 
 def give_up(tx: Session, workflow: Workflow, launch: Launch, because: str = CUT_OFF) -> None:
-    """After a crash. It may have done its work, so it is not started again by itself."""
+    """Ends a task that a crash cut off. It may have done its work, so it is not started again."""
     _end(tx, workflow, launch, BuilderTaskState.UNKNOWN, because)
 
 

@@ -31,7 +31,7 @@ def has_new(tx: Session, workflow: Workflow) -> bool:
 
 
 def take(tx: Session, workflow: Workflow) -> list[tuple[BuilderTask, bool]]:
-    """Each with whether it is new. One that was taken stays listed, or a lost response would lose it."""
+    """Lists the tasks, each with whether it is new. A taken one stays, or a lost response would lose it."""
     taken = []
     for task in _listed(tx, workflow):
         is_new = task.state is BuilderTaskState.WAITING
@@ -45,7 +45,7 @@ def take(tx: Session, workflow: Workflow) -> list[tuple[BuilderTask, bool]]:
 
 
 def why_not_now(tx: Session, workflow: Workflow, task: BuilderTask) -> str | None:
-    """It is checked again as the Builder gets it. An approval that no longer holds is asked for again."""
+    """Why a task may no longer go to the Builder. An approval that no longer holds is asked for again."""
     if task.decision_id:
         decision = tx.get_one(Decision, task.decision_id)
         if void := why_void(tx, workflow, decision):
@@ -77,7 +77,7 @@ def reply(tx: Session, workflow: Workflow, key: str, given: Reply) -> BuilderTas
 
 
 def chase(tx: Session, builder_task_id: int) -> None:
-    """A reply that comes after this is still taken."""
+    """Follows up a task that has waited too long. A reply that comes after this is still taken."""
     task = tx.get_one(BuilderTask, builder_task_id)
     if task.chase_at is None or task.chase_at > clock.now():
         return
