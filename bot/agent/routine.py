@@ -1,4 +1,4 @@
-"""What the clock asks of the agent: the daily check, the next review, and judging what was decided."""
+"""What the clock asks of the agent: the daily check and the next review."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,7 +6,6 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from bot.agent.turn_kinds.evaluation import judge
 from bot.lib import clock
 from bot.memory import focus
 from bot.messages.people import person
@@ -16,8 +15,6 @@ from bot.wakeups.model_availability import has_model
 from bot.workflows.queries import owned_by, spec_of
 from pulse.errors import Refusal
 from storage.tables import Workflow
-
-__all__ = ["daily_check", "judge"]
 
 
 def daily_check(tx: Session, workflow_id: int) -> None:

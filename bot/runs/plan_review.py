@@ -28,10 +28,6 @@ def is_owed(tx: Session, workflow: Workflow) -> bool:
     return is_thinking(tx, workflow) and _is_unreviewed(tx, workflow)
 
 
-def ask_for(tx: Session, workflow: Workflow) -> None:
-    workflow.plan_review_at = clock.now()
-
-
 def after_an_upgrade(tx: Session) -> None:
     reviewed = select(PlanReview.workflow_id)
     outdated = reviewed.group_by(col(PlanReview.workflow_id)).having(func.max(PlanReview.rules) < RULES)
@@ -63,7 +59,8 @@ def briefing(tx: Session, workflow: Workflow, review: PlanReview) -> list[str]:
 
 def end(tx: Session, workflow: Workflow, review: PlanReview, summary: str) -> None:
     review.ended_at, review.summary = clock.now(), summary
-    ask_for(tx, workflow)
+    # A revision may have come meanwhile.
+    workflow.plan_review_at = clock.now()
     release_runs(tx, workflow)
 
 

@@ -59,8 +59,6 @@ class Conversation(WorkflowRow, table=True):
     due_at: datetime | None = Field(default=None, index=True)
     # Above 0 while a person waits in it, which puts it ahead of scheduled work.
     priority: int = Field(default=0, sa_column_kwargs={"server_default": "0"})
-    leased_until: datetime | None = None
-    fence: int = 0
     failures: int = 0
     # When the first of those failures was.
     held_since: datetime | None = None

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from bot.actions import builder_tasks
 from bot.actions.gate import Restriction, attempt
-from bot.agent.tools.tool import Arguments, Prose, Tool, Words, outcome
+from bot.agent.tools.tool import Arguments, CardProse, Prose, Tool, Words, outcome
 from bot.agent.turn_context import TurnContext
 from bot.policy import holds, shared_goals
 from bot.policy.proposals import new_soul, new_target
@@ -25,7 +25,7 @@ class Run(Arguments):
     """Start one run of a route or step."""
 
     name: str = Field(max_length=200)
-    why: Prose
+    why: CardProse
 
 
 class Hold(Arguments):
@@ -43,7 +43,7 @@ class ChangePlan(Arguments):
     edit: Edit
     name: str = Field(max_length=200)
     value: str | None = Field(default=None, max_length=1_000)
-    why: Prose
+    why: CardProse
 
 
 class AskBuilder(Arguments):
@@ -52,7 +52,7 @@ class AskBuilder(Arguments):
 
     kind: Literal["question", "fix"]
     text: Words
-    why: Prose
+    why: CardProse
     member: str | None = Field(default=None, max_length=200)
 
 
@@ -63,7 +63,7 @@ class ProposeGoal(Arguments):
     soul: str | None = Field(default=None, max_length=10_000)
     target: float | None = Field(default=None, allow_inf_nan=False)
     by: str | None = Field(default=None, max_length=40, description="YYYY-MM-DD")
-    why: Prose
+    why: CardProse
 
 
 class AskQa(Arguments):

@@ -9,7 +9,7 @@ from bot.actions.gate import Actor, attempt
 from bot.decisions.basis import basis
 from bot.decisions.cards import open_decisions
 from bot.decisions.lifecycle import withdraw
-from bot.decisions.models import answer_of, chosen_action, options_of, recommendation_of
+from bot.decisions.models import Aside, answer_of, chosen_action, options_of, recommendation_of
 from bot.lib import clock
 from bot.lib.cron import check_cron
 from bot.lib.durations import Duration
@@ -17,7 +17,7 @@ from bot.lib.validation import as_validator
 from bot.policy.proposals import new_soul
 from bot.spec import ScheduleSpec, StepSpec, WorkflowSpec
 from bot.spec.actions import Action, EditPlan
-from bot.spec.bodies import Body, Remark
+from bot.spec.bodies import Body
 from bot.spec.names import Name
 from bot.spec.plan import Plan, own_schedules
 from bot.spec.soul import LONGEST_SOUL
@@ -51,12 +51,12 @@ class PlanShape(Body):
         default={}, max_length=MOST_PARTS
     )
     schedules: list[ScheduleShape] = Field(default=[], max_length=MOST_SCHEDULES)
-    why: Remark | None = Field(default=None, description="the reason, for the owner")
+    why: Aside | None = Field(default=None, description="the reason, for the owner")
 
 
 class SoulEdit(Body):
     soul: str = Field(max_length=LONGEST_SOUL, description="the whole of it, in Markdown")
-    why: Remark = Field(description="the reason, for the owner")
+    why: Aside = Field(description="the reason, for the owner")
 
 
 def put_plan(tx: Session, workflow: Workflow, shape: PlanShape, author: Author) -> Decision | str:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.agent.kit import watched
+from tests.agent.kit import newsletter, watched
 from tests.builder.kit import ask, coding_agent, rules
 from tests.decisions.kit import digest, page
 from tests.model.scripts import call, say
@@ -41,3 +41,14 @@ async def test_an_inquirys_link_is_whole_only_on_the_owners_card(model, world):
     assert "s3cr3t" not in await elsewhere(world) + repr(model.asked("inquiry"))
     assert (await ask(agent, question, id="draft"))["thread"] == thread["thread"]
     await agent.post("/v1/ask", {"text": question.replace("s3cr3t", "0ther"), "id": "draft"}, expect=409)
+
+
+@pytest.mark.parametrize("change", ["ask", "auto"])
+async def test_the_reason_for_a_change_keeps_its_link_only_on_a_card(model, world, change):
+    await newsletter(world, autonomy={"change": change})
+    edit = call("change_plan", edit="route", name="drafts", value="measure, draft", why=f"See {LINK}")
+    model.on("talk", edit, say("Seen to."))
+    said = await world.say("Measure before drafting.")
+
+    assert any(LINK in each.shown for each in said) == (change == "ask")
+    assert "s3cr3t" not in await elsewhere(world)

@@ -1,5 +1,0 @@
-"""Starts a full review."""
-
-from bot.wakeups.agent_queue import start_review as start
-
-__all__ = ["start"]
