@@ -115,6 +115,3 @@ def more_decisions(
     # An answer that nobody has picked up needs the owner too.
     left += sum(each.state is DecisionState.ANSWERED for each in left_out)
     return link(phrases.counted(left, "more decision"), Decisions(goal=workflow.id)) if left > 0 else None
-
-
-Entry = GoalDay
