@@ -82,9 +82,6 @@ class ReadingRow:
         return (Restates.SOURCE, self.source) if self.restates else None
 
 
-Entry = ReadingRow
-
-
 def successors(day: Sequence[ReadingRow], kind: Kind) -> dict[ReadingRow, ReadingRow]:
     """Of a day's readings, given in their order of arrival: which are replaced, and by which."""
     claimed_at: dict[Scope, int] = {}
