@@ -119,7 +119,9 @@ async def test_a_plan_changed_in_mid_run_stops_only_steps_still_to_come(
 async def test_always_stands_until_the_plan_changes(world):
     letter = await newsletter(world)
     await change(world, await collaborators_card(world), ALWAYS)
-    reply, result = await answer_to(world, "run growth", user=BEN)
+    said = await answer_to(world, "run growth", user=BEN)
+    [to_owner] = [each for each in said if "@Ben asked for it" in each]
+    reply, result = [each for each in said if each != to_owner]
     assert "succeeded" in result
     assert reply == "The owner’s standing answer to that is “Run it”, so I am starting it."
     assert ran(letter) == GROWTH * 2
