@@ -73,6 +73,8 @@ class Revision(WorkflowRow, table=True):
     what: str
     # A Slack user id, "pulse", "builder", "workflow" or "operator".
     author: str
+    # The Slack id, where the author is a person.
+    person: str | None = None
     reason: str | None = None
     plan_before: str
     plan_after: str
