@@ -14,7 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from pulse import __version__
-from tests.operating.machine import BIN, ROOT
+from tests.operating.machine import BIN, PATIENCE, ROOT
 from tests.world import ANA, CHANNEL
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -107,7 +107,7 @@ async def test_pulse_works_beside_a_project_with_its_own_bot_app_and_jobs(how, e
     # A long file is read in a process of its own.
     rows = "".join(f"2025-03-{day:02},{day},{'x' * 5_000}\n" for day in range(1, 31))
     await slack.say(ANA, slack.dm(ANA), "", attach={"long.csv": f"Date,Subscribers,Note\n{rows}".encode()})
-    assert "Import" in " ".join((await machine.told("long.csv")).buttons)
+    await slack.until(lambda: "Import" in slack.messages(slack.dm(ANA))[-1].buttons, PATIENCE)
     assert (await server.stop()).code == 0
 
     # This way, the project's folder is the very first on the path.
