@@ -63,6 +63,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         code = _dispatch(*(sys.argv[1:] if argv is None else argv))
         print(end="", flush=True)  # Meets a closed pipe here, where it can be handled.
+        if argv is None and not WORKFLOW_COMMANDS.keys().isdisjoint(sys.argv[1:2]):
+            os._exit(code)  # All is written, and a workflow need not wait while Python takes itself apart.
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
         return 1

@@ -125,7 +125,7 @@ def _show(decision: Json, *, as_json: bool) -> None:
             tell(f"The reason given: {answer['reason']}")
     elif decision["state"] == "open":
         print(decision["id"])
-        tell("Asked, and not answered yet; `pulse context` will show the answer.")
+        tell(decision["outcome"] or "Asked, and not answered yet; `pulse context` will list it once it is.")
     else:
         tell(f"The question is {decision['state']}. {decision['outcome'] or ''}".strip())
 
