@@ -96,6 +96,8 @@ def _renew(survey: Survey) -> bool:
         # A question must be asked of the number or the run that its buttons would answer for.
         asks_anew = (facts.doubted, facts.lost_at) != (was.doubted, was.lost_at)
         moved |= asks_anew or alarm.suspended != survey.is_silenced
+        # Trouble that grows must show. The count of a silence is of green runs, and would redraw at each.
+        moved |= facts.count > was.count and alarm.kind not in UNMEASURED
         alarm.facts, alarm.suspended = facts.model_dump_json(exclude_defaults=True), survey.is_silenced
         alarm.dropped = None
     return moved
