@@ -66,7 +66,9 @@ def update(tx: Session, workflow: Workflow, spec: WorkflowSpec, soul: str, by: s
     return parts
 
 
-def revise(tx: Session, workflow: Workflow, spec: WorkflowSpec, author: str, reason: str | None) -> None:
+def revise(
+    tx: Session, workflow: Workflow, spec: WorkflowSpec, author: Author | str, reason: str | None
+) -> None:
     """Stores new settings. A change to the plan is a revision, with its author and reason."""
     before, now = spec_of(workflow), clock.now()
     keep_revision(tx, workflow, Plan.of(spec), author, reason)
