@@ -6,7 +6,6 @@ from datetime import datetime
 
 from sqlmodel import Session, col, select
 
-from bot.actions.workflow_edits import OPERATOR
 from bot.decisions.models import recommendation_of
 from bot.lib import phrases
 from bot.messages.outbox import Address
@@ -35,7 +34,12 @@ from storage.tables.after_run import Chore, ChoreKind, ChoreState
 
 CHORES = {ChoreKind.BACKUP: "Backup", ChoreKind.PUBLISH: "Dashboard", ChoreKind.NOTIFY: "Run message"}
 DONE = {ChoreKind.BACKUP: "made", ChoreKind.PUBLISH: "published", ChoreKind.NOTIFY: "sent"}
-AGENTS: dict[str, str] = {Author.BUILDER: "By the Builder", Author.WORKFLOW: "Sent by the workflow"}
+REVISERS: dict[str, str] = {
+    Author.PERSON: f"By {PERSON}",
+    Author.OPERATOR: "Applied from its folder",
+    Author.BUILDER: "By the Builder",
+    Author.WORKFLOW: "Sent by the workflow",
+}
 STARTERS = {
     Authority.OWNER: f"Started by {PERSON}",
     Authority.APPROVAL: f"Approved by {PERSON}",
@@ -93,13 +97,8 @@ def _edits(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
     revisions = select(Revision).where(Revision.workflow_id == workflow.id)
     for revision in tx.exec(revisions.order_by(col(Revision.number).desc()).limit(most)).all():
         what = f"Revision {revision.number}: {revision.what.rstrip('.')}"
-        if revision.author == OPERATOR:
-            yield Event(revision.at, what, "Applied from its folder")
-        # A Slack user id is in capitals, and an agent's name is not.
-        elif revision.author.isupper():
-            yield Event(revision.at, what, f"By {PERSON}", revision.author, revision.reason)
-        else:
-            yield Event(revision.at, what, AGENTS.get(revision.author, "By Pulse"), why=revision.reason)
+        who = REVISERS.get(revision.author, "By Pulse")
+        yield Event(revision.at, what, who, revision.person, revision.reason)
 
 
 def _reviews(tx: Session, workflow: Workflow, most: int) -> Iterator[Event]:
