@@ -32,8 +32,6 @@ from storage.queries import insert
 from storage.tables import Author, Membership, Workflow, WorkflowUser
 from storage.tables.alarms import Pause
 
-OPERATOR = Author.OPERATOR
-
 
 def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workflow:
     if taken := by_slug(tx, spec.slug):
