@@ -151,7 +151,9 @@ async def files(rig: Rig) -> None:
 
     slug = f"leads-{rig.noise.randrange(10**6)}"
     count = {"kind": KINDS["count"], "target": "100", "by": str(clock.now().date() + 90 * clock.DAY)}
-    await form(rig, Form.NEW, {"name": slug, "objective": "Find leads", "number": "leads"} | count)
+    await form(
+        rig, Form.NEW, {"name": slug, "objective": "Find leads", "number": "leads", "owner": ANA} | count, DEV
+    )
     file = await drop(slug)
     for action in (Action.IMPORT_ANSWER, Action.IMPORT, Action.IMPORT_COUNT_FROM):
         await about(action, file, slug)

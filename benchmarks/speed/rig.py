@@ -31,7 +31,10 @@ METRICS_TOKEN = "a-long-token-for-prometheus"
 PATIENCE_SECONDS = 120
 _BUSY = " union all ".join(
     [
-        *(f"select 1 from workflow where {each}_at <= :now" for each in ("alarms_due", "status_due", "plan_review")),
+        *(
+            f"select 1 from workflow where {each}_at <= :now"
+            for each in ("alarms_due", "status_due", "plan_review")
+        ),
         *(
             f"select 1 from {each} where due_at <= :now"
             for each in ("message", "decision", "import", "logexport")

@@ -73,7 +73,7 @@ class Table:
         if written := [each for each in self.columns if each.mostly(is_date)]:
             return written
         return [
-            Column(each.place, each.name, each.sample, counted)
+            Column(each.place, each.name, each.sample, each.titled, counted)
             for each in self.columns
             if (counted := self._numbering(each))
         ]
