@@ -19,12 +19,11 @@ from bot.workflows.queries import spec_of
 from pulse.errors import Conflict
 from storage.tables import Author, Launch, Workflow
 
-MEND = "Mend these broken references in the workflow:"
 WHY = "No run can get past them."
 
 
 def look_over(tx: Session, workflow_id: int) -> None:
-    """After any change to the plan."""
+    """Reviews the plan, after any change to it."""
     workflow = tx.get_one(Workflow, workflow_id)
     workflow.plan_review_at = None
     if workflow.archived_at:
@@ -58,7 +57,7 @@ def refusing(tx: Session, workflow: Workflow, route: str) -> str | None:
 def _send_to_builder(tx: Session, workflow: Workflow, route: str) -> None:
     """Once for each set of breaks, however many runs they stop."""
     found = references.all_breaks(spec_of(workflow), workflow.folder)
-    request = phrases.trimmed("\n".join([MEND, *found]), 1_500)
+    request = phrases.trimmed("\n".join(["Mend these broken references in the workflow:", *found]), 1_500)
     if workflow.breaks_sent == fingerprint_of(request):
         return
     _withdraw(tx, workflow, "The plan’s breaks have changed since.")
@@ -77,6 +76,5 @@ def _withdraw_if_mended(tx: Session, workflow: Workflow) -> None:
 
 def _withdraw(tx: Session, workflow: Workflow, reason: str) -> None:
     for decision in cards.open_decisions(tx, workflow):
-        action = options_of(decision)[0].action
-        if decision.asker is Author.RULE and isinstance(action, Fix) and action.request.startswith(MEND):
+        if decision.asker is Author.RULE and isinstance(options_of(decision)[0].action, Fix):
             withdraw(tx, workflow, decision, reason)

@@ -15,7 +15,7 @@ from bot.memory import concerns, learnings, reflection
 from bot.policy.permissions import of_steps, unmet
 from bot.policy.schedules import is_sanctioned
 from bot.runs import launches, plan_review, run_readings, run_warnings, runs
-from bot.runs.launch_end import approval_of, count_for_alarms, end, update_log
+from bot.runs.launch_end import approval_of, end, update_log
 from bot.runs.run_outcomes import BAD
 from bot.runs.step_orders import StepOrder, StepResult
 from bot.spec.plan import can_start, fingerprint, steps_of
@@ -23,8 +23,8 @@ from bot.workflows import tokens
 from bot.workflows.budget import past_budget
 from bot.workflows.queries import spec_of
 from pulse.command_output import as_reading
-from storage.queries import insert
 from storage.tables import Authority, Launch, LaunchState, Run, RunStatus, Workflow
+from storage.tables.runs import RunOrigin
 
 
 def next_launch(tx: Session, workflow_id: int) -> int | None:
@@ -48,7 +48,7 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
         end(tx, workflow, launch, RunStatus.FAILED, run.error)
         return None
     done = len(run.steps) if run else 0
-    reason = launch.reason or (None if run else _void_approval(tx, workflow, launch))
+    reason = launch.reason if launch.stopping else None if run else _void_approval(tx, workflow, launch)
     if reason := reason or _why_not(tx, workflow, launch, done):
         end(tx, workflow, launch, RunStatus.INTERRUPTED, reason)
         return None
@@ -76,7 +76,8 @@ def note_process(tx: Session, launch_id: int, process_group: int) -> None:
 
 
 def is_stopped(tx: Session, launch_id: int) -> bool:
-    return tx.get_one(Launch, launch_id).reason is not None
+    launch = tx.get_one(Launch, launch_id)
+    return launch.stopping or launch.state is LaunchState.ENDED
 
 
 def time_left(tx: Session, launch_id: int, limit: timedelta) -> timedelta:
@@ -100,8 +101,9 @@ def finish_step(tx: Session, launch_id: int, order: StepOrder, result: StepResul
     keep_result(tx, launch, order, result)
     if result.status is not RunStatus.SUCCEEDED:
         where = "" if order.name == launch.name else f"at the step {order.name}, "
-        stopped = launch.reason if result.status is RunStatus.INTERRUPTED else None
-        end(tx, workflow, launch, result.status, stopped or f"{where}{result.error}")
+        stopped = launch.stopping and result.status is RunStatus.INTERRUPTED
+        reason = launch.reason if stopped else f"{where}{result.error}"
+        end(tx, workflow, launch, result.status, reason, in_doubt=result.in_doubt)
     elif run.error:
         end(tx, workflow, launch, RunStatus.FAILED, run.error)
     elif len(order.still_to_run) == 1:
@@ -154,7 +156,7 @@ def keep_result(tx: Session, launch: Launch, order: StepOrder, result: StepResul
 
 
 def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
-    if launch.reason or workflow.held_at or workflow.paused_at or workflow.archived_at:
+    if launch.stopping or workflow.held_at or workflow.paused_at or workflow.archived_at:
         return False
     present = fingerprint(spec_of(workflow), launch.name)
     if launch.awaited_review and launch.fingerprint != present and launch.authority is not Authority.APPROVAL:
@@ -165,8 +167,8 @@ def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
         return False
     # A failed run, so that a schedule which keeps meeting the break raises the alarm.
     _begin(tx, workflow, launch)
-    launch.reason = f"no step was started. {broken}"
-    end(tx, workflow, launch, RunStatus.FAILED, launch.reason)
+    launch.stopping = True
+    end(tx, workflow, launch, RunStatus.FAILED, f"no step was started. {broken}")
     return True
 
 
@@ -195,15 +197,11 @@ def _why_not(tx: Session, workflow: Workflow, launch: Launch, steps_done: int) -
 
 
 def _begin(tx: Session, workflow: Workflow, launch: Launch) -> Run:
-    run = Run(
-        workflow_id=workflow.id,
-        key=f"pulse-{launch.id}-{secrets.token_hex(3)}",
-        route=launch.name,
-        status=RunStatus.STARTED,
-        started_at=clock.now(),
-    )
-    launch.run_id = insert(tx, run).id
+    key = f"pulse-{launch.id}-{secrets.token_hex(3)}"
+    run = runs.begin(tx, workflow, key, RunOrigin.LAUNCH, launch.name, clock.now())
+    tx.flush()
+    launch.run_id = run.id
     launch.state = LaunchState.RUNNING
-    count_for_alarms(tx, workflow, run)
+    runs.count_for_alarms(tx, workflow, run)
     update_log(tx, launch, run)
     return run

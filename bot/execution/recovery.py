@@ -59,8 +59,8 @@ def _give_up_running(tx: Session, workflow: Workflow) -> None:
         tokens.revoke_for_run(tx, workflow, run.key)
         cut_off = {"status": RunStatus.INTERRUPTED}
         run.steps = [step | cut_off if step["status"] == RunStatus.STARTED else step for step in run.steps]
-        if launch.reason:
+        if launch.stopping:
             # It was being stopped, and gets no more time.
             launch.step_ends_at = clock.now()
-        launch_end.end(tx, workflow, launch, RunStatus.INTERRUPTED, launch_end.CRASHED)
+        launch_end.end(tx, workflow, launch, RunStatus.INTERRUPTED, launch_end.CRASHED, in_doubt=True)
         launch.due_at = clock.now()

@@ -8,10 +8,10 @@ from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.outbox import Address
 from bot.messages.views import Say
-from bot.runs import after_run, launches, run_warnings, runs
+from bot.runs import launches, run_warnings, runs
+from bot.runs.run_outcomes import Outcome
 from bot.wakeups import agent_queue
 from bot.workflows import log
-from bot.workflows.queries import look_again, spec_of
 from storage.tables import Decision, DecisionState, Launch, LaunchState, LogEntry, Run, RunStatus, Workflow
 
 MAYBE_DONE = "so it may or may not have done its work"
@@ -23,24 +23,51 @@ HOW_IT_WENT = {
 }
 
 
-def end(tx: Session, workflow: Workflow, launch: Launch, status: RunStatus, reason: str | None) -> None:
+def end(
+    tx: Session,
+    workflow: Workflow,
+    launch: Launch,
+    status: RunStatus,
+    reason: str | None,
+    *,
+    in_doubt: bool = False,
+) -> None:
+    """Ends a launch, and its run if that began. It is `in_doubt` if nobody knows whether it did its work."""
     run = tx.get(Run, launch.run_id) if launch.run_id else None
-    on_purpose = launch.reason is not None
+    on_purpose, launch.stopping = launch.stopping, False
     launch.state = LaunchState.ENDED if run else LaunchState.SKIPPED
     launch.due_at, launch.reason = None, reason
     if run:
-        run.status, run.ended_at, run.error = status, clock.now(), reason
-        run.stopped = on_purpose and status is RunStatus.INTERRUPTED
-        count_for_alarms(tx, workflow, run)
-        after_run.follow(tx, workflow, run)
+        stopped = on_purpose and status is RunStatus.INTERRUPTED
+        runs.end(tx, workflow, run, Outcome(status, reason, stopped=stopped), clock.now())
         if status is not RunStatus.SUCCEEDED:
             withdraw_its_questions(tx, workflow, run)
     told = account(launch, run)
     update_log(tx, launch, run)
-    _tell_people(tx, workflow, launch, run, told)
+    decision = approval_of(tx, launch)
+    if decision and decision.state in (DecisionState.ANSWERED, DecisionState.APPLIED):
+        cards.close(tx, workflow, decision, DecisionState.UNKNOWN if in_doubt else _settles_as(status), told)
+    _tell_people(tx, workflow, launch, run, told, in_doubt=in_doubt)
     agent_queue.run_ended(tx, workflow, launch, run, told, on_purpose=on_purpose)
     if not launches.unfinished(tx, workflow):
         agent_queue.workflow_is_free(tx, workflow)
+
+
+def correct(tx: Session, workflow: Workflow, launch: Launch, outcome: Outcome) -> None:
+    """Mends the record of a launch that ended in doubt, now that word has come."""
+    run, launch.reason = tx.get_one(Run, launch.run_id), outcome.error
+    runs.end(tx, workflow, run, outcome, run.ended_at or clock.now(), quietly=True)
+    runs.add_to_log(run, "This was reported after Pulse had stopped waiting.")
+    told = f"Word came late. {account(launch, run)}"
+    log.note(tx, workflow, told, quiet=not (run.error or run.warnings))
+    update_log(tx, launch, run)
+    decision = approval_of(tx, launch)
+    if decision and decision.state is DecisionState.UNKNOWN:
+        cards.close(tx, workflow, decision, _settles_as(run.status), told)
+
+
+def _settles_as(status: RunStatus) -> DecisionState:
+    return DecisionState.APPLIED if status is RunStatus.SUCCEEDED else DecisionState.FAILED
 
 
 def account(launch: Launch, run: Run | None) -> str:
@@ -75,14 +102,6 @@ def _result(launch: Launch, run: Run | None) -> str:
     return f"{verdict(run) if run else 'did not start'}{because}"
 
 
-def count_for_alarms(tx: Session, workflow: Workflow, run: Run) -> None:
-    """One step that was tried alone is not a route to expect again."""
-    spec = spec_of(workflow)
-    if run.route in (*spec.routes, *(each.route for each in spec.schedules)):
-        runs.hear(tx, workflow, run)
-    look_again(tx, workflow)
-
-
 def approval_of(tx: Session, launch: Launch) -> Decision | None:
     return tx.get(Decision, launch.decision_id) if launch.decision_id else None
 
@@ -94,19 +113,16 @@ def withdraw_its_questions(tx: Session, workflow: Workflow, run: Run) -> None:
             withdraw_for(tx, workflow, key, decision, Withdrawal(reason="The run that asked has ended."))
 
 
-def _tell_people(tx: Session, workflow: Workflow, launch: Launch, run: Run | None, told: str) -> None:
-    unknown = (launch.reason or "").endswith(MAYBE_DONE)
-    decision = approval_of(tx, launch)
-    if decision and decision.state in (DecisionState.ANSWERED, DecisionState.APPLIED):
-        unfinished = DecisionState.UNKNOWN if unknown else DecisionState.FAILED
-        cards.close(tx, workflow, decision, unfinished if launch.reason else DecisionState.APPLIED, told)
+def _tell_people(
+    tx: Session, workflow: Workflow, launch: Launch, run: Run | None, told: str, *, in_doubt: bool
+) -> None:
     answered = launch.person if launch.address else None
     if launch.address and answered:
         outbox.post(tx, Say(text=told, goal=workflow.id), Address.read(launch.address))
     if answered == workflow.owner:
         return
     # Nothing runs it again by itself; or the owner has a note that Pulse started what never began.
-    if unknown or (run is None and launch.log_entry_id and not launch.person):
+    if in_doubt or (run is None and launch.log_entry_id and not launch.person):
         log.note(tx, workflow, told)
     elif run and run.warnings:
         run_warnings.tell_owner(tx, workflow, f"The run of {launch.name} {verdict(run)}.", run.warnings)

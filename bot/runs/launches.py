@@ -34,7 +34,7 @@ def is_busy(tx: Session, workflow: Workflow) -> bool:
 
 def of_name(tx: Session, workflow: Workflow, name: str) -> list[Launch]:
     """Those that are queued or running, and have not been stopped."""
-    return [each for each in unfinished(tx, workflow) if each.name == name and not each.reason]
+    return [each for each in unfinished(tx, workflow) if each.name == name and not each.stopping]
 
 
 def require_not_under_way(tx: Session, workflow: Workflow, name: str) -> None:
@@ -73,9 +73,9 @@ def look_at(tx: Session, workflow: Workflow, when: datetime) -> None:
 
 def stop(tx: Session, workflow: Workflow, because: str) -> int:
     """Ends the step that is running, and lets no other begin. Gives how many runs that was."""
-    stopping = [launch for launch in unfinished(tx, workflow) if not launch.reason]
+    stopping = [launch for launch in unfinished(tx, workflow) if not launch.stopping]
     for launch in stopping:
-        launch.reason, launch.due_at = because, clock.now()
+        launch.stopping, launch.reason, launch.due_at = True, because, clock.now()
     for launch in leftovers(tx, workflow):
         launch.step_ends_at = launch.due_at = clock.now()
         stopping.append(launch)

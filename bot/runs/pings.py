@@ -18,6 +18,7 @@ from bot.runs.run_reports import RunReport
 from bot.workflows.queries import active, look_at_alarms
 from storage.queries import for_each, rows
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
+from storage.tables.runs import RunOrigin
 
 # With no alarm open, such a ping can neither raise nor end one. It only moves deadlines.
 DEADLINES_MOVED_WITHIN = timedelta(seconds=5)
@@ -39,7 +40,7 @@ _IS_BARE = and_(
 )
 _RUNS = sqlalchemy.select(col(Run.workflow_id), col(Run.key), col(Run.id), col(Run.route), _IS_BARE)
 _NAMED = _RUNS.where(col(Run.workflow_id).in_(bindparam("workflows")), col(Run.key).in_(bindparam("keys")))
-_UNDER_WAY = _RUNS.where(col(Run.id).in_(bindparam("ids")), _IS_OPEN, col(Run.key).startswith(runs.UNPAIRED))
+_UNDER_WAY = _RUNS.where(col(Run.id).in_(bindparam("ids")), _IS_OPEN, col(Run.origin) == RunOrigin.UNPAIRED)
 _END_RUNS = update(Run).where(col(Run.id) == bindparam("run"))
 _ADD_RUNS = insert(Run)
 _HEAR = (
@@ -80,9 +81,9 @@ def record(tx: Session, workflow: Workflow, ping: Ping) -> Reply:
     """Stores whatever in it is sound."""
     run: Run | None
     if ping.status:
-        key = ping.rid or runs.key_for_ping(tx, workflow, ping.route, ping.status)
-        report = RunReport(id=key, status=ping.status, route=ping.route, error=ping.error, log=ping.body)
-        run = runs.record(tx, workflow, report)
+        report = RunReport(id="ping", status=ping.status, route=ping.route, error=ping.error, log=ping.body)
+        # Its id is set after the checks, since a ping with none earns no warning.
+        run = runs.record(tx, workflow, report.model_copy(update={"id": ping.rid}))
     elif run := runs.by_key(tx, workflow, ping.rid) if ping.rid else runs.latest(tx, workflow, ping.route):
         runs.add_to_log(run, ping.body)
     logged = bool(run and ping.body)
@@ -170,7 +171,8 @@ class _Batch:
         said: dict[str, object] = {"status": ping.status, "ended_at": self._now if ends else None, "log": log}
         if known is None:
             which = {"workflow_id": workflow.id, "key": ping.rid or runs.unpaired_key(), "route": route}
-            self._new.append(which | said | {"started_at": self._now})
+            origin = RunOrigin.REPORT if ping.rid else RunOrigin.UNPAIRED
+            self._new.append(which | said | {"origin": origin, "started_at": self._now})
         elif ends and known.is_bare and known.route == route:
             self._ended.append({"run": known.id} | said)
         else:

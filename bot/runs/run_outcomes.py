@@ -49,6 +49,8 @@ class Outcome:
     error: str | None = None
     # Set where Pulse does not know the word, and so cannot take it for a success.
     warning: str | None = None
+    # It was cut short on purpose, which is no failure.
+    stopped: bool = False
 
 
 def worst(outcomes: Iterable[Outcome]) -> Outcome | None:

@@ -13,6 +13,7 @@ from bot.runs.run_outcomes import BAD, Outcome
 from bot.spec.bodies import Amount, Body, Error, Key, Log, Moment, error_head, fingerprint_of
 from bot.spec.names import Name
 from pulse.command_output import ERROR_KEPT, LOG_KEPT, MOST_CONCERNS, MOST_WARNINGS
+from pulse.masking import mask_known
 from pulse.metric_lines import LONGEST_NAME
 from storage.tables import RunStatus
 
@@ -82,7 +83,7 @@ class RunReport(_Details):
 
 
 def as_name(given: object, what: str, warnings: list[str]) -> str | None:
-    """The nearest that can be a name. With none, a run would pass for one of another route."""
+    """Turns what was given into the nearest valid name. With none, a run would pass for one of another route."""
     if not (text := _text(given)) or re.fullmatch(rf"[\w.-]{{1,{LONGEST_NAME}}}", text):
         return text or None
     text = error_head(text)
@@ -147,7 +148,7 @@ def _id(given: object, warnings: list[str]) -> str | None:
 
 def _steps(given: object, warnings: list[str]) -> list[dict[str, object]]:
     if isinstance(given, Mapping):
-        # By name, as in GitHub's `steps` context.
+        # By name, as CI services list a job's steps.
         given = [
             {"name": name, **(step if isinstance(step, Mapping) else {"status": step})}
             for name, step in given.items()
@@ -168,7 +169,7 @@ def _steps(given: object, warnings: list[str]) -> list[dict[str, object]]:
             warnings += [*filter(None, [outcome.warning]), *_unknown_keys(step, StepReport)]
         steps.append(
             {
-                "name": as_name(step.get("name"), "step", warnings) or f"step-{place}",
+                "name": as_name(mask_known(_text(step.get("name")) or f"step-{place}"), "step", warnings),
                 "status": outcome.status,
                 "error": _text(step.get("error")) or outcome.error,
                 "cost_usd": _detail("cost_usd", step.get("cost_usd"), warnings),

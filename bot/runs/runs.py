@@ -1,6 +1,10 @@
-"""Runs, as workflows report them. Starts and ends may arrive late, twice or in the wrong order."""
+"""The record of runs: each is made by `begin` and ended by `end`, whether Pulse starts it or is told of it.
+
+Reports of a start and an end may arrive late, twice or in the wrong order.
+"""
 
 import secrets
+from datetime import datetime
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, or_, select
@@ -8,16 +12,18 @@ from sqlmodel import Session, col, or_, select
 from bot.lib import clock
 from bot.memory import concerns, reflection
 from bot.runs import after_run, run_warnings
-from bot.runs.run_outcomes import BAD
+from bot.runs.run_outcomes import BAD, Outcome
 from bot.runs.run_reports import RunReport as RunReport
+from bot.runs.run_reports import as_name
 from bot.spec.bodies import cleaned
 from bot.wakeups import agent_queue
-from bot.workflows.queries import look_at_alarms, spec_of
+from bot.workflows.queries import look_again, look_at_alarms, spec_of
 from pulse.command_output import LOG_KEPT
-from storage.queries import count, first, insert
+from pulse.masking import mask_known
+from storage.queries import count, first
 from storage.tables import Route, Run, RunStatus, Workflow
+from storage.tables.runs import RunOrigin
 
-UNPAIRED = "ping-"
 MOST_ROUTES = 100
 ROUTE_COUNTS_FOR = 30 * clock.DAY
 OTHER_ROUTES = "other-routes"
@@ -32,75 +38,105 @@ _ROUTE = select(Route).where(
 )
 
 
+def begin(tx: Session, workflow: Workflow, key: str, origin: RunOrigin, route: str, at: datetime) -> Run:
+    """Adds a run that has started. Only the routine pings' batch writes runs by itself, for speed."""
+    run = Run(
+        workflow_id=workflow.id, key=key, origin=origin, route=route, status=RunStatus.STARTED, started_at=at
+    )
+    tx.add(run)
+    return run
+
+
+def end(
+    tx: Session, workflow: Workflow, run: Run, outcome: Outcome, at: datetime, *, quietly: bool = False
+) -> None:
+    """Ends a run, or corrects how it ended. Ended `quietly`, it counts for alarms but no chore follows."""
+    run.status, run.error, run.ended_at = outcome.status, outcome.error, at
+    run.stopped = outcome.stopped
+    count_for_alarms(tx, workflow, run)
+    if not quietly:
+        after_run.follow(tx, workflow, run)
+
+
 def record(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool = False) -> Run:
-    """A run that is taken `quietly` counts for alarms, but is no news: nothing follows its end."""
-    key = report.id or key_for_ping(tx, workflow, report.route, report.status)
-    route, warnings = _route_with_room(tx, workflow, report.route), list(report.warnings)
-    if route != report.route:
-        mend = "name the job and not the run, or add the route to workflow.yml"
-        warnings.append(
-            f"The route {report.route} would make more than {MOST_ROUTES} routes, "
-            f"so the run counts under {route}; {mend}."
-        )
-    run = _merge(tx, workflow, report.model_copy(update={"route": route}), key, quietly=quietly)
+    """Stores a report of a run. One taken `quietly` counts for alarms, but is no news."""
+    warnings = list(report.warnings)
+    route = _stored_route(tx, workflow, report.route, warnings)
+    run = _merge(tx, workflow, report.model_copy(update={"route": route}), quietly=quietly)
     if run.status in BAD and report.outcome(run.steps).status is RunStatus.SUCCEEDED:
         warnings.append(FAILURE_STANDS)
     run_warnings.warn(tx, workflow, run, warnings)
     return run
 
 
-def _merge(tx: Session, workflow: Workflow, report: RunReport, key: str, *, quietly: bool) -> Run:
+def _merge(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool) -> Run:
     now = clock.now()
     # A clock that runs ahead must not put off the next alarm.
     ended_at = None if report.status is RunStatus.STARTED else min(report.ended_at or now, now)
     started_at = min(report.started_at or ended_at or now, now)
-    run = by_key(tx, workflow, key)
-    had_ended, was = bool(run and run.ended_at), run.status if run else None
+    run = _meant_by(tx, workflow, report)
+    had_ended = bool(run and run.ended_at)
     was_on = run.route if run else report.route or only_route(workflow)
     if run is None:
-        run = Run(workflow_id=workflow.id, key=key, route=was_on, status=report.status, started_at=started_at)
+        origin = RunOrigin.REPORT if report.id else RunOrigin.UNPAIRED
+        run = begin(tx, workflow, report.id or unpaired_key(), origin, was_on, started_at)
         _fill(run, report)
-        run.ended_at = ended_at
-        insert(tx, run)
     elif run.ended_at is None and ended_at:
         _fill(run, report)
-        run.ended_at = ended_at
         run.started_at = min(started_at if report.started_at else run.started_at, ended_at)
-    elif was is RunStatus.SUCCEEDED and ended_at and report.outcome([]).status in BAD:
+    elif run.status is RunStatus.SUCCEEDED and ended_at and report.outcome([]).status in BAD:
         # The first end stands, unless it was a success and this one is not.
         _fill(run, report)
-        run.ended_at = clock.latest(run.ended_at, ended_at)
     elif run.ended_at and not ended_at and (started_at < run.started_at or (report.route and not run.route)):
         # The start came after the end, and knows two things that the end may not have.
         run.started_at, run.route = min(started_at, run.started_at), run.route or report.route or ""
     else:
         return run
-    hear(tx, workflow, run)
+    if ended_at:
+        said = report.outcome(run.steps)
+        outcome = Outcome(said.status, said.error or run.error)
+        end(tx, workflow, run, outcome, clock.latest(ended_at, run.ended_at), quietly=quietly)
+    else:
+        count_for_alarms(tx, workflow, run)
     if run.route != was_on:
         _forget_if_unused(tx, workflow, was_on)
     if ended_at and not quietly:
-        after_run.follow(tx, workflow, run)
         for summary in report.concerns:
             concerns.raise_bare(tx, workflow, summary, run.key, None)
         for step in report.steps if ended_at > now - clock.DAY and not had_ended else ():
             reflection.step_ended(tx, workflow, run, step.name, step.status, run.log or "")
         if run.status is not RunStatus.SUCCEEDED:
             agent_queue.run_failed(tx, workflow, run)
-    look_at_alarms(tx, workflow)
     return run
 
 
-def _route_with_room(tx: Session, workflow: Workflow, name: str | None) -> str | None:
-    """Each route is watched and can alarm, so a date or an id in its name must not make them without end."""
+def _meant_by(tx: Session, workflow: Workflow, report: RunReport) -> Run | None:
+    """An end with no id is that of the run which the last such report started."""
+    if report.id:
+        return by_key(tx, workflow, report.id)
+    last = None if report.status is RunStatus.STARTED else latest(tx, workflow, report.route)
+    return last if last and last.ended_at is None and last.origin is RunOrigin.UNPAIRED else None
+
+
+def _stored_route(tx: Session, workflow: Workflow, name: str | None, warnings: list[str]) -> str | None:
+    """The route under which a reported one counts. A new name is masked, and must find room."""
     spec = spec_of(workflow)
     planned = {*spec.routes, *spec.steps, *(schedule.route for schedule in spec.schedules)}
     planned.update(spec.github.workflows.values() if spec.github else ())
     if not name or name in planned or _route(tx, workflow, name):
         return name
+    if (masked := mask_known(name)) != name:
+        name = as_name(masked, "route", warnings)
+    # Each route is watched and can alarm, so a date or an id in its name must not make them without end.
     since = clock.now() - ROUTE_COUNTS_FOR
     recent = or_(col(Route.heard_at) > since, col(Route.added_at) > since)
-    in_use = count(tx, select(Route.id).where(Route.workflow_id == workflow.id, recent))
-    return name if in_use < MOST_ROUTES else OTHER_ROUTES
+    if count(tx, select(Route.id).where(Route.workflow_id == workflow.id, recent)) < MOST_ROUTES:
+        return name
+    warnings.append(
+        f"The route {name} would make more than {MOST_ROUTES} routes, so the run counts under "
+        f"{OTHER_ROUTES}; name the job and not the run, or add the route to workflow.yml."
+    )
+    return OTHER_ROUTES
 
 
 def add_to_log(run: Run, text: str) -> None:
@@ -116,26 +152,17 @@ def by_key(tx: Session, workflow: Workflow, key: str) -> Run | None:
 
 
 def latest(tx: Session, workflow: Workflow, route: str | None) -> Run | None:
-    route = _route_with_room(tx, workflow, route) or only_route(workflow)
+    route = _stored_route(tx, workflow, route, []) or only_route(workflow)
     return tx.exec(_LATEST, params={"workflow": workflow.id, "route": route}).first()
 
 
-def key_for_ping(tx: Session, workflow: Workflow, route: str | None, status: RunStatus) -> str:
-    """A ping with no run id ends the run that the last such ping started."""
-    last = None if status is RunStatus.STARTED else latest(tx, workflow, route)
-    if last and last.ended_at is None and last.key.startswith(UNPAIRED):
-        return last.key
-    return unpaired_key()
-
-
 def unpaired_key() -> str:
-    return UNPAIRED + secrets.token_hex(8)
+    return f"ping-{secrets.token_hex(8)}"
 
 
 def _fill(run: Run, report: RunReport) -> None:
     run.route = run.route or report.route or ""
-    outcome = report.outcome(run.steps or [])
-    run.status, run.error = outcome.status, outcome.error or run.error
+    run.error = report.error or run.error
     run.cost_usd = run.cost_usd if report.cost_usd is None else report.cost_usd
     run.steps = [step.model_dump(mode="json") for step in report.steps] or run.steps
     if report.log:
@@ -148,7 +175,15 @@ def only_route(workflow: Workflow) -> str:
     return routes.pop() if len(routes) == 1 else ""
 
 
-def hear(tx: Session, workflow: Workflow, run: Run) -> None:
+def count_for_alarms(tx: Session, workflow: Workflow, run: Run) -> None:
+    """Notes that the run's route has been heard from, and so is expected again."""
+    look_at_alarms(tx, workflow)
+    if run.origin is RunOrigin.LAUNCH:
+        look_again(tx, workflow)
+        spec = spec_of(workflow)
+        if run.route not in (*spec.routes, *(each.route for each in spec.schedules)):
+            # One step that was tried alone is not a route.
+            return
     heard_at = run.ended_at or run.started_at
     if route := _route(tx, workflow, run.route):
         route.heard_at = max(route.heard_at, heard_at)

@@ -48,3 +48,5 @@ class StepResult:
     secrets: Collection[str] = field(default=(), repr=False)
     # What was left out of its output or its report, and why.
     warnings: Sequence[str] = ()
+    # Pulse stopped waiting, so it may or may not have done its work.
+    in_doubt: bool = False

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from bot.lib.cron import check_cron
 from bot.lib.durations import Duration
 from bot.lib.validation import as_validator
-from bot.lib.validation_errors import FieldError
+from bot.lib.validation_errors import FieldError, either
 from bot.spec.github import GitHubSpec
 from bot.spec.names import Name
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text, shaped
@@ -65,7 +65,7 @@ class StepSpec(Section):
     learn: Text = ""
     knowledge: Text = ""
     knowledge_access: Annotated[Literal["read", "write", "off"], ANY_CASE] | None = None
-    lock_learnings: Annotated[bool | Text, BeforeValidator(_switch_or_reason)] = False
+    lock_learnings: Annotated[bool | Text, either(bool, bool, Text), BeforeValidator(_switch_or_reason)] = False
     timeout: Duration | None = None
     env: dict[VariableName, Text] = Field(default={})
 

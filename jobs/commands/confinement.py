@@ -8,6 +8,7 @@ import asyncio
 import logging
 import marshal
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -43,6 +44,7 @@ PRIVATE = (
     "private-dashboards",
     kept_copies.FOLDER,
 )
+_DENIED = re.compile(r"permission denied|EACCES", re.IGNORECASE)
 
 
 class Means(Flag):
@@ -104,6 +106,16 @@ class Confinement:
 
 def means_for(settings: Settings) -> Means:
     return _best_means() if settings.pulse_confine_steps and sys.platform == "linux" else Means.NONE
+
+
+def advice(settings: Settings, log: str) -> str | None:
+    """For a command that failed: whether its confinement may be the cause, which it could not know."""
+    if means_for(settings) is not Means.LANDLOCK or not _DENIED.search(log):
+        return None
+    return (
+        "The step is confined by Landlock, so it can make no file in the folders above Pulse’s store; "
+        "`pulse doctor` says which they are, and what to do"
+    )
 
 
 def confinement(home: Path, folder: Path, means: Means) -> Confinement:

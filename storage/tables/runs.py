@@ -17,6 +17,17 @@ class RunStatus(StrEnum):
     INTERRUPTED = "interrupted"
 
 
+class RunOrigin(StrEnum):
+    """How a run came to be known, which says what may end it."""
+
+    # Reported under an id of its own.
+    REPORT = "report"
+    # Reported with no id, so the next such report of its route ends it.
+    UNPAIRED = "unpaired"
+    # Started by Pulse.
+    LAUNCH = "launch"
+
+
 class FailureState(StrEnum):
     """How far a failed run has got on its way to the owner."""
 
@@ -40,6 +51,9 @@ class Run(WorkflowRow, table=True):
     )
 
     key: str
+    origin: RunOrigin = Field(
+        default=RunOrigin.REPORT, sa_type=choice(RunOrigin), sa_column_kwargs={"server_default": "report"}
+    )
     route: str
     status: RunStatus = Field(sa_type=choice(RunStatus))
     started_at: datetime

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import JSON, Index, UniqueConstraint, false
 from sqlmodel import Field
 
 from storage.tables.base import WorkflowRow, choice
@@ -56,7 +56,9 @@ class Launch(WorkflowRow, table=True):
     state: LaunchState = Field(default=LaunchState.QUEUED, sa_type=choice(LaunchState))
     due_at: datetime | None = Field(default=None, index=True)
     run_id: int | None = Field(default=None, foreign_key="run.id", ondelete="SET NULL", index=True)
-    # Why it was skipped, or cut short.
+    # It has been told to stop, and has not ended yet.
+    stopping: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    # Why it is being stopped, or was skipped or cut short, in words for people.
     reason: str | None = None
     # Of the step now running: what to end, and when, should Pulse crash and leave it behind.
     process_group: int | None = None

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from bot.decisions import cards
 from bot.decisions.waits import waited_until
 from bot.execution import progress
 from bot.lib import clock, phrases
-from bot.runs import launch_end, launches, polls, remote_waits, runs
+from bot.runs import launch_end, launches, polls, remote_waits
+from bot.runs.launch_end import MAYBE_DONE
+from bot.runs.run_outcomes import Outcome
 from bot.runs.step_orders import StepOrder, StepResult
-from bot.workflows import log, tokens, uptime
+from bot.workflows import tokens, uptime
 from bot.workflows.queries import spec_of
 from storage.queries import insert
-from storage.tables import DecisionState, Launch, LaunchState, Run, RunStatus, Workflow
+from storage.tables import Launch, LaunchState, Run, RunStatus, Workflow
 from storage.tables.connectors import RemoteStep, RemoteStepState
 
 
@@ -56,11 +57,11 @@ def finish(tx: Session, remote_step: RemoteStep, result: StepResult) -> None:
 
 
 def give_up(tx: Session, remote_step: RemoteStep, cause: str) -> None:
-    """It is never sent again, since it may have done its work."""
+    """Stops waiting for a step. It is never sent again, since it may have done its work."""
     launch = tx.get_one(Launch, remote_step.launch_id)
-    if launch.reason:
-        launch.reason += f", and {remote_step.step} had not reported, {launch_end.MAYBE_DONE}"
-    finish(tx, remote_step, StepResult(RunStatus.INTERRUPTED, f"{cause}, {launch_end.MAYBE_DONE}"))
+    if launch.stopping:
+        launch.reason = f"{launch.reason}, and {remote_step.step} had not reported, {MAYBE_DONE}"
+    finish(tx, remote_step, StepResult(RunStatus.INTERRUPTED, f"{cause}, {MAYBE_DONE}", in_doubt=True))
     remote_step.state = RemoteStepState.STUCK
 
 
@@ -83,7 +84,7 @@ def _hand_over(tx: Session, workflow: Workflow, launch: Launch, order: StepOrder
 
 def _wait_on(tx: Session, workflow: Workflow, launch: Launch, remote_step: RemoteStep) -> None:
     run, order = tx.get_one(Run, remote_step.run_id), _order(tx, workflow, remote_step)
-    if launch.reason:
+    if launch.stopping:
         launch_end.withdraw_its_questions(tx, workflow, run)
     deadline = _deadline(tx, run, remote_step, order)
     if deadline > clock.now():
@@ -117,20 +118,10 @@ def _order(tx: Session, workflow: Workflow, remote_step: RemoteStep) -> StepOrde
 
 def _correct(tx: Session, workflow: Workflow, remote_step: RemoteStep, result: StepResult) -> None:
     """Word has come after all. It mends the record, and starts no further step."""
-    run, launch = tx.get_one(Run, remote_step.run_id), tx.get_one(Launch, remote_step.launch_id)
+    launch = tx.get_one(Launch, remote_step.launch_id)
     progress.keep_result(tx, launch, _order(tx, workflow, remote_step), result)
+    outcome = Outcome(result.status, result.error)
     if result.status is RunStatus.SUCCEEDED and len(remote_step.still_to_run) > 1:
-        run.error = f"the step {remote_step.step} succeeded too late for the steps after it to run"
-    else:
-        run.status, run.error, run.stopped = result.status, result.error, False
-    launch.reason = run.error
-    runs.add_to_log(run, "This was reported after Pulse had stopped waiting.")
-    launch_end.count_for_alarms(tx, workflow, run)
-    told = f"Word came late. {launch_end.account(launch, run)}"
-    log.note(tx, workflow, told, quiet=not (run.error or run.warnings))
-    launch_end.update_log(tx, launch, run)
-    decision = launch_end.approval_of(tx, launch)
-    if decision and decision.state is DecisionState.UNKNOWN:
-        cards.close(
-            tx, workflow, decision, DecisionState.FAILED if run.error else DecisionState.APPLIED, told
-        )
+        late = f"the step {remote_step.step} succeeded too late for the steps after it to run"
+        outcome = Outcome(RunStatus.INTERRUPTED, late, stopped=tx.get_one(Run, remote_step.run_id).stopped)
+    launch_end.correct(tx, workflow, launch, outcome)
