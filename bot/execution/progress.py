@@ -202,6 +202,6 @@ def _begin(tx: Session, workflow: Workflow, launch: Launch) -> Run:
     tx.flush()
     launch.run_id = run.id
     launch.state = LaunchState.RUNNING
-    runs.count_for_alarms(tx, workflow, run)
+    runs.hear(tx, workflow, run)
     update_log(tx, launch, run)
     return run

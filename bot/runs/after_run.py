@@ -14,11 +14,9 @@ from bot.spec import ScheduleSpec
 from bot.workflows import log
 from bot.workflows.queries import spec_of
 from storage.queries import first
-from storage.signals import signal
 from storage.tables import Launch, Run, Workflow
 from storage.tables.after_run import Chore, ChoreKind, ChoreState
 
-TOPIC = "chores"
 # A report this late, or this soon after another, may be one of a backlog. Its chores wait as long for more.
 LULL = timedelta(seconds=30)
 LONGEST_WAIT = 5 * clock.MINUTE
@@ -107,7 +105,6 @@ def _owe(tx: Session, workflow: Workflow, kind: ChoreKind, run: Run | None) -> N
     if last:
         last.due_at = None
     tx.add(Chore(workflow_id=workflow.id, kind=kind, run_id=run.id if run else None, at=now, due_at=due_at))
-    signal(tx, TOPIC)
 
 
 def _of_kind(workflow_id: int, kind: ChoreKind) -> ColumnElement[bool]:

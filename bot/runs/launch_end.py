@@ -125,4 +125,4 @@ def _tell_people(
     if in_doubt or (run is None and launch.log_entry_id and not launch.person):
         log.note(tx, workflow, told)
     elif run and run.warnings:
-        run_warnings.tell_owner(tx, workflow, f"The run of {launch.name} {verdict(run)}.", run.warnings)
+        run_warnings.tell_owner(tx, workflow, run, f"The run of {launch.name} {verdict(run)}.", run.warnings)

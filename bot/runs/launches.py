@@ -6,12 +6,10 @@ from datetime import datetime
 from sqlmodel import Session, col, select
 
 from bot.lib import clock
-from bot.messages import outbox
 from bot.spec.plan import fingerprint, steps_of
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict
 from storage.queries import insert
-from storage.signals import signal
 from storage.tables import Authority, Launch, LaunchState, Workflow
 
 
@@ -49,7 +47,6 @@ def queue(tx: Session, workflow: Workflow, name: str, authority: Authority) -> L
 
 def enqueue(tx: Session, launch: Launch) -> Launch:
     launch.due_at = clock.now()
-    signal(tx, "launches")
     return insert(tx, launch)
 
 
@@ -68,7 +65,6 @@ def look_at(tx: Session, workflow: Workflow, when: datetime) -> None:
     """The runs behind one that waits for another service wait with it."""
     for launch in unfinished(tx, workflow):
         launch.due_at = when
-    signal(tx, "launches")
 
 
 def stop(tx: Session, workflow: Workflow, because: str) -> int:
@@ -79,6 +75,4 @@ def stop(tx: Session, workflow: Workflow, because: str) -> int:
     for launch in leftovers(tx, workflow):
         launch.step_ends_at = launch.due_at = clock.now()
         stopping.append(launch)
-    signal(tx, "launches")
-    signal(tx, outbox.topic("stop", workflow.id))
     return len(stopping)

@@ -95,7 +95,7 @@ def record(tx: Session, workflow: Workflow, ping: Ping) -> Reply:
     if run:
         run_warnings.warn(tx, workflow, run, warnings)
     else:
-        run_warnings.tell_owner(tx, workflow, "A ping was not stored in full.", warnings)
+        run_warnings.tell_owner(tx, workflow, None, "A ping was not stored in full.", warnings)
     of_the_run = run.warnings if run and ping.status else None
     in_vain = bool(warnings) and not (ping.status or logged or receipt.stored)
     return Reply([*(of_the_run or warnings), *receipt.remarks], in_vain)

@@ -6,16 +6,17 @@ from sqlmodel import Session, col, select
 
 from bot.lib import clock
 from bot.spec import StepSpec
+from bot.spec.connectors import Feed
 from storage.queries import first
 from storage.tables import Run, Workflow
 from storage.tables.connectors import RemoteStep, RemoteStepState
 
-# How long GitHub is still asked about a step that Pulse gave up on.
+# How long a service is still asked about a step that Pulse gave up on.
 HOPED_FOR = clock.DAY
 
 
 def under_way(tx: Session, workflow: Workflow) -> RemoteStep | None:
-    """There is at most one, since a workflow's runs never overlap."""
+    """The step that is waited for. There is at most one, since a workflow's runs never overlap."""
     query = select(RemoteStep).where(
         RemoteStep.workflow_id == workflow.id, RemoteStep.state == RemoteStepState.WAITING
     )
@@ -26,19 +27,25 @@ def of_run(tx: Session, key: str) -> Sequence[RemoteStep]:
     return tx.exec(select(RemoteStep).join(Run).where(Run.key == key).order_by(col(RemoteStep.id))).all()
 
 
-def on_file(tx: Session, workflow: Workflow, repo: str, file: str) -> list[RemoteStep]:
-    """Those dispatched to a GitHub workflow whose end is not known, newest first."""
+def of_remote_run(tx: Session, workflow: Workflow, key: str, number: int, attempt: int) -> RemoteStep | None:
+    """The step that a service's run is. A re-run begun after the step has ended is a run of its own."""
+    query = select(RemoteStep).where(RemoteStep.workflow_id == workflow.id, RemoteStep.remote_run == number)
+    for each in tx.exec(query):
+        is_its_try = attempt <= each.remote_attempt or each.state is not RemoteStepState.ENDED
+        if is_its_try and each.still_to_run[0].get(key):
+            return each
+    return None
+
+
+def on_feed(tx: Session, workflow: Workflow, feed: Feed) -> list[RemoteStep]:
+    """The steps that were started on one workflow file and whose end is not known, newest first."""
     lately = (col(RemoteStep.state) == RemoteStepState.STUCK) & (
         col(RemoteStep.sent_at) > clock.now() - HOPED_FOR
     )
     unended = select(RemoteStep).where(
         RemoteStep.workflow_id == workflow.id, (col(RemoteStep.state) == RemoteStepState.WAITING) | lately
     )
-    return [
-        each
-        for each in tx.exec(unended.order_by(col(RemoteStep.id).desc()))
-        if (to := steps_of(each)[0].github) and (to.repo.lower(), to.workflow) == (repo.lower(), file)
-    ]
+    return [each for each in tx.exec(unended.order_by(col(RemoteStep.id).desc())) if feed_of(each) == feed]
 
 
 def unended(tx: Session, run: Run) -> RemoteStep | None:
@@ -47,11 +54,16 @@ def unended(tx: Session, run: Run) -> RemoteStep | None:
 
 
 def cannot_stop(remote_step: RemoteStep) -> str:
-    where = "on GitHub" if steps_of(remote_step)[0].github else "on another service"
+    where = feed.connector if (feed := feed_of(remote_step)) else "another service"
     return (
-        f"The step {remote_step.step} is running {where}, and I cannot stop it: do that there. "
+        f"The step {remote_step.step} is running on {where}, and I cannot stop it: do that there. "
         "I wait for its end before I start anything else, unless you say `stop` once more."
     )
+
+
+def feed_of(remote_step: RemoteStep) -> Feed | None:
+    remote = StepSpec.model_validate(remote_step.still_to_run[0]).remote
+    return remote and remote.feed
 
 
 def steps_of(remote_step: RemoteStep) -> list[StepSpec]:

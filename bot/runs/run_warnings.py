@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from bot.lib import phrases
 from bot.spec.bodies import cleaned
@@ -23,7 +23,7 @@ def presentable(warnings: Iterable[str]) -> list[str]:
 
 
 def keep(run: Run, warnings: Iterable[str]) -> list[str]:
-    """Gives those that are new to the run."""
+    """Adds warnings to a run, and gives those that are new to it."""
     had = run.warnings or []
     new = [each for each in presentable(warnings) if each not in had][: MOST_WARNINGS - len(had)]
     if new:
@@ -33,16 +33,15 @@ def keep(run: Run, warnings: Iterable[str]) -> list[str]:
 
 def warn(tx: Session, workflow: Workflow, run: Run, warnings: Iterable[str]) -> None:
     which = f"A run of {run.route}" if run.route else "A run"
-    tell_owner(tx, workflow, f"{which} was reported with faults.", keep(run, warnings))
+    tell_owner(tx, workflow, run, f"{which} was reported with faults.", keep(run, warnings))
 
 
-def tell_owner(tx: Session, workflow: Workflow, lead: str, warnings: Sequence[str]) -> None:
-    """In the next daily message, which a job that repeats its fault every minute must not fill."""
-    alike = select(Note.id).where(
-        Note.workflow_id == workflow.id, col(Note.text).startswith(lead, autoescape=True)
-    )
+def tell_owner(tx: Session, workflow: Workflow, run: Run | None, lead: str, warnings: Sequence[str]) -> None:
+    """Notes faults for the next daily message, which a job that repeats one every minute must not fill."""
+    topic = f"faults:{run.route}" if run else "ping_faults"
+    alike = select(Note.id).where(Note.workflow_id == workflow.id, Note.topic == topic)
     if warnings and count(tx, alike) < MOST_TOLD:
-        log.note(tx, workflow, f"{lead} {in_brief(warnings)}")
+        log.note(tx, workflow, f"{lead} {in_brief(warnings)}", topic=topic)
 
 
 def in_brief(warnings: Sequence[str]) -> str:

@@ -17,13 +17,14 @@ from bot.runs.run_reports import RunReport as RunReport
 from bot.runs.run_reports import as_name
 from bot.spec.bodies import cleaned
 from bot.wakeups import agent_queue
-from bot.workflows.queries import look_again, look_at_alarms, spec_of
+from bot.workflows.queries import spec_of
 from pulse.command_output import LOG_KEPT
 from pulse.masking import mask_known
 from storage.queries import count, first
 from storage.tables import Route, Run, RunStatus, Workflow
 from storage.tables.runs import RunOrigin
 
+UNPAIRED = "ping-"
 MOST_ROUTES = 100
 ROUTE_COUNTS_FOR = 30 * clock.DAY
 OTHER_ROUTES = "other-routes"
@@ -53,7 +54,7 @@ def end(
     """Ends a run, or corrects how it ended. Ended `quietly`, it counts for alarms but no chore follows."""
     run.status, run.error, run.ended_at = outcome.status, outcome.error, at
     run.stopped = outcome.stopped
-    count_for_alarms(tx, workflow, run)
+    hear(tx, workflow, run)
     if not quietly:
         after_run.follow(tx, workflow, run)
 
@@ -97,7 +98,7 @@ def _merge(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool)
         outcome = Outcome(said.status, said.error or run.error)
         end(tx, workflow, run, outcome, clock.latest(ended_at, run.ended_at), quietly=quietly)
     else:
-        count_for_alarms(tx, workflow, run)
+        hear(tx, workflow, run)
     if run.route != was_on:
         _forget_if_unused(tx, workflow, was_on)
     if ended_at and not quietly:
@@ -121,8 +122,7 @@ def _meant_by(tx: Session, workflow: Workflow, report: RunReport) -> Run | None:
 def _stored_route(tx: Session, workflow: Workflow, name: str | None, warnings: list[str]) -> str | None:
     """The route under which a reported one counts. A new name is masked, and must find room."""
     spec = spec_of(workflow)
-    planned = {*spec.routes, *spec.steps, *(schedule.route for schedule in spec.schedules)}
-    planned.update(spec.github.workflows.values() if spec.github else ())
+    planned = {*spec.routes, *spec.steps, *(each.route for each in spec.schedules), *spec.watched_routes}
     if not name or name in planned or _route(tx, workflow, name):
         return name
     if (masked := mask_known(name)) != name:
@@ -175,11 +175,9 @@ def only_route(workflow: Workflow) -> str:
     return routes.pop() if len(routes) == 1 else ""
 
 
-def count_for_alarms(tx: Session, workflow: Workflow, run: Run) -> None:
+def hear(tx: Session, workflow: Workflow, run: Run) -> None:
     """Notes that the run's route has been heard from, and so is expected again."""
-    look_at_alarms(tx, workflow)
     if run.origin is RunOrigin.LAUNCH:
-        look_again(tx, workflow)
         spec = spec_of(workflow)
         if run.route not in (*spec.routes, *(each.route for each in spec.schedules)):
             # One step that was tried alone is not a route.

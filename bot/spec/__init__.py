@@ -1,6 +1,5 @@
 """The whole of workflow.yml, as checked and frozen models."""
 
-from bot.spec.github import GitHubSpec, WatchSpec
 from bot.spec.metrics import Direction, Kind, MetricSpec, Period
 from bot.spec.names import slugify
 from bot.spec.steps import BuilderSpec, Effect, ScheduleSpec, StepSpec
@@ -12,13 +11,11 @@ __all__ = [
     "BuilderSpec",
     "Direction",
     "Effect",
-    "GitHubSpec",
     "Kind",
     "MetricSpec",
     "Period",
     "ScheduleSpec",
     "StepSpec",
-    "WatchSpec",
     "WorkflowSpec",
     "slugify",
 ]

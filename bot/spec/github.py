@@ -1,23 +1,15 @@
 """GitHub Actions: a step that Pulse dispatches, and the workflow files whose runs it watches."""
 
-import re
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
-from bot.lib.validation_errors import FieldError
+from bot.spec.connectors import Feed, RemoteSpec, Secret, WatchSpec
 from bot.spec.names import Name
-from bot.spec.values import Line, Section, Text, shaped
+from bot.spec.values import Line, Text, shaped
 
 USUAL_TOKEN = "${GITHUB_TOKEN}"
 MOST_FILES = 20
-
-
-def _named_secret(text: str) -> str:
-    # The value is not repeated, since it may be the secret itself.
-    if not re.fullmatch(r"\$\{\w+\}", text):
-        raise ValueError("a secret is never stored; write ${NAME}, and set NAME in the server’s .env.")
-    return text
 
 
 def _no_secret(text: str) -> str:
@@ -30,27 +22,34 @@ Repository = Annotated[Line, shaped(r"(?a)[\w-]+/(?!\.\.?$)[\w.-]+", "is not a r
 WorkflowFile = Annotated[
     Line, shaped(r"[^/\\]+\.ya?ml", "is not a workflow’s file; give its name alone, such as publish.yml")
 ]
-Secret = Annotated[str, AfterValidator(_named_secret)]
 
 
-class GitHubSpec(Section):
+class GitHubSpec(RemoteSpec):
+    connector = "GitHub"
+    usual_token = USUAL_TOKEN
+    takes_env = False
+
     repo: Repository = Field(description="the repository, such as acme/letter")
     workflow: WorkflowFile = Field(description="the workflow's file, such as publish.yml")
     ref: Line = "main"
     inputs: dict[Name, Annotated[Text, AfterValidator(_no_secret)]] = Field(default={})
     token: Secret | None = None
 
+    def in_words(self) -> str:
+        return f"{self.workflow} in {self.repo} on GitHub, at {self.ref}"
 
-class WatchSpec(Section):
+    @property
+    def may_name_secrets(self) -> list[str]:
+        return [self.token] if self.token else []
+
+    @property
+    def feed(self) -> Feed:
+        return Feed(self.connector, self.repo.lower(), self.workflow)
+
+
+class GitHubWatch(WatchSpec):
+    connector = GitHubSpec.connector
+    hook_events = "Workflow runs"
+
     repo: Repository = Field(description="the repository, such as acme/letter")
-    # Each file's route.
     workflows: dict[WorkflowFile, Name] = Field(default={}, max_length=MOST_FILES)
-    branch: Line | None = None
-    token: Secret | None = None
-    hook_secret: Secret | None = None
-
-    @model_validator(mode="after")
-    def _can_hear(self) -> Self:
-        if not (self.token or self.hook_secret):
-            raise FieldError("Pulse could see no run; give a token, a hook_secret or both.", "repo")
-        return self

@@ -9,7 +9,6 @@ from bot.lib import phrases
 from bot.lib.validation import shown
 from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
 from bot.spec.bodies import fingerprint_of
-from bot.spec.github import USUAL_TOKEN
 from pulse.errors import NotFound, Refusal
 
 Steps = list[tuple[str, StepSpec]]
@@ -34,7 +33,7 @@ class Plan(BaseModel):
 
 
 def known_name(spec: WorkflowSpec, typed: str) -> str:
-    """A route or a step, in whatever letter case."""
+    """Finds the route or step that was typed, in whatever letter case."""
     names = [*spec.routes, *spec.steps]
     alike = [name for name in names if name.casefold() == typed.casefold()]
     if alike:
@@ -47,7 +46,7 @@ def known_name(spec: WorkflowSpec, typed: str) -> str:
 
 
 def steps_of(spec: WorkflowSpec, name: str) -> Steps:
-    """All of them or none: a route with one step that cannot be started does not begin."""
+    """The steps of a route, or one step. A route with one step that cannot be started does not begin."""
     names = spec.routes.get(name, [name])
     if not names:
         raise Refusal(f"The route {name} has no steps; give it some in workflow.yml.")
@@ -61,11 +60,12 @@ def steps_of(spec: WorkflowSpec, name: str) -> Steps:
 
 
 def _with_token(spec: WorkflowSpec, step: StepSpec) -> StepSpec:
-    """A GitHub step that names no token has the workflow's."""
-    if not step.github or step.github.token:
+    """A step that names no token has that of the workflow's watch on its service, or else the usual one."""
+    if not (remote := step.remote) or not remote.usual_token or remote.may_name_secrets:
         return step
-    token = (spec.github and spec.github.token) or USUAL_TOKEN
-    return step.model_copy(update={"github": step.github.model_copy(update={"token": token})})
+    key = remote.connector.lower()
+    token = (watch := spec.watches.get(key)) and watch.token
+    return step.model_copy(update={key: remote.model_copy(update={"token": token or remote.usual_token})})
 
 
 def starts_any(spec: WorkflowSpec) -> bool:
@@ -80,7 +80,7 @@ def can_start(spec: WorkflowSpec, name: str) -> bool:
 
 
 def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
-    """Those that Pulse starts. One that names no route is only expected: no route is a safe guess."""
+    """The schedules that Pulse starts. One that names no route is only expected: no route is a safe guess."""
     return [each for each in spec.schedules if not each.external and _is_ours(spec, each.route)]
 
 
@@ -95,8 +95,7 @@ def _is_ours(spec: WorkflowSpec, name: str) -> bool:
 def starts_elsewhere(spec: WorkflowSpec) -> bool:
     """Whether the plan shows work that Pulse only watches."""
     starts_all = bool(spec.steps) and all(step.startable for step in spec.steps.values())
-    watches_github = bool(spec.github and spec.github.workflows)
-    return not starts_all or watches_github or own_schedules(spec) != spec.schedules
+    return not starts_all or bool(spec.watched_routes) or own_schedules(spec) != spec.schedules
 
 
 def fingerprint(spec: WorkflowSpec, name: str, cron: str = "") -> str:

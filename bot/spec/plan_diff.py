@@ -1,6 +1,5 @@
 """How two plans differ, in words for an owner who has never seen workflow.yml."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -98,12 +97,8 @@ def _times(schedule: ScheduleSpec) -> str:
 
 
 def _how_it_starts(step: StepSpec) -> str:
-    if step.github:
-        return f"{step.github.workflow} in {step.github.repo} on GitHub, at {step.github.ref}"
-    if step.webhook:
-        # The rest of such an address is often all that guards it.
-        host = re.split(r"[/?#]", step.webhook.split("://", 1)[-1])[0].rpartition("@")[2]
-        return f"a webhook to {host}"
+    if remote := step.remote:
+        return remote.in_words()
     return f"the command “{' '.join(step.command)}”" if step.command else "work that starts elsewhere"
 
 

@@ -10,9 +10,11 @@ from bot.lib.cron import check_cron
 from bot.lib.durations import Duration
 from bot.lib.validation import as_validator
 from bot.lib.validation_errors import FieldError, either
+from bot.spec.connectors import RemoteSpec, parts_of
 from bot.spec.github import GitHubSpec
 from bot.spec.names import Name
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text, shaped
+from bot.spec.webhook import Address, HeaderName, WebhookSpec
 
 
 def _not_a_shell_line(command: object) -> object:
@@ -29,16 +31,8 @@ def _switch_or_reason(value: object) -> object:
 Command = Annotated[list[Text], Field(min_length=1), BeforeValidator(_not_a_shell_line)]
 Names = Annotated[list[Name], BRACKETS_OPTIONAL]
 Lines = Annotated[list[Line], BRACKETS_OPTIONAL]
-Webhook = Annotated[
-    Line, shaped(r"(?i:https?://[^\s/]|\$\{)\S*", "is not an address; start it with https:// or ${NAME}")
-]
 VariableName = Annotated[
     Line, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "cannot name a variable; use letters, digits and _")
-]
-HeaderName = Annotated[
-    Line,
-    shaped(r"[A-Za-z0-9_-]+", "cannot name a header; use letters, digits and -"),
-    shaped(r"(?i)(?!webhook-|content-|transfer-encoding$).*", "is a header that Pulse sets; remove it"),
 ]
 AfterRun = Annotated[Literal["backup", "publish", "notify"], ANY_CASE]
 MOST_FAILURES_AWAITED = 100
@@ -54,7 +48,7 @@ class Effect(StrEnum):
 
 class StepSpec(Section):
     command: Command | None = None
-    webhook: Webhook | None = None
+    webhook: Address | None = None
     headers: dict[HeaderName, Line] = Field(default={})
     github: GitHubSpec | None = None
     # An effect that nobody declared must not run unasked.
@@ -65,30 +59,44 @@ class StepSpec(Section):
     learn: Text = ""
     knowledge: Text = ""
     knowledge_access: Annotated[Literal["read", "write", "off"], ANY_CASE] | None = None
-    lock_learnings: Annotated[bool | Text, either(bool, bool, Text), BeforeValidator(_switch_or_reason)] = False
+    lock_learnings: Annotated[bool | Text, either(bool, bool, Text), BeforeValidator(_switch_or_reason)] = (
+        False
+    )
     timeout: Duration | None = None
     env: dict[VariableName, Text] = Field(default={})
 
     @property
+    def remote(self) -> RemoteSpec | None:
+        """How it starts, if that is on another service."""
+        if self.webhook:
+            return WebhookSpec(address=self.webhook, headers=self.headers)
+        return next((remote for key in REMOTES if (remote := getattr(self, key))), None)
+
+    @property
     def startable(self) -> bool:
-        return bool(self.command or self.webhook or self.github)
+        return bool(self.command or self.remote)
 
     @property
     def may_name_secrets(self) -> list[str]:
-        token = self.github.token if self.github else None
-        texts = [*(self.command or ()), *self.env.values(), self.webhook, *self.headers.values(), token]
-        return [text for text in texts if text]
+        remote = self.remote
+        return [*(self.command or ()), *self.env.values(), *(remote.may_name_secrets if remote else ())]
 
     @model_validator(mode="after")
     def _starts_one_way(self) -> Self:
-        ways = [key for key in ("command", "webhook", "github") if getattr(self, key)]
+        ways = [key for key in ("command", *CONNECTOR_KEYS) if getattr(self, key)]
         if len(ways) > 1:
             raise FieldError(f"a step starts in one way; remove either {ways[0]} or {ways[1]}.", ways[1])
         if self.headers and not self.webhook:
             raise FieldError("only a webhook has headers; add one, or remove them.", "headers")
-        if self.env and self.github:
-            raise FieldError("GitHub takes no variables; give them as inputs, under github.", "env")
+        if self.env and (remote := self.remote) and not remote.takes_env:
+            mend = f"give them as inputs, under {ways[0]}"
+            raise FieldError(f"{remote.connector} takes no variables; {mend}.", "env")
         return self
+
+
+REMOTES = parts_of(StepSpec, RemoteSpec)
+CONNECTOR_KEYS = ("webhook", *REMOTES)
+USUAL_TOKENS = " ".join(remote.usual_token for remote in REMOTES.values())
 
 
 class ScheduleSpec(Section):

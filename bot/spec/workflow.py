@@ -7,7 +7,8 @@ from pydantic import AfterValidator, Field, field_serializer, field_validator, m
 
 from bot.lib.durations import Duration, format_duration
 from bot.lib.validation_errors import FieldError
-from bot.spec.github import WatchSpec
+from bot.spec.connectors import WatchSpec, parts_of
+from bot.spec.github import GitHubWatch
 from bot.spec.metrics import MetricSpec
 from bot.spec.names import FINDING_A_USER_ID, Name, Slug, UserId, name_from_slug
 from bot.spec.steps import BuilderSpec, FailAfter, Lines, Names, ScheduleSpec, StepSpec
@@ -51,7 +52,7 @@ class WorkflowSpec(Section):
     steps: dict[Name, StepSpec] = Field(default={})
     routes: dict[Name, Names] = Field(default={})
     schedules: list[ScheduleSpec] = Field(default=[], max_length=MOST_SCHEDULES)
-    github: WatchSpec | None = None
+    github: GitHubWatch | None = None
     builder: BuilderSpec | None = None
     members: Annotated[list[Slug], BRACKETS_OPTIONAL, WITHOUT_REPEATS] = Field(
         default=[], max_length=MOST_MEMBERS
@@ -62,8 +63,17 @@ class WorkflowSpec(Section):
     def primary(self) -> str | None:
         return next(iter(self.metrics), None)
 
+    @property
+    def watches(self) -> dict[str, WatchSpec]:
+        """The services whose runs it watches, by their keys."""
+        return {key: watch for key in WATCHES if (watch := getattr(self, key))}
+
+    @property
+    def watched_routes(self) -> set[str]:
+        return {route for watch in self.watches.values() for route in watch.workflows.values()}
+
     def schedules_of(self, route: str) -> list[ScheduleSpec]:
-        """Those that a run of this route meets. One with no route takes the runs that no other claims."""
+        """The schedules that a run of this route meets. One with no route takes the runs that no other claims."""
         own = [each for each in self.schedules if each.route == route]
         return own or [each for each in self.schedules if not each.route]
 
@@ -115,3 +125,6 @@ class WorkflowSpec(Section):
         if not self.name:
             object.__setattr__(self, "name", name_from_slug(self.slug))
         return self
+
+
+WATCHES = parts_of(WorkflowSpec, WatchSpec)

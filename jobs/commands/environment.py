@@ -16,8 +16,9 @@ from bot.config.settings import ENCODING, ENV_FILE, Settings
 from bot.runs.references import search_path
 from bot.runs.step_orders import StepOrder
 from bot.spec import StepSpec, WorkflowSpec
-from bot.spec.github import USUAL_TOKEN
+from bot.spec.steps import USUAL_TOKENS
 from pulse.errors import Refusal
+from pulse.masking import looks_secret
 
 INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "USER", "SSL_CERT_FILE", "SSL_CERT_DIR")
 # Masking a shorter value, such as 1, would riddle the log.
@@ -49,7 +50,7 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
         "PULSE_ROUTE": order.route,
         "PULSE_STEP": order.name,
         "PULSE_LEARNED": order.learned,
-        "PULSE_MASK": ",".join(name for name, value in order.step.env.items() if _SECRET.search(value)),
+        "PULSE_MASK": ",".join(name for name, text in order.step.env.items() if _holds_a_secret(text)),
     }
     # A step can print what another step wrote to a file.
     secrets = {order.token, *known_secrets(order.spec, settings)}
@@ -58,7 +59,7 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
 
 def known_secrets(spec: WorkflowSpec, settings: Settings) -> set[str]:
     """Pulse's own, and every one that the workflow names anywhere."""
-    named = values_of(names_in(spec.model_dump_json() + USUAL_TOKEN))
+    named = values_of(names_in(spec.model_dump_json() + USUAL_TOKENS))
     return {part for value in (*own_secrets(settings), *named.values()) for part in spellings(value)}
 
 
@@ -111,6 +112,10 @@ def _env_file(_version: object) -> dict[str, str | None]:
 def _secrets_named(steps: Iterable[StepSpec]) -> list[str]:
     texts = [text for step in steps for text in step.may_name_secrets]
     return [name for text in texts for name in names_in(text)]
+
+
+def _holds_a_secret(text: str) -> bool:
+    return any(looks_secret(name, _secret(name)) for name in names_in(text))
 
 
 def _secret(name: str) -> str:

@@ -10,7 +10,7 @@ from bot.execution import progress, recovery
 from bot.execution.connectors import remote_steps
 from bot.messages import outbox
 from jobs.commands.process import end_group, run_step
-from jobs.connectors.start import start_elsewhere
+from jobs.connectors import registry
 from jobs.services import Services
 from storage.disk import Unwritable, waiting_for_room
 from storage.postgres import Unreachable
@@ -69,8 +69,8 @@ async def _run(services: Services, workflow_id: int, launch_id: int, lock: int) 
         return timedelta(0)
 
     while not services.stopping and (order := await database.write(remote_steps.next_step, launch_id)):
-        if not order.step.command:
-            await start_elsewhere(services, workflow_id, order)
+        if remote := order.step.remote:
+            await registry.start(services, order, remote)
             continue
         result = await run_step(order, services.settings, lock, started, stopped, time_left)
         await database.write(progress.finish_step, launch_id, order, result)

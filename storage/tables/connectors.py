@@ -34,17 +34,19 @@ class RemoteStep(WorkflowRow, table=True):
     # Whether the far side took the start: None until the request is over, False if that cannot be known.
     confirmed: bool | None = None
 
-    github_run: int | None = Field(default=None, sa_type=BigInteger, index=True)
-    github_attempt: int = 1
-    # Runs that may be this one, heard of before GitHub replied to the dispatch.
+    # The far side's own number for its run, and the latest try of that run, where it has them.
+    remote_run: int | None = Field(default=None, sa_type=BigInteger, index=True)
+    remote_attempt: int = Field(default=1, sa_column_kwargs={"server_default": "1"})
+    # Runs that may be this one, heard of before the far side replied to the start.
     overheard: list[str] = Field(default_factory=list, sa_type=JSON)
 
 
 class Poll(WorkflowRow, table=True):
-    """One workflow file on GitHub whose runs Pulse asks for."""
+    """One workflow file on another service, whose runs Pulse asks for."""
 
-    __table_args__ = (UniqueConstraint("workflow_id", "repo", "file"),)
+    __table_args__ = (UniqueConstraint("workflow_id", "connector", "repo", "file"),)
 
+    connector: str = Field(sa_column_kwargs={"server_default": ""})
     repo: str
     file: str
     # As workflow.yml names it, and never its value.

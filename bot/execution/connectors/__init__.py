@@ -1,1 +1,1 @@
-"""Other services: steps that run there, runs seen on GitHub, and answers that are called back."""
+"""Steps that run on another service, whichever it is. The connectors themselves are in jobs/connectors."""

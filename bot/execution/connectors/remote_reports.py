@@ -5,26 +5,30 @@ import re
 from sqlmodel import Session, select
 
 from bot.execution import progress
-from bot.execution.connectors import github, remote_steps
+from bot.execution.connectors import remote_steps
 from bot.lib.phrases import listed
 from bot.runs import remote_waits, runs
 from bot.runs.run_outcomes import BAD
 from bot.runs.run_reports import RunReport
 from bot.runs.step_orders import StepResult
+from bot.spec.steps import REMOTES
 from pulse.errors import Refusal
 from storage.queries import first
 from storage.tables import Launch, Run, RunStatus, Token, Workflow
 from storage.tables.connectors import RemoteStep, RemoteStepState
 
+# The id of a run on a service that numbers its runs: the connector's key, the number and the attempt.
+_REMOTE_RUN = re.compile(rf"({'|'.join(REMOTES)})-([0-9]{{1,18}})-([0-9]{{1,4}})")
+
 
 def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> Run:
-    """A far side's own token says which step it means, whatever id it gives."""
+    """Stores a report. A far side's own token says which step it means, whatever id it gives."""
     own = first(tx, select(RemoteStep).where(RemoteStep.token_hash == token.hash))
     if remote_step := own or _named(tx, workflow, report):
         run, remote_step.confirmed = tx.get_one(Run, remote_step.run_id), True
         result = _result(report)
-        # A job on GitHub can still fail after it has reported, so only GitHub says that it succeeded.
-        goes_on = result.status is RunStatus.STARTED or (remote_step.github_run and result.status not in BAD)
+        # A CI job can still fail after it has reported, so only its service says that it succeeded.
+        goes_on = result.status is RunStatus.STARTED or (remote_step.remote_run and result.status not in BAD)
         if not goes_on:
             remote_steps.finish(tx, remote_step, result)
         elif remote_step.state is not RemoteStepState.ENDED:
@@ -54,8 +58,8 @@ def _result(report: RunReport) -> StepResult:
 def _named(tx: Session, workflow: Workflow, report: RunReport) -> RemoteStep | None:
     if not report.id:
         return None
-    if named := re.fullmatch(r"github-([0-9]{1,18})-([0-9]{1,4})", report.id):
-        return github.dispatched(tx, workflow, int(named[1]), int(named[2]))
+    if named := _REMOTE_RUN.fullmatch(report.id):
+        return remote_waits.of_remote_run(tx, workflow, named[1], int(named[2]), int(named[3]))
     handed = [each for each in remote_waits.of_run(tx, report.id) if each.workflow_id == workflow.id]
     meant = [each for each in handed if report.step in (None, each.step)]
     if handed and len(meant) != 1 and report.outcome([]).status in BAD:

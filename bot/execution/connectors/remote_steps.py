@@ -20,7 +20,7 @@ from storage.tables.connectors import RemoteStep, RemoteStepState
 
 
 def next_step(tx: Session, launch_id: int) -> StepOrder | None:
-    """None while the far side has the run, and once the run is over."""
+    """The launch's next step to start. None while another service has the run, and once it is over."""
     launch = tx.get_one(Launch, launch_id)
     workflow = tx.get_one(Workflow, launch.workflow_id)
     if launch.state is LaunchState.WAITING:
@@ -34,17 +34,20 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
     return order
 
 
-def sent(tx: Session, order: StepOrder, *, confirmed: bool, refusal: str | None = None) -> RemoteStep:
-    """What came of the request that starts it. A report that arrived first knows better."""
+def sent(
+    tx: Session, order: StepOrder, remote_run: int | None, *, confirmed: bool, refusal: str | None
+) -> RemoteStep:
+    """Stores what came of the request that starts a step. A report that arrived first knows better."""
     remote_step = remote_waits.of_run(tx, order.run)[-1]
     remote_step.confirmed = remote_step.confirmed or confirmed
+    remote_step.remote_run = remote_run or remote_step.remote_run
     if refusal and remote_step.state is RemoteStepState.WAITING:
         finish(tx, remote_step, StepResult(RunStatus.FAILED, refusal))
     return remote_step
 
 
 def finish(tx: Session, remote_step: RemoteStep, result: StepResult) -> None:
-    """The first word of its end stands, unless that was a success and this is not."""
+    """Ends a step. The first word of its end stands, unless that was a success and this is not."""
     workflow = tx.get_one(Workflow, remote_step.workflow_id)
     was, remote_step.state = remote_step.state, RemoteStepState.ENDED
     if was is RemoteStepState.WAITING:
@@ -78,8 +81,8 @@ def _hand_over(tx: Session, workflow: Workflow, launch: Launch, order: StepOrder
         sent_at=clock.now(),
     )
     insert(tx, remote_step)
-    if order.step.github:
-        polls.expect(tx, workflow, order.step.github)
+    if (remote := order.step.remote) and remote.feed:
+        polls.expect(tx, workflow, remote.feed, token=remote.may_name_secrets[0])
 
 
 def _wait_on(tx: Session, workflow: Workflow, launch: Launch, remote_step: RemoteStep) -> None:
@@ -89,7 +92,7 @@ def _wait_on(tx: Session, workflow: Workflow, launch: Launch, remote_step: Remot
     deadline = _deadline(tx, run, remote_step, order)
     if deadline > clock.now():
         launches.look_at(tx, workflow, deadline)
-    elif order.step.github and polls.is_behind_on(tx, workflow, order.step.github):
+    elif (feed := remote_waits.feed_of(remote_step)) and polls.is_behind_on(tx, workflow, feed):
         launches.look_at(tx, workflow, clock.now() + polls.WHILE_A_STEP_WAITS)
     else:
         silent = "its end was not reported" if remote_step.confirmed else "its start was not confirmed"

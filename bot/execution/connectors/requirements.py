@@ -2,9 +2,23 @@
 
 from collections.abc import Iterator
 
+from sqlmodel import col, or_
+
 from bot.config.settings import Settings
 from bot.lib import phrases
 from bot.spec import WorkflowSpec
+from bot.spec.steps import CONNECTOR_KEYS
+from bot.spec.workflow import WATCHES
+from storage.tables import Workflow
+
+# Saves reading every stored spec: a key that is in use has text or a section after it, and not null.
+MAY_USE_A_CONNECTOR = or_(
+    *(
+        col(Workflow.spec).contains(f'"{key}":{start}')
+        for key in {*CONNECTOR_KEYS, *WATCHES}
+        for start in '"{'
+    )
+)
 
 
 def gets_signed_calls(spec: WorkflowSpec, settings: Settings) -> bool:
@@ -18,17 +32,16 @@ def needs(spec: WorkflowSpec, settings: Settings) -> Iterator[str]:
             f"The service behind {phrases.listed(hooks[:10])} must report to {settings.url}, which a cloud "
             "service cannot reach. If it is one, set PULSE_PUBLIC_URL, or each run will end as stuck."
         )
-    if not spec.github:
-        return
-    if spec.github.hook_secret and settings.public:
-        yield (
-            f"GitHub’s hook, in the settings of {spec.github.repo}, must send “Workflow runs” to "
-            f"{settings.url}/hooks/github/{spec.slug} with the secret in {spec.github.hook_secret}."
-        )
-    elif spec.github.token:
-        yield f"Pulse asks GitHub for the runs in {spec.github.repo}, which needs no public address."
-    else:
-        yield (
-            f"GitHub’s hook cannot reach {settings.url}, so no run in {spec.github.repo} is seen. "
-            "Set PULSE_PUBLIC_URL, or give github a token in workflow.yml and Pulse asks for them."
-        )
+    for key, watch in spec.watches.items():
+        if watch.hook_secret and settings.public:
+            yield (
+                f"{watch.connector}’s hook, in the settings of {watch.repo}, must send “{watch.hook_events}” "
+                f"to {settings.url}/hooks/{key}/{spec.slug} with the secret in {watch.hook_secret}."
+            )
+        elif watch.token:
+            yield f"Pulse asks {watch.connector} for the runs in {watch.repo}, which needs no public address."
+        else:
+            yield (
+                f"{watch.connector}’s hook cannot reach {settings.url}, so no run in {watch.repo} is seen. "
+                f"Set PULSE_PUBLIC_URL, or give {key} a token in workflow.yml and Pulse asks for them."
+            )

@@ -9,13 +9,15 @@ from sqlmodel import Session, select
 
 from bot.execution.connectors import remote_steps
 from bot.lib import clock, phrases
-from bot.runs import remote_waits, runs
+from bot.runs import polls, remote_waits, runs
 from bot.runs.run_reports import RunReport
 from bot.runs.step_orders import StepResult
+from bot.spec.connectors import Feed
+from bot.spec.github import GitHubSpec
 from bot.workflows.queries import spec_of
 from storage.queries import first
 from storage.tables import RunStatus, Workflow
-from storage.tables.connectors import RemoteStep, RemoteStepState
+from storage.tables.connectors import RemoteStep
 
 CONCLUSIONS = {
     "success": (RunStatus.SUCCEEDED, None),
@@ -32,6 +34,8 @@ CONCLUSIONS = {
 # By when a dispatch has had its reply, unless Pulse went down meanwhile.
 REPLY_WITHIN = clock.MINUTE
 CLOCKS_DIFFER_BY = timedelta(seconds=10)
+# A run that has not ended after this long no longer makes each poll page back to it.
+FOLLOWED_FOR = clock.WEEK
 
 RunId = Annotated[int, Field(gt=0, lt=2**63)]
 
@@ -80,55 +84,60 @@ class GitHubRun(BaseModel):
 
 
 def hear(tx: Session, workflow: Workflow, repo: str, run: GitHubRun, *, quietly: bool = False) -> bool:
-    """False for a run that is nothing to this workflow."""
-    if remote_step := dispatched(tx, workflow, run.id, run.run_attempt):
+    """Stores a run, as a step that Pulse started or as a watched one. False if it is neither."""
+    if remote_step := _dispatched(tx, workflow, run):
         _follow(tx, remote_step, run)
     elif remote_step := _maybe_dispatched(tx, workflow, repo, run):
         if remote_step.confirmed is None and clock.now() < remote_step.sent_at + REPLY_WITHIN:
             remote_step.overheard = [*remote_step.overheard, run.model_dump_json()]
         else:
             _follow(tx, remote_step, run)
-    elif route := route_of(workflow, repo, run):
+    elif route := _route_of(workflow, repo, run):
         _record(tx, workflow, route, run, quietly=quietly)
     else:
         return False
     return True
 
 
-def catch_up(
+def take_pages(tx: Session, poll_id: int, pages: Sequence[Sequence[GitHubRun]], etag: str | None) -> None:
+    """Stores what a poll found. All pages at once, so that no alarm is judged on half of what was missed."""
+    (poll, workflow), listed = polls.load(tx, poll_id), [run for page in pages for run in page]
+    _catch_up(tx, workflow, poll.repo, listed, poll.watched_since)
+    unended = [run for run in listed if not run.ended and run.started_at > clock.now() - FOLLOWED_FOR]
+    newest = max((run.created_at for run in listed), default=poll.known_until)
+    poll.known_until = min((run.created_at for run in unended), default=max(newest, poll.known_until))
+    # The tag covers the first page alone, and would hide a run that could not be placed yet.
+    unplaced = any(each.overheard for each in remote_waits.on_feed(tx, workflow, polls.feed_of(poll)))
+    poll.etag = etag if all(run in pages[0] for run in unended) and not unplaced else None
+    polls.succeeded(tx, poll_id)
+
+
+def replied(tx: Session, remote_step: RemoteStep) -> None:
+    """Places the runs that were heard of while a dispatch waited for its reply."""
+    overheard, remote_step.overheard = remote_step.overheard, []
+    if overheard and (feed := remote_waits.feed_of(remote_step)):
+        workflow = tx.get_one(Workflow, remote_step.workflow_id)
+        for run in map(GitHubRun.model_validate_json, overheard):
+            hear(tx, workflow, feed.repo, run)
+
+
+def _catch_up(
     tx: Session, workflow: Workflow, repo: str, listed: Sequence[GitHubRun], since: datetime | None
 ) -> None:
     """Of several runs that ended unseen, only the last is news. Those from before `since` are not taken."""
-    ended = [run for run in listed if run.ended and route_of(workflow, repo, run)]
+    ended = [run for run in listed if run.ended and _route_of(workflow, repo, run)]
     last = max(ended, key=lambda run: run.updated_at, default=None)
     for run in sorted(listed, key=lambda run: (run.started_at, run.id)):
         watched = since and run.updated_at >= since.replace(microsecond=0)
-        ours = dispatched(tx, workflow, run.id, run.run_attempt) or _maybe_dispatched(tx, workflow, repo, run)
-        if watched or ours:
+        if watched or _dispatched(tx, workflow, run) or _maybe_dispatched(tx, workflow, repo, run):
             hear(tx, workflow, repo, run, quietly=run is not last)
 
 
-def replied(tx: Session, remote_step: RemoteStep, repo: str, run_id: int | None) -> None:
-    """The dispatch is over, so what was heard meanwhile can be placed. An older GitHub gives no run id."""
-    remote_step.github_run = run_id or remote_step.github_run
-    overheard, remote_step.overheard = remote_step.overheard, []
-    workflow = tx.get_one(Workflow, remote_step.workflow_id)
-    for run in map(GitHubRun.model_validate_json, overheard):
-        hear(tx, workflow, repo, run)
+def _dispatched(tx: Session, workflow: Workflow, run: GitHubRun) -> RemoteStep | None:
+    return remote_waits.of_remote_run(tx, workflow, "github", run.id, run.run_attempt)
 
 
-def dispatched(tx: Session, workflow: Workflow, run_id: int, attempt: int) -> RemoteStep | None:
-    """A re-run that someone starts after the step has ended is a run of its own."""
-    query = select(RemoteStep).where(RemoteStep.workflow_id == workflow.id, RemoteStep.github_run == run_id)
-    remote_step = first(tx, query)
-    if remote_step and (
-        attempt <= remote_step.github_attempt or remote_step.state is not RemoteStepState.ENDED
-    ):
-        return remote_step
-    return None
-
-
-def route_of(workflow: Workflow, repo: str, run: GitHubRun) -> str | None:
+def _route_of(workflow: Workflow, repo: str, run: GitHubRun) -> str | None:
     watch = spec_of(workflow).github
     if not watch or watch.repo.lower() != repo.lower() or watch.branch not in (None, run.head_branch):
         return None
@@ -142,19 +151,19 @@ def _maybe_dispatched(tx: Session, workflow: Workflow, repo: str, run: GitHubRun
     """A step whose run has no known id takes the first unclaimed one that fits."""
     if run.event != "workflow_dispatch":
         return None
-    for remote_step in remote_waits.on_file(tx, workflow, repo, run.file):
+    for remote_step in remote_waits.on_feed(tx, workflow, Feed(GitHubSpec.connector, repo.lower(), run.file)):
         to, earliest = remote_waits.steps_of(remote_step)[0].github, remote_step.sent_at - CLOCKS_DIFFER_BY
         on_its_ref = to and to.ref.removeprefix("refs/heads/").removeprefix("refs/tags/") == run.head_branch
         in_time = earliest <= run.created_at <= remote_step.sent_at + clock.SKEW
-        if not remote_step.github_run and on_its_ref and in_time:
-            claimed = first(tx, select(RemoteStep.id).where(RemoteStep.github_run == run.id))
+        if not remote_step.remote_run and on_its_ref and in_time:
+            claimed = first(tx, select(RemoteStep.id).where(RemoteStep.remote_run == run.id))
             return None if claimed or runs.by_key(tx, workflow, run.key) else remote_step
     return None
 
 
 def _follow(tx: Session, remote_step: RemoteStep, run: GitHubRun) -> None:
-    remote_step.github_run, remote_step.confirmed = run.id, True
-    remote_step.github_attempt = max(remote_step.github_attempt, run.run_attempt)
+    remote_step.remote_run, remote_step.confirmed = run.id, True
+    remote_step.remote_attempt = max(remote_step.remote_attempt, run.run_attempt)
     if run.ended:
         remote_steps.finish(tx, remote_step, run.result)
 

@@ -11,15 +11,13 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from yarl import URL
 
-from bot.config.settings import Settings
-from bot.execution.connectors import github_polls
-from bot.execution.connectors.github import CLOCKS_DIFFER_BY, GitHubRun, RunId
 from bot.lib import clock, phrases
 from bot.runs import polls
-from bot.spec import GitHubSpec
-from bot.spec.github import USUAL_TOKEN
+from bot.runs.step_orders import StepOrder
+from bot.spec.github import GitHubSpec
 from jobs.commands.environment import with_secrets
 from jobs.connectors import http
+from jobs.connectors.github.runs import CLOCKS_DIFFER_BY, GitHubRun, RunId, take_pages
 from jobs.services import Services
 from pulse.errors import Refusal
 from pulse.masking import mask
@@ -107,9 +105,10 @@ class _File:
         return Refusal(sentences.get(status, f"GitHub refused it ({said or reply.status})."))
 
 
-async def dispatch(settings: Settings, step: GitHubSpec) -> int | None:
-    """Gives the run's id, if GitHub says."""
-    file = _File(settings.pulse_github_api_url, step.repo, step.workflow, step.token or USUAL_TOKEN)
+async def dispatch(services: Services, _: StepOrder, step: GitHubSpec) -> int | None:
+    """Starts a workflow, and gives the run's id. An older GitHub does not say it."""
+    token = step.token or step.usual_token
+    file = _File(services.settings.pulse_github_api_url, step.repo, step.workflow, token)
     body = {"ref": step.ref, "inputs": step.inputs}
     reply = await file.call("dispatches", body=body | {"return_run_details": True})
     # An older server refuses the whole request for that field, and so has started nothing.
@@ -120,22 +119,8 @@ async def dispatch(settings: Settings, step: GitHubSpec) -> int | None:
     return reply.said.workflow_run_id
 
 
-async def poll(services: Services, poll_id: int) -> None:
-    write = services.database.write
-    if not (due := await write(github_polls.begin, poll_id)):
-        return
-    try:
-        await _read_pages(services, due)
-    except Refusal as refusal:
-        await write(polls.failed, poll_id, str(refusal), lasting=True)
-    except http.NoReply as silence:
-        await write(polls.failed, poll_id, f"for an hour or more {silence}.", lasting=False)
-    except ValidationError:
-        await write(polls.failed, poll_id, "for an hour or more its replies made no sense.", lasting=False)
-
-
-async def _read_pages(services: Services, due: Poll) -> None:
-    """Newest first, back to the runs that are known."""
+async def poll(services: Services, due: Poll) -> None:
+    """Reads a workflow file's runs, newest first, back to those that are known."""
     write = services.database.write
     file = _File(services.settings.pulse_github_api_url, due.repo, due.file, due.token)
     pages: list[list[GitHubRun]] = []
@@ -145,10 +130,9 @@ async def _read_pages(services: Services, due: Poll) -> None:
         if until := reply.pause_until:
             await write(polls.limited, due.token, until)
         if reply.is_limited:
-            spent = f"for an hour or more the token in {due.token} has been over its rate limit."
-            return await write(polls.failed, due.id, spent, lasting=False)
+            raise http.NoReply(f"the token in {due.token} has been over its rate limit")
         if reply.status == HTTPStatus.NOT_MODIFIED:
-            return await write(github_polls.unchanged, due.id)
+            return await write(polls.succeeded, due.id)
         if not http.is_success(reply.status):
             raise file.refusal(reply, "read")
         runs = _Page.model_validate_json(reply.body).workflow_runs
@@ -156,4 +140,4 @@ async def _read_pages(services: Services, due: Poll) -> None:
         pages.append(runs)
         if len(runs) < A_PAGE or runs[-1].created_at < due.known_until - CLOCKS_DIFFER_BY:
             break
-    return await write(github_polls.listed, due.id, pages, etag)
+    return await write(take_pages, due.id, pages, etag)
