@@ -24,7 +24,7 @@ _SPELLINGS = {
     RunStatus.INTERRUPTED: "interrupted cancelled canceled aborted terminated",
     RunStatus.FAILED: (
         f"{_PLAIN_FAILURES} failing errored err ko nok bad fatal critical crash crashed exception unhealthy "
-        "unstable missed timeout timedout startupfailure upstreamfailed "
+        "unstable firing alerting missed timeout timedout startupfailure upstreamfailed "
         # What systemd puts in $SERVICE_RESULT and $EXIT_CODE.
         "exitcode signal coredump watchdog oomkill startlimithit killed dumped"
     ),
@@ -37,6 +37,11 @@ _WORD_KEYS = {"state", "result", "outcome", "conclusion", "serviceresult", "jobs
 _SUCCESS_FLAGS = {"ok", "success", "succeeded"}
 _FAILURE_FLAGS = {"fail", "failed", "failure", "error"}
 _KEYS = _EXIT_KEYS | _CODE_KEYS | _WORD_KEYS | _SUCCESS_FLAGS | _FAILURE_FLAGS
+# A key such as `build_status` may also be about something else, so only a word of failure counts under it.
+_KEY_ENDINGS = ("status", "state", "result")
+_NAMES_A_FAILURE = re.compile(r"(?<!no)(?<!without)(?<!zero)(fail(?!over|safe)|error)")
+_HTTP_ERROR = re.compile(r"[45][0-9][0-9]")
+_NUMBER = re.compile(r"[-+]?[0-9]{1,20}(\.0)?")
 _HTTP_SUCCESSES = {"200", "201", "202", "204"}
 _NO = {"0", "false", "no", "none", "null"}
 
@@ -60,11 +65,12 @@ def worst(outcomes: Iterable[Outcome]) -> Outcome | None:
 def of_word(given: object) -> Outcome:
     """For a word or an exit status that is meant to say how a run went."""
     text = _text(given)
-    if re.fullmatch(r"[-+]?[0-9]{1,20}(\.0)?", text):
+    if _NUMBER.fullmatch(text):
         code = int(text.removesuffix(".0"))
         return Outcome(RunStatus.FAILED, f"Exit status {code}") if code else Outcome(RunStatus.SUCCEEDED)
     word = _folded(text)
-    status = _STATUS_OF.get(word)
+    names_a_failure = word.isalpha() and _NAMES_A_FAILURE.search(word)
+    status = _STATUS_OF.get(word, RunStatus.FAILED if names_a_failure else None)
     if status and (status not in BAD or word == status or word in _PLAIN_FAILURES.split()):
         return Outcome(status)
     said = shown(cleaned(text))
@@ -76,7 +82,12 @@ def of_word(given: object) -> Outcome:
 
 
 def is_outcome_key(key: str) -> bool:
-    return _folded(key) in _KEYS
+    return (folded := _folded(key)) in _KEYS or folded.endswith(_KEY_ENDINGS)
+
+
+def is_a_failure_word(text: str) -> bool:
+    """For a value under a key that Pulse does not know. There, `false` is only a switch that is off."""
+    return text.lower() not in _NO and _STATUS_OF.get(_folded(text)) in BAD
 
 
 def of_fields(fields: Iterable[Field]) -> Iterator[Outcome]:
@@ -88,21 +99,35 @@ def of_fields(fields: Iterable[Field]) -> Iterator[Outcome]:
             is_count = type(value) in (int, float)
             if not is_count and text.lower() not in _NO and (value or (value == "" and key != "error")):
                 yield Outcome(RunStatus.FAILED)
-        elif key not in _KEYS or not text or isinstance(value, Mapping | list):
+        elif not text or isinstance(value, Mapping | list):
             continue
+        elif key not in _KEYS:
+            is_a_word = not (text.lower() in _NO or _NUMBER.fullmatch(text))
+            if key.endswith(_KEY_ENDINGS) and is_a_word:
+                yield from (each for each in of_output([("state", text)]) if each.status in BAD)
         elif key in _SUCCESS_FLAGS:
-            if text.lower() in _NO and type(value) is not int:
+            # `"succeeded": 0` is a count.
+            if text.lower() in _NO and not (key == "succeeded" and type(value) is int):
                 yield Outcome(RunStatus.FAILED)
         elif key in _CODE_KEYS and text in _HTTP_SUCCESSES:
             yield Outcome(RunStatus.SUCCEEDED)
-        # systemd's "exited" leaves it to the exit status, and a `result` of 12 is what the job made.
-        elif text != "exited" and not (key == "result" and text.isdecimal()):
+        # systemd's "exited" leaves it to the exit status.
+        elif text != "exited":
             yield of_word(value)
 
 
 def of_output(fields: Iterable[Field]) -> Iterator[Outcome]:
     """As `of_fields`, for what may be only a job's output, in which an unknown word means nothing."""
-    return (each for each in of_fields(fields) if not each.warning)
+    telling = (field for field in fields if not _is_only_a_number(*field))
+    return (each for each in of_fields(telling) if not each.warning)
+
+
+def _is_only_a_number(name: str, value: object) -> bool:
+    """A `code` of 4711 or a `result` of 12 is what the job made. A `status` of 500 is HTTP's."""
+    key, text = _folded(name), _text(value)
+    is_vague = key in ("status", "code") or key in _WORD_KEYS
+    is_an_http_error = key in _CODE_KEYS and _HTTP_ERROR.fullmatch(text)
+    return is_vague and bool(_NUMBER.fullmatch(text)) and not is_an_http_error
 
 
 def of_steps(steps: Iterable[Mapping[str, object]]) -> Outcome | None:

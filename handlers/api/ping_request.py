@@ -26,6 +26,9 @@ MESSAGES = ("message", "msg", "m")
 HEAD_READ = 1024**2
 TAIL_READ = 128 * 1024
 MOST_READ = 16 * 1024**2
+# An order may be cancelled, and a trend down. One level down, these count only in a part that is about a run.
+EVERYDAY_WORDS = ("cancelled", "canceled", "terminated", "down", "missed", "bad", "false")
+_ABOUT_A_RUN = re.compile(r"(?i)build|run|job|task|execution|pipeline|workflow|deploy|check|monitor|data")
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 _FORM = re.compile(rb"[\w-]{1,64}=[^\n]*")
 _PART = re.compile(rb'; name="([\w-]{1,64})"\r\n\r\n([^\r]{0,2000})\r\n')
@@ -42,8 +45,9 @@ async def read(request: web.Request, key: str) -> Ping:
     is_log = "log" in _endings(request)
     if is_log:
         said = [each for each in said if each.status in BAD]
-    elif not any(each.status is RunStatus.STARTED for each in said):
-        said += [Outcome(RunStatus.SUCCEEDED), *_in_body(fields, may_start=not said)]
+    elif not said:
+        # An address that gives the outcome outranks the body, which is then only a log.
+        said = [Outcome(RunStatus.SUCCEEDED), *_in_body(fields)]
     outcome = run_outcomes.worst(said)
     warnings += [each.warning for each in said if each.warning]
     message = next((query[name] for name in MESSAGES if query.get(name)), "")
@@ -71,14 +75,14 @@ def _in_address(request: web.Request) -> Iterator[Outcome]:
     yield from run_outcomes.of_fields(request.query.items())
     # A failure under a name that Pulse does not know, such as `?stat=down`, is still one.
     for name, value in islice(request.query.items(), MOST_FIELDS):
-        if name not in (*OPTIONS, *MESSAGES) and not run_outcomes.is_outcome_key(name) and value.isalpha():
-            yield from (each for each in run_outcomes.of_output([("state", value)]) if each.status in BAD)
+        if name not in (*OPTIONS, *MESSAGES) and run_outcomes.is_a_failure_word(value):
+            yield run_outcomes.of_word(value)
 
 
-def _in_body(fields: list[Field], *, may_start: bool) -> Iterator[Outcome]:
+def _in_body(fields: list[Field]) -> Iterator[Outcome]:
     yield from (each for each in run_outcomes.of_output(fields) if each.status in BAD)
     # A job may send the state of something else, so "running" is not taken for its own start.
-    if may_start and any(field in fields for field in (("status", "in_progress"), ("status", "started"))):
+    if any(field in fields for field in (("status", "in_progress"), ("status", "started"))):
         yield Outcome(RunStatus.STARTED)
 
 
@@ -118,7 +122,13 @@ def _fields(body: bytes) -> list[Field]:
 def _json_fields(sent: object) -> list[Field]:
     """Services wrap what they send, as in {"build": {"status": "FAILURE"}}."""
     outer = list(islice(sent.items(), MOST_FIELDS)) if isinstance(sent, Mapping) else []
-    inner = (field for _, value in outer if isinstance(value, Mapping) for field in value.items())
+    inner = (
+        (name, value)
+        for wrapper, wrapped in outer
+        if isinstance(wrapped, Mapping)
+        for name, value in islice(wrapped.items(), MOST_FIELDS)
+        if not (isinstance(value, str) and value.lower() in EVERYDAY_WORDS) or _ABOUT_A_RUN.search(wrapper)
+    )
     fields = [*outer, *islice(inner, 10 * MOST_FIELDS)]
     return [(name, value) for name, value in fields if name in MESSAGES or run_outcomes.is_outcome_key(name)]
 

@@ -14,11 +14,13 @@ ENDINGS = {
         *("/256", "/-1", "/3221225477", "/FAIL", "/fail/", "/False", "/0?state=fail", "/log?state=fail"),
         *("/TERM", "/oom-kill", "/exit-code/1", "?result=timeout", "?exit_code=exited&exit_status=203"),
         *("?fail", "?error=disk+full", "?success=false", "?stat=down", "?state=fial"),
+        *("?result=1", "?run_status=timed_out"),
     ],
     "interrupted": ["/cancelled", "?conclusion=cancelled"],
     "succeeded": [
         *("?state=complete", "?status=up&msg=failed&ping=", "?s=0", "?s=", "/success", "?status=200"),
         *("?error=", "?route=fail", "?result=success&exit_code=exited&exit_status=0", "?env=production"),
+        *("?debug=false", "?us_state=CA", "?job=error-report"),
     ],
     "started": ["?state=run", "?status=in_progress", "/start/"],
 }
@@ -27,11 +29,16 @@ BODIES = {
         *('{"status": "error"}', '{"ok": false}', '{"exit_code": -9}', "s=1&m=no+login", "FAILED\n"),
         '{"build": {"phase": "COMPLETED", "status": "FAILURE"}}',
         '[{"execution": {"error": {"message": "No login"}}}]',
+        *('{"build_status": "failed"}', '{"data": {"runStatus": "Errored"}}', '{"status": "firing"}'),
+        *('{"Data": {"ParsedResult": "Fatal"}}', '{"status": "partial_failure"}', '{"success": 0}'),
+        *('{"status": 503}', '{"monitor": {"state": "down"}}'),
         json.dumps({"log": "x" * 200_000, "status": "failed"}),
     ],
     "succeeded": [
         *('{"state": "CA", "result": 12, "failed": 0, "error": null}', '{"status": 200}', "m=no changes"),
         *("0 rows failed\nstatus=failed is not among them", '{"status": "running"}', "{broken"),
+        *('{"code": 4711}', '{"status": 304}', '{"status": 1}', '{"order": {"status": "cancelled"}}'),
+        *('{"trend": {"state": "down"}}', '{"status": "no_errors"}', '{"succeeded": 0}'),
     ],
     "started": ['{"status": "in_progress"}'],
 }
@@ -52,6 +59,28 @@ async def test_a_body_can_say_that_the_run_failed(letter):
     await ping(letter, method="POST", data=aiohttp.FormData({"status": "down"}, default_to_multipart=True))
 
     assert (await runs(letter))[0]["status"] == "failed"
+
+
+async def test_an_outcome_in_the_address_outranks_the_body(letter):
+    await ping(letter, "/0", method="POST", data='{"status": "failed"}')
+
+    assert (await runs(letter))[0]["status"] == "succeeded"
+
+
+async def test_a_known_secret_is_not_kept_as_the_name_of_a_route_or_a_step(world, letter):
+    secret = world.slack.signing_secret
+    run = await letter.run("failed", route=secret, steps=[{"name": secret, "status": "failed"}])
+    await ping(letter, f"?route={secret}")
+
+    assert (run["route"], run["steps"][0]["name"]) == ("masked", "masked")
+    assert secret not in world.stored()
+
+
+async def test_a_ping_with_no_id_does_not_end_a_run_that_has_one(letter):
+    await letter.run("started", id="ping-1")
+    await ping(letter)
+
+    assert sorted(run["status"] for run in await runs(letter)) == ["started", "succeeded"]
 
 
 async def test_cronitors_failure_reaches_the_owner_with_its_message(world, letter):
