@@ -63,7 +63,7 @@ def cannot_stop(remote_step: RemoteStep) -> str:
 
 def feed_of(remote_step: RemoteStep) -> Feed | None:
     remote = StepSpec.model_validate(remote_step.still_to_run[0]).remote
-    return remote and remote.feed
+    return remote.feed if remote else None
 
 
 def steps_of(remote_step: RemoteStep) -> list[StepSpec]:

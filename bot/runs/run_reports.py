@@ -83,7 +83,7 @@ class RunReport(_Details):
 
 
 def as_name(given: object, what: str, warnings: list[str]) -> str | None:
-    """Turns what was given into the nearest valid name. With none, a run would pass for one of another route."""
+    """Gives the nearest valid name. With none, a run would pass for one of another route."""
     if not (text := _text(given)) or re.fullmatch(rf"[\w.-]{{1,{LONGEST_NAME}}}", text):
         return text or None
     text = error_head(text)

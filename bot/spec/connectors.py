@@ -4,7 +4,6 @@
 """
 
 import re
-from abc import abstractmethod
 from typing import Annotated, ClassVar, NamedTuple, Self, TypeVar, get_args
 
 from pydantic import AfterValidator, model_validator
@@ -41,14 +40,14 @@ class RemoteSpec(Section):
     usual_token: ClassVar[str] = ""
     takes_env: ClassVar[bool] = True
 
-    @abstractmethod
     def in_words(self) -> str:
         """What the step starts, for a card. It gives no credential away."""
+        raise NotImplementedError
 
     @property
-    @abstractmethod
     def may_name_secrets(self) -> list[str]:
         """Its settings in which `${NAME}` stands for a secret."""
+        return []
 
     @property
     def feed(self) -> Feed | None:

@@ -73,7 +73,7 @@ class WorkflowSpec(Section):
         return {route for watch in self.watches.values() for route in watch.workflows.values()}
 
     def schedules_of(self, route: str) -> list[ScheduleSpec]:
-        """The schedules that a run of this route meets. One with no route takes the runs that no other claims."""
+        """The schedules that a run of this route meets. One with no route takes what no other claims."""
         own = [each for each in self.schedules if each.route == route]
         return own or [each for each in self.schedules if not each.route]
 

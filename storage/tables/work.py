@@ -7,6 +7,7 @@ from sqlalchemy import JSON, Index, UniqueConstraint, false
 from sqlmodel import Field
 
 from storage.tables.base import WorkflowRow, choice
+from storage.tables.decisions import Author
 
 
 class Authority(StrEnum):
@@ -73,8 +74,7 @@ class Revision(WorkflowRow, table=True):
     number: int
     at: datetime
     what: str
-    # A Slack user id, "pulse", "builder", "workflow" or "operator".
-    author: str
+    author: Author = Field(sa_type=choice(Author))
     # The Slack id, where the author is a person.
     person: str | None = None
     reason: str | None = None

@@ -17,4 +17,4 @@ def test_each_key_of_workflow_yml_has_the_connector_that_it_is_named_for():
 def test_a_new_key_leaves_the_fingerprints_of_approved_plans_as_they_are():
     steps = "{a: {command: [x]}, b: {webhook: '${URL}'}, c: {github: {repo: a/b, workflow: a.yml}}}"
     spec = parse(f"slug: letter\nowner: U012ABCDEF\nsteps: {steps}\nroutes: {{all: [a, b, c]}}\n")
-    assert fingerprint(spec, "all") == "PRINT"
+    assert fingerprint(spec, "all") == "9b21dd9e53b70645845255aa3df7b984"
