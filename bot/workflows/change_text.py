@@ -11,6 +11,7 @@ from sqlmodel import Session
 from bot.lib import phrases
 from bot.messages.people import person
 from bot.spec import Direction, MetricSpec, WorkflowSpec
+from bot.spec.workflow import WATCHES
 from bot.workflows.queries import spec_of
 from bot.workflows.targets import start_of
 from pulse.masking import MASK, mask
@@ -21,7 +22,7 @@ PARTS = {
     "private": "privacy",
     "check_at": "daily check",
     "timezone": "time zone",
-    "github": "GitHub settings",
+    **{key: f"{watch.connector} settings" for key, watch in WATCHES.items()},
 }
 NONE = "none"
 _HOST = re.compile(r"\w+://(?:[^/?#]*@)?([^/?#]*)")
