@@ -142,8 +142,7 @@ def _ping_lines(url: str, spec: WorkflowSpec, by_hand: bool) -> list[Json]:
 
 def _jobs(spec: WorkflowSpec, cron: str) -> list[tuple[str, str]]:
     """The times and routes of the runs that the goal expects to be told of."""
-    watched = set(spec.github.workflows.values()) if spec.github else set()
-    own = own_schedules(spec)
+    watched, own = spec.watched_routes, own_schedules(spec)
     jobs = [(each.cron, each.route) for each in spec.schedules if each not in own]
     scheduled = {each.route for each in spec.schedules}
     jobs += [(cron, route) for route in spec.routes if route not in scheduled and not can_start(spec, route)]

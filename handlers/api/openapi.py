@@ -9,7 +9,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from handlers.api.calls import Endpoint
-from handlers.api.hooks import RunEvent
+from handlers.api.hooks import path_of
+from jobs.connectors.interface import Hook
+from jobs.connectors.registry import HOOKS
 from jobs.health import HealthView
 
 Json = dict[str, Any]
@@ -25,9 +27,9 @@ class Error(BaseModel):
 def describe(endpoints: Sequence[Endpoint]) -> Json:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [
         (Error, "serialization"),
-        (RunEvent, "validation"),
         (HealthView, "serialization"),
     ]
+    models += [(hook.event, "validation") for hook in HOOKS.values()]
     models += [(each.reply, "serialization") for each in endpoints]
     models += [(each.body, "validation") for each in endpoints if each.body]
     found, schemas = models_json_schema(models, ref_template="#/components/schemas/{model}")
@@ -50,7 +52,8 @@ def describe(endpoints: Sequence[Endpoint]) -> Json:
     }
     paths["/ping/{key}"] = _ping("Report a run that succeeded.", "key")
     paths["/ping/{key}/{signal}"] = _ping("Report `start`, `fail`, `log` or an exit status.", "key", "signal")
-    paths["/hooks/github/{slug}"] = {"post": _github_hook(refs[RunEvent], refs[Error])}
+    for name, hook in HOOKS.items():
+        paths[path_of(name)] = {"post": _hook(name, hook, refs[hook.event], refs[Error])}
     paths["/metrics"] = {
         "get": {
             "summary": "Prometheus metrics. Its bearer token is PULSE_METRICS_TOKEN.",
@@ -110,12 +113,12 @@ def _ping(summary: str, *in_path: str) -> Json:
     return {"get": operation, "head": operation, "post": with_log, "put": with_log}
 
 
-def _github_hook(event: Json, error: Json) -> Json:
-    signature = {"name": "X-Hub-Signature-256", "in": "header", "required": True, "schema": TEXT}
-    kind = {"name": "X-GitHub-Event", "in": "header", "schema": TEXT, "example": "workflow_run"}
+def _hook(name: str, hook: Hook[Any], event: Json, error: Json) -> Json:
+    signature = {"name": hook.signature_header, "in": "header", "required": True, "schema": TEXT}
+    kind = {"name": hook.kind_header, "in": "header", "schema": TEXT, "example": hook.kind}
     result = {"type": "object", "properties": {"result": TEXT}, "required": ["result"]}
     return {
-        "summary": "Take a signed `workflow_run` event from GitHub.",
+        "summary": f"Take a signed `{hook.kind}` event from {name}.",
         "security": [],
         "parameters": [*_parameters(["slug"], {}), signature, kind],
         "requestBody": _json("At most 1 MB", event) | {"required": True},

@@ -4,7 +4,7 @@ from sqlmodel import Session, col, select
 
 from bot.admin.store import whereabouts
 from bot.config.settings import Settings
-from bot.execution.connectors.requirements import needs
+from bot.execution.connectors.requirements import MAY_USE_A_CONNECTOR, needs
 from bot.lib import phrases
 from bot.messages.people import admins
 from bot.runs import polls
@@ -45,9 +45,7 @@ def _people(tx: Session, settings: Settings) -> list[Finding]:
 
 def _connectors(tx: Session, settings: Settings) -> list[Finding]:
     found = []
-    spec = col(Workflow.spec)
-    connected = spec.contains('"webhook":"') | spec.contains('"github":{')
-    for goal in tx.exec(active().where(~col(Workflow.private), connected)).all():
+    for goal in tx.exec(active().where(~col(Workflow.private), MAY_USE_A_CONNECTOR)).all():
         says = [(Health.NOTE, need) for need in needs(spec_of(goal), settings)]
         says += [(Health.BROKEN, trouble) for trouble in polls.troubles(tx, goal)]
         found += [Finding("Connectors", health, f"{goal.name}: {words}") for health, words in says]
