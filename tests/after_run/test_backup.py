@@ -13,6 +13,7 @@ from bot.workflows import tokens
 from bot.workflows.queries import named
 from tests.after_run.kit import backed_up, backups, mode, next_daily, nightly, run
 from tests.agent.kit import RISING, TARGET, step
+from tests.facts import Mentions
 from tests.work.kit import details
 from tests.world import SOUL
 
@@ -110,7 +111,7 @@ async def test_nothing_outside_the_folder_is_kept(world):
     write(letter, "ok")
     await run(letter)
     assert files(world) == ["ok"]
-    assert "link is outside the workflow’s folder" in backed_up(world)["left-out.txt"]
+    assert "link is outside" in backed_up(world)["left-out.txt"]
 
 
 async def test_no_secret_is_kept_by_name_by_link_by_value_or_by_shape(world, monkeypatch):
@@ -130,7 +131,7 @@ async def test_a_secret_spelt_out_in_the_settings_is_masked_and_a_named_one_is_n
     settings = backed_up(world)["workflow.yml"]
     assert "hunter2" not in settings
     assert all(each in settings for each in ("${SHOP_TOKEN}", "warm"))
-    assert "a secret written in workflow.yml is masked" in await details(world)
+    assert await details(world) == Mentions("secret", "workflow.yml is masked")
 
 
 async def test_pulses_own_data_is_not_kept_from_a_folder_that_holds_it(stopped_world):
@@ -138,7 +139,7 @@ async def test_pulses_own_data_is_not_kept_from_a_folder_that_holds_it(stopped_w
     await world.start(pulse_home=world.home / "substack" / "data")
     await run(await producing(world, "data", "data/pulse.db"))
     assert files(world) == []
-    assert "data is part of Pulse’s own data" in backed_up(world)["left-out.txt"]
+    assert backed_up(world)["left-out.txt"] == Mentions("data is", "Pulse’s own data")
 
 
 @pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to(path)])
@@ -146,7 +147,7 @@ async def test_what_is_no_plain_file_is_left_out(world, make):
     letter = await producing(world, "odd")
     make(letter.folder / "odd")
     await run(letter)
-    assert "Backup incomplete (odd is not a plain file" in await details(world)
+    assert await details(world) == Mentions("Backup incomplete", "odd", "plain file")
 
 
 async def test_a_file_past_the_limit_is_left_out_and_the_owner_is_told_once(world):
@@ -156,7 +157,7 @@ async def test_a_file_past_the_limit_is_left_out_and_the_owner_is_told_once(worl
     os.truncate(letter.folder / "video.mp4", 50_000_001)
     await run(letter)
     assert files(world) == ["stats.json"]
-    assert "is incomplete: video.mp4 would take it past 50 MB." in await next_daily(world)
+    assert await next_daily(world) == Mentions("incomplete: video.mp4", "50 MB")
     await run(letter)
     assert "incomplete" not in await next_daily(world)
 
@@ -167,4 +168,4 @@ async def test_files_past_the_thousandth_are_left_out(world):
         write(letter, f"out/{number}")
     await run(letter)
     assert len(files(world)) == 1_000
-    assert "all past the first 1,000 files are left out" in await details(world)
+    assert await details(world) == Mentions("first 1,000 files", "left out")

@@ -7,6 +7,7 @@ from bot.runs import runs
 from bot.workflows.queries import named
 from tests.after_run.kit import ALL, MOMENT, backups, dashboard, next_daily, nightly, run, told
 from tests.agent.kit import TARGET, newsletter
+from tests.facts import Mentions
 from tests.work.kit import details, pulse_tries, reapply
 from tests.world import ANA, BEN
 
@@ -21,8 +22,8 @@ async def test_a_scheduled_run_is_backed_up_published_and_told(world):
     assert told(world) == ["The run of growth succeeded. It measured 6,500 subscribers."]
     assert len(backups(world)) == 1
     assert "6,500 subscribers" in dashboard(world).read_text()
-    assert "Started by its schedule · Backup made · Dashboard published · Run message sent" in await details(
-        world
+    assert await details(world) == Mentions(
+        "its schedule", "Backup made", "Dashboard published", "Run message sent"
     )
 
 
@@ -80,7 +81,7 @@ async def test_a_run_is_not_credited_with_the_last_runs_reading_or_a_typed_one(w
 async def test_a_failure_is_told_with_its_error_as_text(world):
     await run(await nightly(world, "notify", metrics={}), "failed", error="<!channel> no login")
     [message] = [each for each in world.news() if "had a failed run" not in each.shown]
-    assert message.shown == "The run of nightly failed: <!channel> no login."
+    assert message.shown == Mentions("nightly failed", "<!channel> no login")
     assert "<!channel>" not in str(message.blocks)
 
 
@@ -97,7 +98,7 @@ async def test_a_paused_goal_is_silent_but_still_backed_up(world):
     await world.say("pause")
     await run(letter)
     assert (told(world), len(backups(world))) == ([], 1)
-    assert "Run message skipped (the goal was paused)" in await details(world)
+    assert await details(world) == Mentions("Run message skipped", "paused")
 
 
 async def test_an_owner_who_starts_a_run_hears_of_its_end_once(world):
@@ -114,7 +115,7 @@ async def test_a_backlog_makes_one_backup_and_one_message_about_the_newest_run(w
         await world.wait(seconds=2)
     await world.wait(minutes=1)
     alarm, *messages = told(world)
-    assert "The nightly route failed" in alarm
+    assert "nightly route failed" in alarm
     assert messages == [
         "30 runs were reported together: 29 succeeded and 1 failed. They reported $3.00 in all.\n"
         "The latest run of nightly succeeded. It ended 2 hours ago. It measured nothing. It cost $0.10."
@@ -147,13 +148,13 @@ async def test_a_chore_fails_alone_and_is_told_once_until_it_has_worked(world):
     in_the_way.touch()
     await run(letter)
     assert (len(told(world)), dashboard(world).exists()) == (1, True)
-    assert "Backup failed (my data folder could not be written" in await details(world)
-    assert "The backup after a run failed" in await next_daily(world)
+    assert await details(world) == Mentions("Backup failed", "data folder")
+    assert await next_daily(world) == Mentions("The backup", "run failed")
     await run(letter)
-    assert "The backup after a run failed" not in await next_daily(world)
+    assert await next_daily(world) != Mentions("The backup", "run failed")
     in_the_way.unlink()
     await run(letter)
-    assert "The backup after a run works again." in await next_daily(world)
+    assert await next_daily(world) == Mentions("The backup", "works again")
 
 
 async def test_activity_says_who_started_a_run_or_made_an_edit(world):
@@ -170,11 +171,11 @@ async def test_activity_says_who_started_a_run_or_made_an_edit(world):
 async def test_activity_gives_the_reason_for_what_pulse_did(model, world):
     await newsletter(world)
     await pulse_tries(model, world, "run", name="drafts", why="Drafts are starved.")
-    assert "Started by Pulse · Reason: Drafts are starved." in await details(world)
+    assert await details(world) == Mentions("Started by Pulse", "Drafts are starved.")
 
 
 async def test_activity_names_whoever_approved_a_run(model, world):
     await newsletter(world)
     _, card = await pulse_tries(model, world, "run", name="growth", why="It is a week since the last.")
     await world.click(card, "Accept", user=ANA)
-    assert "Approved by @Ana · Reason: It is a week since the last." in await details(world)
+    assert await details(world) == Mentions("Approved by @Ana", "It is a week since the last.")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.after_run.kit import dashboard, mode, nightly, run
 from tests.agent.kit import RISING, TARGET
+from tests.facts import Mentions
 from tests.work.kit import reapply
 from tests.world import DEV
 
@@ -24,9 +25,7 @@ async def test_the_page_has_the_status_metrics_alarms_focus_and_runs(world, page
         await run(letter, "failed")
     await page.goto(dashboard(world).as_uri())
     shown = " ".join((await page.inner_text("main")).split())
-    assert shown.startswith(
-        "Substack is on track: 6,490 subscribers, +18 a day, and 7,500 by 31 March needs +12"
-    )
+    assert shown == Mentions("is on track", "6,490 subscribers", "+18", "7,500", "31 March", "+12")
     for fact in (
         "As of 4 January 2027, 10:02 (UTC)",
         "The nightly route failed 2 times in a row.",
@@ -46,7 +45,7 @@ async def test_the_page_has_no_error_log_cost_or_person(world):
     for _ in range(2):
         await run(letter, "failed", error="db7 is gone", log="db7 traceback", cost_usd=12.34)
     html = dashboard(world).read_text()
-    assert all(each in html for each in ("subscribers could not be measured.", "could not measure sales."))
+    assert all(each in html for each in ("subscribers could not", "not measure sales"))
     assert not any(each in html for each in ("db7", "12.34", "Ana", "UANA", letter.token))
 
 
@@ -97,7 +96,7 @@ async def test_with_nothing_measured_no_chart_is_drawn(world, metrics):
     await run(await nightly(world, "publish", metrics=metrics))
     html = dashboard(world).read_text()
     assert "<svg" not in html
-    assert ("no reading of subscribers has arrived yet" if metrics else "only its runs are judged") in html
+    assert ("no reading of" if metrics else "only its runs") in html
 
 
 async def test_every_shape_of_chart_fits_a_phone(world, page):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.api.kit import assert_nothing_stored, readings, runs
 from tests.api.test_ping import sh
+from tests.facts import Mentions
 
 
 async def cron_lines(world, naming, script):
@@ -42,7 +43,7 @@ async def test_a_measure_that_prints_nothing_is_not_a_zero_and_the_owner_hears(w
 
     assert status != 0
     assert await readings(letter) == []
-    assert any("subscribers has no value" in each.shown for each in world.news())
+    assert any(each.shown == Mentions("subscribers", "no value") for each in world.news())
 
 
 async def test_the_measuring_line_does_not_hide_a_jobs_failures(world, letter):

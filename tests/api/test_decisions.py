@@ -41,7 +41,7 @@ async def test_any_id_can_be_asked_after(letter):
 
 async def test_waiting_makes_a_question_block_and_ends_with_the_click(world, letter):
     wait, card = await waiting_for(world, letter, await letter.ask())
-    assert "Blocks a waiting workflow" in card.shown
+    assert "Blocks a waiting" in card.shown
 
     await world.click(card, "Publish")
     assert (await wait)[1]["answer"]["option"] == "Publish"
@@ -85,7 +85,7 @@ async def test_a_waiter_that_has_gone_does_not_pick_the_answer_up(world, letter)
     await world.click(card, "Publish")
     await world.wait(hours=1)
 
-    assert "the workflow has not picked the answer up" in card.shown
+    assert "has not picked" in card.shown
 
 
 async def test_a_token_revoked_during_a_wait_is_not_given_the_answer(world, letter):

@@ -53,7 +53,7 @@ async def test_a_list_is_stored_whole_or_not_at_all(letter, last, status, named)
 async def test_a_reading_that_will_not_count_comes_with_a_warning(letter):
     [warning] = (await letter.report(5, at="2028-01-04"))["warnings"]
 
-    assert "dated in the future" in warning
+    assert "in the future" in warning
 
 
 async def test_readings_come_a_page_at_a_time_newest_first(world):

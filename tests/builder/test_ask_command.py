@@ -39,7 +39,7 @@ async def test_it_says_how_to_wait_for_the_owner(world, operator, label, code):
 async def test_the_operators_token_for_the_owner_passes_on_direction(world, operator):
     await terminal(world, operator)
     words = ("ask", "Noted?", "--owner-said", "Shorter issues.")
-    assert "made for the owner" in (await operator.pulse(*words)).refusal
+    assert "for the owner" in (await operator.pulse(*words)).refusal
     token = (await operator.pulse("token", "substack", "--for-owner", "--json")).json["token"]
     assert (await operator.pulse(*words, PULSE_TOKEN=token)).code == 0
     assert "Shorter issues." in (await operator.pulse("context")).out

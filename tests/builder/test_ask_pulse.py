@@ -4,6 +4,7 @@ import pytest
 
 from tests.agent.kit import newsletter
 from tests.builder.kit import AUTO, FIX, again, ask, coding_agent, memory_of, rules
+from tests.facts import Mentions
 from tests.model.scripts import Failure, call, say
 from tests.world import BEN
 
@@ -33,7 +34,7 @@ async def test_within_autonomy_the_builder_acts_and_the_thread_is_one_entry(mode
     assert (await report(agent, thread))["next"] == "nobody"
     log = (await world.command("log substack")).shown
     assert log.count("The Builder asked") == 1
-    assert "The Builder reports: Moved it." in log
+    assert log == Mentions("Builder reports", "Moved it.")
     assert world.news() == []
 
 
@@ -53,7 +54,7 @@ async def test_code_says_when_the_owner_is_needed(model, world, would, outcome, 
     assert (thread["owner_needed"], thread["next"], thread["may_act"]) == (True, "owner", False)
     assert why in thread["why"]
     [card] = world.news()
-    assert "I answered: That should help." in card.shown
+    assert card.shown == Mentions("I answered", "That should help.")
 
 
 @pytest.mark.parametrize("would", ["run", "spend"])
@@ -75,10 +76,10 @@ async def test_once_approved_the_builder_acts_and_its_report_closes_the_card(mod
     await world.click(await world.command("decisions substack", user=BEN), "Go ahead", user=BEN)
     assert (await again(agent, thread))["next"] == "owner"
     await world.click(card, "Go ahead")
-    assert "Waiting for the Builder" in card.shown
+    assert card.shown == Mentions("Waiting for", "Builder")
     assert (await again(agent, thread))["may_act"]
     await report(agent, thread)
-    assert "Applied: The Builder reports: Moved it." in card.shown
+    assert card.shown == Mentions("Applied", "Builder reports", "Moved it.")
 
 
 async def test_the_owners_no_ends_the_thread(model, world):
@@ -184,7 +185,7 @@ async def test_a_paused_goal_says_so_and_allows_nothing(model, world):
     agent = await connected(world)
     await world.command("pause substack")
     thread = await ask(agent, would=["run"])
-    assert thread["answer"].startswith("The goal is paused")
+    assert "goal is paused" in thread["answer"]
     assert not thread["may_act"]
     assert model.asked("inquiry") == []
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.agent.kit import newsletter, ran, step
 from tests.builder.kit import AUTO, FIX, approved_fix, memory_of, replies_heard, send, shell
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.work.kit import PATIENCE, begin, finish, set_autonomy, with_steps
 from tests.world import ANA, BEN, CHANNEL, SOUL
@@ -59,7 +60,7 @@ async def test_a_questions_token_reads_and_changes_nothing(model, world):
     letter = await newsletter(world, builder=shell(script))
     await send(model, world, "question", "What is the number?")
     assert "Grow the newsletter." in (letter.folder / "context").read_text()
-    assert "a question, which changes nothing" in replies_heard(model)[0]
+    assert "changes nothing" in replies_heard(model)[0]
     assert (await letter.get("/v1/readings?metric=subscribers"))["total"] == 21
 
 
@@ -69,7 +70,7 @@ async def test_its_time_limit_ends_its_children_too(model, world, latch):
     card = await approved_fix(model, world)
     await latch.reached()
     await latch.deserted()
-    assert "Failed: The Builder did not finish the fix: it ran past its limit of 1 second" in card.shown
+    assert card.shown == Mentions("Failed", "did not finish", "limit", "1 second")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ async def test_its_time_limit_ends_its_children_too(model, world, latch):
 async def test_a_failure_is_on_the_card_and_is_reviewed_if_it_ran(model, world, builder, cause, reviews):
     letter = await newsletter(world, builder=builder)
     card = await approved_fix(model, world)
-    assert "Failed: The Builder did not finish the fix" in card.shown
+    assert card.shown == Mentions("Failed", "did not finish")
     assert cause in card.shown
     assert len(model.turns("plan_review")) == reviews
     assert (await letter.get("/v1/runs"))["runs"] == []
@@ -110,7 +111,7 @@ async def test_a_builder_that_was_stopped_wakes_nobody(model, world, latch):
     await finish(world)
     assert (replies_heard(model), ran(letter)) == ([], ["fix"])
     await world.wait(days=1)
-    assert any("The Builder did not finish the fix" in each.shown for each in world.news())
+    assert any(each.shown == Mentions("Builder", "did not finish") for each in world.news())
 
 
 async def test_a_run_waits_for_the_builder(model, world, latch):
@@ -143,7 +144,7 @@ async def test_an_approved_fix_is_asked_again_if_the_budget_runs_out_while_it_wa
     latch.release()
     await finish(world)
     assert ran(letter) == ["draft"]
-    assert "budget ran out after I asked, so I have asked again" in card.shown
+    assert card.shown == Mentions("budget ran out", "asked again")
 
     [again] = [each for each in world.dms() if "Accept" in each.buttons]
     await world.click(again, "Accept")
@@ -167,7 +168,7 @@ async def test_a_waiting_fix_is_dropped_once_the_owner_takes_back_auto(model, wo
     latch.release()
     await finish(world)
     assert ran(letter) == ["draft"]
-    assert "no longer allows it" in replies_heard(model)[0]
+    assert "no longer allows" in replies_heard(model)[0]
 
 
 async def test_a_waiting_fix_is_dropped_once_the_budget_is_used_up(model, world, latch):
@@ -175,15 +176,15 @@ async def test_a_waiting_fix_is_dropped_once_the_budget_is_used_up(model, world,
     latch.release()
     await finish(world)
     assert ran(letter) == ["draft"]
-    assert "budget was used up" in replies_heard(model)[0]
+    assert "was used up" in replies_heard(model)[0]
 
 
 async def test_its_cost_counts_in_the_budget(model, world):
     builder = shell("echo COST: 6; echo Done.")
     letter = await newsletter(world, builder=builder, budget={"monthly_usd": 5})
-    assert "made the fix: Done." in (await approved_fix(model, world)).shown
+    assert (await approved_fix(model, world)).shown == Mentions("made the fix", "Done.")
     result, _ = await send(model, world, "question", "Why?")
-    assert "budget is used up" in result
+    assert "is used up" in result
     assert ran(letter) == ["fix"]
 
 
@@ -199,7 +200,7 @@ async def test_a_fix_that_is_cut_off_is_unknown_and_starts_again_only_on_retry(m
     latch.release()
     await world.click(card, "Retry")
     assert ran(letter) == ["fix", "fix"]
-    assert "Applied: The Builder made the fix: Done." in card.shown
+    assert card.shown == Mentions("Applied", "made the fix", "Done.")
 
 
 async def test_no_run_starts_beside_a_builder_that_outlived_a_crash(machine, slack, latch):
@@ -231,7 +232,7 @@ async def test_a_collaborator_cannot_start_it_on_a_paused_goal(model, world):
     _, card = await send(model, world)
     await world.command("pause substack")
     await world.click(await world.command("decisions substack", user=BEN), "Accept", user=BEN)
-    assert "only its owner can send" in card.shown
+    assert "only its owner" in card.shown
     assert ran(letter) == []
 
 

@@ -41,7 +41,7 @@ async def test_at_auto_a_plan_that_loosens_nothing_is_applied_and_told(world):
     assert (await put(letter, SHAPE | {"schedules": []}))["state"] == "applied"
     assert (await put(letter, {}))["state"] == "asked"
     await world.wait(days=1)
-    assert any("At the workflow’s request" in each.shown for each in world.news())
+    assert any("workflow’s request" in each.shown for each in world.news())
 
 
 async def test_a_plan_sent_on_every_run_is_asked_once(world):

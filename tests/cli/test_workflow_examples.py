@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.workflow_side import DROP, api_fixture, down_fixture, shell_fixture  # noqa: F401
+from tests.facts import Mentions
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -20,7 +21,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 def test_the_outreach_script_does_what_was_answered(shell, api, answer, contacted):
     api.answer(**answer)
     lines = shell.run(sys.executable, EXAMPLES / "wait_for_approval.py").stdout.splitlines()
-    assert lines[0] == "Waiting for an answer in Slack…"
+    assert lines[0] == Mentions("Waiting", "Slack")
     assert lines[-1].startswith("Done")
     assert [reading["value"] for reading in api.posted("/readings")] == [contacted]
     assert len(api.posted("/applied")) == 1

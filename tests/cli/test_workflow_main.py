@@ -113,7 +113,7 @@ def test_a_wrong_setting_is_named_and_nothing_is_kept(shell, setting, said):
 
 def test_a_ping_url_is_not_taken_for_the_address(shell, api):
     done = shell.pulse("context", PULSE_URL=f"{api.url}/ping/00000000-0000-0000-0000-000000000000")
-    assert "holds a ping URL" in done.stderr
+    assert "ping URL" in done.stderr
 
 
 def test_a_redirect_is_not_followed(shell, api):

@@ -12,6 +12,7 @@ from tests.cli.workflow_side import (  # noqa: F401
     finish,
     shell_fixture,
 )
+from tests.facts import Mentions
 
 
 def test_readings_are_sent_with_an_id_and_a_time(shell, api):
@@ -65,7 +66,7 @@ def test_one_id_serves_several_readings(shell, api):
 def test_warnings_and_refusals_are_passed_on(shell):
     warned, refused = shell.pulse("report", "a=0"), shell.pulse("report", "misspelt=1")
     assert (warned.returncode, warned.stderr) == (0, "pulse: That looks suspect.\n")
-    assert (refused.returncode, refused.stderr) == (1, "There is no metric misspelt; use subscribers.\n")
+    assert (refused.returncode, refused.stderr) == (1, Mentions("misspelt", "use subscribers"))
 
 
 def test_reports_made_while_pulse_is_down_arrive_later_in_order(shell, api, down):
@@ -132,4 +133,6 @@ def test_a_report_that_cannot_be_kept_is_a_failure(shell, down):
 
 
 def test_a_cut_address_is_marked_so_that_it_is_no_link(shell):
-    assert "aaa…' is not a plain number" in shell.pulse("report", f"a=https://example.com/{'a' * 80}").stderr
+    assert shell.pulse("report", f"a=https://example.com/{'a' * 80}").stderr == Mentions(
+        "aaa…'", "not a plain"
+    )

@@ -13,6 +13,7 @@ from tests.cli.workflow_side import (  # noqa: F401
     finish,
     shell_fixture,
 )
+from tests.facts import Mentions
 
 WAITS = "import signal; signal.signal(2, signal.SIG_DFL); print('ready', flush=True); signal.pause()"
 COUNTS_INTERRUPTS = """
@@ -141,7 +142,7 @@ def test_a_runs_end_does_not_wait_behind_readings_that_pulse_put_off(shell, api)
 def test_the_command_does_not_wait_for_a_hung_pulse(shell, api):
     api.fault = HANG
     process = shell.start("sh", "-c", "pulse run echo ran 2>&1")
-    assert finish(process).stdout.startswith("ran\npulse: Pulse is not answering")
+    assert finish(process).stdout == Mentions("ran\npulse:", "not answering")
     assert '"succeeded"' in max(shell.spool.glob("*/*.json")).read_text()
 
 

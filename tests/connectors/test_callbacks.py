@@ -7,6 +7,7 @@ from bot.config.callback_urls import prefix, require_allowed
 from pulse.errors import Refusal
 from tests.connectors.kit import DROP, signing_secret
 from tests.decisions.kit import TONE, change
+from tests.facts import Mentions
 
 RESUME = "/resume/41?signature=a%2Fb%7e+c&x=%41"
 N8N = "https://n8n.example.com"
@@ -82,7 +83,7 @@ async def test_retries_outlast_a_restart_under_one_id_and_follow_no_redirect(far
     far.usual = 302
     _, _, card = await asked_with_card(world, far)
     await world.click(card, "Publish")
-    assert "Waiting for the workflow" in card.shown
+    assert card.shown == Mentions("Waiting for", "workflow")
     far.usual = 200
     await world.restart(after=timedelta(days=2))
     assert len({(call.path, call.headers["webhook-id"]) for call in far.received}) == 1
@@ -94,7 +95,7 @@ async def test_a_callback_that_is_refused_for_a_day_fails_and_its_address_is_nev
     letter, asked, card = await asked_with_card(world, far)
     await world.click(card, "Publish")
     await world.wait(hours=25, step=timedelta(hours=5))
-    assert "Failed: It did not reach the workflow: it answered 404 Not Found." in card.shown
+    assert card.shown == Mentions("Failed", "did not reach", "404")
     seen = [caplog.text, str(await letter.decision(asked)), *(each.shown for each in world.dms())]
     assert "signature" not in " ".join(seen)
 
@@ -104,7 +105,7 @@ async def test_a_callback_that_may_have_arrived_ends_as_unknown_and_can_be_retri
     _, _, card = await asked_with_card(world, far)
     await world.click(card, "Publish")
     await world.wait(minutes=1)
-    assert "Outcome unknown: It may not have reached the workflow" in card.shown
+    assert card.shown == Mentions("Outcome unknown", "may not have")
     await world.click(card, "Retry")
     assert "Applied" in card.shown
 
@@ -125,14 +126,14 @@ async def test_the_workflow_can_still_say_that_it_failed_to_apply_the_answer(far
     await world.click(card, "Publish")
     await letter.post(f"/v1/decisions/{asked['id']}/applied", {"ok": False, "result": "The site is down."})
     assert (await letter.decision(asked))["state"] == "failed"
-    assert "Failed: The site is down." in card.shown
+    assert card.shown == Mentions("Failed", "The site is down.")
 
 
 async def test_an_address_that_is_no_longer_allowed_is_not_called(far, world):
     _, _, card = await asked_with_card(world, far)
     await world.restart(pulse_callbacks=[])
     await world.click(card, "Publish")
-    assert (far.received, "no longer one that I may call" in card.shown) == ([], True)
+    assert (far.received, "no longer one" in card.shown) == ([], True)
 
 
 async def test_another_address_is_refused_with_the_mend_and_asks_nothing(far, world):

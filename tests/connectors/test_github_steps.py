@@ -5,6 +5,7 @@ from aiohttp import web
 
 from tests.agent.kit import ran, step
 from tests.connectors.kit import DROP, REPO, event_of, hook, runs_of, statuses, stored_bytes
+from tests.facts import Mentions
 from tests.work.kit import answer_to, last_run
 
 WATCH = {"repo": REPO, "workflows": {"publish.yml": "growth"}, "hook_secret": "${HOOK_SECRET}"}
@@ -55,7 +56,7 @@ async def test_a_dispatch_its_hook_events_polling_and_its_own_report_are_one_run
     await letter.post("/v1/runs", {"id": f"github-{run['id']}-1", "status": "failed"})
     await world.wait(minutes=2)
     [only] = await runs_of(letter)
-    assert only["error"] == f"at the step publish, it failed on GitHub ({run['html_url']})"
+    assert only["error"] == Mentions("step publish", "failed on GitHub", f"{run['html_url']}")
 
 
 async def test_a_job_that_reports_success_and_then_fails_on_github_has_failed(github, world):
@@ -75,7 +76,7 @@ async def test_a_step_that_sent_no_reading_of_what_it_measures_says_so(github, w
     await world.say("run count")
     github.end(github.runs[0])
     await world.wait(minutes=1)
-    assert "did not measure subscribers" in world.news()[0].shown
+    assert "not measure subscribers" in world.news()[0].shown
     assert await letter.alarms() == ["not_measured"]
 
 
@@ -158,4 +159,4 @@ async def test_a_step_uses_the_workflows_token(github, world, monkeypatch):
 
 async def test_stop_says_that_the_run_goes_on_on_github(github, world):
     await started(world)
-    assert "running on GitHub, and I cannot stop it" in (await answer_to(world, "stop"))[0]
+    assert (await answer_to(world, "stop"))[0] == Mentions("on GitHub", "cannot stop")

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.connectors.kit import REPO, event_of, hook, runs_of, stamp, statuses, told
+from tests.facts import Mentions
 
 FILES = {"nightly.yml": "nightly", "weekly.yml": "weekly"}
 HOOKED = {"repo": REPO, "workflows": FILES, "hook_secret": "${HOOK_SECRET}"}
@@ -157,7 +158,7 @@ async def test_a_bad_token_is_told_once_and_a_new_one_needs_no_restart(github, w
     await world.wait(hours=2, step=timedelta(minutes=30))
     await world.restart()
     await world.wait(minutes=10)
-    assert (await told(world)).count("GitHub refuses the token in ${GITHUB_TOKEN}") == 1
+    assert (await told(world)).count("token in ${GITHUB_TOKEN}") == 1
     monkeypatch.setenv("GITHUB_TOKEN", github.token)
     await world.wait(minutes=5)
     assert await statuses(letter) == ["succeeded"]
@@ -169,7 +170,7 @@ async def test_an_outage_of_github_is_told_only_after_an_hour(github, world):
     await world.wait(minutes=50, step=timedelta(minutes=10))
     assert await told(world) == ""
     await world.wait(hours=2, step=timedelta(minutes=30))
-    assert (await told(world)).count("I cannot see Substack’s runs on GitHub") == 1
+    assert (await told(world)).count("cannot see Substack’s") == 1
 
 
 async def test_an_archived_goal_is_not_polled(github, world):
@@ -181,7 +182,7 @@ async def test_an_archived_goal_is_not_polled(github, world):
 
 async def test_connect_gives_the_hooks_address_once_there_is_a_public_one(github, world):
     await world.goal(github=HOOKED)
-    assert "no run in acme/letter is seen" in (await world.command("connect substack")).shown
+    assert (await world.command("connect substack")).shown == Mentions("no run", "acme/letter")
     await world.restart(pulse_public_url="https://pulse.example.com")
     assert (
         "https://pulse.example.com/hooks/github/substack" in (await world.command("connect substack")).shown

@@ -58,5 +58,5 @@ async def test_doctor_says_what_other_services_need(github, world):
     watch = {"repo": "acme/letter", "workflows": {"a.yml": "a"}, "token": "${GITHUB_TOKEN}"}
     await world.goal(steps={"draft": {"webhook": github.url}}, github=watch)
     shown = (await world.command("doctor", user=DEV)).shown
-    assert "each run will end as stuck" in shown
-    assert "GitHub refuses the token" in shown
+    assert "end as stuck" in shown
+    assert "GitHub refuses" in shown

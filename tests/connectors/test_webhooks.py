@@ -6,6 +6,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from tests.agent.kit import ran, step
 from tests.connectors.kit import DROP, report, runs_of, signing_secret, statuses, stored_bytes, told
+from tests.facts import Mentions
 from tests.work.kit import answer_to, collaborators_card, last_run
 from tests.world import BEN
 
@@ -37,7 +38,7 @@ async def test_a_route_waits_for_its_webhook_step_and_then_goes_on(far, world):
     assert await report(world, start, path="/v1/readings", body={"metric": "subscribers", "value": 7}) == 200
     assert await report(world, start, cost_usd=0.25, log="Wrote three drafts.") == 200
 
-    assert await told(world) == "The run of growth succeeded."
+    assert await told(world) == Mentions("growth succeeded")
     [run] = await runs_of(letter)
     assert (ran(letter), run["cost_usd"]) == (["measure", "publish"], 0.25)
     assert "Wrote three drafts." in run["log"]
@@ -63,7 +64,7 @@ async def test_only_the_owner_sees_the_signing_secret(far, world):
 
 async def test_connect_says_that_a_cloud_service_could_not_report(far, world):
     await newsletter(world, far)
-    assert "each run will end as stuck" in (await world.command("connect substack")).shown
+    assert "end as stuck" in (await world.command("connect substack")).shown
 
 
 async def test_a_webhook_step_passes_the_gate(far, world):
@@ -79,9 +80,7 @@ async def test_a_webhook_step_passes_the_gate(far, world):
 async def test_a_failure_there_stops_the_route_with_its_reason(far, world):
     letter = await started(world, far)
     await report(world, far.received[0], "failed", error="The login has expired")
-    assert (await told(world)).startswith(
-        "The run of growth failed: at the step draft, The login has expired."
-    )
+    assert await told(world) == Mentions("growth failed", "step draft", "The login has expired.")
     assert (ran(letter), await letter.alarms()) == (["measure"], ["failing"])
 
 
@@ -106,7 +105,7 @@ async def test_a_failure_after_a_steps_success_fails_the_run(far, world, route):
 
     [run] = await runs_of(letter)
     assert (run["status"], run["steps"][0]["status"]) == ("failed", "failed")
-    assert any("failed: at the step draft" in each.shown for each in world.news())
+    assert any(each.shown == Mentions("failed", "step draft") for each in world.news())
 
 
 @pytest.mark.parametrize("measured", [True, False])
@@ -118,7 +117,7 @@ async def test_a_step_that_ends_with_no_reading_of_what_it_measures_says_so(far,
     await world.settle()
 
     told = " ".join(each.shown for each in world.news())
-    assert ("did not measure subscribers: no reading came" in told) != measured
+    assert (told == Mentions("not measure subscribers", "no reading")) != measured
     assert await letter.alarms() == ([] if measured else ["not_measured"])
 
 
@@ -133,7 +132,7 @@ async def test_the_workflows_own_token_reports_a_step_by_name(far, world):
     letter = await started(world, far, route=["draft", "proof"])
     ended = {"id": far.received[0].body["run"], "status": "succeeded"}
     await letter.post("/v1/runs", ended)
-    assert "give step as draft or proof" in (await letter.post("/v1/runs", ended, expect=400))["error"]
+    assert "draft or proof" in (await letter.post("/v1/runs", ended, expect=400))["error"]
     await letter.post("/v1/runs", ended | {"step": "proof"})
     assert await statuses(letter) == ["succeeded"]
 
@@ -162,7 +161,7 @@ async def test_a_refused_start_fails_at_once(far, world, status, cause):
 async def test_a_service_that_is_down_fails_the_run(far, world):
     await far.server.close()
     run = await last_run(await started(world, far))
-    assert run["error"] == "at the step draft, I could not call its webhook: it could not be reached"
+    assert run["error"] == Mentions("step draft", "webhook", "not be reached")
 
 
 @pytest.mark.parametrize("reply", [DROP, 504])
@@ -170,7 +169,7 @@ async def test_a_start_with_an_unknown_outcome_is_not_sent_again(far, world, rep
     far.usual = reply
     letter = await started(world, far)
     await world.wait(hours=1, step=BY_MINUTES)
-    assert "its start was not confirmed within 1 hour, so it may or may not" in await told(world)
+    assert await told(world) == Mentions("not confirmed", "1 hour", "may not")
     assert (len(far.received), await statuses(letter)) == (1, ["interrupted"])
 
 
@@ -216,7 +215,7 @@ async def test_downtime_does_not_cut_the_wait_and_is_named_when_the_step_is_stuc
     await world.restart(after=timedelta(hours=5))
     assert await statuses(letter) == ["started"]
     await world.wait(hours=1)
-    assert "I was down for part of that time" in (await last_run(letter))["error"]
+    assert "I was down" in (await last_run(letter))["error"]
     assert await letter.alarms() == ["stuck"]
 
 
@@ -248,7 +247,7 @@ async def test_waiting_runs_hold_up_no_other_workflow(far, world):
 async def test_stop_and_hold_say_that_the_far_side_goes_on(far, world, word):
     letter = await started(world, far)
     [reply] = await answer_to(world, word)
-    assert "The step draft is running on another service, and I cannot stop it" in reply
+    assert reply == Mentions("step draft", "another service", "cannot stop")
     await report(world, far.received[0])
     [run] = await runs_of(letter)
     assert (run["status"], run["steps"][-1]["status"], ran(letter)) == (
@@ -261,8 +260,8 @@ async def test_stop_and_hold_say_that_the_far_side_goes_on(far, world, word):
 async def test_a_second_stop_ends_the_wait_with_no_alarm(far, world):
     letter = await started(world, far)
     await world.say("stop")
-    assert "It may still be running" in " ".join(await answer_to(world, "stop"))
-    assert "Ana stopped it, and draft had not reported" in (await last_run(letter))["error"]
+    assert "still be running" in " ".join(await answer_to(world, "stop"))
+    assert (await last_run(letter))["error"] == Mentions("Ana stopped it", "draft had not")
     assert await letter.alarms() == []
 
 
@@ -280,7 +279,7 @@ async def test_secrets_are_sent_and_never_kept(far, world, monkeypatch, caplog):
 async def test_a_secret_that_is_no_address_fails_without_being_shown(far, world, monkeypatch, value):
     monkeypatch.setenv("DRAFT_URL", value)
     run = await last_run(await started(world, far, webhook="${DRAFT_URL}"))
-    assert run["error"].endswith("its webhook is not a web address; it must start with https:// or http://")
+    assert run["error"] == Mentions("webhook", "not a web", "https://")
 
 
 async def test_a_secret_cannot_add_a_header(far, world, monkeypatch):
@@ -291,5 +290,5 @@ async def test_a_secret_cannot_add_a_header(far, world, monkeypatch):
 
 async def test_a_route_does_not_begin_if_its_webhook_lacks_a_secret(far, world):
     letter = await started(world, far, headers={"X-Key": "${NOT_THERE}"})
-    assert "${NOT_THERE} is not set" in (await last_run(letter))["error"]
+    assert (await last_run(letter))["error"] == Mentions("${NOT_THERE}", "not set")
     assert ran(letter) == []

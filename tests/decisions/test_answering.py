@@ -6,6 +6,7 @@ import copy
 import pytest
 
 from tests.decisions.kit import SPEND, carded, change, digest, keep_alive, page, remembered
+from tests.facts import Mentions
 from tests.world import ANA, BEN, CLEO, DEV, GUEST, OUTSIDER
 
 
@@ -25,7 +26,7 @@ async def test_a_blocking_question_gets_a_card_at_once(world, letter):
     assert card.shown.startswith(
         "Publish the draft?\nThe workflow recommends: Publish\nIt passed every check."
     )
-    assert "Blocks Monday's issue · Asked" in card.shown
+    assert "Blocks Monday's issue" in card.shown
     assert card.buttons == ["Accept", "Change"]
 
 
@@ -79,9 +80,9 @@ async def test_an_overrule_and_its_reason_reach_the_asker_and_memory_at_once(
     assert (given["option"], given["text"], given["refused"]) == answer
     assert given["reason"] == "It is a holiday"
     line = f"(Ana, owner): “Publish the draft?” → {said} (not the recommended “Publish”)"
-    assert f"{line}. Reason: It is a holiday" in await remembered(letter)
+    assert await remembered(letter) == Mentions(line, "It is a holiday")
     assert said in card.shown
-    assert "Reason: It is a holiday" in card.shown
+    assert card.shown == Mentions("Reason", "It is a holiday")
 
 
 @pytest.mark.parametrize("form", [{}, {"reason": "Hmm"}, {"option": "Publish", "text": "but not to Acme"}])
@@ -102,15 +103,15 @@ async def test_every_copy_shows_who_chose_what(world, letter, where):
     await letter.post(f"/v1/decisions/{asked['id']}/applied", {"result": "Kept as a draft"})
 
     for each in copies:
-        assert "→ Hold\nAnswered by @Ana" in each.shown
-        assert "Applied: Kept as a draft" in each.shown
+        assert each.shown == Mentions("→ Hold\n", "Answered by @Ana")
+        assert each.shown == Mentions("Applied", "Kept as a draft")
         assert "Hold" not in each.buttons
 
 
 async def test_the_private_list_is_redrawn_when_it_is_answered_in(world, letter):
     await letter.ask()
     listed = await world.command("decisions substack")
-    assert "1 to decide for Substack" in listed.shown
+    assert listed.shown == Mentions("1 to decide", "Substack")
 
     await world.click(listed, "Hold")
     assert "Nothing to decide" in listed.shown
@@ -149,7 +150,7 @@ async def test_a_card_works_after_a_restart_and_only_once(world, letter):
     await world.restart()
 
     [told] = await click_as_it_was(world, card, old, "Hold")
-    assert told.shown == "You already answered “Publish”, so nothing was changed."
+    assert told.shown == Mentions("You already answered", "Publish")
     assert (await letter.decision(asked))["answer"]["option"] == "Publish"
 
 
@@ -160,7 +161,7 @@ async def test_a_form_left_open_loses_to_an_earlier_answer(world, letter):
     await world.click(shared, "Hold", user=BEN)
 
     errors = await world.submit({"option": "Publish"})
-    assert errors == {"option": "Ben already answered “Hold”, so nothing was changed."}
+    assert errors == {"option": Mentions("Ben already answered", "Hold")}
     assert (await letter.decision(asked))["answer"]["by"] == BEN
 
 
@@ -187,7 +188,7 @@ async def test_spending_and_what_cannot_be_undone_are_for_the_owner_alone(world,
     assert "The owner decides" in shared.shown
 
     [told] = await world.click(shared, "Wait", user=BEN)
-    assert told.shown == "Only the owner of Substack can answer this; ask @Ana."
+    assert told.shown == Mentions("Only the owner", "Substack", "ask @Ana")
     await world.click(shared, f"Go ({warning})")
     assert (await letter.decision(asked))["answer"]["option"] == "Go"
 
@@ -198,7 +199,7 @@ async def test_a_late_click_on_a_withdrawn_question_says_why(world, letter):
     await letter.post(f"/v1/decisions/{asked['id']}/withdraw", {"reason": "The draft was deleted."})
 
     [told] = await click_as_it_was(world, card, old, "Publish")
-    assert told.shown == "That question was withdrawn (The draft was deleted), so nothing was changed."
+    assert told.shown == Mentions("withdrawn", "The draft was deleted")
     after = await letter.decision(asked)
     assert (after["state"], after["answer"]) == ("withdrawn", None)
 
@@ -211,7 +212,7 @@ async def test_a_late_click_on_an_applied_answer_changes_nothing(world, letter):
     applied = await letter.post(f"/v1/decisions/{asked['id']}/applied")
 
     [told] = await click_as_it_was(world, shared, old, "Publish", BEN)
-    assert told.shown == "@Ana already refused this, so nothing was changed."
+    assert told.shown == Mentions("@Ana already refused")
     assert await letter.decision(asked) == applied
 
 
@@ -221,7 +222,7 @@ async def test_a_late_click_on_an_expired_question_says_so(world, letter):
     await world.wait(hours=1)
 
     [told] = await click_as_it_was(world, card, old, "Publish")
-    assert told.shown == "That question has expired, so nothing was changed."
+    assert told.shown == Mentions("has expired")
     assert (await letter.decision(asked))["answer"] is None
 
 

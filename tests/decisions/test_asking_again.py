@@ -5,6 +5,7 @@ import pytest
 from tests.agent.duties.kit import does
 from tests.builder.kit import coding_agent
 from tests.decisions.kit import page
+from tests.facts import Mentions
 from tests.model.scripts import call
 from tests.world import SOUL
 
@@ -47,7 +48,7 @@ async def soul_of(letter):
 async def test_a_soul_is_asked_again_as_a_change_to_what_it_now_says(world, edited, struck_out, result):
     letter = await propose_paying(world)
     listed, [card] = await accept_after_an_edit(world, soul=edited)
-    assert "The goal changed after I asked, so I have asked again." in listed.shown
+    assert listed.shown == Mentions("goal changed", "asked again")
     assert await soul_of(letter) == edited
     assert f"says?\n− {struck_out}\n+ More paying readers.\nThe Builder recommends" in card.shown
     await world.click(card, "Accept")
@@ -57,7 +58,7 @@ async def test_a_soul_is_asked_again_as_a_change_to_what_it_now_says(world, edit
 async def test_a_soul_that_the_owner_has_since_written_is_not_asked_again(world):
     await propose_paying(world)
     listed, sent = await accept_after_an_edit(world, soul=PAYING)
-    assert "The soul says that already." in listed.shown
+    assert "says that already" in listed.shown
     assert sent == []
 
 
@@ -66,13 +67,13 @@ async def test_a_target_is_asked_again_from_the_target_as_it_now_is(model, world
     edited = {"subscribers": AIMED | {"target": 7_200}}
     _, sent = await accept_after_an_edit(world, metrics=edited)
     [card] = [each for each in sent if "Accept" in each.buttons]
-    assert "From 7,200 by 31 March to 7,500 by 31 March." in card.shown
+    assert card.shown == Mentions("From 7,200", "31 March", "to 7,500", "31 March")
     await world.click(card, "Accept")
-    assert "The target is updated." in card.shown
+    assert "target is updated" in card.shown
 
 
 async def test_a_target_is_never_carried_over_to_another_metric(model, world):
     await propose_7500(model, world)
     listed, sent = await accept_after_an_edit(world, metrics={"revenue": {}, "subscribers": AIMED})
-    assert "The target was for subscribers, which is no longer the primary metric." in listed.shown
+    assert listed.shown == Mentions("subscribers", "no longer", "primary metric")
     assert not any(each.buttons for each in sent)

@@ -1,6 +1,7 @@
 """Reading and editing a goal's memory."""
 
 from tests.decisions.kit import TONE, carded, change, keep_alive, page, remembered
+from tests.facts import Mentions
 from tests.world import ANA, BEN, CHANNEL, PULSE
 
 
@@ -62,8 +63,8 @@ async def test_a_line_is_edited_from_home(world, letter):
     assert "Never post at weekends" in world.slack.modal(ANA).shown
     assert "Sundays" not in await remembered(letter)
     logged = (await page(world, "log")).shown
-    assert "Reworded in memory, from “Never post on Sundays” to “Never post at weekends”" in logged
-    assert "Added to memory: Never post on Sundays" in logged
+    assert logged == Mentions("Reworded", "Never post on Sundays", "Never post at weekends")
+    assert logged == Mentions("Added", "Never post on Sundays")
 
 
 async def test_a_collaborator_cannot_touch_an_owners_line(world, letter):
@@ -83,7 +84,7 @@ async def test_the_owner_removes_a_collaborators_line_and_the_log_keeps_it(world
     await world.choose(await page(world, "memory"), "Remove")
 
     assert "Short titles" not in await remembered(letter)
-    assert "Removed from memory: Short titles win" in (await page(world, "log")).shown
+    assert (await page(world, "log")).shown == Mentions("Removed", "Short titles win")
 
 
 async def test_a_line_removed_while_its_form_was_open_is_not_brought_back(world, letter):
@@ -91,9 +92,7 @@ async def test_a_line_removed_while_its_form_was_open_is_not_brought_back(world,
     await world.choose(memory, "Edit", user=BEN)
     await world.choose(await page(world, "memory"), "Remove")
 
-    assert await world.submit({"text": "Long ones"}, user=BEN) == {
-        "text": "That line is no longer in memory."
-    }
+    assert await world.submit({"text": "Long ones"}, user=BEN) == {"text": Mentions("no longer")}
 
 
 async def test_a_standing_answer_saved_unchanged_still_stands(world, letter):

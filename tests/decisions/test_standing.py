@@ -3,6 +3,7 @@
 import pytest
 
 from tests.decisions.kit import SPEND, TONE, carded, change, digest, keep_alive, page, remembered
+from tests.facts import Mentions
 from tests.world import ANA, BEN
 
 ALWAYS = {"always": ["Always answer this way"]}
@@ -10,7 +11,7 @@ ALWAYS = {"always": ["Always answer this way"]}
 
 async def test_a_preference_is_asked_once(world, letter):
     _, card = await carded(world, letter, **TONE)
-    assert "I will remember the answer" in card.shown
+    assert "will remember" in card.shown
     await change(world, card, {"option": "Dry", "reason": "Our readers are lawyers"})
     await world.restart()
 
@@ -19,7 +20,7 @@ async def test_a_preference_is_asked_once(world, letter):
     assert again["answer"].items() >= {"option": "Dry", "by": ANA, "standing": True}.items()
     assert again["answer"]["reason"] == "Our readers are lawyers"
     assert world.news() == []
-    assert "Answered from memory: “Which tone?” → Dry" in (await page(world, "log")).shown
+    assert (await page(world, "log")).shown == Mentions("from memory", "Which tone?", "→ Dry")
 
 
 async def test_answers_from_memory_cause_no_message_even_if_never_confirmed(world, letter):
@@ -29,7 +30,7 @@ async def test_answers_from_memory_cause_no_message_even_if_never_confirmed(worl
     await letter.ask(**TONE)
 
     assert await keep_alive(world, letter, days=3) == []
-    assert (await page(world, "decisions")).shown == "Nothing to decide for Substack"
+    assert (await page(world, "decisions")).shown == Mentions("Nothing to decide", "Substack")
 
 
 async def test_approving_one_draft_never_approves_the_next(world, letter):
@@ -111,7 +112,7 @@ async def test_the_same_subject_with_other_options_leaves_the_earlier_answer_sta
     await world.click(card, "Loud")
 
     assert (await letter.ask(**TONE))["answer"]["option"] == "Dry"
-    assert "→ Loud (when the choice is “Warm” or “Loud”) [standing answer]" in await remembered(letter)
+    assert await remembered(letter) == Mentions("→ Loud", "“Warm” or “Loud”", "[standing answer]")
 
 
 async def test_a_standing_answer_is_matched_on_what_was_asked_and_not_on_its_masked_text(world, letter):

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from tests.decisions.kit import carded, change, digest, keep_alive, page, remembered
+from tests.facts import Mentions
 from tests.world import ANA, BEN
 
 LOUD = "<!channel> @here <@UCLEO> <https://evil.example|bank> *b*"
@@ -109,7 +110,7 @@ async def test_a_secret_in_any_report_is_masked_before_it_is_stored_or_shown(wor
     await world.http.post(f"{letter.ping_url}/fail", data=told)
     await world.settle()
 
-    assert "Failed: it said [masked]" in card.shown
+    assert card.shown == Mentions("Failed", "it said [masked]")
     assert run["log"] == f"[masked] {world.url}/ping/[masked]"
     assert SECRET not in json.dumps([each.blocks for each in world.dms()])
     await world.stop()

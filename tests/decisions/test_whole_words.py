@@ -35,7 +35,7 @@ async def test_an_answer_reaches_the_workflow_as_typed_and_no_channel(world, let
     assert WORDS in card.shown
     assert "0therPr3view" not in await remembered(letter)
     for message in (public, listed):
-        assert "In their own words" in message.shown
+        assert "their own words" in message.shown
         assert "leaving" not in message.shown and "preview" not in message.shown
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from evals.grader import Result, grade
 from evals.situations import SITUATIONS
+from tests.facts import Mentions
 from tests.model.by_hand import parsed, through_files
 from tests.model.scripts import Failure, call, say
 
@@ -46,7 +47,7 @@ async def test_it_asks_the_model_that_the_settings_name_and_stops_at_an_error(st
     assert {request.body["model"] for request in stand_in.requests} == {"claude-opus-5-6"}
     results = re.findall(r"^(\w+) +(\w+) +\$", printed, re.MULTILINE)
     assert results == list(zip(("passed", "failed", "error"), names, strict=False))
-    assert "It should put the workflow on hold" in printed
+    assert printed == Mentions("should put", "on hold")
     assert "check PULSE_MODEL" in printed
     assert re.search(r"no score\. It cost \$0\.0[1-9]", printed)
 

@@ -4,6 +4,7 @@ from evals.grader import Result, grade
 from evals.situations import SITUATIONS
 from storage.tables import TurnKind
 from tests.evals.scripts import RIGHT_AND_WRONG, conclude
+from tests.facts import Mentions
 from tests.model.scripts import OVERLOADED_MID_STREAM, Failure, say
 
 
@@ -38,7 +39,7 @@ async def test_a_turn_that_ends_without_its_receipt_fails(stand_in):
     script = {"review_gate": [conclude("none")], "review_finalize": [say("Done."), say("Done.")]}
     outcome = await graded(stand_in, "review_of_a_healthy_goal", script)
     assert outcome.result is Result.FAILED
-    assert "review_finalize turn was stopped" in outcome.cause
+    assert outcome.cause == Mentions("review_finalize", "was stopped")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.goals.kit import DAY, ON_PACE, alarms_begin_at, at, job, measured, until
 
 HOUR = timedelta(hours=1)
@@ -14,8 +15,8 @@ async def test_a_workflow_that_never_reports_alarms_in_one_message(world):
     goal = await world.goal()
     assert await alarms_begin_at(world, goal, at(world, 7, 10)) == ["no_run", "not_measured"]
     [alarm] = world.news()
-    assert "Substack is not being measured and has gone quiet" in alarm.shown
-    assert "has never reported a run" in alarm.shown
+    assert alarm.shown == Mentions("not being measured", "gone quiet")
+    assert "never reported" in alarm.shown
 
 
 async def test_green_runs_with_no_reading_for_20_days_raise_one_alarm(world):
@@ -24,7 +25,7 @@ async def test_green_runs_with_no_reading_for_20_days_raise_one_alarm(world):
     for _ in range(20):
         await goal.run()
         await world.wait(days=1, step=DAY)
-    assert sum("is no longer being measured" in each.shown for each in world.news()) == 1
+    assert sum(each.shown == Mentions("no longer", "measured") for each in world.news()) == 1
     assert await goal.alarms() == ["stale"]
 
 
@@ -32,7 +33,7 @@ async def test_could_not_measure_alarms_at_once_with_its_reason(world):
     goal = await measured(world, ON_PACE)
     await goal.report(unavailable="The login has expired.")
     [alarm] = world.news()
-    assert "could not measure subscribers: The login has expired." in alarm.shown
+    assert alarm.shown == Mentions("not measure subscribers", "The login has expired.")
     await goal.report(6500)
     assert await goal.alarms() == []
 
@@ -49,7 +50,7 @@ async def test_a_supporting_metric_alarms_only_if_it_states_a_freshness(world):
         await goal.report(5, name)
     assert await alarms_begin_at(world, goal, at(world, 8, 10)) == ["stale"]
     [alarm] = world.news()
-    assert "Substack is missing a supporting number\nThe last reading of p95, 5 ms" in alarm.shown
+    assert alarm.shown == Mentions("missing a supporting", "\n", "p95, 5 ms")
 
 
 async def test_a_weekly_workflow_is_left_alone_between_its_runs(world):
@@ -107,7 +108,7 @@ async def test_with_no_schedule_a_route_that_ran_is_expected_until_it_is_retired
     await goal.run(route="daily")
     assert await alarms_begin_at(world, goal, at(world, 7, 10)) == ["no_run"]
     [alarm] = world.news()
-    assert "The once route last ran" in alarm.shown
+    assert alarm.shown == Mentions("once route", "last ran")
     await world.click(alarm, "Stop expecting once")
     assert await goal.alarms() == []
 

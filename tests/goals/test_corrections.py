@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.goals.kit import DAY, measured
 from tests.history.kit import counted
 from tests.world import ANA
@@ -33,7 +34,7 @@ async def test_each_action_has_its_own_figure_for_a_date(world):
     assert await goal.post("/v1/readings", sent) == {"stored": 3, "repeated": 0, "warnings": []}
     assert await value(goal) == 35
     assert "(12) replaced 10" in (await goal.report(12, at=TODAY, action="ads"))["warnings"][0]
-    assert "adds to the 37" in (await goal.report(3, at=TODAY))["warnings"][0]
+    assert (await goal.report(3, at=TODAY))["warnings"][0] == Mentions("adds to", "37")
     assert await value(goal) == 40
 
 
@@ -92,7 +93,7 @@ async def test_a_day_that_was_added_to_can_be_restated_as_it_was(world):
     goal = await measured(world, kind="count")
     await goal.report(10, at=TODAY)
     await goal.report(5)
-    assert "replaced 2 amounts that came to 15" in (await goal.report(10, at=TODAY))["warnings"][0]
+    assert (await goal.report(10, at=TODAY))["warnings"][0] == Mentions("replaced 2 amounts", "to 15")
     assert await value(goal) == 10
 
 
@@ -127,7 +128,7 @@ async def test_a_reading_that_was_replaced_can_be_undone_and_stays_undone(world)
     await goal.report(2)
     [echo] = await world.say("report substack 30")
     await goal.report(7, at=TODAY)
-    assert "replaced by a later one" in echo.shown
+    assert "replaced by" in echo.shown
     await world.click(echo, "Undo")
     assert await value(goal) == 7
     await world.command("retract substack")

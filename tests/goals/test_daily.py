@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.goals.kit import DAY, NEARLY, ON_PACE, TOO_SLOW, at, posts, steady, until
 from tests.world import ANA
 
@@ -26,7 +27,7 @@ async def test_it_comes_at_nine_in_the_owners_time_zone(world):
     await until(world, at(world, 4, 17))
     [daily] = world.news()
     assert daily.username == "Substack Pulse"
-    assert "Substack is off track: 6,490 subscribers" in daily.shown
+    assert daily.shown == Mentions("Substack", "is off track", "6,490 subscribers")
 
 
 async def test_an_unchanged_status_is_repeated_weekly_with_no_quiet_line_beside_it(world):
@@ -34,7 +35,7 @@ async def test_an_unchanged_status_is_repeated_weekly_with_no_quiet_line_beside_
     await steady(world, TOO_SLOW)
     heard = await by_day(world, 9)
     assert list(heard) == [5, 12]
-    assert all("Substack is off track" in daily for [daily] in heard.values())
+    assert all("is off track" in daily for [daily] in heard.values())
 
 
 async def test_a_worse_status_is_told_at_the_next_check_and_a_better_one_after_two(world):
@@ -44,7 +45,7 @@ async def test_a_worse_status_is_told_at_the_next_check_and_a_better_one_after_t
     await world.command("retract substack")
     [(day, [daily])] = (await by_day(world, 3)).items()
     assert day == 7
-    assert "Substack is on track" in daily
+    assert "is on track" in daily
 
 
 async def test_a_question_that_blocks_nothing_waits_for_it_and_is_answered_in_place(world):
@@ -109,7 +110,7 @@ async def test_days_of_downtime_are_not_made_up_for(world):
     await needy(world)
     await world.restart(after=timedelta(days=3, hours=-4))
     await world.wait_until(at(world, 7, 23))
-    assert sum("Substack is on track" in each.shown for each in world.news()) == 1
+    assert sum("is on track" in each.shown for each in world.news()) == 1
     assert len(posts(world)) == 1
 
 

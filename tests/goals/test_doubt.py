@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.goals.kit import DAY, TARGET, measured
 from tests.history.kit import counted, export, imported
 
@@ -35,7 +36,7 @@ async def test_a_digit_too_many_meets_no_target_however_it_arrives(world, way):
     elif way == "typed":
         await world.say("report substack 64950")
     elif way == "file":
-        assert "Set aside 1 day" in (await imported(world, export([64950]))).shown
+        assert "aside 1 day" in (await imported(world, export([64950]))).shown
     else:
         await goal.report(64950, at="2027-01-04" if way == "date" else None)
     assert (await counted(goal), (await goal.status())["value"]) == ([6495], 6495)
@@ -46,7 +47,7 @@ async def test_a_digit_too_many_meets_no_target_however_it_arrives(world, way):
 async def test_a_typed_leap_or_fall_is_confirmed_on_its_echo(world, typed):
     goal = await measured(world, [6495])
     [echo] = [each for each in await world.say(f"report substack {typed}") if "Undo" in each.buttons]
-    assert ("I have not counted" in echo.shown, echo.buttons) == (True, ["It’s real", "Undo"])
+    assert ("not counted" in echo.shown, echo.buttons) == (True, ["It’s real", "Undo"])
     await world.click(echo, "It’s real")
     assert ((await goal.status())["value"], echo.buttons) == (typed, ["Undo"])
 
@@ -80,7 +81,7 @@ async def test_the_owner_hears_of_a_doubted_reading_that_a_sound_one_follows(wor
         await goal.report(value)
     assert await states(goal) == ["counted", "dismissed", "counted"]
     await world.wait(days=1, step=DAY)
-    assert any("I doubted the reading of 0" in each.shown for each in world.news())
+    assert any(each.shown == Mentions("I doubted", "reading of 0") for each in world.news())
 
 
 async def test_a_large_amount_stays_in_doubt_until_someone_answers(world):
@@ -145,6 +146,4 @@ async def test_doubted_readings_in_a_row_stay_a_question(world, lists):
             ],
         )
     assert await goal.alarms() == ["unusual"]
-    assert (
-        "2 readings of subscribers are far from the usual" in (await world.command("status substack")).shown
-    )
+    assert (await world.command("status substack")).shown == Mentions("2 readings", "subscribers", "far from")

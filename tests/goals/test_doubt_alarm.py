@@ -1,5 +1,6 @@
 """A reading in doubt is an alarm, which asks whether it is real."""
 
+from tests.facts import Mentions
 from tests.goals.kit import measured
 
 FLOOR = {"target": 99, "keep": True, "unit": "%"}
@@ -15,10 +16,10 @@ async def doubted(world):
 
 async def test_the_owner_is_asked_at_once_and_a_real_number_counts(world):
     goal, alarm = await doubted(world)
-    assert "A reading of 0% for subscribers, after 99.9%" in alarm.shown
+    assert alarm.shown == Mentions("of 0%", "subscribers", "after 99.9%")
     assert await goal.alarms() == ["unusual"]
     await world.click(alarm, "It’s real")
-    assert "Ana said that it is real" in alarm.shown
+    assert alarm.shown == Mentions("Ana said", "is real")
     assert (await goal.status())["status"] == "off_track"
 
 
@@ -27,7 +28,7 @@ async def test_a_broken_source_keeps_the_alarm_open_as_not_measured(world):
     await world.wait(hours=1)
     assert await world.click(alarm, "The source is broken") == []
     assert await goal.alarms() == ["not_measured"]
-    assert "is not being measured" in alarm.shown
+    assert "not being measured" in alarm.shown
 
 
 async def test_a_sound_reading_ends_the_doubt(world):

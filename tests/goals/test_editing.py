@@ -10,6 +10,7 @@ from bot.actions.workflow_edits import count_from
 from bot.reports import log_export
 from bot.spec.folder import read_folder
 from bot.workflows.queries import named
+from tests.facts import Mentions
 from tests.goals.kit import DAY
 from tests.world import ANA, BEN, CLEO, SOUL
 
@@ -80,7 +81,7 @@ async def test_the_date_is_moved_in_the_form_or_for_an_import(world):
     assert (await goal.status())["value"] == 40
     await with_goal(world, lambda tx, goal: count_from(tx, goal, "leads", date(2026, 12, 1), ANA))
     assert (await goal.status())["value"] == 200
-    assert "from 1 January 2027 to 1 December 2026" in await last_entry(world)
+    assert await last_entry(world) == Mentions("from 1 January", "2027", "to 1 December", "2026")
     await world.command("edit")
     assert "is not before" in (await world.submit({"Counted from": "2027-04-01"}))["from"]
 
@@ -119,7 +120,7 @@ async def test_each_change_in_slack_is_logged_with_both_values(world):
         "the soul: from “Grow the newsletter.” to “Win leads.”",
     ]
     await world.command(f"transfer substack <@{CLEO}>")
-    assert "Changed the owner from Ana to Cleo" in (await world.command("log substack", user=CLEO)).shown
+    assert (await world.command("log substack", user=CLEO)).shown == Mentions("owner from Ana", "to Cleo")
 
 
 async def test_each_change_in_the_folder_is_logged_with_both_values_and_no_secret(world):

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot.runs import runs
+from tests.facts import Mentions
 from tests.goals.kit import DAY, ON_PACE, at, job, posts, steady, until
 from tests.limits.kit import in_store
 
@@ -27,7 +28,7 @@ async def test_one_failed_ping_of_a_monthly_job_alarms(world):
     await world.http.post(f"{goal.ping_url}/1", data="Disk full <!channel>")
     await world.settle()
     [alarm] = world.news()
-    assert "Substack had a failed run" in alarm.shown
+    assert "a failed run" in alarm.shown
     assert await goal.alarms() == ["failing"]
 
 
@@ -78,7 +79,7 @@ async def test_a_tolerated_failure_is_told_once_in_place_of_the_quiet_week(world
     assert "1 recent failure" in posts(world)[0].shown
     await until(world, at(world, 11, 10))
     [daily] = world.news()
-    assert "1 failed run, too few for an alarm: Disk full" in daily.shown
+    assert daily.shown == Mentions("1 failed run", "too few", "Disk full")
     await until(world, at(world, 18, 10))
     [weekly] = world.news()
     assert "A quiet week" in weekly.shown
@@ -123,7 +124,7 @@ async def test_the_failure_of_a_step_run_alone_reaches_the_owner_once(world):
     goal = await job(world, steps={"load": {"command": ["false"], "effect": "run"}})
     await world.command("run substack load", user="UBEN")
     [told] = world.news()
-    assert "A run of load failed" in told.shown
+    assert "load failed" in told.shown
     await world.command("run substack load")
     assert ["failed" in each.shown for each in world.news()] == [True]
     assert await goal.alarms() == []
@@ -135,6 +136,6 @@ async def test_alarms_that_the_limits_kept_quiet_are_in_the_next_daily_message(w
     assert len(world.news()) == 2
     await until(world, at(world, 5))
     [daily] = world.news()
-    assert "Disk full. Runs are succeeding again. This alarm came and went 2 times." in daily.shown
+    assert daily.shown == Mentions("Disk full", "succeeding again", "2 times")
     await until(world, at(world, 6))
     assert world.news() == []

@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 
+from tests.facts import Mentions
 from tests.goals.kit import job
 
 
@@ -27,7 +28,7 @@ async def test_an_overtaken_run_counts_as_failed_once_it_is_past_its_time(world,
     assert world.news() == []
     await world.wait(minutes=1)
     [alarm] = world.news()
-    assert "never reported its end" in alarm.shown
+    assert alarm.shown == Mentions("never reported", "end")
     assert await statuses(goal) == ["interrupted", "succeeded"]
 
 

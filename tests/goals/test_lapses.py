@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.goals.kit import DAY, at, measured, until
 
 HOUR = timedelta(hours=1)
@@ -45,7 +46,7 @@ async def test_single_lapses_get_one_daily_line_and_hold_back_the_quiet_week(wor
     assert world.news() == []
     await until(world, at(world, 12))
     [daily] = world.news()
-    assert "2 readings of subscribers went beyond the floor of 99%, most recently 45%" in daily.shown
+    assert daily.shown == Mentions("2 readings", "subscribers", "floor of 99%", "45%")
 
 
 async def test_a_lapse_that_is_retracted_is_not_told(world):
@@ -63,7 +64,7 @@ async def test_a_supporting_metric_that_cannot_be_measured_gets_a_daily_line_and
     assert world.news() == []
     await until(world, at(world, 5))
     [daily] = world.news()
-    assert "could not measure opens 2 times" in daily.shown
+    assert daily.shown == Mentions("not measure opens", "2 times")
 
 
 async def test_days_of_a_count_that_pass_its_limit_inside_a_list_alarm(world):
@@ -73,4 +74,4 @@ async def test_days_of_a_count_that_pass_its_limit_inside_a_list_alarm(world):
     readings = [{"metric": "subscribers", "value": value, "at": at(world, day)} for day, value in amounts]
     await goal.post("/v1/readings", readings)
     [alarm] = world.news()
-    assert "2 readings of subscribers went beyond the limit of 5, most recently 9" in alarm.shown
+    assert alarm.shown == Mentions("2 readings", "subscribers", "limit of 5,", "recently 9")

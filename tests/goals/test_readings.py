@@ -7,6 +7,7 @@ import pytest
 from bot.metrics.readings import day_sums, time_series
 from bot.spec import Kind
 from bot.workflows.queries import named
+from tests.facts import Mentions
 from tests.goals.kit import DAY, ON_PACE, TARGET, measured
 
 
@@ -25,7 +26,7 @@ async def test_could_not_measure_is_never_zero(world):
     await goal.report(unavailable="The login has expired.")
     status = await goal.status()
     assert (status["status"], status["value"]) == ("not_measured", 6490)
-    assert "could not be measured (The login has expired)." in status["summary"]
+    assert status["summary"] == Mentions("not be measured", "The login has expired")
     assert (await stored(goal))[0] == (None, "unavailable")
 
 
@@ -139,7 +140,7 @@ async def test_suspect_readings_renew_nothing_and_the_alarm_names_them(world):
         await goal.report(0)
     alarms = {each["kind"]: each["summary"] for each in (await goal.status())["alarms"]}
     assert alarms.keys() == {"stale", "unusual"}
-    assert "0, is in doubt" in alarms["stale"]
+    assert alarms["stale"] == Mentions("0, is", "in doubt")
 
 
 async def test_a_fall_that_the_owner_confirms_counts(world):

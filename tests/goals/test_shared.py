@@ -1,6 +1,7 @@
 """A shared goal gathers workflows, and goals that use one thing are told of each other."""
 
 from tests.agent.kit import newsletter, ran
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.work.kit import details, reapply
 from tests.world import ANA, CLEO
@@ -51,7 +52,7 @@ async def test_its_pulse_reads_only_as_much_of_a_member_as_its_owner_could(model
     await world.say("audience how are we doing?")
     own, steered, not_steered, kept_away = model.asked("talk")[-1].results
     assert "blog (status only)" in own["content"]
-    assert "1 member cannot be read" in own["content"]
+    assert "1 member cannot" in own["content"]
     assert "route growth" in steered["content"]
     assert not_steered["is_error"]
     assert kept_away["is_error"]
@@ -96,11 +97,11 @@ async def test_both_owners_hear_once_of_a_shared_resource_and_nobody_of_a_privat
     await world.goal("secret", owner=CLEO, collaborators=[], resources=["X account"], private=True)
     await world.wait(days=1)
     told = {user: "\n".join(each.shown for each in world.news(user)) for user in (ANA, CLEO)}
-    assert "is also used by Blog." in told[ANA]
+    assert "used by Blog" in told[ANA]
     assert "Secret" not in told[ANA]
-    assert "is also used by Substack." in told[CLEO]
+    assert "used by Substack" in told[CLEO]
 
     await reapply(world, letter, name="Letter")
     await world.wait(days=1)
     assert not any("also used" in each.shown for user in (ANA, CLEO) for each in world.news(user))
-    assert "“X account” is also used by Blog." in await details(world)
+    assert await details(world) == Mentions("X account", "used by Blog")

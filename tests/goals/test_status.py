@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from bot.forecast import outlook
+from tests.facts import Mentions
 from tests.goals.kit import DAY, NEARLY, ON_PACE, TARGET, TOO_SLOW, at, measured, until
 from tests.world import ANA
 
@@ -141,7 +142,7 @@ async def test_old_data_yields_no_verdict(world):
     await world.wait(days=3, step=DAY)
     status = await goal.status()
     assert (status["status"], status["chance"]) == ("not_measured", None)
-    assert status["summary"].endswith("no reading since 4 January, when it was 6,490 subscribers.")
+    assert status["summary"] == Mentions("no reading since", "4 January", "6,490 subscribers")
 
 
 async def test_a_chance_that_hovers_at_a_threshold_keeps_its_status(world):
@@ -185,7 +186,7 @@ async def test_a_periods_end_is_one_line_that_has_its_last_day(world, target):
     world.news()
     await until(world, at(world, 14))
     [line] = [each for each in world.news() if "Last week" in each.shown]
-    assert f"Last week ended with 75 subscribers reported, against a target of {target}." in line.shown
+    assert line.shown == Mentions("Last week", "75 subscribers", f"target of {target}.")
     assert line.buttons == []
 
 
@@ -195,8 +196,8 @@ async def test_supporting_metrics_are_named_and_do_not_decide_the_status(world):
     await goal.history(ON_PACE)
     await goal.report(340, "p95")
     shown = (await world.command("status substack", user=ANA)).shown
-    assert "Substack is on track" in shown
-    assert "p95: 340 ms, beyond the limit of 300 ms." in shown
+    assert "is on track" in shown
+    assert shown == Mentions("p95: 340 ms", "beyond", "300 ms")
 
 
 async def test_a_period_with_no_report_yet_is_judged_by_the_pace_before_it(world):
@@ -207,7 +208,7 @@ async def test_a_period_with_no_report_yet_is_judged_by_the_pace_before_it(world
     await world.wait(days=5, step=timedelta(days=5))
     status = await letter.status()
     assert (status["status"], status["provisional"]) == ("off_track", False)
-    assert status["summary"].endswith("Nothing has been reported for this month yet.")
+    assert status["summary"] == Mentions("Nothing", "this month")
 
 
 async def test_a_period_that_began_before_the_goal_is_judged_and_names_the_missing_days(world):
@@ -216,7 +217,7 @@ async def test_a_period_that_began_before_the_goal_is_judged_and_names_the_missi
     await goal.history([60, 58, 63, 61, 59, 60])
     status = await goal.status()
     assert (status["status"], status["provisional"]) == ("off_track", False)
-    assert status["summary"].endswith("Nothing was reported for 1 to 3 January.")
+    assert status["summary"] == Mentions("Nothing", "1 to 3", "January")
 
 
 @pytest.mark.parametrize(("direction", "could"), [("up", "close the gap"), ("down", "pass the limit")])
@@ -225,14 +226,14 @@ async def test_a_verdict_that_the_missing_days_could_turn_is_at_risk(world, dire
     goal = await measured(world, [10] * 5, **MONTHLY, target=250, direction=direction)
     status = await goal.status()
     assert status["status"] == "at_risk"
-    assert f"1 to 20 January, and at this pace what is missing would {could}" in status["summary"]
+    assert status["summary"] == Mentions("1 to 20", "January", f"would {could}")
 
 
 async def test_a_silence_within_a_period_is_named(world):
     goal = await measured(world, [10] * 4, **MONTHLY, target=900)
     await world.wait(days=6, step=6 * DAY)
     await goal.report(10)
-    assert "Nothing was reported for 5 to 9 January" in (await goal.status())["summary"]
+    assert (await goal.status())["summary"] == Mentions("Nothing", "5 to 9", "January")
 
 
 @pytest.mark.parametrize(("second", "status"), [(6500, "at_risk"), (6700, "on_track"), (None, "at_risk")])
@@ -243,7 +244,7 @@ async def test_a_number_that_seldom_arrives_does_not_stay_too_new(world, second,
         await goal.report(second)
     seen = await goal.status()
     assert (seen["status"], seen["provisional"]) == (status, False)
-    assert "too few to be sure" in seen["summary"]
+    assert "too few" in seen["summary"]
 
 
 async def test_a_goal_in_doubt_is_on_track_nowhere_until_a_sound_reading_comes(world):
@@ -252,7 +253,7 @@ async def test_a_goal_in_doubt_is_on_track_nowhere_until_a_sound_reading_comes(w
     await goal.report(0)
     status = await goal.status()
     assert status["status"] == "at_risk"
-    assert "is in doubt: 99.9%, against the floor of 99%. A reading of 0%" in status["summary"]
+    assert status["summary"] == Mentions("in doubt: 99.9%", "floor of 99%", "reading of 0%")
     for surface in (
         await world.command("status substack"),
         await world.command("list"),

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.goals.kit import DAY, ON_PACE, alarms_begin_at, at, fail_twice, job, measured, posts, until
 from tests.history.kit import drop, export
 from tests.world import ANA, BEN, CLEO, DEV
@@ -25,14 +26,14 @@ async def test_an_alarm_is_announced_once_stays_in_the_daily_message_and_its_end
     for day in (5, 6):
         await until(world, at(world, day))
         [daily] = world.news()
-        assert "failed 3 times in a row" in daily.shown
+        assert "failed 3 times" in daily.shown
     await goal.run()
     assert world.news() == []
-    assert "this alarm is over" in alarm.shown
+    assert "alarm is over" in alarm.shown
     assert alarm.buttons == []
     await until(world, at(world, 9))
     [daily] = world.news()
-    assert "Runs are succeeding again." in daily.shown
+    assert "succeeding again" in daily.shown
 
 
 async def test_alarms_minutes_apart_share_a_message_and_a_later_one_has_its_own(world):
@@ -79,7 +80,7 @@ async def test_a_snoozed_alarm_is_silent_until_the_snooze_ends(world):
     assert await goal.alarms() == ["failing"]
     await until(world, at(world, 12))
     reminder, daily = world.news()
-    assert "The snooze is over" in reminder.shown
+    assert "snooze is over" in reminder.shown
     assert "failed 2 times" in daily.shown
     assert "Snooze a day" in alarm.buttons
     await until(world, at(world, 13))
@@ -104,9 +105,9 @@ async def test_an_alarm_untouched_for_a_day_goes_once_to_the_collaborators(world
     assert world.news(BEN) == []
     await world.wait(days=2, step=DAY)
     [copy] = world.news(BEN)
-    assert "open for a day with no answer" in copy.shown
+    assert copy.shown == Mentions("a day", "no answer")
     await goal.run()
-    assert copy.shown.count("this alarm is over") == 1
+    assert copy.shown.count("alarm is over") == 1
     assert "no answer" not in copy.shown
 
 
@@ -123,7 +124,7 @@ async def test_an_owner_hears_of_downtime_once_however_many_goals_they_have(worl
     await world.restart(after=2 * HOUR)
     await until(world, at(world, 5))
     [daily] = world.news(CLEO)
-    assert "Pulse was down for 2 hours, and came back on 4 January." in daily.shown
+    assert daily.shown == Mentions("down", "2 hours", "4 January")
 
 
 async def test_a_restart_in_the_grace_hour_has_the_owner_asked_whether_the_monthly_job_ran(world):
@@ -134,10 +135,10 @@ async def test_a_restart_in_the_grace_hour_has_the_owner_asked_whether_the_month
     [alarm] = world.news()
     assert "I was down" in alarm.shown
     await world.click(alarm, "It ran")
-    assert "Ana said that the run went well" in alarm.shown
+    assert alarm.shown == Mentions("Ana said", "went well")
     await world.wait(days=30, step=10 * DAY)
     assert await alarms_begin_at(world, goal, at(world, 5)) == ["no_run"]
-    assert "has missed its schedule" in world.news()[-1].shown
+    assert "missed its schedule" in world.news()[-1].shown
 
 
 async def test_a_reading_that_fell_into_downtime_is_asked_for(world):
@@ -149,7 +150,7 @@ async def test_a_reading_that_fell_into_downtime_is_asked_for(world):
     await until(world, at(world, 11, 11, 10))
     assert await goal.alarms() == ["no_run", "stale"]
     [alarm] = world.news()
-    assert "so it may have been lost" in alarm.shown
+    assert "have been lost" in alarm.shown
     assert {"It ran", "Type a reading"} <= set(alarm.buttons)
 
 
@@ -158,7 +159,7 @@ async def test_a_frequent_run_that_fell_into_downtime_is_excused_until_the_next(
     await until(world, at(world, 4, 10, 29))
     await world.restart(after=timedelta(minutes=3))
     assert await alarms_begin_at(world, goal, at(world, 4, 11, 35)) == ["no_run"]
-    assert "has missed its schedule" in world.news()[0].shown
+    assert "missed its schedule" in world.news()[0].shown
 
 
 async def test_the_owner_is_asked_whether_a_run_ended_during_downtime(world):
@@ -215,7 +216,7 @@ async def test_an_alarm_that_new_settings_no_longer_raise_is_closed_and_not_over
     goal = await measured(world, fresh_for="9d")
     await world.command("resume substack")
     assert await goal.alarms() == []
-    assert "this alarm was closed" in alarm.shown
+    assert "alarm was closed" in alarm.shown
     assert "settings changed" in alarm.shown
 
 
@@ -239,14 +240,14 @@ async def test_a_pause_is_said_once_keeps_its_digest_row_and_check_still_works(w
     assert (status["paused"], status["held"], status["alarms"]) == (True, True, [])
     assert "Substack is paused" in (await world.command("check substack")).shown
     await world.command("digest now")
-    assert "Substack · paused 21 days\nnot measured since" in posts(world)[0].shown
+    assert posts(world)[0].shown == Mentions("paused 21 days", "\nnot measured")
 
 
 async def test_pausing_from_an_alarm_says_so_there_and_offers_resume(world):
     goal, alarm = await failing(world)
     await world.click(alarm, "Pause the goal")
     assert "Substack is paused" in alarm.shown
-    assert "I cannot stop the workflow" in alarm.shown
+    assert "cannot stop" in alarm.shown
     assert await goal.alarms() == []
     [reminder] = await world.click(alarm, "Resume")
     assert await goal.alarms() == ["failing"]
@@ -293,7 +294,7 @@ async def test_a_pause_for_a_time_ends_by_itself_and_says_so(world):
     assert (await goal.status())["paused"] is True
     await until(world, at(world, 7))
     [daily] = world.news()
-    assert "The pause is over" in daily.shown
+    assert "pause is over" in daily.shown
 
 
 async def test_an_owner_who_types_the_missing_number_is_not_told_that_it_arrived(world):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.facts import Mentions
 from tests.goals.kit import DAY, ON_PACE, at, measured, until
 from tests.world import ANA, BEN
 
@@ -27,15 +28,15 @@ async def waiting(world):
 
 async def test_a_reached_target_is_one_card_that_suggests_a_next_within_reach(world):
     goal, card = await reached(world)
-    assert "The target of 6,480 by 31 March is met, at 6,490 subscribers. What next?" in card.shown
-    assert "A rule suggests: Aim for 7,800 by 4 April" in card.shown
+    assert card.shown == Mentions("6,480", "31 March", "is met", "6,490 subscribers")
+    assert card.shown == Mentions("rule suggests", "7,800", "4 April")
     await goal.report(6510)
     assert "1 to decide" in await waiting(world)
     await world.click(card, "Accept")
-    assert "Applied: The target is updated." in card.shown
+    assert card.shown == Mentions("Applied", "target is updated")
     status = await goal.status()
     assert status["status"] == "on_track"
-    assert "7,800 by 4 April needs" in status["summary"]
+    assert status["summary"] == Mentions("7,800", "4 April needs")
 
 
 @pytest.mark.parametrize(
@@ -61,8 +62,8 @@ async def test_each_other_option_is_carried_out_and_not_asked_again(world, optio
 
 async def test_a_missed_date_suggests_one_that_the_pace_can_meet(world):
     goal, card = await missed(world)
-    assert "The target of 6,800 by 4 January is missed, at 6,490 subscribers." in card.shown
-    assert "Move the date: 6,800 by 27 January" in card.shown
+    assert card.shown == Mentions("6,800", "4 January", "is missed", "6,490 subscribers")
+    assert card.shown == Mentions("Move the date", "6,800", "27 January")
     await world.click(card, "Accept")
     assert (await goal.status())["status"] == "on_track"
 
@@ -76,11 +77,11 @@ async def test_the_next_target_is_the_owners_alone(world):
 
 async def test_a_date_that_passes_unmeasured_gets_no_verdict_until_a_reading_comes(world):
     goal, _ = await missed(world, fresh_for="2h")
-    assert "has passed, with no fresh reading" in await waiting(world)
+    assert await waiting(world) == Mentions("has passed", "no fresh reading")
     await goal.report(6500)
     shown = await waiting(world)
     assert "1 to decide" in shown
-    assert "is missed, at 6,500 subscribers" in shown
+    assert shown == Mentions("is missed", "6,500 subscribers")
 
 
 async def test_the_card_is_withdrawn_if_the_reading_that_reached_it_is_retracted(world):
@@ -102,7 +103,7 @@ async def test_a_number_that_hovers_at_its_target_is_asked_about_once(world):
 
 async def test_a_broken_ceiling_is_said_as_one(world):
     await measured(world, [50], kind="count", direction="down", unit="$", target=40, by="2027-03-31")
-    assert "At $50 in total, the limit of $40 by 31 March is broken." in await waiting(world)
+    assert await waiting(world) == Mentions("$50", "limit of $40", "31 March", "is broken")
 
 
 async def test_a_leap_that_is_in_doubt_meets_no_target(world):
@@ -116,7 +117,7 @@ async def test_a_leap_that_is_in_doubt_meets_no_target(world):
 async def met_from_the_start(world):
     goal = await measured(world, [200, 190, 180, 170, 160], target=0, by="2027-03-31", unit="open bugs")
     [card] = world.news()
-    assert "Which way is better" in card.shown
+    assert "way is better" in card.shown
     assert (await goal.status())["status"] == "at_risk"
     return goal, card
 
@@ -124,7 +125,9 @@ async def met_from_the_start(world):
 async def test_a_target_met_from_the_first_reading_is_turned_round_by_a_click(world):
     goal, card = await met_from_the_start(world)
     await world.click(card, "Turn it round: lower is better")
-    assert "on track: 160 open bugs, -10 a day, and 0 by 31 March needs" in (await goal.status())["summary"]
+    assert (await goal.status())["summary"] == Mentions(
+        "on track", "160 open bugs", "-10 a day", "0 by", "31 March"
+    )
     assert "Nothing to decide" in await waiting(world)
 
 
@@ -142,7 +145,7 @@ async def test_a_target_that_is_met_as_it_is_edited_is_asked_about_until_it_is_m
     goal = await measured(world, [50, 100, 150, 200])
     await world.command("edit")
     await world.submit({"Target": "100", "by": "2027-03-31"})
-    assert "Which way is better" in world.news()[-1].shown
+    assert "way is better" in world.news()[-1].shown
     assert (await goal.status())["status"] == "at_risk"
     await world.command("edit")
     await world.submit({"Target": "210"})

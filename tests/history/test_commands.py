@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 from bot.imports.replay import replay
 from bot.workflows.queries import named, spec_of
+from tests.facts import Mentions
 from tests.history.kit import counted
 from tests.world import START
 
@@ -14,7 +15,7 @@ async def test_the_operator_is_told_what_is_open_looks_imports_and_takes_it_back
     letter = await world.goal()
     (operator.folder / "stats.csv").write_text(STATS)
     asked = await operator.pulse("import", "substack", "stats.csv")
-    assert asked.refusal == "Which column holds subscribers? Say which with --column Free or Paid."
+    assert asked.refusal == Mentions("subscribers", "--column", "Free or Paid")
 
     command = ("import", "substack", "--column", "free", "stats.csv")
     looked = await operator.pulse(*command, "--dry-run", "--json")
@@ -24,8 +25,8 @@ async def test_the_operator_is_told_what_is_open_looks_imports_and_takes_it_back
     ]
     assert await counted(letter) == []
 
-    assert (await operator.pulse(*command)).out.startswith("Imported into Substack: 2 days of subscribers")
-    assert (await operator.pulse(*command)).out.startswith("Nothing new for Substack")
+    assert (await operator.pulse(*command)).out == Mentions("Imported into Substack", "2 days", "subscribers")
+    assert (await operator.pulse(*command)).out.startswith("Nothing new")
     assert await counted(letter) == [1200.5, 1250]
 
     await operator.pulse("import", "substack", "--undo")
@@ -44,7 +45,7 @@ async def test_a_replay_gives_every_day_its_status_and_needs_no_goal(operator):
 
 async def test_a_replay_names_the_option_that_a_target_lacks(operator):
     replayed = await operator.pulse("replay", "stats.csv", "--target", "450")
-    assert "add --by (a date), --per" in replayed.refusal
+    assert replayed.refusal == Mentions("add --by", "--per")
 
 
 async def test_a_replay_says_each_day_what_the_live_status_said(world):

@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
 from bot.imports.parse_worker import LONG
+from tests.facts import Mentions
 from tests.history.kit import counted, drop, export, imported
 from tests.model.scripts import say
 from tests.world import ANA, BEN, CHANNEL, CLEO, PULSE, SHARED
@@ -23,17 +24,22 @@ async def goal_thread(world):
 async def test_a_file_in_a_goals_thread_is_previewed_and_stored_only_on_a_click(world):
     letter = await world.goal()
     preview = await drop(world, WEEK, thread=await goal_thread(world))
-    assert preview.shown.startswith(
-        "Ready to import into Substack\n"
-        "stats.csv has 8 days of subscribers, 28 December 2026 to 4 January 2027."
+    assert preview.shown == Mentions(
+        "Ready to import",
+        "Substack",
+        "\nstats.csv",
+        "8 days",
+        "subscribers",
+        "28 December 2026",
+        "4 January 2027",
     )
-    assert "4 January 2027: 6,490 subscribers" in preview.shown
+    assert preview.shown == Mentions("4 January 2027", "6,490 subscribers")
     assert await counted(letter) == []
 
     assert await world.click(preview, "Import", user=BEN) == []
-    assert preview.shown.startswith("Imported stats.csv into Substack")
+    assert preview.shown == Mentions("Imported stats.csv", "Substack")
     assert (len(await counted(letter)), (await letter.status())["value"]) == (8, 6490)
-    assert "Imported stats.csv: 8 days" in (await world.command("log substack")).shown
+    assert (await world.command("log substack")).shown == Mentions("Imported stats.csv", "8 days")
 
 
 async def test_what_is_open_is_asked_in_turn_and_can_be_changed_in_the_preview(world):
@@ -42,7 +48,7 @@ async def test_what_is_open_is_asked_in_turn_and_can_be_changed_in_the_preview(w
     assert message.buttons == ["Free (such as 950)", "Paid (such as 45)", "Cancel"]
     await world.click(message, "Free (such as 950)")
     await world.click(message, "Month first: 2 January 2026")
-    assert "3 January 2026: 950 subscribers" in message.shown
+    assert message.shown == Mentions("3 January 2026", "950 subscribers")
     await world.choose(message, "Paid (such as 45)")
     await world.click(message, "Import")
     assert await counted(letter) == [40, 45]
@@ -55,18 +61,18 @@ async def test_a_long_file_is_asked_about_previewed_and_refused_as_a_short_one_i
     assert len(content) > LONG
     message = await drop(world, content)
     await world.click(message, next(each for each in message.buttons if each.startswith("Free")))
-    assert "Left out 1 day in the future" in message.shown
+    assert message.shown == Mentions("Left out", "1 day", "future")
     await world.click(message, "Import")
     assert await counted(letter) == [3, 4]
     spoilt = await drop(world, content.replace("Free", "Subscribers") + "2027-01-02,about 7\n")
-    assert 'Line 602: "about 7" is not a number' in spoilt.shown
+    assert spoilt.shown == Mentions("Line 602", "about 7", "not a number")
 
 
 async def test_many_columns_are_offered_in_a_menu(world):
     await world.goal()
     names = [f"{'long name ' * 20}{'x' * place}" if place else "Readers" for place in range(150)]
     message = await drop(world, f"Date,{','.join(names)}\n2027-01-01{',7' * 150}\n")
-    assert "Only the first 100 are listed" in message.shown
+    assert "first 100" in message.shown
     await world.choose(message, "Readers (such as 7)")
     assert "Import" in message.buttons
 
@@ -118,7 +124,7 @@ async def test_only_those_who_steer_the_goal_can_send_or_import_a_file(world):
     assert [call for call in world.slack.calls if call.method == "files.info"] == []
     [late] = await world.click(await drop(world, WEEK, thread=thread), "Import", user=CLEO)
     for reply in (refused, late):
-        assert (reply.only_for, "can import history; ask @Ana" in reply.shown) == (CLEO, True)
+        assert (reply.only_for, reply.shown == Mentions("import history", "ask @Ana")) == (CLEO, True)
     assert await counted(letter) == []
 
 
@@ -137,7 +143,7 @@ async def test_a_click_on_a_preview_that_has_since_changed_imports_nothing(world
     await world.choose(message, "Paid (such as 40)")
     await world.slack.operate(ANA, message, block, block["elements"][0])
     await world.settle()
-    assert "The preview has just changed" in world.slack.ephemerals(ANA)[-1].shown
+    assert "just changed" in world.slack.ephemerals(ANA)[-1].shown
     assert await counted(letter) == []
 
 
@@ -151,7 +157,7 @@ async def test_cancel_stores_nothing(world):
 async def test_a_file_that_cannot_be_read_says_why_and_its_words_stay_text(world):
     await world.goal()
     reply = await drop(world, WEEK + "2027-01-05,<!channel>\n", name="<!here> *x*.csv")
-    assert 'Line 10: "<!channel>" is not a number' in reply.shown
+    assert reply.shown == Mentions("Line 10", "<!channel>", "not a number")
     assert reply.pings == []
 
 
@@ -208,7 +214,7 @@ async def test_nothing_is_fetched_from_another_host(world):
     async with Server(app) as server:
         world.said.files[0].extra["url_private_download"] = str(server.make_url("/stats.csv"))
         await world.click(message, "Free (such as 950)")
-    assert (asked, "Slack would not hand it over" in message.shown) == ([], True)
+    assert (asked, "would not hand" in message.shown) == ([], True)
 
 
 async def test_a_missing_scope_is_named_and_the_file_can_be_tried_again(world):

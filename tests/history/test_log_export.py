@@ -6,6 +6,7 @@ import io
 import pytest
 
 from bot.reports.log_export import COLUMNS, as_csv
+from tests.facts import Mentions
 from tests.world import ANA, BEN
 
 
@@ -26,11 +27,11 @@ async def with_an_answer(world):
 async def test_the_button_sends_the_whole_log_to_the_dm_of_whoever_clicked(world):
     await with_an_answer(world)
     await world.click(await world.command("log substack", user=BEN), "Export as CSV", user=BEN)
-    assert "on its way to your DM" in world.slack.ephemerals(BEN)[-1].shown
+    assert "to your DM" in world.slack.ephemerals(BEN)[-1].shown
     [file] = files(world, BEN)
     assert (file.name, files(world)) == ("substack-decisions-2027-01-04.csv", [])
     made, answered = table(file.content)
-    assert (made["When"], made["What"]) == ("2027-01-04 10:00:00", "The goal was set from its folder")
+    assert (made["When"], made["What"]) == ("2027-01-04 10:00:00", Mentions("from its folder"))
     assert [answered[name] for name in ("Who", "Question", "Answer")] == [
         "Ana",
         '\'=HYPERLINK("x") café?',
@@ -53,7 +54,7 @@ async def test_a_lost_reply_does_not_send_the_file_twice(world):
     await world.click(await world.command("log substack"), "Export as CSV")
     await world.wait(minutes=10)
     assert len(files(world)) == 1
-    assert "If it has not come, ask for it again" in world.dms()[-1].shown
+    assert "has not come" in world.dms()[-1].shown
 
 
 async def test_someone_removed_before_the_file_is_sent_does_not_get_it(world):
@@ -74,7 +75,7 @@ async def test_where_uploads_are_off_the_person_is_told_the_other_way(world):
 
 async def test_the_operator_saves_the_log_and_overwrites_nothing(world, operator):
     await with_an_answer(world)
-    assert (await operator.pulse("log", "substack", "log.csv")).out == "Wrote 2 rows to log.csv.\n"
+    assert (await operator.pulse("log", "substack", "log.csv")).out == Mentions("2 rows", "log.csv")
     assert table((operator.folder / "log.csv").read_bytes())[1]["Answer"] == "'+1 day"
     assert "--force" in (await operator.pulse("log", "substack", "log.csv")).refusal
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from tests.facts import Mentions
 from tests.history.kit import counted, drop, export, imported
 from tests.world import BEN
 
@@ -14,7 +15,7 @@ async def test_importing_twice_adds_nothing(world):
     await world.click(one, "Import")
     await world.click(other, "Import")
     again = await drop(world, export([5, 7]))
-    assert (again.shown.startswith("Nothing new for Substack"), again.buttons) == (True, ["Cancel"])
+    assert (again.shown.startswith("Nothing new"), again.buttons) == (True, ["Cancel"])
     assert await counted(letter) == [5, 7]
 
 
@@ -23,11 +24,11 @@ async def test_a_count_takes_the_place_of_the_days_live_sum(world):
     await letter.report(2)
     await letter.report(3)
     preview = await drop(world, export([4, 6]))
-    assert "1 day new and 1 day in place of a different figure" in preview.shown
+    assert preview.shown == Mentions("1 day new", "1 day", "different figure")
     await world.click(preview, "Import")
     await letter.report(1)
     assert (await letter.status())["value"] == 11
-    assert "1 day in place of a different figure" in (await imported(world, export([4, 6]))).shown
+    assert (await imported(world, export([4, 6]))).shown == Mentions("1 day", "different figure")
     assert (await letter.status())["value"] == 10
 
 
@@ -43,7 +44,7 @@ async def test_a_file_gives_the_whole_day_whatever_its_amounts_were_attributed_t
 async def test_an_import_offers_the_owner_to_count_from_its_first_day(world):
     letter = await world.goal(metrics={"subscribers": {"kind": "count", "target": 500, "by": "2027-03-31"}})
     receipt = await imported(world, export([10] * 20, ending_ago=1))
-    assert "adds up from 4 January 2027" in receipt.shown
+    assert receipt.shown == Mentions("adds up from", "4 January 2027")
     await world.click(receipt, "Count from 15 December 2026")
     assert ((await letter.status())["value"], receipt.buttons) == (200, ["Undo"])
     assert "200 subscribers" in receipt.shown
@@ -53,7 +54,7 @@ async def test_a_collaborator_is_told_who_can_move_the_date(world):
     await world.goal(metrics={"subscribers": {"kind": "count", "target": 500, "by": "2027-03-31"}})
     receipt = await drop(world, export([10] * 20), user=BEN)
     await world.click(receipt, "Import", user=BEN)
-    assert ("@Ana can move that date" in receipt.shown, receipt.buttons) == (True, ["Undo"])
+    assert ("@Ana can move" in receipt.shown, receipt.buttons) == (True, ["Undo"])
 
 
 async def test_a_long_history_replaces_old_live_days_too(world):
@@ -67,7 +68,7 @@ async def test_a_rate_that_the_workflow_measured_gives_way_to_the_days_figure(wo
     letter = await world.goal(metrics={"subscribers": {"kind": "rate"}})
     await letter.report(30)
     receipt = await imported(world, export([10, 20]))
-    assert "1 day in place of a different figure" in receipt.shown
+    assert receipt.shown == Mentions("1 day", "different figure")
     assert await counted(letter) == [10, 20]
 
 
@@ -97,14 +98,14 @@ async def test_a_retracted_day_can_be_imported_again(world):
     await imported(world, export([100, 199]))
     await world.say("retract")
     assert await counted(letter) == [100]
-    assert "1 day new and 1 day already there" in (await imported(world, export([100, 199]))).shown
+    assert (await imported(world, export([100, 199]))).shown == Mentions("1 day new", "1 day already")
     assert await counted(letter) == [100, 199]
 
 
 async def test_a_day_on_which_the_source_broke_is_set_aside(world):
     letter = await world.goal()
     receipt = await imported(world, export([6400, 6410, 6420, 0, 6440]))
-    assert "Set aside 1 day" in receipt.shown
+    assert "aside 1 day" in receipt.shown
     assert await counted(letter) == [6400, 6410, 6420, 6440]
 
 

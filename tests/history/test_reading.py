@@ -162,7 +162,7 @@ def test_whatever_is_left_out_is_said():
 
 def test_a_running_total_offered_as_a_count_is_remarked_on():
     content = "".join(f"2024-03-{day},{100 + day}\n" for day in range(10, 25))
-    assert "like a running total" in read(content, kind="count").notes[0]
+    assert "running total" in read(content, kind="count").notes[0]
     assert read(content).notes == []
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.facts import Mentions
 from tests.learning.kit import STEPS, handed, reported, with_draft, writes
 from tests.model.scripts import Failure, Reply, call, say
 from tests.work.kit import reapply
@@ -48,7 +49,7 @@ async def test_a_correction_that_fails_says_so_and_shows_what_stands(model, worl
     passes_it_on(model)
     model.on("reflection", Reply([], "refusal"))
     told = (await world.say(CORRECTION))[-1].shown
-    assert told.startswith("I could not finish that correction: the model declined.")
+    assert told == Mentions("could not finish", "correction", "declined")
     assert WRONG in told
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agent.kit import step
+from tests.facts import Mentions
 from tests.learning.kit import STEPS, handed, reported, researched, with_draft, writes
 from tests.model.scripts import Failure, call, say
 from tests.work.chaos import CONCERN
@@ -41,7 +42,7 @@ async def test_fifty_reflections_leave_one_tidy_entry_and_count_a_concern_once_a
         "research: Read the forum.\nRead the forum.",
     ]
     assert context["knowledge"] == ["research: Readers are engineers.\nReaders are engineers."]
-    assert "The footer link is dead. (low, open, 50 times)" in await details(world)
+    assert await details(world) == Mentions("The footer link is dead.", "low, open", "50 times")
     _, _, early, *_, last = model.turns("reflection")
     assert len(last.everything) < len(early.everything) + 20
     assert last.opening.count("Index: ") == 2
@@ -52,7 +53,7 @@ async def test_a_concern_that_the_step_printed_is_not_counted_again_by_its_refle
     concern = call("raise_concern", **CONCERN, summary="The link is dead")
     model.on("reflection", concern + call("write_entry", store="learnings"))
     await world.say("run draft")
-    assert "The link is dead (low, open, 1 time)" in await details(world)
+    assert await details(world) == Mentions("The link is dead", "low, open", "1 time")
 
 
 async def test_an_entry_that_is_too_long_is_refused_and_the_old_one_stays(model, world):
@@ -96,7 +97,7 @@ async def test_a_lock_with_no_reason_is_reported_once_and_stays(model, world):
     await reapply(world, letter, name="The letter")
     await reported(letter)
     await world.wait(days=1)
-    assert sum("lock_learnings gives no reason" in each.shown for each in world.dms()) == 1
+    assert sum(each.shown == Mentions("lock_learnings", "no reason") for each in world.dms()) == 1
     assert model.asked("reflection") == []
 
 

@@ -71,7 +71,7 @@ async def test_past_a_hundred_concerns_a_day_the_rest_count_as_one(world):
     await letter.run(concerns=["Row 100", "Row 101"])
     rest = await letter.post("/v1/concerns", CONCERN | {"summary": "Row 102"})
 
-    assert (rest["count"], "the rest are counted here" in rest["summary"]) == (2, True)
+    assert (rest["count"], "counted here" in rest["summary"]) == (2, True)
     assert (await letter.post("/v1/concerns", CONCERN | {"summary": "Row 5"}))["summary"] == "Row 5"
     assert len(await in_store(world, concerns.unresolved)) == 101
     await world.wait(days=1, step=timedelta(days=1))

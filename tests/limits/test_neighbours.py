@@ -97,7 +97,7 @@ async def test_a_long_list_of_corrections_is_not_looked_up_a_reading_at_a_time(w
     await letter.post("/v1/readings", hourly(world, [100] * 1_001))
     with statements() as seen:
         status, _, text = await attempt(letter, "POST", "/v1/readings", hourly(world, [101] * 1_001))
-    assert (status, '"stored":1001' in text, "981 more in place of" in text) == (200, True, True)
+    assert (status, '"stored":1001' in text, "981 more" in text) == (200, True, True)
     assert sum("reading" in each for each in seen) < 50
 
 

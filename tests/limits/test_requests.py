@@ -6,6 +6,7 @@ import os
 
 from tests.api.kit import assert_nothing_stored, assert_one_sentence, readings, runs
 from tests.connectors.kit import REPO, event_of, hook
+from tests.facts import Mentions
 from tests.limits.kit import MCP, READING, attempt, tool_call
 from tests.mail.kit import mailed_question, visit
 from tests.operating.machine import BIN
@@ -64,7 +65,7 @@ async def test_the_command_keeps_a_refused_report_and_sends_it_later(stopped_wor
     for _ in range(3):
         await letter.status()
     said = await report(1)
-    assert "3 requests a minute" in said and "is kept" in said
+    assert said == Mentions("3 requests", "a minute") and "is kept" in said
     await world.wait(minutes=1)
     await report(2)
     assert [each["value"] for each in await readings(letter)] == [2, 1]

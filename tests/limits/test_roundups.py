@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from bot.actions import workflow_edits
 from bot.spec import WorkflowSpec
+from tests.facts import Mentions
 from tests.world import ANA, BEN, SOUL
 
 
@@ -46,7 +47,7 @@ async def test_goals_that_fall_silent_seconds_apart_are_joined_and_can_be_acted_
 
     await world.click(roundup, "Open")
     await world.click(world.slack.modal(ANA), "Pause the goal")
-    assert "Job 3 is paused" in roundup.shown
+    assert roundup.shown == Mentions("Job 3", "is paused")
 
     await world.click(roundup, "Snooze all for a day")
     await world.wait(hours=25, step=timedelta(hours=25))

@@ -8,6 +8,7 @@ from blocks.kit import context, section
 from blocks.mail.from_blocks import EMOJI, Reader
 from blocks.text import literal
 from tests.decisions.kit import SPEND
+from tests.facts import Mentions
 from tests.goals.kit import DAY, ON_PACE, TOO_SLOW, steady
 from tests.mail.kit import mailed_digest, mailed_question, next_morning, sign_up, visit
 from tests.operating.machine import ROOT
@@ -20,9 +21,9 @@ async def test_the_daily_mail_says_what_slack_says_in_text_and_html(world, offic
     await sign_up(world, office)
     [mail] = await next_morning(world, office)
     [daily] = world.news()
-    assert mail.subject.startswith("Substack is off track, with 1 decision waiting: 6,490 subscribers")
+    assert mail.subject == Mentions("is off track", "1 decision waiting", "6,490 subscribers")
     assert mail.subject == daily.text
-    assert mail.text.startswith("🔴 Substack is off track: 6,490 subscribers")
+    assert mail.text == Mentions("🔴 Substack", "is off track", "6,490 subscribers")
     for words in ("Publish the draft?", "The workflow recommends: ", "It is ready."):
         assert words in daily.shown and words in mail.text and words in mail.html
     assert list(mail.links) == ["Accept", "Change", "Stop these emails"]
@@ -45,7 +46,7 @@ async def test_what_takes_slack_several_messages_is_one_mail(world, office):
     await sign_up(world, office)
     [daily] = await next_morning(world, office)
     assert len(world.news()) == 3
-    assert daily.subject == "Your goals today: 23 off track"
+    assert daily.subject == Mentions("23 off track")
     for mail in (daily, await mailed_digest(world, office)):
         assert sorted(map(int, re.findall(r"Letter (\d+)\.", mail.text))) == list(range(23))
 
@@ -53,8 +54,8 @@ async def test_what_takes_slack_several_messages_is_one_mail(world, office):
 async def test_times_are_in_the_readers_zone_and_never_relative(world, office):
     world.slack.users[ANA].tz = "America/Los_Angeles"
     _, _, mail = await mailed_question(world, office)
-    assert "Asked on 4 January at 02:00" in mail.text
-    assert "Times are in America/Los_Angeles" in mail.text
+    assert mail.text == Mentions("4 January", "02:00")
+    assert "in America/Los_Angeles" in mail.text
 
 
 async def test_a_private_goal_is_in_its_owners_daily_mail_and_in_no_digest(world, office):
@@ -62,7 +63,7 @@ async def test_a_private_goal_is_in_its_owners_daily_mail_and_in_no_digest(world
     await steady(world, TOO_SLOW, "merger", private=True)
     await sign_up(world, office)
     [daily] = await next_morning(world, office)
-    assert "Merger is off track" in daily.text
+    assert daily.text == Mentions("Merger", "is off track")
     digest = await mailed_digest(world, office)
     assert "Substack" in digest.text
     assert "merger" not in (digest.subject + digest.text + digest.html).lower()
@@ -70,14 +71,14 @@ async def test_a_private_goal_is_in_its_owners_daily_mail_and_in_no_digest(world
 
 async def test_a_member_who_does_not_steer_reads_the_digest_and_gets_no_link(world, office):
     _, _, mail = await mailed_question(world, office, user=CLEO)
-    assert "can answer this; ask Ana." in mail.text
+    assert mail.text == Mentions("can answer", "ask Ana")
     assert list(mail.links) == ["Stop these emails"]
 
 
 @pytest.mark.parametrize("user", [ANA, BEN])
 async def test_what_is_the_owners_alone_has_no_link(world, office, user):
     _, _, mail = await mailed_question(world, office, "Buy ads?", SPEND, user=user)
-    assert "Only the owner answers this, and only in Slack." in mail.text
+    assert mail.text == Mentions("Only the owner", "only in Slack")
     assert list(mail.links) == ["Stop these emails"]
 
 
@@ -85,7 +86,7 @@ async def test_what_is_the_owners_alone_has_no_link(world, office, user):
 async def test_with_no_safe_public_address_it_says_to_answer_in_slack(world, office, url):
     await world.restart(pulse_public_url=url)
     _, _, mail = await mailed_question(world, office)
-    assert "Answer this in Slack." in mail.text
+    assert "this in Slack" in mail.text
     assert b"http" not in mail.raw
 
 

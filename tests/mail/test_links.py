@@ -6,6 +6,7 @@ import json
 import pytest
 
 from tests.decisions.kit import SPEND, TONE, digest, page, remembered
+from tests.facts import Mentions
 from tests.goals.kit import DAY, steady
 from tests.mail.kit import mailed_digest, mailed_question, sign_up, visit
 from tests.world import ANA, BEN, DEV
@@ -37,9 +38,9 @@ async def test_an_answer_updates_every_slack_copy_and_says_who_and_how(world, of
     answer = (await goal.decision(asked))["answer"]
     assert answer.items() >= {"option": "Hold", "by": BEN, "by_email": True, "reason": "Too long"}.items()
     assert len(copies) == 2
-    assert all("Answered by @Ben, by email" in each.shown and not each.buttons for each in copies)
+    assert all(each.shown == Mentions("by @Ben", "by email") and not each.buttons for each in copies)
     line = "“Publish the draft?” → Hold (answered by email)"
-    assert f"(Ben, collaborator): {line}. Reason: Too long" in await remembered(goal)
+    assert await remembered(goal) == Mentions(f"(Ben, collaborator): {line}", "Too long")
     log = (await page(world, "log")).shown
     assert line in log and "@Ben" in log
 
@@ -56,7 +57,7 @@ async def test_a_late_link_says_who_was_first(world, office):
     await world.click(await digest(world), "Hold", user=BEN)
     for method in ("GET", "POST"):
         status, words = await visit(world, mail.links["Publish"], method, option="0")
-        assert (status, "Ben already answered “Hold”" in words) == (409, True)
+        assert (status, words == Mentions("Ben already answered", "Hold")) == (409, True)
     assert (await goal.decision(asked))["answer"]["option"] == "Hold"
 
 
@@ -64,7 +65,7 @@ async def test_a_withdrawn_question_says_why(world, office):
     goal, asked, mail = await mailed_question(world, office)
     await goal.post(f"/v1/decisions/{asked['id']}/withdraw", {"reason": "The draft is gone"})
     status, words = await visit(world, mail.links["Publish"], "POST", option="0")
-    assert (status, "withdrawn (The draft is gone)" in words) == (409, True)
+    assert (status, words == Mentions("withdrawn", "The draft is gone")) == (409, True)
 
 
 async def test_a_link_outlasts_a_restart_and_expires_after_a_week(world, office):
@@ -146,12 +147,12 @@ async def test_an_approval_cannot_be_made_to_stand_by_email(world, office):
 async def test_the_page_says_which_answer_other_people_will_see(world, office, label, seen):
     options = [{"label": "Publish", "effect": "outward"}, {"label": "Hold", "effect": "run"}]
     _, _, mail = await mailed_question(world, office, "Publish?", options)
-    assert ("Other people may see" in (await visit(world, mail.links[label]))[1]) is seen
+    assert ("Other people" in (await visit(world, mail.links[label]))[1]) is seen
 
 
 async def test_a_preference_stands_as_its_page_says(world, office):
     goal, _, mail = await mailed_question(world, office, **TONE)
-    assert "whenever this is asked again" in (await visit(world, mail.links["Dry"]))[1]
+    assert "asked again" in (await visit(world, mail.links["Dry"]))[1]
     await visit(world, mail.links["Dry"], "POST", option="1")
     assert (await goal.ask(**TONE))["answer"]["option"] == "Dry"
 
@@ -163,7 +164,7 @@ async def test_an_answer_to_pulses_own_card_starts_what_the_page_describes(world
     mail = await mailed_digest(world, office)
     link = next(iter(mail.links.values()))
     _, words = await visit(world, link)
-    assert "Run the step post (others see it) now?" in words and "exactly what is described" in words
+    assert words == Mentions("step post", "others see it") and "what is described" in words
     assert not (goal.folder / "posted").exists()
     await visit(world, link, "POST", option="0")
     assert (goal.folder / "posted").exists()

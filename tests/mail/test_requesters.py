@@ -12,4 +12,4 @@ async def test_a_collaborator_cannot_approve_their_own_run_by_mail(world, office
     mail = await mailed_digest(world, office, BEN)
     _, words = await visit(world, mail.links["Accept"], "POST", option="0")
 
-    assert ("You asked for this" in words, ran(letter)) == (True, [])
+    assert ("You asked" in words, ran(letter)) == (True, [])

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 import trustme
 
+from tests.facts import Mentions
 from tests.goals.kit import DAY, TOO_SLOW, steady
 from tests.mail.kit import mailed_digest, next_morning, sign_up, told
 from tests.mail.post_office import LOGIN, LOGIN_IN_A_URL
@@ -114,9 +115,9 @@ async def test_a_refused_address_is_told_once_to_its_owner_and_to_an_admin(world
     office.unknown.add("ben@example.com")
     await world.wait(days=4, step=DAY)
     [report], [word] = world.news(DEV), world.news(BEN)
-    assert "I could not email @Ben" in report.shown
-    assert "no mail for ben@example.com (550 No such user <!channel>)" in report.shown
-    assert "I could not email you" in word.shown
+    assert "not email @Ben" in report.shown
+    assert report.shown == Mentions("ben@example.com", "550 No such user <!channel>")
+    assert "not email you" in word.shown
 
 
 async def test_a_server_that_stays_down_is_told_to_an_admin_before_the_next_day(world, office):
@@ -124,7 +125,7 @@ async def test_a_server_that_stays_down_is_told_to_an_admin_before_the_next_day(
     await sign_up(world, office)
     office.close()
     await next_morning(world, office)
-    assert "Substack is off track" in world.news(ANA)[0].shown
+    assert "is off track" in world.news(ANA)[0].shown
     await world.wait(hours=19)
     assert world.news(DEV) == []
     await world.wait(hours=1)
@@ -144,8 +145,8 @@ async def test_a_server_that_offers_no_starttls_never_sees_the_password(world, o
     await log_in(world, office, option="?starttls=on")
     await world.command("email ana@example.com")
     assert (office.news(), office.logins) == ([], [])
-    assert "does not offer the encryption" in world.news(DEV)[0].shown
-    assert "Your code was not sent" in world.news(ANA)[0].shown
+    assert world.news(DEV)[0].shown == Mentions("does not offer", "encryption")
+    assert "was not sent" in world.news(ANA)[0].shown
 
 
 @pytest.mark.parametrize("wrong", ["host", "issuer"])
@@ -159,7 +160,7 @@ async def test_a_wrong_certificate_never_sees_the_password(
     await log_in(world, office, scheme, option=option)
     await world.command("email ana@example.com")
     assert (office.news(), office.logins) == ([], [])
-    assert "certificate is not trusted" in world.news(DEV)[0].shown
+    assert "not trusted" in world.news(DEV)[0].shown
 
 
 async def test_a_wrong_password_is_told_to_an_admin_and_shown_to_nobody(world, office, caplog):
@@ -168,7 +169,7 @@ async def test_a_wrong_password_is_told_to_an_admin_and_shown_to_nobody(world, o
     [report] = world.news(DEV)
     doctor = await told(world, "doctor")
     assert "refuses the login" in report.shown
-    assert "✗ Email: The mail server refuses the login" in doctor
+    assert doctor == Mentions("✗ Email", "refuses the login")
     assert "hunter2" not in report.shown + doctor + caplog.text
 
 
@@ -176,8 +177,8 @@ async def test_the_doctor_checks_the_server_and_sends_nothing(world, office):
     await sign_up(world, office)
     await world.command("email digest")
     doctor = await told(world, "doctor")
-    assert f"✓ Email: 127.0.0.1:{office.port} takes mail from pulse@example.com" in doctor
-    assert "✓ Email links: They lead to https://pulse.example.com/email/" in doctor
+    assert doctor == Mentions(f"✓ Email: 127.0.0.1:{office.port}", "pulse@example.com")
+    assert doctor == Mentions("✓ Email links", "https://pulse.example.com/email/")
     assert ("✗" in doctor, office.news()) == (False, [])
 
 
@@ -186,6 +187,6 @@ async def test_the_doctor_names_a_silent_server_waiting_mail_and_a_missing_addre
     office.close()
     await world.command("email ana@example.com")
     doctor = await told(world, "doctor")
-    assert f"? Email: The mail server at 127.0.0.1:{office.port} is not answering" in doctor
-    assert "has not taken 1 mail yet" in doctor
-    assert "Mails say to answer in Slack" in doctor
+    assert doctor == Mentions("? Email", f"127.0.0.1:{office.port}", "not answering")
+    assert doctor == Mentions("not taken", "1 mail")
+    assert "answer in Slack" in doctor

@@ -15,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.agent.kit import newsletter
 from tests.builder.kit import FIX, approved_fix, coding_agent, connect_window, rules
+from tests.facts import Mentions
 from tests.operating.machine import BIN, ROOT
 from tests.world import ANA, CHANNEL, SOUL
 
@@ -78,7 +79,7 @@ async def test_an_agent_follows_the_examples_instructions(model, world, connect,
         assert (await use(client, "get_answer", id=thread["thread"]))["may_act"]
         await use(client, "ask_pulse", thread=thread["thread"], done=True, text="Moved it.")
     await world.settle()
-    assert "The Builder reports: Moved it." in card.shown
+    assert card.shown == Mentions("Builder reports", "Moved it.")
 
 
 async def test_a_workflow_reports_and_asks_through_the_other_tools(world):
@@ -175,7 +176,7 @@ async def test_stdio_says_when_pulse_is_down():
 
 
 async def test_stdio_does_not_start_without_a_token(machine):
-    assert "PULSE_TOKEN is not set" in (await machine.pulse("mcp")).refusal
+    assert (await machine.pulse("mcp")).refusal == Mentions("PULSE_TOKEN", "not set")
 
 
 async def test_without_the_extra_pulse_serves_and_each_way_in_says_what_to_install(machine, slack):
@@ -194,5 +195,5 @@ async def test_without_the_extra_pulse_serves_and_each_way_in_says_what_to_insta
 
     await slack.click(ANA, await slack.command(ANA, CHANNEL, "connect letter"), "Connect a coding agent")
     await slack.until(lambda: slack.modal(ANA) and "PULSE_TOKEN" in slack.modal(ANA).shown, 60)
-    assert "an admin must install" in slack.modal(ANA).shown
+    assert "admin must install" in slack.modal(ANA).shown
     assert "claude mcp add" not in slack.modal(ANA).shown

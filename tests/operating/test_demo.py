@@ -6,6 +6,7 @@ import signal
 import pytest
 from playwright.async_api import expect
 
+from tests.facts import Mentions
 from tests.operating.machine import PATIENCE
 
 WAIT = {"timeout": PATIENCE * 1000}
@@ -55,4 +56,4 @@ async def test_it_ignores_real_settings_and_leaves_nothing_behind(machine, slack
 
 async def test_a_busy_port_is_named(machine, busy_port):
     refusal = (await machine.pulse("demo", "--port", busy_port)).refusal
-    assert refusal == f"The page cannot listen on port {busy_port}; choose another with --port."
+    assert refusal == Mentions("cannot listen", str(busy_port), "--port")

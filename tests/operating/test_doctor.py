@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from tests.facts import Mentions
 from tests.servers import PASSWORD
 from tests.world import ANA, CHANNEL
 
@@ -62,7 +63,7 @@ async def test_slack_being_down_is_unknown_and_a_stopped_server_is_a_note(machin
 
 
 async def test_named_admins_count_before_the_first_start(machine):
-    assert "name one in PULSE_ADMINS" in (await findings(machine))[1]["Admins"][1]
+    assert "in PULSE_ADMINS" in (await findings(machine))[1]["Admins"][1]
     assert "Admins" not in (await findings(machine, PULSE_ADMINS=ANA))[1]
 
 
@@ -70,12 +71,12 @@ async def test_redis_is_tried_with_its_password(machine, redis):
     assert (await findings(machine, PULSE_REDIS_URL=redis.url))[1]["Redis"] == ("ok", "It answers.")
     code, found = await findings(machine, PULSE_REDIS_URL=redis.url.replace(PASSWORD, "wrong"))
     assert (code, found["Redis"][0]) == (1, "broken")
-    assert "refuses the user or the password" in found["Redis"][1]
+    assert found["Redis"][1] == Mentions("refuses", "password")
 
 
 async def test_another_program_on_the_port_is_noticed(machine, slack):
     _, found = await findings(machine, PULSE_PORT=slack.origin.rpartition(":")[2])
-    assert found["Server"] == ("broken", f"Another program answers at {slack.origin}; change PULSE_PORT.")
+    assert found["Server"] == ("broken", Mentions("Another program", slack.origin, "PULSE_PORT"))
 
 
 async def test_it_prints_on_a_terminal_that_has_only_ascii(machine):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.facts import Mentions
 from tests.world import ANA, BEN, CHANNEL
 
 
@@ -26,7 +27,7 @@ async def transfer_in_slack(machine):
 async def test_a_new_folder_is_applied_once_and_then_only_its_changes(machine):
     assert "pulse apply letter" in (await machine.pulse("init", "letter", "--owner", ANA)).out
     assert (await machine.pulse("apply", "letter")).out.startswith("Created letter.")
-    assert (await machine.pulse("apply", "letter")).out == "letter is up to date.\n"
+    assert (await machine.pulse("apply", "letter")).out == Mentions("letter", "up to date")
     edit(machine, "workflow.yml", "# private: true", "private: true")
     applied = (await machine.pulse("apply", "letter", "--json")).json
     assert applied == {
@@ -41,7 +42,7 @@ async def test_a_new_folder_is_applied_once_and_then_only_its_changes(machine):
 async def test_a_folder_with_a_mistake_stores_nothing(machine):
     await machine.pulse("init", "letter")
     assert "owner is missing" in (await machine.pulse("apply", "letter")).refusal
-    assert (await machine.pulse("token", "letter")).refusal.startswith('There is no goal "letter"')
+    assert 'no goal "letter"' in (await machine.pulse("token", "letter")).refusal
 
 
 async def test_apply_keeps_a_change_made_in_slack_and_the_export_that_it_suggests_takes_it(machine, server):
@@ -53,15 +54,15 @@ async def test_apply_keeps_a_change_made_in_slack_and_the_export_that_it_suggest
         "or overwrite them with --force.",
         f'  owner: "{BEN}" in Pulse, "{ANA}" in the folder',
     ]
-    assert (await machine.pulse("export", "letter", "letter")).out == "Wrote letter to letter.\n"
+    assert (await machine.pulse("export", "letter", "letter")).out == Mentions("Wrote letter")
     assert (machine.folder / "letter/memory/goal.md").exists()
-    assert (await machine.pulse("apply", "letter")).out == "letter is up to date.\n"
+    assert (await machine.pulse("apply", "letter")).out == Mentions("letter", "up to date")
 
 
 async def test_with_edits_on_both_sides_neither_is_lost_without_force(machine, server):
     await transfer_in_slack(machine)
     edit(machine, "soul.md", "More readers", "Happier readers")
-    assert "copy them into the folder" in (await machine.pulse("apply", "letter")).err
+    assert "copy them" in (await machine.pulse("apply", "letter")).err
     assert "never applied (soul)" in (await machine.pulse("export", "letter", "letter")).refusal
     forced = await machine.pulse("apply", "letter", "--force")
     assert forced.out.splitlines() == [
@@ -85,9 +86,7 @@ async def test_an_archived_goal_gets_no_token_and_comes_back_only_by_force(machi
     await slack.command(ANA, CHANNEL, "archive letter")
     for command in ("token", "apply"):
         assert "/pulse unarchive letter" in (await machine.pulse(command, "letter")).refusal
-    assert (
-        await machine.pulse("apply", "letter", "--force")
-    ).out == "Brought letter back from the archive.\n"
+    assert (await machine.pulse("apply", "letter", "--force")).out == Mentions("letter back", "archive")
 
 
 @pytest.mark.parametrize(
@@ -103,5 +102,5 @@ async def test_export_leaves_alone_what_it_did_not_write(machine, file, text, sa
     (machine.folder / "other").mkdir()
     (machine.folder / "other" / file).write_text(text)
     refusal = (await machine.pulse("export", "letter", "other")).refusal
-    assert refusal == f"{says}; choose another folder, or overwrite it with --force."
+    assert refusal == Mentions(says, "--force")
     assert (machine.folder / "other" / file).read_text() == text

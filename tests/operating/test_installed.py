@@ -14,6 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from pulse import __version__
+from tests.facts import Mentions
 from tests.operating.machine import BIN, PATIENCE, ROOT
 from tests.world import ANA, CHANNEL
 
@@ -138,4 +139,4 @@ async def test_the_client_can_be_installed_over_the_whole_but_only_at_its_versio
     assert (await machine.pulse("init", "letter")).code == 0
 
     (site_of(environment) / "pulse/__init__.py").write_text('__version__ = "99.0"')
-    assert "needs the whole of Pulse 99.0" in (await machine.pulse("init", "blog")).refusal
+    assert (await machine.pulse("init", "blog")).refusal == Mentions("whole of Pulse", "99.0")

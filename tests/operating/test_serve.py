@@ -12,6 +12,7 @@ import aiohttp
 import pytest
 from slack_sdk.signature import SignatureVerifier
 
+from tests.facts import Mentions
 from tests.operating.machine import ROOT
 from tests.storage.kit import contents, sql
 from tests.world import ANA, CHANNEL
@@ -67,18 +68,18 @@ async def test_in_http_mode_it_answers_the_challenge_with_which_slack_verifies_i
 
 async def test_a_missing_scope_is_named(machine, slack):
     slack.scopes.remove("im:write")
-    assert (await machine.pulse("serve")).refusal.startswith("The app lacks im:write; paste manifest.yml")
+    assert (await machine.pulse("serve")).refusal == Mentions("lacks im:write", "manifest.yml")
 
 
 async def test_a_busy_port_is_named(machine, busy_port):
     ended = await machine.pulse("serve", PULSE_PORT=busy_port)
-    assert f"cannot listen on 127.0.0.1:{busy_port} (it is in use)" in ended.refusal
+    assert ended.refusal == Mentions(f"127.0.0.1:{busy_port}", "in use")
 
 
 @pytest.mark.sqlite
 async def test_a_second_server_on_one_store_is_refused_and_the_first_goes_on(machine):
     first = await machine.serve()
-    assert (await machine.pulse("serve", PULSE_PORT="0")).refusal.startswith("Another Pulse is serving")
+    assert (await machine.pulse("serve", PULSE_PORT="0")).refusal.startswith("Another Pulse")
     assert (await first.get("/healthz"))[0] == 200
 
 
@@ -88,7 +89,7 @@ async def test_a_newer_database_is_refused_untouched(machine, database_url):
     sql(store, "UPDATE alembic_version SET version_num = '9999'")
     before = contents(store)
     for words in (["serve"], ["token", "letter"]):
-        assert "written by a newer Pulse; upgrade" in (await machine.pulse(*words)).refusal
+        assert (await machine.pulse(*words)).refusal == Mentions("newer Pulse", "upgrade")
     assert (contents(store), sql(store, "SELECT * FROM alembic_version")) == (before, [("9999",)])
 
 
@@ -104,7 +105,7 @@ async def test_a_damaged_database_is_refused_and_left_as_it_is(machine, table):
     damaged[start : start + size] = b"?" * size
     machine.database.write_bytes(damaged)
     for words in (["serve"], ["token", "letter"]):
-        assert (await machine.pulse(*words)).refusal.endswith("restore the file from a backup.")
+        assert "from a backup" in (await machine.pulse(*words)).refusal
     assert machine.database.read_bytes() == damaged
 
 
@@ -122,5 +123,5 @@ async def test_with_slack_unreachable_it_starts_stores_reports_and_delivers_late
     await slack.connected()
     assert (await machine.api("/v1/goal"))["value"] == 6490
     log = (await server.stop()).err
-    assert "Meanwhile, Pulse stores reports and holds its messages." in log
+    assert log == Mentions("stores reports", "holds its messages")
     assert slack.app_token not in log

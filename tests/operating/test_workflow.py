@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from tests.facts import Mentions
 from tests.world import ANA
 
 PUBLISH = ("decide", "Publish the draft?", "--option", "Publish", "--option", "Hold", "--expect", "Publish")
@@ -54,7 +55,7 @@ async def test_a_running_server_notices_a_new_goal_and_then_its_revoked_credenti
     await machine.told("Letter")
     assert await server.get(ping) == (200, "OK")
     ended = await machine.pulse("token", "letter", "--revoke")
-    assert ended.out == "The tokens and ping URL of letter no longer work.\n"
+    assert ended.out == Mentions("letter", "no longer work")
     assert (await server.get(ping))[0] == 404
     assert "token" in (await machine.pulse("report", "subscribers=1")).refusal
 

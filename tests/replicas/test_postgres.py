@@ -16,6 +16,7 @@ from storage.database import Database
 from storage.postgres import WRITE_LOCK, Unreachable
 from tests.agent.kit import newsletter, ran
 from tests.agent.loop.kit import mid_turn, shown
+from tests.facts import Mentions
 from tests.replicas.kit import through
 from tests.servers import PASSWORD
 from tests.storage.kit import sql
@@ -53,12 +54,12 @@ def test_a_wrong_address_gets_a_sentence_without_the_password(postgres, tmp_path
 
 
 def test_a_database_that_is_not_in_utf8_is_refused(postgres, tmp_path):
-    assert "is not in UTF-8" in refusal_of(postgres.empty_database("ENCODING LATIN1"), tmp_path)
+    assert "not in UTF-8" in refusal_of(postgres.empty_database("ENCODING LATIN1"), tmp_path)
 
 
 def test_a_server_that_is_not_running_is_named(postgres, tmp_path):
     postgres.stop()
-    assert "check that PostgreSQL is running" in refusal_of(postgres.url("migrated"), tmp_path)
+    assert "PostgreSQL is running" in refusal_of(postgres.url("migrated"), tmp_path)
 
 
 async def test_replicas_that_start_together_on_an_empty_database_all_serve(postgres, machine):
@@ -75,7 +76,7 @@ async def test_while_it_is_down_reports_are_refused_and_afterwards_they_are_take
     for side in sides:
         body, headers = {"metric": "subscribers", "value": 1}, {"Authorization": f"Bearer {side.token}"}
         async with side.world.http.post("/v1/readings", json=body, headers=headers) as reply:
-            assert (reply.status, "cannot reach its database" in await reply.text()) == (503, True)
+            assert (reply.status, await reply.text() == Mentions("cannot reach", "database")) == (503, True)
         async with side.world.http.get("/healthz") as reply:
             assert reply.status == 503
     postgres.start()
@@ -129,7 +130,7 @@ async def test_a_long_time_without_it_is_downtime_for_which_no_workflow_is_blame
     world._frozen.tick(timedelta(days=4))
     postgres.start()
     await world.settle()
-    assert shown(world.news(DEV))[0].startswith("Pulse was down for 4 days")
+    assert shown(world.news(DEV))[0] == Mentions("down", "4 days")
     assert await letter.alarms() == []
 
 

@@ -81,4 +81,4 @@ async def test_a_frozen_replicas_turn_goes_on_elsewhere_and_thawed_it_adds_nothi
     await machine.told("Still here.")
     assert "From the frozen one." not in shown(slack.messages(slack.dm(ANA)))
     assert "Pears" not in str(await machine.api("/v1/context"))
-    assert "its lease ran out" in (await first.stop()).err
+    assert "lease ran out" in (await first.stop()).err

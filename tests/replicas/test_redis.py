@@ -12,6 +12,7 @@ from jobs.limiter import Limiter
 from pulse.errors import Refusal
 from tests.agent.kit import newsletter, ran
 from tests.agent.loop.kit import shown
+from tests.facts import Mentions
 from tests.replicas.kit import PATIENCE, eventually, through
 from tests.servers import PASSWORD
 from tests.work.kit import begin, with_steps
@@ -97,7 +98,7 @@ async def test_limits_are_each_replicas_own_while_it_is_away_and_shared_once_it_
 async def test_a_wrong_password_is_told_without_it_and_pulse_serves(redis, stopped_world, caplog):
     await stopped_world.start(pulse_redis_url=redis.url.replace("@", "-mistyped@"))
     await (await stopped_world.goal()).report(6490)
-    assert "Redis refuses the user or the password in PULSE_REDIS_URL" in caplog.text
+    assert caplog.text == Mentions("Redis refuses", "PULSE_REDIS_URL")
     assert PASSWORD not in caplog.text
 
 

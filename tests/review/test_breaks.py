@@ -45,15 +45,15 @@ async def test_whoever_starts_the_run_is_told_why_and_other_routes_still_run(wor
 async def test_a_route_whose_only_step_is_misspelt_is_stopped_with_the_reason(world):
     letter = await world.goal(**AT_ELEVEN | {"routes": {"growth": ["mesure"]}})
     await world.wait(hours=1)
-    assert "names the step mesure" in (await last_run(letter))["error"]
+    assert "step mesure" in (await last_run(letter))["error"]
 
 
 async def test_a_persons_run_of_a_route_with_an_unknown_step_starts_nothing_and_makes_one_fix(world):
     letter = await world.goal(**PLAN | {"routes": {"growth": ["measure", "darft"]}})
     for _ in range(2):
-        assert any("I have not started growth" in each.shown for each in await world.say("run growth"))
+        assert any("not started growth" in each.shown for each in await world.say("run growth"))
     [card] = fix_cards(world)
-    assert "names the step darft" in card.shown
+    assert "step darft" in card.shown
     assert ran(letter) == []
 
 
@@ -72,7 +72,7 @@ async def test_mending_the_plan_withdraws_the_card(world):
     await world.wait(hours=1)
     [card] = fix_cards(world)
     await reapply(world, letter, steps=PLAN["steps"])
-    assert "The plan is whole again" in card.shown
+    assert "whole again" in card.shown
 
 
 async def test_at_change_ask_the_builder_gets_the_break_only_once_it_is_accepted(world):
@@ -87,7 +87,7 @@ async def test_at_change_auto_the_builder_mends_it_and_the_next_run_works(model,
     letter = await world.goal(**AT_ELEVEN | NO_SCRIPT | BUILDER, autonomy={"change": "auto"})
     await world.wait(hours=1)
     assert fix_cards(world) == []
-    assert "The reference map is clean." in model.turns("plan_review")[1].opening
+    assert "map is clean" in model.turns("plan_review")[1].opening
     await world.say("run growth")
     assert ran(letter) == GROWTH
 

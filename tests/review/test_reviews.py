@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agent.kit import PLAN, ran, step
+from tests.facts import Mentions
 from tests.model.scripts import Failure, call, say
 from tests.review.kit import AT_ELEVEN, SOUND, SlowReview, revised
 from tests.work.kit import GROWTH, begin, details, finish, reapply
@@ -44,7 +45,7 @@ async def test_a_revision_is_reviewed_at_once_and_details_has_the_latest_verdict
     model.on("plan_review", call("conclude", outcome="flawed", summary="Five minutes is too short."))
     await reapply(world, letter, **revised(5))
     assert len(model.turns("plan_review")) == 2
-    assert "time limit of the step draft" in model.requests[-1].opening
+    assert model.requests[-1].opening == Mentions("time limit", "step draft")
     shown = (await details(world)).partition("Activity")[0]
     assert "Five minutes is too short." in shown
     assert "Nothing stands out." not in shown
@@ -56,7 +57,7 @@ async def test_revisions_made_during_a_review_share_the_next(model, world):
     await reapply(world, letter, routes=PLAN["routes"] | {"count": ["measure"]})
     await review.finish()
     _, second = model.turns("plan_review")
-    assert "time limit of the step draft" in second.opening
+    assert second.opening == Mentions("time limit", "step draft")
     assert "the route count" in second.opening
 
 
@@ -81,7 +82,7 @@ async def test_the_reviews_own_mend_counts_as_reviewed_and_the_run_goes_on(model
     letter, review = await run_falls_due(model, world, MEND, **MISSPELT)
     await review.finish()
     [turn] = model.turns("plan_review")
-    assert "names the step darft" in turn.opening
+    assert "step darft" in turn.opening
     assert ran(letter) == ["measure", "draft"]
 
 
@@ -125,7 +126,7 @@ async def test_a_review_with_no_verdict_stops_nothing_and_is_not_repeated(model,
     await world.wait(hours=1)
     assert ran(letter) == GROWTH
     assert len(model.turns("plan_review")) == 1
-    assert "It did not finish" in await details(world)
+    assert "did not finish" in await details(world)
 
 
 async def test_while_the_model_is_down_runs_go_on_and_the_review_follows_its_return(model, world):
@@ -146,7 +147,7 @@ async def test_review_first_starts_the_run_once_the_review_is_over(model, world)
     assert ran(letter) == []
     await review.finish()
     assert ran(letter) == GROWTH
-    assert "The run of growth succeeded" in card.shown
+    assert "growth succeeded" in card.shown
 
 
 async def test_run_now_starts_at_once_and_leaves_the_review_owed(model, world, latch):

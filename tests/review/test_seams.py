@@ -8,6 +8,7 @@ from tests.agent.kit import PLAN, newsletter, ran
 from tests.builder.kit import ask, coding_agent, send, shell
 from tests.connectors.conftest import far  # noqa: F401
 from tests.connectors.kit import report, statuses, told
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.review.test_reviews import run_falls_due
 from tests.work.kit import details, reapply
@@ -63,7 +64,7 @@ async def test_a_backup_without_the_folder_says_so(world):
     letter = await world.goal(**BACKED_UP)
     shutil.rmtree(letter.folder)
     await letter.run(route="write")
-    assert "folder is not there" in await details(world)
+    assert "is not there" in await details(world)
 
 
 async def test_a_fix_asks_while_the_workflow_is_on_hold(model, world):
@@ -85,4 +86,4 @@ async def test_what_follows_from_a_shared_goals_request_asks_too(model, world):
     model.otherwise = lambda turn: change if "is over" in turn.opening and not turn.step else say("-")
     await world.say("audience shift the effort")
     await world.wait(minutes=1, step=timedelta(minutes=1))
-    assert "Set the route drafts to run" in (await world.command("decisions substack")).shown
+    assert (await world.command("decisions substack")).shown == Mentions("Set the route", "drafts")

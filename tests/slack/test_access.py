@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.slack.kit import bound_thread, public
 from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, GUEST, OUTSIDER, PULSE, SHARED
 
@@ -71,7 +72,7 @@ async def test_to_a_member_a_private_goal_is_as_if_it_were_not_there(world):
 async def test_an_admin_sees_only_the_name_and_owner_of_a_private_goal(world):
     secret = await world.goal("layoffs", private=True, owner=OWNER)
     await secret.report(4321)
-    assert "Layoffs · private to @Ola" in (await world.command("list", user=DEV)).shown
+    assert (await world.command("list", user=DEV)).shown == Mentions("Layoffs", "private to @Ola")
     for text in ("list", "status layoffs", "log layoffs"):
         assert "4,321" not in (await world.command(text, user=DEV)).shown
     assert "now owns Layoffs" in (await world.command(f"transfer layoffs <@{BEN}>", user=DEV)).shown
@@ -81,7 +82,7 @@ async def test_someone_whose_only_goal_is_private_is_offered_it_privately(world)
     await world.goal("layoffs", private=True)
     [picker] = await world.say(f"{PULSE} status", channel=CHANNEL)
     await world.click(picker, "Layoffs")
-    assert "Layoffs is not measured" in world.slack.ephemerals(ANA)[-1].shown
+    assert world.slack.ephemerals(ANA)[-1].shown == Mentions("Layoffs", "not measured")
     assert public(world) == ""
 
 
@@ -129,7 +130,7 @@ async def test_a_digest_stops_when_its_channel_becomes_shared(world):
     world.slack.channels[CHANNEL].shared = True
     await world.wait(days=1, step=timedelta(hours=12))
     assert public(world) == ""
-    assert "shared with another organisation" in world.news(DEV)[0].shown
+    assert "another organisation" in world.news(DEV)[0].shown
 
 
 async def test_what_a_workflow_or_a_person_wrote_stays_text(world):

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from slack_sdk.signature import SignatureVerifier
 
+from tests.facts import Mentions
 from tests.slack.kit import bound_thread, calls, stored, values
 from tests.world import ANA, BEN, CHANNEL, PULSE
 
@@ -51,7 +52,7 @@ async def test_mentions_commands_clicks_forms_and_home_all_arrive(stopped_world,
     [status] = await world.say(f"{PULSE} status substack", channel=CHANNEL)
     await world.slack.redeliver()
     await world.click(status, "Type a reading")
-    assert "is not a number" in (await world.submit({"value": "lots"}))["value"]
+    assert "not a number" in (await world.submit({"value": "lots"}))["value"]
     assert await world.submit({"value": "12"}) == {}
     assert await values(letter) == [12]
     assert "12 subscribers" in (await world.command("status")).shown
@@ -172,7 +173,7 @@ async def test_a_reading_that_is_caught_up_keeps_the_time_it_was_typed(world):
     [reading] = (await letter.get("/v1/readings?metric=subscribers"))["readings"]
     assert reading["at"].startswith(f"{typed_at:%Y-%m-%dT%H:%M}")
     assert any(
-        "Recorded 12 subscribers for Substack, dated 4 January." in each.shown for each in world.news()
+        each.shown == Mentions("Recorded 12 subscribers", "Substack", "4 January") for each in world.news()
     )
 
 

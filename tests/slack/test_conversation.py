@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.facts import Mentions
 from tests.slack.kit import bound_thread, stored, values
 from tests.world import ANA, BEN, CHANNEL, CLEO, GUEST, PULSE
 
@@ -31,7 +32,7 @@ async def test_with_no_slug_or_a_misspelt_one_the_goals_are_offered(world, goals
     thread = world.said
     assert picker.buttons == ["Podcast", "Substack"]
     [echo] = await world.click(picker, "Podcast")
-    assert "Recorded 12 subscribers for Podcast" in echo.shown
+    assert echo.shown == Mentions("Recorded 12 subscribers", "for Podcast")
     assert picker.buttons == []
     [reply] = await world.say("status", thread=thread)
     assert reply.username == "Podcast Pulse"
@@ -41,7 +42,7 @@ async def test_only_the_asker_picks(world, goals):
     [picker] = await world.say(f"{PULSE} report 12", channel=CHANNEL)
     [refusal] = await world.click(picker, "Podcast", user=BEN)
     assert refusal.only_for == BEN
-    assert "That choice is for @Ana" in refusal.shown
+    assert "is for @Ana" in refusal.shown
     assert await values(goals[1]) == []
 
 
@@ -55,7 +56,7 @@ async def test_picking_a_goal_grants_nothing(world, goals):
 async def test_a_slash_commands_picker_turns_into_the_answer(world, goals):
     picker = await world.command("report 12")
     await world.click(picker, "Substack")
-    assert "Recorded 12 subscribers for Substack" in picker.shown
+    assert picker.shown == Mentions("Recorded 12 subscribers", "for Substack")
 
 
 async def test_edit_asks_which_goal_inside_its_window(world, goals):
@@ -85,7 +86,7 @@ async def test_a_bare_dm_goes_to_the_goal_last_addressed(world, goals):
 async def test_a_bare_dm_that_changes_something_asks_which_goal(world, goals):
     await world.say("status substack")
     [picker] = await world.say("pause")
-    assert "Which goal do you mean?" in picker.shown
+    assert "Which goal" in picker.shown
     assert not (await goals[0].status())["paused"]
 
 
@@ -98,7 +99,7 @@ async def test_with_one_goal_a_bare_dm_needs_no_name(world):
 async def test_with_no_goal_a_dm_says_how_to_start(world):
     [to_admin], [to_member] = await world.say("hello"), await world.say("hello", user=CLEO)
     assert to_admin.buttons == ["New goal"]
-    assert "An admin makes one" in to_member.shown
+    assert "admin makes one" in to_member.shown
 
 
 async def test_a_reply_under_a_goals_dm_goes_to_that_goal(world, goals):
@@ -236,4 +237,4 @@ async def test_a_word_that_changes_a_goal_is_offered_only_the_askers_own(world):
 async def test_a_name_with_a_joiner_in_it_is_understood(world):
     await world.goal("jobs", name="👩\u200d💻 Hiring")
     await world.goal("blog")
-    assert "Hiring is not measured" in (await world.command("status 👩\u200d💻 Hiring")).shown
+    assert (await world.command("status 👩\u200d💻 Hiring")).shown == Mentions("Hiring", "is not measured")

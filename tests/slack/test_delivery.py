@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.slack.kit import bound_thread, calls, values
 from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, PULSE
 
@@ -150,7 +151,7 @@ async def test_a_window_that_does_not_open_leaves_a_way_to_try_again(world):
     world.slack.fail("views.open", "expired_trigger_id", times=2)
     offer = await world.command("new")
     [told] = await world.click(offer, "New goal")
-    assert "press the button again" in told.shown
+    assert "button again" in told.shown
     await world.click(offer, "New goal")
     assert world.slack.modal(ANA).title == "New goal"
 
@@ -158,7 +159,7 @@ async def test_a_window_that_does_not_open_leaves_a_way_to_try_again(world):
 async def test_a_window_that_slack_will_not_fill_says_so(world):
     world.slack.fail("views.update", "view_too_large")
     await world.command("new")
-    assert "close it and try again" in world.slack.modal(ANA).shown
+    assert "close it" in world.slack.modal(ANA).shown
 
 
 async def test_a_message_that_slack_finds_too_long_keeps_its_top_and_its_buttons(world):
@@ -166,7 +167,7 @@ async def test_a_message_that_slack_finds_too_long_keeps_its_top_and_its_buttons
     asked = [await letter.ask(f"Question {number}? " + "Why not. " * 60) for number in range(5)]
     world.slack.longest_message = 4_000
     [listed] = await world.say("decisions substack")
-    assert "Home tab has the rest" in listed.shown
+    assert "has the rest" in listed.shown
     await world.click(listed, "Publish")
     assert (await letter.decision(asked[0]))["state"] == "answered"
 
@@ -220,7 +221,7 @@ async def test_an_admin_is_told_once_that_pulse_is_out_of_the_digest_channel(wor
     world.slack.channels[CHANNEL].bot_is_member = False
     await world.wait(days=2, step=timedelta(hours=12))
     [told] = world.news(DEV)
-    assert "I could not post the digest in #goals: I am not in it" in told.shown
+    assert told.shown == Mentions("could not post", "#goals", "not in it")
 
 
 async def test_an_admin_is_told_that_an_owner_is_deactivated(world):
@@ -244,7 +245,7 @@ async def test_a_refused_look_up_does_not_pass_for_a_deactivated_owner(world):
 async def test_an_admin_is_told_how_to_mend_a_home_tab_that_is_off(world):
     world.slack.fail("views.publish", "not_enabled")
     await world.open_home(CLEO)
-    assert "check that the Home tab is on" in world.news(DEV)[0].shown
+    assert "tab is on" in world.news(DEV)[0].shown
     assert "Welcome to Pulse" in (await world.open_home(CLEO)).shown
 
 

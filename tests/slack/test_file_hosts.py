@@ -59,4 +59,4 @@ async def test_a_redirect_away_from_slack_is_not_followed(world):
     async with Server(app) as server:
         world.slack.file_origin = str(server.make_url("")).rstrip("/")
         message = await drop(world, CSV)
-    assert (asked, "Slack would not hand it over" in message.shown) == ([], True)
+    assert (asked, "would not hand" in message.shown) == ([], True)

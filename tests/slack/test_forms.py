@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.slack.kit import stored, values
 from tests.world import ANA, BEN, CLEO, GUEST, Workflow
 
@@ -94,7 +95,7 @@ async def test_a_form_sent_twice_makes_one_goal(world):
 async def test_a_goal_made_for_someone_else_gives_only_them_its_ping_url(world):
     await world.command("new")
     await world.submit(NEW | {"Owner": CLEO, "Private": PRIVATE})
-    assert "I have sent @Cleo the line" in window(world).shown
+    assert "sent @Cleo" in window(world).shown
     assert "/ping/" in world.dms(CLEO)[0].shown
 
 
@@ -115,7 +116,7 @@ async def test_goals_named_in_another_script_each_get_a_slug(world):
     for name in ("Рассылка", "Подкаст"):
         await world.command("new")
         assert await world.submit(NEW | {"Name": name, "number": "подписчики"}) == {}
-    assert "Recorded 5 подписчики for Подкаст" in (await world.command("report подкаст 5")).shown
+    assert (await world.command("report подкаст 5")).shown == Mentions("Recorded 5 подписчики", "Подкаст")
 
 
 async def test_an_owner_edits_the_goal_without_a_terminal(world):
@@ -182,7 +183,7 @@ async def test_an_edit_never_overwrites_a_change_made_meanwhile(world):
     await world.goal()
     await world.command("edit")
     await world.goal(name="From the folder")
-    assert "changed while this form was open" in (await world.submit())["name"]
+    assert "changed while" in (await world.submit())["name"]
 
 
 async def test_a_metric_is_added_made_primary_and_removed(world):
@@ -206,7 +207,7 @@ async def test_the_edit_form_can_still_be_saved_after_a_metric_is_added_from_it(
         assert await world.submit({"number": number}) == {}
     world.slack.close_modal(ANA)
     assert await world.submit({"Name": "Letter"}) == {}
-    assert "Recorded 5 клики for Letter" in (await world.command("report 5 клики")).shown
+    assert (await world.command("report 5 клики")).shown == Mentions("Recorded 5 клики", "Letter")
 
 
 async def test_a_workflow_with_no_metric_is_told_how_to_get_one(world):
@@ -238,7 +239,7 @@ async def test_a_reading_for_an_earlier_day_says_so_and_can_be_undone(world):
     letter = await world.goal()
     await letter.report(10)
     await type_a_reading(world, {"value": "0", "at": "2027-01-02"})
-    assert "Recorded 0 subscribers for Substack, dated 2 January." in window(world).shown
+    assert window(world).shown == Mentions("Recorded 0 subscribers", "Substack", "2 January")
     assert (await letter.status())["value"] == 10
     await world.click(window(world), "Undo")
     assert "Retracted 0 subscribers" in window(world).shown

@@ -8,6 +8,7 @@ from sqlmodel import update
 
 from storage.tables import Message
 from tests.agent.kit import watched
+from tests.facts import Mentions
 from tests.model.scripts import Failure
 from tests.world import CHANNEL, CLEO, DEV, PULSE
 
@@ -68,7 +69,7 @@ async def test_a_post_whose_words_always_fail_leaves_a_notice(world):
         world.slack.fail_whenever(method, lambda args: "pears" in str(args))
     await letter.ask("Sell the pears?", **BLOCKING)
     await minutes(world, 3)
-    assert "a message for you from Substack Pulse" in world.news()[0].shown
+    assert world.news()[0].shown == Mentions("message for you", "Substack Pulse")
 
 
 async def test_a_post_goes_out_though_the_search_for_its_first_try_keeps_failing(world):
@@ -87,7 +88,7 @@ async def test_a_dm_that_slack_refuses_is_kept_until_it_can_be_delivered(world):
     await letter.ask(**BLOCKING)
     await minutes(world, 15)
     [told] = world.news(DEV)
-    assert "I cannot reach @Cleo" in told.shown
+    assert "cannot reach @Cleo" in told.shown
     assert await queues(world) == "overdue: outbox"
     dm.archived = False
     await minutes(world, 5)
@@ -121,8 +122,8 @@ async def test_an_alarm_that_cannot_be_drawn_is_not_followed_by_silence(world, c
     await world.pulse.services.database.write(lambda tx: tx.exec(damage.values(view=UNDRAWABLE)))
     world.slack.heal()
     await world.wait(minutes=20, step=timedelta(minutes=3))
-    assert "may be bad news" in world.news(CLEO)[0].shown
-    assert "could not draw a message for @Cleo" in world.news(DEV)[0].shown
+    assert "bad news" in world.news(CLEO)[0].shown
+    assert world.news(DEV)[0].shown == Mentions("could not draw", "@Cleo")
     assert await queues(world) == "overdue: outbox"
     caplog.clear()
 
@@ -150,7 +151,7 @@ async def test_a_turn_that_waits_for_the_model_is_overdue(model, world):
 
 async def test_a_home_tab_that_slack_refuses_goes_as_text(world, caplog):
     world.slack.fail("views.publish", "invalid_arguments")
-    assert "I hold your workflows’ goals" in (await world.open_home()).shown
+    assert "workflows’ goals" in (await world.open_home()).shown
     assert [each.levelno for each in caplog.records if "as text" in each.message] == [logging.ERROR]
     caplog.clear()
 

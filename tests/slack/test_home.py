@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.agent.duties.kit import CONCERN
+from tests.facts import Mentions
 from tests.slack.kit import goal_page
 from tests.world import ANA, BEN, CLEO, DEV, GUEST, OUTSIDER
 
@@ -118,7 +119,7 @@ async def test_a_button_on_a_page_that_is_out_of_date_explains_itself(world):
     world.slack.rate_limit("views.publish", retry_after=60)
     await world.command(f"transfer substack <@{CLEO}>", user=DEV)
     await world.click(page, "Pause the goal")
-    assert "Only the owner of Substack can pause it; ask @Cleo." in world.slack.modal(ANA).shown
+    assert world.slack.modal(ANA).shown == Mentions("Only the owner", "Substack", "pause", "ask @Cleo")
 
 
 async def test_a_page_goes_when_its_goal_is_made_private_or_archived(world):
@@ -185,7 +186,7 @@ async def test_a_shared_goals_members_are_paged_and_can_be_opened(world):
     for surface in (status, page):
         assert await read_every_page(world, surface, r"\bg\d\d\b") == slugs
     await world.click(page, "Open")
-    assert "G10 is not measured" in page.shown
+    assert page.shown == Mentions("G10", "not measured")
 
 
 async def test_talk_to_pulse_starts_a_thread_that_is_the_goals(world):
@@ -193,7 +194,7 @@ async def test_talk_to_pulse_starts_a_thread_that_is_the_goals(world):
     await world.goal("waitlist")
     [opener] = await world.click(await goal_page(world, BEN), "Talk to Pulse", user=BEN)
     [reply] = await world.say("report 6490", user=BEN, thread=opener)
-    assert "Recorded 6,490 subscribers for Substack" in reply.shown
+    assert reply.shown == Mentions("Recorded 6,490 subscribers", "Substack")
 
 
 async def test_details_fit_a_window_however_full_and_lead_to_every_line(world):

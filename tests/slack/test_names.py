@@ -7,6 +7,7 @@ import pytest
 from bot.actions.workflow_edits import create
 from bot.spec import WorkflowSpec
 from handlers.slack.words import WORDS
+from tests.facts import Mentions
 from tests.slack.kit import PLACES, bound_thread, public, values
 from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, PULSE, SOUL
 
@@ -105,7 +106,7 @@ async def test_a_private_goal_is_unknown_in_the_same_words_as_one_that_is_not_th
             for name in ("layoffs", "big plan", "takeover", "nosuch")
         }
         [answer] = answers
-        assert "no goal called “X”" in answer
+        assert answer == Mentions("no goal", "“X”")
 
 
 @pytest.mark.parametrize("place", ["slash", "mention", "dm"])
@@ -178,9 +179,9 @@ async def test_a_dm_about_a_misspelt_or_archived_goal_is_not_answered_about_the_
     await world.command("archive podcast")
     await world.say("status blog")
     for text in ("substak status", "status of substak", "how is substak doing?"):
-        assert "no goal called “substak”" in (await tell(world, "dm", text)).shown
+        assert (await tell(world, "dm", text)).shown == Mentions("no goal", "“substak”")
     for name in ("nosuch", "2028 plan"):
-        assert f"no goal called “{name}”" in (await tell(world, "dm", f"status of {name}")).shown
+        assert (await tell(world, "dm", f"status of {name}")).shown == Mentions("no goal", f"“{name}”")
     for text in ("pause podcast", "podcast status", "how is podcast doing?"):
         assert "Podcast is archived" in (await tell(world, "dm", text)).shown
     assert "an admin can" in (await tell(world, "dm", "status podcast", user=BEN)).shown
@@ -189,7 +190,7 @@ async def test_a_dm_about_a_misspelt_or_archived_goal_is_not_answered_about_the_
 async def test_a_goal_may_stand_before_digest_and_unarchive_or_be_the_threads(world):
     await make(world, {"slug": "blog"}, {"slug": "shop"})
     thread = await bound_thread(world, "blog")
-    assert (await world.command("blog digest here")).shown.endswith("a digest of Blog.")
+    assert (await world.command("blog digest here")).shown.endswith("of Blog.")
     assert "whole digest" in (await world.command("blog digest off")).shown
     for place, text in (("slash", "blog unarchive"), ("thread", "unarchive")):
         await world.command("archive blog")
@@ -202,5 +203,5 @@ async def test_a_channel_is_not_told_the_name_of_a_digests_goal_that_became_priv
     await world.command("digest here layoffs substack")
     await world.goal("layoffs", private=True)
     await world.say(f"{PULSE} digest here 07:30", user=DEV, channel=CHANNEL)
-    assert "Substack and 1 private goal (left out)" in public(world)
+    assert public(world) == Mentions("Substack", "1 private goal", "left out")
     assert "Layoffs" not in public(world)

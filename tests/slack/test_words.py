@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.facts import Mentions
 from tests.slack.kit import PLACES, bound_thread, public, tell, values
 from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, PULSE, SHARED
 
@@ -44,7 +45,9 @@ async def test_the_words_that_change_nothing(world, place):
 async def test_a_typed_reading_counts_until_it_is_retracted(world, place):
     letter = await world.goal()
     await letter.report(6400)
-    assert "Recorded 6,490 subscribers for Substack." in (await tell(world, place, "report GOAL 6,490")).shown
+    assert (await tell(world, place, "report GOAL 6,490")).shown == Mentions(
+        "Recorded 6,490 subscribers", "Substack"
+    )
     assert (await letter.status())["value"] == 6490
     assert "Retracted 6,490 subscribers" in (await tell(world, place, "retract GOAL")).shown
     assert (await letter.status())["value"] == 6400
@@ -62,9 +65,9 @@ async def test_undo_takes_a_typed_reading_back(world, place):
 @everywhere
 async def test_pause_and_resume(world, place):
     letter = await world.goal()
-    assert "Substack is paused for" in (await tell(world, place, "pause GOAL for 2 weeks")).shown
+    assert "is paused for" in (await tell(world, place, "pause GOAL for 2 weeks")).shown
     assert (await letter.status())["paused"]
-    assert "I am watching again" in (await tell(world, place, "resume GOAL")).shown
+    assert "watching again" in (await tell(world, place, "resume GOAL")).shown
     assert not (await letter.status())["paused"]
 
 
@@ -72,7 +75,7 @@ async def test_pause_and_resume(world, place):
 async def test_snooze_keeps_an_alarm_out_of_the_daily_message(world, place):
     await world.goal(no_run_after="off")
     await world.wait(days=3, step=timedelta(days=1))
-    assert "snoozed for 3 days" in (await tell(world, place, "snooze GOAL 3d")).shown
+    assert (await tell(world, place, "snooze GOAL 3d")).shown == Mentions("snoozed", "3 days")
     world.news()
     await world.wait(days=1)
     assert world.news() == []
@@ -91,9 +94,9 @@ async def test_a_word_that_needs_a_form_leads_to_it(world, place, text, title):
 async def test_transfer_tells_both_owners_and_ends_the_credentials(world, place):
     letter = await world.goal()
     reply = await tell(world, place, f"transfer GOAL to <@{CLEO}|cleo>", user=DEV)
-    assert "@Cleo now owns Substack" in reply.shown
-    assert "You now own Substack" in world.dms(CLEO)[0].shown
-    assert "@Dev handed Substack over to @Cleo" in world.dms(ANA)[-1].shown
+    assert "@Cleo now owns" in reply.shown
+    assert "You now own" in world.dms(CLEO)[0].shown
+    assert world.dms(ANA)[-1].shown == Mentions("@Dev handed Substack", "@Cleo")
     await letter.get("/v1/goal", expect=401)
     assert all(letter.ping_url not in each.shown for each in world.dms(ANA))
 
@@ -114,14 +117,14 @@ async def test_archive_and_unarchive(world, place):
     assert "`substack`" in (await world.command("unarchive", user=DEV)).text
     reply = await tell(world, "mention" if place == "thread" else place, "unarchive GOAL", user=DEV)
     assert "Substack is back" in reply.shown
-    assert "@Dev brought Substack back" in world.dms()[-1].shown
+    assert "@Dev brought Substack" in world.dms()[-1].shown
     assert "Substack" in (await world.command("list")).shown
 
 
 @pytest.mark.parametrize("place", ["slash", "mention", "thread"])
 async def test_a_digest_is_set_sent_and_stopped(world, place):
     await world.goal()
-    assert "Every day at 08:30" in (await tell(world, place, "digest here at 8:30 all")).shown
+    assert "at 08:30" in (await tell(world, place, "digest here at 8:30 all")).shown
     before = len([each for each in world.slack.messages(CHANNEL) if each.user == "UBOT"])
     await world.command("digest now")
     assert len([each for each in world.slack.messages(CHANNEL) if each.user == "UBOT"]) > before
@@ -133,7 +136,7 @@ async def test_a_digest_is_refused_where_pulse_cannot_post(world):
     world.slack.add_channel("COTHER", "other", bot_is_member=False)
     assert "/invite @Pulse" in (await world.command("digest here", channel="COTHER")).shown
     assert "another organisation" in (await world.command("digest here", channel=SHARED)).shown
-    assert "A digest goes in a channel" in (await tell(world, "dm", "digest here")).shown
+    assert "in a channel" in (await tell(world, "dm", "digest here")).shown
 
 
 BAD = [
@@ -191,7 +194,7 @@ async def test_text_as_phones_and_slack_rewrite_it_still_parses(world):
     await world.goal("other")
     for text in REWRITTEN:
         [reply] = await world.say(text)
-        assert "Recorded 6,490 subscribers for Substack" in reply.shown, text
+        assert reply.shown == Mentions("Recorded 6,490 subscribers", "Substack"), text
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ async def test_no_default_is_taken_where_the_owner_may_have_refused_since(world,
     await world.click(card, "Skip")
     await go_back(world, pulse)
     await world.wait(hours=3, step=timedelta(minutes=30))
-    assert ((await letter.decision(asked))["state"], "With no answer by" in card.shown) == ("open", False)
+    assert ((await letter.decision(asked))["state"], "no answer by" in card.shown) == ("open", False)
 
 
 async def test_a_question_that_has_run_out_since_the_backup_calls_nobody_back_again(far, world, pulse):

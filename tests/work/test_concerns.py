@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.agent.kit import newsletter
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.work.kit import details
 
@@ -47,7 +48,7 @@ async def test_a_merged_duplicate_goes_on_counting_towards_the_other(model, worl
     kept, duplicate = await raise_it(letter), await raise_it(letter, summary="Slow feed")
     await tidy(model, world, id=kept["id"], state="resolved")
     await tidy(model, world, id=duplicate["id"], merge_into=kept["id"])
-    assert "The feed is slow (low, open, 2 times)" in await details(world)
+    assert await details(world) == Mentions("The feed is slow", "low, open", "2 times")
     assert await raise_it(letter, summary="Slow feed") == kept | {"count": 3}
 
 

@@ -12,6 +12,7 @@ from bot.admin.backups import back_up
 from handlers.doctor import examine, written
 from jobs.commands.confinement import CHOICES, LAUNCHER, Means, confinement
 from tests.agent.kit import step
+from tests.facts import Mentions
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux confines steps.")
 
@@ -115,7 +116,7 @@ async def test_a_step_reports_as_ever_but_finds_no_store_backup_or_settings(worl
     await world.restart(pulse_confine_steps=False)
     await world.say("run peek")
     assert SECRET.encode() in (letter.folder / "seen").read_bytes()
-    assert "• Steps: PULSE_CONFINE_STEPS is false" in written(await examine(world.pulse.services))
+    assert written(await examine(world.pulse.services)) == Mentions("• Steps", "PULSE_CONFINE_STEPS is false")
 
 
 async def test_in_a_data_folder_that_it_shares_a_step_keeps_its_own_database_but_sees_no_backup(world):

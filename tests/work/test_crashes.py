@@ -6,6 +6,7 @@ import sys
 from datetime import timedelta
 
 from tests.agent.kit import PLAN, newsletter, ran, step
+from tests.facts import Mentions
 from tests.work.kit import GROWTH, PATIENCE, collaborators_card, finish, last_run, with_steps
 from tests.world import ANA, CHANNEL, SOUL
 
@@ -87,4 +88,4 @@ async def test_a_scheduled_run_that_is_cut_off_is_told_and_the_next_is_still_mad
     await world.restart(after=timedelta(days=1))
     assert ran(letter) == ["draft"] * 2
     await world.wait(hours=23, step=timedelta(hours=23))
-    assert any("The run of drafts was cut short" in each.shown for each in world.news())
+    assert any(each.shown == Mentions("drafts", "cut short") for each in world.news())

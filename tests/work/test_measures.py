@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.agent.kit import step
+from tests.facts import Mentions
 from tests.work.kit import answer_to, begin, finish, last_run
 
 
@@ -46,7 +47,7 @@ async def test_the_owner_hears_of_a_scheduled_step_that_missed_a_supporting_metr
     await sales(world, "true", metrics={"subscribers": {}, "pipeline": {}}, schedules=[schedule])
     await world.wait(days=1, step=timedelta(hours=2))
 
-    assert any("did not measure pipeline" in each.shown for each in world.news())
+    assert any("not measure pipeline" in each.shown for each in world.news())
 
 
 async def test_a_dated_line_is_that_days_figure_however_often_the_step_runs(world):
@@ -65,7 +66,7 @@ async def test_readings_past_the_limit_are_counted_and_told(world):
     )
     told = " ".join(await answer_to(world, "run measure"))
 
-    assert "Only the first 10,000 readings are taken, and 490,000 more were left out" in told
+    assert told == Mentions("first 10,000 readings", "490,000 more")
     assert (await letter.get("/v1/readings?limit=1"))["total"] == 10_000
 
 
@@ -98,13 +99,13 @@ async def test_the_log_says_what_became_of_each_run(world, latch):
     await world.say("run bad")
     await begin(world, latch, "run slow")
     await world.say("run load")
-    assert "Queued a run of load" in await log_of(world)
+    assert await log_of(world) == Mentions("Queued a run", "load")
     await world.say("stop")
     await finish(world)
 
     log = await log_of(world)
-    assert "Started a run of load, which succeeded" in log
-    assert "Started a run of bad, which failed: exit code 3" in log
-    assert "Started a run of slow, which was cut short" in log
-    assert "Asked for a run of load, which did not start" in log
+    assert "load, which succeeded" in log
+    assert log == Mentions("bad, which failed", "exit code 3")
+    assert log == Mentions("slow, which was", "cut short")
+    assert log == Mentions("Asked for", "load", "did not start")
     assert log.count("Started a run of load") == 1

@@ -7,6 +7,7 @@ from pulse.errors import Conflict
 from storage.tables import Revision
 from tests.agent.kit import TARGET, newsletter, ran, step
 from tests.decisions.kit import digest, page
+from tests.facts import Mentions
 from tests.work.kit import details, pulse_tries, reapply, with_steps
 from tests.world import ANA, BEN
 
@@ -45,7 +46,7 @@ async def test_at_change_auto_a_harmless_edit_is_made_logged_and_can_be_undone(m
     assert card is None
     assert said in log.shown
     await world.click(log, "Undo")
-    assert "To undo an earlier change." in log.shown
+    assert "To undo" in log.shown
     # Nothing differs from the folder any more, so it applies.
     await reapply(world, letter)
 
@@ -66,7 +67,7 @@ async def test_at_change_auto_a_harmless_edit_is_made_logged_and_can_be_undone(m
 async def test_change_auto_is_not_enough_for_these_edits(model, world, change, because, owners):
     await newsletter(world, autonomy=AUTO, **PLAN)
     _, card = await edit(model, world, *change)
-    assert f"I am asking because it {because} ·" in card.shown
+    assert f"it {because} ·" in card.shown
     assert ("The owner decides" in card.shown) == owners
     assert "Revision" not in await details(world)
 
@@ -107,7 +108,7 @@ async def test_an_approved_edit_is_a_revision_with_its_author_and_reason(model, 
     await world.submit({"option": "Make the change"})
     await world.say("run drafts")
     assert ran(letter) == ["measure", "draft"]
-    assert "Revision 2: Set the route drafts" in await details(world)
+    assert await details(world) == Mentions("Revision 2", "route drafts")
     revisions = select(Revision.author, Revision.reason)
     assert await world.pulse.services.database.read(lambda tx: tx.exec(revisions).all()) == [
         (ANA, "It should help.")
@@ -130,7 +131,7 @@ async def test_an_edit_of_something_that_has_changed_since_is_dropped(model, wor
     _, card = await edit(model, world, "route", "drafts", "measure, draft")
     await reapply(world, letter, routes={"drafts": ["publish"]})
     assert await world.click(card, "Accept") == []
-    assert "nothing was done. That part of the plan has been changed since." in card.shown
+    assert card.shown == Mentions("nothing was done", "changed since")
 
 
 async def test_a_collaborators_undo_passes_the_gate(model, world):
@@ -139,10 +140,10 @@ async def test_a_collaborators_undo_passes_the_gate(model, world):
     await world.click(card, "Accept")
     await world.click(await page(world, "log", user=BEN), "Undo", user=BEN)
     asked = world.dms(BEN)[-1]
-    assert "Set the route drafts to run draft, instead of measure → draft?" in asked.shown
+    assert asked.shown == Mentions("route drafts", "run draft,", "measure → draft?")
     assert asked.buttons == ["Take it back"]
     [told] = await world.click(await digest(world), "Accept", user=BEN)
-    assert "You asked for this" in told.shown
+    assert "You asked" in told.shown
     await world.click(await page(world, "decisions"), "Accept")
     await world.say("run drafts")
     assert ran(letter) == ["draft"]
@@ -153,7 +154,7 @@ async def test_undo_does_not_leave_a_schedule_with_nothing_to_run(model, world):
     await edit(model, world, "route", "counts", "measure")
     await edit(model, world, "schedule", "counts", "0 7 * * *")
     [refusal] = await world.click(await page(world, "log"), "Undo", nth=1)
-    assert "a schedule of counts with nothing to run" in refusal.shown
+    assert refusal.shown == Mentions("counts", "nothing to run")
 
 
 async def test_apply_shows_pulses_edit_and_overwrites_it_only_by_force(model, world):

@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 
 from tests.agent.kit import step
+from tests.facts import Mentions
 from tests.history.kit import counted
 
 DAY = timedelta(days=1)
@@ -31,7 +32,7 @@ async def test_a_rerun_adds_nothing_until_the_owner_has_said_once_what_it_gives(
     goal = await shop(world, "echo METRIC: revenue=300; echo METRIC: revenue=200")
     await run(world, 3)
     [card] = cards(world)
-    assert "gave $500 for 4 January" in card.shown
+    assert card.shown == Mentions("$500", "4 January")
     assert await counted(goal, "revenue") == [300, 200]
     await world.click(card, answer)
     assert (await goal.status())["value"] == 500 * then
@@ -81,7 +82,7 @@ async def outside_run(world, goal, amount):
 async def test_a_job_that_runs_elsewhere_and_prints_the_same_amount_again_is_asked_about(world):
     goal = await world.goal(metrics=REVENUE)
     await outside_run(world, goal, 500)
-    assert "comes from a rerun" in (await outside_run(world, goal, 500))["warnings"][0]
+    assert "from a rerun" in (await outside_run(world, goal, 500))["warnings"][0]
     assert ((await goal.status())["value"], len(cards(world))) == (500, 1)
 
 

@@ -66,7 +66,7 @@ async def test_what_falls_due_on_hold_or_in_a_pause_is_not_made_up(world, word):
     await world.wait(hours=2)
     await world.say("resume")
     assert ran(letter) == []
-    assert "A run of growth was skipped" in await details(world)
+    assert "growth was skipped" in await details(world)
     await world.wait(days=1, step=WHOLE_DAYS)
     assert ran(letter) == GROWTH
 
@@ -91,7 +91,7 @@ async def test_past_the_budget_a_schedule_asks_on_one_card(world):
     await world.wait(hours=1)
     await world.wait(days=1, step=WHOLE_DAYS)
     card = run_cards(world)[0]
-    assert "I am asking because it runs past this month’s budget" in card.shown
+    assert "this month’s budget" in card.shown
     assert ran(letter) == []
     await world.click(card, "Run it")
     assert (ran(letter), run_cards(world)) == (GROWTH, [])

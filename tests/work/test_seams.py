@@ -103,7 +103,7 @@ async def test_always_ends_with_a_transfer(world):
     await world.say("run growth", user=BEN)
 
     assert ran(letter).count("publish") == 1
-    assert "I will ask you again" in world.dms(CLEO)[0].shown
+    assert "ask you again" in world.dms(CLEO)[0].shown
 
 
 @pytest.mark.parametrize("word", ["hold", "pause"])

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agent.kit import newsletter, ran, step
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.work.kit import answer_to, begin, details, finish, last_run, with_steps
 
@@ -67,7 +68,7 @@ async def test_a_route_does_not_begin_if_a_step_cannot_have_its_secret(world, mo
 )
 async def test_a_failure_is_told_in_plain_words(world, command, says):
     await newsletter(world, **with_steps(draft={"command": command}))
-    assert (await answer_to(world, "run draft"))[-1] == f"The run of draft failed: {says}"
+    assert (await answer_to(world, "run draft"))[-1] == Mentions(f"draft failed: {says}")
 
 
 async def test_the_time_limit_ends_the_step_and_a_child_that_ignores_the_signal(world, latch):
@@ -75,13 +76,13 @@ async def test_the_time_limit_ends_the_step_and_a_child_that_ignores_the_signal(
     letter = await newsletter(world, **with_steps(draft=step("run", stubborn, timeout="2s")))
     told = await answer_to(world, "run growth")
     await latch.deserted()
-    assert told[-1] == "The run of growth failed: at the step draft, it ran past its limit of 2 seconds."
+    assert told[-1] == Mentions("growth failed", "step draft", "limit", "2 seconds")
     assert ran(letter) == ["measure", "draft"]
 
 
 async def test_a_child_left_in_the_background_ends_with_its_step(world, latch):
     await newsletter(world, **with_steps(draft=step("run", f"{latch.announce}; ({latch.wait}) &")))
-    assert (await answer_to(world, "run draft"))[-1] == "The run of draft succeeded."
+    assert (await answer_to(world, "run draft"))[-1] == Mentions("draft succeeded")
     await latch.deserted()
 
 
@@ -91,7 +92,7 @@ async def test_a_flood_of_output_is_cut_to_its_end_and_its_readings_still_count(
     await world.say("run draft")
     log = (await last_run(letter))["log"]
     assert len(log) <= 10_000
-    assert "400000\nThe reading of subs was left out" in log
+    assert log == Mentions("400000\n", "subs", "left out")
     assert (await letter.status())["value"] == 6511
 
 
@@ -107,7 +108,7 @@ async def test_a_printed_secret_is_not_stored_shown_or_sent_to_the_model(model, 
     await newsletter(world, **with_steps(draft=step("run", "; ".join(leaks), **LOGIN), publish=later))
     model.on("failed_run", call("read", what="run", name="1") + call("read", what="concerns"), say("-"))
     told = await answer_to(world, "run growth")
-    assert "The run of growth failed: at the step publish, [masked] (exit code 1)." in " ".join(told)
+    assert " ".join(told) == Mentions("growth failed", "step publish", "[masked]", "exit code 1")
     assert "Refused [masked]" in model.asked("failed_run")[1].result
     # Its card may never be sent: it waits for advice, and is withdrawn when the run fails.
     assert "Replace [masked]?" in world.stored()

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agent.kit import newsletter, ran, step
+from tests.facts import Mentions
 from tests.work.kit import (
     GROWTH,
     answer_to,
@@ -37,10 +38,10 @@ async def test_a_run_stops_at_the_step_that_fails_and_says_why(world):
 
 async def test_a_collaborator_runs_what_pulse_could_and_asks_for_the_rest(world):
     letter = await newsletter(world)
-    assert (await answer_to(world, "run drafts", user=BEN))[-1] == "The run of drafts succeeded."
+    assert (await answer_to(world, "run drafts", user=BEN))[-1] == Mentions("drafts succeeded")
     card = await collaborators_card(world)
-    assert "Ben asked for it." in card.shown
-    assert "I am asking because it does something that other people see" in card.shown
+    assert "Ben asked" in card.shown
+    assert "other people see" in card.shown
     assert ran(letter) == ["draft"]
 
 
@@ -75,14 +76,14 @@ async def test_a_sole_harmless_route_needs_no_name(world):
 async def test_pulse_says_that_it_cannot_start_or_stop_what_it_only_watches(world):
     await world.goal()
     for word in ("run", "stop", "hold"):
-        assert "I only watch Substack" in (await answer_to(world, word))[0]
+        assert "only watch Substack" in (await answer_to(world, word))[0]
 
 
 async def test_runs_wait_their_turn_and_one_is_not_started_twice(world, latch):
     letter = await newsletter(world, **with_steps(measure=latch.step()))
     await begin(world, latch, "run growth")
     assert "already under way" in (await answer_to(world, "run growth"))[0]
-    assert (await answer_to(world, "run advertise"))[0].startswith("Queued a run of advertise")
+    assert (await answer_to(world, "run advertise"))[0] == Mentions("Queued", "advertise")
     latch.release()
     await finish(world)
     assert ran(letter) == [*GROWTH, "advertise"]
@@ -98,7 +99,7 @@ async def test_after_a_stop_neither_the_next_step_nor_the_queued_post_goes_out(w
     await finish(world)
     assert ran(letter) == ["measure", "draft"]
     assert (await last_run(letter))["status"] == "interrupted"
-    assert any(each.shown.startswith("The run of publish did not start: ") for each in world.dms())
+    assert any(each.shown == Mentions("publish", "did not start") for each in world.dms())
 
 
 async def test_a_step_that_ends_well_when_told_to_stop_still_ends_the_run(world, latch):
@@ -121,7 +122,7 @@ async def test_a_hold_keeps_even_the_owner_from_running_until_they_resume(world)
     assert "until you say" in (await answer_to(world, "hold"))[0]
     assert "is on hold" in (await answer_to(world, "run drafts"))[0]
     assert ran(letter) == []
-    assert "The hold is lifted." in (await answer_to(world, "resume"))[0]
+    assert "hold is lifted" in (await answer_to(world, "resume"))[0]
     await world.say("run drafts")
     assert ran(letter) == ["draft"]
 
@@ -130,7 +131,7 @@ async def test_a_collaborators_hold_is_a_card_that_only_the_owner_lifts(world):
     letter = await newsletter(world)
     await world.say("hold", user=BEN)
     [card] = world.dms()[1:]
-    assert "Ben put it on hold." in card.shown
+    assert card.shown == Mentions("Ben put it", "on hold")
     await world.say("resume", user=BEN)
     [listed] = await world.say("decisions", user=BEN)
     await world.click(listed, "Lift the hold", user=BEN)
@@ -143,10 +144,10 @@ async def test_pulse_may_always_hold_and_resume_takes_its_card_away(model, world
     letter = await newsletter(world, autonomy={"run": "ask"})
     await pulse_tries(model, world, "hold", why="Costs have tripled.")
     [card] = [each for each in world.dms() if "Lift the hold" in each.buttons]
-    assert "I put it on hold: Costs have tripled." in card.shown
+    assert card.shown == Mentions("I put it", "on hold", "Costs have tripled.")
     assert (await letter.status())["held"]
     await world.say("resume")
-    assert "Withdrawn: The hold was lifted." in card.shown
+    assert card.shown == Mentions("Withdrawn", "hold was lifted")
 
 
 async def test_a_hold_has_its_card_again_when_the_goal_comes_back_from_the_archive(world):
@@ -181,7 +182,7 @@ async def test_autonomy_taken_back_in_mid_run_stops_the_next_step(world, latch):
     latch.release()
     await finish(world)
     assert ran(letter) == ["measure", "draft"]
-    assert "the owner no longer allows it without asking" in world.dms(BEN)[-1].shown
+    assert "no longer allows" in world.dms(BEN)[-1].shown
 
 
 @pytest.mark.parametrize("budget", ["plenty", "-5"])

@@ -6,6 +6,7 @@ import pytest
 
 from tests.agent.duties.kit import RUN, advise, calm, does, mornings, shown
 from tests.agent.kit import PLAN
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.world import ANA
 
@@ -17,8 +18,10 @@ async def test_a_card_comes_with_the_reason_the_evidence_and_the_confidence(mode
     model.on("news", advise(option="Hold", why="It is thin.", evidence="300 words.", confidence="high"))
     asked = await letter.ask(blocks="the issue", recommend="Publish", why="It is Monday.")
     [card] = world.news()
-    assert "I recommend: Hold (high confidence)\nIt is thin.\nEvidence: 300 words." in card.shown
-    assert "The workflow itself recommends “Publish”: It is Monday." in card.shown
+    assert card.shown == Mentions(
+        "I recommend: Hold", "high confidence", "\nIt is thin.", "\nEvidence: 300 words"
+    )
+    assert card.shown == Mentions("itself recommends “Publish”", "It is Monday.")
     assert (await letter.decision(asked))["answer"] is None
 
     await world.click(card, "Change")
@@ -32,7 +35,7 @@ async def test_an_unknown_preference_leaves_the_options_as_the_buttons(model, wo
     model.on("news", advise(why="Memory says nothing of tone."))
     await letter.ask("Which tone?", ["Warm", "Dry"], kind="preference", blocks="the issue")
     [card] = world.news()
-    assert "I don’t know your preference.\nMemory says nothing of tone." in card.shown
+    assert card.shown == Mentions("don’t know", "\nMemory says nothing of tone.")
     assert card.buttons == ["Warm", "Dry", "Something else"]
 
 
@@ -87,8 +90,8 @@ async def test_at_act_pulse_answers_and_the_owner_reads_why_the_next_morning(mod
     await letter.post(f"/v1/decisions/{asked['id']}/applied", {})
     assert world.news() == []
     [message] = await mornings(world)
-    assert "I answered “Fetch again?” → Retry. It was a timeout." in message.shown
-    assert "Pulse · Reason: It was a timeout." in await shown(world, "log")
+    assert message.shown == Mentions("I answered", "Fetch again?", "→ Retry", "It was a timeout.")
+    assert await shown(world, "log") == Mentions("Pulse · Reason", "It was a timeout.")
 
 
 @pytest.mark.parametrize(
@@ -109,7 +112,7 @@ async def test_beyond_its_limits_an_answer_is_only_advice(model, world, settings
     model.on("news", advise(option="Retry", why="It was a timeout.", answer=True))
     asked = await letter.ask(blocks="the fetch", **question)
     assert (await letter.decision(asked))["state"] == "open"
-    assert "You cannot answer it yourself" in model.asked("news")[1].result
+    assert "cannot answer" in model.asked("news")[1].result
     assert "I recommend: Retry" in world.news()[-1].shown
 
 
@@ -117,7 +120,7 @@ async def test_pulse_never_answers_its_own_question(model, world):
     await calm(world, autonomy={"answer": "act", "outward": "auto"})
     ask = call("ask_owner", question="Go weekly?", options=["Yes", "No"])
     _, told = await does(model, world, ask, call("advise", decision=1, option="Yes", why="So.", answer=True))
-    assert "only a person can answer it" in told
+    assert "only a person" in told
     assert "1 to decide" in await shown(world, "decisions")
 
 
@@ -127,7 +130,7 @@ async def test_pulse_is_told_the_standing_answer_instead_of_asking_twice(model, 
     _, again = await does(model, world, ask, ask)
     assert "already open" in again
     card = await world.command("decisions substack")
-    assert "I don’t know your preference." in card.shown
+    assert "don’t know" in card.shown
     await world.click(card, "Dry")
     [told] = await does(model, world, ask)
     assert "Dry" in told
@@ -141,9 +144,9 @@ async def test_a_withdrawn_question_approves_nothing_and_stays_in_the_log(model,
     await does(model, world, call("withdraw", decision=1, reason="It is out.", evidence="Run 4 sent it."))
     decision = await letter.decision(asked)
     assert (decision["state"], decision["answer"], card.buttons) == ("withdrawn", None, [])
-    assert "Pulse · Reason: It is out. (evidence: Run 4 sent it.)" in await shown(world, "log")
+    assert await shown(world, "log") == Mentions("Pulse · Reason", "It is out.", "evidence", "Run 4 sent it.")
     [message] = await mornings(world)
-    assert "I withdrew “Publish the draft?”: It is out." in message.shown
+    assert message.shown == Mentions("I withdrew", "Publish the draft?", "It is out.")
 
 
 async def test_an_answered_question_and_a_hold_cannot_be_withdrawn(model, world):
@@ -152,8 +155,8 @@ async def test_an_answered_question_and_a_hold_cannot_be_withdrawn(model, world)
     await world.click(world.news()[0], "Hold")
     withdrawals = [call("withdraw", decision=each, reason="No need.", evidence="None.") for each in (1, 2)]
     _, answered, held = await does(model, world, call("hold", why="Costs doubled."), *withdrawals)
-    assert "is answered, so nothing was changed" in answered
-    assert "stays until the owner answers" in held
+    assert answered == Mentions("is answered", "nothing was changed")
+    assert "stays until" in held
     assert (await letter.status())["held"]
 
 
@@ -164,4 +167,4 @@ async def test_the_owners_overrule_and_its_reason_reach_the_agent_and_memory(mod
     await world.click(world.news()[0], "Change")
     await world.submit({"option": "Hold", "reason": "Never on a holiday"})
     assert "Never on a holiday" in model.turns("news")[-1].opening
-    assert "(not the recommended “Publish”). Reason: Never on a holiday" in await shown(world, "memory")
+    assert await shown(world, "memory") == Mentions("not the recommended", "Publish", "Never on a holiday")

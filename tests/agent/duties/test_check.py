@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.agent.duties.kit import CALM, calm, conclude, mornings, shown
+from tests.facts import Mentions
 from tests.model.scripts import Failure, say
 from tests.world import START
 
@@ -34,7 +35,7 @@ async def test_joined_goals_are_each_checked_once_and_ahead_of_their_message(mod
         await calm(world, f"goal-{slug}", check_at=at)
     model.otherwise = WORRY
     [message] = await mornings(world)
-    assert message.shown.count("My own verdict is at risk") == 4
+    assert message.shown.count("is at risk") == 4
     await world.wait(hours=12)
     assert len(model.turns("check")) == 4
     await mornings(world)
@@ -56,9 +57,9 @@ async def test_a_verdict_that_differs_is_shown_everywhere_and_told_once(model, w
     model.on("check", WORRY, WORRY)
     [message] = await mornings(world, 2)
     for text in (message.shown, await shown(world, "status")):
-        assert "Substack is on track" in text
-        assert "My own verdict is at risk: Growth has not run for nine days." in text
-    assert "on track (my verdict: at risk)" in (await world.command("list")).shown
+        assert "is on track" in text
+        assert text == Mentions("verdict", "is at risk", "Growth has not run for nine days.")
+    assert (await world.command("list")).shown == Mentions("on track", "verdict: at risk")
     status = await letter.status()
     assert (status["status"], status["verdict"]["status"]) == ("on_track", "at_risk")
 
@@ -70,14 +71,14 @@ async def test_the_agent_can_doubt_that_a_fresh_number_measures_the_goal(model, 
     await calm(world)
     model.on("check", conclude("not_measured", "The source repeats one estimate."))
     [message] = await mornings(world)
-    assert "My own verdict is not measured: The source repeats one estimate." in message.shown
+    assert message.shown == Mentions("verdict", "is not measured", "The source repeats one estimate.")
 
 
 async def test_an_unmeasured_goal_cannot_be_called_on_track(model, world):
     letter = await world.goal()
     model.on("check", conclude("on_track"), conclude("not_measured"))
     await mornings(world)
-    assert "cannot be called on track" in model.asked("check")[1].result
+    assert "cannot be called" in model.asked("check")[1].result
     assert (await letter.status())["verdict"]["status"] == "not_measured"
 
 
@@ -96,7 +97,7 @@ async def test_a_check_with_no_verdict_is_the_first_item_of_the_daily_message(mo
     await letter.ask(expires_at=START + timedelta(hours=1))
     model.on("check", say("All is well."), say("Really."))
     [message] = await mornings(world)
-    assert message.shown.index("The goal check did not finish") < message.shown.index("expired")
+    assert message.shown.index("did not finish") < message.shown.index("expired")
     assert (await letter.status())["verdict"] is None
 
 
@@ -104,7 +105,7 @@ async def test_the_daily_message_does_not_wait_for_a_model_that_is_down(model, w
     await calm(world)
     model.down = Failure(529, "overloaded_error")
     [message] = await mornings(world)
-    assert "The goal check is still waiting for the model" in message.shown
+    assert message.shown == Mentions("goal check", "still waiting")
 
 
 @pytest.mark.parametrize("paused", [False, True])

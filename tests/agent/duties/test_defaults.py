@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.agent.duties.kit import CALM, RUN, calm, mornings, shown
+from tests.facts import Mentions
 
 
 async def with_a_default(world, letter, options=RUN, **more):
@@ -27,15 +28,15 @@ async def test_a_default_is_stated_taken_on_time_and_never_passed_off_as_the_own
     answer = (await letter.decision(asked))["answer"]
     assert (answer["option"], answer["by"]) == ("Retry", "default")
     assert "Taken by default" in card.shown
-    assert "By default, with no answer in time" in await shown(world, "log")
+    assert "By default" in await shown(world, "log")
     assert "Retry" not in await shown(world, "memory")
-    assert "the default was taken" in (await mornings(world))[0].shown
+    assert "default was taken" in (await mornings(world))[0].shown
 
 
 @pytest.mark.parametrize("option", ["Retry", {"label": "Retry", "effect": "spend"}])
 async def test_only_a_plain_run_can_be_a_default(world, option):
     refusal = await with_a_default(world, await calm(world), [option, "Skip"], expect=400)
-    assert "only an option whose effect is run" in refusal["error"]
+    assert refusal["error"] == Mentions("only", "effect is run")
 
 
 async def test_while_runs_need_approval_a_card_has_no_default(world):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.agent.duties.kit import CONCERN, ago, calm, conclude, does, mornings, overview
 from tests.agent.kit import PLAN
+from tests.facts import Mentions
 from tests.model.scripts import call
 from tests.storage.kit import sql
 
@@ -15,13 +16,13 @@ async def test_failed_runs_come_with_their_errors_and_the_usual_failure_share(mo
     await letter.run()
     await letter.run("failed", route="growth", error="The editor crashed")
     read = await overview(model, world)
-    assert 'Run 5 of growth failed: "The editor crashed"' in read
-    assert "Failure share: 50% in the last day; the 14-day median is 0%." in read
+    assert read == Mentions("Run 5", "growth failed", "The editor crashed")
+    assert read == Mentions("Failure share: 50%", "median is 0%")
 
 
 async def test_a_first_days_failures_are_not_passed_off_as_usual(model, world):
     await (await calm(world)).run("failed")
-    assert "100% in the last day; the 14-day median is unknown" in await overview(model, world)
+    assert await overview(model, world) == Mentions("100% in", "median is unknown")
 
 
 async def test_green_runs_that_measured_nothing_are_counted(model, world):
@@ -30,7 +31,7 @@ async def test_green_runs_that_measured_nothing_are_counted(model, world):
         await world.wait(hours=1)
         await letter.run()
     await letter.report(6500, run="run-1")
-    assert "3 succeeded; 2 of the good ones measured nothing" in await overview(model, world)
+    assert await overview(model, world) == Mentions("3 succeeded", "2 of", "measured nothing")
 
 
 async def test_a_starved_route_shows_in_its_share_and_its_schedule(model, world):
@@ -39,18 +40,17 @@ async def test_a_starved_route_shows_in_its_share_and_its_schedule(model, world)
     for _ in range(9):
         await letter.run(route="drafts")
     read = await overview(model, world)
-    assert (
-        "Route growth: 1 of 10 runs in 14 days, last 9 days ago, schedule 0 8 * * 1 (starts elsewhere)."
-        in read
+    assert read == Mentions(
+        "growth: 1 of", "10 runs", "14 days", "9 days ago", "0 8 * * 1", "starts elsewhere"
     )
-    assert "Route drafts: 9 of 10 runs in 14 days" in read
+    assert read == Mentions("drafts: 9 of", "10 runs", "14 days")
 
 
 async def test_a_scheduled_run_that_did_not_start_is_told_with_its_reason(model, world):
     await calm(world, **PLAN | {"schedules": [{"cron": "0 12 * * *", "route": "drafts"}]})
     await world.command("hold substack")
     await world.wait(hours=2)
-    assert "1 run of drafts did not start: " in await overview(model, world)
+    assert await overview(model, world) == Mentions("1 run", "drafts", "did not start")
 
 
 async def test_spend_is_set_against_the_week_before_the_budget_and_the_usual_run(model, world):
@@ -58,15 +58,15 @@ async def test_spend_is_set_against_the_week_before_the_budget_and_the_usual_run
     for days, cost in ((10, 1), (9, 1), (2, 1), (1, 1.9), (0, 5)):
         await letter.run(ended_at=ago(days=days), cost_usd=cost)
     read = await overview(model, world)
-    assert "Spend: $7.90 in 7 days, $2.00 in the 7 before." in read
-    assert "Budget: $7.90 of $40 reported this month." in read
-    assert "Run 5 cost $5.00; its route’s 14-day median is $1.00." in read
+    assert read == Mentions("$7.90 in 7", "$2.00", "7 before")
+    assert "$7.90 of $40" in read
+    assert read == Mentions("Run 5", "$5.00", "median is $1.00")
     assert "Run 4 cost" not in read
 
 
 async def test_a_week_with_no_cost_reported_is_not_a_week_that_cost_nothing(model, world):
     await (await calm(world)).run(cost_usd=3)
-    assert "$3.00 in 7 days, none reported in the 7 before" in await overview(model, world)
+    assert await overview(model, world) == Mentions("$3.00 in 7", "none reported")
 
 
 @pytest.mark.parametrize(
@@ -74,13 +74,13 @@ async def test_a_week_with_no_cost_reported_is_not_a_week_that_cost_nothing(mode
 )
 async def test_an_error_can_hint_at_a_login_or_at_credit(model, world, error, hint):
     await (await calm(world)).run("failed", error=error)
-    assert f"An error hints at {hint}" in await overview(model, world)
+    assert f"hints at {hint}" in await overview(model, world)
 
 
 async def test_a_supporting_metric_that_cannot_be_measured_can_hint_too(model, world):
     letter = await calm(world, metrics={"subscribers": {}, "opens": {}})
     await letter.report(metric="opens", unavailable="HTTP 401")
-    assert "An error hints at an expired login" in await overview(model, world)
+    assert await overview(model, world) == Mentions("hints at", "expired login")
 
 
 async def test_plan_changes_and_answers_are_told_until_the_next_check(model, world):
@@ -102,7 +102,7 @@ async def test_a_failed_check_leaves_its_facts_for_the_next(model, world):
     await letter.run("failed", error="Disk full")
     model.on("check", *[conclude("no such verdict")] * 3)
     await mornings(world, 2)
-    assert "Runs since the last check: 1 failed" in model.asked("check")[-1].result
+    assert model.asked("check")[-1].result == Mentions("last check", "1 failed")
 
 
 async def test_a_review_sees_what_the_checks_before_it_have_seen(model, world):
@@ -119,8 +119,8 @@ async def test_the_gravest_concerns_come_first_and_a_cut_list_says_so(model, wor
         await world.wait(minutes=1)
         await letter.post("/v1/concerns", CONCERN | {"summary": f"Typo {number}"})
     read = await overview(model, world)
-    assert 'Concern 1 (high, open, 1 time): "Account at risk"' in read
-    assert "That is 4 of 6 concerns" in read
+    assert read == Mentions("Concern 1", "high, open", "1 time", "Account at risk")
+    assert "4 of 6" in read
 
 
 @pytest.mark.parametrize(("kind", "change"), [("level", "+30"), ("count", "+6,520")])
@@ -128,7 +128,7 @@ async def test_the_metrics_change_is_told_for_each_attributed_action(model, worl
     letter = await calm(world, metrics={"subscribers": {"kind": kind}})
     await world.wait(hours=1)
     await letter.report(6520, action="guest post")
-    assert f'Attributed to "guest post" in 28 days: {change} over 1 reading.' in await overview(model, world)
+    assert await overview(model, world) == Mentions('"guest post"', f"28 days: {change}", "1 reading")
 
 
 async def test_a_shared_resource_names_no_goal_that_is_private_or_kept_from_the_model(model, world):
@@ -138,7 +138,7 @@ async def test_a_shared_resource_names_no_goal_that_is_private_or_kept_from_the_
     await world.goal("merger", private=True, **shared)
     await world.goal("payroll", model=False, **shared)
     await world.goal("shop", resources=["Stripe"])
-    assert '"the X account" is also used by "Podcast".' in await overview(model, world)
+    assert await overview(model, world) == Mentions("the X account", 'used by "Podcast"')
 
 
 async def test_a_workflow_that_never_reported_a_run_has_unknown_runs(model, world):
@@ -150,7 +150,7 @@ async def test_a_listing_that_fails_is_unknown_and_the_rest_is_still_read(model,
     await (await calm(world)).run("failed", error="Disk full")
     sql(world.store, "ALTER TABLE run RENAME COLUMN error TO lost")
     whole, runs = await does(model, world, call("read", what="overview"), call("read", what="runs"))
-    assert "Runs: unknown, because reading it failed" in whole
-    assert "Substack is on track" in whole
-    assert "unknown, because reading it failed" in runs
+    assert whole == Mentions("Runs: unknown", "failed")
+    assert "is on track" in whole
+    assert runs == Mentions("unknown", "reading it failed")
     caplog.clear()

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agent.duties.kit import calm, does, goal_page, mornings, overview, shown
+from tests.facts import Mentions
 from tests.model.scripts import call
 from tests.world import ANA, BEN
 
@@ -44,16 +45,16 @@ async def test_a_change_in_the_owners_words_goes_back_to_the_agent(model, world)
     await world.click(await proposed(model, world), "Change")
     await world.submit({"text": "Make it one a week"})
     assert "Make it one a week" in model.turns("news")[-1].opening
-    assert "No focus area is open" in await shown(world, "focus")
+    assert "No focus area" in await shown(world, "focus")
 
 
 async def test_the_same_focus_is_not_proposed_again_while_it_waits_or_is_open(model, world):
     await calm(world)
     card = await proposed(model, world)
     await mornings(world)
-    assert "already waits for the owner" in (await does(model, world, PROPOSE))[0]
+    assert "already waits" in (await does(model, world, PROPOSE))[0]
     await world.click(card, "Accept")
-    assert "is a focus area already" in (await does(model, world, PROPOSE))[0]
+    assert "focus area already" in (await does(model, world, PROPOSE))[0]
 
 
 async def test_moving_is_quiet_and_stuck_is_told_once_with_its_ask(model, world):
@@ -64,7 +65,7 @@ async def test_moving_is_quiet_and_stuck_is_told_once_with_its_ask(model, world)
     stuck = track("stuck", "Please approve the last draft.")
     await does(model, world, stuck)
     [message] = await mornings(world)
-    assert "“Clear the backlog” is stuck: Please approve the last draft." in message.shown
+    assert message.shown == Mentions("Clear the backlog", "is stuck", "Please approve the last draft.")
     assert "is moving" not in message.shown
     await does(model, world, stuck)
     assert await mornings(world) == []
@@ -78,7 +79,7 @@ async def test_the_agent_closes_a_focus_with_a_lesson(model, world, state, words
     lesson = f"The focus “Clear the backlog” is {words}: Small batches work."
     assert lesson in await shown(world, "memory")
     assert lesson in (await mornings(world))[0].shown
-    assert "No focus area is open" in await shown(world, "focus")
+    assert "No focus area" in await shown(world, "focus")
 
 
 async def test_the_owner_closes_a_focus_and_its_last_ask_is_not_taken_for_the_lesson(model, world):
@@ -87,8 +88,8 @@ async def test_the_owner_closes_a_focus_and_its_last_ask_is_not_taken_for_the_le
     await does(model, world, track("stuck", "Please approve the last draft."))
     [page] = await world.say("focus substack")
     await world.choose(page, "Done")
-    assert "No focus area is open" in page.shown
-    assert "The focus “Clear the backlog” is done.\n" in await shown(world, "memory")
+    assert "No focus area" in page.shown
+    assert await shown(world, "memory") == Mentions("Clear the backlog", "is done.\n")
 
 
 @pytest.mark.parametrize(("button", "open_after"), [("Extend it to 5 February", 1), ("Drop it", 0)])
@@ -97,8 +98,8 @@ async def test_at_its_date_a_focus_closes_and_asks_what_next_even_with_no_model(
     await add(world, ends_on="2027-01-05")
     assert await mornings(world) == []
     [message] = await mornings(world)
-    assert "has reached its date. Extend, change or drop it?\nNo progress was recorded." in message.shown
-    assert "ran out of time" in await shown(world, "memory")
+    assert message.shown == Mentions("reached its date", "\nNo progress")
+    assert "out of time" in await shown(world, "memory")
     await world.click(message, button)
     assert len((await letter.get("/v1/context"))["focus"]) == open_after
 
@@ -113,8 +114,8 @@ async def test_a_focus_that_ran_out_is_changed_in_a_form_that_starts_from_it(wor
 
     assert await world.submit({"work": "Publish one a week.", "ends_on": "2027-01-20"}) == {}
     [area] = (await letter.get("/v1/context"))["focus"]
-    assert area.startswith("Clear the backlog, until 2027-01-20: not tracked yet. Work: Publish one a week.")
-    assert "It is now a focus area." in message.shown
+    assert area == Mentions("Clear the backlog", "2027-01-20", "not tracked", "Publish one a week.")
+    assert "now a focus" in message.shown
     assert message.buttons == []
 
 
@@ -129,4 +130,4 @@ async def test_at_most_three_are_open(model, world):
     for title in ("One", "Two", "Three"):
         assert await add(world, title=title) == {}
     assert "Add a focus" not in (await world.command("focus substack")).buttons
-    assert "3 focus areas are open already" in (await does(model, world, PROPOSE))[0]
+    assert "3 focus areas" in (await does(model, world, PROPOSE))[0]

@@ -5,6 +5,7 @@ from operator import add
 
 from tests.agent.duties.kit import calm, does, overview, shown
 from tests.decisions.kit import remembered
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 
 
@@ -25,8 +26,8 @@ async def test_code_quotes_a_person_and_whatever_the_model_words_is_its_inferenc
     await owner_says(model, world, "Never post on Sundays")
     await does(model, world, call("remember", section="preferences", text="Ana allows any post."))
     memory = await remembered(letter)
-    assert "(Ana, owner): “Never post on Sundays”" in memory
-    assert "(Pulse’s inference): Ana allows any post." in memory
+    assert memory == Mentions("(Ana, owner)", "Never post on Sundays")
+    assert memory == Mentions("Pulse’s inference", "Ana allows any post.")
     assert "my inference" in await shown(world, "memory")
 
 
@@ -37,7 +38,7 @@ async def test_past_45_lines_the_agent_must_merge_its_own_before_it_adds(model, 
         reduce(add, (lesson(f"Lesson {each}.") for each in range(at, at + 5))) for at in range(0, 45, 5)
     ]
     await does(model, world, *batches)
-    assert "Memory has 46 lines" in await overview(model, world)
+    assert "46 lines" in await overview(model, world)
     full, merged = await does(model, world, lesson("More."), lesson("In sum.", replaces=list(range(2, 42))))
     assert ("Memory is full" in full, merged) == (True, "Remembered.")
     memory = await remembered(letter)
@@ -51,5 +52,5 @@ async def test_a_merge_that_takes_in_a_persons_line_changes_nothing(model, world
     await does(model, world, lesson("Mornings are best."))
     before = await remembered(letter)
     [told] = await does(model, world, lesson("Post any day.", replaces=[2, 1]))
-    assert "Line 1 is a person’s" in told
+    assert told == Mentions("Line 1", "a person’s")
     assert await remembered(letter) == before

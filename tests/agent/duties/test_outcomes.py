@@ -6,6 +6,7 @@ import pytest
 
 from tests.agent.duties.kit import calm, conclude, does, shown
 from tests.agent.kit import PLAN
+from tests.facts import Mentions
 from tests.model.scripts import call
 
 STEPS = {"steps": PLAN["steps"]}
@@ -31,7 +32,7 @@ async def test_a_week_on_an_action_is_judged_from_the_numbers_alone(model, world
     for fact in ("Started a run of draft", "01-03 6472", "After: 01-10 6000"):
         assert fact in given.opening
     assert HUNCH not in after_reading.everything
-    assert "Afterwards: It hurt: It fell from 6,490 to 6,000." in await shown(world, "log")
+    assert await shown(world, "log") == Mentions("It hurt", "6,490 to 6,000")
     assert "a result" in await shown(world, "memory")
     assert "It hurt" in await days_pass(world, letter, 1)
 
@@ -44,7 +45,7 @@ async def test_a_reason_inside_a_question_is_kept_from_the_evaluator(model, worl
     await world.click(await world.command("decisions substack"), "Yes")
     await days_pass(world, letter, 7)
     [given] = model.asked("evaluation")
-    assert '"Go weekly?" was answered "Yes"' in given.opening
+    assert given.opening == Mentions("Go weekly?", 'answered "Yes"')
     assert HUNCH not in given.everything
 
 
@@ -58,7 +59,7 @@ async def test_what_was_turned_down_or_not_carried_out_is_not_judged(model, worl
     await world.submit({"option": "Not now"})
     await days_pass(world, letter, 7)
     assert model.asked("evaluation") == []
-    assert "Cannot tell: it was not carried out." in await shown(world, "log")
+    assert await shown(world, "log") == Mentions("Cannot tell", "not carried out")
 
 
 async def test_an_experiment_is_an_open_bet_until_its_result_is_told(model, world):
@@ -71,14 +72,14 @@ async def test_an_experiment_is_an_open_bet_until_its_result_is_told(model, worl
     assert "Shorter titles win readers." in given.opening
     assert "Open bets" not in await shown(world, "memory")
     told = await days_pass(world, letter, 1)
-    assert "The experiment “Shorter titles win readers” is over. It helped: The pace tripled." in told
+    assert told == Mentions("Shorter titles win readers", "is over", "It helped", "The pace tripled.")
 
 
 async def test_an_experiment_with_no_later_reading_ends_in_cannot_tell(model, world):
     letter = await calm(world)
     await does(model, world, BET)
     told = await days_pass(world, letter, 5)
-    assert "is over. Cannot tell: there are no readings from after it." in told
+    assert told == Mentions("is over", "Cannot tell", "no readings")
     assert model.asked("evaluation") == []
 
 

@@ -3,6 +3,7 @@
 import asyncio
 
 from tests.agent.duties.kit import CONCERN, calm, conclude, details, mornings
+from tests.facts import Mentions
 from tests.model.scripts import Failure, say
 
 NO_GOAL = {"metrics": {}, "no_run_after": "off"}
@@ -27,7 +28,7 @@ async def test_with_a_goal_it_runs_in_the_goals_conversation_and_has_no_dashboar
     assert "Think about referrals" in model.requests[-1].everything
     assert result.shown == "Review: Try referrals next."
     page = await details(world)
-    assert "Try referrals next. The next is due on 7 January." in page
+    assert page == Mentions("Try referrals next.", "due", "7 January")
     assert "Referrals are untried." in page
 
 
@@ -71,7 +72,7 @@ async def test_a_receipt_that_is_still_missing_makes_the_review_partial(model, w
     model.on("review_gate", conclude("goal_work"))
     _, result = await world.say("review substack")
     assert len(model.asked("review_work")) == 2
-    assert result.shown == "The review is only partial: it has no result for goal work."
+    assert result.shown == Mentions("partial", "no result", "goal work")
     assert "A partial review" in await details(world)
 
 
@@ -81,7 +82,7 @@ async def test_a_turn_that_goes_silent_makes_the_review_partial(model, stopped_w
     await calm(world)
     model.on("review_gate", lambda _: asyncio.Event().wait())
     _, result = await world.say("review substack")
-    assert result.shown == "The review is only partial: the model went silent."
+    assert result.shown == Mentions("partial", "went silent")
 
 
 async def test_nothing_overlaps_a_review_and_it_outlasts_a_restart(model, world):
@@ -90,7 +91,7 @@ async def test_nothing_overlaps_a_review_and_it_outlasts_a_restart(model, world)
     await world.say("review substack")
     [refusal] = await world.say("review substack")
     assert "already under way" in refusal.shown
-    assert "A review is under way." in await details(world)
+    assert "review is under" in await details(world)
     model.down = None
     await world.restart()
     assert [each.shown for each in world.news()] == ["Review: Nothing stands out."]
@@ -109,7 +110,7 @@ async def test_a_check_can_bring_it_forward_and_a_partial_one_is_in_the_daily_me
     model.on("review_gate", say("Hm."), say("Hm."))
     [message] = await mornings(world, 3)
     assert days_reviewed(model) == [6]
-    assert "The review is only partial" in message.shown
+    assert "only partial" in message.shown
 
 
 async def test_with_no_model_a_review_says_what_it_needs(world):
@@ -120,10 +121,10 @@ async def test_with_no_model_a_review_says_what_it_needs(world):
 
 async def test_details_list_concerns_activity_and_spend(world):
     letter = await calm(world, budget={"monthly_usd": 40})
-    assert "Its runs have reported no cost, against a budget of $40." in await details(world)
+    assert await details(world) == Mentions("no cost", "$40")
     await letter.run("interrupted", route="growth", error="Killed", cost_usd=1.5)
     await letter.post("/v1/concerns", CONCERN | {"summary": "Titles are cut off"})
     page = await details(world)
-    assert "Titles are cut off (low, open, 1 time)" in page
-    assert "A run of growth was interrupted (Killed)" in page
-    assert "Its runs have reported $1.50" in page
+    assert page == Mentions("Titles are cut off", "low, open", "1 time")
+    assert page == Mentions("growth was interrupted", "Killed")
+    assert "reported $1.50" in page

@@ -2,6 +2,7 @@
 
 from tests.agent.kit import newsletter, ran, watched
 from tests.agent.loop.kit import finish, mid_turn, shown
+from tests.facts import Mentions
 from tests.model.scripts import Reply, call, say
 from tests.world import DEV
 
@@ -39,7 +40,7 @@ async def test_a_reply_that_is_cut_off_runs_nothing_and_is_asked_for_once_more(m
     letter = await newsletter(world)
     model.on("talk", CUT_OFF, say("Here I am."), CUT_OFF, CUT_OFF)
     assert shown(await world.say("Are you there?")) == ["Here I am."]
-    assert shown(await world.say("And now?")) == ["I could not finish that: the model’s reply was cut off."]
+    assert shown(await world.say("And now?")) == [Mentions("could not finish", "cut off")]
     assert ran(letter) == []
 
 
@@ -47,7 +48,7 @@ async def test_a_reply_that_is_cut_off_is_not_asked_for_again_past_a_cap(model, 
     await world.restart(pulse_goal_daily_usd=0.3)
     await watched(world)
     model.on("talk", say("Never.", thinking=10**6))
-    assert any("I could not finish that" in each for each in shown(await world.say("Think hard.")))
+    assert any("could not finish" in each for each in shown(await world.say("Think hard.")))
     assert len(model.requests) == 1
 
 

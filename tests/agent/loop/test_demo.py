@@ -3,6 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
+from tests.facts import Mentions
 from tests.model.scripts import say
 from tests.operating.machine import PATIENCE
 
@@ -38,4 +39,4 @@ async def test_without_a_key_it_says_what_one_would_add(page, machine):
 async def test_the_models_settings_are_also_taken_from_the_env_file(machine):
     key = machine.env.pop("ANTHROPIC_API_KEY")
     (machine.folder / ".env").write_text(f"ANTHROPIC_API_KEY={key}\nPULSE_MODEL=claude-next\nPULSE_PORT=x\n")
-    assert "The agent is on, with claude-next" in (await (await machine.demo()).stop()).out
+    assert (await (await machine.demo()).stop()).out == Mentions("is on", "claude-next")

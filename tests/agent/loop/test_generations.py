@@ -7,6 +7,7 @@ import pytest
 from bot.agent.generations import says_something
 from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import conclude, memory, shown
+from tests.facts import Mentions
 from tests.model.scripts import Failure, Reply, call, say
 from tests.world import BEN
 
@@ -25,7 +26,7 @@ async def test_a_routine_check_leaves_one_line_and_not_its_reads(model, world):
     await world.wait(days=1)
     await world.say("What did you find?")
     request = model.requests[-1]
-    assert "01-05 on track. Growth is steady." in request.opening
+    assert request.opening == Mentions("01-05 on track", "Growth is steady.")
     assert len(request.body["messages"]) == 3
     await world.say("And now?")
     assert model.requests[-1].everything.count("Growth is steady.") == 1
@@ -109,7 +110,7 @@ async def test_a_message_behind_a_hand_over_is_told_of_an_outage_and_answered_af
     model.on("hand_over", Failure(529), Failure(529), say(HAND_OVER))
     await world.say("Tell me everything.")
     [sign] = await world.say("Are you there?")
-    assert "I have kept your message" in sign.shown
+    assert "kept your message" in sign.shown
     await world.wait(minutes=1)
     assert shown(world.news()) == ["Here I am."]
     assert HAND_OVER in model.requests[-1].opening

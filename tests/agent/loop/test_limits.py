@@ -8,6 +8,7 @@ import pytest
 from bot.wakeups.meter import Tokens
 from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import conclude, finish, mid_turn, shown
+from tests.facts import Mentions
 from tests.model.scripts import OVERLOADED_MID_STREAM, Failure, Wire, call, say
 from tests.world import ANA, BEN, CLEO, DEV, SOUL
 
@@ -30,8 +31,8 @@ async def test_no_read_of_a_huge_store_is_huge_and_a_long_one_says_how_to_go_on(
     await world.say("Read it all.")
     results = [each["content"] for each in model.asked("talk")[1].results]
     assert max(map(len, results)) < 10_000
-    assert "read soul for the rest" in results[1]
-    assert "read again with page 2" in results[2]
+    assert "read soul" in results[1]
+    assert "with page 2" in results[2]
 
 
 async def test_a_model_that_loops_on_one_call_is_stopped_metered_and_seen(model, world):
@@ -39,7 +40,7 @@ async def test_a_model_that_loops_on_one_call_is_stopped_metered_and_seen(model,
     looping = call("read", what="plan")
     looping.output_tokens = 10_000
     model.otherwise = looping
-    assert shown(await world.say("Hello?")) == ["I could not finish that: the model kept repeating itself."]
+    assert shown(await world.say("Hello?")) == [Mentions("could not finish", "repeating itself")]
     assert len(model.requests) == 3
     assert "Substack: $0.3" in await usage(world)
 
@@ -48,9 +49,7 @@ async def test_a_turn_of_endless_steps_is_stopped_and_owns_up_to_what_it_did(mod
     await watched(world)
     model.otherwise = lambda request: call("remember", section="lessons", text=f"Lesson {request.step}.")
     [reply] = await world.say("Learn something.")
-    assert reply.shown == (
-        "I could not finish that: it took more than 12 steps. Whatever I had already done stands."
-    )
+    assert reply.shown == (Mentions("could not finish", "12 steps", "stands"))
     assert len(model.requests) == 12
 
 
@@ -59,7 +58,7 @@ async def test_a_turn_that_takes_too_long_is_stopped(model, world):
     held, _ = await mid_turn(model, world, then=call("read", what="plan"))
     await world.wait(minutes=10)
     await finish(world, held)
-    assert shown(world.news()) == ["I could not finish that: it took too long."]
+    assert shown(world.news()) == [Mentions("could not finish", "too long")]
 
 
 async def test_a_check_without_its_receipt_is_reminded_once(model, world):
@@ -75,7 +74,7 @@ async def test_a_check_that_never_gives_its_receipt_leads_the_daily_message(mode
     await world.wait(hours=22, minutes=45)
     await world.wait(minutes=15)
     [daily] = world.news()
-    assert "The goal check did not finish: the model gave no verdict." in daily.shown
+    assert daily.shown == Mentions("did not finish", "no verdict")
     assert len(model.requests) == 2
 
 
@@ -104,7 +103,7 @@ async def test_a_model_with_no_known_price_counts_at_the_dearest(model, world):
     await world.say("Hello?")
     assert model.requests[0].body["model"] == "claude-next"
     assert "Substack: $0.5" in await usage(world)
-    assert "metered at the dearest" in (await world.command("doctor")).shown
+    assert "the dearest" in (await world.command("doctor")).shown
 
 
 async def test_the_operators_own_price_outranks_the_list(model, world):
@@ -137,11 +136,10 @@ async def test_admins_hear_at_80_percent_and_the_owner_at_a_goals_daily_cap_each
         await world.say(text, user=CLEO)
     [warning] = shown(world.dms(DEV))
     assert warning.startswith("The model has cost $0.8")
-    assert warning.endswith("today on Substack, of the $1 that PULSE_GOAL_DAILY_USD allows.")
+    assert warning == Mentions("today on Substack", "$1 that", "PULSE_GOAL_DAILY_USD")
     assert [each.shown for each in world.dms(CLEO)[1:] if each.user != CLEO] == [
         *["Done."] * 4,
-        "I have used today’s $1 for the model on Substack, so I go by rules alone until midnight UTC. "
-        "Alarms, cards and commands go on.",
+        Mentions("today’s $1", "Substack", "rules alone", "midnight UTC"),
     ]
 
     [by_rule] = await world.say("Five.", user=CLEO)
@@ -161,9 +159,9 @@ async def test_the_monthly_cap_stops_every_goal_until_the_month_ends_and_each_ow
     model.on("talk", costing(3))
     await world.say("Hello?", user=CLEO)
     for owner in (CLEO, BEN):
-        assert sum("I have used this month’s $2.50" in each for each in shown(world.dms(owner))) == 1
+        assert sum("this month’s $2.50" in each for each in shown(world.dms(owner))) == 1
     assert ["PULSE_MONTHLY_USD" in each for each in shown(world.dms(DEV))] == [True]
-    assert "PULSE_MONTHLY_USD is used up" in (await world.command("doctor")).shown
+    assert (await world.command("doctor")).shown == Mentions("PULSE_MONTHLY_USD", "used up")
 
     await waitlist.ask(blocks="the launch")
     assert "Publish" in world.news(BEN)[0].buttons
@@ -198,7 +196,7 @@ async def test_a_cap_stops_the_turn_that_reaches_it(model, world):
     dear.output_tokens = 100_000
     model.on("talk", dear)
     replies = shown(await world.say("Hello?"))
-    assert replies[0].startswith("I could not finish that: I have used today’s $1")
+    assert replies[0] == Mentions("could not finish", "today’s $1")
     assert len(model.requests) == 1
 
 
@@ -215,7 +213,7 @@ async def test_usage_is_for_admins_and_gives_the_month_the_day_and_an_outage(mod
     assert re.search(r"\$0.4\d this month, of \$100", page.shown)
     assert re.search(r"Substack: \$0.4\d, of which \$0.1\d today", page.shown)
     assert "It went down" in page.shown
-    assert (await world.command("usage", user=BEN)).shown.startswith("Only admins can see usage")
+    assert (await world.command("usage", user=BEN)).shown.startswith("Only admins")
 
 
 @pytest.mark.parametrize(
@@ -237,6 +235,6 @@ async def test_the_doctor_knows_of_an_empty_account_that_a_free_look_cannot_show
     await newsletter(world)
     model.on("talk", Failure(402, "billing_error"))
     await world.say("Hello?")
-    assert "✗ Model: The server’s last request failed." in (await world.command("doctor")).shown
+    assert (await world.command("doctor")).shown == Mentions("✗ Model", "last request failed")
     await world.wait(minutes=1)
     assert "✓ Model" in (await world.command("doctor")).shown

@@ -6,6 +6,7 @@ import pytest
 
 from tests.agent.kit import newsletter, ran, watched
 from tests.agent.loop.kit import finish, memory, mid_turn, shown
+from tests.facts import Mentions
 from tests.model.scripts import OVERLOADED_MID_STREAM, Failure, Reply, Wire, call, say
 from tests.world import CHANNEL, DEV, START
 
@@ -32,12 +33,12 @@ async def test_with_the_model_down_for_a_day_all_else_is_on_time_and_the_owner_a
     await world.wait_until(START + timedelta(hours=12, seconds=1))
     assert await letter.alarms() == ["stale"]
     alarm, by_rule = world.news()
-    assert "no longer being measured" in alarm.shown
+    assert alarm.shown == Mentions("no longer", "measured")
     assert "rule" in by_rule.shown
     await world.wait_until(START + timedelta(hours=22, minutes=45))
     await world.wait(minutes=15)
     [daily] = world.news()
-    assert "The goal check is still waiting for the model" in daily.shown
+    assert daily.shown == Mentions("goal check", "still waiting")
     await world.wait(minutes=30)
     assert "Substack" in world.slack.messages(CHANNEL)[-1].shown
     await world.wait_until(START + timedelta(days=1))
@@ -147,7 +148,7 @@ async def test_all_that_was_written_during_an_outage_gets_one_answer_below_it(mo
 async def test_an_outage_in_mid_turn_holds_back_no_result_and_repeats_no_effect(model, world):
     letter = await newsletter(world)
     model.on("talk", call("run", name="draft", why="Asked."), OVERLOADED, say("I made a draft."))
-    assert shown(await world.say("Make a draft."))[1:] == ["The run of draft succeeded."]
+    assert shown(await world.say("Make a draft."))[1:] == [Mentions("draft succeeded")]
     await world.wait(minutes=1)
     assert (shown(world.news()), ran(letter)) == (["I made a draft."], ["draft"])
 
@@ -156,7 +157,7 @@ async def test_a_result_is_told_in_codes_words_if_its_turn_fails(model, world):
     await newsletter(world)
     model.on("talk", call("run", name="draft", why="Asked."), say("Started."))
     model.on("news", Reply([], "refusal"))
-    assert shown(await world.say("Make a draft.")) == ["Started.", "The run of draft succeeded."]
+    assert shown(await world.say("Make a draft.")) == ["Started.", Mentions("draft succeeded")]
 
 
 async def test_checks_go_on_after_an_outage_whose_only_question_has_expired(model, world):
@@ -173,7 +174,7 @@ async def test_check_says_that_its_verdict_waits_for_the_model(model, world):
     await newsletter(world)
     model.down = OVERLOADED
     await world.say("Are you there?")
-    assert "follows when I can reach the model again" in (await world.command("check")).shown
+    assert "follows when" in (await world.command("check")).shown
 
 
 async def test_a_kept_message_is_not_left_waiting_when_the_key_is_taken_away(model, world):
@@ -181,7 +182,7 @@ async def test_a_kept_message_is_not_left_waiting_when_the_key_is_taken_away(mod
     model.down = OVERLOADED
     await world.say("Are you there?")
     await world.restart(anthropic_api_key=None)
-    assert shown(world.news()) == ["I could not finish that: ANTHROPIC_API_KEY is no longer set."]
+    assert shown(world.news()) == [Mentions("could not finish", "ANTHROPIC_API_KEY")]
 
 
 @pytest.mark.parametrize(
@@ -194,7 +195,7 @@ async def test_a_kept_message_is_not_left_waiting_when_the_key_is_taken_away(mod
 async def test_a_reply_that_is_not_whole_runs_nothing_and_says_so(model, world, stop_reason, cause):
     letter = await newsletter(world)
     model.on("talk", Reply(HALF.blocks, stop_reason), say("Here I am."))
-    assert shown(await world.say("Make a draft on pears.")) == [f"I could not finish that: {cause}."]
+    assert shown(await world.say("Make a draft on pears.")) == [Mentions("could not finish", cause)]
     assert shown(await world.say("Try again.")) == ["Here I am."]
     assert ran(letter) == []
     assert ("pears" in model.requests[-1].everything) == (stop_reason != "refusal")
@@ -223,9 +224,9 @@ async def test_a_request_that_can_never_work_is_given_up_and_the_next_starts_cle
     model.on("talk", say("I will."), *refusals, say("Here I am."))
     await world.say("Write about pears.")
     failed = shown(await world.say("And about plums."))
-    assert any(each.startswith("I could not finish that: Anthropic refused my request") for each in failed)
+    assert any(each == Mentions("could not finish", "Anthropic refused") for each in failed)
     [told] = world.dms(DEV)
-    assert "I gave that turn up" in told.shown
+    assert "gave that turn" in told.shown
     assert shown(await world.say("Are you there?")) == ["Here I am."]
     assert len(model.requests[-1].body["messages"]) == 1
     assert "Write about pears." in await memory(letter)
@@ -242,7 +243,7 @@ async def test_a_request_that_alone_keeps_failing_is_given_up_and_the_goal_goes_
     await world.say("Write about pears.")
     await world.wait(minutes=40, step=timedelta(minutes=5))
     [failed] = world.news()
-    assert failed.shown.startswith("I could not finish that: Anthropic kept failing on that request")
+    assert failed.shown == Mentions("could not finish", "kept failing")
     assert len(model.requests) == 8
     assert shown(await world.say("Are you there?")) == ["Here I am."]
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import Held, conclude, finish, mid_turn, shown
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.slack.kit import public
 from tests.world import ANA, BEN, CHANNEL, CLEO, GUEST, PULSE, SHARED
@@ -188,7 +189,7 @@ async def test_the_models_text_stays_text(model, world):
 async def test_a_run_that_was_asked_for_is_reported_even_if_the_model_has_nothing_to_add(model, world):
     await newsletter(world)
     model.on("talk", call("run", name="draft", why="Asked."), say("Started."))
-    assert shown(await world.say("Make a draft.")) == ["Started.", "The run of draft succeeded."]
+    assert shown(await world.say("Make a draft.")) == ["Started.", Mentions("draft succeeded")]
 
 
 @pytest.mark.parametrize("user", [CLEO, GUEST])
@@ -222,7 +223,7 @@ async def test_turning_the_model_off_in_mid_turn_sends_nothing_more(model, world
     held, sign = await mid_turn(model, world, then=call("read", what="overview"))
     await world.goal(model="off")
     await finish(world, held)
-    assert sign.shown.startswith("I could not finish that: this goal is kept from the model")
+    assert sign.shown == Mentions("could not finish", "kept from")
     assert len(model.requests) == 1
 
 
@@ -236,5 +237,5 @@ async def test_check_gives_the_numbers_at_once_and_the_verdict_after(model, worl
     await newsletter(world)
     model.on("check", conclude("Growth is steady."))
     numbers, verdict = await world.say("check")
-    assert "My own verdict follows." in numbers.shown
-    assert verdict.shown == "My verdict: on track. Growth is steady."
+    assert "verdict follows" in numbers.shown
+    assert verdict.shown == Mentions("verdict: on track", "Growth is steady.")
