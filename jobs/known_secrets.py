@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from sqlmodel import Session, col, func, select
 
 from bot.config.settings import Settings
-from bot.spec.github import USUAL_TOKEN
+from bot.spec.steps import USUAL_TOKENS
 from jobs.commands.environment import names_in, own_secrets, spellings, values_of
 from pulse import masking
 from storage.queries import rows
@@ -24,7 +24,7 @@ class KnownSecrets:
     """Keeps track of them. One that has been replaced stays known, since it may still work."""
 
     def __init__(self, settings: Settings) -> None:
-        self._names = set(names_in(USUAL_TOKEN))
+        self._names = set(names_in(USUAL_TOKENS))
         self._last_change: object = None
         self._seen: set[tuple[str, str]] = set()
         self._values = frozenset(_unless_ordinary(own_secrets(settings)))

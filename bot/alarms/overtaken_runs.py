@@ -7,10 +7,9 @@ from sqlmodel import col, select
 from bot.alarms.survey import Failure, Survey
 from bot.decisions.waits import waited_until
 from bot.lib import clock
-from bot.runs.runs import UNPAIRED
 from storage.queries import first
 from storage.tables import AlarmKind, Launch, Run, RunStatus
-from storage.tables.runs import FailureState
+from storage.tables.runs import FailureState, RunOrigin
 
 # Longer than curl waits between two tries.
 RETRIED_WITHIN = timedelta(seconds=40)
@@ -50,7 +49,7 @@ def _is_excused(survey: Survey, run: Run, allowed: timedelta) -> bool:
         survey.tx, select(Launch.id).where(Launch.run_id == run.id)
     ):
         return True
-    return run.key.startswith(UNPAIRED) and _is_stray_start(survey, run, end)
+    return run.origin is RunOrigin.UNPAIRED and _is_stray_start(survey, run, end)
 
 
 def _is_stray_start(survey: Survey, run: Run, end: datetime) -> bool:
@@ -60,7 +59,7 @@ def _is_stray_start(survey: Survey, run: Run, end: datetime) -> bool:
         Run.route == run.route,
         col(Run.started_at).between(run.started_at, end),
         Run.id > run.id,
-        col(Run.key).startswith(UNPAIRED),
+        Run.origin == RunOrigin.UNPAIRED,
     )
     later = survey.tx.exec(query.order_by(col(Run.started_at)).limit(MOST_AT_ONCE)).all()
     is_retry = any(started_at - run.started_at <= RETRIED_WITHIN for started_at, _ in later)

@@ -78,8 +78,7 @@ def survey_runs(survey: Survey) -> None:
             key = AlarmKind.NO_RUN, route
             if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at, key):
                 survey.found[key] = Facts(since=since, allowed=spec.no_run_after)
-    if spec.github:
-        _excuse_unseen(survey)
+    _excuse_unseen(survey)
     for (kind, route), facts in survey.found.items():
         facts.retirable = kind in RUN_ALARMS and route not in scheduled and len(heard.keys() | scheduled) > 1
 
@@ -112,7 +111,7 @@ def _with_the_killed(survey: Survey, ended: Sequence[Run]) -> list[Run]:
 
 
 def _excuse_unseen(survey: Survey) -> None:
-    """Pulse looks again once it has caught up with GitHub, or has told the owner that it cannot."""
+    """Pulse looks again once it has caught up with the service that it polls, or has told the owner that it cannot."""
     for route in polls.unseen_routes(survey.tx, survey.workflow):
         for alarm in {(AlarmKind.NO_RUN, route), (AlarmKind.STUCK, route)} - survey.open.keys():
             survey.found.pop(alarm, None)

@@ -96,7 +96,7 @@ def _keep_waiting(tx: Session, workflow: Workflow, *, until: datetime) -> None:
 
 
 def _waits_for_reviews(workflow: Workflow, launch: Launch) -> bool:
-    attended = launch.unreviewed or launch.reason or not applies_to(workflow, launch)
+    attended = launch.unreviewed or launch.stopping or not applies_to(workflow, launch)
     return launch.state is LaunchState.QUEUED and not attended
 
 

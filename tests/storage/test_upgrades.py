@@ -32,14 +32,20 @@ def upgrade():
 """
 
 
-# An upgrade has every goal judged at once.
-LOOKED_AT_AFRESH = {"workflow": {"alarms_due_at", "status_due_at"}}
+# Deadlines and leases that an upgrade sets afresh, and values that it moves to another column or table.
+CONVERTED = {
+    "workflow": {"alarms_due_at", "status_due_at", "resumed_at"},
+    "conversation": {"leased_until", "fence"},
+    "revision": {"author"},
+}
 
 
 def as_named_now(tables):
     names = import_module("storage.migrations.versions.0003_use_plain_names")
+    later = import_module("storage.migrations.versions.0004_keep_state_in_columns")
     for table, rows in tables.items():
-        columns = names.COLUMNS.get(table := names.TABLES.get(table, table), {})
+        table = names.TABLES.get(table, table)
+        columns = names.COLUMNS.get(table, {}) | later.COLUMNS.get(table, {})
         yield table, [{columns.get(name, name): value for name, value in row.items()} for row in rows]
 
 
@@ -82,8 +88,10 @@ def test_a_released_store_keeps_every_value(revision, empty):
         assert database.is_intact()
     found = release.as_written(empty)
     for table, rows in as_named_now(release.rows_of(revision)):
-        columns = rows[0].keys() - LOOKED_AT_AFRESH.get(table, set()) if rows else ()
+        columns = rows[0].keys() - CONVERTED.get(table, set()) if rows else ()
         assert only(columns, found[table]) == only(columns, rows), table
+    authors = [row.get("person") or row["author"] for row in release.rows_of(revision)["revision"]]
+    assert [row["person"] or row["author"] for row in found["revision"]] == authors
 
 
 @each_release

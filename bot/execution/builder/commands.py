@@ -27,7 +27,8 @@ _COST_LINE = re.compile(r"(?m)^COST:.*\n?")
 def order(tx: Session, workflow: Workflow, launch: Launch) -> StepOrder | None:
     """Prepares the Builder's command. None if it is not to start after all."""
     task, spec = tx.get_one(BuilderTask, launch.builder_task_id), spec_of(workflow)
-    builder, reason = spec.builder, launch.reason or inbox.why_not_now(tx, workflow, task)
+    builder = spec.builder
+    reason = launch.reason if launch.stopping else inbox.why_not_now(tx, workflow, task)
     if reason or builder is None:
         _end(tx, workflow, launch, BuilderTaskState.FAILED, reason or "workflow.yml no longer has a Builder.")
         return None
@@ -83,7 +84,7 @@ def _end(tx: Session, workflow: Workflow, launch: Launch, state: BuilderTaskStat
     task = tx.get_one(BuilderTask, launch.builder_task_id)
     tokens.revoke_for_run(tx, workflow, _run_key(task))
     launch.state, launch.due_at = LaunchState.ENDED, None
-    replies.settle(tx, workflow, task, state, reply, stopped=launch.reason is not None)
+    replies.settle(tx, workflow, task, state, reply, stopped=launch.stopping)
     agent_queue.workflow_is_free(tx, workflow)
 
 
