@@ -15,9 +15,10 @@ from bot.execution import breaks, placement
 from bot.execution.builder import inbox as builder_inbox
 from bot.policy import schedules
 from bot.reports import daily, digest
+from bot.runs import polls
 from bot.wakeups import model_availability
 from jobs.after_run.chores import do_chores
-from jobs.connectors import callbacks, github
+from jobs.connectors import callbacks, registry
 from jobs.job import Fitness, Job, Worker
 from jobs.mail import send as mail
 from jobs.replicas import run_placement
@@ -108,7 +109,7 @@ JOBS = (
         retry=callback_delivery.RETRY,
         slow=True,
     ),
-    Job("polls", Poll.due_at, _call(github.poll), restored.keep, slow=True),
+    Job("polls", Poll.due_at, _call(registry.poll), restored.keep, retry=polls.RETRY, slow=True),
     Job(
         "chores",
         Chore.due_at,
