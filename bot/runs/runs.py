@@ -24,7 +24,6 @@ from storage.queries import count, first
 from storage.tables import Route, Run, RunStatus, Workflow
 from storage.tables.runs import RunOrigin
 
-UNPAIRED = "ping-"
 MOST_ROUTES = 100
 ROUTE_COUNTS_FOR = 30 * clock.DAY
 OTHER_ROUTES = "other-routes"

@@ -8,7 +8,6 @@ from bot.spec.connectors import Feed, RemoteSpec, Secret, WatchSpec
 from bot.spec.names import Name
 from bot.spec.values import Line, Text, shaped
 
-USUAL_TOKEN = "${GITHUB_TOKEN}"
 MOST_FILES = 20
 
 
@@ -26,7 +25,7 @@ WorkflowFile = Annotated[
 
 class GitHubSpec(RemoteSpec):
     connector = "GitHub"
-    usual_token = USUAL_TOKEN
+    usual_token = "${GITHUB_TOKEN}"
     takes_env = False
 
     repo: Repository = Field(description="the repository, such as acme/letter")

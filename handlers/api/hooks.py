@@ -13,7 +13,6 @@ from bot.workflows.queries import by_id, by_slug, spec_of
 from handlers.api import rate_limits
 from handlers.api.calls import Unauthenticated
 from jobs.commands.environment import with_secrets
-from jobs.connectors.github import RunEvent as RunEvent
 from jobs.connectors.interface import Hook
 from jobs.connectors.registry import HOOKS
 from jobs.services import Services

@@ -108,9 +108,9 @@ def means_for(settings: Settings) -> Means:
     return _best_means() if settings.pulse_confine_steps and sys.platform == "linux" else Means.NONE
 
 
-def advice(settings: Settings, log: str) -> str | None:
+def advice(means: Means, log: str) -> str | None:
     """For a command that failed: whether its confinement may be the cause, which it could not know."""
-    if means_for(settings) is not Means.LANDLOCK or not _DENIED.search(log):
+    if means is not Means.LANDLOCK or not _DENIED.search(log):
         return None
     return (
         "The step is confined by Landlock, so it can make no file in the folders above Pulse’s store; "

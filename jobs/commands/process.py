@@ -89,7 +89,7 @@ async def run_step(
     # Masking what it printed is too long a job for the event loop.
     await asyncio.to_thread(output.finish, cut_off=exiting not in ended or code < 0)
     log, fault = await asyncio.to_thread(lambda: (output.log().rstrip(), _error(code, output)))
-    if code > 0 and (advice := confinement.advice(settings, log)):
+    if code > 0 and (advice := confinement.advice(confinement.means_for(settings), log)):
         fault = f"{fault}. {advice}"
     if exiting in ended:
         status, error = RunStatus.FAILED if code else RunStatus.SUCCEEDED, fault

@@ -10,7 +10,6 @@ from bot.spec.github import GitHubSpec
 from bot.spec.times import YEARS
 from jobs.connectors.github import api, runs
 from jobs.connectors.interface import Connector, Hook
-from jobs.services import Services
 from storage.tables import Workflow
 
 
@@ -36,9 +35,3 @@ def _hear(tx: Session, workflow: Workflow, event: RunEvent) -> bool:
 
 HOOK = Hook("X-Hub-Signature-256", _sign, "X-GitHub-Event", "workflow_run", RunEvent, _hear)
 CONNECTOR = Connector(GitHubSpec, "GitHub", api.dispatch, runs.replied, api.poll, HOOK)
-
-
-async def poll(services: Services, poll_id: int) -> None:
-    from jobs.connectors import registry
-
-    await registry.poll(services, poll_id)
