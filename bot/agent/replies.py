@@ -32,4 +32,4 @@ def rewrite_placeholder(tx: Session, wakeup: Wakeup, say: Say, *, news: bool = F
     message = tx.get(Message, wakeup.placeholder_id) if wakeup.placeholder_id else None
     if message and read_view(message.view) != say:
         message.view = say.model_dump_json()
-        outbox.redraw(tx, message, news=news)
+        outbox.redraw(message, news=news)

@@ -111,7 +111,7 @@ def _with_the_killed(survey: Survey, ended: Sequence[Run]) -> list[Run]:
 
 
 def _excuse_unseen(survey: Survey) -> None:
-    """Pulse looks again once it has caught up with the service that it polls, or has told the owner that it cannot."""
+    """Pulse looks again once it has caught up with the service, or has told the owner that it cannot."""
     for route in polls.unseen_routes(survey.tx, survey.workflow):
         for alarm in {(AlarmKind.NO_RUN, route), (AlarmKind.STUCK, route)} - survey.open.keys():
             survey.found.pop(alarm, None)

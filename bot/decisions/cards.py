@@ -60,7 +60,7 @@ def _fold(tx: Session, workflow: Workflow, decision: Decision, *, is_first: bool
     lane = outbox.Address(Via.DM, workflow.owner).lane
     sent = select(Message).where(Message.lane == lane, Message.view == listing.model_dump_json())
     if message := first(tx, sent.order_by(col(Message.id).desc())):
-        outbox.redraw(tx, message, news=True)
+        outbox.redraw(message, news=True)
 
 
 def release(tx: Session, workflow: Workflow, decision: Decision) -> None:

@@ -94,7 +94,7 @@ def show_home(tx: Session, user_id: str, page: Home | None = None) -> None:
     home = first(tx, select(Message).where(Message.lane == address.lane)) or post(tx, Home(), address)
     if page:
         home.view = page.model_dump_json()
-    redraw(tx, home)
+    redraw(home)
 
 
 def has_undelivered(tx: Session, user_id: str) -> bool:
@@ -109,7 +109,7 @@ def has_undelivered(tx: Session, user_id: str) -> bool:
     )
 
 
-def redraw(tx: Session, message: Message, *, news: bool = False) -> None:
+def redraw(message: Message, *, news: bool = False) -> None:
     """Has one message drawn again. With `news`, one that can no longer be edited is posted afresh."""
     message.news |= news
     message.version += 1

@@ -83,7 +83,7 @@ def _redraw(tx: Session, click: Click, view: View | None) -> None:
         outbox.post(tx, view, Address(Via.REPLACEMENT, click.user, response_url=click.replace_url))
     elif message:
         message.view = view.model_dump_json() if view else message.view
-        outbox.redraw(tx, message)
+        outbox.redraw(message)
     elif isinstance(view, views.Home):
         outbox.show_home(tx, click.user, view)
 
