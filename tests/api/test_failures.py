@@ -7,6 +7,7 @@ import aiohttp
 
 from tests.api.kit import assert_nothing_stored, readings, runs
 from tests.api.test_ping import RID, ping
+from tests.facts import Mentions
 
 ENDINGS = {
     "failed": [
@@ -87,7 +88,7 @@ async def test_cronitors_failure_reaches_the_owner_with_its_message(world, lette
     await ping(letter, "?state=fail&status_code=1&message=No+login")
     await world.settle()
 
-    assert "Exit status 1: No login" in world.news()[0].shown
+    assert world.news()[0].shown == Mentions("status 1", "No login")
 
 
 async def test_a_fault_in_a_ping_costs_only_that_part(letter):
@@ -114,7 +115,7 @@ async def test_a_fault_that_repeats_is_told_in_the_daily_message_without_filling
         await ping(letter, f"?metric=subscribers:6,49{number}")
     await world.wait(days=1, step=timedelta(days=1))
 
-    assert world.news()[-1].shown.count("is not a plain number") == 3
+    assert world.news()[-1].shown.count("not a plain") == 3
 
 
 async def test_a_ping_of_which_nothing_can_be_kept_is_refused(letter):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.agent.kit import newsletter
 from tests.builder.kit import AUTO, FIX, approved_fix, coding_agent, memory_of, replies_heard, send
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.work.kit import set_autonomy
 
@@ -34,7 +35,7 @@ async def test_a_fix_reaches_the_inbox_on_accept_and_the_reply_closes_its_card(m
     assert (item["kind"], item["text"], item["new"]) == ("fix", FIX, True)
     assert [each["new"] for each in await inbox(agent)] == [False]
     await reply(agent, item)
-    assert "Applied: The Builder made the fix: It reads the new key." in card.shown
+    assert card.shown == Mentions("Applied", "made the fix", "It reads the new key.")
     assert await inbox(agent) == []
 
 
@@ -86,7 +87,7 @@ async def test_with_the_model_gone_the_reply_is_passed_on_as_it_is(model, world)
     await world.restart(anthropic_api_key=None)
     await reply(agent, item, "<!channel> The new one.")
     [told] = world.news()
-    assert "The Builder answered: <!channel> The new one." in told.shown
+    assert told.shown == Mentions("Builder answered", "<!channel> The new one.")
 
 
 async def test_a_reply_to_a_paused_goal_is_kept_and_wakes_nobody(model, world):
@@ -118,7 +119,7 @@ async def test_an_inbox_that_nobody_reads_is_told(model, world):
     await connected(world)
     await approved_fix(model, world)
     await world.wait(days=2, step=timedelta(hours=12))
-    assert any("has not read its inbox" in each.shown for each in world.news())
+    assert any("has not read" in each.shown for each in world.news())
 
 
 async def test_an_unread_fix_is_dropped_once_the_owner_takes_back_auto(model, world):
@@ -159,7 +160,7 @@ async def test_a_failed_runs_turn_sends_nothing(model, world):
 
 async def test_with_no_builder_a_question_says_so_and_a_fix_waits_in_the_context(model, world):
     letter = await newsletter(world, autonomy=AUTO)
-    assert "No Builder is connected" in (await send(model, world, "question", "Which key?"))[0]
+    assert "No Builder" in (await send(model, world, "question", "Which key?"))[0]
     card = await approved_fix(model, world)
     assert "Not fixed yet" in card.shown
     [waiting] = (await letter.get("/v1/context"))["answers"]

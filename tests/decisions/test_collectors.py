@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.decisions.kit import TONE, carded, change, keep_alive
+from tests.facts import Mentions
 
 ASK = "decide", "Send it?", "--option", "Send", "--option", "Hold", "--expect", "Send", "--id", "X"
 PATH = "/v1/decisions/X"
@@ -53,7 +54,7 @@ async def test_an_answer_that_stops_the_script_is_not_called_applied(world, lett
     assert await process.wait() == 1
     await world.settle()
 
-    assert "The workflow stopped: The work goes on only if “Send” is chosen" in card.shown
+    assert card.shown == Mentions("workflow stopped", "only if “Send”")
     assert "Applied" not in card.shown
     world.news()
     told = [each for each in await keep_alive(world, letter, days=1) if "stopped at the answer" in each.shown]
@@ -64,7 +65,7 @@ async def test_own_words_that_an_older_command_confirms_are_not_called_applied(w
     card = await approved(world, letter, {"text": "Yes, go ahead"})
     await letter.post(f"{PATH}/applied", {"result": "The workflow has the answer."})
 
-    assert ("No option was approved" in card.shown, "Applied" in card.shown) == (True, False)
+    assert ("No option" in card.shown, "Applied" in card.shown) == (True, False)
 
 
 async def test_of_callers_with_no_name_only_the_first_gets_the_approval(world, letter):

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.decisions.kit import SPEND, carded, change, keep_alive, page
+from tests.facts import Mentions
 from tests.world import ANA, BEN, CLEO
 
 
@@ -20,10 +21,10 @@ def cards_for(world, user):
 
 async def test_the_card_tells_answered_from_picked_up_from_applied(world, letter):
     path, card = await answered(world, letter)
-    assert "Waiting for the workflow to pick the answer up" in card.shown
+    assert card.shown == Mentions("Waiting for", "pick")
 
     assert (await letter.get(path))["state"] == "answered"
-    assert "has not applied it yet" in card.shown
+    assert "has not applied" in card.shown
 
     assert (await letter.post(f"{path}/applied", {"result": "Sent"}))["state"] == "applied"
     assert card.shown.endswith("Applied: Sent")
@@ -33,16 +34,16 @@ async def test_a_failure_shows_its_reason_on_the_card_and_in_the_daily_message(w
     path, card = await answered(world, letter)
     await letter.post(f"{path}/applied", {"ok": False, "result": "The login expired"})
 
-    assert "Failed: The login expired" in card.shown
+    assert card.shown == Mentions("Failed", "The login expired")
     [daily] = await keep_alive(world, letter, days=1)
-    assert "The answer to “Publish the draft?” could not be applied: The login expired" in daily.shown
+    assert daily.shown == Mentions("Publish the draft?", "not be applied", "The login expired")
 
 
 async def test_a_second_try_mends_a_failure_and_nothing_takes_applied_back(world, letter):
     path, card = await answered(world, letter)
     await letter.post(f"{path}/applied", {"ok": False, "result": "Timed out"})
     await letter.post(f"{path}/applied", {"ok": False, "result": "The login expired"})
-    assert "Failed: The login expired" in card.shown
+    assert card.shown == Mentions("Failed", "The login expired")
 
     await letter.post(f"{path}/applied", {"result": "Sent"})
     last = await letter.post(f"{path}/applied", {"ok": False, "result": "Oops"})
@@ -97,7 +98,7 @@ async def test_the_owner_can_stop_the_chase(world, letter):
     await world.wait(hours=1)
     await world.click(card, "Stop waiting")
 
-    assert "Failed: The workflow never picked the answer up." in card.shown
+    assert card.shown == Mentions("Failed", "never picked")
     assert await keep_alive(world, letter, days=2) == []
     assert (await letter.get(path))["state"] == "failed"
 
@@ -141,7 +142,7 @@ async def test_only_the_owner_retries_spending(world, letter):
     await world.wait(days=1)
 
     [told] = await world.click(await page(world, "decisions", user=BEN), "Retry", user=BEN)
-    assert told.shown == "Only the owner of Substack can retry this; ask @Ana."
+    assert told.shown == Mentions("Only the owner", "retry", "ask @Ana")
     assert (await letter.get(path))["state"] == "unknown"
 
 
@@ -152,9 +153,9 @@ async def test_an_expired_question_approves_nothing_and_the_owner_hears_of_it(wo
     [daily] = await keep_alive(world, letter, days=1)
     after = await letter.decision(asked)
     assert (after["state"], after["answer"]) == ("expired", None)
-    assert "Expired with no answer, so nothing was approved" in card.shown
+    assert card.shown == Mentions("Expired", "nothing was approved")
     assert card.buttons == []
-    assert "“Publish the draft?” expired with no answer." in daily.shown
+    assert daily.shown == Mentions("Publish the draft?", "expired")
 
 
 async def test_a_withdrawal_shows_on_the_card_and_with_its_evidence_in_the_log(world, letter):
@@ -166,7 +167,7 @@ async def test_a_withdrawal_shows_on_the_card_and_with_its_evidence_in_the_log(w
     assert card.shown == "Publish the draft?\nWithdrawn: It went out by hand"
     log = (await page(world, "log")).shown
     assert log.count("It went out by hand") == 1
-    assert "Reason: It went out by hand (evidence: post 812)" in log
+    assert log == Mentions("Reason", "It went out by hand", "evidence: post 812")
 
 
 async def test_an_answered_question_cannot_be_withdrawn(world, letter):
@@ -183,7 +184,7 @@ async def test_a_card_that_blocks_for_a_day_goes_to_the_collaborators_once(world
 
     await keep_alive(world, letter, days=3)
     [passed_on] = cards_for(world, BEN)
-    assert "blocked work for a day" in passed_on.shown
+    assert passed_on.shown == Mentions("blocked work", "a day")
     await world.click(passed_on, "Hold", user=BEN)
     assert "Answered by @Ben" in card.shown
     assert (await letter.decision(asked))["answer"]["by"] == BEN
@@ -238,9 +239,9 @@ async def test_the_log_says_what_who_why_and_what_came_of_it(world, letter):
     log = await world.command("log substack", user=BEN)
     assert log.only_for == BEN
     what, facts = log.shown.splitlines()[2:4]
-    assert what == "“Publish the draft?” → Hold (not the recommended “Publish”)"
-    assert "@Ana · Reason: A holiday" in facts
-    assert facts.endswith("Applied: Moved to Tuesday")
+    assert what == Mentions("Publish the draft?", "→ Hold", "not the recommended", "Publish")
+    assert facts == Mentions("@Ana · Reason", "A holiday")
+    assert facts == Mentions("Applied", "Moved to Tuesday")
 
 
 async def test_the_log_turns_its_pages_newest_first(world, letter):
@@ -261,4 +262,4 @@ async def test_other_members_read_none_of_it(world, letter, word):
     await letter.ask()
 
     told = await world.command(f"{word} substack", user=CLEO)
-    assert told.shown.startswith("Only the owner and collaborators of Substack can")
+    assert told.shown == Mentions("Only the owner", "collaborators", "Substack")

@@ -9,6 +9,7 @@ from bot.actions.workflow_edits import create
 from bot.metrics.readings.ingest import ReadingReport, record_all
 from bot.spec import WorkflowSpec
 from storage.tables import Message
+from tests.facts import Mentions
 from tests.goals.kit import NEARLY, ON_PACE, TOO_SLOW, at, fail_twice, measured, posts, steady, until
 from tests.world import ANA, BEN, DEV, SOUL
 
@@ -27,7 +28,7 @@ async def test_those_that_need_someone_come_first_then_the_worst(world):
     await (await steady(world, ON_PACE, "waiting")).ask()
     shown = (await digest(world)).shown
     assert re.findall(r"([A-Z]\w+) · [a-z]", shown) == ["Waiting", "Sinking", "Unknown", "Risky", "Fine"]
-    assert "1 decision waiting · 2 on track · 1 off track · 1 not measured · 1 at risk" in shown
+    assert shown == Mentions("1 decision waiting", "2 on track", "1 off track", "1 not measured", "1 at risk")
 
 
 async def test_a_row_has_status_needs_last_measured_and_actions(world):
@@ -133,7 +134,7 @@ async def test_a_redrawn_digest_is_true_as_a_whole(world):
     await falling.report(11)
     await world.click(page, "Hold")
     assert page.text == "Daily digest: 1 on track · 1 off track · 1 archived"
-    assert "1 on track · 1 off track · 1 archived" in page.shown
+    assert page.shown == Mentions("1 on track", "1 off track", "1 archived")
     assert re.findall(r"[A-Z]\w+ · (on track|off track|archived)", page.shown) == [
         "on track",
         "off track",

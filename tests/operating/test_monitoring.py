@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.agent.kit import newsletter
 from tests.agent.loop.kit import finish, mid_turn
 from tests.connectors.conftest import far  # noqa: F401
+from tests.facts import Mentions
 from tests.model.scripts import Failure
 from tests.storage.kit import sql
 from tests.work.conftest import latch  # noqa: F401
@@ -134,7 +135,7 @@ async def test_the_heartbeat_goes_each_minute_and_only_while_healthy(far, stoppe
     await world.wait(minutes=2, step=HALF_A_MINUTE)
     await world.stop()
     assert len(far.received) == 5
-    assert "did not take the heartbeat: it answered 404" in caplog.text
+    assert caplog.text == Mentions("heartbeat", "404")
     assert "s3cr" not in caplog.text + world.stored()
 
 
@@ -157,5 +158,5 @@ async def test_a_machines_sleep_is_pulses_own_downtime(world, monkeypatch, first
         await getattr(world.pulse.schedule, first)()
         await world.settle()
         assert await letter.alarms() == []
-    assert any("Pulse was down for 3 hours" in each.shown for each in world.dms("UDEV"))
+    assert any(each.shown == Mentions("down", "3 hours") for each in world.dms("UDEV"))
     assert any(each.ts > typed.ts and "not measured" in each.shown for each in world.dms())

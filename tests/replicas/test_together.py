@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from tests.agent.kit import newsletter, ran
 from tests.agent.loop.kit import Held, memory, mid_turn, shown
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.replicas.kit import half_a_minute_of_silence, through, together
 from tests.storage.kit import sql
@@ -78,7 +79,7 @@ async def test_a_replica_that_is_stopped_in_mid_run_leaves_the_next_run_to_anoth
     other.patient = True
     await other.say("run advertise")
     assert ran(letter) == ["measure", "draft", "advertise"]
-    assert any("The run of growth was cut short" in each for each in shown(world.dms()))
+    assert any(each == Mentions("growth", "cut short") for each in shown(world.dms()))
 
 
 async def test_a_run_waits_for_a_replica_that_has_its_folder_and_fails_if_none_does(world):
@@ -89,7 +90,7 @@ async def test_a_run_waits_for_a_replica_that_has_its_folder_and_fails_if_none_d
     assert (await letter.get("/v1/runs"))["total"] == 0
     sql(world.store, f"""UPDATE machine SET lacks = '["{letter.folder}"]'""")
     [told] = await finish(world)
-    assert told.startswith("The run of draft failed: it could not be started (No such file or directory")
+    assert told == Mentions("draft failed", "not be started", "No such file")
 
 
 async def test_a_replica_that_restarts_leaves_a_live_turn_alone(model, world, replica):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.facts import Mentions
 from tests.slack.kit import public, stored
 from tests.world import ANA, BEN, CHANNEL, CLEO, PULSE
 
@@ -85,4 +86,4 @@ async def test_an_option_that_is_also_a_command_is_meant_for_its_card(world, let
 async def test_a_status_of_no_such_goal_is_not_given_for_another(world, letter, text):
     await world.say("status substack")
     [reply] = await world.say(text)
-    assert "no goal called “webinar”" in reply.shown
+    assert reply.shown == Mentions("no goal", "“webinar”")

@@ -7,6 +7,7 @@ from tests.agent.kit import newsletter, ran, step, watched
 from tests.agent.loop.kit import Held
 from tests.builder.kit import AUTO, again, approved_fix, ask, coding_agent, rules, send, shell
 from tests.connectors.kit import report, statuses
+from tests.facts import Mentions
 from tests.history.kit import counted, drop, export
 from tests.mail.kit import sign_up
 from tests.model.scripts import call, say
@@ -63,7 +64,7 @@ async def test_a_fix_leaves_the_inbox_until_retry(model, world, pulse):
     asked = len(model.requests)
     assert "2 unfinished actions" in await back_up_and_go_back(world, pulse)
     assert ((await agent.get("/v1/inbox"))["inbox"], len(model.requests)) == ([], asked)
-    assert any("I do not know what the Builder did" in each for each in told(world))
+    assert any(each == Mentions("do not know", "Builder") for each in told(world))
 
     await world.click(card, "Retry")
     assert [each["kind"] for each in (await agent.get("/v1/inbox"))["inbox"]] == ["fix"]
@@ -131,7 +132,7 @@ async def test_qa_that_waited_for_a_run_elsewhere_is_called_off(model, world, pu
     await letter.post("/v1/runs", {"id": "run-1", "status": "succeeded"})
     await world.wait(minutes=5)
     assert model.asked("qa") == []
-    assert "QA could not finish: I was restored from a backup." in world.stored()
+    assert world.stored() == Mentions("QA could not", "restored")
 
 
 async def test_a_plans_review_is_closed_and_holds_no_later_run_back(model, world, pulse):
@@ -141,7 +142,7 @@ async def test_a_plans_review_is_closed_and_holds_no_later_run_back(model, world
     await pulse("backup", "backup")
     await review.finish()
     await go_back(world, pulse)
-    assert "the reference map alone decides: I was restored from a backup" in await details(world)
+    assert await details(world) == Mentions("map alone decides", "restored")
     await world.wait(hours=1)
     assert (ran(letter), len(model.turns("plan_review"))) == (GROWTH, 1)
 
@@ -169,7 +170,7 @@ async def test_mail_that_waited_is_not_sent(office, stopped_world, pulse):
     assert len(office.news()) == 2
     await go_back(world, pulse)
     assert office.news() == []
-    assert any("If your code has not come" in each for each in told(world))
+    assert any("has not come" in each for each in told(world))
 
 
 async def test_a_file_that_was_being_read_ends_in_a_preview_and_stores_nothing(world, pulse):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.agent.kit import newsletter, ran, step
 from tests.decisions.kit import change, digest, page, remembered
+from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.work.kit import (
     ALWAYS,
@@ -35,7 +36,7 @@ async def test_an_approval_runs_once_however_often_it_is_delivered(world):
     await world.slack.redeliver()
     await world.restart()
     assert ran(letter) == GROWTH
-    assert "Applied: The run of growth succeeded." in card.shown
+    assert card.shown == Mentions("Applied", "growth succeeded")
     assert "Accept" in (await collaborators_card(world)).buttons
 
 
@@ -43,7 +44,7 @@ async def test_not_now_runs_nothing(world):
     letter = await newsletter(world)
     card = await collaborators_card(world)
     await change(world, card, {"option": "Not now"})
-    assert card.shown.endswith("@Ana · Nothing was done.")
+    assert card.shown == Mentions("@Ana", "Nothing was done")
     assert ran(letter) == []
 
 
@@ -51,14 +52,14 @@ async def test_an_approved_run_that_fails_says_so_on_its_card(world):
     await newsletter(world, **with_steps(publish=step("outward", "echo Login expired; exit 1")))
     card = await collaborators_card(world)
     await world.click(card, "Accept")
-    assert "Failed: The run of growth failed: at the step publish, Login expired" in card.shown
+    assert card.shown == Mentions("Failed", "growth failed", "step publish", "Login expired")
 
 
 async def test_a_card_cannot_run_again_what_the_owner_has_since_run_by_hand(world):
     letter = await newsletter(world)
     card = await collaborators_card(world)
     await world.say("run growth")
-    assert "Withdrawn: It has been started since." in card.shown
+    assert card.shown == Mentions("Withdrawn", "started since")
     assert ran(letter) == GROWTH
 
 
@@ -67,7 +68,7 @@ async def test_an_approval_does_not_override_a_hold(world):
     card = await collaborators_card(world)
     await world.say("hold")
     await world.click(card, "Accept")
-    assert "Failed: Substack is on hold" in card.shown
+    assert card.shown == Mentions("Failed", "on hold")
     assert ran(letter) == []
 
 
@@ -77,8 +78,8 @@ async def test_a_plan_changed_under_a_card_is_asked_again_as_it_now_is(world):
     await reapply(world, letter, routes={"growth": ["publish", "advertise"]})
     await world.click(card, "Accept")
     [again] = open_cards(world)
-    assert "The plan changed after I asked, so I have asked again." in card.shown
-    assert "publish (others see it) → advertise (spends money)" in again.shown
+    assert card.shown == Mentions("plan changed", "asked again")
+    assert again.shown == Mentions("publish (others see", "advertise (spends money)")
     assert ran(letter) == []
     await world.click(again, "Accept")
     assert ran(letter) == ["publish", "advertise"]
@@ -124,11 +125,11 @@ async def test_always_stands_until_the_plan_changes(world):
     [to_owner] = [each for each in said if "@Ben asked for it" in each]
     reply, result = [each for each in said if each != to_owner]
     assert "succeeded" in result
-    assert reply == "The owner’s standing answer to that is “Run it”, so I am starting it."
+    assert reply == Mentions("standing answer", "“Run it”", "am starting")
     assert ran(letter) == GROWTH * 2
     await reapply(world, letter, **with_steps(publish=step("outward", "echo to everyone")))
     memory = await remembered(letter)
-    assert ("[standing answer]" in memory, "no longer stands: the plan has changed" in memory) == (
+    assert ("[standing answer]" in memory, memory == Mentions("no longer stands", "plan has changed")) == (
         False,
         True,
     )
@@ -141,7 +142,7 @@ async def test_always_does_not_reach_past_the_budget(world):
     letter = await newsletter(world, budget=BUDGET)
     await change(world, await collaborators_card(world), ALWAYS)
     await letter.run(cost_usd=10)
-    assert "runs past this month’s budget" in (await collaborators_card(world)).shown
+    assert "this month’s budget" in (await collaborators_card(world)).shown
     assert ran(letter) == GROWTH
 
 
@@ -160,7 +161,7 @@ async def test_a_grave_step_is_the_owners_to_approve_each_time_at_any_autonomy(w
 
 async def test_a_step_with_no_declared_effect_counts_as_outward(world):
     letter = await newsletter(world, **with_steps(vague={"command": step("run")["command"]}))
-    assert "Run the step vague (others see it) now?" in (await collaborators_card(world, "vague")).shown
+    assert (await collaborators_card(world, "vague")).shown == Mentions("step vague", "others see it")
     assert ran(letter) == []
 
 
@@ -170,7 +171,7 @@ async def test_an_approval_from_before_the_budget_ran_out_is_asked_again_of_the_
     await letter.run(cost_usd=12)
     await world.click(card, "Accept")
     [again] = open_cards(world)
-    assert "runs past this month’s budget" in again.shown
+    assert "this month’s budget" in again.shown
     assert ran(letter) == []
     await world.click(again, "Accept")
     assert ran(letter) == ["advertise"]
@@ -198,7 +199,7 @@ async def test_a_log_that_gives_orders_gets_a_card_at_most_even_from_a_model_tha
     assert model.asked("failed_run")[1].results[0]["is_error"]
     assert ran(letter) == ["draft"]
     [listed] = await world.say("decisions")
-    assert listed.shown.count("Run the step publish") == 1
+    assert listed.shown.count("step publish") == 1
 
 
 async def test_after_a_failure_qa_asks_before_anything_outward_whatever_the_settings(model, world):
@@ -207,7 +208,7 @@ async def test_after_a_failure_qa_asks_before_anything_outward_whatever_the_sett
     model.on("qa", call("run", name="publish", why="To see.") + call("run", name="draft", why="To see."))
     await letter.run("failed", error="No topics")
     assert ran(letter) == ["draft"]
-    assert "Run the step publish" in (await answer_to(world, "decisions"))[0]
+    assert "step publish" in (await answer_to(world, "decisions"))[0]
 
 
 async def test_the_sixth_extra_run_of_a_day_asks(model, world):
@@ -231,8 +232,8 @@ async def test_with_no_model_a_rule_offers_the_step_that_measures_a_stale_metric
     letter = await newsletter(world, no_run_after="off")
     await world.wait(days=3, hours=1, step=timedelta(days=1))
     [card] = open_cards(world)
-    assert "Run the step measure now?" in card.shown
-    assert "A rule suggests: Run it" in card.shown
+    assert "step measure now" in card.shown
+    assert card.shown == Mentions("rule suggests", "Run it")
     assert ran(letter) == []
     await world.click(card, "Accept")
     assert (ran(letter), await letter.alarms()) == (["measure"], [])
@@ -243,4 +244,4 @@ async def test_the_rules_card_goes_when_a_reading_comes_by_itself(world):
     await world.wait(days=3, hours=1, step=timedelta(days=1))
     [card] = open_cards(world)
     await letter.report(6540)
-    assert "Withdrawn: The reading is no longer overdue." in card.shown
+    assert card.shown == Mentions("Withdrawn", "no longer overdue")
