@@ -13,10 +13,13 @@ from bot.lib import clock, phrases
 
 EMOJI = {
     "double_vertical_bar": "⏸️",
+    "file_cabinet": "🗄️",
+    "heavy_minus_sign": "➖",
     "hourglass_flowing_sand": "⏳",
     "large_green_circle": "🟢",
     "large_yellow_circle": "🟡",
     "lock": "🔒",
+    "octagonal_sign": "🛑",
     "raising_hand": "🙋",
     "red_circle": "🔴",
     "rotating_light": "🚨",
