@@ -109,7 +109,7 @@ async def test_an_approved_edit_is_a_revision_with_its_author_and_reason(model, 
     await world.say("run drafts")
     assert ran(letter) == ["measure", "draft"]
     assert await details(world) == Mentions("Revision 2", "route drafts")
-    revisions = select(Revision.author, Revision.reason)
+    revisions = select(Revision.person, Revision.reason)
     assert await world.pulse.services.database.read(lambda tx: tx.exec(revisions).all()) == [
         (ANA, "It should help.")
     ]

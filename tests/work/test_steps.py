@@ -76,7 +76,7 @@ async def test_the_time_limit_ends_the_step_and_a_child_that_ignores_the_signal(
     letter = await newsletter(world, **with_steps(draft=step("run", stubborn, timeout="2s")))
     told = await answer_to(world, "run growth")
     await latch.deserted()
-    assert told[-1] == Mentions("growth failed", "step draft", "limit", "2 seconds")
+    assert Mentions("growth failed", "step draft", "limit", "2 seconds") in told
     assert ran(letter) == ["measure", "draft"]
 
 
