@@ -46,7 +46,7 @@ async def test_a_backup_holds_the_soul_memory_log_and_what_was_retracted(world):
     assert (set_aside["value"], set_aside["state"]) == (6490, "retracted")
 
 
-async def test_a_new_pulse_restored_from_a_backup_gives_the_same_status(world):
+async def test_a_new_pulse_restored_from_a_backup_gives_the_same_status(world, request):
     letter = await nightly(world, "backup", metrics=TARGET | {"signups": {"kind": "count"}})
     await letter.history(RISING)
     await letter.report(4, "signups", at=world.now.date())
@@ -59,6 +59,7 @@ async def test_a_new_pulse_restored_from_a_backup_gives_the_same_status(world):
         archive.extractall(restored := world.home / "restored")
     await world.stop()
     shutil.rmtree(world.settings.pulse_home)
+    world.database_url = world.database_url and request.getfixturevalue("postgres").database()
     await world.start()
 
     def bring_back(tx):
