@@ -35,6 +35,13 @@ class Runs(OnAStore):
     def every(self):
         return self.tx.exec(select(Run).order_by(Run.id)).all()
 
+    def is_overtaken(self, run):
+        """It has gone on for an hour, and a later run of its route has ended."""
+        later = [
+            each for each in self.every() if each.route == run.route and each.started_at > run.started_at
+        ]
+        return any(each.ended_at for each in later) and clock.now() - run.started_at >= clock.HOUR
+
     @rule(id=ids, route=routes, off=minutes_off)
     def start(self, id, route, off):
         assert self.takes(
@@ -64,7 +71,8 @@ class Runs(OnAStore):
     def each_id_is_one_run_whose_first_end_stands_unless_a_failure_follows_a_success(self):
         assert [(run.key, run.route) for run in self.every()] == list(self.routes.items())
         for run in self.every():
-            assert (run.status, run.ended_at) == self.ends.get(run.key, ("started", None))
+            may_be = [("started", None), *[("interrupted", None)] * self.is_overtaken(run)]
+            assert (run.status, run.ended_at) in ([self.ends[run.key]] if run.key in self.ends else may_be)
             assert run.started_at <= (run.ended_at or clock.now()) <= clock.now()
 
     @invariant()
@@ -81,8 +89,11 @@ class Runs(OnAStore):
         self.alarms_seen |= {kind for kind, _ in alarms}
         for route in ("", "nightly"):
             ids = [id for id, on in self.routes.items() if on == route]
-            ends = sorted((self.ends[id] for id in ids if id in self.ends), key=lambda end: end[1])
-            failing = bool(ends) and ends[-1][0] != "succeeded"
+            ends = [self.ends[id] for id in ids if id in self.ends]
+            unended = [run for run in self.every() if run.route == route and not run.ended_at]
+            killed = [(run.status, run.started_at) for run in unended if run.status == "interrupted"]
+            outcomes = sorted(ends + killed, key=lambda end: end[1])
+            failing = bool(outcomes) and outcomes[-1][0] != "succeeded"
             assert (("failing", route) in alarms) == failing
             assert ("stuck", route) not in alarms or len(ends) < len(ids)
 
