@@ -51,7 +51,7 @@ def upgrade() -> None:
     _give_notes_topics()
 
 
-def _run(statement: str, **values: object) -> sa.CursorResult[Any]:
+def _run(statement: str, **values: object) -> sa.CursorResult[*tuple[Any, ...]]:
     return op.get_bind().execute(sa.text(statement), values)
 
 
