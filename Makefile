@@ -24,7 +24,7 @@ demo: .venv/has-pulse
 test: .venv/has-test
 	$(TEST) -m "not slow" $(PYTEST)
 
-# What waits on real clocks and real processes: the fault runs, replicas, installs and the benchmark's smoke run.
+# What starts real servers (fault runs, replicas, installs, the benchmark's smoke run), and the sweeps.
 test-slow: .venv/has-test
 	$(TEST) -m slow $(PYTEST)
 

@@ -17,14 +17,12 @@ from tests.servers import Postgres, Redis
 from tests.speedups import NEVER_FROZEN, _quick_freezes, _short_collections, _statements_compiled_once  # noqa: F401
 from tests.world import START, World, furnish
 
-# These wait on real clocks, or start many real processes.
-SLOW = (
-    "benchmarks/",
-    "chaos/test_faults.py",
-    "operating/test_installed.py",
-    "replicas/",
-    "limits/test_fuzzing.py",
+ON_REAL_SERVERS = (
+    *("benchmarks/", "chaos/test_faults.py", "operating/", "replicas/"),
+    *("agent/loop/test_demo.py", "agent/loop/test_restarts.py", "work/test_crashes.py"),
 )
+# Each of these tries every case of a table, or hundreds of generated ones.
+SWEEPS = ("access/", "evals/", "properties/", "limits/test_fuzzing.py", "work/test_any_model.py")
 
 
 def pytest_addoption(parser):
@@ -41,7 +39,7 @@ def pytest_configure(config):
 
 
 def pytest_itemcollected(item):
-    if item.nodeid.removeprefix("tests/").startswith(SLOW):
+    if item.nodeid.removeprefix("tests/").startswith(ON_REAL_SERVERS + SWEEPS):
         item.add_marker("slow")
 
 
