@@ -64,9 +64,9 @@ class RoughSlack(Slack):
         # Called with a method that has taken effect, before its reply is sent.
         self.before_reply = lambda method: None
 
-    async def suffer(self, method):
+    async def suffer(self, method, args):
         self.tally["rate limits"] += bool(self._failures[method])
-        await super().suffer(method)
+        await super().suffer(method, args)
 
     def loses_reply(self, method):
         self.before_reply(method)
