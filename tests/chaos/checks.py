@@ -46,7 +46,7 @@ async def in_the_api(run):
                 problems.append(f"{FACTS}: {id} of {goal.slug} {status}, and is listed as {found}")
         problems += [f"{ANSWERS}: {each['id']} never ended" for each in runs if not each["ended_at"]]
         for id, asked in ledger.questions.items():
-            found = await goal.call(f"/v1/decisions/{id}")
+            found = await goal.call(f"/v1/decisions/{id}?collector=mailer")
             answer = found["answer"] and found["answer"]["option"]
             if (found["state"], answer) != (asked.reported, asked.answer):
                 problems.append(f"{FACTS}: {asked} is {found['state']}, with the answer {answer}")

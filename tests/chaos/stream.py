@@ -127,7 +127,7 @@ class Goal:
         await self.call("/v1/decisions", body)
         self.ledger.questions[id] = asked
         await self._answer(asked, dice.sample(OPTIONS, dice.randint(1, 2)))
-        while not (answer := (await self.call(f"/v1/decisions/{id}?wait=5"))["answer"]):
+        while not (answer := (await self.call(f"/v1/decisions/{id}?wait=5&collector=mailer"))["answer"]):
             await asyncio.sleep(PAUSE)
         asked.answer, ok = answer["option"], dice.random() < 0.8
         await self.call(f"/v1/decisions/{id}/applied", {"ok": ok, "result": "The mailer has spoken."})
