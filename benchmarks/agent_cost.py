@@ -17,7 +17,7 @@ from typing import Any
 from freezegun import freeze_time
 
 import bot.agent.model  # noqa: F401  # Models with dates in them cannot be defined while the clock is frozen.
-from bot.agent.generations import frame
+from bot.agent.compaction import frame
 from bot.wakeups.meter import Tokens
 from sandbox.slack import Slack
 from tests.agent.kit import PLAN

@@ -11,7 +11,7 @@ from bot.agent import routine, turns
 from bot.agent.loop import Agent
 from bot.agent.turn_kinds import evaluation
 from bot.decisions import callback_delivery
-from bot.execution import breaks, placement
+from bot.execution import broken_plans, placement
 from bot.execution.builder import inbox as builder_inbox
 from bot.policy import schedules
 from bot.reports import daily, digest
@@ -77,7 +77,7 @@ JOBS = (
     Job(
         "plan_reviews",
         Workflow.plan_review_at,
-        _write(breaks.look_over),
+        _write(broken_plans.look_over),
         restored.keep,
         suits=_this_machine(placement.has_its_folder),
     ),

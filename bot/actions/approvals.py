@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from bot.actions.execute import Authorization, carry_out
 from bot.decisions import cards
-from bot.decisions.basis import basis
+from bot.decisions.approval_basis import basis
 from bot.decisions.lifecycle import follow_up
 from bot.decisions.models import (
     Answer,

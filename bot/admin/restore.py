@@ -11,7 +11,7 @@ from sqlalchemy.exc import DatabaseError
 from sqlmodel.sql.expression import SelectOfScalar
 
 from bot import consequences
-from bot.admin import carryover, kept_copies, store
+from bot.admin import kept_copies, revoked_access, store
 from bot.admin.backups import Holdings
 from bot.admin.post_restore import RestorePolicy, settle
 from bot.admin.temp_files import draft_in
@@ -53,15 +53,15 @@ def restore(settings: Settings, file: Path, policies: Iterable[RestorePolicy], *
                 if not force:
                     raise Refusal(f"The store already holds {present}; to replace it whole, add --force.")
                 kept = kept_copies.keep(tx, home)
-            access = access or carryover.Access.of(lambda query: list(tx.exec(query)))
+            access = access or revoked_access.Access.of(lambda query: list(tx.exec(query)))
             tx.expunge_all()
             # In the draft, so that what was purged is never written to the store again.
             with backup.transaction() as source:
-                carried = carryover.purge_again(source, access)
+                carried = revoked_access.purge_again(source, access)
                 source.flush()
                 copy_rows.replace_rows(source.connection(), tx.connection())
             copy_rows.skip_ids(tx.connection())
-            carried += carryover.carry_over(tx, access)
+            carried += revoked_access.carry_over(tx, access)
             return Restored(Holdings.of(tx), settle(tx, policies), kept, carried, access.covers(tx))
 
 
@@ -95,7 +95,7 @@ def _migrated_copy(file: Path, draft: Path) -> Database:
         raise Refusal(f"{file} {NOT_A_BACKUP}") from None
 
 
-def _set_aside_if_damaged(settings: Settings) -> tuple[Path | None, carryover.Access | None]:
+def _set_aside_if_damaged(settings: Settings) -> tuple[Path | None, revoked_access.Access | None]:
     """Gives where it went, and what can still be read of it."""
 
     def salvage(query: SelectOfScalar[T]) -> list[T] | None:
@@ -106,6 +106,6 @@ def _set_aside_if_damaged(settings: Settings) -> tuple[Path | None, carryover.Ac
     try:
         store.open_store(settings).close()
     except store.Damaged:
-        access = carryover.Access.of(salvage)
+        access = revoked_access.Access.of(salvage)
         return kept_copies.set_aside_damaged(settings), access
     return None, None

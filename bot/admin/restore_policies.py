@@ -10,7 +10,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.actions import builder_tasks
 from bot.admin.post_restore import RESTORED, Undone
-from bot.agent import generations, turns
+from bot.agent import compaction, turns
 from bot.decisions import cards
 from bot.execution import recovery
 from bot.execution.builder import commands, replies
@@ -144,7 +144,7 @@ def end_turns(tx: Session, undone: Undone) -> None:
 
 def _call_off_qa(tx: Session, qa: Conversation) -> None:
     """It waits for a run that started elsewhere, so no turn of it can begin, even to fail."""
-    generations.close(tx, qa)
+    compaction.close(tx, qa)
     qa.due_at = None
     agent_queue.tell(
         tx, tx.get_one(Workflow, qa.workflow_id), f"QA could not finish: {RESTORED}.", qa.address

@@ -10,7 +10,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.actions.builder_tasks import UNANSWERED
 from bot.actions.inquiry_rounds import rounds_of
-from bot.agent import generations, transcript
+from bot.agent import compaction, transcript
 from bot.decisions.unmasked import unmasked_before
 from storage.queries import first
 from storage.tables import (
@@ -74,7 +74,7 @@ def _old_wakeups(cutoff: datetime) -> SelectOfScalar[Wakeup]:
 
 def _is_not_owed_to_memory(wakeup: Wakeup) -> bool:
     """A person's words go to memory when their conversation next starts afresh."""
-    return wakeup.quoted or not (wakeup.person and generations.says_something(wakeup.text))
+    return wakeup.quoted or not (wakeup.person and compaction.says_something(wakeup.text))
 
 
 def _old_conversations(cutoff: datetime) -> SelectOfScalar[Conversation]:

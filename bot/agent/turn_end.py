@@ -1,6 +1,6 @@
 """Ends a turn, or leaves it waiting for the model. Its kind says what follows from either."""
 
-from bot.agent import generations, replies, transcript
+from bot.agent import compaction, replies, transcript
 from bot.agent.turn_context import TurnContext
 from bot.agent.turn_kinds import KINDS
 from bot.lib import clock, phrases
@@ -14,7 +14,7 @@ def end(context: TurnContext, text: str, failure: str | None) -> None:
     turn.ended_at, context.stopped_by = clock.now(), failure
     if failure or turn.owed:
         turn.failure = str(failure or f"the model gave no {' or '.join(turn.owed)}")
-    generations.keep(context)
+    compaction.keep(context)
     words = "" if turn.failure else _words(context, text)
     turn.summary = turn.summary or phrases.trimmed(words, 2_000) or None
     context.end(words)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from sqlmodel import Session
 
 from bot.actions.gate import Restriction
-from bot.agent import generations, replies, tools, transcript
+from bot.agent import compaction, replies, tools, transcript
 from bot.agent.turn_context import USUAL_TOOLS, TurnContext
 from bot.agent.turn_kinds import KINDS, context_of
 from bot.lib import clock
@@ -23,9 +23,9 @@ OTHER_LINE_BREAKS = str.maketrans(dict.fromkeys("\x85\u2028\u2029", " "))
 
 def begin_turn(tx: Session, conversation: Conversation) -> Turn | None:
     workflow = tx.get_one(Workflow, conversation.workflow_id)
-    if generations.is_over(conversation) and transcript.is_empty(tx, conversation):
-        generations.start_next(tx, workflow, conversation, None)
-    handing_over = generations.is_over(conversation)
+    if compaction.is_over(conversation) and transcript.is_empty(tx, conversation):
+        compaction.start_next(tx, workflow, conversation, None)
+    handing_over = compaction.is_over(conversation)
     wakeups = [] if handing_over else _next_wakeups(tx, workflow, conversation)
     if not (handing_over or wakeups):
         return None
@@ -37,7 +37,7 @@ def begin_turn(tx: Session, conversation: Conversation) -> Turn | None:
         wakeup.turn_id = turn.id
     context = context_of(tx, conversation, turn)
     turn.owed = context.owed()
-    conversation.frame = conversation.frame or generations.frame(conversation.purpose)
+    conversation.frame = conversation.frame or compaction.frame(conversation.purpose)
     transcript.say(tx, turn, _opening(context))
     return turn
 

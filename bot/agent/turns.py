@@ -11,7 +11,7 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, case, col, func, select
 from sqlmodel.sql.sqltypes import UTCDateTime
 
-from bot.agent import generations, tools, transcript, turn_end, turn_kinds
+from bot.agent import compaction, tools, transcript, turn_end, turn_kinds
 from bot.agent.turn_context import Rejection, TurnContext
 from bot.agent.turn_start import begin_turn
 from bot.lib import clock
@@ -69,7 +69,7 @@ def advance(tx: Session, conversation_id: int) -> Request | None:
         _end(context, failure=reason)
         return None
     conversation = context.conversation
-    system, definitions = generations.frame_of(conversation)
+    system, definitions = compaction.frame_of(conversation)
     urgent = context.urgent or bool(context.address or conversation.priority)
     return Request(system, definitions, transcript.messages(tx, conversation), urgent)
 
@@ -134,7 +134,7 @@ def abandon(tx: Session, conversation_id: int, reason: str) -> None:
     """Ends the turn as failed. The next starts clean, since the transcript may be the cause."""
     if context := _context(tx, conversation_id):
         _end(context, failure=reason)
-        generations.start_next(tx, context.workflow, context.conversation, None)
+        compaction.start_next(tx, context.workflow, context.conversation, None)
 
 
 def abandon_all(tx: Session, conversation: Conversation, reason: str) -> None:
@@ -206,7 +206,7 @@ def _end(context: TurnContext, text: str = "", *, failure: str | None = None) ->
     conversation = context.conversation
     _rest(conversation)
     turn_end.end(context, text, failure)
-    if agent_queue.waiting(context.tx, conversation) or generations.is_over(conversation):
+    if agent_queue.waiting(context.tx, conversation) or compaction.is_over(conversation):
         model_availability.make_due(context.tx, conversation)
 
 

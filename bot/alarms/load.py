@@ -11,7 +11,7 @@ from sqlmodel import Session, and_, col, or_, select
 from bot.alarms.overtaken_runs import IS_AWAITED
 from bot.alarms.survey import Failure, KnownRoute, Survey
 from bot.lib import clock
-from bot.metrics.readings import lapses
+from bot.metrics.readings import bad_readings
 from bot.metrics.readings.latest import latest_of_all
 from bot.workflows import uptime
 from bot.workflows.queries import spec_of
@@ -95,7 +95,7 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
     for pause in tx.exec(_PAUSES, params={"workflows": ids}):
         surveys[pause.workflow_id].pauses.append(pause)
 
-    for workflow_id, groups in lapses.untold(tx, ids).items():
+    for workflow_id, groups in bad_readings.untold(tx, ids).items():
         surveys[workflow_id].untold_lapses = groups
 
     measuring: dict[str, list[int]] = defaultdict(list)

@@ -5,7 +5,7 @@ from sqlmodel import Session, col, func, select
 
 from bot.alarms.survey import Facts, Key, Survey
 from bot.lib import clock
-from bot.metrics.readings import doubts, lapses, time_series
+from bot.metrics.readings import bad_readings, doubts, time_series
 from bot.metrics.readings.latest import BriefReading, Latest
 from bot.metrics.status.freshness import schedules_measuring
 from bot.metrics.status.rules import beyond, whole_days
@@ -38,15 +38,15 @@ def survey_metrics(survey: Survey) -> None:
         _lapses(survey)
 
 
-def alarm_for(group: lapses.Group) -> Key:
+def alarm_for(group: bad_readings.Group) -> Key:
     """The alarm that speaks of such lapses."""
     name, state = group
     return AlarmKind.NOT_MEASURED if state is ReadingState.UNAVAILABLE else AlarmKind.BREACH, name
 
 
-def take_lapses(tx: Session, workflow: Workflow, group: lapses.Group) -> Facts | None:
+def take_lapses(tx: Session, workflow: Workflow, group: bad_readings.Group) -> Facts | None:
     """What there is to say of a group of lapses, which then counts as told."""
-    last = lapses.take(tx, workflow, group)
+    last = bad_readings.take(tx, workflow, group)
     return last and Facts(since=last.at, count=last.how_many, value=last.value, detail=last.unavailable)
 
 
@@ -55,7 +55,7 @@ def _lapses(survey: Survey) -> None:
     for group, in_a_row in survey.untold_lapses.items():
         kind, name = key = alarm_for(group)
         if key in survey.found:
-            lapses.clear(survey.tx, survey.workflow, group)
+            bad_readings.clear(survey.tx, survey.workflow, group)
         elif not (in_a_row and (kind is AlarmKind.BREACH or _must_be_fresh(survey, name))):
             survey.tolerated_lapses += 1
         elif facts := take_lapses(survey.tx, survey.workflow, group):

@@ -11,7 +11,7 @@ from sqlmodel import Session
 
 from bot.lib import clock
 from bot.lib.cron import last_occurrence
-from bot.metrics.readings import lapses
+from bot.metrics.readings import bad_readings
 from bot.metrics.readings.latest import Latest
 from bot.metrics.status.freshness import freshness
 from bot.spec import ScheduleSpec, WorkflowSpec
@@ -78,7 +78,7 @@ class Survey:
     # Those that are open, untold, vouched for or ended in the last day, oldest first.
     alarms: list[Alarm] = field(default_factory=list)
     pauses: list[Pause] = field(default_factory=list)
-    untold_lapses: dict[lapses.Group, bool] = field(default_factory=dict)
+    untold_lapses: dict[bad_readings.Group, bool] = field(default_factory=dict)
     metrics: dict[str, Latest] = field(default_factory=dict)
     routes: dict[str, KnownRoute] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)

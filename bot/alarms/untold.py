@@ -8,7 +8,7 @@ from bot.alarms.failure_checks import error_of
 from bot.alarms.metric_checks import alarm_for, take_lapses
 from bot.alarms.sentences import account, ending, route_name
 from bot.lib import clock, phrases
-from bot.metrics.readings import lapses
+from bot.metrics.readings import bad_readings
 from storage.queries import first
 from storage.tables import Alarm, Run, Workflow
 from storage.tables.runs import IS_FAILURE, FailureState
@@ -19,7 +19,9 @@ MOST_LINES = 5
 def has_untold_news(tx: Session, workflow: Workflow) -> bool:
     """Whether an alarm came and went without a message of its own, or a bad reading raised none."""
     query = select(Alarm.id).where(Alarm.workflow_id == workflow.id, ~col(Alarm.told))
-    return bool(first(tx, query.where(col(Alarm.closed_at).is_not(None))) or lapses.untold(tx, [workflow.id]))
+    return bool(
+        first(tx, query.where(col(Alarm.closed_at).is_not(None))) or bad_readings.untold(tx, [workflow.id])
+    )
 
 
 def take_untold(tx: Session, workflow: Workflow) -> list[str]:
@@ -48,7 +50,7 @@ def _take_alarms(tx: Session, workflow: Workflow) -> list[tuple[str, str]]:
 
 def _take_lapses(tx: Session, workflow: Workflow) -> list[tuple[str, str]]:
     lines = []
-    for group in lapses.untold(tx, [workflow.id])[workflow.id]:
+    for group in bad_readings.untold(tx, [workflow.id])[workflow.id]:
         if facts := take_lapses(tx, workflow, group):
             kind, name = alarm_for(group)
             # It is in no session, and only lends its words.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, select
 
-from bot.decisions.basis import basis
+from bot.decisions.approval_basis import basis
 from bot.decisions.models import BY_DEFAULT, answer_of, is_remembered, options_of
 from bot.decisions.unmasked import whole
 from pulse.masking import MASK

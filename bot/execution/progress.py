@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from bot.actions.approvals import ask_again, why_void
 from bot.decisions.waits import waited_until
-from bot.execution import breaks
+from bot.execution import broken_plans
 from bot.execution.builder import commands
 from bot.lib import clock
 from bot.memory import concerns, learnings, reflection
@@ -163,7 +163,7 @@ def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
         # It goes on as the review left it, but only as far as its schedule or Pulse could start that unasked.
         standing = launch.authority is Authority.SCHEDULE and is_sanctioned(workflow, launch.name)
         launch.fingerprint, launch.authority = present, Authority.SCHEDULE if standing else Authority.AUTONOMY
-    if not (broken := breaks.stopping(tx, workflow, launch)):
+    if not (broken := broken_plans.stopping(tx, workflow, launch)):
         return False
     # A failed run, so that a schedule which keeps meeting the break raises the alarm.
     _begin(tx, workflow, launch)

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sqlmodel import Session
 
 from bot.decisions import cards
-from bot.decisions.basis import basis
+from bot.decisions.approval_basis import basis
 from bot.decisions.lifecycle import withdraw
 from bot.decisions.models import LONGEST_QUESTION, Option, Question, options_of
 from bot.decisions.questions import Prepared, ask, wait_for

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session
 
-from bot.agent import generations
+from bot.agent import compaction
 from bot.agent.turn_context import Receipt, TurnContext
 from bot.decisions.models import answer_of, without_reasons
 from bot.lib import clock, phrases
@@ -39,7 +39,7 @@ class EvaluationTurn(TurnContext):
         if self.turn.failure:
             because = f"it was not judged, as {self.turn.failure}."
             _record(self.tx, self.workflow, self.about(LogEntry), CANNOT_TELL, because)
-        generations.close(self.tx, self.conversation)
+        compaction.close(self.tx, self.conversation)
 
 
 def judge(tx: Session, entry_id: int) -> None:

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session, col, select
 
-from bot.agent import generations
+from bot.agent import compaction
 from bot.agent.turn_context import QA_TOOLS, TurnContext
 from bot.lib import clock, phrases
 from bot.lib.markdown import as_plain
@@ -41,7 +41,7 @@ class QaTurn(TurnContext):
         if unverified:
             report += " A run that it started is not verified."
         tx.add(Finding(workflow_id=workflow.id, at=clock.now(), source="QA", text=report))
-        generations.close(tx, qa)
+        compaction.close(tx, qa)
         plain = report if report.startswith("QA ") else f"QA: {report}"
         told = f"QA reports: {agent_queue.quoted(report, 1_600)}"
         if qa.parent_id:

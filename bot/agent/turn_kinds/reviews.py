@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from sqlmodel import Session, col, select
 
-from bot.agent import generations, transcript
+from bot.agent import compaction, transcript
 from bot.agent.turn_context import USUAL_TOOLS, Kept, Receipt, TurnContext
 from bot.lib import clock, phrases
 from bot.messages import outbox
@@ -49,7 +49,7 @@ class PlanReviewTurn(TurnContext):
         if self.turn.failure:
             summary = f"It did not finish, so the reference map alone decides: {self.turn.failure}."
         plan_review.end(self.tx, self.workflow, self.about(PlanReview), summary)
-        generations.close(self.tx, self.conversation)
+        compaction.close(self.tx, self.conversation)
 
 
 class _ReviewTurn(TurnContext):
@@ -87,9 +87,9 @@ class _ReviewTurn(TurnContext):
         if has_goal:
             # No other finished turn has thinking that dropping these could void.
             transcript.drop_kinds(tx, self.conversation, ORDER)
-            generations.leave_a_line(self, phrases.one_line(_headline(review), 160))
+            compaction.leave_a_line(self, phrases.one_line(_headline(review), 160))
         else:
-            generations.close(tx, self.conversation)
+            compaction.close(tx, self.conversation)
 
 
 class GateTurn(_ReviewTurn):

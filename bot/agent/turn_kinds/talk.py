@@ -1,7 +1,7 @@
 """The turns that end in words for someone: a person, a shared goal, or the agent's next generation."""
 
 from bot.actions.gate import Restriction
-from bot.agent import generations, replies
+from bot.agent import compaction, replies
 from bot.agent.turn_context import Rejection, TurnContext
 from bot.lib import clock, phrases
 from bot.lib.markdown import as_plain
@@ -58,11 +58,11 @@ class HandOverTurn(TurnContext):
     tools = ("read", "remember")
 
     def briefing(self) -> list[str]:
-        unquoted = generations.unquoted(self.tx, self.conversation)
+        unquoted = compaction.unquoted(self.tx, self.conversation)
         return [_message(self, wakeup, 300) for wakeup in unquoted[-MESSAGES_AT_HAND_OVER:]]
 
     def end(self, words: str) -> None:
-        generations.start_next(self.tx, self.workflow, self.conversation, words or None)
+        compaction.start_next(self.tx, self.workflow, self.conversation, words or None)
 
 
 def _message(context: TurnContext, wakeup: Wakeup, length: int) -> str:

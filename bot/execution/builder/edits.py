@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 from sqlmodel import Session, col, select
 
 from bot.actions.gate import Actor, attempt
-from bot.decisions.basis import basis
+from bot.decisions.approval_basis import basis
 from bot.decisions.cards import open_decisions
 from bot.decisions.lifecycle import withdraw
 from bot.decisions.models import Aside, answer_of, chosen_action, options_of, recommendation_of

@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from bot.actions import workflow_edits
 from bot.decisions import cards
-from bot.decisions.basis import basis
+from bot.decisions.approval_basis import basis
 from bot.lib import clock, phrases
 from bot.memory import memory
 from bot.spec.actions import Fix

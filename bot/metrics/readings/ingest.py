@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from sqlmodel import Session, col, select, update
 
 from bot.lib import clock, phrases
-from bot.metrics.readings import batch_dedupe, corrections, doubts, entries, lapses, receipts, reruns
+from bot.metrics.readings import bad_readings, batch_dedupe, corrections, doubts, entries, receipts, reruns
 from bot.metrics.readings.model import REPLACEABLE, ReadingRow
 from bot.metrics.readings.receipts import Tally
 from bot.spec import Kind
@@ -82,13 +82,13 @@ def store(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], step: str
                 tx, workflow, [each for each in its if not (each.whole_day or each.restates)], step
             )
         doubts.doubt(tx, workflow, metric, its)
-        lapses.mark_readings(workflow, metric, its)
+        bad_readings.mark_readings(workflow, metric, its)
         claimed |= {each.place for each in its if each.whole_day or each.restates}
     entries.add(tx, workflow, new)
     days = corrections.after_arrival(tx, workflow, claimed)
     for metric, its in by_metric.items():
         if corrections.kind_of(workflow, metric) is Kind.COUNT:
-            lapses.mark_days(tx, workflow, metric, its)
+            bad_readings.mark_days(tx, workflow, metric, its)
         else:
             doubts.dismiss_overtaken(tx, workflow, metric, its)
     return receipts.tally(workflow, new, list(repeated.values()), days)

@@ -2,7 +2,7 @@
 
 from bot.actions.gate import Actor, attempt
 from bot.decisions.models import answer_of, chosen_action
-from bot.execution import breaks
+from bot.execution import broken_plans
 from bot.execution.connectors import remote_steps
 from bot.lib import phrases
 from bot.messages import views
@@ -23,7 +23,7 @@ from storage.tables import Workflow
 def run(call: Call) -> View:
     goal = _started_here(call.goal)
     name = known_name(spec_of(goal), call.argument) if call.argument else _only_safe_choice(goal)
-    if broken := breaks.refusing(call.tx, goal, name):
+    if broken := broken_plans.refusing(call.tx, goal, name):
         # Raising it would undo the fix that has gone to the Builder.
         return call.say(f"I have not started {name}. {broken}")
     why = None if call.who.id == goal.owner else f"{call.who.name or 'A collaborator'} asked for it."

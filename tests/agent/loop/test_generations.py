@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.agent.generations import says_something
+from bot.agent.compaction import says_something
 from tests.agent.kit import newsletter, watched
 from tests.agent.loop.kit import conclude, memory, shown
 from tests.facts import Mentions
