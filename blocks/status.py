@@ -28,7 +28,11 @@ def light(workflow: Workflow) -> str:
         return ":file_cabinet:"
     if workflow.paused_at:
         return ":double_vertical_bar:"
-    return ":hourglass_flowing_sand:" if assessment_of(workflow).provisional else LIGHTS[workflow.status]
+    assessment = assessment_of(workflow)
+    # With no metric the status is always "not measured", so only an alarm can tell of trouble.
+    if assessment.metric is None and workflow.open_alarms:
+        return LIGHTS[Status.OFF_TRACK]
+    return ":hourglass_flowing_sand:" if assessment.provisional else LIGHTS[workflow.status]
 
 
 def headline(workflow: Workflow) -> str:

@@ -32,6 +32,15 @@ async def test_one_failed_ping_of_a_monthly_job_alarms(world):
     assert await goal.alarms() == ["failing"]
 
 
+async def test_a_workflow_with_no_metric_is_red_while_its_alarm_is_open(world):
+    goal = await job(world)
+    await goal.run("failed")
+    assert ":red_circle: Substack is in trouble" in (await world.command("status substack")).shown
+    assert ":red_circle: Substack · in trouble" in (await world.command("list")).shown
+    await goal.run()
+    assert ":white_circle: Substack is being watched" in (await world.command("status substack")).shown
+
+
 async def test_a_failure_alarms_until_its_own_route_succeeds(world):
     goal = await job(world)
     await goal.run("interrupted", route="nightly", error="Disk full <!channel>")
