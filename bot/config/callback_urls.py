@@ -19,7 +19,7 @@ class _Address:
     path: str
 
     def covers(self, other: "_Address") -> bool:
-        """As it is written and as a server may read it, since it is called exactly as given."""
+        """Whether `other` lies under this address, both as written and as a server may normalise it."""
         return self.origin == other.origin and all(
             _folder(read(other.path)).startswith(_folder(read(self.path))) for read in (unquote, _normalised)
         )

@@ -27,15 +27,25 @@ from bot.lib.durations import Duration
 from bot.lib.validation import explain, nearest, shown
 from bot.lib.validation_errors import FieldError
 from bot.spec.names import UserId
-from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL
+from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, secret_shaped
 from pulse.errors import Refusal
 
 ENV_FILE = Path(".env")
 ENCODING = "utf-8-sig"
 EVERY_ADDRESS = ("0.0.0.0", "::")
 HOST_NAME = r"[\w-]{1,63}(\.[\w-]{1,63})*"
+DOLLARS = r"\d{1,6}(\.\d*)?|\.\d+"
 # Other programs' names may share the file, so only one this close to ours is taken for a slip.
 MISSPELT = 0.88
+
+_KEY = secret_shaped(r"[!-~]+", "it holds a space or a stray character; copy the key again.")
+_WORKSPACE = secret_shaped(
+    r"(?a)wrkspc_\w+",
+    "it is not a workspace’s id; copy the one that starts wrkspc_ from Anthropic’s console.",
+)
+_METRICS_TOKEN = secret_shaped(
+    r"[!-~]{16,}", "it needs 16 characters or more, and no space; make one with `openssl rand -hex 24`."
+)
 
 
 def _folder(path: Path) -> Path:
@@ -56,27 +66,11 @@ def _host(given: str) -> str:
     return host
 
 
-def _key(key: SecretStr) -> SecretStr:
-    if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
-        raise ValueError("it holds a space or a stray character; copy the key again.")
-    return key
-
-
-def _workspace(given: str) -> str:
-    if not re.fullmatch(r"wrkspc_\w+", given, re.ASCII):
-        raise ValueError(
-            "it is not a workspace’s id; copy the one that starts wrkspc_ from Anthropic’s console."
-        )
-    return given
-
-
 def _price(given: object) -> list[float] | None:
     if given is None:
         return None
     figures = [each.strip().removeprefix("$") for each in str(given).strip("[]").split(",")]
-    if len(figures) not in (2, 3) or not all(
-        re.fullmatch(r"\d{1,6}(\.\d*)?|\.\d+", each) for each in figures
-    ):
+    if len(figures) not in (2, 3) or not all(re.fullmatch(DOLLARS, each) for each in figures):
         mend = "give dollars a million tokens for input, output and cache reads, like 2,10,0.20"
         raise ValueError(f"{shown(given)} is not a price; {mend}.")
     return [float(each) for each in figures]
@@ -92,14 +86,6 @@ def _retention(length: timedelta) -> timedelta:
     if length < timedelta(days=7):
         raise ValueError("it is under a week, which the agent looks back over; give 7d at least.")
     return length
-
-
-def _metrics_token(token: SecretStr) -> SecretStr:
-    if not re.fullmatch(r"[!-~]{16,}", token.get_secret_value()):
-        raise ValueError(
-            "it needs 16 characters or more, and no space; make one with `openssl rand -hex 24`."
-        )
-    return token
 
 
 def _heartbeat_url(url: SecretStr) -> SecretStr:
@@ -120,7 +106,7 @@ def _sender(address: str) -> str:
 
 
 def _base_url(example: str) -> AfterValidator:
-    """Paths are added to such a URL, and it is pasted into shell lines."""
+    """Checks that a URL is plain, since paths are added to it and it is pasted into shell lines."""
 
     def check(url: str) -> str:
         with suppress(ValidationError):
@@ -152,9 +138,9 @@ class Settings(BaseSettings):
     pulse_rate_limit: int = Field(default=1_200, ge=0)
     pulse_callbacks: Annotated[list[Annotated[str, AfterValidator(prefix)]], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_github_api_url: Annotated[str, _base_url("https://api.github.com")] = "https://api.github.com"
-    anthropic_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
+    anthropic_api_key: Annotated[SecretStr, _KEY] | None = None
     anthropic_base_url: Annotated[str, _base_url("https://api.anthropic.com")] = "https://api.anthropic.com"
-    anthropic_workspace_id: Annotated[str, AfterValidator(_workspace)] | None = None
+    anthropic_workspace_id: Annotated[str, _WORKSPACE] | None = None
     pulse_model: str = "claude-sonnet-5-6"
     pulse_model_price: Annotated[list[float] | None, NoDecode, BeforeValidator(_price)] = None
     pulse_model_timeout: Annotated[Duration, AfterValidator(_patience)] = timedelta(minutes=2)
@@ -163,7 +149,7 @@ class Settings(BaseSettings):
     pulse_smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None
     pulse_smtp_from: Annotated[str, AfterValidator(_sender)] | None = None
     pulse_heartbeat_url: Annotated[SecretStr, AfterValidator(_heartbeat_url)] | None = None
-    pulse_metrics_token: Annotated[SecretStr, AfterValidator(_metrics_token)] | None = None
+    pulse_metrics_token: Annotated[SecretStr, _METRICS_TOKEN] | None = None
     pulse_log_format: Annotated[Literal["auto", "json", "text"], ANY_CASE] = "auto"
     pulse_retention: Annotated[Duration, AfterValidator(_retention)] = timedelta(days=90)
 
@@ -231,7 +217,7 @@ def read_settings(**given: Any) -> Settings:
 
 
 def _check_lines(text: str) -> None:
-    """A line that was passed over would leave its setting at the default. It may hold a secret: not shown."""
+    """Refuses a line of .env that would be ignored. It may hold a secret, so it is not quoted."""
     entries = list(parse_stream(StringIO(text)))
     unset = Settings.model_fields.keys() - {(entry.key or "").lower() for entry in entries}
     for entry in entries:

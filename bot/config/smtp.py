@@ -39,7 +39,7 @@ def is_loopback(host: str) -> bool:
 
 
 def read_server(url: str) -> MailServer:
-    """The URL holds a password, so no error repeats any of it."""
+    """Parses PULSE_SMTP_URL. It holds a password, so no error repeats any of it."""
     unreadable = ValueError(
         f"it cannot be read; write it like {EXAMPLE}, with any / ? # or % in the password percent-encoded."
     )

@@ -1,7 +1,6 @@
 """When a crontab line fires."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise, takewhile
@@ -29,7 +28,7 @@ _FIRST_DAY, _LAST_DAY = datetime(2027, 12, 1, tzinfo=UTC), datetime(2033, 2, 1, 
 
 @lru_cache(maxsize=1024)
 def check_cron(cron: str) -> str:
-    """The line with its spacing evened out, if it is one that fires."""
+    """Refuses a line that is malformed or never fires. Gives any other with its spacing evened out."""
     mend = 'write minute, hour, day, month and weekday, such as "0 8 * * 1-5", or "@daily"'
     # cronsim would read a sixth field as seconds, and so shift the meaning of the other five.
     if len(cron) > LONGEST_CRON or len(_five_fields(cron).split()) != 5:
@@ -50,7 +49,9 @@ def in_words(cron: str) -> str:
 
 def next_occurrence(cron: str, after: datetime, zone: ZoneInfo) -> datetime:
     """The first time strictly after `after`, in UTC."""
-    return next(_occurrences(cron, after, zone))
+    moments = (moment.astimezone(UTC) for moment in CronSim(_five_fields(cron), after.astimezone(zone)))
+    # In the hour that autumn repeats, cronsim offers the first 01:30 even when that has passed.
+    return next(moment for moment in moments if moment > after)
 
 
 def last_occurrence(cron: str, before: datetime, zone: ZoneInfo) -> datetime:
@@ -63,8 +64,9 @@ def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
     """The longest wait between occurrences of the crons taken together; zero if there are none."""
     sims = [CronSim(_five_fields(cron), _FIRST_DAY) for cron in crons]
     times = [{timedelta(hours=h, minutes=m) for h in sim.hours for m in sim.minutes} for sim in sims]
+    dates = tuple(_five_fields(cron).split(maxsplit=2)[2] for cron in crons)
     gap = timedelta(0)
-    for earlier, later, apart in _days_in_a_row(tuple(_dates(cron) for cron in crons)):
+    for earlier, later, apart in _days_in_a_row(dates):
         two_days = {at for each in earlier for at in times[each]}
         two_days |= {at + apart for each in later for at in times[each]}
         gap = max(gap, *(end - start for start, end in pairwise(sorted(two_days))))
@@ -83,15 +85,5 @@ def _days_in_a_row(dates: tuple[str, ...]) -> set[tuple[tuple[int, ...], tuple[i
     return {(firing[earlier], firing[later], later - earlier) for earlier, later in pairwise(sorted(firing))}
 
 
-def _dates(cron: str) -> str:
-    return _five_fields(cron).split(maxsplit=2)[2]
-
-
 def _five_fields(cron: str) -> str:
     return NICKNAMES.get(cron.strip().lower(), cron)
-
-
-def _occurrences(cron: str, after: datetime, zone: ZoneInfo) -> Iterator[datetime]:
-    moments = (moment.astimezone(UTC) for moment in CronSim(_five_fields(cron), after.astimezone(zone)))
-    # In the hour that autumn repeats, cronsim offers the first 01:30 even when that has passed.
-    return (moment for moment in moments if moment > after)

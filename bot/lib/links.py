@@ -29,7 +29,7 @@ def split(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def without_punctuation(address: str) -> str:
-    """Leaves out what belongs to the sentence around it. A bracket that the address opened stays."""
+    """Strips the sentence's punctuation from an address. A bracket that the address opened stays."""
     unopened = {closer: address.count(closer) - address.count(opener) for closer, opener in _CLOSERS.items()}
     end = len(address)
     while (last := address[end - 1]) in _PUNCTUATION or unopened.get(last, 0) > 0:

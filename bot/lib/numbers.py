@@ -108,10 +108,8 @@ def parse_number(text: str) -> float:
     if written is None or number is None:
         raise Refusal(f"{shown(text)} is not a number; write it in digits, such as 7500 or 7.5.")
     if _may_be_thousands(written):
-        digits = written.digits
-        raise Refusal(
-            f"{shown(text)} could be {digits.replace('.', '')} or {float(digits):g}; write one of those."
-        )
+        as_thousands, as_decimal = written.digits.replace(".", ""), float(written.digits)
+        raise Refusal(f"{shown(text)} could be {as_thousands} or {as_decimal:g}; write one of those.")
     if abs(number) > LARGEST:
         raise Refusal(f"{shown(text)} is too large; use a bigger unit, so that it stays within 1e15.")
     return number

@@ -12,6 +12,7 @@ from bot.lib.validation_errors import Fault, main_fault
 from pulse.errors import Refusal
 
 T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
 
 LONGEST_SHOWN = 64
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -58,6 +59,13 @@ def explain(error: ValidationError, model: type[BaseModel]) -> Refusal:
     return Refusal(_sentence(fault, field), field=field or None)
 
 
+def validated(model: type[Model], data: object) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise explain(error, model) from None
+
+
 def as_validator(parse: Callable[[Any], T]) -> Callable[[Any], T]:
     """Lets a parser that raises Refusal serve in a model, where only a ValueError learns its field."""
 
@@ -99,7 +107,9 @@ def _sentence(fault: Fault, field: str) -> str:
         message += "" if message.endswith("?") else "."
         return f"{field}: {message}" if field else message
     if fault.type == "missing":
-        return f"{subject} is missing; add {_what_to_add(fault)}."
+        known = fault.siblings.get(str(fault.path[-1]))
+        hint = f" ({known.description.rstrip('.')})" if known and known.description else ""
+        return f"{subject} is missing; add it{hint}."
     if fault.type == "extra_forbidden":
         return f"{subject} is not a known key; {_known_key_advice(fault)}"
     if fault.type in PREDICATES:
@@ -107,11 +117,6 @@ def _sentence(fault: Fault, field: str) -> str:
     if expected := _expected(fault):
         return f"{subject} must be {expected}, not {given}."
     return f"{subject} cannot be {given}: {fault.message.replace('Input should', 'it should').rstrip('.')}."
-
-
-def _what_to_add(fault: Fault) -> str:
-    field = fault.siblings.get(str(fault.path[-1]))
-    return f"it ({field.description.rstrip('.')})" if field and field.description else "it"
 
 
 def _known_key_advice(fault: Fault) -> str:

@@ -53,7 +53,7 @@ def main_fault(error: ValidationError, model: type[BaseModel]) -> Fault:
 
 
 def _fields_at(annotation: Any, path: KeyPath) -> dict[str, FieldInfo]:
-    """Those of the model that this path leads to, through any lists and mappings."""
+    """The fields of the model that this path leads to, through any lists and mappings."""
     if not hasattr(annotation, "model_fields"):
         inner_path = path[1:] if getattr(annotation, "__origin__", None) in (list, dict) else path
         return next(filter(None, (_fields_at(each, inner_path) for each in get_args(annotation))), {})

@@ -23,6 +23,8 @@ from pulse.masking import mask, mask_known
 
 # Colour codes, and the marks that turn text around, so that it reads as something it is not.
 _UNSEEN = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\u202d\u202e]")
+# How much more than is kept gets masked with it, and then dropped. No secret or private key is this long.
+MARGIN = 8_000
 
 
 class Body(BaseModel):
@@ -44,6 +46,25 @@ def cleaned(text: str) -> str:
 def kept_whole(text: str) -> str:
     """Outside text that a guess must not spoil, such as a link to open: only known secrets are masked."""
     return text and mask_known(_visible(text)).strip()
+
+
+def log_tail(text: str) -> str:
+    """The end of a log, masked. Masking is slow, so the log is cut first."""
+    text = text.rstrip()
+    near = text[-LOG_KEPT - MARGIN :]
+    # The cut may have left half a secret in the margin, and masking may have moved it nearer the end.
+    margin = len(cleaned(near[:MARGIN])) if len(near) < len(text) else 0
+    return cleaned(near)[margin:][-LOG_KEPT:]
+
+
+def error_head(text: str) -> str:
+    """As `log_tail`, for the start of an error."""
+    text = text.lstrip()
+    near = text[: ERROR_KEPT + MARGIN]
+    masked = cleaned(near)
+    if len(near) < len(text):
+        masked = masked[: max(0, len(masked) - len(cleaned(near[ERROR_KEPT:])))] + "…"
+    return as_error(masked)
 
 
 def _visible(text: str) -> str:
@@ -99,32 +120,5 @@ MomentOrDay = Annotated[
     PlainValidator(_moment_or_day, json_schema_input_type=datetime | date),
     PlainSerializer(str),
 ]
-
-
-# Masked with what is kept, and then dropped. It is longer than a secret, a private key included.
-MARGIN = 8_000
-
-
-def log_tail(text: str) -> str:
-    """The end of a log, masked. Masking is slow, so the log is cut first."""
-    text = text.rstrip()
-    near = text[-LOG_KEPT - MARGIN :]
-    # The cut may have left half a secret in the margin, and masking may have moved it nearer the end.
-    margin = len(cleaned(near[:MARGIN])) if len(near) < len(text) else 0
-    return cleaned(near)[margin:][-LOG_KEPT:]
-
-
-def error_head(text: str) -> str:
-    """As `log_tail`, for the start of an error."""
-    text = text.lstrip()
-    near = text[: ERROR_KEPT + MARGIN]
-    masked = cleaned(near)
-    if len(near) < len(text):
-        masked = masked[: max(0, len(masked) - len(cleaned(near[ERROR_KEPT:])))] + "…"
-    return as_error(masked)
-
-
 Log = Annotated[str, AfterValidator(log_tail)]
-
-
 Error = Annotated[str, AfterValidator(error_head)]

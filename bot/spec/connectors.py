@@ -3,23 +3,15 @@
 `jobs/connectors/__init__.py` says how to add a connector.
 """
 
-import re
 from typing import Annotated, ClassVar, NamedTuple, Self, TypeVar, get_args
 
-from pydantic import AfterValidator, model_validator
+from pydantic import model_validator
 
 from bot.lib.validation_errors import FieldError
-from bot.spec.values import Line, Section
+from bot.spec.values import Line, Section, secret_shaped
 
-
-def _named_secret(text: str) -> str:
-    # The value is not repeated, since it may be the secret itself.
-    if not re.fullmatch(r"\$\{\w+\}", text):
-        raise ValueError("a secret is never stored; write ${NAME}, and set NAME in the server’s .env.")
-    return text
-
-
-Secret = Annotated[str, AfterValidator(_named_secret)]
+_NAME_IT = "a secret is never stored; write ${NAME}, and set NAME in the server’s .env."
+Secret = Annotated[str, secret_shaped(r"\$\{\w+\}", _NAME_IT)]
 
 
 class Feed(NamedTuple):

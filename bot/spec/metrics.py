@@ -68,7 +68,7 @@ def is_ceiling(metric: MetricSpec) -> bool:
 
 
 def period_around(day: date, period: Period) -> tuple[date, date]:
-    """Its first and last day. A week starts on Monday."""
+    """The first and last day of the period that holds `day`. A week starts on Monday."""
     if period is Period.WEEK:
         monday = day - timedelta(days=day.weekday())
         return monday, monday + timedelta(days=6)

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from bot.lib.validation import shown
+from bot.spec.values import shaped
 
 LONGEST_SLUG = 48
 # These stand where a slug could in a command, as in `digest here`.
@@ -43,18 +44,10 @@ def _slug(slug: str) -> str:
     raise ValueError(f"{shown(slug)} {cause}; try {slugify(slug)}.")
 
 
-def _name(name: str) -> str:
-    if not re.fullmatch(r"[\w.-]{1,64}", name):
-        raise ValueError(f"{shown(name)} cannot be a name; use up to 64 letters, digits, _, - and dots.")
-    return name
-
-
-def _user_id(user_id: str) -> str:
-    if not re.fullmatch(r"[UW][A-Z0-9]{1,30}", user_id):
-        raise ValueError(f"{shown(user_id)} is not a Slack user id such as U012ABCDEF; {FINDING_A_USER_ID}.")
-    return user_id
-
-
 Slug = Annotated[str, AfterValidator(_slug)]
-Name = Annotated[str, AfterValidator(_name)]
-UserId = Annotated[str, AfterValidator(_user_id)]
+Name = Annotated[
+    str, shaped(r"[\w.-]{1,64}", "cannot be a name; use up to 64 letters, digits, _, - and dots")
+]
+UserId = Annotated[
+    str, shaped(r"[UW][A-Z0-9]{1,30}", f"is not a Slack user id such as U012ABCDEF; {FINDING_A_USER_ID}")
+]

@@ -60,7 +60,7 @@ def steps_of(spec: WorkflowSpec, name: str) -> Steps:
 
 
 def _with_token(spec: WorkflowSpec, step: StepSpec) -> StepSpec:
-    """A step that names no token has that of the workflow's watch on its service, or else the usual one."""
+    """Fills in a remote step's token: that of the workflow's watch on the service, or else the usual one."""
     if not (remote := step.remote) or not remote.usual_token or remote.may_name_secrets:
         return step
     key = remote.connector.lower()
@@ -85,7 +85,7 @@ def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
 
 
 def _is_ours(spec: WorkflowSpec, name: str) -> bool:
-    """A route with a misspelt step is still Pulse's to start, and so to stop with the reason."""
+    """Whether Pulse starts this route. One with a misspelt step counts, so that the owner hears why not."""
     known = [step for step in spec.routes.get(name, [name]) if step in spec.steps]
     if spec.routes.get(name) and not known:
         known = list(spec.steps)
@@ -111,7 +111,7 @@ def schedule_prints(spec: WorkflowSpec) -> set[str]:
 
 
 def rebased(before: Plan, after: Plan, present: Plan) -> Plan:
-    """The same edit, made to the plan as it now is. It is refused where both changed one thing."""
+    """Makes the edit from `before` to `after` on the present plan, unless that part has changed since."""
     merged: dict[str, Any] = {}
     for part in Plan.model_fields:
         was, wanted, now = (_keyed(getattr(plan, part)) for plan in (before, after, present))

@@ -2,9 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
-from bot.lib.validation import explain, shown
+from bot.lib.validation import shown, validated
 from bot.spec import WorkflowSpec
 from bot.spec.bodies import cleaned
 from bot.spec.plan import Plan, steps_of
@@ -27,10 +25,7 @@ def edited(spec: WorkflowSpec, edit: Edit, name: str, value: str | None) -> Plan
     settings, value = spec.model_dump(mode="json"), cleaned(value or "")
     editors = {"route": _route, "schedule": _schedule, "step": _step, "metric": _metric}
     editors[edit](spec, settings, name, value)
-    try:
-        after = WorkflowSpec.model_validate(settings)
-    except ValidationError as error:
-        raise explain(error, WorkflowSpec) from None
+    after = validated(WorkflowSpec, settings)
     if after == spec:
         raise Refusal("The plan is like that already, so nothing was changed.")
     if value and edit in ("route", "schedule"):

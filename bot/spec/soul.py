@@ -73,7 +73,7 @@ def write_soul(objective: str, success_criteria: str, constraints: str = "") -> 
 
 
 def _escaped(body: str) -> str:
-    """Typed into a form, "# of readers doubles" is no heading."""
+    """Keeps a line typed into a form, such as "# of readers doubles", from becoming a heading."""
     return re.sub(r"(?m)^( *)(?=##? )", r"\1\\", body.strip())
 
 
@@ -91,7 +91,7 @@ def _lines(text: str) -> Iterator[tuple[str, _Heading | None]]:
 
 
 def _underlined_with_dashes(match: re.Match[str]) -> str:
-    """People also put a rule right under a section's last sentence, which must stay in that section."""
+    """Makes a heading of an underlined title, but not of a section's last sentence with a rule under it."""
     follows_blank = match.start() == 0 or match.string.endswith("\n\n", 0, match.start())
     is_title = _section(match[1]) or (follows_blank and not match[1].rstrip().endswith("."))
     return f"## {match[1]}" if is_title else match[0]
@@ -109,6 +109,6 @@ def _heading(line: str) -> _Heading | None:
 
 
 def _section(title: str) -> str | None:
-    """Numbering, emphasis, emoji, a typo or a remark in brackets do not change what a title names."""
+    """The section that a title names, despite numbering, emphasis, emoji, a typo or a bracketed remark."""
     words = " ".join(re.findall(r"[^\W\d_]+", title.partition("(")[0].lower()))
     return next((_SECTIONS[name] for name in get_close_matches(words, _SECTIONS, 1, _CLOSE_ENOUGH)), None)

@@ -4,14 +4,7 @@ import re
 from functools import cache
 from typing import Annotated, Any, get_args
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
 from bot.lib.numbers import parse_number
 from bot.lib.validation import CONTROL_CHARACTER, as_validator, shown
@@ -56,10 +49,6 @@ def _split_at_commas(value: object) -> object:
     return [item.strip() for item in value.split(",") if item.strip()]
 
 
-def _number(value: object) -> float:
-    return parse_number(str(value))
-
-
 def _text(text: str) -> str:
     if CONTROL_CHARACTER.search(text):
         raise ValueError(f"{shown(text)} holds a control character; remove it.")
@@ -81,11 +70,22 @@ def shaped(pattern: str, cause_and_mend: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def secret_shaped(pattern: str, sentence: str) -> AfterValidator:
+    """As `shaped`, but the error does not repeat the value, which may be a secret."""
+
+    def check(given: str | SecretStr) -> str | SecretStr:
+        if not re.fullmatch(pattern, given if isinstance(given, str) else given.get_secret_value()):
+            raise ValueError(sentence)
+        return given
+
+    return AfterValidator(check)
+
+
 ANY_CASE = BeforeValidator(_lower_case)
 # `collaborators: U1, U2` can only mean a list.
 BRACKETS_OPTIONAL = BeforeValidator(_split_at_commas)
 ONE_LINE = AfterValidator(_one_line)
 
-Number = Annotated[float, BeforeValidator(as_validator(_number))]
+Number = Annotated[float, BeforeValidator(as_validator(lambda value: parse_number(str(value))))]
 Text = Annotated[str, Field(max_length=10_000), AfterValidator(_text)]
 Line = Annotated[str, Field(max_length=2_000), ONE_LINE, Field(min_length=1)]

@@ -14,14 +14,8 @@ from ruamel.yaml.reader import ReaderError
 
 from bot.lib.validation import shown
 from bot.lib.validation_errors import KeyPath
-from bot.spec.folder.syntax_errors import (
-    ADD_SPACE,
-    QUOTE_STAR,
-    RETYPE_SPACES,
-    LineError,
-    explain_syntax,
-    explain_unplaced,
-)
+from bot.spec.folder import syntax_errors
+from bot.spec.folder.syntax_errors import ADD_SPACE, QUOTE_STAR, RETYPE_SPACES, LineError
 
 DEEPEST = 20
 # An alias weighs as much as what it repeats, so a small file cannot unfold into a huge one.
@@ -139,9 +133,9 @@ def _parse(text: str) -> Iterator[Any]:
     try:
         yield from YAML(typ="safe", pure=True).parse(text)
     except (MarkedYAMLError, ReaderError) as error:
-        raise explain_syntax(error, text) from None
+        raise syntax_errors.explain_syntax(error, text) from None
     except Exception:  # The parser leaves some checks to assert, int and chr.
-        raise explain_unplaced(text) from None
+        raise syntax_errors.explain_unplaced(text) from None
 
 
 def _scalar(event: Any) -> str | None:

@@ -77,7 +77,7 @@ def _read_soul(file: Path) -> str:
 
 
 def _refuse_misnamed(missing: Path) -> None:
-    """A goal may have no soul, so one saved as SOUL.md would otherwise be passed over in silence."""
+    """Refuses a file whose name is nearly right. A soul is optional, so SOUL.md would go unnoticed."""
     lookalikes = (missing.name, f"{missing.name}.txt", missing.name.replace(".yml", ".yaml"))
     for file in sorted(missing.parent.glob("*")):
         if file.name != missing.name and file.name.lower() in lookalikes:

@@ -4,9 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from pydantic import ValidationError
-
-from bot.lib.validation import explain
+from bot.lib.validation import validated
 from bot.spec import WorkflowSpec, slugify
 from bot.spec.folder.load import SOUL_FILE, WORKFLOW_FILE
 from bot.spec.folder.render import render_workflow
@@ -31,10 +29,7 @@ def init_folder(path: Path | str, owner: str | None) -> None:
         raise Refusal(f"{folder / WORKFLOW_FILE} already exists; edit it, or choose another folder.")
     slug = slugify(folder.resolve().name)
     if owner:
-        try:
-            WorkflowSpec(slug=slug, owner=owner)
-        except ValidationError as error:
-            raise explain(error, WorkflowSpec) from None
+        validated(WorkflowSpec, {"slug": slug, "owner": owner})
     # Unquoted, a folder named null would give no slug at all.
     workflow = Template(_template(WORKFLOW_FILE)).safe_substitute(slug=f'"{slug}"', owner=owner or "")
     _write(folder / WORKFLOW_FILE, workflow)

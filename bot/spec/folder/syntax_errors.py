@@ -62,7 +62,8 @@ def explain_syntax(error: MarkedYAMLError | ReaderError, text: str) -> LineError
         return LineError(began, cause)
     lines = dict(enumerate(text.split("\n"), start=1))
     # A line that lacks its colon's space reads as text, which only fails at the next key.
-    above = max((number for number in range(1, found) if _is_content(lines.get(number, ""))), default=found)
+    with_content = (number for number, line in lines.items() if line.strip()[:1] not in ("", "#"))
+    above = max((number for number in with_content if number < found), default=found)
     for number in (began,) if cause else (found, above):
         for slip, sentence in _SLIPS.items():
             if re.search(slip, lines.get(number, "")[:_LONGEST_SEARCHED]):
@@ -76,7 +77,3 @@ def explain_unplaced(text: str) -> LineError:
             if re.search(slip, line):
                 return LineError(number, sentence)
     return LineError(None, "this cannot be read as YAML; undo the last edit, or start again with pulse init.")
-
-
-def _is_content(line: str) -> bool:
-    return line.strip()[:1] not in ("", "#")
