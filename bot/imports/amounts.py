@@ -56,9 +56,8 @@ def dropped_unit(rows: Sequence[Row], place: int, values: Sequence[float]) -> li
     for row, value in zip(rows, values, strict=True):
         # The whole column is in one unit, so the first cell that is not zero speaks for it.
         if value and isinstance(cell := row.at(place), str) and (written := take_apart(cell)):
-            return [f"Read {shown(cell)} as {value:,.15g}, taking {shown(written.word)} for a unit."] * bool(
-                written.word
-            )
+            note = f"Read {shown(cell)} as {value:,.15g}, taking {shown(written.word)} for a unit."
+            return [note] if written.word else []
     return []
 
 
@@ -108,10 +107,8 @@ def _settle_mark(
     evident = fitting[0] if len(fitting) == 1 else Mark.POINT if sheet.separator == "," else None
     point, comma = readings.values()
     text = next(text for text, value in point.items() if value != comma[text])
-    asks = (
-        f"{shown(text)} could be {point[text]:.15g} or {comma[text]:.15g}. "
-        "Is the decimal mark a point or a comma?"
-    )
+    doubt = f"{shown(text)} could be {point[text]:.15g} or {comma[text]:.15g}"
+    asks = f"{doubt}. Is the decimal mark a point or a comma?"
     answers = {
         mark.value: f"Decimal {mark}: {text} is {values[text]:.15g}" for mark, values in readings.items()
     }

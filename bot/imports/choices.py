@@ -44,7 +44,7 @@ class Question(BaseModel):
 
 
 class Unclear(Refusal):
-    """The command line prints it. Slack asks its question."""
+    """A choice that only a person can make. The command line prints it, and Slack asks its question."""
 
     def __init__(self, question: Question) -> None:
         super().__init__(f"{question.asks} Say which with {question.options}.")
@@ -62,7 +62,7 @@ class Choices:
     settled: list[Question] = field(default_factory=list)
 
     def settle(self, about: Choice, asks: str, answers: dict[str, str], evident: str | None = None) -> str:
-        """What was given, or else what the file makes evident. Anything else is asked."""
+        """Makes a choice: as it was given, or else as the file makes evident. Otherwise raises Unclear."""
         question = Question(about=about, asks=asks, answers=answers)
         if (given := self.given.get(about)) is not None:
             question.chosen = given if given in answers else named(given, list(answers))

@@ -54,7 +54,7 @@ def _with_history(sheets: list[Sheet]) -> list[Table]:
 
 
 def _require_even_rows(table: Table) -> None:
-    """An unquoted 1,234 is two cells, and the first of them would pass for the number."""
+    """Refuses a row with extra cells: an unquoted 1,234 is two, and the 1 would pass for the number."""
     # Some exports end every row but the header with a separator.
     usual = max(table.width, mode(len(row.cells) for row in table.rows))
     for row in table.rows:
@@ -70,12 +70,11 @@ def _column(columns: list[Column], name: str) -> list[Column]:
 
 
 def _metric(tables: list[Table], metrics: Mapping[str, MetricSpec], choices: Choices) -> str:
-    """The first that has a column of its name, or else the primary one."""
+    """The metric to import: by default the first that has a column of its name, or else the primary."""
     given = choices.given.get(Choice.COLUMN)
     names = [given] if given else [each.name for table in tables for each in table.columns]
-    evident = next(
-        (each for each in metrics if plain_name(each) in map(plain_name, names)), next(iter(metrics))
-    )
+    plain = {plain_name(name) for name in names}
+    evident = next((each for each in metrics if plain_name(each) in plain), next(iter(metrics)))
     answers = {each: each.replace("_", " ") for each in metrics}
     return choices.settle(Choice.METRIC, "Which metric is it?", answers, evident)
 

@@ -57,15 +57,14 @@ def numbering(cells: Sequence[Cell], day_zero: date | None) -> Numbering | None:
         SECONDS: lambda seconds: datetime.fromtimestamp(seconds, UTC),
         MILLISECONDS: lambda milliseconds: datetime.fromtimestamp(milliseconds / 1_000, UTC),
     }
-    return next(
-        (way for (low, high), way in ways.items() if low <= min(numbers) <= max(numbers) <= high), None
-    )
+    least, most = min(numbers), max(numbers)
+    return next((way for (low, high), way in ways.items() if low <= least <= most <= high), None)
 
 
 def read_dates(
     sheet: Sheet, rows: Sequence[Row], place: int, counted: Numbering | None, choices: Choices
 ) -> list[datetime]:
-    """As they are written: with a zone only where the cell has one."""
+    """Reads a column's cells as times, with a zone only where the cell has one."""
     cells = [row.at(place) for row in rows]
     parts = [_day_and_clock(cell) for cell in cells]
     # A long file has many rows for each day, whose spelling is then read once.
@@ -104,7 +103,7 @@ def _plain_number(cell: Cell) -> float | None:
 
 
 def _day_and_clock(cell: Cell) -> tuple[str, str]:
-    """Either may be empty."""
+    """Splits a cell into the text of its date and of its time. Either may be empty."""
     if not isinstance(cell, str):
         return f"{cell:.15g}" if isinstance(cell, float) else "", ""
     text = " ".join(unicodedata.normalize("NFKC", cell).split())
@@ -141,11 +140,8 @@ def _months() -> dict[str, str]:
     return {"sept": "9", "mrz": "3", "mär": "3"} | {
         name.casefold().rstrip("."): str(number)
         for language in LANGUAGES
-        for names in (
-            get_month_names("wide", locale=language),
-            get_month_names("abbreviated", locale=language),
-        )
-        for number, name in names.items()
+        for width in ("wide", "abbreviated")
+        for number, name in get_month_names(width, locale=language).items()
     }
 
 
@@ -172,7 +168,7 @@ def _time_of_day(clock: str) -> time:
 
 @lru_cache(maxsize=256)
 def _whole_hour(hour: str, suffix: str) -> time:
-    """dateutil is slow, and only the hour and what follows the time, such as PM or a zone, need it."""
+    """Reads an hour with its suffix, such as PM or a zone. dateutil is slow, so it is given no more."""
     from dateutil import parser
 
     # It would read GMT+2 as two hours behind, and a name such as CST by this machine's zone.

@@ -37,7 +37,7 @@ SURELY_A_TOTAL = 10
 _DIGIT = re.compile(r"\d")
 _TOTAL = re.compile(r"total|sum(?<!\wsum)|gesamt|average|mean(?<!\wmean)\b")
 
-# As in bot.readings, which a process that only reads a file would be slow to import.
+# As in bot.metrics.readings, which a process that only reads a file would be slow to import.
 Series = list[tuple[date, float]]
 Timed = list[tuple[datetime, float]]
 
@@ -56,7 +56,7 @@ class Extract(BaseModel):
 
 @contextmanager
 def _without_collections() -> Iterator[None]:
-    """Every row lives to the end, and Python's collector would go through them all again and again."""
+    """Pauses the garbage collector, which would go again and again through rows that all live to the end."""
     gc.disable()
     try:
         yield
@@ -68,7 +68,7 @@ def _without_collections() -> Iterator[None]:
 def extract(
     content: bytes, metrics: Mapping[str, MetricSpec], zone: str, given: Mapping[Choice, str]
 ) -> Extract:
-    """Raises Unclear where only a person can say what is meant."""
+    """Reads a file into one value a day. Raises Unclear where only a person can say what is meant."""
     choices, notes = Choices(dict(given)), list[str]()
     picked = pick(read_sheets(content), metrics, choices)
     table, kind = picked.table, metrics[picked.metric].kind
@@ -121,9 +121,7 @@ def _local(moments: list[datetime], zone: str, notes: list[str]) -> list[datetim
     if all(each.time() == time() for each in moments):
         return [each.replace(tzinfo=None) for each in moments]
     notes.append(f"Its times are put into days as they fall in {zone}.")
-    return [
-        (each.astimezone(ZoneInfo(zone)) if each.tzinfo else each).replace(tzinfo=None) for each in moments
-    ]
+    return [each.astimezone(ZoneInfo(zone)).replace(tzinfo=None) if each.tzinfo else each for each in moments]
 
 
 def _one_a_day(timed: Timed, kind: Kind, choices: Choices, notes: list[str]) -> Series:
@@ -145,7 +143,7 @@ def _one_a_day(timed: Timed, kind: Kind, choices: Choices, notes: list[str]) -> 
 
 
 def _way_to_combine(in_order: Timed, kind: Kind, choices: Choices) -> str:
-    """Two levels for one date, with no time between them, may be a correction or the parts of a whole."""
+    """How a day's rows become one value. Two levels with no times may be a correction or parts: it asks."""
     clashes = (a for (a, x), (b, y) in pairwise(in_order) if a == b and x != y)
     timeless = all(moment.time() == time() for moment, _ in in_order)
     clash = next(clashes, None) if kind is Kind.LEVEL and timeless else None
@@ -175,12 +173,8 @@ def _assumed(choices: Choices) -> Iterator[str]:
 
 def _doubts(days: Series, metric: str, kind: Kind) -> Iterator[str]:
     values = [value for _, value in days]
-    if (
-        kind is Kind.COUNT
-        and len(values) > SURELY_A_TOTAL
-        and values == sorted(values)
-        and values[0] < values[-1]
-    ):
+    only_rises = len(values) > SURELY_A_TOTAL and values == sorted(values) and values[0] < values[-1]
+    if kind is Kind.COUNT and only_rises:
         yield (
             f"These numbers never fall, like a running total, but {metric.replace('_', ' ')} is "
             "an amount each day, and they would be added up."

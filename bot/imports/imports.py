@@ -81,12 +81,8 @@ def find(tx: Session, workflow: Workflow, import_id: int | None) -> Import:
 
 def latest(tx: Session, workflow: Workflow) -> Import:
     """The newest import that stored something, and still stands."""
-    standing = (
-        select(Import)
-        .join(Reading)
-        .where(Import.workflow_id == workflow.id, Import.state == ImportState.STORED)
-    )
-    if found := first(tx, standing.order_by(col(Reading.id).desc())):
+    standing = select(Import).where(Import.workflow_id == workflow.id, Import.state == ImportState.STORED)
+    if found := first(tx, standing.join(Reading).order_by(col(Reading.id).desc())):
         return found
     raise NotFound(f"{workflow.name} has no import to undo.")
 
@@ -96,9 +92,8 @@ def answer(tx: Session, offered: Import, version: int, about: str, place: int) -
     question = next((each for each in questions(offered) if each.about == about), None)
     if question is None or not 0 <= place < len(question.answers):
         raise NotFound("That is no longer one of the choices.")
-    kept = {
-        key: value for key, value in offered.choices.items() if key not in RESTS_ON.get(question.about, ())
-    }
+    outdated = RESTS_ON.get(question.about, ())
+    kept = {key: value for key, value in offered.choices.items() if key not in outdated}
     offered.choices = kept | {about: list(question.answers)[place]}
     _read_again(offered)
 
@@ -134,12 +129,8 @@ def undo(tx: Session, workflow: Workflow, offered: Import, person: str | None) -
     merge.take_back(tx, workflow, offered)
     offered.closed_by = person
     _move(offered, ImportState.UNDONE)
-    log.record(
-        tx,
-        workflow,
-        f"{'Undid' if person else 'The operator undid'} the import of {offered.name}",
-        person=person,
-    )
+    did = "Undid" if person else "The operator undid"
+    log.record(tx, workflow, f"{did} the import of {offered.name}", person=person)
 
 
 def count_from(tx: Session, workflow: Workflow, offered: Import, person: str) -> None:

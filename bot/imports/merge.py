@@ -40,7 +40,7 @@ class Merge:
 
 
 def plan(tx: Session, workflow: Workflow, extract: Extract) -> Merge:
-    """Leaves out the days for which Pulse has that very figure, counted or doubted."""
+    """Picks the days to store: all but those for which Pulse has that very figure, counted or doubted."""
     merge, metric = Merge(), extract.metric
     figures = dict(time_series.daily(tx, workflow, metric, extract.kind, extract.days[0][0]))
     doubted = entries.on_days(tx, workflow, [(metric, day) for day, _ in extract.days], DOUBTED)

@@ -44,7 +44,7 @@ def _extract_at(
 
 
 def _limit_this_process() -> None:
-    """For a file that is within every count, and still costly in a way that none of them foresees."""
+    """Caps the worker's memory, against a file that is within every limit and still costly to read."""
     # Ctrl-C is for the server, which then ends this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)

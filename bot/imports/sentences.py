@@ -10,12 +10,12 @@ from bot.spec import MetricSpec
 from bot.workflows.queries import spec_of, unit_of
 from storage.tables import Workflow
 
+AT_EACH_END = 3
+
 
 def extent(extract: Extract) -> str:
     first, last = extract.days[0][0], extract.days[-1][0]
-    dates = (
-        phrases.full_day(first) if first == last else f"{phrases.full_day(first)} to {phrases.full_day(last)}"
-    )
+    dates = phrases.full_day(first) + ("" if first == last else f" to {phrases.full_day(last)}")
     return f"{phrases.counted(len(extract.days), 'day')} of {extract.metric.replace('_', ' ')}, {dates}"
 
 
@@ -24,22 +24,18 @@ def source(extract: Extract) -> str:
     return f"Read from “{extract.column}”, dated by “{extract.date_column}”{sheet}."
 
 
-def sample(workflow: Workflow, extract: Extract, at_each_end: int = 3) -> list[str]:
+def sample(workflow: Workflow, extract: Extract) -> list[str]:
     unit = unit_of(extract.metric, spec_of(workflow).metrics.get(extract.metric, MetricSpec()))
     days = extract.days
-    cut = len(days) > 2 * at_each_end + 1
-    shown = [*days[:at_each_end], *days[-at_each_end:]] if cut else days
+    cut = len(days) > 2 * AT_EACH_END + 1
+    shown = [*days[:AT_EACH_END], *days[-AT_EACH_END:]] if cut else days
     lines = [f"{phrases.full_day(day)}: {phrases.amount(value, unit)}" for day, value in shown]
-    return [*lines[:at_each_end], "…", *lines[at_each_end:]] if cut else lines
+    return [*lines[:AT_EACH_END], "…", *lines[AT_EACH_END:]] if cut else lines
 
 
 def effect(tally: Tally) -> str:
     """Says what the import replaces or leaves. Nothing where every day is simply new."""
-    parts = {
-        "new": tally.new,
-        "in place of a different figure": tally.replacing,
-        "already there": tally.same,
-    }
+    parts = {"new": tally.new, "in place of a different figure": tally.replacing, "already there": tally.same}
     said = [f"{phrases.counted(days, 'day')} {what}" for what, days in parts.items() if days]
     sentences = [f"{phrases.listed(said)}."] * (tally.new < sum(parts.values()))
     if tally.suspect:
@@ -51,12 +47,9 @@ def effect(tally: Tally) -> str:
 
 def outside_target(workflow: Workflow, metric: str, first_day: date) -> str:
     """Says that the target leaves some of the file's days out, if it does."""
-    start = later_start(workflow, metric, first_day)
-    return (
-        f"The target adds up from {phrases.full_day(start)}, so the days before that are not in its total."
-        if start
-        else ""
-    )
+    if not (start := later_start(workflow, metric, first_day)):
+        return ""
+    return f"The target adds up from {phrases.full_day(start)}, so the days before that are not in its total."
 
 
 def remarks(workflow: Workflow, extract: Extract, tally: Tally) -> list[str]:

@@ -12,18 +12,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from bot.imports.limits import (
-    LARGEST_FILE,
-    MOST_CELLS,
-    MOST_IN_A_ROW,
-    MOST_LINES,
-    MOST_ROWS,
-    TOO_LARGE,
-    TOO_LONG,
-    TOO_MANY_CELLS,
-    TOO_MANY_ROWS,
-    TOO_WIDE,
-)
+from bot.imports import limits
 from bot.imports.workbooks import Archive
 from bot.lib.phrases import visible
 from bot.lib.validation import CONTROL_CHARACTER
@@ -68,8 +57,8 @@ class Sheet:
 
 
 def read_sheets(content: bytes) -> list[Sheet]:
-    if len(content) > LARGEST_FILE:
-        raise Refusal(TOO_LARGE)
+    if len(content) > limits.LARGEST_FILE:
+        raise Refusal(limits.TOO_LARGE)
     if content.startswith(OTHER_FORMATS):
         raise Refusal(NOT_A_TABLE)
     sheets = _workbook(content) if content.startswith(ZIP) else [_delimited(content)]
@@ -79,7 +68,7 @@ def read_sheets(content: bytes) -> list[Sheet]:
 
 
 class _Allowance:
-    """Shared by all the sheets of a file."""
+    """Counts lines, rows and cells against the limits, which all of a file's sheets share."""
 
     def __init__(self) -> None:
         self._lines = self._rows = self._cells = 0
@@ -88,16 +77,16 @@ class _Allowance:
         for row in rows:
             self._lines += 1
             self._cells += len(row.cells)
-            if len(row.cells) > MOST_IN_A_ROW:
-                raise Refusal(TOO_WIDE)
-            if self._lines > MOST_LINES:
-                raise Refusal(TOO_LONG)
-            if self._cells > MOST_CELLS:
-                raise Refusal(TOO_MANY_CELLS)
+            if len(row.cells) > limits.MOST_IN_A_ROW:
+                raise Refusal(limits.TOO_WIDE)
+            if self._lines > limits.MOST_LINES:
+                raise Refusal(limits.TOO_LONG)
+            if self._cells > limits.MOST_CELLS:
+                raise Refusal(limits.TOO_MANY_CELLS)
             if row.cells.count("") < len(row.cells):
                 self._rows += 1
-                if self._rows > MOST_ROWS:
-                    raise Refusal(TOO_MANY_ROWS)
+                if self._rows > limits.MOST_ROWS:
+                    raise Refusal(limits.TOO_MANY_ROWS)
                 yield row
 
 
@@ -105,7 +94,7 @@ def _delimited(content: bytes) -> Sheet:
     import chardet
     from clevercsv import Detector
 
-    encoding = chardet.detect(content, include_encodings=ENCODINGS, max_bytes=LARGEST_FILE)["encoding"]
+    encoding = chardet.detect(content, include_encodings=ENCODINGS, max_bytes=limits.LARGEST_FILE)["encoding"]
     if encoding is None:
         raise Refusal(NOT_A_TABLE)
     text = visible(io.StringIO(content.decode(encoding, "replace"), newline=None).read())
@@ -115,13 +104,13 @@ def _delimited(content: bytes) -> Sheet:
         dialect = Detector().detect(_sample(text), delimiters=SEPARATORS)
         separator = (dialect and dialect.delimiter) or ","
     # Counted beforehand, since the reader builds a whole row before its cells can be.
-    if text.count(separator) > MOST_CELLS:
-        raise Refusal(TOO_MANY_CELLS)
+    if text.count(separator) > limits.MOST_CELLS:
+        raise Refusal(limits.TOO_MANY_CELLS)
     return Sheet("", list(_Allowance().filled(_lines(text, separator))), separator)
 
 
 def _sample(text: str) -> str:
-    """Comments and blank lines follow no dialect."""
+    """The lines to detect the dialect from. Comments and blank lines follow none."""
     lines = CONTROL_CHARACTER.sub("", text[:DIALECT_SAMPLE]).split("\n")
     whole = lines if len(text) <= DIALECT_SAMPLE else lines[:-1]
     return "\n".join(line for line in whole if line.strip() and not line.startswith("#")) or ","

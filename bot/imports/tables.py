@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
@@ -51,11 +51,9 @@ class Table:
     def width(self) -> int:
         """The number of columns. In a text file the first line sets it, unless that is only a title."""
         first = len((self.header or self.rows[0]).cells)
-        return (
-            first
-            if self.sheet.separator and first > 1
-            else max(first, *(len(row.cells) for row in self.rows))
-        )
+        if self.sheet.separator and first > 1:
+            return first
+        return max(first, *(len(row.cells) for row in self.rows))
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -72,11 +70,7 @@ class Table:
     def dated(self) -> list[Column]:
         if written := [each for each in self.columns if each.mostly(is_date)]:
             return written
-        return [
-            Column(each.place, each.name, each.sample, each.titled, counted)
-            for each in self.columns
-            if (counted := self._numbering(each))
-        ]
+        return [replace(each, counted=way) for each in self.columns if (way := self._numbering(each))]
 
     @cached_property
     def numeric(self) -> list[Column]:

@@ -49,7 +49,7 @@ class Archive(ZipFile):
 
 
 class _Measure:
-    """Of one part, whose rows, texts and cells are added to the workbook's `counts`."""
+    """Checks one part against the limits, adding its rows, texts and cells to the workbook's `counts`."""
 
     def __init__(self, counts: Counter[str]) -> None:
         self._counts = counts
