@@ -41,17 +41,17 @@ def has_chores(workflow: Workflow) -> bool:
 
 
 def follow(tx: Session, workflow: Workflow, run: Run) -> None:
-    """Called once for each run, as it ends."""
-    if not has_chores(workflow):
+    """Queues the chores that follow a run. Called once for each run, as it ends."""
+    if workflow.archived_at or not has_chores(workflow):
         return
     asked = {kind for schedule in _schedules_of(tx, workflow, run) for kind in schedule.after}
     for kind in ChoreKind:
-        if kind in asked and not workflow.archived_at:
+        if kind in asked:
             _owe(tx, workflow, kind, run)
 
 
 def withdraw_page(tx: Session, workflow: Workflow) -> None:
-    """Of a goal made private or archived. That must not wait for a run, which may never come."""
+    """Takes down the dashboard of a goal made private or archived, since its next run may never come."""
     if first(tx, select(Chore.id).where(_of_kind(workflow.id, ChoreKind.PUBLISH))):
         _owe(tx, workflow, ChoreKind.PUBLISH, None)
 
@@ -67,7 +67,7 @@ def done_with(chore: Chore) -> ColumnElement[bool]:
 
 
 def finish(tx: Session, chore: Chore, outcome: Outcome) -> None:
-    """A trouble is news when it begins and when it ends, and not for each run between."""
+    """Records how a chore went. A trouble is told when it begins and ends, and not for each run between."""
     workflow = tx.get_one(Workflow, chore.workflow_id)
     tried = col(Chore.state).in_([ChoreState.DONE, *TROUBLES])
     earlier = select(col(Chore.state)).where(_of_kind(workflow.id, chore.kind), tried)
@@ -83,12 +83,11 @@ def finish(tx: Session, chore: Chore, outcome: Outcome) -> None:
 
 
 def _schedules_of(tx: Session, workflow: Workflow, run: Run) -> list[ScheduleSpec]:
-    """Of several for one route, those that fell due last before the run began."""
-    schedules = spec_of(workflow).schedules
-    launch = first(tx, select(Launch).where(Launch.run_id == run.id)) if schedules else None
-    own = [each for each in schedules if each.route == run.route]
-    # A schedule that names no route is met by any reported run that no other schedule claims.
-    own = own or [each for each in schedules if not each.route and not launch]
+    """The schedules that a run meets: of several for its route, those that fell due last before it began."""
+    launch = first(tx, select(Launch).where(Launch.run_id == run.id))
+    schedules = spec_of(workflow).schedules_of(run.route)
+    # A schedule that names no route takes in other routes' runs only if they were reported.
+    own = [each for each in schedules if each.route == run.route or not launch]
     if len(own) < 2:
         return own
     began, zone = (launch.at if launch else run.started_at) + EARLY, ZoneInfo(workflow.timezone)

@@ -76,7 +76,7 @@ def account(launch: Launch, run: Run | None) -> str:
 
 
 def verdict(run: Run) -> str:
-    """For a run that has ended. One that left something out or undone is not said to have succeeded."""
+    """How an ended run went, in words. One with warnings is not said to have succeeded."""
     return (
         "ended with faults" if run.status is RunStatus.SUCCEEDED and run.warnings else HOW_IT_WENT[run.status]
     )
@@ -107,7 +107,7 @@ def approval_of(tx: Session, launch: Launch) -> Decision | None:
 
 
 def withdraw_its_questions(tx: Session, workflow: Workflow, run: Run) -> None:
-    """Nothing is left to collect their answers."""
+    """Withdraws a run's open questions, since nothing is left to collect their answers."""
     for key, decision in waits.blocking(tx, run):
         if key.run and decision.state is DecisionState.OPEN:
             withdraw_for(tx, workflow, key, decision, Withdrawal(reason="The run that asked has ended."))

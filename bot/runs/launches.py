@@ -31,7 +31,7 @@ def is_busy(tx: Session, workflow: Workflow) -> bool:
 
 
 def of_name(tx: Session, workflow: Workflow, name: str) -> list[Launch]:
-    """Those that are queued or running, and have not been stopped."""
+    """The launches of a route or step that are queued or running, and have not been stopped."""
     return [each for each in unfinished(tx, workflow) if each.name == name and not each.stopping]
 
 
@@ -62,7 +62,7 @@ def draft(workflow: Workflow, name: str, authority: Authority) -> Launch:
 
 
 def look_at(tx: Session, workflow: Workflow, when: datetime) -> None:
-    """The runs behind one that waits for another service wait with it."""
+    """Sets when all unfinished launches are next due, since those behind one that waits wait with it."""
     for launch in unfinished(tx, workflow):
         launch.due_at = when
 

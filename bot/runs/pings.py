@@ -78,7 +78,7 @@ class Reply:
 
 
 def record(tx: Session, workflow: Workflow, ping: Ping) -> Reply:
-    """Stores whatever in it is sound."""
+    """Stores whatever is sound in a ping."""
     run: Run | None
     if ping.status:
         report = RunReport(id="ping", status=ping.status, route=ping.route, error=ping.error, log=ping.body)
@@ -128,7 +128,7 @@ class _Known(NamedTuple):
 
 
 def store_routine(tx: Session, pings: Sequence[Ping]) -> list[bool]:
-    """Stores each from which nothing follows, and says which. The rest are untouched."""
+    """Stores the pings from which nothing follows, and says which they were. The rest are untouched."""
     batch = _Batch(tx, pings)
     stored = [batch.takes(ping) for ping in pings]
     batch.store()

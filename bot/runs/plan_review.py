@@ -87,7 +87,7 @@ def release_runs(tx: Session, workflow: Workflow) -> None:
 
 
 def _keep_waiting(tx: Session, workflow: Workflow, *, until: datetime) -> None:
-    """Every queued run has waited for the review, also one that no runner has looked at yet."""
+    """Marks the queued runs as having waited for the review, even those that no runner has looked at."""
     waiting = [each for each in launches.unfinished(tx, workflow) if _waits_for_reviews(workflow, each)]
     for launch in waiting:
         launch.awaited_review = True
@@ -110,12 +110,11 @@ def _is_unreviewed(tx: Session, workflow: Workflow) -> bool:
 
 
 def _unreviewed(tx: Session, workflow: Workflow) -> list[Revision]:
-    """Those since the last review that ended, oldest first."""
+    """The revisions since the last review that ended, oldest first."""
     ended = select(func.max(PlanReview.revision)).where(
         PlanReview.workflow_id == workflow.id, col(PlanReview.ended_at).is_not(None)
     )
     reviewed = tx.exec(ended).one() or 0
     since = select(Revision).where(Revision.workflow_id == workflow.id, Revision.number > reviewed)
-    return list(
-        reversed(tx.exec(since.order_by(col(Revision.number).desc()).limit(MOST_REVISIONS_SHOWN)).all())
-    )
+    newest_first = tx.exec(since.order_by(col(Revision.number).desc()).limit(MOST_REVISIONS_SHOWN)).all()
+    return list(reversed(newest_first))

@@ -122,7 +122,7 @@ def _stop_holding_up(tx: Session, workflow: Workflow) -> None:
 
 
 def _is_behind(poll: Poll) -> bool:
-    """Once the owner has been told why, nothing waits for it any longer."""
+    """Whether a poll is overdue and worth waiting for, which ends once the owner has been told why."""
     return not poll.trouble and poll.seen_at < clock.now() - BEHIND_AFTER
 
 
@@ -135,7 +135,7 @@ def _of(tx: Session, workflow: Workflow) -> dict[Feed, Poll]:
 
 
 def _poll(tx: Session, workflow: Workflow, feed: Feed, token: str) -> Poll:
-    """One that is not in use starts afresh."""
+    """Finds or makes a feed's poll. One that is not in use starts afresh."""
     fresh: dict[str, Any] = {"token": token, "known_until": clock.now(), "seen_at": clock.now()}
     if not (poll := _of(tx, workflow).get(feed)):
         return insert(tx, Poll(workflow_id=workflow.id, **feed._asdict(), **fresh))

@@ -41,7 +41,7 @@ def search_path() -> str:
 
 
 def all_breaks(spec: WorkflowSpec, folder: str | None) -> list[str]:
-    """With no steps there is no plan: routes and schedules are then only names for reported runs."""
+    """All that a plan names and lacks. With no steps, routes and schedules only name reported runs."""
     if not spec.steps:
         return []
     in_a_route = {step for steps in spec.routes.values() for step in steps}
@@ -56,7 +56,7 @@ def all_breaks(spec: WorkflowSpec, folder: str | None) -> list[str]:
 
 
 def breaks(spec: WorkflowSpec, name: str, folder: str | None) -> list[str]:
-    """Of one route, or of one step that is in none."""
+    """The breaks of one route, or of one step that is in none."""
     here = Path(folder) if folder and os.path.isdir(folder) else None  # noqa: PTH112
     found, names = [], spec.routes.get(name, [name])
     for index, each in enumerate(names):
@@ -91,7 +91,7 @@ def _inputs(place: _Place, here: Path | None) -> Iterator[str]:
 
 
 def _is_kept(here: Path, name: str) -> bool:
-    """An input may be a file that no step makes, such as a template."""
+    """Whether an input is a file that is simply there, such as a template."""
     name = os.path.expanduser(name)  # noqa: PTH111
     return _exists(here / name) or any(glob.iglob(name, root_dir=here))  # noqa: PTH207
 
@@ -101,7 +101,7 @@ def _makers(spec: WorkflowSpec, name: str) -> list[str]:
 
 
 def _covers(produced: str, needed: str) -> bool:
-    """Either may be a pattern, or a folder that holds the other."""
+    """Whether an output meets a need. Either may be a pattern, or a folder that holds the other."""
     made = re.sub(r"\$?\{.*?\}|<.*?>|%\w", "*", produced)
     made_parts, needed_parts = (PurePath(os.path.normpath(each.casefold())).parts for each in (made, needed))
     return all(
@@ -143,7 +143,7 @@ def _command(place: _Place, here: Path | None) -> Iterator[str]:
 
 
 def _can_tell(place: _Place, here: Path, file: str) -> bool:
-    """False if a step may yet make it, as a build, an install or a checkout does without saying so."""
+    """Whether a file can be judged now: not if a step may yet make it, as a build does without saying so."""
     if "${" in file or _makers(place.spec, file):
         return False
     earlier = [place.spec.steps[name] for name in place.before if name in place.spec.steps]

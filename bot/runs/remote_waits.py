@@ -14,13 +14,13 @@ from storage.tables.connectors import RemoteStep, RemoteStepState
 # How long a service is still asked about a step that Pulse gave up on.
 HOPED_FOR = clock.DAY
 
+_WAITING = col(RemoteStep.state) == RemoteStepState.WAITING
+_STUCK = col(RemoteStep.state) == RemoteStepState.STUCK
+
 
 def under_way(tx: Session, workflow: Workflow) -> RemoteStep | None:
     """The step that is waited for. There is at most one, since a workflow's runs never overlap."""
-    query = select(RemoteStep).where(
-        RemoteStep.workflow_id == workflow.id, RemoteStep.state == RemoteStepState.WAITING
-    )
-    return first(tx, query)
+    return first(tx, select(RemoteStep).where(RemoteStep.workflow_id == workflow.id, _WAITING))
 
 
 def of_run(tx: Session, key: str) -> Sequence[RemoteStep]:
@@ -39,12 +39,8 @@ def of_remote_run(tx: Session, workflow: Workflow, key: str, number: int, attemp
 
 def on_feed(tx: Session, workflow: Workflow, feed: Feed) -> list[RemoteStep]:
     """The steps that were started on one workflow file and whose end is not known, newest first."""
-    lately = (col(RemoteStep.state) == RemoteStepState.STUCK) & (
-        col(RemoteStep.sent_at) > clock.now() - HOPED_FOR
-    )
-    unended = select(RemoteStep).where(
-        RemoteStep.workflow_id == workflow.id, (col(RemoteStep.state) == RemoteStepState.WAITING) | lately
-    )
+    hoped_for = _STUCK & (col(RemoteStep.sent_at) > clock.now() - HOPED_FOR)
+    unended = select(RemoteStep).where(RemoteStep.workflow_id == workflow.id, _WAITING | hoped_for)
     return [each for each in tx.exec(unended.order_by(col(RemoteStep.id).desc())) if feed_of(each) == feed]
 
 

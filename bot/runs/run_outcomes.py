@@ -63,7 +63,7 @@ def worst(outcomes: Iterable[Outcome]) -> Outcome | None:
 
 
 def of_word(given: object) -> Outcome:
-    """For a word or an exit status that is meant to say how a run went."""
+    """Reads a word or an exit status that is meant to say how a run went."""
     text = _text(given)
     if _NUMBER.fullmatch(text):
         code = int(text.removesuffix(".0"))
@@ -86,7 +86,7 @@ def is_outcome_key(key: str) -> bool:
 
 
 def is_a_failure_word(text: str) -> bool:
-    """For a value under a key that Pulse does not know. There, `false` is only a switch that is off."""
+    """Whether a value under an unknown key names a failure. There, `false` is only a switch that is off."""
     return text.lower() not in _NO and _STATUS_OF.get(_folded(text)) in BAD
 
 

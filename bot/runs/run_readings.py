@@ -30,7 +30,7 @@ class Receipt:
 def store(
     tx: Session, workflow: Workflow, readings: Iterable[Mapping[str, object]], step: str | None = None
 ) -> Receipt:
-    """Stores those that are sound, so that one misspelt metric costs no other."""
+    """Stores the readings that are sound, so that one misspelt metric costs no other."""
     receipt, by_metric = Receipt(), dict[str, list[ReadingReport]]()
     for reading in readings:
         try:
@@ -70,7 +70,7 @@ def record(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], st
 def require_measured(
     tx: Session, workflow: Workflow, launch: Launch, order: StepOrder, faults: Sequence[str]
 ) -> list[str]:
-    """For a step that succeeded. Marks each metric that it still owes as unavailable, and says which."""
+    """Marks each metric that a successful step still owes as unavailable, and gives the warnings."""
     name, owed = order.name, launch.unmeasured or {}
     warnings = [
         f"The step {name} could not measure {metric}: {why.rstrip('.')}."

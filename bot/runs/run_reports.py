@@ -21,7 +21,6 @@ MOST_STEPS = 200
 STEPS_READ = 2_000
 LONGEST_ID = 200
 
-
 Cost = Annotated[Amount, Field(ge=0)]
 
 
@@ -75,7 +74,7 @@ class RunReport(_Details):
         }
 
     def outcome(self, earlier_steps: list[dict[str, Any]]) -> Outcome:
-        """A run with a failed step has not succeeded, whatever its own status says."""
+        """How the run went. With a failed step it has not succeeded, whatever its own status says."""
         steps = [step.model_dump() for step in self.steps] or earlier_steps
         if self.status is RunStatus.STARTED or not (by_steps := run_outcomes.of_steps(steps)):
             return Outcome(self.status, self.error)
@@ -98,9 +97,8 @@ def _outcome(sent: Mapping[str, object]) -> Outcome | None:
         return run_outcomes.worst(run_outcomes.of_fields(sent.items()))
     # Beside a status, `error` is only text, and another key can only make it worse.
     others = run_outcomes.of_output((key, sent[key]) for key in sent if key not in ("status", "error"))
-    return run_outcomes.worst(
-        [run_outcomes.of_word(status), *(each for each in others if each.status in BAD)]
-    )
+    bad = [each for each in others if each.status in BAD]
+    return run_outcomes.worst([run_outcomes.of_word(status), *bad])
 
 
 def _unknown_keys(sent: Mapping[str, object], model: type[Body]) -> list[str]:

@@ -17,7 +17,7 @@ MOST_TOLD = 3
 
 
 def presentable(warnings: Iterable[str]) -> list[str]:
-    """The first few different ones, masked, since they quote what was sent."""
+    """The first few different warnings, masked, since they quote what was sent."""
     first = islice(dict.fromkeys(warnings), MOST_WARNINGS)
     return [phrases.one_line(cleaned(each), LONGEST) for each in first]
 

@@ -111,7 +111,7 @@ def _merge(tx: Session, workflow: Workflow, report: RunReport, *, quietly: bool)
 
 
 def _meant_by(tx: Session, workflow: Workflow, report: RunReport) -> Run | None:
-    """An end with no id is that of the run which the last such report started."""
+    """Finds the run that a report is about. An end with no id belongs to the last start with none."""
     if report.id:
         return by_key(tx, workflow, report.id)
     last = None if report.status is RunStatus.STARTED else latest(tx, workflow, report.route)
@@ -193,7 +193,7 @@ def _route(tx: Session, workflow: Workflow, name: str) -> Route | None:
 
 
 def _forget_if_unused(tx: Session, workflow: Workflow, name: str) -> None:
-    """A run that learns its route late must not leave the unnamed route expected for ever."""
+    """Drops a route that has no runs left, or the unnamed one would be expected for ever."""
     route = _route(tx, workflow, name)
     if route and not first(tx, select(Run.id).where(Run.workflow_id == workflow.id, Run.route == name)):
         tx.delete(route)
