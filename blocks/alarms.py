@@ -32,10 +32,8 @@ def message(
     ringing = list(filter(is_ringing, alarms))
     told = _listed(alarms, "• " * (len(alarms) > 1), lambda alarm: _line(workflow, alarm))
     icon, title = heading(workflow, alarms)
-    head, summary = (
-        f"{icon} *{literal(title)}*",
-        " ".join([f"{title}.", *(account(workflow, each) for each in alarms[:1])]),
-    )
+    head = f"{icon} *{literal(title)}*"
+    summary = f"{title}. {account(workflow, alarms[0])}" if alarms else f"{title}."
     if not ringing:
         return Drawn(summary, [*sections([head, *told]), *_afterword(workflow, for_owner=for_owner)])
     blocks = [context(lead)] if lead and not all(map(is_snoozed, ringing)) else []
@@ -75,7 +73,7 @@ def unsettled(open_alarms: int, untold_failures: int) -> str:
 
 
 def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[Decision]) -> list[str]:
-    """Lists the open alarms below a headline that has already said since when nothing is measured."""
+    """Lists the open alarms below a status headline, without repeating since when nothing is measured."""
     assessment = assessment_of(workflow)
 
     def line(alarm: Alarm) -> str:
@@ -129,14 +127,8 @@ def pause_button(workflow: Workflow) -> Json:
 def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     """The buttons that stop expecting a route, where it is expected only because it once ran."""
     routes = dict.fromkeys(alarm.subject for alarm in alarms if facts_of(alarm).retirable)
-    return [
-        button(
-            f"Stop expecting {route or 'unnamed runs'}",
-            Action.FORGET_ROUTE,
-            Target(goal=workflow.id, name=route),
-        )
-        for route in routes
-    ][:5]
+    targets = [Target(goal=workflow.id, name=route) for route in routes][:5]
+    return [button(f"Stop expecting {to.name or 'unnamed runs'}", Action.FORGET_ROUTE, to) for to in targets]
 
 
 def _headlines(workflow: Workflow, alarms: Sequence[Alarm]) -> str:
@@ -174,7 +166,7 @@ def _line(workflow: Workflow, alarm: Alarm) -> str:
     told = account(workflow, alarm, ago, literal)
     if not alarm.closed_at:
         return told
-    # What is read for the first time, or was never mended, is not struck out.
+    # An alarm that was over before it opened, or whose cause was never mended, is not struck out.
     return f"{told if facts_of(alarm).past or alarm.dropped else f'~{told}~'}\n{literal(ending(alarm))}"
 
 

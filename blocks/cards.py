@@ -42,7 +42,7 @@ NOT_A_PERSON = {
 
 
 def card(decision: Decision, room: int = ALONE, *, for_requester: bool = False) -> list[Json]:
-    """Draws a decision as `Screen` gives it. Whoever asked for its action is not offered to approve it."""
+    """Draws a decision, already masked for its reader. Its requester gets no button to approve it."""
     is_open = decision.state is DecisionState.OPEN
     words = question(decision, room if is_open else IN_A_LIST)
     if not is_open:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from blocks.kit import context
+from blocks.kit import context, given
 from blocks.text import Json, literal
 from bot.lib import phrases
 from bot.metrics.chart import Chart, Point
@@ -41,7 +41,7 @@ def as_text(blocks: Sequence[Json]) -> list[Json]:
 
 
 def _against_target(chart: Chart) -> tuple[list[Point], dict[str, list[float]]]:
-    """Slack needs a value of each line on every day, and there was no path before the target was set."""
+    """The points and the target's line. Slack allows no gap in a line, so days before a path are cut."""
     if not (chart.path and chart.target_name):
         return chart.points, {}
     (begins, _), (_, target) = chart.path
@@ -57,7 +57,7 @@ def _series(name: str, labels: Sequence[str], values: Sequence[float]) -> Json:
 
 
 def _rounded(value: float) -> float:
-    """Slack shows a point's value as it is given."""
+    """Rounds a value for reading, since Slack shows it as it is given."""
     return round(value, 2) if abs(value) >= 10 else float(f"{value:.4g}")
 
 
@@ -71,8 +71,7 @@ def _in_words(block: Json) -> Json:
     words = f"{literal(block['title'])} {line} from {first} to {last}"
     for aim in aims:
         words += f", against {phrases.number(aim['data'][-1]['value'])} ({aim['name'].lower()})"
-    stamp = {"block_id": block["block_id"]} if "block_id" in block else {}
-    return context(words) | stamp
+    return context(words) | given(block_id=block.get("block_id"))
 
 
 def _sparkline(values: Sequence[float]) -> str:

@@ -22,6 +22,10 @@ CRON_FOR = {4: "0 9 * * 1-5", 8: "0 9 * * 1", 32: "0 9 1 * *"}
 NOT_PUBLIC = (
     ":warning: Cloud services cannot reach this address. For them, an admin must set `PULSE_PUBLIC_URL`."
 )
+REVOKING = (
+    "The ping URL and every token stop working at once, and nothing can report until you make new ones. "
+    "The signing secret is replaced."
+)
 NO_MCP = ":warning: I do not speak MCP here. For that, an admin must install Pulse with its `mcp` extra."
 
 
@@ -35,37 +39,32 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     if welcome and by_hand:
         reported = f"To have a workflow report it for you, say `/pulse connect {workflow.slug}`."
         return Drawn(title, [*blocks, context(reported)])
-    url = ping_url(workflow, settings.url)
+    required = [context(literal(need)) for need in needs(spec, settings)]
     if welcome and starts_any(spec):
         started = f"I start its steps myself: on their schedules, or at `/pulse run {workflow.slug}`."
-        return Drawn(title, [*blocks, section(started), *_needs(workflow, settings)])
-    blocks += (
-        _ping_lines(url, spec, by_hand) if url else [section("It has no ping URL, so nothing can ping it.")]
-    )
+        return Drawn(title, [*blocks, section(started), *required])
+    if url := ping_url(workflow, settings.url):
+        blocks += _ping_lines(url, spec, by_hand)
+    else:
+        blocks.append(section("It has no ping URL, so nothing can ping it."))
     if not settings.public:
         blocks.append(context(NOT_PUBLIC))
-    blocks += _needs(workflow, settings)
+    blocks += required
     if not welcome and gets_signed_calls(spec, settings):
         blocks += _signing(workflow)
-    ask = "The present URL stops working at once."
-    replace = button("Replace the ping URL", Action.REPLACE_PING, goal, ask=ask)
-    revoke = (
-        "The ping URL and every token stop working at once, and nothing can report until you make new ones. "
-        "The signing secret is replaced."
-    )
-    buttons = actions(
-        button("Make a token", Action.NEW_TOKEN, goal),
-        None if welcome else button("Connect a coding agent", Action.BUILDER_TOKEN, goal),
-        None if url else button("Make a ping URL", Action.REPLACE_PING, goal, style="primary"),
-        replace if url and not welcome else None,
-        button("Revoke all", Action.REVOKE, goal, style="danger", ask=revoke)
-        if (url or tokens) and not welcome
-        else None,
-    )
     have = f" It has {phrases.counted(tokens, 'token')}." * bool(tokens)
-    return Drawn(
-        title, [*blocks, context(f"With a token, a workflow can also ask you questions.{have}"), *buttons]
-    )
+    blocks.append(context(f"With a token, a workflow can also ask you questions.{have}"))
+    buttons = [button("Make a token", Action.NEW_TOKEN, goal)]
+    if not welcome:
+        buttons.append(button("Connect a coding agent", Action.BUILDER_TOKEN, goal))
+    if not url:
+        buttons.append(button("Make a ping URL", Action.REPLACE_PING, goal, style="primary"))
+    elif not welcome:
+        ask = "The present URL stops working at once."
+        buttons.append(button("Replace the ping URL", Action.REPLACE_PING, goal, ask=ask))
+    if (url or tokens) and not welcome:
+        buttons.append(button("Revoke all", Action.REVOKE, goal, style="danger", ask=REVOKING))
+    return Drawn(title, [*blocks, *actions(*buttons)])
 
 
 def new_token(workflow: Workflow, settings: Settings, token: str) -> list[Json]:
@@ -98,10 +97,6 @@ def builder_token(workflow: Workflow, settings: Settings, token: str, *, serves_
         context(can),
         *([] if settings.public else [context(NOT_PUBLIC)]),
     ]
-
-
-def _needs(workflow: Workflow, settings: Settings) -> list[Json]:
-    return [context(literal(need)) for need in needs(spec_of(workflow), settings)]
 
 
 def _signing(workflow: Workflow) -> list[Json]:

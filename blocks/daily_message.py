@@ -6,7 +6,7 @@ from datetime import datetime
 
 from blocks import alarms, charts, status
 from blocks.cards import IN_A_LIST, card
-from blocks.kit import DIVIDER, Drawn, actions, context, link, section, sections
+from blocks.kit import DIVIDER, Drawn, actions, context, link, notice, sections
 from blocks.text import Json, literal, when
 from bot.lib import clock, phrases
 from bot.messages.views import Decisions
@@ -54,8 +54,7 @@ def weekly(goals: Sequence[Workflow]) -> Drawn:
     rest = alarms.unsettled(
         sum(goal.open_alarms for goal in goals), sum(goal.untold_failures for goal in goals)
     )
-    line = f"{lead}. {state} {rest}".rstrip()
-    return Drawn(line, [section(literal(line))])
+    return notice(f"{lead}. {state} {rest}".rstrip())
 
 
 def is_old(sent_at: datetime) -> bool:
@@ -68,7 +67,7 @@ def redrawn() -> Json:
 
 
 def _daily_summary(entries: Sequence[GoalDay]) -> str:
-    """A notification that says only "on track" would not be opened."""
+    """The notification. It counts what needs attention, since a bare "on track" would not be opened."""
     goals = [entry.workflow for entry in entries]
     alarming, warnings = sum(len(each.alarms) for each in entries), sum(len(each.top) for each in entries)
     counts = {"alarm": alarming, "warning": warnings}
@@ -82,14 +81,13 @@ def _daily_summary(entries: Sequence[GoalDay]) -> str:
 
 
 def _daily_head(entry: GoalDay) -> list[Json]:
-    notes = [f"• {literal(note)}" for note in entry.notes]
     lines = [
         status.headline(entry.workflow),
         *(f":warning: {literal(note)}" for note in entry.top),
         *status.own_verdict(entry.workflow),
         *([] if any(map(is_about_a_hold, entry.decisions)) else status.hold(entry.workflow)),
         *alarms.under_status(entry.workflow, entry.alarms, entry.decisions),
-        *notes,
+        *(f"• {literal(note)}" for note in entry.notes),
     ]
     return [*sections(lines), *charts.drawn(entry.chart)]
 

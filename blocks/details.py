@@ -2,7 +2,7 @@
 
 from blocks.actions import Action
 from blocks.kit import Drawn, actions, context, header, link, pager, section, sections
-from blocks.text import Json, ago, brief, literal, with_people
+from blocks.text import Json, ago, brief, dotted, literal, with_people
 from bot.lib import phrases
 from bot.messages import views
 from bot.messages.views import Listing
@@ -79,5 +79,5 @@ def _event_line(event: Event) -> str:
         event.why and f"Reason: {brief(event.why, 200)}",
         *(brief(each, 300) for each in event.afterwards),
     ]
-    under = f"\n> {':warning: ' * event.troubled}{' · '.join(filter(None, facts))}" if any(facts) else ""
+    under = f"\n> {':warning: ' * event.troubled}{dotted(*facts)}" if any(facts) else ""
     return f"{brief(event.what)}, {ago(event.at)}{under}"

@@ -26,7 +26,11 @@ def page(view: DigestPage, rows: Sequence[Row], quiet: Sequence[Workflow]) -> Dr
     blocks = [header(title), context(counts)]
     if is_old(view.at) or any(each.closed_at for row in rows for each in row.decisions):
         blocks.append(redrawn())
-    return Drawn(f"{title}: {counts}", [*blocks, *_rows(rows), *_folded(quiet)])
+    blocks += _rows(rows)
+    if quiet:
+        first, *others = [literal(goal.name) for goal in quiet]
+        blocks += sections([f":large_green_circle: *{len(quiet)} quiet:* {first}", *others], ", ")
+    return Drawn(f"{title}: {counts}", blocks)
 
 
 def _rows(rows: Sequence[Row]) -> list[Json]:
@@ -41,10 +45,3 @@ def _rows(rows: Sequence[Row]) -> list[Json]:
         else:
             lines.append(line)
     return blocks + sections(lines, "\n\n")
-
-
-def _folded(quiet: Sequence[Workflow]) -> list[Json]:
-    if not quiet:
-        return []
-    first, *others = [literal(goal.name) for goal in quiet]
-    return sections([f":large_green_circle: *{len(quiet)} quiet:* {first}", *others], ", ")

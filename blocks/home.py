@@ -23,16 +23,15 @@ START = """\
 
 def start(*, may_create: bool) -> Drawn:
     ask = [context("Ask an admin to make your first goal with `/pulse new`.")]
-    return Drawn(
-        "Home", [header("Welcome to Pulse"), section(START), *(_new_goal("primary") if may_create else ask)]
-    )
+    first_step = new_goal("primary") if may_create else ask
+    return Drawn("Home", [header("Welcome to Pulse"), section(START), *first_step])
 
 
 def overview(
     goals: Sequence[tuple[Workflow, list[Json]]], page: int, total: int, *, own: bool, may_create: bool
 ) -> Drawn:
     """Draws one page of the viewer's goals, each with the cards that come with it."""
-    blocks = [header("Your goals" if own else "Goals in this workspace"), *_new_goal() * may_create]
+    blocks = [header("Your goals" if own else "Goals in this workspace"), *new_goal() * may_create]
     skipped = page * GOALS_A_PAGE
     if total > GOALS_A_PAGE:
         blocks.append(context(f"{skipped + 1} to {skipped + len(goals)} of {total}, the most urgent first"))
@@ -84,10 +83,9 @@ def foot(workflow: Workflow, role: Role, *, has_model: bool) -> list[Json]:
 
 
 def _row(goal: Workflow, listed_on: int) -> Json:
-    return section(
-        status.row(goal, in_full=True), link("Open", Home(goal=goal.id, listed_on=listed_on), Action.TURN)
-    )
+    opens = link("Open", Home(goal=goal.id, listed_on=listed_on), Action.TURN)
+    return section(status.row(goal, in_full=True), opens)
 
 
-def _new_goal(style: str = "") -> list[Json]:
+def new_goal(style: str = "") -> list[Json]:
     return actions(button("New goal", Form.NEW, Target(), style=style))

@@ -2,7 +2,7 @@
 
 from blocks import status
 from blocks.actions import Action, Target
-from blocks.kit import Drawn, actions, button, context, option, plain, section
+from blocks.kit import Drawn, actions, button, context, given, notice, option, section, select
 from blocks.replies import MOST_IN_A_MENU
 from blocks.text import Json, literal, mention
 from bot.imports import sentences
@@ -28,17 +28,16 @@ TITLES = {
 
 
 def reading(offered: Import) -> Drawn:
-    said = f"Reading {offered.name}…"
-    return Drawn(said, [section(literal(said), _cancel(offered))])
+    return notice(f"Reading {offered.name}…", beside=_cancel(offered))
 
 
 def asking(workflow: Workflow, offered: Import, question: Question) -> Drawn:
     lead = f"*A question about {literal(offered.name)}*\n{literal(question.asks)}"
     if len(question.answers) > MOST_BUTTONS:
-        blocks = [section(lead), *actions(_menu(offered, question), _cancel(offered))]
+        answers = [_menu(offered, question)]
     else:
         answers = [button(label, Action.IMPORT_ANSWER, to) for label, to in _answers(offered, question)]
-        blocks = [section(lead), *actions(*answers, _cancel(offered))]
+    blocks = [section(lead), *actions(*answers, _cancel(offered))]
     unlisted = "Only the first 100 are listed; remove those that you do not need, and send it again."
     other_metric = ", in which you can choose another metric" * (len(spec_of(workflow).metrics) > 1)
     footer = context(
@@ -74,15 +73,13 @@ def stored(workflow: Workflow, offered: Import, receipt: Receipt, *, for_owner: 
     details = literal(f"{receipt.extent}. {sentences.effect(receipt.tally)}".strip())
     warning = "Its readings stop counting, and any that it replaced count again."
     undo = button("Undo", Action.IMPORT_UNDO, _target(offered), ask=warning) if receipt.tally.stored else None
-    return Drawn(
-        f"{said}: {receipt.extent}.",
-        [
-            section(f"*{literal(said)}*\n{details}", undo),
-            *_outside_target(workflow, offered, receipt, for_owner=for_owner),
-            section(status.headline(workflow)),
-            context(_by(offered, "Imported")),
-        ],
-    )
+    blocks = [
+        section(f"*{literal(said)}*\n{details}", undo),
+        *_outside_target(workflow, offered, receipt, for_owner=for_owner),
+        section(status.headline(workflow)),
+        _by(offered, "Imported"),
+    ]
+    return Drawn(f"{said}: {receipt.extent}.", blocks)
 
 
 def _outside_target(workflow: Workflow, offered: Import, receipt: Receipt, *, for_owner: bool) -> list[Json]:
@@ -96,14 +93,13 @@ def _outside_target(workflow: Workflow, offered: Import, receipt: Receipt, *, fo
 
 def closed(offered: Import) -> Drawn:
     if offered.state is ImportState.UNDONE:
-        said, did = f"The import of {offered.name} is undone, and its readings no longer count.", "Undone"
-    else:
-        said, did = f"Nothing was imported from {offered.name}.", "Cancelled"
-    return Drawn(said, [section(literal(said)), context(_by(offered, did))])
+        said = f"The import of {offered.name} is undone, and its readings no longer count."
+        return notice(said, _by(offered, "Undone"))
+    return notice(f"Nothing was imported from {offered.name}.", _by(offered, "Cancelled"))
 
 
-def _by(offered: Import, did: str) -> str:
-    return f"{did} by {mention(offered.closed_by) if offered.closed_by else 'the operator'}"
+def _by(offered: Import, did: str) -> Json:
+    return context(f"{did} by {mention(offered.closed_by) if offered.closed_by else 'the operator'}")
 
 
 def _target(offered: Import, name: str | None = None) -> Target:
@@ -122,6 +118,5 @@ def _answers(offered: Import, question: Question) -> list[tuple[str, Target]]:
 
 def _menu(offered: Import, question: Question) -> Json:
     options = [option(label, to.value) for label, to in _answers(offered, question)][:MOST_IN_A_MENU]
-    menu = {"type": "static_select", "action_id": Action.IMPORT_ANSWER.value, "placeholder": plain("Choose")}
     chosen = dict(zip(question.answers, options, strict=False)).get(question.chosen or "")
-    return menu | {"options": options} | ({"initial_option": chosen} if chosen else {})
+    return select(Action.IMPORT_ANSWER, "Choose", options) | given(initial_option=chosen)

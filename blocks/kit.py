@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from blocks.actions import Action, Form, Target
-from blocks.text import Json, cut, escaped, literal, spans
+from blocks.text import LONGEST_TEXT, Json, cut, dotted, escaped, literal, spans
 from bot.lib import markdown
 from bot.lib.phrases import trimmed
 from bot.messages.views import View
 
-LONGEST_TEXT = 3_000
 # Slack's web client hides any more behind a menu.
 BUTTONS_A_ROW = 5
 DIVIDER: Json = {"type": "divider"}
@@ -24,6 +23,11 @@ class Drawn:
     @property
     def notification(self) -> str:
         return escaped(trimmed(self.summary, 600))
+
+
+def given(**fields: object) -> Json:
+    """The fields that are not empty. Slack refuses an empty value where it accepts an absent one."""
+    return {name: value for name, value in fields.items() if value}
 
 
 def plain(text: str, limit: int = 75) -> Json:
@@ -41,8 +45,7 @@ def header(text: str) -> Json:
 
 def section(text: str, accessory: Json | None = None) -> Json:
     # Without expand, Slack folds a long one behind "Show more".
-    made = {"type": "section", "text": mrkdwn(text), "expand": True}
-    return made | ({"accessory": accessory} if accessory else {})
+    return {"type": "section", "text": mrkdwn(text), "expand": True} | given(accessory=accessory)
 
 
 def sections(lines: Iterable[str], joiner: str = "\n") -> list[Json]:
@@ -57,7 +60,7 @@ def sections(lines: Iterable[str], joiner: str = "\n") -> list[Json]:
 
 
 def context(*parts: str | None) -> Json:
-    return {"type": "context", "elements": [mrkdwn(" · ".join(filter(None, parts)))]}
+    return {"type": "context", "elements": [mrkdwn(dotted(*parts))]}
 
 
 def rich(spans: list[Json]) -> Json:
@@ -67,6 +70,11 @@ def rich(spans: list[Json]) -> Json:
 def code(text: str) -> Json:
     lines = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": text}]}
     return {"type": "rich_text", "elements": [lines]}
+
+
+def notice(said: str, *below: Json, beside: Json | None = None) -> Drawn:
+    """Draws a message whose first line is also its notification."""
+    return Drawn(said, [section(literal(said), beside), *below])
 
 
 def prose(text: str) -> Drawn:
@@ -133,9 +141,12 @@ def pager(view: View, page: int, *, more: bool) -> list[Json]:
 
 
 def option(label: str, value: str, description: str = "") -> Json:
-    return {"text": plain(label), "value": value} | (
-        {"description": plain(description)} if description else {}
-    )
+    return {"text": plain(label), "value": value} | given(description=description and plain(description))
+
+
+def select(action: Action, placeholder: str, options: list[Json]) -> Json:
+    made = {"type": "static_select", "action_id": action.value, "placeholder": plain(placeholder)}
+    return made | {"options": options}
 
 
 def menu(choices: dict[str, Action | Form], to: Target) -> Json:

@@ -6,7 +6,7 @@ from itertools import groupby
 from blocks.actions import Action, Form, Target
 from blocks.cards import outcome
 from blocks.kit import Drawn, actions, button, context, menu, pager, section
-from blocks.text import Json, brief, literal, mention, on_day
+from blocks.text import Json, brief, dotted, literal, mention, on_day
 from bot.lib import clock, phrases
 from bot.memory.memory import TITLES
 from bot.messages.views import Log, Memory
@@ -33,14 +33,7 @@ def log(view: Log, workflow: Workflow, entries: Entries, *, more: bool, exported
 
 
 def log_lines(entries: Entries) -> list[Json]:
-    def undo(entry: LogEntry) -> Json | None:
-        return (
-            button("Undo", Action.UNDO_CHANGE, Target(goal=entry.workflow_id, id=entry.id))
-            if entry.revision
-            else None
-        )
-
-    return [section(_log_line(entry, decision), undo(entry)) for entry, decision in entries]
+    return [_log_line(entry, decision) for entry, decision in entries]
 
 
 def memory(view: Memory, workflow: Workflow, lines: Sequence[MemoryLine], *, more: bool) -> Drawn:
@@ -59,24 +52,19 @@ def metrics(workflow: Workflow) -> Drawn:
     spec, today = spec_of(workflow), clock.today(workflow.timezone)
     blocks = [context("The primary metric decides the status. The others are shown beside it.")]
     for name, metric in spec.metrics.items():
-        choices: dict[str, Action | Form] = {
-            "Edit": Form.METRIC,
-            "Make primary": Action.MAKE_PRIMARY,
-            "Remove": Action.REMOVE_METRIC,
-        }
+        is_primary = name == spec.primary
+        choices: dict[str, Action | Form] = {"Edit": Form.METRIC}
+        if not is_primary:
+            choices |= {"Make primary": Action.MAKE_PRIMARY, "Remove": Action.REMOVE_METRIC}
         aim = literal(target(name, metric, today))
-        facts = ["primary" * (name == spec.primary), phrases.KINDS[metric.kind], aim]
-        shown = {"Edit": choices["Edit"]} if name == spec.primary else choices
-        more = menu(shown, Target(goal=workflow.id, name=name))
-        blocks.append(
-            section(f"*{literal(name.replace('_', ' '))}*\n{' · '.join(filter(None, facts))}", more)
-        )
-    return Drawn(
-        "Metrics", [*blocks, *actions(button("Add a metric", Form.METRIC, Target(goal=workflow.id)))]
-    )
+        facts = dotted("primary" * is_primary, phrases.KINDS[metric.kind], aim)
+        more = menu(choices, Target(goal=workflow.id, name=name))
+        blocks.append(section(f"*{literal(name.replace('_', ' '))}*\n{facts}", more))
+    add = button("Add a metric", Form.METRIC, Target(goal=workflow.id))
+    return Drawn("Metrics", [*blocks, *actions(add)])
 
 
-def _log_line(entry: LogEntry, decision: Decision | None) -> str:
+def _log_line(entry: LogEntry, decision: Decision | None) -> Json:
     facts = [
         on_day(entry.at),
         mention(entry.person) if entry.person else "Pulse" if entry.by_pulse else None,
@@ -86,7 +74,9 @@ def _log_line(entry: LogEntry, decision: Decision | None) -> str:
     ]
     what = phrases.one_line(entry.what, LONGEST_ENTRY)
     cut = " _(the CSV has all of it)_" * (what != phrases.one_line(entry.what, len(entry.what)))
-    return f"{literal(what)}{cut}\n> {' · '.join(filter(None, facts))}"
+    undo = Target(goal=entry.workflow_id, id=entry.id)
+    beside = button("Undo", Action.UNDO_CHANGE, undo) if entry.revision else None
+    return section(f"{literal(what)}{cut}\n> {dotted(*facts)}", beside)
 
 
 def _memory_line(line: MemoryLine) -> Json:
@@ -96,6 +86,6 @@ def _memory_line(line: MemoryLine) -> Json:
         "through the Builder" if line.source is Source.OWNER_VIA_BUILDER else None,
         "*standing answer*, until removed" if line.standing_decision_id else None,
     ]
-    text = f"{literal(phrases.trimmed(line.text, 1_300))}\n> {' · '.join(filter(None, facts))}"
+    text = f"{literal(phrases.trimmed(line.text, 1_300))}\n> {dotted(*facts)}"
     choices: dict[str, Action | Form] = {"Edit": Form.LINE, "Remove": Action.FORGET_LINE}
     return section(text, menu(choices, Target(goal=line.workflow_id, id=line.id)) if line.id else None)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from blocks import status
+from blocks import home, status
 from blocks.actions import Action, Form, Target
-from blocks.kit import LONGEST_TEXT, Drawn, actions, button, context, option, pager, plain, section, sections
-from blocks.text import Json, brief, escaped, literal, mention, with_people
+from blocks.kit import Drawn, actions, button, context, notice, option, pager, section, sections, select
+from blocks.text import LONGEST_TEXT, Json, brief, escaped, literal, mention, with_people
 from bot.lib import clock, phrases
 from bot.messages.views import FormButton, GoalList, Help, Picker, Say
 from bot.spec import Kind, MetricSpec
@@ -45,7 +45,7 @@ def no_goals(*, may_create: bool) -> list[Json]:
     if not may_create:
         return [section("There are no goals for you to see yet. An admin makes one with `/pulse new`.")]
     start = "There are no goals yet. One form makes one, and ends with a line to paste into cron."
-    return [section(start), *actions(button("New goal", Form.NEW, Target(), style="primary"))]
+    return [section(start), *home.new_goal("primary")]
 
 
 def goal_list(view: GoalList, goals: Sequence[Workflow], hidden: Sequence[Workflow], *, more: bool) -> Drawn:
@@ -53,9 +53,8 @@ def goal_list(view: GoalList, goals: Sequence[Workflow], hidden: Sequence[Workfl
     locked = [
         f":lock: *{literal(goal.name)}* · private to {mention(goal.owner)} · `{goal.slug}`" for goal in hidden
     ]
-    return Drawn(
-        "Goals", [*sections([*map(status.row, goals), *locked], "\n\n"), *pager(view, view.page, more=more)]
-    )
+    rows = sections([*map(status.row, goals), *locked], "\n\n")
+    return Drawn("Goals", [*rows, *pager(view, view.page, more=more)])
 
 
 def picker(view: Picker, goals: Sequence[Workflow]) -> Drawn:
@@ -64,22 +63,17 @@ def picker(view: Picker, goals: Sequence[Workflow]) -> Drawn:
         ask = f"I know no goal called “{phrases.one_line(view.misspelt, 60)}”. {ask}"
     targets = [(goal.name, Target(goal=goal.id, name=view.waiting)) for goal in goals[:MOST_IN_A_MENU]]
     if len(targets) <= MOST_BUTTONS:
-        return Drawn(
-            ask, [section(literal(ask)), *actions(*(button(name, Action.PICK, to) for name, to in targets))]
-        )
-    menu = {"type": "static_select", "action_id": Action.PICK.value, "placeholder": plain("Choose a goal")}
-    options = [option(name, target.value) for name, target in targets]
-    rest = [context("If it is not here, say it again with the goal’s short name.")] * (
-        len(goals) > len(targets)
-    )
-    return Drawn(ask, [section(literal(ask), menu | {"options": options}), *rest])
+        return notice(ask, *actions(*(button(name, Action.PICK, to) for name, to in targets)))
+    menu = select(Action.PICK, "Choose a goal", [option(name, to.value) for name, to in targets])
+    if len(goals) == len(targets):
+        return notice(ask, beside=menu)
+    return notice(ask, context("If it is not here, say it again with the goal’s short name."), beside=menu)
 
 
 def form_button(view: FormButton, workflow: Workflow | None) -> Drawn:
     label, form, lead = FORMS[view.form]
     lead = lead.format(name=workflow.name if workflow else "")
-    opener = button(label, form, Target(goal=view.goal), style="primary")
-    return Drawn(lead, [section(literal(lead), opener)])
+    return notice(lead, beside=button(label, form, Target(goal=view.goal), style="primary"))
 
 
 def echo(workflow: Workflow, reading: Reading, effect: str | None = None) -> Drawn:
@@ -91,7 +85,7 @@ def echo(workflow: Workflow, reading: Reading, effect: str | None = None) -> Dra
     headline = context(status.headline(workflow))
     if reading.state is ReadingState.RETRACTED:
         said = f"Retracted {value} from {workflow.name}. It stays in history, and no longer counts."
-        return Drawn(said, [section(literal(said)), headline])
+        return notice(said, headline)
     today = clock.today(workflow.timezone)
     dated = f", dated {phrases.day(reading.day, today)}" * (reading.day != today)
     undo = button("Undo", Action.UNDO, Target(goal=workflow.id, id=reading.id))
@@ -99,8 +93,8 @@ def echo(workflow: Workflow, reading: Reading, effect: str | None = None) -> Dra
         said = f"I have not counted {value} for {workflow.name}{dated}. "
         said += "It is far from the readings before it. Is it real?"
         real = button("It’s real", Action.VOUCH, Target(goal=workflow.id, name=reading.metric))
-        return Drawn(said, [section(literal(said)), *actions(real, undo), headline])
+        return notice(said, *actions(real, undo), headline)
     adds = metric.kind is Kind.COUNT and not reading.whole_day and reading.state is ReadingState.COUNTED
     said = f"Added {value} to" if adds else f"Recorded {value} for"
     said += f" {workflow.name}{dated}." + (f" It {effect}." if effect else "")
-    return Drawn(said, [section(literal(said), undo), headline])
+    return notice(said, headline, beside=undo)

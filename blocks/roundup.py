@@ -32,15 +32,11 @@ def roundup(key: str, rows: Sequence[Row]) -> Drawn:
     blocks = [section(f"*{title}*"), *map(_row, rows)]
     loud = (row for row in rows if any(is_ringing(each) and not is_snoozed(each) for each in row.alarms))
     if row := next(loud, None):
-        snoozes = (
-            button(
-                f"Snooze all for a {length}",
-                Action.SNOOZE,
-                Target(goal=row.workflow.id, name=key, number=days),
-            )
-            for length, days in (("day", 1), ("week", 7))
+        day, week = (Target(goal=row.workflow.id, name=key, number=days) for days in (1, 7))
+        blocks += actions(
+            button("Snooze all for a day", Action.SNOOZE, day),
+            button("Snooze all for a week", Action.SNOOZE, week),
         )
-        blocks += actions(*snoozes)
     return Drawn(f"{title}: {phrases.listed([goal.name for goal in goals])}", blocks)
 
 

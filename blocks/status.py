@@ -56,7 +56,7 @@ def own_verdict(workflow: Workflow) -> list[str]:
     """The line with the agent's verdict, where that differs from the status."""
     if not (verdict := dissent(workflow)):
         return []
-    said = brief(verdict.reason, 400)
+    said = brief(verdict.reason)
     return [f"{LIGHTS[verdict.status]} *My own verdict is {verdict.status.replace('_', ' ')}:* {said}"]
 
 
@@ -124,14 +124,11 @@ def unseen(hidden: int) -> str | None:
 def next_steps(workflow: Workflow, *, for_owner: bool) -> list[Json | None]:
     """The buttons for what a goal's people most often do next."""
     goal = Target(goal=workflow.id)
-    waiting = f"{workflow.open_decisions} to decide"
+    decide = link(f"{workflow.open_decisions} to decide", Decisions(goal=workflow.id))
+    stopped = workflow.paused_at or workflow.held_at
     return [
-        link(waiting, Decisions(goal=workflow.id)) | {"style": "primary"}
-        if workflow.open_decisions
-        else None,
-        button("Resume", Action.RESUME, goal)
-        if for_owner and (workflow.paused_at or workflow.held_at)
-        else None,
+        decide | {"style": "primary"} if workflow.open_decisions else None,
+        button("Resume", Action.RESUME, goal) if for_owner and stopped else None,
         button("Type a reading", Form.REPORT, goal) if spec_of(workflow).metrics else None,
     ]
 

@@ -11,6 +11,8 @@ from pulse.errors import PERSON
 
 Json = dict[str, Any]
 
+LONGEST_TEXT = 3_000
+
 # One that could open a style, or close ours before the text has ended.
 _MARK = re.compile(r"(?<![^\W_])[*_~](?=\S)|(?<=\S)[*_~](?=[\W_])|`")
 _UNFINISHED = re.compile(r"<[^<>]*$|&\w*$")
@@ -27,7 +29,7 @@ def literal(text: str) -> str:
 
 
 def _linked(text: str, written: Callable[[str], str]) -> str:
-    """Verbatim text has no link but those that are marked. With no label, each shows where it goes."""
+    """Marks each address as a link, which verbatim text needs. It has no label, so shows where it goes."""
     return "".join(
         f"<{escaped(piece)}>" if is_link else written(piece) for piece, is_link in links.split(text)
     )
@@ -40,6 +42,11 @@ def cut(mrkdwn: str, length: int) -> str:
 
 def brief(text: str | None, room: int = 400) -> str:
     return literal(one_line(text or "", room))
+
+
+def dotted(*facts: str | None) -> str:
+    """Puts on one line those of the facts that are not empty."""
+    return " · ".join(filter(None, facts))
 
 
 def mention(id: str) -> str:

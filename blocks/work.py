@@ -22,10 +22,9 @@ NO_FOCUS = "No focus area is open. A focus names what matters now, with its work
 def focus_page(workflow: Workflow, areas: Sequence[Focus], *, for_owner: bool) -> Drawn:
     title = section(f"*What matters now for {literal(workflow.name)}*")
     lines = focus_lines(workflow, areas, for_owner=for_owner) or [context(NO_FOCUS)]
-    add = button("Add a focus", Form.FOCUS, Target(goal=workflow.id))
-    return Drawn(
-        "Focus areas", [title, *lines, *actions(add if for_owner and len(areas) < MOST_OPEN else None)]
-    )
+    if for_owner and len(areas) < MOST_OPEN:
+        lines += actions(button("Add a focus", Form.FOCUS, Target(goal=workflow.id)))
+    return Drawn("Focus areas", [title, *lines])
 
 
 def focus_lines(workflow: Workflow, areas: Sequence[Focus], *, for_owner: bool) -> list[Json]:

@@ -2,10 +2,10 @@
 
 from blocks.actions import Form, Target
 from blocks.cards import described, grounds
-from blocks.forms.autonomy_and_focus import focus_inputs
+from blocks.forms.goal import focus_inputs
 from blocks.forms.inputs import choice, day, field, form, text, tick
-from blocks.kit import LONGEST_TEXT, context, rich
-from blocks.text import Json, spans
+from blocks.kit import context, rich
+from blocks.text import LONGEST_TEXT, Json, spans
 from bot.decisions.models import OWN, options_of, recommendation_of
 from bot.lib.phrases import in_parts, one_line
 from bot.memory.focus import extension_in
@@ -80,7 +80,7 @@ def memory_line(line: MemoryLine | None, target: Target) -> Json:
 
 
 def _reach(decision: Decision) -> str:
-    """What "always" would answer, which is more than this question where the asker named a subject."""
+    """Says what "always" would cover: this question, or every one on the subject that its asker named."""
     covered = (
         "this very question"
         if decision.question == decision.subject or decision.asker in OWN

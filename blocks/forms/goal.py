@@ -1,15 +1,18 @@
-"""Making and editing a goal, and its metrics."""
+"""The owner's forms: a goal, its metrics, its autonomy and its focus."""
 
 from datetime import date
 from decimal import Decimal
 
 from blocks.actions import Form, Target
 from blocks.forms.inputs import choice, day, field, form, people, text, tick
-from blocks.kit import DIVIDER, LONGEST_TEXT, context, link, section
-from blocks.text import Json, literal
+from blocks.kit import DIVIDER, context, link, section
+from blocks.text import LONGEST_TEXT, Json, literal
+from bot.lib import clock
 from bot.lib.durations import format_duration
+from bot.memory.focus import EXTENSION
 from bot.messages.views import Metrics
 from bot.spec import MetricSpec
+from bot.spec.actions import OpenFocus
 from bot.spec.soul import Soul, parse_soul, write_soul
 from bot.workflows.queries import spec_of
 from bot.workflows.targets import start_of
@@ -38,6 +41,23 @@ SOURCES = {"workflow": "A workflow reports it", "hand": "I type it in"}
 PRIVATE = "Only its owner and collaborators can see it"
 COUNTED_FROM = "Amounts add up from this day towards a target with a date. At first, the day the goal is set."
 OBJECTIVE = "What is the goal?"
+ASK_OR_AUTO = {"ask": "Ask me first", "auto": "Go ahead, and tell me"}
+ANSWERING = {"recommend": "Recommend an answer", "act": "Answer, if every option is within the above"}
+ALWAYS_ASKED = (
+    "I always ask before spending, running past the budget, anything irreversible, a deletion, "
+    "loosening an alarm, or changing the goal and its target."
+)
+A_CHANGE = (
+    "Routes, schedules, a step’s settings and supporting metrics. "
+    "With a Builder, going ahead allows any code."
+)
+# Each field of Autonomy, with its label, its choices and its hint.
+LEVELS = (
+    ("run", "Starting a run", ASK_OR_AUTO, "Only steps that others do not see, such as measuring."),
+    ("outward", "Anything that other people see", ASK_OR_AUTO, "Posting, sending, publishing."),
+    ("change", "Changing the workflow", ASK_OR_AUTO, A_CHANGE),
+    ("answer", "The workflow’s questions", ANSWERING, "I never guess a preference."),
+)
 
 
 def new_goal(user_id: str) -> Json:
@@ -72,15 +92,10 @@ def edit_goal(workflow: Workflow, target: Target) -> Json:
             field("no_run_after", "Alarm when no run comes for", text(silence, longest=40), hint=hint)
         )
     check_at = {"type": "timepicker", "initial_time": f"{spec.check_at:%H:%M}"}
+    hint = "They can answer its cards."
     blocks += [
         DIVIDER,
-        field(
-            "collaborators",
-            "Collaborators",
-            people(spec.collaborators),
-            optional=True,
-            hint="They can answer its cards.",
-        ),
+        field("collaborators", "Collaborators", people(spec.collaborators), optional=True, hint=hint),
         field("private", "Private", tick(PRIVATE, ticked=spec.private), optional=True),
         field("check_at", "Daily check", check_at, hint=f"In {workflow.timezone} time."),
     ]
@@ -90,13 +105,35 @@ def edit_goal(workflow: Workflow, target: Target) -> Json:
 def edit_metric(metric: MetricSpec, target: Target, start: date | None = None) -> Json:
     name = field("number", "Which number?", text(example="open rate", longest=64))
     first = section(f"*{literal(target.name)}*") if target.name else name
-    return form(
-        Form.METRIC,
-        target,
-        "Edit metric" if target.name else "Add a metric",
-        "Save",
-        [first, *_metric_settings(metric, start)],
-    )
+    title = "Edit metric" if target.name else "Add a metric"
+    return form(Form.METRIC, target, title, "Save", [first, *_metric_settings(metric, start)])
+
+
+def autonomy(workflow: Workflow, target: Target) -> Json:
+    spec = spec_of(workflow)
+    levels = [
+        field(name, label, choice(choices, getattr(spec.autonomy, name)), hint=hint)
+        for name, label, choices, hint in LEVELS
+    ]
+    dollars = spec.budget.monthly_usd
+    amount = text("" if dollars is None else f"{dollars:.10g}", "40", longest=20)
+    budget = field("budget", "Monthly budget for its runs, in dollars", amount, optional=True)
+    blocks = [*levels, budget, context(ALWAYS_ASKED)]
+    return form(Form.AUTONOMY, target, "What I may do alone", "Save", blocks)
+
+
+def focus_area(workflow: Workflow, target: Target) -> Json:
+    blank = OpenFocus(title="", work="", check="", ends_on=clock.today(workflow.timezone) + EXTENSION)
+    return form(Form.FOCUS, target, "New focus", "Add", focus_inputs(blank))
+
+
+def focus_inputs(area: OpenFocus) -> list[Json]:
+    return [
+        field("title", "What matters now?", text(area.title, "Clear the backlog of drafts", longest=120)),
+        field("work", "What work does that mean?", text(area.work, "Publish two drafts a week", longest=500)),
+        field("check", "How will we know?", text(area.check, "Drafts waiting 3 → 0", longest=500)),
+        field("ends_on", "Until when?", day(area.ends_on), hint="Within 90 days."),
+    ]
 
 
 def _soul_inputs(written: str) -> list[Json]:
@@ -108,14 +145,10 @@ def _soul_inputs(written: str) -> list[Json]:
     # A soul written in a file may hold more than these three parts, and none of it may be lost.
     if written and written != write_soul(**vars(soul)):
         return [field("soul", "The goal, in Markdown", text(written, lines=True))]
+    criteria = text(soul.success_criteria, lines=True)
     return [
         field("objective", OBJECTIVE, text(soul.objective, lines=True), optional=not written),
-        field(
-            "success_criteria",
-            "What counts as success?",
-            text(soul.success_criteria, lines=True),
-            optional=True,
-        ),
+        field("success_criteria", "What counts as success?", criteria, optional=True),
         field("constraints", "What must never happen?", text(soul.constraints, lines=True), optional=True),
     ]
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from blocks.actions import Form, Target
-from blocks.kit import LONGEST_TEXT, modal, option, plain
-from blocks.text import Json
+from blocks.kit import given, modal, option, plain
+from blocks.text import LONGEST_TEXT, Json
 
 # Past this many, Slack allows only a menu.
 MOST_RADIO_BUTTONS = 10
@@ -17,39 +17,30 @@ def form(kind: Form, target: Target, title: str, submit: str, blocks: Sequence[J
 
 def field(name: str, label: str, element: Json, *, hint: str = "", optional: bool = False) -> Json:
     block = {"type": "input", "block_id": name, "label": plain(label, 150), "optional": optional}
-    return (
-        block | {"element": element | {"action_id": "value"}} | ({"hint": plain(hint, 300)} if hint else {})
-    )
+    return block | {"element": element | {"action_id": "value"}} | given(hint=hint and plain(hint, 300))
 
 
 def text(value: str = "", example: str = "", *, longest: int = LONGEST_TEXT, lines: bool = False) -> Json:
     # What was written elsewhere may be longer than the form asks for, and must still open in it.
     value = value[:LONGEST_TEXT]
     element = {"type": "plain_text_input", "max_length": max(longest, len(value)), "multiline": lines}
-    return element | _given(initial_value=value, placeholder=example and plain(example, 150))
+    return element | given(initial_value=value, placeholder=example and plain(example, 150))
 
 
 def choice(labels: Mapping[str, str], chosen: str | None = None, *, menu: bool = False) -> Json:
     options = {value: option(label, value) for value, label in labels.items()}
     kind = "static_select" if menu or len(options) > MOST_RADIO_BUTTONS else "radio_buttons"
-    return {"type": kind, "options": list(options.values())} | _given(
-        initial_option=options.get(chosen or "")
-    )
+    return {"type": kind, "options": list(options.values())} | given(initial_option=options.get(chosen or ""))
 
 
 def tick(label: str, *, ticked: bool = False) -> Json:
     box = option(label, "yes")
-    return {"type": "checkboxes", "options": [box]} | _given(initial_options=[box] * ticked)
+    return {"type": "checkboxes", "options": [box]} | given(initial_options=[box] * ticked)
 
 
 def day(value: object = None) -> Json:
-    return {"type": "datepicker"} | _given(initial_date=value and str(value))
+    return {"type": "datepicker"} | given(initial_date=value and str(value))
 
 
 def people(user_ids: Sequence[str]) -> Json:
-    return {"type": "multi_users_select"} | _given(initial_users=list(user_ids))
-
-
-def _given(**fields: object) -> Json:
-    """Slack refuses an empty value where it accepts an absent one."""
-    return {name: value for name, value in fields.items() if value}
+    return {"type": "multi_users_select"} | given(initial_users=list(user_ids))

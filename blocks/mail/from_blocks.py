@@ -77,7 +77,7 @@ class Reader:
         return [part for block in blocks for part in self._parts_of(block)]
 
     def _parts_of(self, block: Json) -> list[Part]:
-        """Any other block, such as a chart, is left out: the words beside it give its numbers."""
+        """Reads one block. A chart is left out, since the words beside it give its numbers."""
         match block["type"]:
             case "header":
                 return [Part("header", [Span(block["text"]["text"])])]
@@ -113,7 +113,7 @@ class Reader:
         yield Span(_plain(text[done:]), styles)
 
     def _date(self, timestamp: int, form: str) -> str:
-        """Never "2 hours ago", which would be wrong by the time that it is read."""
+        """Writes a date in full, since "2 hours ago" would be wrong by the time that it is read."""
         moment = datetime.fromtimestamp(timestamp, ZoneInfo(self.timezone))
         day = phrases.day(moment.date(), clock.today(self.timezone))
         return f"{day} at {moment:%H:%M}" if "{time}" in form or "{ago}" in form else day

@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from blocks import charts, connect, replies
 from blocks.actions import Action, Form, Target
-from blocks.forms import autonomy_and_focus, collaborator, goal
+from blocks.forms import collaborator, goal
 from blocks.kit import context, modal, section
 from blocks.text import Json
 from bot.actions.answers import offers_always, require_answerable
@@ -102,9 +102,8 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
         workflow = by_id(tx, target.goal)
         decision = decision_of(tx, workflow, target)
         require_answerable(workflow, decision, who)
-        return collaborator.change(
-            whole(decision), target, offers_always=offers_always(workflow, decision, who)
-        )
+        always = offers_always(workflow, decision, who)
+        return collaborator.change(whole(decision), target, offers_always=always)
     workflow = goal_of(screen, kind, target)
     match kind:
         case Form.EDIT:
@@ -120,9 +119,9 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
             return collaborator.report(workflow, target)
         case Form.AUTONOMY:
             stamped = target.model_copy(update={"name": autonomy_state(workflow)})
-            return autonomy_and_focus.autonomy(workflow, stamped)
+            return goal.autonomy(workflow, stamped)
         case Form.FOCUS:
-            return autonomy_and_focus.focus_area(workflow, target)
+            return goal.focus_area(workflow, target)
         case Form.LINE:
             line = memory.changeable(tx, workflow, who, target.id) if target.id else None
             return collaborator.memory_line(line and memory.as_it_stands(tx, workflow, line), target)
