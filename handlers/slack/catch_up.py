@@ -63,7 +63,7 @@ class _Gap:
             await receive(self.services, message | where)
 
     async def _recent(self, oldest: str) -> list[Json]:
-        """The whole gap, and as much from before it as is on the same page."""
+        """Reads the channel's messages in the gap, and any earlier ones that are on the same page."""
         recent = []
         # Given `oldest` alone, Slack starts its pages at that end.
         span = {"oldest": oldest, "latest": ts_of(clock.now() + clock.SKEW), "inclusive": True}
@@ -76,7 +76,7 @@ class _Gap:
         return recent
 
     async def _missed_replies(self, ts: str) -> list[Json]:
-        """What was said in a thread before Pulse was brought into it was not said to Pulse."""
+        """Reads a thread's replies in the gap, but none from before Pulse was brought into the thread."""
         slack, involved, missed = self.services.slack, self.direct, []
         we = await slack.identity()
         with suppress(Rejected):

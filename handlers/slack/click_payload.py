@@ -57,10 +57,8 @@ class Click:
 def read_click(body: Json) -> Click | None:
     """Reads Slack's payload. None for a control that is not Pulse's, or that needs no answer."""
     action, container = body["actions"][0], body.get("container") or {}
-    name, value = (
-        action["action_id"].partition(":")[0],
-        action.get("value") or (action.get("selected_option") or {}).get("value"),
-    )
+    name = action["action_id"].partition(":")[0]
+    value = action.get("value") or (action.get("selected_option") or {}).get("value")
     if name == Action.MENU and value:
         name, _, value = value.partition(" ")
     if name not in _KNOWN or not value:

@@ -52,7 +52,7 @@ async def respond(services: Services, body: Json) -> None:
 
 
 def _carry_out(tx: Session, settings: Settings, click: Click, parsed: ParsedMessage | None) -> View | None:
-    """Gives what the clicked surface turns into, if that is something else."""
+    """Carries a click out once. Returns the view that replaces the clicked one, if any does."""
     if not inbox.is_new(tx, click.key):
         return None
     view = None
@@ -68,7 +68,7 @@ def _carry_out(tx: Session, settings: Settings, click: Click, parsed: ParsedMess
 
 
 def _turned(tx: Session, settings: Settings, click: Click) -> View:
-    """A message in a channel is everyone's, so it turns only to its own pages, for those who may see them."""
+    """The page to turn to. A channel's message turns only to its own pages, for those who may see them."""
     view, message = click.page, outgoing.stamped_by(tx, click.block_id)
     if message and message.via is Via.CHANNEL:
         if view.model_dump(exclude={"page"}) != read_view(message.view).model_dump(exclude={"page"}):
@@ -140,9 +140,8 @@ async def _opened(services: Services, click: Click) -> Json:
             return modals.showing(screen, click.page)
         message = outgoing.stamped_by(tx, click.block_id) if click.replace_url else None
         back = click.modal["private_metadata"] if click.modal else message and message.view
-        return modals.form(
-            screen, click.action, click.target.model_copy(update={"back": back, "respond": click.replace_url})
-        )
+        target = click.target.model_copy(update={"back": back, "respond": click.replace_url})
+        return modals.form(screen, click.action, target)
 
     await services.directory.person(click.user)
     return await services.database.write(build)

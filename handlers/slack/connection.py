@@ -24,6 +24,9 @@ logger = logging.getLogger(__name__)
 # A socket can be deaf for most of a minute before its pings give it away.
 DEAF_UNNOTICED = 2 * clock.MINUTE
 PING_SECONDS = 5
+BAD_SIGNATURE = (
+    "The request's signature is wrong or too old; check SLACK_SIGNING_SECRET, and this machine's clock."
+)
 
 
 class Connection:
@@ -38,12 +41,13 @@ class Connection:
         self._heard_until: datetime | None = None
 
     def routes(self) -> list[web.RouteDef]:
-        """With an app token there is no such route: nothing unsigned can pass for Slack."""
+        """The route for signed requests. With an app token there is none, so nothing can pass for Slack."""
         return [] if self._services.settings.slack_app_token else [web.post("/slack/events", self._request)]
 
     def open(self) -> None:
         if not (token := self._services.settings.slack_app_token):
-            return self.mind_the_gap()
+            self.mind_the_gap()
+            return
         self._socket = AsyncSocketModeHandler(
             self._app,
             token.get_secret_value(),
@@ -52,7 +56,6 @@ class Connection:
         )
         self._socket.client.message_listeners.append(self._on_frame)
         self._connecting = asyncio.create_task(self._socket.client.connect())
-        return None
 
     async def close(self) -> None:
         if self._connecting:
@@ -81,20 +84,13 @@ class Connection:
 
     async def _request(self, request: web.Request) -> web.Response:
         secret = self._services.settings.slack_signing_secret
-        stamp, signature = (
-            request.headers.get(f"X-Slack-{name}", "") for name in ("Request-Timestamp", "Signature")
-        )
+        stamp = request.headers.get("X-Slack-Request-Timestamp", "")
+        signature = request.headers.get("X-Slack-Signature", "")
         body = (await request.read()).decode(errors="replace")
         well_formed = stamp.isdecimal() and len(stamp) < 20 and signature.isascii()
-        if not (
-            secret
-            and well_formed
-            and SignatureVerifier(secret.get_secret_value()).is_valid(body, stamp, signature)
-        ):
-            mend = "check SLACK_SIGNING_SECRET, and this machine's clock"
-            return web.json_response(
-                {"error": f"The request's signature is wrong or too old; {mend}."}, status=401
-            )
+        verifier = SignatureVerifier(secret.get_secret_value()) if secret else None
+        if not (verifier and well_formed and verifier.is_valid(body, stamp, signature)):
+            return web.json_response({"error": BAD_SIGNATURE}, status=401)
         return await to_aiohttp_response(await self._app.async_dispatch(await to_bolt_request(request)))
 
     async def _on_frame(self, _client: object, frame: Json, _raw: str | None) -> None:
@@ -106,7 +102,7 @@ class Connection:
         self._services.background.start(self._fill_gaps())
 
     def _note_a_gap(self) -> None:
-        """The next sign of life reads it back."""
+        """Counts a gap, which the next call of `sign` starts to read back."""
         self._gaps += 1
         self._progress = Progress()
 
@@ -127,7 +123,7 @@ class Connection:
 
 
 def _gap_began(tx: Session, heard_here: datetime | None) -> datetime | None:
-    """Slack gives an event to one replica, so that the others heard does not mean that nothing was missed."""
+    """When to read back from. An event goes to one replica, so this one's own last hearing counts too."""
     if not (heard := uptime.last_sign(tx, uptime.HEARING)):
         return None
     began = min(heard, heard_here or heard) - DEAF_UNNOTICED

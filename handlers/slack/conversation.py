@@ -9,9 +9,10 @@ from sqlmodel import Session
 
 from bot.config.settings import Settings
 from bot.decisions.cards import open_decisions
+from bot.imports import imports
 from bot.inbox import inbox, typed_answers
 from bot.inbox.inbox import Typed, lasting_address
-from bot.messages import views
+from bot.messages import outbox, views
 from bot.messages.people import person
 from bot.messages.views import View
 from bot.wakeups import agent_queue
@@ -20,16 +21,17 @@ from bot.workflows.access import Role, require, require_admin, require_member, r
 from bot.workflows.names import no_such_goal, require_live
 from bot.workflows.queries import by_id, seen_by, steered_by
 from handlers.slack.arguments import as_typed, tokens_of
-from handlers.slack.attachments import offer_all
 from handlers.slack.parser import Request, understand
 from handlers.slack.words import WORDS, help_page
 from handlers.slack.words.word import Call
 from jobs.services import Services
+from pulse.errors import Refusal
 from storage.queries import first
 from storage.tables import Decision, Person, Workflow
 
 QUESTION = re.compile(r"(?i)\?|^\W*(?:how|what|when|where|which|who|why)\b")
 IN_YOUR_DM = "That goal is private, so I am answering in your DM."
+MOST_FILES = 10
 WORDS_OF_A_CAPTION = 5
 WITH_A_FILE = "(A spreadsheet was attached. Code previews it for import, in a message of its own.)"
 NOT_ANSWERED = "That is not answered yet: typed words approve nothing. Use the buttons."
@@ -83,7 +85,7 @@ def answer(tx: Session, settings: Settings, parsed: ParsedMessage) -> Reply:
         require(who, goal, word.role if word and word.role else Role.MEMBER, word.doing if word else "")
     _address(tx, who, typed, goal)
     if typed.files:
-        offer_all(tx, who, typed, goal)
+        _offer_files(tx, who, typed, goal)
         if word is None:
             return _beside_files(tx, who, typed, goal)
     if word is None:
@@ -116,7 +118,7 @@ def _ask_which(tx: Session, who: Person, typed: Typed, request: Request) -> Repl
 
 
 def _address(tx: Session, who: Person, typed: Typed, goal: Workflow) -> None:
-    """Makes it the goal that further words in the same place go to."""
+    """Remembers the goal, so that further words in the same DM or thread go to it."""
     if typed.direct and not typed.thread_ts:
         who.last_workflow_id = goal.id
     elif not typed.slash:
@@ -125,19 +127,24 @@ def _address(tx: Session, who: Person, typed: Typed, goal: Workflow) -> None:
 
 def _asks_for_more(typed: Typed, request: Request) -> bool:
     """With a file, no words or a goal's bare name mean "take this", and not `help` or `status`."""
-    word = request.word
-    return (
-        word is not None
-        and word.role is not None
-        and (word is not WORDS["status"] or "status" in typed.text.lower())
-    )
+    if request.word is None or request.word.role is None:
+        return False
+    return request.word is not WORDS["status"] or "status" in typed.text.lower()
+
+
+def _offer_files(tx: Session, who: Person, typed: Typed, goal: Workflow) -> None:
+    require(who, goal, Role.COLLABORATOR, "import history")
+    if len(typed.files) > MOST_FILES:
+        raise Refusal(f"That is more files than I take at once; send at most {MOST_FILES}.")
+    for file in typed.files:
+        offered = imports.offer(tx, goal, file.name, file.id)
+        outbox.post(tx, views.DroppedFile(goal=goal.id, id=offered.id), lasting_address(typed, goal))
 
 
 def _beside_files(tx: Session, who: Person, typed: Typed, goal: Workflow) -> Reply:
     """The preview answers a few words that only hand a file over. Any more are for the agent."""
-    if has_model(tx, goal) and (
-        len(tokens_of(typed.text)) > WORDS_OF_A_CAPTION or QUESTION.search(typed.text)
-    ):
+    says_more = len(tokens_of(typed.text)) > WORDS_OF_A_CAPTION or QUESTION.search(typed.text)
+    if says_more and has_model(tx, goal):
         words = typed.model_copy(update={"text": f"{typed.text}\n{WITH_A_FILE}"})
         return _pass_on(tx, who, words, goal)
     return Reply(views.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
@@ -155,7 +162,7 @@ def _talk(tx: Session, who: Person, typed: Typed, goal: Workflow) -> Reply:
 
 
 def _pass_on(tx: Session, who: Person, typed: Typed, goal: Workflow, under: int | None = None) -> Reply:
-    """To the agent."""
+    """Passes the words on to the agent, which answers later."""
     agent_queue.person_wrote(tx, goal, who, as_typed(typed.text), lasting_address(typed, goal), under)
     return Reply(views.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
 
@@ -179,10 +186,8 @@ def _under_cards(tx: Session, who: Person, typed: Typed, request: Request) -> Re
         return Reply(views.Say(text=NOT_YOURS), personal=True) if answers else None
     if len({each.workflow_id for each in theirs}) > 1:
         return Reply(views.Say(text=NOT_ANSWERED), personal=True)
-    goal, in_digest = (
-        by_id(tx, theirs[0].workflow_id),
-        inbox.is_under_a_digest(tx, typed.channel, typed.thread_ts),
-    )
+    goal = by_id(tx, theirs[0].workflow_id)
+    in_digest = inbox.is_under_a_digest(tx, typed.channel, typed.thread_ts)
     again = Reply(_buttons_again(theirs), goal.private or in_digest)
     overheard = in_digest and not typed.mentioned
     if overheard or typed_answers.is_only_an_answer(typed.text) or not has_model(tx, goal):
@@ -210,9 +215,7 @@ def _goal_meant(tx: Session, who: Person, typed: Typed, request: Request) -> Wor
     theirs = tx.exec(seen_by(who.id).where(steered_by(who.id)).limit(2)).all()
     candidates = theirs or tx.exec(seen_by(who.id).limit(2)).all()
     changes = bool(typed.files) or (request.word is not None and request.word.changes)
-    last = (
-        first(tx, seen_by(who.id).where(Workflow.id == who.last_workflow_id))
-        if typed.direct and not changes
-        else None
-    )
+    last = None
+    if typed.direct and not changes:
+        last = first(tx, seen_by(who.id).where(Workflow.id == who.last_workflow_id))
     return last or (candidates[0] if len(candidates) == 1 else None)

@@ -33,7 +33,7 @@ class Submission:
 
     @cached_property
     def goal(self) -> Workflow:
-        """Access is checked again, since a form can stay open for longer than its opener stays allowed."""
+        """The form's goal. Access is checked again, since it may have ended while the form was open."""
         return modals.goal_of(self.screen, self.kind, self.target)
 
     @property

@@ -53,18 +53,15 @@ def new_goal(form: Submission) -> View:
     }
     spec = _checked(WorkflowSpec, settings | {"metrics": {name: metric}, "no_run_after": silence})
     success = success_criteria.written_for(name, metric)
-    workflow = workflow_edits.create(
-        form.tx, spec, _checked_soul(write_soul(form["objective"], success)), form.who.id
-    )
+    soul = _checked_soul(write_soul(form["objective"], success))
+    workflow = workflow_edits.create(form.tx, spec, soul, form.who.id)
     workflow.criteria_written = [success]
     welcome = views.Connect(goal=workflow.id, welcome=True)
     outbox.tell(form.tx, workflow.owner, welcome)
     if workflow.owner == form.who.id:
         return welcome
-    return views.Say(
-        text=f"{workflow.name} is made. I have sent {PERSON} the line that connects it.",
-        people=[workflow.owner],
-    )
+    made = f"{workflow.name} is made. I have sent {PERSON} the line that connects it."
+    return views.Say(text=made, people=[workflow.owner])
 
 
 def edit_goal(form: Submission) -> View:
@@ -87,9 +84,8 @@ def edit_goal(form: Submission) -> View:
         if not parts[0]:
             raise Refusal("Say what the goal is, too.", field="objective")
         soul = _checked_soul(write_soul(*parts))
-    workflow_edits.update(
-        form.tx, workflow, _checked(WorkflowSpec, spec.model_dump(mode="json") | changes), soul, form.who.id
-    )
+    changed = _checked(WorkflowSpec, spec.model_dump(mode="json") | changes)
+    workflow_edits.update(form.tx, workflow, changed, soul, form.who.id)
     return views.GoalStatus(goal=workflow.id, lead="Saved.")
 
 
@@ -105,9 +101,8 @@ def edit_metric(form: Submission) -> View:
         name = _metric_name(form["number"], metrics)
         if name in map(str.casefold, metrics):
             raise Conflict(f"There is already a metric {name}; choose another name.", field="number")
-        unit = form["unit"] or (
-            "" if unit_of(name, MetricSpec()) == form["number"].lower() else form["number"]
-        )
+        name_is_the_unit = unit_of(name, MetricSpec()) == form["number"].lower()
+        unit = form["unit"] or ("" if name_is_the_unit else form["number"])
         metric = _metric(form, MetricSpec(), form["from"], unit=unit)
     workflow_edits.set_metrics(form.tx, workflow, metrics | {name: metric}, form.who.id)
     return views.Metrics(goal=workflow.id)
@@ -137,7 +132,7 @@ def add_focus(form: Submission) -> View:
 
 
 def _answer_with(form: Submission, goal: Workflow, changed: OpenFocus) -> None:
-    """The form was opened from the card of a focus that ran out of time."""
+    """Answers the card of a focus that ran out of time, from which the form was opened."""
     decision = form.decision
     if not focus.extension_in(decision):
         raise Refusal("That card is not about a focus that has ended.")
@@ -146,7 +141,7 @@ def _answer_with(form: Submission, goal: Workflow, changed: OpenFocus) -> None:
 
 
 def _edited_metric(form: Submission, workflow: Workflow, name: str) -> MetricSpec:
-    """The form shows the date in force, which is stored only where it says more than the default."""
+    """Reads an edited metric. The start date that the form showed is not stored if it was only implied."""
     before, in_force = spec_of(workflow).metrics[name], start_of(workflow, name)
     implied = before.start is None and (before.by or in_force == day_set(workflow))
     start = form["from"] or str(in_force)
@@ -175,7 +170,7 @@ def _metric(form: Submission, before: MetricSpec, start: str | None, **given: ob
 
 
 def _metric_name(typed: str, taken: Container[str] = ()) -> str:
-    """It goes in a URL, so words in a script that has no slug become value, value_2 and so on."""
+    """Makes a name fit for a URL. Words in a script that has no slug become value, value_2 and so on."""
     if (name := slugify(typed).replace("-", "_")) != "goal":
         return name
     names = ("value" if number == 1 else f"value_{number}" for number in count(1))
@@ -183,7 +178,7 @@ def _metric_name(typed: str, taken: Container[str] = ()) -> str:
 
 
 def _free_slug(form: Submission) -> str:
-    """Two names in a script that has no slug, or that differ only in punctuation, still get one each."""
+    """Finds a slug for the name, numbering it where a goal of another name already has the same one."""
     stem = slugify(form["name"])
     slugs = (stem if number == 1 else f"{stem[: LONGEST_SLUG - 4]}-{number}" for number in count(1))
     return next(

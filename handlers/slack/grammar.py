@@ -53,7 +53,7 @@ class Phrasing:
 
     @property
     def is_a_failed_command(self) -> bool:
-        """The writer of "pause 3 months" deserves to hear what is wrong; "pause for thought" is talk."""
+        """Whether it was meant as a command, as "pause 3 months" is and "pause for thought" is not."""
         takes_more = self.word is not None and self.word.read is not nothing
         return takes_more and len(self.rest) <= 3 and any(map(str.isdigit, "".join(self.rest)))
 

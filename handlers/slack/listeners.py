@@ -48,7 +48,13 @@ def bolt_app(services: Services, missed_one: Callable[[], None]) -> AsyncApp:
 
     @app.error
     async def on_error(error: Exception) -> BoltResponse:
-        return _on_error(error, missed_one)
+        """Acknowledges what Pulse does not listen for, but not what it failed to store: that comes again."""
+        if isinstance(error, BoltUnhandledRequestError):
+            return BoltResponse(status=200)
+        if not isinstance(error, Unreachable):
+            logger.error("What Slack sent could not be stored.", exc_info=error)
+        missed_one()
+        return BoltResponse(status=500)
 
     return app
 
@@ -73,13 +79,3 @@ async def _home_opened(services: Services, body: Json) -> None:
 
 async def _trust(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
     return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id)
-
-
-def _on_error(error: Exception, missed_one: Callable[[], None]) -> BoltResponse:
-    """What Pulse does not listen for is acknowledged. What it failed to store is not, and so comes again."""
-    if isinstance(error, BoltUnhandledRequestError):
-        return BoltResponse(status=200)
-    if not isinstance(error, Unreachable):
-        logger.error("What Slack sent could not be stored.", exc_info=error)
-    missed_one()
-    return BoltResponse(status=500)

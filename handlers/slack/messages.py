@@ -1,6 +1,7 @@
 """Typed messages: stored as they arrive, and answered from the inbox."""
 
 import re
+from pathlib import PurePath
 
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
@@ -8,12 +9,11 @@ from sqlmodel import Session
 from blocks.text import Json
 from bot.config.settings import Settings
 from bot.inbox import inbox
-from bot.inbox.inbox import Typed
+from bot.inbox.inbox import Attachment, Typed
 from bot.lib import clock
 from bot.messages import outbox, views
 from bot.messages.outbox import Address
 from bot.messages.people import person
-from handlers.slack.attachments import spreadsheets_in
 from handlers.slack.conversation import ParsedMessage, Reply, answer, parse_message
 from handlers.slack.errors import apology
 from jobs.screens import refusal_as_view
@@ -25,6 +25,8 @@ from storage.tables import Membership, Message, Via
 
 # Every other subtype is an edit, a deletion, an unfurl or Slack's own notice.
 SENT_BY_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
+# The last four cannot be read, but whoever sends one is to hear how to save it.
+SPREADSHEETS = {"csv", "tsv", "tab", "txt", "xlsx", "xlsm", "xls", "ods", "numbers", "gsheet"}
 TRIED_FOR = 10 * clock.MINUTE
 NOT_LOOKED_UP = "Slack kept failing on your message, so I have not acted on it; please send it again."
 
@@ -43,7 +45,7 @@ async def receive(services: Services, event: Json) -> None:
     direct = event.get("channel_type", "im" if event["channel"].startswith("D") else "") == "im"
     thread_ts = event.get("thread_ts") if event.get("thread_ts") != event["ts"] else None
     to_someone_else = text.lstrip().startswith("<@")
-    files = spreadsheets_in(event)
+    files = _spreadsheets_in(event)
     if not (direct or mentions or (thread_ts and (text.strip() or files) and not to_someone_else)):
         return
     where = {"channel": event["channel"], "ts": event["ts"], "thread_ts": thread_ts}
@@ -52,6 +54,14 @@ async def receive(services: Services, event: Json) -> None:
         user=event["user"], text=text.strip(), direct=direct, mentioned=mentions > 0, files=files, **where
     )
     await services.database.write(inbox.receive, typed)
+
+
+def _spreadsheets_in(event: Json) -> list[Attachment]:
+    return [
+        Attachment(id=file["id"], name=file.get("name") or "the file")
+        for file in event.get("files") or ()
+        if {PurePath(file.get("name") or "").suffix.lower()[1:], file.get("filetype")} & SPREADSHEETS
+    ]
 
 
 def reply_to(tx: Session, typed: Typed, reply: Reply) -> Message | None:

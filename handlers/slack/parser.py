@@ -127,7 +127,7 @@ class _Reader:
         return Request(goal_id=goal.id) if goal and phrasing.name_leads and not its_own else self._talk()
 
     def _with_an_unknown_name(self) -> Request | None:
-        """Once there is a goal, words are set aside as a wrong name only if they can be nothing else."""
+        """A name that is like no goal's. Once there is a goal, words are one only if nothing else fits."""
         possible = (each for each in self._phrasings if each.may_name_a_goal)
         shortest = min(possible, key=lambda each: (each.name_leads, len(each.name)), default=None)
         if shortest is None or self.typed.files or (self.here and self._plain.is_a_command):
@@ -149,7 +149,7 @@ class _Reader:
             raise phrasing.refusal
 
     def _talk(self) -> Request:
-        """A goal that comes up in mid-sentence gives way to the thread's own."""
+        """Conversation, for a goal that it names in passing unless the thread has its own."""
         if self.here or self.typed.slash:
             return Request()
         runs = [

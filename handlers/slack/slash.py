@@ -54,7 +54,7 @@ async def respond(services: Services, command: Json) -> Json:
 
 
 async def _answer_or_store(services: Services, typed: Typed, deadline: datetime) -> Json:
-    """A command that Slack holds up waits in the inbox, as a message does."""
+    """Answers at once, or leaves the command in the inbox if Slack is slow to answer Pulse's questions."""
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
             parsed = await parse_message(services, typed)
@@ -65,7 +65,7 @@ async def _answer_or_store(services: Services, typed: Typed, deadline: datetime)
 
 
 def _answer_at_once(tx: Session, settings: Settings, parsed: ParsedMessage, deadline: datetime) -> Json:
-    """What the acknowledgement does not carry stays in the outbox, and goes by the response URL."""
+    """Gives the acknowledgement. A reply that it cannot carry stays in the outbox, for the response URL."""
     if not inbox.is_new(tx, parsed.typed.key):
         return {}
     message = reply_to(tx, parsed.typed, answer(tx, settings, parsed))

@@ -42,11 +42,10 @@ async def respond(services: Services, body: Json) -> Json:
     except Exception:
         refusal = apology()
     inputs = [block["block_id"] for block in modal["blocks"] if block["type"] == "input"]
-    sentence = await services.database.read(_with_names, refusal)
-    return {
-        "response_action": "errors",
-        "errors": {refusal.field if refusal.field in inputs else inputs[0]: sentence},
-    }
+    field = refusal.field if refusal.field in inputs else inputs[0]
+    # A form's error is plain text, which can mention nobody.
+    sentence = await services.database.read(with_names, refusal)
+    return {"response_action": "errors", "errors": {field: sentence.replace("`", "")}}
 
 
 def _store(tx: Session, settings: Settings, user: str, modal: Json, values: Json) -> Json:
@@ -86,18 +85,12 @@ def _report(form: Submission) -> View:
         report = ingest.ReadingReport(metric=name, value=value, at=at)
     except ValidationError as error:
         raise explain(error, ingest.ReadingReport) from None
-    return views.Echo(
-        goal=workflow.id, reading=ingest.record(form.tx, workflow, report, form.who.id).reading.id
-    )
+    recorded = ingest.record(form.tx, workflow, report, form.who.id)
+    return views.Echo(goal=workflow.id, reading=recorded.reading.id)
 
 
 def _memory_line(form: Submission) -> None:
     memory.write(form.tx, form.goal, form.who, Section(form["section"]), form["text"], form.target.id)
-
-
-def _with_names(tx: Session, refusal: Refusal) -> str:
-    """A form's error is plain text, which can mention nobody."""
-    return with_names(tx, refusal).replace("`", "")
 
 
 _FORMS: dict[str, Callable[[Submission], View | None]] = {

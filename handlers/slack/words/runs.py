@@ -91,7 +91,7 @@ def _started_here(goal: Workflow) -> Workflow:
 
 
 def _only_safe_choice(goal: Workflow) -> str:
-    """With no name given, nothing that other people would see is ever a default."""
+    """What to run when no name is given: the only choice, if other people would see nothing of it."""
     spec = spec_of(goal)
     names = [name for name in spec.routes or spec.steps if can_start(spec, name)] or list(spec.steps)
     if len(names) == 1 and all(step.effect is Effect.RUN for _, step in steps_of(spec, names[0])):

@@ -41,8 +41,8 @@ class Call:
         """Where a reply goes that takes a while."""
         return lasting_address(self.typed, self.goal)
 
-    def say(self, text: str, *people: str) -> Say:
-        return Say(text=text, people=list(people), goal=self.goal_id)
+    def say(self, text: str) -> Say:
+        return Say(text=text, goal=self.goal_id)
 
 
 @dataclass(frozen=True)
