@@ -34,7 +34,7 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         services = Services(settings, open_store(settings))
         stack.push_async_callback(services.close)
         await require_credentials(services)
-        await services.join_replicas()
+        await services.start()
         connection = Connection(services)
         services.answer_inbox = partial(messages.answer_next, services)
         schedule = Schedule(services, connection)

@@ -58,7 +58,7 @@ class HealthView(BaseModel):
 
 
 class _Probe:
-    """Anyone may ask, so one look serves all who ask for a while, and none of them waits long for it."""
+    """One check of health. Anyone may ask, so its result is kept for a while and nobody waits long for it."""
 
     def __init__(self, look: Callable[[], Awaitable[str]], fresh_for: timedelta, tasks: Background) -> None:
         self._look, self._fresh_for, self._tasks = look, fresh_for, tasks
@@ -117,7 +117,7 @@ class Vitals:
         return OK if self.backlogs else UNKNOWN
 
     async def _ask_slack(self) -> str:
-        """A socket stays open after the bot token is revoked, and HTTP mode has none to lose."""
+        """Tries the bot token. A socket stays open after that is revoked, and HTTP mode has no socket."""
         try:
             await self._slack.call("auth.test")
         except (Rejected, Unavailable) as trouble:

@@ -21,7 +21,7 @@ _NAMING_SECRETS = select(Workflow.spec).where(col(Workflow.spec).contains("${"))
 
 
 class KnownSecrets:
-    """Keeps track of them. One that has been replaced stays known, since it may still work."""
+    """Collects the secrets to mask. One that has been replaced stays known, since it may still work."""
 
     def __init__(self, settings: Settings) -> None:
         self._names = set(names_in(USUAL_TOKENS))

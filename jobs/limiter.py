@@ -39,7 +39,7 @@ class Limiter:
         return self._wanting[name]
 
     async def take(self, name: str, every: timedelta, burst: int) -> datetime | None:
-        """None if `name` may go now, which uses a turn; or else when it may. Turns return one `every`."""
+        """Takes one of `burst` turns and gives None, or gives when one is free. One comes back `every`."""
         wait = await self.shared(name, every, burst) if self.shared else None
         now = clock.now()
         rested_at = max(now, self._rested_at.get(name, now))

@@ -1,6 +1,8 @@
 """The one tick that asks each job what is due, and the timers for signs of life and for tidying."""
 
 import asyncio
+import threading
+import time
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
@@ -18,7 +20,6 @@ from bot.inbox import inbox
 from bot.lib import clock
 from bot.messages import mailboxes
 from bot.workflows import uptime
-from jobs.absence import Absence
 from jobs.after_run.publish import withdraw_private_pages
 from jobs.heartbeat import Heartbeat
 from jobs.queue import Queue
@@ -32,13 +33,37 @@ TICK_SECONDS = 0.5
 LAST_SEEN_SECONDS = 30
 TIDY_SECONDS = 3_600
 TIMERS_CHECKED_SECONDS = 2
+SHORTEST_ABSENCE_SECONDS = 60
 
 
 class _Every(IntervalTrigger):  # type: ignore[misc]
-    """After a machine's long sleep, APScheduler's own trigger would list each second that it missed."""
+    """An interval counted from now. After a long sleep, APScheduler's own would list each missed run."""
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
         return now + timedelta(seconds=self.interval_length)
+
+
+class _Absence:
+    """Counts the times that the process stood still for a while, or that its clock was changed."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        # The tick and the database's writer both look, since either may run first after an absence.
+        self._lock = threading.Lock()
+        self._last = self._clocks()
+        self._noticed = 0
+
+    def how_many(self) -> int:
+        with self._lock:
+            (wall_before, awake_before, loop_before), self._last = self._last, self._clocks()
+            wall, awake, loop = self._last
+            # A sleeping machine stops the monotonic clock alone; a paused process loses time on both.
+            leap, paused = (wall - wall_before) - (awake - awake_before), loop - loop_before
+            self._noticed += abs(leap) + paused >= SHORTEST_ABSENCE_SECONDS
+            return self._noticed
+
+    def _clocks(self) -> tuple[float, float, float]:
+        return time.time(), time.monotonic(), self._loop.time()
 
 
 class LineToSlack(Protocol):
@@ -54,7 +79,7 @@ class Schedule:
         self._services = services
         self._line = line
         self._heartbeat = Heartbeat(services, line.hears)
-        self._absence = Absence()
+        self._absence = _Absence()
         # Of the absences so far: how many the tick has met, and how many are on record.
         self._absences_met = self._absences_recorded = 0
         services.database.around_writes = self._at_one_instant
@@ -67,10 +92,9 @@ class Schedule:
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
 
     async def start(self) -> None:
+        signals = self._services.database.signals
         for queue in self._queues:
-            self._listening.enter_context(
-                self._services.database.signals.listening(queue.job.topic, queue.wake)
-            )
+            self._listening.enter_context(signals.listening(queue.job.topic, queue.wake))
         self._scheduler.add_job(self.tick, _Every(seconds=TICK_SECONDS))
         self._scheduler.add_job(self._begin, _Every(seconds=LAST_SEEN_SECONDS), [self.sign])
         self._scheduler.add_job(self._begin, _Every(seconds=TIDY_SECONDS), [self._tidy])
@@ -95,14 +119,14 @@ class Schedule:
 
     @contextmanager
     def _at_one_instant(self, tx: Session) -> Iterator[None]:
-        """Wherever a pause falls, a write sees either the time before it, or the pause on record."""
+        """Holds the clock for a write, so it sees either the time before a pause, or the pause on record."""
         with clock.turned_to(clock.now()):
             if self._absence.how_many() > self._absences_recorded or self._was_away:
                 clock_changes.come_back(tx)
             yield
 
     def _keep_timers_near(self) -> None:
-        """APScheduler goes by the wall clock, and would wait out all the time by which that is set back."""
+        """Brings the timers forward after the wall clock is set back, which APScheduler would wait out."""
         if not self._scheduler.running:
             return
         now = clock.now()
@@ -122,7 +146,7 @@ class Schedule:
             self._looking_around = False
 
     async def _wake_those_due(self) -> None:
-        """Time asleep or without the database is downtime, which goes on record before alarms are judged."""
+        """Wakes the queues that have work, once any time asleep or without the database is on record."""
         database = self._services.database
         if self._was_away:
             absences = self._absences_met
@@ -148,7 +172,7 @@ class Schedule:
         self._scheduler.shutdown(wait=False)
 
     async def _begin(self, chore: Callable[[], Coroutine[object, object, None]]) -> None:
-        """On stopping, APScheduler cancels what it is running. Background work is given time to end."""
+        """Starts a chore as background work, which gets time to end. APScheduler cancels its own at once."""
         self._services.background.start(chore())
 
     async def sign(self) -> None:

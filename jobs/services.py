@@ -44,27 +44,27 @@ class Services:
 
             self.model = model.Model(settings)
         self.stopping = False
-        self._joined = AsyncExitStack()
+        self._opened = AsyncExitStack()
 
-    async def join_replicas(self) -> None:
-        self._joined.enter_context(self.secrets.masked_everywhere())
+    async def start(self) -> None:
+        self._opened.enter_context(self.secrets.masked_everywhere())
         await self.database.read(self.secrets.refresh)
         if self.settings.pulse_redis_url:
             from jobs.replicas.redis_link import linked
 
-            await self._joined.enter_async_context(linked(self.settings, self.database.signals, self.limiter))
+            await self._opened.enter_async_context(linked(self.settings, self.database.signals, self.limiter))
         await self.leasing.start()
-        self._joined.push_async_callback(self.leasing.stop)
+        self._opened.push_async_callback(self.leasing.stop)
 
     def begin_stopping(self) -> None:
-        """Whoever holds a request open lets it go."""
+        """Tells the requests that are held open to return."""
         self.stopping = True
         self.database.signals.send([STOPPING])
 
     async def close(self) -> None:
         await self.slow_work.stop(SLOW_GRACE_SECONDS)
         await self.background.stop(GRACE_SECONDS)
-        await self._joined.aclose()
+        await self._opened.aclose()
         if self.model:
             await self.model.close()
         await self.database.finish_writes()

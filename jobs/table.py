@@ -18,10 +18,10 @@ from bot.reports import daily, digest
 from bot.runs import polls
 from bot.wakeups import model_availability
 from jobs.after_run.chores import do_chores
+from jobs.commands.runner import run_next
 from jobs.connectors import callbacks, registry
 from jobs.job import Fitness, Job, Worker
 from jobs.mail import send as mail
-from jobs.replicas import run_placement
 from jobs.slack import delivery, files
 from storage.tables import (
     BuilderTask,
@@ -65,7 +65,7 @@ JOBS = (
     Job(
         "launches",
         Launch.due_at,
-        _call(run_placement.run_here),
+        _call(run_next),
         restored.end_launches,
         per=Launch.workflow_id,
         # A run is due until it ends, and so are those behind it. It has a time limit of its own.

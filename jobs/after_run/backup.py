@@ -12,9 +12,9 @@ from bot.lib import clock, phrases
 from bot.reports import workflow_backup
 from bot.runs.after_run import Outcome
 from bot.workflows.queries import spec_of
-from jobs.after_run.files import PRIVATE_FILE, PRIVATE_FOLDER, replacing
 from jobs.after_run.produced import Copier
 from jobs.commands.environment import known_secrets
+from jobs.data_folder import BACKUPS, PRIVATE_FILE, PRIVATE_FOLDER, replacing
 from jobs.services import Services
 from storage.tables import Workflow
 from storage.tables.after_run import ChoreState
@@ -38,13 +38,13 @@ async def back_up(services: Services, workflow_id: int) -> Outcome:
 
 
 def _write(services: Services, workflow_id: int) -> list[str]:
-    """Gives what was left out."""
+    """Writes the backup, and gives what was left out of it."""
     with services.database.snapshot() as tx:
         workflow = tx.get_one(Workflow, workflow_id)
     home, spec = services.settings.pulse_home, spec_of(workflow)
     secrets = {each for each in known_secrets(spec, services.settings) if len(each) >= SHORTEST_SECRET}
     safe = workflow_backup.without_credentials(spec, secrets)
-    with _new_backup(home / "backups" / workflow.slug) as archive:
+    with _new_backup(home / BACKUPS / workflow.slug) as archive:
         with services.database.snapshot() as tx:
             for name, pieces in workflow_backup.files(tx, workflow, safe):
                 _add(archive, name, pieces)

@@ -43,9 +43,7 @@ def _failure(chore: Chore, error: Exception) -> Outcome:
     logger.warning(
         "The %s of workflow %s failed: %s", chore.kind, chore.workflow_id, error, exc_info=not of_the_disk
     )
-    cause = (
-        f"my data folder could not be written ({error.strerror})"
-        if isinstance(error, OSError)
-        else "I hit a fault"
-    )
+    cause = "I hit a fault"
+    if isinstance(error, OSError):
+        cause = f"my data folder could not be written ({error.strerror})"
     return Outcome(ChoreState.FAILED, f"{cause}; whoever runs Pulse will find more in its log")

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
+from jobs.data_folder import real_path
 from pulse.masking import mask
 
 MOST_MEGABYTES = 50
@@ -20,21 +21,20 @@ SECRET_NAMES = (
 )
 # A search holds the interpreter, and with it the event loop, so a file is searched a piece at a time.
 PIECE, OVERLAP = 32_768, 1_024
-OUTSIDE = "is outside the workflow’s folder"
 
 
 class LeftOut(Exception):
-    """Why, in words that follow the file's name."""
+    """A file is not backed up. The message says why, in words that follow the file's name."""
 
 
 class Copier:
     def __init__(self, folder: Path, home: Path, secrets: Collection[str]) -> None:
-        self._folder, self._home = _real(folder), _real(home)
+        self._folder, self._home = real_path(folder), real_path(home)
         self._secrets = [each.encode() for each in secrets]
         self._room = MOST_MEGABYTES * 1_000_000
 
     def copy(self, declared: Iterable[str], archive: ZipFile) -> list[str]:
-        """Gives what was left out, and why."""
+        """Adds the declared files to the archive. Gives what was left out, and why."""
         paths = list(islice(self._paths(declared), MOST_FILES + 1))
         left_out = []
         for path in paths[:MOST_FILES]:
@@ -49,12 +49,12 @@ class Copier:
             else:
                 self._room -= len(content)
                 archive.writestr(entry, content, archive.compression)
-        return left_out + [f"all past the first {MOST_FILES:,} files are left out"] * (
-            len(paths) > MOST_FILES
-        )
+        if len(paths) > MOST_FILES:
+            left_out.append(f"all past the first {MOST_FILES:,} files are left out")
+        return left_out
 
     def _paths(self, declared: Iterable[str]) -> Iterator[Path]:
-        """What is not there is passed over: an output need not be a file, nor be made by every run."""
+        """Lists the declared files that exist. An output need not be a file, nor be made by every run."""
         seen = set()
         for entry in declared:
             path = Path(os.path.normpath(self._folder / entry))
@@ -69,7 +69,7 @@ class Copier:
                     yield file
 
     def _within(self, path: Path) -> Iterator[Path]:
-        """Whatever is not to be opened as a folder is given as it is, for `_content` to say why."""
+        """Walks a folder. What may not be walked is given as it is, for `_content` to read or refuse."""
         try:
             is_open = not (self._forbidden(path) or path.is_symlink()) and path.is_dir()
             children = sorted(path.iterdir()) if is_open else None
@@ -81,10 +81,10 @@ class Copier:
             yield from self._within(child)
 
     def _forbidden(self, path: Path) -> str | None:
-        """By its own name, and by that of what it links to."""
-        for each in (path, _real(path)):
+        """Why a path may not be copied, judged by its own name and by that of what it links to."""
+        for each in (path, real_path(path)):
             if not each.is_relative_to(self._folder):
-                return OUTSIDE
+                return "is outside the workflow’s folder"
             if each.is_relative_to(self._home) and not self._folder.parent.is_relative_to(self._home):
                 return "is part of Pulse’s own data"
             parts = each.relative_to(self._folder).parts
@@ -113,8 +113,3 @@ def _has_a_credential(content: bytes) -> bool:
         return False
     pieces = (content[at : at + PIECE + OVERLAP].decode("latin-1") for at in range(0, len(content), PIECE))
     return any(mask(piece) != piece for piece in pieces)
-
-
-def _real(path: Path) -> Path:
-    """Unlike `Path.resolve`, this bears a loop of links."""
-    return Path(os.path.realpath(path))

@@ -11,17 +11,14 @@ from bot.actions.refresh import up_to_date
 from bot.lib import phrases
 from bot.reports.dashboard import Dashboard, dashboard_of
 from bot.runs.after_run import Outcome
-from jobs.after_run.files import PRIVATE_FILE, PRIVATE_FOLDER, PUBLIC_FILE, PUBLIC_FOLDER, replacing
 from jobs.after_run.plot import plot
+from jobs.data_folder import PRIVATE_MODES, PRIVATE_PAGES, PUBLIC_MODES, PUBLIC_PAGES, replacing
 from jobs.services import Services
 from storage.tables import Workflow
 from storage.tables.after_run import ChoreState
 
 if TYPE_CHECKING:
     from jinja2 import Template
-
-# Two folders, so that serving or copying the whole of one can never take a private page along.
-PUBLIC, PRIVATE = "dashboards", "private-dashboards"
 
 
 async def publish(services: Services, workflow_id: int) -> Outcome:
@@ -40,7 +37,7 @@ async def withdraw_private_pages(services: Services) -> None:
     """Deletes the public pages of private goals. The replica that did the chore could move only its own."""
 
     def withdraw(tx: Session) -> None:
-        pages = {page.stem: page for page in (services.settings.pulse_home / PUBLIC).glob("*.html")}
+        pages = {page.stem: page for page in (services.settings.pulse_home / PUBLIC_PAGES).glob("*.html")}
         hidden = or_(col(Workflow.private), col(Workflow.archived_at).is_not(None))
         for slug in tx.exec(select(Workflow.slug).where(hidden)) if pages else ():
             if slug in pages:
@@ -50,20 +47,20 @@ async def withdraw_private_pages(services: Services) -> None:
 
 
 def _remove_misplaced(home: Path, workflow: Workflow) -> None:
-    """An archived goal keeps no page, which would show its last status for ever."""
-    for folder in (PUBLIC, PRIVATE):
+    """Deletes a page in the wrong folder, or an archived goal's, which would show one status for ever."""
+    for folder in (PUBLIC_PAGES, PRIVATE_PAGES):
         page = home / folder / f"{workflow.slug}.html"
         if (workflow.archived_at or folder != _folder_of(workflow)) and page.exists():
             page.unlink(missing_ok=True)
 
 
 def _folder_of(workflow: Workflow) -> str:
-    return PRIVATE if workflow.private else PUBLIC
+    return PRIVATE_PAGES if workflow.private else PUBLIC_PAGES
 
 
 def _write(home: Path, workflow: Workflow, dashboard: Dashboard) -> None:
     folder, name = home / _folder_of(workflow), f"{workflow.slug}.html"
-    folder_mode, mode = (PRIVATE_FOLDER, PRIVATE_FILE) if workflow.private else (PUBLIC_FOLDER, PUBLIC_FILE)
+    folder_mode, mode = PRIVATE_MODES if workflow.private else PUBLIC_MODES
     page = _template().render(goal=dashboard, plot=dashboard.chart and plot(dashboard.chart))
     folder.mkdir(folder_mode, exist_ok=True)
     with replacing(folder / name, name, mode) as file:

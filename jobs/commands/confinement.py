@@ -23,6 +23,7 @@ from typing import Any, TypeVar
 
 from bot.admin import backups, kept_copies, store, temp_files
 from bot.config.settings import ENV_FILE, Settings
+from jobs.data_folder import BACKUPS, LOCKS, PRIVATE_PAGES, PUBLIC_PAGES, real_path
 from pulse.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,6 @@ Watcher = TypeVar("Watcher", bound=asyncio.SubprocessProtocol)
 LAUNCHER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
 # The step's own variables could steer the launcher before it is confined, so they come with its plan.
 LAUNCHERS_ENVIRONMENT = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
-LOCKS, PUBLIC = "locks", "dashboards"
 # Pulse's own entries, in a data folder that it shares with workflows.
 PRIVATE = (
     f"{store.FILE}*",
@@ -40,8 +40,8 @@ PRIVATE = (
     f"{temp_files.PREFIX}*",
     "serve.lock",
     LOCKS,
-    "backups",
-    "private-dashboards",
+    BACKUPS,
+    PRIVATE_PAGES,
     kept_copies.FOLDER,
 )
 _DENIED = re.compile(r"permission denied|EACCES", re.IGNORECASE)
@@ -60,7 +60,7 @@ CHOICES = (Means.MOUNTS | Means.LANDLOCK, Means.MOUNTS | Means.USER_NAMESPACE, M
 
 @dataclass(frozen=True)
 class Confinement:
-    """For commands that run in one folder."""
+    """What is hidden, and by which means, from the commands that run in one folder."""
 
     means: Means
     folder: Path
@@ -85,7 +85,7 @@ class Confinement:
         return marshal.dumps(
             {
                 "user_namespace": Means.USER_NAMESPACE in self.means,
-                "mounts": Means.MOUNTS in self.means and [*mounts, str(_real(self.home / LOCKS))],
+                "mounts": Means.MOUNTS in self.means and [*mounts, str(real_path(self.home / LOCKS))],
                 "allowed": Means.LANDLOCK in self.means and list(map(str, self._allowed(lock))),
                 "folder": str(self.folder.absolute()),
                 "command": command,
@@ -100,7 +100,7 @@ class Confinement:
         entries = [*(entry for folder in closed for entry in _entries(folder)), *self.shown]
         ways_in = {*self.hidden, *(parent for path in self.hidden for parent in path.parents)}
         # The lock is the command's input, which it may open again as /dev/stdin.
-        its_input = [] if lock is None else [_real(Path(f"/proc/self/fd/{lock}"))]
+        its_input = [] if lock is None else [real_path(f"/proc/self/fd/{lock}")]
         return [entry for entry in entries if entry not in ways_in] + its_input
 
 
@@ -109,7 +109,7 @@ def means_for(settings: Settings) -> Means:
 
 
 def advice(means: Means, log: str) -> str | None:
-    """For a command that failed: whether its confinement may be the cause, which it could not know."""
+    """A hint to add to a failed command's error, if its log suggests that confinement was the cause."""
     if means is not Means.LANDLOCK or not _DENIED.search(log):
         return None
     return (
@@ -119,20 +119,20 @@ def advice(means: Means, log: str) -> str | None:
 
 
 def confinement(home: Path, folder: Path, means: Means) -> Confinement:
-    """Looks at the disk afresh, since files come and go between steps."""
-    data, working = _real(home), {_real(folder), _real(Path(os.environ.get("TMPDIR", "/tmp")))}
-    lived_in = {*working, _real(Path(os.environ.get("HOME", "/")))}
+    """Works out what to hide. It looks at the disk afresh, since files come and go between steps."""
+    data, working = real_path(home), {real_path(folder), real_path(os.environ.get("TMPDIR", "/tmp"))}
+    lived_in = {*working, real_path(os.environ.get("HOME", "/"))}
     entries = _entries(data)
     private = [entry for entry in entries if any(map(entry.match, PRIVATE))]
-    if any(place.is_relative_to(data) for place in (*lived_in, _real(Path(sys.prefix)))):
+    if any(place.is_relative_to(data) for place in (*lived_in, real_path(sys.prefix))):
         private += [entry for entry in entries if entry not in private and _is_a_backup(entry)]
         shown = [entry for entry in entries if entry not in private]
     else:
-        shown = [entry for entry in entries if entry.name == PUBLIC]
+        shown = [entry for entry in entries if entry.name == PUBLIC_PAGES]
     # SQLite keeps its log beside the real file, wherever a link leads.
-    log = [Path(f"{_real(data / store.FILE)}{ending}") for ending in ("-wal", "-shm")]
+    log = [Path(f"{real_path(data / store.FILE)}{ending}") for ending in ("-wal", "-shm")]
     named = [each for each in (ENV_FILE.absolute(), *private, *log) if each.exists()]
-    hidden = {*map(_real, named), *([] if data in lived_in else [data])}
+    hidden = {*map(real_path, named), *([] if data in lived_in else [data])}
     exposed = set()
     if means is Means.LANDLOCK:
         exposed = {path for path in hidden if working.intersection(path.parents)}
@@ -149,7 +149,7 @@ async def start(
     lock: int,
     watcher: Callable[[], Watcher],
 ) -> tuple[asyncio.SubprocessTransport, Watcher]:
-    """Returns once the command itself runs, as the leader of a new process group."""
+    """Starts a confined command as the leader of a new process group, and returns once it runs."""
     loop = asyncio.get_running_loop()
     # The lock is given twice, since some programs close every other file, and a shell's background job drops
     # its input.
@@ -181,7 +181,7 @@ async def start(
 
 @cache
 def _best_means() -> Means:
-    """Only trying tells: a container or a security module may refuse what the kernel has."""
+    """Tries each means in turn, since a container or a security module may refuse what the kernel has."""
     with tempfile.TemporaryDirectory() as home:
         (Path(home) / LOCKS).mkdir()
         for means in CHOICES:
@@ -202,16 +202,12 @@ def _is_a_backup(entry: Path) -> bool:
 
 def _names_leading_to(path: Path) -> Iterator[Path]:
     """Each folder and link on the way, and the path itself."""
-    for each in (path, *path.parents, _real(path), *_real(path).parents):
+    for each in (path, *path.parents, real_path(path), *real_path(path).parents):
         if each.name not in ("", ".."):
-            yield _real(each.parent) / each.name
+            yield real_path(each.parent) / each.name
 
 
 def _entries(folder: Path) -> list[Path]:
     with suppress(OSError):
         return list(folder.iterdir())
     return []
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))

@@ -38,7 +38,7 @@ class Prepared:
 
 
 def prepare(order: StepOrder, settings: Settings) -> Prepared:
-    """Secrets are read only now. A run does not begin a step if a later one lacks its secret."""
+    """Makes a step's command and environment, with secrets read now. Refuses if a later step lacks one."""
     require_secrets(order.still_to_run)
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
     environment["PATH"] = search_path()
@@ -58,7 +58,7 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
 
 
 def known_secrets(spec: WorkflowSpec, settings: Settings) -> set[str]:
-    """Pulse's own, and every one that the workflow names anywhere."""
+    """The spellings of Pulse's own secrets, and of every one that the workflow names anywhere."""
     named = values_of(names_in(spec.model_dump_json() + USUAL_TOKENS))
     return {part for value in (*own_secrets(settings), *named.values()) for part in spellings(value)}
 
@@ -85,7 +85,7 @@ def names_in(text: str) -> list[str]:
 
 
 def values_of(names: Iterable[str]) -> dict[str, str]:
-    """Those that are set, in the environment or else in .env."""
+    """The values of those variables that are set, in the environment or else in .env."""
     try:
         status = ENV_FILE.stat()
     except FileNotFoundError:
@@ -96,8 +96,10 @@ def values_of(names: Iterable[str]) -> dict[str, str]:
 
 
 def require_secrets(steps: Iterable[StepSpec]) -> None:
-    for name in _secrets_named(steps):
-        _secret(name)
+    """Raises a Refusal for the first secret that the steps name and cannot be given."""
+    for step in steps:
+        for text in step.may_name_secrets:
+            with_secrets(text)
 
 
 def with_secrets(text: str) -> str:
@@ -107,11 +109,6 @@ def with_secrets(text: str) -> str:
 @lru_cache(maxsize=1)
 def _env_file(_version: object) -> dict[str, str | None]:
     return dotenv_values(ENV_FILE, encoding=ENCODING)
-
-
-def _secrets_named(steps: Iterable[StepSpec]) -> list[str]:
-    texts = [text for step in steps for text in step.may_name_secrets]
-    return [name for text in texts for name in names_in(text)]
 
 
 def _holds_a_secret(text: str) -> bool:

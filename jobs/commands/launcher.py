@@ -80,7 +80,7 @@ def cover(path: str, shown: list[str]) -> None:
 
 
 def allow_only(paths: list[str]) -> None:
-    """Landlock also refuses any mount, and closes every outside process's entries in /proc."""
+    """Has Landlock allow only these paths. It also refuses mounts, and closes outside processes in /proc."""
     # The first version refuses to move any file between folders, so asking for that right fails on it.
     rights = WRITE | READ | CHANGE_ENTRIES | TRUNCATE * (call("syscall", CREATE_RULESET, None, 0, 1) >= 3)
     ruleset = call("syscall", CREATE_RULESET, rights.to_bytes(8, sys.byteorder), 8, 0)

@@ -55,7 +55,7 @@ async def run_step(
     stopped: Callable[[], Awaitable[None]],
     time_left: Callable[[timedelta], Awaitable[timedelta]],
 ) -> StepResult:
-    """The command inherits `lock`, which holds its input, so that a later Pulse can tell if it lives on."""
+    """Runs a command. It inherits `lock`, which holds its input, so a later Pulse can tell if it lives."""
     try:
         prepared = prepare(order, settings)
     except Refusal as refusal:
@@ -73,12 +73,11 @@ async def run_step(
     exiting, stopping = asyncio.ensure_future(watcher.exited.wait()), asyncio.ensure_future(stopped())
     try:
         await started(process.get_pid())
-        left, ended = order.time_limit, set[object]()
+        left, ended = order.time_limit, set[asyncio.Task[object]]()
         while left and not ended:
-            await asyncio.wait(
+            ended, _ = await asyncio.wait(
                 [exiting, stopping], timeout=left.total_seconds(), return_when=asyncio.FIRST_COMPLETED
             )
-            ended = {each for each in (exiting, stopping) if each.done()}
             left = left if ended else await time_left(order.time_limit)
     finally:
         stopping.cancel()
@@ -122,7 +121,7 @@ def end_group(process_group: int, how: signal.Signals) -> None:
 
 
 async def _end_all(process: asyncio.SubprocessTransport, watcher: _Watcher) -> None:
-    """A command that is still running, and its children, get a moment to tidy up."""
+    """Kills the command's process group, after a moment to tidy up if the command is still running."""
     try:
         if not watcher.exited.is_set():
             end_group(process.get_pid(), signal.SIGTERM)

@@ -6,13 +6,15 @@ import signal
 from contextlib import suppress
 from datetime import timedelta
 
-from bot.execution import progress, recovery
+from bot.execution import placement, progress, recovery
 from bot.execution.connectors import remote_steps
 from bot.messages import outbox
 from jobs.commands.process import end_group, run_step
 from jobs.connectors import registry
+from jobs.data_folder import LOCKS
 from jobs.services import Services
 from storage.disk import Unwritable, waiting_for_room
+from storage.leases import LeaseLost
 from storage.postgres import Unreachable
 
 # A stop from another process sends no signal.
@@ -20,7 +22,24 @@ LOOK_EVERY_SECONDS = 2
 
 
 async def run_next(services: Services, workflow_id: int) -> None:
-    write, locks = services.database.write, services.settings.pulse_home / "locks"
+    """Takes the next run. Among replicas its place is put on record, so that none starts one beside it."""
+    database = services.database
+    if not database.shared:
+        await _take_next(services, workflow_id)
+        return
+    inherited = await database.read(placement.is_placed, workflow_id)
+    if not await database.write(placement.place, workflow_id, services.leasing.machine):
+        return
+    try:
+        await _take_next(services, workflow_id)
+    finally:
+        # Failing this, the record stands, and the others wait as they would after a crash.
+        with suppress(Unreachable, LeaseLost):
+            await database.write(placement.vacate, workflow_id, inherited=inherited)
+
+
+async def _take_next(services: Services, workflow_id: int) -> None:
+    write, locks = services.database.write, services.settings.pulse_home / LOCKS
     locks.mkdir(mode=0o700, exist_ok=True)
     path = locks / str(workflow_id)
     with path.open("w+") as lock:

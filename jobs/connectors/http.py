@@ -3,7 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from http import HTTPStatus
+from http.client import responses
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -29,7 +29,7 @@ class NoReply(Exception):
 async def request(
     method: str, url: URL, headers: Mapping[str, str], body: str | None = None
 ) -> AsyncIterator[aiohttp.ClientResponse]:
-    """Sent once, on a connection of its own, and never redirected."""
+    """Sends a request once, on a connection of its own, and follows no redirect."""
     timeout = aiohttp.ClientTimeout(REPLY_SECONDS, connect=CONNECT_SECONDS)
     usual = {"User-Agent": "Pulse"} | ({"Content-Type": "application/json"} if body else {})
     # aiohttp's own reading of the environment would also send the logins in ~/.netrc.
@@ -53,7 +53,7 @@ async def request(
 async def post_signed(
     url: URL, secret: str, message_id: str, content: Mapping[str, Any], headers: Mapping[str, str]
 ) -> int:
-    """As Standard Webhooks has it. Gives the status; the reply's body may echo a secret, and is not read."""
+    """Posts a Standard Webhooks message and gives the status. The reply may echo a secret, so is not read."""
     now, body = clock.now(), json.dumps(content)
     signed = {
         "webhook-id": message_id,
@@ -73,5 +73,4 @@ def is_success(status: int) -> bool:
 def answered(status: int) -> str:
     if 300 <= status < 400:
         return "it answered with a redirect, which I do not follow"
-    phrase = next((each.phrase for each in HTTPStatus if each == status), "")
-    return f"it answered {status} {phrase}".strip()
+    return f"it answered {status} {responses.get(status, '')}".strip()

@@ -34,7 +34,7 @@ class Hook(Generic[Event]):
 
 @dataclass(frozen=True)
 class Connector(Generic[Spec]):
-    """Its calls raise `Refusal` for what the owner must mend, and `http.NoReply` for what may pass."""
+    """A service's calls. They raise `Refusal` for what the owner must mend, `NoReply` for what may pass."""
 
     spec: type[Spec]
     # What a failed call is said to have been made to.

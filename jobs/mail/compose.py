@@ -28,8 +28,6 @@ from storage.tables import Decision, Person
 from storage.tables.messages import Mail, Mailbox
 
 LONGEST_SUBJECT = 150
-IN_SLACK = "Answer this in Slack."
-NOT_WANTED = "Its address is no longer the one that its reader wants."
 POLICY = SMTP.clone(cte_type="7bit", refold_source="none")
 
 
@@ -39,7 +37,7 @@ def compose(tx: Session, mail_id: int, settings: Settings) -> Written:
     who, mailbox = person(tx, mail.user_id), tx.get_one(Mailbox, mail.user_id)
     require_member(who)
     if mail.address != (mailbox.address if mail.view else mailboxes.awaited(tx, who.id)):
-        raise NotFound(NOT_WANTED)
+        raise NotFound("Its address is no longer the one that its reader wants.")
     writer = _Writer(tx, settings, who, mailbox)
     return writer.bulletin(read_view(mail.view)) if mail.view else writer.invitation()
 
@@ -100,7 +98,7 @@ class _Writer:
         except Refusal as refusal:
             return Part("note", [Span(with_names(self.tx, refusal), ("bold",))])
         if not (base := self.settings.link_url):
-            return Part("note", [Span(IN_SLACK, ("bold",))])
+            return Part("note", [Span("Answer this in Slack.", ("bold",))])
         page = base + email_links.answer_path(self.mailbox, decision)
         made = [
             Button(

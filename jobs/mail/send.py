@@ -77,7 +77,7 @@ def _failed(tx: Session, mail_id: int, trouble: NotSent) -> None:
 
 
 def _tell(tx: Session, mail: Mail, trouble: NotSent) -> None:
-    """Each hears of one trouble once, however long it lasts. Whoever waits for a code always hears."""
+    """Tells the reader and the admins, once for each trouble. Whoever waits for a code is always told."""
     lately = col(Mail.created_at) > clock.now() - SAME_TROUBLE_WITHIN
     failed_alike = tx.exec(select(Mail.user_id).where(Mail.failure == trouble.cause, lately)).all()
     if mail.view is None or mail.user_id not in failed_alike:

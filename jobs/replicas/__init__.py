@@ -1,1 +1,1 @@
-"""What lets several servers share the work: leases, the placement of runs, and Redis."""
+"""What lets several servers share the work: leases and Redis."""

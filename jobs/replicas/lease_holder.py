@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from sqlalchemy.exc import DatabaseError
@@ -82,7 +82,7 @@ class Leasing:
             await self._database.write(self._free_deserted)
 
     async def _work(self, lease: Lease, runs_out: float, work: Callable[[], Awaitable[object]]) -> None:
-        """The time limit stops a replica that is cut off from the database before another can take over."""
+        """Works until the lease runs out, so that a replica that is cut off stops before another begins."""
         time_limit, outside = asyncio.timeout_at(runs_out), leases.held.set(lease)
         try:
             async with time_limit:
@@ -96,8 +96,8 @@ class Leasing:
             del self._time_limits[lease.fence]
             leases.held.reset(outside)
 
-    def _deserted(self, tx: Session) -> list[Lease]:
-        return list(leases.deserted(tx, self._replica, self._in_use.copy()))
+    def _deserted(self, tx: Session) -> Sequence[Lease]:
+        return leases.deserted(tx, self._replica, self._in_use.copy())
 
     def _free_deserted(self, tx: Session) -> None:
         for lease in self._deserted(tx):

@@ -133,7 +133,7 @@ class _Link:
                     self._signals.send(topics if sender != self._sender else ())
 
     async def _send(self) -> None:
-        """With no news it sends an empty message, which finds out a Redis that has gone silent."""
+        """Publishes news as it comes. With none it sends an empty message, to detect a silent Redis."""
         while not self.closing:
             self._has_news.clear()
             await self.publish()
@@ -160,7 +160,7 @@ def _client(url: str) -> Redis:
 
 
 def _in_words(trouble: ExceptionGroup[Exception]) -> str:
-    """The library's own words can repeat the address."""
+    """Describes trouble with Redis without the library's own words, which can repeat the address."""
     if trouble.subgroup(AuthenticationError):
         return "Redis refuses the user or the password in PULSE_REDIS_URL; correct it."
     return "Redis cannot be used; check that it is running, and that PULSE_REDIS_URL names it."

@@ -1,6 +1,7 @@
 """Messages about one goal."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from blocks import alarms, cards, charts, connect, details, records, replies, status, work
 from blocks.kit import DIVIDER, Drawn, actions, context, pager, section
@@ -30,6 +31,8 @@ from jobs.screens.screen import Screen
 from pulse.errors import NotFound
 from storage.tables import Reading, Workflow
 
+Item = TypeVar("Item")
+
 CARDS_A_PAGE = 8
 LOG_A_PAGE = 12
 MEMORY_A_PAGE = 20
@@ -57,12 +60,11 @@ def members(
 ) -> tuple[Sequence[Workflow], int, list[Json]]:
     """A page of a shared goal's members, how many are never shown, and the buttons to the other pages."""
     every = shared_goals.members(screen.tx, workflow)
-    page = within(view.page, len(every), MEMBERS_A_PAGE)
-    rest = every[page * MEMBERS_A_PAGE :]
-    for member in rest[:MEMBERS_A_PAGE]:
+    page, listed, more = _paged(every, view.page, MEMBERS_A_PAGE)
+    for member in listed:
         screen.follow("access", up_to_date(screen.tx, member).id)
     hidden = len(spec_of(workflow).members) - len(every)
-    return rest[:MEMBERS_A_PAGE], hidden, pager(view, page, more=len(rest) > MEMBERS_A_PAGE)
+    return listed, hidden, pager(view, page, more=more)
 
 
 def goal_status(screen: Screen, view: views.GoalStatus) -> Drawn:
@@ -84,9 +86,8 @@ def decision_cards(screen: Screen, view: views.Cards) -> Drawn:
     if not decisions:
         raise NotFound("That decision is no longer there.")
     room = cards.ALONE if len(decisions) == 1 else cards.IN_A_LIST
-    lead = (
-        [context(literal(view.lead))] if view.lead and not all(each.closed_at for each in decisions) else []
-    )
+    all_closed = all(each.closed_at for each in decisions)
+    lead = [context(literal(view.lead))] if view.lead and not all_closed else []
     blocks = [block for decision in decisions for block in screen.card(workflow, decision, room)]
     first = decisions[0]
     is_reply = first.closed_at and is_requester(workflow, first, screen.viewer_id)
@@ -95,21 +96,16 @@ def decision_cards(screen: Screen, view: views.Cards) -> Drawn:
 
 
 def decisions(screen: Screen, view: views.Decisions) -> Drawn:
-    workflow = screen.goal(
-        view.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its decisions"
-    )
+    workflow = screen.steered_goal(view.goal, "see its decisions")
     every = current(screen.tx, workflow)
     # The heading counts those on other pages too.
     screen.live(open_decisions(screen.tx, workflow))
-    page = within(view.page, len(every), CARDS_A_PAGE)
-    start = page * CARDS_A_PAGE
+    page, listed, more = _paged(every, view.page, CARDS_A_PAGE)
     waiting = f"{workflow.open_decisions} to decide" if workflow.open_decisions else "Nothing to decide"
     blocks = [section(f"*{waiting} for {literal(workflow.name)}*")]
-    for decision in screen.live(every[start : start + CARDS_A_PAGE]):
+    for decision in screen.live(listed):
         blocks += [DIVIDER, *screen.card(workflow, decision, cards.IN_A_LIST)]
-    return Drawn(
-        f"{waiting} for {workflow.name}", blocks + pager(view, page, more=len(every) > start + CARDS_A_PAGE)
-    )
+    return Drawn(f"{waiting} for {workflow.name}", blocks + pager(view, page, more=more))
 
 
 def alarm_message(screen: Screen, view: views.Alarms) -> Drawn:
@@ -134,9 +130,8 @@ def log_page(screen: Screen, view: views.Log) -> Drawn:
     entries = log.entries(screen.tx, workflow, view.page * LOG_A_PAGE, LOG_A_PAGE + 1)
     exported = log_export.just_asked(screen.tx, workflow, screen.viewer_id or "")
     more = len(entries) > LOG_A_PAGE
-    return _with_way_back(
-        view, records.log(view, workflow, entries[:LOG_A_PAGE], more=more, exported=exported)
-    )
+    drawn = records.log(view, workflow, entries[:LOG_A_PAGE], more=more, exported=exported)
+    return _with_way_back(view, drawn)
 
 
 def memory_page(screen: Screen, view: views.Memory) -> Drawn:
@@ -145,11 +140,9 @@ def memory_page(screen: Screen, view: views.Memory) -> Drawn:
     screen.follow("access", workflow.id)
     # What waits on the owner is part of it.
     screen.follow("goal", workflow.id)
-    every = memory.lines(screen.tx, workflow)
-    view = view.model_copy(update={"page": within(view.page, len(every), MEMORY_A_PAGE)})
-    lines = every[view.page * MEMORY_A_PAGE :]
-    more = len(lines) > MEMORY_A_PAGE
-    readable = [memory.for_its_stewards(screen.tx, line) for line in lines[:MEMORY_A_PAGE]]
+    page, lines, more = _paged(memory.lines(screen.tx, workflow), view.page, MEMORY_A_PAGE)
+    view = view.model_copy(update={"page": page})
+    readable = [memory.for_its_stewards(screen.tx, line) for line in lines]
     return _with_way_back(view, records.memory(view, workflow, readable, more=more))
 
 
@@ -158,7 +151,7 @@ def _with_way_back(view: views.Log | views.Memory, drawn: Drawn) -> Drawn:
 
 
 def focus_areas(screen: Screen, view: views.FocusAreas) -> Drawn:
-    workflow = screen.goal(view.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "see its focus")
+    workflow = screen.steered_goal(view.goal, "see its focus")
     areas = open_areas(screen.tx, workflow)
     return work.focus_page(workflow, areas, for_owner=screen.offers(workflow, Role.OWNER))
 
@@ -184,3 +177,10 @@ def connection(screen: Screen, view: views.Connect) -> Drawn:
 def within(page: int, items: int, a_page: int) -> int:
     """The nearest page that exists, since a list can shrink under its reader."""
     return min(page, max(0, items - 1) // a_page)
+
+
+def _paged(items: Sequence[Item], page: int, a_page: int) -> tuple[int, Sequence[Item], bool]:
+    """The nearest page that exists: its number, its items, and whether more follow."""
+    page = within(page, len(items), a_page)
+    rest = items[page * a_page :]
+    return page, rest[:a_page], len(rest) > a_page

@@ -64,16 +64,13 @@ def _goal_page(screen: Screen, workflow: Workflow, view: views.Home) -> Drawn:
     if has < Role.COLLABORATOR:
         return Drawn("Home", top + its_members)
     decisions, is_owner = current(screen.tx, workflow), has is Role.OWNER
+    asked = _cards(screen, workflow, decisions[:CARDS_ON_A_PAGE])
     entries = log.entries(screen.tx, workflow, 0, LOG_ON_A_PAGE)
     blocks = [
         *top,
         *status.history_hint(workflow),
         *actions(*status.next_steps(workflow, for_owner=is_owner)[1:]),
-        *home.needs(
-            workflow,
-            _cards(screen, workflow, decisions[:CARDS_ON_A_PAGE]),
-            more=len(decisions) > CARDS_ON_A_PAGE,
-        ),
+        *home.needs(workflow, asked, more=len(decisions) > CARDS_ON_A_PAGE),
         *its_members,
         *home.part("Focus", work.focus_lines(workflow, open_areas(screen.tx, workflow), for_owner=is_owner)),
         *home.part("What was done", records.log_lines(entries)),

@@ -13,7 +13,7 @@ from storage.tables import Import, ImportState, Workflow
 
 
 def dropped_file(screen: Screen, view: views.DroppedFile) -> Drawn:
-    workflow = screen.goal(view.goal, Role.COLLABORATOR if screen.viewer else Role.MEMBER, "import history")
+    workflow = screen.steered_goal(view.goal, "import history")
     offered = find(screen.tx, workflow, view.id)
     if offered.state in (ImportState.CANCELLED, ImportState.UNDONE):
         return imports.closed(offered)

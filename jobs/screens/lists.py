@@ -32,11 +32,9 @@ def goal_list(screen: Screen, view: views.GoalList) -> Drawn:
     query = by_urgency(seen_by(screen.viewer_id)).offset(view.page * ROWS_A_PAGE)
     goals = [up_to_date(screen.tx, goal) for goal in screen.tx.exec(query.limit(ROWS_A_PAGE + 1)).all()]
     more = len(goals) > ROWS_A_PAGE
-    hidden = (
-        screen.tx.exec(closed_to(screen.viewer.id)).all()
-        if screen.viewer and is_admin(screen.viewer) and not more
-        else []
-    )
+    hidden: Sequence[Workflow] = []
+    if screen.viewer and is_admin(screen.viewer) and not more:
+        hidden = screen.tx.exec(closed_to(screen.viewer.id)).all()
     if not goals and not hidden:
         return Drawn("No goals yet", replies.no_goals(may_create=screen.may_create or screen.viewer is None))
     return replies.goal_list(view, goals[:ROWS_A_PAGE], hidden, more=more)

@@ -49,6 +49,10 @@ class Screen:
         access.require(self.viewer, workflow, needed, doing)
         return up_to_date(self.tx, workflow)
 
+    def steered_goal(self, workflow_id: int, doing: str) -> Workflow:
+        """A goal that the viewer must steer. For a channel, it need only be open to every member."""
+        return self.goal(workflow_id, Role.COLLABORATOR if self.viewer else Role.MEMBER, doing)
+
     def visible(self, workflow_ids: Sequence[int]) -> list[Workflow]:
         """Those of the goals that the viewer may see, as they stand now."""
         workflows = (self.tx.get_one(Workflow, each) for each in workflow_ids)
@@ -73,7 +77,7 @@ class Screen:
         return card(decision, room, for_requester=is_requester(workflow, decision, self.viewer_id))
 
     def _as_read(self, decision: Decision) -> Decision:
-        """Only those who steer the goal, reading in private, get whole links and what its answerer typed."""
+        """Masks a decision's links and typed answer, except in private for those who steer the goal."""
         role = access.role(self.viewer, self.tx.get_one(Workflow, decision.workflow_id))
         return unmasked.whole(decision) if role >= Role.COLLABORATOR else unmasked.public(decision)
 

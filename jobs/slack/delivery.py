@@ -61,12 +61,12 @@ class Delivery:
 
     async def _send(self, message: Message) -> None:
         write = self._services.database.write
-        if message.via in (Via.CHANNEL, Via.EPHEMERAL) and await self._slack.is_shared(message.channel or ""):
+        channel = message.channel or ""
+        if message.via in (Via.CHANNEL, Via.EPHEMERAL) and await self._slack.is_shared(channel):
             raise Rejected(SHARED)
         if message.user_id and message.via is not Via.CHANNEL:
             await self._services.directory.person(message.user_id)
         posting = message.via in outgoing.LASTING and message.ts is None
-        channel = message.channel or ""
         if message.via is Via.DM and not channel:
             channel = await self._services.directory.dm_with(message.user_id or "")
         if posting and message.unsure_since and (ts := await self._find_if_possible(message, channel)):
@@ -85,7 +85,7 @@ class Delivery:
         return None
 
     async def _find_if_possible(self, message: Message, channel: str) -> str | None:
-        """Where Slack will not show the channel's history, a second copy is better than none."""
+        """Looks for the post, unless Slack withholds the history: a second copy is better than none."""
         try:
             return await self._find(message, channel)
         except Rejected:
@@ -115,13 +115,13 @@ class Delivery:
 
 
 def _turned_away(tx: Session, before: Message, retry_after: timedelta) -> None:
-    """This try surely posted nothing, and looking for it would spend Slack's scarcer limit on history."""
+    """Puts off a rate-limited try. It posted nothing, so no scarce call for history is spent on it."""
     tx.get_one(Message, before.id).unsure_since = before.unsure_since
     _try_later(tx, before.id, retry_after)
 
 
 def _failed_alone(tx: Session, message_id: int, trouble: Unavailable) -> None:
-    """An outage is waited out, however long. But Slack is up, so this message may never pass as it is."""
+    """Marks as stuck, and in the end gives up, a message that keeps failing though Slack is up."""
     message = tx.get_one(Message, message_id)
     if not message.stuck:
         message.stuck = True

@@ -17,6 +17,7 @@ TRUSTED_FOR = clock.MINUTE
 PATIENCE_SECONDS = 1.5
 SLACKBOT = "USLACKBOT"
 GONE = ("user_not_found", "user_not_visible")
+OUTSIDER_FLAGS = ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot")
 _zones = cache(available_timezones)
 
 
@@ -59,12 +60,8 @@ class Directory:
         # On Enterprise Grid, a colleague's home workspace may be another of the same organisation.
         organisation = (user.get("enterprise_user") or {}).get("enterprise_id")
         ours = user.get("team_id") == home.team_id or (organisation and organisation == home.enterprise_id)
-        limited = any(
-            user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot")
-        )
-        membership = (
-            Membership.MEMBER if ours and not limited and user_id != SLACKBOT else Membership.OUTSIDER
-        )
+        limited = user_id == SLACKBOT or any(user.get(flag) for flag in OUTSIDER_FLAGS)
+        membership = Membership.MEMBER if ours and not limited else Membership.OUTSIDER
         return Profile(
             id=user_id,
             name=user.get("real_name") or user.get("name") or "",

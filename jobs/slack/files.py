@@ -61,7 +61,7 @@ def _with_goal(tx: Session, import_id: int) -> tuple[Import, Workflow]:
 
 
 async def _download(services: Services, file_id: str) -> bytes:
-    """The address is asked of Slack each time, and never taken from a message."""
+    """Fetches a dropped file. Its address is asked of Slack each time, and never taken from a message."""
     try:
         file = (await services.slack.call("files.info", file=file_id))["file"]
         if file.get("is_external"):
@@ -107,7 +107,7 @@ async def send_log(services: Services, export_id: int) -> None:
 
 
 async def _upload(services: Services, file: _LogFile) -> str | None:
-    """Gives what to say if it may not have arrived."""
+    """Sends the file in a DM. Gives what to say if it may not have arrived."""
     slack, channel = services.slack, await services.directory.dm_with(file.export.person)
     place = await slack.call("files.getUploadURLExternal", filename=file.name, length=len(file.content))
     await slack.upload(place["upload_url"], file.content)
@@ -127,7 +127,7 @@ async def _upload(services: Services, file: _LogFile) -> str | None:
 
 
 def _log_file(tx: Session, export_id: int) -> _LogFile | None:
-    """None if the person has lost the right to it since asking."""
+    """Makes the file, unless the person has lost the right to it since asking."""
     export = tx.get_one(LogExport, export_id)
     workflow = tx.get_one(Workflow, export.workflow_id)
     if role(person(tx, export.person), workflow) < Role.COLLABORATOR:

@@ -164,7 +164,7 @@ def cut_short(blocks: list[Json], room: int) -> list[Json]:
 
 
 def _divert(tx: Session, message: Message) -> None:
-    """What a channel may not see can still go to the person who asked."""
+    """Sends what a channel may not see to the person who asked, or else drops the message."""
     if message.via is Via.CHANNEL and message.user_id:
         readdress(tx, message.id, Address(Via.EPHEMERAL, message.user_id, message.channel, message.thread_ts))
     else:
@@ -172,9 +172,8 @@ def _divert(tx: Session, message: Message) -> None:
 
 
 def _stamped(message: Message, drawn: Drawn) -> list[Json]:
-    """The key in each block's id finds the row after a click, and the post after a lost reply."""
+    """Puts the key in each block's id, to find the row after a click and the post after a lost reply."""
     room = 100 if message.via is Via.HOME else 50
     blocks = cut_short(drawn.blocks, room)
-    return [
-        block | {"block_id": f"{message.key}.{message.version}.{place}"} for place, block in enumerate(blocks)
-    ]
+    stamp = f"{message.key}.{message.version}"
+    return [block | {"block_id": f"{stamp}.{place}"} for place, block in enumerate(blocks)]

@@ -49,7 +49,7 @@ class Poster:
         return await self._as_text(draft, channel, f"There is a message for you{about}. It may be bad news.")
 
     async def _as_text(self, draft: Draft, channel: str, words: str) -> Posted:
-        """With no blocks and under the app's own name, since either may be what Slack cannot take."""
+        """Posts without blocks or the goal's name, since either may be what Slack cannot take."""
         fitting = len(words.encode()[:TEXT_BYTES].decode(errors="ignore"))
         is_home = draft.message.via is Via.HOME
         text = cut(words, fitting) + (HOME_TOO_RICH if is_home else TOO_RICH)
@@ -59,7 +59,7 @@ class Poster:
         return Posted(ts, whole=False)
 
     async def _with_charts_if_taken(self, draft: Draft, channel: str) -> Posted:
-        """A refusal need name no block, so the chart is to blame if the same message passes without it."""
+        """Posts with charts, or else without. A refusal need name no block, so only that shows the cause."""
         way, refused = _way_of(draft.message), False
         since = self._chart_refused_at.get(way)
         resting = since is not None and since <= clock.now() < since + CHARTS_TRIED_AGAIN_AFTER
@@ -75,7 +75,7 @@ class Poster:
         return posted
 
     async def _as_much_as_is_taken(self, draft: Draft, channel: str, blocks: list[Json]) -> Posted:
-        """A message leads with what matters most, so its end is what goes."""
+        """Posts the blocks, cutting from the end while they are too long: what matters most comes first."""
         whole = True
         while True:
             try:
@@ -87,7 +87,7 @@ class Poster:
                 blocks, whole = cut_short(blocks, len(blocks) * 3 // 4), False
 
     async def _hand_over(self, draft: Draft, channel: str, blocks: list[Json]) -> str | None:
-        """Gives a new post's ts."""
+        """Makes the call that suits the message's way to Slack. Gives a new post's ts."""
         message, call = draft.message, self._slack.call
         content = {"text": draft.text, "blocks": blocks}
         sender = {"username": draft.sender} if draft.sender else {}
@@ -122,7 +122,7 @@ def _may_pass_plainer(message: Message, trouble: Rejected | Unavailable) -> bool
 
 
 def _way_of(message: Message) -> str:
-    """Slack may take a chart by one way and not by another."""
+    """Names the way that a message goes, since Slack may take a chart by one and not by another."""
     if message.via is Via.HOME:
         return "Home"
     return "private answers" if message.response_url else "messages"

@@ -76,10 +76,8 @@ def _report(message: Message, error: str) -> Say:
         return Say(text=f"I could not draw a message for {PERSON}; my log has the fault.", people=[reader])
     if message.via is Via.HOME:
         mend = "In the app’s settings, under App Home, check that the Home tab is on."
-        return Say(
-            text=f"I cannot show {PERSON} my Home tab: Slack says {error}. {mend}",
-            people=[message.user_id or ""],
-        )
+        text = f"I cannot show {PERSON} my Home tab: Slack says {error}. {mend}"
+        return Say(text=text, people=[message.user_id or ""])
     if message.user_id:
         mend = "If they have left, give their goals a new owner with `/pulse transfer`."
         return Say(text=f"I cannot reach {PERSON}: Slack says {error}. {mend}", people=[message.user_id])

@@ -46,7 +46,7 @@ PASSING = BAD_TOKEN | {
 
 
 class Unavailable(Exception):
-    """Worth trying again. The call may have taken effect all the same."""
+    """A failure that is worth trying again. The call may have taken effect all the same."""
 
     def __init__(self, error: str, retry_after: timedelta = timedelta(0)) -> None:
         super().__init__(error)
@@ -59,7 +59,7 @@ class RateLimited(Unavailable):
 
 
 class Rejected(Exception):
-    """Slack will say the same to the same call."""
+    """A failure that is final: Slack will say the same to the same call."""
 
     def __init__(self, error: str, *details: str) -> None:
         super().__init__(" ".join([error, *details]))
@@ -119,7 +119,7 @@ class SlackApi:
         try:
             reply: AsyncSlackResponse = await getattr(self.client, method.replace(".", "_"))(**arguments)
         except SlackApiError as failure:
-            raise _sorted(failure.response) from None
+            raise _failure_in(failure.response) from None
         except (aiohttp.ClientError, TimeoutError) as failure:
             raise Unavailable(f"Slack cannot be reached ({type(failure).__name__})") from None
         if reply.get("warning"):
@@ -146,7 +146,7 @@ class SlackApi:
                 # This is also how it refuses blocks.
                 raise Rejected("HTTP 500", error or "")
             if error:
-                raise _sorted_error(error, reply.status, reply.headers)
+                raise _failure_named(error, reply.status, reply.headers)
             _require_ok(reply)
 
     async def download(self, address: str, limit: int) -> bytes:
@@ -231,21 +231,21 @@ def unfit_for_posts(channel: Json) -> str | None:
 
 
 def _is_shared(channel: Json) -> bool:
-    """With another organisation, now or once an invitation is accepted."""
+    """Whether it is shared with another organisation, now or once an invitation is accepted."""
     return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
 
 
-def _sorted(reply: object) -> Exception:
+def _failure_in(reply: object) -> Exception:
     # What is not Slack's JSON came from a proxy or a server in trouble.
     if not isinstance(reply, AsyncSlackResponse):
         return Unavailable(NO_PROPER_ANSWER)
     said = reply.data if isinstance(reply.data, dict) else {}
     # These name the block or the argument that is at fault.
     details = (said.get("response_metadata") or {}).get("messages", ())
-    return _sorted_error(said.get("error"), reply.status_code, reply.headers, *details)
+    return _failure_named(said.get("error"), reply.status_code, reply.headers, *details)
 
 
-def _sorted_error(error: str | None, status: int, headers: Mapping[str, str], *details: str) -> Exception:
+def _failure_named(error: str | None, status: int, headers: Mapping[str, str], *details: str) -> Exception:
     if error in RATE_LIMITED or status == 429:
         return RateLimited(error or "ratelimited", _retry_after(headers))
     if not error or error in PASSING or status >= 500:
@@ -255,11 +255,11 @@ def _sorted_error(error: str | None, status: int, headers: Mapping[str, str], *d
 
 def _require_ok(reply: aiohttp.ClientResponse) -> None:
     if reply.status != 200:
-        raise _sorted_error(f"HTTP {reply.status}", reply.status, reply.headers)
+        raise _failure_named(f"HTTP {reply.status}", reply.status, reply.headers)
 
 
 def _error_in(body: str) -> str | None:
-    """A response URL answers with the Web API's JSON, or with one bare word."""
+    """The error in a response URL's answer, which is the Web API's JSON or one bare word."""
     with suppress(ValueError, AttributeError):
         body = str(json.loads(body).get("error", ""))
     word = body.strip()

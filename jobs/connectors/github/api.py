@@ -57,7 +57,7 @@ class _Reply:
 
     @property
     def pause_until(self) -> datetime | None:
-        """Also after a good reply that used the last of the allowance."""
+        """When the rate limit lets calls go on. A good reply has this too, if it used the last call."""
         retry_after, reset = self.headers.get("retry-after", ""), self.headers.get("x-ratelimit-reset", "")
         if retry_after.isdecimal():
             seconds = int(retry_after)

@@ -68,7 +68,7 @@ class GitHubRun(BaseModel):
 
     @property
     def started_at(self) -> datetime:
-        """A re-run keeps the time at which its first attempt was made."""
+        """When this attempt began. A re-run's `created_at` is still that of its first attempt."""
         return self.run_started_at if self.run_started_at and self.run_attempt > 1 else self.created_at
 
     @property
@@ -124,7 +124,7 @@ def replied(tx: Session, remote_step: RemoteStep) -> None:
 def _catch_up(
     tx: Session, workflow: Workflow, repo: str, listed: Sequence[GitHubRun], since: datetime | None
 ) -> None:
-    """Of several runs that ended unseen, only the last is news. Those from before `since` are not taken."""
+    """Stores the listed runs, but no watched one from before `since`. Only the last to end is news."""
     ended = [run for run in listed if run.ended and _route_of(workflow, repo, run)]
     last = max(ended, key=lambda run: run.updated_at, default=None)
     for run in sorted(listed, key=lambda run: (run.started_at, run.id)):
@@ -148,7 +148,7 @@ def _route_of(workflow: Workflow, repo: str, run: GitHubRun) -> str | None:
 
 
 def _maybe_dispatched(tx: Session, workflow: Workflow, repo: str, run: GitHubRun) -> RemoteStep | None:
-    """A step whose run has no known id takes the first unclaimed one that fits."""
+    """Finds a waiting step whose run has no known id, and which this unclaimed run fits."""
     if run.event != "workflow_dispatch":
         return None
     for remote_step in remote_waits.on_feed(tx, workflow, Feed(GitHubSpec.connector, repo.lower(), run.file)):

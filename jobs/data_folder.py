@@ -1,4 +1,4 @@
-"""Writes a file so that a reader, or a crash, finds either the whole of the old one or of the new."""
+"""What jobs keep in the data folder, and how a file is written there: whole, or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -8,8 +8,12 @@ from typing import BinaryIO
 
 from bot.admin.backups import flush_folder
 
+BACKUPS, LOCKS = "backups", "locks"
+# Two folders, so that serving or copying the whole of one can never take a private page along.
+PUBLIC_PAGES, PRIVATE_PAGES = "dashboards", "private-dashboards"
 PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
-PUBLIC_FOLDER, PUBLIC_FILE = 0o755, 0o644
+# Of a folder, and of a file in it.
+PRIVATE_MODES, PUBLIC_MODES = (PRIVATE_FOLDER, PRIVATE_FILE), (0o755, 0o644)
 
 
 @contextmanager
@@ -27,3 +31,8 @@ def replacing(path: Path, draft_name: str, mode: int) -> Iterator[BinaryIO]:
     finally:
         draft.unlink(missing_ok=True)
     flush_folder(path.parent)
+
+
+def real_path(path: Path | str) -> Path:
+    """Resolves links. Unlike `Path.resolve`, it does not fail on a loop of them."""
+    return Path(os.path.realpath(path))
