@@ -40,9 +40,8 @@ def _copy(of: Table, source: Connection, target: Connection) -> None:
         for rows in source.exec_driver_sql(str(in_order.compile(source))).partitions(ROWS_AT_ONCE):
             target.exec_driver_sql(adding, list(map(tuple, rows)))
     else:
-        for read in (
-            source.execute(in_order.execution_options(yield_per=ROWS_AT_ONCE)).mappings().partitions()
-        ):
+        streamed = source.execute(in_order.execution_options(yield_per=ROWS_AT_ONCE))
+        for read in streamed.mappings().partitions():
             target.execute(of.insert(), [dict(row) for row in read])
 
 
@@ -53,11 +52,10 @@ def skip_ids(connection: Connection) -> None:
 
 
 def _last_id(connection: Connection, of: Table) -> int:
-    """The last that was given, though its row may be gone."""
+    """The last id that the table gave, though its row may be gone."""
     if connection.dialect.name == "sqlite":
-        return (
-            connection.scalar(select(_sqlite_sequence.c.seq).where(_sqlite_sequence.c.name == of.name)) or 0
-        )
+        last = select(_sqlite_sequence.c.seq).where(_sqlite_sequence.c.name == of.name)
+        return connection.scalar(last) or 0
     return connection.scalar(select(func.pg_sequence_last_value(_sequence(connection, of)))) or 0
 
 

@@ -139,7 +139,7 @@ class Database:
                 write.begun = True
                 try:
                     with tx, tx.begin():
-                        if write.lease and not leases.standing(tx, write.lease):
+                        if write.lease and not leases.is_held(tx, write.lease):
                             raise leases.LeaseLost
                         with self.around_writes(tx):
                             write.result = write.work(tx)

@@ -40,7 +40,7 @@ def watch(engine: Engine) -> None:
 
 
 @contextmanager
-def waiting_for_room(waiting: bool = True) -> Iterator[None]:
+def waiting_for_room(waiting: bool) -> Iterator[None]:
     outside = waits_for_room.set(waiting)
     try:
         yield
@@ -49,7 +49,7 @@ def waiting_for_room(waiting: bool = True) -> Iterator[None]:
 
 
 def _cause(error: BaseException | None) -> BaseException | None:
-    """SQLite drops the whole transaction, so the rollback to a savepoint fails next, and hides why."""
+    """Finds a disk's error in the chain. On SQLite, the failed rollback to a savepoint hides it."""
     while error:
         code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None)
         if code and code.startswith(CAUSES):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import URL, Connection, Engine, inspect
+from sqlalchemy import URL, Connection, Engine, inspect, text
 
 from storage import disk, postgres, sqlite
 
@@ -34,7 +34,7 @@ def connect(place: Place, revision: str, *, writing: bool) -> Engine:
 
 
 def in_transaction(connection: Connection) -> bool:
-    """As the database has it. SQLAlchemy does not notice a transaction that has been dropped or spoilt."""
+    """Asks the driver whether the transaction stands. SQLAlchemy misses one that was dropped or spoilt."""
     if connection.invalidated or not (driver := connection.connection.driver_connection):
         return False
     if connection.dialect.name == "postgresql":
@@ -52,7 +52,7 @@ def alembic_config(connection: Connection | None = None) -> "Config":
 
 
 def revisions() -> list[str]:
-    """The newest first. A migration's file is named for its revision, which is its number."""
+    """The schema's revisions, newest first. Each is the number that starts a migration's file name."""
     return sorted((file.name.partition("_")[0] for file in VERSIONS.glob("[0-9]*.py")), reverse=True)
 
 
@@ -67,10 +67,7 @@ def migrate(place: Place, to: str | None = None) -> str:
         engine = sqlite.connect(place, writing=True, foreign_keys=False)
     try:
         with engine.begin() as connection:
-            if (
-                isinstance(place, URL)
-                and connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8"
-            ):
+            if isinstance(place, URL) and connection.scalar(text("SHOW server_encoding")) != "UTF8":
                 raise NotUnicode
             current = _revision_of(connection)
             if current and current not in known:

@@ -38,8 +38,8 @@ def claim(tx: Session, job: str, key: str, replica: str, fence: str) -> Lease | 
     return lease
 
 
-def standing(tx: Session, lease: Lease) -> Lease | None:
-    return first(tx, select(Lease).where(_live(), Lease.fence == lease.fence))
+def is_held(tx: Session, lease: Lease) -> bool:
+    return first(tx, select(Lease).where(_live(), Lease.fence == lease.fence)) is not None
 
 
 def renew(tx: Session, fences: Collection[str]) -> set[str]:
