@@ -11,9 +11,8 @@ from bot.actions.inquiry_rounds import Asking, rounds_of
 from bot.decisions import collection, limits
 from bot.execution.builder import edits, inbox, inquiries
 from bot.messages import outbox
-from handlers.api.calls import Call, Endpoint
+from handlers.api.calls import Call, Endpoint, Wait
 from handlers.api.decisions import COLLECTED, DecisionView, WaitingCollector, view_of
-from handlers.api.long_poll import Wait, hold
 from pulse.errors import NotAllowed
 from storage.tables import (
     BuilderTask,
@@ -21,6 +20,7 @@ from storage.tables import (
     BuilderTaskState,
     Decision,
     DecisionState,
+    Inquiry,
     NextMove,
     Workflow,
 )
@@ -63,21 +63,21 @@ class EditView(BaseModel):
 async def post_ask(call: Call) -> AnswerView:
     """Ask Pulse for status, reasons or direction, or with `done` report what you did. Act on an answer only
     when `may_act` is true. While `next` is pulse or owner, read the thread again."""
-    inquiry = await call.write(lambda tx, workflow: inquiries.receive(tx, workflow, call.body, call.token))
-    return await _once_not(call, inquiry.key, NextMove.PULSE)
+    inquiry = await call.write(inquiries.receive, call.body, call.token)
+    return await _answer_after(call, inquiry, NextMove.PULSE)
 
 
 async def get_ask(call: Call) -> AnswerView:
     """A thread's newest answer. `wait` holds the reply until Pulse, or the owner, has made their move."""
-    key = call.request.match_info["id"]
-    move = (await call.read(lambda tx, workflow: inquiries.find(tx, workflow, key))).next_move
-    return await _once_not(call, key, NextMove.OWNER if move is NextMove.OWNER else NextMove.PULSE)
+    inquiry = await call.read(inquiries.find, call.request.match_info["id"])
+    move = NextMove.OWNER if inquiry.next_move is NextMove.OWNER else NextMove.PULSE
+    return await _answer_after(call, inquiry, move)
 
 
 async def get_inbox(call: Call) -> InboxView:
     """The questions and fixes that Pulse has for the Builder. `wait` holds the reply while none is new."""
     _require_builder(call, "read the inbox")
-    await hold(call, outbox.topic("tasks", call.token.workflow_id), inbox.has_new)
+    await call.hold(outbox.topic("tasks", call.token.workflow_id), inbox.has_new)
     # What is handed to a closed connection has not been picked up.
     taken = await call.write(inbox.take) if call.request.transport else []
     return InboxView(inbox=[_task_view(task, new=new) for task, new in taken])
@@ -86,10 +86,8 @@ async def get_inbox(call: Call) -> InboxView:
 async def post_reply(call: Call) -> BuilderTaskView:
     """Answer a question from the inbox, or say what a fix changed."""
     _require_builder(call, "reply to the inbox")
-    key = call.request.match_info["id"]
-    return _task_view(
-        await call.write(lambda tx, workflow: inbox.reply(tx, workflow, key, call.body)), new=False
-    )
+    task = await call.write(inbox.reply, call.request.match_info["id"], call.body)
+    return _task_view(task, new=False)
 
 
 async def put_plan(call: Call) -> EditView:
@@ -109,7 +107,13 @@ async def _edit(call: Call, edit: Callable[[Session, Workflow], Decision | str])
         with limits.counted_edit(tx, workflow):
             return edit(tx, workflow)
 
-    return _edit_view(await call.write(write))
+    result = await call.write(write)
+    if isinstance(result, str):
+        return EditView(state="applied", says=result, decision=None)
+    decision = view_of(result)
+    if result.state is DecisionState.OPEN:
+        return EditView(state="asked", says="That needs approval, so it is on a card.", decision=decision)
+    return EditView(state="refused", says="That was asked before, and not approved.", decision=decision)
 
 
 def _require_builder(call: Call, doing: str) -> None:
@@ -117,11 +121,10 @@ def _require_builder(call: Call, doing: str) -> None:
         raise NotAllowed(f"Only a Builder’s lasting token can {doing}; {GET_ONE}.")
 
 
-async def _once_not(call: Call, key: str, move: NextMove) -> AnswerView:
-    inquiry = await call.read(lambda tx, workflow: inquiries.find(tx, workflow, key))
+async def _answer_after(call: Call, inquiry: Inquiry, move: NextMove) -> AnswerView:
     topic = outbox.topic("inquiry", inquiry.id)
-    await hold(call, topic, lambda tx, workflow: _answer_view(tx, workflow, key).next is not move)
-    return await call.write(lambda tx, workflow: _handed_over(tx, workflow, key, call.query.collector))
+    await call.hold(topic, lambda tx, workflow: _answer_view(tx, workflow, inquiry.key).next is not move)
+    return await call.write(_handed_over, inquiry.key, call.query.collector)
 
 
 def _handed_over(tx: Session, workflow: Workflow, key: str, collector: str | None) -> AnswerView:
@@ -156,23 +159,11 @@ def _task_view(task: BuilderTask, *, new: bool) -> BuilderTaskView:
     return BuilderTaskView(id=task.key, kind=task.kind, text=task.text, at=task.at, state=task.state, new=new)
 
 
-def _edit_view(result: Decision | str) -> EditView:
-    if isinstance(result, str):
-        return EditView(state="applied", says=result, decision=None)
-    if result.state is DecisionState.OPEN:
-        return EditView(
-            state="asked", says="That needs approval, so it is on a card.", decision=view_of(result)
-        )
-    return EditView(
-        state="refused", says="That was asked before, and not approved.", decision=view_of(result)
-    )
-
-
 ENDPOINTS = [
-    Endpoint("POST", "/v1/ask", post_ask, AnswerView, Asking, query=WaitingCollector),
-    Endpoint("GET", "/v1/ask/{id:[^/]+}", get_ask, AnswerView, query=WaitingCollector),
-    Endpoint("GET", "/v1/inbox", get_inbox, InboxView, query=Wait),
-    Endpoint("POST", "/v1/inbox/{id:[^/]+}/reply", post_reply, BuilderTaskView, inbox.Reply),
-    Endpoint("PUT", "/v1/plan", put_plan, EditView, edits.PlanShape),
-    Endpoint("POST", "/v1/soul", post_soul, EditView, edits.SoulEdit),
+    Endpoint("POST", "/v1/ask", post_ask, "ask_pulse", Asking, query=WaitingCollector),
+    Endpoint("GET", "/v1/ask/{id}", get_ask, "get_answer", query=WaitingCollector),
+    Endpoint("GET", "/v1/inbox", get_inbox, "read_inbox", query=Wait),
+    Endpoint("POST", "/v1/inbox/{id}/reply", post_reply, "reply_to_inbox", inbox.Reply),
+    Endpoint("PUT", "/v1/plan", put_plan, "put_plan", edits.PlanShape),
+    Endpoint("POST", "/v1/soul", post_soul, "propose_soul", edits.SoulEdit),
 ]

@@ -2,22 +2,24 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from aiohttp import web
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 from sqlmodel import Session
 
 from bot.lib.validation import explain
+from bot.spec.bodies import Body
 from bot.workflows import tokens
 from handlers.api import rate_limits
-from jobs.services import Services
+from jobs.services import STOPPING, Services
 from pulse.errors import NotAllowed, Refusal
 from storage.tables import Author, Token, Workflow
 
+Args = TypeVarTuple("Args")
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -26,10 +28,22 @@ GET_A_TOKEN = "the owner gets one with `/pulse connect`, or the operator with `p
 DEEPEST = 200
 # Checking a body masks its text. Past this many bytes, that would hold the event loop up.
 LONG_BODY = 16_000
+LONGEST_WAIT = 60
+# Another process's change sends no signal.
+LOOK_EVERY_SECONDS = 2
 
 
 class Unauthenticated(Refusal):
     pass
+
+
+class Wait(Body):
+    wait: float = Field(
+        default=0,
+        ge=0,
+        allow_inf_nan=False,
+        description=f"seconds; more than {LONGEST_WAIT} is {LONGEST_WAIT}",
+    )
 
 
 @dataclass(frozen=True)
@@ -46,22 +60,40 @@ class Call:
     def author(self) -> Author:
         return Author.BUILDER if self.token.builder else Author.WORKFLOW
 
-    async def read(self, work: Callable[[Session, Workflow], T]) -> T:
+    async def read(self, work: Callable[[Session, Workflow, *Args], T], *args: *Args) -> T:
         async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
-            return await self.services.database.read(lambda tx: work(tx, _holder(tx, self.request)[0]))
+            return await self.services.database.read(lambda tx: work(tx, _holder(tx, self.request)[0], *args))
 
-    async def write(self, work: Callable[[Session, Workflow], T]) -> T:
+    async def write(self, work: Callable[[Session, Workflow, *Args], T], *args: *Args) -> T:
+        database = self.services.database
         async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
-            return await self.services.database.write(lambda tx: work(tx, _holder(tx, self.request)[0]))
+            return await database.write(lambda tx: work(tx, _holder(tx, self.request)[0], *args))
+
+    async def hold(self, topic: str, ready: Callable[[Session, Workflow], bool]) -> None:
+        """Keeps the request open until there is something to say, or its `wait` is over."""
+        changed, signals = asyncio.Event(), self.services.database.signals
+        with (
+            signals.listening(topic, changed.set),
+            signals.listening(STOPPING, changed.set),
+            suppress(TimeoutError),
+        ):
+            async with asyncio.timeout(min(self.query.wait, LONGEST_WAIT)):
+                while self.query.wait and not self.services.stopping and self.request.transport:
+                    changed.clear()
+                    if await self.read(ready):
+                        return
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(changed.wait(), LOOK_EVERY_SECONDS)
 
 
 @dataclass(frozen=True)
 class Endpoint:
     method: str
     path: str
-    # Its docstring is the endpoint's description.
+    # Its docstring is the endpoint's description, and its return type the reply's schema.
     handler: Callable[[Call], Awaitable[BaseModel]]
-    reply: type[BaseModel]
+    # Its name over MCP.
+    tool: str
     body: type[BaseModel] | None = None
     query: type[BaseModel] | None = None
     # The body may also be a list of up to this many.
@@ -79,7 +111,8 @@ class Endpoint:
             async with rate_limits.waiting(services, token.workflow_id) if waits else nullcontext():
                 return web.json_response(text=(await self.handler(call)).model_dump_json())
 
-        return web.route(self.method, self.path, handle)
+        # An id is the asker's own, and may hold braces.
+        return web.route(self.method, self.path.replace("{id}", "{id:[^/]+}"), handle)
 
     async def _body(self, services: Services, request: web.Request, token: Token) -> object:
         if self.body is None:

@@ -12,8 +12,7 @@ from bot.decisions.models import Answer, Question, answer_of, options_of
 from bot.decisions.unmasked import whole
 from bot.messages import outbox
 from bot.spec.bodies import Body, Key
-from handlers.api.calls import Call, Endpoint
-from handlers.api.long_poll import Wait, hold
+from handlers.api.calls import Call, Endpoint, Wait
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 
 COLLECTED = "An approval holds once, and this one has gone to another caller or to its callback."
@@ -106,7 +105,7 @@ async def get_decision(call: Call) -> DecisionView:
     view = await call.read(look)
     if call.query.wait and view.state is DecisionState.OPEN:
         topic = outbox.topic("decision", await call.write(block))
-        await hold(call, topic, lambda tx, workflow: look(tx, workflow).state is not DecisionState.OPEN)
+        await call.hold(topic, lambda tx, workflow: look(tx, workflow).state is not DecisionState.OPEN)
         view = await call.read(look)
     # An answer that is handed to a closed connection has not been picked up.
     if view.answer is None or call.request.transport is None:
@@ -144,12 +143,9 @@ def _handed_over(tx: Session, key: DecisionKey, decision: Decision, collector: s
     return view
 
 
-# An id is the asker's own, and may hold braces.
-_ONE = "/v1/decisions/{id:[^/]+}"
-
 ENDPOINTS = [
-    Endpoint("POST", "/v1/decisions", post_decision, DecisionView, Question, query=AskingCollector),
-    Endpoint("GET", _ONE, get_decision, DecisionView, query=WaitingCollector),
-    Endpoint("POST", f"{_ONE}/applied", post_applied, DecisionView, lifecycle.Result),
-    Endpoint("POST", f"{_ONE}/withdraw", post_withdraw, DecisionView, lifecycle.Withdrawal),
+    Endpoint("POST", "/v1/decisions", post_decision, "ask_owner", Question, query=AskingCollector),
+    Endpoint("GET", "/v1/decisions/{id}", get_decision, "get_decision", query=WaitingCollector),
+    Endpoint("POST", "/v1/decisions/{id}/applied", post_applied, "mark_applied", lifecycle.Result),
+    Endpoint("POST", "/v1/decisions/{id}/withdraw", post_withdraw, "withdraw_decision", lifecycle.Withdrawal),
 ]

@@ -1,8 +1,9 @@
 """The pages that a mail's links open. Mail scanners open links too, so only a POST changes anything."""
 
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, fields
+from functools import partial
 
 from aiohttp import web
 from sqlmodel import Session
@@ -28,6 +29,8 @@ from jobs.services import Services
 from pulse.errors import Conflict, NotAllowed, NotFound, Refusal, TooMany
 
 logger = logging.getLogger(__name__)
+
+Page = Callable[[Services, web.Request, str], Awaitable[web.Response]]
 
 # The address is a credential: it stays out of caches, search engines and other sites' logs.
 HEADERS = {
@@ -58,32 +61,28 @@ class AnswerFields:
 
 
 def routes(services: Services) -> list[web.RouteDef]:
-    def route(
-        handle: Callable[[Services, web.Request, str], Awaitable[web.Response]],
-    ) -> Callable[[web.Request], Awaitable[web.Response]]:
-        async def as_a_page(request: web.Request) -> web.Response:
-            try:
-                await rate_limits.count_visit(services, tokens.hash_of(request.match_info["token"]))
-                return await handle(services, request, request.match_info["token"])
-            except Refusal as refusal:
-                return await services.database.read(_refused, refusal)
-            except Exception:
-                logger.exception("A page could not be drawn, or its answer stored.")
-                return _plain("Something went wrong", "Try again in a moment, or use Slack.", status=503)
-
-        return as_a_page
-
     answering, stopping = (f"{path}{{token:.*}}" for path in (email_links.ANSWER, email_links.STOP))
     return [
-        web.get(answering, route(_ask)),
-        web.post(answering, route(_confirm)),
-        web.get(stopping, route(_offer_to_stop)),
-        web.post(stopping, route(_stop)),
+        web.get(answering, partial(_serve, services, _ask)),
+        web.post(answering, partial(_serve, services, _confirm)),
+        web.get(stopping, partial(_serve, services, _offer_to_stop)),
+        web.post(stopping, partial(_serve, services, _stop)),
     ]
 
 
+async def _serve(services: Services, page: Page, request: web.Request) -> web.Response:
+    try:
+        await rate_limits.count_visit(services, tokens.hash_of(request.match_info["token"]))
+        return await page(services, request, request.match_info["token"])
+    except Refusal as refusal:
+        return await services.database.read(_refused, refusal)
+    except Exception:
+        logger.exception("A page could not be drawn, or its answer stored.")
+        return _plain("Something went wrong", "Try again in a moment, or use Slack.", status=503)
+
+
 async def _look_up_holder(services: Services, token: str) -> None:
-    """Slack says only when asked that someone has left."""
+    """Looks the link's holder up in Slack, which says only when asked that someone has left."""
     await services.directory.person((await services.database.read(email_links.read, token)).who.id)
 
 
@@ -109,8 +108,7 @@ async def _confirm(services: Services, request: web.Request, token: str) -> web.
 async def _offer_to_stop(services: Services, _: web.Request, token: str) -> web.Response:
     who = await services.database.read(email_links.stopper, token)
     does = f"I stop emailing {who.name} and forget the address. Links in earlier emails stop working."
-    title = "Stop these emails?"
-    return _page("page.html", title=title, parts=_said(does, "Messages in Slack go on."), button="Stop them")
+    return _plain("Stop these emails?", does, "Messages in Slack go on.", button="Stop them")
 
 
 async def _stop(services: Services, _: web.Request, token: str) -> web.Response:
@@ -143,7 +141,7 @@ def _answer(tx: Session, token: str, filled: AnswerFields) -> web.Response:
 
 
 def _form(tx: Session, it: Answerable, filled: AnswerFields, error: str | None = None) -> web.Response:
-    """A link that names an option shows that one alone."""
+    """The page on which to answer. A link that names an option shows that one alone."""
     every = confirmation.choices(whole(it.decision))
     named = [each for each in every if each.value == filled.option and each.value.isdigit() and not error]
     return _page(
@@ -174,12 +172,9 @@ def _refused(tx: Session, refusal: Refusal) -> web.Response:
     return page
 
 
-def _plain(title: str, *sentences: str, status: int = 200) -> web.Response:
-    return _page("page.html", status=status, title=title, parts=_said(*sentences))
-
-
-def _said(*sentences: str) -> Sequence[Part]:
-    return [Part("text", [Span(each)]) for each in sentences]
+def _plain(title: str, *sentences: str, status: int = 200, **values: object) -> web.Response:
+    parts = [Part("text", [Span(each)]) for each in sentences]
+    return _page("page.html", status=status, title=title, parts=parts, **values)
 
 
 def _page(template: str, *, status: int = 200, **values: object) -> web.Response:

@@ -38,9 +38,8 @@ async def as_sentences(request: web.Request, handler: Handler) -> web.StreamResp
     try:
         return await handler(request)
     except Refusal as refusal:
-        return web.json_response(
-            {"error": str(refusal)}, status=status_of(refusal), headers=headers_of(refusal)
-        )
+        sentence = str(refusal)
+        return web.json_response({"error": sentence}, status=status_of(refusal), headers=headers_of(refusal))
     except web.HTTPException as error:
         allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
         sentence = _SENTENCES.get(error.status, error.reason)

@@ -98,6 +98,6 @@ def _goal_view(tx: Session, workflow: Workflow) -> GoalView:
 
 
 ENDPOINTS = [
-    Endpoint("GET", "/v1/goal", get_goal, GoalView),
-    Endpoint("GET", "/v1/context", get_context, ContextView),
+    Endpoint("GET", "/v1/goal", get_goal, "get_status"),
+    Endpoint("GET", "/v1/context", get_context, "get_context"),
 ]

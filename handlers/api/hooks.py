@@ -37,11 +37,10 @@ def _route(services: Services, name: str, hook: Hook[Any]) -> web.RouteDef:
         if request.headers.get(hook.kind_header) != hook.kind:
             return web.json_response({"result": "The signature is right. Only workflow runs are recorded."})
         await rate_limits.count_request(services, workflow_id)
+        is_a_form = request.content_type == "application/x-www-form-urlencoded"
         try:
-            is_a_form = request.content_type == "application/x-www-form-urlencoded"
-            event = hook.event.model_validate_json(
-                parse_qs(body.decode())["payload"][0] if is_a_form else body
-            )
+            payload = parse_qs(body.decode())["payload"][0] if is_a_form else body
+            event = hook.event.model_validate_json(payload)
         except (ValidationError, UnicodeDecodeError, KeyError):
             raise Refusal(f"The body is not a {hook.kind} event; send it as {name} does.") from None
         async with rate_limits.turn_at_the_database(services, workflow_id):
@@ -53,7 +52,7 @@ def _route(services: Services, name: str, hook: Hook[Any]) -> web.RouteDef:
 
 
 def _hooked(tx: Session, name: str, slug: str) -> tuple[int, str]:
-    """One refusal for every cause, so that it does not tell which goals there are."""
+    """The goal's id and its hook's secret. One refusal serves every cause, so as not to reveal a goal."""
     workflow, key = by_slug(tx, slug), name.lower()
     watch = workflow and not workflow.archived_at and spec_of(workflow).watches.get(key)
     if workflow and watch and watch.hook_secret:

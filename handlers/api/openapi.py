@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
+from typing import Any, get_type_hints
 
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
@@ -25,27 +25,21 @@ class Error(BaseModel):
 
 
 def describe(endpoints: Sequence[Endpoint]) -> Json:
-    models: list[tuple[type[BaseModel], JsonSchemaMode]] = [
-        (Error, "serialization"),
-        (HealthView, "serialization"),
-    ]
+    replies: list[type[BaseModel]] = [Error, HealthView, *map(_reply_of, endpoints)]
+    models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(each, "serialization") for each in replies]
     models += [(hook.event, "validation") for hook in HOOKS.values()]
-    models += [(each.reply, "serialization") for each in endpoints]
     models += [(each.body, "validation") for each in endpoints if each.body]
     found, schemas = models_json_schema(models, ref_template="#/components/schemas/{model}")
     refs = {model: ref for (model, _), ref in found.items()}
     paths: Json = {}
     for endpoint in endpoints:
-        paths.setdefault(re.sub(r":[^}]*", "", endpoint.path), {})[endpoint.method.lower()] = _operation(
-            endpoint, refs
-        )
+        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint, refs)
     health = {"200": _json("Healthy", refs[HealthView]), "503": _json("Not healthy", refs[HealthView])}
+    only = TEXT | {"description": "the one part that decides the status"}
     paths["/healthz"] = {
         "get": {
             "summary": "Whether Slack, the database and the queues are well.",
-            "parameters": _parameters(
-                [], {"only": TEXT | {"description": "the one part that decides the status"}}
-            ),
+            "parameters": _parameters([], {"only": only}),
             "security": [],
             "responses": health | {"400": _json("No such part", refs[Error])},
         }
@@ -54,15 +48,9 @@ def describe(endpoints: Sequence[Endpoint]) -> Json:
     paths["/ping/{key}/{signal}"] = _ping("Report `start`, `fail`, `log` or an exit status.", "key", "signal")
     for name, hook in HOOKS.items():
         paths[path_of(name)] = {"post": _hook(name, hook, refs[hook.event], refs[Error])}
-    paths["/metrics"] = {
-        "get": {
-            "summary": "Prometheus metrics. Its bearer token is PULSE_METRICS_TOKEN.",
-            "responses": {
-                "200": {"description": "The metrics"} | PLAIN,
-                "4XX": _json("Refused", refs[Error]),
-            },
-        }
-    }
+    metrics = {"200": {"description": "The metrics"} | PLAIN, "4XX": _json("Refused", refs[Error])}
+    summary = "Prometheus metrics. Its bearer token is PULSE_METRICS_TOKEN."
+    paths["/metrics"] = {"get": {"summary": summary, "responses": metrics}}
     paths["/mcp"] = {"post": _mcp()}
     return {
         "openapi": "3.1.0",
@@ -76,13 +64,17 @@ def describe(endpoints: Sequence[Endpoint]) -> Json:
     }
 
 
+def _reply_of(endpoint: Endpoint) -> Any:
+    return get_type_hints(endpoint.handler)["return"]
+
+
 def _operation(endpoint: Endpoint, refs: dict[Any, Json]) -> Json:
     query = endpoint.query.model_json_schema()["properties"] if endpoint.query else {}
     operation = {
         "operationId": endpoint.handler.__name__,
         "summary": endpoint.handler.__doc__,
         "parameters": _parameters(re.findall(r"\{(\w+)", endpoint.path), query),
-        "responses": {"200": _json("Done", refs[endpoint.reply])} | _refusals(_json("", refs[Error])),
+        "responses": {"200": _json("Done", refs[_reply_of(endpoint)])} | _refusals(_json("", refs[Error])),
     }
     if endpoint.body is None:
         return operation
@@ -100,14 +92,12 @@ def _ping(summary: str, *in_path: str) -> Json:
         "at": TEXT | {"description": "the date or time of the metrics"},
         "state": TEXT | {"description": "the outcome, as the address's ending may give it"},
     }
-    replies = {"200": {"description": "OK, and then a line for each thing left out"} | PLAIN} | _refusals(
-        PLAIN
-    )
+    done = {"description": "OK, and then a line for each thing left out"} | PLAIN
     operation = {
         "summary": summary,
         "security": [],
         "parameters": _parameters(in_path, query),
-        "responses": replies,
+        "responses": {"200": done} | _refusals(PLAIN),
     }
     with_log = operation | {"requestBody": {"description": "The run's log"} | PLAIN}
     return {"get": operation, "head": operation, "post": with_log, "put": with_log}

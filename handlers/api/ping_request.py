@@ -87,7 +87,7 @@ def _in_body(fields: list[Field]) -> Iterator[Outcome]:
 
 
 async def _body(request: web.Request, warnings: list[str]) -> tuple[bytes, bytes]:
-    """Its start may hold fields. Its end says most about how a job went."""
+    """The body's start, which may hold fields, and its end, which says most about how a job went."""
     head, tail, size = bytearray(), b"", 0
     try:
         while size < MOST_READ and (chunk := await request.content.readany()):
@@ -102,7 +102,7 @@ async def _body(request: web.Request, warnings: list[str]) -> tuple[bytes, bytes
 
 
 def _fields(body: bytes) -> list[Field]:
-    """Of JSON or a form. The content type cannot tell, since `curl -d` calls anything a form."""
+    """The fields of JSON or a form. The content type cannot tell which: `curl -d` calls anything a form."""
     if body.startswith((b"{", b"[")):
         with suppress(ValueError):
             sent = from_json(body.decode(errors="replace"), allow_partial=True)
@@ -120,7 +120,7 @@ def _fields(body: bytes) -> list[Field]:
 
 
 def _json_fields(sent: object) -> list[Field]:
-    """Services wrap what they send, as in {"build": {"status": "FAILURE"}}."""
+    """The fields that tell an outcome, also one level down, as in {"build": {"status": "FAILURE"}}."""
     outer = list(islice(sent.items(), MOST_FIELDS)) if isinstance(sent, Mapping) else []
     inner = (
         (name, value)
@@ -147,7 +147,7 @@ def _misspelt(request: web.Request) -> Iterator[str]:
 
 
 def _rid(request: web.Request, warnings: list[str]) -> str | None:
-    """A fixed word would make every later run a repeat of the first, so only a UUID will do."""
+    """The run's id, if it is a UUID. A fixed word would make every later run a repeat of the first."""
     rid = request.query.get("rid", "")
     if rid and not _UUID.fullmatch(rid.lower()):
         mend = "give each run a new UUID, or 32 random hex digits"

@@ -35,11 +35,11 @@ async def scrape(services: Services, health: HealthView, responses: Mapping[str,
     due = {name: each.due for name, each in queues.items()}
     waits = {name: each.longest_wait.total_seconds() for name, each in queues.items()}
     families = [
-        _gauge("healthy", "1 if this part of /healthz is well.", "part", health.parts),
-        _gauge("queue_due", "Items whose time has come.", "queue", due),
-        _gauge("queue_wait_seconds", "How long the oldest of them has waited.", "queue", waits),
-        _counter("http_responses", "Responses of this server.", "status", responses),
-        _counter("slack_calls", "Calls to Slack's Web API.", "outcome", services.slack.outcomes),
+        _labelled("healthy", "1 if this part of /healthz is well.", "part", health.parts),
+        _labelled("queue_due", "Items whose time has come.", "queue", due),
+        _labelled("queue_wait_seconds", "How long the oldest of them has waited.", "queue", waits),
+        _labelled("http_responses_total", "Responses of this server.", "status", responses),
+        _labelled("slack_calls_total", "Calls to Slack's Web API.", "outcome", services.slack.outcomes),
         *_PROCESS.collect(),
     ]
     if health.parts["database"]:
@@ -57,7 +57,7 @@ def _stored(tx: Session) -> Iterator[Metric]:
     for status, is_paused, many, _, _ in groups:
         goals[PAUSED if is_paused else status] += many
     alarms, decisions = (float(sum(group[place] for group in groups)) for place in (3, 4))
-    yield _gauge("goals", "Goals that are not archived.", "status", goals)
+    yield _labelled("goals", "Goals that are not archived.", "status", goals)
     yield GaugeMetricFamily("pulse_alarms_open", "Open alarms.", alarms)
     yield GaugeMetricFamily("pulse_decisions_open", "Unanswered decisions.", decisions)
     if state := model_state(tx):
@@ -66,15 +66,9 @@ def _stored(tx: Session) -> Iterator[Metric]:
         yield GaugeMetricFamily("pulse_model_month_usd", "Model spend in this month, UTC.", spent)
 
 
-def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
-    return _filled(GaugeMetricFamily(f"pulse_{name}", meaning, labels=[label]), values)
-
-
-def _counter(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
-    return _filled(CounterMetricFamily(f"pulse_{name}", meaning, labels=[label]), values)
-
-
-def _filled(family: GaugeMetricFamily | CounterMetricFamily, values: Mapping[str, float]) -> Metric:
-    for label, value in values.items():
-        family.add_metric([label], value)
+def _labelled(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    family = kind(f"pulse_{name}", meaning, labels=[label])
+    for each, value in values.items():
+        family.add_metric([each], value)
     return family

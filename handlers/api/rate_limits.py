@@ -17,21 +17,17 @@ REQUESTS_FOR_A_LONG_LIST = 100
 
 async def count_request(services: Services, workflow_id: int) -> None:
     """Counts a request, once its credential is checked, so that a stranger cannot use a share up."""
-    limit = services.settings.pulse_rate_limit
-    await _count(services, f"requests:{workflow_id}", limit, "requests a minute from one workflow")
+    await _count(services, f"requests:{workflow_id}", "requests a minute from one workflow")
 
 
 async def count_failure(services: Services, workflow_id: int) -> None:
     """Counts a failure's ping apart, since one noisy job may have used the workflow's share up."""
-    limit = services.settings.pulse_rate_limit
-    await _count(services, f"failures:{workflow_id}", limit, "failures a minute from one workflow")
+    await _count(services, f"failures:{workflow_id}", "failures a minute from one workflow")
 
 
 async def count_visit(services: Services, link: str) -> None:
     """Counts a visit to an email's page apart, so that a flood cannot keep the owner from answering."""
-    await _count(
-        services, f"visits:{link}", services.settings.pulse_rate_limit, "visits a minute to one link"
-    )
+    await _count(services, f"visits:{link}", "visits a minute to one link")
 
 
 def turn_at_the_database(services: Services, workflow_id: int) -> AbstractAsyncContextManager[None]:
@@ -55,14 +51,15 @@ async def storing_list(services: Services, workflow_id: int, length: int) -> Asy
     if length <= LONG_LIST:
         yield
         return
-    name, requests = f"lists:{workflow_id}", services.settings.pulse_rate_limit
-    limit = requests and max(1, requests // REQUESTS_FOR_A_LONG_LIST)
-    await _count(services, name, limit, f"lists of over {LONG_LIST} readings a minute from one workflow")
+    name, what = f"lists:{workflow_id}", f"lists of over {LONG_LIST} readings a minute from one workflow"
+    await _count(services, name, what, cost=REQUESTS_FOR_A_LONG_LIST)
     async with services.limiter.place(name, 1):
         yield
 
 
-async def _count(services: Services, name: str, a_minute: int, what: str) -> None:
-    if a_minute and (free_at := await services.limiter.take(name, clock.MINUTE / a_minute, a_minute)):
+async def _count(services: Services, name: str, what: str, cost: int = 1) -> None:
+    requests = services.settings.pulse_rate_limit
+    a_minute = max(1, requests // cost)
+    if requests and (free_at := await services.limiter.take(name, clock.MINUTE / a_minute, a_minute)):
         sentence = f"Pulse takes {a_minute:,} {what}; slow down, or have its operator raise PULSE_RATE_LIMIT."
         raise TooMany(sentence, retry_after=free_at - clock.now())

@@ -1,22 +1,39 @@
 """Readings, runs and concerns."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Any
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field
+from sqlalchemy.orm import Mapped
 from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.execution.connectors import remote_reports
 from bot.memory import concerns
-from bot.metrics.readings import day_sums, ingest
+from bot.metrics.readings import day_sums
+from bot.metrics.readings.ingest import MOST_AT_ONCE, ReadingReport
 from bot.runs import run_readings, runs
+from bot.spec.bodies import Body
 from bot.workflows.queries import metric_named
 from handlers.api import rate_limits
 from handlers.api.calls import Call, Endpoint
-from handlers.api.pagination import Page, PageQuery, page_of
+from pulse.errors import Refusal
 from storage.queries import count
 from storage.tables import ConcernState, Reading, ReadingState, Run, RunStatus, Workflow
+
+Listed = TypeVar("Listed", Reading, Run)
+
+
+class PageQuery(Body):
+    limit: int = Field(default=100, ge=1, le=1_000)
+    cursor: int | None = Field(default=None, ge=0, lt=2**63, description="as `next` gives it")
+
+
+class Page(BaseModel):
+    total: int
+    next: str | None = Field(description="the path of the next page")
 
 
 class ReadingsStored(BaseModel):
@@ -73,9 +90,7 @@ async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
     reports = [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
     async with rate_limits.storing_list(call.services, call.token.workflow_id, len(reports)):
-        tally = await call.write(
-            lambda tx, workflow: run_readings.record(tx, workflow, reports, call.token.step)
-        )
+        tally = await call.write(run_readings.record, reports, call.token.step)
     return ReadingsStored(**vars(tally))
 
 
@@ -86,21 +101,19 @@ async def get_readings(call: Call) -> ReadingPage:
         name, _ = metric_named(workflow, call.query.metric)
         query = select(Reading).where(Reading.workflow_id == workflow.id, Reading.metric == name)
         listed = query.where(Reading.state != ReadingState.REPLACED)
-        total = day_sums.listed(tx, workflow, name)
-        rows, page = page_of(tx, workflow, call, Reading, listed, col(Reading.at), total)
+        rows, onward = _page(tx, call, Reading, listed, col(Reading.at))
         zone = ZoneInfo(workflow.timezone)
         views = [
             ReadingView(**row.model_dump() | {"id": row.key, "at": row.at.astimezone(zone)}) for row in rows
         ]
-        return ReadingPage(readings=views, total=page.total, next=page.next)
+        return ReadingPage(readings=views, total=day_sums.listed(tx, workflow, name), next=onward)
 
     return await call.read(read)
 
 
 async def post_run(call: Call) -> RunView:
     """Report that a run started or ended. The two may come in either order."""
-    run = await call.write(lambda tx, workflow: remote_reports.record(tx, workflow, call.body, call.token))
-    return _run_view(run)
+    return _run_view(await call.write(remote_reports.record, call.body, call.token))
 
 
 async def get_runs(call: Call) -> RunPage:
@@ -108,18 +121,32 @@ async def get_runs(call: Call) -> RunPage:
 
     def read(tx: Session, workflow: Workflow) -> RunPage:
         query = select(Run).where(Run.workflow_id == workflow.id)
-        rows, page = page_of(tx, workflow, call, Run, query, col(Run.started_at), count(tx, query))
-        return RunPage(runs=[_run_view(row) for row in rows], total=page.total, next=page.next)
+        rows, onward = _page(tx, call, Run, query, col(Run.started_at))
+        return RunPage(runs=[_run_view(row) for row in rows], total=count(tx, query), next=onward)
 
     return await call.read(read)
 
 
 async def post_concern(call: Call) -> ConcernView:
     """Report a defect. The same step and summary again adds to its count, once for each run."""
-    concern = await call.write(
-        lambda tx, workflow: concerns.raise_concern(tx, workflow, call.body, call.token.run, call.token.step)
-    )
+    concern = await call.write(concerns.raise_concern, call.body, call.token.run, call.token.step)
     return ConcernView(**concern.model_dump())
+
+
+def _page(
+    tx: Session, call: Call, table: type[Listed], query: SelectOfScalar[Listed], time: Mapped[Any]
+) -> tuple[Sequence[Listed], str | None]:
+    """The rows that the call asks for, newest first, and the path of the next page."""
+    limit, cursor = call.query.limit, call.query.cursor
+    if cursor is not None:
+        # Not through `query`: the row may have left the list since its page was read.
+        last = tx.scalar(select(time).where(table.id == cursor, table.workflow_id == call.token.workflow_id))
+        if last is None:
+            raise Refusal("cursor is not one of this list; follow the `next` of the page before.")
+        query = query.where(time <= last, (time < last) | (col(table.id) < cursor))
+    rows = tx.exec(query.order_by(time.desc(), col(table.id).desc()).limit(limit + 1)).all()
+    onward = str(call.request.rel_url.update_query(cursor=rows[limit - 1].id)) if len(rows) > limit else None
+    return rows[:limit], onward
 
 
 def _run_view(run: Run) -> RunView:
@@ -130,15 +157,10 @@ def _run_view(run: Run) -> RunView:
 
 ENDPOINTS = [
     Endpoint(
-        "POST",
-        "/v1/readings",
-        post_readings,
-        ReadingsStored,
-        ingest.ReadingReport,
-        most_at_once=ingest.MOST_AT_ONCE,
+        "POST", "/v1/readings", post_readings, "report_reading", ReadingReport, most_at_once=MOST_AT_ONCE
     ),
-    Endpoint("GET", "/v1/readings", get_readings, ReadingPage, query=ReadingQuery),
-    Endpoint("POST", "/v1/runs", post_run, RunView, runs.RunReport),
-    Endpoint("GET", "/v1/runs", get_runs, RunPage, query=PageQuery),
-    Endpoint("POST", "/v1/concerns", post_concern, ConcernView, concerns.ConcernReport),
+    Endpoint("GET", "/v1/readings", get_readings, "list_readings", query=ReadingQuery),
+    Endpoint("POST", "/v1/runs", post_run, "report_run", runs.RunReport),
+    Endpoint("GET", "/v1/runs", get_runs, "list_runs", query=PageQuery),
+    Endpoint("POST", "/v1/concerns", post_concern, "raise_concern", concerns.ConcernReport),
 ]

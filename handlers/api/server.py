@@ -9,10 +9,9 @@ from functools import cache
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from handlers.api import email_pages, hooks, ping
+from handlers.api import email_pages, health, hooks, ping
 from handlers.api.endpoints import ENDPOINTS
 from handlers.api.errors import LARGEST_BODY, as_sentences
-from handlers.api.health import Monitoring
 from handlers.api.openapi import describe
 from handlers.mcp import over_http
 from handlers.slack.connection import Connection
@@ -21,10 +20,9 @@ from pulse.errors import Refusal
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
-    """A malformed request is answered with its cause. aiohttp would also log it, ping URL and all."""
-    return not (
-        record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | web.RequestPayloadError)
-    )
+    """Keeps malformed requests out of the log, where aiohttp would put them, ping URL and all."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
 
 
 logger = logging.getLogger(__name__)
@@ -42,7 +40,7 @@ def web_app(services: Services, connection: Connection) -> web.Application:
     app.add_routes([web.get("/openapi.json", openapi), *connection.routes()])
     app.add_routes([*hooks.routes(services), over_http.route(services)])
     app.add_routes(email_pages.routes(services))
-    Monitoring(services, connection).attach(app)
+    health.attach(app, services, connection)
     return app
 
 
@@ -60,9 +58,8 @@ async def listening(services: Services, connection: Connection) -> AsyncIterator
         except OSError as error:
             where = f"{settings.pulse_host}:{settings.pulse_port}"
             cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
-            raise Refusal(
-                f"Pulse cannot listen on {where} ({cause}); change PULSE_HOST or PULSE_PORT."
-            ) from None
+            sentence = f"Pulse cannot listen on {where} ({cause}); change PULSE_HOST or PULSE_PORT."
+            raise Refusal(sentence) from None
         settings.pulse_port = runner.addresses[0][1]
         yield
     finally:

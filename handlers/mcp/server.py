@@ -13,7 +13,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from yarl import URL
 
 from bot.lib.validation import shown
-from handlers.api.long_poll import LONGEST_WAIT
+from handlers.api.calls import LONGEST_WAIT
 from handlers.mcp.tools import TOOLS, Json, Tool
 from pulse import __version__
 from pulse.errors import Refusal

@@ -1,7 +1,5 @@
 """The API's calls, as tools: a name, one flat schema, and the request that arguments make."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,25 +11,6 @@ from pulse.errors import Refusal
 
 Json = dict[str, Any]
 
-NAMES = {
-    "GET /v1/context": "get_context",
-    "GET /v1/goal": "get_status",
-    "POST /v1/readings": "report_reading",
-    "GET /v1/readings": "list_readings",
-    "POST /v1/runs": "report_run",
-    "GET /v1/runs": "list_runs",
-    "POST /v1/decisions": "ask_owner",
-    "GET /v1/decisions/{id}": "get_decision",
-    "POST /v1/decisions/{id}/applied": "mark_applied",
-    "POST /v1/decisions/{id}/withdraw": "withdraw_decision",
-    "POST /v1/concerns": "raise_concern",
-    "POST /v1/ask": "ask_pulse",
-    "GET /v1/ask/{id}": "get_answer",
-    "GET /v1/inbox": "read_inbox",
-    "POST /v1/inbox/{id}/reply": "reply_to_inbox",
-    "PUT /v1/plan": "put_plan",
-    "POST /v1/soul": "propose_soul",
-}
 # An agent that asks expects the answer as the result. Clients commonly give a tool a minute.
 USUAL_WAITS = {"ask_pulse": 45, "get_answer": 45}
 
@@ -39,7 +18,6 @@ USUAL_WAITS = {"ask_pulse": 45, "get_answer": 45}
 @dataclass(frozen=True)
 class Tool:
     name: str
-    path: str
     endpoint: Endpoint
 
     @property
@@ -51,7 +29,7 @@ class Tool:
         body, query = self.endpoint.body, self.endpoint.query
         schema: Json = body.model_json_schema() if body else {"type": "object", "properties": {}}
         schema["properties"] |= query.model_json_schema()["properties"] if query else {}
-        if "{id}" in self.path:
+        if "{id}" in self.endpoint.path:
             schema["properties"]["id"] = {"type": "string", "description": "its id, or the thread"}
             schema["required"] = ["id", *schema.get("required", ())]
         if self.name in USUAL_WAITS:
@@ -60,7 +38,7 @@ class Tool:
 
     def request(self, arguments: Json) -> tuple[str, Json | None]:
         """The path with its query, and the body. The API itself says what is wrong with either."""
-        rest, path = dict(arguments), self.path
+        rest, path = dict(arguments), self.endpoint.path
         if self.name in USUAL_WAITS:
             rest.setdefault("wait", USUAL_WAITS[self.name])
         if "{id}" in path:
@@ -73,10 +51,4 @@ class Tool:
         return f"{path}?{urlencode(stated, errors='replace')}", rest if body else None
 
 
-def _tools() -> Iterator[Tool]:
-    for endpoint in ENDPOINTS:
-        path = re.sub(r":[^}]*", "", endpoint.path)
-        yield Tool(NAMES[f"{endpoint.method} {path}"], path, endpoint)
-
-
-TOOLS = {tool.name: tool for tool in _tools()}
+TOOLS = {endpoint.tool: Tool(endpoint.tool, endpoint) for endpoint in ENDPOINTS}
