@@ -35,13 +35,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({"slug": folder.spec.slug, "breaks": breaks} | asdict(applied)))
     else:
-        broken = [f"Broken: {each}" for each in breaks]
-        print(
-            *_told(folder.spec, applied, whereabouts(settings)),
-            *broken,
-            *needs(folder.spec, settings),
-            sep="\n",
-        )
+        told = _told(folder.spec, applied, whereabouts(settings))
+        print(*told, *(f"Broken: {each}" for each in breaks), *needs(folder.spec, settings), sep="\n")
     return 0
 
 
@@ -67,7 +62,6 @@ def _told(spec: WorkflowSpec, applied: Applied, store: str) -> Iterator[str]:
 def _why_only_expected(spec: WorkflowSpec, route: str) -> str:
     if not route:
         return "A schedule names no route"
-    known = not spec.steps or route in (*spec.routes, *spec.steps)
-    return (
-        f"The route {route} {'has a step that does not say how it starts' if known else 'is not in the plan'}"
-    )
+    if not spec.steps or route in (*spec.routes, *spec.steps):
+        return f"The route {route} has a step that does not say how it starts"
+    return f"The route {route} is not in the plan"

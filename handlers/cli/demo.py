@@ -12,7 +12,8 @@ from dotenv import dotenv_values
 
 from app import running
 from bot.config.settings import ENCODING, ENV_FILE, read_settings
-from handlers.cli.run_until_stopped import start_logging, stop_signal
+from handlers.cli.serve import stop_signal
+from handlers.cli.server_log import start_logging
 from pulse.errors import Refusal
 from sandbox import story
 from sandbox.slack import Slack
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _keep_only_model_settings() -> None:
-    """Real settings must not reach the demo, and its loopback traffic must not reach a proxy."""
+    """Clears the real settings but the model's, and any proxy, which loopback traffic must not reach."""
     for name in list(os.environ):
         upper = name.upper()
         real = upper.startswith(("PULSE_", "SLACK_")) and not upper.startswith(MODEL_SETTINGS)

@@ -42,20 +42,16 @@ def run(args: argparse.Namespace) -> int:
             tally = merge.plan(tx, workflow, extract).tally
         else:
             tally = imports.store_at_once(tx, workflow, args.file.name, extract)
-    print(
-        _as_json(workflow, extract, tally, args.dry_run)
-        if args.json
-        else _told(workflow, extract, tally, args.dry_run)
-    )
+    describe = _as_json if args.json else _told
+    print(describe(workflow, extract, tally, args.dry_run))
     return 0
 
 
 def _live(tx: Session, slug: str) -> Workflow:
     workflow = named(tx, slug)
     if workflow.archived_at:
-        raise Refusal(
-            f"{workflow.name} is archived; bring it back first, with `/pulse unarchive {workflow.slug}`."
-        )
+        mend = f"bring it back first, with `/pulse unarchive {workflow.slug}`"
+        raise Refusal(f"{workflow.name} is archived; {mend}.")
     return workflow
 
 

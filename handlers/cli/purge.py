@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _files(slug: str, workflow: Workflow | None, home: Path) -> list[Path]:
-    """One goal cannot be cut out of a damaged store, so all of that goes."""
+    """The goal's files, and every damaged store, since one goal cannot be cut out of those."""
     return files_of(slug, workflow.id if workflow else None, home) + kept_copies.damaged(home)
 
 

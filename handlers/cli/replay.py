@@ -67,12 +67,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _goal(args: argparse.Namespace) -> tuple[WorkflowSpec, date | None]:
-    """With the one metric that is replayed, and the day from which a real goal adds it up."""
+    """A spec with only the metric to replay, and the day from which a real goal adds that up."""
     if not args.goal:
         spec = WorkflowSpec(slug="replay", owner="UREPLAY", timezone="UTC")
-        return spec.model_copy(
-            update={"metrics": {args.metric or "value": _metric(args, MetricSpec())}}
-        ), None
+        metrics = {args.metric or "value": _metric(args, MetricSpec())}
+        return spec.model_copy(update={"metrics": metrics}), None
     with one_look(read_settings()) as tx:
         workflow = named(tx, args.goal)
     name, metric = metric_named(workflow, args.metric)
@@ -95,7 +94,7 @@ def _metric(args: argparse.Namespace, known: MetricSpec) -> MetricSpec:
 
 
 def _start(extract: Extract, set_on: date | None) -> date:
-    """A count sums from the day its goal was set. Any other goal is taken to be as old as its history."""
+    """When the goal starts: a count on the day that it was set, and any other with its history."""
     first, last = extract.days[0][0], extract.days[-1][0]
     return set_on if set_on and set_on <= last and extract.kind is Kind.COUNT else first
 

@@ -31,8 +31,6 @@ def run(args: argparse.Namespace) -> int:
         actions = phrases.counted(done.unfinished, "unfinished action")
         print(f"{actions} will not be run again; the owners are told.")
     if not done.complete:
-        why = "No earlier store tells of every goal here."
-        print(
-            f"{why} What was revoked, transferred, purged, paused or made private since may need doing again."
-        )
+        redo = "What was revoked, transferred, purged, paused or made private since may need doing again."
+        print(f"No earlier store tells of every goal here. {redo}")
     return 0

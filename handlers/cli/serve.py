@@ -4,12 +4,13 @@ import argparse
 import asyncio
 import gc
 import logging
+import signal
 import sys
 
 from app import running
 from bot.admin.store import whereabouts
 from bot.config.settings import Settings, read_settings
-from handlers.cli.run_until_stopped import start_logging, stop_signal
+from handlers.cli.server_log import start_logging
 
 SWITCH_SECONDS = 0.001
 
@@ -30,12 +31,16 @@ async def _serve(settings: Settings) -> None:
         _tune_the_interpreter()
         stopped = stop_signal()
         mode = "Socket Mode" if settings.slack_app_token else "HTTP mode"
-        print(
-            f"Pulse is at {settings.local_url} ({mode}), with its data in {whereabouts(settings)}.",
-            flush=True,
-        )
+        print(f"Pulse is at {settings.local_url} ({mode}), with its data in {whereabouts(settings)}.")
         print("In Slack, `/pulse new` makes a goal.", flush=True)
         await stopped.wait()
+
+
+def stop_signal() -> asyncio.Event:
+    stopped = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    return stopped
 
 
 def _tune_the_interpreter() -> None:

@@ -3,15 +3,23 @@
 import json
 import logging
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
+from aiohttp import ClientError
+from slack_sdk.errors import SlackApiError
+
 from bot.config.settings import Settings
 from jobs.commands.environment import SHORTEST_SECRET, own_secrets, secrets_read
 from pulse.masking import MASK, mask
 
+logger = logging.getLogger(__name__)
+
+# Bolt says this whenever SLACK_BOT_TOKEN is in the environment, though the token is used.
+FALSE_WARNING = "As you gave `client` as well"
 # A shorter part of a URL, such as /ping, is an ordinary word.
 SHORTEST_KEY_IN_A_URL = 12
 # What may well be no secret in a run's log, but is one, or is of no use, in this one.
@@ -23,6 +31,28 @@ _WITHHELD = re.compile(
     # Pydantic shows both ends of a value, which no shape would match.
     r"|(?<=input_value=).{1,200}?(?=, input_type=)"
 )
+
+
+def start_logging(level: int, settings: Settings | None = None) -> None:
+    wanted = settings.pulse_log_format if settings else "text"
+    as_json = wanted == "json" or (wanted == "auto" and not sys.stderr.isatty())
+    handler = logging.StreamHandler()
+    handler.addFilter(_tidy)
+    handler.setFormatter(LogFormat(settings, as_json=as_json))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    # Python would print these itself, with nothing masked.
+    logging.captureWarnings(True)
+    sys.excepthook = lambda *fault: logger.critical("Pulse stops after a fault.", exc_info=fault)
+    for package in ("bot", "handlers", "jobs"):
+        logging.getLogger(package).setLevel(level)
+
+
+def _tidy(record: logging.LogRecord) -> bool:
+    """Quiets Slack's library, which would log a page of stack every few seconds while Slack is down."""
+    error = record.exc_info[1] if record.exc_info else None
+    if record.name.startswith("slack_") and isinstance(error, ClientError | SlackApiError | TimeoutError):
+        record.exc_info = None
+    return not str(record.msg).startswith(FALSE_WARNING)
 
 
 class LogFormat(logging.Formatter):
@@ -53,7 +83,7 @@ class LogFormat(logging.Formatter):
 
 
 def _message(record: logging.LogRecord) -> str:
-    """If this raised, `logging` would print the arguments as they are."""
+    """The record's message. It must not raise, or `logging` would print the arguments unmasked."""
     try:
         return record.getMessage()
     except (TypeError, ValueError, KeyError):
@@ -61,7 +91,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def _own_secrets(settings: Settings) -> Iterator[str]:
-    """An error often repeats only a part of a URL."""
+    """The server's secrets, and the long parts of any that is a URL, since an error often quotes only one."""
     for value in own_secrets(settings):
         yield value
         with suppress(ValueError):

@@ -39,11 +39,8 @@ def run(args: argparse.Namespace) -> int:
             raise Refusal(f"{workflow.name} is archived, so it takes no reports; {mend}.")
         else:
             token = tokens.issue(tx, workflow, builder=args.builder, for_owner=args.for_owner)
-        log.record(
-            tx,
-            workflow,
-            "The operator " + ("made a token" if token else "revoked the ping URL and every token"),
-        )
+        did = "made a token" if token else "revoked the ping URL and every token"
+        log.record(tx, workflow, f"The operator {did}")
     ping_url = tokens.ping_url(workflow, settings.url)
     if args.json:
         print(json.dumps({"token": token, "ping_url": ping_url}))

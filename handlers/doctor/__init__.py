@@ -75,7 +75,7 @@ async def _model(services: Services) -> Finding:
 
 
 def _model_in_use(tx: Session, settings: Settings, works: str) -> Finding:
-    """Looking a model up is free, so only the server's own requests show an account that cannot pay."""
+    """Judges by the server's own requests. A look-up is free, and so works on an account that cannot pay."""
     state = model_state(tx)
     if state and state.mend:
         return Finding("Model", Health.BROKEN, f"The server’s last request failed. {state.mend}")
@@ -91,9 +91,8 @@ async def _server(settings: Settings) -> Finding:
         async with aiohttp.request("GET", f"{url}/healthz", timeout=timeout) as reply:
             health = HealthView.model_validate_json(await reply.read())
     except (aiohttp.ClientError, TimeoutError):
-        return Finding(
-            "Server", Health.NOTE, f"Pulse is not answering at {url}; start it with `pulse serve`."
-        )
+        says = f"Pulse is not answering at {url}; start it with `pulse serve`."
+        return Finding("Server", Health.NOTE, says)
     except ValidationError:
         return Finding("Server", Health.BROKEN, f"Another program answers at {url}; change PULSE_PORT.")
     if health.ok:
@@ -114,6 +113,5 @@ async def _redis(settings: Settings) -> list[Finding]:
 def _address(settings: Settings) -> Finding:
     if settings.public:
         return Finding("Address", Health.GOOD, f"Workflows are told to report to {settings.url}.")
-    return Finding(
-        "Address", Health.NOTE, f"Cloud services cannot reach {settings.url}; for them, {GO_PUBLIC}."
-    )
+    says = f"Cloud services cannot reach {settings.url}; for them, {GO_PUBLIC}."
+    return Finding("Address", Health.NOTE, says)

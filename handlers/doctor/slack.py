@@ -23,13 +23,8 @@ GO_PUBLIC = "put Pulse behind an HTTPS proxy or a tunnel, and set PULSE_PUBLIC_U
 
 async def credentials(settings: Settings, slack: SlackApi) -> list[Finding]:
     if not settings.slack_bot_token:
-        return [
-            Finding(
-                "Bot token",
-                Health.BROKEN,
-                f"SLACK_BOT_TOKEN is not set; {BOT_TOKEN}. To look around first, run `pulse demo`.",
-            )
-        ]
+        says = f"SLACK_BOT_TOKEN is not set; {BOT_TOKEN}. To look around first, run `pulse demo`."
+        return [Finding("Bot token", Health.BROKEN, says)]
     token = settings.slack_bot_token.get_secret_value()
     bot, way_in = await asyncio.gather(_bot_token(token, slack), _way_in(settings, slack))
     return [*bot, way_in]
@@ -54,11 +49,8 @@ async def _way_in(settings: Settings, slack: SlackApi) -> Finding:
     if not settings.slack_app_token:
         if settings.slack_signing_secret:
             return _http_mode(settings)
-        return Finding(
-            "Events",
-            Health.BROKEN,
-            f"SLACK_APP_TOKEN is not set; {APP_TOKEN} (or set SLACK_SIGNING_SECRET for HTTP mode).",
-        )
+        says = f"SLACK_APP_TOKEN is not set; {APP_TOKEN} (or set SLACK_SIGNING_SECRET for HTTP mode)."
+        return Finding("Events", Health.BROKEN, says)
     token = settings.slack_app_token.get_secret_value()
     if not (token.startswith("xapp-") and token.isascii() and token.isprintable()):
         return Finding("Events", Health.BROKEN, f"SLACK_APP_TOKEN is not an app-level token; {APP_TOKEN}.")

@@ -1,6 +1,7 @@
 """The doctor's look at what a step or a Builder could reach on this machine."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from sqlmodel import Session, col, select
@@ -23,13 +24,13 @@ def examine_steps(tx: Session, settings: Settings) -> list[Finding]:
         if not settings.pulse_confine_steps:
             cause, mend = "PULSE_CONFINE_STEPS is false", "remove that"
         return [_note(f"{cause}, {AT_RISK} and read Pulse’s settings; to prevent it on Linux, {mend}.")]
-    notes = _limits_of_landlock(tx, settings) if means is Means.LANDLOCK else []
+    notes = list(_limits_of_landlock(tx, settings)) if means is Means.LANDLOCK else []
     if (url := database_url(settings)) and not (url.password or url.query.get("password")):
         notes.append(_note(f"PULSE_DATABASE_URL has no password, {AT_RISK}; have PostgreSQL ask for one."))
     return notes or [Finding("Steps", Health.GOOD, "The kernel keeps them from Pulse’s store and settings.")]
 
 
-def _limits_of_landlock(tx: Session, settings: Settings) -> list[Finding]:
+def _limits_of_landlock(tx: Session, settings: Settings) -> Iterator[Finding]:
     with_commands = (
         col(Workflow.folder).is_not(None),
         col(Workflow.spec).regexp_match(r'"(command|preset)":[\["]'),
@@ -38,16 +39,12 @@ def _limits_of_landlock(tx: Session, settings: Settings) -> list[Finding]:
     each_folder = [confinement(settings.pulse_home, Path(each or ""), Means.LANDLOCK) for each in folders]
     exposed = {path for each in each_folder for path in each.exposed}
     closed = {path for each in each_folder for path in each.closed if path.name and os.access(path, os.W_OK)}
-    notes = []
     if exposed:
         mend = f"move that out of the workflow’s folder and the temporary one, or {ALLOW_NAMESPACES}"
-        notes.append(_note(f"Landlock alone cannot hide {_named(exposed)} from steps; {mend}."))
+        yield _note(f"Landlock alone cannot hide {_named(exposed)} from steps; {mend}.")
     if closed:
         mend = f"if one needs to, {ALLOW_NAMESPACES}"
-        notes.append(
-            _note(f"With Landlock alone, steps cannot make files directly in {_named(closed)}; {mend}.")
-        )
-    return notes
+        yield _note(f"With Landlock alone, steps cannot make files directly in {_named(closed)}; {mend}.")
 
 
 def _named(paths: set[Path]) -> str:

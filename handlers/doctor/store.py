@@ -1,5 +1,7 @@
 """The doctor's look at the store, and at the goals in it."""
 
+from collections.abc import Iterator
+
 from sqlmodel import Session, col, select
 
 from bot.admin.store import whereabouts
@@ -27,26 +29,19 @@ def _outbox(tx: Session) -> list[Finding]:
     return [Finding("Outbox", Health.BROKEN, says)] if waiting else []
 
 
-def _people(tx: Session, settings: Settings) -> list[Finding]:
-    found = []
+def _people(tx: Session, settings: Settings) -> Iterator[Finding]:
     gone = col(Person.membership).in_([Membership.DEACTIVATED, Membership.OUTSIDER])
     for goal in tx.exec(active().where(col(Workflow.owner).in_(select(Person.id).where(gone)))):
-        mend = f"`/pulse transfer {goal.slug} @someone`"
-        found.append(
-            Finding("Owner", Health.BROKEN, f"The owner of {goal.name} is not a full, active member; {mend}.")
-        )
+        says = f"The owner of {goal.name} is not a full, active member"
+        yield Finding("Owner", Health.BROKEN, f"{says}; `/pulse transfer {goal.slug} @someone`.")
     # Those of PULSE_ADMINS are stored only when the server starts.
     if not (settings.pulse_admins or admins(tx)):
-        found.append(
-            Finding("Admins", Health.NOTE, "Pulse knows none to tell of trouble; name one in PULSE_ADMINS.")
-        )
-    return found
+        yield Finding("Admins", Health.NOTE, "Pulse knows none to tell of trouble; name one in PULSE_ADMINS.")
 
 
-def _connectors(tx: Session, settings: Settings) -> list[Finding]:
-    found = []
+def _connectors(tx: Session, settings: Settings) -> Iterator[Finding]:
     for goal in tx.exec(active().where(~col(Workflow.private), MAY_USE_A_CONNECTOR)).all():
-        says = [(Health.NOTE, need) for need in needs(spec_of(goal), settings)]
-        says += [(Health.BROKEN, trouble) for trouble in polls.troubles(tx, goal)]
-        found += [Finding("Connectors", health, f"{goal.name}: {words}") for health, words in says]
-    return found
+        for need in needs(spec_of(goal), settings):
+            yield Finding("Connectors", Health.NOTE, f"{goal.name}: {need}")
+        for trouble in polls.troubles(tx, goal):
+            yield Finding("Connectors", Health.BROKEN, f"{goal.name}: {trouble}")
