@@ -5,10 +5,13 @@ from __future__ import annotations
 import http.client
 import json
 import os
+import time
+from collections.abc import Callable
 from datetime import datetime, timezone
 from urllib.parse import urlsplit
 
 from pulse.errors import Refusal
+from pulse.notices import tell
 from pulse.settings import pulse_token, pulse_url
 
 TYPE_CHECKING = False  # Importing typing would cost every call a twentieth of its time.
@@ -18,6 +21,10 @@ if TYPE_CHECKING:
 Json = dict[str, "Any"]
 
 TIMEOUT_SECONDS = 3
+# Under the minute after which proxies commonly cut a quiet request.
+POLL_SECONDS = 30
+RETRY_SECONDS = 1
+LONGEST_REST_SECONDS = 60
 
 
 class Unreachable(Refusal):
@@ -41,8 +48,13 @@ class Client:
         self.url = pulse_url()
         self.token = pulse_token()
 
-    def get(self, path: str, *, held_for: float = 0) -> Json:
-        return self._call("GET", path, None, TIMEOUT_SECONDS + held_for)
+    def get(self, path: str) -> Json:
+        return self._call("GET", path, None, TIMEOUT_SECONDS)
+
+    def poll(self, path: str, query: str, expiry: datetime | None = None) -> Json:
+        """Reads the path once it has news or the wait is over, even across a restart of Pulse."""
+        held = f"{path}?wait={POLL_SECONDS}&{query}"
+        return with_retries(lambda: self._call("GET", held, None, TIMEOUT_SECONDS + POLL_SECONDS), expiry)
 
     def post(self, path: str, body: object) -> Json:
         return self._call("POST", path, json.dumps(body).encode(), TIMEOUT_SECONDS)
@@ -89,6 +101,18 @@ class Client:
         return Unreachable(
             f"Pulse is not answering at {self.url} ({cause}); check that it runs and that PULSE_URL is right."
         )
+
+
+def with_retries(call: Callable[[], Json], expiry: datetime | None) -> Json:
+    while True:
+        try:
+            return call()
+        except Unreachable as error:
+            if expiry and datetime.now(timezone.utc) > expiry:
+                raise
+            tell(f"{error} Trying again until it answers.")
+            asked_for = min(error.seconds, LONGEST_REST_SECONDS) if isinstance(error, Busy) else 0
+            time.sleep(max(RETRY_SECONDS, asked_for))
 
 
 def given(**fields: object) -> Json:

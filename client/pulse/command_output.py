@@ -53,8 +53,7 @@ class Output:
         self._complaints: set[str] = set()
         self._unfinished = {STDOUT: b"", STDERR: b""}
         self._tail = b""
-        self._error_tail = b""
-        self._output_tail = b""
+        self._tail_of = {STDOUT: b"", STDERR: b""}
 
     def add(self, stream: int, chunk: bytes) -> None:
         # Whole lines only, so that the other stream cannot land in the middle of a number or a secret.
@@ -78,11 +77,11 @@ class Output:
         return self._presentable(self._tail)[-LOG_KEPT:]
 
     def unmasked_stdout(self) -> str:
-        return _plain(self._output_tail)
+        return _plain(self._tail_of[STDOUT])
 
     def last_words(self) -> str:
         """The line most likely to say why the command failed."""
-        lines = self._presentable(self._error_tail.strip() or self._tail).strip().splitlines()
+        lines = self._presentable(self._tail_of[STDERR].strip() or self._tail).strip().splitlines()
         return lines[-1].strip() if lines else ""
 
     def _presentable(self, output: bytes) -> str:
@@ -90,10 +89,7 @@ class Output:
 
     def _keep(self, stream: int, lines: bytes) -> None:
         self._tail = _end_of(self._tail + lines)
-        if stream == STDERR:
-            self._error_tail = _end_of(self._error_tail + lines)
-        else:
-            self._output_tail = _end_of(self._output_tail + lines)
+        self._tail_of[stream] = _end_of(self._tail_of[stream] + lines)
 
     def _read_lines(self, lines: bytes) -> None:
         for label, read in self._readers.items():

@@ -23,20 +23,8 @@ _KEYS = {
     "AGE-SECRET-KEY-1": r"[A-Z0-9]{58}",
 }
 
-_NOT_A_LOOKUP_KEY = "".join(
-    rf"(?<!(?i:{word}))(?<!(?i:{word})[_-])"
-    for word in (
-        "primary",
-        "foreign",
-        "sort",
-        "partition",
-        "cache",
-        "public",
-        "idempotency",
-        "object",
-        "issue",
-    )
-)
+_LOOKUP_KEYS = "primary foreign sort partition cache public idempotency object issue"
+_NOT_A_LOOKUP_KEY = "".join(rf"(?<!(?i:{word}))(?<!(?i:{word})[_-])" for word in _LOOKUP_KEYS.split())
 # How the name of a secret ends. A name in capitals is a setting's, where `_KEY` and `_PASS` are secrets.
 SECRET_NAME = (
     r"(?:(?i:passw(?:or)?d|passphrase|secret|token|credentials?"

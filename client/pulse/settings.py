@@ -1,5 +1,7 @@
 """A workflow's settings: the environment, then `.env` in the current folder."""
 
+from __future__ import annotations
+
 import os
 import re
 from functools import cache
@@ -36,6 +38,11 @@ def pulse_token() -> str:
             "in Slack or `pulse token SLUG`, and put it in the environment or in .env."
         )
     return token
+
+
+def pulse_run() -> str | None:
+    """The id of the run that this command is part of."""
+    return os.environ.get("PULSE_RUN") or None
 
 
 def known_secrets() -> set[str]:

@@ -44,7 +44,7 @@ class Forwarder:
     if sys.platform == "linux":
 
         def _watch_keyboard(self) -> None:
-            """The terminal sends Ctrl-C to the command too, and a second one would cut its clean-up short."""
+            """Passes on all but the terminal's Ctrl-C. The command has had that, and may be cleaning up."""
             while True:
                 sent = signal.sigwaitinfo(FROM_KEYBOARD & self._handled)
                 if sent.si_code == SENT_BY_KERNEL:

@@ -14,10 +14,8 @@ from urllib.parse import quote
 from pulse.api import Client, Json, answer_in_words, given, new_id
 from pulse.masking import mask, mask_known
 from pulse.notices import tell
-from pulse.retry import with_retries
 from pulse.settings import known_secrets
 
-POLL_SECONDS = 30
 ASKS_BACK, NOT_APPROVED = 3, 4
 LEVELS = ("run", "outward", "change", "spend", "irreversible", "delete")
 
@@ -48,9 +46,9 @@ def run(args: argparse.Namespace) -> int:
     )
     as_me = f"collector={new_id()}"
     thread = client.post(f"/v1/ask?{as_me}", body)
-    poll = f"/v1/ask/{quote(thread['thread'], safe='', errors='replace')}?wait={POLL_SECONDS}&{as_me}"
+    path = f"/v1/ask/{quote(thread['thread'], safe='', errors='replace')}"
     while thread["next"] == "pulse" or (args.wait and thread["next"] == "owner"):
-        thread = with_retries(lambda: client.get(poll, held_for=POLL_SECONDS), None)
+        thread = client.poll(path, as_me)
     if args.json:
         print(json.dumps(thread))
     elif not args.done:

@@ -5,12 +5,11 @@ The same summary again is counted, not listed again.
 
 import argparse
 import json
-import os
 
 from pulse.api import Client, given
 from pulse.masking import mask
 from pulse.report_sender import ReportSender
-from pulse.settings import known_secrets
+from pulse.settings import known_secrets, pulse_run
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,9 +26,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     fields = ("summary", "severity", "classification", "impact", "evidence", "reproduction")
     concern = {name: mask(getattr(args, name), known_secrets()) for name in fields}
-    reply = ReportSender(Client()).send(
-        "/v1/concerns", concern | given(run=os.environ.get("PULSE_RUN") or None)
-    )
+    reply = ReportSender(Client()).send("/v1/concerns", concern | given(run=pulse_run()))
     if args.json:
         print(json.dumps(reply or {"spooled": True}))
     return 0

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import re
 import signal
 import sys
@@ -18,17 +17,14 @@ from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from urllib.parse import quote
 
-from pulse.api import Client, Json, Unreachable, answer_in_words, given, new_id
+from pulse.api import Client, Json, Unreachable, answer_in_words, given, new_id, with_retries
 from pulse.errors import Refusal
 from pulse.masking import mask_known
 from pulse.metric_lines import parse_moment
 from pulse.notices import tell
 from pulse.report_sender import ReportSender
-from pulse.retry import with_retries
-from pulse.settings import known_secrets
+from pulse.settings import known_secrets, pulse_run
 
-# Under the minute after which proxies commonly cut a quiet request.
-POLL_SECONDS = 30
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -58,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         options=args.option,
         recommend=args.recommend,
         kind=args.kind,
-        run=os.environ.get("PULSE_RUN") or None,
+        run=pulse_run(),
         expires_at=expiry and expiry.isoformat(),
         **{name: text and mask_known(text, known_secrets()) for name, text in words.items()},
     )
@@ -101,12 +97,11 @@ def _wait(client: Client, question: Json, expiry: datetime | None, *, resumable:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Under this name, a reply that is lost can be had again, and by nobody else.
     as_me = f"collector={new_id()}"
-    poll = f"{_path(question)}?wait={POLL_SECONDS}&{as_me}"
     try:
         decision = with_retries(lambda: _ask(client, question, f"?{as_me}"), expiry)
         while decision["state"] == "open":
             tell("Waiting for an answer in Slack…")
-            decision = with_retries(lambda: client.get(poll, held_for=POLL_SECONDS), expiry)
+            decision = client.poll(_path(question), as_me, expiry)
     except (KeyboardInterrupt, SystemExit):
         if not resumable:  # Nobody would collect the answer, so spare the owner the question.
             with suppress(Refusal):

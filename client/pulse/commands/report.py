@@ -10,14 +10,13 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 
 from pulse.api import Client, Json, given, new_id, now
 from pulse.errors import Refusal
 from pulse.masking import mask
 from pulse.metric_lines import parse_at, parse_reading
 from pulse.report_sender import ReportSender
-from pulse.settings import known_secrets
+from pulse.settings import known_secrets, pulse_run
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,11 +39,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _readings(args: argparse.Namespace) -> list[Json]:
     measured = _measured(args.readings, args.unavailable)
-    shared = given(
-        at=now() if args.at is None else parse_at(args.at, name="--at"),
-        action=args.action,
-        run=os.environ.get("PULSE_RUN") or None,
-    )
+    at = now() if args.at is None else parse_at(args.at, name="--at")
+    shared = given(at=at, action=args.action, run=pulse_run())
     return [
         given(metric=metric, id=_id(args, metric), **outcome, **shared)
         for metric, outcome in measured.items()

@@ -122,9 +122,8 @@ class _RunReport:
 
     def end(self, **outcome: object) -> None:
         warnings = list(dict.fromkeys(self._warnings))[:MOST_WARNINGS] or None
-        self._send(
-            "/v1/runs", {**self._run, "ended_at": now(), **given(**outcome, warnings=warnings)}, urgent=True
-        )
+        report = {**self._run, "ended_at": now(), **given(**outcome, warnings=warnings)}
+        self._send("/v1/runs", report, urgent=True)
 
     def _send(
         self, path: str, body: object, what: str = "A report of this run", *, urgent: bool = False
