@@ -10,6 +10,7 @@ from bot.lib import clock, phrases
 from bot.spec.bodies import Body, Key, Remark, cleaned, fingerprint_of
 from bot.wakeups import agent_queue
 from bot.workflows import log
+from bot.workflows.queries import own_row
 from pulse.errors import NotFound, Refusal
 from storage.queries import count, first, insert
 from storage.tables import Concern, ConcernState, Workflow
@@ -49,8 +50,7 @@ def unresolved(tx: Session, workflow: Workflow) -> Sequence[Concern]:
 
 
 def by_id(tx: Session, workflow: Workflow, concern_id: int) -> Concern:
-    concern = tx.get(Concern, concern_id)
-    if concern is None or concern.workflow_id != workflow.id:
+    if not (concern := own_row(tx, workflow, Concern, concern_id)):
         raise NotFound("There is no such concern.")
     return concern
 
@@ -68,10 +68,8 @@ def merge(concern: Concern, into: Concern) -> None:
 def _count(
     tx: Session, workflow: Workflow, fields: dict[str, Any], run: str | None, step: str | None
 ) -> Concern:
-    today = select(Concern.id).where(
-        Concern.workflow_id == workflow.id, Concern.last_at > clock.now() - clock.DAY
-    )
-    raised_today = count(tx, today)
+    ours = select(Concern.id).where(Concern.workflow_id == workflow.id)
+    raised_today = count(tx, ours.where(Concern.last_at > clock.now() - clock.DAY))
     concern = _matching(tx, workflow, fields["summary"], step)
     if concern is None and raised_today >= LISTED_A_DAY:
         fields = fields | {"evidence": f"The latest: {fields['summary']}"}
@@ -108,7 +106,7 @@ def _likeness(summary: str, step: str | None) -> str:
 
 
 def _new(tx: Session, workflow: Workflow, summary: str, step: str | None) -> Concern:
-    """It has not been counted yet."""
+    """Stores a concern with a count of 0, for `_count` to fill in."""
     unclassified = Concern(
         workflow_id=workflow.id,
         likeness=_likeness(summary, step),

@@ -93,10 +93,8 @@ def extension_in(decision: Decision) -> OpenFocus | None:
 
 def line(area: Focus) -> str:
     note = f" ({phrases.one_line(area.note, 300)})" if area.note else ""
-    work = area.work.rstrip(".")
-    return (
-        f"{area.title}, until {area.ends_on}: {STATES[area.state]}{note}. Work: {work}. Check: {area.check}"
-    )
+    plan = f"Work: {area.work.rstrip('.')}. Check: {area.check}"
+    return f"{area.title}, until {area.ends_on}: {STATES[area.state]}{note}. {plan}"
 
 
 def _require_room(tx: Session, workflow: Workflow, wanted: OpenFocus) -> None:

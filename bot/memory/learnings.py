@@ -63,7 +63,7 @@ def handed_to(tx: Session, workflow: Workflow, step: str) -> str:
 def write(
     tx: Session, workflow: Workflow, step: str, store: Store, summary: str | None, text: str | None
 ) -> None:
-    """Writes a step's entry. With no text it keeps its own, and with blank text it goes."""
+    """Writes a step's entry. A `text` of None leaves its text as it is, and a blank one deletes it."""
     if store not in writable(spec_of(workflow).steps.get(step, StepSpec())):
         raise NotAllowed(f"This step may not write {store}.")
     its = select(Learning).where(Learning.workflow_id == workflow.id, Learning.store == store)
@@ -82,11 +82,8 @@ def write(
         return
     # The old summary may say the very thing that the new text corrects.
     line = cleaned(summary or "") or (entry.summary if entry and entry.text == text else text)
-    fields: dict[str, Any] = {
-        "summary": phrases.one_line(line, LONGEST_SUMMARY),
-        "text": text,
-        "updated_at": clock.now(),
-    }
+    line = phrases.one_line(line, LONGEST_SUMMARY)
+    fields: dict[str, Any] = {"summary": line, "text": text, "updated_at": clock.now()}
     if entry:
         entry.sqlmodel_update(fields)
     else:

@@ -14,6 +14,7 @@ from bot.lib import clock, phrases
 from bot.spec.bodies import cleaned
 from bot.workflows import log
 from bot.workflows.access import Role, require
+from bot.workflows.queries import own_row
 from pulse.errors import NotFound, Refusal
 from pulse.masking import MASK
 from storage.tables import Decision, DecisionKind, MemoryLine, Person, Section, Source, Workflow
@@ -46,20 +47,14 @@ def lines(tx: Session, workflow: Workflow) -> list[MemoryLine]:
     ours = select(MemoryLine).where(MemoryLine.workflow_id == workflow.id, current)
     stored = [as_it_stands(tx, workflow, line) for line in tx.exec(ours.order_by(col(MemoryLine.id))).all()]
     waiting = [
-        MemoryLine(
-            workflow_id=workflow.id,
-            section=Section.WAITING,
-            text=phrases.one_line(decision.question),
-            source=Source.RESULT,
-            at=decision.created_at,
-        )
-        for decision in open_decisions(tx, workflow)
+        _line(workflow, Section.WAITING, phrases.one_line(each.question), Source.RESULT, each.created_at)
+        for each in open_decisions(tx, workflow)
     ]
     return sorted([*stored, *waiting], key=lambda line: (list(Section).index(line.section), line.at))
 
 
 def as_it_stands(tx: Session, workflow: Workflow, line: MemoryLine) -> MemoryLine:
-    """The line; or, if its standing answer can no longer apply, a copy to read that says so."""
+    """Gives the line to show. If its standing answer no longer applies, that is a copy which says so."""
     decision = tx.get(Decision, line.standing_decision_id) if line.standing_decision_id else None
     if not (decision and (because := standing_answers.why_ended(workflow, decision))):
         return line
@@ -67,7 +62,7 @@ def as_it_stands(tx: Session, workflow: Workflow, line: MemoryLine) -> MemoryLin
 
 
 def for_its_stewards(tx: Session, line: MemoryLine) -> MemoryLine:
-    """The line with its standing answer unmasked, so that they can tell which one to remove."""
+    """Unmasks a standing answer for those who steer the goal, so that they can tell which to remove."""
     if not (line.standing_decision_id and MASK in line.text):
         return line
     text = whole_in(tx.get_one(Decision, line.standing_decision_id), line.text)
@@ -96,9 +91,7 @@ def keep_answer(
 
 def keep(tx: Session, workflow: Workflow, section: Section, text: str, source: Source) -> MemoryLine:
     """Adds a line that is no person's."""
-    line = MemoryLine(
-        workflow_id=workflow.id, section=section, text=" ".join(text.split()), source=source, at=clock.now()
-    )
+    line = _line(workflow, section, text, source, clock.now())
     tx.add(line)
     # A result and an experiment have their own entries.
     if source is not Source.RESULT and section is not Section.BETS:
@@ -118,10 +111,8 @@ def keep_words(
 
 
 def holds(tx: Session, workflow: Workflow, section: Section, text: str) -> bool:
-    words = text.casefold().split()
-    return any(
-        line.section is section and line.text.casefold().split() == words for line in lines(tx, workflow)
-    )
+    held = [line.text.casefold().split() for line in lines(tx, workflow) if line.section is section]
+    return text.casefold().split() in held
 
 
 def end_standing_approvals(tx: Session, workflow: Workflow) -> int:
@@ -143,8 +134,8 @@ def own_lines(tx: Session, workflow: Workflow) -> int:
 def drop_own(tx: Session, workflow: Workflow, line_ids: Sequence[int]) -> None:
     """Removes the lines that the agent consolidates. It never drops or rewrites a person's."""
     for line_id in set(line_ids):
-        line = tx.get(MemoryLine, line_id)
-        if line is None or line.workflow_id != workflow.id or line.person:
+        line = own_row(tx, workflow, MemoryLine, line_id)
+        if line is None or line.person:
             raise Refusal(
                 f"Line {line_id} is a person’s, or is not there; only your own and results can be replaced."
             )
@@ -182,8 +173,7 @@ def remove(tx: Session, workflow: Workflow, who: Person, line_id: int) -> None:
 
 def changeable(tx: Session, workflow: Workflow, who: Person, line_id: int) -> MemoryLine:
     require(who, workflow, Role.COLLABORATOR, "change its memory")
-    line = tx.get(MemoryLine, line_id)
-    if line is None or line.workflow_id != workflow.id:
+    if not (line := own_row(tx, workflow, MemoryLine, line_id)):
         raise NotFound("That line is no longer in memory.")
     if not _may_change(workflow, line, who):
         require(who, workflow, Role.OWNER, "change an owner’s line")
@@ -210,7 +200,7 @@ def _markdown_line(tx: Session, workflow: Workflow, line: MemoryLine) -> str:
 
 
 def _make_stand(tx: Session, workflow: Workflow, line: MemoryLine, decision: Decision, who: Person) -> None:
-    """It replaces the answer to the same question, and what no longer stands on the same subject."""
+    """Makes the line a standing answer, in place of the same question's last one and of any that ended."""
     # Masked subjects look alike, though they are not.
     subject = decision.likeness if MASK in decision.subject else decision.subject
     answering_this = {earlier.id for earlier, _ in standing_answers.lines_like(tx, decision)}
@@ -244,14 +234,12 @@ def _log(
 
 def _line_by(workflow: Workflow, who: Person, section: Section, text: str) -> MemoryLine:
     source = Source.OWNER if who.id == workflow.owner else Source.COLLABORATOR
-    return MemoryLine(
-        workflow_id=workflow.id,
-        section=section,
-        text=" ".join(text.split()),
-        source=source,
-        person=who.id,
-        at=clock.now(),
-    )
+    return _line(workflow, section, text, source, clock.now()).sqlmodel_update({"person": who.id})
+
+
+def _line(workflow: Workflow, section: Section, text: str, source: Source, at: datetime) -> MemoryLine:
+    words = " ".join(text.split())
+    return MemoryLine(workflow_id=workflow.id, section=section, text=words, source=source, at=at)
 
 
 def _may_change(workflow: Workflow, line: MemoryLine, who: Person) -> bool:

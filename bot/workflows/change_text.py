@@ -24,7 +24,6 @@ PARTS = {
     "timezone": "time zone",
     **{key: f"{watch.connector} settings" for key, watch in WATCHES.items()},
 }
-NONE = "none"
 _HOST = re.compile(r"\w+://(?:[^/?#]*@)?([^/?#]*)")
 
 Settings = dict[str, Any]
@@ -82,9 +81,8 @@ def _in_words(tx: Session, workflow: Workflow, spec: WorkflowSpec) -> Settings:
 
 
 def _metric(workflow: Workflow, name: str, metric: MetricSpec) -> Settings:
-    shape = (
-        f"by {phrases.full_day(metric.by)}" if metric.by else f"a {metric.per}" if metric.per else "to keep"
-    )
+    undated = f"a {metric.per}" if metric.per else "to keep"
+    shape = f"by {phrases.full_day(metric.by)}" if metric.by else undated
     # With no date of its own, it goes on from the one in force.
     start = metric.start or (start_of(workflow, name) if name in spec_of(workflow).metrics else None)
     return {
@@ -119,7 +117,7 @@ def _differences(path: list[str], was: Settings, now: Settings) -> Iterator[str]
 
 def _shown(path: list[str], value: object) -> str:
     if value in (None, "", [], {}):
-        return NONE
+        return "none"
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, dict):

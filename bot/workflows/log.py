@@ -33,9 +33,8 @@ def entries(
     tx: Session, workflow: Workflow, skip: int, limit: int | None
 ) -> Sequence[tuple[LogEntry, Decision | None]]:
     query = select(LogEntry, Decision).outerjoin(Decision).where(LogEntry.workflow_id == workflow.id)
-    return tx.exec(
-        query.order_by(col(LogEntry.at).desc(), col(LogEntry.id).desc()).offset(skip).limit(limit)
-    ).all()
+    newest_first = query.order_by(col(LogEntry.at).desc(), col(LogEntry.id).desc())
+    return tx.exec(newest_first.offset(skip).limit(limit)).all()
 
 
 def actions_this_week(tx: Session, workflow: Workflow) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import lru_cache
+from typing import TypeVar
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, or_, select
@@ -14,8 +15,11 @@ from bot.spec import MetricSpec, WorkflowSpec
 from pulse.errors import NotFound
 from storage.queries import first
 from storage.tables import Review, Workflow, WorkflowUser
+from storage.tables.base import WorkflowRow
 
 SUFFIX = "-pulse"
+
+Owned = TypeVar("Owned", bound=WorkflowRow)
 
 
 def spec_of(workflow: Workflow) -> WorkflowSpec:
@@ -35,9 +39,8 @@ def metric_named(workflow: Workflow, name: str | None) -> tuple[str, MetricSpec]
             return known, metric
     mend = f"use {' or '.join(metrics)}, or add it" if metrics else "add one"
     missing = f"no metric {shown(name)}" if name else "no metric"
-    raise NotFound(
-        f"{workflow.name} has {missing}; {mend} with `/pulse edit {workflow.slug}`.", field="metric"
-    )
+    how = f"`/pulse edit {workflow.slug}`"
+    raise NotFound(f"{workflow.name} has {missing}; {mend} with {how}.", field="metric")
 
 
 def unit_of(name: str, metric: MetricSpec) -> str:
@@ -64,17 +67,19 @@ def by_id(tx: Session, workflow_id: int | None) -> Workflow:
     return workflow
 
 
+def own_row(tx: Session, workflow: Workflow, table: type[Owned], row_id: int) -> Owned | None:
+    """Finds a row by an id that came from outside, and so may be another workflow's."""
+    row = tx.get(table, row_id)
+    return row if row and row.workflow_id == workflow.id else None
+
+
 def active() -> SelectOfScalar[Workflow]:
     return select(Workflow).where(col(Workflow.archived_at).is_(None))
 
 
 def archived() -> SelectOfScalar[Workflow]:
-    """The archived goals, the latest first."""
-    return (
-        select(Workflow)
-        .where(col(Workflow.archived_at).is_not(None))
-        .order_by(col(Workflow.archived_at).desc())
-    )
+    when = col(Workflow.archived_at)
+    return select(Workflow).where(when.is_not(None)).order_by(when.desc())
 
 
 def steered_by(user_id: str) -> ColumnElement[bool]:

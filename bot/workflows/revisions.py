@@ -12,13 +12,12 @@ from storage.tables import Author, Revision, Workflow
 def keep_revision(
     tx: Session, workflow: Workflow, plan: Plan, author: Author | str, reason: str | None
 ) -> None:
-    """Adds one if the plan differs from the workflow's."""
+    """Adds a revision if the plan differs from the workflow's."""
     was = Plan.of(spec_of(workflow))
     if was != plan:
         changes = ". ".join(differences(was, plan, made=True))
-        add_revision(
-            tx, workflow, plan, changes or "Changed the settings of a step or a schedule", author, reason
-        )
+        what = changes or "Changed the settings of a step or a schedule"
+        add_revision(tx, workflow, plan, what, author, reason)
 
 
 def add_revision(

@@ -28,10 +28,9 @@ def brought_up_to_date(workflow: Workflow, spec: WorkflowSpec, soul: str) -> str
         if line in workflow.criteria_written:
             lines = soul.splitlines(keepends=True)
             # The last, since the objective above it may say the same in the owner's words.
-            for place in [place for place, each in enumerate(lines) if each.strip() == line][-1:]:
-                lines[place] = lines[place].replace(
-                    line, written_for(spec.primary, spec.metrics[spec.primary])
-                )
+            if places := [place for place, each in enumerate(lines) if each.strip() == line]:
+                restated = written_for(spec.primary, spec.metrics[spec.primary])
+                lines[places[-1]] = lines[places[-1]].replace(line, restated)
             return "".join(lines)
     return soul
 

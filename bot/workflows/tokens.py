@@ -50,9 +50,8 @@ def replace_signing_secret(tx: Session, workflow: Workflow) -> None:
 
 def note_revocation(tx: Session, workflow: Workflow, *, purged: bool = False) -> None:
     """Tells a later restore which of two stores has the newer credentials."""
-    tx.merge(
-        Revocation(goal_id=workflow.id, goal_created_at=workflow.created_at, at=clock.now(), purged=purged)
-    )
+    last = Revocation(goal_id=workflow.id, goal_created_at=workflow.created_at, at=clock.now(), purged=purged)
+    tx.merge(last)
 
 
 def revoke(tx: Session, workflow: Workflow) -> None:
@@ -79,10 +78,9 @@ def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
     handed = select(Workflow, RemoteStep).join(RemoteStep).where(RemoteStep.token_hash == hash_of(token))
     if not (found := tx.exec(handed.where(RemoteStep.sent_at > clock.now() - HEARD_FOR)).first()):
         return None
-    workflow, remote_step = found
-    return workflow, Token(
-        workflow_id=workflow.id, hash=hash_of(token), builder=False, created_at=remote_step.sent_at
-    )
+    workflow, step = found
+    former = Token(workflow_id=workflow.id, hash=hash_of(token), builder=False, created_at=step.sent_at)
+    return workflow, former
 
 
 def pinged(tx: Session, ping_key: str) -> Workflow | None:
