@@ -1,4 +1,4 @@
-"""Keeps a goal's conversation short: a routine check leaves one line, and a generation a hand-over."""
+"""Keeps a goal's conversation short: a routine check is cut to one line, and a generation to a summary."""
 
 import json
 import re

@@ -197,7 +197,7 @@ def neighbours(facts: Facts) -> Lines:
 
 
 def _measured_nothing(facts: Facts) -> int:
-    """A reading that names no run belongs to the one during which it arrived."""
+    """Counts good runs with no reading. One that names no run belongs to that during which it arrived."""
     if not (primary := spec_of(facts.workflow).primary):
         return 0
     counted = time_series.of_metric(facts.workflow, primary, ReadingState.COUNTED)
@@ -223,7 +223,7 @@ def _dollars(runs: Sequence[Any]) -> str:
 
 
 def _capped(lines: Sequence[str], what: str, page: str, most: int = MOST_LISTED) -> Lines:
-    """A list that is cut short must not pass for the whole."""
+    """Gives the first lines, and says if there are more, so that they cannot pass for the whole."""
     yield from lines[:most]
     if len(lines) > most:
         yield f"That is {most} of {len(lines)} {what}; read `{page}` for more."

@@ -103,7 +103,7 @@ class Agent:
         return None
 
     async def _ask_in_turn(self, request: Request) -> tuple[Reply, float]:
-        """Goals that are checked together would each pay to write the same cache, so one goes first."""
+        """Lets one request go first on a cold cache, which goals checked together would each pay to write."""
         if not request.urgent:
             async with self._warming:
                 if self._answered_at is None or clock.now() - self._answered_at > CACHE_WARM_FOR:

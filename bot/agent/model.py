@@ -135,7 +135,7 @@ def _sorted(error: anthropic.APIStatusError, used: Tokens | None = None) -> Exce
 
 
 def _reason(error: anthropic.APIStatusError) -> str:
-    """Without the request's id, which would make each refusal look like a new one."""
+    """The error's message without the request's id, which would make each refusal look like a new one."""
     match error.body:
         case {"error": {"message": str(message)}}:
             return message

@@ -16,7 +16,7 @@ from bot.spec.plan import own_schedules
 from bot.wakeups import prompt_files
 from bot.wakeups.agent_queue import quoted
 from bot.workflows import log
-from bot.workflows.queries import metric_named, spec_of
+from bot.workflows.queries import metric_named, own_row, spec_of
 from pulse.errors import NotFound
 from pulse.masking import mask
 from storage.tables import Decision, Finding, Run, Workflow
@@ -46,9 +46,8 @@ def remembered(tx: Session, workflow: Workflow, _: str | None = None) -> Lines:
 
 
 def decision_line(decision: Decision, room: int) -> str:
-    about = (
-        f"{decision.state} {decision.kind} from {decision.asker}, asked {phrases.ago(decision.created_at)}"
-    )
+    asked = phrases.ago(decision.created_at)
+    about = f"{decision.state} {decision.kind} from {decision.asker}, asked {asked}"
     # Only a workflow declares what its options do.
     options = [
         quoted(option.label, 300) + ("" if decision.asker in OWN else f" ({option.effect})")
@@ -92,8 +91,7 @@ def _runs(tx: Session, workflow: Workflow, route: str | None) -> Lines:
 
 
 def _run(tx: Session, workflow: Workflow, name: str | None) -> Lines:
-    run = tx.get(Run, _id(name))
-    if run is None or run.workflow_id != workflow.id:
+    if not (run := own_row(tx, workflow, Run, _id(name))):
         raise NotFound("This workflow has no run with that id; read `runs` for the ids.")
     yield _run_line(workflow, run, 2_000)
     yield from (f"Step {step['name']}: {step['status']}" for step in run.steps)
@@ -130,8 +128,7 @@ def _plan(tx: Session, workflow: Workflow, _: str | None) -> Lines:
 
 def _decisions(tx: Session, workflow: Workflow, name: str | None) -> Lines:
     if name:
-        decision = tx.get(Decision, _id(name))
-        if decision is None or decision.workflow_id != workflow.id:
+        if not (decision := own_row(tx, workflow, Decision, _id(name))):
             raise NotFound("This workflow has no decision with that id; leave name out for the ids.")
         yield decision_line(decision, LONGEST_QUESTION)
         return

@@ -15,6 +15,7 @@ from storage.queries import first
 from storage.tables import Review, Run, Workflow
 
 FORTNIGHT = 14 * clock.DAY
+_COLUMNS = (Run.id, Run.key, Run.route, Run.status, Run.started_at, Run.ended_at, Run.error, Run.cost_usd)
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,8 @@ class Facts:
     @cached_property
     def runs(self) -> Sequence[Any]:
         """The last fortnight's, newest first, without their logs."""
-        names = (
-            Run.id,
-            Run.key,
-            Run.route,
-            Run.status,
-            Run.started_at,
-            Run.ended_at,
-            Run.error,
-            Run.cost_usd,
-        )
         query = (
-            sqlalchemy.select(*map(col, names))
+            sqlalchemy.select(*map(col, _COLUMNS))
             .where(col(Run.workflow_id) == self.workflow.id, col(Run.started_at) > clock.now() - FORTNIGHT)
             .order_by(col(Run.started_at).desc(), col(Run.id).desc())
         )

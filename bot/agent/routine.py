@@ -32,7 +32,7 @@ def daily_check(tx: Session, workflow_id: int) -> None:
 
 
 def _in_the_same_message(tx: Session, workflow: Workflow, message_at: datetime) -> Sequence[Workflow]:
-    """A joined message goes at the earliest of its goals' times, and each is checked ahead of it."""
+    """The goals to check now. Those that share a daily message are all checked ahead of the earliest."""
     owner = person(tx, workflow.owner)
     owned = owned_by(tx, owner.id)
     is_still_to_come = owner.joined_daily_on != clock.day_of(message_at, owner.timezone)

@@ -16,9 +16,8 @@ READ_BEFORE = "Not kept; read again if needed."
 
 
 def append(tx: Session, turn: Turn, role: str, content: list[Json]) -> None:
-    tx.add(
-        Entry(conversation_id=turn.conversation_id, turn_id=turn.id, role=role, content=json.dumps(content))
-    )
+    stored = json.dumps(content)
+    tx.add(Entry(conversation_id=turn.conversation_id, turn_id=turn.id, role=role, content=stored))
 
 
 def say(tx: Session, turn: Turn, text: str) -> None:
@@ -34,9 +33,7 @@ def add_reply(tx: Session, turn: Turn, content: list[Json]) -> None:
 
 
 def messages(tx: Session, conversation: Conversation) -> list[Json]:
-    return [
-        {"role": entry.role, "content": json.loads(entry.content)} for entry in _entries(tx, conversation)
-    ]
+    return [{"role": each.role, "content": json.loads(each.content)} for each in _entries(tx, conversation)]
 
 
 def is_empty(tx: Session, conversation: Conversation) -> bool:
@@ -97,7 +94,6 @@ def forget_thinking(tx: Session, conversation: Conversation) -> bool:
     return had
 
 
-def _entries(tx: Session, conversation: Conversation) -> list[Entry]:
-    return list(
-        tx.exec(select(Entry).where(Entry.conversation_id == conversation.id).order_by(col(Entry.id)))
-    )
+def _entries(tx: Session, conversation: Conversation) -> Sequence[Entry]:
+    its = select(Entry).where(Entry.conversation_id == conversation.id)
+    return tx.exec(its.order_by(col(Entry.id))).all()

@@ -1,4 +1,4 @@
-"""A turn with all that it belongs to, and what each kind of turn can declare about itself."""
+"""The base class of every kind of turn: its rows, and the settings and hooks that a kind overrides."""
 
 import re
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ Row = TypeVar("Row")
 
 QA_TOOLS = ("read", "run", "hold", "change_plan", "ask_builder", "concern")
 USUAL_TOOLS = (*QA_TOOLS, "propose_goal", "ask_qa", "ask_owner", "advise", "withdraw", "remember", "focus")
+REFLECTION_TOOLS = ("read_entry", "write_entry", "raise_concern")
 
 
 class Kept(Enum):
@@ -134,11 +135,11 @@ class TurnContext:
         return Kept.ALL_BUT_READS
 
     def unfinished(self) -> str:
-        """What the next turn is told that this one, having failed, was to do."""
+        """What a failed turn was meant to do, as a clause for the next turn's opening."""
         return ""
 
     def end(self, words: str) -> None:
-        """What its end leads to. One that failed has no words, and says so wherever it was awaited."""
+        """Acts on the turn's end. A failed turn has no words, and must tell whoever waited for it."""
         raise NotImplementedError
 
     @property

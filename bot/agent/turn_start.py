@@ -30,9 +30,8 @@ def begin_turn(tx: Session, conversation: Conversation) -> Turn | None:
     if not (handing_over or wakeups):
         return None
     kind = wakeups[0].kind if wakeups else TurnKind.HAND_OVER
-    turn = insert(
-        tx, Turn(workflow_id=workflow.id, conversation_id=conversation.id, kind=kind, began_at=clock.now())
-    )
+    turn = Turn(workflow_id=workflow.id, conversation_id=conversation.id, kind=kind, began_at=clock.now())
+    insert(tx, turn)
     for wakeup in wakeups:
         wakeup.turn_id = turn.id
     context = context_of(tx, conversation, turn)
@@ -56,7 +55,7 @@ def _next_wakeups(tx: Session, workflow: Workflow, conversation: Conversation) -
 
 
 def _overtaken(tx: Session, workflow: Workflow, wakeup: Wakeup) -> bool:
-    """While it waited, its writer left, the goal was paused, or its kind found it needless."""
+    """Whether to drop a wake-up: its writer has left, the goal is paused, or its kind finds it needless."""
     if wakeup.person and role(person(tx, wakeup.person), workflow) < Role.COLLABORATOR:
         refusal = Say(text="You no longer steer that goal, so I have not acted on this.")
         replies.rewrite_placeholder(tx, wakeup, refusal, news=True)
@@ -105,7 +104,7 @@ def _permissions(context: TurnContext) -> str:
 
 
 def _fewer_tools(context: TurnContext) -> str | None:
-    """Every request lists every tool, as the cache and the signed thinking need that list unchanged."""
+    """Names the tools of a turn that has fewer. The cache and signed thinking need the full list sent."""
     has_all = set(context.tools).issuperset(USUAL_TOOLS)
     return None if has_all else f"This turn has only these tools: {tools.usable(context)}."
 

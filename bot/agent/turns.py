@@ -11,11 +11,13 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, case, col, func, select
 from sqlmodel.sql.sqltypes import UTCDateTime
 
-from bot.agent import compaction, tools, transcript, turn_end, turn_kinds
+from bot.agent import compaction, replies, tools, transcript, turn_kinds
 from bot.agent.turn_context import Rejection, TurnContext
 from bot.agent.turn_start import begin_turn
-from bot.lib import clock
+from bot.lib import clock, phrases
 from bot.lib.retry import RetryPolicy
+from bot.messages.views import Say
+from bot.spec.bodies import cleaned
 from bot.wakeups import agent_queue, meter, model_availability
 from bot.wakeups.model_calls import MOST_SECONDS, Down, Json, Refused, Reply, Request, Silent, Unbound
 from storage.queries import first
@@ -103,7 +105,7 @@ def wait(tx: Session, conversation_id: int, trouble: Down) -> None:
         _end(context, failure="the model went silent")
         return
     model_availability.went_down(tx, trouble)
-    turn_end.waiting_for_the_model(context)
+    _go_on_without_model(context)
     if not context.turn.requests:
         _put_back(context)
     conversation = context.conversation
@@ -167,7 +169,7 @@ def _act_on(context: TurnContext, reply: list[Json]) -> bool:
 
 
 def _reminder(context: TurnContext, words: str) -> str | None:
-    """Of what the turn would end without."""
+    """Asks for the receipt or the answer that the turn is about to end without."""
     turn = context.turn
     if turn.owed:
         return f"This turn still needs `{context.receipt_tool}` for: {', '.join(turn.owed)}. Call it now."
@@ -193,8 +195,19 @@ def _limit(context: TurnContext) -> str | None:
     return reason and reason.replace("This goal", "this goal", 1).removesuffix(".")
 
 
+def _go_on_without_model(context: TurnContext) -> None:
+    """Tells whoever has written at once, so that no card or result waits for words that are not coming."""
+    tx, workflow = context.tx, context.workflow
+    for wakeup in (*context.wakeups, *agent_queue.waiting(tx, context.conversation)):
+        began_at = context.turn.began_at if wakeup.turn_id else None
+        turn_kinds.KINDS[wakeup.kind].without_model(tx, workflow, wakeup, began_at)
+        agent_queue.tell_plainly(tx, wakeup)
+        replies.rewrite_placeholder(tx, wakeup, Say(text=agent_queue.MODEL_DOWN, goal=workflow.id))
+        wakeup.told_to_wait = True
+
+
 def _put_back(context: TurnContext) -> None:
-    """The turn is begun again when the model is back, with the time and whatever is then most urgent."""
+    """Undoes the turn, to begin afresh with the right time and the most urgent wake-up later."""
     for wakeup in context.wakeups:
         wakeup.turn_id = None
     transcript.drop_turn(context.tx, context.turn)
@@ -203,15 +216,27 @@ def _put_back(context: TurnContext) -> None:
 
 
 def _end(context: TurnContext, text: str = "", *, failure: str | None = None) -> None:
-    conversation = context.conversation
+    conversation, turn = context.conversation, context.turn
     _rest(conversation)
-    turn_end.end(context, text, failure)
+    turn.ended_at, context.stopped_by = clock.now(), failure
+    if failure or turn.owed:
+        turn.failure = str(failure or f"the model gave no {' or '.join(turn.owed)}")
+    compaction.keep(context)
+    words = "" if turn.failure else _closing_words(context, text)
+    turn.summary = turn.summary or phrases.trimmed(words, 2_000) or None
+    context.end(words)
     if agent_queue.waiting(context.tx, conversation) or compaction.is_over(conversation):
         model_availability.make_due(context.tx, conversation)
 
 
+def _closing_words(context: TurnContext, text: str) -> str:
+    if cleaned(text) in ("", transcript.NOTHING):
+        text = transcript.last_words(context.tx, context.turn) if context.answers_beside_calls else ""
+    return cleaned(text)
+
+
 def _rest(conversation: Conversation) -> None:
-    """With no retry pending, the next wake-up must not wait for one."""
+    """Takes it out of the queue and clears its failures, so that the next wake-up waits for no retry."""
     conversation.due_at, conversation.failures, conversation.priority = None, 0, 0
 
 

@@ -55,10 +55,8 @@ def ongoing(tx: Session, workflow: Workflow, purpose: Purpose) -> Conversation:
 
 
 def live(tx: Session, workflow: Workflow, purpose: Purpose) -> Conversation | None:
-    query = select(Conversation).where(
-        Conversation.workflow_id == workflow.id, Conversation.purpose == purpose
-    )
-    return first(tx, query.where(col(Conversation.ended_at).is_(None)))
+    ours = select(Conversation).where(Conversation.workflow_id == workflow.id)
+    return first(tx, ours.where(Conversation.purpose == purpose, col(Conversation.ended_at).is_(None)))
 
 
 def begin(tx: Session, workflow: Workflow, purpose: Purpose) -> Conversation:
@@ -67,10 +65,8 @@ def begin(tx: Session, workflow: Workflow, purpose: Purpose) -> Conversation:
 
 def waiting(tx: Session, conversation: Conversation) -> list[Wakeup]:
     """The wake-ups that no turn has yet, in the order in which they are taken."""
-    wakeups = tx.exec(
-        select(Wakeup).where(Wakeup.conversation_id == conversation.id, col(Wakeup.turn_id).is_(None))
-    )
-    return sorted(wakeups, key=lambda each: (list(TurnKind).index(each.kind), each.id))
+    untaken = select(Wakeup).where(Wakeup.conversation_id == conversation.id, col(Wakeup.turn_id).is_(None))
+    return sorted(tx.exec(untaken), key=lambda each: (list(TurnKind).index(each.kind), each.id))
 
 
 def wake(tx: Session, conversation: Conversation, kind: TurnKind, text: str = "", **fields: Any) -> Wakeup:
@@ -100,7 +96,7 @@ def tell(tx: Session, workflow: Workflow, text: str, address: str | None) -> Non
 
 
 def tell_plainly(tx: Session, wakeup: Wakeup) -> None:
-    """Gives a result in code's words, once, where the model's are not coming."""
+    """Gives a wake-up's result as code worded it, once, for when the model will not report it."""
     if wakeup.plain:
         tell(tx, tx.get_one(Workflow, wakeup.workflow_id), wakeup.plain, wakeup.address)
         wakeup.plain = None
@@ -130,11 +126,8 @@ def person_wrote(
 
 def plan_check(workflow: Workflow) -> None:
     """Sets the next daily check, ahead of the daily message so that it never waits for the model."""
-    due = (
-        clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.agent_checked_on)
-        - CHECK_AHEAD
-    )
-    workflow.agent_check_due_at = None if workflow.archived_at else due
+    message_at = clock.next_daily(spec_of(workflow).check_at, workflow.timezone, workflow.agent_checked_on)
+    workflow.agent_check_due_at = None if workflow.archived_at else message_at - CHECK_AHEAD
 
 
 def check_is_overdue(tx: Session, workflow: Workflow) -> bool:

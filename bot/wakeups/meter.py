@@ -95,7 +95,7 @@ class _Cap:
 
 
 def _tell_what_is_crossed(tx: Session, changes: Iterable[tuple[_Cap, _Cap]]) -> None:
-    """Each threshold is told as it is crossed, and so only once. The month's cap comes first."""
+    """Tells of each threshold that lies between a cap before and after. Give the month's cap first."""
     for was, cap in changes:
         if cap.is_near and not was.is_near:
             allowed = f"the {_dollars(cap.limit)} that {cap.setting} allows"

@@ -57,9 +57,8 @@ def was_refused(tx: Session, refusal: Refused) -> None:
     """Tells the admins, once a day, that a turn was lost to a request which no retry mends."""
     if (state := model_state(tx)) and state.refused_on != today():
         state.refused_on = today()
-        outbox.tell_admins(
-            tx, Say(text=f"{refusal} I gave that turn up. If this goes on, check PULSE_MODEL.")
-        )
+        warning = f"{refusal} I gave that turn up. If this goes on, check PULSE_MODEL."
+        outbox.tell_admins(tx, Say(text=warning))
 
 
 def answered(tx: Session) -> None:

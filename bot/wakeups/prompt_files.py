@@ -1,6 +1,5 @@
 """The prompts and skills, which ship as Markdown."""
 
-from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 
@@ -13,11 +12,6 @@ def prompt(name: str) -> str:
 
 def skill(name: str) -> str:
     return _text("skills", name)
-
-
-def modules(names: Collection[str]) -> str:
-    """What each of these modules of a review is for, a line each."""
-    return "\n".join(line for line in prompt("modules").splitlines() if line.partition(":")[0] in names)
 
 
 @cache

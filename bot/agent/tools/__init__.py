@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from bot.agent.tools import act, conclude, decide, read, reflect, remember
 from bot.agent.tools.tool import Tool
-from bot.agent.turn_context import TurnContext
+from bot.agent.turn_context import REFLECTION_TOOLS, TurnContext
 from bot.lib.phrases import trimmed
 from bot.lib.validation import explain
 from bot.spec.bodies import fingerprint_of
@@ -17,16 +17,32 @@ from pulse.errors import NotAllowed, NotFound, Refusal
 logger = logging.getLogger(__name__)
 
 MOST_CALLS_AT_ONCE = 8
-# These can end a turn.
+# These can end a turn, so they are refused after a call that failed.
 RECEIPTS = ("conclude", "write_entry")
 FAULT = "That failed inside Pulse. Nothing was changed, and its result is unknown."
-TOOLS: dict[str, Tool] = {
-    tool.name: tool for part in (read, act, decide, remember, conclude, reflect) for tool in part.TOOLS
+TOOLS: dict[str, type[Tool]] = {
+    "read": read.Read,
+    "run": act.Run,
+    "hold": act.Hold,
+    "change_plan": act.ChangePlan,
+    "ask_builder": act.AskBuilder,
+    "propose_goal": act.ProposeGoal,
+    "ask_qa": act.AskQa,
+    "ask_owner": decide.AskOwner,
+    "advise": decide.Advise,
+    "withdraw": decide.Withdraw,
+    "remember": remember.Remember,
+    "focus": remember.Focus,
+    "concern": remember.Concern,
+    "conclude": conclude.Conclude,
+    "read_entry": reflect.ReadEntry,
+    "write_entry": reflect.WriteEntry,
+    "raise_concern": reflect.RaiseConcern,
 }
 
 
 def definitions(*, reflecting: bool = False) -> list[Json]:
-    return [tool.definition for tool in TOOLS.values() if (tool in reflect.TOOLS) == reflecting]
+    return [tool.definition(name) for name, tool in TOOLS.items() if (name in REFLECTION_TOOLS) == reflecting]
 
 
 def usable(context: TurnContext) -> str:
@@ -59,14 +75,15 @@ def answer(context: TurnContext, calls: list[Json]) -> list[Json]:
 
 
 def _use(context: TurnContext, call: Json) -> str:
-    if not (tool := TOOLS.get(call["name"])):
+    name = call["name"]
+    if not (tool := TOOLS.get(name)):
         raise NotFound(f"There is no such tool; use {usable(context)}.")
-    if tool.name not in context.tools:
-        raise NotAllowed(f"{tool.name} is not available in this turn, which has only {usable(context)}.")
+    if name not in context.tools:
+        raise NotAllowed(f"{name} is not available in this turn, which has only {usable(context)}.")
     try:
-        arguments = tool.arguments.model_validate(call["input"])
+        asked = tool.model_validate(call["input"])
     except ValidationError as error:
-        raise explain(error, tool.arguments) from None
-    if reason := context.why_not(tool.name):
+        raise explain(error, tool) from None
+    if reason := context.why_not(name):
         raise NotAllowed(reason)
-    return tool.run(context, arguments)
+    return asked.use(context)

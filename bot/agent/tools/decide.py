@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 from sqlmodel import select
 
-from bot.agent.tools.tool import Arguments, CardProse, Id, Prose, Tool, Words, outcome
+from bot.agent.tools.tool import CardProse, Id, Prose, Tool, Words, outcome
 from bot.agent.turn_context import TurnContext
 from bot.decisions import cards, lifecycle
 from bot.decisions.models import Option, Question, Recommendation, quoted
@@ -16,6 +16,7 @@ from bot.lib.validation import explain
 from bot.policy import recommendations
 from bot.policy.holds import is_about_a_hold
 from bot.workflows import log
+from bot.workflows.queries import own_row
 from pulse.errors import Conflict, NotAllowed, NotFound, Refusal
 from storage.queries import first
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Inquiry
@@ -23,7 +24,7 @@ from storage.tables import Author, Decision, DecisionKind, DecisionState, Inquir
 MOST_OPEN = 5
 
 
-class AskOwner(Arguments):
+class AskOwner(Tool):
     """Ask the owner one clear question that memory does not answer, or for what only they can do, with
     2 to 5 short options. Recommend one unless it is a matter of taste. The answer only informs you: to get
     something done, call its tool."""
@@ -34,8 +35,38 @@ class AskOwner(Arguments):
     why: CardProse | None = None
     preference: bool = Field(default=False, description="the answer should stand from now on")
 
+    def use(self, context: TurnContext) -> str:
+        tx, workflow = context.tx, context.workflow
+        own = [each for each in cards.open_decisions(tx, workflow) if each.asker is Author.PULSE]
+        if same := next((each for each in own if whole(each).subject == self.question), None):
+            raise Conflict(f"That is already open, as decision {same.id}.")
+        if len(own) >= MOST_OPEN:
+            raise Refusal(f"{len(own)} of your questions are unanswered already; withdraw one first.")
+        fields = self.model_dump(exclude={"preference"}) | {
+            "kind": DecisionKind.PREFERENCE if self.preference else DecisionKind.APPROVAL,
+            "why": self.why if self.recommend else None,
+        }
+        try:
+            question = Question.model_validate(fields)
+        except ValidationError as error:
+            raise explain(error, Question) from None
+        prepared = Prepared(
+            [Option(label=each.label) for each in question.offered],
+            may_stand=self.preference,
+            at_once=context.address is not None,
+            requesters=context.actor.prompted_by,
+        )
+        decision = ask(tx, workflow, question, Author.PULSE, prepared)[1]
+        if decision.state is not DecisionState.OPEN:
+            return outcome(decision)
+        if not self.recommend:
+            why = self.why and masked(decision, self.why)
+            advice = Recommendation(option=None, why=why, author=Author.PULSE)
+            decision.recommendation = advice.model_dump_json()
+        return f"Asked, as decision {decision.id}. The answer will wake you."
 
-class Advise(Arguments):
+
+class Advise(Tool):
     """Recommend an option of the workflow's open decision. Leave option out for "I don't know your
     preference". With answer true, at answer act, it is your answer and the work goes on."""
 
@@ -46,85 +77,42 @@ class Advise(Arguments):
     confidence: Literal["low", "medium", "high"] = "low"
     answer: bool = False
 
+    def use(self, context: TurnContext) -> str:
+        tx, workflow, decision = context.tx, context.workflow, _open(context, self.decision)
+        advice = Recommendation(author=Author.PULSE, **self.model_dump(exclude={"decision", "answer"}))
+        advice.why = masked(decision, self.why)
+        barred = recommendations.why_not_answer(tx, workflow, decision, advice)
+        answering = self.answer and not barred
+        recommendations.advise(tx, workflow, decision, advice, answer=answering)
+        if answering:
+            return "Answered. The workflow goes on, and the owner will read why."
+        refusal = f" You cannot answer it yourself: {barred}." if self.answer else ""
+        return f"The owner’s card shows your advice.{refusal}"
 
-class Withdraw(Arguments):
+
+class Withdraw(Tool):
     """Withdraw an open decision that no longer needs an answer. It approves nothing."""
 
     decision: Id
     reason: Prose
     evidence: Words
 
-
-def ask_owner(context: TurnContext, asked: AskOwner) -> str:
-    tx, workflow = context.tx, context.workflow
-    own = [each for each in cards.open_decisions(tx, workflow) if each.asker is Author.PULSE]
-    if same := next((each for each in own if whole(each).subject == asked.question), None):
-        raise Conflict(f"That is already open, as decision {same.id}.")
-    if len(own) >= MOST_OPEN:
-        raise Refusal(f"{len(own)} of your questions are unanswered already; withdraw one first.")
-    fields = asked.model_dump(exclude={"preference"}) | {
-        "kind": DecisionKind.PREFERENCE if asked.preference else DecisionKind.APPROVAL,
-        "why": asked.why if asked.recommend else None,
-    }
-    try:
-        question = Question.model_validate(fields)
-    except ValidationError as error:
-        raise explain(error, Question) from None
-    prepared = Prepared(
-        [Option(label=each.label) for each in question.offered],
-        may_stand=asked.preference,
-        at_once=context.address is not None,
-        requesters=context.actor.prompted_by,
-    )
-    decision = ask(tx, workflow, question, Author.PULSE, prepared)[1]
-    if decision.state is not DecisionState.OPEN:
-        return outcome(decision)
-    if not asked.recommend:
-        why = asked.why and masked(decision, asked.why)
-        decision.recommendation = Recommendation(option=None, why=why, author=Author.PULSE).model_dump_json()
-    return f"Asked, as decision {decision.id}. The answer will wake you."
-
-
-def advise(context: TurnContext, asked: Advise) -> str:
-    tx, workflow, decision = context.tx, context.workflow, _open(context, asked.decision)
-    advice = Recommendation(author=Author.PULSE, **asked.model_dump(exclude={"decision", "answer"}))
-    advice.why = masked(decision, asked.why)
-    barred = recommendations.why_not_answer(tx, workflow, decision, advice)
-    answering = asked.answer and not barred
-    recommendations.advise(tx, workflow, decision, advice, answer=answering)
-    if answering:
-        return "Answered. The workflow goes on, and the owner will read why."
-    refusal = f" You cannot answer it yourself: {barred}." if asked.answer else ""
-    return f"The owner’s card shows your advice.{refusal}"
-
-
-def withdraw(context: TurnContext, asked: Withdraw) -> str:
-    tx, workflow, decision = context.tx, context.workflow, _open(context, asked.decision)
-    if decision.asker is Author.RULE or is_about_a_hold(decision) or _is_an_inquirys(context, decision):
-        raise NotAllowed("That card stays until the owner answers it.")
-    lifecycle.withdraw(tx, workflow, decision, asked.reason, asked.evidence).by_pulse = True
-    said = f"I withdrew {quoted(decision)}: {phrases.one_line(asked.reason)}"
-    log.note(tx, workflow, said, quiet=decision.asker is Author.PULSE)
-    return "Withdrawn."
-
-
-def _is_an_inquirys(context: TurnContext, decision: Decision) -> bool:
-    return first(context.tx, select(Inquiry.id).where(Inquiry.decision_id == decision.id)) is not None
+    def use(self, context: TurnContext) -> str:
+        tx, workflow, decision = context.tx, context.workflow, _open(context, self.decision)
+        inquiry = select(Inquiry.id).where(Inquiry.decision_id == decision.id)
+        if decision.asker is Author.RULE or is_about_a_hold(decision) or first(tx, inquiry) is not None:
+            raise NotAllowed("That card stays until the owner answers it.")
+        lifecycle.withdraw(tx, workflow, decision, self.reason, self.evidence).by_pulse = True
+        said = f"I withdrew {quoted(decision)}: {phrases.one_line(self.reason)}"
+        log.note(tx, workflow, said, quiet=decision.asker is Author.PULSE)
+        return "Withdrawn."
 
 
 def _open(context: TurnContext, decision_id: int) -> Decision:
-    decision = context.tx.get(Decision, decision_id)
-    if decision is None or decision.workflow_id != context.workflow.id:
+    if not (decision := own_row(context.tx, context.workflow, Decision, decision_id)):
         raise NotFound("This workflow has no decision with that id.")
     if decision.state is not DecisionState.OPEN:
         raise Conflict(f"That decision is {decision.state}, so nothing was changed.")
     if decision.expires_at and decision.expires_at <= clock.now():
         raise Conflict("That decision has expired, so nothing was changed.")
     return decision
-
-
-TOOLS = [
-    Tool("ask_owner", AskOwner, ask_owner),
-    Tool("advise", Advise, advise),
-    Tool("withdraw", Withdraw, withdraw),
-]

@@ -15,7 +15,7 @@ from bot.actions.refresh import up_to_date
 from bot.agent import overview, pages
 from bot.agent.facts import FACTS
 from bot.agent.recent import Facts
-from bot.agent.tools.tool import Arguments, Tool
+from bot.agent.tools.tool import Tool
 from bot.agent.turn_context import TurnContext
 from bot.lib import phrases
 from bot.policy import shared_goals
@@ -25,9 +25,11 @@ from storage.tables import Workflow
 logger = logging.getLogger(__name__)
 
 PAGE = 8_000
+# What a shared goal may read of a member, whose memory and cards are for its own people.
+MEMBER_SECTIONS = ("Soul", "Status", "Facts", "Can be started", "Focus")
 
 
-class Read(Arguments):
+class Read(Tool):
     """`overview` has soul, status, facts, routes, open decisions, focus and memory: usually all you need.
     `run` has a run's log; `log` is what was decided; `concerns` has QA's findings too. `name` is a metric
     (history), route (runs), id (run, decisions) or skill: goal-check, goal-work, architecture."""
@@ -49,18 +51,16 @@ class Read(Arguments):
     name: str | None = Field(default=None, max_length=200)
     page: int = Field(default=1, ge=1, le=10_000)
 
-
-def read(context: TurnContext, asked: Read) -> str:
-    if asked.what == "overview" and asked.name and spec_of(context.workflow).members:
-        member = shared_goals.steered_member(context.tx, context.workflow, asked.name)
-        return _page(
-            _overview(replace(context, workflow=up_to_date(context.tx, member)), whole=False), asked.page
-        )
-    up_to_date(context.tx, context.workflow)
-    if asked.what == "overview":
-        return _page(_overview(context), asked.page)
-    lines = partial(pages.PAGES[asked.what], context.tx, context.workflow, asked.name)
-    return _page(_part(context, asked.what.capitalize(), lines) or "There is none so far.", asked.page)
+    def use(self, context: TurnContext) -> str:
+        if self.what == "overview" and self.name and spec_of(context.workflow).members:
+            member = shared_goals.steered_member(context.tx, context.workflow, self.name)
+            as_member = replace(context, workflow=up_to_date(context.tx, member))
+            return _page(_overview(as_member, whole=False), self.page)
+        up_to_date(context.tx, context.workflow)
+        if self.what == "overview":
+            return _page(_overview(context), self.page)
+        lines = partial(pages.PAGES[self.what], context.tx, context.workflow, self.name)
+        return _page(_part(context, self.what.capitalize(), lines) or "There is none so far.", self.page)
 
 
 def _page(text: str, number: int) -> str:
@@ -74,8 +74,6 @@ def _page(text: str, number: int) -> str:
 
 
 def _overview(context: TurnContext, *, whole: bool = True) -> str:
-    """A member's is not whole: its memory and its cards are for its own people."""
-
     def part(title: str, page: Callable[[Session, Workflow], Iterable[str]]) -> str:
         return _part(context, title, partial(page, context.tx, context.workflow))
 
@@ -91,11 +89,8 @@ def _overview(context: TurnContext, *, whole: bool = True) -> str:
         "Focus": part("Focus", overview.focus_areas),
         "Memory": _shortened(part("Memory", pages.remembered), 3_500, "memory"),
     }
-    if not whole:
-        sections = {
-            title: sections[title] for title in ("Soul", "Status", "Facts", "Can be started", "Focus")
-        }
-    return "\n".join(f"# {title}\n{text}" for title, text in sections.items() if text)
+    shown = sections if whole else MEMBER_SECTIONS
+    return "\n".join(f"# {title}\n{sections[title]}" for title in shown if sections[title])
 
 
 def _shortened(text: str, room: int, page: str) -> str:
@@ -103,7 +98,7 @@ def _shortened(text: str, room: int, page: str) -> str:
 
 
 def _part(context: TurnContext, title: str, lines: Callable[[], Iterable[str]]) -> str:
-    """What could not be read is unknown, and must never look like nothing."""
+    """Reads some lines as text. A failed read says so, and must never look like an empty one."""
     try:
         with context.tx.begin_nested():
             # A line break in a workflow's words would let them pass for a line of Pulse's own.
@@ -111,6 +106,3 @@ def _part(context: TurnContext, title: str, lines: Callable[[], Iterable[str]]) 
     except DatabaseError:
         logger.exception("%s could not be read for the agent.", title)
         return f"{title}: unknown, because reading it failed. That is not the same as none."
-
-
-TOOLS = [Tool("read", Read, read)]

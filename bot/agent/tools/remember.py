@@ -5,18 +5,18 @@ from typing import Literal
 from pydantic import Field
 
 from bot.actions.gate import attempt
-from bot.agent.tools.tool import Arguments, Id, Prose, Tool, Words, outcome
+from bot.agent.tools.tool import Id, Prose, Tool, Words, outcome
 from bot.agent.turn_context import TurnContext
 from bot.lib import clock, phrases
 from bot.memory import concerns, focus, memory, reflection
 from bot.spec.actions import OpenFocus
 from bot.workflows import log
-from bot.workflows.queries import spec_of
+from bot.workflows.queries import own_row, spec_of
 from pulse.errors import NotFound, Refusal
 from storage.tables import ConcernState, FocusState, Section, Source, Wakeup
 
 
-class Remember(Arguments):
+class Remember(Tool):
     """Add one line to memory: a person's `message` number, which code quotes, or else `text`, stored as your
     inference. `replaces` drops lines of yours. A line under bets is an experiment, judged after `days`."""
 
@@ -27,8 +27,18 @@ class Remember(Arguments):
     replaces: list[Id] = Field(default=[], max_length=60)
     days: int = Field(default=7, ge=1, le=90)
 
+    def use(self, context: TurnContext) -> str:
+        if not (self.message or self.text or self.replaces):
+            raise Refusal("Give text, or a message number.")
+        memory.drop_own(context.tx, context.workflow, self.replaces)
+        if self.step:
+            return _correct(context, self.step, self.message)
+        if self.message:
+            return _quote(context, self.message) + (" Your own text was left out." if self.text else "")
+        return _infer(context, Section(self.section), self.text, self.days) if self.text else "Dropped."
 
-class Focus(Arguments):
+
+class Focus(Tool):
     """Propose a focus area, for the owner to confirm: title, work, a check such as "drafts waiting 3 → 0",
     and days (90 at most). Or track an open one by id and state. `note` is why; if stuck, the ask; on closing,
     the lesson."""
@@ -41,24 +51,36 @@ class Focus(Arguments):
     days: int = Field(default=30, ge=1, le=90)
     note: Prose
 
+    def use(self, context: TurnContext) -> str:
+        tx, workflow = context.tx, context.workflow
+        if self.id and self.state:
+            focus.track(tx, workflow, self.id, FocusState(self.state), self.note)
+            return "Recorded."
+        if self.id or not (self.title and self.work and self.check):
+            raise Refusal("To track a focus, give id and state. To propose one, give title, work and check.")
+        ends_on = clock.today(workflow.timezone) + self.days * clock.DAY
+        title = phrases.one_line(self.title)
+        wanted = OpenFocus(title=title, work=self.work, check=self.check, ends_on=ends_on)
+        focus.require_worth_proposing(tx, workflow, wanted)
+        return outcome(attempt(tx, workflow, wanted, context.actor, self.note))
 
-class Concern(Arguments):
+
+class Concern(Tool):
     """Set a concern's state, or merge it into its duplicate."""
 
     id: Id
     state: Literal["acknowledged", "resolved"] | None = None
     merge_into: Id | None = None
 
-
-def remember(context: TurnContext, asked: Remember) -> str:
-    if not (asked.message or asked.text or asked.replaces):
-        raise Refusal("Give text, or a message number.")
-    memory.drop_own(context.tx, context.workflow, asked.replaces)
-    if asked.step:
-        return _correct(context, asked.step, asked.message)
-    if asked.message:
-        return _quote(context, asked.message) + (" Your own text was left out." if asked.text else "")
-    return _infer(context, Section(asked.section), asked.text, asked.days) if asked.text else "Dropped."
+    def use(self, context: TurnContext) -> str:
+        concern = concerns.by_id(context.tx, context.workflow, self.id)
+        if self.merge_into:
+            concerns.merge(concern, concerns.by_id(context.tx, context.workflow, self.merge_into))
+        elif self.state and not concern.merged_into:
+            concern.state = ConcernState(self.state)
+        else:
+            raise Refusal("Give a state or merge_into, for a concern that has not been merged.")
+        return "Recorded."
 
 
 def _correct(context: TurnContext, step: str, message: int | None) -> str:
@@ -71,8 +93,8 @@ def _correct(context: TurnContext, step: str, message: int | None) -> str:
 
 
 def _quote(context: TurnContext, message: int) -> str:
-    said = context.tx.get(Wakeup, message)
-    if said is None or said.workflow_id != context.workflow.id or not said.person:
+    said = own_row(context.tx, context.workflow, Wakeup, message)
+    if said is None or not said.person:
         raise NotFound("No message has that number.")
     if said.quoted:
         return "Memory has those words already."
@@ -97,35 +119,3 @@ def _infer(context: TurnContext, section: Section, text: str, days: int) -> str:
     line.shown_until = entry.evaluate_at = clock.now() + days * clock.DAY
     log.note(tx, workflow, f"I began an experiment: {line.text}", quiet=True)
     return f"Remembered. An evaluator judges it in {phrases.counted(days, 'day')}."
-
-
-def keep_focus(context: TurnContext, asked: Focus) -> str:
-    tx, workflow = context.tx, context.workflow
-    if asked.id and asked.state:
-        focus.track(tx, workflow, asked.id, FocusState(asked.state), asked.note)
-        return "Recorded."
-    if asked.id or not (asked.title and asked.work and asked.check):
-        raise Refusal("To track a focus, give id and state. To propose one, give title, work and check.")
-    ends_on = clock.today(workflow.timezone) + asked.days * clock.DAY
-    title = phrases.one_line(asked.title)
-    wanted = OpenFocus(title=title, work=asked.work, check=asked.check, ends_on=ends_on)
-    focus.require_worth_proposing(tx, workflow, wanted)
-    return outcome(attempt(tx, workflow, wanted, context.actor, asked.note))
-
-
-def keep_concern(context: TurnContext, asked: Concern) -> str:
-    concern = concerns.by_id(context.tx, context.workflow, asked.id)
-    if asked.merge_into:
-        concerns.merge(concern, concerns.by_id(context.tx, context.workflow, asked.merge_into))
-    elif asked.state and not concern.merged_into:
-        concern.state = ConcernState(asked.state)
-    else:
-        raise Refusal("Give a state or merge_into, for a concern that has not been merged.")
-    return "Recorded."
-
-
-TOOLS = [
-    Tool("remember", Remember, remember),
-    Tool("focus", Focus, keep_focus),
-    Tool("concern", Concern, keep_concern),
-]

@@ -1,8 +1,6 @@
-"""What a tool is."""
+"""The base class of the agent's tools, and the types of their arguments."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -25,28 +23,25 @@ _LIMITS = {"maxLength", "minLength", "maxItems", "minItems", "minimum", "maximum
 _UNSAID = {"title", "default", "additionalProperties", *_LIMITS}
 
 
-class Arguments(BaseModel):
-    """What a tool takes. A subclass's docstring is the description that the model reads."""
+class Tool(BaseModel):
+    """One call of a tool. The model reads a subclass's docstring, and gives its fields as arguments."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
+    def use(self, context: TurnContext) -> str:
+        raise NotImplementedError
 
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    arguments: type[Arguments]
-    run: Callable[[TurnContext, Any], str]
-
-    @property
-    def definition(self) -> Json:
-        schema = self.arguments.model_json_schema()
+    @classmethod
+    def definition(cls, name: str) -> Json:
+        schema = cls.model_json_schema()
         description = " ".join(schema.pop("description").split())
-        return {"name": self.name, "description": description, "input_schema": _lean(schema)}
+        return {"name": name, "description": description, "input_schema": _lean(schema)}
 
 
-def outcome(result: Decision | str) -> str:
+def outcome(result: Decision | str, *, awaiting: str | None = None) -> str:
+    """Tells the model what the gate did. `awaiting` is what an action that has only begun will send back."""
     if isinstance(result, str):
-        return result
+        return f"{result} It is not done yet: its {awaiting} will wake you." if awaiting else result
     if result.state is DecisionState.OPEN:
         shown = "has its card" if result.blocking or result.told else "gets its card with the daily message"
         return f"Not done yet: that needs approval. It is decision {result.id}, and the owner {shown}."

@@ -59,7 +59,7 @@ def judge(tx: Session, entry_id: int) -> None:
 
 
 def _record(tx: Session, workflow: Workflow, entry: LogEntry, outcome: str, because: str) -> None:
-    """The owner is told of harm, and of how any experiment ended."""
+    """Stores the outcome in the log and in memory. The owner is told of harm, and of an experiment's end."""
     entry.outcome = f"{OUTCOMES[outcome]}: {because}"
     if outcome == CANNOT_TELL and not entry.hypothesis:
         return

@@ -35,7 +35,7 @@ class NewsTurn(TurnContext):
 
     @property
     def restriction(self) -> Restriction:
-        """What a shared goal's request set going comes back as news, with the request still in view."""
+        """Runs only, for a day after a shared goal's request: its results come back with it still in view."""
         requests = select(Turn.id).where(Turn.workflow_id == self.workflow.id, Turn.kind == TurnKind.REQUEST)
         recent = first(self.tx, requests.where(Turn.began_at > self.turn.began_at - clock.DAY))
         return Restriction.RUNS_ONLY if recent else Restriction.NONE
@@ -51,14 +51,11 @@ class FailedRunTurn(TurnContext):
 
     tools = ("read", "hold", "ask_qa")
     dropped_by_pause = told_audience = True
+    restriction = Restriction.HELD
 
     @staticmethod
     def is_overtaken(tx: Session, workflow: Workflow, wakeup: Wakeup) -> bool:
         return clock.now() - wakeup.at > clock.DAY
-
-    @property
-    def restriction(self) -> Restriction:
-        return Restriction.HELD
 
     def end(self, words: str) -> None:
         _report(self, words, "a failed run", quiet=True)

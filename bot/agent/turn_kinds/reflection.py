@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from bot.agent import replies, transcript
-from bot.agent.turn_context import TurnContext
+from bot.agent.turn_context import REFLECTION_TOOLS, TurnContext
 from bot.memory import concerns, learnings
 from bot.spec import StepSpec
 from bot.wakeups.agent_queue import quoted
@@ -14,7 +14,7 @@ from storage.tables import Store, Wakeup, Workflow
 
 class ReflectionTurn(TurnContext):
     dropped_by_pause = True
-    tools = ("read_entry", "write_entry", "raise_concern")
+    tools = REFLECTION_TOOLS
     receipt_tool = "write_entry"
     told_permissions = False
 
@@ -39,11 +39,8 @@ class ReflectionTurn(TurnContext):
             lines.append(f"Due: {store}{topic}. Your entry is {present}.")
         lines += [f"Index: {quoted(learnings.index_line(each))}" for each in known if each.step != name][:60]
         raised = [each for each in concerns.unresolved(tx, workflow) if each.step == name]
-        return [
-            *lines,
-            *(f"Open concern: {quoted(each.summary, 1_500)}" for each in raised[:10]),
-            wakeup.text,
-        ]
+        lines += [f"Open concern: {quoted(each.summary, 1_500)}" for each in raised[:10]]
+        return [*lines, wakeup.text]
 
     def end(self, words: str) -> None:
         failure = self.turn.failure

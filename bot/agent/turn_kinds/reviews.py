@@ -59,7 +59,9 @@ class _ReviewTurn(TurnContext):
     fails_on_silence = looks_back_to_review = True
 
     def task(self) -> str:
-        return super().task().format(modules=prompt_files.modules(self.modules()))
+        names, lines = self.modules(), prompt_files.prompt("modules").splitlines()
+        purposes = "\n".join(line for line in lines if line.partition(":")[0] in names)
+        return super().task().format(modules=purposes)
 
     def modules(self) -> list[str]:
         return ["goal_work"] if spec_of(self.workflow).primary else ["goal_work", "architecture", "technical"]
@@ -96,10 +98,8 @@ class GateTurn(_ReviewTurn):
     receipts = ("list of modules",)
 
     def briefing(self) -> list[str]:
-        ended = select(Review).where(
-            Review.workflow_id == self.workflow.id, col(Review.ended_at).is_not(None)
-        )
-        if not (last := first(self.tx, ended.order_by(col(Review.id).desc()))):
+        ours = select(Review).where(Review.workflow_id == self.workflow.id).order_by(col(Review.id).desc())
+        if not (last := first(self.tx, ours.where(col(Review.ended_at).is_not(None)))):
             return ["There has been no review before."]
         due, summary = ", ".join(last.modules) or "nothing", agent_queue.quoted(_headline(last), 300)
         return [f"The last review, {phrases.ago(last.began_at)}, found {due} due: {summary}"]
@@ -119,9 +119,8 @@ class WorkTurn(_ReviewTurn):
 
     def conclude(self, receipt: Receipt) -> None:
         source = receipt.one_of(self.turn.owed).replace("_", " ").capitalize()
-        self.tx.add(
-            Finding(workflow_id=self.workflow.id, at=clock.now(), source=source, text=receipt.summary)
-        )
+        found = Finding(workflow_id=self.workflow.id, at=clock.now(), source=source, text=receipt.summary)
+        self.tx.add(found)
 
     def why_partial(self) -> str | None:
         cause = super().why_partial()

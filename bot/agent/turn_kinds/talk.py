@@ -40,9 +40,7 @@ class TalkTurn(TurnContext):
 class RequestTurn(TurnContext):
     """Answers the Pulse of a shared goal that this workflow is a member of."""
 
-    @property
-    def restriction(self) -> Restriction:
-        return Restriction.RUNS_ONLY
+    restriction = Restriction.RUNS_ONLY
 
     def owes_words(self) -> bool:
         return True
