@@ -105,11 +105,10 @@ def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:
     """Ties a thread to a goal, for good. A digest's thread is no one goal's."""
     if is_under_a_digest(tx, channel, ts):
         return
-    bound = _thread(tx, channel, ts) or Thread(
-        workflow_id=workflow_id, channel=channel, ts=ts, active_at=clock.now()
-    )
-    bound.active_at = clock.now()
-    tx.add(bound)
+    if bound := _thread(tx, channel, ts):
+        bound.active_at = clock.now()
+    else:
+        tx.add(Thread(workflow_id=workflow_id, channel=channel, ts=ts, active_at=clock.now()))
 
 
 def threads_in_use(tx: Session, channel: str, since: datetime) -> Sequence[str]:
@@ -142,7 +141,5 @@ def _is_for_pulse(tx: Session, typed: Typed) -> bool:
 
 def _follows_a_mention(tx: Session, typed: Typed) -> bool:
     """A quick follow-up can arrive before the mention that will bind its thread has been answered."""
-    pending = select(Incoming.id).where(
-        Incoming.waiting_in == typed.channel, Incoming.thread_ts == typed.thread_ts
-    )
-    return first(tx, pending) is not None
+    pending = select(Incoming.id).where(Incoming.waiting_in == typed.channel)
+    return first(tx, pending.where(Incoming.thread_ts == typed.thread_ts)) is not None

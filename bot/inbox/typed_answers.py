@@ -9,7 +9,6 @@ from sqlmodel import Session, col, select
 from bot.decisions.cards import open_decisions
 from bot.decisions.models import options_of
 from bot.messages import views
-from bot.messages.views import View, decisions_in, read_view
 from bot.workflows.names import bare_words
 from storage.queries import first
 from storage.tables import Decision, DecisionState, Message, Workflow
@@ -68,15 +67,15 @@ def cards_above(tx: Session, channel: str, thread_ts: str | None, *, direct: boo
         return Cards(waiting, replied_to=isinstance(top, views.Cards))
     beside = select(Message.view).where(Message.channel == channel, Message.thread_ts == thread_ts)
     last = first(tx, beside.order_by(col(Message.id).desc())) if thread_ts or direct else None
-    waiting = _open_in(tx, read_view(last)) if last else []
+    waiting = _open_in(tx, views.read_view(last)) if last else []
     return Cards(waiting, replied_to=False) if waiting else None
 
 
-def view_at(tx: Session, channel: str, ts: str | None) -> View | None:
+def view_at(tx: Session, channel: str, ts: str | None) -> views.View | None:
     """What Pulse posted there, if the message is its own."""
     posted = select(Message.view).where(Message.channel == channel, Message.ts == ts)
     stored = first(tx, posted) if ts else None
-    return read_view(stored) if stored else None
+    return views.read_view(stored) if stored else None
 
 
 def _labels(cards: Cards) -> list[list[str]]:
@@ -88,8 +87,8 @@ def _without_manners(text: str) -> list[str]:
     return [word for word in words if word not in _MANNERS] or words
 
 
-def _open_in(tx: Session, view: View | None) -> Sequence[Decision]:
+def _open_in(tx: Session, view: views.View | None) -> Sequence[Decision]:
     if isinstance(view, views.Decisions):
         return open_decisions(tx, tx.get_one(Workflow, view.goal))
-    asked = [tx.get_one(Decision, each) for each in decisions_in(view)] if view else []
+    asked = [tx.get_one(Decision, each) for each in views.decisions_in(view)] if view else []
     return [each for each in asked if each.state is DecisionState.OPEN]

@@ -99,14 +99,9 @@ def show_home(tx: Session, user_id: str, page: Home | None = None) -> None:
 
 def has_undelivered(tx: Session, user_id: str) -> bool:
     """Whether Slack has failed to take something that the person has yet to learn."""
-    held = (
-        Message.lane == Address(Via.DM, user_id).lane,
-        col(Message.due_at).is_not(None),
-        Message.attempts > 0,
-    )
-    return (
-        first(tx, select(Message.id).where(*held, col(Message.ts).is_(None) | col(Message.news))) is not None
-    )
+    theirs = select(Message.id).where(Message.lane == Address(Via.DM, user_id).lane)
+    held = theirs.where(col(Message.due_at).is_not(None), Message.attempts > 0)
+    return first(tx, held.where(col(Message.ts).is_(None) | col(Message.news))) is not None
 
 
 def redraw(message: Message, *, news: bool = False) -> None:

@@ -60,7 +60,7 @@ def check(tx: Session, workflow_id: int) -> None:
 
 
 def _send(tx: Session, owner: Person, news: Sequence[_News]) -> None:
-    """Past the first message, goals that only repeat their alarms are counted, and take no messages."""
+    """Sends the daily message. Past its first page, goals that only repeat their alarms are just counted."""
     drawn = [each.news for place, each in enumerate(news) if place < GOALS_A_MESSAGE or not each.is_repeat]
     for page in pages(drawn):
         outbox.tell(tx, owner.id, page)
@@ -88,10 +88,8 @@ def _news(tx: Session, workflow: Workflow) -> _News | None:
     log.forget_stale_notes(tx, workflow)
     disagrees, workflow.verdict_is_news = workflow.verdict_is_news and dissent(workflow), False
     alarms = open_alarms(tx, workflow)
-    decisions = [
-        *cards.open_decisions(tx, workflow),
-        *(each for each in cards.unapplied(tx, workflow) if each.chased),
-    ]
+    never_applied = [each for each in cards.unapplied(tx, workflow) if each.chased]
+    decisions = [*cards.open_decisions(tx, workflow), *never_applied]
     pressing = any(
         not each.told or (each.blocking and not each.answer and _is_old(each.created_at))
         for each in decisions
@@ -107,15 +105,8 @@ def _news(tx: Session, workflow: Workflow) -> _News | None:
     unwell = decisions or workflow.untold_failures or (measured and status is not Status.ON_TRACK)
     lingering = unwell and _a_week_since(workflow.told_at, workflow.timezone)
     workflow.checked_status = status
-    if not (
-        pressing
-        or ringing
-        or has_untold_news(tx, workflow)
-        or turned
-        or lingering
-        or disagrees
-        or log.has_news(tx, workflow)
-    ):
+    needs_attention = pressing or ringing or turned or lingering or disagrees
+    if not (needs_attention or has_untold_news(tx, workflow) or log.has_news(tx, workflow)):
         return None
     workflow.told_status, workflow.told_at = status, clock.now()
     for decision in decisions:

@@ -81,10 +81,9 @@ def dashboard_of(tx: Session, workflow: Workflow) -> Dashboard:
 
 
 def _unavailable(assessment: Assessment) -> str | None:
-    """Without the reason, which is a program's error."""
-    return (
-        f"{_words(assessment.metric)} could not be measured." if assessment.gap is Gap.UNAVAILABLE else None
-    )
+    """Says that a metric could not be measured, without the reason, which is a program's error."""
+    metric = _words(assessment.metric)
+    return f"{metric} could not be measured." if assessment.gap is Gap.UNAVAILABLE else None
 
 
 def _alarm(workflow: Workflow, alarm: Alarm) -> str:

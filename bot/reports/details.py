@@ -43,13 +43,12 @@ class Usage:
 def details_of(tx: Session, workflow: Workflow, most: int) -> Details:
     """Loads a goal's details, with the first `most` of each list."""
     findings = select(Finding).where(Finding.workflow_id == workflow.id).order_by(col(Finding.id).desc())
+    shared = [shared_goals.also_used(*each) for each in shared_goals.neighbours(tx, workflow).items()]
     return Details(
         review=_review(tx, workflow),
         plan_review=list(_plan_review(tx, workflow))[:most],
         learned=learnings.readable(tx, workflow, None)[:most],
-        shared=[shared_goals.also_used(*each) for each in shared_goals.neighbours(tx, workflow).items()][
-            :most
-        ],
+        shared=shared[:most],
         findings=tx.exec(findings.limit(most)).all(),
         concerns=concerns.unresolved(tx, workflow)[:most],
         activity=activity_of(tx, workflow, most),

@@ -35,7 +35,7 @@ def in_channel(tx: Session, channel: str) -> Digest | None:
 def schedule(
     tx: Session, channel: str, at: time | None, goals: Sequence[Workflow] | None, by: Person
 ) -> Digest:
-    """Sets a digest, which keeps what is given as None. An empty list of goals stands for all of them.
+    """Sets a digest. None leaves its time or its goals as they are, and an empty list means every goal.
 
     With the person's own id for a channel, it goes to them by email.
     """
@@ -159,9 +159,8 @@ def _tell_of_stop(tx: Session, digest: Digest, why: str) -> None:
     if digest.by_email:
         outbox.tell(tx, digest.channel, Say(text=f"Your digest by email has stopped. {why}"))
     else:
-        outbox.tell_admins(
-            tx, Say(text=f"The digest in {PERSON} has stopped. {why}", people=[digest.channel])
-        )
+        stopped = Say(text=f"The digest in {PERSON} has stopped. {why}", people=[digest.channel])
+        outbox.tell_admins(tx, stopped)
 
 
 def _pages(tx: Session, goals: Sequence[Workflow]) -> Iterator[DigestPage]:

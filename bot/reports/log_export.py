@@ -61,9 +61,8 @@ def just_asked(tx: Session, workflow: Workflow, person: str) -> bool:
 
 
 def _latest(tx: Session, workflow: Workflow, person: str) -> LogExport | None:
-    return first(
-        tx, select(LogExport).where(LogExport.workflow_id == workflow.id, LogExport.person == person)
-    )
+    theirs = select(LogExport).where(LogExport.workflow_id == workflow.id, LogExport.person == person)
+    return first(tx, theirs)
 
 
 def _row(tx: Session, workflow: Workflow, entry: LogEntry, decision: Decision | None) -> dict[str, str]:

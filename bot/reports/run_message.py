@@ -63,11 +63,10 @@ def _words(tx: Session, workflow: Workflow, runs: Sequence[Run]) -> str:
     *earlier, run = runs
     which = f"The {'latest ' * bool(earlier)}run" + (f" of {run.route}" if run.route else "")
     because = f": {phrases.cause(run.error, 400).rstrip('.')}" if run.error and not _went_well(run) else ""
+    ended = run.ended_at
     sentences = [
         f"{which} {how_it_went(run)}{because}.",
-        f"It ended {phrases.ago(run.ended_at)}."
-        if run.ended_at and clock.now() - run.ended_at > LATE
-        else "",
+        f"It ended {phrases.ago(ended)}." if ended and clock.now() - ended > LATE else "",
         _measured(tx, workflow, run),
         run_warnings.in_brief(run.warnings or ()),
         "" if run.cost_usd is None else f"It cost {_dollars(run.cost_usd)}.",
@@ -110,12 +109,11 @@ def _measured(tx: Session, workflow: Workflow, run: Run) -> str:
 
 
 def _taken_by(tx: Session, run: Run) -> ColumnElement[bool]:
-    """A reading that names no run, and that nobody typed, belongs to the one around which it arrived."""
+    """Selects a run's readings: those that name it, and those around it with no run that nobody typed."""
     earlier = select(Run).where(Run.workflow_id == run.workflow_id, Run.started_at < run.started_at)
     previous = first(tx, earlier.order_by(col(Run.started_at).desc()))
-    since = min(
-        run.started_at, clock.latest(run.started_at - clock.SKEW, previous.ended_at if previous else None)
-    )
+    previous_end = previous.ended_at if previous else None
+    since = min(run.started_at, clock.latest(run.started_at - clock.SKEW, previous_end))
     unnamed = and_(
         col(Reading.run).is_(None),
         col(Reading.typed_by).is_(None),
@@ -127,7 +125,7 @@ def _taken_by(tx: Session, run: Run) -> ColumnElement[bool]:
 
 
 def _value(name: str, metric: MetricSpec, readings: Sequence[Reading]) -> str:
-    """That of the newest day which they speak of."""
+    """Words the metric's value on the newest day that these readings cover."""
     last_day = [each for each in readings if each.day == readings[-1].day]
     values = [each.value or 0 for each in last_day if each.state is ReadingState.COUNTED]
     value = {Kind.LEVEL: values[-1], Kind.COUNT: sum(values), Kind.RATE: fmean(values)}[metric.kind]
