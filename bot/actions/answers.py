@@ -9,10 +9,10 @@ from bot.decisions.models import (
     BY_DEFAULT,
     BY_PULSE,
     Answer,
+    actions_of,
     answer_of,
     chosen_action,
     is_remembered,
-    options_of,
     quoted,
     recommendation_of,
     takes_only_options,
@@ -44,9 +44,8 @@ def require_answerable(workflow: Workflow, decision: Decision, who: Person) -> N
     if decision.state is DecisionState.WITHDRAWN:
         reason = phrases.one_line(decision.outcome or "").rstrip(".")
         raise Conflict(f"That question was withdrawn ({reason}), so nothing was changed.")
-    if decision.state is DecisionState.EXPIRED or (
-        decision.expires_at and decision.expires_at <= clock.now()
-    ):
+    out_of_time = decision.expires_at and decision.expires_at <= clock.now()
+    if out_of_time or decision.state is DecisionState.EXPIRED:
         raise Conflict("That question has expired, so nothing was changed.")
 
 
@@ -85,6 +84,6 @@ def answer(
 
 
 def _can_have_an_outcome(decision: Decision, given: Answer) -> bool:
-    """What was turned down was never done, so the metric says nothing of it."""
-    declined = any(option.action for option in options_of(decision)) and not chosen_action(decision)
+    """Whether the answer can later be judged by the metric. What was turned down was never done."""
+    declined = actions_of(decision) and not chosen_action(decision)
     return not (given.refused or declined or decision.asker is Author.RULE or is_about_a_hold(decision))

@@ -4,15 +4,15 @@ from sqlmodel import Session
 
 from bot.actions.execute import Authorization, carry_out
 from bot.decisions import cards
-from bot.decisions.approval_basis import basis
 from bot.decisions.lifecycle import follow_up
 from bot.decisions.models import (
     Answer,
+    actions_of,
     answer_of,
     awaits_pulse,
+    basis,
     chosen_action,
     is_requester,
-    options_of,
     recommendation_of,
 )
 from bot.lib import clock
@@ -49,10 +49,32 @@ def act_on(tx: Session, workflow: Workflow, decision: Decision) -> None:
         cards.close(tx, workflow, decision, DecisionState.FAILED, str(refusal))
 
 
-def why_void(tx: Session, workflow: Workflow, decision: Decision) -> str | None:
-    """Why an approval no longer covers what its card showed. A run asks this again as it begins."""
-    action = chosen_action(decision)
-    if action is None or not decision.basis:
+def ask_again_if_void(tx: Session, workflow: Workflow, decision: Decision) -> str | None:
+    """Replaces an approval that no longer covers what its card showed. Gives the reason, as a clause."""
+    approved = chosen_action(decision)
+    if not (approved and (because := _why_void(tx, workflow, decision, approved))):
+        return None
+    try:
+        action = renewed(workflow, approved)
+        again = Proposal(
+            action,
+            unmet(workflow, needs_of(tx, workflow, action)),
+            *_author_and_reason(decision),
+            may_stand=False,
+            at_once=True,
+            requesters=decision.requesters or (),
+            overdue_metric=decision.overdue_metric,
+        )
+        propose(tx, workflow, again)
+        outcome = f"{because}, so I have asked again."
+    except Refusal as refusal:
+        outcome = f"{because}, so nothing was done. {refusal}"
+    cards.close(tx, workflow, decision, DecisionState.FAILED, outcome)
+    return because[0].lower() + because[1:]
+
+
+def _why_void(tx: Session, workflow: Workflow, decision: Decision, action: Action) -> str | None:
+    if not decision.basis:
         return None
     if decision.basis != basis(workflow, action):
         changed = "The plan" if isinstance(action, StartRun | EditPlan | Fix) else "The goal"
@@ -62,32 +84,8 @@ def why_void(tx: Session, workflow: Workflow, decision: Decision) -> str | None:
     return None
 
 
-def ask_again(tx: Session, workflow: Workflow, decision: Decision, because: str) -> None:
-    outcome = f"{because}, so nothing was done."
-    try:
-        if approved := chosen_action(decision):
-            action = renewed(workflow, approved)
-            missing = unmet(workflow, needs_of(tx, workflow, action))
-            again = Proposal(
-                action,
-                missing,
-                _author(decision),
-                _reason(decision),
-                may_stand=False,
-                at_once=True,
-                requesters=decision.requesters or (),
-                overdue_metric=decision.overdue_metric,
-            )
-            propose(tx, workflow, again)
-            outcome = f"{because}, so I have asked again."
-    except Refusal as refusal:
-        outcome = f"{outcome} {refusal}"
-    cards.close(tx, workflow, decision, DecisionState.FAILED, outcome)
-
-
 def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Action, answer: Answer) -> None:
-    if void := why_void(tx, workflow, decision):
-        ask_again(tx, workflow, decision, void)
+    if ask_again_if_void(tx, workflow, decision):
         return
     conversation_id = goal_conversation(tx, workflow).id if decision.asker is Author.PULSE else None
     # A requester's own click approves nothing: it starts only what the owner's settings allow.
@@ -95,9 +93,8 @@ def _carry_out(tx: Session, workflow: Workflow, decision: Decision, action: Acti
     own = is_requester(workflow, decision, person)
     authority = Authority.AUTONOMY if own else Authority.APPROVAL
     address = None if conversation_id else _requesters_address(workflow, decision)
-    authorization = Authorization(
-        authority, person, _reason(decision), decision, conversation_id, address, _author(decision)
-    )
+    author, why = _author_and_reason(decision)
+    authorization = Authorization(authority, person, why, decision, conversation_id, address, author)
     done = carry_out(tx, workflow, action, authorization)
     # In neither case has anybody else seen the request.
     if own or answer.standing:
@@ -115,17 +112,12 @@ def _requesters_address(workflow: Workflow, decision: Decision) -> Address | Non
 
 
 def _nothing_done(workflow: Workflow, decision: Decision) -> str:
-    offered = [option.action for option in options_of(decision)]
+    offered = actions_of(decision)
     if any(isinstance(action, SetTarget | SetDirection) for action in offered):
         return f"The target is unchanged. To change it, type /pulse edit {workflow.slug}"
-    return "Nothing was done." if any(offered) else "Noted."
+    return "Nothing was done." if offered else "Noted."
 
 
-def _reason(decision: Decision) -> str | None:
+def _author_and_reason(decision: Decision) -> tuple[Author, str | None]:
     recommended = recommendation_of(decision)
-    return recommended.why if recommended else None
-
-
-def _author(decision: Decision) -> Author:
-    recommended = recommendation_of(decision)
-    return recommended.author if recommended else decision.asker
+    return (recommended.author, recommended.why) if recommended else (decision.asker, None)

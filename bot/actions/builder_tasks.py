@@ -29,11 +29,10 @@ def has_builder(tx: Session, workflow: Workflow) -> bool:
     return bool(spec_of(workflow).builder or first(tx, lasting.where(col(Token.builder))))
 
 
-def unasked_today(tx: Session, workflow: Workflow, kind: BuilderTaskKind) -> int:
-    recent = select(BuilderTask.id).where(
-        BuilderTask.workflow_id == workflow.id, BuilderTask.at > clock.now() - clock.DAY
-    )
-    return count(tx, recent.where(BuilderTask.kind == kind, col(BuilderTask.decision_id).is_(None)))
+def is_at_daily_limit(tx: Session, workflow: Workflow, kind: BuilderTaskKind) -> bool:
+    recent = BuilderTask.workflow_id == workflow.id, BuilderTask.at > clock.now() - clock.DAY
+    unasked = BuilderTask.kind == kind, col(BuilderTask.decision_id).is_(None)
+    return count(tx, select(BuilderTask.id).where(*recent, *unasked)) >= UNASKED_A_DAY
 
 
 def unanswered(tx: Session, workflow: Workflow) -> Sequence[BuilderTask]:
@@ -101,6 +100,6 @@ def ask(
         raise NotAllowed("The Builder is asked nothing while the goal is paused.")
     if past_budget(tx, workflow) and spec_of(workflow).builder:
         raise NotAllowed("The month’s budget is used up, and starting the Builder would add to it.")
-    if unasked_today(tx, workflow, BuilderTaskKind.QUESTION) >= UNASKED_A_DAY:
+    if is_at_daily_limit(tx, workflow, BuilderTaskKind.QUESTION):
         raise Refusal(f"The Builder has had {UNASKED_A_DAY} questions in the last day, which is its limit.")
     send(tx, workflow, BuilderTaskKind.QUESTION, question, conversation_id=conversation_id, address=address)

@@ -1,4 +1,4 @@
-"""Signed links. Each names one person and either one decision or the end of their email."""
+"""Signed links in mail, by which one person answers one decision or turns their email off."""
 
 import hmac
 import math

@@ -126,9 +126,8 @@ def _fix(tx: Session, workflow: Workflow, action: Fix, authorization: Authorizat
 def _edit(tx: Session, workflow: Workflow, action: EditPlan, authorization: Authorization) -> str:
     before = spec_of(workflow)
     after = action.after.within(before)
-    workflow_edits.revise(
-        tx, workflow, after, authorization.person or authorization.author, authorization.why
-    )
+    author = authorization.person or authorization.author
+    workflow_edits.revise(tx, workflow, after, author, authorization.why)
     if authorization.authority is not Authority.AUTONOMY:
         approved = schedule_prints(after) - schedule_prints(before)
         workflow.sanctioned = sorted({*workflow.sanctioned, *approved})

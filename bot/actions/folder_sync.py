@@ -107,7 +107,7 @@ def _moves_commands(workflow: Workflow, folder: Folder) -> bool:
 
 
 def _keep_commands_working(workflow: Workflow, folder: Folder) -> None:
-    """An export holds the settings, and none of the scripts that they name."""
+    """Refuses to move the goal to a folder that lacks its scripts, as an exported one does."""
     words = [word for step in folder.spec.steps.values() for word in step.command or ()]
     for word in words if _moves_commands(workflow, folder) else ():
         if os.path.isfile(Path(workflow.folder or "") / word) and not os.path.isfile(folder.path / word):  # noqa: PTH113
@@ -134,7 +134,7 @@ def _keep_folder_edits(workflow: Workflow, path: Path) -> None:
 
 
 def _last_agreed(workflow: Workflow, folder: Folder) -> Flat | None:
-    """An export speaks only for the folder that it went to: any other is as old as the last apply."""
+    """What this folder and the store last both held: at the export to it, or else at the last apply."""
     if not (stored := workflow.exported.get(str(folder.path.resolve()), workflow.applied)):
         return None
     agreed = Agreement.model_validate_json(stored)
@@ -142,7 +142,7 @@ def _last_agreed(workflow: Workflow, folder: Folder) -> Flat | None:
 
 
 def _edits(side: Flat, other: Flat, agreed: Flat | None) -> list[str]:
-    """Where one side has moved on and the other does not have it. If they never agreed, every difference."""
+    """The keys that `side` has changed and `other` has not taken. If they never agreed, all that differ."""
     if agreed is None:
         return [key for key in side if side[key] != other.get(key)]
     return [key for key in side | other if side.get(key) not in (agreed.get(key), other.get(key))]

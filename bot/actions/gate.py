@@ -65,9 +65,8 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
     by_owner = actor.person == workflow.owner
     if by_owner or not missing:
         if actor.person and isinstance(action, StartRun) and _review_is_owed(tx, workflow, action):
-            return ask_review_first(
-                tx, workflow, action, actor.person, owner_only=bool(missing & OWNERS_ALONE)
-            )
+            owner_only = bool(missing & OWNERS_ALONE)
+            return ask_review_first(tx, workflow, action, actor.person, owner_only=owner_only)
         authority = Authority.OWNER if by_owner else Authority.AUTONOMY
         # A card masks its own columns, but the log does not.
         why = why and cleaned(why)
@@ -100,13 +99,7 @@ def _missing(tx: Session, workflow: Workflow, action: Action, actor: Actor) -> s
     missing = unmet(workflow, needs)
     if actor.restriction is Restriction.RUNS_ONLY:
         missing |= needs - {Need.RUN}
-    is_extra_run = isinstance(action, StartRun) and not actor.person
-    if is_extra_run and _extra_runs_today(tx, workflow) >= EXTRA_RUNS_A_DAY:
-        missing.add(Need.OFTEN)
-    if (
-        isinstance(action, Fix)
-        and builder_tasks.unasked_today(tx, workflow, BuilderTaskKind.FIX) >= builder_tasks.UNASKED_A_DAY
-    ):
+    if _is_one_too_many(tx, workflow, action, actor):
         missing.add(Need.OFTEN)
     return missing
 
@@ -115,9 +108,12 @@ def _review_is_owed(tx: Session, workflow: Workflow, action: StartRun) -> bool:
     return action.name in spec_of(workflow).routes and plan_review.is_owed(tx, workflow)
 
 
-def _extra_runs_today(tx: Session, workflow: Workflow) -> int:
-    """The end of such a run wakes the agent, which could otherwise start the next for ever."""
+def _is_one_too_many(tx: Session, workflow: Workflow, action: Action, actor: Actor) -> bool:
+    """Holds the agent to its daily limits. The end of a run or a fix wakes it, so it could go on for ever."""
+    if isinstance(action, Fix):
+        return builder_tasks.is_at_daily_limit(tx, workflow, BuilderTaskKind.FIX)
+    if actor.person or not isinstance(action, StartRun):
+        return False
     recent = select(Launch.id).where(Launch.workflow_id == workflow.id, Launch.at > clock.now() - clock.DAY)
-    return count(
-        tx, recent.where(col(Launch.conversation_id).is_not(None), col(Launch.builder_task_id).is_(None))
-    )
+    extra = recent.where(col(Launch.conversation_id).is_not(None), col(Launch.builder_task_id).is_(None))
+    return count(tx, extra) >= EXTRA_RUNS_A_DAY

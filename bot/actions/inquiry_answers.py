@@ -23,7 +23,6 @@ from storage.queries import first
 from storage.tables import Decision, DecisionState, Inquiry, LogEntry, NextMove, TurnKind, Workflow
 
 GO_AHEAD, NO = "Go ahead", "Not now"
-JUDGED_SO = "is the owner’s to decide"
 
 
 def ask_back(tx: Session, workflow: Workflow, inquiry: Inquiry, question: str) -> None:
@@ -49,7 +48,7 @@ def decide(
     by_rule: bool = False,
 ) -> None:
     inquiry.levels = sorted({*inquiry.levels, *levels})
-    because = _why_the_owner(tx, workflow, inquiry) or (JUDGED_SO if for_the_owner else None)
+    because = _why_the_owner(tx, workflow, inquiry) or (Need.OWNERS.value if for_the_owner else None)
     needed = f"It {because}." if because else None
     _answer(tx, workflow, inquiry, answer=answer, ends_in="decision", owner_needed=needed, by_rule=by_rule)
     if because:
@@ -154,7 +153,7 @@ def _ask_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry, because: s
 
 
 def _as_a_dialogue(inquiry: Inquiry) -> str:
-    """One line a speech, so that the asker cannot write a line that passes for Pulse's."""
+    """The thread, with each speech on one line so that no line of the asker's can pass for Pulse's."""
     lines: list[str] = []
     for each in rounds_of(inquiry):
         speaker = "It went on" if lines else f"{ASKERS[inquiry.asker]} asks"

@@ -20,9 +20,8 @@ def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str
     workflow.paused_at = workflow.paused_at or clock.now()
     workflow.paused_until = clock.now() + length if length else None
     launches.stop(tx, workflow, "the goal was paused")
-    log.record(
-        tx, workflow, "Paused the goal" + (f" for {phrases.span(length)}" if length else ""), person=person
-    )
+    for_how_long = f" for {phrases.span(length)}" if length else ""
+    log.record(tx, workflow, f"Paused the goal{for_how_long}", person=person)
 
 
 def resume(tx: Session, workflow: Workflow, person: str | None) -> None:

@@ -24,7 +24,7 @@ from bot.metrics.readings import day_sums
 from bot.metrics.status.assessment import Assessment, assessment_of
 from bot.metrics.status.rules import holds_until, judge
 from bot.policy.next_target import ask_whats_next
-from bot.policy.rules import recommend_measuring
+from bot.policy.recommendations import recommend_measuring
 from bot.workflows.queries import spec_of
 from storage.queries import for_each
 from storage.signals import signal
@@ -56,7 +56,7 @@ _NOTE_SURVEY = update(Workflow).where(col(Workflow.id) == bindparam("workflow"))
 
 
 def up_to_date(tx: Session, workflow: Workflow) -> Workflow:
-    """Gives the workflow for reading or acting on, having done now what its queues have yet to do."""
+    """Gives the workflow with its status and alarms up to date, without waiting for their queues."""
     _bring_up_to_date(tx, [workflow])
     return workflow
 
@@ -97,7 +97,7 @@ def _end_pause(tx: Session, workflow: Workflow) -> None:
 
 
 def _survey_alarms(tx: Session, workflows: Sequence[Workflow], *, settings_changed: bool = False) -> None:
-    """All is read before anything is changed, since each query would first store the changes so far."""
+    # All is read before anything is changed, since each query would first store the changes so far.
     surveys = surveys_of(tx, workflows)
     for survey in surveys:
         survey.passed(survey.workflow.paused_until)
@@ -122,7 +122,7 @@ def _survey_alarms(tx: Session, workflows: Sequence[Workflow], *, settings_chang
 
 
 def _noted(survey: Survey, open_alarms: int, untold: int) -> dict[str, object]:
-    """Sets what the survey changes without marking it for saving, which would take a tenth of the time."""
+    """The survey's results, for one bulk update. Saving each workflow would take a tenth of the time."""
     workflow = survey.workflow
     next_look = min([clock.tomorrow(workflow.timezone), *survey.deadlines])
     noted = {
@@ -141,10 +141,8 @@ def _judge_status(tx: Session, workflow: Workflow, *, afresh: bool = False) -> N
     before, primary = assessment_of(workflow), spec_of(workflow).primary
     next_look = holds_until(tx, workflow, primary)
     assessment = judge(tx, workflow, primary, None if afresh else before) if primary else Assessment()
-    workflow.status, workflow.assessment = (
-        assessment.status,
-        assessment.model_dump_json(exclude_defaults=True),
-    )
+    workflow.status = assessment.status
+    workflow.assessment = assessment.model_dump_json(exclude_defaults=True)
     workflow.status_due_at = None if workflow.archived_at else next_look
     if not is_silenced(workflow):
         ask_whats_next(tx, workflow, assessment)

@@ -33,9 +33,6 @@ def undo(tx: Session, workflow: Workflow, entry_id: int, actor: Actor) -> Decisi
             name = people.person(tx, actor.person).name or "A collaborator"
             log.note(tx, workflow, f"{name} undid a change to the plan. {result}")
     elif actor.person:
-        outbox.tell(
-            tx,
-            actor.person,
-            Cards(goal=workflow.id, decisions=[result.id], lead="Undoing that needs approval first."),
-        )
+        lead = "Undoing that needs approval first."
+        outbox.tell(tx, actor.person, Cards(goal=workflow.id, decisions=[result.id], lead=lead))
     return result

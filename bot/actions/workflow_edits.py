@@ -90,7 +90,7 @@ def revise(
 
 
 def record_fix(tx: Session, workflow: Workflow, what: str, reason: str) -> None:
-    """Records a change to the files under the same plan as a revision, which is reviewed like any."""
+    """Records a fix to the workflow's files as a revision of the plan, so that it is reviewed like any."""
     plan = Plan.of(spec_of(workflow))
     add_revision(tx, workflow, plan, what, Author.BUILDER, reason)
     workflow.plan_review_at = clock.now()
@@ -143,7 +143,7 @@ def archive(tx: Session, workflow: Workflow, by: str) -> None:
 
 
 def shelve(tx: Session, workflow: Workflow) -> None:
-    """Archives it without a word to anyone."""
+    """Archives the goal without logging that or telling anyone."""
     for decision in cards.open_decisions(tx, workflow):
         withdraw(tx, workflow, decision, "The goal was archived.")
     workflow.archived_at = clock.now()
@@ -177,7 +177,7 @@ def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> N
 
 
 def _note_openings(tx: Session, workflow: Workflow, before: WorkflowSpec) -> None:
-    """Notes of each new target whether it is met already, since readings from before it cannot show that."""
+    """Notes whether each new target is met already, since readings from before it cannot show that."""
     for name, metric in spec_of(workflow).metrics.items():
         if name in before.metrics and targets.is_same_aim(before.metrics[name], metric):
             continue
@@ -223,7 +223,7 @@ def _take_effect(tx: Session, workflow: Workflow) -> None:
 
 
 def _hand_over(tx: Session, workflow: Workflow, former: str) -> None:
-    """The former owner knows the credentials, and has had the only copies of what is open."""
+    """Revokes the credentials, which the former owner knows, and briefs the new one."""
     tokens.revoke(tx, workflow)
     news = (
         f"You now own {workflow.name}, which was {PERSON}’s. Its old tokens and ping URL no longer work: "

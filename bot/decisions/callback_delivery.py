@@ -74,15 +74,13 @@ def not_taken(tx: Session, request: CallbackRequest, cause: str, *, unsure: bool
 
 
 def _still_wanted(tx: Session, request: CallbackRequest) -> Callback | None:
-    """Not by its id, which SQLite may have given to another if it was deleted meanwhile."""
+    """Finds the callback by its message id: if it was deleted meanwhile, another may have its row id."""
     return first(tx, select(Callback).where(Callback.message_id == request.message_id))
 
 
 def _give_up(tx: Session, callback: Callback, cause: str) -> None:
-    decision, workflow = (
-        tx.get_one(Decision, callback.decision_id),
-        tx.get_one(Workflow, callback.workflow_id),
-    )
+    decision = tx.get_one(Decision, callback.decision_id)
+    workflow = tx.get_one(Workflow, callback.workflow_id)
     mattered, callback.due_at = _carries_an_answer(tx, callback, decision), None
     unsure = callback.unsure_tries > 0
     reached = "may not have reached" if unsure else "did not reach"

@@ -12,15 +12,10 @@ from storage.tables.connectors import Callback
 
 def keep(tx: Session, key: DecisionKey, decision: Decision, url: str) -> None:
     message_id = f"msg_{secrets.token_hex(12)}"
-    tx.add(
-        Callback(
-            workflow_id=key.workflow_id,
-            decision_id=decision.id,
-            key_id=key.id,
-            url=url,
-            message_id=message_id,
-        )
+    callback = Callback(
+        workflow_id=key.workflow_id, decision_id=decision.id, key_id=key.id, url=url, message_id=message_id
     )
+    tx.add(callback)
     release(tx, decision)
 
 

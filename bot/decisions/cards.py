@@ -49,7 +49,7 @@ def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
 
 
 def _fold(tx: Session, workflow: Workflow, decision: Decision, *, is_first: bool) -> None:
-    """One list stands for this card and for those that follow it."""
+    """Shows a card in one list with those that follow it, once the owner has too many unanswered."""
     # A default needs a card that the owner has surely had.
     decision.default_at = None
     listing = Decisions(goal=workflow.id)
@@ -92,7 +92,7 @@ def close(
 
 
 def _tell_requesters(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    """Whoever asked gets the closed card as a new message, since a redrawn one notifies nobody."""
+    """Sends the closed card to whoever asked, as a new message, since a redrawn one notifies nobody."""
     answer = answer_of(decision)
     # A standing answer is given while they are asking, and is in the reply.
     if answer and answer.standing:
@@ -109,13 +109,12 @@ def set_deadline(tx: Session, decision: Decision) -> None:
         deadlines = [decision.expires_at, decision.escalate_at, decision.card_at, default_due(decision)]
     elif awaits_pulse(decision):
         deadlines = [clock.now()]
-    elif decision.state is DecisionState.ANSWERED and is_pulses_to_apply(decision):
-        # Its run reports its own end.
-        deadlines = []
-    elif decision.state is DecisionState.ANSWERED and decision.collected_at:
-        deadlines = [uptime.extended(tx, decision.collected_at, decision.collected_at + UNKNOWN_AFTER)]
-    elif decision.state is DecisionState.ANSWERED and decision.closed_at and not decision.chased:
-        deadlines = [uptime.extended(tx, decision.closed_at, decision.closed_at + CHASED_AFTER)]
+    # What Pulse applies needs no deadline: its run reports its own end.
+    elif decision.state is DecisionState.ANSWERED and not is_pulses_to_apply(decision):
+        if decision.collected_at:
+            deadlines = [uptime.extended(tx, decision.collected_at, decision.collected_at + UNKNOWN_AFTER)]
+        elif decision.closed_at and not decision.chased:
+            deadlines = [uptime.extended(tx, decision.closed_at, decision.closed_at + CHASED_AFTER)]
     decision.due_at = min(filter(None, deadlines), default=None)
 
 
@@ -128,9 +127,8 @@ def current(tx: Session, workflow: Workflow) -> list[Decision]:
     """The decisions to list: the open ones, then answers that are stuck, then those just closed."""
     lately = col(Decision.closed_at) > clock.now() - SHOWN_AFTER_CLOSING
     chased = col(Decision.chased) & (col(Decision.state) == DecisionState.ANSWERED)
-    unknown = (col(Decision.state) == DecisionState.UNKNOWN) & (
-        col(Decision.collected_at) > clock.now() - UNKNOWN_AFTER - RETRY_LISTED_FOR
-    )
+    retriable = col(Decision.collected_at) > clock.now() - UNKNOWN_AFTER - RETRY_LISTED_FOR
+    unknown = (col(Decision.state) == DecisionState.UNKNOWN) & retriable
     closed = tx.exec(
         select(Decision)
         .where(Decision.workflow_id == workflow.id, lately | chased | unknown)

@@ -41,7 +41,7 @@ def holds_once(decision: Decision) -> bool:
 
 
 def waiting(tx: Session, workflow: Workflow) -> Sequence[Decision]:
-    """The answers that the workflow has yet to apply, but for approvals that someone is applying."""
+    """The answers that the workflow has yet to apply, except approvals that someone is applying."""
     return [
         decision
         for decision in cards.unapplied(tx, workflow)

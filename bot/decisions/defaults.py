@@ -1,4 +1,4 @@
-"""Takes a question's default by a time: only for a plain run, and once a person could have said no."""
+"""Takes a question's default when its time is up, if it is a plain run and a person could have said no."""
 
 from sqlmodel import Session
 
@@ -27,7 +27,7 @@ def delivered(tx: Session, decision_id: int) -> None:
 def fall_due(tx: Session, workflow: Workflow, decision: Decision) -> None:
     _give_back_lost_time(tx, decision)
     due, heard = cards.default_due(decision), uptime.last_sign(tx, uptime.HEARING)
-    # A socket can be deaf for a while unnoticed, so Pulse must have been heard to hear past the deadline.
+    # A socket can be dead for a while unnoticed, so wait for a sign that it worked after the deadline.
     if due is None or heard is None or heard < due:
         return
     if not in_force(tx, workflow):

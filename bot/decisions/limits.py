@@ -1,4 +1,4 @@
-"""How much of its owner's attention, and of the model's, one workflow's questions can take."""
+"""Limits on one workflow's questions and edits, so that they swamp neither its owner nor the model."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

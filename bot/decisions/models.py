@@ -8,9 +8,10 @@ from bot.lib.phrases import one_line
 from bot.lib.validation import shown
 from bot.lib.validation_errors import FieldError, either
 from bot.spec import Effect
-from bot.spec.actions import Action, CountReruns, Fix, LiftHold
-from bot.spec.bodies import WHOLE_WORDS, Body, Key, Moment
+from bot.spec.actions import Action, CountReruns, EditPlan, Fix, LiftHold, SetSoul, SetTarget, StartRun
+from bot.spec.bodies import WHOLE_WORDS, Body, Key, Moment, fingerprint_of
 from bot.spec.values import ONE_LINE
+from bot.workflows.queries import spec_of
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Workflow
 
 LONGEST_QUESTION = 20_000
@@ -125,6 +126,10 @@ def options_of(decision: Decision) -> list[Option]:
     return [Option.model_validate(option) for option in decision.options]
 
 
+def actions_of(decision: Decision) -> list[Action]:
+    return [option.action for option in options_of(decision) if option.action]
+
+
 def recommendation_of(decision: Decision) -> Recommendation | None:
     return Recommendation.model_validate_json(decision.recommendation) if decision.recommendation else None
 
@@ -134,7 +139,7 @@ def answer_of(decision: Decision) -> Answer | None:
 
 
 def quoted(decision: Decision) -> str:
-    """The question as a sentence elsewhere names it."""
+    """The question on one line and in quotes, for use within a sentence."""
     return f"“{one_line(decision.subject if decision.asker in OWN else decision.question)}”"
 
 
@@ -145,14 +150,26 @@ def without_reasons(decision: Decision) -> str:
 
 def chosen_action(decision: Decision) -> Action | None:
     answer = answer_of(decision)
-    return next(
-        (each.action for each in options_of(decision) if answer and each.label == answer.option), None
-    )
+    chosen = (each.action for each in options_of(decision) if answer and each.label == answer.option)
+    return next(chosen, None)
+
+
+def basis(workflow: Workflow, action: Action) -> str:
+    """A fingerprint of what the action was prepared against. Once that changes, an approval is void."""
+    spec = spec_of(workflow)
+    match action:
+        case StartRun() | EditPlan() | Fix(to_builder=True):
+            return f"revision {workflow.plan_revision}"
+        case SetTarget():
+            return fingerprint_of(f"{spec.primary} {spec.metrics.get(spec.primary or '')!r}")
+        case SetSoul():
+            return fingerprint_of(workflow.soul)
+    return ""
 
 
 def takes_only_options(decision: Decision) -> bool:
     """Whether something stays held up until an option is chosen, so that no other answer may close it."""
-    return any(isinstance(option.action, LiftHold | CountReruns) for option in options_of(decision))
+    return any(isinstance(action, LiftHold | CountReruns) for action in actions_of(decision))
 
 
 def is_remembered(decision: Decision) -> bool:
@@ -166,11 +183,12 @@ def is_requester(workflow: Workflow, decision: Decision, user_id: str | None) ->
 
 
 def awaits_pulse(decision: Decision) -> bool:
-    """Whether Pulse has yet to act on the answer to its own card. A fix with no Builder is a maintainer's."""
+    """Whether Pulse has yet to act on the answer to its own card."""
     waiting = decision.state is DecisionState.ANSWERED and not decision.collected_at
     return waiting and is_pulses_to_apply(decision)
 
 
 def is_pulses_to_apply(decision: Decision) -> bool:
+    """Pulse applies the answers to its own cards, except a fix with no Builder, which a maintainer makes."""
     action = chosen_action(decision)
     return decision.asker in OWN and not (isinstance(action, Fix) and not action.to_builder)

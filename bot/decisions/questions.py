@@ -114,7 +114,7 @@ def _asked(tx: Session, workflow: Workflow, key: str) -> Asked | None:
 
 
 def _free_key(tx: Session, workflow: Workflow, key: DecisionKey, forgotten: Decision) -> None:
-    """An id does not keep a preference alive once memory has let it go: it is asked afresh."""
+    """Frees the id of a preference that memory no longer holds, so that it can be asked afresh."""
     tx.delete(key)
     tx.flush()
     if forgotten.state is DecisionState.ANSWERED:

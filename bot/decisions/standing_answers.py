@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, select
 
-from bot.decisions.approval_basis import basis
-from bot.decisions.models import BY_DEFAULT, answer_of, is_remembered, options_of
+from bot.decisions.models import BY_DEFAULT, actions_of, answer_of, basis, is_remembered, options_of
 from bot.decisions.unmasked import whole
 from pulse.masking import MASK
 from storage.tables import Decision, MemoryLine, Workflow
@@ -43,7 +42,7 @@ def why_ended(workflow: Workflow, decision: Decision) -> str | None:
     """Why a standing answer can match no question any more, if it cannot."""
     if not is_exact(decision):
         return "part of its question was masked"
-    action = next((option.action for option in options_of(decision) if option.action), None)
+    action = next(iter(actions_of(decision)), None)
     if action and decision.basis and decision.basis != basis(workflow, action):
         return "the plan has changed"
     return None

@@ -33,7 +33,7 @@ def masked(decision: Decision, text: str) -> str:
 
 
 def store_answer(decision: Decision, answer: Answer) -> Answer:
-    """Gives the answer as it is stored."""
+    """Stores the answer with its typed words masked, and gives that form."""
     typed = answer.model_dump(include={"option", "text", "reason"}, exclude_none=True)
     labels = [option.label for option in options_of(decision)]
     stored = answer.model_copy(
@@ -88,5 +88,5 @@ def unmasked_before(cutoff: datetime) -> SelectOfScalar[Decision]:
 
 
 def _copy(decision: Decision, **changes: Any) -> Decision:
-    """It is in no session, so it is never stored."""
+    """A copy that is in no session, and so is never stored."""
     return Decision(**{name: getattr(decision, name) for name in Decision.model_fields} | changes)

@@ -55,7 +55,7 @@ def refusing(tx: Session, workflow: Workflow, route: str) -> str | None:
 
 
 def _send_to_builder(tx: Session, workflow: Workflow, route: str) -> None:
-    """Once for each set of breaks, however many runs they stop."""
+    """Asks for a fix once for each set of breaks, however many runs they stop."""
     found = references.all_breaks(spec_of(workflow), workflow.folder)
     request = phrases.trimmed("\n".join(["Mend these broken references in the workflow:", *found]), 1_500)
     if workflow.breaks_sent == fingerprint_of(request):

@@ -1,6 +1,6 @@
 """Which replica may run a workflow: one that has its folder, and never beside a step on another machine."""
 
-from pathlib import Path
+import os
 
 from sqlmodel import Session, col, delete, select
 
@@ -78,7 +78,5 @@ def _may_have_a_process(tx: Session, workflow_id: int) -> bool:
 
 
 def _is_here(folder: str) -> bool:
-    try:
-        return Path(folder).is_dir()
-    except OSError:
-        return False
+    # Unlike Path.is_dir, this is False for a folder that cannot be looked at.
+    return os.path.isdir(folder)  # noqa: PTH112

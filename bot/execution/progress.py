@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from bot.actions.approvals import ask_again, why_void
+from bot.actions.approvals import ask_again_if_void
 from bot.decisions.waits import waited_until
 from bot.execution import broken_plans
 from bot.execution.builder import commands
@@ -34,7 +34,7 @@ def next_launch(tx: Session, workflow_id: int) -> int | None:
 
 
 def next_step(tx: Session, launch_id: int) -> StepOrder | None:
-    """None once the run is over, for whatever reason."""
+    """Prepares the launch's next step. None once the run is over, for whatever reason."""
     launch = tx.get_one(Launch, launch_id)
     workflow = tx.get_one(Workflow, launch.workflow_id)
     if launch.state not in (LaunchState.QUEUED, LaunchState.RUNNING):
@@ -48,7 +48,10 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
         end(tx, workflow, launch, RunStatus.FAILED, run.error)
         return None
     done = len(run.steps) if run else 0
-    reason = launch.reason if launch.stopping else None if run else _void_approval(tx, workflow, launch)
+    reason = launch.reason if launch.stopping else None
+    # An approved run may have waited behind another, while the plan changed or the budget ran out.
+    if not (launch.stopping or run) and (approval := approval_of(tx, launch)):
+        reason = ask_again_if_void(tx, workflow, approval)
     if reason := reason or _why_not(tx, workflow, launch, done):
         end(tx, workflow, launch, RunStatus.INTERRUPTED, reason)
         return None
@@ -81,7 +84,7 @@ def is_stopped(tx: Session, launch_id: int) -> bool:
 
 
 def time_left(tx: Session, launch_id: int, limit: timedelta) -> timedelta:
-    """For a step whose time is up. One that asked its owner has its whole limit again from the answer."""
+    """Extra time for a step at its limit: one that asked its owner has it all again from the answer."""
     launch = tx.get_one(Launch, launch_id)
     if not (waited := launch.run_id and waited_until(tx, tx.get_one(Run, launch.run_id))):
         return timedelta(0)
@@ -111,7 +114,7 @@ def finish_step(tx: Session, launch_id: int, order: StepOrder, result: StepResul
 
 
 def overturn(tx: Session, launch: Launch, step: str | None, result: StepResult) -> None:
-    """Takes a failure that is reported of a step which seemed to go well. No further step starts."""
+    """Records a reported failure of a step that seemed to go well. No further step starts."""
     run = tx.get_one(Run, launch.run_id)
     if result.status not in BAD or run.status in BAD or run.error:
         return
@@ -170,15 +173,6 @@ def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
     launch.stopping = True
     end(tx, workflow, launch, RunStatus.FAILED, f"no step was started. {broken}")
     return True
-
-
-def _void_approval(tx: Session, workflow: Workflow, launch: Launch) -> str | None:
-    """An approved run may have waited behind another, while the plan changed or the budget ran out."""
-    decision = approval_of(tx, launch)
-    if not (decision and (void := why_void(tx, workflow, decision))):
-        return None
-    ask_again(tx, workflow, decision, void)
-    return void[0].lower() + void[1:]
 
 
 def _why_not(tx: Session, workflow: Workflow, launch: Launch, steps_done: int) -> str | None:

@@ -23,7 +23,7 @@ class Leftover:
 
 
 def all_clear(tx: Session, workflow_id: int) -> None:
-    """Its caller holds the workflow's lock, so no process is left."""
+    """Clears up after a crash. The caller holds the workflow's lock, so no process is left."""
     workflow = tx.get_one(Workflow, workflow_id)
     _give_up_running(tx, workflow)
     for launch in launches.leftovers(tx, workflow):
@@ -32,7 +32,7 @@ def all_clear(tx: Session, workflow_id: int) -> None:
 
 
 def wait_for_leftover(tx: Session, workflow_id: int) -> Leftover:
-    """The workflow's lock is held, though this Pulse is running nothing for it."""
+    """Decides what to do about a process that holds the workflow's lock, though this Pulse runs none."""
     workflow = tx.get_one(Workflow, workflow_id)
     _give_up_running(tx, workflow)
     soon = clock.now() + CHECKED_EVERY
@@ -48,7 +48,7 @@ def wait_for_leftover(tx: Session, workflow_id: int) -> Leftover:
 
 
 def _give_up_running(tx: Session, workflow: Workflow) -> None:
-    """A step that was cut off may have done its work, so it is not run again by itself."""
+    """Ends the runs that were cut off. Their steps may have done their work, so none is run again."""
     running = select(Launch).where(Launch.workflow_id == workflow.id, Launch.state == LaunchState.RUNNING)
     for launch in tx.exec(running.order_by(col(Launch.id))).all():
         if launch.builder_task_id:

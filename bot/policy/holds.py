@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from bot.decisions import cards
 from bot.decisions.lifecycle import withdraw
-from bot.decisions.models import Option, Question, options_of
+from bot.decisions.models import Option, Question, actions_of
 from bot.decisions.questions import Prepared, ask
 from bot.lib import clock
 from bot.messages import people
@@ -60,4 +60,4 @@ def lift(tx: Session, workflow: Workflow, person: str) -> None:
 
 
 def is_about_a_hold(decision: Decision) -> bool:
-    return any(isinstance(option.action, LiftHold) for option in options_of(decision))
+    return any(isinstance(action, LiftHold) for action in actions_of(decision))

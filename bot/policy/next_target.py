@@ -19,7 +19,7 @@ from bot.spec.actions import SetDirection, SetTarget
 from bot.spec.bodies import fingerprint_of
 from bot.spec.metrics import is_ceiling
 from bot.workflows.queries import spec_of
-from storage.tables import Author, Decision, DecisionKind, Workflow
+from storage.tables import Author, Decision, Workflow
 
 NEXT_TARGET_IN = timedelta(days=90)
 LONGEST_EXTENSION = 365
@@ -35,11 +35,8 @@ def ask_whats_next(tx: Session, workflow: Workflow, assessment: Assessment) -> N
     aim = f"{name} {metric.target} {metric.by} {metric.start} {metric.kind} {metric.direction}"
     about = fingerprint_of(aim + f" {metric.per} met from the start" * assessment.met_from_start)
     asked_about, _, asked_at_ending = (workflow.next_card_for or "").partition(" ")
-    if (
-        asked_about == about
-        and not assessment.met_from_start
-        and _is_too_early(asked_at_ending, metric, today)
-    ):
+    too_early = not assessment.met_from_start and _is_too_early(asked_at_ending, metric, today)
+    if asked_about == about and too_early:
         asked_about, workflow.next_card_for = "", None
         for decision in _open_cards(tx, workflow):
             withdraw(tx, workflow, decision, "The date has not passed after all.")
@@ -60,7 +57,6 @@ def ask_whats_next(tx: Session, workflow: Workflow, assessment: Assessment) -> N
             options=[option.label for option in options],
             recommend=options[0].label if why else None,
             why=why,
-            kind=DecisionKind.APPROVAL,
         )
         ask(tx, workflow, question, Author.RULE, Prepared(options, owner_only=True))
 
@@ -90,7 +86,6 @@ def _ask_direction(
             f"It stood at {key_number(assessment, name, metric)}, against {aim}. {met_from_start(metric)}"
         ),
         options=[option.label for option in options],
-        kind=DecisionKind.APPROVAL,
     )
     ask(tx, workflow, question, Author.RULE, Prepared(options, owner_only=True, at_once=at_once))
 
@@ -114,21 +109,17 @@ def _what_happened(name: str, metric: MetricSpec, assessment: Assessment, today:
     aim = target(name, metric, today)
     if assessment.ending is None:
         return f"The date for {aim} has passed, with no fresh reading to judge it by."
-    number = key_number(assessment, name, metric)
+    number, reached = key_number(assessment, name, metric), assessment.ending is Ending.REACHED
     if is_ceiling(metric):
-        return f"At {number}, {aim} {'was kept' if assessment.ending is Ending.REACHED else 'is broken'}."
-    return (
-        f"The target of {aim} is {'met' if assessment.ending is Ending.REACHED else 'missed'}, at {number}."
-    )
+        return f"At {number}, {aim} {'was kept' if reached else 'is broken'}."
+    return f"The target of {aim} is {'met' if reached else 'missed'}, at {number}."
 
 
 def _options(
     name: str, metric: MetricSpec, assessment: Assessment, today: date
 ) -> tuple[list[Option], str | None]:
-    def changed(**fields: object) -> MetricSpec:
-        return metric.model_copy(update=fields)
-
-    def offer(verb: str, aimed: MetricSpec) -> Option:
+    def offer(verb: str, **changes: object) -> Option:
+        aimed = metric.model_copy(update=changes)
         label = f"{verb} {target(name, aimed, today)}" if aimed.target is not None else verb
         return Option(label=label, action=SetTarget(name=name, metric=aimed))
 
@@ -138,20 +129,20 @@ def _options(
     if advancing and assessment.ending is Ending.REACHED:
         further = _rounded(value, SAFE_SHARE * pace * NEXT_TARGET_IN.days)
         if (further - value) * pace > 0 and further * value >= 0 and abs(further) <= LARGEST:
-            options.append(offer("Aim for", changed(target=further, by=today + NEXT_TARGET_IN)))
+            options.append(offer("Aim for", target=further, by=today + NEXT_TARGET_IN))
     elif advancing and assessment.ending and (days := (aim - value) / pace / SAFE_SHARE) <= LONGEST_EXTENSION:
-        later = changed(by=today + timedelta(days=ceil(days)))
-        if not (later.start and later.by and later.start >= later.by):
-            options.append(offer("Move the date:", later))
+        later = today + timedelta(days=ceil(days))
+        if not (metric.start and metric.start >= later):
+            options.append(offer("Move the date:", by=later))
     if options:
         why = f"The present pace of {phrases.signed(pace)} a day gets there with a little to spare."
     if assessment.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
-        options.append(offer("Hold it to", changed(by=None, start=None, keep=True)))
-    options.append(offer("Watch it with no target", changed(target=None, by=None, start=None)))
+        options.append(offer("Hold it to", by=None, start=None, keep=True))
+    options.append(offer("Watch it with no target", target=None, by=None, start=None))
     return [*options, Option(label="I will set the next target myself")], why
 
 
 def _rounded(value: float, gain: float) -> float:
-    """Their sum as a person would set a target: to two digits of the gain, and whole if it can be."""
+    """Rounds value + gain as a person would: to two digits of the gain, and whole if it can be."""
     places = 1 - floor(log10(abs(gain)))
     return round(value + gain, min(places, 0) if abs(gain) >= 1 else places)

@@ -103,7 +103,7 @@ def _of_edit(before: WorkflowSpec, after: WorkflowSpec, zone: ZoneInfo) -> set[N
 
 
 def _steps_touched(before: WorkflowSpec, after: WorkflowSpec) -> list[StepSpec]:
-    """A route counts with all its steps: taking a check out of it changes what the rest of it does."""
+    """The steps that an edit affects. A changed route counts whole: dropping a check changes the rest."""
     touched = [
         name for name in (*after.routes, *after.steps) if _as_run(before, name) != _as_run(after, name)
     ]

@@ -8,9 +8,8 @@ from pydantic import ValidationError
 from sqlmodel import Session
 
 from bot.decisions import cards
-from bot.decisions.approval_basis import basis
 from bot.decisions.lifecycle import withdraw
-from bot.decisions.models import LONGEST_QUESTION, Option, Question, options_of
+from bot.decisions.models import LONGEST_QUESTION, Option, Question, actions_of, basis
 from bot.decisions.questions import Prepared, ask, wait_for
 from bot.lib import clock, phrases
 from bot.lib.validation import explain
@@ -112,11 +111,7 @@ def ask_review_first(
 
 def offering(tx: Session, workflow: Workflow, action: Action) -> list[Decision]:
     """The open cards that would do this."""
-    return [
-        decision
-        for decision in cards.open_decisions(tx, workflow)
-        if any(option.action == action for option in options_of(decision))
-    ]
+    return [each for each in cards.open_decisions(tx, workflow) if action in actions_of(each)]
 
 
 def _join(tx: Session, workflow: Workflow, decision: Decision, proposal: Proposal) -> Decision:

@@ -37,7 +37,7 @@ def renewed(workflow: Workflow, action: Action) -> Action:
 
 
 def _merged(before: str, wanted: str, present: str) -> str:
-    """Keeps what was changed meanwhile. Where both changed a line, the new card shows the proposal's."""
+    """Merges a proposed soul with what was changed meanwhile. Where they clash, the proposal wins."""
     lines = before.splitlines()
     proposed = _edits(lines, wanted)
     kept = [edit for edit in _edits(lines, present) if not any(map(edit.clashes_with, proposed))]

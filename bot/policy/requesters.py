@@ -2,7 +2,7 @@
 
 from sqlmodel import Session, col, select
 
-from bot.decisions.models import answer_of, chosen_action, is_requester, options_of
+from bot.decisions.models import actions_of, answer_of, chosen_action, is_requester
 from bot.lib import clock
 from bot.messages import outbox
 from bot.messages.views import Say
@@ -41,17 +41,13 @@ def refused_by_owner(tx: Session, workflow: Workflow, action: Action) -> bool:
     recent = Decision.workflow_id == workflow.id, col(Decision.closed_at) > clock.now() - REFUSAL_HOLDS_FOR
     for decision in tx.exec(select(Decision).where(*recent).order_by(col(Decision.closed_at).desc())):
         answer = answer_of(decision)
-        if (
-            answer
-            and answer.by == workflow.owner
-            and any(each.action == action for each in options_of(decision))
-        ):
+        if answer and answer.by == workflow.owner and action in actions_of(decision):
             return chosen_action(decision) is None
     return False
 
 
 def tell_owner(tx: Session, workflow: Workflow, action: Action, user_id: str, done: str) -> None:
-    """Tells the owner at once of a run that others see, which a collaborator had started with no approval."""
+    """Tells the owner at once when a collaborator starts an outward run that needed no approval."""
     is_outward_run = isinstance(action, StartRun) and Need.OUTWARD in needs_of(tx, workflow, action)
     if is_outward_run and user_id != workflow.owner:
         news = f"{done} {PERSON} asked for it. Other people see it, which you allow without asking."

@@ -63,7 +63,7 @@ def is_sanctioned(workflow: Workflow, route: str) -> bool:
 
 
 def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | None:
-    """Gives the reason if it does not."""
+    """Starts a scheduled run, or gives the reason why not."""
     if workflow.paused_at or workflow.held_at:
         return "the goal was paused" if workflow.paused_at else "the workflow was on hold"
     # One may wait behind a run that is under way, for that run may be one that a crash has cut off.
@@ -96,7 +96,7 @@ def _occurrences(tx: Session, workflow: Workflow, schedule: ScheduleSpec, since:
 
 
 def _added_at(tx: Session, workflow: Workflow, schedule: ScheduleSpec, since: datetime) -> datetime | None:
-    """A schedule that was applied while Pulse was down missed nothing before that."""
+    """When the schedule was added, if that was while Pulse was down. It missed nothing before then."""
     revisions = select(Revision).where(Revision.workflow_id == workflow.id, Revision.at >= since)
     for revision in tx.exec(revisions.order_by(col(Revision.number).desc())):
         earlier = Plan.model_validate_json(revision.plan_before).schedules

@@ -6,10 +6,9 @@ from pydantic import AfterValidator, Field
 from sqlmodel import Session, col, select
 
 from bot.actions.gate import Actor, attempt
-from bot.decisions.approval_basis import basis
 from bot.decisions.cards import open_decisions
 from bot.decisions.lifecycle import withdraw
-from bot.decisions.models import Aside, answer_of, chosen_action, options_of, recommendation_of
+from bot.decisions.models import Aside, answer_of, basis, chosen_action, options_of, recommendation_of
 from bot.lib import clock
 from bot.lib.cron import check_cron
 from bot.lib.durations import Duration
@@ -63,12 +62,12 @@ def put_plan(tx: Session, workflow: Workflow, shape: PlanShape, author: Author) 
     spec = spec_of(workflow)
     if spec.members and shape.steps:
         raise Refusal("A shared goal has no steps; send them with the token of one of its members.")
-    before, after = Plan.of(spec), _with_shape(spec, shape)
-    if before == after:
-        _withdraw_others(tx, workflow, EditPlan(before=before, after=after), author)
+    edit = EditPlan(before=Plan.of(spec), after=_with_shape(spec, shape))
+    if edit.before == edit.after:
+        _withdraw_others(tx, workflow, edit, author)
         return "The plan is like that already."
     why = shape.why or "This is how the workflow says it now runs."
-    return _propose(tx, workflow, EditPlan(before=before, after=after), author, why)
+    return _propose(tx, workflow, edit, author, why)
 
 
 def propose_soul(tx: Session, workflow: Workflow, edit: SoulEdit) -> Decision | str:
@@ -76,7 +75,7 @@ def propose_soul(tx: Session, workflow: Workflow, edit: SoulEdit) -> Decision | 
 
 
 def _propose(tx: Session, workflow: Workflow, action: Action, author: Author, why: str) -> Decision | str:
-    """A workflow may send the same thing on every run. It is asked once, and a newer one takes its place."""
+    """Proposes an edit once, though a workflow may send it on every run. A newer one takes its place."""
     _withdraw_others(tx, workflow, action, author)
     asked = select(Decision).where(
         Decision.workflow_id == workflow.id, Decision.basis == basis(workflow, action)
@@ -101,7 +100,7 @@ def _offered_by(author: Author, decision: Decision) -> Action | None:
 
 
 def _with_shape(spec: WorkflowSpec, shape: PlanShape) -> Plan:
-    """It takes the place of all that runs elsewhere, and of nothing that Pulse starts."""
+    """The plan with the shape in place of all that runs elsewhere. What Pulse starts stays as it is."""
     own = _what_pulse_starts(spec)
     named = {*shape.steps, *shape.routes, *(each.route for each in shape.schedules if each.route)}
     if touched := own & named.union(*shape.routes.values()):

@@ -1,4 +1,4 @@
-"""The side of a task that a Builder sees when Pulse does not start it."""
+"""The inbox, where a Builder that Pulse does not start takes its tasks and replies to them."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from pydantic import Field
 from sqlmodel import Session, select
 
 from bot.actions import builder_tasks
-from bot.actions.approvals import ask_again, why_void
+from bot.actions.approvals import ask_again_if_void
 from bot.execution.builder import replies
 from bot.lib import clock, phrases
 from bot.lib.validation import shown
@@ -47,10 +47,8 @@ def take(tx: Session, workflow: Workflow) -> list[tuple[BuilderTask, bool]]:
 def why_not_now(tx: Session, workflow: Workflow, task: BuilderTask) -> str | None:
     """Why a task may no longer go to the Builder. An approval that no longer holds is asked for again."""
     if task.decision_id:
-        decision = tx.get_one(Decision, task.decision_id)
-        if void := why_void(tx, workflow, decision):
-            ask_again(tx, workflow, decision, void)
-        return void and f"{void[0].lower()}{void[1:]}."
+        void = ask_again_if_void(tx, workflow, tx.get_one(Decision, task.decision_id))
+        return void and f"{void}."
     if not task.in_inbox and past_budget(tx, workflow):
         return "the month’s budget was used up before it began."
     if task.kind is BuilderTaskKind.QUESTION:
@@ -61,9 +59,8 @@ def why_not_now(tx: Session, workflow: Workflow, task: BuilderTask) -> str | Non
 
 
 def reply(tx: Session, workflow: Workflow, key: str, given: Reply) -> BuilderTask:
-    task = first(
-        tx, select(BuilderTask).where(BuilderTask.workflow_id == workflow.id, BuilderTask.key == key)
-    )
+    tasks = select(BuilderTask).where(BuilderTask.workflow_id == workflow.id)
+    task = first(tx, tasks.where(BuilderTask.key == key))
     if task is None or not task.in_inbox:
         raise NotFound(f"The inbox has nothing with the id {shown(key)}; use an id that it lists.")
     state = BuilderTaskState.DONE if given.ok else BuilderTaskState.FAILED
@@ -83,9 +80,8 @@ def chase(tx: Session, builder_task_id: int) -> None:
         return
     workflow = tx.get_one(Workflow, task.workflow_id)
     if task.state is BuilderTaskState.TAKEN:
-        replies.settle(
-            tx, workflow, task, BuilderTaskState.UNKNOWN, "it read the request, and never replied."
-        )
+        silent = "it read the request, and never replied."
+        replies.settle(tx, workflow, task, BuilderTaskState.UNKNOWN, silent)
         return
     task.chase_at = clock.now() + clock.WEEK
     waited, what = phrases.span(clock.now() - task.at), phrases.one_line(task.text, 150)

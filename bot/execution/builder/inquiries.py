@@ -51,9 +51,8 @@ def receive(tx: Session, workflow: Workflow, asking: Asking, token: Token) -> In
     inquiry.last_at, inquiry.next_move = clock.now(), NextMove.PULSE
     if is_thinking(tx, workflow) and not workflow.paused_at:
         conversation = agent_queue.goal_conversation(tx, workflow)
-        agent_queue.wake(
-            tx, conversation, TurnKind.INQUIRY, _for_the_agent(inquiry, asking), about=inquiry.id
-        )
+        thread = _for_the_agent(inquiry, asking)
+        agent_queue.wake(tx, conversation, TurnKind.INQUIRY, thread, about=inquiry.id)
     else:
         inquiry_answers.answer_by_rule(tx, workflow, inquiry)
     return inquiry

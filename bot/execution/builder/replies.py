@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from bot.actions import workflow_edits
 from bot.decisions import cards
-from bot.decisions.approval_basis import basis
+from bot.decisions.models import basis
 from bot.lib import clock, phrases
 from bot.memory import memory
 from bot.spec.actions import Fix
@@ -55,7 +55,7 @@ def settle(
 
 
 def _record_revision(tx: Session, workflow: Workflow, task: BuilderTask, told: str) -> None:
-    """The fix's own revision does not void its approval, or Retry could only ever ask again."""
+    """Records the fix as a revision that does not void its own approval, or Retry would only ask again."""
     fix = Fix(request=task.text, to_builder=True)
     before = basis(workflow, fix)
     workflow_edits.record_fix(tx, workflow, told, task.text)

@@ -1,4 +1,4 @@
-"""A report of a run, which may be the far side's word on a step that Pulse handed to it."""
+"""Stores a run's report, which may come from a service to which Pulse handed a step."""
 
 import re
 
@@ -22,7 +22,7 @@ _REMOTE_RUN = re.compile(rf"({'|'.join(REMOTES)})-([0-9]{{1,18}})-([0-9]{{1,4}})
 
 
 def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> Run:
-    """Stores a report. A far side's own token says which step it means, whatever id it gives."""
+    """Stores a report. A remote step's own token says which step it means, whatever id it gives."""
     own = first(tx, select(RemoteStep).where(RemoteStep.token_hash == token.hash))
     if remote_step := own or _named(tx, workflow, report):
         run, remote_step.confirmed = tx.get_one(Run, remote_step.run_id), True
@@ -62,12 +62,12 @@ def _named(tx: Session, workflow: Workflow, report: RunReport) -> RemoteStep | N
         return remote_waits.of_remote_run(tx, workflow, named[1], int(named[2]), int(named[3]))
     handed = [each for each in remote_waits.of_run(tx, report.id) if each.workflow_id == workflow.id]
     meant = [each for each in handed if report.step in (None, each.step)]
-    if handed and len(meant) != 1 and report.outcome([]).status in BAD:
+    if not handed or len(meant) == 1:
+        return next(iter(meant), None)
+    if report.outcome([]).status in BAD:
         # Whichever step it is about, the run has failed.
         return handed[-1]
     # A repeat of one step's report must not be taken for the end of the next.
-    if handed and len(meant) != 1:
-        steps = listed(list(dict.fromkeys(each.step for each in handed)), "or")
-        mend = f"use the token that came with the step, or give step as {steps}"
-        raise Refusal(f"It is not clear which step this is about; {mend}.", field="step")
-    return next(iter(meant), None)
+    steps = listed(list(dict.fromkeys(each.step for each in handed)), "or")
+    mend = f"use the token that came with the step, or give step as {steps}"
+    raise Refusal(f"It is not clear which step this is about; {mend}.", field="step")

@@ -69,7 +69,7 @@ def give_up(tx: Session, remote_step: RemoteStep, cause: str) -> None:
 
 
 def _hand_over(tx: Session, workflow: Workflow, launch: Launch, order: StepOrder) -> None:
-    """Stored before anything is sent, so that neither a crash nor a quick report finds nothing."""
+    """Stores the remote step before it is sent, so that a quick report or a restart finds it."""
     launch.state = LaunchState.WAITING
     remote_step = RemoteStep(
         workflow_id=workflow.id,
@@ -101,7 +101,7 @@ def _wait_on(tx: Session, workflow: Workflow, launch: Launch, remote_step: Remot
 
 
 def _deadline(tx: Session, run: Run, remote_step: RemoteStep, order: StepOrder) -> datetime:
-    """Neither a wait for the owner nor Pulse's own downtime counts."""
+    """When the step's time is up. Neither a wait for the owner nor Pulse's own downtime counts."""
     start = clock.latest(remote_step.sent_at, waited_until(tx, run))
     return uptime.extended(tx, start, start + order.time_limit)
 
@@ -120,7 +120,7 @@ def _order(tx: Session, workflow: Workflow, remote_step: RemoteStep) -> StepOrde
 
 
 def _correct(tx: Session, workflow: Workflow, remote_step: RemoteStep, result: StepResult) -> None:
-    """Word has come after all. It mends the record, and starts no further step."""
+    """Takes the late report of a step that was given up. It mends the record, and starts no further step."""
     launch = tx.get_one(Launch, remote_step.launch_id)
     progress.keep_result(tx, launch, _order(tx, workflow, remote_step), result)
     outcome = Outcome(result.status, result.error)
