@@ -26,7 +26,7 @@ CHOSEN = {"decision.expires_at", "decision.default_at", "workflow.paused_until",
 
 
 def come_back(tx: Session) -> None:
-    """After any time in which this server did not run, or in which its clock was changed."""
+    """Accounts for any time in which this server did not run, or in which its clock was changed."""
     _follow_the_clock(tx)
     uptime.come_back(tx)
 
@@ -94,7 +94,7 @@ def _move_column(tx: Session, column: Column[datetime], by: timedelta) -> None:
 
 
 def _redate_readings(tx: Session, by: timedelta) -> None:
-    """Those that gave no time of their own were given Pulse's."""
+    """Moves back the readings that gave no time of their own, and so were given Pulse's."""
     ahead = Reading.received_at > clock.now(), Reading.at > clock.now() + clock.SKEW
     for reading, workflow in tx.exec(select(Reading, Workflow).join(Workflow).where(*ahead)).all():
         reading.at -= by
@@ -102,7 +102,7 @@ def _redate_readings(tx: Session, by: timedelta) -> None:
 
 
 def _plan_afresh(tx: Session) -> None:
-    """What happens once a day or by a schedule is due by the calendar, so it cannot simply be moved."""
+    """Plans daily and scheduled work again. It is due by the calendar, so it cannot simply be moved."""
     for workflow in tx.exec(active()).all():
         yesterday = clock.today(workflow.timezone) - clock.DAY
         workflow.checked_on = workflow.checked_on and min(workflow.checked_on, yesterday)

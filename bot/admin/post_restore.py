@@ -45,7 +45,7 @@ def settle(tx: Session, policies: Iterable[RestorePolicy]) -> int:
 
 
 def _excuse_the_gap(tx: Session, last_known: datetime) -> None:
-    """No workflow is blamed for lost reports, and nobody is told that Pulse was down all that time."""
+    """Records the time since the backup as an outage, untold, so that lost reports are nobody's fault."""
     if clock.now() - last_known >= uptime.SHORTEST_OUTAGE:
         tx.add(Outage(began_at=last_known, ended_at=clock.now()))
         uptime.sign(tx, uptime.RUNNING)
@@ -53,7 +53,7 @@ def _excuse_the_gap(tx: Session, last_known: datetime) -> None:
 
 
 def _tell_owner(tx: Session, workflow: Workflow, last_known: datetime, *, left_undone: bool) -> None:
-    """A move to another database forgets nothing, and is not worth a message of its own."""
+    """Says what the restore forgot. A move to another database forgets nothing, and gets no message."""
     if not (left_undone or clock.now() - last_known >= uptime.WORTH_TELLING):
         return
     local = last_known.astimezone(ZoneInfo(workflow.timezone))

@@ -86,7 +86,7 @@ class _Traces:
         return json.dumps(left) if left else None
 
     def _cut(self, view: dict[str, Any]) -> dict[str, Any] | None:
-        """None if nothing is left to show."""
+        """The view without the goal. None if nothing is left to show."""
         if view["show"] == "home":
             return view | {"goal": None, "page": 0} if view["goal"] == self.goal else view
         if view.get("goal") == self.goal or (not view.get("goal") and self.named_in(view.get("text") or "")):
@@ -102,7 +102,7 @@ class _Traces:
 
 
 def _prune(tx: Session, table: Table, column: Column[Any], without_goal: Callable[[Any], Any]) -> None:
-    """A row that is left with nothing goes."""
+    """Takes the goal out of a column in every row, and deletes a row that is left with nothing."""
     connection, keys = tx.connection(), list(table.primary_key)
     filled = table.select().with_only_columns(column, *keys).where(column.is_not(None))
     for stored, *its_keys in connection.execute(filled).all():
@@ -127,7 +127,7 @@ def _leave_shared_goals(tx: Session, workflow: Workflow) -> None:
 
 
 def _forget_typed_words(tx: Session, workflow: Workflow, traces: _Traces) -> None:
-    """The key of each stays, so that a catch-up does not bring the words back."""
+    """Blanks the typed messages about the goal. Their keys stay, or a catch-up would bring them back."""
     its_threads = select(Thread.ts).where(Thread.workflow_id == workflow.id)
     kept = tx.exec(select(Incoming).where(col(Incoming.body).is_not(None))).all()
     naming = [each.id for each in kept if traces.named_in(json.loads(each.body or "")["text"])]

@@ -1,8 +1,8 @@
 """Fills the store from a backup."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -42,7 +42,7 @@ class Restored:
 def restore(settings: Settings, file: Path, policies: Iterable[RestorePolicy], *, force: bool) -> Restored:
     """Replaces the store with the backup and settles its queues, in one transaction."""
     home = settings.pulse_home
-    with store.only_server(settings), _read(file, home) as backup:
+    with store.only_server(settings), draft_in(home, home) as draft, closing(_unpack(file, draft)) as backup:
         kept, access = _set_aside_if_damaged(settings) if force else (None, None)
         with store.one_transaction(settings) as tx:
             if settings.pulse_database_url and leases.servers(tx):
@@ -65,14 +65,8 @@ def restore(settings: Settings, file: Path, policies: Iterable[RestorePolicy], *
             return Restored(Holdings.of(tx), settle(tx, policies), kept, carried, access.covers(tx))
 
 
-@contextmanager
-def _read(file: Path, home: Path) -> Iterator[Database]:
-    """A copy, at the newest schema. The backup itself is never changed."""
-    with draft_in(home, home) as draft, closing(_migrated_copy(file, draft)) as backup:
-        yield backup
-
-
-def _migrated_copy(file: Path, draft: Path) -> Database:
+def _unpack(file: Path, draft: Path) -> Database:
+    """Copies the backup into the draft, at the newest schema. The backup itself is never changed."""
     try:
         file.open("rb").close()
         original = sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)
@@ -96,7 +90,7 @@ def _migrated_copy(file: Path, draft: Path) -> Database:
 
 
 def _set_aside_if_damaged(settings: Settings) -> tuple[Path | None, revoked_access.Access | None]:
-    """Gives where it went, and what can still be read of it."""
+    """Moves a damaged store aside. Gives where it went, and what can still be read of it."""
 
     def salvage(query: SelectOfScalar[T]) -> list[T] | None:
         with suppress(store.Damaged, ValueError, LookupError, TypeError), store.one_look(settings) as tx:

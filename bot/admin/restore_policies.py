@@ -67,7 +67,7 @@ def settle_decisions(tx: Session, undone: Undone) -> None:
 
 
 def _settle_open_questions(tx: Session, workflow: Workflow) -> None:
-    """Each may have been answered since, so neither a default nor an expiry may speak for it now."""
+    """Drops defaults, and expires questions silently, since each may have been answered after the backup."""
     for decision in cards.open_decisions(tx, workflow):
         if decision.expires_at and decision.expires_at <= clock.now():
             cards.close(tx, workflow, decision, DecisionState.EXPIRED, None)
@@ -122,7 +122,7 @@ def skip_daily_messages(tx: Session, _: Undone) -> None:
 
 
 def skip_checks(tx: Session, _: Undone) -> None:
-    """A goal check whose time has passed may have started a run."""
+    """Skips the goal checks whose time has passed, since one may have started a run."""
     for workflow in tx.exec(active().where(col(Workflow.agent_check_due_at) <= clock.now())).all():
         while (due := workflow.agent_check_due_at) and due <= clock.now():
             workflow.agent_checked_on = clock.day_of(due + agent_queue.CHECK_AHEAD, workflow.timezone)
@@ -130,7 +130,7 @@ def skip_checks(tx: Session, _: Undone) -> None:
 
 
 def end_turns(tx: Session, undone: Undone) -> None:
-    """Each ends as a failed turn does, which answers an inquiry by rule and closes a review."""
+    """Ends each turn as a failed one, which answers an inquiry by rule and closes a review."""
     due = select(Conversation).where(col(Conversation.due_at).is_not(None)).order_by(col(Conversation.id))
     # The end of one can wake another.
     while conversation := first(tx, due):
@@ -143,7 +143,7 @@ def end_turns(tx: Session, undone: Undone) -> None:
 
 
 def _call_off_qa(tx: Session, qa: Conversation) -> None:
-    """It waits for a run that started elsewhere, so no turn of it can begin, even to fail."""
+    """Ends QA that waits for a run started elsewhere: no turn of it can begin, even to fail."""
     compaction.close(tx, qa)
     qa.due_at = None
     agent_queue.tell(
@@ -152,7 +152,7 @@ def _call_off_qa(tx: Session, qa: Conversation) -> None:
 
 
 def hold_callbacks(tx: Session, _: Undone) -> None:
-    """Only Retry, on a card whose outcome is unknown, has any more use for the address."""
+    """Deletes the callbacks that are due, keeping only those that Retry on an unknown outcome can use."""
     due = select(Callback, Decision, DecisionKey).where(
         col(Callback.due_at).is_not(None),
         Decision.id == Callback.decision_id,
@@ -166,13 +166,13 @@ def hold_callbacks(tx: Session, _: Undone) -> None:
 
 
 def skip_chores(tx: Session, _: Undone) -> None:
-    """A dashboard is still drawn: it only shows the present, and may have to come down as private."""
+    """Skips all but a dashboard, which only shows the present, and may have to come down as private."""
     owed = col(Chore.state) == ChoreState.WAITING, col(Chore.kind) != ChoreKind.PUBLISH
     tx.exec(update(Chore).where(*owed).values(state=ChoreState.SKIPPED, due_at=None, reason=RESTORED))
 
 
 def drop_mail(tx: Session, _: Undone) -> None:
-    """A mail cannot be looked for, as a post can. Whoever waits for a code is told how to ask again."""
+    """Drops unsent mail, which cannot be looked for as a post can. Whoever waits for a code is told."""
     for mail in tx.exec(select(Mail).where(col(Mail.due_at).is_not(None))).all():
         mail.due_at, mail.failure = None, RESTORED
         if mail.view is None and mailboxes.awaited(tx, mail.user_id):

@@ -44,7 +44,7 @@ class Perishable:
 
 
 def look(tx: Session, kind: Perishable, cutoff: datetime, after: int) -> tuple[list[int], int | None]:
-    """The next batch's ids, and where to go on from, if there may be more. A search can be slow: read it."""
+    """The next batch's ids, and where to go on from, if anywhere. It can be slow, so call it in a read."""
     rows = tx.exec(kind.old(cutoff).where(kind.table.id > after).order_by(kind.table.id).limit(BATCH)).all()
     return [row.id for row in rows if kind.may_go(row)], rows[-1].id if len(rows) == BATCH else None
 
@@ -59,17 +59,14 @@ def _old_runs(cutoff: datetime) -> SelectOfScalar[Run]:
     return select(Run).where(func.coalesce(Run.ended_at, Run.started_at) < cutoff, Run.log != GONE)
 
 
-def _turn_ids_before(cutoff: datetime) -> SelectOfScalar[int]:
-    return select(Turn.id).where(col(Turn.ended_at) < cutoff)
-
-
 def _old_turns(cutoff: datetime) -> SelectOfScalar[Turn]:
     return select(Turn).where(col(Turn.ended_at) < cutoff, col(Turn.summary).is_not(None))
 
 
 def _old_wakeups(cutoff: datetime) -> SelectOfScalar[Wakeup]:
     has_words = or_(col(Wakeup.text) != "", col(Wakeup.plain).is_not(None))
-    return select(Wakeup).where(col(Wakeup.turn_id).in_(_turn_ids_before(cutoff)), has_words)
+    old_turns = select(Turn.id).where(col(Turn.ended_at) < cutoff)
+    return select(Wakeup).where(col(Wakeup.turn_id).in_(old_turns), has_words)
 
 
 def _is_not_owed_to_memory(wakeup: Wakeup) -> bool:
@@ -78,7 +75,7 @@ def _is_not_owed_to_memory(wakeup: Wakeup) -> bool:
 
 
 def _old_conversations(cutoff: datetime) -> SelectOfScalar[Conversation]:
-    """Not in mid-turn, when the model's last reply must stay as it was signed."""
+    """Leaves out those in mid-turn, when the model's last reply must stay as it was signed."""
     in_a_turn = select(Turn.conversation_id).where(col(Turn.ended_at).is_(None))
     old_entries = select(Entry.conversation_id).join(Turn).where(col(Turn.ended_at) < cutoff)
     carries_words = or_(
@@ -91,7 +88,7 @@ def _old_conversations(cutoff: datetime) -> SelectOfScalar[Conversation]:
 
 
 def _forget_transcript(tx: Session, conversation: Conversation, cutoff: datetime) -> None:
-    """Whole turns go, so every call keeps its result. Later thinking was signed over them, and goes too."""
+    """Drops whole turns, so no call loses its result. Later thinking was signed over them, and goes too."""
     its_turns = select(Turn).where(Turn.conversation_id == conversation.id)
     in_transcript = select(Entry.turn_id).where(Entry.conversation_id == conversation.id)
     old = tx.exec(its_turns.where(col(Turn.ended_at) < cutoff, col(Turn.id).in_(in_transcript))).all()
@@ -105,10 +102,9 @@ def _forget_transcript(tx: Session, conversation: Conversation, cutoff: datetime
 
 
 def _old_tasks(cutoff: datetime) -> SelectOfScalar[BuilderTask]:
-    """Retry would send the words of an approved fix whose outcome is unknown."""
-    retriable = (col(BuilderTask.state) == BuilderTaskState.UNKNOWN) & col(BuilderTask.decision_id).is_not(
-        None
-    )
+    """Leaves out an approved fix whose outcome is unknown, since Retry would send its words."""
+    approved = col(BuilderTask.decision_id).is_not(None)
+    retriable = (col(BuilderTask.state) == BuilderTaskState.UNKNOWN) & approved
     settled = col(BuilderTask.state).not_in(UNANSWERED) & ~retriable
     return select(BuilderTask).where(
         BuilderTask.at < cutoff, settled, or_(BuilderTask.text != GONE, BuilderTask.reply != GONE)

@@ -117,7 +117,7 @@ def carry_over(tx: Session, replaced: Access) -> list[str]:
 
 
 def _credentials(tx: Session, workflow: Workflow, later: Workflow, its_tokens: list[Token]) -> Iterator[str]:
-    """Those in use go on working. Revoking tokens always replaces the signing secret too."""
+    """Keeps the later credentials. Revoking tokens always replaces the signing secret, which shows it."""
     had = set(tx.exec(select(Token.hash).where(Token.workflow_id == workflow.id, col(Token.run).is_(None))))
     if later.signing_secret != workflow.signing_secret:
         if revoked := had - {each.hash for each in its_tokens}:
@@ -133,7 +133,7 @@ def _credentials(tx: Session, workflow: Workflow, later: Workflow, its_tokens: l
 
 
 def _stops(tx: Session, workflow: Workflow, later: Workflow) -> Iterator[str]:
-    """A pause or an archiving that has ended is carried over too, or the goal would fall silent again."""
+    """Keeps a later pause, hold or archiving. A pause or archiving that has ended does not come back."""
     if (bool(later.paused_at), later.paused_until) != (bool(workflow.paused_at), workflow.paused_until):
         if workflow.paused_at:
             tx.add(Pause(workflow_id=workflow.id, began_at=workflow.paused_at, ended_at=clock.now()))
@@ -163,10 +163,11 @@ def _standing_answers(tx: Session, workflow: Workflow, standing: set[int] | None
 
 
 def _settings(tx: Session, workflow: Workflow, later: WorkflowSpec) -> Iterator[str]:
-    """The later owner, and otherwise the tighter of the two."""
+    """Keeps the later owner, and of each other setting the tighter of the two."""
     spec = spec_of(workflow)
     levels = {name: level for name, level in later.autonomy if level in TIGHT}
     budgets = [each.budget for each in (spec, later) if each.budget.monthly_usd is not None]
+    budget = min(budgets, key=lambda each: each.monthly_usd or 0, default=spec.budget)
     staying = [each for each in (*spec.collaborators, spec.owner) if each in later.collaborators]
     members = [each for each in spec.members if each in later.members]
     tightened = {
@@ -175,18 +176,14 @@ def _settings(tx: Session, workflow: Workflow, later: WorkflowSpec) -> Iterator[
         "private": (spec.private or later.private, "private"),
         "model": (spec.model and later.model, "kept from the model"),
         "autonomy": (spec.autonomy.model_copy(update=levels), "autonomy tightened"),
-        "budget": (
-            min(budgets, key=lambda each: each.monthly_usd or 0, default=spec.budget),
-            "budget lowered",
-        ),
+        "budget": (budget, "budget lowered"),
         "members": (members, "members removed"),
     }
     changed = {name: value for name, (value, _) in tightened.items() if value != getattr(spec, name)}
     if "owner" in changed:
         # Set apart from the rest, since handing the goal over again would revoke the new owner's credentials.
-        workflow.sqlmodel_update(
-            workflow_edits.columns_for(tx, spec.model_copy(update={"owner": later.owner}))
-        )
+        handed_over = spec.model_copy(update={"owner": later.owner})
+        workflow.sqlmodel_update(workflow_edits.columns_for(tx, handed_over))
         workflow_edits.brief_owner(tx, workflow)
     if changed:
         workflow_edits.revise(tx, workflow, spec.model_copy(update=changed), Author.OPERATOR, None)

@@ -78,11 +78,10 @@ def one_look(settings: Settings) -> Iterator[Session]:
 @contextmanager
 def only_server(settings: Settings) -> Iterator[None]:
     """Locks out a second server of a SQLite file, which would send everything twice. Replicas share it."""
+    mode = fcntl.LOCK_SH if settings.pulse_database_url else fcntl.LOCK_EX
     with _in_home(settings, "serve.lock").open() as lock:
         try:
-            fcntl.flock(
-                lock, (fcntl.LOCK_SH if settings.pulse_database_url else fcntl.LOCK_EX) | fcntl.LOCK_NB
-            )
+            fcntl.flock(lock, mode | fcntl.LOCK_NB)
         except BlockingIOError:
             raise Refusal(
                 f"Another Pulse is serving {settings.pulse_home}; stop it, or change PULSE_HOME."
