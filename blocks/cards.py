@@ -34,6 +34,7 @@ RECOMMENDERS = {
     Author.BUILDER: "The Builder recommends",
     Author.RULE: "A rule suggests",
     Author.PULSE: "I recommend",
+    Author.PERSON: "A collaborator asks",
 }
 NOT_A_PERSON = {
     BY_PULSE: "Answered by me, as you allow",

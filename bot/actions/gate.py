@@ -79,9 +79,9 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
         return done
     # Someone who is waiting for a reply should not have to wait for tomorrow's message.
     at_once = actor.address is not None
-    asker = Author.RULE if actor.person else actor.author
+    author = Author.PERSON if actor.person else actor.author
     may_stand = actor.restriction is Restriction.NONE
-    proposal = Proposal(action, missing, asker, why, actor.blocks, may_stand, at_once, requesters)
+    proposal = Proposal(action, missing, author, why, actor.blocks, may_stand, at_once, requesters)
     return propose(tx, workflow, proposal)
 
 

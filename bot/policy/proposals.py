@@ -81,7 +81,7 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
         recommender=proposal.author,
     )
     # Whoever thought of it, it is Pulse that asks and carries it out.
-    asker = Author.RULE if proposal.author is Author.RULE else Author.PULSE
+    asker = Author.RULE if proposal.author in (Author.RULE, Author.PERSON) else Author.PULSE
     decision = ask(tx, workflow, asked, asker, prepared)[1]
     decision.past_budget, decision.overdue_metric = past_budget, proposal.overdue_metric
     return decision

@@ -33,7 +33,7 @@ class Author(StrEnum):
     BUILDER = "builder"
     RULE = "rule"
     PULSE = "pulse"
-    # These two only revise plans: someone in Slack, and whoever applies the workflow's folder.
+    # Neither is ever a decision's asker: someone in Slack, and whoever applies the workflow's folder.
     PERSON = "person"
     OPERATOR = "operator"
 

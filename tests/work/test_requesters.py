@@ -42,6 +42,17 @@ async def test_the_asker_hears_a_refusal_and_only_the_owner_can_then_say_yes(wor
     assert ran(letter) == []
 
 
+async def test_the_card_says_that_a_collaborator_asks_even_when_it_is_asked_again(world):
+    letter = await newsletter(world)
+    card = await collaborators_card(world)
+    assert card.shown == Mentions("A collaborator asks", "Run it", "\n", "Ben asked for it")
+
+    await reapply(world, letter, routes={"growth": ["publish"]})
+    await world.click(card, "Accept")
+    [again] = [each for each in world.dms() if "Accept" in each.buttons]
+    assert again.shown == Mentions("A collaborator asks", "Run it")
+
+
 async def test_a_request_can_be_taken_back(world):
     await newsletter(world)
     card = await collaborators_card(world)
