@@ -14,7 +14,13 @@ from sandbox.slack import Slack
 from tests.browser import page  # noqa: F401
 from tests.model.server import Model
 from tests.servers import Postgres, Redis
-from tests.speedups import NEVER_FROZEN, _quick_freezes, _short_collections, _statements_compiled_once  # noqa: F401
+from tests.speedups import (  # noqa: F401
+    NEVER_FROZEN,
+    _quick_freezes,
+    _short_collections,
+    _statements_compiled_once,
+    _unflushed_commits,
+)
 from tests.world import START, World, furnish
 
 ON_REAL_SERVERS = (
@@ -100,9 +106,10 @@ def _empty_store(tmp_path_factory):
 
 
 @pytest.fixture
-async def stopped_world(tmp_path, caplog, database_url, _empty_store):
+async def stopped_world(tmp_path, caplog, database_url, _empty_store, request):
     """Fails the test if Pulse sends Slack anything malformed, or logs a fault that the test did not clear."""
     if database_url is None:
+        request.getfixturevalue("_unflushed_commits")
         shutil.copytree(_empty_store, tmp_path / "store")
     slack = Slack()
     furnish(slack)

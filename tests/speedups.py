@@ -1,11 +1,12 @@
 """Spares a process that starts thousands of Pulses their start-up costs, and their memory."""
 
 import gc
+import sqlite3
 from itertools import count
 
 import freezegun.api
 import pytest
-from sqlalchemy import Engine, event
+from sqlalchemy import Engine, Pool, event
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.util import LRUCache
 
@@ -33,6 +34,20 @@ def _statements_compiled_once():
         event.listen(Engine, "engine_connect", share)
         yield
         event.remove(Engine, "engine_connect", share)
+
+
+@pytest.fixture
+def _unflushed_commits():
+    """Only a power cut shows whether a commit waited for the disk, and the waits are a sixth of a test."""
+
+    def skip_flushes(connection, record, _proxy):
+        if isinstance(connection, sqlite3.Connection) and record.info.setdefault("flushes", True):
+            connection.execute("PRAGMA synchronous = OFF")
+            record.info["flushes"] = False
+
+    event.listen(Pool, "checkout", skip_flushes)
+    yield
+    event.remove(Pool, "checkout", skip_flushes)
 
 
 @pytest.fixture(scope="session", autouse=True)
