@@ -146,5 +146,5 @@ def _log(tx: Session, workflow: Workflow, what: str, authorization: Authorizatio
     if by_pulse:
         because = f" ({phrases.one_line(authorization.why).rstrip('.')})" if authorization.why else ""
         who = ON_BEHALF.get(authorization.author, "I")
-        log.note(tx, workflow, f"{who} {what[0].lower()}{phrases.one_line(what[1:], 300)}{because}.")
+        log.tell_daily(tx, workflow, f"{who} {what[0].lower()}{phrases.one_line(what[1:], 300)}{because}.")
     return entry

@@ -105,7 +105,7 @@ def report(tx: Session, workflow: Workflow, inquiry: Inquiry, text: str) -> Inqu
     inquiry.report, inquiry.next_move = text, NextMove.NOBODY
     told = f"{ASKERS[inquiry.asker]} reports: {phrases.one_line(text, 400)}"
     tx.get_one(LogEntry, inquiry.log_entry_id).outcome = told
-    log.note(tx, workflow, told, quiet=True)
+    log.tell_daily(tx, workflow, told, quiet=True)
     if inquiry.decision_id:
         cards.close(tx, workflow, tx.get_one(Decision, inquiry.decision_id), DecisionState.APPLIED, told)
     if "change" in inquiry.levels:

@@ -36,5 +36,5 @@ def resume(tx: Session, workflow: Workflow, person: str | None) -> None:
     workflow.paused_at = workflow.paused_until = None
     log.record(tx, workflow, "Resumed the goal" if person else "The pause ran out", person=person)
     if person is None:
-        log.note(tx, workflow, "The pause is over, so I am watching again.")
+        log.tell_daily(tx, workflow, "The pause is over, so I am watching again.")
     send_held_cards(tx, workflow)

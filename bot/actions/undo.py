@@ -31,7 +31,7 @@ def undo(tx: Session, workflow: Workflow, entry_id: int, actor: Actor) -> Decisi
         entry.revision = entry.evaluate_at = None
         if actor.person and actor.person != workflow.owner:
             name = people.person(tx, actor.person).name or "A collaborator"
-            log.note(tx, workflow, f"{name} undid a change to the plan. {result}")
+            log.tell_daily(tx, workflow, f"{name} undid a change to the plan. {result}")
     elif actor.person:
         lead = "Undoing that needs approval first."
         outbox.tell(tx, actor.person, Cards(goal=workflow.id, decisions=[result.id], lead=lead))

@@ -61,4 +61,4 @@ def _tell_owner(tx: Session, workflow: Workflow, last_known: datetime, *, left_u
     news = f"{RESTORED}, and know of no reading, answer, hold or pause after {when}."
     if left_undone:
         news += " What was unfinished or fell due since then, I have not run again."
-    log.note(tx, workflow, news)
+    log.tell_daily(tx, workflow, news)

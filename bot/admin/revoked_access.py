@@ -109,7 +109,9 @@ def carry_over(tx: Session, replaced: Access) -> list[str]:
             tx.merge(Revocation(**replaced.revocations[goal].model_dump()))
         if changes:
             lines.append(f"{workflow.slug}: {'; '.join(changes)}")
-            log.note(tx, workflow, f"From before the restore, I kept: {'; '.join(changes)}.", quiet=True)
+            log.tell_daily(
+                tx, workflow, f"From before the restore, I kept: {'; '.join(changes)}.", quiet=True
+            )
     lines += _mailboxes(tx, replaced.mailboxes)
     if newer and newer == in_both and replaced.digests is not None:
         lines += _digests(tx, replaced.digests)

@@ -19,7 +19,7 @@ from bot.messages import outbox
 from bot.messages.views import Alarms
 from bot.workflows import log
 from storage.queries import for_each
-from storage.tables import Alarm, AlarmKind, Note, Run
+from storage.tables import Alarm, AlarmKind, DailyLine, Run
 from storage.tables.runs import FailureState
 
 # A job that keeps failing and recovering interrupts its owner this often in a day, and then stays quiet.
@@ -135,7 +135,7 @@ def _close(survey: Survey, alarm: Alarm) -> None:
     alarm.dropped = alarm.dropped or _why_dropped(survey, alarm)
     # The daily message tells an untold alarm whole, and has its own line for a doubt that has passed.
     if alarm.told and not alarm.dropped and alarm.kind is not AlarmKind.UNUSUAL:
-        log.note(
+        log.tell_daily(
             survey.tx, survey.workflow, ending(alarm), quiet=_owner_ended(survey, alarm), topic=_topic(alarm)
         )
 
@@ -223,8 +223,8 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
     opening.told = not shares_with
     # That it had ended is no longer news.
     if spells:
-        its_notes = col(Note.workflow_id) == opening.workflow_id
-        survey.tx.exec(delete(Note).where(its_notes, col(Note.topic) == _topic(opening)))
+        its_notes = col(DailyLine.workflow_id) == opening.workflow_id
+        survey.tx.exec(delete(DailyLine).where(its_notes, col(DailyLine.topic) == _topic(opening)))
 
 
 def _announce(tx: Session, openings: Sequence[_Opening], owners: dict[int, str]) -> None:

@@ -85,7 +85,7 @@ def _give_up(tx: Session, callback: Callback, cause: str) -> None:
     unsure = callback.unsure_tries > 0
     reached = "may not have reached" if unsure else "did not reach"
     if mattered:
-        log.note(tx, workflow, f"The answer to {quoted(decision)} {reached} the workflow: {cause}.")
+        log.tell_daily(tx, workflow, f"The answer to {quoted(decision)} {reached} the workflow: {cause}.")
     if mattered and decision.state in UNSETTLED:
         decision.collected_at = clock.now() if unsure else decision.collected_at
         state = DecisionState.UNKNOWN if unsure else DecisionState.FAILED

@@ -37,7 +37,7 @@ def fall_due(tx: Session, workflow: Workflow, decision: Decision) -> None:
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
     said = f"{quoted(decision)} → {decision.default_option}"
     log.record(tx, workflow, f"By default, with no answer in time: {said}", decision=decision, judged=True)
-    log.note(tx, workflow, f"With no answer in time, the default was taken: {said}")
+    log.tell_daily(tx, workflow, f"With no answer in time, the default was taken: {said}")
 
 
 def _give_back_lost_time(tx: Session, decision: Decision) -> None:

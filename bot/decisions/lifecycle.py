@@ -58,9 +58,9 @@ def report_applied(
     reason = phrases.one_line(report.result or "no reason was given.")
     if state is DecisionState.STOPPED and answer.text and not answer.standing:
         # Whoever wrote "yes, go ahead" believes that the work went on.
-        log.note(tx, workflow, f"The workflow stopped at the answer to {quoted(decision)}: {reason}")
+        log.tell_daily(tx, workflow, f"The workflow stopped at the answer to {quoted(decision)}: {reason}")
     elif state is DecisionState.FAILED:
-        log.note(tx, workflow, f"The answer to {quoted(decision)} could not be applied: {reason}")
+        log.tell_daily(tx, workflow, f"The answer to {quoted(decision)} could not be applied: {reason}")
 
 
 def withdraw_for(
@@ -124,7 +124,7 @@ def follow_up(tx: Session, decision_id: int) -> None:
     elif decision.expires_at and decision.expires_at <= clock.now():
         cards.close(tx, workflow, decision, DecisionState.EXPIRED, None)
         log.record(tx, workflow, f"{quoted(decision)} expired unanswered", decision=decision)
-        log.note(tx, workflow, f"{quoted(decision)} expired with no answer.")
+        log.tell_daily(tx, workflow, f"{quoted(decision)} expired with no answer.")
     else:
         defaults.fall_due(tx, workflow, decision)
         if decision.card_at and decision.card_at <= clock.now():
@@ -151,6 +151,6 @@ def _chase(tx: Session, workflow: Workflow, decision: Decision) -> None:
         decision.state = DecisionState.UNKNOWN
         if answer and not answer.standing:
             unsure = f"The workflow took the answer to {quoted(decision)}, and never said what came of it."
-            log.note(tx, workflow, unsure, quiet=True)
+            log.tell_daily(tx, workflow, unsure, quiet=True)
     else:
         decision.chased, decision.told = True, False

@@ -197,4 +197,4 @@ def _answer_from_memory(tx: Session, workflow: Workflow, decision: Decision) -> 
         cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
         said = f"{quoted(decision)} → {phrases.one_line(answer.words)}"
         log.record(tx, workflow, f"Answered from memory: {said}", decision=decision)
-        log.note(tx, workflow, f"I answered from memory: {said}", quiet=True)
+        log.tell_daily(tx, workflow, f"I answered from memory: {said}", quiet=True)

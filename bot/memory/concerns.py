@@ -87,7 +87,7 @@ def _count(
     if is_news or (is_urgent and not was_urgent):
         what = "a serious concern" if is_urgent else "a concern"
         said = f"The workflow raised {what}: {phrases.one_line(concern.summary)}"
-        log.note(tx, workflow, said, quiet=not is_urgent)
+        log.tell_daily(tx, workflow, said, quiet=not is_urgent)
     if is_news and raised_today < EXAMINED_A_DAY:
         agent_queue.new_concern(tx, workflow, concern)
     return concern

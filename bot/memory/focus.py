@@ -72,7 +72,7 @@ def track(
     if state in (FocusState.DONE, FocusState.DROPPED):
         _close(tx, workflow, area, said, person).by_pulse = person is None
     if turned and person is None and state is not FocusState.MOVING:
-        log.note(tx, workflow, phrases.one_line(said, 600))
+        log.tell_daily(tx, workflow, phrases.one_line(said, 600))
 
 
 def expire(tx: Session, workflow: Workflow) -> None:

@@ -109,5 +109,7 @@ def report_locks(tx: Session, workflow: Workflow) -> None:
     for name in unexplained:
         if name not in workflow.locks_told:
             mend = "If that is meant, write the reason in place of true."
-            log.note(tx, workflow, f"The step {name} learns nothing: lock_learnings gives no reason. {mend}")
+            log.tell_daily(
+                tx, workflow, f"The step {name} learns nothing: lock_learnings gives no reason. {mend}"
+            )
     workflow.locks_told = unexplained

@@ -52,7 +52,7 @@ def advise(
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
     said = f"{quoted(decision)} → {advice.option}"
     log.record(tx, workflow, said, why=advice.why, decision=decision, judged=True).by_pulse = True
-    return log.note(tx, workflow, f"I answered {said}. {phrases.one_line(advice.why or '')}")
+    return log.tell_daily(tx, workflow, f"I answered {said}. {phrases.one_line(advice.why or '')}")
 
 
 def _beside_the_askers(advice: Recommendation, earlier: Recommendation | None) -> Recommendation:

@@ -49,7 +49,7 @@ def fire(tx: Session, workflow_id: int) -> None:
         _skip(tx, workflow, schedule, at, "I was down, and only the newest missed run is made up")
     if missed and not workflow.paused_at:
         skipped = phrases.counted(len(missed), "scheduled run")
-        log.note(tx, workflow, f"I skipped {skipped} that fell due while I was down.", quiet=True)
+        log.tell_daily(tx, workflow, f"I skipped {skipped} that fell due while I was down.", quiet=True)
     for at, schedule in sorted(newest.values(), key=lambda each: each[0]):
         if reason := _start(tx, workflow, schedule):
             _skip(tx, workflow, schedule, at, reason)

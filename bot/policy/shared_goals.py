@@ -97,10 +97,12 @@ def notice_new_neighbours(tx: Session, workflow: Workflow, before: WorkflowSpec 
     for resource, others in neighbours(tx, workflow).items():
         had_it = before is not None and _names(before, resource)
         if not had_it:
-            log.note(tx, workflow, also_used(resource, others))
+            log.tell_daily(tx, workflow, also_used(resource, others))
         if not workflow.private and not (had_it and before and not before.private):
             for other in others:
-                log.note(tx, other, also_used(resource, [workflow]), quiet=other.owner == workflow.owner)
+                log.tell_daily(
+                    tx, other, also_used(resource, [workflow]), quiet=other.owner == workflow.owner
+                )
 
 
 def also_used(resource: str, others: Sequence[Workflow]) -> str:

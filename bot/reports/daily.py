@@ -82,10 +82,10 @@ def _news(tx: Session, workflow: Workflow) -> _News | None:
     # Not at midnight: the count for a period's last day often arrives the next morning.
     last_check = workflow.checked_on or clock.day_of(workflow.created_at, workflow.timezone)
     if closing := closing_line(tx, workflow, last_check):
-        log.note(tx, workflow, closing)
+        log.tell_daily(tx, workflow, closing)
     if agent_queue.check_is_overdue(tx, workflow) and has_model(tx, workflow):
-        log.note(tx, workflow, CHECK_WAITS, top=True)
-    log.forget_stale_notes(tx, workflow)
+        log.tell_daily(tx, workflow, CHECK_WAITS, top=True)
+    log.forget_stale_lines(tx, workflow)
     disagrees, workflow.verdict_is_news = workflow.verdict_is_news and dissent(workflow), False
     alarms = open_alarms(tx, workflow)
     never_applied = [each for each in cards.unapplied(tx, workflow) if each.chased]
@@ -111,7 +111,7 @@ def _news(tx: Session, workflow: Workflow) -> _News | None:
     workflow.told_status, workflow.told_at = status, clock.now()
     for decision in decisions:
         decision.told = True
-    taken = log.take_notes(tx, workflow)
+    taken = log.take_lines(tx, workflow)
     top, notes = [note.text for note in taken if note.top], [note.text for note in taken if not note.top]
     all_told = all(alarm.told for alarm in alarms)
     top += take_untold(tx, workflow)

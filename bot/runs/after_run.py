@@ -74,9 +74,9 @@ def finish(tx: Session, chore: Chore, outcome: Outcome) -> None:
     before = first(tx, earlier.order_by(col(Chore.id).desc()))
     if outcome.state in TROUBLES and outcome.state is not before:
         trouble = f"{NAMES[chore.kind]} after a run {TROUBLES[outcome.state]}: {outcome.reason}."
-        log.note(tx, workflow, f"{trouble} I try again after each run; Details shows how that goes.")
+        log.tell_daily(tx, workflow, f"{trouble} I try again after each run; Details shows how that goes.")
     elif outcome.state is ChoreState.DONE and before in TROUBLES:
-        log.note(tx, workflow, f"{NAMES[chore.kind]} after a run works again.", quiet=True)
+        log.tell_daily(tx, workflow, f"{NAMES[chore.kind]} after a run works again.", quiet=True)
     tx.exec(
         update(Chore).where(done_with(chore)).values(state=outcome.state, reason=outcome.reason, due_at=None)
     )

@@ -59,7 +59,7 @@ def correct(tx: Session, workflow: Workflow, launch: Launch, outcome: Outcome) -
     runs.end(tx, workflow, run, outcome, run.ended_at or clock.now(), quietly=True)
     runs.add_to_log(run, "This was reported after Pulse had stopped waiting.")
     told = f"Word came late. {account(launch, run)}"
-    log.note(tx, workflow, told, quiet=not (run.error or run.warnings))
+    log.tell_daily(tx, workflow, told, quiet=not (run.error or run.warnings))
     update_log(tx, launch, run)
     decision = approval_of(tx, launch)
     if decision and decision.state is DecisionState.UNKNOWN:
@@ -123,6 +123,6 @@ def _tell_people(
         return
     # Nothing runs it again by itself; or the owner has a note that Pulse started what never began.
     if in_doubt or (run is None and launch.log_entry_id and not launch.person):
-        log.note(tx, workflow, told)
+        log.tell_daily(tx, workflow, told)
     elif run and run.warnings:
         run_warnings.tell_owner(tx, workflow, run, f"The run of {launch.name} {verdict(run)}.", run.warnings)

@@ -66,7 +66,9 @@ def succeeded(tx: Session, poll_id: int) -> None:
     if _is_behind(poll):
         _stop_holding_up(tx, workflow)
     if poll.trouble:
-        log.note(tx, workflow, f"I can see the runs in {poll.repo} on {poll.connector} again.", quiet=True)
+        log.tell_daily(
+            tx, workflow, f"I can see the runs in {poll.repo} on {poll.connector} again.", quiet=True
+        )
     poll.seen_at, poll.failing_since, poll.trouble = clock.now(), None, None
     handed = remote_waits.on_feed(tx, workflow, feed_of(poll))
     waited_on = any(each.state is RemoteStepState.WAITING for each in handed)

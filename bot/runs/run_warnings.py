@@ -10,7 +10,7 @@ from bot.spec.bodies import cleaned
 from bot.workflows import log
 from pulse.command_output import MOST_WARNINGS
 from storage.queries import count
-from storage.tables import Note, Run, Workflow
+from storage.tables import DailyLine, Run, Workflow
 
 LONGEST = 400
 MOST_TOLD = 3
@@ -39,9 +39,9 @@ def warn(tx: Session, workflow: Workflow, run: Run, warnings: Iterable[str]) -> 
 def tell_owner(tx: Session, workflow: Workflow, run: Run | None, lead: str, warnings: Sequence[str]) -> None:
     """Notes faults for the next daily message, which a job that repeats one every minute must not fill."""
     topic = f"faults:{run.route}" if run else "ping_faults"
-    alike = select(Note.id).where(Note.workflow_id == workflow.id, Note.topic == topic)
+    alike = select(DailyLine.id).where(DailyLine.workflow_id == workflow.id, DailyLine.topic == topic)
     if warnings and count(tx, alike) < MOST_TOLD:
-        log.note(tx, workflow, f"{lead} {in_brief(warnings)}", topic=topic)
+        log.tell_daily(tx, workflow, f"{lead} {in_brief(warnings)}", topic=topic)
 
 
 def in_brief(warnings: Sequence[str]) -> str:

@@ -92,7 +92,7 @@ def tell(tx: Session, workflow: Workflow, text: str, address: str | None) -> Non
     if address:
         outbox.post(tx, Say(text=text, goal=workflow.id), Address.read(address))
     else:
-        log.note(tx, workflow, phrases.one_line(text, 400))
+        log.tell_daily(tx, workflow, phrases.one_line(text, 400))
 
 
 def tell_plainly(tx: Session, wakeup: Wakeup) -> None:

@@ -1,4 +1,4 @@
-"""The decision log, and the notes that wait for a goal's next daily message."""
+"""The decision log, and the lines that wait for a goal's next daily message."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,10 @@ from sqlmodel import Session, col, delete, select
 
 from bot.lib import clock
 from storage.queries import count
-from storage.tables import Decision, LogEntry, Note, Workflow
+from storage.tables import DailyLine, Decision, LogEntry, Workflow
 
 # Of each kind, so that quiet ones cannot crowd out news. A message shows only the first few.
-MOST_NOTES_KEPT = 1_000
+MOST_LINES_KEPT = 1_000
 
 
 def record(
@@ -42,7 +42,7 @@ def actions_this_week(tx: Session, workflow: Workflow) -> int:
     return count(tx, select(LogEntry.id).where(LogEntry.workflow_id == workflow.id, recent))
 
 
-def note(
+def tell_daily(
     tx: Session,
     workflow: Workflow,
     text: str,
@@ -52,24 +52,30 @@ def note(
     topic: str | None = None,
 ) -> None:
     """Keeps a line for the next daily message. By its `topic` it can be counted or taken back."""
-    waiting = select(Note.id).where(Note.workflow_id == workflow.id)
-    has_room = top or count(tx, waiting.where(Note.quiet == quiet)) < MOST_NOTES_KEPT
-    if has_room and not count(tx, waiting.where(Note.text == text)):
-        tx.add(Note(workflow_id=workflow.id, at=clock.now(), text=text, quiet=quiet, top=top, topic=topic))
+    waiting = select(DailyLine.id).where(DailyLine.workflow_id == workflow.id)
+    has_room = top or count(tx, waiting.where(DailyLine.quiet == quiet)) < MOST_LINES_KEPT
+    if has_room and not count(tx, waiting.where(DailyLine.text == text)):
+        tx.add(
+            DailyLine(workflow_id=workflow.id, at=clock.now(), text=text, quiet=quiet, top=top, topic=topic)
+        )
 
 
-def forget_stale_notes(tx: Session, workflow: Workflow) -> None:
-    """Drops quiet notes that found no message for a week. Having no date, they would pass for today's."""
-    stale = col(Note.quiet), col(Note.at) < clock.now() - clock.WEEK
-    tx.exec(delete(Note).where(col(Note.workflow_id) == workflow.id, *stale))
+def forget_stale_lines(tx: Session, workflow: Workflow) -> None:
+    """Drops quiet lines that found no message for a week. Having no date, they would pass for today's."""
+    stale = col(DailyLine.quiet), col(DailyLine.at) < clock.now() - clock.WEEK
+    tx.exec(delete(DailyLine).where(col(DailyLine.workflow_id) == workflow.id, *stale))
 
 
-def take_notes(tx: Session, workflow: Workflow) -> list[Note]:
-    notes = tx.exec(select(Note).where(Note.workflow_id == workflow.id).order_by(col(Note.id))).all()
-    for each in notes:
+def take_lines(tx: Session, workflow: Workflow) -> list[DailyLine]:
+    lines = tx.exec(
+        select(DailyLine).where(DailyLine.workflow_id == workflow.id).order_by(col(DailyLine.id))
+    ).all()
+    for each in lines:
         tx.delete(each)
-    return sorted(notes, key=lambda each: each.quiet)
+    return sorted(lines, key=lambda each: each.quiet)
 
 
 def has_news(tx: Session, workflow: Workflow) -> bool:
-    return count(tx, select(Note.id).where(Note.workflow_id == workflow.id, ~col(Note.quiet))) > 0
+    return (
+        count(tx, select(DailyLine.id).where(DailyLine.workflow_id == workflow.id, ~col(DailyLine.quiet))) > 0
+    )

@@ -121,7 +121,7 @@ def tell_everyone(tx: Session, at_once: str, later: str, *, quiet: bool = False)
         if workflow.owner not in told:
             told.add(workflow.owner)
             today = clock.today(workflow.timezone)
-            log.note(tx, workflow, later.format(today=phrases.day(today, today)), quiet=quiet)
+            log.tell_daily(tx, workflow, later.format(today=phrases.day(today, today)), quiet=quiet)
 
 
 def _own_up(tx: Session, length: timedelta) -> None:

@@ -155,15 +155,15 @@ class MemoryLine(WorkflowRow, table=True):
     standing_decision_id: int | None = Field(default=None, foreign_key="decision.id", ondelete="CASCADE")
 
 
-class Note(WorkflowRow, table=True):
+class DailyLine(WorkflowRow, table=True):
     """A line that waits for the goal's next daily message."""
 
     __table_args__ = (Index(None, "workflow_id"),)
 
     at: datetime
     text: str
-    # A quiet note rides along with a message, and never causes one.
+    # A quiet line rides along with a message, and never causes one.
     quiet: bool = False
     top: bool = False
-    # A key for what it is about, by which notes of one kind are counted or taken back.
+    # A key for what it is about, by which lines of one kind are counted or taken back.
     topic: str | None = None

@@ -10,7 +10,7 @@ from bot.memory import concerns
 from bot.runs import runs
 from bot.workflows import log
 from storage.queries import count
-from storage.tables import Author, Note
+from storage.tables import Author, DailyLine
 from tests.api.kit import assert_one_sentence
 from tests.builder.kit import coding_agent
 from tests.limits.kit import attempt, in_store
@@ -113,11 +113,11 @@ async def test_quiet_notes_stop_at_a_thousand_and_leave_room_for_news(world):
     await world.goal()
 
     def flood(tx, goal):
-        tx.add_all(Note(workflow_id=goal.id, at=world.now, text=str(n), quiet=True) for n in range(999))
+        tx.add_all(DailyLine(workflow_id=goal.id, at=world.now, text=str(n), quiet=True) for n in range(999))
         for text in ("Kept", "Dropped"):
-            log.note(tx, goal, text, quiet=True)
-        log.note(tx, goal, "This is news.")
-        return count(tx, select(Note.id))
+            log.tell_daily(tx, goal, text, quiet=True)
+        log.tell_daily(tx, goal, "This is news.")
+        return count(tx, select(DailyLine.id))
 
     assert await in_store(world, flood) == 1_001
     await world.wait(days=1, step=timedelta(days=1))

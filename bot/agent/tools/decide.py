@@ -104,7 +104,7 @@ class Withdraw(Tool):
             raise NotAllowed("That card stays until the owner answers it.")
         lifecycle.withdraw(tx, workflow, decision, self.reason, self.evidence).by_pulse = True
         said = f"I withdrew {quoted(decision)}: {phrases.one_line(self.reason)}"
-        log.note(tx, workflow, said, quiet=decision.asker is Author.PULSE)
+        log.tell_daily(tx, workflow, said, quiet=decision.asker is Author.PULSE)
         return "Withdrawn."
 
 

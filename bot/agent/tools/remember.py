@@ -117,5 +117,5 @@ def _infer(context: TurnContext, section: Section, text: str, days: int) -> str:
     entry = log.record(tx, workflow, f"Began an experiment: {line.text}")
     entry.by_pulse, entry.hypothesis = True, line.text
     line.shown_until = entry.evaluate_at = clock.now() + days * clock.DAY
-    log.note(tx, workflow, f"I began an experiment: {line.text}", quiet=True)
+    log.tell_daily(tx, workflow, f"I began an experiment: {line.text}", quiet=True)
     return f"Remembered. An evaluator judges it in {phrases.counted(days, 'day')}."

@@ -41,4 +41,4 @@ class CheckTurn(TurnContext):
         if self.address:
             replies.post(self, failed or f"My verdict: {self.turn.summary}")
         elif failed:
-            log.note(self.tx, self.workflow, failed, top=True)
+            log.tell_daily(self.tx, self.workflow, failed, top=True)

@@ -68,7 +68,7 @@ def _record(tx: Session, workflow: Workflow, entry: LogEntry, outcome: str, beca
     said = f"{about}. {phrases.one_line(entry.outcome, 300)}"
     line = memory.keep(tx, workflow, Section.DECISIONS, said, Source.RESULT)
     line.shown_until = clock.now() + REMEMBERED_FOR
-    log.note(tx, workflow, said, quiet=outcome != "hurt" and not entry.hypothesis)
+    log.tell_daily(tx, workflow, said, quiet=outcome != "hurt" and not entry.hypothesis)
 
 
 def _evaluate(tx: Session, workflow: Workflow, entry: LogEntry, name: str) -> None:

@@ -66,12 +66,12 @@ def _report(context: TurnContext, words: str, subject: str, *, quiet: bool) -> N
     if words and context.address:
         replies.post(context, words)
     elif words and any(wakeup.noted for wakeup in context.wakeups):
-        log.note(tx, workflow, phrases.one_line(as_plain(words), 400), quiet=quiet)
+        log.tell_daily(tx, workflow, phrases.one_line(as_plain(words), 400), quiet=quiet)
     elif failure or context.address:
         for wakeup in context.wakeups:
             agent_queue.tell_plainly(tx, wakeup)
     if failure:
-        log.note(tx, workflow, f"I could not finish looking into {subject}: {failure}.", quiet=True)
+        log.tell_daily(tx, workflow, f"I could not finish looking into {subject}: {failure}.", quiet=True)
 
 
 def _release_card(tx: Session, workflow: Workflow, wakeup: Wakeup) -> None:

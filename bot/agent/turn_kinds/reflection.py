@@ -48,7 +48,7 @@ class ReflectionTurn(TurnContext):
             failed = f"I could not finish that correction: {failure}.\n\n" if failure else ""
             replies.post(self, failed + self._as_it_stands(self.wakeups[0].step))
         elif failure:
-            log.note(self.tx, self.workflow, f"A step’s notes were not updated: {failure}.", quiet=True)
+            log.tell_daily(self.tx, self.workflow, f"A step’s notes were not updated: {failure}.", quiet=True)
         # The entries are all that the next one needs.
         transcript.clear(self.tx, self.conversation)
         self.conversation.frame, self.conversation.check_lines = None, []

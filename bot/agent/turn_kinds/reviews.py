@@ -42,7 +42,7 @@ class PlanReviewTurn(TurnContext):
     def conclude(self, receipt: Receipt) -> None:
         if receipt.one_of(["sound", "flawed"]) == "flawed":
             found = phrases.one_line(receipt.summary, 400)
-            log.note(self.tx, self.workflow, f"Reviewing the plan, I found: {found}")
+            log.tell_daily(self.tx, self.workflow, f"Reviewing the plan, I found: {found}")
 
     def end(self, words: str) -> None:
         summary = self.turn.summary or ""
@@ -85,7 +85,7 @@ class _ReviewTurn(TurnContext):
         if review.address:
             outbox.post(tx, Say(text=_headline(review), goal=workflow.id), Address.read(review.address))
         else:
-            log.note(tx, workflow, _headline(review), quiet=not review.partial)
+            log.tell_daily(tx, workflow, _headline(review), quiet=not review.partial)
         if has_goal:
             # No other finished turn has thinking that dropping these could void.
             transcript.drop_kinds(tx, self.conversation, ORDER)

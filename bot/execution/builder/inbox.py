@@ -86,7 +86,7 @@ def chase(tx: Session, builder_task_id: int) -> None:
     task.chase_at = clock.now() + clock.WEEK
     waited, what = phrases.span(clock.now() - task.at), phrases.one_line(task.text, 150)
     if not (workflow.paused_at or workflow.archived_at):
-        log.note(tx, workflow, f"The Builder has not read its inbox for {waited}. It holds: {what}")
+        log.tell_daily(tx, workflow, f"The Builder has not read its inbox for {waited}. It holds: {what}")
 
 
 def _listed(tx: Session, workflow: Workflow) -> list[BuilderTask]:

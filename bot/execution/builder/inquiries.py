@@ -92,7 +92,9 @@ def _keep_direction(tx: Session, workflow: Workflow, words: str, token: Token) -
         raise NotAllowed(f"owner_said needs a Builder token made for the owner; {mend}.", field="owner_said")
     line = memory.keep(tx, workflow, Section.PREFERENCES, f"“{words}”", Source.OWNER_VIA_BUILDER)
     line.person = workflow.owner
-    log.note(tx, workflow, f"Your Builder passed on, as your words: “{phrases.one_line(words)}”", quiet=True)
+    log.tell_daily(
+        tx, workflow, f"Your Builder passed on, as your words: “{phrases.one_line(words)}”", quiet=True
+    )
 
 
 def _for_the_agent(inquiry: Inquiry, asking: Asking) -> str:

@@ -107,7 +107,7 @@ def _tell_left_out(tx: Session, workflow: Workflow, readings: Sequence[ReadingRo
         said = (
             f"I doubted {_named(workflow, readings)}, and have left it out now that a sound one has followed."
         )
-        log.note(tx, workflow, f"{said} If it was real, type that day’s figure and confirm it.")
+        log.tell_daily(tx, workflow, f"{said} If it was real, type that day’s figure and confirm it.")
 
 
 def _named(workflow: Workflow, readings: Sequence[ReadingRow]) -> str:

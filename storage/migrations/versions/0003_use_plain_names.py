@@ -10,6 +10,7 @@ TABLES = {
     "errand": "buildertask",
     "handoff": "remotestep",
     "lifesign": "lastseen",
+    "note": "dailyline",
     "shown": "subscription",
     "steward": "workflowuser",
     "wake": "wakeup",

@@ -24,7 +24,7 @@ SWITCHES = {
     "launch": ["stopping"],
     "wakeup": ["told_to_wait"],
 }
-TEXTS = {"decision": "overdue_metric", "note": "topic", "revision": "person", "wakeup": "prompted_by"}
+TEXTS = {"decision": "overdue_metric", "dailyline": "topic", "revision": "person", "wakeup": "prompted_by"}
 # The notes that an alarm's end left for the daily message.
 ENDINGS = {
     "not_measured": ["Readings of {metric} are arriving."],
@@ -158,12 +158,12 @@ def _convert_conversations() -> None:
 
 def _give_notes_topics() -> None:
     noted = """SELECT DISTINCT workflow_id, kind, subject FROM alarm
-        WHERE workflow_id IN (SELECT workflow_id FROM note)"""
+        WHERE workflow_id IN (SELECT workflow_id FROM dailyline)"""
     for workflow, kind, subject in _run(noted).all():
         names = {"metric": subject.replace("_", " "), "route": subject and f" of the {subject} route"}
         for ending in ENDINGS.get(kind, ()):
             _run(
-                "UPDATE note SET topic = :topic WHERE workflow_id = :workflow AND text = :text",
+                "UPDATE dailyline SET topic = :topic WHERE workflow_id = :workflow AND text = :text",
                 topic=f"{kind}:{subject}",
                 workflow=workflow,
                 text=ending.format(**names),
