@@ -15,6 +15,7 @@ class Action(StrEnum):
     RESUME = "resume"
     VOUCH = "vouch"
     REJECT = "reject"
+    NEW_NORMAL = "new_normal"
     CONFIRM_RUN = "confirm_run"
     UNDO = "undo"
     UNDO_CHANGE = "undo_change"

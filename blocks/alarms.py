@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, sections
 from blocks.text import Json, ago, literal, when
-from bot.alarms.kinds import KINDS, UNMEASURED, Button
+from bot.alarms.kinds import UNMEASURED, Button, kind_of
 from bot.alarms.ledger import is_ringing, is_snoozed
 from bot.alarms.sentences import account, advice, ending, headline, since_the_last
 from bot.alarms.survey import facts_of, is_silenced
@@ -97,15 +97,19 @@ def answer_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
 
 def _answers(workflow: Workflow, alarm: Alarm) -> dict[str, tuple[Action, Target]]:
     metric = Target(goal=workflow.id, name=alarm.subject)
-    does = {Button.VOUCH: (Action.VOUCH, metric), Button.REJECT: (Action.REJECT, metric)}
+    does = {
+        Button.VOUCH: (Action.VOUCH, metric),
+        Button.REJECT: (Action.REJECT, metric),
+        Button.NEW_NORMAL: (Action.NEW_NORMAL, metric),
+    }
     if facts_of(alarm).lost_at:
         does[Button.CONFIRM_RUN] = Action.CONFIRM_RUN, Target(goal=workflow.id, id=alarm.id)
-    return {label: does[each] for each, label in KINDS[alarm.kind].buttons.items() if each in does}
+    return {label: does[each] for each, label in kind_of(alarm).buttons.items() if each in does}
 
 
 def reading_button(workflow: Workflow, alarms: Sequence[Alarm]) -> Json | None:
     for alarm in alarms:
-        if label := KINDS[alarm.kind].buttons.get(Button.TYPE_READING):
+        if label := kind_of(alarm).buttons.get(Button.TYPE_READING):
             return button(label, Form.REPORT, Target(goal=workflow.id, name=alarm.subject))
     return None
 

@@ -20,6 +20,7 @@ from bot.alarms.run_checks import survey_runs
 from bot.alarms.survey import Survey, is_silenced
 from bot.lib import clock
 from bot.messages import outbox
+from bot.metrics import anomaly_watch
 from bot.metrics.readings import day_sums
 from bot.metrics.status.assessment import Assessment, assessment_of
 from bot.metrics.status.rules import holds_until, judge
@@ -139,7 +140,7 @@ def _noted(survey: Survey, open_alarms: int, untold: int) -> dict[str, object]:
 def _judge_status(tx: Session, workflow: Workflow, *, afresh: bool = False) -> None:
     day_sums.catch_up(tx, workflow)
     before, primary = assessment_of(workflow), spec_of(workflow).primary
-    next_look = holds_until(tx, workflow, primary)
+    next_look = min(filter(None, [anomaly_watch.watch(tx, workflow), holds_until(tx, workflow, primary)]))
     assessment = judge(tx, workflow, primary, None if afresh else before) if primary else Assessment()
     workflow.status = assessment.status
     workflow.assessment = assessment.model_dump_json(exclude_defaults=True)
@@ -151,4 +152,4 @@ def _judge_status(tx: Session, workflow: Workflow, *, afresh: bool = False) -> N
 
 
 def _in_brief(assessment: Assessment) -> tuple[object, ...]:
-    return assessment.status, assessment.provisional, assessment.doubted is None
+    return assessment.status, assessment.provisional, assessment.in_doubt

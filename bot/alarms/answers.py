@@ -4,19 +4,19 @@ from sqlmodel import Session, col, select
 
 from bot.alarms.ledger import open_alarms
 from bot.alarms.survey import facts_of
-from bot.metrics.readings import doubts
+from bot.metrics import anomaly_answers
 from bot.runs import runs
 from bot.workflows import log
 from pulse.errors import Conflict
 from storage.queries import first
-from storage.tables import AlarmKind, Person, Run, RunStatus, Workflow
+from storage.tables import AlarmKind, AnomalyAnswer, Person, Run, RunStatus, Workflow
 
 
-def answer_doubt(tx: Session, workflow: Workflow, metric: str, who: Person, *, is_real: bool) -> None:
-    (doubts.vouch if is_real else doubts.reject)(tx, workflow, metric, who.id)
+def answer_unusual(tx: Session, workflow: Workflow, metric: str, who: Person, said: AnomalyAnswer) -> None:
+    anomaly_answers.answer(tx, workflow, metric, said, who.id)
     for alarm in open_alarms(tx, workflow):
         if (alarm.kind, alarm.subject) == (AlarmKind.UNUSUAL, metric):
-            alarm.dropped = _said(who, "it is real" if is_real else "the source is broken")
+            alarm.dropped = _said(who, anomaly_answers.SAID[said])
 
 
 def confirm_run(tx: Session, workflow: Workflow, alarm_id: int | None, who: Person) -> None:

@@ -4,13 +4,14 @@ A new kind is a member of `AlarmKind`, an entry in `KINDS`, and a check that put
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 
-from bot.alarms.survey import RUNS_COMPARED, Facts
+from bot.alarms.survey import RUNS_COMPARED, Facts, facts_of
+from bot.metrics.anomalies import Shape
 from bot.metrics.readings.doubts import MOST_COUNTED
-from storage.tables import AlarmKind
+from storage.tables import Alarm, AlarmKind
 
 
 class Button(Enum):
@@ -18,6 +19,7 @@ class Button(Enum):
 
     VOUCH = auto()
     REJECT = auto()
+    NEW_NORMAL = auto()
     # Shown only for a run whose report may have come while Pulse was down.
     CONFIRM_RUN = auto()
     TYPE_READING = auto()
@@ -37,6 +39,7 @@ class Terms:
     since: str
     since_the_last: str
     detail: str
+    anomaly: str
     amount: Callable[[float | None], str]
     ago: Callable[[datetime], str]
 
@@ -125,6 +128,11 @@ def _breach(it: Terms) -> str:
 
 
 _MEASURE_IT = "Check the step that measures it. Meanwhile, the number can be typed in."
+_IS_IT_REAL = {
+    Button.VOUCH: "It’s real",
+    Button.REJECT: "The source is broken",
+    Button.NEW_NORMAL: "This is the new normal",
+}
 _TYPE_IT = {Button.TYPE_READING: "Type a reading"}
 
 KINDS = {
@@ -133,7 +141,7 @@ KINDS = {
         _unusual,
         advice="Until someone says whether it is real, I do not trust this number.",
         ending="That reading is no longer in doubt.",
-        buttons={Button.VOUCH: "It’s real", Button.REJECT: "The source is broken"},
+        buttons=_IS_IT_REAL,
     ),
     AlarmKind.NOT_MEASURED: Kind(
         "is not being measured",
@@ -188,5 +196,30 @@ KINDS = {
         headline_when_past="was out of bounds",
     ),
 }
+# `unusual` speaks in these words of days that are counted, and in its own of a reading that is held back.
+_CHANGED = Kind(
+    "has an unusual change",
+    lambda it: it.anomaly,
+    advice="If it is real, I will say when it is back. If it is the new normal, I go by it from now on.",
+    ending="Readings of {metric} are back to the usual.",
+    buttons=_IS_IT_REAL,
+)
+_BY_SHAPE: dict[str, Kind] = {
+    Shape.WORSE: _CHANGED,
+    Shape.TOO_ODD: replace(
+        _CHANGED, headline="has a number in doubt", account=lambda it: f"{it.anomaly} Is it real?"
+    ),
+    Shape.FROZEN: replace(
+        _CHANGED,
+        headline="has a number that stopped changing",
+        advice="Check that its source is not serving an old figure.",
+        ending="Readings of {metric} are changing again.",
+    ),
+}
 RUN_ALARMS = {name for name, kind in KINDS.items() if kind.of_a_route}
 UNMEASURED = {name for name, kind in KINDS.items() if kind.is_silence and not kind.of_a_route}
+
+
+def kind_of(alarm: Alarm) -> Kind:
+    anomaly = facts_of(alarm).anomaly if alarm.kind is AlarmKind.UNUSUAL else None
+    return _BY_SHAPE[anomaly.shape] if anomaly else KINDS[alarm.kind]

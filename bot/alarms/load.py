@@ -16,7 +16,7 @@ from bot.metrics.readings.latest import latest_of_all
 from bot.workflows import uptime
 from bot.workflows.queries import spec_of
 from storage.queries import rows
-from storage.tables import Alarm, Reading, ReadingState, Route, Run, RunStatus, Workflow
+from storage.tables import Alarm, Anomaly, Reading, ReadingState, Route, Run, RunStatus, Workflow
 from storage.tables.alarms import Pause
 from storage.tables.connectors import RemoteStep, RemoteStepState
 from storage.tables.runs import IS_FAILURE, FailureState
@@ -38,6 +38,9 @@ _ALARMS = (
 )
 _PAUSES = (
     select(Pause).where(col(Pause.workflow_id).in_(bindparam("workflows"))).order_by(col(Pause.began_at))
+)
+_ANOMALIES = select(Anomaly).where(
+    col(Anomaly.workflow_id).in_(bindparam("workflows")), ~col(Anomaly.ended), col(Anomaly.answer).is_(None)
 )
 _LAST = aliased(Run)
 _ON_THE_ROUTE = and_(Run.workflow_id == Route.workflow_id, Run.route == Route.name)
@@ -94,6 +97,9 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
 
     for pause in tx.exec(_PAUSES, params={"workflows": ids}):
         surveys[pause.workflow_id].pauses.append(pause)
+
+    for anomaly in tx.exec(_ANOMALIES, params={"workflows": ids}):
+        surveys[anomaly.workflow_id].anomalies.append(anomaly)
 
     for workflow_id, groups in bad_readings.untold(tx, ids).items():
         surveys[workflow_id].untold_lapses = groups

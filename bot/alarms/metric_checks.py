@@ -1,10 +1,11 @@
-"""Checks that a goal's metrics are measured, beyond doubt, and within their `keep` targets."""
+"""Checks that a goal's metrics are measured, as usual, and within their `keep` targets."""
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select
 
 from bot.alarms.survey import Facts, Key, Survey
 from bot.lib import clock
+from bot.metrics.anomaly_text import Stretch
 from bot.metrics.readings import bad_readings, doubts, time_series
 from bot.metrics.readings.latest import BriefReading, Latest
 from bot.metrics.status.freshness import schedules_measuring
@@ -21,6 +22,8 @@ _GREEN_RUNS = select(func.count()).where(
 
 
 def survey_metrics(survey: Survey) -> None:
+    for anomaly in survey.anomalies:
+        survey.found[AlarmKind.UNUSUAL, anomaly.metric] = Facts(anomaly=Stretch.model_validate(anomaly))
     for name, metric in survey.spec.metrics.items():
         if latest := survey.metrics.get(name):
             survey.passed(latest.next_to_count)

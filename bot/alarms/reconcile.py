@@ -94,7 +94,7 @@ def _renew(survey: Survey) -> bool:
     for key in survey.open.keys() & survey.found.keys():
         alarm, facts, was = survey.open[key], survey.found[key], facts_of(survey.open[key])
         # A question must be asked of the number or the run that its buttons would answer for.
-        asks_anew = (facts.doubted, facts.lost_at) != (was.doubted, was.lost_at)
+        asks_anew = (facts.doubted, facts.anomaly, facts.lost_at) != (was.doubted, was.anomaly, was.lost_at)
         moved |= asks_anew or alarm.suspended != survey.is_silenced
         # Trouble that grows must show. The count of a silence is of green runs, and would redraw at each.
         moved |= facts.count > was.count and alarm.kind not in UNMEASURED
@@ -133,15 +133,16 @@ def _follow_the_open(survey: Survey) -> list[tuple[str, Alarms]]:
 def _close(survey: Survey, alarm: Alarm) -> None:
     alarm.closed_at = clock.now()
     alarm.dropped = alarm.dropped or _why_dropped(survey, alarm)
+    is_doubt = alarm.kind is AlarmKind.UNUSUAL and facts_of(alarm).doubted is not None
     # The daily message tells an untold alarm whole, and has its own line for a doubt that has passed.
-    if alarm.told and not alarm.dropped and alarm.kind is not AlarmKind.UNUSUAL:
+    if alarm.told and not alarm.dropped and not is_doubt:
         log.tell_daily(
             survey.tx, survey.workflow, ending(alarm), quiet=_owner_ended(survey, alarm), topic=_topic(alarm)
         )
 
 
 def _topic(alarm: Alarm | _Opening) -> str:
-    """Of the note that it has ended."""
+    """Of the daily line that it has ended."""
     return f"{alarm.kind}:{alarm.subject}"
 
 
@@ -223,8 +224,8 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
     opening.told = not shares_with
     # That it had ended is no longer news.
     if spells:
-        its_notes = col(DailyLine.workflow_id) == opening.workflow_id
-        survey.tx.exec(delete(DailyLine).where(its_notes, col(DailyLine.topic) == _topic(opening)))
+        its_lines = col(DailyLine.workflow_id) == opening.workflow_id
+        survey.tx.exec(delete(DailyLine).where(its_lines, col(DailyLine.topic) == _topic(opening)))
 
 
 def _announce(tx: Session, openings: Sequence[_Opening], owners: dict[int, str]) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from bot.alarms.failure_checks import FAILURES_AMONG_THEM, LAST_RUNS
-from bot.alarms.kinds import KINDS, UNMEASURED, Terms
+from bot.alarms.kinds import UNMEASURED, Terms, kind_of
 from bot.alarms.survey import facts_of
 from bot.decisions.models import OWN
 from bot.lib import clock, phrases
+from bot.metrics.anomaly_text import describe
 from bot.metrics.status.sentence import target
 from bot.spec import MetricSpec, WorkflowSpec
 from bot.spec.plan import starts_any
@@ -22,7 +23,7 @@ def headline(workflow: Workflow, alarm: Alarm) -> str:
     facts = facts_of(alarm)
     if alarm.kind is AlarmKind.FAILING and facts.count == 1:
         return "had a failed run"
-    kind = KINDS[alarm.kind]
+    kind = kind_of(alarm)
     return (
         (facts.past and kind.headline_when_past)
         or (facts.down and kind.headline_after_downtime)
@@ -48,10 +49,11 @@ def account(
         since=ago(facts.since) if facts.since else "",
         since_the_last=since_the_last(alarm),
         detail=text(phrases.cause(facts.detail or "", room)),
+        anomaly=text(describe(workflow, facts.anomaly)) if facts.anomaly else "",
         amount=lambda value: text(phrases.amount(value or 0, unit_of(alarm.subject, metric))),
         ago=ago,
     )
-    return KINDS[alarm.kind].account(terms)
+    return kind_of(alarm).account(terms)
 
 
 def route_name(route: str) -> str:
@@ -78,7 +80,7 @@ def advice(workflow: Workflow, alarm: Alarm, decisions: Sequence[Decision]) -> s
         return (
             f"Look at the workflow’s log. This ends below {FAILURES_AMONG_THEM} failures in {LAST_RUNS} runs."
         )
-    is_silence = KINDS[alarm.kind].is_silence and not facts.detail
+    is_silence = kind_of(alarm).is_silence and not facts.detail
     if is_silence and any(
         each.blocking and not each.closed_at and each.asker not in OWN for each in decisions
     ):
@@ -87,7 +89,7 @@ def advice(workflow: Workflow, alarm: Alarm, decisions: Sequence[Decision]) -> s
         return "It is on hold, so no run of mine measures it. Its owner can resume it."
     if is_silence and alarm.kind in UNMEASURED and is_typed_in(spec):
         return "Type the next reading in."
-    return KINDS[alarm.kind].advice
+    return kind_of(alarm).advice
 
 
 def is_typed_in(spec: WorkflowSpec) -> bool:
@@ -101,9 +103,9 @@ def ending(alarm: Alarm) -> str:
         return f"Closed, because {alarm.dropped}."
     if (facts := facts_of(alarm)).alone:
         return "It is not expected to run again by itself, so no alarm stays open."
-    if facts.past and not KINDS[alarm.kind].of_a_route:
+    if facts.past and not kind_of(alarm).of_a_route:
         return "I heard of it only afterwards, so no alarm stays open."
-    return KINDS[alarm.kind].ending.format(
+    return kind_of(alarm).ending.format(
         metric=alarm.subject.replace("_", " "),
         of_route=f" of the {alarm.subject} route" if alarm.subject else "",
         again=" again" if facts.since else "",

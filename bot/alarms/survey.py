@@ -11,12 +11,13 @@ from sqlmodel import Session
 
 from bot.lib import clock
 from bot.lib.cron import last_occurrence
+from bot.metrics.anomaly_text import Stretch
 from bot.metrics.readings import bad_readings
 from bot.metrics.readings.latest import Latest
 from bot.metrics.status.freshness import freshness
 from bot.spec import ScheduleSpec, WorkflowSpec
 from bot.workflows import uptime
-from storage.tables import Alarm, AlarmKind, Outage, Workflow
+from storage.tables import Alarm, AlarmKind, Anomaly, Outage, Workflow
 from storage.tables.alarms import Pause
 from storage.tables.runs import FailureState
 
@@ -39,6 +40,7 @@ class Facts(BaseModel):
     among: int = 0
     detail: str | None = None
     doubted: float | None = None
+    anomaly: Stretch | None = None
     # One of several routes, expected only because it once ran.
     retirable: bool = False
     # Pulse was down when the missing report was due.
@@ -80,6 +82,8 @@ class Survey:
     pauses: list[Pause] = field(default_factory=list)
     untold_lapses: dict[bad_readings.Group, bool] = field(default_factory=dict)
     metrics: dict[str, Latest] = field(default_factory=dict)
+    # Those that are open, and that nobody has answered for.
+    anomalies: list[Anomaly] = field(default_factory=list)
     routes: dict[str, KnownRoute] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
     open: dict[Key, Alarm] = field(default_factory=dict)

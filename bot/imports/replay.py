@@ -8,7 +8,7 @@ from sqlmodel import Session, SQLModel, create_engine
 
 from bot.actions import workflow_edits
 from bot.lib import clock
-from bot.metrics.readings import doubts
+from bot.metrics import anomaly_answers
 from bot.metrics.readings.ingest import ReadingReport, record_all
 from bot.metrics.readings.latest import latest_of
 from bot.metrics.readings.time_series import Series
@@ -16,7 +16,7 @@ from bot.metrics.status import sentence
 from bot.metrics.status.assessment import Assessment, assessment_of
 from bot.metrics.status.rules import judge
 from bot.spec import WorkflowSpec
-from storage.tables import Workflow
+from storage.tables import AnomalyAnswer, Workflow
 
 # Late enough for the day to be nearly whole, and too early for the next one to count.
 BEFORE_MIDNIGHT = clock.HOUR
@@ -56,4 +56,4 @@ def _report(tx: Session, workflow: Workflow, reading: ReadingReport) -> None:
     was_in_doubt = latest_of(tx, workflow, reading.metric).doubted is not None
     record_all(tx, workflow, [reading])
     if was_in_doubt and latest_of(tx, workflow, reading.metric).doubted is not None:
-        doubts.vouch(tx, workflow, reading.metric, workflow.owner)
+        anomaly_answers.answer(tx, workflow, reading.metric, AnomalyAnswer.REAL, workflow.owner)

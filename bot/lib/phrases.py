@@ -72,6 +72,13 @@ def day(when: date, today: date) -> str:
     return f"{when.day} {when:%B}" + ("" if near else f" {when.year}")
 
 
+def on(when: date, today: date) -> str:
+    """Says when something happened: "yesterday", "on Monday" or "on 3 March"."""
+    if (days_ago := (today - when).days) in (0, 1):
+        return "yesterday" if days_ago else "today"
+    return f"on {when:%A}" if 0 < days_ago < 7 else f"on {day(when, today)}"
+
+
 def full_day(when: date) -> str:
     return f"{when.day} {when:%B %Y}"
 

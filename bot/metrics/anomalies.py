@@ -1,118 +1,171 @@
-"""Finds the readings that are too far from those before them to be believed unasked."""
+"""Whether a metric's newest day is unusual. docs/reference/metrics.md has the method and its scores."""
 
-from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
-from functools import cached_property
-from statistics import median
+from enum import StrEnum
+from itertools import pairwise, takewhile
+from math import sqrt
+from statistics import fmean, median
+from typing import NamedTuple
 
-from sqlalchemy import bindparam
-from sqlmodel import Session, col
+from bot.metrics.usual import FEW, FEWEST, HISTORY, WEEK, Readings, Usual, are_few, are_whole, spread_of
 
-from bot.lib import clock
-from bot.metrics.readings import time_series
-from bot.metrics.readings.model import ReadingRow
-from bot.spec import Kind
-from storage.queries import rows
-from storage.tables import Reading, ReadingState, Workflow
-
-COMPARED_WITH = 7
-FEWEST_COMPARED = 3
-WEEKS_COMPARED = 3
 # A digit too many or too few makes ten times, give or take the usual change.
 LEAP = 7
 # A count or a rate can have a very quiet day, but hardly one this far below.
 COLLAPSE = 50
-# Among a few things, 0 is an ordinary day and so is a few dozen: no signups, a batch of bugs.
-FEW, MANY = 20, 100
-# What is older hardly bears on a status, and a jump back then would put all that followed in doubt.
-CHECKED_FOR = 200 * clock.DAY
-_UP_TO = (
-    time_series.newest_first(
-        col(Reading.workflow_id) == bindparam("workflow"),
-        col(Reading.metric) == bindparam("metric"),
-        col(Reading.state) == ReadingState.COUNTED,
-        col(Reading.at) <= bindparam("at"),
+# Among a few things, a few dozen is an ordinary day: a batch of bugs.
+MANY = 100
+# How far a move must go, in standard deviations: for one day, for three, and for a week.
+SUDDEN, SUSTAINED, SLOW = 4.0, 3.25, 4.5
+# It must also pass the third worst such move of the past by this factor, since some metrics often dip.
+PAST_WORST = 1.1
+# And it must be this share of the usual.
+LEAST = 0.04
+# Good news must be this much clearer and larger than bad, since nobody has to act on it.
+BETTER_BY, LEAST_BETTER = 1.4, 0.1
+# For a small count, in the deviations that chance alone gives it.
+BEYOND_CHANCE = 3.5
+# A day this many times the usual is too high to be believed unasked.
+SPIKE = 4.5
+# How long and how unlikely a run of repeats must be, going by how often the number used to repeat.
+FEWEST_REPEATS, UNLIKELY = 3, 2e-4
+
+
+class Shape(StrEnum):
+    WORSE = "worse"
+    TOO_ODD = "too_odd"
+    FROZEN = "frozen"
+    BETTER = "better"
+
+
+class Finding(NamedTuple):
+    shape: Shape
+    first_day: date
+
+
+def unusual(readings: Readings, *, kind: str, direction: str) -> Finding | None:
+    """What the owner should hear of the newest reading. All are of finished days, oldest first."""
+    readings = readings[-HISTORY - 1 :]
+    if len(readings) <= FEWEST:
+        return None
+    day, value = readings[-1]
+    before = [each for _, each in readings[-WEEK - 1 : -1]]
+    usual, sign = Usual(readings[:-1], kind), 1 if direction == "up" else -1
+    is_low = falls(value, before, LEAP if kind == "level" else COLLAPSE)
+    if leaps(value, before) or _spikes(usual, day, value) or (is_low and sign < 0):
+        return Finding(Shape.TOO_ODD, day)
+    if repeats := _repeats([each for _, each in readings], kind):
+        return Finding(Shape.FROZEN, readings[-repeats][0])
+    if is_low:
+        return Finding(Shape.WORSE, day)
+    tests = (1, min, SUDDEN), (3, _mean_without_the_worst, SUSTAINED), (WEEK, median, SLOW)
+    for length, sum_up, deviations in tests:
+        if len(readings) >= FEWEST + length and _moved(
+            usual, readings[-length:], kind, sign, _Test(sum_up, deviations, PAST_WORST, LEAST)
+        ):
+            return Finding(Shape.WORSE, _onset(usual, readings[-length:], sign))
+    return None
+
+
+def is_good_surprise(readings: Readings, *, kind: str, direction: str) -> bool:
+    if len(readings) <= FEWEST:
+        return False
+    test = _Test(min, BETTER_BY * SUDDEN, BETTER_BY * PAST_WORST, LEAST_BETTER)
+    return _moved(
+        Usual(readings[-HISTORY - 1 : -1], kind), readings[-1:], kind, -1 if direction == "up" else 1, test
     )
-    .with_only_columns(col(Reading.at), col(Reading.day), col(Reading.value))
-    .limit(bindparam("most"))
-)
 
 
-class Detector:
-    def __init__(self, tx: Session, workflow: Workflow, metric: str, kind: Kind) -> None:
-        self._tx, self._workflow, self._metric, self._kind = tx, workflow, metric, kind
-        self._today = clock.today(workflow.timezone)
-        self._new_days = defaultdict[date, float](float)
-
-    def unbelievable(self, new: Sequence[ReadingRow]) -> list[ReadingRow]:
-        """The new readings that are too far from those before them in time, in whatever order they came."""
-        in_order, most = sorted(new, key=lambda each: each.at), 2 * (COMPARED_WITH + len(new))
-        which = {"workflow": self._workflow.id, "metric": self._metric, "at": in_order[-1].at, "most": most}
-        stored = list(rows(self._tx, _UP_TO, **which))
-        recent, found = deque[ReadingRow](maxlen=2 * COMPARED_WITH), []
-        for each in in_order:
-            while stored and stored[-1].at <= each.at:
-                recent.append(stored.pop())
-            if each.day >= self._today - CHECKED_FOR and self._is_far(each, _before(each, recent)):
-                found.append(each)
-            else:
-                recent.append(each)
-                self._new_days[each.day] += abs(each.value or 0)
-        return found
-
-    def _is_far(self, reading: ReadingRow, before: list[float]) -> bool:
-        value = abs(reading.value or 0)
-        if self._kind is Kind.LEVEL:
-            if before:
-                return _leaps(value, before) or _falls(value, before, LEAP)
-            # With nothing else to go by, a correction downwards is taken for the mending of a slip.
-            return _leaps(value, [abs(self._days.get(reading.day, 0))])
-        # A workflow's single amounts and samples vary more than days do, and do not slip on a keyboard.
-        if len(before) < (FEWEST_COMPARED if reading.whole_day or reading.typed_by else COMPARED_WITH):
-            return False
-        if _leaps(value, before):
-            # Amounts differ widely, so one is doubted only if it dwarfs every whole day too.
-            return self._kind is Kind.RATE or _leaps(value, self._figures(self._days_before(reading.day)))
-        finished = reading.whole_day and reading.action is None and reading.day < self._today
-        if (self._kind is Kind.COUNT and not finished) or len(before) < COMPARED_WITH:
-            return False
-        # Quiet weekends make no week look steady, so a day is also compared with the same day of other weeks.
-        weekdays = [reading.day - weeks * clock.WEEK for weeks in range(1, WEEKS_COMPARED + 1)]
-        is_low = value * COLLAPSE <= max(before)
-        return is_low and (
-            _falls(value, before, COLLAPSE) or _falls(value, self._figures(weekdays), COLLAPSE)
-        )
-
-    def _days_before(self, day: date) -> list[date]:
-        return [each for each in (*self._days, *self._new_days) if each < day]
-
-    def _figures(self, days: Sequence[date]) -> list[float]:
-        return [abs(self._days.get(day, self._new_days.get(day, 0))) for day in days]
-
-    @cached_property
-    def _days(self) -> dict[date, float]:
-        since = self._today - CHECKED_FOR - WEEKS_COMPARED * clock.WEEK
-        return dict(time_series.daily(self._tx, self._workflow, self._metric, self._kind, since))
+def leaps(value: float, before: Sequence[float]) -> bool:
+    """Whether a value dwarfs all those before it."""
+    return 0 < LEAP * max(map(abs, before), default=0) <= abs(value) and (
+        abs(value) >= MANY or not are_few(before)
+    )
 
 
-def _before(reading: ReadingRow, recent: deque[ReadingRow]) -> list[float]:
-    """The sizes of the last few readings, but for those that this one corrects."""
-    if reading.whole_day:
-        others = [each for each in recent if each.day != reading.day]
-    else:
-        others = [each for each in recent if not (reading.restates and each.at == reading.at)]
-    return [abs(each.value or 0) for each in others[-COMPARED_WITH:]]
+def falls(value: float, before: Sequence[float], times: int) -> bool:
+    """Whether a value is that many times below steady ones before it."""
+    sizes = [abs(each) for each in before]
+    lowest = min(sizes)
+    return lowest > 0 and abs(value) * times <= lowest and lowest >= median(sizes) / 2 and not are_few(sizes)
 
 
-def _leaps(value: float, before: Sequence[float]) -> bool:
-    return 0 < LEAP * max(before, default=0) <= value and (value >= MANY or not _are_few(before))
+class _Test(NamedTuple):
+    sum_up: Callable[[list[float]], float]
+    deviations: float
+    past_worst: float
+    least: float
 
 
-def _falls(value: float, before: Sequence[float], times: int) -> bool:
-    lowest = min(before)
-    return lowest > 0 and value * times <= lowest and lowest >= median(before) / 2 and not _are_few(before)
+def _moved(usual: Usual, latest: Readings, kind: str, sign: int, test: _Test) -> bool:
+    """Whether the latest days went against `sign`, further than stretches of their length have before."""
+    (day, value), length = latest[-1], len(latest)
+    heights = [*usual.heights, usual.height(day, value)]
+    starts = range(3, len(heights) - length + 1)
+    moves = [
+        test.sum_up([sign * (usual.expected[at] - each) for each in heights[at : at + length]])
+        for at in starts
+    ]
+    # A level that steadily gets worse is for the status to tell.
+    past, start = moves[:-length] or [0.0], starts[-1]
+    drift = max(0.0, median(past))
+    move, third_worst = moves[-1] - drift, sorted(past)[-min(3, 1 + len(past) // (3 * WEEK))] - drift
+    # A spread that rests on few days may be too narrow, and a rhythm fitted to them makes it more so.
+    spread = (
+        max(spread_of(past), usual.spread / length)
+        * (1 + (WEEK if usual.has_rhythm else 3) / len(past)) ** 0.5
+    )
+    if move <= max(test.deviations * spread, test.past_worst * third_worst, test.least):
+        return False
+    if sign * (usual.expected[start] - heights[-1]) <= move / 2:
+        return False
+    # The way back from one odd reading of a level is no news.
+    if kind == "level" and sign * (heights[start - 2] - heights[-1]) <= move / 2:
+        return False
+    expected = [usual.range(each, start).middle for each, _ in latest]
+    return _is_beyond_chance(usual, expected, [each for _, each in latest], kind)
 
 
-def _are_few(values: Sequence[float]) -> bool:
-    return median(values) < FEW and all(each == int(each) for each in values)
+def _is_beyond_chance(usual: Usual, expected: Sequence[float], values: Sequence[float], kind: str) -> bool:
+    before = usual.values[-WEEK:]
+    if not are_whole(before):
+        return True
+    if fmean(map(abs, expected)) >= FEW:
+        return abs(values[-1] - expected[-1]) > 1
+    # The root of a count of chance events has a deviation of a half. A level's days are no new events.
+    one, other = (abs(each[-1] if kind == "level" else sum(each)) for each in (expected, values))
+    return 2 * abs(sqrt(one + 3 / 8) - sqrt(other + 3 / 8)) >= BEYOND_CHANCE
+
+
+def _mean_without_the_worst(moves: list[float]) -> float:
+    """One wild day among three is not a sustained move, so it counts as the middle one."""
+    least, middle, _ = sorted(moves)
+    return (least + 2 * middle) / 3
+
+
+def _onset(usual: Usual, latest: Readings, sign: int) -> date:
+    """The first of these days that is clearly worse."""
+    expected = usual.expected[-len(latest)]
+    moves = [(day, sign * (expected - usual.height(day, value))) for day, value in latest]
+    return next(day for day, move in moves if move >= median(move for _, move in moves) / 2)
+
+
+def _spikes(usual: Usual, day: date, value: float) -> bool:
+    """Amounts that come in lumps have a wide spread, or have been as large before."""
+    is_clear = usual.height(day, value) - usual.expected[-1] > SUSTAINED * usual.spread
+    is_large = value >= SPIKE * usual.range(day).middle > 0 and value > sorted(usual.values)[-3]
+    return is_clear and is_large and (value >= MANY or not are_few(usual.values[-WEEK:]))
+
+
+def _repeats(values: Sequence[float], kind: str) -> int:
+    """How often the newest value has been repeated, if that is too often for a number that used to change."""
+    repeats = len(list(takewhile(values[-1].__eq__, reversed(values[:-1]))))
+    earlier = values[: len(values) - repeats]
+    # Nothing, and all of a hundred percent, are where a number comes to rest.
+    at_rest = values[-1] == 0 or (kind == "rate" and values[-1] == 100)
+    if repeats < FEWEST_REPEATS or len(earlier) <= WEEK or at_rest or are_few(earlier[-WEEK:]):
+        return 0
+    same = [a == b for a, b in pairwise(earlier)]
+    chance = min((sum(same[-days:]) + 1) / (len(same[-days:]) + 2) for days in (WEEK, 8 * WEEK))
+    return repeats if chance < 1 / 3 and chance**repeats < UNLIKELY else 0

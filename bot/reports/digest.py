@@ -145,7 +145,7 @@ def _trouble(goal: Workflow) -> str | None:
         return "with an alarm"
     if goal.untold_failures:
         return "with a failed run"
-    if assessment_of(goal).doubted is not None or dissent(goal):
+    if assessment_of(goal).has_odd_number or dissent(goal):
         return "in doubt"
     return "on hold" if goal.held_at else None
 

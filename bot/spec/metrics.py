@@ -40,6 +40,8 @@ class MetricSpec(Section):
     per: Annotated[Period, ANY_CASE] | None = None
     keep: bool = False
     fresh_for: Duration | None = None
+    # While unset it shows in no fingerprint, so that a card from before this key existed still holds.
+    unusual: bool | None = Field(default=None, repr=False, exclude_if=lambda value: value is None)
 
     @model_validator(mode="after")
     def _target_has_one_shape(self) -> Self:

@@ -64,6 +64,15 @@ class WorkflowSpec(Section):
         return next(iter(self.metrics), None)
 
     @property
+    def watched_for_anomalies(self) -> list[str]:
+        """The primary metric unless it says otherwise, and the supporting ones that ask for it."""
+        return [
+            name
+            for name, each in self.metrics.items()
+            if each.unusual or (each.unusual is None and name == self.primary)
+        ]
+
+    @property
     def watches(self) -> dict[str, WatchSpec]:
         """The services whose runs it watches, by their keys."""
         return {key: watch for key in WATCHES if (watch := getattr(self, key))}

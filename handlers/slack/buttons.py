@@ -23,10 +23,10 @@ from bot.metrics.readings import ingest
 from bot.reports import log_export
 from bot.workflows import log, tokens
 from bot.workflows.access import Role, require
-from bot.workflows.queries import by_id, metric_named, spec_of
+from bot.workflows.queries import by_id, metric_named, own_row, spec_of
 from handlers.slack.modals import decision_of
 from pulse.errors import NotFound
-from storage.tables import Decision, FocusState, Import, Person, Reading, Via, Workflow
+from storage.tables import AnomalyAnswer, Decision, FocusState, Import, Person, Reading, Via, Workflow
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,12 @@ def _snooze(it: ButtonCall) -> None:
         ledger.snooze(it.tx, it.goal, length, it.who.id, it.target.id)
 
 
-def _answer_doubt(it: ButtonCall, *, is_real: bool) -> None:
-    answers.answer_doubt(it.tx, it.goal, it.target.name or "", it.who, is_real=is_real)
+def _answer_unusual(said: AnomalyAnswer) -> Callable[[ButtonCall], None]:
+    return lambda it: answers.answer_unusual(it.tx, it.goal, it.target.name or "", it.who, said)
 
 
 def _undo(it: ButtonCall) -> None:
-    reading = it.tx.get(Reading, it.target.id or 0)
-    if reading is None or reading.workflow_id != it.goal.id:
+    if not (reading := own_row(it.tx, it.goal, Reading, it.target.id or 0)):
         raise NotFound("That reading is no longer there.")
     ingest.retract(it.tx, it.goal, reading, it.who.id)
 
@@ -135,8 +134,9 @@ BUTTONS: dict[Action, Button] = {
         lambda it: lifecycle.stop_chasing(it.tx, it.goal, it.decision, it.who.id),
     ),
     Action.SNOOZE: (_STEERS, "snooze its alarms", _snooze),
-    Action.VOUCH: (_STEERS, "confirm a reading", lambda it: _answer_doubt(it, is_real=True)),
-    Action.REJECT: (_STEERS, "reject a reading", lambda it: _answer_doubt(it, is_real=False)),
+    Action.VOUCH: (_STEERS, "confirm a reading", _answer_unusual(AnomalyAnswer.REAL)),
+    Action.REJECT: (_STEERS, "reject a reading", _answer_unusual(AnomalyAnswer.BROKEN)),
+    Action.NEW_NORMAL: (_STEERS, "say what is normal", _answer_unusual(AnomalyAnswer.NEW_NORMAL)),
     Action.CONFIRM_RUN: (
         _STEERS,
         "confirm a run",

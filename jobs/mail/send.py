@@ -17,7 +17,9 @@ from jobs.mail.compose import compose, encoded
 from jobs.mail.smtp import NotSent, connected
 from jobs.services import Services
 from jobs.slack.undeliverable import SAME_TROUBLE_WITHIN
+from jobs.slack.web_api import Unavailable
 from pulse.errors import PERSON, Refusal
+from storage.postgres import Unreachable
 from storage.tables.messages import Mail
 
 logger = logging.getLogger(__name__)
@@ -42,6 +44,9 @@ async def send(services: Services, mail_id: int) -> None:
         return await write(_finish, mail_id, str(refusal))
     except NotSent as trouble:
         return await write(_failed, mail_id, trouble)
+    except (Unreachable, Unavailable):
+        # An outage is the queue's to wait out, and is no try of this mail.
+        raise
     except Exception:
         logger.exception("A mail could not be drawn or sent.")
         fault = NotSent("Pulse could not write the mail", "its log says why", "", permanent=False)

@@ -64,6 +64,8 @@ class Reading(WorkflowRow, table=True):
     received_at: datetime
     run: str | None = None
     action: str | None = None
+    # As JSON with sorted keys, so that the same labels are the same text.
+    labels: str | None = None
     typed_by: str | None = None
     # For a count's amount: the step, or else the route, of the run that reported it.
     source: str | None = None
@@ -89,3 +91,5 @@ class DaySum(WorkflowRow, table=True):
     total: float
     last: float | None
     last_at: datetime | None
+    # As JSON: the same figures for each set of labels.
+    parts: str | None = None

@@ -81,3 +81,5 @@ class Route(WorkflowRow, table=True):
     heard_at: datetime
     # By Pulse's clock, since `heard_at` is whatever time a report gave.
     added_at: datetime | None = None
+    # Runs from before this are no longer what is usual for it.
+    usual_from: datetime | None = None

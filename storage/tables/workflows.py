@@ -49,6 +49,10 @@ class Workflow(Row, table=True):
     openings: dict[str, str] = Field(
         default_factory=dict, sa_type=JSON, sa_column_kwargs={"server_default": "{}"}
     )
+    # By metric: the newest day that was judged usual or unusual.
+    judged_days: dict[str, str] = Field(
+        default_factory=dict, sa_type=JSON, sa_column_kwargs={"server_default": "{}"}
+    )
     # The success criteria that Pulse has written. Only these are rewritten when the target changes.
     criteria_written: list[str] = Field(
         default_factory=list, sa_type=JSON, sa_column_kwargs={"server_default": "[]"}
@@ -72,6 +76,8 @@ class Workflow(Row, table=True):
     next_card_for: str | None = None
 
     checked_on: date | None = None
+    # The first of the daily checks in a row that found `checked_status`.
+    checked_status_since: date | None = None
     checked_status: Status | None = Field(default=None, sa_type=choice(Status))
     told_status: Status = Field(default=Status.ON_TRACK, sa_type=choice(Status))
     told_at: datetime | None = None

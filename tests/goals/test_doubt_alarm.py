@@ -40,7 +40,7 @@ async def test_a_sound_reading_ends_the_doubt(world):
 
 
 async def test_a_supporting_metric_in_doubt_alarms_and_is_answered_from_the_status(world):
-    goal = await world.goal(metrics={"subscribers": {}, "opens": {}})
+    goal = await world.goal(metrics={"subscribers": {}, "opens": {"unusual": True}})
     await goal.history([500] * 8 + [0], "opens")
     [alarm] = world.news()
     assert "0 opens" in alarm.shown

@@ -12,10 +12,11 @@ from sqlmodel import select
 from bot.actions.refresh import up_to_date
 from bot.imports import imports
 from bot.lib import clock
-from bot.metrics.readings import day_sums, doubts, ingest, time_series
+from bot.metrics import anomaly_answers
+from bot.metrics.readings import day_sums, ingest, time_series
 from bot.metrics.readings.ingest import ReadingReport
 from bot.spec import Kind
-from storage.tables import Reading, ReadingState
+from storage.tables import AnomalyAnswer, Reading, ReadingState
 from tests.history.kit import read
 from tests.properties.kit import OnAStore, seeded
 from tests.world import ANA, START
@@ -61,7 +62,7 @@ class Sums(OnAStore):
 
     @rule()
     def vouch(self):
-        self.takes(doubts.vouch, "subscribers", ANA)
+        self.takes(anomaly_answers.answer, "subscribers", AnomalyAnswer.REAL, ANA)
 
     @rule(value=st.sampled_from([800, 900]))
     def import_a_day(self, value):

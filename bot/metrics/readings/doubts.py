@@ -6,14 +6,14 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from bot.lib import clock, phrases
-from bot.metrics.anomalies import Detector
 from bot.metrics.readings import entries, time_series
 from bot.metrics.readings.corrections import kind_of, restate
 from bot.metrics.readings.latest import Latest, latest_of
 from bot.metrics.readings.model import ReadingRow
+from bot.metrics.readings.slips import Detector
 from bot.spec import Kind
 from bot.workflows import log
-from pulse.errors import Conflict
+from bot.workflows.queries import spec_of
 from storage.queries import count, first
 from storage.tables import Reading, ReadingState, Workflow
 
@@ -29,7 +29,8 @@ _LAST_TWO = (
 def doubt(tx: Session, workflow: Workflow, metric: str, new: Sequence[ReadingRow]) -> None:
     """Sets the state of the odd ones among a metric's readings, before they are stored."""
     kind, counted = kind_of(workflow, metric), _counted(new)
-    odd = Detector(tx, workflow, metric, kind).unbelievable(counted) if counted else []
+    is_watched = counted and metric in spec_of(workflow).watched_for_anomalies
+    odd = Detector(tx, workflow, metric, kind).unbelievable(counted) if is_watched else []
     if not odd:
         return
     for each in odd:
@@ -67,16 +68,15 @@ def count_doubted(tx: Session, workflow: Workflow, metric: str) -> int:
     return count(tx, doubted.limit(MOST_COUNTED))
 
 
-def vouch(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
-    """Counts the readings that are in doubt."""
-    readings = _doubted(tx, workflow, metric)
+def vouch(tx: Session, workflow: Workflow, readings: Sequence[ReadingRow], person: str) -> None:
+    """Counts readings that were in doubt."""
     restate(tx, workflow, readings, ReadingState.COUNTED)
     log.record(tx, workflow, f"Confirmed {_named(workflow, readings)}", person=person)
 
 
-def reject(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
-    """Leaves out the readings that are in doubt. The metric is not measured until a sound one arrives."""
-    readings = _doubted(tx, workflow, metric)
+def reject(tx: Session, workflow: Workflow, readings: Sequence[ReadingRow], person: str) -> None:
+    """Leaves out a metric's readings. It is not measured until a sound one arrives."""
+    metric = readings[0].metric
     restate(tx, workflow, readings, ReadingState.DISMISSED)
     last = _newest([each for each in readings if not each.typed_by])
     if last and not any(each.at > last.at for each in time_series.newest(tx, workflow, metric, limit=1)):
@@ -86,12 +86,6 @@ def reject(tx: Session, workflow: Workflow, metric: str, person: str) -> None:
         )
     what = f"Left out {_named(workflow, readings)}"
     log.record(tx, workflow, what, person=person, why=BROKEN if last else None)
-
-
-def _doubted(tx: Session, workflow: Workflow, metric: str) -> list[ReadingRow]:
-    if readings := entries.in_state(tx, workflow, metric, ReadingState.SUSPECT):
-        return readings
-    raise Conflict(f"No reading of {metric} is in doubt any more, so nothing was changed.")
 
 
 def _lone_slips(new: Sequence[ReadingRow], latest: Latest) -> list[ReadingRow]:

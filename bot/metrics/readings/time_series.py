@@ -1,6 +1,6 @@
 """A metric's readings, read back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from sqlalchemy import ColumnElement
@@ -31,9 +31,11 @@ def newest(tx: Session, workflow: Workflow, metric: str, limit: int) -> Sequence
 
 def daily(tx: Session, workflow: Workflow, metric: str, kind: Kind, since: date) -> Series:
     """One value a day, oldest first: a level's last, a count's sum, a rate's mean."""
-    days = sorted(
-        (day, each) for day, each in day_sums.by_day(tx, workflow, metric, since).items() if each.counted
-    )
+    return figures(day_sums.by_day(tx, workflow, metric, since), kind)
+
+
+def figures(sums: Mapping[date, day_sums.Sum], kind: Kind) -> Series:
+    days = sorted((day, each) for day, each in sums.items() if each.counted)
     if kind is Kind.LEVEL:
         return [(day, each.last or 0.0) for day, each in days]
     return [(day, each.total if kind is Kind.COUNT else each.total / each.counted) for day, each in days]

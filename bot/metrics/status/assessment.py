@@ -35,6 +35,12 @@ class Assessment(BaseModel):
     reason: str | None = None
     # A reading that is too odd to count until someone confirms it.
     doubted: float | None = None
+    # Its newest days are unusual, and nobody has said whether they are real.
+    unusual: bool = False
+    # The first day of a recent jump, from which pace and forecast start afresh.
+    jumped_on: date | None = None
+    # It has no target, and a move the wrong way was confirmed and has not been undone.
+    setback: bool = False
     # The target never had to be reached, so its direction may be the wrong way round.
     met_from_start: bool = False
 
@@ -57,8 +63,12 @@ class Assessment(BaseModel):
     missing_matters: bool = False
 
     @property
+    def has_odd_number(self) -> bool:
+        return self.doubted is not None or self.unusual
+
+    @property
     def in_doubt(self) -> bool:
-        return self.doubted is not None or self.met_from_start
+        return self.has_odd_number or self.met_from_start
 
     @property
     def may_be_on_track(self) -> bool:

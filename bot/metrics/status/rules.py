@@ -1,5 +1,6 @@
 """Judges a metric's readings against its target, and gives its assessment."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from sqlmodel import Session, col, select
@@ -7,6 +8,8 @@ from sqlmodel import Session, col, select
 from bot import forecast
 from bot.lib import clock
 from bot.lib.numbers import tidy
+from bot.metrics import anomaly_watch
+from bot.metrics.jumps import rebased
 from bot.metrics.readings import time_series
 from bot.metrics.readings.latest import latest_of
 from bot.metrics.readings.time_series import Series
@@ -18,7 +21,7 @@ from bot.spec.metrics import is_ceiling, period_around
 from bot.workflows.queries import spec_of
 from bot.workflows.targets import Opening, start_of
 from storage.queries import first
-from storage.tables import Reading, ReadingState, Status, Workflow
+from storage.tables import Anomaly, AnomalyAnswer, Reading, ReadingState, Status, Workflow
 
 ON_TRACK_FROM = 0.6
 OFF_TRACK_UNDER = 0.2
@@ -31,6 +34,7 @@ DAYS_DRAWN = 14
 WIDE_MARGIN = 0.5
 # A metric that is seldom read is judged without a forecast after this, or on two readings a week apart.
 TOO_NEW_FOR = timedelta(days=14)
+JUMP_TOLD_FOR = timedelta(days=14)
 
 
 def judge(tx: Session, workflow: Workflow, name: str, before: Assessment | None = None) -> Assessment:
@@ -43,6 +47,8 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Assessment | None 
         assessment.start = start_of(workflow, name)
     latest = latest_of(tx, workflow, name)
     assessment.doubted = latest.doubted
+    anomalies = [each for each in anomaly_watch.recent(tx, workflow) if each.metric == name]
+    assessment.unusual = any(not (each.ended or each.answer) for each in anomalies)
 
     series: Series = []
     if newest := latest.counted:
@@ -70,7 +76,11 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Assessment | None 
     elif heard.fresh_from(workflow) + fresh_for(workflow, name) <= clock.now():
         assessment.gap = Gap.STALE
     else:
-        _give_verdict(assessment, series, metric, today, _status_to_hold(before, assessment))
+        jumps = [each.first_day for each in anomaly_watch.jumps(anomalies, metric.kind, metric.direction)]
+        assessment.jumped_on = max((day for day in jumps if today - day < JUMP_TOLD_FOR), default=None)
+        was = _status_to_hold(before, assessment)
+        _give_verdict(assessment, series, rebased(series, metric.kind, jumps), metric, today, was)
+        _allow_for_setback(assessment, metric, anomalies)
         _allow_for_doubt(assessment)
     return assessment
 
@@ -137,6 +147,13 @@ def _met_from_start(
     return oldest is None or not beyond(metric, oldest.value or 0)
 
 
+def _allow_for_setback(assessment: Assessment, metric: MetricSpec, anomalies: Sequence[Anomaly]) -> None:
+    """With no target, a real move the wrong way is off track until it is undone or becomes the normal."""
+    real = (each for each in anomalies if not each.ended and each.answer is AnomalyAnswer.REAL)
+    if metric.target is None and any(anomaly_watch.is_bad_news(each, metric.direction) for each in real):
+        assessment.status, assessment.provisional, assessment.setback = Status.OFF_TRACK, False, True
+
+
 def _allow_for_doubt(assessment: Assessment) -> None:
     """Doubt takes away good news, and leaves bad news as it is."""
     if assessment.in_doubt and assessment.status is not Status.OFF_TRACK:
@@ -159,18 +176,24 @@ def _key_number(
 
 
 def _give_verdict(
-    assessment: Assessment, series: Series, metric: MetricSpec, today: date, was: Status | None
+    assessment: Assessment,
+    series: Series,
+    levelled: Series,
+    metric: MetricSpec,
+    today: date,
+    was: Status | None,
 ) -> None:
-    trend = _trend(series, metric, today)
+    """Pace and forecast go by `levelled`, the series without its jumps."""
+    trend = _trend(levelled, metric, today)
     assessment.pace = trend.pace if trend else None
     if metric.keep:
         unfinished = metric.kind is Kind.COUNT and not whole_days(series, metric, today)
         status = None if unfinished else _keeping(assessment.value or 0, trend, metric, was)
     elif assessment.by:
-        status = _reaching(assessment, series, metric, today, was)
+        status = _reaching(assessment, series, levelled, metric, today, was)
     else:
         status = _moving(trend.strength * _sign(metric), was) if trend else None
-    status = status or _without_forecast(assessment, series, metric, today)
+    status = status or _without_forecast(assessment, levelled, metric, today)
     assessment.status, assessment.provisional = status or Status.ON_TRACK, status is None
 
 
@@ -218,7 +241,12 @@ def _moving(strength: float, was: Status | None) -> Status:
 
 
 def _reaching(
-    assessment: Assessment, series: Series, metric: MetricSpec, today: date, was: Status | None
+    assessment: Assessment,
+    series: Series,
+    levelled: Series,
+    metric: MetricSpec,
+    today: date,
+    was: Status | None,
 ) -> Status | None:
     value, target, start, by = (
         assessment.value or 0,
@@ -235,8 +263,11 @@ def _reaching(
         assessment.ending = Ending.MISSED if short else Ending.REACHED
         assessment.chance = float(not short)
         return Status.OFF_TRACK if short else Status.ON_TRACK
+    if metric.kind is Kind.COUNT:
+        # What was counted before a jump stays as it was.
+        target += forecast.figure(levelled, metric.kind, start) - forecast.figure(series, metric.kind, start)
     outlook = forecast.outlook(
-        series, kind=metric.kind, direction=metric.direction, target=target, start=start, by=by, today=today
+        levelled, kind=metric.kind, direction=metric.direction, target=target, start=start, by=by, today=today
     )
     if outlook is None:
         return None

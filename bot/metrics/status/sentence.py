@@ -63,6 +63,10 @@ def describe(workflow: Workflow, assessment: Assessment) -> str:
     if assessment.doubted is not None:
         odd = phrases.amount(assessment.doubted, unit_of(name, metric))
         said.append(f"A reading of {odd} is far from the usual, and is not counted until it is confirmed.")
+    elif assessment.unusual:
+        said.append("Nobody has said yet whether its unusual figures are real.")
+    elif assessment.jumped_on and not assessment.gap:
+        said.append(f"I go by its new level since {phrases.day(assessment.jumped_on, today)}.")
     return " ".join(filter(None, said))
 
 
@@ -72,8 +76,10 @@ def _measured(assessment: Assessment, name: str, metric: MetricSpec, today: date
     against = f", against {aim}" if aim else ""
     if assessment.met_from_start:
         return f"{number}{against}. {met_from_start(metric)}"
-    if assessment.doubted is not None and assessment.status is not Status.OFF_TRACK:
+    if assessment.has_odd_number and assessment.status is not Status.OFF_TRACK:
         return f"{number}{against}."
+    if assessment.setback:
+        return f"{number}, and not yet back from a move the wrong way."
     if assessment.provisional:
         return f"{number}{against}. There is too little data for a verdict yet."
     if assessment.rests_on:
