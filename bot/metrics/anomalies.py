@@ -46,7 +46,7 @@ class Finding(NamedTuple):
 
 def unusual(readings: Readings, *, kind: str, direction: str) -> Finding | None:
     """What the owner should hear of the newest reading. All are of finished days, oldest first."""
-    readings = readings[-HISTORY - 1 :]
+    readings = _without_closed_days(readings[-HISTORY - 1 :])
     if len(readings) <= FEWEST:
         return None
     day, value = readings[-1]
@@ -98,6 +98,13 @@ class _Test(NamedTuple):
     least: float
 
 
+def _without_closed_days(readings: Readings) -> Readings:
+    """Leaves out the weekdays that are always 0, which would make the others look steadier than they are."""
+    working = {day.weekday() for day, value in readings if value}
+    kept = [each for each in readings if each[0].weekday() in working]
+    return kept if len(kept) >= 2 * WEEK and kept[-1] == readings[-1] else readings
+
+
 def _moved(usual: Usual, latest: Readings, kind: str, sign: int, test: _Test) -> bool:
     """Whether the latest days went against `sign`, further than stretches of their length have before."""
     (day, value), length = latest[-1], len(latest)
@@ -110,7 +117,7 @@ def _moved(usual: Usual, latest: Readings, kind: str, sign: int, test: _Test) ->
     # A level that steadily gets worse is for the status to tell.
     past, start = moves[:-length] or [0.0], starts[-1]
     drift = max(0.0, median(past))
-    move, third_worst = moves[-1] - drift, sorted(past)[-min(3, 1 + len(past) // (3 * WEEK))] - drift
+    move, third_worst = moves[-1] - drift, _third_worst(past) - drift
     # A spread that rests on few days may be too narrow, and a rhythm fitted to them makes it more so.
     spread = (
         max(spread_of(past), usual.spread / length)
@@ -125,6 +132,17 @@ def _moved(usual: Usual, latest: Readings, kind: str, sign: int, test: _Test) ->
         return False
     expected = [usual.range(each, start).middle for each, _ in latest]
     return _is_beyond_chance(usual, expected, [each for _, each in latest], kind)
+
+
+def _third_worst(moves: Sequence[float]) -> float:
+    """Of separate spells, so that one long incident does not make the next look usual. A short past has fewer."""
+    found: list[int] = []
+    for place in sorted(range(len(moves)), key=moves.__getitem__, reverse=True):
+        if all(abs(place - each) > WEEK for each in found):
+            found.append(place)
+        if len(found) > min(2, len(moves) // (3 * WEEK)):
+            break
+    return moves[found[-1]]
 
 
 def _is_beyond_chance(usual: Usual, expected: Sequence[float], values: Sequence[float], kind: str) -> bool:
@@ -145,10 +163,10 @@ def _mean_without_the_worst(moves: list[float]) -> float:
 
 
 def _onset(usual: Usual, latest: Readings, sign: int) -> date:
-    """The first of these days that is clearly worse."""
+    """The day from which these are most clearly worse."""
     expected = usual.expected[-len(latest)]
-    moves = [(day, sign * (expected - usual.height(day, value))) for day, value in latest]
-    return next(day for day, move in moves if move >= median(move for _, move in moves) / 2)
+    moves = [sign * (expected - usual.height(day, value)) for day, value in latest]
+    return latest[max(range(len(moves)), key=lambda at: sum(moves[at:]) / sqrt(len(moves) - at))][0]
 
 
 def _spikes(usual: Usual, day: date, value: float) -> bool:

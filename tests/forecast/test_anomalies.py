@@ -62,7 +62,8 @@ def test_a_move_too_small_for_one_day_is_found_once_it_has_lasted_and_dated_from
     values = [value * (0.86 if day >= 60 else 1) for day, value in enumerate(weekly(67))]
     found = [unusual(dated(values[:end]), kind="count", direction="up") for end in range(61, 68)]
     assert found[0] is None
-    assert next(filter(None, found)) == (Shape.WORSE, MONDAY + timedelta(days=60))
+    first = next(filter(None, found))
+    assert (first.shape, (first.first_day - MONDAY).days) == (Shape.WORSE, pytest.approx(60, abs=1))
 
 
 @pytest.mark.parametrize(("direction", "worse", "better"), [("up", 600, 1700), ("down", 1700, 600)])
@@ -100,3 +101,9 @@ def test_the_usual_range_holds_most_days():
     usual = ranges(series, "count")
     within = [usual[day].low <= value <= usual[day].high for day, value in series if day in usual]
     assert 0.85 < sum(within) / len(within) < 1
+
+
+@pytest.mark.parametrize("length", [1, 3, 10])
+def test_last_months_incident_does_not_hide_the_next(length):
+    values = [value * (0.5 if 40 <= day < 40 + length else 1) for day, value in enumerate(weekly(84))]
+    assert shape([*values, 600]) is Shape.WORSE

@@ -1,6 +1,7 @@
 """Goals that raise only the alarms that a test is about."""
 
 from datetime import timedelta
+from random import Random
 
 from tests.world import CHANNEL
 
@@ -9,6 +10,11 @@ TARGET = {"target": 7500, "by": "2027-03-31"}
 ON_PACE = [6130 + 18 * day for day in range(21)]
 TOO_SLOW = [6470 + day for day in range(21)]
 NEARLY = [6270 + 11 * day for day in range(21)]
+
+
+def around(level, days=42, noise=0.04):
+    random = Random(1)
+    return [round(level * random.gauss(1, noise)) for _ in range(days)]
 
 
 async def measured(world, values=(), slug="substack", *, settings=None, **metric):

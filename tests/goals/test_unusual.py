@@ -1,20 +1,14 @@
 """A number that leaves its usual range is an alarm, which is followed until the number is back."""
 
 from datetime import timedelta
-from random import Random
 
 import pytest
 
 from tests.facts import Mentions
-from tests.goals.kit import DAY, measured
+from tests.goals.kit import DAY, around, measured
 from tests.world import CLEO
 
 COUNT = {"kind": "count", "unit": "signups"}
-
-
-def around(level, days=42, noise=0.04):
-    random = Random(1)
-    return [round(level * random.gauss(1, noise)) for _ in range(days)]
 
 
 async def next_day(world, goal, value):
@@ -34,7 +28,7 @@ async def dropped(world, values=None, to=55, **metric):
 async def test_a_drop_is_told_as_its_reading_arrives_with_what_is_usual(world):
     goal, alarm = await dropped(world)
     assert alarm.shown == Mentions("fell to 55", "today", "a Tuesday is usually", "to")
-    assert [each.label for each in alarm.buttons][:3] == [
+    assert alarm.buttons[:3] == [
         "It’s real",
         "The source is broken",
         "This is the new normal",
@@ -94,7 +88,7 @@ async def test_the_new_normal_is_what_later_days_are_compared_with(world):
     for value in around(55, 9):
         assert await next_day(world, goal, value) == []
     [again] = await next_day(world, goal, 30)
-    assert again.shown == Mentions("fell to 30", "usually 5")
+    assert again.shown == Mentions("fell to 30", "usually 51 to 58")
 
 
 async def test_a_broken_source_is_left_out_and_asked_about_again_if_it_goes_on(world):
