@@ -1,4 +1,4 @@
-"""Show the status and the chance that Pulse would have given on each day of a history. Nothing is stored.
+"""Show the status, the chance and the alarms that a history would have had on each day. Nothing is stored.
 
 Judge it against a goal that exists:   pulse replay stats.csv --goal substack
 or against a target of your own:       pulse replay stats.csv --target 7500 --by 2027-03-31
@@ -31,7 +31,7 @@ METRIC_OPTIONS = ("kind", "direction", "unit", "target", "by", "from", "per", "k
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help="or - for standard input")
     parser.add_argument("--goal", metavar="SLUG", help="take the metric and its target from this goal")
-    parser.add_argument("--changes", action="store_true", help="only the days on which the status changes")
+    parser.add_argument("--changes", action="store_true", help="only the days with a new status or an alarm")
     parser.add_argument("--json", action="store_true", help="print the days as JSON")
     group = parser.add_argument_group("the metric, as in workflow.yml; with --goal, these override its own")
     group.add_argument("--kind", choices=[each.value for each in Kind], help="by default level")
@@ -56,13 +56,16 @@ def run(args: argparse.Namespace) -> int:
     spec = spec.model_copy(update={"metrics": {extract.metric: metric}})
     days = replay(spec, extract.days, _start(extract, set_on))
     if args.changes:
-        days = (next(alike) for _, alike in groupby(days, key=lambda day: day.label))
+        spells = (enumerate(alike) for _, alike in groupby(days, key=lambda day: day.label))
+        days = (day for spell in spells for place, day in spell if day.alarms or not place)
     if args.json:
         print(json.dumps({"column": extract.column, "notes": extract.notes, "days": [*map(_as_json, days)]}))
     else:
         print(sentences.source(extract), *extract.notes, sep="\n")
         for day in days:
             print(f"{day.day}  {day.label:<16}  {day.grounds}")
+            for kind, words in day.alarms:
+                print(f"{day.day}  {f'ALARM {kind}':<16}  {words}")
     return 0
 
 
@@ -106,4 +109,5 @@ def _as_json(day: ReplayedDay) -> dict[str, object]:
         "reading": day.reading,
         **judged,
         "said": f"{day.label}: {day.grounds}",
+        "alarms": [{"kind": kind, "said": words} for kind, words in day.alarms],
     }

@@ -3,10 +3,12 @@
 from datetime import date, timedelta
 
 from bot.imports.replay import replay
+from bot.spec import WorkflowSpec
 from bot.workflows.queries import named, spec_of
 from tests.facts import Mentions
+from tests.goals.kit import around
 from tests.history.kit import counted
-from tests.world import START
+from tests.world import ANA, START
 
 STATS = "Day;Free;Paid\n13.03.2024;1.200,5;40\n14.03.2024;1.250;45\n"
 
@@ -63,3 +65,14 @@ async def test_a_replay_says_each_day_what_the_live_status_said(world):
     replayed = [(each.assessment.status, each.assessment.chance) for each in replay(spec, days, START.date())]
     assert replayed == live
     assert len(set(live)) > 2
+
+
+def test_a_replay_shows_each_alarm_once_on_its_day():
+    spec = WorkflowSpec(slug="replay", owner=ANA, metrics={"signups": {"kind": "count"}})
+    values = [*around(100), *around(55, 12), *[None] * 5, 56]
+    days = [(START.date() + timedelta(days=place), value) for place, value in enumerate(values) if value]
+    alarms = [(each.day, *alarm) for each in replay(spec, days, START.date()) for alarm in each.alarms]
+    assert alarms == [
+        (date(2027, 2, 15), "unusual", Mentions("Signups fell to 58", "a Monday is usually")),
+        (date(2027, 3, 1), "stale", Mentions("The last reading")),
+    ]
