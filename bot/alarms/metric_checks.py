@@ -28,7 +28,7 @@ def survey_metrics(survey: Survey) -> None:
         if latest := survey.metrics.get(name):
             survey.passed(latest.next_to_count)
             if latest.doubted is not None:
-                counted = latest.counted.value if latest.counted else None
+                counted = _value(survey, name, latest.counted) if latest.counted else None
                 doubted = doubts.count_doubted(survey.tx, survey.workflow, name)
                 survey.found[AlarmKind.UNUSUAL, name] = Facts(
                     doubted=latest.doubted, value=counted, count=doubted
@@ -92,8 +92,15 @@ def _freshness(survey: Survey, name: str, latest: Latest) -> None:
         facts.down = True
     if heard:
         [(facts.count,)] = rows(survey.tx, _GREEN_RUNS, workflow=workflow.id, since=since)
-        facts.value, facts.doubted = heard.value, latest.doubted
+        facts.value, facts.doubted = _value(survey, name, heard), latest.doubted
     survey.found[AlarmKind.STALE if heard else AlarmKind.NOT_MEASURED, name] = facts
+
+
+def _value(survey: Survey, name: str, reading: BriefReading) -> float | None:
+    """The metric's value as of a reading. A labelled one is only a part, so it is the day's figure."""
+    if not reading.labels:
+        return reading.value
+    return time_series.on_day(survey.tx, survey.workflow, name, survey.spec.metrics[name].kind, reading.day)
 
 
 def _breach(survey: Survey, name: str, metric: MetricSpec, last: BriefReading) -> None:
@@ -103,6 +110,9 @@ def _breach(survey: Survey, name: str, metric: MetricSpec, last: BriefReading) -
     if metric.kind is Kind.COUNT:
         series = time_series.daily(tx, workflow, name, metric.kind, newest[-1].day - 2 * clock.WEEK)
         values = [value for _, value in whole_days(series, metric, clock.today(workflow.timezone))[-2:]]
+    elif any(reading.labels for reading in newest):
+        since = last.day - max(2 * clock.WEEK, 2 * survey.fresh_for(name))
+        values = [value for _, value in time_series.daily(tx, workflow, name, metric.kind, since)[-2:]]
     outside = [value for value in values if beyond(metric, value)]
     # Two in a row open it and two in a row end it, so that a number on the line does not flap.
     fresh = last.fresh_from(workflow) + survey.fresh_for(name) > clock.now()

@@ -10,7 +10,7 @@ from sqlmodel import Session, col
 
 from bot.lib import clock
 from bot.metrics.readings import day_sums, time_series
-from bot.metrics.readings.day_sums import Sum
+from bot.metrics.readings.sums import Sum
 from bot.metrics.readings.time_series import Series
 from bot.spec import Kind
 from storage.queries import rows

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
-from statistics import fmean
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, and_, col, or_, select
@@ -13,11 +12,12 @@ from bot.messages import outbox
 from bot.messages.views import Say
 from bot.metrics.readings.ingest import STANDING
 from bot.metrics.readings.receipts import NOT_COUNTED
+from bot.metrics.readings.sums import Sum
 from bot.metrics.readings.time_series import of_metric
 from bot.runs import run_warnings
 from bot.runs.after_run import Outcome, done_with, finish
 from bot.runs.launch_end import HOW_IT_WENT, verdict
-from bot.spec import Kind, MetricSpec
+from bot.spec import MetricSpec
 from bot.workflows.queries import spec_of, unit_of
 from storage.queries import first
 from storage.tables import Launch, Reading, ReadingState, Run, RunStatus, Workflow
@@ -126,11 +126,13 @@ def _taken_by(tx: Session, run: Run) -> ColumnElement[bool]:
 
 def _value(name: str, metric: MetricSpec, readings: Sequence[Reading]) -> str:
     """Words the metric's value on the newest day that these readings cover."""
-    last_day = [each for each in readings if each.day == readings[-1].day]
-    values = [each.value or 0 for each in last_day if each.state is ReadingState.COUNTED]
-    value = {Kind.LEVEL: values[-1], Kind.COUNT: sum(values), Kind.RATE: fmean(values)}[metric.kind]
+    last_day = Sum()
+    for each in readings:
+        if each.day == readings[-1].day and each.state is ReadingState.COUNTED:
+            last_day.add(each.value or 0, each.at, each.labels)
+    last_day.close()
     words, unit = name.replace("_", " "), unit_of(name, metric)
-    amount = phrases.amount(value, unit)
+    amount = phrases.amount(last_day.figure(metric.kind), unit)
     return amount if unit == words else f"{words} at {amount}"
 
 

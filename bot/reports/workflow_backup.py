@@ -11,6 +11,7 @@ from sqlmodel import Session, and_, col, select
 
 from bot.memory import learnings as learned
 from bot.memory import memory
+from bot.metrics.readings import labels
 from bot.spec import BuilderSpec, StepSpec, WorkflowSpec
 from bot.spec.folder.load import SOUL_FILE, WORKFLOW_FILE
 from bot.spec.folder.render import render_workflow
@@ -100,6 +101,7 @@ def _reported(reading: Reading, **more: str) -> str:
         "value": reading.value,
         "unavailable": reading.unavailable,
         "action": reading.action,
+        "labels": labels.decoded(reading.labels) or None,
         "run": reading.run,
     }
     return json.dumps({name: value for name, value in fields.items() if value is not None} | more)

@@ -12,7 +12,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.execution.connectors import remote_reports
 from bot.memory import concerns
-from bot.metrics.readings import day_sums
+from bot.metrics.readings import day_sums, labels
 from bot.metrics.readings.ingest import MOST_AT_ONCE, ReadingReport
 from bot.runs import run_readings, runs
 from bot.spec.bodies import Body
@@ -56,6 +56,7 @@ class ReadingView(BaseModel):
     state: ReadingState
     run: str | None
     action: str | None
+    labels: dict[str, str]
 
 
 class ReadingPage(Page):
@@ -104,7 +105,11 @@ async def get_readings(call: Call) -> ReadingPage:
         rows, onward = _page(tx, call, Reading, listed, col(Reading.at))
         zone = ZoneInfo(workflow.timezone)
         views = [
-            ReadingView(**row.model_dump() | {"id": row.key, "at": row.at.astimezone(zone)}) for row in rows
+            ReadingView(
+                **row.model_dump()
+                | {"id": row.key, "at": row.at.astimezone(zone), "labels": labels.decoded(row.labels)}
+            )
+            for row in rows
         ]
         return ReadingPage(readings=views, total=day_sums.listed(tx, workflow, name), next=onward)
 

@@ -50,7 +50,9 @@ def mark_readings(workflow: Workflow, name: str, new: Sequence[ReadingRow]) -> N
     is_judged = metric.keep and metric.kind is not Kind.COUNT
     news = sorted(_news(workflow, new), key=lambda each: each.at)
     lapses = [
-        each.state if each.value is None or (is_judged and beyond(metric, each.value)) else None
+        each.state
+        if each.value is None or (is_judged and not each.labels and beyond(metric, each.value))
+        else None
         for each in news
     ]
     for each, mark in zip(news, _marks(lapses), strict=True):
@@ -58,15 +60,20 @@ def mark_readings(workflow: Workflow, name: str, new: Sequence[ReadingRow]) -> N
 
 
 def mark_days(tx: Session, workflow: Workflow, name: str, new: Sequence[ReadingRow]) -> None:
-    """Marks the past days that a count's stored amounts leave beyond its target. The status shows today."""
+    """Marks the days that stored parts leave beyond the target: a count's amounts, or labelled readings."""
     metric, today = spec_of(workflow).metrics[name], clock.today(workflow.timezone)
-    if not (metric.keep and (days := {each.day for each in _news(workflow, new) if each.day < today})):
+    is_count = metric.kind is Kind.COUNT
+    # Today's count is unfinished, and the status shows it.
+    parts = [each for each in new if (each.day < today if is_count else each.labels)]
+    if not (metric.keep and (days := {each.day for each in _news(workflow, parts)})):
         return
     sums = [each for each in time_series.daily(tx, workflow, name, metric.kind, min(days)) if each[0] in days]
     by_mark = defaultdict(list)
     for (day, _), mark in zip(sums, _marks([beyond(metric, total) for _, total in sums]), strict=True):
         by_mark[mark].append(day)
     counted = time_series.of_metric(workflow, name, ReadingState.COUNTED)
+    if not is_count:
+        counted &= col(Reading.labels).is_not(None)
     # The index is on the time, and a reading's day may have been reckoned in any time zone.
     near = col(Reading.at) >= clock.start_of(min(days) - clock.DAY, "UTC")
     for mark, its in by_mark.items():
@@ -88,8 +95,8 @@ def take(tx: Session, workflow: Workflow, group: Group) -> Summary | None:
     """Sums a group up, and counts it as told. None if a change of target has made it no lapse."""
     (name, state), its = group, _marked(workflow, group)
     metric = spec_of(workflow).metrics.get(name, MetricSpec())
-    by_day = metric.kind is Kind.COUNT and state is ReadingState.COUNTED
     last = tx.exec(time_series.newest_first(its).limit(1)).one()
+    by_day = (metric.kind is Kind.COUNT or last.labels) and state is ReadingState.COUNTED
     [(how_many,)] = rows(tx, select(func.count(col(Reading.day).distinct() if by_day else None)).where(its))
     value = last.value
     if by_day:

@@ -122,4 +122,4 @@ def _has_no_undo(reading: ReadingRow) -> bool:
 
 def _said(reading: ReadingRow) -> tuple[object, ...]:
     too_early = reading.state is ReadingState.FUTURE
-    return reading.value, reading.unavailable, reading.action, reading.whole_day, too_early
+    return reading.value, reading.unavailable, reading.action, reading.labels, reading.whole_day, too_early

@@ -5,7 +5,7 @@ A new reading needs nothing here. `entries.save` revises the days whose readings
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import fields
 from datetime import date, datetime
 from functools import partial
 from itertools import takewhile
@@ -16,26 +16,20 @@ from sqlmodel import Session, col
 
 from bot.lib import clock
 from bot.metrics.readings.model import Place
+from bot.metrics.readings.sums import Sum
+from bot.spec import Kind, MetricSpec
+from bot.workflows.queries import spec_of
 from storage.queries import for_each, rows
 from storage.tables import DaySum, Reading, ReadingState, Workflow
 
 MOST_UNSUMMED = 300
-
-
-@dataclass(slots=True)
-class Sum:
-    listed: int = 0
-    counted: int = 0
-    total: float = 0.0
-    last: float | None = None
-    last_at: datetime | None = None
-
 
 Sums = defaultdict[Place, Sum]
 _ITS_READINGS = col(Reading.workflow_id) == bindparam("workflow")
 _ITS_SUMS = col(DaySum.workflow_id) == bindparam("workflow")
 _READINGS = (
     select(*map(col, (Reading.metric, Reading.day, Reading.state, Reading.at, Reading.value, Reading.id)))
+    .add_columns(col(Reading.labels))
     .where(_ITS_READINGS, col(Reading.state) != ReadingState.REPLACED)
     .order_by(col(Reading.id))
 )
@@ -45,11 +39,23 @@ _LATER = col(Reading.id) > _SUMMED_UP_TO.scalar_subquery()
 # Compared as it is, the name would lead SQLite to the index that holds all of the metric's readings.
 _OF_METRIC = col(Reading.metric).concat("") == bindparam("metric")
 _UNSUMMED = _READINGS.where(_LATER)
-_UNSUMMED_SINCE = _UNSUMMED.where(_OF_METRIC, col(Reading.day) >= bindparam("since"))
+_UNSUMMED_BETWEEN = _UNSUMMED.where(
+    _OF_METRIC, col(Reading.day).between(bindparam("since"), bindparam("until"))
+)
 _ONE_TOO_MANY = select(col(Reading.id)).where(_ITS_READINGS, _LATER).offset(MOST_UNSUMMED).limit(1)
 _SUMS = select(col(DaySum.metric), col(DaySum.day), *(getattr(DaySum, each.name) for each in fields(Sum)))
-_SUMS_SINCE = _SUMS.where(
-    _ITS_SUMS, col(DaySum.metric) == bindparam("metric"), col(DaySum.day) >= bindparam("since")
+_SUMS_BETWEEN = _SUMS.where(
+    _ITS_SUMS,
+    col(DaySum.metric) == bindparam("metric"),
+    col(DaySum.day).between(bindparam("since"), bindparam("until")),
+)
+_DAY_BEFORE = (
+    select(col(Reading.day))
+    .where(_ITS_READINGS, col(Reading.metric) == bindparam("metric"))
+    .where(col(Reading.state) == ReadingState.COUNTED, col(Reading.day) < bindparam("day"))
+    .where(col(Reading.at) < bindparam("at"))
+    .order_by(col(Reading.at).desc())
+    .limit(1)
 )
 _LISTED = select(
     select(func.coalesce(func.sum(DaySum.listed), 0))
@@ -62,10 +68,24 @@ _LISTED = select(
 )
 
 
-def by_day(tx: Session, workflow: Workflow, metric: str, since: date) -> dict[date, Sum]:
-    which = {"workflow": workflow.id, "metric": metric, "since": since}
-    sums = _read(rows(tx, _SUMS_SINCE, **which))
-    _add(sums, rows(tx, _UNSUMMED_SINCE, **which))
+def by_day(
+    tx: Session, workflow: Workflow, metric: str, since: date, until: date = date.max
+) -> dict[date, Sum]:
+    """A metric's days. Today, a level's label sets that are not yet read stand as they did the day before."""
+    sums, today = as_read(tx, workflow, metric, since, until), clock.today(workflow.timezone)
+    is_labelled = today in sums and sums[today].parts
+    if is_labelled and spec_of(workflow).metrics.get(metric, MetricSpec()).kind is Kind.LEVEL:
+        which = {"workflow": workflow.id, "metric": metric, "day": today}
+        for (day,) in rows(tx, _DAY_BEFORE, **which, at=clock.start_of(today + clock.DAY, "UTC")):
+            sums[today].fill_from(sums.get(day) or as_read(tx, workflow, metric, day, day).get(day, Sum()))
+    return sums
+
+
+def as_read(tx: Session, workflow: Workflow, metric: str, since: date, until: date) -> dict[date, Sum]:
+    """A metric's days, each from its own readings alone."""
+    which = {"workflow": workflow.id, "metric": metric, "since": since, "until": until}
+    sums = _read(rows(tx, _SUMS_BETWEEN, **which))
+    _add(sums, rows(tx, _UNSUMMED_BETWEEN, **which))
     return {day: each for (_, day), each in sums.items()}
 
 
@@ -123,14 +143,13 @@ def _read(stored: Iterable[Any]) -> Sums:
 def _add(sums: Sums, readings: Iterable[Any]) -> Sums:
     """In the order of their arrival, so that of two for one moment the later is the last."""
     due = clock.now() + clock.SKEW
-    for metric, day, state, at, value, _ in readings:
+    for metric, day, state, at, value, _, label_set in readings:
         each = sums[metric, day]
         each.listed += 1
         if state is ReadingState.COUNTED and at <= due:
-            each.counted += 1
-            each.total += value
-            if each.last_at is None or at >= each.last_at:
-                each.last, each.last_at = value, at
+            each.add(value, at, label_set)
+    for each in sums.values():
+        each.close()
     return sums
 
 
@@ -144,5 +163,7 @@ def _between(workflow: Workflow, places: Collection[Place]) -> list[ColumnElemen
 def _store(tx: Session, workflow: Workflow, in_place_of: list[ColumnElement[bool]], sums: Sums) -> None:
     tx.connection().execute(delete(DaySum).where(*in_place_of))
     ours = {"workflow_id": workflow.id}
-    stored = [ours | {"metric": metric, "day": day} | asdict(each) for (metric, day), each in sums.items()]
+    stored = [
+        ours | {"metric": metric, "day": day} | each.as_stored() for (metric, day), each in sums.items()
+    ]
     for_each(tx, insert(DaySum), stored)

@@ -10,18 +10,31 @@ from pydantic import Field, model_validator
 from sqlmodel import Session, col, select, update
 
 from bot.lib import clock, phrases
-from bot.metrics.readings import bad_readings, batch_dedupe, corrections, doubts, entries, receipts, reruns
+from bot.metrics.readings import (
+    bad_readings,
+    batch_dedupe,
+    corrections,
+    day_sums,
+    doubts,
+    entries,
+    labels,
+    receipts,
+    reruns,
+)
+from bot.metrics.readings.labels import GivenLabels
 from bot.metrics.readings.model import REPLACEABLE, ReadingRow
 from bot.metrics.readings.receipts import Tally
 from bot.spec import Kind
-from bot.spec.bodies import WHOLE_WORDS, Amount, Body, Key, MomentOrDay, Remark, cleaned, fingerprint_of
+from bot.spec.bodies import WHOLE_WORDS, Amount, Body, Key, MomentOrDay, Remark, cleaned
 from bot.workflows import log
 from bot.workflows.queries import look_again, metric_named
-from pulse.errors import Conflict, NotFound
+from pulse.errors import Conflict, NotFound, Refusal
+from pulse.labels import MOST_KEYS, MOST_SETS
 from storage.queries import first
 from storage.tables import Reading, ReadingState, Workflow
 
 MOST_AT_ONCE = 5_000
+LONGEST_ACTION = 2_000
 # It can be tomorrow where the source is. Further ahead than that is a mistake.
 FURTHEST_AHEAD = 26 * clock.HOUR
 STANDING = (*REPLACEABLE, ReadingState.UNAVAILABLE, ReadingState.FUTURE)
@@ -34,10 +47,14 @@ class ReadingReport(Body):
     at: MomentOrDay | None = Field(default=None, description="when it was measured; by default, now")
     id: Key | None = Field(default=None, description="makes a repeat of this request change nothing")
     # It is masked as it is stored.
-    action: Annotated[str, Field(max_length=2_000), WHOLE_WORDS] | None = Field(
+    action: Annotated[str, Field(max_length=LONGEST_ACTION), WHOLE_WORDS] | None = Field(
         default=None, description="the action that it is attributed to"
     )
     run: Key | None = Field(default=None, description="the id of the run that measured it")
+    labels: GivenLabels = Field(
+        default=None,
+        description=f'the part of the metric, such as {{"channel": "reddit"}}; up to {MOST_KEYS} keys',
+    )
 
     @model_validator(mode="after")
     def _measured_or_not(self) -> Self:
@@ -76,22 +93,41 @@ def store(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], step: str
     by_metric, claimed = defaultdict(list), set()
     for each in new:
         by_metric[each.metric].append(each)
+    # One label's reading says nothing of another's, so those are judged only as days.
+    unlabelled = {metric: [each for each in its if not each.labels] for metric, its in by_metric.items()}
     for metric, its in by_metric.items():
+        _require_few_sets(tx, workflow, metric, its)
         if corrections.kind_of(workflow, metric) is Kind.COUNT:
             reruns.hold_back(
                 tx, workflow, [each for each in its if not (each.whole_day or each.restates)], step
             )
-        doubts.doubt(tx, workflow, metric, its)
+        doubts.doubt(tx, workflow, metric, unlabelled[metric])
         bad_readings.mark_readings(workflow, metric, its)
         claimed |= {each.place for each in its if each.whole_day or each.restates}
     entries.add(tx, workflow, new)
     days = corrections.after_arrival(tx, workflow, claimed)
     for metric, its in by_metric.items():
-        if corrections.kind_of(workflow, metric) is Kind.COUNT:
-            bad_readings.mark_days(tx, workflow, metric, its)
-        else:
-            doubts.dismiss_overtaken(tx, workflow, metric, its)
+        bad_readings.mark_days(tx, workflow, metric, its)
+        if corrections.kind_of(workflow, metric) is not Kind.COUNT:
+            doubts.dismiss_overtaken(tx, workflow, metric, unlabelled[metric])
     return receipts.tally(workflow, new, list(repeated.values()), days)
+
+
+def _require_few_sets(tx: Session, workflow: Workflow, metric: str, new: Sequence[ReadingRow]) -> None:
+    """Refuses a label set that is one too many for its day. A file is held to the limit as it is read."""
+    given = defaultdict(set)
+    for each in new:
+        if each.labels and not each.import_id:
+            given[each.day].add(each.labels)
+    sums = day_sums.as_read(tx, workflow, metric, min(given), max(given)) if given else {}
+    for day, sets in given.items():
+        known = set(filter(None, sums[day].by_labels())) if day in sums else set()
+        if sets - known and len(sets | known) > MOST_SETS:
+            raise Refusal(
+                f"{metric} would have over {MOST_SETS} different sets of labels on {day}; keep ids and "
+                "times out of labels, and group rare values under one, such as other.",
+                field="labels",
+            )
 
 
 def _refresh(tx: Session, workflow: Workflow, resent: Sequence[ReadingRow]) -> None:
@@ -105,10 +141,11 @@ def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> R
     when = report.at or clock.now()
     at = when if isinstance(when, datetime) else clock.start_of(when, workflow.timezone)
     state = ReadingState.COUNTED if report.unavailable is None else ReadingState.UNAVAILABLE
-    masked = report.model_copy(update={"action": cleaned(report.action)}) if report.action else report
+    action = report.action and cleaned(report.action)
+    label_set = labels.stored(workflow, report.labels) if report.labels else None
     return ReadingRow(
         key=report.id,
-        fingerprint=masked.fingerprint("run") if report.id else None,
+        fingerprint=_fingerprint(report, action, label_set) if report.id else None,
         metric=metric_named(workflow, report.metric)[0],
         value=report.value,
         unavailable=report.unavailable,
@@ -118,18 +155,16 @@ def _draft(workflow: Workflow, report: ReadingReport, typed_by: str | None) -> R
         whole_day=not isinstance(when, datetime),
         timed=isinstance(report.at, datetime),
         run=report.run,
-        action=_told_apart(workflow, report.action, masked.action),
+        action=report.action and labels.told_apart(workflow, report.action, action or "", LONGEST_ACTION),
+        labels=label_set,
         typed_by=typed_by,
     )
 
 
-def _told_apart(workflow: Workflow, given: str | None, masked: str | None) -> str | None:
-    """Actions that differ only in what is masked get a tag each, or one would replace the other's figure."""
-    if masked == given:
-        return masked
-    # Short and salted, so that it confirms no guess at the secret.
-    tag = fingerprint_of(f"{workflow.created_at.timestamp()} {given}")[:6]
-    return f"{(masked or '')[:1_990]} #{tag}"
+def _fingerprint(report: ReadingReport, action: str | None, label_set: str | None) -> str:
+    """Of what is stored, so of no secret. With no labels, it is what versions without them stored."""
+    masked = report.model_copy(update={"action": action, "labels": labels.decoded(label_set)})
+    return masked.fingerprint("run") if label_set else masked.fingerprint("run", "labels")
 
 
 def last_given(tx: Session, workflow: Workflow, metric: str | None) -> Reading:
@@ -155,4 +190,5 @@ def retract(tx: Session, workflow: Workflow, reading: Reading, person: str) -> N
     retracted = entries.load(tx, workflow, entries.ALL.where(col(Reading.id) == reading.id))
     corrections.restate(tx, workflow, retracted, ReadingState.RETRACTED)
     value = "could not measure" if reading.value is None else phrases.amount(reading.value)
-    log.record(tx, workflow, f"Retracted a reading of {reading.metric}: {value}", person=person)
+    what = labels.named(reading.metric, reading.labels)
+    log.record(tx, workflow, f"Retracted a reading of {what}: {value}", person=person)

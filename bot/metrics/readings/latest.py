@@ -25,6 +25,8 @@ class BriefReading(NamedTuple):
     received_at: datetime
     import_id: int | None
     typed_by: str | None
+    # With labels, its value is only a part of the metric's.
+    labels: str | None
 
     def fresh_from(self, workflow: Workflow) -> datetime:
         """When its freshness starts: at its time or its day's end, but never after its arrival."""

@@ -1,9 +1,12 @@
 """The model of a reading: what adds up and what replaces. Every way in is held to it by `ingest.store`.
 
 - A reading with a time stands beside the others of its day, so amounts add up.
-- A reading for a date is that day's figure, and replaces what the day had with the same action.
+- A reading for a date is that day's figure, and replaces what the day had with the same action
+  and labels.
+- A file's day replaces the whole day. Its labelled row spares only other values of the same label keys.
 - A request that gives a moment again, with other values and no ids, replaces what that moment had.
-- A rerun of a step that gives a day's total replaces what the step's earlier runs gave.
+- A rerun of a step that gives a day's total replaces what the step's earlier runs gave, label set by
+  label set.
 
 Only what arrived earlier is replaced, and only by a reading that counts. So which of a day's readings count
 follows from their order alone, and Undo is to leave one out and work that out again.
@@ -13,6 +16,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from bot.metrics.readings.labels import keys_of
 from bot.spec import Kind
 from storage.tables.readings import ReadingState, Restates
 from storage.tables.runs import FailureState
@@ -40,6 +44,7 @@ class ReadingRow:
     fingerprint: str | None = None
     run: str | None = None
     action: str | None = None
+    labels: str | None = None
     typed_by: str | None = None
     import_id: int | None = None
     source: str | None = None
@@ -64,31 +69,48 @@ class ReadingRow:
 
     @property
     def moment(self) -> Scope:
-        return Restates.MOMENT, self.metric, self.at, self.action
+        return Restates.MOMENT, self.metric, self.at, self.action, self.labels
 
     @property
     def scopes(self) -> tuple[Scope, ...]:
         """The parts of its day that it lies in."""
-        return WHOLE_DAY, ("action", self.action), self.moment, (Restates.SOURCE, self.source)
+        own = ("labels", self.labels), ("action", self.action, self.labels), self.moment, self._of_source
+        return WHOLE_DAY, *own
+
+    @property
+    def _of_source(self) -> Scope:
+        return Restates.SOURCE, self.source, self.labels
 
     def claim(self, kind: Kind) -> Scope | None:
         """The part of its day that it replaces."""
+        if self.import_id and not self.labels:
+            return WHOLE_DAY
         if self.whole_day:
-            # A file knows no actions and a level has no parts. A rate of no one action is the rate of all.
+            # A file knows no actions, nor do they split a level. A rate of no one action is the rate of all.
             whole = self.import_id or kind is Kind.LEVEL or (kind is Kind.RATE and self.action is None)
-            return WHOLE_DAY if whole else ("action", self.action)
+            return ("labels", self.labels) if whole else ("action", self.action, self.labels)
         if self.restates is Restates.MOMENT:
             return self.moment
-        return (Restates.SOURCE, self.source) if self.restates else None
+        return self._of_source if self.restates else None
 
 
 def successors(day: Sequence[ReadingRow], kind: Kind) -> dict[ReadingRow, ReadingRow]:
     """Of a day's readings, given in their order of arrival: which are replaced, and by which."""
     claimed_at: dict[Scope, int] = {}
+    # By their label keys: the files that split the day. Any other split holds the same amounts again.
+    split_at: dict[frozenset[str], int] = {}
     found = {}
     for position, each in reversed(list(enumerate(day))):
-        if later := [claimed_at[scope] for scope in each.scopes if scope in claimed_at]:
+        scopes = each.scopes
+        if each.import_id and kind is Kind.COUNT:
+            # A job that knows nothing of a file's labels still corrects its days.
+            scopes += (("action", None, None),)
+        later = [claimed_at[scope] for scope in scopes if scope in claimed_at]
+        later += [at for keys, at in split_at.items() if keys != keys_of(each.labels)]
+        if later:
             found[each] = day[min(later)]
         if each.own_state is ReadingState.COUNTED and (claim := each.claim(kind)) is not None:
             claimed_at[claim] = position
+            if each.import_id and each.labels:
+                split_at[keys_of(each.labels)] = position
     return found

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sqlmodel import Session
 
 from bot.lib import phrases
-from bot.metrics.readings import entries
+from bot.metrics.readings import entries, labels
 from bot.metrics.readings.corrections import kind_of
 from bot.metrics.readings.model import REPLACEABLE, Place, ReadingRow
 from bot.spec import Kind
@@ -43,8 +43,16 @@ def tally(
     for place, day in days.items():
         effects = _effects(day, kind_of(workflow, place[0]))
         said += [(each, effects[each.id]) for each in day[len(day) - arrived[place] :] if each.id in effects]
+    # An amount with a time replaces nothing, so its day was not read. Its own request may still overlap.
+    undated = defaultdict(list)
+    for each in new:
+        if each.place not in days and each.state is ReadingState.COUNTED:
+            undated[each.place].append(each)
+    for (metric, _), its in undated.items():
+        if overlap := _overlap(its, kind_of(workflow, metric)):
+            said.append((its[-1], overlap))
     warnings = [
-        f"The reading of {each.metric} for {each.day} ({_value(each)}) {what}."
+        f"The reading of {labels.named(each.metric, each.labels)} for {each.day} ({_value(each)}) {what}."
         for each, what in said[:MOST_WARNINGS]
     ]
     if rest := said[MOST_WARNINGS:]:
@@ -72,11 +80,36 @@ def _effects(day: Sequence[ReadingRow], kind: Kind) -> dict[int, str]:
     effects = {id: f"replaced {_summary(earlier, kind)}" for id, earlier in replaced.items()}
     counted = [each for each in day if each.state is ReadingState.COUNTED]
     # Whoever gives a day's figure with no action may take it for the whole day.
-    if kind is Kind.COUNT and (attributed := [each for each in counted if each.action]):
-        beside = f"adds to the {_total(attributed)} that the day has under named actions"
-        for each in (each for each in counted if each.whole_day and not each.action):
-            effects[each.id] = ", and ".join(filter(None, [effects.get(each.id), beside]))
+    attributed, besides = defaultdict(list), []
+    for each in counted if kind is Kind.COUNT else []:
+        if each.action:
+            attributed[each.labels].append(each)
+    for each in counted:
+        if each.whole_day and not each.action and (others := attributed.get(each.labels)):
+            besides.append((each, f"adds to the {_total(others)} that the day has under named actions"))
+    if overlap := _overlap(counted, kind):
+        besides.append((counted[-1], overlap))
+    for each, beside in besides:
+        effects[each.id] = ", and ".join(filter(None, [effects.get(each.id), beside]))
     return effects
+
+
+def _overlap(counted: Sequence[ReadingRow], kind: Kind) -> str | None:
+    """What the last of a day's readings adds to that may be the same again: a total, or another split."""
+    if kind is Kind.RATE or not any(each.labels for each in counted):
+        return None
+    if kind is Kind.LEVEL:
+        if not all(each.labels for each in counted):
+            return None
+        last_of_each = {each.labels: each for each in sorted(counted, key=lambda each: each.at)}
+        parts: Sequence[ReadingRow] = list(last_of_each.values())
+    else:
+        parts = counted
+    own = labels.keys_of(counted[-1].labels)
+    others = [each for each in parts if (own or each.labels) and own.isdisjoint(labels.keys_of(each.labels))]
+    keys = sorted({key for each in others for key in labels.keys_of(each.labels)})
+    how = f"by {phrases.listed(keys)}" if keys else "with no labels"
+    return f"adds to the {_total(others)} that the day has {how}" if others else None
 
 
 def _summary(readings: Sequence[ReadingRow], kind: Kind) -> str:

@@ -15,6 +15,7 @@ from bot.lib import clock, phrases
 from bot.lib.cron import next_occurrence
 from bot.metrics.readings import entries
 from bot.metrics.readings.corrections import restate
+from bot.metrics.readings.labels import UNLABELLED
 from bot.metrics.readings.model import ReadingRow
 from bot.spec.actions import CountReruns
 from bot.workflows.queries import metric_named, spec_of, unit_of
@@ -63,6 +64,7 @@ _LAST_FROM_SOURCE = (
     entries.OF_METRIC.where(
         col(Reading.at).between(bindparam("first"), bindparam("last")),
         col(Reading.source) == bindparam("source"),
+        func.coalesce(Reading.labels, UNLABELLED) == bindparam("label_set"),
         col(Reading.state) != ReadingState.RETRACTED,
     )
     .order_by(col(Reading.at).desc(), col(Reading.id).desc())
@@ -83,11 +85,18 @@ def hold_back(tx: Session, workflow: Workflow, amounts: Sequence[ReadingRow], st
             by_run[each.run, each.day].append(each)
     for (key, _), new in by_run.items():
         for run in rows(tx, _RUN, workflow=workflow.id, key=key):
+            # A job may run once for each label, so only the same labels again are a rerun.
+            by_labels = defaultdict(list)
             for each in new:
                 each.source = step or run.route
-            if _must_wait(tx, workflow, new, run):
-                for each in new:
-                    each.state = ReadingState.WAITING
+                by_labels[each.labels].append(each)
+            waiting = [
+                each for its in by_labels.values() if _must_wait(tx, workflow, its, run) for each in its
+            ]
+            for each in waiting:
+                each.state = ReadingState.WAITING
+            if any(each.restates for each in waiting):
+                _ask(tx, workflow, waiting)
 
 
 def apply(tx: Session, workflow: Workflow, answer: CountReruns) -> str:
@@ -109,7 +118,7 @@ def rerun_question(action: CountReruns) -> tuple[str, str]:
 
 
 def _must_wait(tx: Session, workflow: Workflow, new: Sequence[ReadingRow], run: Row[Any]) -> bool:
-    """For one run's amounts of one day. The first of them is marked if they may replace earlier runs'."""
+    """For a run's amounts of one day and label set. Marks the first if they may replace earlier runs'."""
     if not (earlier := _last_from_source(tx, workflow, new[0])):
         return False
     if earlier.run == new[0].run:
@@ -125,14 +134,13 @@ def _must_wait(tx: Session, workflow: Workflow, new: Sequence[ReadingRow], run: 
     ):
         return False
     new[0].restates = Restates.SOURCE
-    _ask(tx, workflow, new)
     return True
 
 
 def _last_from_source(tx: Session, workflow: Workflow, reading: ReadingRow) -> ReadingRow | None:
     first, last = (clock.start_of(day, workflow.timezone) for day in (reading.day, reading.day + clock.DAY))
     which = {"metric": reading.metric, "source": reading.source, "first": first, "last": last}
-    found = entries.load(tx, workflow, _LAST_FROM_SOURCE, **which)
+    found = entries.load(tx, workflow, _LAST_FROM_SOURCE, **which, label_set=reading.labels or UNLABELLED)
     return next((each for each in found if each.day == reading.day), None)
 
 

@@ -1,16 +1,21 @@
-"""Applies the test for a value that is too odd to be true to single readings, as they arrive."""
+"""Applies the test for a value that is too odd to be true to single readings, as they arrive.
+
+It sees only readings with no labels, on either side of a comparison.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
+from typing import Any
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col
 
 from bot.lib import clock
 from bot.metrics.anomalies import COLLAPSE, LEAP, falls, leaps
-from bot.metrics.readings import time_series
+from bot.metrics.readings import day_sums, time_series
+from bot.metrics.readings.labels import UNLABELLED
 from bot.metrics.readings.model import ReadingRow
 from bot.spec import Kind
 from storage.queries import rows
@@ -21,6 +26,8 @@ FEWEST_COMPARED = 3
 WEEKS_COMPARED = 3
 # What is older hardly bears on a status, and a jump back then would put all that followed in doubt.
 CHECKED_FOR = 200 * clock.DAY
+# How many labelled readings are passed over in search of others, so that a million cost no more.
+MOST_PASSED_OVER = 3_000
 _UP_TO = (
     time_series.newest_first(
         col(Reading.workflow_id) == bindparam("workflow"),
@@ -28,7 +35,7 @@ _UP_TO = (
         col(Reading.state) == ReadingState.COUNTED,
         col(Reading.at) <= bindparam("at"),
     )
-    .with_only_columns(col(Reading.at), col(Reading.day), col(Reading.value))
+    .with_only_columns(col(Reading.at), col(Reading.day), col(Reading.value), col(Reading.labels))
     .limit(bindparam("most"))
 )
 
@@ -42,8 +49,7 @@ class Detector:
     def unbelievable(self, new: Sequence[ReadingRow]) -> list[ReadingRow]:
         """The new readings that are too far from those before them in time, in whatever order they came."""
         in_order, most = sorted(new, key=lambda each: each.at), 2 * (COMPARED_WITH + len(new))
-        which = {"workflow": self._workflow.id, "metric": self._metric, "at": in_order[-1].at, "most": most}
-        stored = list(rows(self._tx, _UP_TO, **which))
+        stored = self._stored(in_order[-1].at, most)
         recent, found = deque[ReadingRow](maxlen=2 * COMPARED_WITH), []
         for each in in_order:
             while stored and stored[-1].at <= each.at:
@@ -54,6 +60,14 @@ class Detector:
                 recent.append(each)
                 self._new_days[each.day] += abs(each.value or 0)
         return found
+
+    def _stored(self, up_to: datetime, most: int) -> list[Any]:
+        """The last readings before a time, newest first."""
+        which = {"workflow": self._workflow.id, "metric": self._metric, "at": up_to}
+        found = rows(self._tx, _UP_TO, **which, most=most)
+        if any(each.labels for each in found):
+            found = rows(self._tx, _UP_TO, **which, most=most + MOST_PASSED_OVER)
+        return [each for each in found if not each.labels][:most]
 
     def _is_far(self, reading: ReadingRow, before: list[float]) -> bool:
         value = abs(reading.value or 0)
@@ -85,7 +99,9 @@ class Detector:
     @cached_property
     def _days(self) -> dict[date, float]:
         since = self._today - CHECKED_FOR - WEEKS_COMPARED * clock.WEEK
-        return dict(time_series.daily(self._tx, self._workflow, self._metric, self._kind, since))
+        sums = day_sums.as_read(self._tx, self._workflow, self._metric, since, date.max)
+        parts = ((day, each.by_labels().get(UNLABELLED)) for day, each in sums.items())
+        return {day: part.figure(self._kind) for day, part in parts if part}
 
 
 def _before(reading: ReadingRow, recent: deque[ReadingRow]) -> list[float]:

@@ -9,6 +9,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.lib import clock
 from bot.metrics.readings import day_sums
+from bot.metrics.readings.sums import Sum
 from bot.spec import Kind
 from storage.tables import Reading, ReadingState, Workflow
 
@@ -34,8 +35,28 @@ def daily(tx: Session, workflow: Workflow, metric: str, kind: Kind, since: date)
     return figures(day_sums.by_day(tx, workflow, metric, since), kind)
 
 
-def figures(sums: Mapping[date, day_sums.Sum], kind: Kind) -> Series:
-    days = sorted((day, each) for day, each in sums.items() if each.counted)
-    if kind is Kind.LEVEL:
-        return [(day, each.last or 0.0) for day, each in days]
-    return [(day, each.total if kind is Kind.COUNT else each.total / each.counted) for day, each in days]
+def on_day(tx: Session, workflow: Workflow, metric: str, kind: Kind, day: date) -> float | None:
+    """One day's figure. It stands for the metric where a labelled reading, which is only a part, cannot."""
+    return dict(figures(day_sums.by_day(tx, workflow, metric, day, day), kind)).get(day)
+
+
+def by_labels(
+    tx: Session, workflow: Workflow, metric: str, kind: Kind, since: date, until: date
+) -> dict[date, dict[str, float]]:
+    """Each day's figure for each label set, oldest first and with `until` included.
+
+    The set "" is the readings with no labels: one more part of a count, but the whole of a level or a rate.
+    """
+    return labelled_figures(day_sums.by_day(tx, workflow, metric, since, until), kind)
+
+
+def figures(sums: Mapping[date, Sum], kind: Kind) -> Series:
+    return sorted((day, each.figure(kind)) for day, each in sums.items() if each.counted)
+
+
+def labelled_figures(sums: Mapping[date, Sum], kind: Kind) -> dict[date, dict[str, float]]:
+    return {
+        day: {name: part.figure(kind) for name, part in sums[day].by_labels().items()}
+        for day in sorted(sums)
+        if sums[day].counted
+    }
