@@ -24,7 +24,7 @@ demo: .venv/has-pulse
 test: .venv/has-test
 	$(TEST) -m "not slow" $(PYTEST)
 
-# What starts real servers (fault runs, replicas, installs, the benchmark's smoke run), and the sweeps.
+# Fault runs, installs, restores and whatever else takes long; tests/conftest.py has the list.
 test-slow: .venv/has-test
 	$(TEST) -m slow $(PYTEST)
 

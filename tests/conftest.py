@@ -23,12 +23,30 @@ from tests.speedups import (  # noqa: F401
 )
 from tests.world import START, World, furnish
 
-ON_REAL_SERVERS = (
-    *("benchmarks/", "chaos/test_faults.py", "operating/", "replicas/"),
-    *("agent/loop/test_demo.py", "agent/loop/test_restarts.py", "work/test_crashes.py"),
-)
-# Each of these tries every case of a table, or hundreds of generated ones.
-SWEEPS = ("access/", "evals/", "properties/", "limits/test_fuzzing.py", "work/test_any_model.py")
+# Left to `make test-slow`, by why they take long.
+SLOW = {
+    "real processes, servers and browsers": (
+        *("benchmarks/", "chaos/", "cli/", "operating/", "replicas/", "mcp_server/test_clients.py"),
+        *("agent/loop/test_demo.py", "agent/loop/test_restarts.py", "builder/test_command.py"),
+        *("after_run/test_dashboard.py", "history/test_commands.py", "history/test_page.py"),
+        *("sandbox/test_page.py", "work/test_crashes.py", "work/test_seams.py"),
+    ),
+    "other services, and their outages": (
+        "connectors/",
+        "mail/",
+        "agent/loop/test_outages.py",
+        "slack/test_connection.py",
+    ),
+    "backups, restores and upgrades": ("storage/", "upkeep/"),
+    "every case of a table, or hundreds of generated ones": (
+        "access/",
+        "evals/",
+        "limits/",
+        "properties/",
+        "work/test_any_model.py",
+    ),
+    "months of use": ("stories/", "agent/loop/test_generations.py"),
+}
 
 
 def pytest_addoption(parser):
@@ -45,7 +63,7 @@ def pytest_configure(config):
 
 
 def pytest_itemcollected(item):
-    if item.nodeid.removeprefix("tests/").startswith(ON_REAL_SERVERS + SWEEPS):
+    if item.nodeid.removeprefix("tests/").startswith(sum(SLOW.values(), ())):
         item.add_marker("slow")
 
 
