@@ -90,17 +90,21 @@ def answer_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     asking = [(alarm, answers) for alarm in in_order(alarms) if (answers := _answers(workflow, alarm))]
     buttons = []
     for alarm, answers in asking[:MOST_QUESTIONS]:
-        which = f": {alarm.subject.replace('_', ' ')}" if alarm.subject and len(asking) > 1 else ""
+        subject = f"{alarm.subject}{' run' * (alarm.kind is AlarmKind.UNUSUAL_RUN)}".replace("_", " ").strip()
+        which = f": {subject}" if subject and len(asking) > 1 else ""
         buttons += [button(label + which, *does) for label, does in answers.items()]
     return buttons
 
 
 def _answers(workflow: Workflow, alarm: Alarm) -> dict[str, tuple[Action, Target]]:
-    metric = Target(goal=workflow.id, name=alarm.subject)
+    of_a_run = alarm.kind is AlarmKind.UNUSUAL_RUN
+    about = (
+        Target(goal=workflow.id, id=alarm.id) if of_a_run else Target(goal=workflow.id, name=alarm.subject)
+    )
     does = {
-        Button.VOUCH: (Action.VOUCH, metric),
-        Button.REJECT: (Action.REJECT, metric),
-        Button.NEW_NORMAL: (Action.NEW_NORMAL, metric),
+        Button.VOUCH: (Action.VOUCH, about),
+        Button.REJECT: (Action.REJECT, about),
+        Button.NEW_NORMAL: (Action.NEW_NORMAL, about),
     }
     if facts_of(alarm).lost_at:
         does[Button.CONFIRM_RUN] = Action.CONFIRM_RUN, Target(goal=workflow.id, id=alarm.id)

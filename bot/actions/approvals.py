@@ -21,7 +21,8 @@ from bot.policy.permissions import Need, needs_of, unmet
 from bot.policy.proposals import Proposal, propose
 from bot.policy.rebase import renewed
 from bot.policy.requesters import tell_owner
-from bot.spec.actions import Action, EditPlan, Fix, SetDirection, SetTarget, StartRun
+from bot.policy.schedule_zones import LEFT
+from bot.spec.actions import Action, EditPlan, Fix, SetDirection, SetScheduleZone, SetTarget, StartRun
 from bot.wakeups.agent_queue import goal_conversation
 from pulse.errors import Refusal
 from storage.tables import Author, Authority, Decision, DecisionState, Via, Workflow
@@ -115,6 +116,8 @@ def _nothing_done(workflow: Workflow, decision: Decision) -> str:
     offered = actions_of(decision)
     if any(isinstance(action, SetTarget | SetDirection) for action in offered):
         return f"The target is unchanged. To change it, type /pulse edit {workflow.slug}"
+    if any(isinstance(action, SetScheduleZone) for action in offered):
+        return LEFT
     return "Nothing was done." if offered else "Noted."
 
 

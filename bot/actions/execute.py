@@ -22,12 +22,14 @@ from bot.spec.actions import (
     LiftHold,
     OpenFocus,
     SetDirection,
+    SetScheduleZone,
     SetSoul,
     SetTarget,
     StartRun,
 )
-from bot.spec.plan import schedule_prints
+from bot.spec.plan import Plan, schedule_prints
 from bot.spec.plan_diff import differences
+from bot.spec.plan_edits import in_zone
 from bot.workflows import log
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict, Refusal
@@ -57,6 +59,9 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, authorization: Au
             return _start(tx, workflow, action, authorization)
         case EditPlan():
             return _edit(tx, workflow, action, authorization)
+        case SetScheduleZone() if person:
+            edit = EditPlan(before=Plan.of(spec), after=in_zone(spec, action.routes, action.zone))
+            return _edit(tx, workflow, edit, authorization)
         case SetTarget() if person and spec.primary:
             # The card showed a target, so whatever else was edited while it waited stays.
             aimed = spec.metrics[spec.primary].model_copy(update=action.metric.model_dump(include=TARGET))

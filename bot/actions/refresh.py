@@ -26,6 +26,7 @@ from bot.metrics.status.assessment import Assessment, assessment_of
 from bot.metrics.status.rules import holds_until, judge
 from bot.policy.next_target import ask_whats_next
 from bot.policy.recommendations import recommend_measuring
+from bot.policy.schedule_zones import offer_zones
 from bot.workflows.queries import spec_of
 from storage.queries import for_each
 from storage.signals import signal
@@ -118,6 +119,8 @@ def _survey_alarms(tx: Session, workflows: Sequence[Workflow], *, settings_chang
         workflow, ringing = survey.workflow, survey.found.keys()
         if (survey.spec.steps or workflow.open_decisions) and not is_silenced(workflow):
             recommend_measuring(tx, workflow, ringing - survey.open.keys(), ringing)
+        if (survey.shifts or survey.zone_cards) and not is_silenced(workflow):
+            offer_zones(survey)
     tx.flush()
     for_each(tx, _NOTE_SURVEY, [_noted(survey, *counts[survey.workflow.id]) for survey in surveys])
 

@@ -7,13 +7,14 @@ from statistics import median_high
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlmodel import select
+from sqlmodel import col, select
 
-from bot.alarms.survey import Facts, Survey
+from bot.alarms.survey import Facts, Survey, facts_of
 from bot.lib import clock
 from bot.lib.cron import next_occurrence
+from bot.messages.outbox import Address
 from storage.queries import first
-from storage.tables import AlarmKind, Launch, Run, RunStatus
+from storage.tables import AlarmKind, Launch, Run, RunStatus, Via
 from storage.tables.runs import FailureState
 
 LAST_RUNS = 10
@@ -38,6 +39,7 @@ def survey_failures(survey: Survey, route: str, ended: Sequence[Run]) -> None:
         return
     threshold = _threshold(survey, route, ended)
     if facts := _trouble(ended, threshold) or _unmended(survey, route, ended, threshold):
+        facts.replied = _was_replied(survey, route)
         survey.found[key] = facts
     elif new and not (key in survey.open and not survey.open[key].suspended):
         if not (facts := _past_trouble(survey, ended, new, threshold)):
@@ -66,14 +68,34 @@ def error_of(run: Run) -> str | None:
     return run.error or (run.log or "").rpartition("\n")[2] or None
 
 
+def is_frequent(survey: Survey, route: str, starts: Sequence[datetime]) -> bool:
+    """Whether it runs more often than hourly, by its schedules or else by its `starts`, newest first."""
+    zone = survey.workflow.timezone
+    due = {at for each in survey.spec.schedules_of(route) for at in _next_times(each.cron, each.zone(zone))}
+    times = sorted(due or starts[: LAST_RUNS + 1])[: LAST_RUNS + 1]
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+    return len(gaps) >= FEWEST_GAPS and SHORTEST_RHYTHM <= median_high(gaps) < FREQUENT_UNDER
+
+
+def _was_replied(survey: Survey, route: str) -> bool:
+    """Whether the owner has had the route's one untold failure as the reply to their own `run`."""
+    if alarm := survey.open.get((AlarmKind.FAILING, route)):
+        return facts_of(alarm).replied
+    untold = [each.run_id for each in survey.failures if each.route == route]
+    if len(untold) != 1 or not survey.spec.steps:
+        return False
+    # After a card, the reply goes to whoever asked for the run, and not to whoever approved it.
+    typed = Launch.person == survey.workflow.owner, col(Launch.decision_id).is_(None)
+    failed = Launch.run_id == untold[0], col(Launch.reason).is_not(None)
+    address = survey.tx.exec(select(Launch.address).where(*typed, *failed)).first()
+    # A reply that only they can see is gone when Slack reloads, and notifies nobody.
+    return address is not None and Address.read(address).via in (Via.DM, Via.CHANNEL)
+
+
 def _threshold(survey: Survey, route: str, ended: Sequence[Run]) -> _Threshold:
     if stated := survey.spec.fail_after_of(route):
         return _Threshold(stated)
-    zone = ZoneInfo(survey.workflow.timezone)
-    due = {at for each in survey.spec.schedules_of(route) for at in _next_times(each.cron, zone)}
-    times = sorted(due or (run.started_at for run in ended[: LAST_RUNS + 1]))[: LAST_RUNS + 1]
-    gaps = [later - earlier for earlier, later in pairwise(times)]
-    frequent = len(gaps) >= FEWEST_GAPS and SHORTEST_RHYTHM <= median_high(gaps) < FREQUENT_UNDER
+    frequent = is_frequent(survey, route, [run.started_at for run in ended])
     return _Threshold(2, frequent=True) if frequent else _Threshold(1)
 
 

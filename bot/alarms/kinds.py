@@ -5,12 +5,14 @@ A new kind is a member of `AlarmKind`, an entry in `KINDS`, and a check that put
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from bot.alarms.survey import RUNS_COMPARED, Facts, facts_of
+from bot.lib import phrases
 from bot.metrics.anomalies import Shape
 from bot.metrics.readings.doubts import MOST_COUNTED
+from bot.runs.usual_runs import Oddity, Way
 from storage.tables import Alarm, AlarmKind
 
 
@@ -127,6 +129,21 @@ def _breach(it: Terms) -> str:
     return f"Two readings in a row of {it.metric} went beyond {it.target}, most recently {last}."
 
 
+def _unusual_run(it: Terms) -> str:
+    how = " It ".join(map(_oddity, it.facts.oddities))
+    if it.facts.count > 1:
+        return f"{it.the_route} had {it.facts.count:,} unusual runs in a row. The last {how}"
+    return f"{it.the_route} reported a success {it.since}, but the run {how}"
+
+
+def _oddity(odd: Oddity) -> str:
+    if odd.way is Way.COSTLY:
+        return f"cost ${odd.figure:,.2f}, against a usual ${odd.usual:,.2f}."
+    took, usual = (phrases.span(timedelta(seconds=each)) for each in (odd.figure, odd.usual))
+    took = "under a second" if odd.figure < 1 else "only " * (odd.way is Way.SHORT) + took
+    return f"took {took}, against a usual {usual}."
+
+
 _MEASURE_IT = "Check the step that measures it. Meanwhile, the number can be typed in."
 _IS_IT_REAL = {
     Button.VOUCH: "It’s real",
@@ -194,6 +211,14 @@ KINDS = {
         advice="Two readings in a row within the target end this alarm.",
         ending="Readings of {metric} are back within the target.",
         headline_when_past="was out of bounds",
+    ),
+    AlarmKind.UNUSUAL_RUN: Kind(
+        "had an unusual run",
+        _unusual_run,
+        advice="Check in the workflow’s log what the run did. The next usual run ends this alarm.",
+        ending="Runs{of_route} are back to the usual.",
+        buttons={each: _IS_IT_REAL[each] for each in (Button.VOUCH, Button.NEW_NORMAL)},
+        of_a_route=True,
     ),
 }
 # `unusual` speaks in these words of days that are counted, and in its own of a reading that is held back.

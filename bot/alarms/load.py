@@ -2,26 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
-from sqlalchemy import bindparam, exists
+from sqlalchemy import ColumnElement, bindparam, exists
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, and_, col, or_, select
 
 from bot.alarms.overtaken_runs import IS_AWAITED
-from bot.alarms.survey import Failure, KnownRoute, Survey
+from bot.alarms.survey import EVER, ZONE_CARD, Failure, KnownRoute, Survey, ZoneCard
+from bot.decisions.models import actions_of
 from bot.lib import clock
 from bot.metrics.readings import bad_readings
 from bot.metrics.readings.latest import latest_of_all
+from bot.spec.actions import SetScheduleZone
 from bot.workflows import uptime
 from bot.workflows.queries import spec_of
 from storage.queries import rows
-from storage.tables import Alarm, Anomaly, Reading, ReadingState, Route, Run, RunStatus, Workflow
+from storage.tables import (
+    Alarm,
+    Anomaly,
+    Decision,
+    DecisionKey,
+    DecisionState,
+    Reading,
+    ReadingState,
+    Route,
+    Run,
+    RunStatus,
+    Workflow,
+)
 from storage.tables.alarms import Pause
 from storage.tables.connectors import RemoteStep, RemoteStepState
 from storage.tables.runs import IS_FAILURE, FailureState
-
-EVER = datetime.fromtimestamp(0, UTC)
 
 _ALARMS = (
     select(Alarm)
@@ -57,8 +68,22 @@ _CALM = and_(
     ~exists().where(_ON_THE_ROUTE, IS_AWAITED),
     ~exists().where(col(RemoteStep.run_id) == _LAST.id, col(RemoteStep.state) != RemoteStepState.ENDED),
 )
+
+
+def _is_uncompared(run: type[Run]) -> ColumnElement[bool]:
+    has_a_figure = or_(col(run.started_at) < col(run.ended_at), col(run.cost_usd).is_not(None))
+    return and_(run.status == RunStatus.SUCCEEDED, run.failure_state == FailureState.NEW, has_a_figure)
+
+
+# A success that was pinged twice leaves a run with no start after the real one.
+_TO_COMPARE = or_(
+    _LAST.status != RunStatus.SUCCEEDED,
+    _is_uncompared(_LAST),
+    _ENDED_LAST.with_only_columns(_is_uncompared(Run)).offset(1).scalar_subquery(),
+)
 _ROUTES = (
     select(col(Route.workflow_id), col(Route.name), col(Route.heard_at), _CALM)
+    .add_columns(_TO_COMPARE, col(Route.usual_from))
     .outerjoin(_LAST, col(_LAST.id) == _ENDED_LAST.scalar_subquery())
     .where(col(Route.workflow_id).in_(bindparam("workflows")))
     .order_by(col(Route.name))
@@ -67,6 +92,15 @@ _UNTOLD = select(col(Run.workflow_id), col(Run.id), col(Run.route), col(Run.fail
     col(Run.workflow_id).in_(bindparam("workflows")),
     IS_FAILURE,
     col(Run.failure_state).in_([FailureState.NEW, FailureState.TOLERATED]),
+)
+_ZONE_CARDS = (
+    select(Decision)
+    .join(DecisionKey, col(DecisionKey.decision_id) == Decision.id)
+    # A range, unlike LIKE, is read from the index.
+    .where(col(DecisionKey.workflow_id).in_(bindparam("workflows")))
+    .where(col(DecisionKey.key).between(ZONE_CARD, f"{ZONE_CARD}~"))
+    .where(or_(Decision.state == DecisionState.OPEN, col(Decision.answer).is_not(None)))
+    .order_by(col(Decision.id))
 )
 _WITH_A_SUSPECT = select(col(Workflow.id)).where(
     col(Workflow.id).in_(bindparam("workflows")),
@@ -89,8 +123,15 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
         if alarm.closed_at is None:
             survey.open[alarm.kind, alarm.subject] = alarm
 
-    for workflow_id, name, heard_at, calm in rows(tx, _ROUTES, workflows=ids):
-        surveys[workflow_id].routes[name] = KnownRoute(heard_at, bool(calm))
+    for workflow_id, name, heard_at, calm, to_compare, usual_from in rows(tx, _ROUTES, workflows=ids):
+        surveys[workflow_id].routes[name] = KnownRoute(heard_at, bool(calm), bool(to_compare), usual_from)
+
+    if scheduled := [
+        id for id, survey in surveys.items() if survey.spec.schedules or survey.workflow.open_decisions
+    ]:
+        for decision in tx.exec(_ZONE_CARDS, params={"workflows": scheduled}):
+            offers = (each for each in actions_of(decision) if isinstance(each, SetScheduleZone))
+            surveys[decision.workflow_id].zone_cards += [ZoneCard(decision, each) for each in offers]
 
     for workflow_id, *failure in rows(tx, _UNTOLD, workflows=ids):
         surveys[workflow_id].failures.append(Failure(*failure))

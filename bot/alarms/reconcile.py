@@ -13,7 +13,7 @@ from bot.alarms.kinds import RUN_ALARMS, UNMEASURED
 from bot.alarms.ledger import is_snoozed
 from bot.alarms.notices import JOINED_WITHIN
 from bot.alarms.sentences import ending
-from bot.alarms.survey import Survey, facts_of
+from bot.alarms.survey import Facts, Survey, facts_of
 from bot.lib import clock
 from bot.messages import outbox
 from bot.messages.views import Alarms
@@ -32,6 +32,7 @@ SUCCEEDED_BY = {
     (AlarmKind.NOT_MEASURED, AlarmKind.STALE),
     (AlarmKind.UNUSUAL, AlarmKind.NOT_MEASURED),
     (AlarmKind.NO_RUN, AlarmKind.FAILING),
+    (AlarmKind.UNUSUAL_RUN, AlarmKind.FAILING),
     (AlarmKind.STUCK, AlarmKind.FAILING),
 }
 UNANSWERED = "This has been open for a day with no answer."
@@ -59,6 +60,10 @@ class _Opening:
     snoozed_until: datetime | None = None
     escalate_at: datetime | None = None
     batch: int | None = None
+
+    @property
+    def is_replied(self) -> bool:
+        return self.kind is AlarmKind.FAILING and Facts.model_validate_json(self.facts).replied
 
 
 def settle(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
@@ -104,10 +109,11 @@ def _renew(survey: Survey) -> bool:
 
 
 def _mark_failures(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
-    """Stores what became of failed runs. Gives how many of each goal's wait for the daily message."""
+    """Stores what became of runs. Gives how many of each goal's failures wait for the daily message."""
     marks, tolerated = [], Counter[int]()
     for survey in surveys:
         tolerated[survey.workflow.id] += survey.tolerated_lapses
+        marks += [{"run": run_id, "failure_state": state} for run_id, state in survey.compared.items()]
         for run_id, route, was in survey.failures:
             state = survey.failure_states.get(route, was)
             tolerated[survey.workflow.id] += state is FailureState.TOLERATED
@@ -204,7 +210,10 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
     """Finds the message that it joins, if any. With `has_message`, another is about to get a new one."""
     now, earlier = opening.opened_at, survey.alarms[::-1]
     spells = [each for each in earlier if (each.kind, each.subject) == (opening.kind, opening.subject)]
-    just_sent = {each.id for each in earlier if each.opened_at > now - JOINED_WITHIN}
+    # One that a reply told of has no message to join.
+    sent = [each for each in earlier if not facts_of(each).replied]
+    announced = [each for each in spells if not facts_of(each).replied]
+    just_sent = {each.id for each in sent if each.opened_at > now - JOINED_WITHIN}
     together = [each for each in earlier if not each.closed_at and each.batch in just_sent]
     # A doubt that turns out to be a broken source goes on in the same message.
     doubt = survey.open.get((AlarmKind.UNUSUAL, opening.subject))
@@ -214,9 +223,9 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
         opening.snoozed_until = spells[0].snoozed_until
     else:
         opening.escalate_at = now + clock.DAY
-    repeated = sum(each.opened_at > now - clock.DAY for each in spells) >= ANNOUNCED_A_DAY
-    shares_with = spells if repeated or opening.snoozed_until else together
-    sent_today = [each for each in earlier if each.batch == each.id and each.opened_at > now - clock.DAY]
+    repeated = sum(each.opened_at > now - clock.DAY for each in announced) >= ANNOUNCED_A_DAY
+    shares_with = spells if opening.snoozed_until else announced if repeated else together
+    sent_today = [each for each in sent if each.batch == each.id and each.opened_at > now - clock.DAY]
     is_about_the_goal = opening.kind not in RUN_ALARMS and opening.subject == survey.spec.primary
     if len(sent_today) >= MESSAGES_A_DAY and not (is_about_the_goal or has_message):
         shares_with = shares_with or sent_today
@@ -238,7 +247,10 @@ def _announce(tx: Session, openings: Sequence[_Opening], owners: dict[int, str])
             joins.append({"alarm": id, "first": firsts[workflow_id]})
     tx.connection().execute(_LEAD, {"alarms": list(firsts.values())})
     for_each(tx, _JOIN, joins)
-    news = [(owners[goal], Alarms(goal=goal, batch=batch)) for goal, batch in firsts.items()]
+    unheard = {each.workflow_id for each in openings if each.batch is None and not each.is_replied}
+    news = [
+        (owners[goal], Alarms(goal=goal, batch=batch)) for goal, batch in firsts.items() if goal in unheard
+    ]
     if unnoticed := notices.send(tx, news):
         tx.connection().execute(_UNTOLD, {"batches": list(unnoticed)})
         for opening in openings:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from bot.alarms.failure_checks import survey_failures, survey_lone_failures
 from bot.alarms.kinds import RUN_ALARMS
+from bot.alarms.odd_runs import survey_odd_runs
 from bot.alarms.overtaken_runs import survey_overtaken
+from bot.alarms.shifted_schedules import as_it_arrives, routes_meeting, survey_shifts
 from bot.alarms.survey import RUNS_COMPARED, Facts, Survey, facts_of
 from bot.decisions.waits import waited_until
 from bot.lib import clock
@@ -61,16 +62,18 @@ def survey_runs(survey: Survey) -> None:
     for name, each in survey.routes.items():
         if not each.calm or name in failed or (AlarmKind.FAILING, name) in survey.open:
             _look_closely(survey, name)
+        if spec.unusual_runs and (each.to_compare or (AlarmKind.UNUSUAL_RUN, name) in survey.open):
+            survey_odd_runs(survey, name)
     for name in sorted(failed - heard.keys()):
         survey_lone_failures(survey, name)
     scheduled = {schedule.route for schedule in spec.schedules}
     starting = _about_to_start(survey)
-    for schedule in spec.schedules:
+    survey_shifts(survey)
+    for stated in spec.schedules:
+        schedule = as_it_arrives(survey, stated)
         if schedule.route in starting:
             continue
-        # A schedule that names no route is met by any run that no other schedule claims.
-        own = [schedule.route] if schedule.route else heard.keys() - (scheduled - {""})
-        last_run = max((heard[route] for route in own if route in heard), default=None)
+        last_run = max((heard[route] for route in routes_meeting(survey, schedule.route)), default=None)
         _missed(survey, schedule, last_run if heard or len(scheduled) > 1 else _last_sent_reading(survey))
     # A shared goal has no runs of its own: its members raise their own alarms.
     if spec.no_run_after and not spec.schedules and (heard or not spec.members):
@@ -80,7 +83,8 @@ def survey_runs(survey: Survey) -> None:
                 survey.found[key] = Facts(since=since, allowed=spec.no_run_after)
     _excuse_unseen(survey)
     for (kind, route), facts in survey.found.items():
-        facts.retirable = kind in RUN_ALARMS and route not in scheduled and len(heard.keys() | scheduled) > 1
+        is_one_of_several = route not in scheduled and len(heard.keys() | scheduled) > 1
+        facts.retirable = kind in RUN_ALARMS and is_one_of_several and not facts.oddities
 
 
 def _look_closely(survey: Survey, route: str) -> None:
@@ -136,7 +140,7 @@ def _last_sent_reading(survey: Survey) -> datetime | None:
 
 
 def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -> None:
-    workflow, zone = survey.workflow, ZoneInfo(survey.workflow.timezone)
+    workflow, zone = survey.workflow, schedule.zone(survey.workflow.timezone)
     key = AlarmKind.NO_RUN, schedule.route
     vouched_for = [each.ran_at for each in survey.alarms if (each.kind, each.subject) == key]
     last_run = max(filter(None, [last_run, *vouched_for]), default=None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -15,14 +15,19 @@ from bot.metrics.anomaly_text import Stretch
 from bot.metrics.readings import bad_readings
 from bot.metrics.readings.latest import Latest
 from bot.metrics.status.freshness import freshness
+from bot.runs.usual_runs import Oddity
 from bot.spec import ScheduleSpec, WorkflowSpec
+from bot.spec.actions import SetScheduleZone
 from bot.workflows import uptime
-from storage.tables import Alarm, AlarmKind, Anomaly, Outage, Workflow
+from storage.tables import Alarm, AlarmKind, Anomaly, Decision, Outage, Workflow
 from storage.tables.alarms import Pause
 from storage.tables.runs import FailureState
 
 # How many of a route's last runs a check looks at.
 RUNS_COMPARED = 20
+EVER = datetime.fromtimestamp(0, UTC)
+# How the id of a card about a schedule's time zone starts.
+ZONE_CARD = "schedule-zone-"
 
 # A kind and a subject, which is a metric or a route.
 Key = tuple[AlarmKind, str]
@@ -41,6 +46,8 @@ class Facts(BaseModel):
     detail: str | None = None
     doubted: float | None = None
     anomaly: Stretch | None = None
+    # Of the last of `count` odd runs, the first of which ended at `since`.
+    oddities: list[Oddity] = []
     # One of several routes, expected only because it once ran.
     retirable: bool = False
     # Pulse was down when the missing report was due.
@@ -51,6 +58,8 @@ class Facts(BaseModel):
     past: bool = False
     # A step that was run by itself, and is not expected again.
     alone: bool = False
+    # The reply to the owner's own `run` told of it, so it has no message of its own.
+    replied: bool = False
 
 
 def facts_of(alarm: Alarm) -> Facts:
@@ -61,6 +70,21 @@ class KnownRoute(NamedTuple):
     heard_at: datetime
     # Its last run succeeded and none is awaited, so its runs need no closer look.
     calm: bool
+    # It may have a new run to compare with the usual.
+    to_compare: bool
+    usual_from: datetime | None
+
+
+class Shift(NamedTuple):
+    """A route's runs keep its schedule by the clock of another zone."""
+
+    zone: str
+    late_by: timedelta
+
+
+class ZoneCard(NamedTuple):
+    decision: Decision
+    action: SetScheduleZone
 
 
 class Failure(NamedTuple):
@@ -86,12 +110,18 @@ class Survey:
     anomalies: list[Anomaly] = field(default_factory=list)
     routes: dict[str, KnownRoute] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
+    # Those that are open or were answered, oldest first.
+    zone_cards: list[ZoneCard] = field(default_factory=list)
+    # By the route that a schedule names.
+    shifts: dict[str, Shift] = field(default_factory=dict)
     open: dict[Key, Alarm] = field(default_factory=dict)
     found: dict[Key, Facts] = field(default_factory=dict)
     # What went wrong since the last survey and is already over. It is told all the same.
     past: dict[Key, Facts] = field(default_factory=dict)
     # By route: what becomes of its failures.
     failure_states: dict[str, FailureState] = field(default_factory=dict)
+    # By id: what was made of the runs that succeeded.
+    compared: dict[int, FailureState] = field(default_factory=dict)
     # How many kinds of bad reading raised no alarm, and wait for a daily message.
     tolerated_lapses: int = 0
     deadlines: list[datetime] = field(default_factory=list)
@@ -131,7 +161,7 @@ class Survey:
         if not (outages := self.outages_since(since)):
             return None
         before = clock.now() - schedule.grace + timedelta(seconds=1)
-        due = last_occurrence(schedule.cron, before, ZoneInfo(self.workflow.timezone))
+        due = last_occurrence(schedule.cron, before, schedule.zone(self.workflow.timezone))
         down = any(each.began_at < due + schedule.grace and due < each.ended_at for each in outages)
         return due if down and due > since else None
 

@@ -3,6 +3,7 @@
 from difflib import unified_diff
 
 from bot.lib import clock, phrases
+from bot.lib.cron import in_words
 from bot.metrics.readings.reruns import rerun_question
 from bot.metrics.status.sentence import target
 from bot.spec import WorkflowSpec
@@ -14,6 +15,7 @@ from bot.spec.actions import (
     LiftHold,
     OpenFocus,
     SetDirection,
+    SetScheduleZone,
     SetSoul,
     SetTarget,
     StartRun,
@@ -37,6 +39,8 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
             return _run_question(spec, name), "Run it"
         case EditPlan():
             return _edit_question(action, workflow.timezone), "Make the change"
+        case SetScheduleZone():
+            return _zone_question(spec, action, workflow.timezone), f"Use {action.zone}"
         case SetTarget():
             name = spec.primary or ""
             was, new = (target(name, each, today) or "none" for each in (spec.metrics[name], action.metric))
@@ -65,13 +69,25 @@ def _run_question(spec: WorkflowSpec, name: str) -> str:
     return f"Run the route {name} now?\nIt runs {_steps(spec, name)}."
 
 
+def _zone_question(spec: WorkflowSpec, action: SetScheduleZone, goals_zone: str) -> str:
+    which = phrases.listed([route or "the workflow" for route in action.routes])
+    lines = [f"Read the schedule{'s' * (len(action.routes) > 1)} of {which} in {action.zone}?"]
+    lines += [
+        f"I would expect {each.route or 'a run'} {in_words(each.cron)} in {action.zone}, "
+        f"instead of {each.timezone or goals_zone}."
+        for each in spec.schedules
+        if each.route in action.routes
+    ]
+    return "\n".join([*lines, f"The goal’s days and its daily check stay in {goals_zone}."])
+
+
 def _edit_question(edit: EditPlan, zone: str) -> str:
     changes = differences(edit.before, edit.after)
     lines = [f"{changes[0]}?"] if len(changes) == 1 else ["Change the plan?", *changes]
     # A schedule is standing permission for its steps, so the card says what they do.
     new = [each.route for each in edit.after.schedules if each not in edit.before.schedules]
     lines += [f"Each run of {route} is {_steps(edit.after, route)}." for route in dict.fromkeys(new) if route]
-    if new:
+    if any(not each.timezone for each in edit.after.schedules if each.route in new):
         lines.append(f"Times are in {zone}.")
     return "\n".join(lines)
 

@@ -45,6 +45,9 @@ class Proposal:
     # The people who asked for it.
     requesters: Sequence[str] = ()
     overdue_metric: str | None = None
+    # The id by which its card is found again, and the label of the option that does nothing.
+    key: str | None = None
+    no: str = NO
 
     @property
     def asked_because(self) -> str | None:
@@ -63,14 +66,15 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
     overrules = bool(proposal.requesters) and refused_by_owner(tx, workflow, action)
     asked = Question(
         question=phrases.trimmed(words, LONGEST_QUESTION),
-        options=[yes, NO],
+        options=[yes, proposal.no],
+        id=proposal.key,
         recommend=yes if proposal.why else None,
         why=proposal.why,
         blocks=proposal.blocks,
         subject=phrases.one_line(words, 2_000),
     )
     prepared = Prepared(
-        options=[Option(label=yes, action=action), Option(label=NO)],
+        options=[Option(label=yes, action=action), Option(label=proposal.no)],
         basis=against,
         at_once=proposal.at_once,
         asked_because=proposal.asked_because,

@@ -1,7 +1,6 @@
 """Starts what the schedules say is due. After downtime only the newest missed occurrence runs."""
 
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from sqlmodel import Session, col, select
 
@@ -23,8 +22,8 @@ MOST_RECORDED = 200
 
 
 def plan_ahead(workflow: Workflow) -> None:
-    zone = ZoneInfo(workflow.timezone)
-    upcoming = [next_occurrence(each.cron, clock.now(), zone) for each in own_schedules(spec_of(workflow))]
+    own = own_schedules(spec_of(workflow))
+    upcoming = [next_occurrence(each.cron, clock.now(), each.zone(workflow.timezone)) for each in own]
     # One that has just come due is not lost to an edit made in the same second.
     due = [workflow.next_run_at] if workflow.next_run_at and workflow.next_run_at <= clock.now() else []
     workflow.next_run_at = min(upcoming + due) if upcoming and not workflow.archived_at else None
@@ -88,7 +87,7 @@ def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | Non
 
 
 def _occurrences(tx: Session, workflow: Workflow, schedule: ScheduleSpec, since: datetime) -> list[datetime]:
-    zone, times = ZoneInfo(workflow.timezone), []
+    zone, times = schedule.zone(workflow.timezone), []
     at = _added_at(tx, workflow, schedule, since) or since - timedelta(seconds=1)
     while (at := next_occurrence(schedule.cron, at, zone)) <= clock.now():
         times.append(at)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, and_, col, select, update
@@ -90,9 +89,9 @@ def _schedules_of(tx: Session, workflow: Workflow, run: Run) -> list[ScheduleSpe
     own = [each for each in schedules if each.route == run.route or not launch]
     if len(own) < 2:
         return own
-    began, zone = (launch.at if launch else run.started_at) + EARLY, ZoneInfo(workflow.timezone)
-    fell_due = {each.cron: last_occurrence(each.cron, began, zone) for each in own}
-    return [each for each in own if fell_due[each.cron] == max(fell_due.values())]
+    began = (launch.at if launch else run.started_at) + EARLY
+    fell_due = [last_occurrence(each.cron, began, each.zone(workflow.timezone)) for each in own]
+    return [each for each, due in zip(own, fell_due, strict=True) if due == max(fell_due)]
 
 
 def _owe(tx: Session, workflow: Workflow, kind: ChoreKind, run: Run | None) -> None:

@@ -22,7 +22,7 @@ from pulse.command_output import LOG_KEPT
 from pulse.masking import mask_known
 from storage.queries import count, first
 from storage.tables import Route, Run, RunStatus, Workflow
-from storage.tables.runs import RunOrigin
+from storage.tables.runs import COMPARED, FailureState, RunOrigin
 
 MOST_ROUTES = 100
 ROUTE_COUNTS_FOR = 30 * clock.DAY
@@ -53,6 +53,9 @@ def end(
     """Ends a run, or corrects how it ended. Ended `quietly`, it counts for alarms but no chore follows."""
     run.status, run.error, run.ended_at = outcome.status, outcome.error, at
     run.stopped = outcome.stopped
+    # A success that turns out to be a failure has yet to be told.
+    if run.failure_state in COMPARED:
+        run.failure_state = FailureState.NEW
     hear(tx, workflow, run)
     if not quietly:
         after_run.follow(tx, workflow, run)

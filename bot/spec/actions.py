@@ -25,6 +25,14 @@ class EditPlan(BaseModel):
     after: Plan
 
 
+class SetScheduleZone(BaseModel):
+    """Has these routes' schedules read in another zone. The goal keeps its own."""
+
+    do: Literal["zone"] = "zone"
+    routes: list[str]
+    zone: str
+
+
 class SetTarget(BaseModel):
     do: Literal["target"] = "target"
     name: str
@@ -72,6 +80,15 @@ class CountReruns(BaseModel):
 
 
 Action = Annotated[
-    StartRun | EditPlan | SetTarget | SetDirection | SetSoul | Fix | OpenFocus | LiftHold | CountReruns,
+    StartRun
+    | EditPlan
+    | SetTarget
+    | SetDirection
+    | SetSoul
+    | Fix
+    | OpenFocus
+    | LiftHold
+    | CountReruns
+    | SetScheduleZone,
     Field(discriminator="do"),
 ]

@@ -27,6 +27,7 @@ METRIC_SETTINGS = {
     "per": "each {}",
     "keep": "to keep within",
     "fresh_for": "fresh for {}",
+    "unusual": "watched for unusual days",
 }
 
 
@@ -93,7 +94,8 @@ def _times(schedule: ScheduleSpec) -> str:
     late = "" if usual else f", up to {phrases.exact_span(schedule.grace)} late"
     failures = schedule.fail_after and phrases.counted(schedule.fail_after, "failure")
     alarm = f", with an alarm after {failures}" if failures else ""
-    return f"{in_words(schedule.cron)}{', started elsewhere' * schedule.external}{late}{alarm}"
+    zone = f" ({schedule.timezone})" if schedule.timezone else ""
+    return f"{in_words(schedule.cron)}{zone}{', started elsewhere' * schedule.external}{late}{alarm}"
 
 
 def _how_it_starts(step: StepSpec) -> str:
@@ -104,5 +106,5 @@ def _how_it_starts(step: StepSpec) -> str:
 
 def _metric(metric: MetricSpec) -> str:
     stated = metric.model_dump(mode="json", exclude_defaults=True, exclude={"kind"})
-    settings = (METRIC_SETTINGS[key].format(value) for key, value in stated.items())
+    settings = (METRIC_SETTINGS[key].format(value) for key, value in stated.items() if value is not False)
     return ", ".join([phrases.KINDS[metric.kind], *settings])

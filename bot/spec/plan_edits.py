@@ -33,6 +33,17 @@ def edited(spec: WorkflowSpec, edit: Edit, name: str, value: str | None) -> Plan
     return Plan.of(after)
 
 
+def in_zone(spec: WorkflowSpec, routes: list[str], zone: str) -> Plan:
+    """The plan with these routes' schedules read in that zone."""
+    schedules = [
+        each.model_copy(update={"timezone": zone}) if each.route in routes else each
+        for each in spec.schedules
+    ]
+    if schedules == spec.schedules:
+        raise Refusal("That schedule has been changed or removed since, so nothing was changed.")
+    return Plan.of(spec).model_copy(update={"schedules": schedules})
+
+
 def _route(spec: WorkflowSpec, settings: Settings, name: str, steps: str) -> None:
     if name in spec.steps and name not in spec.routes:
         raise Refusal(f"{name} is a step’s name; give the route another.")

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from enum import StrEnum
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -13,6 +14,7 @@ from bot.lib.validation_errors import FieldError, either
 from bot.spec.connectors import RemoteSpec, parts_of
 from bot.spec.github import GitHubSpec
 from bot.spec.names import Name
+from bot.spec.times import ZoneName
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text, shaped
 from bot.spec.webhook import Address, HeaderName, WebhookSpec
 
@@ -108,6 +110,12 @@ class ScheduleSpec(Section):
     grace: Duration = timedelta(hours=1)
     fail_after: FailAfter | None = None
     after: Annotated[list[AfterRun], BRACKETS_OPTIONAL] = Field(default=[])
+    # While unset it shows in no fingerprint, as before this key existed.
+    timezone: ZoneName | None = Field(default=None, repr=False, exclude_if=lambda value: value is None)
+
+    def zone(self, goals_zone: str) -> ZoneInfo:
+        """The zone in which its cron line is read."""
+        return ZoneInfo(self.timezone or goals_zone)
 
 
 class BuilderSpec(Section):

@@ -46,6 +46,8 @@ class WorkflowSpec(Section):
     no_run_after: Duration | None = timedelta(days=3)
     stuck_after: Duration | None = None
     fail_after: FailAfter | None = None
+    # While on it shows in no fingerprint, as before this key existed.
+    unusual_runs: bool = Field(default=True, repr=False, exclude_if=bool)
     model: bool = True
     autonomy: Autonomy = Autonomy()
     budget: Budget = Budget()

@@ -22,6 +22,7 @@ PARTS = {
     "private": "privacy",
     "check_at": "daily check",
     "timezone": "time zone",
+    "unusual_runs": "alarm for unusual runs",
     **{key: f"{watch.connector} settings" for key, watch in WATCHES.items()},
 }
 _HOST = re.compile(r"\w+://(?:[^/?#]*@)?([^/?#]*)")
@@ -74,6 +75,7 @@ def _in_words(tx: Session, workflow: Workflow, spec: WorkflowSpec) -> Settings:
         "name": f"“{spec.name}”",
         "owner": owner,
         "collaborators": phrases.listed(collaborators),
+        "unusual_runs": spec.unusual_runs,
         "private": "private" if spec.private else "open",
         "budget": None if budget is None else f"{phrases.amount(budget, '$', exact=True)} a month",
         "metrics": {"the primary metric": spec.primary} | metrics,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from sqlmodel import Session, col, func, select
 
@@ -106,11 +105,12 @@ def moved_by(gaps: Iterable[Outage | Pause], start: datetime, deadline: datetime
 
 def next_heard(outage: Outage, schedules: Sequence[ScheduleSpec], timezone: str) -> datetime | None:
     """If the outage may have swallowed a scheduled run's reports, when the next run is due."""
-    zone = ZoneInfo(timezone)
-    at_risk = (next_occurrence(each.cron, outage.began_at - each.grace, zone) for each in schedules)
+    at_risk = (
+        next_occurrence(each.cron, outage.began_at - each.grace, each.zone(timezone)) for each in schedules
+    )
     if not any(due < outage.ended_at for due in at_risk):
         return None
-    return min(next_occurrence(each.cron, outage.ended_at, zone) for each in schedules)
+    return min(next_occurrence(each.cron, outage.ended_at, each.zone(timezone)) for each in schedules)
 
 
 def tell_everyone(tx: Session, at_once: str, later: str, *, quiet: bool = False) -> None:

@@ -76,7 +76,14 @@ def _snooze(it: ButtonCall) -> None:
 
 
 def _answer_unusual(said: AnomalyAnswer) -> Callable[[ButtonCall], None]:
-    return lambda it: answers.answer_unusual(it.tx, it.goal, it.target.name or "", it.who, said)
+    def run(it: ButtonCall) -> None:
+        # A metric is given by its name, and a run by its alarm.
+        if it.target.id and not it.target.name:
+            answers.answer_unusual_run(it.tx, it.goal, it.target.id, it.who, said)
+        else:
+            answers.answer_unusual(it.tx, it.goal, it.target.name or "", it.who, said)
+
+    return run
 
 
 def _undo(it: ButtonCall) -> None:

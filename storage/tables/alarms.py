@@ -17,6 +17,13 @@ class AlarmKind(StrEnum):
     FAILING = "failing"
     STUCK = "stuck"
     BREACH = "breach"
+    # Stored apart from `unusual`, since a route and a metric may have the same name.
+    UNUSUAL_RUN = "unusual_run"
+
+    @property
+    def public(self) -> "AlarmKind":
+        """The kind that the API shows."""
+        return AlarmKind.UNUSUAL if self is AlarmKind.UNUSUAL_RUN else self
 
 
 class Alarm(WorkflowRow, table=True):

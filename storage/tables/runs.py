@@ -29,12 +29,19 @@ class RunOrigin(StrEnum):
 
 
 class FailureState(StrEnum):
-    """How far a failed run has got on its way to the owner."""
+    """How far a failed run has got on its way to the owner, or what was made of one that succeeded."""
 
     NEW = "new"
     # It raised no alarm, and waits for a daily message.
     TOLERATED = "tolerated"
     TOLD = "told"
+    # It succeeded, and was compared with its route's earlier runs.
+    USUAL = "usual"
+    ODD = "odd"
+    ODD_TOLD = "odd_told"
+
+
+COMPARED = (FailureState.USUAL, FailureState.ODD, FailureState.ODD_TOLD)
 
 
 # SQLite uses a partial index only for a query that repeats its condition word for word.
@@ -60,7 +67,6 @@ class Run(WorkflowRow, table=True):
     ended_at: datetime | None = None
     # Pulse cut it short on purpose, which is no failure.
     stopped: bool = False
-    # Means nothing unless the run failed.
     failure_state: FailureState = Field(
         default=FailureState.NEW, sa_type=choice(FailureState), sa_column_kwargs={"server_default": "new"}
     )

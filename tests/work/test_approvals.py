@@ -112,9 +112,8 @@ async def test_a_plan_changed_in_mid_run_stops_only_steps_still_to_come(
     await begin(world, latch, "run growth")
     await reapply(world, letter, routes={"growth": [*GROWTH, "advertise"]})
     latch.release()
-    told = await finish(world)
-    [result] = [each for each in told if "had a failed run" not in each]
-    assert (outcome in result, len(told)) == (True, 1 + (outcome == "cut short"))
+    [result] = await finish(world)
+    assert outcome in result
     assert ran(letter) == steps
 
 

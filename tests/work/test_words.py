@@ -36,6 +36,17 @@ async def test_a_run_stops_at_the_step_that_fails_and_says_why(world):
     assert [each["status"] for each in (await last_run(letter))["steps"]] == ["succeeded", "failed"]
 
 
+async def test_the_owners_failed_run_is_one_message_and_hides_no_other_alarm(world):
+    letter = await newsletter(world, **with_steps(draft=step("run", "echo No topics left >&2; exit 3")))
+    _, failed = await answer_to(world, "run growth")
+    assert failed == Mentions("growth failed", "No topics left")
+    assert await letter.alarms() == ["failing"]
+    await letter.run("failed", route="backup", error="Disk full")
+    assert [each.shown for each in world.news()] == [Mentions("Disk full")]
+    await world.wait(days=1)
+    assert any("No topics left" in each.shown for each in world.news())
+
+
 async def test_a_collaborator_runs_what_pulse_could_and_asks_for_the_rest(world):
     letter = await newsletter(world)
     assert (await answer_to(world, "run drafts", user=BEN))[-1] == Mentions("drafts succeeded")

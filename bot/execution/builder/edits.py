@@ -112,7 +112,9 @@ def _with_shape(spec: WorkflowSpec, shape: PlanShape) -> Plan:
         steps[name] = spec.steps.get(name, StepSpec()).model_copy(update=step.model_dump())
     schedules = [each for each in spec.schedules if each.route in own]
     # What a Builder cannot state stays as the operator set it.
-    kept = {each.route: each.model_dump(include={"after", "fail_after"}) for each in spec.schedules}
+    kept = {
+        each.route: each.model_dump(include={"after", "fail_after", "timezone"}) for each in spec.schedules
+    }
     for each in shape.schedules:
         route = each.route or ""
         stated = {"cron": each.cron, "route": route, "grace": each.grace} | kept.get(route, {})
