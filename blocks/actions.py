@@ -22,6 +22,7 @@ class Action(StrEnum):
     FOCUS_DONE = "focus_done"
     FOCUS_DROP = "focus_drop"
     FORGET_LINE = "forget_line"
+    REMOVE_NOTE = "remove_note"
     MAKE_PRIMARY = "make_primary"
     REMOVE_METRIC = "remove_metric"
     NEW_TOKEN = "new_token"

@@ -1,6 +1,6 @@
 """A chart as Slack's own block, and as a line of text for wherever Slack will not draw that."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from blocks.kit import context, given
 from blocks.text import Json, literal
@@ -22,13 +22,19 @@ def drawn(chart: Chart | None) -> list[Json]:
     points, aims = _against_target(chart)
     labels = [point.label + " so far" * point.unfinished for point in points]
     lines = {chart.value_name: [point.value for point in points]} | aims
-    series = [_series(name, labels, values) for name, values in lines.items()]
     # Slack spaces its points evenly and cannot break a line.
-    note = {"x_label": GAPS} if any(point.after_gap for point in points[1:]) else {}
+    caption = GAPS if any(point.after_gap for point in points[1:]) else ""
     # It would draw a limit as a second row of bars.
     kind = "bar" if chart.amounts and not aims else "line"
-    body = {"type": kind, "series": series, "axis_config": {"categories": labels} | note}
-    return [{"type": TYPE, "title": chart.title, "chart": body}]
+    return [chart_block(chart.title, kind, labels, lines, caption)]
+
+
+def chart_block(
+    title: str, kind: str, labels: list[str], lines: Mapping[str, Sequence[float]], caption: str
+) -> Json:
+    series = [_series(name, labels, values) for name, values in lines.items()]
+    body = {"type": kind, "series": series, "axis_config": {"categories": labels} | given(x_label=caption)}
+    return {"type": TYPE, "title": title, "chart": body}
 
 
 def any_in(blocks: Sequence[Json]) -> bool:

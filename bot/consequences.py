@@ -75,7 +75,7 @@ RULES = (
     Rule(_any_change(t.Reading), workflow=[day_sums.forget, look_again], redraws=["reading:{0.id}"]),
     Rule(_any_change(t.Anomaly), workflow=[look_at_alarms]),
     Rule([t.Anomaly.answer], workflow=[look_again]),
-    Rule([t.Note], redraws=[ITS_GOAL, ITS_ALARMS]),
+    Rule([t.Note], redraws=[ITS_GOAL, ITS_ALARMS, "note:{0.id}"]),
     Rule([t.Run, t.Run.status, t.Run.route, t.Run.started_at, t.Run.ended_at], workflow=[look_at_alarms]),
     Rule([t.Route, t.Route.heard_at, t.Alarm.dropped, t.Alarm.ran_at], workflow=[look_at_alarms]),
     Rule([t.Alarm.snoozed_until], workflow=[look_at_alarms], redraws=[ITS_ALARMS]),

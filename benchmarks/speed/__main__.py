@@ -14,7 +14,18 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import calls, commands, controls, endurance, imports, load, stores, tables, words
+from benchmarks.speed import (
+    calls,
+    changes,
+    commands,
+    controls,
+    endurance,
+    imports,
+    load,
+    stores,
+    tables,
+    words,
+)
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.tables import Figure, ms, p99, usual
 
@@ -27,14 +38,17 @@ class Length:
     rounds: int
     rows: int
     answers: int
+    labelled: int
     # The rest are seconds.
     flood: float
     idle: float
     soak: float
 
 
-FULL = Length(stores.LARGE, rounds=5, rows=100_000, answers=50, flood=10, idle=60, soak=180)
-BRIEF = Length(stores.Size("large", 45, 1_000), rounds=1, rows=200, answers=2, flood=0.3, idle=0.3, soak=0.1)
+FULL = Length(stores.LARGE, rounds=5, rows=100_000, answers=50, labelled=10**6, flood=10, idle=60, soak=180)
+BRIEF = Length(
+    stores.Size("large", 45, 1_000), rounds=1, rows=200, answers=2, labelled=1, flood=0.3, idle=0.3, soak=0.1
+)
 
 
 def say(progress: str) -> None:
@@ -123,6 +137,11 @@ async def main(folder: Path, length: Length, seed: int) -> None:
         await every_way_in(rigs, files, length)
         figures = [figure async for figure in under_load(large, length)]
         figures += [figure async for figure in with_the_agent(small, large, length)]
+    say("The detector, and `why` among many labelled readings")
+    figures += [
+        changes.judging_a_day(seed),
+        await changes.why(folder / "labelled", length.labelled, length.rounds, seed),
+    ]
     versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
     if untimed := tables.untimed(small.times):
         sys.exit(f"Nothing times {', '.join(sorted(untimed))}; add that to benchmarks/speed.")

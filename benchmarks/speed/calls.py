@@ -64,6 +64,7 @@ async def _every_call(rig: Rig, send: Send) -> None:
     key = f"n{rig.noise.randrange(10**9)}"
     await make("POST /v1/readings", "report_reading", {"metric": "subscribers", "value": 6_400})
     await make("POST /v1/runs", "report_run", {"id": key, "status": "succeeded", "route": "main"})
+    await make("POST /v1/notes", "add_note", {"text": f"Deployed {key}."})
     await make("POST /v1/concerns", "raise_concern", CONCERN | {"summary": f"Step {key} is slow."})
     for what, tool in (("goal", "get_status"), ("context", "get_context"), ("readings", "list_readings")):
         await make(f"GET /v1/{what}", tool)

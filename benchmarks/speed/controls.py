@@ -90,6 +90,12 @@ async def alarms_and_readings(rig: Rig) -> None:
     await rig.call("POST", "/v1/readings", {"metric": "opens", "value": 1})
     await rig.rest()
     await click(rig, Action.REJECT, name="opens")
+    await rig.call("POST", "/v1/readings", {"metric": "opens", "value": 500})
+    await rig.call("POST", "/v1/readings", {"metric": "opens", "value": 0})
+    await rig.rest()
+    await click(rig, Action.NEW_NORMAL, name="opens")
+    await click(rig, Action.UNDO, id=rig.newest("reading"))
+    await click(rig, Action.REMOVE_NOTE, id=rig.newest("note"))
     await form(rig, Form.REPORT, {"value": str(rig.noise.randrange(6_300, 6_500))})
 
 

@@ -111,7 +111,11 @@ def _goals(size: Size, noise: random.Random) -> Iterator[Row]:
     target = {"target": 7_500, "by": str(clock.today(zone) + timedelta(days=DAYS))}
     for slug in OWN_GOALS:
         ours = {"slug": slug, "owner": ANA, "collaborators": [BEN], "timezone": zone}
-        yield ours | {"metrics": {"subscribers": target, "opens": {}}} | (_plan() if slug == MAIN else {})
+        yield (
+            ours
+            | {"metrics": {"subscribers": target, "opens": {"unusual": True}}}
+            | (_plan() if slug == MAIN else {})
+        )
     owners = size.owners
     for number in range(size.goals - len(OWN_GOALS)):
         topic, place = noise.choice(TOPICS), noise.choice(PLACES)

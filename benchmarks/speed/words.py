@@ -11,6 +11,8 @@ READS = [
     (f"status {MAIN}", ANA, '"status"'),
     (f"check {MAIN}", ANA, '"status"'),
     (f"decisions {MAIN}", ANA, '"decisions"'),
+    (f"why {MAIN}", ANA, '"why"'),
+    (f"chart {MAIN} 12w", ANA, '"chart"'),
     (f"log {MAIN}", ANA, '"log"'),
     (f"memory {MAIN}", ANA, '"memory"'),
     (f"focus {MAIN}", ANA, '"focus"'),
@@ -20,6 +22,7 @@ READS = [
 CHANGES = [
     (f"report {MAIN} 6400", ANA, '"echo"'),
     (f"retract {MAIN}", ANA, "Retracted"),
+    (f"note {MAIN} yesterday new form", ANA, '"note"'),
     (f"hold {MAIN}", ANA, "on hold"),
     (f"pause {MAIN}", ANA, "Paused"),
     (f"resume {MAIN}", ANA, "Resumed"),

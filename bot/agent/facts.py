@@ -11,10 +11,13 @@ from sqlmodel import col, select
 
 from bot.actions import builder_tasks
 from bot.agent.recent import FORTNIGHT, Facts
+from bot.alarms.ledger import open_alarms
 from bot.lib import clock, phrases
 from bot.memory import concerns
+from bot.metrics import notes
 from bot.metrics.readings import time_series
 from bot.policy import shared_goals
+from bot.reports.why import explanation
 from bot.runs import launches, plan_review, references
 from bot.spec import Kind
 from bot.wakeups.agent_queue import quoted
@@ -159,6 +162,15 @@ def changes(facts: Facts) -> Lines:
     yield from _capped([f"Answered: {quoted(each, 400)}" for each in answers], "answers", "log")
 
 
+def explanations(facts: Facts) -> Lines:
+    tx, workflow, today = facts.tx, facts.workflow, clock.today(facts.workflow.timezone)
+    for alarm in open_alarms(tx, workflow):
+        if said := explanation.of_alarm(tx, workflow, alarm):
+            yield f"Beside the unusual {alarm.subject}: {quoted(' '.join(said), 800)}"
+    for note in notes.between(tx, workflow, today - FORTNIGHT, today + clock.DAY, MOST_LISTED):
+        yield f"Noted for {phrases.day(note.day, today)}: {quoted(note.text, 200)}"
+
+
 def open_concerns(facts: Facts) -> Lines:
     unresolved = concerns.unresolved(facts.tx, facts.workflow)
     lines = [
@@ -235,6 +247,7 @@ FACTS: dict[str, Callable[[Facts], Lines]] = {
     "Failures": failures,
     "Spend": spend,
     "Changes": changes,
+    "Explanations": explanations,
     "Concerns": open_concerns,
     "Attribution": attribution,
     "Shared resources": neighbours,

@@ -1,6 +1,6 @@
 """What a message is about. Its blocks are drawn from the present state each time it is sent."""
 
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -130,6 +130,32 @@ class Echo(BaseModel):
     reading: int
 
 
+class Why(BaseModel):
+    show: Literal["why"] = "why"
+    goal: int
+    metric: str
+    day: date | None = None
+
+
+class MetricChart(BaseModel):
+    show: Literal["chart"] = "chart"
+    goal: int
+    metric: str
+    days: int | None = None
+
+
+class NoteEcho(BaseModel):
+    show: Literal["note"] = "note"
+    goal: int
+    note: int
+
+
+class Notes(BaseModel):
+    show: Literal["notes"] = "notes"
+    goal: int
+    page: int = 0
+
+
 class DroppedFile(BaseModel):
     show: Literal["file"] = "file"
     goal: int
@@ -198,7 +224,7 @@ class Home(BaseModel):
 View = (
     Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
     | Decisions | Metrics | Daily | Weekly | DigestPage | Home
-    | FocusAreas | Details | Usage | DroppedFile | Roundup
+    | FocusAreas | Details | Usage | DroppedFile | Roundup | Why | MetricChart | NoteEcho | Notes
 )  # fmt: skip
 
 _VIEWS: TypeAdapter[View] = TypeAdapter(Annotated[View, Field(discriminator="show")])

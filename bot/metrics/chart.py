@@ -51,7 +51,7 @@ class Chart:
     amounts: bool
 
     def label(self, day: date) -> str:
-        return _label(day, self.first, self.last)
+        return day_label(day, self.first, self.last)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def chart(name: str, metric: MetricSpec, series: Series, frame: Frame, most_poin
     points = [
         Point(
             day=figures[place][0],
-            label=_label(figures[place][0], first, last),
+            label=day_label(figures[place][0], first, last),
             value=figures[place][1],
             target=_on_path(path, figures[place][0]),
             after_gap=gaps[place] > gaps[before],
@@ -93,7 +93,7 @@ def chart(name: str, metric: MetricSpec, series: Series, frame: Frame, most_poin
         )
         for before, place in pairwise([0, *kept])
     ]
-    title = phrases.trimmed(_title(name, metric), LONGEST_TITLE)
+    title = phrases.trimmed(title_of(name, metric), LONGEST_TITLE)
     names = _value_name(metric), _target_name(metric)
     return Chart(title, *names, points, path, first, last, frame.today, amounts)
 
@@ -147,11 +147,11 @@ def _evenly(length: int, most: int) -> list[int]:
     return [0, *reversed(range(length - 1, 0, -step))]
 
 
-def _label(day: date, first: date, last: date) -> str:
+def day_label(day: date, first: date, last: date) -> str:
     return f"{day.day} {day:%b}" + f" {day.year}" * ((last - first).days >= 365)
 
 
-def _title(name: str, metric: MetricSpec) -> str:
+def title_of(name: str, metric: MetricSpec) -> str:
     words = name.replace("_", " ")
     unit = f" ({metric.unit})" if metric.unit.casefold() not in ("", words.casefold()) else ""
     return f"{words[0].upper()}{words[1:]}{unit}"

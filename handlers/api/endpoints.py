@@ -1,5 +1,5 @@
 """Every call of the API."""
 
-from handlers.api import builder, decisions, goal, reports
+from handlers.api import builder, decisions, goal, notes, reports
 
-ENDPOINTS = [*reports.ENDPOINTS, *goal.ENDPOINTS, *decisions.ENDPOINTS, *builder.ENDPOINTS]
+ENDPOINTS = [*reports.ENDPOINTS, *notes.ENDPOINTS, *goal.ENDPOINTS, *decisions.ENDPOINTS, *builder.ENDPOINTS]

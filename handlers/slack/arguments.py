@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from bot.lib.durations import parse_duration
 from bot.lib.numbers import parse_number
+from bot.lib.typed_days import TypedDay, leading_day
 from bot.lib.validation import shown
 from bot.spec.bodies import cleaned
 from bot.spec.times import TimeOfDay
@@ -20,6 +21,12 @@ from pulse.errors import Refusal
 _AUTO_LINK = re.compile(r"<(?![@#!])(?:[^<>|]*\|)?([^<>]*)>")
 _LEADERS = {">", "•", "-", "–", "—"}
 _TIME: TypeAdapter[time] = TypeAdapter(TimeOfDay)
+_RANGE = re.compile(
+    r"(?:(?:for|over) )?(?:the )?(?:(?:last|past) )?(?:(?P<amount>[0-9]{1,9}) ?|an? |one )?"
+    r"(?P<unit>(?:day|week|wk|month|mo|quarter|year|yr)s?|(?<=[0-9 ])[dwmqy])"
+)
+_DAYS_IN = {"d": 1, "w": 7, "m": 365 / 12, "q": 365 / 4, "y": 365}
+SHORTEST_RANGE, LONGEST_RANGE = 2, 3_650
 
 # In words, as in "paid subscribers".
 LONGEST_METRIC = 3
@@ -37,6 +44,12 @@ def tokens_of(text: str) -> Tokens:
     # A quote's mark, a bullet or a dash after the mention.
     tokens = list(dropwhile(lambda token: token in _LEADERS, bare_words(plain)))
     return tokens[1:] if tokens and tokens[0].lower() == "/pulse" else tokens
+
+
+def text_after(text: str, tokens: int) -> str:
+    """What follows the first so many tokens, with the punctuation that tokens lose."""
+    ends = [0, *(word.end() for word in re.finditer(r"\S+", text))]
+    return next((text[end:] for end in ends if len(tokens_of(text[:end])) >= tokens), "")
 
 
 def nothing(tokens: Tokens) -> None:
@@ -80,6 +93,30 @@ def reading(tokens: Tokens) -> tuple[str | None, float] | None:
 def metric(tokens: Tokens) -> str | None:
     nothing(tokens[LONGEST_METRIC:])
     return " ".join(tokens) or None
+
+
+def metric_and_day(tokens: Tokens) -> tuple[str | None, TypedDay | None]:
+    for start in range(min(len(tokens), LONGEST_METRIC + 1)):
+        day, size = leading_day(tokens[start:])
+        if day and (start == 0 or start + size == len(tokens)):
+            return metric(tokens[:start] + tokens[start + size :]), day
+    return metric(tokens), None
+
+
+def metric_and_range(tokens: Tokens) -> tuple[str | None, int | None]:
+    """Reads a metric and a number of days, either of which may be left out."""
+    for start in range(min(len(tokens), LONGEST_METRIC + 1)):
+        typed = " ".join(tokens[start:])
+        found = _RANGE.fullmatch(typed.lower())
+        # In "days" or "open days", the unit is a metric's name.
+        if found and not re.fullmatch("[a-z]+s|day", found[0]):
+            days = round(int(found["amount"] or 1) * _DAYS_IN[found["unit"][0]])
+            if not SHORTEST_RANGE <= days <= LONGEST_RANGE:
+                raise Refusal(f"{shown(typed)} is out of range; a chart shows from 2 days to 10 years.")
+            return metric(tokens[:start]), days
+        if typed[0].isdigit():
+            raise Refusal(f"{shown(typed)} is not a range; write one such as 30d, 12w or 6 months.")
+    return metric(tokens), None
 
 
 def _is_a_word(token: str) -> bool:

@@ -19,6 +19,7 @@ from bot.lib import clock
 from bot.memory import focus, memory
 from bot.messages import outbox, views
 from bot.messages.outbox import Address
+from bot.metrics import notes
 from bot.metrics.readings import ingest
 from bot.reports import log_export
 from bot.workflows import log, tokens
@@ -174,6 +175,11 @@ BUTTONS: dict[Action, Button] = {
         lambda it: imports.undo(it.tx, it.goal, it.file, it.who.id),
     ),
     Action.EXPORT_LOG: (_STEERS, "read its log", lambda it: log_export.request(it.tx, it.goal, it.who.id)),
+    Action.REMOVE_NOTE: (
+        _STEERS,
+        "remove a note",
+        lambda it: notes.remove(it.tx, it.goal, it.target.id or 0),
+    ),
     Action.TALK: (_STEERS, "talk it through", _talk),
     Action.FOCUS_DONE: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DONE)),
     Action.FOCUS_DROP: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DROPPED)),

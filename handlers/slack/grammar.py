@@ -25,6 +25,12 @@ your today tomorrow tonight yesterday day days week weeks weekend month months m
 thursday friday saturday sunday one two three four five six seven eight nine ten
 """
 ORDINARY_WORDS = frozenset(_ORDINARY.split())
+# These make "note that I prefer mornings" and "note taken" talk, where "note new form" is a note.
+_CLAUSE_OPENERS = """
+also down how however i i'd i'll i'm i've is it me my please taken that this though to was well what you
+you're your
+"""
+CLAUSE_OPENERS = frozenset(_CLAUSE_OPENERS.split())
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,21 @@ class Phrasing:
         return takes_more and len(self.rest) <= 3 and any(map(str.isdigit, "".join(self.rest)))
 
     @property
+    def name_follows(self) -> bool:
+        return bool(self.name) and not self.name_leads
+
+    @property
+    def is_mid_sentence(self) -> bool:
+        """In "explain why" and "release note", what leads is no name unless it is exactly a goal's."""
+        return self.name_leads and self.word is not None and self.word.opens_sentences
+
+    @property
+    def opens_a_clause(self) -> bool:
+        """Whether the text that its word would take reads as the rest of a sentence."""
+        takes_text = self.word is not None and self.word.takes_text and not self.name_follows
+        return takes_text and _plain("".join(self.rest[:1])) in CLAUSE_OPENERS
+
+    @property
     def surely_names_a_goal(self) -> bool:
         return len(self.name) == 1 and self.name[0].lower().endswith(SUFFIX)
 
@@ -69,6 +90,7 @@ class Phrasing:
         return (
             self.is_a_command
             and not self.bare
+            and not self.is_mid_sentence
             and len(self.name) <= LONGEST_UNKNOWN_NAME
             # A number is more likely a faulty argument, where the word takes one.
             and (self.name[0][0].isalpha() or self.word.read is nothing)
@@ -78,7 +100,11 @@ class Phrasing:
 
 
 def is_ordinary(token: str) -> bool:
-    return token.lower().replace("’", "'") in ORDINARY_WORDS
+    return _plain(token) in ORDINARY_WORDS
+
+
+def _plain(token: str) -> str:
+    return token.lower().replace("’", "'")
 
 
 def without_a_name(tokens: Tokens) -> Phrasing:

@@ -1,7 +1,6 @@
 """Reads typed text as a word, a goal and an argument. It is a command only if the whole of it parses."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from sqlmodel import Session
@@ -9,19 +8,17 @@ from sqlmodel import Session
 from bot.inbox import inbox
 from bot.inbox.inbox import Typed
 from bot.wakeups.model_availability import has_model
-from bot.workflows.access import Role, role
 from bot.workflows.names import Resolver, likeness, runs_of
-from bot.workflows.queries import by_id, seen_by, steered_by
-from handlers.slack.arguments import Tokens, tokens_of
-from handlers.slack.grammar import Phrasing, is_ordinary, with_a_name, without_a_name
+from bot.workflows.queries import by_id
+from handlers.slack.arguments import text_after, tokens_of
+from handlers.slack.candidates import Candidates, fits
+from handlers.slack.grammar import Phrasing, is_ordinary
 from handlers.slack.words import METRIC, ROUTE, WORDS
 from handlers.slack.words.word import Word
 from storage.tables import Person, Workflow
 
 LONGEST_COMMAND = 250
 LONGEST_NAME_IN_PASSING = 4
-# Misspellings and clashes are looked for among this many goals, however many there are.
-MOST_NEARBY = 30
 # In mid-sentence, any word might be like some goal's name.
 ALIKE_IN_PASSING = 0.85
 
@@ -49,22 +46,17 @@ def understand(tx: Session, who: Person, typed: Typed, picked: int | None = None
         tokens.pop()
     here = by_id(tx, picked) if picked else inbox.bound_goal(tx, typed.channel, typed.thread_ts)
     request = _Reader(tx, who, typed, tokens, here, picked is not None).request()
+    if request.word and request.word.takes_text:
+        request = replace(request, argument=text_after(typed.text, len(tokens) - len(request.argument)))
     return Request(request.word, request.argument, picked) if picked else request
 
 
-@dataclass
-class _Reader:
-    tx: Session
-    who: Person
-    typed: Typed
-    tokens: Tokens
-    # The goal that was picked, or else the thread's.
-    here: Workflow | None
-    picked: bool
-
+class _Reader(Candidates):
     def request(self) -> Request:
         return (
-            self._for_this_goal()
+            self._as_a_sentence()
+            or self._before_a_text()
+            or self._for_this_goal()
             or self._for_a_named_goal()
             or self._with_no_name()
             or self._with_the_likeliest_name()
@@ -72,48 +64,92 @@ class _Reader:
             or self._as_it_stands()
         )
 
+    def _as_a_sentence(self) -> Request | None:
+        """Talk that only begins as a command does: "why did signups drop?", "note that I prefer mornings"."""
+        if self.typed.slash or not any(WORDS[word].opens_sentences for word in _words_in(self.tokens)):
+            return None
+        every = [(self.plain, None), *self.known]
+        opened = [(each, goal) for each, goal in every if each.word and each.word.opens_sentences]
+        if not opened:
+            return None
+        is_question = self.typed.text.rstrip().endswith("?")
+        if any(each.name_follows or not is_question for each in self.commands):
+            return None
+        if not is_question and any(each.name_follows and each.is_a_failed_command for each, _ in opened):
+            return None
+        phrasing, goal = opened[0]
+        goals = [each for _, each in opened if each] or ([self.here] if self.here else self.nearby)
+        has_a_listener = any(self.steers(each) and has_model(self.tx, each) for each in goals)
+        is_wordy = phrasing.opens_a_clause or any(map(is_ordinary, phrasing.rest[:1]))
+        return (
+            self._talk_after(phrasing, goal) if has_a_listener or (is_wordy and not self.commands) else None
+        )
+
+    def _before_a_text(self) -> Request | None:
+        """Any words make a note, so a goal's name at their start is looked for first."""
+        plain = self.plain
+        if not (plain.word and plain.word.takes_text):
+            return None
+        if named := [(each, goal) for each, goal in self.known if each.is_a_command]:
+            phrasing, goal = named[0]
+            # In another goal's thread, "note blog post went viral" can be for either.
+            is_open = self.here and goal is not self.here and not phrasing.surely_names_a_goal
+            return replace(_asking(phrasing), ambiguous=True) if is_open else _asking(phrasing, goal)
+        may_be_a_slip = self.picked or not self.here
+        slips = [
+            (alike, each)
+            for alike, each in self.misspelt
+            if each.name_follows and ((alike and may_be_a_slip) or each.surely_names_a_goal)
+        ]
+        if not slips:
+            return _asking(plain)
+        _, phrasing = max(slips, key=lambda each: each[0])
+        return _asking(phrasing) if self.picked else _asking_for_unknown(phrasing)
+
     def _for_this_goal(self) -> Request | None:
         """In a goal's thread, `report signups 5` means its metric, even if another goal is called so."""
-        plain = self._plain
-        return _asking(plain) if self.here and plain.is_a_command and _fits(plain, self.here) else None
+        plain = self.plain
+        return _asking(plain) if self.here and plain.is_a_command and fits(plain, self.here) else None
 
     def _for_a_named_goal(self) -> Request | None:
-        plain = self._plain
+        plain = self.plain
         # With a goal called Email, `email off` is still the word.
         word_leads = plain.is_a_command and not plain.part
         readings = [
             (each, goal)
-            for each, goal in self._known
-            if each.is_a_command and _fits(each, goal) and not (word_leads and each.name_leads)
+            for each, goal in self.known
+            if each.is_a_command and fits(each, goal) and not (word_leads and each.name_leads)
         ]
         if not readings:
             return None
         phrasing, goal = readings[0]
         if not (phrasing.word and phrasing.word.part):
             return _asking(phrasing, goal)
-        usable = [(each, goal) for each, goal in readings if self._steers(goal)]
+        usable = [(each, goal) for each, goal in readings if self.steers(goal)]
         if not usable:
-            return None if self._having_the_part else _asking(phrasing, goal)
+            return None if self.having_the_part else _asking(phrasing, goal)
         phrasing, goal = usable[0]
-        if {each.id for each in (*self._having_the_part, *(goal for _, goal in usable))} != {goal.id}:
+        if {each.id for each in (*self.having_the_part, *(goal for _, goal in usable))} != {goal.id}:
             return replace(_asking(phrasing), ambiguous=True)
         # A name that is both the goal's and its metric's means both. A route is never started on a guess.
-        both = self._having_the_part and plain.word and plain.word.part is METRIC
+        both = self.having_the_part and plain.word and plain.word.part is METRIC
         return _asking(plain if both else phrasing, goal)
 
     def _with_no_name(self) -> Request | None:
-        plain = self._plain
-        return _asking(plain) if plain.is_a_command and (not plain.part or self._having_the_part) else None
+        plain = self.plain
+        if not plain.is_a_command or (plain.part and not self.having_the_part):
+            return None
+        # `why signups` is about the one goal that has them. A word that changes something never guesses.
+        is_sure = (
+            len({each.id for each in self.having_the_part}) == 1 and plain.word and not plain.word.changes
+        )
+        return _asking(plain, self.having_the_part[0] if is_sure else None)
 
     def _with_the_likeliest_name(self) -> Request | None:
         """A misspelt name, or a known one with words after it that make no command."""
-        scored = [(likeness(each.name, goal), each, goal) for each, goal in self._known]
-        misspelt = [
-            (max((likeness(each.name, goal) for goal in self._nearby), default=0), each, None)
-            for each in self._phrasings
-            if each.word and not all(map(is_ordinary, each.name))
-        ]
-        sure = [(1, each, None) for each in self._phrasings if each.surely_names_a_goal]
+        scored = [(likeness(each.name, goal), each, goal) for each, goal in self.known]
+        misspelt = [(alike, each, None) for alike, each in self.misspelt]
+        sure = [(1, each, None) for each in self.phrasings if each.surely_names_a_goal]
         score, phrasing, goal = max([*scored, *misspelt, *sure], key=lambda each: each[0], default=_NO_NAME)
         if not score:
             return None
@@ -122,26 +158,29 @@ class _Reader:
         if phrasing.is_a_command:
             return _asking(phrasing, goal)
         self._refuse_if_meant_as_a_command(phrasing)
+        return self._talk_after(phrasing, goal)
+
+    def _talk_after(self, phrasing: Phrasing, goal: Workflow | None) -> Request:
         # "Signups are down", in the thread of a goal that counts signups, is about that goal.
         its_own = self.here and _is_part_of(self.here, " ".join(phrasing.name))
         return Request(goal_id=goal.id) if goal and phrasing.name_leads and not its_own else self._talk()
 
     def _with_an_unknown_name(self) -> Request | None:
         """A name that is like no goal's. Once there is a goal, words are one only if nothing else fits."""
-        possible = (each for each in self._phrasings if each.may_name_a_goal)
+        possible = (each for each in self.phrasings if each.may_name_a_goal)
         shortest = min(possible, key=lambda each: (each.name_leads, len(each.name)), default=None)
-        if shortest is None or self.typed.files or (self.here and self._plain.is_a_command):
+        if shortest is None or self.typed.files or (self.here and self.plain.is_a_command):
             return None
         if not (self.picked and self.here):
             return _asking_for_unknown(shortest)
         # "Check logs" is something that the agent can do.
-        may_be_talk = not (self.typed.slash or shortest.rest) and self._steers(self.here)
+        may_be_talk = not (self.typed.slash or shortest.rest) and self.steers(self.here)
         return Request() if may_be_talk and has_model(self.tx, self.here) else _asking(shortest)
 
     def _as_it_stands(self) -> Request:
-        if self._plain.is_a_command:
-            return _asking(self._plain)
-        self._refuse_if_meant_as_a_command(self._plain)
+        if self.plain.is_a_command:
+            return _asking(self.plain)
+        self._refuse_if_meant_as_a_command(self.plain)
         return self._talk()
 
     def _refuse_if_meant_as_a_command(self, phrasing: Phrasing) -> None:
@@ -159,67 +198,21 @@ class _Reader:
         if named := [goal for run in runs if (goal := resolver.find(run))]:
             return Request(goal_id=min(named, key=lambda goal: bool(goal.archived_at)).id)
         # A slip for the goal that the words would reach anyway needs no question.
-        others = [goal for goal in self._nearby if goal.id != self.who.last_workflow_id]
-        for token in self.tokens if len(self._nearby) > 1 else ():
+        others = [goal for goal in self.nearby if goal.id != self.who.last_workflow_id]
+        for token in self.tokens if len(self.nearby) > 1 else ():
             alike = not is_ordinary(token) and any(
                 likeness([token], goal, ALIKE_IN_PASSING) for goal in others
             )
-            if alike and not any(_is_part_of(goal, token) for goal in self._nearby):
+            if alike and not any(_is_part_of(goal, token) for goal in self.nearby):
                 return Request(unknown=token)
         return Request()
-
-    def _steers(self, goal: Workflow) -> bool:
-        return not goal.archived_at and role(self.who, goal) >= Role.COLLABORATOR
-
-    @cached_property
-    def _plain(self) -> Phrasing:
-        return without_a_name(self.tokens)
-
-    @cached_property
-    def _phrasings(self) -> list[Phrasing]:
-        return list(with_a_name(self.tokens))
-
-    @cached_property
-    def _known(self) -> list[tuple[Phrasing, Workflow]]:
-        """The phrasings whose name is a goal's. After a pick, no other goal counts."""
-        resolver = Resolver(self.tx, self.who, [each.name for each in self._phrasings])
-        found = [(each, _resolved(resolver, each)) for each in self._phrasings]
-        return [(each, goal) for each, goal in found if goal and (not self.picked or goal is self.here)]
-
-    @cached_property
-    def _nearby(self) -> list[Workflow]:
-        """The goals that the person is likeliest to mean: their own first."""
-        if self.picked and self.here:
-            return [self.here]
-        visible, theirs = seen_by(self.who.id), steered_by(self.who.id)
-        goals = [*self.tx.exec(visible.where(theirs).limit(MOST_NEARBY))]
-        if room := MOST_NEARBY - len(goals):
-            goals += self.tx.exec(visible.where(~theirs).limit(room))
-        return goals
-
-    @cached_property
-    def _having_the_part(self) -> list[Workflow]:
-        """The person's goals that have the metric or route that the words name, if they name no goal."""
-        if self.here or not self._plain.part:
-            return []
-        goals = (*self._nearby, *(goal for _, goal in self._known))
-        return [goal for goal in goals if self._steers(goal) and _fits(self._plain, goal)]
 
 
 _NO_NAME = 0, Phrasing(None), None
 
 
-def _resolved(resolver: Resolver, phrasing: Phrasing) -> Workflow | None:
-    word = phrasing.word
-    return resolver.find(
-        phrasing.name, as_admin=bool(word and word.admin), archived=word is WORDS["unarchive"]
-    )
-
-
-def _fits(phrasing: Phrasing, goal: Workflow) -> bool:
-    """Whether the goal has the metric, route or step that the argument names, if it names one."""
-    word, part = phrasing.word, phrasing.part
-    return not (word and word.part and part) or part in word.part.names_of(goal)
+def _words_in(tokens: list[str]) -> set[str]:
+    return WORDS.keys() & {token.lower() for token in tokens}
 
 
 def _is_part_of(goal: Workflow, name: str) -> bool:

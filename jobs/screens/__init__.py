@@ -6,7 +6,7 @@ from typing import Any
 from blocks import replies
 from blocks.kit import Drawn, prose
 from bot.messages import views
-from jobs.screens import goals, home, imports, lists
+from jobs.screens import changes, goals, home, imports, lists
 from jobs.screens.screen import Screen
 from pulse.errors import Refusal
 
@@ -34,6 +34,10 @@ _DRAWERS: dict[type[views.View], Callable[[Screen, Any], Drawn]] = {
     views.Alarms: goals.alarm_message,
     views.Roundup: lists.alarm_roundup,
     views.Echo: goals.echo,
+    views.Why: changes.why_page,
+    views.MetricChart: changes.chart_page,
+    views.NoteEcho: changes.note_echo,
+    views.Notes: changes.notes_page,
     views.DroppedFile: imports.dropped_file,
     views.Log: goals.log_page,
     views.Memory: goals.memory_page,

@@ -27,6 +27,7 @@ from bot.wakeups.model_availability import why_no_model
 from bot.workflows import log, tokens
 from bot.workflows.access import Role
 from bot.workflows.queries import by_id, spec_of
+from jobs.screens import changes
 from jobs.screens.screen import Screen
 from pulse.errors import NotFound
 from storage.tables import Reading, Workflow
@@ -50,7 +51,10 @@ def state(screen: Screen, workflow: Workflow) -> list[Json]:
     others = [judge(screen.tx, workflow, name) for name in list(spec_of(workflow).metrics)[1:]]
     found = ledger.open_alarms(screen.tx, workflow)
     asked = open_decisions(screen.tx, workflow) if found else []
-    summary = status.summary(workflow, alarms.under_status(workflow, found, asked), chart(screen, workflow))
+    drawn = chart(screen, workflow)
+    summary = status.summary(workflow, alarms.under_status(workflow, found, asked), drawn)
+    if drawn and charts.any_in(summary):
+        summary += changes.notes_since(screen, workflow, drawn.points[0].day)
     answers = alarms.answer_buttons(workflow, found) if screen.offers(workflow, Role.COLLABORATOR) else []
     return [*summary, *actions(*answers), *status.supporting(workflow, others)]
 
@@ -114,7 +118,8 @@ def alarm_message(screen: Screen, view: views.Alarms) -> Drawn:
     if any(map(ledger.may_change, batch)):
         screen.follow("alarms", workflow.id)
     asked, for_owner = open_decisions(screen.tx, workflow), screen.offers(workflow, Role.OWNER)
-    return alarms.message(workflow, batch, asked, view.lead, for_owner=for_owner)
+    message = alarms.message(workflow, batch, asked, view.lead, for_owner=for_owner)
+    return changes.explained(screen, workflow, batch, message)
 
 
 def echo(screen: Screen, view: views.Echo) -> Drawn:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.access.stage import ERROR, FOCUS, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, SLUG, Stage
+from tests.access.stage import ERROR, FOCUS, NOTE, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, SLUG, Stage
 from tests.agent.kit import step
 from tests.connectors.conftest import far, github  # noqa: F401
 from tests.mail.conftest import office  # noqa: F401
@@ -27,6 +27,7 @@ async def stage(far, bare_stage):  # noqa: F811
     letter = await bare_stage.goal(steps=steps)
     bare_stage.other = await bare_stage.neighbour()
     await letter.report(4321)
+    await letter.post("/v1/notes", {"text": NOTE})
     await letter.ask(QUESTION, id="open")
     for _ in range(2):
         await letter.run("failed", route="nightly", error=ERROR)

@@ -23,9 +23,9 @@ PEOPLE = {
 SLUG, NAME, NUMBER = "hush", "Nightjar", "4,321"
 QUESTION, OBJECTIVE = "Publish the heron draft?", "Win over the birdwatchers."
 OWNERS_LINE, OTHER_LINE, FOCUS = "Never write about owls.", "Mondays do best.", "Clear the finch backlog"
-ERROR = "The wren feed is down."
+ERROR, NOTE = "The wren feed is down.", "Hired a falconer"
 # What not even a member may see of an ordinary goal, and what else nobody may see of a private one.
-INNER = (QUESTION, OWNERS_LINE, OTHER_LINE, FOCUS)
+INNER = (QUESTION, OWNERS_LINE, OTHER_LINE, FOCUS, NOTE)
 OUTER = (NUMBER, "4321.0", OBJECTIVE, ERROR)
 # Even a refusal is received, looked up and answered.
 BOOKKEEPING = {"incoming", "message", "subscription", "thread", "person", "lastseen", "sqlite_sequence"}
@@ -63,7 +63,7 @@ class Stage:
 
     async def goal(self, **settings):
         usual = {"name": NAME, "owner": OLA, "private": self.private}
-        metrics = {"subscribers": {}, "opens": {}, "shares": {}}
+        metrics = {"subscribers": {}, "opens": {"unusual": True}, "shares": {}}
         soul = f"## Objective\n\n{OBJECTIVE}\n\n## Success Criteria\n\nMore readers.\n"
         self.letter = await self.world.goal(SLUG, soul=soul, metrics=metrics, **usual | settings)
         self.id = self.sql("select id from workflow where slug = ?", SLUG)
@@ -167,7 +167,7 @@ class Stage:
         seen = theirs if cell in ("yes", "name") else theirs + outcome.calls
         yield from (f"it shows {secret!r}" for secret in hidden if secret in seen)
         public = outcome.shown(lambda each: self._reader(each) is None)
-        unfit = [*self.credentials, OWNERS_LINE, *(*INNER, *OUTER, NAME) * self.private]
+        unfit = [*self.credentials, OWNERS_LINE, NOTE, *(*INNER, *OUTER, NAME) * self.private]
         yield from (f"a channel sees {secret!r}" for secret in unfit if secret in public)
         if outcome.shown(lambda each: isinstance(each, Message) and self.slack.channels[each.channel].shared):
             yield "a shared channel gets a post"

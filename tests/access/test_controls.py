@@ -8,7 +8,7 @@ import pytest
 from blocks.actions import Action, Form, Target
 from blocks.kit import modal
 from bot.messages import views
-from tests.access.stage import FOCUS, NAME, NUMBER, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, SLUG, Try
+from tests.access.stage import FOCUS, NAME, NOTE, NUMBER, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, SLUG, Try
 from tests.access.table import entry_point, entry_points, section
 from tests.history.kit import drop, export
 from tests.world import ANA, CHANNEL, DEV, PULSE
@@ -97,6 +97,8 @@ async def test_who_may_press_each_button(stage):
         "talk": Try(to(), "Reply in this thread"),
         "vouch": Try(to(name="opens"), "said that it is real"),
         "reject": Try(to(name="opens"), "Left out"),
+        "new_normal": Try(to(name="opens"), "said that this is the new normal"),
+        "remove_note": Try(to(id=of("note", "text", NOTE)), "('note', "),
         "confirm_run": Try(to(id=alarm), "Confirmed a run", report_lost),
         "undo": Try(to(id=of("reading", "value", 4321)), "'state': 'retracted'"),
         "undo, of another goal's reading": Try(to(id=of("reading", "value", 77)), "'state': 'retracted'"),
@@ -231,6 +233,10 @@ async def test_who_may_open_or_turn_to_each_page(stage):
         "alarms": Try(views.Alarms(goal=goal, batch=of("alarm", "workflow_id", goal)), "nightly"),
         "roundup": Try(views.Roundup(key="any"), "Alarms for"),
         "echo": Try(views.Echo(goal=goal, reading=of("reading", "value", 4321)), NUMBER),
+        "notes": Try(views.Notes(goal=goal), NOTE),
+        "note": Try(views.NoteEcho(goal=goal, note=of("note", "text", NOTE)), NOTE),
+        "why": Try(views.Why(goal=goal, metric="subscribers"), NUMBER),
+        "chart": Try(views.MetricChart(goal=goal, metric="subscribers"), NUMBER),
         "file": Try(views.DroppedFile(goal=goal, id=of("import", "workflow_id", goal)), "stats.csv"),
         "daily": Try(views.Daily(news=[news]), QUESTION),
         "weekly": Try(views.Weekly(goals=[goal]), NAME),

@@ -4,7 +4,7 @@ import pytest
 
 from handlers.slack.words import WORDS
 from sandbox.manifest import read_manifest
-from tests.access.stage import FOCUS, NAME, NUMBER, OLA, OWNERS_LINE, QUESTION, SLUG, Try
+from tests.access.stage import FOCUS, NAME, NOTE, NUMBER, OLA, OWNERS_LINE, QUESTION, SLUG, Try
 from tests.access.table import entry_points, section
 from tests.history.kit import export
 from tests.world import ANA, CHANNEL, DEV, PULSE, SHARED
@@ -51,6 +51,9 @@ async def test_who_may_say_each_word(stage):
         "check": Try("check GOAL", NUMBER),
         "report": Try("report GOAL 4400", "'value': 4400.0"),
         "retract": Try("retract GOAL", "'state': 'retracted'"),
+        "chart": Try("chart GOAL", NUMBER),
+        "why": Try("why GOAL", NOTE),
+        "note": Try("note GOAL new form", "'text': 'new form'"),
         "decisions": Try("decisions GOAL", QUESTION),
         "log": Try("log GOAL", "What was decided for"),
         "memory": Try("memory GOAL", OWNERS_LINE),

@@ -15,7 +15,7 @@ METRICS = {"subscribers": {}, "signups": {"kind": "count"}}
 ARGUMENTS = {"report": " 5", "pause": " 3d", "snooze": " 3d", "transfer": f" <@{BEN}>"}
 # Not where a form opens, nor in a thread, where an unknown name would be one of its goal's metrics or routes.
 ONLY_IN = dict.fromkeys(["digest", "edit", "autonomy"], "mention") | dict.fromkeys(
-    ["report", "retract", "run"], "dm"
+    ["report", "retract", "run", "why", "chart", "note"], "dm"
 )
 NAME_NO_GOAL = {"help", "list", "new", "usage", "doctor"}
 
@@ -79,7 +79,9 @@ async def test_every_word_takes_every_kind_of_name(world, typed, expected):
     await world.say("status decoy")
     thread = await bound_thread(world, "decoy")
     last = ["transfer", "archive", "unarchive"]
-    words = [word for word in WORDS if word not in (*NAME_NO_GOAL, "email", *last)] + last
+    # After `note`, words that are like no goal's name are the note.
+    skipped = (*NAME_NO_GOAL, "email", *last, *["note"] * (typed == "nosuch"))
+    words = [word for word in WORDS if word not in skipped] + last
     for turn, word in enumerate(words):
         place = ONLY_IN.get(word, PLACES[turn % len(PLACES)])
         # With no model, only a refusal of `review` names its goal.

@@ -10,7 +10,7 @@ from bot.workflows.access import Role
 from bot.workflows.queries import spec_of
 from handlers import doctor
 from handlers.slack import arguments
-from handlers.slack.words import digests, email, goals, runs
+from handlers.slack.words import changes, digests, email, goals, runs
 from handlers.slack.words.word import Call, Part, Word
 from jobs.services import Services
 
@@ -53,6 +53,15 @@ _BY_HEADING = {
             role=Role.MEMBER,
             links=("of", "for", "on"),
         ),
+        "chart": Word(
+            changes.chart,
+            "`chart GOAL [METRIC] [12w]` its days, against the usual range",
+            role=Role.MEMBER,
+            read=arguments.metric_and_range,
+            part=METRIC,
+            links=("of", "for"),
+            opens_sentences=True,
+        ),
         "email": Word(
             email.email,
             "`email` your daily message and the digest, by email",
@@ -73,6 +82,28 @@ _BY_HEADING = {
         ),
         "retract": Word(
             goals.retract, None, "retract readings", _STEERS, read=arguments.metric, changes=True, part=METRIC
+        ),
+        "why": Word(
+            changes.why,
+            "`why GOAL [METRIC] [Monday]` which labels changed, and what happened at the same time",
+            "ask why",
+            _STEERS,
+            read=arguments.metric_and_day,
+            part=METRIC,
+            opens_sentences=True,
+            personal=True,
+        ),
+        "note": Word(
+            changes.note,
+            "`note GOAL [Monday] TEXT` mark a deploy, a campaign or a holiday; `note GOAL` lists them",
+            "keep its notes",
+            _STEERS,
+            read=list,
+            changes=True,
+            links=("for", "on"),
+            opens_sentences=True,
+            takes_text=True,
+            personal=True,
         ),
         "decisions": Word(
             _page(views.Decisions), "`decisions GOAL` what waits for an answer", "see its decisions", _STEERS

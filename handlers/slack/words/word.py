@@ -72,6 +72,10 @@ class Word:
     part: Part | None = None
     # What may stand between it and its goal, as in `status of substack`.
     links: tuple[str, ...] = ()
+    # Ordinary sentences begin with it too.
+    opens_sentences: bool = False
+    # Its argument is whatever follows, as it was typed.
+    takes_text: bool = False
     # Its argument is a list of goals.
     lists_goals: bool = False
     # Answered privately wherever it is asked.
