@@ -67,7 +67,7 @@ def heading(workflow: Workflow, alarms: Sequence[Alarm]) -> tuple[str, str]:
 
 def unsettled(open_alarms: int, untold_failures: int) -> str:
     """What a line that sounds like an all-clear must add, if anything."""
-    parts = {"open alarm": open_alarms, "recent failure": untold_failures}
+    parts = {"open alarm": open_alarms, "recent problem": untold_failures}
     counts = [phrases.counted(how_many, what) for what, how_many in parts.items() if how_many]
     return f"Still to note: {phrases.listed(counts)}." if counts else ""
 

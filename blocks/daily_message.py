@@ -11,6 +11,7 @@ from blocks.text import Json, literal, when
 from bot.lib import clock, phrases
 from bot.messages.views import Decisions
 from bot.metrics.chart import Chart
+from bot.metrics.status.periods import closing
 from bot.metrics.status.sentence import grounds, sentence, verdict
 from bot.policy.holds import is_about_a_hold
 from bot.reports.digest import is_quiet, tally
@@ -19,6 +20,7 @@ from storage.tables import Alarm, Decision, DecisionState, Workflow
 MOST_BLOCKS = 50
 BLOCKS_A_CARD = 3
 MOST_CARDS = 8
+MOST_WEEKLY_LINES = 10
 STILL_ITS_DAY = 12 * clock.HOUR
 
 
@@ -54,7 +56,20 @@ def weekly(goals: Sequence[Workflow]) -> Drawn:
     rest = alarms.unsettled(
         sum(goal.open_alarms for goal in goals), sum(goal.untold_failures for goal in goals)
     )
-    return notice(f"{lead}. {state} {rest}".rstrip())
+    line = notice(f"{lead}. {state} {rest}".rstrip())
+    return Drawn(line.summary, [*line.blocks, *sections(_weekly_details(goals))])
+
+
+def _weekly_details(goals: Sequence[Workflow]) -> list[str]:
+    """Names the goals that a count would hide, and gives the periods that ended in the week."""
+    several = len(goals) > 1
+    lines = [status.headline(goal) for goal in goals if several and not is_quiet(goal)]
+    for goal in goals:
+        if period := closing(goal, clock.today(goal.timezone) - clock.WEEK):
+            lines.append(f"• {f'{literal(goal.name)}: ' * several}{literal(period.line)}")
+    if len(lines) > MOST_WEEKLY_LINES:
+        lines[MOST_WEEKLY_LINES:] = [f"And {len(lines) - MOST_WEEKLY_LINES} more; `list` has every goal."]
+    return lines
 
 
 def is_old(sent_at: datetime) -> bool:

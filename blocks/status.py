@@ -9,9 +9,9 @@ from blocks.text import Json, ago, brief, literal, on_day, when
 from bot.lib import clock, phrases
 from bot.messages.views import Decisions
 from bot.metrics.chart import Chart
-from bot.metrics.status import sentence
+from bot.metrics.status import changes, sentence
 from bot.metrics.status.assessment import Assessment, Gap, assessment_of, dissent
-from bot.workflows.queries import spec_of
+from bot.workflows.queries import spec_of, unit_of
 from storage.tables import Status, Workflow
 
 LIGHTS = {
@@ -94,7 +94,9 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
     if assessment.metric and not assessment.gap:
         metric = spec_of(workflow).metrics[assessment.metric]
         number = sentence.key_number(assessment, assessment.metric, metric)
-        said = sentence.describe(workflow, assessment).removesuffix(".") if in_full else number
+        week = changes.week_in_brief(assessment.week_change, metric.kind, unit_of(assessment.metric, metric))
+        in_brief = f"{number}, {week}" if week else number
+        said = sentence.describe(workflow, assessment).removesuffix(".") if in_full else in_brief
         top += f" · {literal(said)}"
     waiting = f":raising_hand: *{workflow.open_decisions} to decide*"
     if workflow.paused_at:
@@ -103,7 +105,7 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
         workflow.open_decisions and waiting,
         workflow.open_alarms and f":rotating_light: *{phrases.counted(workflow.open_alarms, 'alarm')}*",
         workflow.untold_failures
-        and f":warning: {phrases.counted(workflow.untold_failures, 'recent failure')}",
+        and f":warning: {phrases.counted(workflow.untold_failures, 'recent problem')}",
         _measured(workflow, assessment),
         actions_this_week is not None and f"{phrases.counted(actions_this_week, 'action')} in 7 days",
         actions_this_week is None and f"`{workflow.slug}`",

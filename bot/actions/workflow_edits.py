@@ -14,7 +14,8 @@ from bot.memory import memory
 from bot.messages import outbox
 from bot.messages.people import person
 from bot.messages.views import Alarms, Say
-from bot.metrics.status.rules import beyond, judge
+from bot.metrics.status.rules import judge
+from bot.metrics.status.sides import beyond
 from bot.policy import holds, schedules, shared_goals
 from bot.runs import after_run, launches, polls
 from bot.spec import Direction, MetricSpec, WorkflowSpec

@@ -2,7 +2,7 @@
 
 from bot.forecast.figures import HISTORY, Readings, figure, still_for
 from bot.forecast.outlooks import Outlook, chance, outlook
-from bot.forecast.trends import CLEAR, Trend, settled, trend
+from bot.forecast.trends import CLEAR, Trend, settled, trend, trend_over
 
 __all__ = [
     "CLEAR",
@@ -16,4 +16,5 @@ __all__ = [
     "settled",
     "still_for",
     "trend",
+    "trend_over",
 ]

@@ -44,13 +44,13 @@ def trend(readings: Readings, kind: str) -> Trend | None:
     """The trend of the last four weeks, or of the last two if it has clearly stalled in them."""
     if len(readings) < FEWEST_DAYS:
         return None
-    month, lately = _over(readings, kind, WINDOW), _over(readings, kind, LATELY)
+    month, lately = trend_over(readings, kind, WINDOW), trend_over(readings, kind, LATELY)
     change = Trend(lately.pace - month.pace, lately.noise, lately.days)
     stalled = abs(lately.pace) < STALLED * abs(month.pace) and abs(change.strength) >= CLEAR
     return lately if stalled else month
 
 
-def _over(readings: Readings, kind: str, length: timedelta) -> Trend:
+def trend_over(readings: Readings, kind: str, length: timedelta) -> Trend:
     """Of a count's running total, and of any other metric's value."""
     days, values = zip(*max(latest(readings, length), readings[-FEWEST_DAYS:], key=len), strict=True)
     offsets = [(day - days[0]).days for day in days]

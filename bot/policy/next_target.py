@@ -9,16 +9,17 @@ from bot.decisions import cards
 from bot.decisions.lifecycle import withdraw
 from bot.decisions.models import Option, Question, options_of
 from bot.decisions.questions import Prepared, ask
-from bot.lib import clock, phrases
+from bot.lib import clock
 from bot.lib.numbers import LARGEST
+from bot.metrics.status import changes
 from bot.metrics.status.assessment import Assessment, Ending
-from bot.metrics.status.rules import beyond
 from bot.metrics.status.sentence import key_number, met_from_start, target
+from bot.metrics.status.sides import beyond
 from bot.spec import Direction, Kind, MetricSpec
 from bot.spec.actions import SetDirection, SetTarget
 from bot.spec.bodies import fingerprint_of
 from bot.spec.metrics import is_ceiling
-from bot.workflows.queries import spec_of
+from bot.workflows.queries import spec_of, unit_of
 from storage.tables import Author, Decision, Workflow
 
 NEXT_TARGET_IN = timedelta(days=90)
@@ -118,8 +119,8 @@ def _what_happened(name: str, metric: MetricSpec, assessment: Assessment, today:
 def _options(
     name: str, metric: MetricSpec, assessment: Assessment, today: date
 ) -> tuple[list[Option], str | None]:
-    def offer(verb: str, **changes: object) -> Option:
-        aimed = metric.model_copy(update=changes)
+    def offer(verb: str, **changed: object) -> Option:
+        aimed = metric.model_copy(update=changed)
         label = f"{verb} {target(name, aimed, today)}" if aimed.target is not None else verb
         return Option(label=label, action=SetTarget(name=name, metric=aimed))
 
@@ -135,7 +136,8 @@ def _options(
         if not (metric.start and metric.start >= later):
             options.append(offer("Move the date:", by=later))
     if options:
-        why = f"The present pace of {phrases.signed(pace)} a day gets there with a little to spare."
+        present = changes.pace(pace, unit_of(name, metric))
+        why = f"The present pace of {present} gets there with a little to spare."
     if assessment.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
         options.append(offer("Hold it to", by=None, start=None, keep=True))
     options.append(offer("Watch it with no target", target=None, by=None, start=None))

@@ -15,12 +15,13 @@ from bot.messages import mailboxes, outbox
 from bot.messages.people import person
 from bot.messages.views import Daily, GoalNews, Say, Weekly
 from bot.metrics.status.assessment import dissent
-from bot.metrics.status.periods import closing_line
+from bot.metrics.status.periods import closing
+from bot.reports import status_news
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model
 from bot.workflows import log
 from bot.workflows.queries import owned_by, spec_of
-from storage.tables import Person, Status, Workflow
+from storage.tables import Alarm, Decision, Person, Workflow
 
 JOINED_PAST = 3
 GOALS_A_MESSAGE = 10
@@ -28,13 +29,26 @@ MOST_NOTES = 12
 # An alarm this new was itself today's message.
 JUST_ANNOUNCED = 6 * clock.HOUR
 CHECK_WAITS = "The goal check is still waiting for the model, so this goes by rules alone."
-SEVERITY = {Status.ON_TRACK: 0, Status.AT_RISK: 1, Status.OFF_TRACK: 2}
 
 
 class _News(NamedTuple):
     news: GoalNews
     # All it has to say is that alarms which the owner knows of are still open.
     is_repeat: bool
+
+
+class _Review(NamedTuple):
+    """What there is to tell of a goal."""
+
+    goal: Workflow
+    alarms: Sequence[Alarm]
+    decisions: Sequence[Decision]
+    # Its status, or the agent's verdict, is news.
+    has_turned: bool
+    is_ringing: bool
+    has_news: bool
+    # Something is amiss that is worth a reminder once a week.
+    lingers: bool
 
 
 def check(tx: Session, workflow_id: int) -> None:
@@ -49,7 +63,11 @@ def check(tx: Session, workflow_id: int) -> None:
         due = [] if owner.joined_daily_on == clock.today(owner.timezone) else owned
         owner.joined_daily_on = clock.today(owner.timezone)
     checked = [goal for goal in due if goal.checked_on != clock.today(goal.timezone)]
-    news = [each for goal in checked if (each := _news(tx, up_to_date(tx, goal)))]
+    reviews = [_check(tx, up_to_date(tx, goal)) for goal in checked if not goal.paused_at]
+    told = [each for each in reviews if each.has_news]
+    if any(each.lingers and _a_week_since(each.goal.told_at, each.goal.timezone) for each in reviews):
+        told += _reminders(tx, owned, reviews)
+    news = [_take_news(tx, each) for each in told]
     for goal in checked:
         goal.checked_on = clock.today(goal.timezone)
     for goal in (workflow, *checked):
@@ -76,17 +94,21 @@ def pages(news: list[GoalNews]) -> list[Daily]:
     return [Daily(news=news[start : start + GOALS_A_MESSAGE]) for start in starts]
 
 
-def _news(tx: Session, workflow: Workflow) -> _News | None:
-    if workflow.paused_at:
-        return None
+def _check(tx: Session, workflow: Workflow) -> _Review:
     # Not at midnight: the count for a period's last day often arrives the next morning.
     last_check = workflow.checked_on or clock.day_of(workflow.created_at, workflow.timezone)
-    if closing := closing_line(tx, workflow, last_check):
-        log.tell_daily(tx, workflow, closing)
+    if period := closing(workflow, last_check):
+        log.tell_daily(tx, workflow, period.line, quiet=period.is_met)
     if agent_queue.check_is_overdue(tx, workflow) and has_model(tx, workflow):
         log.tell_daily(tx, workflow, CHECK_WAITS, top=True)
     log.forget_stale_lines(tx, workflow)
-    disagrees, workflow.verdict_is_news = workflow.verdict_is_news and dissent(workflow), False
+    status_news.note_check(workflow)
+    review = _review(tx, workflow)
+    workflow.verdict_is_news = False
+    return review
+
+
+def _review(tx: Session, workflow: Workflow) -> _Review:
     alarms = open_alarms(tx, workflow)
     never_applied = [each for each in cards.unapplied(tx, workflow) if each.chased]
     decisions = [*cards.open_decisions(tx, workflow), *never_applied]
@@ -95,20 +117,29 @@ def _news(tx: Session, workflow: Workflow) -> _News | None:
         for each in decisions
     )
     ringing = any(not is_snoozed(alarm) and (_is_old(alarm.opened_at) or not alarm.told) for alarm in alarms)
-    # That a goal is not measured is for an alarm to say, at the alarm's time and unless it is snoozed.
-    measured = workflow.status is not Status.NOT_MEASURED
-    status = workflow.status if measured else workflow.told_status
-    # A worse status is told at once; a better one once it has held for two checks.
-    turned = status != workflow.told_status and (
-        SEVERITY[status] > SEVERITY[workflow.told_status] or status == workflow.checked_status
-    )
-    unwell = decisions or workflow.untold_failures or (measured and status is not Status.ON_TRACK)
-    lingering = unwell and _a_week_since(workflow.told_at, workflow.timezone)
-    workflow.checked_status = status
-    needs_attention = pressing or ringing or turned or lingering or disagrees
-    if not (needs_attention or has_untold_news(tx, workflow) or log.has_news(tx, workflow)):
-        return None
-    workflow.told_status, workflow.told_at = status, clock.now()
+    turned = status_news.has_turned(workflow) or bool(workflow.verdict_is_news and dissent(workflow))
+    has_news = pressing or ringing or turned or has_untold_news(tx, workflow) or log.has_news(tx, workflow)
+    lingers = bool(decisions or workflow.untold_failures or status_news.lingers(workflow))
+    return _Review(workflow, alarms, decisions, turned, ringing, has_news, lingers)
+
+
+def _reminders(tx: Session, owned: Sequence[Workflow], reviews: Sequence[_Review]) -> list[_Review]:
+    """All the owner's lingering goals, so that their reminders fall in one message, this week and next."""
+    reviewed = {each.goal.id for each in reviews}
+    others = [
+        _review(tx, up_to_date(tx, goal))
+        for goal in owned
+        if not (goal.id in reviewed or goal.paused_at or _was_told_today(goal))
+    ]
+    # One with news has a message of its own, at its own check.
+    return [each for each in (*reviews, *others) if each.lingers and not each.has_news]
+
+
+def _take_news(tx: Session, review: _Review) -> _News:
+    """Gives what there is to tell, and counts it as told."""
+    workflow, alarms, decisions = review.goal, review.alarms, review.decisions
+    status_news.note_shown(workflow)
+    workflow.told_at = clock.now()
     for decision in decisions:
         decision.told = True
     taken = log.take_lines(tx, workflow)
@@ -118,7 +149,9 @@ def _news(tx: Session, workflow: Workflow) -> _News | None:
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"And {len(notes) - MOST_NOTES} more; `log` has what was decided."]
     news = GoalNews(goal=workflow.id, top=top, notes=notes, decisions=[each.id for each in decisions])
-    return _News(news, ringing and all_told and not (top or notes or decisions or turned or disagrees))
+    return _News(
+        news, review.is_ringing and all_told and not (top or notes or decisions or review.has_turned)
+    )
 
 
 def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> None:
@@ -131,6 +164,8 @@ def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> Non
     # A failure that came after its goal's check is for tomorrow's message, and the week was not quiet.
     if any(up_to_date(tx, goal).untold_failures for goal in watched) or outbox.has_undelivered(tx, owner.id):
         return
+    for goal in watched:
+        status_news.note_shown(goal)
     weekly = Weekly(goals=[goal.id for goal in watched])
     outbox.tell(tx, owner.id, weekly)
     mailboxes.send(tx, owner.id, weekly)
@@ -138,6 +173,12 @@ def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> Non
 
 def _is_old(moment: datetime) -> bool:
     return clock.now() - moment >= JUST_ANNOUNCED
+
+
+def _was_told_today(goal: Workflow) -> bool:
+    return goal.told_at is not None and goal.told_at >= clock.start_of(
+        clock.today(goal.timezone), goal.timezone
+    )
 
 
 def _a_week_since(moment: datetime | None, zone: str) -> bool:

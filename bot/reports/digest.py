@@ -144,7 +144,7 @@ def _trouble(goal: Workflow) -> str | None:
     if goal.open_alarms:
         return "with an alarm"
     if goal.untold_failures:
-        return "with a failed run"
+        return "with a recent problem"
     if assessment_of(goal).has_odd_number or dissent(goal):
         return "in doubt"
     return "on hold" if goal.held_at else None

@@ -37,6 +37,9 @@ class GoalView(BaseModel):
     chance: float | None = Field(description="of reaching the target, from 0 to 1")
     pace: float | None = Field(description="the change a day")
     pace_needed: float | None
+    week_change: float | None = Field(
+        description="since last week; of a count or a rate, the last 7 finished days less the 7 before"
+    )
     alarms: list[AlarmView]
     verdict: Verdict | None = Field(description="the agent's own, at its last check")
     paused: bool

@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.facts import Mentions
-from tests.goals.kit import DAY, NEARLY, ON_PACE, TOO_SLOW, at, posts, steady, until
+from tests.goals.kit import DAY, NEARLY, ON_PACE, TARGET, TOO_SLOW, at, measured, posts, steady, until
 from tests.world import ANA
+
+MARGINAL = [6490 - 12.2 * ago for ago in range(20, -1, -1)]
 
 
 async def by_day(world, days):
@@ -38,14 +40,48 @@ async def test_an_unchanged_status_is_repeated_weekly_with_no_quiet_line_beside_
     assert all("is off track" in daily for [daily] in heard.values())
 
 
-async def test_a_worse_status_is_told_at_the_next_check_and_a_better_one_after_two(world):
-    goal = await steady(world)
+async def test_a_clearly_worse_status_is_told_at_the_next_check_and_a_recovery_after_three(world):
+    goal = await measured(world, ON_PACE, **TARGET, fresh_for="300d", unusual=False)
     await goal.report(6140)
     assert list(await by_day(world, 1)) == [5]
     await world.command("retract substack")
-    [(day, [daily])] = (await by_day(world, 3)).items()
-    assert day == 7
+    [(day, [daily])] = (await by_day(world, 4)).items()
+    assert day == 8
     assert "is on track" in daily
+
+
+async def test_a_marginal_turn_is_shown_at_once_and_told_when_it_has_held(world):
+    goal = await steady(world, MARGINAL)
+    assert (await goal.status())["status"] == "at_risk"
+    [(day, [daily])] = (await by_day(world, 4)).items()
+    assert day == 7
+    assert "is at risk" in daily
+
+
+async def test_a_marginal_turn_that_passes_is_not_told_but_the_weekly_line_has_the_true_colour(world):
+    await steady(world, ON_PACE, "healthy")
+    goal = await steady(world)
+    heard = await by_day(world, 6)
+    await measured(world, **TARGET | {"target": 8000}, fresh_for="300d")
+    world.news()
+    heard |= await by_day(world, 1)
+    assert (await goal.status())["status"] == "at_risk"
+    await steady(world, ())
+    world.news()
+    heard |= await by_day(world, 4)
+    [(day, [weekly])] = heard.items()
+    assert day == 11
+    assert weekly.startswith("Where things stand")
+    assert "Substack is at risk" in weekly
+
+
+async def test_goals_that_linger_share_one_message_a_week(world):
+    await steady(world, TOO_SLOW, "first", check_at="08:00")
+    await by_day(world, 3)
+    await steady(world, TOO_SLOW, "second")
+    heard = await by_day(world, 13)
+    assert list(heard) == [8, 12, 19]
+    assert [daily.count("is off track") for [daily] in heard.values()] == [1, 2, 2]
 
 
 async def test_a_question_that_blocks_nothing_waits_for_it_and_is_answered_in_place(world):

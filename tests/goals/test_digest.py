@@ -34,7 +34,7 @@ async def test_those_that_need_someone_come_first_then_the_worst(world):
 async def test_a_row_has_status_needs_last_measured_and_actions(world):
     await (await steady(world)).ask()
     shown = (await digest(world)).shown
-    assert "Substack · on track · 6,490 subscribers\n" in shown
+    assert "Substack · on track · 6,490 subscribers, +126 since last week\n" in shown
     assert re.search(r"1 to decide · measured .+ · 1 action in 7 days", shown)
 
 

@@ -85,7 +85,7 @@ async def test_a_tolerated_failure_is_told_once_in_place_of_the_quiet_week(world
     goal = await steady(world, ON_PACE, schedules=[EVERY_FIVE])
     await play(world, goal, "x.")
     await world.command("digest now")
-    assert "1 recent failure" in posts(world)[0].shown
+    assert "1 recent problem" in posts(world)[0].shown
     await until(world, at(world, 11, 10))
     [daily] = world.news()
     assert daily.shown == Mentions("1 failed run", "too few", "Disk full")

@@ -1,5 +1,6 @@
 """The verdict and its sentence, for each kind of metric and each shape of target."""
 
+import re
 from dataclasses import astuple
 from datetime import date, timedelta
 
@@ -17,51 +18,60 @@ MONTHLY, KEEP = COUNT | {"per": "month"}, {"keep": True}
 RISING, FALLING = list(range(100, 150, 5)), list(range(150, 100, -5))
 STALLED = [*range(6000, 6491, 10), *[6490] * 14]
 FLAT = [100, 103, 98, 101, 97, 102, 99, 103, 98, 100]
+# Their noise hides the loss from one day to the next, and from one month's trend.
+SLIDING = [1000 - 10 * day + (30, -30)[day % 2] for day in range(28)]
+SLOWLY_SLIDING = [1000 - 2 * day + (60, -60, 0)[day % 3] for day in range(90)]
+UNWATCHED = {"unusual": False}
 
 # fmt: off
 VERDICTS = {
     "with no target": [
-        ({}, RISING, "on track: 145 subscribers, +5 a day."),
-        ({}, FLAT, "at risk: 100 subscribers, not clearly moving."),
-        ({}, FALLING, "off track: 105 subscribers, -5 a day."),
-        (DOWN, FALLING, "on track: 105 subscribers, -5 a day."),
-        (DOWN, RISING, "off track: 145 subscribers, +5 a day."),
+        ({}, RISING, "on track: 145 subscribers, +5 subscribers a day."),
+        ({}, FLAT, "on track: 100 subscribers, with no clear trend. Up 2 since last week."),
+        (UNWATCHED, SLIDING, "at risk: 700 subscribers, -"),
+        (UNWATCHED | RATE, SLOWLY_SLIDING, "at risk: "),
+        ({}, FALLING, "off track: 105 subscribers, -5 subscribers a day."),
+        (DOWN, FALLING, "on track: 105 subscribers, -5 subscribers a day."),
+        (DOWN, RISING, "off track: 145 subscribers, +5 subscribers a day."),
         (COUNT, RISING, "on track: 910 subscribers in 7 days, and rising."),
         (COUNT, FALLING, "off track: 840 subscribers in 7 days, and falling."),
         (COUNT | DOWN, FALLING, "on track: 840 subscribers in 7 days, and falling."),
-        (RATE, RISING, "on track: 130 subscribers on a 7-day average, +5 a day."),
-        (RATE | DOWN, RISING, "off track: 130 subscribers on a 7-day average, +5 a day."),
+        (RATE, RISING, "on track: 130 subscribers on a 7-day average, +5 subscribers a day."),
+        (RATE | DOWN, RISING, "off track: 130 subscribers on a 7-day average, +5 subscribers a day."),
     ],
     "by a date": [
         (TARGET, ON_PACE,
-         "on track: 6,490 subscribers, +18 a day, and 7,500 by 31 March needs +12 (83% chance)."),
+         "on track: 6,490 subscribers, +18 subscribers a day, and 7,500 by 31 March needs +12 (83% chance)."),
         (TARGET, NEARLY,
-         "at risk: 6,490 subscribers, +11 a day, and 7,500 by 31 March needs +12 (40% chance)."),
+         "at risk: 6,490 subscribers, +11 subscribers a day, and 7,500 by 31 March needs +12 (40% chance)."),
         (TARGET, TOO_SLOW,
-         "off track: 6,490 subscribers, +1 a day, and 7,500 by 31 March needs +12 (1% chance)."),
+         "off track: 6,490 subscribers, +1 subscriber a day, and 7,500 by 31 March needs +12 (1% chance)."),
         (BY | {"target": 140}, RISING,
          "on track: 145 subscribers, which meets the target of 140 by 31 January."),
         (BY | DOWN | {"target": 50}, FALLING,
-         "on track: 105 subscribers, -5 a day, and 50 by 31 January needs -2 "),
-        (BY | DOWN | {"target": 50}, RISING, "off track: 145 subscribers, +5 a day"),
-        (BY | RATE | {"target": 200}, RISING, "on track: 130 subscribers on a 7-day average, +5 a day"),
+         "on track: 105 subscribers, -5 subscribers a day, and 50 by 31 January needs -2 "),
+        (BY | DOWN | {"target": 50}, RISING, "off track: 145 subscribers, +5 subscribers a day"),
+        (BY | RATE | {"target": 200}, RISING,
+         "on track: 130 subscribers on a 7-day average, +5 subscribers a day"),
         (BY | RATE | DOWN | {"target": 50}, FLAT, "off track: 100 subscribers on a 7-day average"),
-        (SUM | {"target": 200}, [10] * 9, "on track: 40 subscribers in total, +10 a day"),
-        (SUM | {"target": 900}, [10] * 9, "off track: 40 subscribers in total, +10 a day"),
+        (SUM | {"target": 200}, [10] * 9, "on track: 40 subscribers in total, +10 subscribers a day"),
+        (SUM | {"target": 900}, [10] * 9, "off track: 40 subscribers in total, +10 subscribers a day"),
         (COUNT | BY | {"target": 200}, [10] * 9, "on track: 10 subscribers in total"),
         (SUM | DOWN | {"target": 900}, [10] * 9,
-         "on track: 40 subscribers in total, +10 a day, and the limit"),
+         "on track: 40 subscribers in total, +10 subscribers a day, and the limit"),
         (SUM | DOWN | {"target": 35}, [10] * 9,
          "off track: 40 subscribers in total, which is over the limit"),
     ],
     "every period": [
         (MONTHLY | {"target": 200}, [10] * 9,
-         "on track: 40 subscribers this month, +10 a day, and 200 a month"),
+         "on track: 40 subscribers this month, +10 subscribers a day, and 200 a month"),
         (MONTHLY | {"target": 900}, [10] * 9, "off track: 40 subscribers this month"),
         (MONTHLY | {"target": 40}, [10] * 9,
          "on track: 40 subscribers this month, which meets the target of 40 a month."),
-        (MONTHLY | DOWN | {"target": 900}, [10] * 9, "on track: 40 subscribers this month, +10 a day"),
-        (MONTHLY | DOWN | {"target": 100}, [10] * 9, "off track: 40 subscribers this month, +10 a day"),
+        (MONTHLY | DOWN | {"target": 900}, [10] * 9,
+         "on track: 40 subscribers this month, +10 subscribers a day"),
+        (MONTHLY | DOWN | {"target": 100}, [10] * 9,
+         "off track: 40 subscribers this month, +10 subscribers a day"),
         (COUNT | {"per": "week", "target": 5}, [1] * 9, "on track: 1 subscriber this week"),
         (COUNT | {"per": "quarter", "target": 500}, [10] * 9, "on track: 40 subscribers this quarter"),
     ],
@@ -81,14 +91,16 @@ VERDICTS = {
     "while today's count is unfinished": [
         (COUNT, [10, 20, 30, 40, 50, 31], "on track"),
         (COUNT | KEEP | {"target": 9}, [10, 10, 10, 1], "on track: 10 subscribers in a day"),
-        (MONTHLY | {"target": 250}, [10, 10, 10, 0], "on track: 30 subscribers this month, +10 a day"),
-        (SUM | {"target": 250}, [10, 10, 10, 1], "on track: 31 subscribers in total, +10 a day"),
+        (MONTHLY | {"target": 250}, [10, 10, 10, 0],
+         "on track: 30 subscribers this month, +10 subscribers a day"),
+        (SUM | {"target": 250}, [10, 10, 10, 1], "on track: 31 subscribers in total, +10 subscribers a day"),
     ],
     "after a stall": [
-        ({}, STALLED, "at risk: 6,490 subscribers, not clearly moving."),
-        (TARGET, STALLED,
+        (UNWATCHED, STALLED,
+         "at risk: 6,490 subscribers, and no longer rising. No change since last week."),
+        (TARGET | UNWATCHED, STALLED,
          "off track: 6,490 subscribers, unchanged for 14 days, and 7,500 by 31 March needs +12 ("),
-        (TARGET | {"target": 6800}, STALLED[:-7],
+        (TARGET | UNWATCHED | {"target": 6800}, STALLED[:-7],
          "on track: 6,490 subscribers, unchanged for 7 days but likely to average +"),
         (SUM | DOWN | {"target": 90}, [10] * 14 + [0] * 15,
          "on track: 0 subscribers in total, unchanged for 15 days, and the limit of 90"),
@@ -145,14 +157,58 @@ async def test_old_data_yields_no_verdict(world):
     assert status["summary"] == Mentions("no reading since", "4 January", "6,490 subscribers")
 
 
-async def test_a_chance_that_hovers_at_a_threshold_keeps_its_status(world):
+async def test_a_chance_that_hovers_at_a_threshold_never_contradicts_its_status(world):
     goal = await measured(world, [6234 + 12.8 * day for day in range(21)], **TARGET)
     seen = []
     for value in (6496, 6484, 6496, 6484):
         await goal.report(value)
         seen.append(await goal.status())
-    assert {each["chance"] >= 0.6 for each in seen} == {True, False}
-    assert {each["status"] for each in seen} == {"on_track"}
+    shown = {(each["status"], int(re.search(r"(\d+)% chance", each["summary"])[1]) >= 60) for each in seen}
+    assert shown == {("on_track", True), ("at_risk", False)}
+
+
+@pytest.mark.parametrize(
+    ("metric", "values", "change", "words"),
+    [
+        ({"unit": "$"}, RISING, 35, "+$5 a day. Up $35 since last week."),
+        ({"unit": "%"}, FALLING, -35, "-5 points a day. Down 35 points since last week."),
+        (COUNT, [10, 11] * 3 + [10] + [13, 12] * 3 + [13], 15, "last 7 days are up 15 on the week before."),
+        (RATE, list(range(128, 100, -2)), -14, "average is down 14 on the week before."),
+        ({}, RISING[:5], None, "+5 subscribers a day."),
+        (COUNT, RISING, None, "and rising."),
+    ],
+)
+async def test_the_change_since_last_week(world, metric, values, change, words):
+    status = await (await measured(world, values, **metric)).status()
+    assert status["week_change"] == change
+    assert status["summary"].endswith(words)
+
+
+async def test_a_day_that_was_not_reported_is_no_fall_since_last_week(world):
+    goal = await measured(world, [100, 104] * 10, **COUNT)
+    await world.wait(days=2, step=DAY)
+    await goal.report(100)
+    assert (await goal.status())["week_change"] is None
+
+
+async def test_a_pace_is_not_rounded_to_the_one_that_it_falls_short_of(world):
+    goal = await measured(world, [6490 - 11.6 * ago for ago in range(20, -1, -1)], **TARGET)
+    assert (await goal.status())["summary"] == Mentions("+11.6 subscribers a day", "needs +11.7")
+
+
+@pytest.mark.parametrize("answer", [None, "It’s real", "This is the new normal"])
+@pytest.mark.parametrize("target", [{}, {"target": 110_000, "by": "2027-03-31"}])
+async def test_a_fall_never_reads_as_a_bare_gain(world, answer, target):
+    values = [105_000 - 159 * ago + ago * ago % 23 for ago in range(41, -1, -1)]
+    goal = await measured(world, values, unit="$", **target)
+    for day in range(9):
+        await world.wait(days=1, step=DAY)
+        await goal.report(63_306 + 96 * day)
+        if answer and not day:
+            await world.click(world.news()[-1], answer)
+        summary = (await goal.status())["summary"]
+        assert summary == Mentions("fell from about $105,000", "5 January")
+        assert ("Down $4" in summary) == (day < 7)
 
 
 async def test_the_status_forecasts_from_half_a_year_of_history(world):
@@ -176,8 +232,8 @@ async def test_a_period_restarts_at_midnight_in_the_goals_time_zone(world):
     assert (await goal.status())["value"] == 2
 
 
-@pytest.mark.parametrize("target", [60, 80])
-async def test_a_periods_end_is_one_line_that_has_its_last_day(world, target):
+@pytest.mark.parametrize(("target", "lead"), [(60, "A quiet week"), (80, "Substack is")])
+async def test_a_periods_end_is_one_line_that_has_its_last_day(world, target, lead):
     goal = await measured(world, **COUNT, per="week", target=target, fresh_for="30d")
     await until(world, at(world, 10))
     await goal.history([10] * 7)
@@ -187,6 +243,7 @@ async def test_a_periods_end_is_one_line_that_has_its_last_day(world, target):
     await until(world, at(world, 14))
     [line] = [each for each in world.news() if "Last week" in each.shown]
     assert line.shown == Mentions("Last week", "75 subscribers", f"target of {target}.")
+    assert line.text.startswith(lead)
     assert line.buttons == []
 
 
@@ -227,6 +284,7 @@ async def test_a_verdict_that_the_missing_days_could_turn_is_at_risk(world, dire
     status = await goal.status()
     assert status["status"] == "at_risk"
     assert status["summary"] == Mentions("1 to 20", "January", f"would {could}")
+    assert "chance" not in status["summary"]
 
 
 async def test_a_silence_within_a_period_is_named(world):

@@ -127,7 +127,7 @@ async def test_a_levels_fall_is_neither_pace_nor_hidden(world):
     assert alarm.shown == Mentions("fell to $63,306", "I expected $104,")
     assert (await goal.status())["status"] == "off_track"
     await world.click(alarm, "This is the new normal")
-    assert "new level since 5 January" in (await world.command("status substack")).shown
+    assert (await world.command("status substack")).shown == Mentions("5 January", "its new level")
 
 
 async def test_a_confirmed_leap_is_not_asked_about_twice(world):

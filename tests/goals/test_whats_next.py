@@ -42,11 +42,14 @@ async def test_a_reached_target_is_one_card_that_suggests_a_next_within_reach(wo
 @pytest.mark.parametrize(
     ("option", "summary"),
     [
-        ("Hold it to the floor of 6,480", "6,490 subscribers, meeting the floor of 6,480."),
-        ("Watch it with no target", "6,490 subscribers, +18 a day."),
+        (
+            "Hold it to the floor of 6,480",
+            "6,490 subscribers, meeting the floor of 6,480. Up 126 since last week.",
+        ),
+        ("Watch it with no target", "6,490 subscribers, +18 subscribers a day. Up 126 since last week."),
         (
             "I will set the next target myself",
-            "6,490 subscribers, which meets the target of 6,480 by 31 March.",
+            "6,490 subscribers, which meets the target of 6,480 by 31 March. Up 126 since last week.",
         ),
     ],
 )
@@ -126,7 +129,7 @@ async def test_a_target_met_from_the_first_reading_is_turned_round_by_a_click(wo
     goal, card = await met_from_the_start(world)
     await world.click(card, "Turn it round: lower is better")
     assert (await goal.status())["summary"] == Mentions(
-        "on track", "160 open bugs", "-10 a day", "0 by", "31 March"
+        "on track", "160 open bugs", "-10 open bugs a day", "0 by", "31 March"
     )
     assert "Nothing to decide" in await waiting(world)
 

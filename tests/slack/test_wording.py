@@ -140,6 +140,7 @@ async def test_the_alarm_for_a_reading_in_doubt(world):
         "Until someone says whether it is real, I do not trust this number.",
         "It’s real",
         "The source is broken",
+        "This is the new normal",
         *ALARM_BUTTONS,
     ]
 
@@ -267,8 +268,8 @@ async def test_the_daily_message_and_the_digest_of_a_goal_that_is_off_track(worl
     await world.command("digest here")
     await until(world, at(world, 5))
     assert lines(world.news()[0]) == [
-        ":red_circle: Substack is off track: 6,490 subscribers, +1 a day, "
-        "and 7,500 by 31 March needs +12 (1% chance).",
+        ":red_circle: Substack is off track: 6,490 subscribers, +1 subscriber a day, "
+        "and 7,500 by 31 March needs +12 (1% chance). Up 7 since last week.",
         "Publish the draft?",
         "Asked on 04 Jan 2027, 10:00 UTC",
         "Publish",
@@ -278,7 +279,7 @@ async def test_the_daily_message_and_the_digest_of_a_goal_that_is_off_track(worl
     assert lines(posts(world)[0]) == [
         "Daily digest",
         "1 decision waiting · 1 off track",
-        ":red_circle: Substack · off track · 6,490 subscribers",
+        ":red_circle: Substack · off track · 6,490 subscribers, +7 since last week",
         ":raising_hand: 1 to decide · measured on 04 Jan 2027, 10:00 UTC · 1 action in 7 days",
         "Publish the draft?",
         "Asked on 04 Jan 2027, 10:00 UTC",
@@ -292,6 +293,6 @@ async def test_the_weekly_line(world):
     await steady(world)
     await until(world, at(world, 12))
     assert lines(world.news()[0]) == [
-        "A quiet week, and I am still watching. Substack is on track: 6,490 subscribers, +18 a day, "
-        "and 7,500 by 31 March needs +12 (83% chance)."
+        "A quiet week, and I am still watching. Substack is on track: 6,490 subscribers, "
+        "+18 subscribers a day, and 7,500 by 31 March needs +12 (83% chance). Up 126 since last week."
     ]

@@ -16,7 +16,7 @@ from sqlmodel import Session, col, func
 from bot.lib import clock
 from bot.metrics.readings import time_series
 from bot.metrics.readings.model import ReadingRow
-from bot.metrics.status.rules import beyond
+from bot.metrics.status.sides import beyond
 from bot.spec import Kind, MetricSpec
 from bot.workflows.queries import spec_of
 from storage.queries import rows

@@ -24,6 +24,26 @@ class Ending(StrEnum):
     MISSED = "missed"
 
 
+class Course(StrEnum):
+    """Where a metric with no target is going."""
+
+    IMPROVING = "improving"
+    STEADY = "steady"
+    STALLED = "stalled"
+    SLIPPING = "slipping"
+    WORSENING = "worsening"
+
+
+class Jump(BaseModel):
+    """A sudden move, which the pace leaves out."""
+
+    day: date
+    before: float
+    fell: bool
+    # Pace and forecast start afresh from its day.
+    restarts_pace: bool = True
+
+
 class Assessment(BaseModel):
     status: Status = Status.NOT_MEASURED
     # None for a workflow with no goal, of which only the runs are watched.
@@ -37,8 +57,7 @@ class Assessment(BaseModel):
     doubted: float | None = None
     # Its newest days are unusual, and nobody has said whether they are real.
     unusual: bool = False
-    # The first day of a recent jump, from which pace and forecast start afresh.
-    jumped_on: date | None = None
+    jump: Jump | None = None
     # It has no target, and a move the wrong way was confirmed and has not been undone.
     setback: bool = False
     # The target never had to be reached, so its direction may be the wrong way round.
@@ -52,11 +71,15 @@ class Assessment(BaseModel):
     # The change a day: the one to expect while there is a chance to give, and otherwise the recent one.
     pace: float | None = None
     pace_needed: float | None = None
+    week_change: float | None = None
+    course: Course | None = None
     # Days without any change, up to the newest reading.
     still_for: int = 0
     start: date | None = None
     by: date | None = None
     ending: Ending | None = None
+    # The sum of the period before this one.
+    last_period: float | None = None
     recent: list[float] = []
     # The first and last day of each stretch of a sum with no report, and whether they could turn the verdict.
     missing: list[tuple[date, date]] = []

@@ -1,30 +1,37 @@
 """Targets that start again every week, month or quarter."""
 
 from datetime import date
-
-from sqlmodel import Session
+from typing import NamedTuple
 
 from bot.lib import clock, phrases
-from bot.metrics.readings import time_series
-from bot.spec.metrics import period_around
+from bot.lib.numbers import tidy
+from bot.metrics.readings.time_series import Series
+from bot.metrics.status.assessment import assessment_of
+from bot.metrics.status.sides import beyond
+from bot.spec.metrics import Period, period_around
 from bot.workflows.queries import spec_of, unit_of
 from storage.tables import Workflow
 
 
-def closing_line(tx: Session, workflow: Workflow, since: date) -> str | None:
+class Closing(NamedTuple):
+    line: str
+    is_met: bool
+
+
+def last_total(series: Series, period: Period, today: date) -> float | None:
+    """The sum of the period before today's, if anything was reported for it."""
+    first, last = period_around(period_around(today, period)[0] - clock.DAY, period)
+    amounts = [value for day, value in series if first <= day <= last]
+    return tidy(sum(amounts)) if amounts else None
+
+
+def closing(workflow: Workflow, since: date) -> Closing | None:
     """How the last period went, if it ended after the day `since` began."""
-    spec, today = spec_of(workflow), clock.today(workflow.timezone)
-    name = spec.primary or ""
-    metric = spec.metrics.get(name)
-    if metric is None or metric.per is None:
+    assessment = assessment_of(workflow)
+    name, total = assessment.metric or "", assessment.last_period
+    if total is None or assessment.start is None or assessment.start <= since:
         return None
-    first, last = period_around(period_around(today, metric.per)[0] - clock.DAY, metric.per)
-    if last < since:
-        return None
-    amounts = [
-        value for day, value in time_series.daily(tx, workflow, name, metric.kind, first) if day <= last
-    ]
-    if not amounts:
-        return None
-    total, aim = phrases.amount(sum(amounts), unit_of(name, metric)), phrases.amount(metric.target or 0)
-    return f"Last {metric.per} ended with {total} reported, against a target of {aim}."
+    metric = spec_of(workflow).metrics[name]
+    reported, aim = phrases.amount(total, unit_of(name, metric)), phrases.amount(metric.target or 0)
+    line = f"Last {metric.per} ended with {reported} reported, against a target of {aim}."
+    return Closing(line, not beyond(metric, total))

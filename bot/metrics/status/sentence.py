@@ -3,7 +3,9 @@
 from datetime import date
 
 from bot.lib import clock, phrases
-from bot.metrics.status.assessment import Assessment, Ending, Gap, assessment_of
+from bot.metrics.status import changes
+from bot.metrics.status.assessment import Assessment, Course, Ending, Gap, assessment_of
+from bot.metrics.status.bands import percent
 from bot.metrics.status.missing_days import length_of
 from bot.spec import Direction, Kind, MetricSpec
 from bot.spec.metrics import is_ceiling
@@ -55,35 +57,36 @@ def paused_for(workflow: Workflow) -> str:
 def describe(workflow: Workflow, assessment: Assessment) -> str:
     name = assessment.metric or ""
     metric = spec_of(workflow).metrics[name]
-    today = clock.today(workflow.timezone)
+    today, unit = clock.today(workflow.timezone), unit_of(name, metric)
     if assessment.gap:
         said = [_unmeasured(assessment, name, metric, today)]
     else:
-        said = [_measured(assessment, name, metric, today), _missing(assessment, metric, today)]
+        said = [
+            _measured(assessment, name, metric, today),
+            changes.week(assessment.week_change, metric.kind, unit),
+            changes.jump(assessment, metric.kind, unit, today),
+            _missing(assessment, metric, today),
+        ]
     if assessment.doubted is not None:
-        odd = phrases.amount(assessment.doubted, unit_of(name, metric))
+        odd = phrases.amount(assessment.doubted, unit)
         said.append(f"A reading of {odd} is far from the usual, and is not counted until it is confirmed.")
-    elif assessment.unusual:
-        said.append("Nobody has said yet whether its unusual figures are real.")
-    elif assessment.jumped_on and not assessment.gap:
-        said.append(f"I go by its new level since {phrases.day(assessment.jumped_on, today)}.")
+    elif assessment.unusual and not assessment.jump:
+        said.append("Its latest figures are unusual, and nobody has said yet whether they are real.")
     return " ".join(filter(None, said))
 
 
 def _measured(assessment: Assessment, name: str, metric: MetricSpec, today: date) -> str:
-    number = key_number(assessment, name, metric)
+    number, unit = key_number(assessment, name, metric), unit_of(name, metric)
     aim = target(name, metric, today)
     against = f", against {aim}" if aim else ""
     if assessment.met_from_start:
         return f"{number}{against}. {met_from_start(metric)}"
-    if assessment.has_odd_number and assessment.status is not Status.OFF_TRACK:
+    if assessment.setback or (assessment.has_odd_number and assessment.status is not Status.OFF_TRACK):
         return f"{number}{against}."
-    if assessment.setback:
-        return f"{number}, and not yet back from a move the wrong way."
     if assessment.provisional:
         return f"{number}{against}. There is too little data for a verdict yet."
     if assessment.rests_on:
-        moved = "" if assessment.pace is None else f", {phrases.signed(assessment.pace)} a day"
+        moved = "" if assessment.pace is None else f", {changes.pace(assessment.pace, unit)}"
         days = phrases.counted(assessment.rests_on, "day")
         return f"{number}{moved}{against}. It has readings on only {days}, which is too few to be sure."
     if metric.keep:
@@ -94,22 +97,26 @@ def _measured(assessment: Assessment, name: str, metric: MetricSpec, today: date
         return f"{number}, {side} {aim}{nearing}."
     if assessment.ending:
         return f"{number}, which {_outcome(assessment, metric, today)} {aim}."
-    pace = f"{phrases.signed(assessment.pace or 0)} a day"
-    if assessment.chance is None or assessment.pace_needed is None:
-        if metric.kind is Kind.COUNT:
-            pace = f"and {'rising' if (assessment.pace or 0) > 0 else 'falling'}"
-        return f"{number}, {'not clearly moving' if assessment.status is Status.AT_RISK else pace}."
+    if assessment.pace_needed is None:
+        return f"{number}, {_course(assessment, metric, unit)}."
+    pace, needed = changes.paces(assessment.pace or 0, assessment.pace_needed, unit)
     if assessment.still_for >= STILL_DAYS_TOLD:
         still = f"unchanged for {assessment.still_for} days"
         # Standing still cannot explain a good chance of getting somewhere.
-        resumes = assessment.chance >= 0.5 and not is_ceiling(metric)
+        resumes = (assessment.chance or 0) >= 0.5 and not is_ceiling(metric)
         pace = f"{still} but likely to average {pace}" if resumes else still
-    takes = "allows" if is_ceiling(metric) else "needs"
-    # A forecast is never certain, however it rounds.
-    percent = min(99, max(1, round(100 * assessment.chance)))
-    return (
-        f"{number}, {pace}, and {aim} {takes} {phrases.signed(assessment.pace_needed)} ({percent}% chance)."
-    )
+    chance = "" if assessment.chance is None else f" ({percent(assessment.chance)}% chance)"
+    return f"{number}, {pace}, and {aim} {'allows' if is_ceiling(metric) else 'needs'} {needed}{chance}."
+
+
+def _course(assessment: Assessment, metric: MetricSpec, unit: str) -> str:
+    if assessment.course is Course.STALLED:
+        return f"and no longer {'rising' if metric.direction is Direction.UP else 'falling'}"
+    if assessment.course is Course.STEADY or not assessment.pace:
+        return "with no clear trend"
+    if metric.kind is Kind.COUNT:
+        return f"and {'rising' if assessment.pace > 0 else 'falling'}"
+    return changes.pace(assessment.pace, unit)
 
 
 def met_from_start(metric: MetricSpec) -> str:
@@ -149,8 +156,7 @@ def key_number(assessment: Assessment, name: str, metric: MetricSpec) -> str:
 def target(name: str, metric: MetricSpec, today: date) -> str:
     if metric.target is None:
         return ""
-    unit = unit_of(name, metric)
-    figure = phrases.amount(metric.target, unit if len(unit) <= 2 else "")
+    figure = phrases.amount(metric.target, changes.symbol(unit_of(name, metric)))
     if metric.keep:
         return f"the {'floor' if metric.direction is Direction.UP else 'limit'} of {figure}"
     figure = f"the limit of {figure}" if is_ceiling(metric) else figure
