@@ -16,6 +16,7 @@ from bot.runs.after_run import has_chores
 from bot.runs.run_outcomes import BAD
 from bot.runs.run_reports import RunReport
 from bot.workflows.queries import active, look_at_alarms
+from pulse.labels import Labels, identity
 from storage.queries import for_each, rows
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
 from storage.tables.runs import RunOrigin
@@ -58,7 +59,7 @@ class Ping:
     error: str | None
     rid: str | None
     route: str | None
-    values: list[tuple[str, float]]
+    values: list[tuple[str, float, Labels]]
     # The date or time of the values.
     at: str | None
     body: str
@@ -107,11 +108,13 @@ def _readings(ping: Ping, run: Run | None) -> Iterator[dict[str, object]]:
     # The ends of one run are one report, whatever outcome each gives.
     moment = RunStatus.SUCCEEDED if ping.status in BAD else ping.status
     seen = Counter[str]()
-    for name, value in ping.values:
+    for metric, value, labels in ping.values:
+        name = metric + identity(labels)
         key = f"{ping.rid}:{moment}:{name}" + f":{seen[name]}" * bool(seen[name])
         seen[name] += 1
         yield {
-            "metric": name,
+            "metric": metric,
+            "labels": labels,
             "value": value,
             "at": ping.at,
             "id": key if is_named else None,

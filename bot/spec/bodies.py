@@ -40,12 +40,12 @@ def fingerprint_of(text: str) -> str:
 
 def cleaned(text: str) -> str:
     """Outside text as it may be stored and shown: without the secrets that Pulse knows, or their like."""
-    return text and mask(_visible(text)).strip()
+    return text and mask(without_controls(text)).strip()
 
 
 def kept_whole(text: str) -> str:
     """Outside text that a guess must not spoil, such as a link to open: only known secrets are masked."""
-    return text and mask_known(_visible(text)).strip()
+    return text and mask_known(without_controls(text)).strip()
 
 
 def log_tail(text: str) -> str:
@@ -67,7 +67,7 @@ def error_head(text: str) -> str:
     return as_error(masked)
 
 
-def _visible(text: str) -> str:
+def without_controls(text: str) -> str:
     return CONTROL_CHARACTER.sub("", _UNSEEN.sub("", text))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, timezone
 
 from pulse.errors import Refusal, shortened
+from pulse.labels import Labels, without_secrets
 from pulse.masking import mask
 from pulse.metric_lines import cause_of, parse_number, parse_reading, split_line
 
@@ -25,8 +26,8 @@ STDOUT, STDERR = 1, 2
 
 _TERMINAL_CODE = r"\x1b\[[0-9;?]*[A-Za-z]|\x00"
 
-# A metric, its value, and either the date or time that its line states, or when it was printed.
-Printed = tuple[str, float, "str | datetime"]
+# A metric, its value, the date or time that its line states or else when it was printed, and its labels.
+Printed = tuple[str, float, "str | datetime", Labels]
 
 
 class Output:
@@ -50,6 +51,7 @@ class Output:
         # Of each label, so that a flood of one leaves room for the others.
         self._most, self._taken, self._passed_over = most_readings, Counter[str](), Counter[str]()
         self._masked_names: dict[str, str] = {}
+        self._known: list[str] | None = None
         self._complaints: set[str] = set()
         self._unfinished = {STDOUT: b"", STDERR: b""}
         self._tail = b""
@@ -126,8 +128,9 @@ class Output:
             if place and not self._has_room("METRIC"):
                 continue
             try:
-                name, value = parse_reading(pair)
-                self.readings.append((self._masked(name), value, stated or datetime.now(timezone.utc)))
+                name, value, labels = parse_reading(pair)
+                at = stated or datetime.now(timezone.utc)
+                self.readings.append((self._masked(name), value, at, self._masked_labels(labels)))
             except Refusal as refusal:
                 self._leave_out("A reading", text, refusal)
 
@@ -139,6 +142,13 @@ class Output:
                 )
             self._masked_names[name] = mask(name, self._secrets())
         return self._masked_names[name]
+
+    def _masked_labels(self, labels: Labels) -> Labels:
+        if not labels:
+            return labels
+        if self._known is None:
+            self._known = list(self._secrets())
+        return without_secrets(labels, self._known)
 
     def _read_cost(self, text: str) -> None:
         text = text.removeprefix("$")
@@ -163,9 +173,9 @@ def as_error(text: str) -> str:
 
 def as_reading(printed: Printed, run: str, key: str) -> dict[str, object]:
     """A reading as the API takes it. A stated time identifies it: with an id, a rerun would count twice."""
-    metric, value, at = printed
+    metric, value, at, labels = printed
     which = {"at": at} if isinstance(at, str) else {"at": at.isoformat(), "id": key}
-    return {"metric": metric, "value": value, "run": run, **which}
+    return {"metric": metric, "value": value, "run": run, **which, **({"labels": labels} if labels else {})}
 
 
 def _end_of(output: bytes) -> bytes:

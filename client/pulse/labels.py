@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from pulse.errors import Refusal, shortened
 from pulse.masking import mask
@@ -28,6 +29,21 @@ def checked(pairs: Iterable[tuple[str, object]]) -> Labels:
             raise Refusal(f"a reading takes at most {MOST_KEYS} labels; keep those that explain it best.")
         labels[key] = _value(key, value)
     return dict(sorted(labels.items()))
+
+
+def without_secrets(labels: Labels, known: Collection[str]) -> Labels:
+    """Masks the secrets that only this machine knows. The server masks whatever has the shape of one."""
+    if any(secret.strip() and secret.lower() in key for key in labels for secret in known):
+        raise Refusal("a label's key holds a secret; use a plain word.")
+    return {
+        key: mask(value, known)[:LONGEST_VALUE] if any(each in value for each in known) else value
+        for key, value in labels.items()
+    }
+
+
+def identity(labels: Labels) -> str:
+    """What tells a label set from others in a reading's id. Nothing for no labels."""
+    return f":{hashlib.sha256(ascii(sorted(labels.items())).encode()).hexdigest()[:12]}" if labels else ""
 
 
 def parse_label(text: str, separators: str = "=") -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Readings as programs write them: in a METRIC line, a ping or `pulse report`.
 
 A program's number is the plain part of what people may type, so 7.500 is 7.5 and nothing is guessed.
+Labels follow the name, as in Prometheus: signups{channel=reddit,plan="Pro, yearly"}=41.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from contextlib import suppress
 from datetime import date, datetime, timezone
 
 from pulse.errors import Refusal, shortened
+from pulse.labels import Labels, checked, parse_label
 from pulse.masking import mask
 
 LONGEST_NAME = 64
@@ -19,6 +21,8 @@ DATE_KEYS = ("at", "date")
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 # fromisoformat alone would read the Unix time 1801011200 as a day in 1801.
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+# Bounded, so that a line full of braces or quotes is read in linear time.
+_BRACES = r'\{(?:"[^"]{0,200}"|[^"{}]){0,800}\}'
 
 
 def cause_of(refusal: Refusal, line: str, secrets: Iterable[str] = ()) -> str:
@@ -40,18 +44,49 @@ def parse_number(text: str, *, name: str) -> float:
     return float(text)
 
 
-def parse_reading(pair: str) -> tuple[str, float]:
-    name, equals, value = pair.partition("=")
-    name = name.strip()
+def parse_reading(pair: str) -> tuple[str, float, Labels]:
+    subject, equals, value = partition(pair, "=")
+    name, labels = parse_name(subject)
     if not equals or not 0 < len(name) <= LONGEST_NAME:
         raise Refusal(f"{shortened(pair)!r} is not a reading; write NAME=VALUE, such as subscribers=6490.")
-    return name, parse_number(value, name=name)
+    return name, parse_number(value, name=name), labels
+
+
+def parse_name(subject: str) -> tuple[str, Labels]:
+    """A metric's name, and the labels in braces after it."""
+    name, brace, rest = subject.strip().partition("{")
+    if not brace:
+        return name, {}
+    if not re.fullmatch(_BRACES, brace + rest):
+        raise Refusal(
+            f"the labels of {shortened(name)!r} cannot be read; write them as in "
+            'signups{channel=reddit,plan="Pro, yearly"}.'
+        )
+    pairs = [parse_label(each) for each in re.findall(r'(?:"[^"]*"|[^,"])+', rest[:-1]) if each.strip()]
+    return name.strip(), checked((key, _unquoted(value.strip())) for key, value in pairs)
+
+
+def partition(text: str, separator: str) -> tuple[str, str, str]:
+    """As `str.partition`, but not within a reading's labels."""
+    place = _without_labels(text).find(separator)
+    return (text, "", "") if place < 0 else (text[:place], separator, text[place + 1 :])
+
+
+def _without_labels(text: str) -> str:
+    """The text with its labels blotted out, so that their punctuation separates nothing."""
+    return re.sub(f" ?{_BRACES}", lambda labels: "_" * len(labels[0]), text) if "{" in text else text
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if re.fullmatch(r"\".*\"|'.*'", value) else value
 
 
 def split_line(text: str) -> tuple[list[str], str | None]:
     """The pairs of a METRIC line, and the date or time that it gives them."""
     pairs, dates = [], set()
-    for pair in re.split(r" (?=[^ =]+=)", " ".join(text.split())):
+    text, start = " ".join(text.split()), 0
+    for blotted in re.split(r" (?=[^ =]+=)", _without_labels(text)):
+        pair, start = text[start : start + len(blotted)], start + len(blotted) + 1
         name, _, value = pair.partition("=")
         if name.strip() in DATE_KEYS:
             dates.add(parse_at(value.strip(), name=name.strip()))

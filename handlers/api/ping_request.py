@@ -16,10 +16,11 @@ from bot.runs.run_outcomes import BAD, MOST_FIELDS, Field, Outcome
 from bot.runs.run_reports import as_name
 from bot.spec.bodies import cleaned, error_head, log_tail
 from pulse.errors import Refusal
-from pulse.metric_lines import cause_of, parse_reading
+from pulse.labels import Labels, checked, parse_label
+from pulse.metric_lines import cause_of, parse_reading, partition
 from storage.tables import RunStatus
 
-OPTIONS = ("rid", "route", "metric", "at")
+OPTIONS = ("rid", "route", "metric", "label", "at")
 # Cronitor's and Sentry's names for `rid`, and their and others' for a line of log.
 OTHER_IDS = ("series", "check_in_id")
 MESSAGES = ("message", "msg", "m")
@@ -156,15 +157,18 @@ def _rid(request: web.Request, warnings: list[str]) -> str | None:
     return next(filter(_UUID.fullmatch, ids), None)
 
 
-def _values(request: web.Request, warnings: list[str]) -> list[tuple[str, float]]:
-    values = []
+def _values(request: web.Request, warnings: list[str]) -> list[tuple[str, float, Labels]]:
+    values, shared = [], request.query.getall("label", ())
     for pair in request.query.getall("metric", ()):
+        name, colon, value = partition(pair, ":")
         # The + of 1e+06 arrives as a space.
-        name, colon, value = re.sub(r"(?<=\d[eE]) (?=\d)", "+", pair).partition(":")
+        value = re.sub(r"(?<=\d[eE]) (?=\d)", "+", value)
         try:
             if not colon:
                 raise Refusal(f"{shown(name)} has no value; write metric=subscribers:6490.")
-            values.append(parse_reading(f"{name}={value}"))
+            metric, amount, own = parse_reading(f"{name}={value}")
+            labels = checked([*own.items(), *(parse_label(each, ":=") for each in shared)])
+            values.append((metric, amount, labels))
         except Refusal as refusal:
-            warnings.append(f"A reading was left out: {cause_of(refusal, pair)}")
+            warnings.append(f"A reading was left out: {cause_of(refusal, ' '.join([pair, *shared]))}")
     return values

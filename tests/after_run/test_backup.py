@@ -82,6 +82,15 @@ async def test_a_long_history_is_kept_whole_in_files_that_one_request_can_take(w
     assert len({reading["id"] for batch in batches for reading in batch}) == 2_001
 
 
+async def test_a_backup_keeps_labels_and_sending_it_back_adds_nothing(world):
+    letter = await nightly(world, "backup")
+    await letter.report(41, id="a", at=str(world.now.date()), labels={"channel": "reddit"})
+    await run(letter)
+    kept = json.loads(backed_up(world)["readings/00001.json"])
+    assert [each["labels"] for each in kept] == [{"channel": "reddit"}]
+    assert (await letter.post("/v1/readings", kept))["repeated"] == 1
+
+
 async def test_only_its_owner_can_read_a_backup_and_seven_are_kept(world):
     letter = await producing(world)
     for _ in range(9):

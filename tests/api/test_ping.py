@@ -164,3 +164,17 @@ async def test_an_unknown_ping_url_is_not_found(letter):
         assert (status, sentence.startswith("not found")) == (404, True)
 
     await assert_nothing_stored(letter)
+
+
+async def test_a_ping_labels_its_readings_and_a_faulty_label_costs_only_those(letter):
+    both = "metric=subscribers{plan=a:b}:41&metric=subscribers:3&label=Channel:failed"
+    for _ in range(2):
+        assert await ping(letter, f"?rid={RID}&{both}") == (200, "OK")
+    status, said = await ping(letter, f"/fail?rid={OTHER_RID}&metric=subscribers:5&label=reddit")
+
+    assert (status, "such as channel:reddit" in said) == (200, True)
+    assert [(each["value"], each["labels"]) for each in await readings(letter)] == [
+        (3, {"channel": "failed"}),
+        (41, {"channel": "failed", "plan": "a:b"}),
+    ]
+    assert [each["status"] for each in await runs(letter)] == ["failed", "succeeded"]

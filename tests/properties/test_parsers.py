@@ -178,7 +178,7 @@ def test_output_gives_the_same_readings_wherever_the_pipe_cuts_it(lines, size):
         output.add(STDOUT, written[start : start + size])
         output.add(STDERR, b"12%\n")
     output.finish(cut_off=False)
-    assert [value for _, value, _ in output.readings] == [value for value, _ in lines]
+    assert [value for _, value, *_ in output.readings] == [value for value, _ in lines]
     assert complaints == []
 
 
@@ -188,7 +188,7 @@ def test_output_gives_the_same_readings_wherever_the_pipe_cuts_it(lines, size):
 def test_any_output_gives_only_numbers_that_can_be_sent(lines):
     output = Output(list, lambda _: None)
     output.add(STDOUT, "".join(f"{label}{rest}\n" for label, rest in lines).encode())
-    assert all(math.isfinite(value) for _, value, _ in output.readings)
+    assert all(math.isfinite(value) for _, value, *_ in output.readings)
     assert 0 <= (output.cost_usd or 0) <= LARGEST
 
 

@@ -2,16 +2,19 @@
 
 import json
 from functools import lru_cache
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import PlainValidator
 
 from bot.lib.validation import as_validator, shown
-from bot.spec.bodies import cleaned, fingerprint_of, kept_whole
+from bot.spec.bodies import cleaned, fingerprint_of, without_controls
 from pulse.errors import Refusal
 from pulse.labels import LONGEST_VALUE, Labels, checked
 from pulse.masking import MASK
-from storage.tables import Workflow
+
+if TYPE_CHECKING:
+    # A process that only reads a file would be slow to import it.
+    from storage.tables import Workflow
 
 UNLABELLED = ""
 
@@ -19,7 +22,7 @@ UNLABELLED = ""
 def _validated(given: object) -> Labels | None:
     if not isinstance(given, dict):
         raise Refusal(f'give keys with values, such as {{"channel": "reddit"}}, not {shown(given)}.')
-    pairs = ((str(key), kept_whole(each) if isinstance(each, str) else each) for key, each in given.items())
+    pairs = ((str(key), without_controls(each) if isinstance(each, str) else each) for key, each in given.items())
     return checked(pairs) or None
 
 
@@ -57,14 +60,14 @@ def masked(key: str, value: str) -> str:
     return plain if cleaned(f"{key}={plain}") == f"{key}={plain}" else MASK
 
 
-def stored(workflow: Workflow, labels: Labels) -> str:
+def stored(workflow: "Workflow", labels: Labels) -> str:
     """The label set that these labels are stored as."""
     return encoded(
         {key: told_apart(workflow, each, masked(key, each), LONGEST_VALUE) for key, each in labels.items()}
     )
 
 
-def told_apart(workflow: Workflow, given: str, masked: str, longest: int) -> str:
+def told_apart(workflow: "Workflow", given: str, masked: str, longest: int) -> str:
     """Names that differ only in what is masked get a tag each, or one would replace the other's figure."""
     if masked == given:
         return masked

@@ -1,6 +1,7 @@
 """Send readings of a goal's metrics.
 
   pulse report subscribers=6490 open_rate=0.41
+  pulse report signups=41 --label channel=reddit
   pulse report subscribers --unavailable "the login expired"
 
 If Pulse is down, the report is kept and a later command sends it.
@@ -13,8 +14,9 @@ import json
 
 from pulse.api import Client, Json, given, new_id, now
 from pulse.errors import Refusal
+from pulse.labels import Labels, checked, identity, parse_label, without_secrets
 from pulse.masking import mask
-from pulse.metric_lines import parse_at, parse_reading
+from pulse.metric_lines import parse_at, parse_name, parse_reading, partition
 from pulse.report_sender import ReportSender
 from pulse.settings import known_secrets, pulse_run
 
@@ -24,6 +26,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--unavailable", metavar="REASON", help="why the metrics could not be measured")
     parser.add_argument("--at", metavar="WHEN", help="the date or time measured (default: now)")
     parser.add_argument("--action", help="what the readings are attributed to")
+    parser.add_argument(
+        "--label", action="append", default=[], metavar="KEY=VALUE", help="the part measured; may be repeated"
+    )
     parser.add_argument("--id", help="your own id for the report; Pulse stores an id once")
     parser.add_argument("--json", action="store_true", help="print Pulse's reply as JSON")
 
@@ -38,30 +43,31 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _readings(args: argparse.Namespace) -> list[Json]:
-    measured = _measured(args.readings, args.unavailable)
+    measured = [_measured(word, args.unavailable) for word in args.readings]
     at = now() if args.at is None else parse_at(args.at, name="--at")
     shared = given(at=at, action=args.action, run=pulse_run())
-    return [
-        given(metric=metric, id=_id(args, metric), **outcome, **shared)
-        for metric, outcome in measured.items()
-    ]
+    readings: dict[str, Json] = {}
+    for metric, own, outcome in measured:
+        labels = checked([*own.items(), *map(parse_label, args.label)])
+        labels = labels and without_secrets(labels, list(known_secrets()))
+        name = metric + identity(labels)
+        if name in readings and args.unavailable is None:
+            raise Refusal(f"{metric} is given twice; report one value for each metric at a time.")
+        readings[name] = given(metric=metric, id=_id(args, name), labels=labels or None, **outcome, **shared)
+    return list(readings.values())
 
 
-def _measured(words: list[str], unavailable: str | None) -> dict[str, Json]:
+def _measured(word: str, unavailable: str | None) -> tuple[str, Labels, Json]:
     if unavailable is None:
-        measured: dict[str, Json] = {}
-        for metric, value in map(parse_reading, words):
-            if metric in measured:
-                raise Refusal(f"{metric} is given twice; report one value for each metric at a time.")
-            measured[metric] = {"value": value}
-        return measured
-    if not unavailable.strip() or any("=" in word for word in words):
+        metric, value, labels = parse_reading(word)
+        return metric, labels, {"value": value}
+    if not unavailable.strip() or partition(word, "=")[1]:
         raise Refusal('--unavailable needs a reason and no values: `pulse report NAME --unavailable "why"`.')
-    return {metric: {"unavailable": mask(unavailable, known_secrets())} for metric in words}
+    return *parse_name(word), {"unavailable": mask(unavailable, known_secrets())}
 
 
-def _id(args: argparse.Namespace, metric: str) -> str | None:
+def _id(args: argparse.Namespace, name: str) -> str | None:
     if args.id:
-        return f"{args.id}:{metric}" if len(args.readings) > 1 else str(args.id)
+        return f"{args.id}:{name}" if len(args.readings) > 1 else str(args.id)
     # A stated time identifies the reading. A fresh id would make a repeated backfill count twice.
     return None if args.at else new_id()

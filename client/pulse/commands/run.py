@@ -3,7 +3,7 @@
   pulse run --route nightly -- python measure.py
 
 The command can print lines such as `METRIC: subscribers=6490`, `METRIC: sales=12 at=2027-03-31`,
-`COST: 0.42` and `CONCERNS: text`.
+`METRIC: signups{channel=reddit}=41`, `COST: 0.42` and `CONCERNS: text`.
 It runs even if Pulse is down; the report is then kept, and a later command sends it.
 """
 
