@@ -24,6 +24,7 @@ TITLES = {
     Choice.DATE_ORDER: "Dates",
     Choice.DECIMAL: "Numbers",
     Choice.SAME_DAY: "Several rows a day",
+    Choice.LABELS: "Labels",
 }
 
 

@@ -26,6 +26,7 @@ class Choice(StrEnum):
     DATE_ORDER = "date-order"
     DECIMAL = "decimal"
     SAME_DAY = "same-day"
+    LABELS = "labels"
 
 
 class Question(BaseModel):

@@ -2,13 +2,9 @@
 
 import gc
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date, datetime, time
-from decimal import Decimal
-from itertools import pairwise
-from statistics import fmean
+from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
@@ -17,29 +13,19 @@ from bot.imports.amounts import dropped_unit, is_amount, is_missing, read_amount
 from bot.imports.choices import Choice, Choices, Question
 from bot.imports.columns import Picked, pick
 from bot.imports.dates import read_dates
+from bot.imports.days import Parts, Series, Timed, to_days
+from bot.imports.label_columns import LabelColumns
 from bot.imports.sheets import Row, read_sheets
 from bot.lib import clock, phrases
-from bot.lib.numbers import LARGEST
 from bot.lib.validation import shown
 from bot.spec import Kind, MetricSpec
 from pulse.errors import Refusal
 
-LAST, SUM, MEAN = "last", "sum", "mean"
-USUAL = {Kind.LEVEL: LAST, Kind.COUNT: SUM, Kind.RATE: MEAN}
-COMBINED: dict[str, tuple[str, Callable[[list[float]], float]]] = {
-    LAST: ("Take the last of each day", lambda values: values[-1]),
-    SUM: ("Add up each day", lambda values: float(sum(Decimal(str(each)) for each in values))),
-    MEAN: ("Average each day", fmean),
-}
 # Fewer rises in a row than this can be chance.
 SURELY_A_TOTAL = 10
 
 _DIGIT = re.compile(r"\d")
 _TOTAL = re.compile(r"total|sum(?<!\wsum)|gesamt|average|mean(?<!\wmean)\b")
-
-# As in bot.metrics.readings, which a process that only reads a file would be slow to import.
-Series = list[tuple[date, float]]
-Timed = list[tuple[datetime, float]]
 
 
 class Extract(BaseModel):
@@ -52,6 +38,9 @@ class Extract(BaseModel):
     notes: list[str]
     settled: list[Question]
     column_titled: bool = True
+    label_columns: list[str] = []
+    # Of each of `days`, if the file has labels.
+    parts: Parts = {}
 
 
 @contextmanager
@@ -77,8 +66,10 @@ def extract(
     neighbours = [cell for each in table.numeric if each is not picked.numbers for cell in each.sample]
     values = read_amounts(table.sheet, rows, picked.numbers.place, neighbours, choices)
     notes += dropped_unit(rows, picked.numbers.place, values)
-    timed = list(zip(_local(moments, zone, notes), values, strict=True))
-    days = _until_today(_one_a_day(timed, kind, choices, notes), zone, notes)
+    timed: Timed = list(zip(_local(moments, zone, notes), values, strict=True))
+    found = to_days(timed, LabelColumns(picked, rows, [at.date() for at, _ in timed]), kind, choices)
+    notes += found.notes
+    days = _until_today(found.days, zone, notes)
     return Extract(
         metric=picked.metric,
         kind=kind,
@@ -87,6 +78,8 @@ def extract(
         date_column=picked.dates.name,
         sheet=table.sheet.name,
         days=days,
+        label_columns=found.columns,
+        parts={day: found.parts[day] for day, _ in days if found.parts},
         notes=[*notes, *_assumed(choices), *_doubts(days, picked.metric, kind)],
         settled=list({each.about: each for each in choices.settled}.values()),
     )
@@ -122,35 +115,6 @@ def _local(moments: list[datetime], zone: str, notes: list[str]) -> list[datetim
         return [each.replace(tzinfo=None) for each in moments]
     notes.append(f"Its times are put into days as they fall in {zone}.")
     return [each.astimezone(ZoneInfo(zone)).replace(tzinfo=None) if each.tzinfo else each for each in moments]
-
-
-def _one_a_day(timed: Timed, kind: Kind, choices: Choices, notes: list[str]) -> Series:
-    newest_first = timed[0][0] > timed[-1][0]
-    in_order = sorted(reversed(timed) if newest_first else timed, key=lambda each: each[0])
-    by_day: defaultdict[date, list[float]] = defaultdict(list)
-    for moment, value in in_order:
-        by_day[moment.date()].append(value)
-    way = LAST
-    if len(by_day) < len(timed):
-        way = _way_to_combine(in_order, kind, choices)
-        how = {LAST: "last", SUM: "sum", MEAN: "average"}[way]
-        spread = f"{len(timed):,} rows fall on {phrases.counted(len(by_day), 'day')}"
-        notes.append(f"{spread}; each day is the {how} of its rows.")
-    days = [(day, COMBINED[way][1](values)) for day, values in by_day.items()]
-    if any(abs(value) > LARGEST for _, value in days):
-        raise Refusal("A day adds up to too large a number; use a bigger unit, so that it stays within 1e15.")
-    return days
-
-
-def _way_to_combine(in_order: Timed, kind: Kind, choices: Choices) -> str:
-    """How a day's rows become one value. Two levels with no times may be a correction or parts: it asks."""
-    clashes = (a for (a, x), (b, y) in pairwise(in_order) if a == b and x != y)
-    timeless = all(moment.time() == time() for moment, _ in in_order)
-    clash = next(clashes, None) if kind is Kind.LEVEL and timeless else None
-    which = phrases.full_day(clash) if clash else "A day"
-    asks = f"{which} has several rows. Is its value the last of them, their sum or their mean?"
-    answers = {way: label for way, (label, _) in COMBINED.items()}
-    return choices.settle(Choice.SAME_DAY, asks, answers, None if clash else USUAL[kind])
 
 
 def _until_today(days: Series, zone: str, notes: list[str]) -> Series:

@@ -20,11 +20,11 @@ from storage.tables import Import, ImportState, Reading, Workflow
 LONGEST_NAME = 100
 # An answer on the left can change what there is to ask on the right, so those are asked afresh.
 RESTS_ON = {
-    Choice.COLUMN: (Choice.SHEET, Choice.TABLE, Choice.DATE_COLUMN, Choice.DECIMAL),
-    Choice.SHEET: (Choice.TABLE, Choice.DATE_COLUMN, Choice.DATE_ORDER, Choice.DECIMAL),
-    Choice.TABLE: (Choice.DATE_COLUMN, Choice.DATE_ORDER, Choice.DECIMAL),
-    Choice.DATE_COLUMN: (Choice.DATE_ORDER,),
-    Choice.METRIC: (Choice.SAME_DAY,),
+    Choice.COLUMN: (Choice.SHEET, Choice.TABLE, Choice.DATE_COLUMN, Choice.DECIMAL, Choice.LABELS),
+    Choice.SHEET: (Choice.TABLE, Choice.DATE_COLUMN, Choice.DATE_ORDER, Choice.DECIMAL, Choice.LABELS),
+    Choice.TABLE: (Choice.DATE_COLUMN, Choice.DATE_ORDER, Choice.DECIMAL, Choice.LABELS),
+    Choice.DATE_COLUMN: (Choice.DATE_ORDER, Choice.LABELS),
+    Choice.METRIC: (Choice.SAME_DAY, Choice.LABELS),
 }
 OVER = {
     ImportState.CANCELLED: "That import was cancelled; send the file again to start afresh.",

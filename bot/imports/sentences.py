@@ -5,6 +5,7 @@ from datetime import date
 from bot.imports.extract import Extract
 from bot.imports.merge import Tally, later_start
 from bot.lib import clock, phrases
+from bot.metrics.readings import labels
 from bot.metrics.status.freshness import fresh_for
 from bot.spec import MetricSpec
 from bot.workflows.queries import spec_of, unit_of
@@ -21,7 +22,13 @@ def extent(extract: Extract) -> str:
 
 def source(extract: Extract) -> str:
     sheet = f" on the sheet “{extract.sheet}”" if extract.sheet else ""
-    return f"Read from “{extract.column}”, dated by “{extract.date_column}”{sheet}."
+    read = f"Read from “{extract.column}”, dated by “{extract.date_column}”{sheet}."
+    if not extract.parts:
+        return read
+    sets = list({name: None for parts in extract.parts.values() for name in parts})
+    columns = phrases.listed([f"“{each}”" for each in extract.label_columns])
+    example = " / ".join(labels.decoded(sets[0]).values())
+    return f"{read} Labelled by {columns}: {phrases.counted(len(sets), 'part')}, such as “{example}”."
 
 
 def sample(workflow: Workflow, extract: Extract) -> list[str]:
@@ -35,9 +42,17 @@ def sample(workflow: Workflow, extract: Extract) -> list[str]:
 
 def effect(tally: Tally) -> str:
     """Says what the import replaces or leaves. Nothing where every day is simply new."""
-    parts = {"new": tally.new, "in place of a different figure": tally.replacing, "already there": tally.same}
+    parts = {
+        "new": tally.new,
+        "in place of a different figure": tally.replacing,
+        "with the same figure and new labels": tally.relabelled,
+        "already there": tally.same,
+    }
     said = [f"{phrases.counted(days, 'day')} {what}" for what, days in parts.items() if days]
     sentences = [f"{phrases.listed(said)}."] * (tally.new < sum(parts.values()))
+    if tally.beside:
+        days = phrases.counted(tally.beside, "day")
+        sentences.append(f"On {days}, readings with labels that the file lacks still count beside it.")
     if tally.suspect:
         sentences.append(
             f"Set aside {phrases.counted(tally.suspect, 'day')} too far from the days before to be believed."

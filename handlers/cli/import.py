@@ -10,6 +10,7 @@ from bot.admin.store import one_look, one_transaction
 from bot.config.settings import read_settings
 from bot.imports import imports, merge, sentences
 from bot.imports.extract import Extract
+from bot.metrics.readings import labels
 from bot.workflows.queries import metric_named, named, spec_of
 from handlers.cli.spreadsheet import add_choices, read_history
 from pulse.errors import Refusal
@@ -67,8 +68,12 @@ def _undo(args: argparse.Namespace) -> int:
 
 
 def _as_json(workflow: Workflow, extract: Extract, tally: merge.Tally, dry_run: bool) -> str:
-    readings = [{"date": day.isoformat(), "value": value} for day, value in extract.days]
-    about = extract.model_dump(include={"metric", "column", "date_column", "sheet", "notes"})
+    readings: list[dict[str, object]] = [
+        {"date": day.isoformat(), "value": value} for day, value in extract.days
+    ]
+    for reading, parts in zip(readings, extract.parts.values(), strict=False):
+        reading["parts"] = [{"labels": labels.decoded(name), "value": value} for name, value in parts.items()]
+    about = extract.model_dump(include={"metric", "column", "date_column", "label_columns", "sheet", "notes"})
     if outside := sentences.outside_target(workflow, extract.metric, extract.days[0][0]):
         about["notes"].append(outside)
     return json.dumps(about | tally.model_dump() | {"dry_run": dry_run, "readings": readings})

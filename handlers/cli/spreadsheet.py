@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from bot.imports import dates, extract
+from bot.imports import dates, days, extract
 from bot.imports.choices import Choice
 from bot.imports.limits import LARGEST_FILE
 from bot.lib.numbers import Mark
@@ -24,7 +24,8 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--date-column", metavar="NAME", help="the column of dates")
     group.add_argument("--date-order", choices=list(dates.PLACES), help="how to read 01/02/2027")
     group.add_argument("--decimal", choices=[*map(str, Mark)], help="the decimal mark, as in 1.234")
-    group.add_argument("--same-day", choices=list(extract.COMBINED), help="what to make of a day's rows")
+    group.add_argument("--same-day", choices=list(days.COMBINED), help="what to make of a day's rows")
+    group.add_argument("--labels", metavar="C,C", help="the columns that split a day into parts, or none")
 
 
 def read_history(args: argparse.Namespace, metrics: Mapping[str, MetricSpec], zone: str) -> extract.Extract:

@@ -29,9 +29,15 @@ class Said:
     action: str | None = None
     # What it takes the place of: "nothing", its "moment", its "date" or, from a file, the "whole day".
     over: str = "nothing"
+    channel: str | None = None
 
     def replaces(self, earlier):
         kind, same_action = KINDS[self.metric], earlier.action == self.action
+        if earlier.channel != self.channel:
+            if self.over == "whole day":
+                return not (self.channel and earlier.channel)
+            is_total = self.over == "date" and not (self.action or self.channel)
+            return is_total and kind == "count" and earlier.over == "whole day"
         if self.over == "moment":
             return same_action and earlier.at == self.at and earlier.over in ("nothing", "moment")
         if self.over == "date":
@@ -39,13 +45,26 @@ class Said:
         return self.over == "whole day"
 
 
-def figures(log, metric):
+def figures(log, metric, today):
     days = {}
     for said in (each for each in log if each.metric == metric):
         days[said.day] = [*(each for each in days.get(said.day, []) if not said.replaces(each)), said]
-    figure = {"count": sum, "rate": fmean, "level": lambda values: values[-1]}[KINDS[metric]]
-    in_order = {day: sorted(standing, key=lambda each: each.at) for day, standing in days.items()}
-    return {day: figure([each.value for each in standing]) for day, standing in in_order.items()}
+    if KINDS[metric] == "count":
+        return {day: sum(each.value for each in standing) for day, standing in days.items()}
+    if KINDS[metric] == "rate":
+        return {day: fmean(each.value for each in whole(standing)) for day, standing in days.items()}
+    before = max((day for day in days if day < today), default=None)
+    lasts = {
+        day: {each.channel: each for each in sorted(standing, key=lambda each: each.at)}
+        for day, standing in days.items()
+    }
+    if any(lasts.get(today, ())) and any(lasts.get(before, ())):
+        lasts[today] = lasts[before] | lasts[today]
+    return {day: sum(each.value for each in whole(last.values())) for day, last in lasts.items()}
+
+
+def whole(standing):
+    return [each for each in standing if not each.channel] or standing
 
 
 class Story:
@@ -70,6 +89,9 @@ class Story:
     def metric(self):
         return self.random.choice(["sales", *KINDS])
 
+    def channel(self):
+        return self.random.choice([None, None, "reddit", "search"])
+
     def at(self, moment, metric=None, **more):
         return Said(metric or self.metric(), self.value(), self.day_of(moment), moment, **more)
 
@@ -78,7 +100,7 @@ class Story:
         day = self.day_of(self.world.now) - timedelta(days=self.random.randrange(2))
         said = Said(metric or self.metric(), self.value(), day, None, action, "date")
         if self.dates and not (metric or action) and self.random.random() < 0.4:
-            said = replace(self.random.choice(self.dates[-3:]), action=None, over="date")
+            said = replace(self.random.choice(self.dates[-3:]), action=None, over="date", channel=None)
         said.at = datetime.combine(said.day, time(), ZoneInfo(self.zone)).astimezone(UTC)
         self.dates.append(said)
         return said
@@ -87,17 +109,19 @@ class Story:
         """Gives one or a few readings for the API, having logged them."""
         action = self.random.choice([None, None, "ads", "seo"])
         if self.random.random() < 0.5:
-            said = [self.for_a_date(action=action)]
+            said = [replace(self.for_a_date(action=action), channel=self.channel())]
         elif self.moments and self.random.random() < 0.3:
             said = [replace(self.moments.pop(), value=self.value(), over="moment")]
         else:
             first = self.at(self.world.now - timedelta(seconds=self.random.uniform(1, 99_999)), action=action)
+            first.channel = self.channel()
             said = [first, *(replace(first, value=self.value()) for _ in range(self.random.randrange(3)))]
             self.fresh.append(first)
         self.log += said
         return [
             {"metric": each.metric, "value": each.value, "action": each.action}
             | {"at": each.day if each.over == "date" else each.at}
+            | {"labels": each.channel and {"channel": each.channel}}
             for each in said
         ]
 
@@ -109,9 +133,10 @@ class Story:
             await self.goal.post("/v1/readings", body if len(body) > 1 else body[0])
 
     async def ping(self):
-        self.log.append(said := self.at(self.world.now))
+        self.log.append(said := self.at(self.world.now, channel=self.channel()))
         rid = f"{self.random.getrandbits(32):08x}-0000-4000-8000-000000000000"
         path = f"/ping/{self.goal.ping_url.rpartition('/')[2]}?rid={rid}&metric={said.metric}:{said.value}"
+        path += f"&label=channel:{said.channel}" * bool(said.channel)
         for _ in range(2):
             async with self.world.http.get(path) as reply:
                 assert reply.status == 200
@@ -137,10 +162,16 @@ class Story:
     async def file(self):
         metric = self.metric()
         days = {each.day: each for each in (self.for_a_date(metric), self.for_a_date(metric))}
-        rows = "".join(f"{day},{each.value}\n" for day, each in days.items())
-        receipt = await drop(self.world, f"Date,{metric}\n{rows}")
-        await self.world.click(receipt, "Import")
         said = [replace(each, over="whole day") for each in days.values()]
+        if len(days) > 1 and KINDS[metric] != "level":
+            said = [
+                replace(each, channel=name, value=self.value())
+                for each in said
+                for name in ("reddit", "mail")
+            ]
+        rows = "".join(f"{each.day},{each.value},{each.channel or ''}\n" for each in said)
+        receipt = await drop(self.world, f"Date,{metric},Channel\n{rows}")
+        await self.world.click(receipt, "Import")
         self.log += said
         self.undos.append((receipt, said))
 
@@ -161,11 +192,21 @@ class Story:
     async def flood(self):
         """So many that Pulse keeps the days added up from here on."""
         said = [
-            self.at(self.world.now - timedelta(seconds=n + 0.5)) for n in range(day_sums.MOST_UNSUMMED + 1)
+            self.at(self.world.now - timedelta(seconds=n + 0.5), channel=self.channel())
+            for n in range(day_sums.MOST_UNSUMMED + 1)
         ]
         self.log += said
         await self.goal.post(
-            "/v1/readings", [{"metric": e.metric, "value": e.value, "at": e.at} for e in said]
+            "/v1/readings",
+            [
+                {
+                    "metric": e.metric,
+                    "value": e.value,
+                    "at": e.at,
+                    "labels": e.channel and {"channel": e.channel},
+                }
+                for e in said
+            ],
         )
 
     async def check(self):
@@ -174,9 +215,10 @@ class Story:
             kinds = {name: time_series.Kind(kind) for name, kind in KINDS.items()}
             return {name: dict(time_series.daily(tx, goal, name, kinds[name], date.min)) for name in KINDS}
 
+        today = self.day_of(self.world.now)
         for metric, days in (await self.world.pulse.services.database.read(read)).items():
-            assert days == pytest.approx(figures(self.log, metric)), metric
-        if self.order[0] == "sales" and self.target and (days := figures(self.log, "sales")):
+            assert days == pytest.approx(figures(self.log, metric, today)), metric
+        if self.order[0] == "sales" and self.target and (days := figures(self.log, "sales", today)):
             since = START.date() if "by" in self.target else START.date().replace(day=1)
             total = sum(value for day, value in days.items() if day >= since)
             assert (await self.goal.status())["value"] == pytest.approx(total)
