@@ -23,7 +23,7 @@ async def test_a_reading_comes_back_as_it_was_given(letter):
 
     [reading] = await readings(letter)
     expected = {"metric": "subscribers", "value": 0, "at": "2027-01-04T09:30:00Z", "day": "2027-01-04"}
-    assert reading == given | expected | {"unavailable": None, "state": "counted"}
+    assert reading == given | expected | {"unavailable": None, "state": "counted", "labels": {}}
 
 
 async def test_a_reading_repeated_with_its_id_is_stored_once_and_another_body_is_refused(world, letter):

@@ -22,7 +22,9 @@ UNLABELLED = ""
 def _validated(given: object) -> Labels | None:
     if not isinstance(given, dict):
         raise Refusal(f'give keys with values, such as {{"channel": "reddit"}}, not {shown(given)}.')
-    pairs = ((str(key), without_controls(each) if isinstance(each, str) else each) for key, each in given.items())
+    pairs = (
+        (str(key), without_controls(each) if isinstance(each, str) else each) for key, each in given.items()
+    )
     return checked(pairs) or None
 
 
