@@ -186,15 +186,16 @@ def attribution(facts: Facts) -> Lines:
     if not spec.primary:
         return
     counted = time_series.of_metric(facts.workflow, spec.primary, ReadingState.COUNTED)
-    recent = select(Reading.value, Reading.action).where(counted, Reading.at > clock.now() - 2 * FORTNIGHT)
+    lately = Reading.at > clock.now() - 2 * FORTNIGHT
+    recent = select(Reading.value, Reading.action, Reading.labels).where(counted, lately)
     is_an_amount = spec.metrics[spec.primary].kind is Kind.COUNT
     moves: defaultdict[str, list[float]] = defaultdict(list)
-    previous = None
-    for value, action in facts.tx.exec(recent.order_by(col(Reading.at), col(Reading.id))):
-        start = 0 if is_an_amount else previous
+    previous: dict[str | None, float | None] = {}
+    for value, action, labels in facts.tx.exec(recent.order_by(col(Reading.at), col(Reading.id))):
+        start = 0 if is_an_amount else previous.get(labels)
         if action and value is not None and start is not None:
             moves[action].append(value - start)
-        previous = value
+        previous[labels] = value
     largest = sorted(moves, key=lambda action: -abs(sum(moves[action])))
     for action in largest[:MOST_LISTED]:
         change, readings = phrases.signed(sum(moves[action])), phrases.counted(len(moves[action]), "reading")
