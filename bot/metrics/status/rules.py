@@ -58,7 +58,9 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Assessment | None 
             (newest.day, newest.value or 0)
         ]
         assessment.measured_at, assessment.measured_on = newest.fresh_from(workflow), newest.day
-        assessment.value = _key_number(series, metric, assessment, today, newest.value or 0)
+        # A labelled reading is only a part of its day.
+        last = series[-1][1] if newest.labels else newest.value or 0
+        assessment.value = _key_number(series, metric, assessment, today, last)
         assessment.recent = [value for _, value in series[-DAYS_DRAWN:]]
         assessment.met_from_start = is_met_from_start(tx, workflow, assessment, series, metric)
         assessment.last_period = last_total(series, metric.per, today) if metric.per else None

@@ -61,4 +61,8 @@ def is_met_from_start(
     if metric.kind is Kind.COUNT and metric.by and assessment.start:
         counted = counted.where(Reading.at >= clock.start_of(assessment.start, workflow.timezone))
     oldest = first(tx, counted.order_by(col(Reading.at), col(Reading.id)))
+    if oldest and oldest.labels:
+        return not beyond(
+            metric, time_series.on_day(tx, workflow, oldest.metric, metric.kind, oldest.day) or 0
+        )
     return oldest is None or not beyond(metric, oldest.value or 0)
