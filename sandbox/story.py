@@ -1,4 +1,4 @@
-"""What the demo opens on: a newsletter that went quiet, a healthy goal and one that waits on a decision."""
+"""What the demo opens on: a quiet newsletter, a drop in signups, a waiting decision and a healthy goal."""
 
 import asyncio
 import os
@@ -23,12 +23,14 @@ from storage.database import Database
 OWNER, COLLABORATOR, MEMBER, CHANNEL = "UANA", "UBEN", "UCLEO", "CGOALS"
 SCRIPT = Path(__file__).parent.parent / "examples" / "wait_for_approval.py"
 INTRO = (
-    "Pulse holds the goals of automated workflows. Ana owns three: a newsletter that went quiet, "
-    "an outreach script that waits for her answer, and a waitlist that is doing well, and so sends nothing."
+    "Pulse holds the goals of automated workflows. Ana owns four: a newsletter that went quiet, trials that "
+    "fell yesterday, an outreach script that waits for her answer, and a waitlist that is doing well, and so "
+    "sends nothing."
 )
 TIPS = [
     "Press *Accept* or *Change* on the Outreach card, and watch the waiting script go on.",
     "Point at Substack’s alarm, press *Reply in thread* and write `report 6,702`.",
+    "Say what the drop in Trials is, or look closer with `/pulse why trials` and `/pulse chart trials`.",
     "In #goals, write `@Pulse substack-pulse how are we doing?`",
     "Try `/pulse status waitlist`, or open a goal in Home.",
     "Make a goal with `/pulse new`. The line that it gives works from your terminal.",
@@ -50,9 +52,9 @@ async def told(slack: Slack, database: Database, url: str) -> AsyncIterator[None
     await slack.connected()
     held = {}
     async with aiohttp.ClientSession(url, raise_for_status=True) as api:
-        for settings, objective, runs, readings in (_newsletter(), _waitlist(), _outreach()):
+        for settings, objective, reports in (_newsletter(), _waitlist(), _trials(), _outreach()):
             held[settings["slug"]] = token = await database.write(_set_goal, settings, objective)
-            for path, body in [*(("/v1/runs", run) for run in runs), ("/v1/readings", readings)]:
+            for path, body in reports:
                 (await api.post(path, json=body, headers={"Authorization": f"Bearer {token}"})).release()
     script = await asyncio.create_subprocess_exec(
         sys.executable,
@@ -88,7 +90,9 @@ async def _show_output(slack: Slack, script: asyncio.subprocess.Process) -> None
         terminal.write(line.decode(errors="replace"))
 
 
-Chapter = tuple[Json, str, list[Json], list[Json]]
+# A goal's settings, its objective, and what its workflow has posted.
+Chapter = tuple[Json, str, list[tuple[str, Json | list[Json]]]]
+RUNS, READINGS, NOTES = "/v1/runs", "/v1/readings", "/v1/notes"
 
 
 def _newsletter() -> Chapter:
@@ -103,7 +107,7 @@ def _newsletter() -> Chapter:
     }
     runs = [_run("drafts", days) for days in range(-12, -21, -1)] + [_run("growth", -21)]
     readings = _rising("subscribers", last=6490, on=-21, pace=9)
-    return settings, "Grow the newsletter to 7,500 subscribers who open it.", runs, readings
+    return settings, "Grow the newsletter to 7,500 subscribers who open it.", [*runs, (READINGS, readings)]
 
 
 def _waitlist() -> Chapter:
@@ -112,7 +116,25 @@ def _waitlist() -> Chapter:
         "metrics": {"signups": {"target": 2000, "from": _day(-38), "by": _day(60)}},
     }
     readings = _rising("signups", last=1240, on=0, pace=17)
-    return settings, "Have 2,000 people waiting on the day of the launch.", [_run("", 0)], readings
+    return (
+        settings,
+        "Have 2,000 people waiting on the day of the launch.",
+        [_run("", 0), (READINGS, readings)],
+    )
+
+
+def _trials() -> Chapter:
+    """Yesterday nearly nothing came from Reddit, a day after the signup form was changed."""
+    settings = {"slug": "trials", "metrics": {"trials": {"kind": "count"}}, "no_run_after": "off"}
+    dice, readings = random.Random("trials"), []
+    for days in range(-56, 0):
+        for channel, usual in {"reddit": 4 if days == -1 else 45, "search": 35, "direct": 20}.items():
+            trials = round(dice.gauss(usual, usual / 16))
+            readings.append(
+                {"metric": "trials", "value": trials, "at": _day(days), "labels": {"channel": channel}}
+            )
+    note = NOTES, {"text": "new signup form", "at": _day(-2)}
+    return settings, "Start more trials every week.", [note, (READINGS, readings)]
 
 
 def _outreach() -> Chapter:
@@ -127,7 +149,11 @@ def _outreach() -> Chapter:
     settings = {"slug": "outreach", "metrics": {"contacted": leads}, "no_run_after": "9d"}
     weeks = zip(range(-42, 0, 7), (35, 40, 28, 40, 31, 38), strict=True)
     readings = [{"metric": "contacted", "value": sent, "at": _moment(days)} for days, sent in weeks]
-    return settings, "Write to 500 good leads this season, and never spam.", [_run("", -7)], readings
+    return (
+        settings,
+        "Write to 500 good leads this season, and never spam.",
+        [_run("", -7), (READINGS, readings)],
+    )
 
 
 def _set_goal(tx: Session, settings: Json, objective: str) -> str:
@@ -143,8 +169,8 @@ def _rising(metric: str, *, last: int, on: int, pace: int) -> list[Json]:
     return readings
 
 
-def _run(route: str, days: int) -> Json:
-    return {"id": f"{route}{days}", "status": "succeeded", "route": route or None, "ended_at": _moment(days)}
+def _run(route: str, days: int, status: str = "succeeded") -> tuple[str, Json]:
+    return RUNS, {"id": f"{route}{days}", "status": status, "route": route or None, "ended_at": _moment(days)}
 
 
 def _moment(days: int) -> str:

@@ -19,7 +19,7 @@ async def test_a_mention_is_answered_and_a_changed_answer_lets_the_script_go_on(
     await page.goto(demo.url)
     await expect(page.get_by_role("banner")).to_contain_text("A local stand-in, not Slack.", **WAIT)
     await expect(page.get_by_role("article", name="Substack Pulse").first).to_contain_text("6,490", **WAIT)
-    await expect(page.get_by_role("log", name="Messages")).to_contain_text("Ana owns three", **WAIT)
+    await expect(page.get_by_role("log", name="Messages")).to_contain_text("Ana owns four", **WAIT)
     terminal = page.get_by_role("log", name="wait_for_approval.py")
     await expect(terminal).to_contain_text("Waiting for an answer", **WAIT)
 
