@@ -98,7 +98,7 @@ _ZONE_CARDS = (
     .join(DecisionKey, col(DecisionKey.decision_id) == Decision.id)
     # A range, unlike LIKE, is read from the index.
     .where(col(DecisionKey.workflow_id).in_(bindparam("workflows")))
-    .where(col(DecisionKey.key).between(ZONE_CARD, f"{ZONE_CARD}~"))
+    .where(col(DecisionKey.key) >= ZONE_CARD, col(DecisionKey.key) <= f"{ZONE_CARD}~")
     .where(or_(Decision.state == DecisionState.OPEN, col(Decision.answer).is_not(None)))
     .order_by(col(Decision.id))
 )
