@@ -19,6 +19,7 @@ from bot.metrics.readings import time_series
 from bot.policy import shared_goals
 from bot.reports.why import explanation
 from bot.runs import launches, plan_review, references
+from bot.runs.usual_runs import Way, far_from, usual_of
 from bot.spec import Kind
 from bot.wakeups.agent_queue import quoted
 from bot.workflows.budget import spent_this_month
@@ -131,8 +132,12 @@ def spend(facts: Facts) -> Lines:
     by_route: defaultdict[str, list[float]] = defaultdict(list)
     for run in costed:
         by_route[run.route].append(run.cost_usd)
-    usual = {route: median(costs) for route, costs in by_route.items()}
-    dear = [run for run in facts.new_runs if run.cost_usd and 0 < 2 * usual[run.route] <= run.cost_usd]
+    usual = {route: usual_of(costs) for route, costs in by_route.items()}
+    dear = [
+        run
+        for run in facts.new_runs
+        if far_from(usual.get(run.route), run.cost_usd, Way.COSTLY, staying=True)
+    ]
     lines = [
         f"Run {run.id} cost ${run.cost_usd:.2f}; its route’s 14-day median is ${usual[run.route]:.2f}."
         for run in sorted(dear, key=lambda run: -run.cost_usd)

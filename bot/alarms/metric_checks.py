@@ -9,7 +9,7 @@ from bot.metrics.anomaly_text import Stretch
 from bot.metrics.readings import bad_readings, doubts, time_series
 from bot.metrics.readings.latest import BriefReading, Latest
 from bot.metrics.status.freshness import schedules_measuring
-from bot.metrics.status.rules import beyond, whole_days
+from bot.metrics.status.sides import beyond, whole_days
 from bot.spec import Kind, MetricSpec
 from storage.queries import rows
 from storage.tables import AlarmKind, ReadingState, Run, RunStatus, Workflow

@@ -26,6 +26,7 @@ from storage.tables.runs import FailureState
 ANNOUNCED_A_DAY = 2
 # Further alarms join the last message, unless they are about the goal's own number.
 MESSAGES_A_DAY = 5
+BRIEF = 36 * clock.HOUR
 # The second shows the same trouble as the first, which has therefore not ended.
 SUCCEEDED_BY = {
     (AlarmKind.STALE, AlarmKind.NOT_MEASURED),
@@ -139,12 +140,14 @@ def _follow_the_open(survey: Survey) -> list[tuple[str, Alarms]]:
 def _close(survey: Survey, alarm: Alarm) -> None:
     alarm.closed_at = clock.now()
     alarm.dropped = alarm.dropped or _why_dropped(survey, alarm)
-    is_doubt = alarm.kind is AlarmKind.UNUSUAL and facts_of(alarm).doubted is not None
+    facts = facts_of(alarm)
+    is_doubt = alarm.kind is AlarmKind.UNUSUAL and facts.doubted is not None
     # The daily message tells an untold alarm whole, and has its own line for a doubt that has passed.
     if alarm.told and not alarm.dropped and not is_doubt:
-        log.tell_daily(
-            survey.tx, survey.workflow, ending(alarm), quiet=_owner_ended(survey, alarm), topic=_topic(alarm)
-        )
+        # One odd day that passed by itself is not worth a second message. Its alarm now says that it is over.
+        was_brief = facts.anomaly is not None and alarm.closed_at - alarm.opened_at < BRIEF
+        quiet = was_brief or _owner_ended(survey, alarm)
+        log.tell_daily(survey.tx, survey.workflow, ending(alarm), quiet=quiet, topic=_topic(alarm))
 
 
 def _topic(alarm: Alarm | _Opening) -> str:

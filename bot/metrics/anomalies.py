@@ -1,10 +1,10 @@
-"""Whether a metric's newest day is unusual. docs/reference/metrics.md has the method and its scores."""
+"""Whether a metric's newest day is unusual. docs/reference/unusual.md has the method and its scores."""
 
 from collections.abc import Callable, Sequence
 from datetime import date
 from enum import StrEnum
 from itertools import pairwise, takewhile
-from math import sqrt
+from math import log, sqrt
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ LEAST = 0.04
 # Good news must be this much clearer and larger than bad, since nobody has to act on it.
 BETTER_BY, LEAST_BETTER = 1.4, 0.1
 # For a small count, in the deviations that chance alone gives it.
-BEYOND_CHANCE = 3.5
+BEYOND_CHANCE = 4
 # A day this many times the usual is too high to be believed unasked.
 SPIKE = 4.5
 # How long and how unlikely a run of repeats must be, going by how often the number used to repeat.
@@ -135,7 +135,7 @@ def _moved(usual: Usual, latest: Readings, kind: str, sign: int, test: _Test) ->
 
 
 def _third_worst(moves: Sequence[float]) -> float:
-    """Of separate spells, so that one long incident does not make the next look usual. A short past has fewer."""
+    """Counts spells, so that one long incident does not make the next look usual. A short past has fewer."""
     found: list[int] = []
     for place in sorted(range(len(moves)), key=moves.__getitem__, reverse=True):
         if all(abs(place - each) > WEEK for each in found):
@@ -151,9 +151,17 @@ def _is_beyond_chance(usual: Usual, expected: Sequence[float], values: Sequence[
         return True
     if fmean(map(abs, expected)) >= FEW:
         return abs(values[-1] - expected[-1]) > 1
-    # The root of a count of chance events has a deviation of a half. A level's days are no new events.
-    one, other = (abs(each[-1] if kind == "level" else sum(each)) for each in (expected, values))
-    return 2 * abs(sqrt(one + 3 / 8) - sqrt(other + 3 / 8)) >= BEYOND_CHANCE
+    # A week of a small count is itself chance, so the month must agree. A level's days are no new events.
+    days = slice(-1, None) if kind == "level" else slice(None)
+    seen, month = sum(map(abs, values[days])), fmean(map(abs, usual.values[-4 * WEEK - len(values) :]))
+    means = [sum(map(abs, expected[days])), *[month * len(values[days])] * (not usual.has_rhythm)]
+    return all(_deviations_by_chance(seen, mean) >= BEYOND_CHANCE for mean in means)
+
+
+def _deviations_by_chance(seen: float, mean: float) -> float:
+    """The root of the Poisson deviance. A mean of nothing is taken as half an event."""
+    mean = max(mean, 0.5)
+    return sqrt(max(0, 2 * ((seen * log(seen / mean) if seen else 0) - seen + mean)))
 
 
 def _mean_without_the_worst(moves: list[float]) -> float:

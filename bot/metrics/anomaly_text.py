@@ -29,26 +29,23 @@ def describe(workflow: Workflow, it: Stretch | Anomaly, *, in_a_sentence: bool =
     words = it.metric.replace("_", " ")
     name = words if in_a_sentence else words[0].upper() + words[1:]
     unit = "" if metric.unit.casefold() == words.casefold() else metric.unit
-    value, last, first = (
-        phrases.amount(it.value, unit),
-        *(phrases.on(day, today) for day in (it.last_day, it.first_day)),
-    )
     if it.shape == Shape.FROZEN:
-        since = phrases.day(it.first_day, today)
+        since, value = phrases.day(it.first_day, today), phrases.amount(it.value, unit, exact=True)
         return f"{name} used to change, but every reading since {since} has been exactly {value}."
     # An end of a range is an estimate, so it gets no more digits than tell it from the other.
-    digits = next(
-        (each for each in (3, 4) if phrases.number(it.low, each) != phrases.number(it.high, each)), 5
-    )
-    low, high = (
-        phrases.amount(float(f"{each:.{digits}g}"), unit if len(unit) <= 1 else "")
-        for each in (it.low, it.high)
-    )
-    between = low if low == high else f"{low} to {high}"
-    usually = (
-        f"I expected {between}" if metric.kind is Kind.LEVEL else f"a {it.last_day:%A} is usually {between}"
-    )
-    moved = "fell" if it.value < it.usual else "rose"
+    digits = next((each for each in (3, 4) if _rounded(it.low, each) != _rounded(it.high, each)), 5)
+    sign = unit if len(unit) <= 1 else ""
+    ends = [phrases.amount(_rounded(each, digits), sign) for each in (it.low, it.high)]
+    between = " to ".join(dict.fromkeys(ends))
+    usually = "I expected" if metric.kind is Kind.LEVEL else f"a {it.last_day:%A} is usually"
+    value = phrases.amount(it.value if abs(it.value) >= 100 else _rounded(it.value, digits + 1), unit)
+    moved, last = "fell" if it.value < it.usual else "rose", phrases.on(it.last_day, today)
     if it.first_day >= it.last_day:
-        return f"{name} {moved} to {value} {last}; {usually}."
-    return f"{name} {moved} {first}, and came to {value} {last}; {usually}."
+        return f"{name} {moved} to {value} {last}; {usually} {between}."
+    return (
+        f"{name} {moved} {phrases.on(it.first_day, today)}, and came to {value} {last}; {usually} {between}."
+    )
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

@@ -1,4 +1,4 @@
-"""Which values of a label account for a metric's change. docs/reference/metrics.md has the method.
+"""Which values of a label account for a metric's change. docs/reference/unusual.md has the method.
 
 A value is compared with its usual share of the day's total, so that whatever moves them all blames none.
 """

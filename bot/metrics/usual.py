@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import cached_property
 from itertools import pairwise
 from math import asinh, sinh, sqrt
-from statistics import fmean, median
+from statistics import fmean, median, median_low
 from typing import NamedTuple
 
 # One value a day at most, oldest first.
@@ -38,7 +39,7 @@ class Usual:
         self.days, self.values = zip(*readings[-HISTORY:], strict=True)
         sizes = [abs(value) for value in self.values]
         self._unit = LINEAR_BELOW * (median(sizes[-4 * WEEK :]) or fmean(sizes) or 1)
-        self._is_whole, self._is_count = are_whole(self.values[-WEEK:]), kind == "count"
+        self._kind, self._is_whole = kind, are_whole(self.values[-WEEK:])
         scaled = [asinh(value / self._unit) for value in self.values]
         self._rhythm = _rhythm(self.days, scaled)
         self.heights = _evened(self.days, scaled, self._rhythm)
@@ -57,25 +58,28 @@ class Usual:
 
     def range(self, day: date, place: int = -1) -> Range:
         """A day's usual values, going by the readings before `place`, or by all."""
-        middle = self.expected[place] + self._rhythm.get(day.weekday(), 0)
-        width = DEVIATIONS_IN_RANGE * self.spread
-        low, value, high = (self._unit * sinh(middle + step) for step in (-width, 0, width))
-        if self._is_whole and self._is_count and 0 <= value < FEW:
+        width, lag = DEVIATIONS_IN_RANGE * self.spread, self._lag if place else 0
+        low, value, high = (
+            self._value(day, self.expected[place] + step) + lag for step in (-width, 0, width)
+        )
+        if self._is_whole and self._kind == "count" and 0 <= value < FEW:
             chance = DEVIATIONS_IN_RANGE * sqrt(value)
             low, high = min(low, value - chance), max(high, value + chance)
         ends = (max(0, each) if min(self.values) >= 0 else each for each in (low, value, high))
         return Range(*(float(round(each)) if self._is_whole else each for each in ends))
 
+    def _value(self, day: date, height: float) -> float:
+        return self._unit * sinh(height + self._rhythm.get(day.weekday(), 0))
+
+    @cached_property
+    def _lag(self) -> float:
+        """A level that grows steadily is always ahead of its last values, and that is usual too."""
+        places = range(max(1, len(self.days) - 4 * WEEK), len(self.days)) if self._kind == "level" else ()
+        misses = [self.values[at] - self._value(self.days[at], self.expected[at]) for at in places]
+        return median_low(misses or [0.0])
+
     def _error(self, expected: Sequence[float]) -> float:
         return sum(abs(a - b) for a, b in zip(self.heights[3:], expected[3:], strict=False))
-
-
-def ranges(readings: Readings, kind: str) -> dict[date, Range]:
-    """The range that was usual on each of the latest days, for a chart."""
-    if len(readings) <= FEWEST:
-        return {}
-    usual = Usual(readings, kind)
-    return {day: usual.range(day, place) for place, day in enumerate(usual.days) if place >= WEEK}
 
 
 def spread_of(misses: Sequence[float]) -> float:

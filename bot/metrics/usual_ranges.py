@@ -19,9 +19,9 @@ def day_by_day(readings: Readings, kind: str) -> dict[date, Range]:
     found: dict[date, Range] = {}
     for end in range(len(readings), FEWEST, OVERLAP - HISTORY):
         usual = Usual(readings[:end], kind)
-        lag, skipped = _lag(usual, kind), OVERLAP if end > HISTORY else 0
+        skipped = OVERLAP if end > HISTORY else 0
         places = list(enumerate(usual.days))[skipped:]
-        found = {day: _shifted(usual.range(day, place), lag * bool(place)) for place, day in places} | found
+        found = {day: usual.range(day, place) for place, day in places} | found
     return found
 
 
@@ -31,8 +31,7 @@ def following(before: Readings, days: Sequence[date], kind: str) -> dict[date, R
         return {}
     usual = Usual(before, kind)
     step = median(b - a for a, b in pairwise(usual.values[-4 * WEEK :])) if kind == "level" else 0
-    lag = _lag(usual, kind)
-    return {day: _shifted(usual.range(day), lag + place * step) for place, day in enumerate(days)}
+    return {day: Range(*(each + place * step for each in usual.range(day))) for place, day in enumerate(days)}
 
 
 def stray(value: float, usual: Range) -> float:
@@ -45,16 +44,3 @@ def stray(value: float, usual: Range) -> float:
 def way(value: float, usual: Range) -> int:
     """1 or -1 for a value that is clearly above or below its range, and else 0."""
     return 0 if abs(stray(value, usual)) <= CLEARLY else 1 if value > usual.middle else -1
-
-
-def _lag(usual: Usual, kind: str) -> float:
-    """A level that grows steadily is always ahead of its last values, and that is usual too."""
-    if kind != "level":
-        return 0
-    places = range(max(1, len(usual.days) - 4 * WEEK), len(usual.days))
-    misses = sorted(usual.values[at] - usual.range(usual.days[at], at).middle for at in places)
-    return float(misses[len(misses) // 2])
-
-
-def _shifted(usual: Range, by: float) -> Range:
-    return Range(*(each + by for each in usual))

@@ -17,7 +17,7 @@ from bot.spec.folder.load import SOUL_FILE, WORKFLOW_FILE
 from bot.spec.folder.render import render_workflow
 from bot.spec.folder.save import MEMORY_FILE
 from pulse.masking import MASK, mask
-from storage.tables import LogEntry, Reading, ReadingState, Workflow
+from storage.tables import LogEntry, Note, Reading, ReadingState, Workflow
 
 # Each file can be sent as it is to POST /v1/readings, which takes up to 1 MB.
 READINGS_A_FILE = 2_000
@@ -40,6 +40,7 @@ def files(tx: Session, workflow: Workflow, spec: WorkflowSpec) -> Iterator[File]
     for entry in learned.readable(tx, workflow, None):
         yield f"memory/{entry.store}-{entry.step}.md", [f"# {learned.in_full(entry)}\n"]
     yield "log.json", _listed(_log(tx, workflow))
+    yield "notes.json", _listed(_notes(tx, workflow))
     counts = and_(col(Reading.state).in_(RESTORABLE), col(Reading.metric).in_(spec.metrics))
     for number, batch in enumerate(_batches(map(_reported, _readings(tx, workflow, counts))), 1):
         yield f"readings/{number:05}.json", _listed(batch)
@@ -73,6 +74,12 @@ def _log(tx: Session, workflow: Workflow) -> Iterator[str]:
     query = select(LogEntry).where(LogEntry.workflow_id == workflow.id).order_by(col(LogEntry.id))
     for entry in tx.exec(query.execution_options(yield_per=ROWS_AT_ONCE)):
         yield entry.model_dump_json(include=LOG_FIELDS, exclude_none=True)
+
+
+def _notes(tx: Session, workflow: Workflow) -> Iterator[str]:
+    query = select(Note).where(Note.workflow_id == workflow.id).order_by(col(Note.id))
+    for note in tx.exec(query.execution_options(yield_per=ROWS_AT_ONCE)):
+        yield json.dumps({"text": note.text, "at": note.day.isoformat()})
 
 
 def _readings(tx: Session, workflow: Workflow, which: ColumnElement[bool]) -> Iterable[Reading]:

@@ -19,7 +19,7 @@ from storage.tables import AlarmKind, Status, Store, Workflow
 
 
 class AlarmView(BaseModel):
-    kind: AlarmKind
+    kind: str = Field(json_schema_extra={"enum": list(dict.fromkeys(each.public for each in AlarmKind))})
     subject: str | None = Field(description="the metric or the route")
     since: datetime
     summary: str
@@ -82,7 +82,7 @@ async def get_context(call: Call) -> ContextView:
 def _goal_view(tx: Session, workflow: Workflow) -> GoalView:
     alarms = [
         AlarmView(
-            kind=alarm.kind,
+            kind=alarm.kind.public,
             subject=alarm.subject or None,
             since=alarm.opened_at,
             summary=account(workflow, alarm),

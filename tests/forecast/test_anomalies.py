@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from bot.metrics.anomalies import Shape, is_good_surprise, unusual
-from bot.metrics.usual import ranges
+from bot.metrics.usual_ranges import day_by_day
 
 MONDAY = date(2027, 1, 4)
 QUIET_WEEKENDS = (1, 1.05, 1.05, 1, 0.9, 0.45, 0.4)
@@ -93,12 +93,12 @@ def test_the_way_back_from_one_high_reading_of_a_level_is_no_drop():
 @pytest.mark.parametrize("kind", ["level", "count", "rate"])
 def test_extreme_series_raise_nothing(values, kind):
     assert shape(values, kind) is None or values[-1] != values[0]
-    assert all(low <= middle <= high for low, middle, high in ranges(dated(values), kind).values())
+    assert all(low <= middle <= high for low, middle, high in day_by_day(dated(values), kind).values())
 
 
 def test_the_usual_range_holds_most_days():
     series = dated(weekly(91))
-    usual = ranges(series, "count")
+    usual = day_by_day(series, "count")
     within = [usual[day].low <= value <= usual[day].high for day, value in series if day in usual]
     assert 0.85 < sum(within) / len(within) < 1
 

@@ -52,6 +52,7 @@ async def test_an_odd_run_is_told_with_the_usual_and_the_next_usual_one_ends_it(
     goal = await with_history(world, cost_usd=2)
     [alarm] = await next_run(world, goal, seconds, cost_usd=cost)
     assert alarm.shown == Mentions("unusual run", "\n", "nightly", *says)
+    assert await goal.alarms() == ["unusual"]
     assert await next_run(world, goal, seconds, cost_usd=cost) == []
     assert alarm.shown == Mentions("2 unusual runs")
     await next_run(world, goal, USUAL, cost_usd=2)

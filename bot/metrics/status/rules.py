@@ -17,7 +17,7 @@ from bot.metrics.status.assessment import Assessment, Gap, Jump
 from bot.metrics.status.freshness import fresh_for
 from bot.metrics.status.missing_days import missing_days
 from bot.metrics.status.periods import last_total
-from bot.metrics.status.sides import beyond, is_met_from_start, whole_days
+from bot.metrics.status.sides import is_met_from_start, whole_days
 from bot.metrics.status.verdicts import give_verdict
 from bot.metrics.status.week_change import week_change
 from bot.metrics.usual import FEW
@@ -26,8 +26,6 @@ from bot.spec.metrics import period_around
 from bot.workflows.queries import spec_of
 from bot.workflows.targets import start_of
 from storage.tables import Anomaly, AnomalyAnswer, Status, Workflow
-
-__all__ = ["beyond", "holds_until", "judge", "whole_days"]
 
 DAYS_DRAWN = 14
 JUMP_TOLD_FOR = timedelta(days=14)
