@@ -76,7 +76,7 @@ class Usual:
         """A level that grows steadily is always ahead of its last values, and that is usual too."""
         places = range(max(1, len(self.days) - 4 * WEEK), len(self.days)) if self._kind == "level" else ()
         misses = [self.values[at] - self._value(self.days[at], self.expected[at]) for at in places]
-        return median_low(misses or [0.0])
+        return float(median_low(misses or [0]))
 
     def _error(self, expected: Sequence[float]) -> float:
         return sum(abs(a - b) for a, b in zip(self.heights[3:], expected[3:], strict=False))

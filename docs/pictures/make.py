@@ -157,6 +157,11 @@ async def demo(page: Page) -> None:
             await page.keyboard.press("Enter")
             await page.get_by_role("img", name="Signups").wait_for()
             await page.screenshot(path=HERE / "demo.png")
+            await page.get_by_role("article", name="Trials Pulse").screenshot(path=HERE / "drop.png")
+            await page.get_by_role("textbox").fill("chart trials")
+            await page.keyboard.press("Enter")
+            await page.get_by_role("img", name="Trials").wait_for()
+            await page.locator("article >> nth=-1").screenshot(path=HERE / "chart.png")
         finally:
             pulse.terminate()
             await pulse.wait()
