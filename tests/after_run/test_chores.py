@@ -153,6 +153,8 @@ async def test_a_chore_fails_alone_and_is_told_once_until_it_has_worked(world):
     await run(letter)
     assert await next_daily(world) != Mentions("The backup", "run failed")
     in_the_way.unlink()
+    # A third run at the same time of day would be taken for a schedule in another time zone.
+    await world.wait(minutes=20)
     await run(letter)
     assert await next_daily(world) == Mentions("The backup", "works again")
 

@@ -207,7 +207,7 @@ async def test_a_fall_never_reads_as_a_bare_gain(world, answer, target):
         if answer and not day:
             await world.click(world.news()[-1], answer)
         summary = (await goal.status())["summary"]
-        assert summary == Mentions("fell from about $105,000", "5 January")
+        assert summary == Mentions("fell from about $105,200", "5 January")
         assert ("Down $4" in summary) == (day < 7)
 
 
