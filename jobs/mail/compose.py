@@ -27,7 +27,7 @@ from pulse.errors import NotFound, Refusal
 from storage.tables import Decision, Person
 from storage.tables.messages import Mail, Mailbox
 
-LONGEST_SUBJECT = 150
+LONGEST_SUBJECT = 200
 POLICY = SMTP.clone(cte_type="7bit", refold_source="none")
 
 
