@@ -135,8 +135,11 @@ async def main(folder: Path, length: Length, seed: int) -> None:
         for rig in rigs:
             await stack.enter_async_context(rig.running())
         await every_way_in(rigs, files, length)
-        figures = [figure async for figure in under_load(large, length)]
-        figures += [figure async for figure in with_the_agent(small, large, length)]
+        figures = []
+        for part in (under_load(large, length), with_the_agent(small, large, length)):
+            async for figure in part:
+                say(str(figure))
+                figures.append(figure)
     say("The detector, and `why` among many labelled readings")
     figures += [
         changes.judging_a_day(seed),
