@@ -36,6 +36,7 @@ SUCCEEDED_BY = {
     (AlarmKind.UNUSUAL_RUN, AlarmKind.FAILING),
     (AlarmKind.STUCK, AlarmKind.FAILING),
 }
+REPLACED = "another alarm took its place"
 UNANSWERED = "This has been open for a day with no answer."
 AFTER_A_SNOOZE = "The snooze is over, and this is still open."
 AFTER_A_PAUSE = "I am watching again, and this is still open."
@@ -71,10 +72,11 @@ def settle(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
     """Makes the open alarms agree with what the surveys found. Gives how much each goal has left untold."""
     openings, changed, again = [], [], []
     for survey in surveys:
+        replaced = _close_the_replaced(survey)
         if survey.is_silenced:
             _hold_back(survey)
         due, new = _follow_the_open(survey), _openings(survey)
-        if _renew(survey) or due or new or survey.found.keys() != survey.open.keys():
+        if _renew(survey) or replaced or due or new or survey.found.keys() != survey.open.keys():
             changed.append(survey.workflow.id)
         again += due
         openings += new
@@ -86,6 +88,20 @@ def settle(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
         _announce(tx, openings, {survey.workflow.id: survey.workflow.owner for survey in surveys})
     alarms: list[Alarm | _Opening] = [*openings, *(each for survey in surveys for each in survey.alarms)]
     return untold + Counter(each.workflow_id for each in alarms if each.closed_at and not each.told)
+
+
+def _close_the_replaced(survey: Survey) -> bool:
+    """Another anomaly of the same metric is news, which an edit to an old message would hide."""
+    were_open = len(survey.open)
+    for key in survey.open.keys() & survey.found.keys():
+        if not (new := survey.found[key].anomaly):
+            continue
+        old = facts_of(survey.open[key]).anomaly
+        if not old or (old.shape, old.first_day) != (new.shape, new.first_day):
+            alarm = survey.open.pop(key)
+            alarm.dropped = alarm.dropped or REPLACED
+            _close(survey, alarm)
+    return len(survey.open) < were_open
 
 
 def _hold_back(survey: Survey) -> None:
@@ -158,7 +174,7 @@ def _topic(alarm: Alarm | _Opening) -> str:
 def _why_dropped(survey: Survey, alarm: Alarm) -> str | None:
     """An alarm can stop being found though its cause has not ended."""
     if any((alarm.kind, kind) in SUCCEEDED_BY and subject == alarm.subject for kind, subject in survey.found):
-        return "another alarm took its place"
+        return REPLACED
     if alarm.kind in (AlarmKind.FAILING, AlarmKind.STUCK) and alarm.subject not in survey.routes:
         return "its run turned out to be of another route"
     latest = survey.metrics.get(alarm.subject)

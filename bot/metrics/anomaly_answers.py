@@ -51,7 +51,8 @@ def _anomaly_of(
 ) -> Anomaly | None:
     """Records the days of confirmed readings, so that nobody is asked about them again."""
     metric, days = confirmed[0].metric, [each.day for each in confirmed]
-    if metric not in spec_of(workflow).metrics:
+    # An anomaly that began after them is a question of its own.
+    if metric not in spec_of(workflow).metrics or (earlier and earlier.first_day > max(days)):
         return None
     series = time_series.daily(tx, workflow, metric, kind_of(workflow, metric), min(days) - HISTORY)
     up_to_them = [each for each in series if each[0] <= max(days)]

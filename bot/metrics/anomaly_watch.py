@@ -189,13 +189,13 @@ class _Watch:
         if unusual:
             anomaly.last_day, anomaly.value = unusual[-1]
             anomaly.low, anomaly.usual, anomaly.high = usual.range(anomaly.last_day)
-        elif is_over:
-            # It was corrected, so these days are judged afresh if they change again.
-            anomaly.last_day = anomaly.first_day - clock.DAY
+        elif is_over or (anomaly.last_day, anomaly.value) not in since:
+            # It was corrected or left out, so these days are judged afresh if they change again.
+            anomaly.last_day, is_over = anomaly.first_day - clock.DAY, True
         if anomaly.answer is AnomalyAnswer.BROKEN and not is_over:
             anomaly.answer = None
         is_real_move = anomaly.answer is AnomalyAnswer.REAL and anomaly.shape != Shape.FROZEN
-        if is_real_move and anomaly.last_day - anomaly.first_day >= NORMAL_AFTER:
+        if is_real_move and not is_over and anomaly.last_day - anomaly.first_day >= NORMAL_AFTER:
             anomaly.answer = AnomalyAnswer.NEW_NORMAL
             return True
         return is_over

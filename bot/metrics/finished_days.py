@@ -46,7 +46,7 @@ def finished_days(tx: Session, workflow: Workflow, metric: str, kind: Kind, sinc
     today = clock.today(workflow.timezone)
     sums = day_sums.by_day(tx, workflow, metric, since)
     series = [each for each in time_series.figures(sums, kind) if each[0] <= today]
-    if len(series) < 2 or series[-1][0] < today - clock.DAY:
+    if len(series) < 2:
         return Finished(series)
     *earlier, (day, value) = series[-DAYS_COMPARED - 1 :]
     # A count can only grow, so once it is past the others it is no false alarm.
