@@ -89,3 +89,5 @@ class Route(WorkflowRow, table=True):
     added_at: datetime | None = None
     # Runs from before this are no longer what is usual for it.
     usual_from: datetime | None = None
+    # While it is paused, nothing is expected of it and nothing is said of it.
+    paused_at: datetime | None = None
