@@ -25,20 +25,26 @@ class _Address:
         )
 
 
-def prefix(text: str) -> str:
-    """Checks one entry of PULSE_CALLBACKS."""
+def prefix(text: str, *, example: str = EXAMPLE) -> str:
+    """Checks one entry of PULSE_CALLBACKS or PULSE_SOURCE_URLS."""
     if not _parsed(text) or re.search(r"[?#*]", text):
-        raise ValueError(f"an entry is not the start of a web address; write each like {EXAMPLE}.")
+        raise ValueError(f"an entry is not the start of a web address; write each like {example}.")
     return text
 
 
 def require_allowed(callback: str, prefixes: Sequence[str]) -> None:
-    if not (address := _parsed(callback)):
+    if not _parsed(callback):
         plain = f"give an http or https one of up to {LONGEST:,} characters, with no spaces or login"
         raise Refusal(f"callback is not a web address; {plain}.", field="callback")
-    if not any(allowed and allowed.covers(address) for allowed in map(_parsed, prefixes)):
+    if not is_under(callback, prefixes):
         mend = f"Pulse’s operator can add its start to PULSE_CALLBACKS, as in {EXAMPLE}"
         raise Refusal(f"callback is not an address that Pulse may call; {mend}.", field="callback")
+
+
+def is_under(url: str, prefixes: Sequence[str]) -> bool:
+    """Whether an address has the scheme, host, port and whole path segments of one of the prefixes."""
+    address = _parsed(url)
+    return address is not None and any(each and each.covers(address) for each in map(_parsed, prefixes))
 
 
 def _parsed(url: str) -> _Address | None:

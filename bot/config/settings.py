@@ -48,6 +48,10 @@ _METRICS_TOKEN = secret_shaped(
 )
 
 
+def _source_prefix(text: str) -> str:
+    return prefix(text, example="http://metrics.internal:8080/public/")
+
+
 def _folder(path: Path) -> Path:
     try:
         return path.expanduser()
@@ -137,6 +141,10 @@ class Settings(BaseSettings):
     pulse_confine_steps: bool = True
     pulse_rate_limit: int = Field(default=1_200, ge=0)
     pulse_callbacks: Annotated[list[Annotated[str, AfterValidator(prefix)]], NoDecode, BRACKETS_OPTIONAL] = []
+    pulse_source_urls: Annotated[
+        list[Annotated[str, AfterValidator(_source_prefix)]], NoDecode, BRACKETS_OPTIONAL
+    ] = []
+    pulse_source_timeout: Annotated[Duration, AfterValidator(_patience)] = timedelta(seconds=60)
     pulse_github_api_url: Annotated[str, _base_url("https://api.github.com")] = "https://api.github.com"
     anthropic_api_key: Annotated[SecretStr, _KEY] | None = None
     anthropic_base_url: Annotated[str, _base_url("https://api.anthropic.com")] = "https://api.anthropic.com"

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from bot.lib.durations import Duration
 from bot.lib.validation_errors import FieldError
+from bot.spec.sources import SourceSpec
 from bot.spec.times import Day
 from bot.spec.values import ANY_CASE, ONE_LINE, Number, Section
 
@@ -42,6 +43,7 @@ class MetricSpec(Section):
     fresh_for: Duration | None = None
     # While unset it shows in no fingerprint, so that a card from before this key existed still holds.
     unusual: bool | None = Field(default=None, repr=False, exclude_if=lambda value: value is None)
+    source: SourceSpec | None = Field(default=None, repr=False, exclude_if=lambda value: value is None)
 
     @model_validator(mode="after")
     def _target_has_one_shape(self) -> Self:

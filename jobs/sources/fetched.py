@@ -1,0 +1,27 @@
+"""What comes of a fetch."""
+
+from dataclasses import dataclass, field
+
+from bot.imports.choices import Question
+from bot.imports.extract import Extract
+from bot.metrics.readings.ingest import ReadingReport
+from pulse.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Fetched:
+    # Oldest first. A day's figure has its date as `at`, and a reading of the present has none.
+    readings: list[ReadingReport]
+    # Sentences on what was left out or assumed.
+    remarks: list[str] = field(default_factory=list)
+    # How the importer read it, if it is a CSV.
+    extract: Extract | None = None
+
+
+class Unsettled(Refusal):
+    """The rows can be read in several ways. The source's `key` settles it, with one of the answers."""
+
+    def __init__(self, sentence: str, question: Question) -> None:
+        super().__init__(sentence)
+        self.question = question
+        self.key = question.about.replace("-", "_")
