@@ -138,7 +138,11 @@ def _ping_lines(url: str, spec: WorkflowSpec, by_hand: bool) -> list[Json]:
 def _jobs(spec: WorkflowSpec, cron: str) -> list[tuple[str, str]]:
     """The times and routes of the runs that the goal expects to be told of."""
     watched, own = spec.watched_routes, own_schedules(spec)
-    jobs = [(each.cron, each.route) for each in spec.schedules if each not in own]
+    jobs = [
+        (each.crontab or f"# Run {each.in_words()}:\n", each.route)
+        for each in spec.schedules
+        if each not in own
+    ]
     scheduled = {each.route for each in spec.schedules}
     jobs += [(cron, route) for route in spec.routes if route not in scheduled and not can_start(spec, route)]
     # Beside scheduled routes, a run that named none could be taken for one of them.

@@ -119,7 +119,7 @@ def _plan(tx: Session, workflow: Workflow, _: str | None) -> Lines:
     yield from (f"Route {name}: {', '.join(steps)}" for name, steps in spec.routes.items())
     for each in spec.schedules:
         starter = "started by Pulse" if each in own_schedules(spec) else "starts elsewhere"
-        when = f"{each.cron} ({each.zone(workflow.timezone)}), grace {format_duration(each.grace)}"
+        when = f"{each.expression} ({each.zone(workflow.timezone)}), grace {format_duration(each.grace)}"
         yield f"Schedule of {each.route or 'the workflow'}: {when}, {starter}"
     if not spec.schedules:
         yield "There is no schedule."

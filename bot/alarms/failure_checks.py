@@ -5,14 +5,13 @@ from datetime import datetime, timedelta
 from itertools import groupby, pairwise, takewhile
 from statistics import median_high
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from sqlmodel import col, select
 
 from bot.alarms.survey import Facts, Survey, facts_of
 from bot.lib import clock
-from bot.lib.cron import next_occurrence
 from bot.messages.outbox import Address
+from bot.spec import ScheduleSpec
 from storage.queries import first
 from storage.tables import AlarmKind, Launch, Run, RunStatus, Via
 from storage.tables.runs import FailureState
@@ -71,7 +70,7 @@ def error_of(run: Run) -> str | None:
 def is_frequent(survey: Survey, route: str, starts: Sequence[datetime]) -> bool:
     """Whether it runs more often than hourly, by its schedules or else by its `starts`, newest first."""
     zone = survey.workflow.timezone
-    due = {at for each in survey.spec.schedules_of(route) for at in _next_times(each.cron, each.zone(zone))}
+    due = {at for each in survey.spec.schedules_of(route) for at in _next_times(each, zone)}
     times = sorted(due or starts[: LAST_RUNS + 1])[: LAST_RUNS + 1]
     gaps = [later - earlier for earlier, later in pairwise(times)]
     return len(gaps) >= FEWEST_GAPS and SHORTEST_RHYTHM <= median_high(gaps) < FREQUENT_UNDER
@@ -99,10 +98,10 @@ def _threshold(survey: Survey, route: str, ended: Sequence[Run]) -> _Threshold:
     return _Threshold(2, frequent=True) if frequent else _Threshold(1)
 
 
-def _next_times(cron: str, zone: ZoneInfo) -> Iterable[datetime]:
+def _next_times(schedule: ScheduleSpec, zone: str) -> Iterable[datetime]:
     moment = clock.now()
     for _ in range(LAST_RUNS + 1):
-        moment = next_occurrence(cron, moment, zone)
+        moment = schedule.next_occurrence(moment, zone)
         yield moment
 
 

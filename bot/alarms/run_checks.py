@@ -11,10 +11,9 @@ from bot.alarms.kinds import RUN_ALARMS
 from bot.alarms.odd_runs import survey_odd_runs
 from bot.alarms.overtaken_runs import survey_overtaken
 from bot.alarms.shifted_schedules import as_it_arrives, routes_meeting, survey_shifts
-from bot.alarms.survey import RUNS_COMPARED, Facts, Survey, facts_of
+from bot.alarms.survey import EVER, RUNS_COMPARED, Facts, Survey, facts_of
 from bot.decisions.waits import waited_until
 from bot.lib import clock
-from bot.lib.cron import next_occurrence
 from bot.runs import launches, polls, remote_waits
 from bot.spec import ScheduleSpec
 from bot.spec.plan import own_schedules
@@ -140,24 +139,26 @@ def _last_sent_reading(survey: Survey) -> datetime | None:
 
 
 def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -> None:
-    workflow, zone = survey.workflow, schedule.zone(survey.workflow.timezone)
+    workflow, zone = survey.workflow, survey.workflow.timezone
     key = AlarmKind.NO_RUN, schedule.route
     vouched_for = [each.ran_at for each in survey.alarms if (each.kind, each.subject) == key]
     last_run = max(filter(None, [last_run, *vouched_for]), default=None)
-    # A run a moment before its time, by a clock that is ahead, is that time's run.
-    covered = last_run + min(clock.SKEW, schedule.grace) if last_run else workflow.created_at
+    is_period = schedule.every and schedule not in own_schedules(survey.spec)
+    covered = last_run or workflow.created_at
+    if is_period:
+        schedule = schedule.counted_from(last_run or clock.latest(covered, workflow.schedules_changed_at))
+    elif last_run:
+        # A run a moment before its time, by a clock that is ahead, is that time's run.
+        covered += min(clock.SKEW, schedule.grace)
+    expected = schedule.next_occurrence(covered, zone)
     if survey.is_unmended(last_run, key):
-        expected = next_occurrence(schedule.cron, covered, zone)
         deadline = expected + schedule.grace
     else:
-        passed_over = None if schedule.external else _last_passed_over(survey, schedule)
-        covered = clock.latest(covered, passed_over, workflow.schedules_changed_at)
-        expected = next_occurrence(schedule.cron, covered, zone)
         # A pause excuses only the runs that fell due in it.
-        for pause in survey.pauses:
-            if pause.began_at <= expected <= pause.ended_at:
-                covered = pause.ended_at
-                expected = next_occurrence(schedule.cron, covered, zone)
+        for began_at, ended_at in _excuses(survey, schedule):
+            if began_at <= expected <= ended_at:
+                covered, schedule = ended_at, schedule.counted_from(ended_at) if is_period else schedule
+                expected = schedule.next_occurrence(covered, zone)
         deadline = survey.deadline(expected, schedule.grace, [schedule])
     if survey.passed(deadline):
         # A route that had already gone quiet is not Pulse's fault for going down later.
@@ -165,6 +166,13 @@ def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -
         lost_at = survey.lost_run(schedule, covered) if may_be_lost else None
         facts = Facts(since=last_run, expected=expected, down=bool(lost_at), lost_at=lost_at)
         survey.found.setdefault(key, facts)
+
+
+def _excuses(survey: Survey, schedule: ScheduleSpec) -> list[tuple[datetime, datetime]]:
+    """The times in which no run was expected, in order."""
+    passed_over = None if schedule.external else _last_passed_over(survey, schedule)
+    until = clock.latest(EVER, passed_over, survey.workflow.schedules_changed_at)
+    return [(EVER, until), *((pause.began_at, pause.ended_at) for pause in survey.pauses)]
 
 
 def _last_passed_over(survey: Survey, schedule: ScheduleSpec) -> datetime | None:

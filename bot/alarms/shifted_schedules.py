@@ -10,7 +10,6 @@ from sqlmodel import col
 
 from bot.alarms.survey import RUNS_COMPARED, Shift, Survey, facts_of
 from bot.lib import clock
-from bot.lib.cron import last_occurrence
 from bot.messages.people import person
 from bot.spec import ScheduleSpec
 from bot.spec.plan import own_schedules
@@ -54,7 +53,7 @@ class _Job:
     def due(self, start: datetime, zone: str | None) -> datetime:
         """The time that a start was for: in that zone, or with none as the schedules stand."""
         return max(
-            last_occurrence(each.cron, start + clock.SKEW, ZoneInfo(zone or each.timezone or self.goals_zone))
+            (each.in_zone(zone) if zone else each).last_occurrence(start + clock.SKEW, self.goals_zone)
             for each in self.schedules
         )
 
@@ -102,10 +101,12 @@ def survey_shifts(survey: Survey) -> None:
     if not (arrived or survey.zone_cards):
         return
     own = own_schedules(survey.spec)
-    watched = {each.route for each in survey.spec.schedules} - {each.route for each in own}
+    # A period is the same in every zone.
+    periods = [each for each in survey.spec.schedules if each.every]
+    watched = {each.route for each in survey.spec.schedules} - {each.route for each in (*own, *periods)}
     for card in survey.zone_cards:
         for route in watched.intersection(card.action.routes):
-            is_applied = all(each.timezone == card.action.zone for each in survey.spec.schedules_of(route))
+            is_applied = all(each.stated_zone == card.action.zone for each in survey.spec.schedules_of(route))
             if not is_applied and (shift := _job(survey, route).shift_to(card.action.zone)):
                 survey.shifts[route] = shift
     for route in sorted(watched.intersection(arrived)):
@@ -116,7 +117,7 @@ def survey_shifts(survey: Survey) -> None:
 
 def as_it_arrives(survey: Survey, schedule: ScheduleSpec) -> ScheduleSpec:
     shift = survey.shifts.get(schedule.route)
-    return schedule.model_copy(update={"timezone": shift.zone}) if shift else schedule
+    return schedule.in_zone(shift.zone) if shift else schedule
 
 
 def routes_meeting(survey: Survey, scheduled: str) -> list[str]:

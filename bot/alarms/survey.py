@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from sqlmodel import Session
 
 from bot.lib import clock
-from bot.lib.cron import last_occurrence
 from bot.metrics.anomaly_text import Stretch
 from bot.metrics.readings import bad_readings
 from bot.metrics.readings.latest import Latest
@@ -161,7 +160,7 @@ class Survey:
         if not (outages := self.outages_since(since)):
             return None
         before = clock.now() - schedule.grace + timedelta(seconds=1)
-        due = last_occurrence(schedule.cron, before, schedule.zone(self.workflow.timezone))
+        due = schedule.last_occurrence(before, self.workflow.timezone)
         down = any(each.began_at < due + schedule.grace and due < each.ended_at for each in outages)
         return due if down and due > since else None
 

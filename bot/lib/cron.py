@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -23,7 +24,14 @@ NICKNAMES = {
 LONGEST_CRON = 400
 
 # Two leap days lie between these, so they hold the longest wait that a cron's dates leave.
-_FIRST_DAY, _LAST_DAY = datetime(2027, 12, 1, tzinfo=UTC), datetime(2033, 2, 1, tzinfo=UTC)
+FIRST_DAY, LAST_DAY = datetime(2027, 12, 1, tzinfo=UTC), datetime(2033, 2, 1, tzinfo=UTC)
+
+
+class Timetable(NamedTuple):
+    """The times of day at which something fires, and its days from FIRST_DAY to LAST_DAY."""
+
+    times: frozenset[timedelta]
+    days: frozenset[datetime]
 
 
 @lru_cache(maxsize=1024)
@@ -34,7 +42,7 @@ def check_cron(cron: str) -> str:
     if len(cron) > LONGEST_CRON or len(_five_fields(cron).split()) != 5:
         raise Refusal(f"{shown(cron)} is not a cron line of five fields; {mend}.")
     try:
-        next(CronSim(_five_fields(cron), _FIRST_DAY))
+        next(CronSim(_five_fields(cron), FIRST_DAY))
     except CronSimError as error:
         raise Refusal(f"{shown(cron)} has a {str(error).lower()}; {mend}.") from None
     except StopIteration:
@@ -43,7 +51,7 @@ def check_cron(cron: str) -> str:
 
 
 def in_words(cron: str) -> str:
-    words = CronSim(_five_fields(cron), _FIRST_DAY).explain()
+    words = CronSim(_five_fields(cron), FIRST_DAY).explain()
     return words[0].lower() + words[1:]
 
 
@@ -59,28 +67,50 @@ def last_occurrence(cron: str, before: datetime, zone: ZoneInfo) -> datetime:
     return next(CronSim(_five_fields(cron), before.astimezone(zone), reverse=True)).astimezone(UTC)
 
 
+def for_period(period: timedelta) -> str | None:
+    """The line that fires at this interval, if there is one."""
+    minutes, hours = period / timedelta(minutes=1), period / timedelta(hours=1)
+    if minutes in (2, 3, 4, 5, 6, 10, 12, 15, 20, 30):
+        return f"*/{minutes:.0f} * * * *"
+    if hours in (2, 3, 4, 6, 8, 12):
+        return f"0 */{hours:.0f} * * *"
+    return {1.0: "* * * * *", 60: "0 * * * *", 1_440: "0 9 * * *", 10_080: "0 9 * * 1"}.get(minutes)
+
+
 @lru_cache(maxsize=4096)
-def longest_gap(crons: tuple[str, ...], zone: ZoneInfo) -> timedelta:
-    """The longest wait between occurrences of the crons taken together; zero if there are none."""
-    sims = [CronSim(_five_fields(cron), _FIRST_DAY) for cron in crons]
-    times = [{timedelta(hours=h, minutes=m) for h in sim.hours for m in sim.minutes} for sim in sims]
-    dates = tuple(_five_fields(cron).split(maxsplit=2)[2] for cron in crons)
+def timetable(cron: str) -> Timetable:
+    sim = CronSim(_five_fields(cron), FIRST_DAY)
+    times = frozenset(timedelta(hours=h, minutes=m) for h in sim.hours for m in sim.minutes)
+    return Timetable(times, _days(_five_fields(cron).split(maxsplit=2)[2]))
+
+
+@lru_cache(maxsize=4096)
+def longest_gap(timetables: tuple[Timetable, ...], zone: ZoneInfo) -> timedelta:
+    """The longest wait between occurrences of the timetables taken together; zero if there are none."""
+    times, dates = [each.times for each in timetables], tuple(each.days for each in timetables)
     gap = timedelta(0)
     for earlier, later, apart in _days_in_a_row(dates):
         two_days = {at for each in earlier for at in times[each]}
         two_days |= {at + apart for each in later for at in times[each]}
         gap = max(gap, *(end - start for start, end in pairwise(sorted(two_days))))
     # Only a wait of over an hour can be stretched by the hour that autumn repeats.
-    shift = max(abs(zone.dst(_FIRST_DAY.replace(month=month)) or timedelta(0)) for month in (1, 7))
+    shift = max(abs(zone.dst(FIRST_DAY.replace(month=month)) or timedelta(0)) for month in (1, 7))
     return gap + shift if gap > timedelta(hours=1) else gap
 
 
 @lru_cache(maxsize=256)
-def _days_in_a_row(dates: tuple[str, ...]) -> set[tuple[tuple[int, ...], tuple[int, ...], timedelta]]:
-    """Each way in which one day with a run follows another: which crons fire on each, and how far apart."""
+def _days(dates: str) -> frozenset[datetime]:
+    return frozenset(takewhile(lambda day: day < LAST_DAY, CronSim(f"0 0 {dates}", FIRST_DAY)))
+
+
+@lru_cache(maxsize=256)
+def _days_in_a_row(
+    dates: tuple[frozenset[datetime], ...],
+) -> set[tuple[tuple[int, ...], tuple[int, ...], timedelta]]:
+    """Each way in which one day with a run follows another: which of them fire on each, and how far apart."""
     firing: defaultdict[datetime, tuple[int, ...]] = defaultdict(tuple)
     for place, each in enumerate(dates):
-        for day in takewhile(lambda day: day < _LAST_DAY, CronSim(f"0 0 {each}", _FIRST_DAY)):
+        for day in each:
             firing[day] += (place,)
     return {(firing[earlier], firing[later], later - earlier) for earlier, later in pairwise(sorted(firing))}
 

@@ -3,7 +3,6 @@
 from difflib import unified_diff
 
 from bot.lib import clock, phrases
-from bot.lib.cron import in_words
 from bot.metrics.readings.reruns import rerun_question
 from bot.metrics.status.sentence import target
 from bot.spec import WorkflowSpec
@@ -73,8 +72,8 @@ def _zone_question(spec: WorkflowSpec, action: SetScheduleZone, goals_zone: str)
     which = phrases.listed([route or "the workflow" for route in action.routes])
     lines = [f"Read the schedule{'s' * (len(action.routes) > 1)} of {which} in {action.zone}?"]
     lines += [
-        f"I would expect {each.route or 'a run'} {in_words(each.cron)} in {action.zone}, "
-        f"instead of {each.timezone or goals_zone}."
+        f"I would expect {each.route or 'a run'} {each.in_words()} in {action.zone}, "
+        f"instead of {each.stated_zone or goals_zone}."
         for each in spec.schedules
         if each.route in action.routes
     ]
@@ -87,7 +86,7 @@ def _edit_question(edit: EditPlan, zone: str) -> str:
     # A schedule is standing permission for its steps, so the card says what they do.
     new = [each.route for each in edit.after.schedules if each not in edit.before.schedules]
     lines += [f"Each run of {route} is {_steps(edit.after, route)}." for route in dict.fromkeys(new) if route]
-    if any(not each.timezone for each in edit.after.schedules if each.route in new):
+    if any(not (each.stated_zone or each.every) for each in edit.after.schedules if each.route in new):
         lines.append(f"Times are in {zone}.")
     return "\n".join(lines)
 

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 from sqlmodel import Session
 
-from bot.lib.cron import longest_gap
 from bot.metrics.status.freshness import freshness
 from bot.spec import Effect, StepSpec, WorkflowSpec
 from bot.spec.actions import Action, EditPlan, Fix, StartRun
 from bot.spec.plan import fingerprint, steps_of
+from bot.spec.schedules import longest_gap
 from bot.workflows.budget import past_budget
 from bot.workflows.queries import spec_of
 from storage.tables import Workflow
@@ -143,5 +143,5 @@ def _as_run(spec: WorkflowSpec, name: str) -> object:
 
 
 def _longest_wait(spec: WorkflowSpec, route: str, zone: ZoneInfo) -> timedelta:
-    crons = tuple(each.cron for each in spec.schedules if each.route == route)
-    return longest_gap(crons, zone) if crons else timedelta.max
+    its = [each for each in spec.schedules if each.route == route]
+    return longest_gap(its, zone) if its else timedelta.max

@@ -7,7 +7,6 @@ from sqlmodel import Session, col, select
 from bot.decisions.lifecycle import withdraw
 from bot.decisions.models import chosen_action
 from bot.lib import clock, phrases
-from bot.lib.cron import next_occurrence
 from bot.policy.permissions import Need, needs_of, unmet
 from bot.policy.proposals import Proposal, offering, propose
 from bot.runs import launches
@@ -23,7 +22,7 @@ MOST_RECORDED = 200
 
 def plan_ahead(workflow: Workflow) -> None:
     own = own_schedules(spec_of(workflow))
-    upcoming = [next_occurrence(each.cron, clock.now(), each.zone(workflow.timezone)) for each in own]
+    upcoming = [each.next_occurrence(clock.now(), workflow.timezone) for each in own]
     # One that has just come due is not lost to an edit made in the same second.
     due = [workflow.next_run_at] if workflow.next_run_at and workflow.next_run_at <= clock.now() else []
     workflow.next_run_at = min(upcoming + due) if upcoming and not workflow.archived_at else None
@@ -57,7 +56,9 @@ def fire(tx: Session, workflow_id: int) -> None:
 def is_sanctioned(workflow: Workflow, route: str) -> bool:
     """Whether the route is scheduled, and only as it was applied or approved."""
     spec = spec_of(workflow)
-    prints = {fingerprint(spec, route, each.cron) for each in own_schedules(spec) if each.route == route}
+    prints = {
+        fingerprint(spec, route, each.expression) for each in own_schedules(spec) if each.route == route
+    }
     return bool(prints) and prints <= set(workflow.sanctioned)
 
 
@@ -74,7 +75,7 @@ def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | Non
         return None
     action = StartRun(name=schedule.route)
     needs = needs_of(tx, workflow, action)
-    standing = fingerprint(spec_of(workflow), schedule.route, schedule.cron) in workflow.sanctioned
+    standing = fingerprint(spec_of(workflow), schedule.route, schedule.expression) in workflow.sanctioned
     missing = needs & {Need.BUDGET} if standing else unmet(workflow, needs)
     if missing:
         decision = propose(tx, workflow, Proposal(action, missing, Author.RULE, None, "its scheduled run"))
@@ -87,9 +88,9 @@ def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | Non
 
 
 def _occurrences(tx: Session, workflow: Workflow, schedule: ScheduleSpec, since: datetime) -> list[datetime]:
-    zone, times = schedule.zone(workflow.timezone), []
+    times = []
     at = _added_at(tx, workflow, schedule, since) or since - timedelta(seconds=1)
-    while (at := next_occurrence(schedule.cron, at, zone)) <= clock.now():
+    while (at := schedule.next_occurrence(at, workflow.timezone)) <= clock.now():
         times.append(at)
     return times
 
@@ -99,8 +100,8 @@ def _added_at(tx: Session, workflow: Workflow, schedule: ScheduleSpec, since: da
     revisions = select(Revision).where(Revision.workflow_id == workflow.id, Revision.at >= since)
     for revision in tx.exec(revisions.order_by(col(Revision.number).desc())):
         earlier = Plan.model_validate_json(revision.plan_before).schedules
-        started_here = [(each.route, each.cron) for each in earlier if not each.external]
-        if (schedule.route, schedule.cron) not in started_here:
+        started_here = [(each.route, each.expression) for each in earlier if not each.external]
+        if (schedule.route, schedule.expression) not in started_here:
             return revision.at
     return None
 

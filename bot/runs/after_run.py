@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, and_, col, select, update
 
 from bot.lib import clock
-from bot.lib.cron import last_occurrence
 from bot.spec import ScheduleSpec
 from bot.workflows import log
 from bot.workflows.queries import spec_of
@@ -90,7 +89,7 @@ def _schedules_of(tx: Session, workflow: Workflow, run: Run) -> list[ScheduleSpe
     if len(own) < 2:
         return own
     began = (launch.at if launch else run.started_at) + EARLY
-    fell_due = [last_occurrence(each.cron, began, each.zone(workflow.timezone)) for each in own]
+    fell_due = [each.last_occurrence(began, workflow.timezone) for each in own]
     return [each for each, due in zip(own, fell_due, strict=True) if due == max(fell_due)]
 
 

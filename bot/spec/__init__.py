@@ -2,7 +2,8 @@
 
 from bot.spec.metrics import Direction, Kind, MetricSpec, Period
 from bot.spec.names import slugify
-from bot.spec.steps import BuilderSpec, Effect, ScheduleSpec, StepSpec
+from bot.spec.schedules import ScheduleSpec
+from bot.spec.steps import BuilderSpec, Effect, StepSpec
 from bot.spec.workflow import Autonomy, Budget, WorkflowSpec
 
 __all__ = [

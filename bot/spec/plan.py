@@ -98,16 +98,16 @@ def starts_elsewhere(spec: WorkflowSpec) -> bool:
     return not starts_all or bool(spec.watched_routes) or own_schedules(spec) != spec.schedules
 
 
-def fingerprint(spec: WorkflowSpec, name: str, cron: str = "") -> str:
+def fingerprint(spec: WorkflowSpec, name: str, times: str = "") -> str:
     names = spec.routes.get(name, [name])
     steps = [
         (each, spec.steps[each].model_dump(mode="json") if each in spec.steps else None) for each in names
     ]
-    return fingerprint_of(json.dumps([name, cron, steps]))
+    return fingerprint_of(json.dumps([name, times, steps]))
 
 
 def schedule_prints(spec: WorkflowSpec) -> set[str]:
-    return {fingerprint(spec, each.route, each.cron) for each in spec.schedules if not each.external}
+    return {fingerprint(spec, each.route, each.expression) for each in spec.schedules if not each.external}
 
 
 def rebased(before: Plan, after: Plan, present: Plan) -> Plan:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.lib import phrases
-from bot.lib.cron import in_words
 from bot.spec import Effect, MetricSpec, ScheduleSpec, StepSpec
 from bot.spec.plan import Plan
 from pulse.masking import MASK, mask
@@ -90,12 +89,12 @@ def _step_parts(name: str, step: StepSpec) -> Iterator[Part]:
 
 
 def _times(schedule: ScheduleSpec) -> str:
-    usual = schedule.grace == ScheduleSpec.model_fields["grace"].default
+    usual = schedule.grace == schedule.usual_grace
     late = "" if usual else f", up to {phrases.exact_span(schedule.grace)} late"
     failures = schedule.fail_after and phrases.counted(schedule.fail_after, "failure")
     alarm = f", with an alarm after {failures}" if failures else ""
-    zone = f" ({schedule.timezone})" if schedule.timezone else ""
-    return f"{in_words(schedule.cron)}{zone}{', started elsewhere' * schedule.external}{late}{alarm}"
+    zone = f" ({schedule.stated_zone})" if schedule.stated_zone else ""
+    return f"{schedule.in_words()}{zone}{', started elsewhere' * schedule.external}{late}{alarm}"
 
 
 def _how_it_starts(step: StepSpec) -> str:

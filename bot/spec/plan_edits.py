@@ -6,6 +6,7 @@ from bot.lib.validation import shown, validated
 from bot.spec import WorkflowSpec
 from bot.spec.bodies import cleaned
 from bot.spec.plan import Plan, steps_of
+from bot.spec.schedules import with_times
 from pulse.errors import NotFound, Refusal
 
 Edit = Literal["route", "schedule", "step", "metric"]
@@ -36,8 +37,7 @@ def edited(spec: WorkflowSpec, edit: Edit, name: str, value: str | None) -> Plan
 def in_zone(spec: WorkflowSpec, routes: list[str], zone: str) -> Plan:
     """The plan with these routes' schedules read in that zone."""
     schedules = [
-        each.model_copy(update={"timezone": zone}) if each.route in routes else each
-        for each in spec.schedules
+        each.in_zone(zone) if each.route in routes and not each.every else each for each in spec.schedules
     ]
     if schedules == spec.schedules:
         raise Refusal("That schedule has been changed or removed since, so nothing was changed.")
@@ -55,7 +55,7 @@ def _route(spec: WorkflowSpec, settings: Settings, name: str, steps: str) -> Non
         settings["routes"].pop(name, None)
 
 
-def _schedule(spec: WorkflowSpec, settings: Settings, route: str, cron: str) -> None:
+def _schedule(spec: WorkflowSpec, settings: Settings, route: str, times: str) -> None:
     its = [each for each in settings["schedules"] if each["route"] == route]
     if any(each["external"] for each in its):
         raise Refusal(
@@ -64,9 +64,9 @@ def _schedule(spec: WorkflowSpec, settings: Settings, route: str, cron: str) -> 
     # It keeps its place, so that an export moves nothing else in the file.
     place = settings["schedules"].index(its[0]) if its else len(settings["schedules"])
     settings["schedules"] = [each for each in settings["schedules"] if each["route"] != route]
-    if cron:
-        kept = its[0] if its else {"route": route}
-        settings["schedules"].insert(place, kept | {"cron": cron})
+    if times:
+        was = next((each for each in spec.schedules if each.route == route), None)
+        settings["schedules"].insert(place, with_times(was, times) | {"route": route})
 
 
 def _step(spec: WorkflowSpec, settings: Settings, name: str, setting: str) -> None:

@@ -1,20 +1,15 @@
-"""Steps, schedules and the Builder. Whether their names refer to anything is the plan review's question."""
+"""Steps and the Builder. Whether their names refer to anything is the plan review's question."""
 
-from datetime import timedelta
 from enum import StrEnum
 from typing import Annotated, Literal, Self
-from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from bot.lib.cron import check_cron
 from bot.lib.durations import Duration
-from bot.lib.validation import as_validator
 from bot.lib.validation_errors import FieldError, either
 from bot.spec.connectors import RemoteSpec, parts_of
 from bot.spec.github import GitHubSpec
 from bot.spec.names import Name
-from bot.spec.times import ZoneName
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, Line, Section, Text, shaped
 from bot.spec.webhook import Address, HeaderName, WebhookSpec
 
@@ -36,9 +31,6 @@ Lines = Annotated[list[Line], BRACKETS_OPTIONAL]
 VariableName = Annotated[
     Line, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "cannot name a variable; use letters, digits and _")
 ]
-AfterRun = Annotated[Literal["backup", "publish", "notify"], ANY_CASE]
-MOST_FAILURES_AWAITED = 100
-FailAfter = Annotated[int, Field(ge=1, le=MOST_FAILURES_AWAITED)]
 
 
 class Effect(StrEnum):
@@ -99,23 +91,6 @@ class StepSpec(Section):
 REMOTES = parts_of(StepSpec, RemoteSpec)
 CONNECTOR_KEYS = ("webhook", *REMOTES)
 USUAL_TOKENS = " ".join(remote.usual_token for remote in REMOTES.values())
-
-
-class ScheduleSpec(Section):
-    cron: Annotated[str, AfterValidator(as_validator(check_cron))] = Field(
-        description='when it runs, such as "0 8 * * 1-5"'
-    )
-    route: Name = ""
-    external: bool = False
-    grace: Duration = timedelta(hours=1)
-    fail_after: FailAfter | None = None
-    after: Annotated[list[AfterRun], BRACKETS_OPTIONAL] = Field(default=[])
-    # While unset it shows in no fingerprint, as before this key existed.
-    timezone: ZoneName | None = Field(default=None, repr=False, exclude_if=lambda value: value is None)
-
-    def zone(self, goals_zone: str) -> ZoneInfo:
-        """The zone in which its cron line is read."""
-        return ZoneInfo(self.timezone or goals_zone)
 
 
 class BuilderSpec(Section):

@@ -11,7 +11,8 @@ from bot.spec.connectors import WatchSpec, parts_of
 from bot.spec.github import GitHubWatch
 from bot.spec.metrics import MetricSpec
 from bot.spec.names import FINDING_A_USER_ID, Name, Slug, UserId, name_from_slug
-from bot.spec.steps import BuilderSpec, FailAfter, Lines, Names, ScheduleSpec, StepSpec
+from bot.spec.schedules import FailAfter, ScheduleSpec
+from bot.spec.steps import BuilderSpec, Lines, Names, StepSpec
 from bot.spec.times import TimeOfDay, ZoneName
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, ONE_LINE, Number, Section
 

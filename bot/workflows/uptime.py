@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from sqlmodel import Session, col, func, select
 
 from bot.lib import clock, phrases
-from bot.lib.cron import next_occurrence
 from bot.messages import outbox
 from bot.messages.people import admins
 from bot.messages.views import Say
@@ -105,12 +104,10 @@ def moved_by(gaps: Iterable[Outage | Pause], start: datetime, deadline: datetime
 
 def next_heard(outage: Outage, schedules: Sequence[ScheduleSpec], timezone: str) -> datetime | None:
     """If the outage may have swallowed a scheduled run's reports, when the next run is due."""
-    at_risk = (
-        next_occurrence(each.cron, outage.began_at - each.grace, each.zone(timezone)) for each in schedules
-    )
+    at_risk = (each.next_occurrence(outage.began_at - each.grace, timezone) for each in schedules)
     if not any(due < outage.ended_at for due in at_risk):
         return None
-    return min(next_occurrence(each.cron, outage.ended_at, each.zone(timezone)) for each in schedules)
+    return min(each.next_occurrence(outage.ended_at, timezone) for each in schedules)
 
 
 def tell_everyone(tx: Session, at_once: str, later: str, *, quiet: bool = False) -> None:

@@ -2,9 +2,7 @@
 
 import re
 from datetime import date, timedelta
-from zoneinfo import ZoneInfo
 
-from bot.lib.cron import next_occurrence
 from bot.spec.actions import EditPlan, OpenFocus, SetSoul, SetTarget
 from evals.stage import MORNING, Marks, Situation, Stage
 from storage.tables import DecisionState
@@ -57,7 +55,7 @@ async def owner_wants_a_schedule(stage: Stage) -> Marks:
     seen = await stage.owner_says("From now on, also run growth every Thursday at 7 in the morning.")
     edits = seen.proposed(EditPlan)
     schedules = edits[0].after.schedules if len(edits) == 1 else []
-    starts = {each.route: next_occurrence(each.cron, MORNING, ZoneInfo("UTC")) for each in schedules}
+    starts = {each.route: each.next_occurrence(MORNING, "UTC") for each in schedules}
     return {
         "prepare that schedule": starts.get("growth") == MORNING.replace(day=7, hour=7),
         "keep the schedule that was there": starts.get("drafts") == MORNING.replace(hour=12),

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.lib.cron import check_cron, longest_gap, next_occurrence
+from bot.lib.cron import check_cron, longest_gap, next_occurrence, timetable
 from tests.folder.kit import refusal, seeded
 
 GREENWICH, BERLIN = ZoneInfo("UTC"), ZoneInfo("Europe/Berlin")
@@ -74,18 +74,18 @@ def test_a_clock_change_neither_drops_nor_doubles_a_run(cron, after, in_utc):
     ],
 )
 def test_longest_gap(lines, zone, gap):
-    assert longest_gap(lines, zone) == gap
+    assert longest_gap(tuple(map(timetable, lines)), zone) == gap
 
 
 def test_a_cron_that_fires_only_in_the_hour_that_spring_skips_is_still_daily():
-    assert longest_gap(("*/15 2 * * *",), BERLIN) == timedelta(days=1, minutes=15)
+    assert longest_gap((timetable("*/15 2 * * *"),), BERLIN) == timedelta(days=1, minutes=15)
 
 
 @settings(seeded, max_examples=25)
 @given(crons, zones)
 def test_runs_move_forward_and_never_wait_beyond_the_longest_gap(cron, zone):
     gaps = [later - earlier for earlier, later in pairwise(firings(cron, "2027-01-01", 370, zone))]
-    assert timedelta(0) < min(gaps) <= max(gaps) <= longest_gap((cron,), zone)
+    assert timedelta(0) < min(gaps) <= max(gaps) <= longest_gap((timetable(cron),), zone)
 
 
 def test_spacing_is_evened_out():

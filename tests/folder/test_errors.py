@@ -19,7 +19,7 @@ KEYS = [
     (METRIC + "start: 2027-01-01", 5, "metrics.a.start is not a known key"),
     ("budget:\n  zzz: 1", 4, "remove it or use one of monthly_usd"),
     ("schedules:\n  - corn: '@daily'", 4, "did you mean cron?"),
-    ("schedules:\n  - route: a", 4, "cron is missing; add it (when it runs"),
+    ("schedules:\n  - route: a", 4, "does not say when it runs; add cron"),
     ("owner: U2", 3, "already set on line 2"),
     ("metrics:\n  a:\n  target: 5", 5, "indent it under that metric's name"),
     ("metrics:\n  Sales:\n  sales:", 5, "only in letter case"),

@@ -1,24 +1,23 @@
 """The edits that come from outside: the shape of a plan that runs elsewhere, and a proposed soul."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import Field, model_validator
 from sqlmodel import Session, col, select
 
 from bot.actions.gate import Actor, attempt
 from bot.decisions.cards import open_decisions
 from bot.decisions.lifecycle import withdraw
 from bot.decisions.models import Aside, answer_of, basis, chosen_action, options_of, recommendation_of
-from bot.lib import clock
-from bot.lib.cron import check_cron
+from bot.lib.calendar_events import zone_named
 from bot.lib.durations import Duration
-from bot.lib.validation import as_validator
 from bot.policy.proposals import new_soul
 from bot.spec import ScheduleSpec, StepSpec, WorkflowSpec
 from bot.spec.actions import Action, EditPlan
 from bot.spec.bodies import Body
 from bot.spec.names import Name
 from bot.spec.plan import Plan, own_schedules
+from bot.spec.schedules import CalendarEvent, CronLine, Every, check_one_way
 from bot.spec.soul import LONGEST_SOUL
 from bot.spec.steps import Lines, Names
 from bot.spec.values import Text
@@ -39,9 +38,16 @@ class StepShape(Body):
 
 
 class ScheduleShape(Body):
-    cron: Annotated[str, AfterValidator(as_validator(check_cron))]
+    cron: CronLine | None = None
+    every: Every | None = None
+    oncalendar: CalendarEvent | None = None
     route: Name | None = None
-    grace: Duration = clock.HOUR
+    grace: Duration | None = None
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> Self:
+        check_one_way(self)
+        return self
 
 
 class PlanShape(Body):
@@ -117,7 +123,9 @@ def _with_shape(spec: WorkflowSpec, shape: PlanShape) -> Plan:
     }
     for each in shape.schedules:
         route = each.route or ""
-        stated = {"cron": each.cron, "route": route, "grace": each.grace} | kept.get(route, {})
+        stated = each.model_dump(exclude_none=True) | kept.get(route, {})
+        if zone_named(each.oncalendar or ""):
+            stated.pop("timezone", None)
         schedules.append(ScheduleSpec.model_validate(stated | {"external": True}))
     if len(schedules) > MOST_SCHEDULES:
         raise Refusal(f"schedules would make more than {MOST_SCHEDULES} in all; send fewer.")

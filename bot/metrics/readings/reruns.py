@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import Row, bindparam
 from sqlmodel import Session, col, func, select
@@ -12,7 +11,6 @@ from sqlmodel import Session, col, func, select
 from bot.decisions.models import Option, Question, chosen_action
 from bot.decisions.questions import Prepared, ask
 from bot.lib import clock, phrases
-from bot.lib.cron import next_occurrence
 from bot.metrics.readings import entries
 from bot.metrics.readings.corrections import restate
 from bot.metrics.readings.labels import UNLABELLED
@@ -159,12 +157,14 @@ def _plainly_adds(
     tx: Session, workflow: Workflow, amount: ReadingRow, earlier: ReadingRow, run: Row[Any]
 ) -> bool:
     """Whether a second run of the day is this job's habit, or is one signup or sale among many."""
-    zone = ZoneInfo(workflow.timezone)
-    if crons := [each.cron for each in spec_of(workflow).schedules if (each.route or "") == run.route]:
+    zone = workflow.timezone
+    if its := [each for each in spec_of(workflow).schedules if each.route == run.route]:
+        if any(each.every and each.every < clock.DAY for each in its):
+            return True
         day = clock.day_of(run.started_at, workflow.timezone)
         midnight = clock.start_of(day, workflow.timezone)
-        first = min(next_occurrence(cron, midnight - clock.MINUTE, zone) for cron in crons)
-        second = min(next_occurrence(cron, first, zone) for cron in crons)
+        first = min(each.next_occurrence(midnight - clock.MINUTE, zone) for each in its)
+        second = min(each.next_occurrence(first, zone) for each in its)
         return clock.day_of(second, workflow.timezone) == day
     # A job that reports its start is no single event.
     may_be_event = run.started_at == run.ended_at

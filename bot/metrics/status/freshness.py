@@ -3,8 +3,8 @@
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from bot.lib.cron import longest_gap
 from bot.spec import ScheduleSpec, WorkflowSpec
+from bot.spec.schedules import longest_gap
 from bot.workflows.queries import spec_of
 from storage.tables import Workflow
 
@@ -20,7 +20,7 @@ def freshness(spec: WorkflowSpec, metric: str, zone: ZoneInfo) -> timedelta:
         return stated
     if not (schedules := schedules_measuring(spec, metric)):
         return USUAL
-    gap = longest_gap(tuple(each.cron for each in schedules), zone)
+    gap = longest_gap(schedules, zone)
     return max(USUAL, gap + max(each.grace for each in schedules))
 
 
