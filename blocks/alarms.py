@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, sections
 from blocks.text import Json, ago, literal, when
+from bot.alarms import titles
 from bot.alarms.kinds import UNMEASURED, Button, kind_of
 from bot.alarms.ledger import is_ringing, is_snoozed
-from bot.alarms.sentences import account, advice, ending, headline, since_the_last
+from bot.alarms.sentences import account, advice, ending, since_the_last
 from bot.alarms.survey import facts_of, is_silenced
 from bot.lib import phrases
 from bot.metrics.status.assessment import assessment_of
@@ -55,14 +56,15 @@ def heading(workflow: Workflow, alarms: Sequence[Alarm]) -> tuple[str, str]:
     """An alarm message's icon and title. Only an alarm whose cause has ended is said to be over."""
     name = workflow.name
     if ringing := list(filter(is_ringing, alarms)):
-        return ":rotating_light:", f"{name} {_headlines(workflow, ringing)}"
+        return ":rotating_light:", titles.title(workflow, in_order(ringing))
     if is_silenced(workflow):
         return ":double_vertical_bar:", f"{name} is {'archived' if workflow.archived_at else 'paused'}"
     if past := [each for each in alarms if facts_of(each).past]:
-        return ":warning:", f"{name} {_headlines(workflow, past)}"
+        return ":warning:", titles.title(workflow, in_order(past))
+    about = titles.subject(workflow, alarms)
     if any(each.dropped or not each.closed_at for each in alarms):
-        return ":heavy_minus_sign:", f"{name}: this alarm was closed"
-    return ":white_check_mark:", f"{name}: this alarm is over"
+        return ":heavy_minus_sign:", f"{about}: this alarm was closed"
+    return ":white_check_mark:", f"{about}: this alarm is over"
 
 
 def unsettled(open_alarms: int, untold_failures: int) -> str:
@@ -137,10 +139,6 @@ def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     routes = dict.fromkeys(alarm.subject for alarm in alarms if facts_of(alarm).retirable)
     targets = [Target(goal=workflow.id, name=route) for route in routes][:5]
     return [button(f"Stop expecting {to.name or 'unnamed runs'}", Action.FORGET_ROUTE, to) for to in targets]
-
-
-def _headlines(workflow: Workflow, alarms: Sequence[Alarm]) -> str:
-    return phrases.listed(list(dict.fromkeys(headline(workflow, each) for each in in_order(alarms))))
 
 
 def _afterword(workflow: Workflow, *, for_owner: bool) -> list[Json]:

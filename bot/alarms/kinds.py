@@ -48,7 +48,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class Kind:
-    # To follow the goal's name.
+    # To follow the name of the job or the goal.
     headline: str
     # What is wrong, and the one thing to do.
     account: Callable[[Terms], str]

@@ -17,7 +17,7 @@ from storage.tables import Alarm, AlarmKind, Decision, Workflow
 
 
 def headline(workflow: Workflow, alarm: Alarm) -> str:
-    """An alarm's headline, to follow the goal's name."""
+    """An alarm's headline, to follow the name of its job or its goal."""
     if alarm.kind in UNMEASURED and alarm.subject != spec_of(workflow).primary:
         return "is missing a supporting number"
     facts = facts_of(alarm)
