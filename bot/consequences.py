@@ -12,6 +12,7 @@ from typing import Any
 from sqlmodel import Session, SQLModel
 
 from bot.actions.refresh import has_come
+from bot.alarms import paused_jobs
 from bot.decisions import cards
 from bot.messages import outbox
 from bot.metrics.readings import day_sums
@@ -78,6 +79,9 @@ RULES = (
     Rule([t.Note], redraws=[ITS_GOAL, ITS_ALARMS, "note:{0.id}"]),
     Rule([t.Run, t.Run.status, t.Run.route, t.Run.started_at, t.Run.ended_at], workflow=[look_at_alarms]),
     Rule([t.Route, t.Route.heard_at, t.Alarm.dropped, t.Alarm.ran_at], workflow=[look_at_alarms]),
+    Rule([t.Route], lambda route: route.paused_at, workflow=[paused_jobs.note]),
+    Rule([t.Route.paused_at], workflow=[paused_jobs.note]),
+    Rule([t.Workflow.paused_routes], workflow=[look_at_alarms], redraws=[GOAL, "alarms:{0.id}"]),
     Rule([t.Alarm.snoozed_until], workflow=[look_at_alarms], redraws=[ITS_ALARMS]),
     Rule(
         _any_change(t.Decision, but=["due_at", "told", "carded"]),

@@ -24,6 +24,12 @@ def _unclosed(workflow: Workflow) -> SelectOfScalar[Alarm]:
     return select(Alarm).where(Alarm.workflow_id == workflow.id, col(Alarm.closed_at).is_(None))
 
 
+def of_job(tx: Session, workflow: Workflow, route: str) -> Sequence[Alarm]:
+    """A job's alarms that have not closed, even if its goal is paused."""
+    its = Alarm.subject == route, col(Alarm.kind).in_(RUN_ALARMS)
+    return tx.exec(_unclosed(workflow).where(*its).order_by(col(Alarm.id))).all()
+
+
 def in_batch(tx: Session, batch: int) -> Sequence[Alarm]:
     """The alarms that share a message. One that came back is given in its latest spell."""
     alarms = tx.exec(select(Alarm).where(Alarm.batch == batch).order_by(col(Alarm.id)))
@@ -53,14 +59,22 @@ def snooze(tx: Session, workflow: Workflow, length: timedelta, person: str, batc
     alarms = [alarm for alarm in open_alarms(tx, workflow) if batch in (None, alarm.batch)]
     if not alarms:
         raise Conflict(f"{workflow.name} has no open alarm to snooze.")
+    _snooze(tx, workflow, alarms, length, person)
+
+
+def snooze_job(tx: Session, workflow: Workflow, route: str, length: timedelta, person: str) -> None:
+    if not (alarms := [each for each in of_job(tx, workflow, route) if is_ringing(each)]):
+        raise Conflict("That job has no open alarm to snooze.")
+    _snooze(tx, workflow, alarms, length, person, f" of {route or 'the unnamed route'}")
+
+
+def _snooze(
+    tx: Session, workflow: Workflow, alarms: Sequence[Alarm], length: timedelta, person: str, whose: str = ""
+) -> None:
     for alarm in alarms:
         alarm.snoozed_until, alarm.escalate_at = clock.now() + length, None
-    log.record(
-        tx,
-        workflow,
-        f"Snoozed {phrases.counted(len(alarms), 'alarm')} for {phrases.span(length)}",
-        person=person,
-    )
+    snoozed = f"Snoozed {phrases.counted(len(alarms), 'alarm')}{whose} for {phrases.span(length)}"
+    log.record(tx, workflow, snoozed, person=person)
 
 
 def snooze_roundup(tx: Session, key: str, length: timedelta, who: Person) -> None:
@@ -83,6 +97,5 @@ def forget_route(tx: Session, workflow: Workflow, route: str, person: str) -> No
         raise Conflict("That route is already no longer expected.")
     tx.delete(found)
     log.record(tx, workflow, f"Stopped expecting runs of {route or 'the unnamed route'}", person=person)
-    for alarm in tx.exec(_unclosed(workflow)).all():
-        if alarm.subject == route and alarm.kind in RUN_ALARMS:
-            alarm.dropped = "it is no longer expected"
+    for alarm in of_job(tx, workflow, route):
+        alarm.dropped = "it is no longer expected"

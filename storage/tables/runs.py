@@ -1,6 +1,6 @@
 """The runs that workflows report, and their routes."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -78,6 +78,10 @@ class Run(WorkflowRow, table=True):
     warnings: list[str] | None = Field(default=None, sa_type=JSON)
 
 
+# The `heard_at` of a scheduled route that was paused before its first run.
+NEVER_HEARD = datetime.fromtimestamp(0, UTC)
+
+
 class Route(WorkflowRow, table=True):
     """A route that has run, and so is expected again. The unnamed route is ""."""
 
@@ -91,3 +95,5 @@ class Route(WorkflowRow, table=True):
     usual_from: datetime | None = None
     # While it is paused, nothing is expected of it and nothing is said of it.
     paused_at: datetime | None = None
+    # No run that fell due before this is missed.
+    resumed_at: datetime | None = None

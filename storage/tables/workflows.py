@@ -62,6 +62,8 @@ class Workflow(Row, table=True):
     paused_at: datetime | None = None
     paused_until: datetime | None = None
     archived_at: datetime | None = None
+    # The names of its paused routes, repeated here for whatever sums it up.
+    paused_routes: list[str] | None = Field(default=None, sa_type=JSON)
 
     status: Status = Field(default=Status.NOT_MEASURED, sa_type=choice(Status))
     assessment: str = "{}"

@@ -10,3 +10,5 @@ down_revision = "0005"
 
 def upgrade() -> None:
     op.add_column("route", sa.Column("paused_at", UTCDateTime()))
+    op.add_column("route", sa.Column("resumed_at", UTCDateTime()))
+    op.add_column("workflow", sa.Column("paused_routes", sa.JSON()))
