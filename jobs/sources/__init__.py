@@ -1,14 +1,32 @@
 """Fetches a metric's number from its source. Nothing here stores anything."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from bot.config.settings import Settings
 from bot.spec import MetricSpec
-from bot.spec.sources import SourceSpec
+from bot.spec.bodies import without_controls
+from bot.spec.sources import SourceKind, SourceSpec
+from jobs.commands.environment import names_in, spellings, values_of, with_secrets
+from jobs.sources import json_api, limits, prometheus, spreadsheet, sql
 from jobs.sources.fetched import Fetched
-from pulse.errors import Refusal
+from jobs.sources.order import Order
+from jobs.sources.pacing import FETCHES
+from pulse.errors import NotAllowed, Refusal
+from pulse.masking import looks_secret, mask
 
-__all__ = ["Fetched", "fetch"]
+__all__ = ["Fetched", "fetch", "secrets_of"]
+
+FETCHERS: dict[SourceKind, Callable[[Order], Awaitable[Fetched]]] = {
+    SourceKind.SQL: sql.fetch,
+    SourceKind.JSON: json_api.fetch,
+    SourceKind.PROMETHEUS: prometheus.fetch,
+    SourceKind.CSV: spreadsheet.fetch,
+}
 
 
 async def fetch(
@@ -24,7 +42,53 @@ async def fetch(
 ) -> Fetched:
     """Gives at least one reading, or raises a Refusal that has the reason and no secret.
 
-    It ends within PULSE_SOURCE_TIMEOUT. `history` asks Prometheus for past days too, which only a first
-    fetch needs. A CSV that leaves a choice open raises `Unsettled`, whose question a form can ask.
+    Call it for every source that is due: it paces them, and each has PULSE_SOURCE_TIMEOUT from its turn.
+    `history` asks Prometheus for past days too, which only a first fetch needs. Rows that leave a choice
+    open raise `Unsettled`, whose question a form can ask.
     """
-    raise Refusal("This kind of source cannot be fetched.")
+    if not by_operator:
+        _require_no_privilege(source)
+    address = with_secrets(source.address).strip()
+    headers = {name: with_secrets(value).strip() for name, value in source.headers.items()}
+    secrets, limit = secrets_of(source), settings.pulse_source_timeout
+    try:
+        async with FETCHES.admitted(), asyncio.timeout(limit.total_seconds()) as timeout:
+            order = Order(
+                source=source,
+                metric_name=metric_name,
+                metric=metric,
+                timezone=timezone,
+                settings=settings,
+                folder=Path(folder) if folder else None,
+                by_operator=by_operator,
+                history=history,
+                address=address,
+                headers=headers,
+                deadline=timeout.when() or 0,
+            )
+            fetched = await FETCHERS[source.kind](order)
+    except TimeoutError:
+        raise Refusal(limits.too_slow(limit)) from None
+    except Refusal as refusal:
+        refusal.args = (mask(without_controls(str(refusal)), secrets),)
+        raise
+    return replace(fetched, remarks=[mask(without_controls(each), secrets) for each in fetched.remarks])
+
+
+def secrets_of(source: SourceSpec) -> set[str]:
+    """How the secrets that a source is given may be spelt, should it send one back."""
+    named = values_of(name for text in source.may_name_secrets for name in names_in(text))
+    secrets = {value for name, value in (named | source.headers).items() if looks_secret(name, value)}
+    for value in named.values():
+        with suppress(ValueError):
+            if password := urlsplit(value).password:
+                secrets |= {password, unquote(password)}
+    return {part for value in secrets for part in spellings(value)}
+
+
+def _require_no_privilege(source: SourceSpec) -> None:
+    mend = "Pulse’s operator can put it in the goal’s workflow.yml"
+    if source.kind is SourceKind.SQL:
+        raise NotAllowed(f"A source given in Slack cannot be SQL; {mend}.")
+    if source.headers or names_in(source.address):
+        raise NotAllowed(f"A source given in Slack can have no headers and no ${{NAME}}; {mend}.")

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from bot.imports.choices import Question
+from bot.imports.choices import MOST_NAMED, Choice, Question
 from bot.imports.extract import Extract
+from bot.lib import phrases
+from bot.lib.validation import shown
 from bot.metrics.readings.ingest import ReadingReport
+from bot.spec.bodies import cleaned
 from pulse.errors import Refusal
 
 
@@ -25,3 +28,10 @@ class Unsettled(Refusal):
         super().__init__(sentence)
         self.question = question
         self.key = question.about.replace("-", "_")
+
+
+def unsettled(about: Choice, asks: str, answers: dict[str, str]) -> Unsettled:
+    values = [shown(cleaned(each)) for each in list(answers)[:MOST_NAMED]]
+    values += [f"one of {len(answers) - MOST_NAMED:,} more"] * (len(answers) > MOST_NAMED)
+    mend = f"Set the source’s {about.replace('-', '_')} to {phrases.listed(values, 'or')}."
+    return Unsettled(f"{asks} {mend}", Question(about=about, asks=asks, answers=answers))
