@@ -141,3 +141,22 @@ class Redis(Server):
     def flush(self):
         with redis.Redis.from_url(self.url) as client:
             client.flushall()
+
+
+class Prometheus(Server):
+    """It scrapes nothing, and holds the samples that it is given, in the OpenMetrics format."""
+
+    ready = "Server is ready to receive web requests"
+
+    def __init__(self, samples):
+        server, tool = program("prometheus", "prometheus"), program("promtool", "promtool")
+        super().__init__()
+        for name, text in {"samples": f"{samples}\n# EOF\n", "empty.yml": ""}.items():
+            (self.folder / name).write_text(text)
+            (self.folder / name).chmod(0o644)
+        fill = [tool, "tsdb", "create-blocks-from", "openmetrics", "samples", "data"]
+        subprocess.run(fill, check=True, capture_output=True, **self._how)
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command = [server, "--config.file=empty.yml", "--storage.tsdb.path=data"]
+        self.command += [f"--web.listen-address=127.0.0.1:{self.port}", "--query.lookback-delta=6h"]
+        self.start()

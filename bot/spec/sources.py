@@ -25,7 +25,7 @@ class SourceKind(StrEnum):
     CSV = "csv"
 
 
-_ROWS = ("column", "date_column", "labels")
+_ROWS = ("column", "date_column", "labels", "same_day")
 # The keys that each kind needs, each with an example, and those that it may have.
 _NEEDS = {
     SourceKind.SQL: {"database": "${WAREHOUSE} or data.db"},
@@ -35,7 +35,7 @@ _TAKES = {
     SourceKind.SQL: ("database", *_ROWS),
     SourceKind.JSON: ("path", "headers", *_ROWS),
     SourceKind.PROMETHEUS: ("query", "headers", "labels"),
-    SourceKind.CSV: ("headers", *_ROWS, "sheet", "table", "date_order", "decimal", "same_day"),
+    SourceKind.CSV: ("headers", *_ROWS, "sheet", "table", "date_order", "decimal"),
 }
 
 
