@@ -33,6 +33,7 @@ SLOW = {
     ),
     "other services, and their outages": (
         "connectors/",
+        "fetching/",
         "mail/",
         "agent/loop/test_outages.py",
         "slack/test_connection.py",

@@ -26,6 +26,7 @@ OPERATOR_COMMANDS = {
     "demo": "try Pulse on this machine, with no accounts",
     "serve": "run Pulse, connected to Slack",
     "init": "write a commented workflow.yml and soul.md",
+    "try": "show what each metric's source would store",
     "apply": "create or update a goal from its folder",
     "export": "write a goal back to a folder",
     "import": "give a goal its history from a CSV or xlsx file",
