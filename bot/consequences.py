@@ -16,6 +16,7 @@ from bot.alarms import paused_jobs
 from bot.decisions import cards
 from bot.messages import outbox
 from bot.metrics.readings import day_sums
+from bot.spec.source_steps import is_source
 from bot.workflows.queries import look_again, look_at_alarms
 from storage import tables as t
 from storage.changes import Change
@@ -47,9 +48,10 @@ def _any_change(table: type[SQLModel], *, but: Sequence[str] = ()) -> list[Any]:
     return [table, *(getattr(table, name) for name in table.model_fields if name not in but)]
 
 
-def _queue(name: str, deadline: Any) -> Rule:
+def _queue(name: str, deadline: Any, only: Callable[[Any], bool] = lambda row: True) -> Rule:
     """A deadline that has come wakes its queue."""
-    return Rule([deadline.class_, deadline], lambda row: has_come(getattr(row, deadline.key)), wakes=[name])
+    causes = [deadline.class_, deadline]
+    return Rule(causes, lambda row: only(row) and has_come(getattr(row, deadline.key)), wakes=[name])
 
 
 GOAL, ITS_GOAL, ITS_ALARMS = "goal:{0.id}", "goal:{0.workflow_id}", "alarms:{0.workflow_id}"
@@ -104,7 +106,8 @@ RULES = (
     _queue("plan_reviews", t.Workflow.plan_review_at),
     _queue("decisions", t.Decision.due_at),
     _queue("turns", t.Conversation.due_at),
-    _queue("launches", t.Launch.due_at),
+    _queue("launches", t.Launch.due_at, lambda launch: not is_source(launch.name)),
+    _queue("sources", t.Launch.due_at, lambda launch: is_source(launch.name)),
     _queue("outbox", t.Message.due_at),
     _queue("people", t.Person.look_up_at),
     _queue("imports", t.Import.due_at),

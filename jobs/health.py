@@ -149,7 +149,7 @@ def _backlogs(tx: Session, jobs: Sequence[Job]) -> dict[str, Backlog]:
     found = {}
     for job in jobs:
         since = job.deadline if job.waiting_since is None else job.waiting_since
-        waiting = job.deadline.is_not(None), job.key.is_not(None), since <= now
+        waiting = job.deadline.is_not(None), job.key.is_not(None), since <= now, *job.only
         due, oldest = tx.exec(select(func.count(), func.min(since)).where(*waiting)).one()
         found[job.topic] = Backlog(due, now - clock.latest(oldest, back_at) if due else timedelta(0))
     return found

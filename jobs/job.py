@@ -39,6 +39,10 @@ class Job:
     _: KW_ONLY
     # Rows that share this column are one key. Without it, a row's key is its id.
     per: Any = None
+    # Where two jobs share a table: which of its rows are this one's.
+    only: tuple[ColumnElement[bool], ...] = ()
+    # How many keys are worked on at a time.
+    at_once: int = 16
     # Rows with more in this column go first, and those above 0 have places kept for them.
     priority: Any = None
     retry: RetryPolicy = RetryPolicy()  # noqa: RUF009
@@ -59,4 +63,4 @@ class Job:
 
     @property
     def due_keys(self) -> SelectOfScalar[Any]:
-        return select(self.key).where(self.deadline <= bindparam("now"), self.key.is_not(None))
+        return select(self.key).where(self.deadline <= bindparam("now"), self.key.is_not(None), *self.only)

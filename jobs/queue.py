@@ -19,8 +19,7 @@ from storage.queries import rows
 
 logger = logging.getLogger(__name__)
 
-AT_ONCE = 16
-# Beyond those, for items with a priority: a morning's checks cannot fill the places of people who wait.
+# Extra, for items with a priority: a morning's checks cannot fill the places of people who wait.
 KEPT_PLACES = 16
 
 
@@ -62,7 +61,7 @@ class Queue:
             while self._woken and (room := self._room):
                 self._woken = False
                 resting = {key for key, (_, until) in self._failing.items() if until > clock.now()}
-                least_priority = int(len(self._running) >= AT_ONCE)
+                least_priority = int(len(self._running) >= self.job.at_once)
                 found = await self._database.read(self._due, [*self._running, *resting], least_priority, room)
                 # Several rows may have one key, so there can be both room and more to do.
                 self._woken |= len(found) == room
@@ -80,7 +79,7 @@ class Queue:
     def _room(self) -> int:
         if self.job.batch:
             return 0 if self._running else self.job.batch
-        free = AT_ONCE - len(self._running)
+        free = self.job.at_once - len(self._running)
         return free if free > 0 or self.job.priority is None else free + KEPT_PLACES
 
     def _due(self, tx: Session, passed_over: list[object], least_priority: int, limit: int) -> list[object]:

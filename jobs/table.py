@@ -16,8 +16,10 @@ from bot.execution.builder import inbox as builder_inbox
 from bot.policy import schedules
 from bot.reports import daily, digest
 from bot.runs import polls
+from bot.runs.launches import OF_A_SOURCE
 from bot.wakeups import model_availability
 from jobs.after_run.chores import do_chores
+from jobs.commands import source_runner
 from jobs.commands.runner import run_next
 from jobs.connectors import callbacks, registry
 from jobs.job import Fitness, Job, Worker
@@ -68,12 +70,24 @@ JOBS = (
         _call(run_next),
         restored.end_launches,
         per=Launch.workflow_id,
+        only=(~OF_A_SOURCE,),
         # A run is due until it ends, and so are those behind it. It has a time limit of its own.
         waiting_since=case((col(Launch.workflow_id).not_in(_running), Launch.due_at)),
         slow=True,
         suits=_this_machine(placement.suits),
     ),
-    Job("schedules", Workflow.next_run_at, _write(schedules.fire), restored.skip_missed_runs),
+    Job(
+        "sources",
+        Launch.due_at,
+        lambda services: source_runner.SourceRunner(services).run,
+        restored.keep,
+        only=(OF_A_SOURCE,),
+        at_once=source_runner.AT_ONCE,
+        slow=True,
+        suits=_this_machine(placement.suits_source),
+    ),
+    # Many fall due in the same minute, and a click waits for all the writes that are ahead of it.
+    Job("schedules", Workflow.next_run_at, _write(schedules.fire), restored.skip_missed_runs, at_once=2),
     Job(
         "plan_reviews",
         Workflow.plan_review_at,

@@ -30,6 +30,7 @@ from bot.spec.actions import (
 from bot.spec.plan import Plan, schedule_prints
 from bot.spec.plan_diff import differences
 from bot.spec.plan_edits import in_zone
+from bot.spec.source_steps import is_source
 from bot.workflows import log
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict, Refusal
@@ -88,7 +89,7 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, authorization: Au
 def _start(tx: Session, workflow: Workflow, action: StartRun, authorization: Authorization) -> str:
     holds.require_free(workflow)
     launches.require_not_under_way(tx, workflow, action.name)
-    must_wait = launches.is_busy(tx, workflow)
+    must_wait = not is_source(action.name) and launches.is_busy(tx, workflow)
     launch = launches.queue(tx, workflow, action.name, authorization.authority)
     launch.unreviewed = action.unreviewed
     launch.person, launch.conversation_id = authorization.person, authorization.conversation_id

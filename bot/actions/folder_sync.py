@@ -8,19 +8,21 @@ from dataclasses import dataclass
 from difflib import ndiff
 from pathlib import Path
 
-from pydantic import BaseModel
 from sqlmodel import Session
 
-from bot.actions import workflow_edits
+from bot.actions import source_handover, workflow_edits
 from bot.lib import clock, phrases
 from bot.memory import memory
 from bot.messages import outbox
 from bot.messages.views import Connect
+from bot.runs import launches
 from bot.spec import WorkflowSpec
 from bot.spec.folder import Folder, read_folder, write_folder
 from bot.spec.folder.load import SOUL_FILE, WORKFLOW_FILE
 from bot.spec.plan import schedule_prints
+from bot.spec.source_steps import route_of, sources_of
 from bot.workflows import log, success_criteria
+from bot.workflows.applied import Agreement, set_in_slack
 from bot.workflows.change_text import settings_of
 from bot.workflows.queries import by_slug, spec_of
 from bot.workflows.targets import Opening, set_opening
@@ -32,13 +34,6 @@ Flat = dict[str, object]
 OR_FORCE = "choose another folder, or overwrite it with --force"
 
 
-class Agreement(BaseModel):
-    """What a folder and the store last both held."""
-
-    spec: WorkflowSpec
-    soul: str
-
-
 @dataclass(frozen=True)
 class Applied:
     created: bool
@@ -48,9 +43,11 @@ class Applied:
 
 def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
     if workflow := by_slug(tx, folder.spec.slug):
+        from_slack, taken_over = set_in_slack(workflow), source_handover.taken_over(workflow, folder.spec)
         if not force:
             _keep_slack_edits(workflow, folder)
             _keep_commands_working(workflow, folder)
+            source_handover.require_none(workflow, taken_over)
         if restored := bool(workflow.archived_at):
             workflow_edits.restore(tx, workflow, None)
         changed = workflow_edits.update(tx, workflow, folder.spec, folder.soul, None)
@@ -60,6 +57,13 @@ def apply(tx: Session, folder: Folder, *, force: bool = False) -> Applied:
             workflow.plan_revision += 1
             workflow.plan_review_at = clock.now()
             log.record(tx, workflow, f"Moved its commands from {workflow.folder} to {folder.path.resolve()}")
+        for name, source in taken_over.items():
+            changed.append(f"the source of {name} ({source.in_words()}, set in Slack and now yours)")
+            log.record(tx, workflow, f"The operator took over the source of {name}, which was set in Slack")
+        # What was refused while it came from Slack may work now.
+        for name, source in sources_of(folder.spec).items():
+            if from_slack.get(name) == source:
+                launches.fetch_now(tx, workflow, route_of(name))
         applied = Applied(False, changed, restored)
     else:
         workflow, applied = workflow_edits.create(tx, folder.spec, folder.soul, None), Applied(True, [])

@@ -15,8 +15,9 @@ from bot.policy.permissions import OWNERS_ALONE, Need, needs_of, unmet
 from bot.policy.proposals import Proposal, ask_review_first, propose
 from bot.policy.requesters import behind_answers, tell_owner
 from bot.runs import launches, plan_review
-from bot.spec.actions import Action, Fix, StartRun
+from bot.spec.actions import Action, EditPlan, Fix, StartRun
 from bot.spec.bodies import cleaned
+from bot.spec.source_steps import sources_of
 from bot.workflows.queries import spec_of
 from pulse.errors import NotAllowed
 from storage.queries import count
@@ -56,6 +57,8 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
         raise NotAllowed("Nothing may be run, sent or changed in this turn.")
     if workflow.paused_at and not actor.person:
         raise NotAllowed("Nothing may be run, sent or changed while the goal is paused.")
+    if isinstance(action, EditPlan) and not actor.person and _changes_a_source(workflow, action):
+        raise NotAllowed("Only a person can set, change or remove a metric’s source; ask the owner.")
     if isinstance(action, StartRun):
         # Asking would be no use: a click could not start it either.
         require_free(workflow)
@@ -83,6 +86,11 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
     may_stand = actor.restriction is Restriction.NONE
     proposal = Proposal(action, missing, author, why, actor.blocks, may_stand, at_once, requesters)
     return propose(tx, workflow, proposal)
+
+
+def _changes_a_source(workflow: Workflow, edit: EditPlan) -> bool:
+    spec = spec_of(workflow)
+    return sources_of(edit.after.within(spec)) != sources_of(spec)
 
 
 def _requesters(tx: Session, workflow: Workflow, actor: Actor) -> list[str]:

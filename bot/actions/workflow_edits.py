@@ -47,6 +47,7 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
     tokens.replace_ping_key(tx, workflow)
     tokens.replace_signing_secret(tx, workflow)
     log.record(tx, workflow, "Set the goal" if by else "The goal was set from its folder", person=by)
+    launches.fetch_changed(tx, workflow, None)
     _take_effect(tx, workflow)
     shared_goals.notice_new_neighbours(tx, workflow, None)
     return workflow
@@ -82,6 +83,7 @@ def revise(
     workflow.sqlmodel_update(columns_for(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
     _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
     _note_openings(tx, workflow, before)
+    launches.fetch_changed(tx, workflow, before)
     _take_effect(tx, workflow)
     if spec.private and not before.private:
         after_run.withdraw_page(tx, workflow)

@@ -57,7 +57,7 @@ Lines = Iterator[str]
 
 def work_done(facts: Facts) -> Lines:
     tx, workflow = facts.tx, facts.workflow
-    for launch in launches.unfinished(tx, workflow):
+    for launch in launches.all_unfinished(tx, workflow):
         if not launch.builder_task_id:
             yield f"A run of {launch.name} is {launch.state}; its result is not known yet."
     for task in builder_tasks.unanswered(tx, workflow)[:MOST_LISTED]:

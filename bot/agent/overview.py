@@ -13,6 +13,7 @@ from bot.metrics.status.rules import judge
 from bot.metrics.status.sentence import describe, sentence
 from bot.policy import shared_goals
 from bot.spec import WorkflowSpec
+from bot.spec.source_steps import source_routes
 from bot.spec.plan import can_start, steps_of
 from bot.wakeups.agent_queue import quoted
 from bot.workflows.queries import spec_of
@@ -55,6 +56,7 @@ def members(tx: Session, workflow: Workflow) -> Lines:
 def startable(tx: Session, workflow: Workflow) -> Lines:
     spec = spec_of(workflow)
     names = [name for name in dict.fromkeys([*spec.routes, *spec.steps]) if can_start(spec, name)]
+    names += source_routes(spec)
     yield from (_startable(spec, name) for name in names[:MOST_STARTABLE])
     if len(names) > MOST_STARTABLE:
         yield f"That is {MOST_STARTABLE} of {len(names)}; read `plan` for the rest."

@@ -12,6 +12,8 @@ from bot.lib import clock, phrases
 from bot.lib.durations import format_duration
 from bot.memory import concerns, learnings, memory
 from bot.metrics.readings import time_series
+from bot.spec.source_steps import route_of
+from bot.spec.source_text import described
 from bot.spec.plan import own_schedules
 from bot.wakeups import prompt_files
 from bot.wakeups.agent_queue import quoted
@@ -110,8 +112,11 @@ def _plan(tx: Session, workflow: Workflow, _: str | None) -> Lines:
     yield f"Revision {workflow.plan_revision}."
     for name, metric in spec.metrics.items():
         role = "primary" if name == spec.primary else "supporting"
-        settings = metric.model_dump_json(exclude={"kind", "direction"}, exclude_defaults=True, by_alias=True)
+        told_apart = {"kind", "direction", "source"}
+        settings = metric.model_dump_json(exclude=told_apart, exclude_defaults=True, by_alias=True)
         yield f"Metric {name} ({role}, a {metric.kind}, {metric.direction} is better): {settings}"
+        if metric.source:
+            yield f"Step {route_of(name)} fetches it, which only a person can change: {described(metric.source)}"
     for name, step in spec.steps.items():
         elsewhere = "" if step.startable else ", starts elsewhere"
         settings = step.model_dump_json(include=STEP_SETTINGS, exclude_defaults=True)

@@ -7,9 +7,10 @@ from sqlmodel import Session, col, delete, select
 from bot.execution import recovery
 from bot.lib import clock
 from bot.runs import launches
+from bot.spec.source_steps import fetched_by
 from bot.workflows.queries import spec_of
 from storage import leases
-from storage.tables import LaunchState, Workflow
+from storage.tables import Launch, LaunchState, Workflow
 from storage.tables.replicas import Machine, Placement
 
 # A run waits this long for a machine that has its folder to come back, and then fails with the reason.
@@ -42,7 +43,19 @@ def has_its_folder(tx: Session, workflow_id: int, machine: str) -> bool:
     workflow = tx.get_one(Workflow, workflow_id)
     spec = spec_of(workflow)
     uses_it = spec.builder or any(step.command or step.needs or step.produces for step in spec.steps.values())
-    if not (uses_it and workflow.folder) or _is_here(workflow.folder):
+    return not uses_it or _is_best_placed(tx, workflow, machine)
+
+
+def suits_source(tx: Session, launch_id: int, machine: str) -> bool:
+    """A database may be a file in the workflow's folder. Any machine can fetch an address."""
+    launch = tx.get_one(Launch, launch_id)
+    workflow = tx.get_one(Workflow, launch.workflow_id)
+    metric = fetched_by(spec_of(workflow), launch.name)
+    return not (metric and metric.source and metric.source.sql) or _is_best_placed(tx, workflow, machine)
+
+
+def _is_best_placed(tx: Session, workflow: Workflow, machine: str) -> bool:
+    if not workflow.folder or _is_here(workflow.folder):
         return True
     others = tx.exec(select(Machine).where(Machine.name != machine))
     return all(workflow.folder in other.lacks for other in others)

@@ -19,6 +19,7 @@ from bot.runs.launch_end import approval_of, end, update_log
 from bot.runs.run_outcomes import BAD
 from bot.runs.step_orders import StepOrder, StepResult
 from bot.spec.plan import can_start, fingerprint, steps_of
+from bot.spec.source_steps import is_source
 from bot.workflows import tokens
 from bot.workflows.budget import past_budget
 from bot.workflows.queries import spec_of
@@ -52,7 +53,7 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
     # An approved run may have waited behind another, while the plan changed or the budget ran out.
     if not (launch.stopping or run) and (approval := approval_of(tx, launch)):
         reason = ask_again_if_void(tx, workflow, approval)
-    if reason := reason or _why_not(tx, workflow, launch, done):
+    if reason := reason or why_not(tx, workflow, launch, done):
         end(tx, workflow, launch, RunStatus.INTERRUPTED, reason)
         return None
     run, spec = run or _begin(tx, workflow, launch), spec_of(workflow)
@@ -175,14 +176,14 @@ def _stopped_by_review(tx: Session, workflow: Workflow, launch: Launch) -> bool:
     return True
 
 
-def _why_not(tx: Session, workflow: Workflow, launch: Launch, steps_done: int) -> str | None:
+def why_not(tx: Session, workflow: Workflow, launch: Launch, steps_done: int) -> str | None:
     spec = spec_of(workflow)
     if workflow.held_at or workflow.paused_at or workflow.archived_at:
         return "the workflow was put on hold, paused or archived"
     if launch.fingerprint != fingerprint(spec, launch.name) or not can_start(spec, launch.name):
         return "the plan changed"
     unasked = launch.authority in (Authority.AUTONOMY, Authority.SCHEDULE)
-    if unasked and not steps_done and past_budget(tx, workflow):
+    if unasked and not steps_done and not is_source(launch.name) and past_budget(tx, workflow):
         return "the month’s budget was used up"
     still_to_run = [step for _, step in steps_of(spec, launch.name)[steps_done:]]
     if launch.authority is Authority.AUTONOMY and unmet(workflow, of_steps(still_to_run)):

@@ -21,6 +21,7 @@ from bot.spec.actions import (
 )
 from bot.spec.plan import Plan
 from bot.spec.plan_diff import MARKS, differences
+from bot.spec.source_steps import is_source, metric_of
 from bot.workflows.queries import spec_of
 from storage.tables import Workflow
 
@@ -63,6 +64,8 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
 
 
 def _run_question(spec: WorkflowSpec, name: str) -> str:
+    if is_source(name):
+        return f"Fetch {metric_of(name)} from its source now?"
     if name not in spec.routes:
         return f"Run the step {name}{MARKS[spec.steps[name].effect]} now?"
     return f"Run the route {name} now?\nIt runs {_steps(spec, name)}."

@@ -13,6 +13,7 @@ from bot.spec import Effect, StepSpec, WorkflowSpec
 from bot.spec.actions import Action, EditPlan, Fix, StartRun
 from bot.spec.plan import fingerprint, steps_of
 from bot.spec.schedules import longest_gap
+from bot.spec.source_steps import is_source
 from bot.workflows.budget import past_budget
 from bot.workflows.queries import spec_of
 from storage.tables import Workflow
@@ -62,7 +63,9 @@ def needs_of(tx: Session, workflow: Workflow, action: Action) -> set[Need]:
     match action:
         case StartRun():
             needs = of_steps(step for _, step in steps_of(spec, action.name))
-            return needs | {Need.BUDGET} if past_budget(tx, workflow) else needs
+            # A fetch costs nothing, and a goal past its budget must still be measured.
+            is_over = not is_source(action.name) and past_budget(tx, workflow)
+            return needs | {Need.BUDGET} if is_over else needs
         case EditPlan():
             return _of_edit(spec, action.after.within(spec), ZoneInfo(workflow.timezone))
         case Fix():

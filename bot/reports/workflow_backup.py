@@ -12,10 +12,11 @@ from sqlmodel import Session, and_, col, select
 from bot.memory import learnings as learned
 from bot.memory import memory
 from bot.metrics.readings import labels
-from bot.spec import BuilderSpec, StepSpec, WorkflowSpec
+from bot.spec import BuilderSpec, MetricSpec, StepSpec, WorkflowSpec
 from bot.spec.folder.load import SOUL_FILE, WORKFLOW_FILE
 from bot.spec.folder.render import render_workflow
 from bot.spec.folder.save import MEMORY_FILE
+from bot.spec.sources import SourceSpec
 from pulse.masking import MASK, mask
 from storage.tables import LogEntry, Note, Reading, ReadingState, Workflow
 
@@ -25,6 +26,7 @@ LARGEST_READINGS_FILE = 900_000
 LOG_FIELDS = {"at", "what", "person", "by_pulse", "why", "hypothesis", "outcome"}
 RESTORABLE = (ReadingState.COUNTED, ReadingState.UNAVAILABLE)
 ROWS_AT_ONCE = 500
+_ADDRESSES = {"json_url", "prometheus", "csv"}
 
 # A file's name, and its text in pieces. Each must be read to its end before the next is asked for.
 File = tuple[str, Iterable[str]]
@@ -59,15 +61,33 @@ def without_credentials(spec: WorkflowSpec, secrets: Collection[str]) -> Workflo
         env = {name: safe(value, name) for name, value in of.env.items()}
         return {"command": of.command and [safe(word) for word in of.command], "env": env}
 
-    def step(each: StepSpec) -> StepSpec:
+    def headers(of: StepSpec | SourceSpec) -> dict[str, object]:
         # Whatever a header spells out is taken for a credential, as that is what headers are for.
-        headers = {name: value if "${" in value else MASK for name, value in each.headers.items()}
-        webhook = each.webhook and safe(each.webhook)
-        return each.model_copy(update=command(each) | {"headers": headers, "webhook": webhook})
+        return {"headers": {name: value if "${" in value else MASK for name, value in of.headers.items()}}
 
+    def step(each: StepSpec) -> StepSpec:
+        webhook = each.webhook and safe(each.webhook)
+        return each.model_copy(update=command(each) | headers(each) | {"webhook": webhook})
+
+    def metric(each: MetricSpec) -> MetricSpec:
+        if not (source := each.source):
+            return each
+        texts = {key: text for key, text in source if type(text) is str}
+        addresses = {key: _host_alone(texts[key]) for key in _ADDRESSES & texts.keys()}
+        hidden = {key: safe(text) for key, text in texts.items()} | addresses
+        return each.model_copy(update={"source": source.model_copy(update=headers(source) | hidden)})
+
+    metrics = {name: metric(each) for name, each in spec.metrics.items()}
     steps = {name: step(each) for name, each in spec.steps.items()}
     builder = spec.builder and spec.builder.model_copy(update=command(spec.builder))
-    return spec.model_copy(update={"steps": steps, "builder": builder})
+    return spec.model_copy(update={"metrics": metrics, "steps": steps, "builder": builder})
+
+
+def _host_alone(address: str) -> str:
+    """The rest of a web address, such as a share link, is often all that guards it."""
+    if not (parts := re.fullmatch(r"(\w+://|)(?:[^/?#]*@)?([^/?#]*)/?(.*)", address)):
+        return MASK
+    return parts[1] + parts[2] + f"/{MASK}" * bool(parts[3])
 
 
 def _log(tx: Session, workflow: Workflow) -> Iterator[str]:

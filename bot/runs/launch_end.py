@@ -10,6 +10,7 @@ from bot.messages.outbox import Address
 from bot.messages.views import Say
 from bot.runs import launches, run_warnings, runs
 from bot.runs.run_outcomes import Outcome
+from bot.spec.source_steps import is_source
 from bot.wakeups import agent_queue
 from bot.workflows import log
 from storage.tables import Decision, DecisionState, Launch, LaunchState, LogEntry, Run, RunStatus, Workflow
@@ -48,8 +49,11 @@ def end(
     if decision and decision.state in (DecisionState.ANSWERED, DecisionState.APPLIED):
         cards.close(tx, workflow, decision, DecisionState.UNKNOWN if in_doubt else _settles_as(status), told)
     _tell_people(tx, workflow, launch, run, told, in_doubt=in_doubt)
-    agent_queue.run_ended(tx, workflow, launch, run, told, on_purpose=on_purpose)
-    if not launches.unfinished(tx, workflow):
+    is_fetch = is_source(launch.name)
+    # A source's failure is told by its metric's alarm, and there is no work for the agent to look into.
+    if launch.conversation_id or not is_fetch:
+        agent_queue.run_ended(tx, workflow, launch, run, told, on_purpose=on_purpose)
+    if not (is_fetch or launches.unfinished(tx, workflow)):
         agent_queue.workflow_is_free(tx, workflow)
 
 

@@ -11,6 +11,7 @@ from bot.lib.validation import explain
 from bot.metrics.readings import ingest
 from bot.metrics.readings.ingest import ReadingReport
 from bot.metrics.readings.receipts import Tally
+from bot.runs.launches import OF_A_SOURCE
 from bot.runs.step_orders import StepOrder
 from bot.workflows.queries import spec_of
 from pulse.errors import Refusal
@@ -55,7 +56,7 @@ def record(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], st
     tally = ingest.record_all(tx, workflow, reports, step)
     if any(each.measures for each in spec_of(workflow).steps.values()):
         begun = select(Launch).where(Launch.workflow_id == workflow.id, col(Launch.run_id).is_not(None))
-        launch = first(tx, begun.order_by(col(Launch.at).desc(), col(Launch.id).desc()))
+        launch = first(tx, begun.where(~OF_A_SOURCE).order_by(col(Launch.at).desc(), col(Launch.id).desc()))
         if launch and launch.unmeasured:
             said = {report.metric.casefold(): report for report in reports}
             owed = ((name, why, said.get(name.casefold())) for name, why in launch.unmeasured.items())

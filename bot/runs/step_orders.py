@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from bot.lib import clock
+from bot.metrics.readings.ingest import ReadingReport
 from bot.spec import StepSpec, WorkflowSpec
 from pulse.command_output import Printed
 from storage.tables import RunStatus
@@ -50,3 +51,12 @@ class StepResult:
     warnings: Sequence[str] = ()
     # Pulse stopped waiting, so it may or may not have done its work.
     in_doubt: bool = False
+
+
+@dataclass(frozen=True)
+class FetchResult:
+    """What a source gave, or why it gave nothing."""
+
+    readings: Sequence[ReadingReport] = ()
+    remarks: Sequence[str] = ()
+    error: str | None = None

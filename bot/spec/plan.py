@@ -9,6 +9,7 @@ from bot.lib import phrases
 from bot.lib.validation import shown
 from bot.spec import MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
 from bot.spec.bodies import fingerprint_of
+from bot.spec.source_steps import fetched_by, metric_of, source_routes, source_schedules, source_step
 from pulse.errors import NotFound, Refusal
 
 Steps = list[tuple[str, StepSpec]]
@@ -33,9 +34,9 @@ class Plan(BaseModel):
 
 
 def known_name(spec: WorkflowSpec, typed: str) -> str:
-    """Finds the route or step that was typed, in whatever letter case."""
-    names = [*spec.routes, *spec.steps]
-    alike = [name for name in names if name.casefold() == typed.casefold()]
+    """Finds the route or step that was typed, in whatever letter case. A source also goes by its metric."""
+    names = [*spec.routes, *spec.steps, *source_routes(spec)]
+    alike = [name for name in names if typed.casefold() in (name.casefold(), metric_of(name).casefold())]
     if alike:
         return typed if typed in alike else alike[0]
     if not names:
@@ -47,6 +48,8 @@ def known_name(spec: WorkflowSpec, typed: str) -> str:
 
 def steps_of(spec: WorkflowSpec, name: str) -> Steps:
     """The steps of a route, or one step. A route with one step that cannot be started does not begin."""
+    if fetched_by(spec, name):
+        return [(name, source_step(name))]
     names = spec.routes.get(name, [name])
     if not names:
         raise Refusal(f"The route {name} has no steps; give it some in workflow.yml.")
@@ -69,7 +72,7 @@ def _with_token(spec: WorkflowSpec, step: StepSpec) -> StepSpec:
 
 
 def starts_any(spec: WorkflowSpec) -> bool:
-    return any(step.startable for step in spec.steps.values())
+    return any(step.startable for step in spec.steps.values()) or bool(source_routes(spec))
 
 
 def can_start(spec: WorkflowSpec, name: str) -> bool:
@@ -81,7 +84,8 @@ def can_start(spec: WorkflowSpec, name: str) -> bool:
 
 def own_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
     """The schedules that Pulse starts. One that names no route is only expected: no route is a safe guess."""
-    return [each for each in spec.schedules if not each.external and _is_ours(spec, each.route)]
+    stated = [each for each in spec.schedules if not each.external and _is_ours(spec, each.route)]
+    return [*stated, *source_schedules(spec)]
 
 
 def _is_ours(spec: WorkflowSpec, name: str) -> bool:
@@ -95,10 +99,13 @@ def _is_ours(spec: WorkflowSpec, name: str) -> bool:
 def starts_elsewhere(spec: WorkflowSpec) -> bool:
     """Whether the plan shows work that Pulse only watches."""
     starts_all = bool(spec.steps) and all(step.startable for step in spec.steps.values())
-    return not starts_all or bool(spec.watched_routes) or own_schedules(spec) != spec.schedules
+    own = own_schedules(spec)
+    return not starts_all or bool(spec.watched_routes) or any(each not in own for each in spec.schedules)
 
 
 def fingerprint(spec: WorkflowSpec, name: str, times: str = "") -> str:
+    if metric := fetched_by(spec, name):
+        return fingerprint_of(name + metric.model_dump_json(include={"kind", "source"}))
     names = spec.routes.get(name, [name])
     steps = [
         (each, spec.steps[each].model_dump(mode="json") if each in spec.steps else None) for each in names

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bot.lib import phrases
 from bot.spec import Effect, MetricSpec, ScheduleSpec, StepSpec
 from bot.spec.plan import Plan
+from bot.spec.source_text import described
 from pulse.masking import MASK, mask
 
 WARNINGS = {Effect.SPEND: " (spends money)", Effect.IRREVERSIBLE: " (cannot be undone)"}
@@ -74,6 +75,8 @@ def _parts(plan: Plan) -> Iterator[Part]:
         yield from _step_parts(name, step)
     for name, metric in plan.supporting.items():
         yield Part(f"the supporting metric {name}", _metric(metric), is_a_thing=True)
+        if metric.source:
+            yield Part(f"the source of {name}", described(metric.source))
 
 
 def _step_parts(name: str, step: StepSpec) -> Iterator[Part]:
@@ -104,6 +107,6 @@ def _how_it_starts(step: StepSpec) -> str:
 
 
 def _metric(metric: MetricSpec) -> str:
-    stated = metric.model_dump(mode="json", exclude_defaults=True, exclude={"kind"})
+    stated = metric.model_dump(mode="json", exclude_defaults=True, exclude={"kind", "source"})
     settings = (METRIC_SETTINGS[key].format(value) for key, value in stated.items() if value is not False)
     return ", ".join([phrases.KINDS[metric.kind], *settings])

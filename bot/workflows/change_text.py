@@ -11,6 +11,7 @@ from sqlmodel import Session
 from bot.lib import phrases
 from bot.messages.people import person
 from bot.spec import Direction, MetricSpec, WorkflowSpec
+from bot.spec.source_text import described
 from bot.spec.workflow import WATCHES
 from bot.workflows.queries import spec_of
 from bot.workflows.targets import start_of
@@ -94,6 +95,7 @@ def _metric(workflow: Workflow, name: str, metric: MetricSpec) -> Settings:
         "target": None if metric.target is None else f"{phrases.amount(metric.target, exact=True)} {shape}",
         "start date": start and phrases.full_day(start),
         "freshness": metric.fresh_for and phrases.exact_span(metric.fresh_for),
+        "source": metric.source and described(metric.source),
     }
 
 

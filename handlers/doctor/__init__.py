@@ -16,6 +16,7 @@ from bot.wakeups.model_calls import Down, Refused
 from handlers.doctor.findings import Finding, Health
 from handlers.doctor.mail import examine_mail
 from handlers.doctor.slack import GO_PUBLIC, credentials, digests
+from handlers.doctor.sources import examine_sources
 from handlers.doctor.steps import examine_steps
 from handlers.doctor.store import examine_store
 from jobs.health import HealthView
@@ -42,7 +43,8 @@ async def examine(services: Services) -> list[Finding]:
     channels = await digests(services) if slack[0].health is Health.GOOD else []
     stored = await services.database.read(examine_store, settings)
     steps = await services.database.read(examine_steps, settings)
-    return [*slack, *channels, server, _address(settings), *stored, *steps, *redis, model, *mail]
+    sources = await services.database.read(examine_sources)
+    return [*slack, *channels, server, _address(settings), *stored, *steps, *sources, *redis, model, *mail]
 
 
 async def require_credentials(services: Services) -> None:
