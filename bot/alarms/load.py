@@ -150,7 +150,7 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
     for workflow_id, survey in surveys.items():
         for name, metric in survey.spec.metrics.items():
             # A supporting metric raises an alarm only over what its owner asked of it, and over a doubt.
-            is_watched = name == survey.spec.primary or metric.fresh_for or metric.keep
+            is_watched = name == survey.spec.primary or metric.fresh_for or metric.keep or metric.source
             (measuring if is_watched else others)[name].append(workflow_id)
     for name, workflow_ids in others.items():
         for (workflow_id,) in rows(tx, _WITH_A_SUSPECT, metric=name, workflows=workflow_ids):

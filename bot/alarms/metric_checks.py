@@ -3,6 +3,7 @@
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select
 
+from bot.alarms.source_checks import survey_source
 from bot.alarms.survey import Facts, Key, Survey
 from bot.lib import clock
 from bot.metrics.anomaly_text import Stretch
@@ -11,6 +12,7 @@ from bot.metrics.readings.latest import BriefReading, Latest
 from bot.metrics.status.freshness import schedules_measuring
 from bot.metrics.status.sides import beyond, whole_days
 from bot.spec import Kind, MetricSpec
+from bot.spec.source_steps import PREFIX
 from storage.queries import rows
 from storage.tables import AlarmKind, ReadingState, Run, RunStatus, Workflow
 
@@ -18,6 +20,7 @@ _GREEN_RUNS = select(func.count()).where(
     col(Run.workflow_id) == bindparam("workflow"),
     col(Run.started_at) > bindparam("since"),
     col(Run.status) == RunStatus.SUCCEEDED,
+    ~col(Run.route).startswith(PREFIX),
 )
 
 
@@ -35,6 +38,8 @@ def survey_metrics(survey: Survey) -> None:
                 )
             if _must_be_fresh(survey, name):
                 _freshness(survey, name, latest)
+            if metric.source:
+                survey_source(survey, name, latest)
             if metric.keep and latest.counted:
                 _breach(survey, name, metric, latest.counted)
     if not survey.is_silenced:

@@ -65,7 +65,8 @@ class _Opening:
 
     @property
     def is_replied(self) -> bool:
-        return self.kind is AlarmKind.FAILING and Facts.model_validate_json(self.facts).replied
+        may_be = self.kind in (AlarmKind.FAILING, AlarmKind.NOT_MEASURED)
+        return may_be and Facts.model_validate_json(self.facts).replied
 
 
 def settle(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:

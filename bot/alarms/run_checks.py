@@ -17,6 +17,7 @@ from bot.lib import clock
 from bot.runs import launches, polls, remote_waits
 from bot.spec import ScheduleSpec
 from bot.spec.plan import own_schedules
+from bot.spec.source_steps import has_only_sources, sources_of
 from storage.queries import first, rows
 from storage.tables import (
     AlarmKind,
@@ -48,7 +49,7 @@ _KILLED = select(Run).where(
 _LAST_SENT = (
     select(Reading.received_at)
     .where(col(Reading.workflow_id) == bindparam("workflow"), col(Reading.typed_by).is_(None))
-    .where(col(Reading.import_id).is_(None))
+    .where(col(Reading.import_id).is_(None), col(Reading.metric).not_in(bindparam("fetched")))
     .order_by(col(Reading.id).desc())
     .limit(1)
 )
@@ -77,6 +78,8 @@ def survey_runs(survey: Survey) -> None:
     # A shared goal has no runs of its own: its members raise their own alarms.
     if spec.no_run_after and not spec.schedules and (heard or not spec.members):
         for route, since in heard.items() or [("", _last_sent_reading(survey))]:
+            if not since and has_only_sources(spec):
+                continue
             key = AlarmKind.NO_RUN, route
             if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at, key):
                 survey.found[key] = Facts(since=since, allowed=spec.no_run_after)
@@ -134,8 +137,11 @@ def _about_to_start(survey: Survey) -> set[str]:
 
 
 def _last_sent_reading(survey: Survey) -> datetime | None:
-    """A workflow that only ever sends readings has run whenever one arrives."""
-    return next((at for (at,) in rows(survey.tx, _LAST_SENT, workflow=survey.workflow.id)), None)
+    """A workflow that only ever sends readings has run whenever one arrives, unless Pulse fetched it."""
+    if len(fetched := list(sources_of(survey.spec))) == len(survey.spec.metrics) > 0:
+        return None
+    sent = rows(survey.tx, _LAST_SENT, workflow=survey.workflow.id, fetched=fetched)
+    return next((at for (at,) in sent), None)
 
 
 def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -> None:

@@ -12,6 +12,7 @@ from bot.metrics.anomaly_text import describe
 from bot.metrics.status.sentence import target
 from bot.spec import MetricSpec, WorkflowSpec
 from bot.spec.plan import starts_any
+from bot.spec.source_steps import sources_of
 from bot.workflows.queries import spec_of, unit_of
 from storage.tables import Alarm, AlarmKind, Decision, Workflow
 
@@ -87,6 +88,9 @@ def advice(workflow: Workflow, alarm: Alarm, decisions: Sequence[Decision]) -> s
         return "It may be waiting: it has asked a question that blocks its work, and has no answer yet."
     if is_silence and alarm.kind in UNMEASURED and workflow.held_at and starts_any(spec):
         return "It is on hold, so no run of mine measures it. Its owner can resume it."
+    if alarm.kind in UNMEASURED and (source := sources_of(spec).get(alarm.subject)):
+        again = f"`/pulse run {workflow.slug} {alarm.subject}` fetches it again"
+        return f"Check its source, {source.in_words()}. Once that is mended, {again}."
     if is_silence and alarm.kind in UNMEASURED and is_typed_in(spec):
         return "Type the next reading in."
     return kind_of(alarm).advice
@@ -94,7 +98,8 @@ def advice(workflow: Workflow, alarm: Alarm, decisions: Sequence[Decision]) -> s
 
 def is_typed_in(spec: WorkflowSpec) -> bool:
     """Whether the goal has a number, but expects no runs."""
-    return bool(spec.primary) and spec.no_run_after is None and not (spec.schedules or spec.steps)
+    has_runs = spec.schedules or spec.steps or spec.primary in sources_of(spec)
+    return bool(spec.primary) and spec.no_run_after is None and not has_runs
 
 
 def ending(alarm: Alarm) -> str:

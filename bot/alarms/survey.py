@@ -59,6 +59,8 @@ class Facts(BaseModel):
     alone: bool = False
     # The reply to the owner's own `run` told of it, so it has no message of its own.
     replied: bool = False
+    # It is the metric's source that could not be read.
+    fetched: bool = False
 
 
 def facts_of(alarm: Alarm) -> Facts:

@@ -13,6 +13,7 @@ from bot.runs import launches
 from bot.spec import ScheduleSpec
 from bot.spec.actions import StartRun
 from bot.spec.plan import Plan, can_start, fingerprint, own_schedules
+from bot.spec.source_steps import is_source
 from bot.workflows import log
 from bot.workflows.queries import spec_of
 from storage.tables import Author, Authority, LaunchState, Revision, Workflow
@@ -69,6 +70,10 @@ def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | Non
     # One may wait behind a run that is under way, for that run may be one that a crash has cut off.
     if any(each.state is LaunchState.QUEUED for each in launches.of_name(tx, workflow, schedule.route)):
         return "an earlier one was still waiting to start"
+    if is_source(schedule.route):
+        # Only a person can set a source, and that is standing permission to fetch it.
+        launches.fetch_now(tx, workflow, schedule.route)
+        return None
     if not can_start(spec_of(workflow), schedule.route):
         # Workflow Review mends it or stops it. Once mended it is no longer the route that was applied.
         launches.enqueue(tx, launches.draft(workflow, schedule.route, Authority.SCHEDULE))

@@ -1,7 +1,7 @@
 """Stores what a source gave. Each fetch says the whole of its days again, so nothing adds up twice."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col
@@ -29,7 +29,7 @@ def store(
     undated = today if corrections.kind_of(workflow, metric) is Kind.COUNT else None
     reports = [each.model_copy(update={"run": run, "at": each.at or undated}) for each in given]
     tally = ingest.record_all(tx, workflow, reports)
-    if days := [each for each in reports if type(each.at) is date]:
+    if days := [each for each in reports if each.at and not isinstance(each.at, datetime)]:
         _retract(tx, workflow, _no_longer_given(tx, workflow, metric, days))
         _retract(tx, workflow, _overcome_failures(tx, workflow, metric))
     return tally

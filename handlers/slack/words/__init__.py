@@ -15,7 +15,7 @@ from handlers.slack.words.word import Call, Part, Word
 from jobs.services import Services
 
 METRIC = Part(lambda argument: argument if isinstance(argument, str) else argument[0], goals.metric_names)
-ROUTE = Part(str, lambda goal: [name.casefold() for name in (*spec_of(goal).routes, *spec_of(goal).steps)])
+ROUTE = Part(str, lambda goal: [name.casefold() for name in runs.names_to_run(goal)])
 
 
 async def _look_up(services: Services, _channel: str, user_id: str) -> None:

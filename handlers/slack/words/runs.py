@@ -12,6 +12,7 @@ from bot.runs import launches, remote_waits
 from bot.spec import Effect
 from bot.spec.actions import StartRun
 from bot.spec.plan import can_start, known_name, own_schedules, starts_any, starts_elsewhere, steps_of
+from bot.spec.source_steps import source_routes, sources_of
 from bot.wakeups import agent_queue
 from bot.workflows import log
 from bot.workflows.queries import spec_of
@@ -84,6 +85,11 @@ def review(call: Call) -> View:
     return call.say(f"I have begun a full review of {call.goal.name}, and will say what it finds.")
 
 
+def names_to_run(goal: Workflow) -> list[str]:
+    spec = spec_of(goal)
+    return [*spec.routes, *spec.steps, *source_routes(spec), *sources_of(spec)]
+
+
 def _started_here(goal: Workflow) -> Workflow:
     if not starts_any(spec_of(goal)):
         raise Refusal(f"I only watch {goal.name}, so I cannot start or stop it; do that where it runs.")
@@ -93,7 +99,8 @@ def _started_here(goal: Workflow) -> Workflow:
 def _only_safe_choice(goal: Workflow) -> str:
     """What to run when no name is given: the only choice, if other people would see nothing of it."""
     spec = spec_of(goal)
-    names = [name for name in spec.routes or spec.steps if can_start(spec, name)] or list(spec.steps)
+    names = [name for name in spec.routes or spec.steps if can_start(spec, name)]
+    names = names or source_routes(spec) or list(spec.steps)
     if len(names) == 1 and all(step.effect is Effect.RUN for _, step in steps_of(spec, names[0])):
         return names[0]
     choices = [f"`run {goal.slug} {name}`" for name in names[:10]]
