@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 
 from blocks.actions import Action, Form, Target
-from blocks.kit import Drawn, actions, button, context, sections
+from blocks.kit import Drawn, actions, button, context, link, sections
 from blocks.text import Json, ago, literal, when
 from bot.alarms import titles
-from bot.alarms.kinds import UNMEASURED, Button, kind_of
+from bot.alarms.alarm_runs import OF_ONE_RUN
+from bot.alarms.kinds import RUN_ALARMS, UNMEASURED, Button, kind_of
 from bot.alarms.ledger import is_ringing, is_snoozed
 from bot.alarms.sentences import account, advice, ending, since_the_last
 from bot.alarms.survey import facts_of, is_silenced
 from bot.lib import phrases
+from bot.messages.views import Jobs, RunLog
 from bot.metrics.status.assessment import assessment_of
 from bot.policy.holds import ELSEWHERE
 from bot.spec.plan import starts_any, starts_elsewhere
@@ -19,6 +21,7 @@ from storage.tables import Alarm, AlarmKind, Decision, Workflow
 
 MOST_LINES = 25
 MOST_QUESTIONS = 5
+MOST_LOGS = 4
 
 
 def message(
@@ -28,6 +31,7 @@ def message(
     lead: str | None,
     *,
     for_owner: bool,
+    steers: bool,
 ) -> Drawn:
     alarms = in_order(alarms)
     ringing = list(filter(is_ringing, alarms))
@@ -36,16 +40,21 @@ def message(
     head = f"{icon} *{literal(title)}*"
     summary = f"{title}. {account(workflow, alarms[0])}" if alarms else f"{title}."
     if not ringing:
-        return Drawn(summary, [*sections([head, *told]), *_afterword(workflow, for_owner=for_owner)])
+        past = [each for each in alarms if facts_of(each).past and steers]
+        paused = _paused_jobs(workflow, alarms) if for_owner and not is_silenced(workflow) else []
+        left = actions(*_log_buttons(workflow, past), *(resume_job_button(workflow, job) for job in paused))
+        return Drawn(summary, [*sections([head, *told]), *_afterword(workflow, for_owner=for_owner), *left])
     blocks = [context(lead)] if lead and not all(map(is_snoozed, ringing)) else []
     blocks += sections([head, *told, *_snoozed(ringing)])
     batch = ringing[0].batch
     buttons = actions(
         *answer_buttons(workflow, ringing),
         reading_button(workflow, ringing),
+        *_log_buttons(workflow, ringing) * steers,
         snooze_button(workflow, ringing, 1, batch),
         snooze_button(workflow, ringing, 7, batch),
-        pause_button(workflow) if for_owner else None,
+        _narrowest_pause(workflow, ringing) if for_owner else None,
+        link("See the jobs", Jobs(goal=workflow.id)) if len(titles.jobs_of(ringing)) > 1 else None,
         *retire_buttons(workflow, ringing),
     )
     blocks += [context(advice(workflow, ringing[0], asked)), *buttons]
@@ -62,6 +71,8 @@ def heading(workflow: Workflow, alarms: Sequence[Alarm]) -> tuple[str, str]:
     if past := [each for each in alarms if facts_of(each).past]:
         return ":warning:", titles.title(workflow, in_order(past))
     about = titles.subject(workflow, alarms)
+    if _paused_jobs(workflow, alarms):
+        return ":double_vertical_bar:", f"{about} is paused"
     if any(each.dropped or not each.closed_at for each in alarms):
         return ":heavy_minus_sign:", f"{about}: this alarm was closed"
     return ":white_check_mark:", f"{about}: this alarm is over"
@@ -85,6 +96,10 @@ def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[De
 
     untold = [f":warning: {unsettled(0, workflow.untold_failures)}"] * bool(workflow.untold_failures)
     return [*_listed(in_order(alarms), ":rotating_light: ", line), *_snoozed(alarms), *untold]
+
+
+def lines(workflow: Workflow, alarms: Sequence[Alarm]) -> list[str]:
+    return _listed(in_order(alarms), ":rotating_light: ", lambda alarm: _line(workflow, alarm))
 
 
 def answer_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
@@ -132,6 +147,37 @@ def snooze_button(
 def pause_button(workflow: Workflow) -> Json:
     ask = f"I will say nothing about this goal until you resume it. {_work_while_paused(workflow)}"
     return button("Pause the goal", Action.PAUSE, Target(goal=workflow.id), ask=ask)
+
+
+def pause_job_button(workflow: Workflow, route: str) -> Json:
+    return button("Pause the job", Action.PAUSE_JOB, Target(goal=workflow.id, name=route))
+
+
+def resume_job_button(workflow: Workflow, route: str) -> Json:
+    return button("Resume the job", Action.RESUME_JOB, Target(goal=workflow.id, name=route))
+
+
+def _narrowest_pause(workflow: Workflow, alarms: Sequence[Alarm]) -> Json | None:
+    """Trouble with some jobs is no reason to silence the others."""
+    if not all(map(titles.job_of, alarms)):
+        return pause_button(workflow)
+    job, *others = titles.jobs_of(alarms)
+    return None if others else pause_job_button(workflow, job)
+
+
+def _paused_jobs(workflow: Workflow, alarms: Sequence[Alarm]) -> list[str]:
+    """The one job that the alarms are all about, if it is paused."""
+    job = {each.subject if each.kind in RUN_ALARMS else None for each in alarms}
+    return [each for each in workflow.paused_routes or () if {each} == job and each]
+
+
+def _log_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
+    by_job = {each.subject: each for each in reversed(alarms) if each.kind in OF_ONE_RUN}
+    is_alone = len({each.subject for each in alarms}) == 1
+    return [
+        link("Read the log" if is_alone or not job else f"Log of {job}", RunLog(goal=workflow.id, alarm=alarm.id))
+        for job, alarm in sorted(by_job.items())[:MOST_LOGS]
+    ]
 
 
 def retire_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:

@@ -9,8 +9,10 @@ from blocks.kit import DIVIDER, Drawn, actions, button, context, header, link, p
 from blocks.text import Json, literal, mention
 from bot.lib.phrases import trimmed
 from bot.messages.views import Connect, Decisions, Details, FocusAreas, Home, Log, Memory
+from bot.spec import WorkflowSpec
 from bot.spec.soul import parse_soul
 from bot.workflows.access import Role
+from bot.workflows.queries import spec_of
 from storage.tables import Workflow
 
 GOALS_A_PAGE = 15
@@ -40,9 +42,15 @@ def overview(
     return Drawn("Home", blocks + pager(Home(), page, more=skipped + len(goals) < total))
 
 
+def is_only_watched(spec: WorkflowSpec) -> bool:
+    """Whether it is only jobs that run elsewhere, with no number to move and nothing for Pulse to start."""
+    return not (spec.metrics or spec.members or spec.steps or spec.builder)
+
+
 def heading(workflow: Workflow, view: Home) -> list[Json]:
-    objective = workflow.soul and literal(trimmed(parse_soul(workflow.soul).objective, 400))
-    about = context(f"Owner: {mention(workflow.owner)}", ":lock: Private" * workflow.private, objective)
+    has_a_soul = workflow.soul and not is_only_watched(spec_of(workflow))
+    objective = has_a_soul and literal(trimmed(parse_soul(workflow.soul).objective, 400))
+    about = context(f"Owner: {mention(workflow.owner)}", ":lock: Private" * workflow.private, objective or None)
     back = link("← All goals", Home(page=view.listed_on), Action.TURN)
     return [*actions(back), header(workflow.name), about]
 
@@ -61,23 +69,24 @@ def members(goals: Sequence[Workflow], hidden: int, view: Home) -> list[Json]:
     return part("Its members", rows + [context(status.unseen(hidden))] * bool(hidden))
 
 
-def foot(workflow: Workflow, role: Role, *, has_model: bool) -> list[Json]:
-    goal = Target(goal=workflow.id)
-    offer = "Ask why, or give me direction" if has_model else "Give me a command, a reading or a spreadsheet"
+def foot(workflow: Workflow, role: Role, *, has_model: bool, remembers: bool) -> list[Json]:
+    goal, spec = Target(goal=workflow.id), spec_of(workflow)
+    takes = "a command, a reading or a spreadsheet" if spec.metrics else "a command"
+    offer = "Ask why, or give me direction" if has_model else f"Give me {takes}"
     talk = section(
         f"{offer}, in a thread that I start in the Messages tab.", button("Talk to Pulse", Action.TALK, goal)
     )
     owners = [
         button("Edit", Form.EDIT, goal),
-        button("Autonomy", Form.AUTONOMY, goal),
-        link("Focus", FocusAreas(goal=workflow.id)),
+        None if is_only_watched(spec) else button("Autonomy", Form.AUTONOMY, goal),
+        link("Focus", FocusAreas(goal=workflow.id)) if spec.metrics or spec.members else None,
         link("Connect", Connect(goal=workflow.id)),
         None if workflow.paused_at else pause_button(workflow),
     ]
     details = (
         link("Details", Details(goal=workflow.id)),
         link("Whole log", Log(goal=workflow.id)),
-        link("Memory", Memory(goal=workflow.id)),
+        link("Memory", Memory(goal=workflow.id)) if remembers else None,
     )
     return [DIVIDER, talk, DIVIDER, *actions(*details, *owners * (role is Role.OWNER))]
 

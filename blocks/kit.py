@@ -1,6 +1,6 @@
 """The few Block Kit shapes that Pulse uses, each kept within Slack's limits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from blocks.actions import Action, Form, Target
@@ -149,9 +149,11 @@ def select(action: Action, placeholder: str, options: list[Json]) -> Json:
     return made | {"options": options}
 
 
-def menu(choices: dict[str, Action | Form], to: Target) -> Json:
-    """Makes an overflow menu, in which each option's value names its own action."""
-    options = [option(label, f"{action} {to.value}") for label, action in choices.items()]
+def menu(choices: Mapping[str, Action | Form], to: Target, pages: Mapping[str, View] | None = None) -> Json:
+    """Makes an overflow menu, in which each option's value names its own action. `pages` open a modal."""
+    opening = {label: view.model_dump_json(exclude_none=True) for label, view in (pages or {}).items()}
+    options = [option(label, f"{Action.OPEN} {view}") for label, view in opening.items()]
+    options += [option(label, f"{action} {to.value}") for label, action in choices.items()]
     return {"type": "overflow", "action_id": Action.MENU.value, "options": options}
 
 

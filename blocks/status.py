@@ -106,6 +106,8 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
         workflow.open_alarms and f":rotating_light: *{phrases.counted(workflow.open_alarms, 'alarm')}*",
         workflow.untold_failures
         and f":warning: {phrases.counted(workflow.untold_failures, 'recent problem')}",
+        workflow.paused_routes
+        and f":double_vertical_bar: {phrases.counted(len(workflow.paused_routes), 'paused job')}",
         _measured(workflow, assessment),
         actions_this_week is not None and f"{phrases.counted(actions_this_week, 'action')} in 7 days",
         actions_this_week is None and f"`{workflow.slug}`",

@@ -79,11 +79,18 @@ async def alarms_and_readings(rig: Rig) -> None:
     await rig.rest()
     await words.slash(rig, f"snooze {MAIN}", ANA, "Snoozed")
     await click(rig, Action.SNOOZE, number=1)
+    await click(rig, Action.SNOOZE_JOB, name=route, number=1)
+    for show in (views.Job(goal=rig.goal(), route=route), views.RunLog(goal=rig.goal(), run=rig.newest("run"))):
+        opened = await window(rig, f"Click: open, {show.show}", Action.OPEN, show.model_dump_json())
+        rig.require(route in opened.shown, opened.shown)
+        rig.slack.modals.clear()
     # As if Pulse had been down for its report.
     alarm = rig.sql("select id from alarm where subject = :route", route=route)
     lost = "update alarm set facts = json_set(facts, '$.lost_at', :at) where id = :id"
     rig.sql(lost, id=alarm, at=clock.now().isoformat())
     await click(rig, Action.CONFIRM_RUN, id=alarm)
+    await click(rig, Action.PAUSE_JOB, name=route)
+    await click(rig, Action.RESUME_JOB, name=route)
     await click(rig, Action.FORGET_ROUTE, name=route)
     await click(rig, Action.VOUCH, name="opens")
     await click(rig, Action.UNDO, id=rig.newest("reading"))
@@ -169,7 +176,7 @@ async def files(rig: Rig) -> None:
 async def pages(rig: Rig) -> None:
     goal = rig.goal()
     of_a_goal = (views.GoalStatus, views.Decisions, views.Log, views.Memory, views.FocusAreas, views.Details)
-    for page in (*of_a_goal, views.Metrics, views.Connect):
+    for page in (*of_a_goal, views.Jobs, views.Metrics, views.Connect):
         show = page(goal=goal)
         opened = await window(rig, f"Click: open, {show.show}", Action.OPEN, show.model_dump_json())
         rig.require(opened.definition.get("private_metadata"), opened.shown)

@@ -10,6 +10,7 @@ READS = [
     ("list", ANA, '"list"'),
     (f"status {MAIN}", ANA, '"status"'),
     (f"check {MAIN}", ANA, '"status"'),
+    (f"jobs {MAIN}", ANA, '"jobs"'),
     (f"decisions {MAIN}", ANA, '"decisions"'),
     (f"why {MAIN}", ANA, '"why"'),
     (f"chart {MAIN} 12w", ANA, '"chart"'),

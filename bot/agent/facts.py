@@ -36,6 +36,7 @@ from storage.tables import (
     Run,
     RunStatus,
 )
+from storage.tables.runs import NEVER_HEARD
 
 MOST_LISTED = 4
 MOST_ROUTES = 12
@@ -78,7 +79,7 @@ def work_done(facts: Facts) -> Lines:
 def routes(facts: Facts) -> Lines:
     spec = spec_of(facts.workflow)
     known = select(Route.name, Route.heard_at).where(Route.workflow_id == facts.workflow.id)
-    heard = dict(facts.tx.exec(known).all())
+    heard = dict(facts.tx.exec(known.where(Route.heard_at != NEVER_HEARD)).all())
     shares = Counter(run.route for run in facts.runs)
 
     def line(name: str) -> str:
@@ -87,7 +88,8 @@ def routes(facts: Facts) -> Lines:
         share = f"{shares[name]} of {len(facts.runs)} runs in 14 days, " if facts.runs else ""
         last = f"last {phrases.ago(heard[name])}" if name in heard else "never run"
         schedule = f"schedule {crons}" if crons else "no schedule"
-        return f"Route {name or '(unnamed)'}: {share}{last}, {schedule}."
+        paused = ", paused by its owner" * (name in (facts.workflow.paused_routes or ()))
+        return f"Route {name or '(unnamed)'}: {share}{last}, {schedule}{paused}."
 
     names = list(dict.fromkeys([*spec.routes, *(each.route for each in spec.schedules), *heard]))
     if names != [""] or spec.schedules:

@@ -93,6 +93,8 @@ def advice(workflow: Workflow, alarm: Alarm, decisions: Sequence[Decision]) -> s
         return f"Check its source, {source.in_words()}. Once that is mended, {again}."
     if is_silence and alarm.kind in UNMEASURED and is_typed_in(spec):
         return "Type the next reading in."
+    if alarm.kind is AlarmKind.NO_RUN and alarm.subject:
+        return "Check that its schedule is on. If you stopped it on purpose, pause the job."
     return kind_of(alarm).advice
 
 

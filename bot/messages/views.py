@@ -176,6 +176,31 @@ class Memory(BaseModel):
     from_details: bool = False
 
 
+class Jobs(BaseModel):
+    show: Literal["jobs"] = "jobs"
+    goal: int
+    page: int = Field(default=0, ge=0)
+
+
+class Job(BaseModel):
+    show: Literal["job"] = "job"
+    goal: int
+    route: str
+    # Of its runs, and of the list from which it was opened.
+    page: int = Field(default=0, ge=0)
+    listed_on: int = Field(default=0, ge=0)
+
+
+class RunLog(BaseModel):
+    """Of a run, or of whichever run an alarm now speaks of."""
+
+    show: Literal["run_log"] = "run_log"
+    goal: int
+    run: int | None = None
+    alarm: int | None = None
+    page: int = 0
+
+
 class Connect(BaseModel):
     show: Literal["connect"] = "connect"
     goal: int
@@ -223,7 +248,7 @@ class Home(BaseModel):
 
 View = (
     Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
-    | Decisions | Metrics | Daily | Weekly | DigestPage | Home
+    | Decisions | Metrics | Daily | Weekly | DigestPage | Home | Jobs | Job | RunLog
     | FocusAreas | Details | Usage | DroppedFile | Roundup | Why | MetricChart | NoteEcho | Notes
 )  # fmt: skip
 

@@ -147,7 +147,9 @@ def _trouble(goal: Workflow) -> str | None:
         return "with a recent problem"
     if assessment_of(goal).has_odd_number or dissent(goal):
         return "in doubt"
-    return "on hold" if goal.held_at else None
+    if goal.held_at:
+        return "on hold"
+    return "with a paused job" if goal.paused_routes else None
 
 
 def _how_to_choose(digest: Digest) -> str:

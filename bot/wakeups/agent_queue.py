@@ -202,6 +202,8 @@ def run_failed(
     """Has the agent look into a failed run. False if it gets no turn."""
     if not _attends(tx, workflow) or run.ended_at is None or run.ended_at < clock.now() - clock.DAY:
         return False
+    if address is None and run.route in (workflow.paused_routes or ()):
+        return False
     if _recent(tx, workflow, clock.DAY, col(Wakeup.for_failure)) >= FAILED_RUN_TURNS_A_DAY:
         return False
     how = "failed" if run.status is RunStatus.FAILED else "was interrupted"

@@ -43,6 +43,7 @@ class GoalView(BaseModel):
     alarms: list[AlarmView]
     verdict: Verdict | None = Field(description="the agent's own, at its last check")
     paused: bool
+    paused_routes: list[str] = Field(description="the jobs that are paused by themselves")
     held: bool = Field(description="no run should be started; a pause holds too")
 
 
@@ -95,6 +96,7 @@ def _goal_view(tx: Session, workflow: Workflow) -> GoalView:
         **assessment_of(workflow).model_dump() | named,
         alarms=alarms,
         paused=paused,
+        paused_routes=workflow.paused_routes or [],
         held=paused or workflow.held_at is not None,
         verdict=verdict_of(workflow),
     )

@@ -16,6 +16,7 @@ from bot.metrics.readings import day_sums, labels
 from bot.metrics.readings.ingest import MOST_AT_ONCE, ReadingReport
 from bot.runs import run_readings, runs
 from bot.spec.bodies import Body
+from bot.spec.names import Name
 from bot.workflows.queries import metric_named
 from handlers.api import rate_limits
 from handlers.api.calls import Call, Endpoint
@@ -61,6 +62,10 @@ class ReadingView(BaseModel):
 
 class ReadingPage(Page):
     readings: list[ReadingView]
+
+
+class RunQuery(PageQuery):
+    route: Name | None = Field(default=None, description="by default, every route")
 
 
 class RunView(BaseModel):
@@ -126,6 +131,8 @@ async def get_runs(call: Call) -> RunPage:
 
     def read(tx: Session, workflow: Workflow) -> RunPage:
         query = select(Run).where(Run.workflow_id == workflow.id)
+        if call.query.route is not None:
+            query = query.where(Run.route == call.query.route)
         rows, onward = _page(tx, call, Run, query, col(Run.started_at))
         return RunPage(runs=[_run_view(row) for row in rows], total=count(tx, query), next=onward)
 
@@ -166,6 +173,6 @@ ENDPOINTS = [
     ),
     Endpoint("GET", "/v1/readings", get_readings, "list_readings", query=ReadingQuery),
     Endpoint("POST", "/v1/runs", post_run, "report_run", runs.RunReport),
-    Endpoint("GET", "/v1/runs", get_runs, "list_runs", query=PageQuery),
+    Endpoint("GET", "/v1/runs", get_runs, "list_runs", query=RunQuery),
     Endpoint("POST", "/v1/concerns", post_concern, "raise_concern", concerns.ConcernReport),
 ]

@@ -11,7 +11,7 @@ from bot.actions.answers import answer
 from bot.actions.gate import Actor
 from bot.actions.refresh import up_to_date
 from bot.actions.undo import undo
-from bot.alarms import answers, ledger
+from bot.alarms import answers, ledger, paused_jobs
 from bot.decisions import lifecycle
 from bot.decisions.models import Answer, options_of
 from bot.imports import imports
@@ -40,6 +40,10 @@ class ButtonCall:
     @property
     def decision(self) -> Decision:
         return decision_of(self.tx, self.goal, self.target)
+
+    @property
+    def route(self) -> str:
+        return self.target.name or ""
 
     @property
     def file(self) -> Import:
@@ -191,10 +195,17 @@ BUTTONS: dict[Action, Button] = {
     Action.FORGET_ROUTE: (
         _OWNS,
         "retire a route",
-        lambda it: ledger.forget_route(it.tx, it.goal, it.target.name or "", it.who.id),
+        lambda it: ledger.forget_route(it.tx, it.goal, it.route, it.who.id),
     ),
     Action.PAUSE: (_OWNS, "pause it", lambda it: pauses.pause(it.tx, it.goal, None, it.who.id)),
     Action.RESUME: (_OWNS, "resume it", lambda it: pauses.resume(it.tx, it.goal, it.who.id)),
+    Action.SNOOZE_JOB: (
+        _STEERS,
+        "snooze its alarms",
+        lambda it: ledger.snooze_job(it.tx, it.goal, it.route, it.target.number * clock.DAY, it.who.id),
+    ),
+    Action.PAUSE_JOB: (_OWNS, "pause a job", lambda it: paused_jobs.pause(it.tx, it.goal, it.route, it.who)),
+    Action.RESUME_JOB: (_OWNS, "resume a job", lambda it: paused_jobs.resume(it.tx, it.goal, it.route, it.who)),
     Action.MAKE_PRIMARY: (_OWNS, "change its metrics", _make_primary),
     Action.REMOVE_METRIC: (_OWNS, "change its metrics", _remove_metric),
     Action.REPLACE_PING: _credentials(tokens.replace_ping_key, "Made a new ping URL"),

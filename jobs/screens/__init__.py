@@ -6,7 +6,7 @@ from typing import Any
 from blocks import replies
 from blocks.kit import Drawn, prose
 from bot.messages import views
-from jobs.screens import changes, goals, home, imports, lists
+from jobs.screens import changes, goals, home, imports, lists, runs
 from jobs.screens.screen import Screen
 from pulse.errors import Refusal
 
@@ -40,6 +40,9 @@ _DRAWERS: dict[type[views.View], Callable[[Screen, Any], Drawn]] = {
     views.Notes: changes.notes_page,
     views.DroppedFile: imports.dropped_file,
     views.Log: goals.log_page,
+    views.Jobs: runs.job_list,
+    views.Job: runs.job_page,
+    views.RunLog: runs.log_page,
     views.Memory: goals.memory_page,
     views.Metrics: goals.metrics,
     views.Connect: goals.connection,

@@ -115,10 +115,11 @@ def decisions(screen: Screen, view: views.Decisions) -> Drawn:
 def alarm_message(screen: Screen, view: views.Alarms) -> Drawn:
     workflow = screen.goal(view.goal)
     batch = [alarm for alarm in ledger.in_batch(screen.tx, view.batch) if alarm.workflow_id == workflow.id]
-    if any(map(ledger.may_change, batch)):
+    if any(ledger.may_change(each) or each.subject in (workflow.paused_routes or ()) for each in batch):
         screen.follow("alarms", workflow.id)
     asked, for_owner = open_decisions(screen.tx, workflow), screen.offers(workflow, Role.OWNER)
-    message = alarms.message(workflow, batch, asked, view.lead, for_owner=for_owner)
+    steers = screen.offers(workflow, Role.COLLABORATOR)
+    message = alarms.message(workflow, batch, asked, view.lead, for_owner=for_owner, steers=steers)
     return changes.explained(screen, workflow, batch, message)
 
 

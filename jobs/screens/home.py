@@ -7,12 +7,14 @@ from blocks import cards, home, records, status, work
 from blocks.kit import Drawn, actions
 from blocks.text import Json
 from bot.decisions.cards import current
+from bot.memory import memory
 from bot.memory.focus import open_areas
 from bot.messages import views
 from bot.wakeups.model_availability import has_model
 from bot.workflows import log
 from bot.workflows.access import Role, require_member, role
-from bot.workflows.queries import active, by_id, by_urgency, seen_by, steered_by
+from bot.workflows.queries import active, by_id, by_urgency, seen_by, spec_of, steered_by
+from jobs.screens import runs
 from jobs.screens.goals import members, state, within
 from jobs.screens.screen import Screen
 from pulse.errors import NotFound
@@ -61,20 +63,23 @@ def _goal_page(screen: Screen, workflow: Workflow, view: views.Home) -> Drawn:
     for member in listed:
         screen.follow("goal", member.id)
     its_members = home.members(listed, hidden, view) + turns
+    its_jobs = home.part("Jobs", runs.on_a_goals_page(screen, workflow))
     if has < Role.COLLABORATOR:
-        return Drawn("Home", top + its_members)
+        return Drawn("Home", top + its_members + its_jobs)
     decisions, is_owner = current(screen.tx, workflow), has is Role.OWNER
     asked = _cards(screen, workflow, decisions[:CARDS_ON_A_PAGE])
     entries = log.entries(screen.tx, workflow, 0, LOG_ON_A_PAGE)
+    remembers = not home.is_only_watched(spec_of(workflow)) or bool(memory.lines(screen.tx, workflow))
     blocks = [
         *top,
         *status.history_hint(workflow),
         *actions(*status.next_steps(workflow, for_owner=is_owner)[1:]),
         *home.needs(workflow, asked, more=len(decisions) > CARDS_ON_A_PAGE),
         *its_members,
+        *its_jobs,
         *home.part("Focus", work.focus_lines(workflow, open_areas(screen.tx, workflow), for_owner=is_owner)),
         *home.part("What was done", records.log_lines(entries)),
-        *home.foot(workflow, has, has_model=has_model(screen.tx, workflow)),
+        *home.foot(workflow, has, has_model=has_model(screen.tx, workflow), remembers=remembers),
     ]
     return Drawn("Home", blocks)
 

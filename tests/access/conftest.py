@@ -1,6 +1,6 @@
 import pytest
 
-from tests.access.stage import ERROR, FOCUS, NOTE, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, SLUG, Stage
+from tests.access.stage import ERROR, FOCUS, NOTE, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, RUN_LOG, SLUG, Stage
 from tests.agent.kit import step
 from tests.connectors.conftest import far, github  # noqa: F401
 from tests.mail.conftest import office  # noqa: F401
@@ -30,7 +30,7 @@ async def stage(far, bare_stage):  # noqa: F811
     await letter.post("/v1/notes", {"text": NOTE})
     await letter.ask(QUESTION, id="open")
     for _ in range(2):
-        await letter.run("failed", route="nightly", error=ERROR)
+        await letter.run("failed", route="nightly", error=ERROR, log=RUN_LOG)
     await bare_stage.remember(OWNERS_LINE)
     await bare_stage.remember(OTHER_LINE, BEN)
     await world.click(await world.command(f"focus {SLUG}", user=OLA), "Add a focus", user=OLA)

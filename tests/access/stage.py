@@ -24,8 +24,9 @@ SLUG, NAME, NUMBER = "hush", "Nightjar", "4,321"
 QUESTION, OBJECTIVE = "Publish the heron draft?", "Win over the birdwatchers."
 OWNERS_LINE, OTHER_LINE, FOCUS = "Never write about owls.", "Mondays do best.", "Clear the finch backlog"
 ERROR, NOTE = "The wren feed is down.", "Hired a falconer"
+RUN_LOG = "Fetched 3 of 9 nests"
 # What not even a member may see of an ordinary goal, and what else nobody may see of a private one.
-INNER = (QUESTION, OWNERS_LINE, OTHER_LINE, FOCUS, NOTE)
+INNER = (QUESTION, OWNERS_LINE, OTHER_LINE, FOCUS, NOTE, RUN_LOG)
 OUTER = (NUMBER, "4321.0", OBJECTIVE, ERROR)
 # Even a refusal is received, looked up and answered.
 BOOKKEEPING = {"incoming", "message", "subscription", "thread", "person", "lastseen", "sqlite_sequence"}
@@ -167,7 +168,7 @@ class Stage:
         seen = theirs if cell in ("yes", "name") else theirs + outcome.calls
         yield from (f"it shows {secret!r}" for secret in hidden if secret in seen)
         public = outcome.shown(lambda each: self._reader(each) is None)
-        unfit = [*self.credentials, OWNERS_LINE, NOTE, *(*INNER, *OUTER, NAME) * self.private]
+        unfit = [*self.credentials, OWNERS_LINE, NOTE, RUN_LOG, *(*INNER, *OUTER, NAME) * self.private]
         yield from (f"a channel sees {secret!r}" for secret in unfit if secret in public)
         if outcome.shown(lambda each: isinstance(each, Message) and self.slack.channels[each.channel].shared):
             yield "a shared channel gets a post"

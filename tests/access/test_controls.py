@@ -8,7 +8,7 @@ import pytest
 from blocks.actions import Action, Form, Target
 from blocks.kit import modal
 from bot.messages import views
-from tests.access.stage import FOCUS, NAME, NOTE, NUMBER, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, SLUG, Try
+from tests.access.stage import FOCUS, NAME, NOTE, NUMBER, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, RUN_LOG, SLUG, Try
 from tests.access.table import entry_point, entry_points, section
 from tests.history.kit import drop, export
 from tests.world import ANA, CHANNEL, DEV, PULSE
@@ -117,6 +117,9 @@ async def test_who_may_press_each_button(stage):
         "forget_route": Try(to(name="nightly"), "Stopped expecting"),
         "pause": Try(to(), "Paused the goal"),
         "resume": Try(to(), "Resumed the goal", owner("pause", to())),
+        "snooze_job": Try(to(name="nightly", number=1), "Snoozed 1 alarm of nightly"),
+        "pause_job": Try(to(name="nightly"), "Paused the job"),
+        "resume_job": Try(to(name="nightly"), "Resumed the job", owner("pause_job", to(name="nightly"))),
         "make_primary": Try(to(name="opens"), "Changed the metrics"),
         "remove_metric": Try(to(name="opens"), "Changed the metrics"),
         "new_token": Try(to(), "PULSE_TOKEN=pulse_"),
@@ -211,6 +214,7 @@ async def test_who_may_open_or_turn_to_each_page(stage):
     of, goal = stage.id_of, stage.id
     card = of("decision", "key", "open")
     await drop(stage.world, export([10, 20], ending_ago=5), text=SLUG, user=OLA)
+    await stage.other.run(route="theirs", log="Wrote the blog")
     news = views.GoalNews(goal=goal, notes=[], decisions=[card])
     tries = {
         "help": Try(views.Help(listing="Any member"), "Any member"),
@@ -223,6 +227,11 @@ async def test_who_may_open_or_turn_to_each_page(stage):
         "memory": Try(views.Memory(goal=goal), OWNERS_LINE),
         "focus": Try(views.FocusAreas(goal=goal), FOCUS),
         "details": Try(views.Details(goal=goal), "Spend this month"),
+        "jobs": Try(views.Jobs(goal=goal), "nightly"),
+        "job": Try(views.Job(goal=goal, route="nightly"), "nightly"),
+        "run_log": Try(views.RunLog(goal=goal, run=of("run", "route", "nightly")), RUN_LOG),
+        "run_log, of an alarm": Try(views.RunLog(goal=goal, alarm=of("alarm", "subject", "nightly")), RUN_LOG),
+        "run_log, of another goal's run": Try(views.RunLog(goal=goal, run=of("run", "route", "theirs")), "Wrote the"),
         "metrics": Try(views.Metrics(goal=goal), "Add a metric"),
         "connect": Try(views.Connect(goal=goal), stage.letter.ping_url),
         "usage": Try(views.Usage(), "No model is in use"),

@@ -48,6 +48,7 @@ async def test_who_may_say_each_word(stage):
         "email": Try("email off", "Email is off"),
         "list": Try("list", NAME),
         "status": Try("status GOAL", NUMBER),
+        "jobs": Try("jobs GOAL", "nightly"),
         "check": Try("check GOAL", NUMBER),
         "report": Try("report GOAL 4400", "'value': 4400.0"),
         "retract": Try("retract GOAL", "'state': 'retracted'"),

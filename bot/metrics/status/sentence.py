@@ -14,6 +14,7 @@ from storage.tables import Status, Workflow
 
 STILL_DAYS_TOLD = 7
 MOST_SPANS_TOLD = 3
+MOST_JOBS_NAMED = 3
 
 
 def label(workflow: Workflow) -> str:
@@ -45,7 +46,18 @@ def grounds(workflow: Workflow) -> str:
         said = "it has no metric, so only its runs are judged."
     else:
         said = describe(workflow, assessment)
+    said = f"{said} {paused_jobs(workflow)}".rstrip()
     return f"{paused} so far; {said}" if (paused := paused_for(workflow)) else said
+
+
+def paused_jobs(workflow: Workflow) -> str:
+    """Names the paused jobs, so that no verdict passes for one on them."""
+    if workflow.paused_at or not (routes := workflow.paused_routes):
+        return ""
+    if len(routes) > MOST_JOBS_NAMED:
+        return f"{len(routes):,} of its jobs are paused."
+    names = phrases.listed([each or "with no name" for each in routes])
+    return f"The jobs {names} are paused." if len(routes) > 1 else f"The job {names} is paused."
 
 
 def paused_for(workflow: Workflow) -> str:

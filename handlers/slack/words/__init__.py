@@ -62,6 +62,12 @@ _BY_HEADING = {
             links=("of", "for"),
             opens_sentences=True,
         ),
+        "jobs": Word(
+            _page(views.Jobs),
+            "`jobs GOAL` how each of its jobs is doing, and when it is next due",
+            role=Role.MEMBER,
+            links=("of", "for", "in"),
+        ),
         "email": Word(
             email.email,
             "`email` your daily message and the digest, by email",
