@@ -5,14 +5,17 @@ from decimal import Decimal
 
 from blocks.actions import Form, Target
 from blocks.forms.inputs import choice, day, field, form, people, text, tick
+from blocks.forms.source import address_input, source_inputs
 from blocks.kit import DIVIDER, context, link, section
 from blocks.text import LONGEST_TEXT, Json, literal
-from bot.lib import clock
+from bot.lib import clock, phrases
 from bot.lib.durations import format_duration
 from bot.memory.focus import EXTENSION
 from bot.messages.views import Metrics
-from bot.spec import MetricSpec
+from bot.spec import MetricSpec, WorkflowSpec
 from bot.spec.actions import OpenFocus
+from bot.spec.plan import own_schedules
+from bot.spec.schedule_lines import expected, write_lines
 from bot.spec.soul import Soul, parse_soul, write_soul
 from bot.workflows.queries import spec_of
 from bot.workflows.targets import start_of
@@ -37,9 +40,18 @@ RHYTHMS = {
     "weekly": "Every week",
     "monthly": "Every month",
 }
-SOURCES = {"workflow": "A workflow reports it", "hand": "I type it in"}
+SOURCES = {
+    "workflow": "From the address, or else a workflow reports it",
+    "hand": "I type it in",
+    "jobs": "There is no number: only watch its jobs",
+}
+SCHEDULES = (
+    "A line for each job that runs elsewhere: its route, then a cron line, “every 5m” or an OnCalendar. "
+    "I raise an alarm when one is missed."
+)
 PRIVATE = "Only its owner and collaborators can see it"
 COUNTED_FROM = "Amounts add up from this day towards a target with a date. At first, the day the goal is set."
+FROM_AN_ADDRESS = "Needed, unless I can take it from the address."
 OBJECTIVE = "What is the goal?"
 ASK_OR_AUTO = {"ask": "Ask me first", "auto": "Go ahead, and tell me"}
 ANSWERING = {"recommend": "Recommend an answer", "act": "Answer, if every option is within the above"}
@@ -61,13 +73,17 @@ LEVELS = (
 
 
 def new_goal(user_id: str) -> Json:
+    """Which of the first inputs must be filled depends on the others, so Slack is told that none must."""
+    objective = text(example="Grow the newsletter to 7,500 subscribers", lines=True)
     blocks = [
-        field("name", "Name", text(example="Substack", longest=60)),
-        field("objective", OBJECTIVE, text(example="Grow the newsletter to 7,500 subscribers", lines=True)),
-        field("number", "Which number shows it?", text(example="subscribers", longest=64)),
+        address_input(),
+        field("source", "Where does the number come from?", choice(SOURCES, "workflow")),
+        field("name", "Name", text(example="Substack", longest=60), optional=True, hint=FROM_AN_ADDRESS),
+        field("objective", OBJECTIVE, objective, optional=True, hint="Not needed with an address, or for jobs."),
+        field("number", "Which number shows it?", text(example="subscribers", longest=64), optional=True),
         *_metric_inputs(MetricSpec(), None),
-        field("rhythm", "How often does the number arrive?", choice(RHYTHMS, "daily", menu=True)),
-        field("source", "From where?", choice(SOURCES, "workflow")),
+        field("rhythm", "How often is there a new number, or a run?", choice(RHYTHMS, "daily", menu=True)),
+        _schedules_input("", "In the owner’s time."),
         field("owner", "Owner", {"type": "users_select", "initial_user": user_id}),
         field("private", "Private", tick(PRIVATE), optional=True),
     ]
@@ -85,6 +101,7 @@ def edit_goal(workflow: Workflow, target: Target) -> Json:
         ]
     else:
         blocks.append(section("*No number is measured yet.*", metrics))
+    blocks += _schedule_inputs(spec, workflow.timezone)
     if not spec.schedules:
         silence = format_duration(spec.no_run_after) if spec.no_run_after else "off"
         hint = "Such as 12h, 3d or 2w; off if you type the number in."
@@ -136,6 +153,26 @@ def focus_inputs(area: OpenFocus) -> list[Json]:
     ]
 
 
+def by_input(by: date | None) -> Json:
+    return field("by", "By when?", day(by), optional=True, hint="Only for a target to reach by a date.")
+
+
+def _schedule_inputs(spec: WorkflowSpec, timezone: str) -> list[Json]:
+    lines, blocks = write_lines(spec), []
+    if len(lines) > LONGEST_TEXT:
+        return [context("Its schedules are too long for a Slack form. Change them in `workflow.yml`.")]
+    if started := list(dict.fromkeys(each.route for each in own_schedules(spec))):
+        said = f"I start {phrases.one_line(phrases.listed(started), 1_000)} myself, as workflow.yml says."
+        blocks.append(context(literal(said)))
+    elsewhere = ", unless workflow.yml gives it a zone" * any(each.timezone for each in expected(spec))
+    return [_schedules_input(lines, f"In {timezone} time{elsewhere}."), *blocks]
+
+
+def _schedules_input(lines: str, zone: str) -> Json:
+    typed = text(lines, "nightly: 0 3 * * *", lines=True)
+    return field("schedules", "Expected schedules", typed, optional=True, hint=f"{SCHEDULES} {zone}")
+
+
 def _soul_inputs(written: str) -> list[Json]:
     soul = parse_soul(written) if written else Soul("")
     if len(written) > LONGEST_TEXT:
@@ -160,6 +197,7 @@ def _metric_settings(metric: MetricSpec, start: date | None) -> list[Json]:
         field("unit", "Unit", text(metric.unit, "subscribers, ms, % or $", longest=64), optional=True),
         *_metric_inputs(metric, start),
         field("fresh_for", "A reading stays fresh for", text(fresh, longest=40), optional=True, hint=hint),
+        *source_inputs(metric.source),
     ]
 
 
@@ -172,6 +210,6 @@ def _metric_inputs(metric: MetricSpec, start: date | None) -> list[Json]:
         field("direction", "Which is better?", choice(DIRECTIONS, metric.direction)),
         field("target", "Target", text(target, "7,500", longest=40), optional=True, hint=hint),
         field("shape", "Kind of target", choice(SHAPES, shape, menu=True)),
-        field("by", "By when?", day(metric.by), optional=True, hint="Only for a target to reach by a date."),
+        by_input(metric.by),
         field("from", "Counted from", day(start), optional=True, hint=COUNTED_FROM),
     ]

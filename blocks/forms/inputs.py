@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from blocks.actions import Form, Target
 from blocks.kit import given, modal, option, plain
 from blocks.text import LONGEST_TEXT, Json
+from bot.spec.bodies import fingerprint_of
 
 # Past this many, Slack allows only a menu.
 MOST_RADIO_BUTTONS = 10
@@ -18,6 +19,11 @@ def form(kind: Form, target: Target, title: str, submit: str, blocks: Sequence[J
 def field(name: str, label: str, element: Json, *, hint: str = "", optional: bool = False) -> Json:
     block = {"type": "input", "block_id": name, "label": plain(label, 150), "optional": optional}
     return block | {"element": element | {"action_id": "value"}} | given(hint=hint and plain(hint, 300))
+
+
+def afresh(block: Json, stamp: str) -> Json:
+    """Has an input show its initial value. While its ids stay, Slack keeps what it held before an update."""
+    return block | {"element": block["element"] | {"action_id": f"value:{fingerprint_of(stamp)[:8]}"}}
 
 
 def text(value: str = "", example: str = "", *, longest: int = LONGEST_TEXT, lines: bool = False) -> Json:

@@ -3,65 +3,96 @@
 from collections.abc import Container
 from datetime import date
 from itertools import count
-from typing import Any, TypeVar
-
-from pydantic import ValidationError
 
 from bot.actions import workflow_edits
 from bot.actions.answers import answer
 from bot.decisions import cards
 from bot.decisions.models import Answer
 from bot.lib import clock
-from bot.lib.validation import explain
 from bot.memory import focus
 from bot.messages import outbox, views
+from bot.messages.people import person
 from bot.messages.views import View
 from bot.spec import Autonomy, Budget, MetricSpec, WorkflowSpec, slugify
 from bot.spec.actions import OpenFocus
 from bot.spec.bodies import cleaned
 from bot.spec.names import LONGEST_SLUG
+from bot.spec.schedule_lines import read_lines
 from bot.spec.soul import parse_soul, write_soul
-from bot.spec.values import Section
 from bot.workflows import success_criteria
 from bot.workflows.access import require_admin, require_creator
 from bot.workflows.queries import by_slug, metric_named, spec_of, unit_of
 from bot.workflows.targets import day_set, start_of
-from handlers.slack.form_payload import Submission
+from handlers.slack.form_payload import Submission, checked
 from handlers.slack.modals import autonomy_state, edited_state, metric_state
+from handlers.slack.source_field import source_of
 from pulse.errors import PERSON, Conflict, Refusal
 from storage.tables import DecisionState, Workflow
 
-Checked = TypeVar("Checked", bound=Section)
-
+BLANK = "This is blank; fill it in."
+LONGEST_NAME = 60
 CHANGED_MEANWHILE = "was changed while this form was open; close it and edit again."
 # A little longer than the longest wait between two readings.
 FRESH_FOR = {"daily": None, "weekdays": "4d", "weekly": "8d", "monthly": "32d"}
 
 
-def new_goal(form: Submission) -> View:
+def new_goal(form: Submission) -> View | None:
     require_creator(form.who, form.screen.settings)
     if form["owner"] != form.who.id:
         require_admin(form.who, "make a goal for someone else")
-    fresh_for, name = FRESH_FOR[form["rhythm"]], _metric_name(form["number"])
-    metric = _metric(form, MetricSpec(), form["from"], unit=form["number"], fresh_for=fresh_for)
-    silence = "off" if form["source"] == "hand" else fresh_for or "3d"
+    if form["address"] and form["source"] != "workflow":
+        other = "has no number" if form["source"] == "jobs" else "is typed in"
+        raise Refusal(f"You chose a goal that {other}; empty the address, or choose again.", field="source")
+    number, metrics = _first_metric(form)
+    name = form["name"] or (number and form["address"] and number[:LONGEST_NAME])
+    if not name:
+        raise Refusal(BLANK, field="name")
+    if not (form["objective"] or form["address"] or form["source"] == "jobs"):
+        raise Refusal(BLANK, field="objective")
+    silence = "off" if form["source"] == "hand" or form["address"] else FRESH_FOR[form["rhythm"]] or "3d"
     settings = {
-        "slug": _free_slug(form),
-        "name": form["name"],
+        "slug": _free_slug(form, name),
+        "name": name,
         "owner": form["owner"],
         "private": bool(form["private"]),
     }
-    spec = _checked(WorkflowSpec, settings | {"metrics": {name: metric}, "no_run_after": silence})
-    success = success_criteria.written_for(name, metric)
-    soul = _checked_soul(write_soul(form["objective"], success))
+    spec = checked(WorkflowSpec, settings | {"metrics": metrics, "no_run_after": silence})
+    spec = spec.model_copy(update={"schedules": read_lines(form["schedules"] or "", spec)})
+    criteria = [success_criteria.written_for(*each) for each in metrics.items()]
+    objective = form["objective"] or (number and _plain_objective(number, form["direction"]))
+    soul = _checked_soul(write_soul(objective, "".join(criteria))) if objective else ""
     workflow = workflow_edits.create(form.tx, spec, soul, form.who.id)
-    workflow.criteria_written = [success]
+    workflow.criteria_written = criteria
     welcome = views.Connect(goal=workflow.id, welcome=True)
     outbox.tell(form.tx, workflow.owner, welcome)
     if workflow.owner == form.who.id:
-        return welcome
-    made = f"{workflow.name} is made. I have sent {PERSON} the line that connects it."
-    return views.Say(text=made, people=[workflow.owner])
+        # There is nothing to paste anywhere, and only the message can draw a chart.
+        return None if form["address"] else welcome
+    sent = "its chart" if form["address"] else "the line that connects it"
+    return views.Say(text=f"{workflow.name} is made. I have sent {PERSON} {sent}.", people=[workflow.owner])
+
+
+def _first_metric(form: Submission) -> tuple[str | None, dict[str, MetricSpec]]:
+    """What a new goal's number is called, and its metrics: one, or none where only jobs are watched."""
+    if form["source"] == "jobs":
+        if given := next((key for key in ("number", "target") if form[key]), None):
+            raise Refusal("You chose to watch only jobs; empty this, or choose again above.", field=given)
+        return None, {}
+    if not (form["number"] or form["address"]):
+        raise Refusal("Name the number, or choose above to watch only jobs.", field="number")
+    # The date that a preview suggested is dropped if it is given no target.
+    blank = MetricSpec().model_copy(update={"by": form.previewed.suggested_by})
+    metric = _metric(form, blank, form["from"], unit=form["number"], fresh_for=FRESH_FOR[form["rhythm"]])
+    typed_name = form["number"] and _metric_name(form["number"])
+    source = source_of(form, None, typed_name, metric, person(form.tx, form["owner"]).timezone)
+    if not (number := form["number"] or form.previewed.number):
+        raise Refusal("The address does not say what its number is called; name it.", field="number")
+    unit = form["number"] or (number.lower() if number.istitle() else number)
+    return number, {_metric_name(number): metric.model_copy(update={"unit": unit, "source": source})}
+
+
+def _plain_objective(number: str, direction: str) -> str:
+    return f"{'Raise' if direction == 'up' else 'Lower'} the number “{number}”."
 
 
 def edit_goal(form: Submission) -> View:
@@ -75,6 +106,8 @@ def edit_goal(form: Submission) -> View:
         "private": bool(form["private"]),
     }
     changes |= {key: form[key] for key in ("check_at", "no_run_after") if form[key]}
+    if "schedules" in form.values:
+        changes["schedules"] = read_lines(form["schedules"] or "", spec)
     if spec.primary:
         changes["metrics"] = spec.metrics | {spec.primary: _edited_metric(form, workflow, spec.primary)}
     soul = workflow.soul
@@ -84,7 +117,7 @@ def edit_goal(form: Submission) -> View:
         if not parts[0]:
             raise Refusal("Say what the goal is, too.", field="objective")
         soul = _checked_soul(write_soul(*parts))
-    changed = _checked(WorkflowSpec, spec.model_dump(mode="json") | changes)
+    changed = checked(WorkflowSpec, spec.model_dump(mode="json") | changes)
     workflow_edits.update(form.tx, workflow, changed, soul, form.who.id)
     return views.GoalStatus(goal=workflow.id, lead="Saved.")
 
@@ -104,6 +137,8 @@ def edit_metric(form: Submission) -> View:
         name_is_the_unit = unit_of(name, MetricSpec()) == form["number"].lower()
         unit = form["unit"] or ("" if name_is_the_unit else form["number"])
         metric = _metric(form, MetricSpec(), form["from"], unit=unit)
+        source = source_of(form, None, name, metric, workflow.timezone)
+        metric = metric.model_copy(update={"source": source})
     workflow_edits.set_metrics(form.tx, workflow, metrics | {name: metric}, form.who.id)
     return views.Metrics(goal=workflow.id)
 
@@ -145,7 +180,9 @@ def _edited_metric(form: Submission, workflow: Workflow, name: str) -> MetricSpe
     before, in_force = spec_of(workflow).metrics[name], start_of(workflow, name)
     implied = before.start is None and (before.by or in_force == day_set(workflow))
     start = form["from"] or str(in_force)
-    return _metric(form, before, None if implied and start == str(in_force) else start)
+    metric = _metric(form, before, None if implied and start == str(in_force) else start)
+    source = source_of(form, before.source, name, metric, workflow.timezone)
+    return metric.model_copy(update={"source": source})
 
 
 def _metric(form: Submission, before: MetricSpec, start: str | None, **given: object) -> MetricSpec:
@@ -166,7 +203,7 @@ def _metric(form: Submission, before: MetricSpec, start: str | None, **given: ob
         )
     typed = {key: form[key] for key in ("kind", "direction", "unit", "target", "fresh_for")}
     shaped = {"by": by, "from": start if by else None, "per": per, "keep": shape == "keep"}
-    return _checked(MetricSpec, typed | shaped | given)
+    return checked(MetricSpec, typed | shaped | {"unusual": before.unusual} | given)
 
 
 def _metric_name(typed: str, taken: Container[str] = ()) -> str:
@@ -177,23 +214,15 @@ def _metric_name(typed: str, taken: Container[str] = ()) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _free_slug(form: Submission) -> str:
+def _free_slug(form: Submission, name: str) -> str:
     """Finds a slug for the name, numbering it where a goal of another name already has the same one."""
-    stem = slugify(form["name"])
+    stem = slugify(name)
     slugs = (stem if number == 1 else f"{stem[: LONGEST_SLUG - 4]}-{number}" for number in count(1))
     return next(
         slug
         for slug in slugs
-        if not (taken := by_slug(form.tx, slug)) or taken.name.casefold() == form["name"].casefold()
+        if not (taken := by_slug(form.tx, slug)) or taken.name.casefold() == name.casefold()
     )
-
-
-def _checked(model: type[Checked], fields: dict[str, Any]) -> Checked:
-    try:
-        return model.model_validate(fields)
-    except ValidationError as error:
-        refusal = explain(error, model)
-        raise Refusal(str(refusal).removeprefix(f"{refusal.field}: "), field=refusal.field) from None
 
 
 def _checked_soul(soul: str) -> str:

@@ -19,6 +19,7 @@ from bot.messages import views
 from bot.messages.people import person
 from bot.spec import MetricSpec
 from bot.spec.bodies import fingerprint_of
+from bot.spec.schedule_lines import write_lines
 from bot.workflows import log, tokens
 from bot.workflows.access import Role, require_creator, require_member
 from bot.workflows.queries import by_id, metric_named, spec_of
@@ -151,12 +152,17 @@ def edited_state(workflow: Workflow) -> str:
     """A fingerprint of what the edit form shows, to notice a change made while it was open."""
     spec = spec_of(workflow)
     shown = spec.model_dump_json(include={"name", "collaborators", "private", "check_at", "no_run_after"})
-    return fingerprint_of(f"{shown} {spec.primary} {spec.metrics.get(spec.primary or '')!r} {workflow.soul}")
+    metric = _as_shown(spec.metrics[spec.primary]) if spec.primary else None
+    return fingerprint_of(f"{shown} {spec.primary} {metric} {workflow.soul}{write_lines(spec)}")
 
 
 def metric_state(workflow: Workflow, name: str) -> int:
     """The fingerprint for a metric's form. It is a number, since the target's name holds the metric."""
-    return int(fingerprint_of(repr(spec_of(workflow).metrics[name]))[:8], 16)
+    return int(fingerprint_of(_as_shown(spec_of(workflow).metrics[name]))[:8], 16)
+
+
+def _as_shown(metric: MetricSpec) -> str:
+    return repr(metric) + (metric.source.model_dump_json() if metric.source else "")
 
 
 def autonomy_state(workflow: Workflow) -> str:

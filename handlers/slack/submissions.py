@@ -22,9 +22,10 @@ from bot.metrics.readings import ingest
 from bot.spec import Kind
 from bot.workflows.queries import metric_named
 from handlers.decision_form import read_answer
-from handlers.slack import goal_forms, modals
+from handlers.slack import goal_forms, modals, source_preview
 from handlers.slack.errors import apology
-from handlers.slack.form_payload import Submission, values_of
+from handlers.slack.form_payload import Metadata, Submission, values_of
+from handlers.slack.source_field import Unpreviewed
 from jobs.services import Services
 from pulse.errors import Refusal
 from storage.tables import Section, Via
@@ -39,10 +40,12 @@ async def respond(services: Services, body: Json) -> Json:
         named = {user, values.get("owner") or user, *(values.get("collaborators") or ())}
         await asyncio.gather(*map(services.directory.person, named))
         return await services.database.write(_store, services.settings, user, modal, values)
+    except Unpreviewed as wanted:
+        return {"response_action": "update", "view": source_preview.begin(services, user, modal, wanted)}
     except Exception:
         refusal = apology()
     inputs = [block["block_id"] for block in modal["blocks"] if block["type"] == "input"]
-    field = refusal.field if refusal.field in inputs else inputs[0]
+    field = next(each for each in (refusal.field, "name", *inputs) if each in inputs)
     # A form's error is plain text, which can mention nobody.
     sentence = await services.database.read(with_names, refusal)
     return {"response_action": "errors", "errors": {field: sentence.replace("`", "")}}
@@ -56,7 +59,8 @@ def _store(tx: Session, settings: Settings, user: str, modal: Json, values: Json
     for block in modal["blocks"]:
         if block["type"] == "input" and not block.get("optional") and values.get(block["block_id"]) is None:
             raise Refusal("This is blank; fill it in.", field=block["block_id"])
-    view = _FORMS[kind](Submission(kind, screen, person(tx, user), target, values))
+    previewed = Metadata.model_validate_json(modal["private_metadata"]).previewed
+    view = _FORMS[kind](Submission(kind, screen, person(tx, user), target, values, previewed))
     outbox.changed(tx, "home", user)
     if target.back and target.respond:
         outbox.post(tx, read_view(target.back), Address(Via.REPLACEMENT, user, response_url=target.respond))

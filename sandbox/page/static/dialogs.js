@@ -65,7 +65,9 @@ async function submit(view, form) {
   const answer = await performAs(view.id, "submit", contentsOf(view));
   if (!answer) return;
   set({ errors: new Map([[view.id, answer.errors]]) });
-  form.querySelector(".error")?.parentElement.scrollIntoView({ block: "nearest" });
+  const error = form.querySelector(".error");
+  if (error) error.parentElement.scrollIntoView({ block: "nearest" });
+  else form.querySelector(".dialog-body").scrollTo(0, 0);
 }
 
 export function confirmation() {
