@@ -31,9 +31,15 @@ NO_MCP = ":warning: I do not speak MCP here. For that, an admin must install Pul
 
 def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: bool) -> Drawn:
     spec, goal = spec_of(workflow), Target(goal=workflow.id)
-    title = f"I now hold the goal of {workflow.name}" if welcome else f"Connect {workflow.name}"
+    has_a_goal = spec.primary or spec.members or workflow.soul
+    begun = f"I now {'hold the goal of' if has_a_goal else 'watch the jobs of'} {workflow.name}"
+    title = begun if welcome else f"Connect {workflow.name}"
     blocks = [section(f"{':wave: ' * welcome}*{literal(title)}*")]
-    if by_hand := is_typed_in(spec):
+    source = spec.metrics[spec.primary].source if spec.primary else None
+    if source:
+        fetched = literal(f"I fetch its number myself. The source is {source.in_words()}.")
+        blocks.append(section(fetched))
+    if by_hand := is_typed_in(spec) and not source:
         typed = f"Give me each reading with this button, or with `/pulse report {workflow.slug} 123`."
         blocks.append(section(typed, button("Type a reading", Form.REPORT, goal, style="primary")))
     if welcome and by_hand:
@@ -43,6 +49,9 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     if welcome and starts_any(spec):
         started = f"I start its steps myself: on their schedules, or at `/pulse run {workflow.slug}`."
         return Drawn(title, [*blocks, section(started), *required])
+    if welcome and source and not (spec.schedules or spec.routes or spec.watches):
+        jobs = f"To have me watch its jobs too, say `/pulse connect {workflow.slug}`."
+        return Drawn(title, [*blocks, *required, context(jobs)])
     if url := ping_url(workflow, settings.url):
         blocks += _ping_lines(url, spec, by_hand)
     else:
@@ -112,7 +121,7 @@ def _exports(settings: Settings, token: str) -> Json:
 
 def _ping_lines(url: str, spec: WorkflowSpec, by_hand: bool) -> list[Json]:
     metric = spec.primary
-    fresh_for = spec.metrics[metric].fresh_for if metric else None
+    fresh_for = spec.metrics[metric].fresh_for if metric else spec.no_run_after
     cron = CRON_FOR.get(fresh_for.days if fresh_for else 0, "0 9 * * *")
     jobs = _jobs(spec, cron)
     lines = [f"{when} ./your-job; {CURL} -G {url}/$? {RID}{_naming(route)}" for when, route in jobs]
@@ -123,7 +132,9 @@ def _ping_lines(url: str, spec: WorkflowSpec, by_hand: bool) -> list[Json]:
         section("To test the address, paste this into a terminal. It prints OK, and records nothing:"),
         code(f"curl -sS -m 10 {url}/log"),
     ]
-    if metric is None:
+    if metric is None or spec.metrics[metric].source:
+        several = f"With several jobs, end each line with its own name: `{_naming('nightly').strip()}`."
+        job += [context(several)] * (not any(route for _, route in jobs))
         return [section("Paste this into cron, with your own command in place of `./your-job`:"), *job, *test]
     paste = "Or, to have it reported for you, paste" if by_hand else "Paste"
     measuring = [

@@ -29,7 +29,7 @@ SLOW = {
         *("benchmarks/", "chaos/", "cli/", "operating/", "replicas/", "mcp_server/test_clients.py"),
         *("agent/loop/test_demo.py", "agent/loop/test_restarts.py", "builder/test_command.py"),
         *("after_run/test_dashboard.py", "history/test_commands.py", "history/test_page.py"),
-        *("sandbox/test_page.py", "work/test_crashes.py", "work/test_seams.py"),
+        *("sandbox/test_page.py", "slack/test_source_page.py", "work/test_crashes.py", "work/test_seams.py"),
     ),
     "other services, and their outages": (
         "connectors/",

@@ -23,6 +23,7 @@ PULSE = "<@UBOT>"
 # A Monday. Everyone lives in UTC unless a test moves them, and the daily check is at 09:00.
 START = datetime(2027, 1, 4, 10, tzinfo=UTC)
 SOUL = "## Objective\n\nGrow the newsletter.\n\n## Success Criteria\n\nMore readers.\n"
+WELCOMES = ("I now hold the goal", "I now watch the jobs")
 
 
 def furnish(slack):
@@ -144,7 +145,7 @@ class World:
 
         token, ping_key, owner = await self.pulse.services.database.write(make)
         await self.settle()
-        self._seen |= {each for each in self.dms(owner) if "I now hold the goal" in each.shown}
+        self._seen |= {each for each in self.dms(owner) if each.text.startswith(WELCOMES)}
         return Workflow(self, folder, token, f"{self.url}/ping/{ping_key}")
 
     def dms(self, user=ANA):

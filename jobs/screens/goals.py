@@ -27,7 +27,7 @@ from bot.wakeups.model_availability import why_no_model
 from bot.workflows import log, tokens
 from bot.workflows.access import Role
 from bot.workflows.queries import by_id, spec_of
-from jobs.screens import changes
+from jobs.screens import changes, welcome
 from jobs.screens.screen import Screen
 from pulse.errors import NotFound
 from storage.tables import Reading, Workflow
@@ -177,7 +177,7 @@ def connection(screen: Screen, view: views.Connect) -> Drawn:
     screen.follow("credentials", workflow.id)
     screen.follow("access", workflow.id)
     drawn = connect.connect(workflow, screen.settings, tokens.live(screen.tx, workflow), welcome=view.welcome)
-    return Drawn(drawn.summary, drawn.blocks + status.history_hint(workflow) * view.welcome)
+    return Drawn(drawn.summary, drawn.blocks + (welcome.history(screen, workflow) if view.welcome else []))
 
 
 def within(page: int, items: int, a_page: int) -> int:
