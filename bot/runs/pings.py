@@ -15,7 +15,7 @@ from bot.runs import run_readings, run_warnings, runs
 from bot.runs.after_run import has_chores
 from bot.runs.run_outcomes import BAD
 from bot.runs.run_reports import RunReport
-from bot.workflows.queries import active, look_at_alarms
+from bot.workflows.queries import active, look_at_alarms, spec_of
 from pulse.labels import Labels, identity
 from storage.queries import for_each, rows
 from storage.tables import Launch, Route, Run, RunStatus, Workflow
@@ -76,6 +76,15 @@ class Reply:
     lines: Sequence[str] = ()
     # All that the ping brought was left out.
     in_vain: bool = False
+
+
+def has_route(tx: Session, workflow_id: int, name: str) -> bool:
+    """Whether a route of that name is planned, or has run."""
+    if not (workflow := tx.get(Workflow, workflow_id)):
+        return False
+    spec = spec_of(workflow)
+    planned = {*spec.routes, *(each.route for each in spec.schedules), *spec.watched_routes}
+    return name in planned or any(rows(tx, _ROUTES, workflows=[workflow_id], names=[name]))
 
 
 def record(tx: Session, workflow: Workflow, ping: Ping) -> Reply:

@@ -12,6 +12,8 @@ from bot.spec.values import shaped
 LONGEST_SLUG = 48
 # These stand where a slug could in a command, as in `digest here`.
 COMMAND_WORDS = ("here", "now", "off", "all")
+# A ping's own endings, and exit statuses, never name a route there.
+ROUTE_IN_ADDRESS = r"(?!(?i:start|fail|log|-?[0-9]+(\.0)?)$)[\w.-]{1,64}"
 FINDING_A_USER_ID = "in Slack, open the person's profile, press ⋮ and choose Copy member ID"
 
 

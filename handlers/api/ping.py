@@ -8,7 +8,7 @@ from sqlmodel import Session
 from bot.runs import pings
 from bot.runs.pings import Ping, Reply
 from bot.workflows import tokens
-from handlers.api import ping_request, rate_limits
+from handlers.api import ping_address, ping_request, rate_limits
 from handlers.api.calls import require_live
 from handlers.api.errors import headers_of, status_of
 from jobs.services import Services
@@ -35,17 +35,31 @@ def route(services: Services) -> web.RouteDef:
     routine = Together(database, pings.store_routine)
     # Says only whose share a request uses. The write looks at the key afresh.
     workflow_ids: dict[str, int] = {}
+    # Routes that a slug was seen to name, so that a flood of such pings needs no reads.
+    slugs: set[tuple[int, str]] = set()
+
+    async def address_of(request: web.Request, workflow_id: int) -> ping_address.Address:
+        address = ping_address.read(request)
+        if not (word := address.may_be_slug):
+            return address
+        if (workflow_id, word) not in slugs and not await database.read(pings.has_route, workflow_id, word):
+            return address
+        # Once a route called timeout is gone, that word must be a failure again.
+        if not ping_address.is_outcome(word):
+            slugs.add((workflow_id, word))
+        return address.with_slug()
 
     async def take(request: web.Request, key: str) -> Reply:
         if not (workflow_id := workflow_ids.get(key)):
             workflow_id = workflow_ids[key] = (await database.read(_pinged, key)).id
+        address = await address_of(request, workflow_id)
         try:
             await rate_limits.count_request(services, workflow_id)
         except TooMany:
-            if not ping_request.names_a_failure(request):
+            if not ping_request.names_a_failure(request, address):
                 raise
             await rate_limits.count_failure(services, workflow_id)
-        ping = await ping_request.read(request, key)
+        ping = await ping_request.read(request, key, address)
         if ping.may_be_routine and await routine.write(ping):
             return Reply()
         async with rate_limits.turn_at_the_database(services, workflow_id):

@@ -15,6 +15,7 @@ from bot.runs.pings import Ping
 from bot.runs.run_outcomes import BAD, MOST_FIELDS, Field, Outcome
 from bot.runs.run_reports import as_name
 from bot.spec.bodies import cleaned, error_head, log_tail
+from handlers.api.ping_address import Address, is_outcome
 from pulse.errors import Refusal
 from pulse.labels import Labels, checked, parse_label
 from pulse.metric_lines import cause_of, parse_reading, partition
@@ -35,15 +36,15 @@ _FORM = re.compile(rb"[\w-]{1,64}=[^\n]*")
 _PART = re.compile(rb'; name="([\w-]{1,64})"\r\n\r\n([^\r]{0,2000})\r\n')
 
 
-def names_a_failure(request: web.Request) -> bool:
-    return any(each.status in BAD for each in _in_address(request))
+def names_a_failure(request: web.Request, address: Address) -> bool:
+    return any(each.status in BAD for each in _in_address(request, address))
 
 
-async def read(request: web.Request, key: str) -> Ping:
+async def read(request: web.Request, key: str, address: Address) -> Ping:
     query, warnings = request.query, list(_misspelt(request))
-    head, tail = await _body(request, warnings)
-    fields, said = _fields(head), list(_in_address(request))
-    is_log = "log" in _endings(request)
+    head, tail = await _body(request, address, warnings)
+    fields, said = _fields(head), list(_in_address(request, address))
+    is_log = "log" in address.endings
     if is_log:
         said = [each for each in said if each.status in BAD]
     elif not said:
@@ -58,7 +59,7 @@ async def read(request: web.Request, key: str) -> Ping:
         status=outcome.status if outcome else None,
         error=_error(outcome, fields, body) if outcome and outcome.status in BAD else None,
         rid=_rid(request, warnings),
-        route=as_name(query.get("route"), "route", warnings),
+        route=address.slug or as_name(query.get("route"), "route", warnings),
         values=_values(request, warnings),
         # The + of an offset arrives as a space.
         at=re.sub(r" (?=\d\d:\d\d$)", "+", cleaned(query["at"])) if "at" in query else None,
@@ -67,12 +68,17 @@ async def read(request: web.Request, key: str) -> Ping:
     )
 
 
-def _endings(request: web.Request) -> list[str]:
-    return [part for part in request.match_info["signal"].split("/") if part]
+def _of_ending(word: str, address: Address) -> Outcome:
+    outcome = run_outcomes.of_word(word)
+    if not outcome.warning or word != address.may_be_slug or is_outcome(word):
+        return outcome
+    mend = "if it names a job, add ?create=1 or give that route a schedule"
+    cause = f"{shown(cleaned(word))} is no outcome or route that Pulse knows, so it counts as a failure"
+    return Outcome(outcome.status, f"{outcome.error}; {mend}", f"{cause}; {mend}.")
 
 
-def _in_address(request: web.Request) -> Iterator[Outcome]:
-    yield from (run_outcomes.of_word(part) for part in _endings(request) if part != "log")
+def _in_address(request: web.Request, address: Address) -> Iterator[Outcome]:
+    yield from (_of_ending(part, address) for part in address.endings if part != "log")
     yield from run_outcomes.of_fields(request.query.items())
     # A failure under a name that Pulse does not know, such as `?stat=down`, is still one.
     for name, value in islice(request.query.items(), MOST_FIELDS):
@@ -87,7 +93,7 @@ def _in_body(fields: list[Field]) -> Iterator[Outcome]:
         yield Outcome(RunStatus.STARTED)
 
 
-async def _body(request: web.Request, warnings: list[str]) -> tuple[bytes, bytes]:
+async def _body(request: web.Request, address: Address, warnings: list[str]) -> tuple[bytes, bytes]:
     """The body's start, which may hold fields, and its end, which says most about how a job went."""
     head, tail, size = bytearray(), b"", 0
     try:
@@ -95,7 +101,7 @@ async def _body(request: web.Request, warnings: list[str]) -> tuple[bytes, bytes
             head += chunk[: HEAD_READ - len(head)]
             tail, size = (tail + chunk)[-TAIL_READ:], size + len(chunk)
     except (web.RequestPayloadError, ConnectionError):
-        if not names_a_failure(request):
+        if not names_a_failure(request, address):
             raise
         warnings.append("The body broke off, or is not encoded as its headers say, so it was left out.")
         return b"", b""

@@ -1,9 +1,14 @@
-"""Create or update a goal from its folder. A change made in Slack since the last apply stops it."""
+"""Create or update a goal from its folder. A change made in Slack since the last apply stops it.
+
+Of several folders, all are stored or none is.
+"""
 
 import argparse
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+
+from sqlmodel import Session
 
 from bot.actions.folder_sync import Applied, apply
 from bot.admin.store import one_transaction, whereabouts
@@ -13,31 +18,73 @@ from bot.lib import phrases
 from bot.policy import shared_goals
 from bot.runs import references
 from bot.spec import WorkflowSpec
-from bot.spec.folder import read_folder
+from bot.spec.folder import Folder, read_folder
 from bot.spec.plan import own_schedules
 from bot.workflows.queries import named
+from pulse.errors import Refusal
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR")
+    parser.add_argument("folders", metavar="DIR", nargs="+")
     parser.add_argument("--force", action="store_true", help="overwrite changes made in Slack")
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each folder")
 
 
 def run(args: argparse.Namespace) -> int:
-    folder, settings = read_folder(args.folder), read_settings()
+    folders, settings = _read(args.folders), read_settings()
     with one_transaction(settings) as tx:
-        applied = apply(tx, folder, force=args.force)
-        members = {each.slug for each in shared_goals.members(tx, named(tx, folder.spec.slug))}
-    breaks = references.all_breaks(folder.spec, str(folder.path))
-    unseen = [slug for slug in folder.spec.members if slug not in members]
-    breaks += [f"The member {slug} is unknown, archived or private, so it is left out." for slug in unseen]
-    if args.json:
-        print(json.dumps({"slug": folder.spec.slug, "breaks": breaks} | asdict(applied)))
-    else:
-        told = _told(folder.spec, applied, whereabouts(settings))
-        print(*told, *(f"Broken: {each}" for each in breaks), *needs(folder.spec, settings), sep="\n")
+        results = _apply_all(tx, folders, force=args.force)
+        # After them all, since a shared goal may come before its members.
+        unseen = [_unseen_members(tx, folder.spec) for folder in folders]
+    for folder, applied, members in zip(folders, results, unseen, strict=True):
+        spec = folder.spec
+        breaks = references.all_breaks(spec, str(folder.path))
+        breaks += [f"The member {slug} is unknown, archived or private, so it is left out." for slug in members]
+        if args.json:
+            print(json.dumps({"slug": spec.slug, "breaks": breaks} | asdict(applied)))
+        else:
+            told = _told(spec, applied, whereabouts(settings))
+            lines = [*told, *(f"Broken: {each}" for each in breaks), *needs(spec, settings)]
+            print(*lines, sep="\n  " if len(folders) > 1 else "\n")
     return 0
+
+
+def _read(paths: list[str]) -> list[Folder]:
+    folders: dict[str, Folder] = {}
+    faults = []
+    for path in paths:
+        try:
+            folder = read_folder(path)
+        except Refusal as refusal:
+            faults.append(str(refusal))
+            continue
+        first = folders.setdefault(folder.spec.slug, folder)
+        if first != folder or not first.path.samefile(folder.path):
+            faults.append(f"{first.path} and {path} both have the slug {folder.spec.slug}; change one.")
+    _refuse(faults, len(paths))
+    return list(folders.values())
+
+
+def _apply_all(tx: Session, folders: list[Folder], *, force: bool) -> list[Applied]:
+    results, faults = [], []
+    for folder in folders:
+        try:
+            with tx.begin_nested():
+                results.append(apply(tx, folder, force=force))
+        except Refusal as refusal:
+            faults.append(f"{folder.path}: {refusal}" if len(folders) > 1 else str(refusal))
+    _refuse(faults, len(folders))
+    return results
+
+
+def _refuse(faults: list[str], folders: int) -> None:
+    if faults:
+        raise Refusal("\n".join([*faults, *[f"None of the {folders} folders was applied."] * (folders > 1)]))
+
+
+def _unseen_members(tx: Session, spec: WorkflowSpec) -> list[str]:
+    members = {each.slug for each in shared_goals.members(tx, named(tx, spec.slug))}
+    return [slug for slug in spec.members if slug not in members]
 
 
 def _told(spec: WorkflowSpec, applied: Applied, store: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Starts a folder, or exports a goal to one."""
 
+import os
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -25,16 +26,26 @@ def write_folder(path: Path | str, spec: WorkflowSpec, soul: str, memory_markdow
 def init_folder(path: Path | str, owner: str | None) -> None:
     """Writes workflow.yml, and soul.md unless the folder has one."""
     folder = Path(path)
-    if (folder / WORKFLOW_FILE).exists():
+    _start(folder, WORKFLOW_FILE, owner)
+    if not (folder / SOUL_FILE).exists():
+        _write(folder / SOUL_FILE, _template(SOUL_FILE))
+
+
+def init_jobs_folder(path: Path | str, owner: str | None, schedules: list[str]) -> str:
+    """Writes a workflow.yml with these lines of schedules, and gives its slug. Jobs need no soul."""
+    return _start(Path(path), "jobs.yml", owner, schedules="\n".join(schedules))
+
+
+def _start(folder: Path, template: str, owner: str | None, **parts: str) -> str:
+    if os.path.lexists(folder / WORKFLOW_FILE):
         raise Refusal(f"{folder / WORKFLOW_FILE} already exists; edit it, or choose another folder.")
     slug = slugify(folder.resolve().name)
     if owner:
         validated(WorkflowSpec, {"slug": slug, "owner": owner})
     # Unquoted, a folder named null would give no slug at all.
-    workflow = Template(_template(WORKFLOW_FILE)).safe_substitute(slug=f'"{slug}"', owner=owner or "")
+    workflow = Template(_template(template)).safe_substitute(parts, slug=f'"{slug}"', owner=owner or "")
     _write(folder / WORKFLOW_FILE, workflow)
-    if not (folder / SOUL_FILE).exists():
-        _write(folder / SOUL_FILE, _template(SOUL_FILE))
+    return slug
 
 
 def _template(name: str) -> str:
