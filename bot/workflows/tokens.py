@@ -91,8 +91,15 @@ def ping_url(workflow: Workflow, base_url: str) -> str | None:
     return f"{base_url}/ping/{workflow.ping_key}" if workflow.ping_key else None
 
 
+def mark_of(workflow: Workflow) -> str:
+    """What a client files a workflow's waiting reports under. It outlasts every token, and opens nothing."""
+    return hash_of(f"{workflow.id}:{workflow.created_at.timestamp():.6f}")[:16]
+
+
 def _made(tx: Session, workflow: Workflow, **fields: Any) -> str:
-    token = f"pulse_{secrets.token_urlsafe(32)}"
+    # A run's token speaks for that run alone, so it must not pick up the workflow's waiting reports.
+    prefix = "pulse" if fields.get("run") else f"pulse_{mark_of(workflow)}"
+    token = f"{prefix}_{secrets.token_urlsafe(32)}"
     tx.add(Token(workflow_id=workflow.id, hash=hash_of(token), created_at=clock.now(), **fields))
     return token
 

@@ -25,6 +25,7 @@ TIMEOUT_SECONDS = 3
 POLL_SECONDS = 30
 RETRY_SECONDS = 1
 LONGEST_REST_SECONDS = 60
+MARK_HEADER = "Pulse-Workflow"
 
 
 class Unreachable(Refusal):
@@ -47,6 +48,8 @@ class Client:
     def __init__(self) -> None:
         self.url = pulse_url()
         self.token = pulse_token()
+        # The mark of the token's workflow, once a reply has given it.
+        self.workflow_mark: str | None = None
 
     def get(self, path: str) -> Json:
         return self._call("GET", path, None, TIMEOUT_SECONDS)
@@ -54,10 +57,27 @@ class Client:
     def poll(self, path: str, query: str, expiry: datetime | None = None) -> Json:
         """Reads the path once it has news or the wait is over, even across a restart of Pulse."""
         held = f"{path}?wait={POLL_SECONDS}&{query}"
-        return with_retries(lambda: self._call("GET", held, None, TIMEOUT_SECONDS + POLL_SECONDS), expiry)
+        return self.with_retries(lambda: self._call("GET", held, None, TIMEOUT_SECONDS + POLL_SECONDS), expiry)
 
     def post(self, path: str, body: object) -> Json:
         return self._call("POST", path, json.dumps(body).encode(), TIMEOUT_SECONDS)
+
+    def with_retries(self, call: Callable[[], Json], expiry: datetime | None) -> Json:
+        while True:
+            try:
+                return call()
+            except Unreachable as error:
+                if expiry and datetime.now(timezone.utc) > expiry:
+                    raise
+                tell(f"{error} Trying again until it answers.")
+                asked_for = min(error.seconds, LONGEST_REST_SECONDS) if isinstance(error, Busy) else 0
+                self._rest(max(RETRY_SECONDS, asked_for))
+
+    def _rest(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def _response(self, connection: http.client.HTTPConnection, method: str) -> http.client.HTTPResponse:
+        return connection.getresponse()
 
     def _call(self, method: str, path: str, body: bytes | None, timeout: float) -> Json:
         # It follows no redirect and uses no proxy, so the token goes to PULSE_URL alone.
@@ -71,7 +91,8 @@ class Client:
         }
         try:
             connection.request(method, address.path + path, body, headers)
-            response = connection.getresponse()
+            response = self._response(connection, method)
+            self.workflow_mark = response.getheader(MARK_HEADER) or self.workflow_mark
             return self._understand(response.status, response.read(), response.getheader("Retry-After", ""))
         except OSError as error:
             raise self._unreachable(error.strerror or str(error)) from error
@@ -101,18 +122,6 @@ class Client:
         return Unreachable(
             f"Pulse is not answering at {self.url} ({cause}); check that it runs and that PULSE_URL is right."
         )
-
-
-def with_retries(call: Callable[[], Json], expiry: datetime | None) -> Json:
-    while True:
-        try:
-            return call()
-        except Unreachable as error:
-            if expiry and datetime.now(timezone.utc) > expiry:
-                raise
-            tell(f"{error} Trying again until it answers.")
-            asked_for = min(error.seconds, LONGEST_REST_SECONDS) if isinstance(error, Busy) else 0
-            time.sleep(max(RETRY_SECONDS, asked_for))
 
 
 def given(**fields: object) -> Json:

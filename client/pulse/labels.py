@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -43,7 +42,11 @@ def without_secrets(labels: Labels, known: Collection[str]) -> Labels:
 
 def identity(labels: Labels) -> str:
     """What tells a label set from others in a reading's id. Nothing for no labels."""
-    return f":{hashlib.sha256(ascii(sorted(labels.items())).encode()).hexdigest()[:12]}" if labels else ""
+    if not labels:
+        return ""
+    import hashlib  # A report with no labels is spared its loading.
+
+    return f":{hashlib.sha256(ascii(sorted(labels.items())).encode()).hexdigest()[:12]}"
 
 
 def parse_label(text: str, separators: str = "=") -> tuple[str, str]:

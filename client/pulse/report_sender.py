@@ -62,6 +62,7 @@ class ReportSender:
 
     def catch_up(self) -> bool:
         """Sends what earlier commands left, and says whether that was all of it."""
+        self._spool.remember(self._client.workflow_mark)
         if not self._spool.waiting():
             return True
         deadline = time.monotonic() + CATCH_UP_SECONDS
@@ -91,6 +92,8 @@ class ReportSender:
 
     def _post(self, path: str, body: object) -> Json:
         reply = self._client.post(path, body)
+        self._is_down = False
+        self._spool.remember(self._client.workflow_mark)
         for warning in reply.get("warnings", ()):
             tell(warning)
         return reply
@@ -106,4 +109,12 @@ class ReportSender:
                 f"The report could be neither sent nor kept in {self._spool.root} "
                 f"({error.strerror}); set PULSE_SPOOL to a folder that this user can write."
             ) from error
-        tell(f"The report is kept in {self._spool.folder}, and a later pulse command will send it.")
+        tell(f"The report has not reached Pulse. It is kept in {self._spool.folder}, to go with a later one.")
+
+
+_senders: dict[tuple[str, str, str], ReportSender] = {}
+
+
+def sender_for(client: Client) -> ReportSender:
+    """The process's one sender for these settings, so that a loop of reports waits out a hung Pulse once."""
+    return _senders.setdefault((client.url, client.token, Spool(client.token).root), ReportSender(client))

@@ -33,6 +33,7 @@ def pulse_url() -> str:
 def pulse_token() -> str:
     token = setting("PULSE_TOKEN")
     if not _is_one_word(token):
+        _dotenv.cache_clear()  # A program that lives on, such as a notebook, may try again once it is there.
         raise Refusal(
             f"PULSE_TOKEN {'is not a token' if token else 'is not set'}; get one from `/pulse connect` "
             "in Slack or `pulse token SLUG`, and put it in the environment or in .env."

@@ -16,6 +16,7 @@ from bot.spec.bodies import Body
 from bot.workflows import tokens
 from handlers.api import rate_limits
 from jobs.services import STOPPING, Services
+from pulse.api import MARK_HEADER
 from pulse.errors import NotAllowed, Refusal
 from storage.tables import Author, Token, Workflow
 
@@ -101,7 +102,7 @@ class Endpoint:
 
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
-            token = await services.database.read(admit, request)
+            token, headers = await services.database.read(_admit_with_mark, request)
             await rate_limits.count_request(services, token.workflow_id)
             if not (token.may_propose or self.method == "GET" or self.path == "/v1/ask"):
                 raise NotAllowed("This token is for a question, which changes nothing; say it in your reply.")
@@ -109,7 +110,7 @@ class Endpoint:
             call = Call(services, request, token, await self._body(services, request, token), query)
             waits = getattr(query, "wait", 0)
             async with rate_limits.waiting(services, token.workflow_id) if waits else nullcontext():
-                return web.json_response(text=(await self.handler(call)).model_dump_json())
+                return web.json_response(text=(await self.handler(call)).model_dump_json(), headers=headers)
 
         # An id is the asker's own, and may hold braces.
         return web.route(self.method, self.path.replace("{id}", "{id:[^/]+}"), handle)
@@ -158,6 +159,14 @@ def admit(tx: Session, request: web.Request) -> Token:
     workflow, token = _holder(tx, request)
     require_live(workflow)
     return token
+
+
+def _admit_with_mark(tx: Session, request: web.Request) -> tuple[Token, dict[str, str]]:
+    """Also gives the header from which a lasting token that has no mark of its own learns its workflow's."""
+    workflow, token = _holder(tx, request)
+    require_live(workflow)
+    is_lasting = token.id is not None and token.run is None
+    return token, {MARK_HEADER: tokens.mark_of(workflow)} if is_lasting else {}
 
 
 def _holder(tx: Session, request: web.Request) -> tuple[Workflow, Token]:

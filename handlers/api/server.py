@@ -9,7 +9,7 @@ from functools import cache
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from handlers.api import email_pages, health, hooks, ping
+from handlers.api import client_file, email_pages, health, hooks, ping
 from handlers.api.endpoints import ENDPOINTS
 from handlers.api.errors import LARGEST_BODY, as_sentences
 from handlers.api.openapi import describe
@@ -39,7 +39,7 @@ def web_app(services: Services, connection: Connection) -> web.Application:
     app.add_routes([ping.route(services), *(endpoint.route(services) for endpoint in ENDPOINTS)])
     app.add_routes([web.get("/openapi.json", openapi), *connection.routes()])
     app.add_routes([*hooks.routes(services), over_http.route(services)])
-    app.add_routes(email_pages.routes(services))
+    app.add_routes([*email_pages.routes(services), client_file.route()])
     health.attach(app, services, connection)
     return app
 

@@ -20,23 +20,24 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 )
 def test_the_outreach_script_does_what_was_answered(shell, api, answer, contacted):
     api.answer(**answer)
-    lines = shell.run(sys.executable, EXAMPLES / "wait_for_approval.py").stdout.splitlines()
-    assert lines[0] == Mentions("Waiting", "Slack")
-    assert lines[-1].startswith("Done")
-    assert [reading["value"] for reading in api.posted("/readings")] == [contacted]
+    done = shell.run(sys.executable, EXAMPLES / "wait_for_approval.py")
+    assert done.stderr == Mentions("Waiting", "Slack")
+    assert done.stdout.startswith(f"Done: contacted {contacted} leads")
+    assert api.values() == [contacted]
     assert len(api.posted("/applied")) == 1
 
 
 def test_the_outreach_script_outlasts_a_restart_and_sends_nothing_unanswered(shell, api):
     api.poll_replies.put(DROP)
     api.answer("expired")
-    assert "nothing was sent" in shell.run(sys.executable, EXAMPLES / "wait_for_approval.py").stdout
-    assert not api.posted("/readings")
+    assert "is expired" in shell.run(sys.executable, EXAMPLES / "wait_for_approval.py").stderr
+    assert api.values() == [0]
 
 
-def test_the_nightly_script_counts(shell, api):
+@pytest.mark.parametrize("command", [[EXAMPLES / "nightly.sh"], [sys.executable, EXAMPLES / "nightly.py"]])
+def test_the_nightly_script_counts(shell, api, command):
     (shell.folder / "subscribers.txt").write_text("ada\ngrace\n")
-    assert shell.run(EXAMPLES / "nightly.sh").returncode == 0
+    assert shell.run(*command).returncode == 0
     assert (api.values(), api.ended_run()["route"]) == ([2], "nightly")
 
 

@@ -65,6 +65,7 @@ async def test_the_airflow_callbacks_report_a_run_once_and_outlive_pulse(world, 
     letter = await world.goal()
     monkeypatch.setenv("PULSE_URL", world.url)
     monkeypatch.setenv("PULSE_TOKEN", letter.token)
+    monkeypatch.setenv("PULSE_SPOOL", str(world.home / "spool"))
     callbacks = runpy.run_path(str(EXAMPLES / "airflow_callback.py"))
     dag, dag_run = SimpleNamespace(dag_id="nightly"), SimpleNamespace(start_date=world.now)
     for callback, run_id in [("report_failure", "one"), ("report_failure", "one"), ("report_success", "two")]:

@@ -12,11 +12,12 @@ from __future__ import annotations
 import argparse
 import json
 
-from pulse.api import Client, Json, given, new_id, now
+from pulse.api import Client
 from pulse.errors import Refusal
-from pulse.labels import Labels, checked, identity, parse_label, without_secrets
+from pulse.labels import parse_label
 from pulse.masking import mask
 from pulse.metric_lines import parse_at, parse_name, parse_reading, partition
+from pulse.readings import Measured, as_readings
 from pulse.report_sender import ReportSender
 from pulse.settings import known_secrets, pulse_run
 
@@ -34,7 +35,14 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    readings = _readings(args)
+    readings = as_readings(
+        [_measured(word, args.unavailable) for word in args.readings],
+        at=None if args.at is None else parse_at(args.at, name="--at"),
+        labels=[parse_label(each) for each in args.label],
+        action=args.action,
+        id=args.id,
+        run=pulse_run(),
+    )
     reply = ReportSender(Client()).send("/v1/readings", readings)
     if args.json:
         nothing_yet = {"stored": 0, "repeated": 0, "warnings": []}
@@ -42,32 +50,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _readings(args: argparse.Namespace) -> list[Json]:
-    measured = [_measured(word, args.unavailable) for word in args.readings]
-    at = now() if args.at is None else parse_at(args.at, name="--at")
-    shared = given(at=at, action=args.action, run=pulse_run())
-    readings: dict[str, Json] = {}
-    for metric, own, outcome in measured:
-        labels = checked([*own.items(), *map(parse_label, args.label)])
-        labels = labels and without_secrets(labels, list(known_secrets()))
-        name = metric + identity(labels)
-        if name in readings and args.unavailable is None:
-            raise Refusal(f"{metric} is given twice; report one value for each metric at a time.")
-        readings[name] = given(metric=metric, id=_id(args, name), labels=labels or None, **outcome, **shared)
-    return list(readings.values())
-
-
-def _measured(word: str, unavailable: str | None) -> tuple[str, Labels, Json]:
+def _measured(word: str, unavailable: str | None) -> Measured:
     if unavailable is None:
         metric, value, labels = parse_reading(word)
         return metric, labels, {"value": value}
     if not unavailable.strip() or partition(word, "=")[1]:
         raise Refusal('--unavailable needs a reason and no values: `pulse report NAME --unavailable "why"`.')
     return *parse_name(word), {"unavailable": mask(unavailable, known_secrets())}
-
-
-def _id(args: argparse.Namespace, name: str) -> str | None:
-    if args.id:
-        return f"{args.id}:{name}" if len(args.readings) > 1 else str(args.id)
-    # A stated time identifies the reading. A fresh id would make a repeated backfill count twice.
-    return None if args.at else new_id()

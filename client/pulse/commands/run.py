@@ -16,17 +16,15 @@ import subprocess
 import sys
 import threading
 
-from pulse.api import Client, Json, given, new_id, now
-from pulse.command_output import MOST_WARNINGS, STDERR, STDOUT, Output, Printed, as_error, as_reading
+from pulse.api import now
+from pulse.command_output import STDERR, STDOUT, Output, as_error
 from pulse.errors import Refusal
 from pulse.notices import tell
 from pulse.relay import relay
-from pulse.report_sender import ReportSender
+from pulse.run_report import RunReport
 from pulse.settings import known_secrets, setting
 from pulse.signals import STOPPING, Forwarder, die_of_interrupt
 
-# Pulse takes only a few longer lists a minute. Of these, it takes all of a run's within its usual rate.
-READINGS_A_REQUEST = 100
 MOST_READINGS = 100_000
 # Of a command that is over by then and measured nothing, only the end is reported, with the start's time.
 ANNOUNCE_AFTER_SECONDS = 0.02
@@ -43,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
     if not command:
         raise Refusal("There is no command to run; put it after --, as in `pulse run -- python job.py`.")
-    report = _RunReport(args.route)
+    report = RunReport(args.route)
     forwarder = Forwarder()
     try:
         process = _start(command, report.id)
@@ -79,60 +77,6 @@ def run(args: argparse.Namespace) -> int:
     if code >= 2**31:  # A status of Windows, such as a crash's. Python exits with it only if it is signed.
         return code - 2**32
     return code if code >= 0 else 128 - code
-
-
-class _RunReport:
-    """Reports one run. Nothing that goes wrong in here may change how the command ends."""
-
-    def __init__(self, route: str | None) -> None:
-        self.id = new_id()
-        self._run = given(id=self.id, route=route or None, started_at=now())
-        # What Pulse said of the readings that it stored, and what was left out of the run.
-        self.remarks: list[str] = []
-        self._warnings: list[str] = []
-        self._announced = False
-        self._sender = None
-        try:
-            self._sender = ReportSender(Client())
-        except Refusal as refusal:
-            tell(f"This run is not reported: {refusal}")
-
-    def start(self) -> None:
-        if not self._announced:
-            self._announced = True
-            self._send("/v1/runs", {**self._run, "status": "started"})
-
-    def warn(self, sentence: str) -> None:
-        tell(sentence)
-        self._warnings.append(sentence)
-
-    def readings(self, printed: list[Printed]) -> None:
-        if printed:
-            # Pulse can tell a rerun's readings only if it knows their run.
-            self.start()
-        by_metric: dict[str, list[Json]] = {}
-        for each in printed:
-            by_metric.setdefault(each[0], []).append(as_reading(each, self.id, new_id()))
-        # A request is stored whole or not at all, so one misspelt metric must not travel with the rest.
-        for metric, readings in by_metric.items():
-            for first in range(0, len(readings), READINGS_A_REQUEST):
-                batch = readings[first : first + READINGS_A_REQUEST]
-                reply = self._send("/v1/readings", batch, f"The readings of {metric}")
-                self.remarks += reply.get("warnings", ())[: MOST_WARNINGS - len(self.remarks)]
-
-    def end(self, **outcome: object) -> None:
-        warnings = list(dict.fromkeys(self._warnings))[:MOST_WARNINGS] or None
-        report = {**self._run, "ended_at": now(), **given(**outcome, warnings=warnings)}
-        self._send("/v1/runs", report, urgent=True)
-
-    def _send(
-        self, path: str, body: object, what: str = "A report of this run", *, urgent: bool = False
-    ) -> Json:
-        try:
-            return (self._sender and self._sender.send(path, body, urgent=urgent)) or {}
-        except Exception as error:
-            self.warn(f"{what} could not be stored: {error}")
-            return {}
 
 
 def _start(command: list[str], run_id: str) -> subprocess.Popen[bytes]:

@@ -1,0 +1,1 @@
+"""What `import pulse` offers. The commands share the code beneath it, and never import this."""
