@@ -105,7 +105,7 @@ async def other_routes(rig: Rig) -> None:
     async def request(name: str, path: str, **how: Any) -> None:
         with rig.timed(f"HTTP: {name}", read=name.startswith("GET /email")):
             async with rig.http.request(name.split()[0], rig.url + path, **how) as reply:
-                rig.require(reply.ok, f"{name}: {await reply.text()}")
+                rig.require(reply.ok, f"{name}: {await reply.text(errors='replace')}")
         await rig.rest()
 
     ping = f"/ping/{rig.sql('select ping_key from workflow where slug = :slug', slug=MAIN)}"
@@ -116,6 +116,7 @@ async def other_routes(rig: Rig) -> None:
     await request("GET /ping, end with a reading", f"{ping}?route=main&rid={rid}&metric=subscribers:6400")
     await request("GET /healthz", "/healthz")
     await request("GET /metrics", "/metrics", headers={"Authorization": f"Bearer {METRICS_TOKEN}"})
+    await request("GET /client.pyz", "/client.pyz")
     await request("GET /openapi.json", "/openapi.json")
 
     event = _github_event(rig.noise.randrange(10**9))

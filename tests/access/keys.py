@@ -37,7 +37,7 @@ async def request(stage, method, path, token=None, headers=None, **body):
     """Gives the status and the body."""
     bearer = {"Authorization": f"Bearer {token}"} if token else {}
     async with stage.world.http.request(method, path, headers=bearer | (headers or {}), **body) as reply:
-        answer = {"status": reply.status, "body": await reply.text()}
+        answer = {"status": reply.status, "body": await reply.text(errors="replace")}
     await stage.world.settle()
     return answer
 

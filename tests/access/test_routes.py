@@ -154,6 +154,7 @@ async def test_a_route_with_a_key_of_its_own_takes_no_other(far, github, bare_st
         "POST /slack/events": (from_slack, stage.slack.signing_secret, "an old secret", "Paused the goal"),
         "GET /metrics": (get("/metrics"), METRICS_TOKEN, "an-old-token", "# TYPE pulse_"),
         "GET /healthz": (get("/healthz"), None, "an-old-token", '"ok":true'),
+        "GET /client.pyz": (get("/client.pyz"), None, "an-old-token", "pulse/cli.py"),
         "GET /openapi.json": (get("/openapi.json"), None, "an-old-token", "/v1/readings"),
     }
     for row, cells in section(KEYED).items():

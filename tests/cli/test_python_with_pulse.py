@@ -58,7 +58,7 @@ async def replace_token(world, letter):
         tokens.revoke(tx, named(tx, "substack"))
         return tokens.issue(tx, named(tx, "substack"))
 
-    letter.token = await world.store.write(replace)
+    letter.token = await world.pulse.services.database.write(replace)
 
 
 async def give_old_token(world):
@@ -66,7 +66,7 @@ async def give_old_token(world):
         held = {"workflow_id": named(tx, "substack").id, "hash": tokens.hash_of(OLD_TOKEN)}
         tx.add(Token(**held, builder=False, created_at=world.now))
 
-    await world.store.write(give)
+    await world.pulse.services.database.write(give)
 
 
 async def test_an_async_job_asks_and_reports_within_its_run(world, letter):
@@ -138,7 +138,7 @@ async def test_a_token_of_the_last_release_sends_what_that_kept_and_can_be_repla
 
 
 async def test_a_steps_token_does_not_send_the_workflows_reports_as_its_own(world, letter, report):
-    step = await world.store.write(lambda tx: tokens.issue_for_step(tx, named(tx, "substack"), "r1", "count"))
+    step = await world.pulse.services.database.write(lambda tx: tokens.issue_for_step(tx, named(tx, "substack"), "r1", "count"))
     await report(letter.token, 101, down=True)
     await report(step, 102)
     await report(step, 103)

@@ -1,5 +1,6 @@
 """Pulse installed outside the checkout, with nothing beside it but what it declares."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -7,9 +8,11 @@ import sys
 import sysconfig
 import tomllib
 import venv
+import zipfile
 from importlib.metadata import distribution
 from pathlib import Path
 
+import aiohttp
 import pytest
 from packaging.requirements import Requirement
 
@@ -98,6 +101,10 @@ async def test_pulse_works_beside_a_project_with_its_own_bot_app_and_jobs(how, e
     install(environment, how)
     demo = await machine.demo()
     assert [(await demo.get(path))[0] for path in ("/", "/static/main.js")] == [200, 200]
+    async with aiohttp.request("GET", f"{demo.url.rstrip('/')}/client.pyz") as reply:
+        names = zipfile.ZipFile(io.BytesIO(await reply.read())).namelist()
+    client = [each for each in (ROOT / "client").glob("pulse/**/*") if each.suffix in (".py", ".typed")]
+    assert set(names) == {"__main__.py", *(str(each.relative_to(ROOT / "client")) for each in client)}
     assert (await demo.stop()).code == 0
 
     assert (await machine.pulse("init", "blog", "--owner", ANA)).code == 0
