@@ -175,7 +175,10 @@ def _log_buttons(workflow: Workflow, alarms: Sequence[Alarm]) -> list[Json]:
     by_job = {each.subject: each for each in reversed(alarms) if each.kind in OF_ONE_RUN}
     is_alone = len({each.subject for each in alarms}) == 1
     return [
-        link("Read the log" if is_alone or not job else f"Log of {job}", RunLog(goal=workflow.id, alarm=alarm.id))
+        link(
+            "Read the log" if is_alone or not job else f"Log of {job}",
+            RunLog(goal=workflow.id, alarm=alarm.id),
+        )
         for job, alarm in sorted(by_job.items())[:MOST_LOGS]
     ]
 

@@ -50,7 +50,9 @@ def is_only_watched(spec: WorkflowSpec) -> bool:
 def heading(workflow: Workflow, view: Home) -> list[Json]:
     has_a_soul = workflow.soul and not is_only_watched(spec_of(workflow))
     objective = has_a_soul and literal(trimmed(parse_soul(workflow.soul).objective, 400))
-    about = context(f"Owner: {mention(workflow.owner)}", ":lock: Private" * workflow.private, objective or None)
+    about = context(
+        f"Owner: {mention(workflow.owner)}", ":lock: Private" * workflow.private, objective or None
+    )
     back = link("← All goals", Home(page=view.listed_on), Action.TURN)
     return [*actions(back), header(workflow.name), about]
 

@@ -34,13 +34,17 @@ NO_JOBS = "A job is listed once it has a schedule, or has reported a run. `conne
 MARKS = "Last runs, oldest first: ✓ succeeded, ✗ failed, ! unusual, – stopped, … not ended"
 
 
-def job_list(view: views.Jobs, workflow: Workflow, every: Sequence[Job], page: Sequence[Job], role: Role) -> Drawn:
+def job_list(
+    view: views.Jobs, workflow: Workflow, every: Sequence[Job], page: Sequence[Job], role: Role
+) -> Drawn:
     if not every:
         return Drawn("Jobs", [section(f"*{literal(workflow.name)} has no jobs yet.* {NO_JOBS}")])
     skipped = view.page * JOBS_A_PAGE
     place = f"{skipped + 1} to {skipped + len(page)} of {len(every)}, the troubled first"
     blocks = [
-        section(f"*{literal(workflow.name)} has {phrases.counted(len(every), 'job')}:* {tally(workflow, every)}"),
+        section(
+            f"*{literal(workflow.name)} has {phrases.counted(len(every), 'job')}:* {tally(workflow, every)}"
+        ),
         *(row(workflow, job, role, view.page) for job in page),
         *_footnote(page, place * (len(every) > len(page))),
     ]
@@ -138,7 +142,9 @@ def _expected(workflow: Workflow, job: Job) -> str:
     if job.paused_at:
         return "Until it is resumed, I raise no alarm for it and start no scheduled run of it."
     if job.schedules:
-        times = phrases.listed([f"{each.in_words()} ({each.zone(workflow.timezone)})" for each in job.schedules])
+        times = phrases.listed(
+            [f"{each.in_words()} ({each.zone(workflow.timezone)})" for each in job.schedules]
+        )
         return f"Expected {times}."
     if spec.no_run_after and not spec.schedules:
         return f"Expected at least once in {phrases.exact_span(spec.no_run_after)}."
@@ -151,7 +157,9 @@ def _controls(workflow: Workflow, job: Job, role: Role) -> list[Json]:
         buttons += alarms.answer_buttons(workflow, job.alarms)
     if role >= Role.COLLABORATOR and not all(map(is_snoozed, job.alarms)):
         for label, days in {"Snooze a day": 1, "Snooze a week": 7}.items():
-            buttons.append(button(label, Action.SNOOZE_JOB, Target(goal=workflow.id, name=job.route, number=days)))
+            buttons.append(
+                button(label, Action.SNOOZE_JOB, Target(goal=workflow.id, name=job.route, number=days))
+            )
     if role is Role.OWNER:
         switch = alarms.resume_job_button if job.paused_at else alarms.pause_job_button
         buttons.append(switch(workflow, job.route))
@@ -160,13 +168,19 @@ def _controls(workflow: Workflow, job: Job, role: Role) -> list[Json]:
 
 def _run_row(run: Run, role: Role) -> Json:
     it = RunResult.of(run)
-    line = dotted(f"`{_mark(it)}` {when(run.started_at)}", result(it), run.cost_usd and f"${run.cost_usd:,.2f}" or None)
+    line = dotted(
+        f"`{_mark(it)}` {when(run.started_at)}",
+        result(it),
+        (run.cost_usd and f"${run.cost_usd:,.2f}") or None,
+    )
     if role < Role.COLLABORATOR:
         return section(line)
     if it.has_failed and run.ended_at and (error := error_of(run)):
         line += f"\n> {brief(phrases.cause(error, 200))}"
     has_words = run.log or run.error or run.steps or run.warnings
-    return section(line, link("Read the log", views.RunLog(goal=run.workflow_id, run=run.id)) if has_words else None)
+    return section(
+        line, link("Read the log", views.RunLog(goal=run.workflow_id, run=run.id)) if has_words else None
+    )
 
 
 def _footnote(jobs: Sequence[Job], place: str = "") -> list[Json]:

@@ -2,9 +2,9 @@
 
 import re
 
+from blocks.actions import Action
 from blocks.jobs import name_of, result
 from blocks.kit import Drawn, actions, code, context, link, section
-from blocks.actions import Action
 from blocks.text import Json, brief, literal
 from bot.lib import phrases
 from bot.messages import views

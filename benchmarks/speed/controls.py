@@ -80,7 +80,10 @@ async def alarms_and_readings(rig: Rig) -> None:
     await words.slash(rig, f"snooze {MAIN}", ANA, "Snoozed")
     await click(rig, Action.SNOOZE, number=1)
     await click(rig, Action.SNOOZE_JOB, name=route, number=1)
-    for show in (views.Job(goal=rig.goal(), route=route), views.RunLog(goal=rig.goal(), run=rig.newest("run"))):
+    for show in (
+        views.Job(goal=rig.goal(), route=route),
+        views.RunLog(goal=rig.goal(), run=rig.newest("run")),
+    ):
         opened = await window(rig, f"Click: open, {show.show}", Action.OPEN, show.model_dump_json())
         rig.require(route in opened.shown, opened.shown)
         rig.slack.modals.clear()

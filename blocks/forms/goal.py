@@ -79,7 +79,9 @@ def new_goal(user_id: str) -> Json:
         address_input(),
         field("source", "Where does the number come from?", choice(SOURCES, "workflow")),
         field("name", "Name", text(example="Substack", longest=60), optional=True, hint=FROM_AN_ADDRESS),
-        field("objective", OBJECTIVE, objective, optional=True, hint="Not needed with an address, or for jobs."),
+        field(
+            "objective", OBJECTIVE, objective, optional=True, hint="Not needed with an address, or for jobs."
+        ),
         field("number", "Which number shows it?", text(example="subscribers", longest=64), optional=True),
         *_metric_inputs(MetricSpec(), None),
         field("rhythm", "How often is there a new number, or a run?", choice(RHYTHMS, "daily", menu=True)),

@@ -13,8 +13,8 @@ from bot.metrics.status.rules import judge
 from bot.metrics.status.sentence import describe, sentence
 from bot.policy import shared_goals
 from bot.spec import WorkflowSpec
-from bot.spec.source_steps import source_routes
 from bot.spec.plan import can_start, steps_of
+from bot.spec.source_steps import source_routes
 from bot.wakeups.agent_queue import quoted
 from bot.workflows.queries import spec_of
 from storage.tables import Workflow

@@ -12,9 +12,9 @@ from bot.lib import clock, phrases
 from bot.lib.durations import format_duration
 from bot.memory import concerns, learnings, memory
 from bot.metrics.readings import time_series
+from bot.spec.plan import own_schedules
 from bot.spec.source_steps import route_of
 from bot.spec.source_text import described
-from bot.spec.plan import own_schedules
 from bot.wakeups import prompt_files
 from bot.wakeups.agent_queue import quoted
 from bot.workflows import log

@@ -78,7 +78,9 @@ def _unusual(it: Terms) -> str:
 def _not_measured(it: Terms) -> str:
     if it.detail:
         often = f" {it.facts.count:,} times" * (it.facts.count > 1)
-        return f"{'I' if it.facts.fetched else 'The workflow'} could not measure {it.metric}{often}: {it.detail}"
+        return (
+            f"{'I' if it.facts.fetched else 'The workflow'} could not measure {it.metric}{often}: {it.detail}"
+        )
     never = f"The goal was set {it.since}, and no reading of {it.metric} has arrived."
     return f"{never} {it.since_the_last}".rstrip()
 

@@ -57,7 +57,9 @@ class Client:
     def poll(self, path: str, query: str, expiry: datetime | None = None) -> Json:
         """Reads the path once it has news or the wait is over, even across a restart of Pulse."""
         held = f"{path}?wait={POLL_SECONDS}&{query}"
-        return self.with_retries(lambda: self._call("GET", held, None, TIMEOUT_SECONDS + POLL_SECONDS), expiry)
+        return self.with_retries(
+            lambda: self._call("GET", held, None, TIMEOUT_SECONDS + POLL_SECONDS), expiry
+        )
 
     def post(self, path: str, body: object) -> Json:
         return self._call("POST", path, json.dumps(body).encode(), TIMEOUT_SECONDS)

@@ -39,7 +39,9 @@ def run(args: argparse.Namespace) -> int:
     for folder, applied, members in zip(folders, results, unseen, strict=True):
         spec = folder.spec
         breaks = references.all_breaks(spec, str(folder.path))
-        breaks += [f"The member {slug} is unknown, archived or private, so it is left out." for slug in members]
+        breaks += [
+            f"The member {slug} is unknown, archived or private, so it is left out." for slug in members
+        ]
         if args.json:
             print(json.dumps({"slug": spec.slug, "breaks": breaks} | asdict(applied)))
         else:

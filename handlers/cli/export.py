@@ -25,5 +25,7 @@ def run(args: argparse.Namespace) -> int:
     print(f"Wrote {workflow.slug} to {args.folder}.")
     if from_slack:
         yours = f"Applied from a folder, such an address {source_handover.AS_THE_OPERATORS}:"
-        print(f"It has a source that was set in Slack. {yours}", *source_handover.listed(from_slack), sep="\n")
+        print(
+            f"It has a source that was set in Slack. {yours}", *source_handover.listed(from_slack), sep="\n"
+        )
     return 0

@@ -37,7 +37,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from", dest="source", metavar="FILE", help="a crontab, or Healthchecks' JSON; - reads a pipe"
     )
-    parser.add_argument("--timezone", metavar="ZONE", help="the zone of cron's machine, if it is not this one")
+    parser.add_argument(
+        "--timezone", metavar="ZONE", help="the zone of cron's machine, if it is not this one"
+    )
     parser.add_argument(
         "--crontab", choices=("user", "system"), help="system: each line names a user, as in /etc/cron.d"
     )

@@ -36,7 +36,9 @@ def run(args: argparse.Namespace) -> int:
     try:
         outcomes = asyncio.run(_fetch_all(sources, folder, settings))
         if args.json:
-            print(json.dumps({"metrics": [_as_json(name, sources[name], outcomes[name]) for name in sources]}))
+            print(
+                json.dumps({"metrics": [_as_json(name, sources[name], outcomes[name]) for name in sources]})
+            )
         else:
             for name, source in sources.items():
                 print(*_told(name, source, outcomes[name], folder.spec.metrics[name].unit), "", sep="\n")

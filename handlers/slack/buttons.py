@@ -205,7 +205,11 @@ BUTTONS: dict[Action, Button] = {
         lambda it: ledger.snooze_job(it.tx, it.goal, it.route, it.target.number * clock.DAY, it.who.id),
     ),
     Action.PAUSE_JOB: (_OWNS, "pause a job", lambda it: paused_jobs.pause(it.tx, it.goal, it.route, it.who)),
-    Action.RESUME_JOB: (_OWNS, "resume a job", lambda it: paused_jobs.resume(it.tx, it.goal, it.route, it.who)),
+    Action.RESUME_JOB: (
+        _OWNS,
+        "resume a job",
+        lambda it: paused_jobs.resume(it.tx, it.goal, it.route, it.who),
+    ),
     Action.MAKE_PRIMARY: (_OWNS, "change its metrics", _make_primary),
     Action.REMOVE_METRIC: (_OWNS, "change its metrics", _remove_metric),
     Action.REPLACE_PING: _credentials(tokens.replace_ping_key, "Made a new ping URL"),

@@ -136,7 +136,9 @@ def _found(view: Json, wanted: Unpreviewed, state: Previewed, source: SourceSpec
     if is_new and not values_of(view)["by"] and not state.suggested_by:
         state.suggested_by = clock.today(wanted.timezone) + SUGGESTED_TERM
         suggestion = afresh(by_input(state.suggested_by), "suggested")
-        view = view | {"blocks": [suggestion if each["block_id"] == "by" else each for each in view["blocks"]]}
+        view = view | {
+            "blocks": [suggestion if each["block_id"] == "by" else each for each in view["blocks"]]
+        }
     return _form(view, state, top, _with_path(state, inputs), submit)
 
 

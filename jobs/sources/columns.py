@@ -66,11 +66,15 @@ def roles(columns: list[Column], source: SourceSpec) -> Roles:
     if not dates and dated:
         dates = _only(dated, Choice.DATE_COLUMN, "Several columns hold dates. Which dates each figure?")
     if not numbers and not numeric:
-        seen = [f"{cells.quoted(each.name)} has {cells.quoted(each.cells[0])}" for each in columns[:MOST_KEYS]]
+        seen = [
+            f"{cells.quoted(each.name)} has {cells.quoted(each.cells[0])}" for each in columns[:MOST_KEYS]
+        ]
         raise Refusal(f"No column holds numbers: {phrases.listed(seen)}; have one give plain digits.")
     numbers = numbers or _only(numeric, Choice.COLUMN, "Several columns hold numbers. Which is the metric?")
     if labels is None:
-        labels = [each for each in left if each not in (*dated, *numeric) and not each.mostly(cells.is_nested)]
+        labels = [
+            each for each in left if each not in (*dated, *numeric) and not each.mostly(cells.is_nested)
+        ]
     return Roles(numbers, dates, labels)
 
 

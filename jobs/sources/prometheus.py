@@ -31,7 +31,9 @@ async def fetch(order: Order) -> Fetched:
     day = clock.DAY.total_seconds()
     try:
         async with asyncio.timeout((order.deadline - asyncio.get_running_loop().time()) / 2):
-            past = await _ask(order, "query_range", start=now - DAYS_OF_HISTORY * day, end=now - day, step=day)
+            past = await _ask(
+                order, "query_range", start=now - DAYS_OF_HISTORY * day, end=now - day, step=day
+            )
             figures = await parsed(lambda: _past(past, order))
         history = await parsed(lambda: rows.reports(figures, order)) if figures else []
     except (Refusal, TimeoutError) as error:
@@ -69,7 +71,9 @@ def _present(reply: web.Reply, order: Order) -> tuple[Fetched, float]:
         kind, result = answer["data"]["resultType"], answer["data"]["result"]
         if kind not in ("scalar", "vector"):
             mend = "make it give one value a series, as avg_over_time(x[1h]) does"
-            raise Refusal(f"The query gives {'a range' if kind == 'matrix' else 'text'}, not a number; {mend}.")
+            raise Refusal(
+                f"The query gives {'a range' if kind == 'matrix' else 'text'}, not a number; {mend}."
+            )
         series = [{"metric": {}, "value": result}] if kind == "scalar" else result
         if not series:
             mend = "check its names, or if that means 0, end it with `or vector(0)`"

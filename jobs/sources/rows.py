@@ -88,7 +88,9 @@ def _by_day(
     today = clock.today(order.timezone)
     rows = sorted(zip(moments, sets, numbers.cells, strict=True), key=lambda row: row[0])
     if not (past := [row for row in rows if row[0].date() <= today]):
-        raise Refusal(f"Every date is in the future, from {phrases.full_day(rows[0][0])} on; check the source.")
+        raise Refusal(
+            f"Every date is in the future, from {phrases.full_day(rows[0][0])} on; check the source."
+        )
     if len(past) < len(rows):
         remarks.append(f"Left out {phrases.counted(len(rows) - len(past), 'row')} in the future.")
     groups: dict[tuple[date, LabelSet], list[float]] = defaultdict(list)

@@ -42,7 +42,9 @@ async def fetch(order: Order) -> Fetched:
         raise (web.LoginNeeded(NOT_SHARED) if export else refusal) from None
     metrics = {order.metric_name: order.metric}
     try:
-        async with (PARSING if len(content) < LONG and not content.startswith(ZIP) else _LONG_FILES).admitted():
+        async with (
+            PARSING if len(content) < LONG and not content.startswith(ZIP) else _LONG_FILES
+        ).admitted():
             extract = await extract_apart(content, metrics, order.timezone, _choices(order.source))
     except Unclear as unclear:
         raise unsettled(unclear.question.about, unclear.question.asks, unclear.question.answers) from None

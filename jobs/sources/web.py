@@ -26,7 +26,9 @@ REDIRECTS = (301, 302, 303, 307, 308)
 WHOLE = (200, 203)
 NOT_AN_ADDRESS = "The source’s address is not a web address; start it with https:// or http://."
 
-_PAGE = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head|body|meta|script|title|form|div|h1)")
+_PAGE = re.compile(
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head|body|meta|script|title|form|div|h1)"
+)
 _LOGIN = re.compile(rb"(?i)type=.?password|\b(sign|log)[ -]?(in|on)\b|ServiceLogin")
 
 
@@ -64,7 +66,9 @@ async def download(
         before, url = url, web_address(reply.location, url)
         if (url.scheme, url.host, url.port) != (before.scheme, before.host, before.port):
             headers = {}
-    raise Refusal(f"The source redirects over {limits.MOST_REDIRECTS} times; give the address that it ends at.")
+    raise Refusal(
+        f"The source redirects over {limits.MOST_REDIRECTS} times; give the address that it ends at."
+    )
 
 
 def answered(status: int) -> str:
@@ -91,7 +95,13 @@ def _require_data(reply: Reply, explained: Collection[int], *, headers_dropped: 
 
 
 async def _get(
-    url: URL, headers: Mapping[str, str], order: Order, largest: int, read: Collection[int], *, redirected: bool
+    url: URL,
+    headers: Mapping[str, str],
+    order: Order,
+    largest: int,
+    read: Collection[int],
+    *,
+    redirected: bool,
 ) -> Reply:
     trusted = order.by_operator or is_under(str(url), order.settings.pulse_source_urls)
     # A proxy would resolve the name again, so the check would not be of the address connected to.
@@ -120,7 +130,9 @@ async def _get(
     except (socket.gaierror, aiohttp.ClientConnectorDNSError):
         raise Refusal("The source’s host name was not found; check its address.") from None
     except aiohttp.ClientSSLError:
-        raise Refusal("No trusted HTTPS connection could be made to the source; check its certificate.") from None
+        raise Refusal(
+            "No trusted HTTPS connection could be made to the source; check its certificate."
+        ) from None
     except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError):
         raise Refusal("The source could not be reached; check its address, and that it is up.") from None
     except ValueError:

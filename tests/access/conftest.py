@@ -1,6 +1,17 @@
 import pytest
 
-from tests.access.stage import ERROR, FOCUS, NOTE, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, RUN_LOG, SLUG, Stage
+from tests.access.stage import (
+    ERROR,
+    FOCUS,
+    NOTE,
+    OLA,
+    OTHER_LINE,
+    OWNERS_LINE,
+    QUESTION,
+    RUN_LOG,
+    SLUG,
+    Stage,
+)
 from tests.agent.kit import step
 from tests.connectors.conftest import far, github  # noqa: F401
 from tests.mail.conftest import office  # noqa: F401

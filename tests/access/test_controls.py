@@ -8,7 +8,19 @@ import pytest
 from blocks.actions import Action, Form, Target
 from blocks.kit import modal
 from bot.messages import views
-from tests.access.stage import FOCUS, NAME, NOTE, NUMBER, OLA, OTHER_LINE, OWNERS_LINE, QUESTION, RUN_LOG, SLUG, Try
+from tests.access.stage import (
+    FOCUS,
+    NAME,
+    NOTE,
+    NUMBER,
+    OLA,
+    OTHER_LINE,
+    OWNERS_LINE,
+    QUESTION,
+    RUN_LOG,
+    SLUG,
+    Try,
+)
 from tests.access.table import entry_point, entry_points, section
 from tests.history.kit import drop, export
 from tests.world import ANA, CHANNEL, DEV, PULSE
@@ -230,8 +242,12 @@ async def test_who_may_open_or_turn_to_each_page(stage):
         "jobs": Try(views.Jobs(goal=goal), "nightly"),
         "job": Try(views.Job(goal=goal, route="nightly"), "nightly"),
         "run_log": Try(views.RunLog(goal=goal, run=of("run", "route", "nightly")), RUN_LOG),
-        "run_log, of an alarm": Try(views.RunLog(goal=goal, alarm=of("alarm", "subject", "nightly")), RUN_LOG),
-        "run_log, of another goal's run": Try(views.RunLog(goal=goal, run=of("run", "route", "theirs")), "Wrote the"),
+        "run_log, of an alarm": Try(
+            views.RunLog(goal=goal, alarm=of("alarm", "subject", "nightly")), RUN_LOG
+        ),
+        "run_log, of another goal's run": Try(
+            views.RunLog(goal=goal, run=of("run", "route", "theirs")), "Wrote the"
+        ),
         "metrics": Try(views.Metrics(goal=goal), "Add a metric"),
         "connect": Try(views.Connect(goal=goal), stage.letter.ping_url),
         "usage": Try(views.Usage(), "No model is in use"),

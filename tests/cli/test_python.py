@@ -51,7 +51,11 @@ def test_a_report_takes_any_name_number_day_and_labels(shell, api):
     """
     assert python(shell, program, SITE_PASSWORD="hunter22").stdout == "True\n"
     first, *dated = api.posted("/readings")
-    assert {each["metric"]: each["value"] for each in first} == {"open-rate": 0.41, "at": 0.5, "subscribers": 6490}
+    assert {each["metric"]: each["value"] for each in first} == {
+        "open-rate": 0.41,
+        "at": 0.5,
+        "subscribers": 6490,
+    }
     labels = {"channel": "reddit", "week": "2026-02-23"}
     assert dated == [
         [{"metric": "sales", "value": 12, "at": "2026-03-01", "labels": labels}],
@@ -189,7 +193,9 @@ def test_readings_join_the_run_of_their_own_thread_or_task(shell, api):
         ("expired", {}, "False None"),
     ],
 )
-def test_a_decision_is_true_only_for_a_fresh_choice_of_the_expected_option(shell, api, state, answer, printed):
+def test_a_decision_is_true_only_for_a_fresh_choice_of_the_expected_option(
+    shell, api, state, answer, printed
+):
     api.answer(state, **answer)
     program = f"decision = pulse.decide({ASK}, expect='Publish'); print(bool(decision), decision.option)"
     assert python(shell, program).stdout == f"{printed}\n"

@@ -138,7 +138,9 @@ async def test_a_token_of_the_last_release_sends_what_that_kept_and_can_be_repla
 
 
 async def test_a_steps_token_does_not_send_the_workflows_reports_as_its_own(world, letter, report):
-    step = await world.pulse.services.database.write(lambda tx: tokens.issue_for_step(tx, named(tx, "substack"), "r1", "count"))
+    step = await world.pulse.services.database.write(
+        lambda tx: tokens.issue_for_step(tx, named(tx, "substack"), "r1", "count")
+    )
     await report(letter.token, 101, down=True)
     await report(step, 102)
     await report(step, 103)

@@ -34,7 +34,11 @@ class Site:
 
     def serve(self, content, path="/data", status=200):
         """Text is sent as it is, and anything else as JSON. Gives the address."""
-        respond = web.json_response if not isinstance(content, str) else lambda text, **how: web.Response(text=text, **how)
+        respond = (
+            web.json_response
+            if not isinstance(content, str)
+            else lambda text, **how: web.Response(text=text, **how)
+        )
         self.pages[path] = lambda: respond(content, status=status)
         return self.url + path
 
@@ -60,7 +64,9 @@ class Site:
             case "floods":
                 return web.Response(body=b"1" * 21_000_000)
             case "unpacks":
-                return web.Response(body=gzip.compress(b"1" * 21_000_000, 1), headers={"Content-Encoding": "gzip"})
+                return web.Response(
+                    body=gzip.compress(b"1" * 21_000_000, 1), headers={"Content-Encoding": "gzip"}
+                )
             case "stalls" | "breaks" as how:
                 reply = web.StreamResponse(headers={"Content-Length": "4"})
                 await reply.prepare(request)

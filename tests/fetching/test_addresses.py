@@ -41,7 +41,9 @@ def test_a_prefix_is_a_scheme_a_host_a_port_and_whole_segments(url, allowed):
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "[::ffff:127.0.0.1]", "2130706433"])
 async def test_this_machine_is_not_asked_by_any_name(site, kind, host):
     source = {kind: f"http://{host}:{site.port}/data"} | ({"query": "1"} if kind == "prometheus" else {})
-    assert await reason(by_operator=False, **source) == Mentions("not on the public internet", "PULSE_SOURCE_URLS")
+    assert await reason(by_operator=False, **source) == Mentions(
+        "not on the public internet", "PULSE_SOURCE_URLS"
+    )
     assert site.requests == []
 
 

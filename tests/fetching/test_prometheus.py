@@ -34,7 +34,10 @@ async def test_a_level_comes_with_its_past_days(url):
 
 async def test_a_scalar_is_a_reading_and_a_vector_has_labels(url):
     assert await figures(prometheus=f"{url}/graph", query="scalar(min(depth))", kind="count") == [(2,)]
-    assert sorted(await figures(prometheus=url, query="depth", kind="count")) == [("app", "mail", 5), ("app", "sms", 2)]
+    assert sorted(await figures(prometheus=url, query="depth", kind="count")) == [
+        ("app", "mail", 5),
+        ("app", "sms", 2),
+    ]
     got = await fetched(prometheus=f"{url}/api/v1/query", query="depth > 4", labels="queue")
     assert [(each.labels, each.value) for each in got.readings] == [({"queue": "mail"}, 5)]
 
@@ -56,6 +59,9 @@ async def test_what_is_not_a_number_is_a_failure(url, query, facts):
 async def test_it_is_followed_through_a_redirect_and_told_from_another_server(url, site):
     site.redirect("/api/v1/query", f"{url}/api/v1/query?query=sum(depth)")
     got = await fetched(prometheus=site.url, query="sum(depth)")
-    assert ([each.value for each in got.readings], got.remarks) == ([7], [Mentions("history was left out", "404")])
+    assert ([each.value for each in got.readings], got.remarks) == (
+        [7],
+        [Mentions("history was left out", "404")],
+    )
     site.serve({"status": "success", "data": 5}, "/api/v1/query")
     assert await reason(prometheus=site.url, query="1") == Mentions("not Prometheus’s")

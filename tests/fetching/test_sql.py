@@ -39,7 +39,9 @@ def shop(request, tmp_path):
 
 
 async def test_one_value_is_a_reading_and_dated_rows_are_days_with_labels(shop):
-    assert await figures(sql="-- all; of them\nselect count(*) from orders where channel like '%s%';", **shop) == [(4,)]
+    assert await figures(
+        sql="-- all; of them\nselect count(*) from orders where channel like '%s%';", **shop
+    ) == [(4,)]
     by_day = "select day, channel, sum(total) from orders group by 1, 2 order by 1, 2"
     assert await figures(sql=by_day, **shop) == [
         ("2024-03-01", "ads", 12.5),
@@ -94,7 +96,10 @@ async def test_a_database_that_cannot_be_opened_says_why_without_the_password(wa
 async def test_a_database_that_freezes_or_dies_keeps_no_other_query_waiting(warehouse, monkeypatch):
     callers = []
     async with await asyncio.start_server(lambda _, writer: callers.append(writer), "127.0.0.1", 0) as frozen:
-        silent = {"sql": "select 1", "database": f"postgresql://127.0.0.1:{frozen.sockets[0].getsockname()[1]}/a"}
+        silent = {
+            "sql": "select 1",
+            "database": f"postgresql://127.0.0.1:{frozen.sockets[0].getsockname()[1]}/a",
+        }
         hanging = [asyncio.create_task(reason(**silent)) for _ in range(20)]
         answers = await asyncio.gather(*(figures(sql="select 7", database="${WAREHOUSE}") for _ in range(20)))
         assert answers == [[(7,)]] * 20

@@ -11,7 +11,9 @@ from tests.world import ANA
 
 async def test_the_operator_sees_a_typo_mends_it_and_nothing_is_stored(world, operator, site):
     users = site.serve({"data": {"active": 6490}})
-    leads = site.serve("Date,Leads\n" + "".join(f"2024-03-{day:02},{day}\n" for day in range(1, 11)), "/a.csv")
+    leads = site.serve(
+        "Date,Leads\n" + "".join(f"2024-03-{day:02},{day}\n" for day in range(1, 11)), "/a.csv"
+    )
     written = f"""
         slug: shop
         owner: {ANA}

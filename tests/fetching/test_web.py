@@ -128,7 +128,9 @@ def each_kind(address):
 )
 async def test_a_server_that_misbehaves_is_a_failure_with_the_reason(site, way, facts):
     settings = IMPATIENT if way in ("hangs", "stalls") else None
-    said = await asyncio.gather(*(reason(settings=settings, **each) for each in each_kind(f"{site.url}/{way}")))
+    said = await asyncio.gather(
+        *(reason(settings=settings, **each) for each in each_kind(f"{site.url}/{way}"))
+    )
     assert said == [Mentions(*facts)] * 3
 
 

@@ -132,7 +132,6 @@ def test_each_fault_is_told_once_by_its_jobs_name_and_nothing_else_is(tmp_path):
     def named_in(text):
         return [route for route in jobs if re.search(rf"(?i)(?<![\w-]){route}(?![\w-])", text)]
 
-    for at, show, drawn in server.told: print(len(reports), at, show, drawn.summary, re.findall(r'"text": "([^"]{25,})"', json.dumps(drawn.blocks, ensure_ascii=False)))  # SHOW
     assert [(each.subject, each.kind) for each in alarms] == [(job, FAULTS[job][2]) for job in FAULTS]
     assert [each.subject for each in alarms if not each.closed_at] == ["rates"]
     announced = [(at, drawn) for at, show, drawn in server.told if show == "alarms"]

@@ -35,7 +35,9 @@ async def test_each_job_is_listed_with_its_state_the_troubled_first(world):
     message = await listed(world)
     assert names(message) == ["sync", "audit", "backup"]
     assert message.shown == Mentions("3 jobs", "1 failing", "1 with no result yet", "1 working")
-    assert message.shown == Mentions("sync", "failing", "next due", "05 Jan 2027, 04:00", "\n✓✗", "12 seconds")
+    assert message.shown == Mentions(
+        "sync", "failing", "next due", "05 Jan 2027, 04:00", "\n✓✗", "12 seconds"
+    )
     assert message.shown == Mentions("audit", "no result yet", "next due", "01 Feb 2027, 05:00")
     assert message.shown == Mentions("backup", "running since", "10:10", "\n✓…", "succeeded", "4 minutes")
 
@@ -144,7 +146,9 @@ async def test_an_unscheduled_job_has_its_whole_time_again_after_a_pause(world):
 async def test_a_log_is_read_from_the_alarm_as_text_from_its_end(world):
     goal = await job(world)
     lines = [f"\x1b[31mrow {number:04}\x1b[0m copied" for number in range(350)]
-    await ran(goal, "backup", status="failed", error="Exit status 2", log="\n".join([*lines, "<!channel> *no*"]))
+    await ran(
+        goal, "backup", status="failed", error="Exit status 2", log="\n".join([*lines, "<!channel> *no*"])
+    )
     [alarm] = world.news()
     await world.click(alarm, "Read the log")
     page = world.slack.modal(ANA)

@@ -14,20 +14,16 @@ async def test_one_address_gives_a_years_chart_and_a_forecast_in_five_actions(pa
 
     await page.get_by_role("textbox", name="Message Pulse").press_sequentially("/pulse new\n")  # 1
     await form.get_by_label("Address of").fill(address)  # 2
-    await page.screenshot(path="/tmp/forms-1.png")
     await page.keyboard.press("Enter")  # 3
     await expect(form.get_by_text("365 days, 4 January 2026 to 3 January 2027")).to_be_in_viewport()
-    await page.screenshot(path="/tmp/forms-2.png")
     await form.get_by_label("Target", exact=True).fill("7,000")  # 4
     await form.get_by_role("button", name="Create").click()  # 5
 
     await expect(form).to_have_count(0)
     await world.settle()
-    await page.screenshot(path="/tmp/forms-3.png")
     await expect(welcome).to_contain_text("Subscribers is on track")
     await expect(welcome).to_contain_text(f"{grown[-1]:,} subscribers")
     await expect(welcome).to_contain_text("7,000 by 4 April")
     await expect(welcome).to_contain_text("% chance")
     await expect(welcome).to_contain_text("January 2026")
     await expect(welcome.get_by_role("img").locator("polyline").first).to_be_visible()
-    await page.screenshot(path="/tmp/forms-3.png")

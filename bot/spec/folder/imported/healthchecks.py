@@ -68,7 +68,9 @@ def move_checks(text: str, file: Path) -> tuple[Jobs, str]:
         routes.append(route)
         old = phrases.one_line(check.ping_url or check.name or route)
         if check.status == "paused":
-            jobs.left_out.append(f"{called}: it is paused, so its schedule has a # before it in workflow.yml.")
+            jobs.left_out.append(
+                f"{called}: it is paused, so its schedule has a # before it in workflow.yml."
+            )
         if check.slug and route != check.slug:
             jobs.remarks.append(f"{called}: its slug is taken or cannot be a route, so it is now {route}.")
         if check.filter_subject or check.filter_body or check.filter_http_body:

@@ -11,7 +11,9 @@ from pulse.masking import mask, named_as_secret
 
 LONGEST = 40
 
-_PREPARES = re.compile(r"cd|test|\[\[?|sleep|source|\.|export|umask|ulimit|set|command|mkdir|if|for|fi|done|\}")
+_PREPARES = re.compile(
+    r"cd|test|\[\[?|sleep|source|\.|export|umask|ulimit|set|command|mkdir|if|for|fi|done|\}"
+)
 _WRAPS = re.compile(
     r"nice|ionice|flock|timeout|env|sudo|nohup|chronic|cronic|time|exec|run-one|then|do|\{|!"
     r"|(python|php|ruby|perl|node)[\d.]*|(ba|da|z)?sh|rscript|java|bundle|uv|poetry|pipenv|npm|npx|yarn|run"
