@@ -13,6 +13,7 @@ from bot.alarms.ledger import is_snoozed
 from bot.lib import clock, phrases
 from bot.messages import views
 from bot.reports.jobs import Job, JobState, RunResult, next_due
+from bot.spec.source_steps import is_source, metric_of
 from bot.workflows.access import Role
 from bot.workflows.queries import spec_of
 from storage.tables import Run, RunStatus, Workflow
@@ -72,7 +73,7 @@ def row(workflow: Workflow, job: Job, role: Role, listed_on: int = 0) -> Json:
     choices = {}
     if not all(map(is_snoozed, job.alarms)):
         choices["Snooze a day"] = Action.SNOOZE_JOB
-    if role is Role.OWNER:
+    if role is Role.OWNER and not is_source(job.route):
         choices |= {"Resume": Action.RESUME_JOB} if job.paused_at else {"Pause": Action.PAUSE_JOB}
     more = menu(choices, Target(goal=workflow.id, name=job.route, number=1), pages)
     return section(_summary(workflow, job), more)
@@ -93,7 +94,7 @@ def job_page(view: views.Job, workflow: Workflow, job: Job, runs: Sequence[Run],
 
 
 def name_of(route: str) -> str:
-    return route or "Unnamed runs"
+    return f"Source of {metric_of(route)}" if is_source(route) else route or "Unnamed runs"
 
 
 def result(run: RunResult) -> str:
@@ -103,7 +104,7 @@ def result(run: RunResult) -> str:
     if run.ended_at is None:
         return f"started {ago(run.started_at)}, and never reported its end"
     went = "was stopped" if run.stopped else f"{'was ' * (run.status is RunStatus.INTERRUPTED)}{run.status}"
-    return dotted(f"{went} {ago(run.ended_at)}", run.took and f"took {_length(run.took)}")
+    return dotted(f"{went} {ago(run.ended_at)}", f"took {_length(run.took)}" if run.took else None)
 
 
 def _summary(workflow: Workflow, job: Job) -> str:
@@ -115,7 +116,7 @@ def _summary(workflow: Workflow, job: Job) -> str:
         f"{icon} *{literal(name_of(job.route))}*",
         state.removeprefix("with "),
         f":zzz: snoozed until {when(min(snoozes))}" if snoozes else None,
-        job.running_since and f"running since {when(job.running_since)}",
+        f"running since {when(job.running_since)}" if job.running_since else None,
         _due(workflow, job),
     )
     if not job.recent:
@@ -145,9 +146,9 @@ def _expected(workflow: Workflow, job: Job) -> str:
         times = phrases.listed(
             [f"{each.in_words()} ({each.zone(workflow.timezone)})" for each in job.schedules]
         )
-        return f"Expected {times}."
-    if spec.no_run_after and not spec.schedules:
-        return f"Expected at least once in {phrases.exact_span(spec.no_run_after)}."
+        return f"{'Fetched' if is_source(job.route) else 'Expected'} {times}."
+    if allowed := spec.silence_allowed(job.route):
+        return f"Expected at least once in {phrases.exact_span(allowed)}."
     return "I tell of its failures, but would not notice if it stopped."
 
 
@@ -160,7 +161,7 @@ def _controls(workflow: Workflow, job: Job, role: Role) -> list[Json]:
             buttons.append(
                 button(label, Action.SNOOZE_JOB, Target(goal=workflow.id, name=job.route, number=days))
             )
-    if role is Role.OWNER:
+    if role is Role.OWNER and not is_source(job.route):
         switch = alarms.resume_job_button if job.paused_at else alarms.pause_job_button
         buttons.append(switch(workflow, job.route))
     return buttons
@@ -171,7 +172,7 @@ def _run_row(run: Run, role: Role) -> Json:
     line = dotted(
         f"`{_mark(it)}` {when(run.started_at)}",
         result(it),
-        (run.cost_usd and f"${run.cost_usd:,.2f}") or None,
+        f"${run.cost_usd:,.2f}" if run.cost_usd else None,
     )
     if role < Role.COLLABORATOR:
         return section(line)

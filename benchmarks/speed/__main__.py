@@ -22,6 +22,7 @@ from benchmarks.speed import (
     endurance,
     imports,
     load,
+    sources,
     stores,
     tables,
     words,
@@ -39,15 +40,34 @@ class Length:
     rows: int
     answers: int
     labelled: int
+    sources: int
     # The rest are seconds.
     flood: float
     idle: float
     soak: float
 
 
-FULL = Length(stores.LARGE, rounds=5, rows=100_000, answers=50, labelled=10**6, flood=10, idle=60, soak=180)
+FULL = Length(
+    stores.LARGE,
+    rounds=5,
+    rows=100_000,
+    answers=50,
+    labelled=10**6,
+    sources=1_000,
+    flood=10,
+    idle=60,
+    soak=180,
+)
 BRIEF = Length(
-    stores.Size("large", 45, 1_000), rounds=1, rows=200, answers=2, labelled=1, flood=0.3, idle=0.3, soak=0.1
+    stores.Size("large", 45, 1_000),
+    rounds=1,
+    rows=200,
+    answers=2,
+    labelled=1,
+    sources=10,
+    flood=0.3,
+    idle=0.3,
+    soak=0.1,
 )
 
 
@@ -140,6 +160,8 @@ async def main(folder: Path, length: Length, seed: int) -> None:
             async for figure in part:
                 say(str(figure))
                 figures.append(figure)
+    say("Many sources at once")
+    figures += await sources.all_due(folder / "sources", length.sources, seed)
     say("The detector, and `why` among many labelled readings")
     figures += [
         changes.judging_a_day(seed),

@@ -80,12 +80,26 @@ async def of_the_operator(rig: Rig) -> None:
     (rig.folder / slug / "workflow.yml").write_text(f"slug: {slug}\nowner: {ANA}\nmetrics:\n  subscribers:\n")
     await pulse(rig, "apply", slug)
     await pulse(rig, "token", slug)
+    crontab = (f"{minute} 3 * * * /opt/job-{minute}.sh\n" for minute in range(25))
+    (rig.folder / "crontab").write_text("".join(crontab))
+    await pulse(rig, "init", f"{slug}-jobs", "--from", "crontab", name="init, from a crontab of 25 jobs")
+    await _try_a_year(rig, f"{slug}-tried")
     await pulse(rig, "import", slug, "year.csv", name="import, a year")
     await pulse(rig, "replay", "year.csv", "--goal", MAIN, name="replay, a year")
     await pulse(rig, "export", MAIN, f"{slug}-export", read=True)
     await pulse(rig, "log", MAIN, read=True)
     await pulse(rig, "doctor")
     rig.sql("update workflow set archived_at = :now where slug = :slug", slug=slug)
+
+
+async def _try_a_year(rig: Rig, slug: str) -> None:
+    days = "with recursive n(i) as (select 0 union all select i + 1 from n where i < 364)"
+    source = {"sql": f"{days} select date('now', -i || ' days'), 6000 - i from n", "database": "empty.db"}
+    (folder := rig.folder / slug).mkdir()
+    (folder / "empty.db").touch()
+    workflow = {"slug": slug, "owner": ANA, "metrics": {"subscribers": {"source": source}}}
+    (folder / "workflow.yml").write_text(json.dumps(workflow))
+    await pulse(rig, "try", slug, name="try, a year from SQLite")
 
 
 async def on_the_whole_store(rig: Rig) -> None:

@@ -104,7 +104,7 @@ def edit_goal(workflow: Workflow, target: Target) -> Json:
     else:
         blocks.append(section("*No number is measured yet.*", metrics))
     blocks += _schedule_inputs(spec, workflow.timezone)
-    if not spec.schedules:
+    if not spec.schedules or expected(spec):
         silence = format_duration(spec.no_run_after) if spec.no_run_after else "off"
         hint = "Such as 12h, 3d or 2w; off if you type the number in."
         blocks.append(

@@ -18,6 +18,7 @@ from bot.spec.actions import (
     Action,
     CountReruns,
     EditPlan,
+    ExpectSchedules,
     Fix,
     LiftHold,
     OpenFocus,
@@ -29,7 +30,7 @@ from bot.spec.actions import (
 )
 from bot.spec.plan import Plan, schedule_prints
 from bot.spec.plan_diff import differences
-from bot.spec.plan_edits import in_zone
+from bot.spec.plan_edits import expecting, in_zone
 from bot.spec.source_steps import is_source
 from bot.workflows import log
 from bot.workflows.queries import spec_of
@@ -62,6 +63,9 @@ def carry_out(tx: Session, workflow: Workflow, action: Action, authorization: Au
             return _edit(tx, workflow, action, authorization)
         case SetScheduleZone() if person:
             edit = EditPlan(before=Plan.of(spec), after=in_zone(spec, action.routes, action.zone))
+            return _edit(tx, workflow, edit, authorization)
+        case ExpectSchedules() if person:
+            edit = EditPlan(before=Plan.of(spec), after=expecting(spec, action.schedules))
             return _edit(tx, workflow, edit, authorization)
         case SetTarget() if person and spec.primary:
             # The card showed a target, so whatever else was edited while it waited stays.

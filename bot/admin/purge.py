@@ -11,12 +11,12 @@ from sqlalchemy import Column, Table
 from sqlmodel import Session, col, delete, select, update
 
 from bot.actions import workflow_edits
-from bot.actions.folder_sync import Agreement
 from bot.messages import outbox
 from bot.reports import digest
 from bot.runs import launches
 from bot.spec import WorkflowSpec
 from bot.workflows import tokens
+from bot.workflows.applied import Agreement
 from bot.workflows.queries import spec_of
 from pulse.errors import Conflict
 from storage.copy_rows import all_tables

@@ -116,7 +116,7 @@ def _plan(tx: Session, workflow: Workflow, _: str | None) -> Lines:
         settings = metric.model_dump_json(exclude=told_apart, exclude_defaults=True, by_alias=True)
         yield f"Metric {name} ({role}, a {metric.kind}, {metric.direction} is better): {settings}"
         if metric.source:
-            yield f"Step {route_of(name)} fetches it, which only a person can change: {described(metric.source)}"
+            yield f"Step {route_of(name)} fetches it; only a person can change: {described(metric.source)}"
     for name, step in spec.steps.items():
         elsewhere = "" if step.startable else ", starts elsewhere"
         settings = step.model_dump_json(include=STEP_SETTINGS, exclude_defaults=True)

@@ -32,7 +32,7 @@ from storage.tables import (
 )
 from storage.tables.alarms import Pause
 from storage.tables.connectors import RemoteStep, RemoteStepState
-from storage.tables.runs import IS_FAILURE, FailureState
+from storage.tables.runs import IS_FAILURE, NEVER_HEARD, FailureState
 
 _ALARMS = (
     select(Alarm)
@@ -83,7 +83,7 @@ _TO_COMPARE = or_(
 )
 _ROUTES = (
     select(col(Route.workflow_id), col(Route.name), col(Route.heard_at), _CALM)
-    .add_columns(_TO_COMPARE, col(Route.usual_from))
+    .add_columns(_TO_COMPARE, col(Route.usual_from), col(Route.resumed_at))
     .outerjoin(_LAST, col(_LAST.id) == _ENDED_LAST.scalar_subquery())
     .where(col(Route.workflow_id).in_(bindparam("workflows")))
     .order_by(col(Route.name))
@@ -123,8 +123,11 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
         if alarm.closed_at is None:
             survey.open[alarm.kind, alarm.subject] = alarm
 
-    for workflow_id, name, heard_at, calm, to_compare, usual_from in rows(tx, _ROUTES, workflows=ids):
-        surveys[workflow_id].routes[name] = KnownRoute(heard_at, bool(calm), bool(to_compare), usual_from)
+    for id, name, heard_at, calm, to_compare, usual_from, resumed_at in rows(tx, _ROUTES, workflows=ids):
+        if heard_at != NEVER_HEARD:
+            surveys[id].routes[name] = KnownRoute(heard_at, bool(calm), bool(to_compare), usual_from)
+        if resumed_at:
+            surveys[id].resumed[name] = resumed_at
 
     if scheduled := [
         id for id, survey in surveys.items() if survey.spec.schedules or survey.workflow.open_decisions

@@ -1,6 +1,6 @@
 """Checks that the work is running. Each route is judged alone, so that a healthy one hides no dead one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam
@@ -58,8 +58,12 @@ _LAST_SENT = (
 def survey_runs(survey: Survey) -> None:
     spec = survey.spec
     heard = {name: route.heard_at for name, route in survey.routes.items()}
-    failed = {each.route for each in survey.failures if each.state is FailureState.NEW}
+    # A paused job's failures stay new, to be told when it is resumed.
+    paused = set(survey.workflow.paused_routes or ())
+    failed = {each.route for each in survey.failures if each.state is FailureState.NEW} - paused
     for name, each in survey.routes.items():
+        if name in paused:
+            continue
         if not each.calm or name in failed or (AlarmKind.FAILING, name) in survey.open:
             _look_closely(survey, name)
         if spec.unusual_runs and (each.to_compare or (AlarmKind.UNUSUAL_RUN, name) in survey.open):
@@ -71,22 +75,30 @@ def survey_runs(survey: Survey) -> None:
     survey_shifts(survey)
     for stated in spec.schedules:
         schedule = as_it_arrives(survey, stated)
-        if schedule.route in starting:
+        meeting = routes_meeting(survey, schedule.route)
+        if schedule.route in starting or paused.issuperset(meeting or [schedule.route]):
             continue
-        last_run = max((heard[route] for route in routes_meeting(survey, schedule.route)), default=None)
+        last_run = max((heard[route] for route in meeting), default=None)
         _missed(survey, schedule, last_run if heard or len(scheduled) > 1 else _last_sent_reading(survey))
-    # A shared goal has no runs of its own: its members raise their own alarms.
-    if spec.no_run_after and not spec.schedules and (heard or not spec.members):
-        for route, since in heard.items() or [("", _last_sent_reading(survey))]:
-            if not since and has_only_sources(spec):
-                continue
+    for route, since in _unscheduled(survey, heard):
+        if route not in paused and (allowed := spec.silence_allowed(route)):
             key = AlarmKind.NO_RUN, route
-            if survey.silent_for(spec.no_run_after, since or survey.workflow.created_at, key):
-                survey.found[key] = Facts(since=since, allowed=spec.no_run_after)
+            begins = clock.latest(since or survey.workflow.created_at, survey.resumed.get(route))
+            if survey.silent_for(allowed, begins, key):
+                survey.found[key] = Facts(since=since, allowed=allowed)
     _excuse_unseen(survey)
     for (kind, route), facts in survey.found.items():
         is_one_of_several = route not in scheduled and len(heard.keys() | scheduled) > 1
         facts.retirable = kind in RUN_ALARMS and is_one_of_several and not facts.oddities
+
+
+def _unscheduled(survey: Survey, heard: dict[str, datetime]) -> Iterable[tuple[str, datetime | None]]:
+    """The routes that may be expected for having run, and when each last did."""
+    # A shared goal has no runs of its own: its members raise their own alarms.
+    if heard or survey.spec.members or not survey.spec.silence_allowed(""):
+        return heard.items()
+    since = _last_sent_reading(survey)
+    return [("", since)] if since or not has_only_sources(survey.spec) else []
 
 
 def _look_closely(survey: Survey, route: str) -> None:
@@ -177,7 +189,8 @@ def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -
 def _excuses(survey: Survey, schedule: ScheduleSpec) -> list[tuple[datetime, datetime]]:
     """The times in which no run was expected, in order."""
     passed_over = None if schedule.external else _last_passed_over(survey, schedule)
-    until = clock.latest(EVER, passed_over, survey.workflow.schedules_changed_at)
+    resumed = map(survey.resumed.get, [schedule.route, *routes_meeting(survey, schedule.route)])
+    until = clock.latest(EVER, passed_over, survey.workflow.schedules_changed_at, *resumed)
     return [(EVER, until), *((pause.began_at, pause.ended_at) for pause in survey.pauses)]
 
 

@@ -110,6 +110,8 @@ class Survey:
     # Those that are open, and that nobody has answered for.
     anomalies: list[Anomaly] = field(default_factory=list)
     routes: dict[str, KnownRoute] = field(default_factory=dict)
+    # By route: when its last pause ended.
+    resumed: dict[str, datetime] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
     # Those that are open or were answered, oldest first.
     zone_cards: list[ZoneCard] = field(default_factory=list)

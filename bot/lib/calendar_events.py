@@ -2,7 +2,6 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
-from itertools import groupby
 from zoneinfo import ZoneInfo, available_timezones
 
 from oncalendar import MAX_YEAR, BaseIterator, OnCalendarError, is_imaginary
@@ -84,13 +83,13 @@ def timetable(event: str) -> cron.Timetable:
 def as_cron(event: str) -> str | None:
     """The crontab line that fires in the same minutes, if there is one."""
     parsed = _parsed(event)
-    days = "L" if parsed.days == {-1} else _field(parsed.days, range(1, 32))
-    weekdays = _field({day + 1 for day in parsed.weekdays}, range(1, 8), steps=False)
+    days = "L" if parsed.days == {-1} else cron.field(parsed.days, range(1, 32))
+    weekdays = cron.field({day + 1 for day in parsed.weekdays}, range(1, 8), steps=False)
     # Given both a day and a weekday, cron fires on either, and systemd only on both.
     if (parsed.any_reverse_day and days != "L") or "*" not in (days, weekdays):
         return None
-    minutes, hours = _field(parsed.minutes, range(60)), _field(parsed.hours, range(24))
-    return f"{minutes} {hours} {days} {_field(parsed.months, range(1, 13), steps=False)} {weekdays}"
+    minutes, hours = cron.field(parsed.minutes, range(60)), cron.field(parsed.hours, range(24))
+    return f"{minutes} {hours} {days} {cron.field(parsed.months, range(1, 13), steps=False)} {weekdays}"
 
 
 def in_words(event: str) -> str:
@@ -104,15 +103,3 @@ def _parsed(event: str) -> BaseIterator:
 
 def _fires_on(parsed: BaseIterator, day: date) -> bool:
     return day.month in parsed.months and parsed.match_dow(day) and parsed.match_dom(day)
-
-
-def _field(values: set[int], whole: range, *, steps: bool = True) -> str:
-    ordered = sorted(values)
-    if ordered == list(whole):
-        return "*"
-    if steps and len(ordered) > 2 and ordered == list(whole[:: (step := ordered[1] - ordered[0])]):
-        return f"*/{step}"
-    spans = [
-        [value for _, value in span] for _, span in groupby(enumerate(ordered), lambda at: at[1] - at[0])
-    ]
-    return ",".join(f"{span[0]}-{span[-1]}" if len(span) > 2 else ",".join(map(str, span)) for span in spans)

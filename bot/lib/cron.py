@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -65,6 +65,19 @@ def next_occurrence(cron: str, after: datetime, zone: ZoneInfo) -> datetime:
 def last_occurrence(cron: str, before: datetime, zone: ZoneInfo) -> datetime:
     """The last time strictly before `before`, in UTC."""
     return next(CronSim(_five_fields(cron), before.astimezone(zone), reverse=True)).astimezone(UTC)
+
+
+def field(values: set[int], whole: range, *, steps: bool = True) -> str:
+    """Writes one field of a cron line, such as 1-5 or */15."""
+    ordered = sorted(values)
+    if ordered == list(whole):
+        return "*"
+    if steps and len(ordered) > 2 and ordered == list(whole[:: (step := ordered[1] - ordered[0])]):
+        return f"*/{step}"
+    spans = [
+        [value for _, value in span] for _, span in groupby(enumerate(ordered), lambda at: at[1] - at[0])
+    ]
+    return ",".join(f"{span[0]}-{span[-1]}" if len(span) > 2 else ",".join(map(str, span)) for span in spans)
 
 
 def for_period(period: timedelta) -> str | None:

@@ -6,15 +6,17 @@ from statistics import median_low
 from typing import NamedTuple
 
 from sqlalchemy import bindparam
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
 from bot.lib import clock
 from bot.metrics.readings import day_sums, time_series
 from bot.metrics.readings.sums import Sum
 from bot.metrics.readings.time_series import Series
 from bot.spec import Kind
+from bot.spec.source_steps import route_of, source_schedules
+from bot.workflows.queries import spec_of
 from storage.queries import rows
-from storage.tables import Reading, ReadingState, Workflow
+from storage.tables import Reading, ReadingState, Run, RunStatus, Workflow
 
 DAYS_COMPARED = 7
 # The rest of a day's readings may follow in requests of their own.
@@ -32,6 +34,12 @@ _ARRIVAL = (
         col(Reading.at) <= bindparam("at"),
     )
     .with_only_columns(col(Reading.whole_day), col(Reading.received_at))
+    .limit(1)
+)
+_FETCHED = (
+    select(col(Run.id))
+    .where(col(Run.workflow_id) == bindparam("workflow"), col(Run.route) == bindparam("route"))
+    .where(col(Run.started_at) >= bindparam("since"), col(Run.status) == RunStatus.SUCCEEDED)
     .limit(1)
 )
 
@@ -62,9 +70,21 @@ def finished_days(tx: Session, workflow: Workflow, metric: str, kind: Kind, sinc
     if not _has_its_readings(sums[day], [sums[each] for each, _ in earlier], kind):
         waits = max(clock.DAY, came_after + SETTLES_IN)
     if is_dated and kind is not Kind.LEVEL:
-        waits = max(waits, _wait_for_final_figure(came_after, arrival(earlier[-1][0])[1]))
+        for_the_rest = _wait_for_final_figure(came_after, arrival(earlier[-1][0])[1])
+        if for_the_rest and (fetch_at := _next_fetch(tx, workflow, metric, day)):
+            return Finished(series[:-1], fetch_at + SETTLES_IN)
+        waits = max(waits, for_the_rest)
     finished_at = clock.start_of(day, workflow.timezone) + waits
     return Finished(series) if finished_at <= clock.now() else Finished(series[:-1], finished_at)
+
+
+def _next_fetch(tx: Session, workflow: Workflow, metric: str, day: date) -> datetime | None:
+    """When the metric's source is next read, if it has one and has not been read since that day ended."""
+    route, ended_at = route_of(metric), clock.start_of(day + clock.DAY, workflow.timezone)
+    schedule = next((each for each in source_schedules(spec_of(workflow)) if each.route == route), None)
+    if not schedule or rows(tx, _FETCHED, workflow=workflow.id, route=route, since=ended_at):
+        return None
+    return schedule.next_occurrence(max(ended_at, clock.now()), workflow.timezone)
 
 
 def _has_its_readings(day: Sum, earlier: Sequence[Sum], kind: Kind) -> bool:

@@ -5,11 +5,12 @@ from difflib import unified_diff
 from bot.lib import clock, phrases
 from bot.metrics.readings.reruns import rerun_question
 from bot.metrics.status.sentence import target
-from bot.spec import WorkflowSpec
+from bot.spec import ScheduleSpec, WorkflowSpec
 from bot.spec.actions import (
     Action,
     CountReruns,
     EditPlan,
+    ExpectSchedules,
     Fix,
     LiftHold,
     OpenFocus,
@@ -41,6 +42,9 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
             return _edit_question(action, workflow.timezone), "Make the change"
         case SetScheduleZone():
             return _zone_question(spec, action, workflow.timezone), f"Use {action.zone}"
+        case ExpectSchedules():
+            several = len(action.schedules) > 1
+            return _expect_question(action, workflow.timezone), f"Expect {'them' if several else 'it'} then"
         case SetTarget():
             name = spec.primary or ""
             was, new = (target(name, each, today) or "none" for each in (spec.metrics[name], action.metric))
@@ -81,6 +85,19 @@ def _zone_question(spec: WorkflowSpec, action: SetScheduleZone, goals_zone: str)
         if each.route in action.routes
     ]
     return "\n".join([*lines, f"The goal’s days and its daily check stay in {goals_zone}."])
+
+
+def _expect_question(action: ExpectSchedules, zone: str) -> str:
+    def job(schedule: ScheduleSpec) -> str:
+        return f"{schedule.route or 'a run'} {schedule.in_words()}"
+
+    first, *others = schedules = action.schedules
+    lines = (
+        ["Expect these jobs at these times?", *map(job, schedules)] if others else [f"Expect {job(first)}?"]
+    )
+    graces = phrases.listed([phrases.exact_span(each) for each in sorted({s.grace for s in schedules})], "or")
+    in_zone = f"Times are in {zone}. " * any(each.cron for each in schedules)
+    return "\n".join([*lines, f"{in_zone}I would raise an alarm when a run is {graces} late."])
 
 
 def _edit_question(edit: EditPlan, zone: str) -> str:

@@ -67,6 +67,8 @@ def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | Non
     """Starts a scheduled run, or gives the reason why not."""
     if workflow.paused_at or workflow.held_at:
         return "the goal was paused" if workflow.paused_at else "the workflow was on hold"
+    if schedule.route in (workflow.paused_routes or ()):
+        return "the job was paused"
     # One may wait behind a run that is under way, for that run may be one that a crash has cut off.
     if any(each.state is LaunchState.QUEUED for each in launches.of_name(tx, workflow, schedule.route)):
         return "an earlier one was still waiting to start"

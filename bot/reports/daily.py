@@ -16,6 +16,7 @@ from bot.messages.people import person
 from bot.messages.views import Daily, GoalNews, Say, Weekly
 from bot.metrics.status.assessment import dissent
 from bot.metrics.status.periods import closing
+from bot.policy.learned_schedules import offer_schedules
 from bot.reports import status_news
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model
@@ -102,6 +103,7 @@ def _check(tx: Session, workflow: Workflow) -> _Review:
     if agent_queue.check_is_overdue(tx, workflow) and has_model(tx, workflow):
         log.tell_daily(tx, workflow, CHECK_WAITS, top=True)
     log.forget_stale_lines(tx, workflow)
+    offer_schedules(tx, workflow)
     status_news.note_check(workflow)
     review = _review(tx, workflow)
     workflow.verdict_is_news = False

@@ -1,4 +1,4 @@
-"""A goal's jobs, and how each stands. A job is a route that is scheduled, or has been heard from."""
+"""A goal's jobs, and how each stands. A job is a source, or a route that is scheduled or has run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ from bot.runs.run_outcomes import BAD
 from bot.runs.runs import LATEST_FIRST
 from bot.spec import ScheduleSpec
 from bot.spec.plan import own_schedules
+from bot.spec.source_steps import source_schedules
 from bot.workflows.queries import spec_of
 from storage.queries import rows
 from storage.tables import Alarm, AlarmKind, Route, Run, RunStatus, Workflow
@@ -122,7 +123,7 @@ _ROUTES = (
 
 
 def jobs_of(tx: Session, workflow: Workflow) -> list[Job]:
-    """Every job, the troubled first, in two queries."""
+    """Every job, the troubled first."""
     spec, jobs = spec_of(workflow), dict[str, Job]()
     scheduled = {each.route for each in spec.schedules}
     for name, heard_at, paused_at, resumed_at, *last in rows(tx, _ROUTES, workflow=workflow.id):
@@ -130,7 +131,8 @@ def jobs_of(tx: Session, workflow: Workflow) -> list[Job]:
         heard_at = None if heard_at == NEVER_HEARD else heard_at
         if heard_at or paused_at or name in scheduled:
             jobs[name] = Job(name, spec.schedules_of(name), heard_at, paused_at, resumed_at, result)
-    if not (jobs or scheduled):
+    sources = [_source(tx, workflow, each) for each in source_schedules(spec)]
+    if not (jobs or scheduled or sources):
         return []
     alarms = [each for each in open_alarms(tx, workflow) if each.kind in RUN_ALARMS]
     # A schedule that names no route is shown with the routes that meet it, unless it has an alarm of its own.
@@ -141,7 +143,14 @@ def jobs_of(tx: Session, workflow: Workflow) -> list[Job]:
     for alarm in alarms:
         if alarm.subject in jobs:
             jobs[alarm.subject].alarms.append(alarm)
-    return sorted(jobs.values(), key=lambda job: (job.state.value, job.route.casefold(), job.route))
+    return sorted(
+        [*jobs.values(), *sources], key=lambda job: (job.state.value, job.route.casefold(), job.route)
+    )
+
+
+def _source(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> Job:
+    last = next(map(RunResult.of, runs_of(tx, workflow, schedule.route, 0, 1)), None)
+    return Job(schedule.route, [schedule], last.started_at if last else None, last=last)
 
 
 def add_recent_runs(tx: Session, workflow: Workflow, jobs: Sequence[Job]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from bot.spec import Direction, MetricSpec
+from bot.spec import Direction, MetricSpec, ScheduleSpec
 from bot.spec.plan import Plan
 
 # The fields of a metric that make its target.
@@ -31,6 +31,13 @@ class SetScheduleZone(BaseModel):
     do: Literal["zone"] = "zone"
     routes: list[str]
     zone: str
+
+
+class ExpectSchedules(BaseModel):
+    """Gives schedules to jobs that run elsewhere and have none."""
+
+    do: Literal["expect"] = "expect"
+    schedules: list[ScheduleSpec]
 
 
 class SetTarget(BaseModel):
@@ -89,6 +96,7 @@ Action = Annotated[
     | OpenFocus
     | LiftHold
     | CountReruns
-    | SetScheduleZone,
+    | SetScheduleZone
+    | ExpectSchedules,
     Field(discriminator="do"),
 ]

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from bot.lib.validation import shown, validated
-from bot.spec import WorkflowSpec
+from bot.spec import ScheduleSpec, WorkflowSpec
 from bot.spec.bodies import cleaned
 from bot.spec.plan import Plan, steps_of
 from bot.spec.schedules import with_times
@@ -42,6 +42,14 @@ def in_zone(spec: WorkflowSpec, routes: list[str], zone: str) -> Plan:
     if schedules == spec.schedules:
         raise Refusal("That schedule has been changed or removed since, so nothing was changed.")
     return Plan.of(spec).model_copy(update={"schedules": schedules})
+
+
+def expecting(spec: WorkflowSpec, schedules: list[ScheduleSpec]) -> Plan:
+    """The plan with these schedules too. A route that has got one since keeps it."""
+    if not (new := [each for each in schedules if not spec.schedules_of(each.route)]):
+        raise Refusal("It has been given a schedule since, so nothing was changed.")
+    after = spec.model_copy(update={"schedules": [*spec.schedules, *new]})
+    return Plan.of(validated(WorkflowSpec, after.model_dump(mode="json")))
 
 
 def _route(spec: WorkflowSpec, settings: Settings, name: str, steps: str) -> None:

@@ -112,7 +112,8 @@ class ScheduleSpec(Section):
 
     def counted_from(self, last_run: datetime) -> "ScheduleSpec":
         """As it holds for a job that Pulse only watches, whose period starts afresh with each run."""
-        return _Counted.model_construct(**vars(self) | {"since": last_run}) if self.every else self
+        fields: dict[str, Any] = vars(self) | {"since": last_run}
+        return _Counted.model_construct(**fields) if self.every else self
 
     @property
     def _event(self) -> str:

@@ -87,7 +87,7 @@ class SourceSpec(Section):
     prometheus: Address | None = None
     query: Query | None = None
     csv: Address | None = None
-    headers: dict[HeaderName, Line] = {}
+    headers: dict[HeaderName, Line] = Field(default={})
     # What the rows leave open, as in the options of `pulse import`.
     column: Line | None = None
     date_column: Line | None = None

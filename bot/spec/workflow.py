@@ -89,6 +89,14 @@ class WorkflowSpec(Section):
         own = [each for each in self.schedules if each.route == route]
         return own or [each for each in self.schedules if not each.route]
 
+    def silence_allowed(self, route: str) -> timedelta | None:
+        """How long a route that no schedule covers may go without a run. None if it is not expected.
+
+        Beside schedules, a route that the plan lists and gives none runs on demand.
+        """
+        on_demand = not route or route in self.routes or route in self.steps
+        return None if self.schedules and (on_demand or self.schedules_of(route)) else self.no_run_after
+
     def fail_after_of(self, route: str) -> int | None:
         """How many failures in a row raise an alarm, where that is stated."""
         stated = (each.fail_after for each in self.schedules_of(route) if each.fail_after)

@@ -16,7 +16,6 @@ from bot.metrics.readings import day_sums, labels
 from bot.metrics.readings.ingest import MOST_AT_ONCE, ReadingReport
 from bot.runs import run_readings, runs
 from bot.spec.bodies import Body
-from bot.spec.names import Name
 from bot.workflows.queries import metric_named
 from handlers.api import rate_limits
 from handlers.api.calls import Call, Endpoint
@@ -65,7 +64,7 @@ class ReadingPage(Page):
 
 
 class RunQuery(PageQuery):
-    route: Name | None = Field(default=None, description="by default, every route")
+    route: str | None = Field(default=None, max_length=100, description="by default, every route")
 
 
 class RunView(BaseModel):

@@ -107,7 +107,7 @@ def _told(args: argparse.Namespace, jobs: Jobs, read_as: str) -> Iterator[str]:
 def _steps_for_cron(slug: str) -> list[str]:
     return [
         f"  2. Run: pulse token {slug}",
-        "     Add what it prints to .env in the home folder of each user who has a job, for them alone to read.",
+        "     Add what it prints to ~/.env of each user who has a job, for that user alone to read.",
         "  3. Check that PULSE in the new crontab is where those users can run pulse. Then install it.",
     ]
 
@@ -115,6 +115,6 @@ def _steps_for_cron(slug: str) -> list[str]:
 def _steps_for_checks(slug: str) -> list[str]:
     return [
         f"  2. For the ping URL, which $PING stands for, run: pulse token {slug}",
-        "  3. Change each job's address as printed. /start, /fail, /log and exit statuses follow it as before.",
-        "     A client that pings by slug needs only Pulse's address, and the URL's last part as its ping key.",
+        "  3. Change each job's address as printed. Its endings, such as /start and /fail, stay.",
+        "     A client that pings by slug needs Pulse's address, and the URL's last part as its ping key.",
     ]

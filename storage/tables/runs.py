@@ -97,3 +97,5 @@ class Route(WorkflowRow, table=True):
     paused_at: datetime | None = None
     # No run that fell due before this is missed.
     resumed_at: datetime | None = None
+    # The days of the last schedule that its owner was offered for it.
+    offered: str | None = None

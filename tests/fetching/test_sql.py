@@ -14,7 +14,8 @@ from tests.servers import PASSWORD
 ORDERS = """
     create table orders (day date, channel text, total numeric);
     insert into orders values
-        ('2024-03-01', 'ads', 10.5), ('2024-03-01', 'ads', 2), ('2024-03-01', 'seo', 0), ('2024-03-02', 'ads', 7);
+        ('2024-03-01', 'ads', 10.5), ('2024-03-01', 'ads', 2), ('2024-03-01', 'seo', 0),
+        ('2024-03-02', 'ads', 7);
 """
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) "
 

@@ -27,7 +27,8 @@ def test_each_job_gets_a_name_that_says_what_it_does_and_its_own_time_zone():
     assert " ".join(jobs.routes) == (
         "backup pg-dump-shop pg-dump-crm artisan-queue-retry sync-stock manage-clearsessions "
         "manage-rebuild-index find-uploads certbot-renew invoices-run rake-reports-morning payroll mail "
-        "rsync-media curl-shop-example-com feeds-index docker-exec-app rotate forecast crm-import-leads audit "
+        "rsync-media curl-shop-example-com feeds-index docker-exec-app rotate forecast "
+        "crm-import-leads audit "
         "export-orders export-prices newsletter rates"
     )
     zones = ["Europe/Berlin"] * 21 + ["America/New_York"] * 3 + ["Asia/Tokyo"]

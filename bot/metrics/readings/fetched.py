@@ -6,6 +6,7 @@ from datetime import date, datetime
 from sqlalchemy import bindparam
 from sqlmodel import Session, col
 
+from bot.lib import clock
 from bot.metrics.readings import corrections, entries, ingest, labels
 from bot.metrics.readings.ingest import ReadingReport
 from bot.metrics.readings.latest import latest_of
@@ -20,15 +21,27 @@ RUN_KEY = "pulse-source-"
 _FAILURES_SINCE = entries.OF_METRIC.where(
     col(Reading.state) == ReadingState.UNAVAILABLE, col(Reading.at) >= bindparam("since")
 )
+_ONE_BEFORE = entries.OF_METRIC.where(
+    col(Reading.state) == ReadingState.COUNTED,
+    col(Reading.at) < bindparam("at"),
+    col(Reading.run).startswith(RUN_KEY),
+).limit(1)
 
 
 def store(
     tx: Session, workflow: Workflow, metric: str, given: Sequence[ReadingReport], run: str, today: date
 ) -> Tally:
     # A count's one value is the day's total so far, and not an amount on top of the last fetch's.
-    undated = today if corrections.kind_of(workflow, metric) is Kind.COUNT else None
+    is_count = corrections.kind_of(workflow, metric) is Kind.COUNT
+    undated = today if is_count else None
     reports = [each.model_copy(update={"run": run, "at": each.at or undated}) for each in given]
+    cut = _cut_day(tx, workflow, metric, reports) if is_count else None
+    reports = [each for each in reports if not (cut and each.at == cut)]
     tally = ingest.record_all(tx, workflow, reports)
+    if cut:
+        tally.warnings.append(
+            f"Kept the figure of {cut}, since the source’s period now begins within that day."
+        )
     if days := [each for each in reports if each.at and not isinstance(each.at, datetime)]:
         _retract(tx, workflow, _no_longer_given(tx, workflow, metric, days))
         _retract(tx, workflow, _overcome_failures(tx, workflow, metric))
@@ -37,6 +50,22 @@ def store(
 
 def store_failure(tx: Session, workflow: Workflow, metric: str, reason: str, run: str) -> None:
     ingest.record_all(tx, workflow, [ReadingReport(metric=metric, unavailable=reason, run=run)])
+
+
+def _cut_day(tx: Session, workflow: Workflow, metric: str, days: Sequence[ReadingReport]) -> date | None:
+    """The first day, if it has shrunk as the period moved on. "The last 30 days" begins within a day."""
+    first = min(each.at for each in days if each.at)
+    began_at = clock.start_of(first, workflow.timezone)
+    is_one_day = all(each.at == first for each in days)
+    if is_one_day or not entries.load(tx, workflow, _ONE_BEFORE, metric=metric, at=began_at):
+        return None
+    stored = entries.on_days(tx, workflow, {(metric, first)}, REPLACEABLE)[metric, first]
+    had = [each.value or 0 for each in stored if _is_fetched(each)]
+    return first if had and sum(each.value or 0 for each in days if each.at == first) < sum(had) else None
+
+
+def _is_fetched(reading: ReadingRow) -> bool:
+    return (reading.run or "").startswith(RUN_KEY)
 
 
 def _no_longer_given(
@@ -59,5 +88,5 @@ def _overcome_failures(tx: Session, workflow: Workflow, metric: str) -> list[Rea
 
 def _retract(tx: Session, workflow: Workflow, readings: Sequence[ReadingRow]) -> None:
     """Takes back those that a source gave. What anyone else reported stays."""
-    if fetched := [each for each in readings if (each.run or "").startswith(RUN_KEY)]:
+    if fetched := [*filter(_is_fetched, readings)]:
         corrections.restate(tx, workflow, fetched, ReadingState.RETRACTED)

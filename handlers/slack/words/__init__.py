@@ -7,7 +7,6 @@ from itertools import chain
 from bot.messages import views
 from bot.messages.views import View
 from bot.workflows.access import Role
-from bot.workflows.queries import spec_of
 from handlers import doctor
 from handlers.slack import arguments
 from handlers.slack.words import changes, digests, email, goals, runs

@@ -129,13 +129,14 @@ def _entry(number: int, line: str, table: CronTab, variables: dict[str, str]) ->
         raise Refusal("@reboot has no time at which to expect it.")
     cron, rest = check_cron(job[1]), line[job.end() :]
     item = CronItem.from_line(f"{NICKNAMES.get(cron.lower(), cron)} {rest}", cron=table)
-    command = rest.removeprefix(item.user or "").lstrip(" \t")
+    user = str(item.user) if item.user else None
+    command = rest.removeprefix(user or "").lstrip(" \t")
     # A dash starts an option of BSD's cron, which must stay first.
-    if not item.is_valid() or command.startswith(("-", "#", "%")) or (item.user and not _USER.match(rest)):
+    if not item.is_valid() or command.startswith(("-", "#", "%")) or (user and not _USER.match(rest)):
         raise unreadable
     if _REPORTS.search(command) and not _MOVED.match(command):
         raise Refusal("it reports to Pulse already; add its schedule to the workflow whose token it uses.")
-    return _Entry(number, cron, line.removesuffix(command), command, item.user, variables)
+    return _Entry(number, cron, line.removesuffix(command), command, user, variables)
 
 
 def _routes(entries: list[_Entry]) -> dict[tuple[str | None, str], str]:

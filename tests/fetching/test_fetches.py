@@ -1,0 +1,146 @@
+"""A source in a running Pulse: when it is fetched, what is stored, and what its owner hears."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.facts import Mentions
+from tests.goals.kit import DAY, around, at, until
+from tests.world import BEN, START
+
+YESTERDAY = START.date() - DAY
+
+
+async def fetching(world, site, content, *, kind="level", settings=None, **source):
+    metric = {"kind": kind, "source": {"json": site.serve(content)} | source}
+    return await world.goal(metrics={"subscribers": metric}, **settings or {})
+
+
+def days(values, last=YESTERDAY):
+    return [{"day": str(last - ago * DAY), "total": each} for ago, each in enumerate(reversed(values))]
+
+
+async def stored(goal):
+    readings = (await goal.get("/v1/readings"))["readings"]
+    return [each["value"] for each in reversed(readings) if each["state"] == "counted"]
+
+
+async def test_it_is_fetched_when_applied_and_then_before_each_check(world, site):
+    goal = await fetching(world, site, {"data": {"active": 6490}}, path="data.active")
+    assert await stored(goal) == [6490]
+    site.serve({"data": {"active": 6502}})
+    await until(world, at(world, 5, 8, 29))
+    assert len(site.requests) == 1
+    await until(world, at(world, 5, 8, 30))
+    assert await stored(goal) == [6490, 6502]
+    [listed] = await world.say("jobs substack")
+    assert listed.shown == Mentions("Source of subscribers", "working", "06 Jan 2027, 08:30", "\n✓✓")
+    assert (await goal.get("/v1/runs?route=source:subscribers"))["total"] == 2
+
+
+async def test_every_sets_its_pace_and_a_pause_stops_it(world, site):
+    await fetching(world, site, 7, every="15m")
+    await world.wait(hours=1, step=timedelta(minutes=15))
+    assert len(site.requests) == 5
+    await world.say("pause substack")
+    await world.wait(hours=1)
+    assert len(site.requests) == 5
+
+
+async def test_the_first_fetch_brings_the_history_a_repeat_adds_nothing_and_a_change_corrects(world, site):
+    goal = await fetching(world, site, days([5, 8, 6]), kind="count")
+    await world.say("run substack subscribers")
+    assert (len(site.requests), (await goal.get("/v1/readings"))["total"]) == (2, 3)
+    site.serve(days([4, 7, 6]))
+    await world.say("run substack subscribers")
+    assert await stored(goal) == [4, 7, 6]
+
+
+async def test_a_counts_one_value_is_the_days_total_and_not_more_on_top(world, site):
+    goal = await fetching(world, site, 10, kind="count")
+    site.serve(14)
+    await world.say("run substack subscribers")
+    assert await stored(goal) == [14]
+
+
+async def test_the_first_day_of_a_moving_period_keeps_its_whole_figure(world, site):
+    goal = await fetching(world, site, days([60, 100, 104]), kind="count")
+    site.serve(days([62, 104, 98], YESTERDAY + DAY))
+    await until(world, at(world, 5))
+    assert await stored(goal) == [60, 100, 104, 98]
+
+
+@pytest.mark.parametrize("recovers", [True, False])
+async def test_today_so_far_is_no_drop_until_it_has_been_fetched_whole(world, site, recovers):
+    await world.wait(hours=4)
+    goal = await fetching(world, site, days([*around(100), 55], START.date()), kind="count")
+    await world.wait_until(at(world, 5, 8, 29))
+    assert await goal.alarms() == []
+    site.serve(days([*around(100), 101 if recovers else 55, 30], START.date() + DAY))
+    await until(world, at(world, 5, 8, 30))
+    assert await goal.alarms() == ([] if recovers else ["unusual"])
+
+
+async def test_a_failure_is_told_once_with_its_reason_and_never_stored_as_zero(world, site):
+    goal = await fetching(world, site, 6490)
+    site.serve("down", status=503)
+    await until(world, at(world, 5, 9, 1))
+    [alarm] = world.news()
+    assert alarm.shown == Mentions("could not measure subscribers", "503", "\n", "run substack subscribers")
+    assert (await goal.alarms(), await stored(goal)) == (["not_measured"], [6490])
+    site.serve(6510)
+    await world.say("run substack subscribers")
+    assert (await goal.alarms(), await stored(goal)) == ([], [6490, 6510])
+
+
+async def test_a_supporting_metrics_source_alarms_too(world, site):
+    metrics = {"subscribers": {}, "opens": {"source": {"json": f"{site.url}/login"}}}
+    goal = await world.goal(metrics=metrics)
+    assert await goal.alarms() == ["not_measured"]
+    assert world.news()[0].shown == Mentions("could not measure opens", "login page")
+
+
+async def test_a_sheet_that_nobody_fills_in_goes_stale_though_each_fetch_succeeds(world, site):
+    goal = await fetching(world, site, days([6470, 6480, 6490]))
+    await world.wait(days=4, step=DAY)
+    assert await goal.alarms() == ["stale"]
+
+
+async def test_a_mended_source_is_fetched_at_once_and_a_removed_one_no_more(world, site):
+    goal = await fetching(world, site, {"active": 6490}, path="actve")
+    assert await goal.alarms() == ["not_measured"]
+    goal = await fetching(world, site, {"active": 6490}, path="active")
+    assert (await goal.alarms(), await stored(goal)) == ([], [6490])
+    await world.goal()
+    await world.wait(days=1)
+    assert len(site.requests) == 2
+
+
+async def test_a_collaborators_run_passes_the_gate(world, site):
+    await fetching(world, site, 6490, settings={"autonomy": {"run": "ask"}})
+    await world.say("run substack subscribers", user=BEN)
+    assert len(site.requests) == 1
+    [card] = world.news()
+    assert "Fetch subscribers from its source now?" in card.shown
+    await world.click(card, "Run it")
+    assert len(site.requests) == 2
+
+
+async def test_a_fetch_that_a_stop_cuts_off_is_made_again(world, site):
+    world.patient = False
+    goal = await world.goal(metrics={"subscribers": {"source": {"json": f"{site.url}/hangs"}}})
+    await world.stop()
+    site.serve(6490, "/hangs")
+    world.patient = True
+    await world.start()
+    assert (await stored(goal), await goal.alarms()) == ([6490], [])
+
+
+async def test_a_secret_in_its_header_is_stored_nowhere(world, site, monkeypatch):
+    monkeypatch.setenv("STATS_KEY", key := "Bearer wq7Zt29xLm40aaB")
+    await fetching(
+        world, site, {"total": f"Bad key {key}"}, path="total", headers={"Authorization": "${STATS_KEY}"}
+    )
+    assert site.requests[0].headers["Authorization"] == key
+    assert "Bad key" in world.news()[0].shown
+    assert key[7:] not in world.stored()
