@@ -8,7 +8,7 @@ from bot.config.settings import Settings
 from bot.execution.connectors.requirements import gets_signed_calls, needs
 from bot.lib import phrases
 from bot.spec import WorkflowSpec
-from bot.spec.plan import can_start, own_schedules, starts_any
+from bot.spec.plan import can_start, own_schedules
 from bot.workflows.queries import spec_of
 from bot.workflows.tokens import ping_url
 from storage.tables import Workflow
@@ -46,7 +46,7 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
         reported = f"To have a workflow report it for you, say `/pulse connect {workflow.slug}`."
         return Drawn(title, [*blocks, context(reported)])
     required = [context(literal(need)) for need in needs(spec, settings)]
-    if welcome and starts_any(spec):
+    if welcome and any(step.startable for step in spec.steps.values()):
         started = f"I start its steps myself: on their schedules, or at `/pulse run {workflow.slug}`."
         return Drawn(title, [*blocks, section(started), *required])
     if welcome and source and not (spec.schedules or spec.routes or spec.watches):

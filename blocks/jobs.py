@@ -19,7 +19,7 @@ from bot.workflows.queries import spec_of
 from storage.tables import Run, RunStatus, Workflow
 
 # With their menus, more would pass Slack's unpublished limit of about 11,000 characters on a message.
-JOBS_A_PAGE = 10
+JOBS_A_PAGE = 8
 RUNS_A_PAGE = 10
 STATES = {
     JobState.FAILING: (":red_circle:", "failing"),

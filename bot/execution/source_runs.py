@@ -25,10 +25,10 @@ from storage.queries import insert, rows
 from storage.tables import Launch, LaunchState, Run, RunStatus, Workflow
 from storage.tables.runs import FailureState, RunOrigin
 
-_FETCHED_BEFORE = (
-    select(col(Launch.id))
+_LAST_FETCHED = (
+    select(col(Launch.fingerprint))
     .where(col(Launch.workflow_id) == bindparam("workflow"), col(Launch.state) == LaunchState.ENDED)
-    .where(col(Launch.fingerprint) == bindparam("fingerprint"), col(Launch.reason).is_(None))
+    .where(col(Launch.name) == bindparam("route"), col(Launch.reason).is_(None))
     .order_by(col(Launch.id).desc())
     .limit(1)
 )
@@ -43,7 +43,7 @@ class FetchOrder:
     timezone: str
     folder: str | None
     by_operator: bool
-    # This source has given nothing yet, so its history is wanted too.
+    # The source is new or changed, so its history is wanted too.
     is_first: bool
 
 
@@ -64,7 +64,7 @@ def order(tx: Session, launch_id: int) -> FetchOrder | None:
         timezone=workflow.timezone,
         folder=workflow.folder,
         by_operator=name not in set_in_slack(workflow),
-        is_first=not rows(tx, _FETCHED_BEFORE, workflow=workflow.id, fingerprint=launch.fingerprint),
+        is_first=_is_first(tx, launch),
     )
 
 
@@ -77,7 +77,7 @@ def finish(tx: Session, launch_id: int, started_at: datetime, result: FetchResul
         launch_end.end(tx, workflow, launch, RunStatus.INTERRUPTED, reason)
     elif result:
         key = f"{fetched.RUN_KEY}{launch.id}-{secrets.token_hex(3)}"
-        error, log = _store(tx, workflow, metric_of(launch.name), key, started_at, result)
+        error, log = _store(tx, workflow, launch, key, started_at, result)
         run = runs.begin(tx, workflow, key, RunOrigin.LAUNCH, launch.name, min(started_at, clock.now()))
         _note(run, error, log)
         launch.run_id = insert(tx, run).id
@@ -89,19 +89,25 @@ def _queued(tx: Session, launch_id: int) -> Launch | None:
     return launch if launch and launch.state is LaunchState.QUEUED else None
 
 
+def _is_first(tx: Session, launch: Launch) -> bool:
+    """Whether the last fetch that gave anything was from another source, or there was none."""
+    last = rows(tx, _LAST_FETCHED, workflow=launch.workflow_id, route=launch.name)
+    return [fingerprint for (fingerprint,) in last] != [launch.fingerprint]
+
+
 def _why_not(tx: Session, workflow: Workflow, launch: Launch) -> str | None:
     return launch.reason if launch.stopping else why_not(tx, workflow, launch, 0)
 
 
 def _store(
-    tx: Session, workflow: Workflow, metric: str, run: str, started_at: datetime, result: FetchResult
+    tx: Session, workflow: Workflow, launch: Launch, run: str, started_at: datetime, result: FetchResult
 ) -> tuple[str | None, list[str]]:
     """Stores the readings, or else that there are none. Gives the reason for that, and the run's log."""
     if not (error := result.error):
         try:
             with tx.begin_nested():
                 day = clock.day_of(started_at, workflow.timezone)
-                tally = fetched.store(tx, workflow, metric, result.readings, run, day)
+                tally = fetched.store(tx, workflow, result.readings, run, day, is_first=_is_first(tx, launch))
         except Refusal as refusal:
             error = str(refusal)
         else:
@@ -109,7 +115,7 @@ def _store(
             stored = f"Stored {phrases.counted(tally.stored, 'reading')}{known}."
             return None, [*result.remarks, *tally.warnings, stored]
     error = phrases.one_line(error, 1_000)
-    fetched.store_failure(tx, workflow, metric, error, run)
+    fetched.store_failure(tx, workflow, metric_of(launch.name), error, run)
     return error, [error]
 
 

@@ -64,8 +64,11 @@ def _cron_lines(starts: Sequence[datetime], period: timedelta) -> Iterator[str]:
         minutes, starts = str(minute), [at - (at.minute - minute) % 60 * clock.MINUTE for at in starts]
     times = f"{minutes} {cron.field(_usual(at.hour for at in starts), range(24))}"
     days = {at.date() for at in starts}
+    spans_a_week = max(days) - min(days) >= clock.WEEK
+    if spans_a_week and all(day.isoweekday() <= 5 for day in days):
+        yield f"{times} * * 1-5"
     yield f"{times} * * *"
-    if max(days) - min(days) >= clock.WEEK:
+    if spans_a_week:
         yield f"{times} * * {cron.field(_usual(day.isoweekday() for day in days), range(1, 8), steps=False)}"
         yield f"{times} {cron.field(_usual(day.day for day in days), range(1, 32), steps=False)} * *"
 

@@ -132,7 +132,7 @@ def test_an_exception_is_reported_masked_and_raised_again(shell, api):
     run = api.ended_run()
     assert (run["route"], run["status"]) == ("nightly", "failed")
     assert run["error"] == "OSError: no login with [masked] for ?"
-    assert run["log"] == Mentions("Traceback", "fetch_feed")
+    assert run["log"].startswith("Traceback") and "in fetch_feed" in run["log"]
     assert "hunter22" not in run["log"]
 
 

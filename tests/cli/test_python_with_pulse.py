@@ -106,7 +106,7 @@ async def test_a_cancelled_wait_with_an_id_leaves_the_approval_for_exactly_one_l
 
     context = await asyncio.to_thread(pulse.context)
     assert [(each.id, each.option) for each in context.answers] == [("issue-42", None)]
-    assert str(context) == Mentions(context.soul.strip(), "Publish the draft?")
+    assert context.soul.strip() in str(context) and "Publish the draft?" in str(context)
     first, second = [await pulse.decide_async(*ASK, id="issue-42", expect="Publish") for _ in range(2)]
     assert (bool(first), bool(second), second.state) == (True, False, "collected")
 

@@ -56,6 +56,14 @@ async def test_the_first_fetch_brings_the_history_a_repeat_adds_nothing_and_a_ch
     assert await stored(goal) == [4, 7, 6]
 
 
+async def test_a_renamed_label_is_not_counted_beside_any_figure_of_its_old_name(world, site):
+    goal = await fetching(world, site, [{"day": str(YESTERDAY), "channel": "ad", "total": 5}], kind="count")
+    for channel, total in (("ad", 6), ("ads", 7)):
+        site.serve([{"day": str(YESTERDAY), "channel": channel, "total": total}])
+        await world.say("run substack subscribers")
+    assert await stored(goal) == [7]
+
+
 async def test_a_counts_one_value_is_the_days_total_and_not_more_on_top(world, site):
     goal = await fetching(world, site, 10, kind="count")
     site.serve(14)
@@ -120,9 +128,9 @@ async def test_a_collaborators_run_passes_the_gate(world, site):
     await fetching(world, site, 6490, settings={"autonomy": {"run": "ask"}})
     await world.say("run substack subscribers", user=BEN)
     assert len(site.requests) == 1
-    [card] = world.news()
+    card = world.dms()[-1]
     assert "Fetch subscribers from its source now?" in card.shown
-    await world.click(card, "Run it")
+    await world.click(card, "Accept")
     assert len(site.requests) == 2
 
 

@@ -25,7 +25,7 @@ async def test_the_operator_sees_a_typo_mends_it_and_nothing_is_stored(world, op
     tried = await operator.pulse("try", ".")
     assert tried.code == 1
     assert tried.out == Mentions("users", "could not measure", "\n", "data.activ", "such as data.active")
-    assert tried.out == Mentions("leads", "would store 10 days", "1 Mar 2024", "10 Mar 2024")
+    assert tried.out == Mentions("leads", "would store 10 days", "1 March 2024", "10 March 2024")
 
     (operator.folder / "workflow.yml").write_text(written.replace("activ", "active"))
     [metric] = (await operator.pulse("try", ".", "--metric", "users", "--json")).json["metrics"]

@@ -51,8 +51,8 @@ async def test_json_gives_a_reading_or_days(site, answer, keys, expected):
         ([{"id": 1, "n": None}], None, ("Several columns",)),
         ([{"day": "01/02/2024", "n": 4}], None, ("01/02/2024", "not a date", "2027-03-31")),
         ([{"month": "2024-03", "n": 4}], None, ("2024-03", "not a date")),
-        ([{"day": "2024-03-01", "n": 4}] * 2, None, ("1 Mar 2024", "several rows", "same_day")),
-        ([{"day": "2024-03-01", "n": 4}, {"day": "2024-03-02"}], None, ("NULL", "2 Mar 2024")),
+        ([{"day": "2024-03-01", "n": 4}] * 2, None, ("1 March 2024", "several rows", "same_day")),
+        ([{"day": "2024-03-01", "n": 4}, {"day": "2024-03-02"}], None, ("NULL", "2 March 2024")),
         ([{"n": 1}] * 20_001, None, ("over 20,000 rows",)),
         ("Date,Leads", None, ("not JSON",)),
         ("", None, ("empty",)),
@@ -65,7 +65,7 @@ async def test_json_that_is_not_plainly_a_number_is_a_failure_with_its_mend(site
 async def test_an_old_gap_and_the_future_are_left_out_and_said_to_be(site):
     got = await fetched(json=site.serve({"2024-03-01": None, "2024-03-02": 6, "2150-01-01": 0}))
     assert [each.value for each in got.readings] == [6]
-    assert got.remarks == [Mentions("1 row in the future"), Mentions("1 row with no number", "1 Mar 2024")]
+    assert got.remarks == [Mentions("1 row in the future"), Mentions("1 row with no number", "1 March 2024")]
 
 
 async def test_a_secret_that_is_sent_back_is_not_repeated(site, monkeypatch):

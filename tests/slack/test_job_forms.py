@@ -27,7 +27,9 @@ async def test_a_workflow_of_jobs_needs_only_a_name_and_is_told_how_to_ping(worl
     assert "only jobs" in (await world.submit(JOBS | {"number": "runs"}))["number"]
     assert await world.submit({"number": ""}) == {}
     [welcome] = world.dms()
-    assert welcome.shown == Mentions("I now watch the jobs of Cron", "./your-job; curl", "route=nightly")
+    assert welcome.shown == Mentions(
+        "I now watch the jobs of Cron", "\n", "\n", "./your-job; curl", "\n", "route=nightly"
+    )
     assert "spreadsheet" not in welcome.shown
     await world.command("edit")
     assert await world.submit() == {}

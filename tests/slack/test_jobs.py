@@ -79,7 +79,7 @@ async def test_a_hundred_jobs_are_paged_within_slacks_limits(world):
             break
         await world.click(message, "Next")
     assert seen == routes[90:] + routes[:90]
-    assert "91 to 100 of 100" in message.shown
+    assert "97 to 100 of 100" in message.shown
 
 
 async def test_snoozing_a_job_leaves_the_others_ringing(world):
@@ -220,4 +220,4 @@ async def test_the_api_lists_one_routes_runs(world):
     runs = page["runs"] + (await goal.get(page["next"]))["runs"]
     assert (page["total"], [each["id"] for each in runs]) == (3, ["run-4", "run-3", "run-1"])
     assert (await goal.get("/v1/runs?route=bakup"))["runs"] == []
-    assert "route" in str(await goal.get("/v1/runs?route=a%20b", expect=400))
+    assert "route" in str(await goal.get(f"/v1/runs?route={'a' * 101}", expect=400))

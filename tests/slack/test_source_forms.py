@@ -40,11 +40,14 @@ def test_an_address_is_taken_as_people_paste_it(pasted):
 
 async def test_a_goal_is_made_from_an_address_alone_after_a_preview(site, world):
     shown = await preview(world, {"address": f"<{site.serve('open/leads', LEADS)}|our leads>"})
-    assert shown == Mentions("3 days, 1 January 2027 to 3 January 2027", "Read from “Leads”", "2027: 15")
+    assert shown == Mentions("3 days, 1 January 2027 to 3 January 2027")
+    assert shown == Mentions("3 January 2027: 15", "\nRead from “Leads”")
     assert "Leads" not in world.stored()
     assert await world.submit() == {}
     [welcome] = world.dms()
-    assert welcome.shown == Mentions("goal of Leads", "a CSV from 127.0.0.1", "15 leads")
+    assert welcome.shown == Mentions("goal of Leads", "\n", "a CSV from 127.0.0.1")
+    assert welcome.shown == Mentions("15 leads")
+    assert "its steps" not in welcome.shown
     assert "curl" not in welcome.shown
     assert (await metric(world, "leads")).source.column == "Leads"
 
@@ -61,7 +64,7 @@ async def test_a_column_is_chosen_changed_and_changed_back_and_each_is_shown_fir
 
 async def test_a_wrong_address_is_mended_with_nothing_retyped(site, world):
     given = {"address": site.url("open/laeds.csv"), "Name": "Sales", "Target": "90", "by": "2027-03-31"}
-    assert await preview(world, given) == Mentions("cannot get a number", "404")
+    assert await preview(world, given) == Mentions("cannot get a number", "\n", "404")
     assert "cannot get a number" in await preview(world, {}, None)
     assert "3 days" in await preview(world, {"address": site.serve("open/leads.csv", LEADS)}, None)
     assert await world.submit() == {}
@@ -82,7 +85,7 @@ async def test_labels_and_a_weekly_rhythm_are_pointed_out(site, world):
     days = ["2026-12-20", "2026-12-27", "2027-01-03"]
     rows = [{"day": day, "channel": each, "leads": 4} for day in days for each in ("ads", "mail")]
     shown = await preview(world, {"address": site.serve("open/rows.json", rows), "number": "leads"})
-    assert shown == Mentions("3 days", "Labelled by “channel”", "2027: 8 leads", "7 days apart")
+    assert shown == Mentions("2027: 8 leads", "\n", "Labelled by “channel”", "7 days apart")
 
 
 async def test_a_slow_address_holds_up_no_form_and_paints_over_no_later_preview(site, world):

@@ -1,7 +1,7 @@
 """Stores what a source gave. Each fetch says the whole of its days again, so nothing adds up twice."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col
@@ -29,21 +29,22 @@ _ONE_BEFORE = entries.OF_METRIC.where(
 
 
 def store(
-    tx: Session, workflow: Workflow, metric: str, given: Sequence[ReadingReport], run: str, today: date
+    tx: Session, workflow: Workflow, given: Sequence[ReadingReport], run: str, today: date, *, is_first: bool
 ) -> Tally:
+    """Stores one metric's readings. `is_first`: its source is new or changed, and may mean another thing."""
+    metric = given[0].metric
     # A count's one value is the day's total so far, and not an amount on top of the last fetch's.
     is_count = corrections.kind_of(workflow, metric) is Kind.COUNT
     undated = today if is_count else None
     reports = [each.model_copy(update={"run": run, "at": each.at or undated}) for each in given]
-    cut = _cut_day(tx, workflow, metric, reports) if is_count else None
-    reports = [each for each in reports if not (cut and each.at == cut)]
+    if cut := _cut_day(tx, workflow, metric, reports) if is_count and not is_first else None:
+        reports = [each for each in reports if each.at != cut]
+    days = [each for each in reports if each.at]
+    _retract(tx, workflow, _outdated(tx, workflow, metric, days, is_first=is_first))
     tally = ingest.record_all(tx, workflow, reports)
     if cut:
-        tally.warnings.append(
-            f"Kept the figure of {cut}, since the source’s period now begins within that day."
-        )
-    if days := [each for each in reports if each.at and not isinstance(each.at, datetime)]:
-        _retract(tx, workflow, _no_longer_given(tx, workflow, metric, days))
+        tally.warnings.append(f"Kept the figure of {cut}, since the source now begins within that day.")
+    if days:
         _retract(tx, workflow, _overcome_failures(tx, workflow, metric))
     return tally
 
@@ -68,14 +69,21 @@ def _is_fetched(reading: ReadingRow) -> bool:
     return (reading.run or "").startswith(RUN_KEY)
 
 
-def _no_longer_given(
-    tx: Session, workflow: Workflow, metric: str, days: Sequence[ReadingReport]
+def _outdated(
+    tx: Session, workflow: Workflow, metric: str, days: Sequence[ReadingReport], *, is_first: bool
 ) -> list[ReadingRow]:
-    """Earlier fetches' figures under labels that these days no longer have, as after a renaming."""
-    given = {(each.at, labels.stored(workflow, each.labels) if each.labels else None) for each in days}
+    """What these days had under labels that are gone, or from an earlier source, by which none is judged."""
+    given = {
+        (each.at, labels.stored(workflow, each.labels) if each.labels else None): each.value for each in days
+    }
     places = {(metric, day) for day, _ in given if day}
-    stored = (each for day in entries.on_days(tx, workflow, places, REPLACEABLE).values() for each in day)
-    return [each for each in stored if (each.day, each.labels) not in given]
+    stored = entries.on_days(tx, workflow, places, (*REPLACEABLE, ReadingState.REPLACED))
+    return [
+        each
+        for day in stored.values()
+        for each in day
+        if (part := (each.day, each.labels)) not in given or (is_first and given[part] != each.value)
+    ]
 
 
 def _overcome_failures(tx: Session, workflow: Workflow, metric: str) -> list[ReadingRow]:

@@ -18,6 +18,7 @@ from pulse.errors import Refusal
 PORT = 5432
 RETRY_SECONDS = 1
 BUSY = ("too many clients", "too many connections", "connection slots")
+NO_ANSWER = "could not be reached; check that PostgreSQL is running at that host and port"
 # By what the driver says. Its own words are never shown: from a mistyped address they can hold the password.
 FAULTS = {
     "password": "refuses the user or the password; correct them",
@@ -25,10 +26,10 @@ FAULTS = {
     "pg_hba.conf": "does not let this machine in; allow it in pg_hba.conf",
     'database "': "does not exist, or is closed to that user; check its name",
     "resolve host": "has a host name that was not found; correct it",
+    "invalid response": NO_ANSWER,
     "invalid": "is named with an option that PostgreSQL does not take; correct what follows the ?",
     "certificate": "has a certificate that is not trusted; check sslmode and sslrootcert",
 }
-NO_ANSWER = "could not be reached; check that PostgreSQL is running at that host and port"
 # Each lasts one transaction, so a pooler passes none on. The query's days are the goal's.
 _SETTINGS = "SELECT set_config('statement_timeout', %s, true), set_config('TimeZone', %s, true)"
 
