@@ -185,7 +185,8 @@ class _Watch:
         is_over = strays[-1] <= 1 / 2 or (
             max(strays[-2:]) <= 1 and since[-1][0] > anomaly.last_day + clock.DAY
         )
-        unusual = [each for each, stray in zip(since, strays, strict=True) if stray > 1]
+        edge = _edge(anomaly)
+        unusual = [each for each, stray in zip(since, strays, strict=True) if stray > edge]
         if unusual:
             anomaly.last_day, anomaly.value = unusual[-1]
             anomaly.low, anomaly.usual, anomaly.high = usual.range(anomaly.last_day)
@@ -217,6 +218,13 @@ def _known_until(anomaly: Anomaly) -> date:
     if anomaly.shape == Shape.BETTER:
         return anomaly.last_day - clock.DAY
     return anomaly.last_day if anomaly.ended else anomaly.first_day
+
+
+def _edge(anomaly: Anomaly) -> float:
+    """The stray past which a day belongs to it. Once its days are left out, only another like them does."""
+    if anomaly.answer is not AnomalyAnswer.BROKEN:
+        return 1
+    return max(1, _stray(anomaly, anomaly.value, Range(anomaly.low, anomaly.usual, anomaly.high)) / 2)
 
 
 def _stray(anomaly: Anomaly, value: float, usual: Range) -> float:

@@ -84,8 +84,12 @@ def test_a_cron_that_fires_only_in_the_hour_that_spring_skips_is_still_daily():
 @settings(seeded, max_examples=25)
 @given(crons, zones)
 def test_runs_move_forward_and_never_wait_beyond_the_longest_gap(cron, zone):
-    gaps = [later - earlier for earlier, later in pairwise(firings(cron, "2027-01-01", 370, zone))]
-    assert timedelta(0) < min(gaps) <= max(gaps) <= longest_gap((timetable(cron),), zone)
+    longest = longest_gap((timetable(cron),), zone)
+    for earlier, later in pairwise(firings(cron, "2027-01-01", 370, zone)):
+        assert earlier < later
+        # As in cron itself, a time that is written with * is not made up for when spring skips it.
+        spring = later.astimezone(zone).utcoffset() > earlier.astimezone(zone).utcoffset()
+        assert later - earlier <= longest or (spring and "*" in "".join(cron.split()[:2]))
 
 
 def test_spacing_is_evened_out():

@@ -188,6 +188,7 @@ async def test_the_alarm_for_a_stuck_run(world):
         ":rotating_light: Substack is stuck",
         "The workflow started a run on 04 Jan 2027, 10:00 UTC, and it has not ended.",
         "Check whether it is still running. The next run to finish ends this alarm.",
+        "Read the log",
         *ALARM_BUTTONS,
     ]
 
@@ -210,6 +211,7 @@ async def test_the_alarm_for_failing_runs_and_its_end(world):
         ":rotating_light: Substack keeps failing",
         "The workflow failed 2 times in a row: Disk full",
         "Look at the workflow’s log. The next good run ends this alarm.",
+        "Read the log",
         *ALARM_BUTTONS,
     ]
     await goal.run()

@@ -93,7 +93,7 @@ async def test_some_edits_cannot_even_be_proposed(model, world):
         ("route", "drafts", "draft, proofread", "which the plan lacks"),
         ("route", "drafts", None, "has a schedule"),
         ("schedule", "nightly", "0 4 * * *", "starts elsewhere"),
-        ("schedule", "drafts", "daily", "is not a cron line"),
+        ("schedule", "drafts", "0 4 * *", "is not a cron line"),
         ("metric", "subscribers", None, "the owner’s to choose"),
     ]:
         result, card = await edit(model, world, *change)
