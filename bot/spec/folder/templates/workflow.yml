@@ -19,6 +19,7 @@ metrics:
     direction: up               # which way is better: up | down
     # unit: subscribers
     # fresh_for: 4d             # alarm when the newest reading is older than this
+    # source: {json: "https://example.com/stats", path: data.active}   # Pulse fetches it; or sql, prometheus, csv
     #
     # A target is optional, and takes exactly one of by, per and keep:
     # target: 7500
@@ -30,8 +31,8 @@ metrics:
 # stuck_after: 2h               # alarm when a run has started and not ended for this long
 # fail_after: 2                 # alarm at this many failed runs in a row; by default, at the first
 
-# When runs are expected. A schedule takes the place of no_run_after.
+# When runs are expected. For its route, a schedule takes the place of no_run_after.
 # schedules:
-#   - cron: "0 8 * * 1-5"       # 08:00, Monday to Friday; keep the quotes
+#   - cron: "0 8 * * 1-5"       # 08:00, Monday to Friday; keep the quotes. Or every: 5m, or oncalendar: "Mon 08:00"
 #     external: true            # started elsewhere, such as by cron
 #     grace: 1h                 # how late a run may be
