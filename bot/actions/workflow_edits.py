@@ -1,5 +1,6 @@
 """Making, changing, handing over and archiving a workflow."""
 
+from collections import defaultdict
 from datetime import date
 from typing import Any
 
@@ -77,10 +78,10 @@ def revise(
         workflow.goal_set_at, workflow.verdict = now, None
     if spec.metrics != before.metrics:
         workflow.metrics_changed_at = now
-    if (spec.schedules, spec.timezone) != (before.schedules, before.timezone):
-        workflow.schedules_changed_at = now
+    times_before = _times_by_route(workflow)
     pinned = before.schedules and spec.schedules and not spec.timezone
     workflow.sqlmodel_update(columns_for(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
+    _note_rescheduled(workflow, times_before)
     _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
     _note_openings(tx, workflow, before)
     launches.fetch_changed(tx, workflow, before)
@@ -177,6 +178,21 @@ def follow_time_zone(tx: Session, workflow: Workflow, *, first_known: bool) -> N
             log.record(tx, workflow, f"The time zone followed the owner from {workflow.timezone} to {zone}")
         workflow.timezone = zone
         _take_effect(tx, workflow)
+
+
+def _times_by_route(workflow: Workflow) -> dict[str, set[object]]:
+    times: dict[str, set[object]] = defaultdict(set)
+    for each in spec_of(workflow).schedules:
+        times[each.route].add((each.expression, each.zone(workflow.timezone), each.external))
+    return times
+
+
+def _note_rescheduled(workflow: Workflow, before: dict[str, set[object]]) -> None:
+    """New times excuse that route's earlier runs, and no other's."""
+    times = _times_by_route(workflow)
+    kept = {route: at for route, at in workflow.rescheduled_at.items() if route in times}
+    changed = (route for route in times if times[route] != before.get(route))
+    workflow.rescheduled_at = kept | dict.fromkeys(changed, clock.now().isoformat())
 
 
 def _note_openings(tx: Session, workflow: Workflow, before: WorkflowSpec) -> None:

@@ -18,6 +18,7 @@ from bot.runs import launches, polls, remote_waits
 from bot.spec import ScheduleSpec
 from bot.spec.plan import own_schedules
 from bot.spec.source_steps import has_only_sources, sources_of
+from bot.workflows.queries import rescheduled_at
 from storage.queries import first, rows
 from storage.tables import (
     AlarmKind,
@@ -164,7 +165,9 @@ def _missed(survey: Survey, schedule: ScheduleSpec, last_run: datetime | None) -
     is_period = schedule.every and schedule not in own_schedules(survey.spec)
     covered = last_run or workflow.created_at
     if is_period:
-        schedule = schedule.counted_from(last_run or clock.latest(covered, workflow.schedules_changed_at))
+        schedule = schedule.counted_from(
+            last_run or clock.latest(covered, rescheduled_at(workflow, schedule.route))
+        )
     elif last_run:
         # A run a moment before its time, by a clock that is ahead, is that time's run.
         covered += min(clock.SKEW, schedule.grace)
@@ -190,7 +193,7 @@ def _excuses(survey: Survey, schedule: ScheduleSpec) -> list[tuple[datetime, dat
     """The times in which no run was expected, in order."""
     passed_over = None if schedule.external else _last_passed_over(survey, schedule)
     resumed = map(survey.resumed.get, [schedule.route, *routes_meeting(survey, schedule.route)])
-    until = clock.latest(EVER, passed_over, survey.workflow.schedules_changed_at, *resumed)
+    until = clock.latest(EVER, passed_over, rescheduled_at(survey.workflow, schedule.route), *resumed)
     return [(EVER, until), *((pause.began_at, pause.ended_at) for pause in survey.pauses)]
 
 

@@ -13,6 +13,8 @@ from sqlmodel import Session, col, select
 from bot.execution.progress import why_not
 from bot.lib import clock, phrases
 from bot.metrics.readings import fetched
+from bot.metrics.readings.model import SOURCE_RUN
+from bot.policy import schedules
 from bot.runs import launch_end, runs
 from bot.runs.step_orders import FetchResult
 from bot.spec import MetricSpec, WorkflowSpec
@@ -76,7 +78,7 @@ def finish(tx: Session, launch_id: int, started_at: datetime, result: FetchResul
     if reason := _why_not(tx, workflow, launch):
         launch_end.end(tx, workflow, launch, RunStatus.INTERRUPTED, reason)
     elif result:
-        key = f"{fetched.RUN_KEY}{launch.id}-{secrets.token_hex(3)}"
+        key = f"{SOURCE_RUN}{launch.id}-{secrets.token_hex(3)}"
         error, log = _store(tx, workflow, launch, key, started_at, result)
         run = runs.begin(tx, workflow, key, RunOrigin.LAUNCH, launch.name, min(started_at, clock.now()))
         _note(run, error, log)
@@ -111,6 +113,7 @@ def _store(
         except Refusal as refusal:
             error = str(refusal)
         else:
+            schedules.follow_source(workflow, metric_of(launch.name), is_dated=bool(result.readings[0].at))
             known = f", and had {tally.repeated:,} already" * bool(tally.repeated)
             stored = f"Stored {phrases.counted(tally.stored, 'reading')}{known}."
             return None, [*result.remarks, *tally.warnings, stored]

@@ -13,7 +13,7 @@ from bot.runs import launches
 from bot.spec import ScheduleSpec
 from bot.spec.actions import StartRun
 from bot.spec.plan import Plan, can_start, fingerprint, own_schedules
-from bot.spec.source_steps import is_source
+from bot.spec.source_steps import day_end_schedules, is_source
 from bot.workflows import log
 from bot.workflows.queries import spec_of
 from storage.tables import Author, Authority, LaunchState, Revision, Workflow
@@ -22,8 +22,7 @@ MOST_RECORDED = 200
 
 
 def plan_ahead(workflow: Workflow) -> None:
-    own = own_schedules(spec_of(workflow))
-    upcoming = [each.next_occurrence(clock.now(), workflow.timezone) for each in own]
+    upcoming = [each.next_occurrence(clock.now(), workflow.timezone) for each in _fired(workflow)]
     # One that has just come due is not lost to an edit made in the same second.
     due = [workflow.next_run_at] if workflow.next_run_at and workflow.next_run_at <= clock.now() else []
     workflow.next_run_at = min(upcoming + due) if upcoming and not workflow.archived_at else None
@@ -37,9 +36,7 @@ def fire(tx: Session, workflow_id: int) -> None:
     workflow.next_run_at = None
     plan_ahead(workflow)
     due = [
-        (at, schedule)
-        for schedule in own_schedules(spec_of(workflow))
-        for at in _occurrences(tx, workflow, schedule, since)
+        (at, schedule) for schedule in _fired(workflow) for at in _occurrences(tx, workflow, schedule, since)
     ]
     due.sort(key=lambda each: each[0])
     newest = {schedule.route: (at, schedule) for at, schedule in due}
@@ -54,6 +51,14 @@ def fire(tx: Session, workflow_id: int) -> None:
             _skip(tx, workflow, schedule, at, reason)
 
 
+def follow_source(workflow: Workflow, metric: str, *, is_dated: bool) -> None:
+    """Notes whether a source gives dates, which only its reply can show."""
+    before = set(workflow.undated_sources or ())
+    if (undated := before - {metric} if is_dated else before | {metric}) != before:
+        workflow.undated_sources = sorted(undated)
+        plan_ahead(workflow)
+
+
 def is_sanctioned(workflow: Workflow, route: str) -> bool:
     """Whether the route is scheduled, and only as it was applied or approved."""
     spec = spec_of(workflow)
@@ -61,6 +66,11 @@ def is_sanctioned(workflow: Workflow, route: str) -> bool:
         fingerprint(spec, route, each.expression) for each in own_schedules(spec) if each.route == route
     }
     return bool(prints) and prints <= set(workflow.sanctioned)
+
+
+def _fired(workflow: Workflow) -> list[ScheduleSpec]:
+    spec = spec_of(workflow)
+    return [*own_schedules(spec), *day_end_schedules(spec, workflow.undated_sources or ())]
 
 
 def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | None:

@@ -19,7 +19,7 @@ from bot.runs.runs import LATEST_FIRST
 from bot.spec import ScheduleSpec
 from bot.spec.plan import own_schedules
 from bot.spec.source_steps import source_schedules
-from bot.workflows.queries import spec_of
+from bot.workflows.queries import rescheduled_at, spec_of
 from storage.queries import rows
 from storage.tables import Alarm, AlarmKind, Route, Run, RunStatus, Workflow
 from storage.tables.runs import NEVER_HEARD, FailureState
@@ -177,7 +177,7 @@ def next_due(workflow: Workflow, job: Job) -> datetime | None:
 def _next_due(workflow: Workflow, job: Job, schedule: ScheduleSpec) -> datetime:
     is_own = schedule in own_schedules(spec_of(workflow))
     # Runs that fell due before these are excused, and those past their grace are an alarm's to tell.
-    begins = clock.latest(workflow.created_at, workflow.schedules_changed_at, job.resumed_at)
+    begins = clock.latest(workflow.created_at, rescheduled_at(workflow, schedule.route), job.resumed_at)
     after = clock.now() if is_own else max(begins, clock.now() - schedule.grace)
     if schedule.every and not is_own:
         schedule = schedule.counted_from(job.heard_at or begins)

@@ -3,15 +3,17 @@
 A source's runs go under the route `source:METRIC`. No name of the user's can have a colon.
 """
 
+from collections.abc import Collection
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
-from bot.spec import Effect, MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
+from bot.spec import Effect, Kind, MetricSpec, ScheduleSpec, StepSpec, WorkflowSpec
 from bot.spec.sources import SourceSpec
 
 PREFIX = "source:"
 # The agent's check begins a quarter of an hour before the daily message, and must see the number.
 BEFORE_THE_CHECK = timedelta(minutes=30)
+_DAY_END = ScheduleSpec(cron="58 23 * * *")
 
 
 def route_of(metric: str) -> str:
@@ -47,6 +49,12 @@ def source_step(route: str) -> StepSpec:
 
 def source_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
     return [_schedule(name, source.every, spec.check_at) for name, source in sources_of(spec).items()]
+
+
+def day_end_schedules(spec: WorkflowSpec, undated: Collection[str]) -> list[ScheduleSpec]:
+    """A count with no date is the day's total so far, so it is whole only as the day ends."""
+    counts = [name for name in sources_of(spec) if name in undated and spec.metrics[name].kind is Kind.COUNT]
+    return [_DAY_END.model_copy(update={"route": route_of(name)}) for name in counts]
 
 
 def has_only_sources(spec: WorkflowSpec) -> bool:

@@ -1,7 +1,7 @@
 """Finding workflows, and reading what is stored with one."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import TypeVar
 
@@ -118,3 +118,8 @@ def look_at_alarms(tx: Session, workflow: Workflow, within: timedelta = timedelt
 
 def latest_review(tx: Session, workflow: Workflow) -> Review | None:
     return first(tx, select(Review).where(Review.workflow_id == workflow.id).order_by(col(Review.id).desc()))
+
+
+def rescheduled_at(workflow: Workflow, route: str) -> datetime | None:
+    at = workflow.rescheduled_at.get(route)
+    return datetime.fromisoformat(at) if at else None

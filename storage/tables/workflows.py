@@ -58,7 +58,12 @@ class Workflow(Row, table=True):
         default_factory=list, sa_type=JSON, sa_column_kwargs={"server_default": "[]"}
     )
     metrics_changed_at: datetime | None = None
-    schedules_changed_at: datetime | None = None
+    # By route: when the times of its schedules last changed. No run was expected before that.
+    rescheduled_at: dict[str, str] = Field(
+        default_factory=dict, sa_type=JSON, sa_column_kwargs={"server_default": "{}"}
+    )
+    # The metrics whose source last gave a value with no date.
+    undated_sources: list[str] | None = Field(default=None, sa_type=JSON)
     paused_at: datetime | None = None
     paused_until: datetime | None = None
     archived_at: datetime | None = None

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from aiohttp import web
 
 from tests.facts import Mentions
 from tests.goals.kit import DAY, around, at, until
@@ -152,3 +153,74 @@ async def test_a_secret_in_its_header_is_stored_nowhere(world, site, monkeypatch
     assert site.requests[0].headers["Authorization"] == key
     assert "Bad key" in world.news()[0].shown
     assert key[7:] not in world.stored()
+
+
+async def figure(world):
+    return (await world.command("status substack")).shown
+
+
+async def test_a_labelled_source_replaces_what_was_reported_for_its_days_before_or_since(world, site):
+    goal = await world.goal(metrics={"subscribers": {"kind": "count"}})
+    await goal.report(150, at=str(YESTERDAY))
+    rows = [{"day": str(YESTERDAY), "channel": name, "total": n} for name, n in (("ads", 100), ("mail", 50))]
+    goal = await fetching(world, site, rows, kind="count")
+    assert sorted(await stored(goal)) == [50, 100]
+    await goal.report(7, at=f"{YESTERDAY}T12:00:00Z")
+    await world.say("run substack subscribers")
+    assert sorted(await stored(goal)) == [50, 100]
+
+
+@pytest.mark.parametrize("dated", [False, True])
+@pytest.mark.parametrize("hours", [1, 24])
+async def test_a_part_of_a_level_that_is_gone_no_longer_counts(world, site, dated, hours):
+    def pods(*names):
+        day = {"day": str(world.now.date())} if dated else {}
+        return [day | {"pod": name, "total": 75} for name in names]
+
+    await fetching(world, site, pods("a", "b"))
+    await world.wait(hours=hours)
+    site.serve(pods("b", "c"))
+    for _ in range(2):
+        await world.say("run substack subscribers")
+        assert "150 subscribers" in await figure(world)
+
+
+async def test_a_harmless_edit_keeps_the_first_day_of_a_moving_period(world, site):
+    await fetching(world, site, days([60, 100, 104]), kind="count")
+    site.serve(moved := days([62, 104, 98], YESTERDAY + DAY))
+    await until(world, at(world, 5))
+    goal = await fetching(world, site, moved, kind="count", headers={"Accept": "application/json"})
+    assert await stored(goal) == [60, 100, 104, 98]
+
+
+async def test_a_corrected_source_takes_back_the_mistaken_ones_figures(world, site):
+    reply = {"total": 600, "days": days([100, 200, 300])}
+    await fetching(world, site, reply, kind="count", path="total")
+    goal = await fetching(world, site, reply, kind="count", path="days")
+    assert await stored(goal) == [100, 200, 300]
+
+
+async def test_an_earlier_sources_older_days_stay_and_the_owner_is_told(world, site):
+    await fetching(world, site, days([10, 11, 12, 13]), kind="count")
+    goal = await fetching(world, site, {"new": days([14, 15])}, kind="count", path="new")
+    assert await stored(goal) == [10, 11, 14, 15]
+    await until(world, at(world, 5, 9, 1))
+    assert world.news()[-1].shown == Mentions("source of subscribers has changed", "still count")
+
+
+async def test_a_count_with_no_date_is_fetched_again_as_its_day_ends(world, site):
+    goal = await fetching(world, site, 600, kind="count")
+    site.pages["/data"] = lambda: web.json_response(world.now.hour * 60 + world.now.minute)
+    for day in (4, 5):
+        await until(world, at(world, day, 23, 58))
+        await until(world, at(world, day + 1, 8, 30))
+    assert (await stored(goal), await goal.alarms()) == ([1438, 1438, 510], [])
+
+
+async def test_a_supporting_metrics_sheet_that_gives_only_errors_goes_stale(world, site):
+    sheet = f"Date,Opens\n{YESTERDAY - DAY},100\n{YESTERDAY},101\n{START.date()},#REF!\n"
+    sources = {"subscribers": {"json": site.serve(5, "/other")}, "opens": {"csv": site.serve(sheet)}}
+    goal = await world.goal(metrics={name: {"source": each} for name, each in sources.items()})
+    await world.wait(days=4, step=DAY)
+    assert await goal.alarms() == ["stale"]
+    assert any("opens" in each.shown for each in world.news())

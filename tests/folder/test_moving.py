@@ -117,7 +117,7 @@ def test_healthchecks_checks_become_schedules_and_slug_addresses():
         "https://hc.example/1 -> $PING/sync-2",
         "Other -> $PING/sync",
         "Report -> $PING/job-log",
-        "Old -> $PING/old?create=1",
+        "Old -> $PING?route=old",
     ]
     assert jobs.left_out == [Mentions("Old", "paused"), Mentions("Odd", "timeout", "soon")]
     assert jobs.remarks == [Mentions("Report", "job-log"), Mentions("Report", "keywords")]

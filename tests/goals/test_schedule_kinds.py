@@ -70,3 +70,12 @@ async def test_pulse_starts_a_route_at_each_period_but_not_while_the_job_is_paus
     await world.wait(days=2, step=DAY)
     await world.choose(listed, "Resume")
     assert ((await goal.get("/v1/runs"))["total"], await goal.alarms()) == (2, [])
+
+
+async def test_an_edit_to_another_job_excuses_no_missed_run(world):
+    backup = {"route": "backup", "cron": "0 11 4 * *", "external": True}
+    await (await job(world, backup)).run(route="backup")
+    await until(world, at(world, 4, 11, 30))
+    goal = await job(world, backup, {"route": "other", "cron": "0 0 1 6 *", "external": True})
+    await until(world, at(world, 4, 12, 1))
+    assert await goal.alarms() == ["no_run"]

@@ -1,5 +1,6 @@
 """Whatever a released Pulse stored, this one opens whole."""
 
+import json
 import shutil
 from contextlib import closing
 from importlib import import_module
@@ -34,19 +35,24 @@ def upgrade():
 
 # Deadlines and leases that an upgrade sets afresh, and values that it moves to another column or table.
 CONVERTED = {
-    "workflow": {"alarms_due_at", "status_due_at", "resumed_at"},
+    "workflow": {"alarms_due_at", "status_due_at", "resumed_at", "schedules_changed_at"},
     "conversation": {"leased_until", "fence"},
     "revision": {"author"},
 }
 
 
-def as_named_now(tables):
-    names = import_module("storage.migrations.versions.0003_use_plain_names")
-    later = import_module("storage.migrations.versions.0004_keep_state_in_columns")
-    for table, rows in tables.items():
-        table = names.TABLES.get(table, table)
-        columns = names.COLUMNS.get(table, {}) | later.COLUMNS.get(table, {})
-        yield table, [{columns.get(name, name): value for name, value in row.items()} for row in rows]
+def as_named_now(revision):
+    renames = [
+        import_module(f"storage.migrations.versions.{name}")
+        for name in ("0003_use_plain_names", "0004_keep_state_in_columns")
+        if name[:4] > revision
+    ]
+    for table, rows in release.rows_of(revision).items():
+        for migration in renames:
+            table = getattr(migration, "TABLES", {}).get(table, table)
+            columns = migration.COLUMNS.get(table, {})
+            rows = [{columns.get(name, name): value for name, value in row.items()} for row in rows]
+        yield table, rows
 
 
 def only(columns, rows):
@@ -87,11 +93,22 @@ def test_a_released_store_keeps_every_value(revision, empty):
     with closing(Database(empty)) as database:
         assert database.is_intact()
     found = release.as_written(empty)
-    for table, rows in as_named_now(release.rows_of(revision)):
+    for table, rows in as_named_now(revision):
         columns = rows[0].keys() - CONVERTED.get(table, set()) if rows else ()
         assert only(columns, found[table]) == only(columns, rows), table
     authors = [row.get("person") or row["author"] for row in release.rows_of(revision)["revision"]]
     assert [row["person"] or row["author"] for row in found["revision"]] == authors
+
+
+def test_when_the_schedules_changed_is_kept_for_each_route(empty):
+    rows, at = release.rows_of("0001"), "2027-01-03T08:00:00+00:00"
+    workflow = rows["workflow"][0]
+    schedules = [{"cron": "0 3 * * *", "route": "growth"}, {"cron": "0 4 * * *", "route": ""}]
+    spec = json.loads(workflow["spec"]) | {"schedules": schedules}
+    workflow.update(spec=json.dumps(spec), schedules_changed_at=at)
+    release.load("0001", empty, rows)
+    Database(empty).close()
+    assert release.as_written(empty)["workflow"][0]["rescheduled_at"] == {"growth": at, "": at}
 
 
 @each_release

@@ -75,10 +75,17 @@ def by_day(
     sums, today = as_read(tx, workflow, metric, since, until), clock.today(workflow.timezone)
     is_labelled = today in sums and sums[today].parts
     if is_labelled and spec_of(workflow).metrics.get(metric, MetricSpec()).kind is Kind.LEVEL:
-        which = {"workflow": workflow.id, "metric": metric, "day": today}
-        for (day,) in rows(tx, _DAY_BEFORE, **which, at=clock.start_of(today + clock.DAY, "UTC")):
-            sums[today].fill_from(sums.get(day) or as_read(tx, workflow, metric, day, day).get(day, Sum()))
+        for before in last_before(tx, workflow, metric, today).values():
+            sums[today].fill_from(before)
     return sums
+
+
+def last_before(tx: Session, workflow: Workflow, metric: str, day: date) -> dict[date, Sum]:
+    """The last earlier day that has readings, if any."""
+    which = {"workflow": workflow.id, "metric": metric, "day": day}
+    for (last,) in rows(tx, _DAY_BEFORE, **which, at=clock.start_of(day + clock.DAY, "UTC")):
+        return as_read(tx, workflow, metric, last, last)
+    return {}
 
 
 def as_read(tx: Session, workflow: Workflow, metric: str, since: date, until: date) -> dict[date, Sum]:

@@ -3,7 +3,8 @@
 - A reading with a time stands beside the others of its day, so amounts add up.
 - A reading for a date is that day's figure, and replaces what the day had with the same action
   and labels.
-- A file's day replaces the whole day. Its labelled row spares only other values of the same label keys.
+- A file's or a source's day replaces the whole day. Its labelled row spares only other values of the same
+  label keys.
 - A request that gives a moment again, with other values and no ids, replaces what that moment had.
 - A rerun of a step that gives a day's total replaces what the step's earlier runs gave, label set by
   label set.
@@ -26,6 +27,8 @@ Place = tuple[str, date]
 # A part of a day that a later reading can replace.
 Scope = Hashable
 WHOLE_DAY: Scope = ()
+# How the id of a source's run starts.
+SOURCE_RUN = "pulse-source-"
 REPLACEABLE = (ReadingState.COUNTED, ReadingState.SUSPECT, ReadingState.DISMISSED, ReadingState.WAITING)
 
 
@@ -61,6 +64,15 @@ class ReadingRow:
         return self.metric, self.day
 
     @property
+    def is_fetched(self) -> bool:
+        return (self.run or "").startswith(SOURCE_RUN)
+
+    @property
+    def is_of_a_table(self) -> bool:
+        """Whether it is a row of a file or a source, which gives each of its days in full."""
+        return bool(self.import_id) or (self.whole_day and self.is_fetched)
+
+    @property
     def own_state(self) -> ReadingState:
         """The state that it has while nothing replaces it."""
         if self.state is ReadingState.REPLACED:
@@ -83,11 +95,11 @@ class ReadingRow:
 
     def claim(self, kind: Kind) -> Scope | None:
         """The part of its day that it replaces."""
-        if self.import_id and not self.labels:
+        if self.is_of_a_table and not self.labels:
             return WHOLE_DAY
         if self.whole_day:
-            # A file knows no actions, nor do they split a level. A rate of no one action is the rate of all.
-            whole = self.import_id or kind is Kind.LEVEL or (kind is Kind.RATE and self.action is None)
+            # A table knows no actions, nor do they split a level. A rate of no one action is the rate of all.
+            whole = self.is_of_a_table or kind is Kind.LEVEL or (kind is Kind.RATE and self.action is None)
             return ("labels", self.labels) if whole else ("action", self.action, self.labels)
         if self.restates is Restates.MOMENT:
             return self.moment
@@ -97,13 +109,13 @@ class ReadingRow:
 def successors(day: Sequence[ReadingRow], kind: Kind) -> dict[ReadingRow, ReadingRow]:
     """Of a day's readings, given in their order of arrival: which are replaced, and by which."""
     claimed_at: dict[Scope, int] = {}
-    # By their label keys: the files that split the day. Any other split holds the same amounts again.
+    # By their label keys: the tables that split the day. Any other split holds the same amounts again.
     split_at: dict[frozenset[str], int] = {}
     found = {}
     for position, each in reversed(list(enumerate(day))):
         scopes = each.scopes
-        if each.import_id and kind is Kind.COUNT:
-            # A job that knows nothing of a file's labels still corrects its days.
+        if each.is_of_a_table and kind is Kind.COUNT:
+            # A job that knows nothing of a table's labels still corrects its days.
             scopes += (("action", None, None),)
         later = [claimed_at[scope] for scope in scopes if scope in claimed_at]
         later += [at for keys, at in split_at.items() if keys != keys_of(each.labels)]
@@ -111,6 +123,6 @@ def successors(day: Sequence[ReadingRow], kind: Kind) -> dict[ReadingRow, Readin
             found[each] = day[min(later)]
         if each.own_state is ReadingState.COUNTED and (claim := each.claim(kind)) is not None:
             claimed_at[claim] = position
-            if each.import_id and each.labels:
+            if each.is_of_a_table and each.labels:
                 split_at[keys_of(each.labels)] = position
     return found

@@ -75,7 +75,8 @@ def move_checks(text: str, file: Path) -> tuple[Jobs, str]:
             jobs.remarks.append(f"{called}: its slug is taken or cannot be a route, so it is now {route}.")
         if check.filter_subject or check.filter_body or check.filter_http_body:
             jobs.remarks.append(f"{called}: Pulse reads no keywords or email; have it ping /fail to fail.")
-        addresses.append(f"{old} -> $PING/{route}{'?create=1' * (check.status == 'paused')}\n")
+        # Until a route is planned, its bare slug could be read as an outcome.
+        addresses.append(f"{old} -> $PING{'?route=' if check.status == 'paused' else '/'}{route}\n")
     return jobs, "".join(addresses)
 
 
