@@ -101,10 +101,6 @@ async def test_pulse_works_beside_a_project_with_its_own_bot_app_and_jobs(how, e
     install(environment, how)
     demo = await machine.demo()
     assert [(await demo.get(path))[0] for path in ("/", "/static/main.js")] == [200, 200]
-    async with aiohttp.request("GET", f"{demo.url.rstrip('/')}/client.pyz") as reply:
-        names = zipfile.ZipFile(io.BytesIO(await reply.read())).namelist()
-    client = [each for each in (ROOT / "client").glob("pulse/**/*") if each.suffix in (".py", ".typed")]
-    assert set(names) == {"__main__.py", *(str(each.relative_to(ROOT / "client")) for each in client)}
     assert (await demo.stop()).code == 0
 
     assert (await machine.pulse("init", "blog", "--owner", ANA)).code == 0
@@ -112,6 +108,10 @@ async def test_pulse_works_beside_a_project_with_its_own_bot_app_and_jobs(how, e
     server = await machine.serve()
     assert "Letter" in (await slack.command(ANA, CHANNEL, "list")).shown
     assert await nightly(machine) == ["succeeded"]
+    async with aiohttp.request("GET", f"{server.url}/client.pyz") as reply:
+        names = zipfile.ZipFile(io.BytesIO(await reply.read())).namelist()
+    client = [each for each in (ROOT / "client").glob("pulse/**/*") if each.suffix in (".py", ".typed")]
+    assert set(names) == {"__main__.py", *(str(each.relative_to(ROOT / "client")) for each in client)}
     # A long file is read in a process of its own.
     rows = "".join(f"2025-03-{day:02},{day},{'x' * 5_000}\n" for day in range(1, 31))
     await slack.say(ANA, slack.dm(ANA), "", attach={"long.csv": f"Date,Subscribers,Note\n{rows}".encode()})

@@ -41,7 +41,7 @@ async def test_the_newsletter_alarms_when_freshness_first_lapses(world):
 
 
 async def test_in_30_days_a_healthy_goal_sends_only_the_weekly_line(world):
-    letter = await world.goal(metrics=TARGET)
+    letter = await world.goal(metrics=TARGET, schedules=[{"cron": "0 10 * * *", "external": True}])
     await letter.history([6130 + 18 * day for day in range(21)])
     heard = {}
     for day in range(1, 31):
