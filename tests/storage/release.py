@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from freezegun import freeze_time
+from sqlalchemy import func, select
 
 from sandbox.slack import Slack
 from storage.engine import migrate, revisions
@@ -35,6 +36,10 @@ def load(revision, place, rows=None):
             for row in rows[table.name]:
                 values = {name: _from_text(table.c[name], value) for name, value in row.items()}
                 connection.execute(table.insert().values({n: v for n, v in values.items() if v is not None}))
+            # PostgreSQL does not count the ids that it is given.
+            if connection.dialect.name == "postgresql" and table.autoincrement_column is not None:
+                sequence = func.pg_get_serial_sequence(f'"{table.name}"', "id")
+                connection.execute(select(func.setval(sequence, func.max(table.c.id))))
 
 
 def _as_text(moment):
