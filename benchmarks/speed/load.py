@@ -68,8 +68,8 @@ async def reading_rate(rig: Rig, seconds: float) -> float:
     before = rig.newest("reading")
     metric = "sales" if rig.size.owners else "subscribers"
     keys = _keys(rig, f"""spec like '%"metrics":{{"{metric}"%'""")
-    # Each is one sale. An amount from the nightly route would be held back as a rerun.
-    ending = "?route=sale&metric=sales:1" if rig.size.owners else f"?route=main&metric={metric}:6000"
+    # An amount from the nightly route would be held back as a rerun, and one of an odd size as doubtful.
+    ending = "?route=sale&metric=sales:6000" if rig.size.owners else f"?route=main&metric={metric}:6000"
     answered, taken = await _flood(int(rig.machine.env["PULSE_PORT"]), keys, [ending], seconds)
     rig.require(rig.newest("reading") - before == answered, "a reading is missing")
     await rig.rest()
