@@ -141,14 +141,14 @@ async def all_overdue(rig: Rig) -> Sweep:
     fresher = """replace(spec, '"fresh_for":null', '"fresh_for":"1s"')"""
     rig.sql(f"update workflow set spec = {fresher}, status_due_at = :now where id in ({stale})")
     rig.sql(f"update workflow set alarms_due_at = :now where id in ({theirs})")
-    goals, before = rig.sql(f"select count(*) from ({theirs})"), rig.newest("notice")
+    goals, before = rig.sql(f"select count(*) from ({theirs})"), rig.newest("alarm")
     rig.sql("commit")
 
-    queued = "select count(*) from notice where id > :id and user_id like 'UOWNER%'"
+    # An alarm is stored together with its message, or with its place in one that was just sent.
+    overdue = f"id > :id and kind in ('no_run', 'stale') and workflow_id in ({theirs})"
+    queued = f"select count(distinct workflow_id) from alarm where {overdue}"
     began = time.perf_counter()
     async with clicking(rig) as waits:
-        await rig.until(
-            lambda: rig.newest("notice") - before >= goals and rig.sql(queued, id=before) >= goals
-        )
+        await rig.until(lambda: rig.newest("alarm") - before >= goals and rig.sql(queued, id=before) >= goals)
         seconds = time.perf_counter() - began
     return Sweep(goals, seconds, waits)
