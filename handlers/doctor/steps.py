@@ -40,10 +40,10 @@ def _limits_of_landlock(tx: Session, settings: Settings) -> Iterator[Finding]:
     exposed = {path for each in each_folder for path in each.exposed}
     closed = {path for each in each_folder for path in each.closed if path.name and os.access(path, os.W_OK)}
     if exposed:
-        mend = f"move that out of the workflow’s folder and the temporary one, or {ALLOW_NAMESPACES}"
+        mend = f"move that out of the temporary folder, or {ALLOW_NAMESPACES}"
         yield _note(f"Landlock alone cannot hide {_named(exposed)} from steps; {mend}.")
     if closed:
-        mend = f"if one needs to, {ALLOW_NAMESPACES}"
+        mend = f"if one needs to, move Pulse’s store and .env out from there, or {ALLOW_NAMESPACES}"
         yield _note(f"With Landlock alone, steps cannot make files directly in {_named(closed)}; {mend}.")
 
 

@@ -68,7 +68,7 @@ class Confinement:
     hidden: list[Path]
     # Entries of a hidden folder that stay.
     shown: list[Path]
-    # What Landlock could hide only by closing the step's own folder, or the temporary one, to new files.
+    # What Landlock could hide only by closing the temporary folder, which most programs need, to new files.
     exposed: list[Path]
     # The names that lead to what is hidden. Changing one would move the store from under its cover.
     pinned: list[Path]
@@ -113,15 +113,15 @@ def advice(means: Means, log: str) -> str | None:
     if means is not Means.LANDLOCK or not _DENIED.search(log):
         return None
     return (
-        "The step is confined by Landlock, so it can make no file in the folders above Pulse’s store; "
+        "The step is confined by Landlock, so it can make no file in the folders above Pulse’s store and .env; "
         "`pulse doctor` says which they are, and what to do"
     )
 
 
 def confinement(home: Path, folder: Path, means: Means) -> Confinement:
     """Works out what to hide. It looks at the disk afresh, since files come and go between steps."""
-    data, working = real_path(home), {real_path(folder), real_path(os.environ.get("TMPDIR", "/tmp"))}
-    lived_in = {*working, real_path(os.environ.get("HOME", "/"))}
+    data, temporary = real_path(home), real_path(os.environ.get("TMPDIR", "/tmp"))
+    lived_in = {real_path(folder), temporary, real_path(os.environ.get("HOME", "/"))}
     entries = _entries(data)
     private = [entry for entry in entries if any(map(entry.match, PRIVATE))]
     if any(place.is_relative_to(data) for place in (*lived_in, real_path(sys.prefix))):
@@ -135,7 +135,7 @@ def confinement(home: Path, folder: Path, means: Means) -> Confinement:
     hidden = {*map(real_path, named), *([] if data in lived_in else [data])}
     exposed = set()
     if means is Means.LANDLOCK:
-        exposed = {path for path in hidden if working.intersection(path.parents)}
+        exposed = {path for path in hidden if temporary in path.parents}
     pinned = {name for path in (home.absolute(), *named) for name in _names_leading_to(path)}
     shown = [entry for entry in shown if entry not in hidden and data in hidden]
     return Confinement(means, folder, data, sorted(hidden - exposed), shown, sorted(exposed), sorted(pinned))

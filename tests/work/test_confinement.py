@@ -62,12 +62,14 @@ class Machine:
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_store_and_settings_are_closed_and_the_rest_is_open(tmp_path, monkeypatch, layout, means):
     machine = Machine(tmp_path, monkeypatch, layout)
-    exposed = machine.confined(means).exposed
-    # Landlock cannot hide what is in the folder itself, and the doctor says so.
-    assert bool(exposed) == (means is Means.LANDLOCK and machine.server == machine.folder)
-    private = [] if exposed else machine.private
-    tries = [f"ln -s {file} link; cat {file} link; rm link; echo x >> {file}; rm {file}" for file in private]
-    places = [".", "$TMPDIR", *["$HOME"] * (means is not Means.LANDLOCK or layout != "in HOME")]
+    link = "$TMPDIR/link"
+    tries = [
+        f"ln -s {file} {link}; cat {file} {link}; rm {link}; echo x >> {file}; rm {file}"
+        for file in machine.private
+    ]
+    # Landlock hides a file by closing its folder to new ones, and the doctor says so.
+    closed = {".": machine.server == machine.folder, "$TMPDIR": False, "$HOME": layout == "in HOME"}
+    places = [place for place in closed if not (means is Means.LANDLOCK and closed[place])]
     tries += [f"echo made > {place}/new && cat {place}/new && rm {place}/new" for place in places]
     tries.append(f"cat old $HOME/old {machine.data}/dashboards/a.html")
     assert machine.run(means, "\n".join(tries)) == "made\n" * len(places) + "open" * 3
