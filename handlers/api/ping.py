@@ -23,6 +23,10 @@ HEADERS = {
     "Access-Control-Allow-Origin": "*",
     "Cache-Control": "no-store",
 }
+OPENED_IN_A_BROWSER = (
+    "This address works. Opening it in a browser is no run, so nothing was recorded; "
+    "have the job call it, as with curl."
+)
 _PREVIEWER = re.compile(
     r"slackbot|slack-imgproxy|facebookexternalhit|twitterbot|discordbot|telegrambot|whatsapp|linkedinbot|"
     r"googlebot|bingbot|applebot|mastodon|mattermost|iframely|embedly|preview",
@@ -53,6 +57,9 @@ def route(services: Services) -> web.RouteDef:
         if not (workflow_id := workflow_ids.get(key)):
             workflow_id = workflow_ids[key] = (await database.read(_pinged, key)).id
         address = await address_of(request, workflow_id)
+        if _is_a_visit(request) and not ping_request.names_a_failure(request, address):
+            await database.read(_pinged, key)
+            return Reply([OPENED_IN_A_BROWSER], in_vain=True)
         try:
             await rate_limits.count_request(services, workflow_id)
         except TooMany:
@@ -87,6 +94,15 @@ def _is_a_preview(request: web.Request) -> bool:
     purpose = request.headers.get("Sec-Purpose", "") + request.headers.get("Purpose", "")
     fetched = "prefetch" in purpose or _PREVIEWER.search(request.headers.get("User-Agent", ""))
     return request.method in ("GET", "HEAD") and bool(fetched)
+
+
+def _is_a_visit(request: web.Request) -> bool:
+    """Whether a person opened the link, which would pass for a run of a job that is dead."""
+    # Over plain HTTP a browser sends only the second of these.
+    opened = (
+        request.headers.get("Sec-Fetch-Mode") == "navigate" or "Upgrade-Insecure-Requests" in request.headers
+    )
+    return request.method in ("GET", "HEAD") and opened
 
 
 def _pinged(tx: Session, key: str) -> Workflow:

@@ -158,6 +158,19 @@ async def test_a_link_preview_changes_nothing(letter):
     await assert_nothing_stored(letter)
 
 
+@pytest.mark.parametrize("headers", [{"Sec-Fetch-Mode": "navigate"}, {"Upgrade-Insecure-Requests": "1"}])
+async def test_opening_the_address_in_a_browser_is_no_run_but_can_report_a_failure(letter, headers):
+    for ending in ("", "/start", "/0?metric=subscribers:5"):
+        status, said = await ping(letter, ending, headers=headers)
+        assert (status, "nothing was recorded" in said) == (400, True)
+    await assert_nothing_stored(letter)
+
+    assert await ping(letter, "/fail", headers=headers) == (200, "OK")
+    # Node's fetch names its mode too.
+    assert await ping(letter, headers={"Sec-Fetch-Mode": "cors"}) == (200, "OK")
+    assert sorted(run["status"] for run in await runs(letter)) == ["failed", "succeeded"]
+
+
 async def test_an_unknown_ping_url_is_not_found(letter):
     for ending in ("0", "%ff"):
         status, sentence = await ping(letter, ending)
