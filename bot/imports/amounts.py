@@ -10,10 +10,16 @@ from bot.lib.validation import shown
 from pulse.errors import Refusal
 
 _NO_VALUE = re.compile(r"(?i)|[-–—?]+|n/?a|null|none|nan|#[\w/]+[!?]?")
+# Not #N/A or #DIV/0!, which a sound formula gives while it waits for its day's inputs.
+_FORMULA_ERROR = re.compile(r"#\w+[!?]")
 
 
 def is_missing(cell: Cell) -> bool:
     return isinstance(cell, str) and _NO_VALUE.fullmatch(cell) is not None
+
+
+def is_formula_error(cell: Cell) -> bool:
+    return isinstance(cell, str) and _FORMULA_ERROR.fullmatch(cell) is not None
 
 
 def is_amount(cell: Cell) -> bool:

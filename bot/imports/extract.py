@@ -4,15 +4,15 @@ import gc
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime, time
+from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from bot.imports.amounts import dropped_unit, is_amount, is_missing, read_amounts
+from bot.imports.amounts import dropped_unit, is_amount, is_formula_error, is_missing, read_amounts
 from bot.imports.choices import Choice, Choices, Question
 from bot.imports.columns import Picked, pick
-from bot.imports.dates import read_dates
+from bot.imports.dates import is_date, read_dates
 from bot.imports.days import Parts, Series, Timed, to_days
 from bot.imports.label_columns import LabelColumns
 from bot.imports.sheets import Row, read_sheets
@@ -41,6 +41,8 @@ class Extract(BaseModel):
     label_columns: list[str] = []
     # Of each of `days`, if the file has labels.
     parts: Parts = {}
+    # Why its latest day has no figure, if a formula is to blame.
+    failure: str | None = None
 
 
 @contextmanager
@@ -61,12 +63,13 @@ def extract(
     choices, notes = Choices(dict(given)), list[str]()
     picked = pick(read_sheets(content), metrics, choices)
     table, kind = picked.table, metrics[picked.metric].kind
-    rows = _readable_rows(picked, notes)
-    moments = read_dates(table.sheet, rows, picked.dates.place, picked.dates.counted, choices)
+    rows, broken = _readable_rows(picked, notes)
+    moments = read_dates(table.sheet, [*rows, *broken], picked.dates.place, picked.dates.counted, choices)
     neighbours = [cell for each in table.numeric if each is not picked.numbers for cell in each.sample]
     values = read_amounts(table.sheet, rows, picked.numbers.place, neighbours, choices)
     notes += dropped_unit(rows, picked.numbers.place, values)
-    timed: Timed = list(zip(_local(moments, zone, notes), values, strict=True))
+    moments = _local(moments, zone, notes)
+    timed: Timed = list(zip(moments[: len(rows)], values, strict=True))
     found = to_days(timed, LabelColumns(picked, rows, [at.date() for at, _ in timed]), kind, choices)
     notes += found.notes
     days = _until_today(found.days, zone, notes)
@@ -80,12 +83,14 @@ def extract(
         days=days,
         label_columns=found.columns,
         parts={day: found.parts[day] for day, _ in days if found.parts},
+        failure=_failure(picked, broken, moments[len(rows) :], days[-1][0], zone),
         notes=[*notes, *_assumed(choices), *_doubts(days, picked.metric, kind)],
         settled=list({each.about: each for each in choices.settled}.values()),
     )
 
 
-def _readable_rows(picked: Picked, notes: list[str]) -> list[Row]:
+def _readable_rows(picked: Picked, notes: list[str]) -> tuple[list[Row], list[Row]]:
+    """The rows with a date and a number, and those with a date and a formula's error."""
     when, what = picked.dates.place, picked.numbers.place
     rows, empty, undated = [], [], []
     for row in picked.table.rows:
@@ -104,7 +109,19 @@ def _readable_rows(picked: Picked, notes: list[str]) -> list[Row]:
         if left_out:
             where = f"{'the first is ' * (len(left_out) > 1)}line {left_out[0].line:,}"
             notes.append(f"Left out {phrases.counted(len(left_out), 'row')} {why} ({where}).")
-    return rows
+    broken = (row for row in empty if is_formula_error(row.at(what)))
+    return rows, [row for row in broken if picked.dates.counted or is_date(row.at(when))]
+
+
+def _failure(
+    picked: Picked, broken: list[Row], moments: list[datetime], latest: date, zone: str
+) -> str | None:
+    """An old error is history, but the newest day is the measurement."""
+    for row, at in zip(broken, moments, strict=True):
+        if latest <= at.date() <= clock.today(zone):
+            error = f"{phrases.full_day(at)} has {shown(row.at(picked.numbers.place))}, not a number"
+            return f"{picked.table.sheet.place(row)}: {error}; mend its formula."
+    return None
 
 
 def _local(moments: list[datetime], zone: str, notes: list[str]) -> list[datetime]:

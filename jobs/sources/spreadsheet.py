@@ -54,6 +54,8 @@ async def fetch(order: Order) -> Fetched:
             return lone
         # The importer speaks of the command line's options, which are keys here.
         raise Refusal(_OPTION.sub(lambda found: found[1].replace("-", "_"), str(refusal))) from None
+    if extract.failure:
+        raise Refusal(extract.failure)
     return await parsed(lambda: Fetched(rows.reports(_figures(extract), order), extract.notes, extract))
 
 

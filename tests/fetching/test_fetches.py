@@ -217,10 +217,29 @@ async def test_a_count_with_no_date_is_fetched_again_as_its_day_ends(world, site
     assert (await stored(goal), await goal.alarms()) == ([1438, 1438, 510], [])
 
 
-async def test_a_supporting_metrics_sheet_that_gives_only_errors_goes_stale(world, site):
-    sheet = f"Date,Opens\n{YESTERDAY - DAY},100\n{YESTERDAY},101\n{START.date()},#REF!\n"
+@pytest.mark.parametrize("error", ["#REF!", "#NAME?", "#BEZUG!"])
+async def test_a_broken_formula_on_a_sheets_latest_day_is_told_at_once(world, site, error):
+    def sheet(*cells):
+        rows = (f"{YESTERDAY + (place - 2) * DAY},{cell}\n" for place, cell in enumerate(cells))
+        return site.serve("Date,Subscribers\n" + "".join(rows))
+
+    goal = await world.goal(metrics={"subscribers": {"source": {"csv": sheet(99, error, 101, "", error)}}})
+    assert (await stored(goal), await goal.alarms()) == ([99, 101], [])
+    sheet(99, 100, 101, error, "")
+    told = await world.say("run substack subscribers")
+    assert await goal.alarms() == ["not_measured"]
+    assert any(each.shown == Mentions("Line 5", error, "4 Jan") for each in told)
+    sheet(99, 100, 101, 102, "")
+    await world.say("run substack subscribers")
+    assert (await stored(goal), await goal.alarms()) == ([99, 100, 101, 102], [])
+
+
+@pytest.mark.parametrize("unfilled", ["", "#N/A", "#DIV/0!"])
+async def test_a_supporting_metrics_sheet_that_is_not_filled_in_goes_stale(world, site, unfilled):
+    sheet = f"Date,Opens\n{YESTERDAY - DAY},100\n{YESTERDAY},101\n{START.date()},{unfilled}\n"
     sources = {"subscribers": {"json": site.serve(5, "/other")}, "opens": {"csv": site.serve(sheet)}}
     goal = await world.goal(metrics={name: {"source": each} for name, each in sources.items()})
+    assert await goal.alarms() == []
     await world.wait(days=4, step=DAY)
     assert await goal.alarms() == ["stale"]
     assert any("opens" in each.shown for each in world.news())
