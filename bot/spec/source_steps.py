@@ -13,7 +13,8 @@ from bot.spec.sources import SourceSpec
 PREFIX = "source:"
 # The agent's check begins a quarter of an hour before the daily message, and must see the number.
 BEFORE_THE_CHECK = timedelta(minutes=30)
-_DAY_END = ScheduleSpec(cron="58 23 * * *")
+DAY_END = time(23, 58)
+_AT_DAY_END = ScheduleSpec(cron=f"{DAY_END.minute} {DAY_END.hour} * * *")
 
 
 def route_of(metric: str) -> str:
@@ -54,7 +55,7 @@ def source_schedules(spec: WorkflowSpec) -> list[ScheduleSpec]:
 def day_end_schedules(spec: WorkflowSpec, undated: Collection[str]) -> list[ScheduleSpec]:
     """A count with no date is the day's total so far, so it is whole only as the day ends."""
     counts = [name for name in sources_of(spec) if name in undated and spec.metrics[name].kind is Kind.COUNT]
-    return [_DAY_END.model_copy(update={"route": route_of(name)}) for name in counts]
+    return [_AT_DAY_END.model_copy(update={"route": route_of(name)}) for name in counts]
 
 
 def has_only_sources(spec: WorkflowSpec) -> bool:

@@ -215,6 +215,23 @@ async def test_a_count_with_no_date_is_fetched_again_as_its_day_ends(world, site
         await until(world, at(world, day, 23, 58))
         await until(world, at(world, day + 1, 8, 30))
     assert (await stored(goal), await goal.alarms()) == ([1438, 1438, 510], [])
+    await until(world, at(world, 6, 9, 0))
+    assert not any("only its total" in each.shown for each in world.dms())
+
+
+async def test_a_count_whose_day_ended_unfetched_is_told_once_and_can_be_corrected(world, site):
+    goal = await fetching(world, site, 600, kind="count")
+    site.serve(5)
+    await world.restart(after=at(world, 5, 0, 30) - world.now)
+    for day in (5, 6):
+        await until(world, at(world, day, 8, 30))
+        await until(world, at(world, day, 9, 0))
+        await until(world, at(world, day, 23, 58))
+    [told] = [each.shown for each in world.dms() if "only its total" in each.shown]
+    assert told == Mentions("subscribers for 4 Jan", "until 10:00", "report substack")
+    await goal.report(1400, at="2027-01-04")
+    await world.say("run substack subscribers")
+    assert await stored(goal) == [1400, 5, 5]
 
 
 @pytest.mark.parametrize("error", ["#REF!", "#NAME?", "#BEZUG!"])
@@ -228,7 +245,7 @@ async def test_a_broken_formula_on_a_sheets_latest_day_is_told_at_once(world, si
     sheet(99, 100, 101, error, "")
     told = await world.say("run substack subscribers")
     assert await goal.alarms() == ["not_measured"]
-    assert any(each.shown == Mentions("Line 5", error, "4 Jan") for each in told)
+    assert any(each.shown == Mentions("Line 5", "4 January", error) for each in told)
     sheet(99, 100, 101, 102, "")
     await world.say("run substack subscribers")
     assert (await stored(goal), await goal.alarms()) == ([99, 100, 101, 102], [])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from math import fsum, isclose
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col
@@ -14,6 +15,7 @@ from bot.metrics.readings.latest import latest_of
 from bot.metrics.readings.model import REPLACEABLE, SOURCE_RUN, ReadingRow
 from bot.metrics.readings.receipts import Tally
 from bot.spec import Kind
+from bot.spec.source_steps import DAY_END
 from bot.workflows import log
 from storage.tables import Reading, ReadingState, Workflow
 
@@ -38,6 +40,8 @@ def store(
         given = [*given, *_vanished(tx, workflow, metric, given, today)]
     # A count's one value is the day's total so far, and not an amount on top of the last fetch's.
     undated = today if kind is Kind.COUNT else None
+    if undated and not (given[0].at or is_first):
+        _tell_of_unfinished_day(tx, workflow, metric, today)
     reports = [each.model_copy(update={"run": run, "at": each.at or undated}) for each in given]
     if days := sorted({each.at for each in reports if each.at}):
         if is_first and not _agrees(tx, workflow, metric, reports, days):
@@ -73,6 +77,19 @@ def _vanished(
     return [
         ReadingReport(metric=metric, value=0, at=at, labels=labels.decoded(name)) for name in sorted(gone)
     ]
+
+
+def _tell_of_unfinished_day(tx: Session, workflow: Workflow, metric: str, today: date) -> None:
+    """A source of today's total cannot say later what a day came to, so a person must."""
+    last = latest_of(tx, workflow, metric).counted
+    if not last or last.day >= today:
+        return
+    read_at = last.received_at.astimezone(ZoneInfo(workflow.timezone))
+    if read_at.date() == last.day and read_at.time() < DAY_END:
+        figure = f"The figure of {metric.replace('_', ' ')} for {phrases.day(last.day, today)}"
+        cause = f"is only its total until {read_at:%H:%M}, since it was not fetched as that day ended"
+        mend = f"to give the whole day’s, say `report {workflow.slug}` and pick that date"
+        log.tell_daily(tx, workflow, f"{figure} {cause}; {mend}.")
 
 
 def _agrees(
