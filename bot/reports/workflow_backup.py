@@ -12,6 +12,7 @@ from sqlmodel import Session, and_, col, select
 from bot.memory import learnings as learned
 from bot.memory import memory
 from bot.metrics.readings import labels
+from bot.metrics.readings.batch_dedupe import backup_key
 from bot.spec import BuilderSpec, MetricSpec, StepSpec, WorkflowSpec
 from bot.spec.folder.load import SOUL_FILE, WORKFLOW_FILE
 from bot.spec.folder.render import render_workflow
@@ -122,7 +123,7 @@ def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
 def _reported(reading: Reading, **more: str) -> str:
     fields = {
         # With an id, sending a file twice changes nothing, and two amounts of one moment stay two.
-        "id": reading.key or f"backup-{reading.id}",
+        "id": backup_key(reading),
         "metric": reading.metric,
         "at": (reading.day if reading.whole_day else reading.at).isoformat(),
         "value": reading.value,

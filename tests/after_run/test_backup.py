@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from datetime import timedelta
 from zipfile import ZipFile
 
 import pytest
@@ -89,6 +90,23 @@ async def test_a_backup_keeps_labels_and_sending_it_back_adds_nothing(world):
     kept = json.loads(backed_up(world)["readings/00001.json"])
     assert [each["labels"] for each in kept] == [{"channel": "reddit"}]
     assert (await letter.post("/v1/readings", kept))["repeated"] == 1
+
+
+async def test_sending_a_backup_back_adds_nothing_however_its_readings_were_reported(world):
+    letter = await nightly(world, "backup", metrics=TARGET | {"signups": {"kind": "count"}})
+    yesterday = str(world.now.date() - timedelta(days=1))
+    ways = [{}, {}, {"id": "a"}, {"at": yesterday}, {"action": "post"}, {"labels": {"channel": "reddit"}}]
+    await letter.post("/v1/readings", [{"metric": "signups", "value": 3} | way for way in ways])
+    await world.say("report substack signups=4")
+    await run(letter)
+    kept = json.loads(backed_up(world)["readings/00001.json"])
+    # The released version's ids end after the reading's number.
+    released = [each | {"id": "-".join(each["id"].split("-")[:2])} for each in kept]
+    for readings in (kept, released):
+        assert (await letter.post("/v1/readings", readings))["repeated"] == 7
+    assert (await letter.get("/v1/readings?metric=signups"))["total"] == 7
+    # Another store numbers other readings alike.
+    assert (await letter.post("/v1/readings", [released[0] | {"value": 8}]))["repeated"] == 0
 
 
 async def test_only_its_owner_can_read_a_backup_and_seven_are_kept(world):

@@ -1,5 +1,6 @@
 """Finds the readings of a request that are stored already, so that a retry changes nothing."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
@@ -19,6 +20,8 @@ from storage.tables.readings import Restates
 Repeats = dict[ReadingRow, ReadingRow]
 
 _WITH_KEYS = entries.ALL.where(col(Reading.key).in_(bindparam("keys")))
+_WITH_IDS = entries.ALL.where(col(Reading.id).in_(bindparam("ids")))
+_BACKUP_KEY = re.compile(r"backup-([0-9]{1,9})(?:-[0-9]+)?")
 _AT_MOMENTS = entries.OF_METRIC.where(
     col(Reading.at).in_(bindparam("moments")),
     ~col(Reading.whole_day),
@@ -37,19 +40,33 @@ def find(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats
     return repeats | _by_date(tx, workflow, rest, resent={each.id for each in repeats.values()})
 
 
+def backup_key(reading: Reading) -> str:
+    """The id that a backup gives a reading. Its time tells it from one restored out of another store."""
+    return reading.key or f"backup-{reading.id}-{reading.received_at:%Y%m%d%H%M%S}"
+
+
 def _by_key(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
     stored = entries.load(tx, workflow, _WITH_KEYS, keys=[each.key for each in sent]) if sent else []
-    known, repeats = {each.key: each for each in stored}, {}
-    for each in sent:
+    known, repeats = {each.key: each for each in stored}, _by_backup_key(tx, workflow, sent)
+    for each in [each for each in sent if each not in repeats]:
         # The store keeps a NUL as another character.
         same = known.setdefault((each.key or "").replace("\0", "\N{REPLACEMENT CHARACTER}"), each)
-        if same.fingerprint != each.fingerprint:
+        # A backup spells out the time, which the first request may have left to Pulse.
+        if same.fingerprint != each.fingerprint and not _are_alike(same, each):
             raise Conflict(
                 f"id {shown(each.key)} belongs to another reading; give this one its own.", field="id"
             )
         if same is not each:
             repeats[each] = same
     return repeats
+
+
+def _by_backup_key(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
+    """Finds what a backup brings back to a store that never lost it."""
+    ids = {each: int(found[1]) for each in sent if (found := _BACKUP_KEY.fullmatch(each.key or ""))}
+    named = entries.load(tx, workflow, _WITH_IDS, ids=list(ids.values())) if ids else []
+    stored = {each.id: each for each in named if not each.key}
+    return {each: stored[id] for each, id in ids.items() if id in stored and _are_alike(stored[id], each)}
 
 
 def _by_moment(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
@@ -118,6 +135,11 @@ def _known_by_date(reading: ReadingRow) -> bool:
 def _has_no_undo(reading: ReadingRow) -> bool:
     """What is typed or imported is stored apart, so that its Undo takes back nobody else's figure."""
     return not (reading.typed_by or reading.import_id)
+
+
+def _are_alike(one: ReadingRow, other: ReadingRow) -> bool:
+    at_one_time = one.day == other.day if one.whole_day else one.at == other.at
+    return one.metric == other.metric and at_one_time and _said(one) == _said(other)
 
 
 def _said(reading: ReadingRow) -> tuple[object, ...]:
