@@ -113,8 +113,8 @@ def advice(means: Means, log: str) -> str | None:
     if means is not Means.LANDLOCK or not _DENIED.search(log):
         return None
     return (
-        "The step is confined by Landlock, so it can make no file in the folders above Pulse’s store and .env; "
-        "`pulse doctor` says which they are, and what to do"
+        "The step is confined by Landlock, so it can make no file in the folders above Pulse’s store "
+        "and .env; `pulse doctor` says which they are, and what to do"
     )
 
 
