@@ -123,7 +123,8 @@ async def watch_a_cron_job(studio: Studio) -> None:
     world = studio.world
     studio.save("backup/workflow.yml", examples("watch-a-cron-job", "yaml")[0])
     studio.save("backup.sh", "#!/bin/sh\necho 'pg_dump: No space left on device' >&2\nexit 1\n")
-    set_up, run = examples("watch-a-cron-job", "sh")
+    # The last example reads the machine's own crontab.
+    set_up, run, _ = examples("watch-a-cron-job", "sh")
     await studio.shell(f"({set_up}) | grep ^export > .env")
     studio.clear()
     await studio.shell(run, exits=1)
