@@ -58,6 +58,7 @@ def route(services: Services) -> web.RouteDef:
             workflow_id = workflow_ids[key] = (await database.read(_pinged, key)).id
         address = await address_of(request, workflow_id)
         if _is_a_visit(request) and not ping_request.names_a_failure(request, address):
+            # The key may have been replaced since it was last seen, and then the address does not work.
             await database.read(_pinged, key)
             return Reply([OPENED_IN_A_BROWSER], in_vain=True)
         try:
