@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from bot.actions import team
 from bot.admin import clock_changes
 from bot.admin.store import only_server, open_store
 from bot.config.settings import Settings
@@ -41,6 +42,7 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         await stack.enter_async_context(listening(services, connection))
         await services.database.write(people.name_admins, settings.pulse_admins)
         await services.database.write(clock_changes.come_back)
+        await services.database.write(team.arrive, settings)
         await services.database.write(model_availability.arrive, settings)
         await services.database.write(plan_review.after_an_upgrade)
         await schedule.start()

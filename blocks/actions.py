@@ -7,8 +7,11 @@ from pydantic import BaseModel
 
 class Action(StrEnum):
     CHOOSE = "choose"
+    REFUSE = "refuse"
     RETRY = "retry"
     STOP_CHASING = "stop_chasing"
+    TAKE = "take"
+    LET_GO = "let_go"
     SNOOZE = "snooze"
     FORGET_ROUTE = "forget_route"
     PAUSE = "pause"
@@ -33,6 +36,7 @@ class Action(StrEnum):
     REPLACE_PING = "replace_ping"
     REPLACE_SIGNING = "replace_signing"
     REVOKE = "revoke"
+    KEEP_REPORTING = "keep_reporting"
     IMPORT = "import"
     IMPORT_ANSWER = "import_answer"
     IMPORT_AGAIN = "import_again"
@@ -40,6 +44,7 @@ class Action(StrEnum):
     IMPORT_COUNT_FROM = "import_count_from"
     IMPORT_UNDO = "import_undo"
     EXPORT_LOG = "export_log"
+    EXPORT_RESULTS = "export_results"
     TALK = "talk"
     PICK = "pick"
     MENU = "menu"
@@ -55,6 +60,7 @@ class Form(StrEnum):
     EDIT = "edit_goal"
     METRIC = "edit_metric"
     CHANGE = "change"
+    DRAFT = "draft"
     REPORT = "report"
     LINE = "memory_line"
     AUTONOMY = "autonomy"
@@ -67,7 +73,7 @@ class Target(BaseModel):
     id: int | None = None
     # An option's place, a number of days, or the version of a preview.
     number: int = 0
-    # A metric, a route, a roundup, a waiting message, an answer about a file, or what a form edits.
+    # A metric, a route, a roundup, a waiting message, an answer, a draft's version, or what a form edits.
     name: str | None = None
     # For a form: the View that it was opened from, and the response URL if that was in a private message.
     back: str | None = None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, link, sections
-from blocks.text import Json, ago, literal, when
+from blocks.text import Json, ago, literal, mention, when
 from bot.alarms import titles
 from bot.alarms.alarm_runs import OF_ONE_RUN
 from bot.alarms.kinds import RUN_ALARMS, UNMEASURED, Button, kind_of
@@ -32,6 +32,7 @@ def message(
     *,
     for_owner: bool,
     steers: bool,
+    reader: str | None,
 ) -> Drawn:
     alarms = in_order(alarms)
     ringing = list(filter(is_ringing, alarms))
@@ -44,12 +45,15 @@ def message(
         paused = _paused_jobs(workflow, alarms) if for_owner and not is_silenced(workflow) else []
         left = actions(*_log_buttons(workflow, past), *(resume_job_button(workflow, job) for job in paused))
         return Drawn(summary, [*sections([head, *told]), *_afterword(workflow, for_owner=for_owner), *left])
-    blocks = [context(lead)] if lead and not all(map(is_snoozed, ringing)) else []
-    blocks += sections([head, *told, *_snoozed(ringing)])
+    blocks = (
+        [context(lead)] if lead and not all(is_snoozed(each) or each.taken_by for each in ringing) else []
+    )
+    blocks += sections([head, *told, *taken(ringing), *_snoozed(ringing)])
     batch = ringing[0].batch
     buttons = actions(
         *answer_buttons(workflow, ringing),
         reading_button(workflow, ringing),
+        *_take_buttons(workflow, ringing, reader) * steers,
         *_log_buttons(workflow, ringing) * steers,
         snooze_button(workflow, ringing, 1, batch),
         snooze_button(workflow, ringing, 7, batch),
@@ -95,7 +99,7 @@ def under_status(workflow: Workflow, alarms: Sequence[Alarm], asked: Sequence[De
         return _line(workflow, alarm)
 
     untold = [f":warning: {unsettled(0, workflow.untold_failures)}"] * bool(workflow.untold_failures)
-    return [*_listed(in_order(alarms), ":rotating_light: ", line), *_snoozed(alarms), *untold]
+    return [*_listed(in_order(alarms), ":rotating_light: ", line), *taken(alarms), *_snoozed(alarms), *untold]
 
 
 def lines(workflow: Workflow, alarms: Sequence[Alarm]) -> list[str]:
@@ -223,6 +227,41 @@ def _line(workflow: Workflow, alarm: Alarm) -> str:
         return told
     # An alarm that was over before it opened, or whose cause was never mended, is not struck out.
     return f"{told if facts_of(alarm).past or alarm.dropped else f'~{told}~'}\n{literal(ending(alarm))}"
+
+
+def taken(ringing: Sequence[Alarm]) -> list[str]:
+    if not (people := list(dict.fromkeys(mention(each.taken_by) for each in ringing if each.taken_by))):
+        return []
+    which = "it" if all(each.taken_by for each in ringing) else "some of these"
+    return [f":raising_hand: {phrases.listed(people)} {'are' if people[1:] else 'is'} on {which}."]
+
+
+def _take_buttons(workflow: Workflow, ringing: Sequence[Alarm], reader: str | None) -> list[Json]:
+    """Whoever has it can let go, and anyone else take over. An owner who is alone has nobody to tell."""
+    if not (
+        reader is None
+        or workflow.stand_in
+        or spec_of(workflow).collaborators
+        or spec_of(workflow).alerts.channel
+    ):
+        return []
+    target, takers = Target(goal=workflow.id, id=ringing[0].batch), {each.taken_by for each in ringing}
+    if None in takers:
+        return [button("I’m on it", Action.TAKE, target, style="primary")]
+    take_over, let_go = button("Take over", Action.TAKE, target), button("Let go", Action.LET_GO, target)
+    return [let_go if reader in takers else take_over]
+
+
+def ends(ended: Sequence[tuple[Workflow, Sequence[Alarm]]]) -> Drawn:
+    """For a channel: how each goal's alarms ended, and what of that goal is still open."""
+    lines, summaries = [], []
+    for workflow, alarms in ended:
+        icon, title = heading(workflow, alarms)
+        how = dict.fromkeys(ending(each) for each in alarms if each.closed_at)
+        rest = unsettled(workflow.open_alarms, 0) if not any(map(is_ringing, alarms)) else ""
+        lines.append(f"{icon} *{literal(title)}.* {literal(' '.join([*how, rest]).strip())}")
+        summaries.append(title)
+    return Drawn(". ".join(summaries), sections(lines))
 
 
 def _snoozed(ringing: Sequence[Alarm]) -> list[str]:

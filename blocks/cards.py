@@ -1,7 +1,9 @@
 """A decision's card, drawn by code from the stored decision. Every copy of it is this one."""
 
+from blocks import enclosures
 from blocks.actions import Action, Form, Target
-from blocks.kit import actions, button, context, rich
+from blocks.enclosures import Enclosures
+from blocks.kit import actions, button, context, link, rich
 from blocks.text import Json, ago, brief, mention, spans, when
 from bot.decisions.models import (
     BY_DEFAULT,
@@ -11,17 +13,22 @@ from bot.decisions.models import (
     Answer,
     Option,
     Recommendation,
+    agreements_of,
     answer_of,
     chosen_action,
+    has_enclosures,
+    is_joint,
     is_pulses_to_apply,
     is_remembered,
+    most_needed,
     options_of,
     recommendation_of,
     takes_only_options,
 )
 from bot.decisions.unmasked import whole
-from bot.lib.phrases import trimmed
+from bot.lib.phrases import listed, trimmed
 from bot.memory.focus import extension_in
+from bot.messages.views import DraftText
 from bot.spec.plan_diff import WARNINGS
 from storage.tables import Author, Decision, DecisionState
 
@@ -42,43 +49,102 @@ NOT_A_PERSON = {
 }
 
 
-def card(decision: Decision, room: int = ALONE, *, for_requester: bool = False) -> list[Json]:
-    """Draws a decision, already masked for its reader. Its requester gets no button to approve it."""
+def card(
+    decision: Decision,
+    room: int = ALONE,
+    *,
+    for_requester: bool = False,
+    enclosed: Enclosures | None = None,
+    seats: int | None = None,
+) -> list[Json]:
+    """Draws a decision, already masked for its reader. Its requester gets no button to approve it.
+
+    A copy that does not show all that is `enclosed` has no button that approves it unseen.
+    """
     is_open = decision.state is DecisionState.OPEN
     words = question(decision, room if is_open else IN_A_LIST)
     if not is_open:
         return [
             rich(words + _answer_spans(answer_of(decision), room)),
             context(*_fate(decision)),
-            *([] if for_requester else _mends(decision)),
+            *actions(None if for_requester else _mend(decision), draft_button(decision)),
         ]
-    options = options_of(decision)
-    target = Target(goal=decision.workflow_id, id=decision.id)
     cut = len(decision.question) > room or len(decision.blocks or "") > IN_A_NOTE
     if recommended := recommendation_of(decision):
         words += _advice(decision, recommended, room)
         asides = (recommended.evidence, recommended.askers_why)
         cut = cut or len(recommended.why or "") > room or any(len(each or "") > IN_A_LIST for each in asides)
+    shown, unseen = [], has_enclosures(decision) and enclosed is None
+    if enclosed and enclosed.draft:
+        left = enclosures.ROOM_ON_A_CARD - sum(len(each.get("text", "")) for each in words)
+        shown, unseen = enclosures.draft_blocks(enclosed.draft, left), len(enclosed.draft.text) > left
+    shown += enclosures.file_blocks(enclosed.files, "in this card’s thread") if enclosed else []
+    target = Target(goal=decision.workflow_id, id=decision.id)
     if for_requester and decision.asked_because:
-        declining = (each for each in options if not (each.action or decision.owner_only))
+        declining = (each for each in options_of(decision) if not (each.action or decision.owner_only))
         buttons = [_choose(decision, each.label, "Take it back") for each in declining]
-    elif recommended and recommended.option:
+    else:
+        buttons = (
+            [button("Read and answer", Form.CHANGE, target, style="primary")]
+            if unseen
+            else _answers(decision)
+        )
+        buttons += [button("Edit", Form.DRAFT, target)] * bool(decision.draft_version)
+        buttons += [button("Refuse", Action.REFUSE, target, style="danger")] * is_joint(decision)
+    if cut and not unseen:
+        buttons.append(button("Read it all", Form.CHANGE, target))
+    has = _enclosed(decision) if enclosed is None else None
+    return [
+        rich(words),
+        *shown,
+        context(*_agreed(decision, seats), has, *_waiting(decision)),
+        *actions(*buttons),
+    ]
+
+
+def _answers(decision: Decision) -> list[Json]:
+    options, recommended = options_of(decision), recommendation_of(decision)
+    target = Target(goal=decision.workflow_id, id=decision.id)
+    if recommended and recommended.option:
         # The button names the option that it stood beside, since advice can change after it is drawn.
         accept = _choose(decision, recommended.option, "Accept", style="primary")
-        buttons = [accept, button("Change", Form.CHANGE, target)]
-    elif len(options) <= MOST_BUTTONS and all(
-        len(described(each)) <= LONGEST_ON_A_BUTTON for each in options
-    ):
-        buttons = [_choose(decision, each.label, described(each)) for each in options]
-        if not takes_only_options(decision):
-            other = "Change it" if extension_in(decision) else "Something else"
-            buttons.append(button(other, Form.CHANGE, target))
-    else:
+        return [accept, button("Change", Form.CHANGE, target)]
+    room = MOST_BUTTONS - is_joint(decision) - bool(decision.draft_version)
+    if len(options) > room or any(len(described(each)) > LONGEST_ON_A_BUTTON for each in options):
         label = f"Choose from {len(options)}" if len(options) > 1 else "Answer"
-        buttons = [button(label, Form.CHANGE, target, style="primary")]
-    if cut:
-        buttons.append(button("Read it all", Form.CHANGE, target))
-    return [rich(words), context(*_waiting(decision)), *actions(*buttons)]
+        return [button(label, Form.CHANGE, target, style="primary")]
+    buttons = [_choose(decision, each.label, described(each)) for each in options]
+    if not takes_only_options(decision):
+        buttons.append(
+            button("Change it" if extension_in(decision) else "Something else", Form.CHANGE, target)
+        )
+    return buttons
+
+
+def draft_button(decision: Decision) -> Json | None:
+    view = DraftText(goal=decision.workflow_id, decision=decision.id)
+    return link("Read the draft", view) if decision.draft_version else None
+
+
+def _enclosed(decision: Decision) -> str | None:
+    parts = ["a draft"] * bool(decision.draft_version) + ["files"] * decision.has_attachments
+    return f":paperclip: It has {listed(parts)}" if parts else None
+
+
+def _agreed(decision: Decision, seats: int | None) -> list[str]:
+    """How many must agree, and who has."""
+    if not is_joint(decision):
+        named = [] if decision.owner_only else list(map(mention, decision.approvers or ()))
+        return [f"For {listed(named, 'or')} to answer"] * bool(named)
+    so_far, needed = agreements_of(decision), most_needed(decision)
+    among = f" of {listed(list(map(mention, decision.approvers)))}" if decision.approvers else " people"
+    lines = [f":busts_in_silhouette: Takes {needed}{among}{', the owner among them' * decision.owner_only}"]
+    if so_far:
+        who = listed([mention(each.person) for each in so_far])
+        lines.append(f"*{who} {'have' if so_far[1:] else 'has'} agreed to “{brief(so_far[0].option, 80)}”*")
+    if seats is not None and seats < needed:
+        lines.append(f":warning: Only {seats} can answer it, so the goal needs more collaborators")
+    return lines
 
 
 def in_full(decision: Decision) -> list[Json]:
@@ -87,12 +153,17 @@ def in_full(decision: Decision) -> list[Json]:
     advice = recommendation_of(decision)
     words = question(decision, LONGEST_QUESTION)
     words += _advice(decision, advice, LONGEST_QUESTION, LONGEST_QUESTION) if advice else []
-    return [rich(words), context(*_waiting(decision, ALONE))]
+    return [rich(words), context(*_agreed(decision, None), *_waiting(decision, ALONE))]
 
 
 def _choose(decision: Decision, option: str, label: str, style: str = "") -> Json:
     place = [each["label"] for each in decision.options].index(option)
-    target = Target(goal=decision.workflow_id, id=decision.id, number=place)
+    target = Target(
+        goal=decision.workflow_id,
+        id=decision.id,
+        number=place,
+        name=str(decision.draft_version or "") or None,
+    )
     return button(label, Action.CHOOSE, target, style=style)
 
 
@@ -179,7 +250,7 @@ def _waiting(decision: Decision, room: int = IN_A_NOTE) -> list[str | None]:
         f"Asked {ago(decision.created_at)}",
         f"Expires {when(decision.expires_at)}" if decision.expires_at else None,
         f"With no answer by {when(decision.default_at)}, I take “{default}”" if decision.default_at else None,
-        "The owner decides" if decision.owner_only else None,
+        "The owner decides" if decision.owner_only and not is_joint(decision) else None,
         "I will remember the answer" if is_remembered(decision) else None,
     ]
 
@@ -201,17 +272,19 @@ def _fate(decision: Decision) -> list[str]:
         if answer.standing
         else f"Answered by {mention(answer.by)}{', by email' * answer.by_email}"
     )
-    return [who, outcome(decision)]
+    if answer.agreed:
+        who = f"Agreed by {listed(list(map(mention, answer.agreed)))}"
+    return [who + ", as edited" * answer.edited, outcome(decision)]
 
 
-def _mends(decision: Decision) -> list[Json]:
+def _mend(decision: Decision) -> Json | None:
     target = Target(goal=decision.workflow_id, id=decision.id)
     if decision.state is DecisionState.UNKNOWN:
         offered = f"The {_asker(decision)} is offered the answer again"
         again = "I start it again" if is_pulses_to_apply(decision) else offered
         ask = f"{again}. If the work was already done, it may be done twice."
-        return actions(button("Retry", Action.RETRY, target, ask=ask))
+        return button("Retry", Action.RETRY, target, ask=ask)
     if decision.state is DecisionState.ANSWERED and decision.chased:
         ask = "I will stop reminding you. The answer still holds if the workflow comes for it."
-        return actions(button("Stop waiting", Action.STOP_CHASING, target, ask=ask))
-    return []
+        return button("Stop waiting", Action.STOP_CHASING, target, ask=ask)
+    return None

@@ -26,6 +26,9 @@ REVOKING = (
     "The ping URL and every token stop working at once, and nothing can report until you make new ones. "
     "The signing secret is replaced."
 )
+STILL_REPORTING = (
+    "The former owner’s ping URL and tokens still report. They stop when a new one is first used."
+)
 NO_MCP = ":warning: I do not speak MCP here. For that, an admin must install Pulse with its `mcp` extra."
 
 
@@ -56,6 +59,8 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
         blocks += _ping_lines(url, spec, by_hand)
     else:
         blocks.append(section("It has no ping URL, so nothing can ping it."))
+    if workflow.keeps_reporting:
+        blocks.append(context(STILL_REPORTING))
     if not settings.public:
         blocks.append(context(NOT_PUBLIC))
     blocks += required
@@ -71,7 +76,7 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     elif not welcome:
         ask = "The present URL stops working at once."
         buttons.append(button("Replace the ping URL", Action.REPLACE_PING, goal, ask=ask))
-    if (url or tokens) and not welcome:
+    if (url or tokens or workflow.keeps_reporting) and not welcome:
         buttons.append(button("Revoke all", Action.REVOKE, goal, style="danger", ask=REVOKING))
     return Drawn(title, [*blocks, *actions(*buttons)])
 

@@ -1,4 +1,4 @@
-"""A page of the daily digest. Its headline counts the page's own goals, as they stand when it is drawn."""
+"""A page of a digest or a weekly review. Its headline counts the page's own goals, as they now stand."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,23 +6,38 @@ from dataclasses import dataclass
 from blocks import status
 from blocks.daily_message import cards, is_old, more_decisions, redrawn
 from blocks.kit import DIVIDER, Drawn, context, header, section, sections
-from blocks.text import Json, literal
+from blocks.text import Json, brief, literal
+from bot.lib import clock, phrases
 from bot.messages.views import DigestPage
 from bot.reports.digest import tally
-from storage.tables import Decision, Workflow
+from bot.workflows.queries import spec_of
+from storage.tables import Decision, Note, Workflow
 
 
 @dataclass(frozen=True)
 class Row:
     workflow: Workflow
     decisions: Sequence[Decision]
-    actions_this_week: int
+    # For the daily digest.
+    actions_this_week: int | None
+    # For a shared goal: the one that gives it its status.
+    worst: Workflow | None = None
+    is_member: bool = False
+    # For the weekly review.
+    owner: str | None = None
+    note: Note | None = None
 
 
 def page(view: DigestPage, rows: Sequence[Row], quiet: Sequence[Workflow]) -> Drawn:
-    title = "Daily digest" if view.part == 1 else "Daily digest, continued"
+    title = ("Weekly review" if view.weekly else "Daily digest") + ", continued" * (view.part > 1)
     title += f" ({view.part} of {view.parts})" * (view.parts > 1)
-    counts = tally([*(row.workflow for row in rows), *quiet])
+    # A shared goal with no number of its own is counted in its members.
+    counted = [
+        row.workflow
+        for row in rows
+        if not row.worst or spec_of(row.workflow).primary or row.workflow.open_decisions
+    ]
+    counts = tally([*counted, *quiet] or [row.workflow for row in rows])
     blocks = [header(title), context(counts)]
     if is_old(view.at) or any(each.closed_at for row in rows for each in row.decisions):
         blocks.append(redrawn())
@@ -33,11 +48,21 @@ def page(view: DigestPage, rows: Sequence[Row], quiet: Sequence[Workflow]) -> Dr
     return Drawn(f"{title}: {counts}", blocks)
 
 
+def _line(row: Row) -> str:
+    lines = status.row(
+        row.workflow, row.actions_this_week, worst=row.worst, owner=row.owner and literal(row.owner)
+    ).splitlines()
+    if row.note:
+        day = phrases.day(row.note.day, clock.today(row.workflow.timezone))
+        lines.append(f"Note, {day}: {brief(row.note.text, 200)}")
+    return "\n".join("> " * row.is_member + line for line in lines)
+
+
 def _rows(rows: Sequence[Row]) -> list[Json]:
     blocks: list[Json] = []
     lines: list[str] = []
     for row in rows:
-        line = status.row(row.workflow, row.actions_this_week)
+        line = _line(row)
         if row.decisions:
             more = more_decisions(row.workflow, row.decisions)
             blocks += [*sections(lines, "\n\n"), section(line, more), *cards(row.decisions), DIVIDER]

@@ -73,7 +73,7 @@ def row(workflow: Workflow, job: Job, role: Role, listed_on: int = 0) -> Json:
     choices = {}
     if not all(map(is_snoozed, job.alarms)):
         choices["Snooze a day"] = Action.SNOOZE_JOB
-    if role is Role.OWNER and not is_source(job.route):
+    if role >= Role.STAND_IN and not is_source(job.route):
         choices |= {"Resume": Action.RESUME_JOB} if job.paused_at else {"Pause": Action.PAUSE_JOB}
     more = menu(choices, Target(goal=workflow.id, name=job.route, number=1), pages)
     return section(_summary(workflow, job), more)
@@ -161,7 +161,7 @@ def _controls(workflow: Workflow, job: Job, role: Role) -> list[Json]:
             buttons.append(
                 button(label, Action.SNOOZE_JOB, Target(goal=workflow.id, name=job.route, number=days))
             )
-    if role is Role.OWNER and not is_source(job.route):
+    if role >= Role.STAND_IN and not is_source(job.route):
         switch = alarms.resume_job_button if job.paused_at else alarms.pause_job_button
         buttons.append(switch(workflow, job.route))
     return buttons

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from blocks.actions import Action, Form, Target
-from blocks.cards import outcome
+from blocks.cards import draft_button, outcome
 from blocks.kit import Drawn, actions, button, context, menu, pager, section
 from blocks.text import Json, brief, dotted, literal, mention, on_day
 from bot.lib import clock, phrases
@@ -75,7 +75,9 @@ def _log_line(entry: LogEntry, decision: Decision | None) -> Json:
     what = phrases.one_line(entry.what, LONGEST_ENTRY)
     cut = " _(the CSV has all of it)_" * (what != phrases.one_line(entry.what, len(entry.what)))
     undo = Target(goal=entry.workflow_id, id=entry.id)
-    beside = button("Undo", Action.UNDO_CHANGE, undo) if entry.revision else None
+    beside = draft_button(decision) if decision else None
+    if entry.revision:
+        beside = button("Undo", Action.UNDO_CHANGE, undo)
     return section(f"{literal(what)}{cut}\n> {dotted(*facts)}", beside)
 
 

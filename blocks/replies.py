@@ -7,8 +7,10 @@ from blocks.actions import Action, Form, Target
 from blocks.kit import Drawn, actions, button, context, notice, option, pager, section, sections, select
 from blocks.text import LONGEST_TEXT, Json, brief, escaped, literal, mention, with_people
 from bot.lib import clock, phrases
-from bot.messages.views import FormButton, GoalList, Help, Picker, Say
+from bot.messages.views import FormButton, GoalList, Handover, Help, NumberRequest, Picker, Say
+from bot.metrics.status.assessment import assessment_of
 from bot.spec import Kind, MetricSpec
+from bot.workflows.former_credentials import are_left
 from bot.workflows.queries import spec_of, unit_of
 from pulse.errors import PERSON
 from storage.tables import Reading, ReadingState, Workflow
@@ -98,3 +100,39 @@ def echo(workflow: Workflow, reading: Reading, effect: str | None = None) -> Dra
     said = f"Added {value} to" if adds else f"Recorded {value} for"
     said += f" {workflow.name}{dated}." + (f" It {effect}." if effect else "")
     return notice(said, headline, beside=undo)
+
+
+def handover(view: Handover, workflow: Workflow) -> Drawn:
+    said, connect = say(Say(text=view.text, people=view.people)), f"`/pulse connect {workflow.slug}`"
+    if workflow.keeps_reporting:
+        state = f"Its old tokens and ping URL still report, until new ones from {connect} are first used."
+    elif are_left(workflow):
+        state = f"Its old tokens and ping URL no longer work: the owner makes new ones with {connect}."
+        ask = (
+            "They then report, and read nothing, until new ones are first used. The former owner knows them."
+        )
+        keep = button("Keep it reporting", Action.KEEP_REPORTING, Target(goal=workflow.id), ask=ask)
+        return Drawn(f"{said.summary} {state}", [*said.blocks, section(state, keep)])
+    else:
+        state = f"Its old tokens and ping URL no longer work. The owner has the new ones under {connect}."
+    return Drawn(f"{said.summary} {state}", [*said.blocks, section(state)])
+
+
+def number_request(view: NumberRequest, workflow: Workflow, *, is_open: bool) -> Drawn:
+    assessment, spec = assessment_of(workflow), spec_of(workflow)
+    name = assessment.metric or ""
+    if not is_open or name not in spec.metrics:
+        return notice(
+            f"Thank you, I have the number for {workflow.name}.", context(status.headline(workflow))
+        )
+    metric, today = spec.metrics[name], clock.today(workflow.timezone)
+    what = f"Where does “{name.replace('_', ' ')}” stand now?"
+    if metric.kind is Kind.COUNT:
+        since = phrases.day(assessment.measured_on, today) if assessment.measured_on else "it began"
+        what = f"What is there to add to “{name.replace('_', ' ')}” since {since}?"
+    elif assessment.measured_on and assessment.recent:
+        last = phrases.amount(assessment.recent[-1], unit_of(name, metric))
+        what += f" It was {last} {phrases.on(assessment.measured_on, today)}."
+    lead = "The weekly review is coming up" if view.for_review else "It is time for a new number"
+    typing = button("Type a reading", Form.REPORT, Target(goal=workflow.id), style="primary")
+    return notice(f"{lead} for {workflow.name}. {what}", beside=typing)

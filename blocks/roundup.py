@@ -47,4 +47,4 @@ def _row(row: Row) -> Json:
         icon = ":zzz:"
     told = account(row.workflow, alarms.in_order(row.alarms)[0], ago, literal, ROOM_FOR_AN_ERROR)
     opens = link("Open", Alarms(goal=row.workflow.id, batch=row.batch))
-    return section(f"{icon} *{literal(title)}*\n{told}", opens)
+    return section(f"{icon} *{literal(title)}*\n{told} {' '.join(alarms.taken(ringing))}".rstrip(), opens)

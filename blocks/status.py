@@ -10,7 +10,8 @@ from bot.lib import clock, phrases
 from bot.messages.views import Decisions
 from bot.metrics.chart import Chart
 from bot.metrics.status import changes, sentence
-from bot.metrics.status.assessment import Assessment, Gap, assessment_of, dissent
+from bot.metrics.status.assessment import Assessment, Ending, Gap, assessment_of, dissent
+from bot.metrics.status.bands import percent
 from bot.workflows.queries import spec_of, unit_of
 from storage.tables import Status, Workflow
 
@@ -79,8 +80,18 @@ def supporting(workflow: Workflow, assessments: Sequence[Assessment]) -> list[Js
     return sections(map(line, assessments))
 
 
-def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bool = False) -> str:
-    """Draws a goal as a row of a list. `in_full` adds the pace and the chance to the key number."""
+def row(
+    workflow: Workflow,
+    actions_this_week: int | None = None,
+    *,
+    in_full: bool = False,
+    worst: Workflow | None = None,
+    owner: str | None = None,
+) -> str:
+    """Draws a goal as a row of a list. `in_full` adds the pace and the chance to the key number.
+
+    A shared goal takes the status of the `worst` of its members. With its `owner`, the row is a review's.
+    """
     if workflow.archived_at:
         return f"{light(workflow)} *{literal(workflow.name)}* · {sentence.label(workflow)}"
     assessment = assessment_of(workflow)
@@ -90,7 +101,12 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
     if verdict := dissent(workflow):
         state += f" (my verdict: {verdict.status.replace('_', ' ')})"
     state += ", on hold" * bool(workflow.held_at and not workflow.paused_at)
-    top = f"{light(workflow)} *{literal(workflow.name)}*{' :lock:' * workflow.private} · {state}"
+    if worst and worst is not workflow:
+        because = f", as {literal(worst.name)} is" * (light(worst) != LIGHTS[Status.ON_TRACK])
+        state = f"{sentence.label(worst)}{because}" + f" (itself {state})" * bool(
+            assessment.metric or workflow.paused_at
+        )
+    top = f"{light(worst or workflow)} *{literal(workflow.name)}*{' :lock:' * workflow.private} · {state}"
     if assessment.metric and not assessment.gap:
         metric = spec_of(workflow).metrics[assessment.metric]
         number = sentence.key_number(assessment, assessment.metric, metric)
@@ -102,6 +118,8 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
     if workflow.paused_at:
         waiting = f"{phrases.counted(workflow.open_decisions, 'decision')} held"
     facts = [
+        owner and _aim(workflow, assessment),
+        owner,
         workflow.open_decisions and waiting,
         workflow.open_alarms and f":rotating_light: *{phrases.counted(workflow.open_alarms, 'alarm')}*",
         workflow.untold_failures
@@ -110,9 +128,19 @@ def row(workflow: Workflow, actions_this_week: int | None = None, *, in_full: bo
         and f":double_vertical_bar: {phrases.counted(len(workflow.paused_routes), 'paused job')}",
         _measured(workflow, assessment),
         actions_this_week is not None and f"{phrases.counted(actions_this_week, 'action')} in 7 days",
-        actions_this_week is None and f"`{workflow.slug}`",
+        actions_this_week is None and not owner and f"`{workflow.slug}`",
     ]
     return f"{top}\n{' · '.join(str(fact) for fact in facts if fact)}"
+
+
+def _aim(workflow: Workflow, assessment: Assessment) -> str | None:
+    if not (name := assessment.metric):
+        return None
+    aim = sentence.target(name, spec_of(workflow).metrics[name], clock.today(workflow.timezone))
+    has_chance = assessment.chance is not None and not (assessment.gap or assessment.ending)
+    chance = f", {percent(assessment.chance or 0)}% chance" if has_chance else ""
+    ending = f", {'met' if assessment.ending is Ending.REACHED else 'missed'}" if assessment.ending else ""
+    return f"Target: {literal(aim)}{chance}{ending}" if aim else "No target"
 
 
 def members(goals: Sequence[Workflow], *, hidden: int) -> list[Json]:

@@ -60,7 +60,7 @@ UNANSWERED = (t.DecisionState.WITHDRAWN, t.DecisionState.EXPIRED)
 # In the order in which they are applied.
 RULES = (
     Rule(
-        [t.Workflow.spec, t.Workflow.soul, t.Workflow.timezone, t.Workflow.archived_at],
+        [t.Workflow.spec, t.Workflow.soul, t.Workflow.timezone, t.Workflow.archived_at, t.Workflow.stand_in],
         redraws=[GOAL, "access:{0.id}"],
     ),
     # A pause is recorded as it ends, when its decisions are no longer held.
@@ -72,7 +72,16 @@ RULES = (
     ),
     Rule([t.Workflow.held_at, t.Workflow.verdict], redraws=[GOAL]),
     Rule([t.Workflow.openings], workflow=[look_again]),
-    Rule([t.Workflow.ping_key, t.Workflow.signing_secret], redraws=["credentials:{0.id}"]),
+    Rule(
+        [
+            t.Workflow.ping_key,
+            t.Workflow.signing_secret,
+            t.Workflow.keeps_reporting,
+            t.Workflow.former_ping_key,
+            t.Workflow.former_tokens,
+        ],
+        redraws=["credentials:{0.id}"],
+    ),
     Rule([t.Token], lambda token: token.run is None, redraws=["credentials:{0.workflow_id}"]),
     Rule([t.WorkflowUser], redraws=["home:{0.user_id}"]),
     Rule(_any_change(t.Reading), workflow=[day_sums.forget, look_again], redraws=["reading:{0.id}"]),
@@ -85,6 +94,9 @@ RULES = (
     Rule([t.Route.paused_at], workflow=[paused_jobs.note]),
     Rule([t.Workflow.paused_routes], workflow=[look_at_alarms], redraws=[GOAL, "alarms:{0.id}"]),
     Rule([t.Alarm.snoozed_until], workflow=[look_at_alarms], redraws=[ITS_ALARMS]),
+    Rule([t.Alarm.taken_by], workflow=[look_at_alarms], redraws=[ITS_ALARMS, ITS_GOAL]),
+    Rule([t.Workflow.number_asked_at], redraws=["request:{0.id}"]),
+    Rule([t.Upload.due_at], lambda upload: upload.attachment_id, redraws=["attachment:{0.attachment_id}"]),
     Rule(
         _any_change(t.Decision, but=["due_at", "told", "carded"]),
         row=[cards.set_deadline],
@@ -111,7 +123,9 @@ RULES = (
     _queue("outbox", t.Message.due_at),
     _queue("people", t.Person.look_up_at),
     _queue("imports", t.Import.due_at),
-    _queue("exports", t.LogExport.due_at),
+    _queue("uploads", t.Upload.due_at),
+    _queue("channel_alerts", t.Alert.due_at, lambda alert: alert.via is t.AlertVia.CHANNEL),
+    _queue("alerts", t.Alert.due_at, lambda alert: alert.via is not t.AlertVia.CHANNEL),
     _queue("callbacks", Callback.due_at),
     _queue("polls", Poll.due_at),
     _queue("chores", Chore.due_at),

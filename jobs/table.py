@@ -5,11 +5,12 @@ from functools import partial
 
 from sqlmodel import case, col, func, select
 
-from bot.actions import approvals, refresh
+from bot.actions import absences, approvals, refresh
 from bot.admin import restore_policies as restored
 from bot.agent import routine, turns
 from bot.agent.loop import Agent
 from bot.agent.turn_kinds import evaluation
+from bot.alarms import alert_delivery, channel_alerts
 from bot.decisions import callback_delivery
 from bot.execution import broken_plans, placement
 from bot.execution.builder import inbox as builder_inbox
@@ -18,14 +19,19 @@ from bot.reports import daily, digest
 from bot.runs import polls
 from bot.runs.launches import OF_A_SOURCE
 from bot.wakeups import model_availability
+from jobs import alerts
 from jobs.after_run.chores import do_chores
+from jobs.alerts import pagers
 from jobs.commands import source_runner
 from jobs.commands.runner import run_next
 from jobs.connectors import callbacks, registry
 from jobs.job import Fitness, Job, Worker
 from jobs.mail import send as mail
-from jobs.slack import delivery, files
+from jobs.slack import delivery, files, uploads
 from storage.tables import (
+    Absence,
+    Alert,
+    AlertVia,
     BuilderTask,
     Conversation,
     Decision,
@@ -35,9 +41,9 @@ from storage.tables import (
     Launch,
     LaunchState,
     LogEntry,
-    LogExport,
     Message,
     Person,
+    Upload,
     Workflow,
 )
 from storage.tables.after_run import Chore
@@ -58,6 +64,7 @@ def _this_machine(suits: Callable[..., bool]) -> Fitness:
 
 
 _survey = _write(refresh.watch_those_due)
+_to_a_channel = col(Alert.via) == AlertVia.CHANNEL
 _running = select(Launch.workflow_id).where(Launch.state == LaunchState.RUNNING).correlate(None)
 
 # A restore settles the queues in this order, since settling one can add to those below it.
@@ -97,6 +104,28 @@ JOBS = (
     ),
     Job("watch", Workflow.alarms_due_at, _survey, restored.keep, batch=refresh.ALARMS_AT_ONCE),
     Job("status", Workflow.status_due_at, _survey, restored.keep, batch=refresh.STATUSES_AT_ONCE),
+    Job(
+        "channel_alerts",
+        Alert.due_at,
+        _write(channel_alerts.post),
+        restored.keep,
+        per=Alert.lane,
+        only=(_to_a_channel,),
+    ),
+    Job(
+        "alerts",
+        Alert.due_at,
+        _call(alerts.send_next),
+        restored.keep,
+        per=Alert.lane,
+        only=(~_to_a_channel,),
+        at_once=pagers.AT_ONCE,
+        retry=alert_delivery.RETRY,
+        # A destination that fails is no fault of this server's, and the admins are told of it.
+        waiting_since=case((col(Alert.attempts) == 0, Alert.due_at)),
+        slow=True,
+    ),
+    Job("absences", Absence.until, _write(absences.end_when_due), restored.keep),
     Job("digest", Digest.due_at, _write(digest.send_due), restored.skip_digests),
     Job("daily", Workflow.daily_due_at, _write(daily.check), restored.skip_daily_messages),
     Job("checks", Workflow.agent_check_due_at, _write(routine.daily_check), restored.skip_checks),
@@ -144,7 +173,7 @@ JOBS = (
     ),
     Job("people", Person.look_up_at, lambda services: services.directory.look_up, restored.keep),
     Job("imports", Import.due_at, _call(files.read), restored.keep, slow=True),
-    Job("exports", LogExport.due_at, _call(files.send_log), restored.drop_exports, sends=True),
+    Job("uploads", Upload.due_at, _call(uploads.send), restored.drop_exports, sends=True),
     Job(
         "inbox",
         Incoming.received_at,

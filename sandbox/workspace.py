@@ -14,6 +14,9 @@ from sandbox.kit.tree import Json
 from sandbox.manifest import read_manifest
 from sandbox.model import Call, Channel, File, Message, User, View, new_id
 
+# How a PNG, a JPEG and a GIF begin. An image block takes nothing else.
+PICTURES = (b"\x89PNG", b"\xff\xd8", b"GIF8")
+
 
 class Workspace:
     app_id = "ASANDBOX"
@@ -28,7 +31,7 @@ class Workspace:
         self.app_token = f"xapp-sandbox-{secrets.token_hex(8)}"
         self.signing_secret = secrets.token_hex(16)
         self.origin = ""
-        self.refuses_charts = False
+        self.refuses_charts = self.refuses_pictures = False
         # Where a download is redirected, as on Enterprise Grid. It needs the token too.
         self.file_origin: str | None = None
         # Of a message's blocks as JSON. Slack has such a limit, and does not say what it is.
@@ -147,6 +150,10 @@ class Workspace:
     def require_supported(self, blocks: list[Json], error: str) -> None:
         if self.refuses_charts and any(block["type"] == "data_visualization" for block in blocks):
             raise Unsupported(error, "unsupported type: data_visualization")
+        for id in (block["slack_file"]["id"] for block in blocks if block["type"] == "image"):
+            file = self.files.get(id)
+            if self.refuses_pictures or not (file and file.channel and file.content.startswith(PICTURES)):
+                raise Unsupported(error, "invalid slack file")
 
     def next_ts(self) -> str:
         """Follows the wall clock, yet increases while that clock is frozen or set back."""

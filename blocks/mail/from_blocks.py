@@ -12,6 +12,8 @@ from blocks.text import Json
 from bot.lib import clock, phrases
 
 EMOJI = {
+    "busts_in_silhouette": "👥",
+    "paperclip": "📎",
     "double_vertical_bar": "⏸️",
     "file_cabinet": "🗄️",
     "heavy_minus_sign": "➖",

@@ -1,10 +1,10 @@
-"""Takes a person's answer to a decision. The first one wins, and is remembered."""
+"""Takes a person's answer to a decision. The first one that settles it wins, and is remembered."""
 
 from sqlmodel import Session
 
 from bot.actions import inquiry_answers
 from bot.actions.approvals import act_on
-from bot.decisions import cards
+from bot.decisions import agreements, approvers, cards
 from bot.decisions.models import (
     BY_DEFAULT,
     BY_PULSE,
@@ -20,11 +20,11 @@ from bot.decisions.models import (
 from bot.decisions.unmasked import store_answer
 from bot.lib import clock, phrases
 from bot.memory import memory
+from bot.messages.people import name_of
 from bot.policy.holds import is_about_a_hold
 from bot.policy.requesters import require_not_own
 from bot.wakeups import agent_queue
 from bot.workflows import log
-from bot.workflows.access import Role, require
 from pulse.errors import PERSON, Conflict, Refusal
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Person, Workflow
 
@@ -32,7 +32,7 @@ NOT_A_PERSON = {BY_PULSE: "by me", BY_DEFAULT: "by default"}
 
 
 def require_answerable(workflow: Workflow, decision: Decision, who: Person) -> None:
-    require(who, workflow, Role.OWNER if decision.owner_only else Role.COLLABORATOR, "answer this")
+    approvers.require_approver(workflow, decision, who, "answer this")
     if given := answer_of(decision):
         words = phrases.one_line(given.words)
         did = "refused this" if given.refused else f"answered “{words}”"
@@ -54,21 +54,40 @@ def offers_always(workflow: Workflow, decision: Decision, who: Person) -> bool:
 
 
 def answer(
-    tx: Session, workflow: Workflow, decision: Decision, who: Person, given: Answer, *, always: bool = False
+    tx: Session,
+    workflow: Workflow,
+    decision: Decision,
+    who: Person,
+    given: Answer,
+    *,
+    always: bool = False,
+    seen: int = 0,
+    draft: str | None = None,
 ) -> None:
+    """`seen` is the version of the draft that the person had before them, and `draft` their edit of it."""
     require_answerable(workflow, decision, who)
     if always and not offers_always(workflow, decision, who):
         raise Refusal("This answer cannot be made to stand; untick the box.", field="always")
     if takes_only_options(decision) and not given.option:
         raise Refusal("This card stays until an option is chosen. To talk about it, reply in its thread.")
-    given = store_answer(decision, given)
-    require_not_own(tx, workflow, decision, who.id)
+    if given.option:
+        require_not_own(tx, workflow, decision, who.id, given.option)
+        agreements.require_seen(decision, seen)
+    if draft is not None:
+        agreements.edit(tx, workflow, decision, draft, who.id)
+    if not (settled := agreements.settled_by(tx, workflow, decision, given)):
+        return
+    given = store_answer(decision, settled)
     cards.close(tx, workflow, decision, DecisionState.ANSWERED, None)
 
     said = f"{quoted(decision)} → {given.words}"
     recommended = recommendation_of(decision)
     if recommended and recommended.option and recommended.option != given.option:
         said += f" (not the recommended “{phrases.one_line(recommended.option, 100)}”)"
+    if given.agreed:
+        said += f" (agreed by {phrases.listed([name_of(tx, each) for each in given.agreed])})"
+    if given.edited:
+        said += " (as edited)"
     if given.by_email:
         said += " (answered by email)"
     judged = _can_have_an_outcome(decision, given)

@@ -59,7 +59,7 @@ def ask_again_if_void(tx: Session, workflow: Workflow, decision: Decision) -> st
         action = renewed(workflow, approved)
         again = Proposal(
             action,
-            unmet(workflow, needs_of(tx, workflow, action)),
+            unmet(tx, workflow, needs_of(tx, workflow, action)),
             *_author_and_reason(decision),
             may_stand=False,
             at_once=True,

@@ -2,6 +2,7 @@
 
 from sqlmodel import Session, select
 
+from bot.actions import absences
 from bot.actions.workflow_edits import follow_time_zone
 from bot.lib import clock, phrases
 from bot.messages import outbox
@@ -26,6 +27,8 @@ def remember(tx: Session, profile: Profile) -> Person:
     owned = owned_by(tx, who.id) if steers and (moved or lost) else []
     for workflow in owned if moved else ():
         follow_time_zone(tx, workflow, first_known=first_known)
+    if lost:
+        absences.lose_stand_in(tx, who.id)
     if lost and owned:
         gone = (
             "is deactivated, or unknown to Slack"

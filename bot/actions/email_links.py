@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from bot.actions.answers import require_answerable
+from bot.decisions.models import has_enclosures
 from bot.lib import clock
 from bot.workflows.access import Role, require, require_member
 from bot.workflows.queries import by_id
@@ -91,6 +92,8 @@ def require_answerable_by_mail(tx: Session, who: Person, decision: Decision) -> 
         raise NotAllowed("That goal has been archived, or is no longer open to you.") from None
     if decision.owner_only:
         raise NotAllowed("Only the owner answers this, and only in Slack.")
+    if has_enclosures(decision):
+        raise NotAllowed("This has a draft or files to look at, so it is answered in Slack.")
     require_answerable(workflow, decision, who)
     return Answerable(who, workflow, decision)
 

@@ -112,7 +112,7 @@ def _start(tx: Session, workflow: Workflow, action: StartRun, authorization: Aut
 
 
 def _fix(tx: Session, workflow: Workflow, action: Fix, authorization: Authorization) -> str:
-    if authorization.person != workflow.owner and workflow.paused_at:
+    if authorization.person not in (workflow.owner, workflow.on_duty) and workflow.paused_at:
         raise Conflict(f"{workflow.name} is paused, so only its owner can send the Builder a fix.")
     if authorization.decision and builder_tasks.offer_again(tx, workflow, authorization.decision.id):
         return "The Builder has the fix again."

@@ -1,7 +1,7 @@
 """The gate. Every action passes here as it is carried out, against the settings of that moment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from sqlmodel import Session, col, select
@@ -11,7 +11,7 @@ from bot.actions.execute import Authorization, carry_out
 from bot.lib import clock
 from bot.messages.outbox import Address
 from bot.policy.holds import require_free
-from bot.policy.permissions import OWNERS_ALONE, Need, needs_of, unmet
+from bot.policy.permissions import OWNERS_ALONE, Need, joint, needs_of, unmet
 from bot.policy.proposals import Proposal, ask_review_first, propose
 from bot.policy.requesters import behind_answers, tell_owner
 from bot.runs import launches, plan_review
@@ -66,7 +66,7 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
     missing = _missing(tx, workflow, action, actor)
     requesters = _requesters(tx, workflow, actor)
     by_owner = actor.person == workflow.owner
-    if by_owner or not missing:
+    if (by_owner and not joint(tx, missing)) or not missing:
         if actor.person and isinstance(action, StartRun) and _review_is_owed(tx, workflow, action):
             owner_only = bool(missing & OWNERS_ALONE)
             return ask_review_first(tx, workflow, action, actor.person, owner_only=owner_only)
@@ -85,7 +85,7 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
     author = Author.PERSON if actor.person else actor.author
     may_stand = actor.restriction is Restriction.NONE
     proposal = Proposal(action, missing, author, why, actor.blocks, may_stand, at_once, requesters)
-    return propose(tx, workflow, proposal)
+    return propose(tx, workflow, replace(proposal, owner_agrees=by_owner))
 
 
 def _changes_a_source(workflow: Workflow, edit: EditPlan) -> bool:
@@ -104,7 +104,7 @@ def _requesters(tx: Session, workflow: Workflow, actor: Actor) -> list[str]:
 
 def _missing(tx: Session, workflow: Workflow, action: Action, actor: Actor) -> set[Need]:
     needs = needs_of(tx, workflow, action)
-    missing = unmet(workflow, needs)
+    missing = unmet(tx, workflow, needs)
     if actor.restriction is Restriction.RUNS_ONLY:
         missing |= needs - {Need.RUN}
     if _is_one_too_many(tx, workflow, action, actor):

@@ -13,7 +13,7 @@ from bot.decisions.models import LONGEST_QUESTION, Option, Question, answer_of, 
 from bot.decisions.questions import Prepared, ask
 from bot.lib import clock, phrases
 from bot.metrics.status.sentence import sentence
-from bot.policy.permissions import Need, unmet
+from bot.policy.permissions import Need, quorum_of, unmet
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import is_thinking
 from bot.workflows import log
@@ -73,7 +73,7 @@ def owner_answered(tx: Session, workflow: Workflow, decision: Decision) -> bool:
         cards.close(tx, workflow, decision, DecisionState.APPLIED, "Nothing was approved.")
         return False
     # Whatever goes beyond a change is the asker's to do, and so the whole of it is.
-    may_change = inquiry.levels == ["change"] and not unmet(workflow, {Need.CHANGE})
+    may_change = inquiry.levels == ["change"] and not unmet(tx, workflow, {Need.CHANGE})
     if not (may_change and is_thinking(tx, workflow) and not workflow.paused_at):
         inquiry.next_move = NextMove.ASKER
         return False
@@ -131,7 +131,7 @@ def _why_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry) -> str | N
     starts_work = bool(needs - {Need.CHANGE, Need.DELETION})
     if starts_work and past_budget(tx, workflow):
         needs.add(Need.BUDGET)
-    if missing := unmet(workflow, needs):
+    if missing := unmet(tx, workflow, needs):
         return phrases.listed([need for need in Need if need in missing])
     stopped = (starts_work and workflow.held_at) or (needs and workflow.paused_at)
     return "would act while the workflow is on hold or paused" if stopped else None
@@ -145,9 +145,10 @@ def _ask_the_owner(tx: Session, workflow: Workflow, inquiry: Inquiry, because: s
         run=inquiry.run,
         blocks=f"{asker.replace('The', 'the')}’s work",
     )
-    prepared = Prepared(
-        [Option(label=GO_AHEAD), Option(label=NO)], owner_only=True, asked_because=because, advised=True
-    )
+    needs = {NEEDS[level] for level in inquiry.levels}
+    options = [Option(label=GO_AHEAD, quorum=quorum_of(tx, needs)), Option(label=NO)]
+    spends = Need.SPEND in needs or past_budget(tx, workflow)
+    prepared = Prepared(options, owner_only=True, asked_because=because, advised=True, spends=spends)
     decision = ask(tx, workflow, question, inquiry.asker, prepared)[1]
     inquiry.decision_id, inquiry.next_move = decision.id, NextMove.OWNER
 

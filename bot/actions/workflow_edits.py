@@ -7,14 +7,15 @@ from typing import Any
 from sqlmodel import Session, col, delete
 
 from bot.actions.refresh import watch
-from bot.alarms.ledger import open_alarms
-from bot.decisions import cards
+from bot.alarms import notices
+from bot.alarms.ledger import open_alarms, release
+from bot.decisions import approvers, cards
 from bot.decisions.lifecycle import withdraw
 from bot.lib import clock
 from bot.memory import memory
 from bot.messages import outbox
 from bot.messages.people import person
-from bot.messages.views import Alarms, Say
+from bot.messages.views import Alarms, Handover, Say
 from bot.metrics.status.rules import judge
 from bot.metrics.status.sides import beyond
 from bot.policy import holds, schedules, shared_goals
@@ -23,7 +24,7 @@ from bot.spec import Direction, MetricSpec, WorkflowSpec
 from bot.spec.plan import Plan
 from bot.spec.workflow import MOST_METRICS
 from bot.wakeups import agent_queue
-from bot.workflows import log, success_criteria, targets, tokens
+from bot.workflows import former_credentials, log, stand_ins, success_criteria, targets, tokens
 from bot.workflows.change_text import changed_parts, changes
 from bot.workflows.names import as_slug, bare_words
 from bot.workflows.queries import by_slug, metric_named, spec_of
@@ -44,7 +45,8 @@ def create(tx: Session, spec: WorkflowSpec, soul: str, by: str | None) -> Workfl
     workflow = Workflow(
         slug=spec.slug, soul=soul, created_at=now, goal_set_at=now, told_at=now, **columns_for(tx, spec)
     )
-    _seat(tx, insert(tx, workflow), spec, known=[])
+    _require_members(tx, spec, known=[])
+    seat(tx, insert(tx, workflow))
     tokens.replace_ping_key(tx, workflow)
     tokens.replace_signing_secret(tx, workflow)
     log.record(tx, workflow, "Set the goal" if by else "The goal was set from its folder", person=by)
@@ -74,6 +76,8 @@ def revise(
     before, now = spec_of(workflow), clock.now()
     keep_revision(tx, workflow, Plan.of(spec), author, reason)
     targets.keep_starts(workflow)
+    if spec.metrics != before.metrics or spec.primary != before.primary:
+        targets.keep_past(tx, workflow)
     if spec.primary != before.primary:
         workflow.goal_set_at, workflow.verdict = now, None
     if spec.metrics != before.metrics:
@@ -82,7 +86,9 @@ def revise(
     pinned = before.schedules and spec.schedules and not spec.timezone
     workflow.sqlmodel_update(columns_for(tx, spec) | ({"timezone": workflow.timezone} if pinned else {}))
     _note_rescheduled(workflow, times_before)
-    _seat(tx, workflow, spec, known=[before.owner, *before.collaborators])
+    _require_members(tx, spec, known=[before.owner, *before.collaborators])
+    was_on_duty = workflow.stand_in or before.owner
+    seat(tx, workflow)
     _note_openings(tx, workflow, before)
     launches.fetch_changed(tx, workflow, before)
     _take_effect(tx, workflow)
@@ -91,6 +97,8 @@ def revise(
     shared_goals.notice_new_neighbours(tx, workflow, before)
     if spec.owner != before.owner:
         _hand_over(tx, workflow, before.owner)
+    elif workflow.on_duty != was_on_duty:
+        brief(tx, workflow)
 
 
 def record_fix(tx: Session, workflow: Workflow, what: str, reason: str) -> None:
@@ -216,8 +224,26 @@ def columns_for(tx: Session, spec: WorkflowSpec) -> dict[str, Any]:
     }
 
 
-def _seat(tx: Session, workflow: Workflow, spec: WorkflowSpec, known: list[str]) -> None:
+def seat(tx: Session, workflow: Workflow) -> None:
+    """Stores who steers the goal. Whoever no longer does gives up their agreements and their alarms."""
+    spec = spec_of(workflow)
+    workflow.stand_in, workflow.stand_in_spends = stand_ins.cover_for(tx, workflow)
+    people = dict.fromkeys([spec.owner, workflow.on_duty, *spec.collaborators])
     tx.exec(delete(WorkflowUser).where(col(WorkflowUser.workflow_id) == workflow.id))
+    for user_id in people:
+        who = person(tx, user_id)
+        who.look_up_at = who.look_up_at or clock.now() + clock.DAY
+        tx.add(WorkflowUser(workflow_id=workflow.id, user_id=user_id))
+    for decision in cards.open_decisions(tx, workflow) if workflow.open_decisions else ():
+        approvers.drop_lapsed(workflow, decision)
+    # An owner who goes away gives up the alarms too.
+    present = people.keys() - ({spec.owner} if workflow.stand_in else set())
+    for alarm in open_alarms(tx, workflow) if workflow.open_alarms else ():
+        if alarm.taken_by and alarm.taken_by not in present:
+            release(workflow, alarm)
+
+
+def _require_members(tx: Session, spec: WorkflowSpec, known: list[str]) -> None:
     for user_id in dict.fromkeys([spec.owner, *spec.collaborators]):
         who = person(tx, user_id)
         new_to_the_seat = user_id not in (known[:1] if user_id == spec.owner else known)
@@ -226,8 +252,6 @@ def _seat(tx: Session, workflow: Workflow, spec: WorkflowSpec, known: list[str])
                 f"{who.name or user_id} is not a full member of this workspace; choose someone who is.",
                 field="owner" if user_id == spec.owner else "collaborators",
             )
-        who.look_up_at = who.look_up_at or clock.now() + clock.DAY
-        tx.add(WorkflowUser(workflow_id=workflow.id, user_id=user_id))
 
 
 def _take_effect(tx: Session, workflow: Workflow) -> None:
@@ -243,23 +267,24 @@ def _take_effect(tx: Session, workflow: Workflow) -> None:
 
 def _hand_over(tx: Session, workflow: Workflow, former: str) -> None:
     """Revokes the credentials, which the former owner knows, and briefs the new one."""
+    aside = former_credentials.to_set_aside(tx, workflow)
     tokens.revoke(tx, workflow)
-    news = (
-        f"You now own {workflow.name}, which was {PERSON}’s. Its old tokens and ping URL no longer work: "
-        f"`/pulse connect {workflow.slug}` makes new ones."
-    )
-    if any(step.webhook for step in spec_of(workflow).steps.values()):
-        news += " It also shows the new secret that signs its webhooks."
+    workflow.former_ping_key, workflow.former_tokens = aside
+    news, spec = f"You now own {workflow.name}, which was {PERSON}’s.", spec_of(workflow)
+    if spec.alerts.webhook or any(step.webhook for step in spec.steps.values()):
+        news += f" `/pulse connect {workflow.slug}` shows the new secret that signs its webhooks."
     if memory.end_standing_approvals(tx, workflow):
         news += " What they had approved for always, I will ask you again."
-    outbox.tell(tx, workflow.owner, Say(text=news, people=[former], goal=workflow.id))
-    brief_owner(tx, workflow)
-
-
-def brief_owner(tx: Session, workflow: Workflow) -> None:
-    """Sends a new owner the alarms and cards that are open."""
-    for batch in filter(None, {alarm.batch for alarm in open_alarms(tx, workflow)}):
-        outbox.tell(tx, workflow.owner, Alarms(goal=workflow.id, batch=batch))
+    outbox.tell(
+        tx, workflow.owner, Handover(handed=workflow.id, goal=workflow.id, text=news, people=[former])
+    )
     for decision in cards.open_decisions(tx, workflow):
-        decision.told = decision.carded = False
-    cards.send_held_cards(tx, workflow)
+        decision.agreements = None
+    brief(tx, workflow)
+
+
+def brief(tx: Session, workflow: Workflow) -> None:
+    """Sends whoever has just come on duty the alarms and cards that are open."""
+    batches = sorted({alarm.batch for alarm in open_alarms(tx, workflow) if alarm.batch})
+    notices.send(tx, [(workflow.on_duty, Alarms(goal=workflow.id, batch=batch)) for batch in batches])
+    cards.send_again(tx, workflow)

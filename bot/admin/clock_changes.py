@@ -14,6 +14,7 @@ from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.views import Say
 from bot.policy import schedules
+from bot.reports import digest
 from bot.wakeups import agent_queue
 from bot.workflows import uptime
 from bot.workflows.queries import active, look_again, spec_of
@@ -22,7 +23,13 @@ from storage.queries import first, for_each, rows
 from storage.tables import Digest, Launch, LaunchState, Outage, Person, Reading, Workflow
 
 # Times that a person or a workflow chose, by a clock of their own.
-CHOSEN = {"decision.expires_at", "decision.default_at", "workflow.paused_until", "reading.at"}
+CHOSEN = {
+    "decision.expires_at",
+    "decision.default_at",
+    "workflow.paused_until",
+    "reading.at",
+    "absence.until",
+}
 
 
 def come_back(tx: Session) -> None:
@@ -111,6 +118,7 @@ def _plan_afresh(tx: Session) -> None:
         agent_queue.plan_check(workflow)
         schedules.plan_ahead(workflow)
         look_again(tx, workflow)
-    for digest in tx.exec(select(Digest)).all():
-        digest.sent_on, digest.due_at = None, clock.next_daily(digest.at, digest.timezone, None)
+    for each in tx.exec(select(Digest)).all():
+        each.sent_on = None
+        digest.plan_next(each)
     tx.exec(update(Person).values(joined_daily_on=None))

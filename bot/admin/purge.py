@@ -24,7 +24,7 @@ from storage.tables import Author, Decision, Incoming, Subscription, Thread, Wor
 
 # Lists of goals' ids: as columns, where an empty one would mean every goal; and within a stored view.
 LISTING_COLUMNS = ("workflow_ids", "goal_ids")
-LISTING_KEYS = ("goals", "folded")
+LISTING_KEYS = ("goals", "folded", "members")
 ITS_FILES = (
     *("backups/{slug}", "locks/{id}"),
     *("dashboards/{slug}.html", "dashboards/.{slug}.html.draft"),
@@ -89,7 +89,9 @@ class _Traces:
         """The view without the goal. None if nothing is left to show."""
         if view["show"] == "home":
             return view | {"goal": None, "page": 0} if view["goal"] == self.goal else view
-        if view.get("goal") == self.goal or (not view.get("goal") and self.named_in(view.get("text") or "")):
+        if self.goal in (view.get("goal"), view.get("handed")) or (
+            not view.get("goal") and self.named_in(view.get("text") or "")
+        ):
             return None
         left = view | {key: self.cut_from_list(view[key]) for key in LISTING_KEYS if key in view}
         if isinstance(view.get("news"), list):

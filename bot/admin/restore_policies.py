@@ -22,6 +22,7 @@ from bot.messages import mailboxes, outbox
 from bot.messages.people import person
 from bot.messages.views import Say
 from bot.policy import schedules
+from bot.reports import digest
 from bot.runs import launch_end, launches, remote_waits
 from bot.wakeups import agent_queue
 from bot.workflows.queries import active, spec_of
@@ -37,10 +38,10 @@ from storage.tables import (
     Incoming,
     Inquiry,
     Launch,
-    LogExport,
     Message,
     NextMove,
     RunStatus,
+    Upload,
     Workflow,
 )
 from storage.tables.after_run import Chore, ChoreKind, ChoreState
@@ -108,13 +109,13 @@ def skip_missed_runs(tx: Session, undone: Undone) -> None:
 
 
 def skip_digests(tx: Session, _: Undone) -> None:
-    for digest in tx.exec(select(Digest).where(Digest.due_at <= clock.now())).all():
-        digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
+    for due in tx.exec(select(Digest).where(Digest.due_at <= clock.now())).all():
+        digest.plan_next(due)
 
 
 def skip_daily_messages(tx: Session, _: Undone) -> None:
     for workflow in tx.exec(active().where(col(Workflow.daily_due_at) <= clock.now())).all():
-        at, owner = spec_of(workflow).check_at, person(tx, workflow.owner)
+        at, owner = spec_of(workflow).check_at, person(tx, workflow.on_duty)
         workflow.daily_due_at = clock.next_daily(at, workflow.timezone, workflow.checked_on)
         # A joined message goes at the first of its goals' times, for the later ones too.
         if clock.day_of(workflow.daily_due_at - clock.DAY, owner.timezone) == clock.today(owner.timezone):
@@ -181,9 +182,12 @@ def drop_mail(tx: Session, _: Undone) -> None:
 
 
 def drop_exports(tx: Session, _: Undone) -> None:
-    for export in tx.exec(select(LogExport).where(col(LogExport.due_at).is_not(None))).all():
+    """A card's files are sent again, since nobody could ask for them."""
+    for export in tx.exec(
+        select(Upload).where(col(Upload.due_at).is_not(None), col(Upload.view).is_not(None))
+    ).all():
         export.due_at = None
-        text = f"{RESTORED}. If the file of the decision log has not come, ask for it again."
+        text = f"{RESTORED}. If the spreadsheet that you asked for has not come, ask for it again."
         outbox.tell(tx, export.person, Say(text=text, goal=export.workflow_id))
 
 

@@ -12,8 +12,10 @@ from bot.actions.builder_tasks import UNANSWERED
 from bot.actions.inquiry_rounds import rounds_of
 from bot.agent import compaction, transcript
 from bot.decisions.unmasked import unmasked_before
+from bot.workflows import attachments
 from storage.queries import first
 from storage.tables import (
+    Attachment,
     BuilderTask,
     BuilderTaskState,
     Conversation,
@@ -127,6 +129,10 @@ def _forget_inquiry(_tx: Session, inquiry: Inquiry, _cutoff: datetime) -> None:
     inquiry.report = inquiry.report and GONE
 
 
+def _old_attachments(cutoff: datetime) -> SelectOfScalar[Attachment]:
+    return attachments.DISPENSABLE.where(Attachment.at < cutoff)
+
+
 def _setting(**values: object) -> Callable[[Session, Any, datetime], None]:
     return lambda _tx, row, _cutoff: row.sqlmodel_update(values)
 
@@ -138,5 +144,6 @@ PERISHABLES = (
     Perishable(Wakeup, _old_wakeups, _setting(text="", plain=None, quoted=True), _is_not_owed_to_memory),
     Perishable(BuilderTask, _old_tasks, _setting(text=GONE, reply=GONE)),
     Perishable(Decision, unmasked_before, _setting(unmasked=None)),
+    Perishable(Attachment, _old_attachments, lambda tx, row, _: attachments.forget(tx, row)),
     Perishable(Inquiry, _old_inquiries, _forget_inquiry, _has_words),
 )

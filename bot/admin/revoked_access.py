@@ -2,22 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from sqlmodel import Session, col, func, select
 
-from bot.actions import workflow_edits
+from bot.actions import absences, workflow_edits
 from bot.admin import purge
 from bot.decisions import cards
 from bot.lib import clock, phrases
 from bot.messages import people
 from bot.policy import holds
 from bot.spec import WorkflowSpec
-from bot.workflows import log, tokens
+from bot.workflows import log, stand_ins, tokens
 from bot.workflows.queries import spec_of
-from storage.tables import Author, Digest, LogEntry, MemoryLine, Token, Workflow
+from pulse.errors import Refusal
+from storage.tables import Absence, Author, Digest, LogEntry, MemoryLine, Token, Workflow
 from storage.tables.alarms import Pause
 from storage.tables.messages import Mailbox
 from storage.tables.revocations import Revocation
@@ -39,11 +41,13 @@ class Access:
     standing: set[int] | None
     mailboxes: list[Mailbox]
     digests: dict[str, Digest] | None
+    # The absences that are under way.
+    absences: list[Absence] | None
     whole: bool
 
     @classmethod
     def of(cls, read: Callable[[Any], list[Any] | None]) -> "Access":
-        parts = goals, revocations, logged, lasting, standing, mailboxes, digests = [
+        parts = goals, revocations, logged, lasting, standing, mailboxes, digests, absences = [
             read(select(Workflow)),
             read(select(Revocation)),
             read(select(LogEntry.workflow_id, func.max(LogEntry.at)).group_by(col(LogEntry.workflow_id))),
@@ -51,6 +55,7 @@ class Access:
             read(select(MemoryLine.standing_decision_id).distinct()),
             read(select(Mailbox)),
             read(select(Digest)),
+            read(stand_ins.UNDER_WAY),
         ]
         by_goal = defaultdict(list)
         for token in lasting or ():
@@ -63,6 +68,7 @@ class Access:
             None if standing is None else set(standing),
             mailboxes or [],
             None if digests is None else {each.channel: each for each in digests},
+            absences,
             None not in parts,
         )
 
@@ -115,6 +121,8 @@ def carry_over(tx: Session, replaced: Access) -> list[str]:
     lines += _mailboxes(tx, replaced.mailboxes)
     if newer and newer == in_both and replaced.digests is not None:
         lines += _digests(tx, replaced.digests)
+    if newer and newer == in_both and replaced.absences is not None:
+        lines += _absences(tx, replaced.absences)
     return lines
 
 
@@ -180,13 +188,15 @@ def _settings(tx: Session, workflow: Workflow, later: WorkflowSpec) -> Iterator[
         "autonomy": (spec.autonomy.model_copy(update=levels), "autonomy tightened"),
         "budget": (budget, "budget lowered"),
         "members": (members, "members removed"),
+        "alerts": (later.alerts, "where its alarms go"),
     }
     changed = {name: value for name, (value, _) in tightened.items() if value != getattr(spec, name)}
     if "owner" in changed:
         # Set apart from the rest, since handing the goal over again would revoke the new owner's credentials.
         handed_over = spec.model_copy(update={"owner": later.owner})
         workflow.sqlmodel_update(workflow_edits.columns_for(tx, handed_over))
-        workflow_edits.brief_owner(tx, workflow)
+        workflow_edits.seat(tx, workflow)
+        workflow_edits.brief(tx, workflow)
     if changed:
         workflow_edits.revise(tx, workflow, spec.model_copy(update=changed), Author.OPERATOR, None)
     yield from (tightened[name][1] for name in changed)
@@ -212,6 +222,19 @@ def _digests(tx: Session, digests: dict[str, Digest]) -> Iterator[str]:
         else:
             tx.delete(digest)
         yield f"the digest for {digest.channel}: {'narrowed' if left else 'ended'}"
+
+
+def _absences(tx: Session, later: list[Absence]) -> Iterator[str]:
+    """Ends the absences that have ended since, and keeps the later terms of the others."""
+    terms = {each.user_id: each for each in later}
+    for absence in tx.exec(stand_ins.UNDER_WAY).all():
+        if absence.user_id not in terms:
+            absences.come_back(tx, absence.user_id)
+            yield f"{people.name_of(tx, absence.user_id)}: back"
+    for each in later:
+        with suppress(Refusal):
+            who, until = people.person(tx, each.user_id), each.until or clock.now()
+            absences.go_away(tx, who, each.stand_in, until, spending=each.spending, private=each.private)
 
 
 def _identity(workflow: Workflow) -> Identity:

@@ -12,7 +12,7 @@ from bot.messages.people import person
 from bot.reports.daily import JOINED_PAST
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model
-from bot.workflows.queries import owned_by, spec_of
+from bot.workflows.queries import in_the_care_of, spec_of
 from pulse.errors import Refusal
 from storage.tables import Workflow
 
@@ -33,10 +33,10 @@ def daily_check(tx: Session, workflow_id: int) -> None:
 
 def _in_the_same_message(tx: Session, workflow: Workflow, message_at: datetime) -> Sequence[Workflow]:
     """The goals to check now. Those that share a daily message are all checked ahead of the earliest."""
-    owner = person(tx, workflow.owner)
-    owned = owned_by(tx, owner.id)
-    is_still_to_come = owner.joined_daily_on != clock.day_of(message_at, owner.timezone)
-    return owned if len(owned) > JOINED_PAST and is_still_to_come else [workflow]
+    reader = person(tx, workflow.on_duty)
+    theirs = in_the_care_of(tx, reader.id)
+    is_still_to_come = reader.joined_daily_on != clock.day_of(message_at, reader.timezone)
+    return theirs if len(theirs) > JOINED_PAST and is_still_to_come else [workflow]
 
 
 def _check(tx: Session, workflow: Workflow) -> None:

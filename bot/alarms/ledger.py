@@ -6,10 +6,12 @@ from datetime import timedelta
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from bot.alarms import titles
 from bot.alarms.kinds import RUN_ALARMS
 from bot.lib import clock, phrases
 from bot.workflows import log
 from bot.workflows.access import Role, role
+from bot.workflows.queries import spec_of
 from pulse.errors import Conflict
 from storage.queries import first
 from storage.tables import Alarm, Person, Route, Workflow
@@ -53,6 +55,32 @@ def may_change(alarm: Alarm) -> bool:
 
 def is_snoozed(alarm: Alarm) -> bool:
     return alarm.snoozed_until is not None and alarm.snoozed_until > clock.now()
+
+
+def take(tx: Session, workflow: Workflow, batch: int | None, person: str) -> None:
+    """Records who is on a message's alarms, which are then passed on to nobody else."""
+    if not (alarms := [alarm for alarm in open_alarms(tx, workflow) if alarm.batch == batch]):
+        raise Conflict("That alarm is no longer open, so nothing was changed.")
+    if all(alarm.taken_by == person for alarm in alarms):
+        raise Conflict("You are on it already.")
+    for alarm in alarms:
+        alarm.taken_by, alarm.escalate_at = person, None
+    log.record(tx, workflow, f"Took on the alarm: {titles.title(workflow, alarms)}", person=person)
+
+
+def let_go(tx: Session, workflow: Workflow, batch: int | None, person: str) -> None:
+    alarms = [each for each in open_alarms(tx, workflow) if (each.batch, each.taken_by) == (batch, person)]
+    if not alarms:
+        raise Conflict("You are not on that alarm, so nothing was changed.")
+    for alarm in alarms:
+        release(workflow, alarm)
+    log.record(tx, workflow, f"Let go of the alarm: {titles.title(workflow, alarms)}", person=person)
+
+
+def release(workflow: Workflow, alarm: Alarm) -> None:
+    """Leaves the alarm to whoever is on duty, and in time to the collaborators."""
+    alarm.taken_by = None
+    alarm.escalate_at = None if is_snoozed(alarm) else clock.now() + spec_of(workflow).escalate_after
 
 
 def snooze(tx: Session, workflow: Workflow, length: timedelta, person: str, batch: int | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Sends alarms to people. When many goals alarm together, each person gets a few roundups."""
+"""Sends alarms to people and channels. When many goals alarm together, each gets a few roundups."""
 
 import secrets
 from collections import defaultdict

@@ -1,6 +1,6 @@
 """Opens and closes alarms, and tells people of them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,13 +8,13 @@ from datetime import datetime
 from sqlalchemy import bindparam, insert, update
 from sqlmodel import Session, col, delete
 
-from bot.alarms import notices
+from bot.alarms import alerts, notices, number_requests
 from bot.alarms.kinds import RUN_ALARMS, UNMEASURED
-from bot.alarms.ledger import is_snoozed
+from bot.alarms.ledger import is_snoozed, release
 from bot.alarms.notices import JOINED_WITHIN
 from bot.alarms.sentences import ending
 from bot.alarms.survey import Facts, Survey, facts_of
-from bot.lib import clock
+from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.views import Alarms
 from bot.workflows import log
@@ -37,13 +37,15 @@ SUCCEEDED_BY = {
     (AlarmKind.STUCK, AlarmKind.FAILING),
 }
 REPLACED = "another alarm took its place"
-UNANSWERED = "This has been open for a day with no answer."
+UNANSWERED = "This has been open for {}, and nobody is on it."
 AFTER_A_SNOOZE = "The snooze is over, and this is still open."
 AFTER_A_PAUSE = "I am watching again, and this is still open."
 
 _MARK = update(Run).where(col(Run.id) == bindparam("run"))
 _UNTOLD = update(Alarm).where(col(Alarm.batch).in_(bindparam("batches"))).values(told=False)
-_OPEN = insert(Alarm).returning(col(Alarm.id), col(Alarm.workflow_id), col(Alarm.batch))
+_OPEN = insert(Alarm).returning(
+    col(Alarm.id), col(Alarm.workflow_id), col(Alarm.batch), col(Alarm.kind), col(Alarm.subject)
+)
 _LEAD = update(Alarm).where(col(Alarm.id).in_(bindparam("alarms"))).values(batch=Alarm.id)
 _JOIN = update(Alarm).where(col(Alarm.id) == bindparam("alarm")).values(batch=bindparam("first"))
 
@@ -79,14 +81,15 @@ def settle(tx: Session, surveys: Sequence[Survey]) -> Counter[int]:
         due, new = _follow_the_open(survey), _openings(survey)
         if _renew(survey) or replaced or due or new or survey.found.keys() != survey.open.keys():
             changed.append(survey.workflow.id)
+        number_requests.follow(survey)
         again += due
         openings += new
     untold = _mark_failures(tx, surveys)
     outbox.changed(tx, "alarms", *changed)
     outbox.changed(tx, "alarms", *(each.workflow_id for each in openings if not each.told), news=True)
     notices.send(tx, again)
-    if openings:
-        _announce(tx, openings, {survey.workflow.id: survey.workflow.owner for survey in surveys})
+    on_duty = {survey.workflow.id: survey.workflow.on_duty for survey in surveys}
+    alerts.follow(tx, surveys, _announce(tx, openings, on_duty) if openings else {})
     alarms: list[Alarm | _Opening] = [*openings, *(each for survey in surveys for each in survey.alarms)]
     return untold + Counter(each.workflow_id for each in alarms if each.closed_at and not each.told)
 
@@ -187,7 +190,7 @@ def _why_dropped(survey: Survey, alarm: Alarm) -> str | None:
 def _owner_ended(survey: Survey, alarm: Alarm) -> bool:
     """By typing the number in, which is no news to them."""
     latest = survey.metrics.get(alarm.subject) if alarm.kind in UNMEASURED else None
-    return bool(latest and latest.counted and latest.counted.typed_by == survey.workflow.owner)
+    return bool(latest and latest.counted and latest.counted.typed_by == survey.workflow.on_duty)
 
 
 def _reminders(survey: Survey, alarms: Sequence[Alarm]) -> list[tuple[str, Alarms]]:
@@ -196,9 +199,10 @@ def _reminders(survey: Survey, alarms: Sequence[Alarm]) -> list[tuple[str, Alarm
     for alarm in alarms:
         if survey.passed(alarm.snoozed_until) or (alarm.suspended and not is_snoozed(alarm)):
             leads[alarm.batch or alarm.id] = AFTER_A_PAUSE if alarm.suspended else AFTER_A_SNOOZE
-            alarm.snoozed_until, alarm.escalate_at, alarm.told = None, clock.now() + clock.DAY, True
-    goal, owner = survey.workflow.id, survey.workflow.owner
-    return [(owner, Alarms(goal=goal, batch=batch, lead=lead)) for batch, lead in leads.items()]
+            alarm.snoozed_until, alarm.told = None, True
+            release(survey.workflow, alarm)
+    goal, reader = survey.workflow.id, survey.workflow.on_duty
+    return [(reader, Alarms(goal=goal, batch=batch, lead=lead)) for batch, lead in leads.items()]
 
 
 def _escalations(survey: Survey, alarms: Sequence[Alarm]) -> list[tuple[str, Alarms]]:
@@ -207,10 +211,15 @@ def _escalations(survey: Survey, alarms: Sequence[Alarm]) -> list[tuple[str, Ala
         if alarm.batch in untouched:
             alarm.escalate_at = None
     return [
-        (collaborator, Alarms(goal=survey.workflow.id, batch=batch, lead=UNANSWERED))
+        (collaborator, Alarms(goal=survey.workflow.id, batch=batch, lead=_unanswered(survey)))
         for batch in filter(None, untouched)
         for collaborator in survey.spec.collaborators
+        if collaborator != survey.workflow.on_duty
     ]
+
+
+def _unanswered(survey: Survey) -> str:
+    return UNANSWERED.format(phrases.span(survey.spec.escalate_after))
 
 
 def _openings(survey: Survey) -> list[_Opening]:
@@ -242,7 +251,7 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
     if spells and is_snoozed(spells[0]) and not spells[0].dropped:
         opening.snoozed_until = spells[0].snoozed_until
     else:
-        opening.escalate_at = now + clock.DAY
+        opening.escalate_at = now + survey.spec.escalate_after
     repeated = sum(each.opened_at > now - clock.DAY for each in announced) >= ANNOUNCED_A_DAY
     shares_with = spells if opening.snoozed_until else announced if repeated else together
     sent_today = [each for each in sent if each.batch == each.id and each.opened_at > now - clock.DAY]
@@ -257,21 +266,28 @@ def _place(survey: Survey, opening: _Opening, *, has_message: bool) -> None:
         survey.tx.exec(delete(DailyLine).where(its_lines, col(DailyLine.topic) == _topic(opening)))
 
 
-def _announce(tx: Session, openings: Sequence[_Opening], owners: dict[int, str]) -> None:
-    """Alarms that share a message share the id of the first of them."""
+def _announce(
+    tx: Session, openings: Sequence[_Opening], on_duty: dict[int, str]
+) -> dict[int, dict[int, _Opening]]:
+    """Alarms that share a message share the id of the first of them. Gives each goal's, by their ids."""
     tx.flush()
     firsts: dict[int, int] = {}
     joins = []
-    for id, workflow_id, batch in sorted(tx.connection().execute(_OPEN, [vars(each) for each in openings])):
+    stored = sorted(tx.connection().execute(_OPEN, [vars(each) for each in openings]))
+    opened: dict[int, dict[int, _Opening]] = defaultdict(dict)
+    by_key = {(each.workflow_id, each.kind, each.subject): each for each in openings}
+    for id, workflow_id, batch, kind, subject in stored:
+        opened[workflow_id][id] = by_key[workflow_id, kind, subject]
         if batch is None and firsts.setdefault(workflow_id, id) != id:
             joins.append({"alarm": id, "first": firsts[workflow_id]})
     tx.connection().execute(_LEAD, {"alarms": list(firsts.values())})
     for_each(tx, _JOIN, joins)
     unheard = {each.workflow_id for each in openings if each.batch is None and not each.is_replied}
     news = [
-        (owners[goal], Alarms(goal=goal, batch=batch)) for goal, batch in firsts.items() if goal in unheard
+        (on_duty[goal], Alarms(goal=goal, batch=batch)) for goal, batch in firsts.items() if goal in unheard
     ]
     if unnoticed := notices.send(tx, news):
         tx.connection().execute(_UNTOLD, {"batches": list(unnoticed)})
         for opening in openings:
             opening.told &= firsts.get(opening.workflow_id) not in unnoticed
+    return opened

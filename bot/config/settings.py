@@ -26,6 +26,8 @@ from bot.config.smtp import MailServer, is_address, is_loopback, read_server
 from bot.lib.durations import Duration
 from bot.lib.validation import explain, nearest, shown
 from bot.lib.validation_errors import FieldError
+from bot.spec import Effect
+from bot.spec.alerts import ChannelId
 from bot.spec.names import UserId
 from bot.spec.values import ANY_CASE, BRACKETS_OPTIONAL, secret_shaped
 from pulse.errors import Refusal
@@ -45,6 +47,14 @@ _WORKSPACE = secret_shaped(
 )
 _METRICS_TOKEN = secret_shaped(
     r"[!-~]{16,}", "it needs 16 characters or more, and no space; make one with `openssl rand -hex 24`."
+)
+MAKE_A_SECRET = "make one with `echo whsec_$(openssl rand -base64 24)`"
+_SIGNING_SECRET = secret_shaped(
+    r"whsec_(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?",
+    f"it is not a signing secret; {MAKE_A_SECRET}.",
+)
+_APPRISE_URLS = secret_shaped(
+    r"\w+://\S+(\s+\w+://\S+)*", "it is not Apprise URLs; write them like ntfy://topic, with spaces between."
 )
 
 
@@ -92,10 +102,23 @@ def _retention(length: timedelta) -> timedelta:
     return length
 
 
-def _heartbeat_url(url: SecretStr) -> SecretStr:
-    with suppress(ValidationError):
-        return SecretStr(str(HttpUrl(url.get_secret_value())))
-    raise ValueError("it is not a web address; copy the monitor’s ping URL again, from https:// on.")
+def _secret_url(whose: str) -> AfterValidator:
+    def check(url: SecretStr) -> SecretStr:
+        with suppress(ValidationError):
+            return SecretStr(str(HttpUrl(url.get_secret_value())))
+        raise ValueError(f"it is not a web address; copy {whose} URL again, from https:// on.")
+
+    return AfterValidator(check)
+
+
+def _quorums(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    entries = [re.fullmatch(r"(\w+) *[=:] *([1-9]|10)", each.strip().lower()) for each in given.split(",")]
+    if not all(entry and entry[1] in list(Effect) for entry in entries):
+        effects = ", ".join(Effect)
+        raise ValueError(f"{shown(given)} cannot be read; write it like spend=2, with {effects} and 1 to 10.")
+    return {entry[1]: int(entry[2]) for entry in entries if entry}
 
 
 def _smtp_url(url: SecretStr) -> SecretStr:
@@ -156,7 +179,12 @@ class Settings(BaseSettings):
     pulse_monthly_usd: float = Field(default=100, ge=0, allow_inf_nan=False)
     pulse_smtp_url: Annotated[SecretStr, AfterValidator(_smtp_url)] | None = None
     pulse_smtp_from: Annotated[str, AfterValidator(_sender)] | None = None
-    pulse_heartbeat_url: Annotated[SecretStr, AfterValidator(_heartbeat_url)] | None = None
+    pulse_heartbeat_url: Annotated[SecretStr, _secret_url("the monitor’s ping")] | None = None
+    pulse_alert_channel: ChannelId | None = None
+    pulse_alert_webhook: Annotated[SecretStr, _secret_url("the webhook’s")] | None = None
+    pulse_alert_secret: Annotated[SecretStr, _SIGNING_SECRET] | None = None
+    pulse_alert_apprise: Annotated[SecretStr, _APPRISE_URLS] | None = None
+    pulse_quorum: Annotated[dict[Effect, int], NoDecode, BeforeValidator(_quorums)] = {}
     pulse_metrics_token: Annotated[SecretStr, _METRICS_TOKEN] | None = None
     pulse_log_format: Annotated[Literal["auto", "json", "text"], ANY_CASE] = "auto"
     pulse_retention: Annotated[Duration, AfterValidator(_retention)] = timedelta(days=90)
@@ -172,6 +200,12 @@ class Settings(BaseSettings):
         if self.mail_server and not self.mail_sender:
             mend = "set it to an address that your mail server may send from"
             raise FieldError(f"email needs a sender; {mend}.", "pulse_smtp_from")
+        return self
+
+    @model_validator(mode="after")
+    def _alerts_can_be_signed(self) -> Self:
+        if self.pulse_alert_webhook and not self.pulse_alert_secret:
+            raise FieldError(f"the alerts’ webhook needs it; {MAKE_A_SECRET}.", "pulse_alert_secret")
         return self
 
     @property

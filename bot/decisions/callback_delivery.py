@@ -6,8 +6,8 @@ from typing import Any
 from sqlmodel import Session, select
 
 from bot.decisions import cards
-from bot.decisions.models import Answer, answer_of, quoted
-from bot.decisions.unmasked import whole
+from bot.decisions.models import Answer, quoted
+from bot.decisions.unmasked import answer_for_asker
 from bot.lib import clock
 from bot.lib.retry import RetryPolicy
 from bot.workflows import log, uptime
@@ -36,7 +36,7 @@ def begin(tx: Session, callback_id: int) -> CallbackRequest | None:
     callback.unsure_tries += 1
     decision, key = tx.get_one(Decision, callback.decision_id), tx.get_one(DecisionKey, callback.key_id)
     workflow = tx.get_one(Workflow, callback.workflow_id)
-    answer = None if key.withdrawn else answer_of(whole(decision))
+    answer = None if key.withdrawn else answer_for_asker(tx, decision)
     unanswered = DecisionState.WITHDRAWN if key.withdrawn else decision.state
     body = {
         "type": f"decision.{_kind(answer) if answer else unanswered}",

@@ -5,12 +5,13 @@ from datetime import datetime
 
 from sqlmodel import Session, col, select
 
-from bot.decisions import callbacks, limits
-from bot.decisions.models import OWN, answer_of, awaits_pulse, is_pulses_to_apply
+from bot.decisions import approvers, callbacks, limits
+from bot.decisions.models import OWN, answer_of, awaits_pulse, has_enclosures, is_joint, is_pulses_to_apply
 from bot.lib import clock
 from bot.messages import outbox
 from bot.messages.views import Cards, Decisions
 from bot.workflows import uptime
+from bot.workflows.queries import spec_of
 from storage.queries import count, first
 from storage.tables import Decision, DecisionState, Message, Via, Workflow
 
@@ -18,6 +19,7 @@ CHASED_AFTER = clock.HOUR
 UNKNOWN_AFTER = clock.DAY
 SHOWN_AFTER_CLOSING = clock.HOUR
 RETRY_LISTED_FOR = clock.WEEK
+SOON = 2 * clock.DAY
 
 
 def open_decisions(tx: Session, workflow: Workflow) -> Sequence[Decision]:
@@ -34,33 +36,71 @@ def unapplied(tx: Session, workflow: Workflow) -> Sequence[Decision]:
 
 
 def send_card(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    """Sends the owner the card of an urgent question, once, unless the goal is paused."""
-    urgent = decision.blocking or decision.at_once or decision.default_at
-    if not urgent or decision.carded or decision.card_at or workflow.paused_at:
+    """Sends the card of an urgent question, once, unless the goal is paused."""
+    if decision.carded or decision.card_at or workflow.paused_at:
+        return
+    decision.escalate_at = _passed_on_at(workflow, decision)
+    if not _is_urgent(decision):
         return
     unheeded = 0 if decision.asker in OWN else limits.unheeded_cards(tx, workflow)
-    if unheeded >= limits.MOST_CARDS:
-        _fold(tx, workflow, decision, is_first=unheeded == limits.MOST_CARDS)
-        return
-    decision.told = decision.carded = True
-    if decision.blocking and not decision.owner_only:
-        decision.escalate_at = clock.now() + clock.DAY
-    outbox.tell(tx, workflow.owner, Cards(goal=workflow.id, decisions=[decision.id]))
+    readers = approvers.yet_to_answer(workflow, decision)[: None if approvers.is_for_all(decision) else 1]
+    if unheeded < limits.MOST_CARDS:
+        decision.told = decision.carded = True
+    for reader in readers:
+        if unheeded >= limits.MOST_CARDS:
+            _fold(tx, workflow, decision, reader, is_first=unheeded == limits.MOST_CARDS)
+        else:
+            outbox.tell(tx, reader, Cards(goal=workflow.id, decisions=[decision.id]))
 
 
-def _fold(tx: Session, workflow: Workflow, decision: Decision, *, is_first: bool) -> None:
+def _is_urgent(decision: Decision) -> bool:
+    """Whether it cannot wait for the daily message, which only the owner gets and which shows no draft."""
+    expires_soon = (
+        decision.asker not in OWN and decision.expires_at and decision.expires_at < clock.now() + SOON
+    )
+    in_time = decision.blocking or decision.at_once or decision.default_at or expires_soon
+    return bool(in_time or approvers.is_for_all(decision) or has_enclosures(decision))
+
+
+def _passed_on_at(workflow: Workflow, decision: Decision) -> datetime | None:
+    """When the other approvers get it. Before an expiry, they have as long to answer as the first had."""
+    if decision.owner_only and not is_joint(decision):
+        return None
+    now, after, times = clock.now(), spec_of(workflow).escalate_after, []
+    if decision.blocking:
+        times.append(now + after)
+    if decision.expires_at and decision.asker not in OWN:
+        times.append(max(now + (decision.expires_at - now) / 2, decision.expires_at - SOON))
+    return min(times, default=None)
+
+
+def send_again(tx: Session, workflow: Workflow) -> None:
+    """Sends the open cards to whoever has come on duty. The other approvers have theirs."""
+    for decision in open_decisions(tx, workflow):
+        if workflow.on_duty not in approvers.yet_to_answer(workflow, decision):
+            continue
+        if decision.carded and approvers.is_for_all(decision):
+            outbox.tell(tx, workflow.on_duty, Cards(goal=workflow.id, decisions=[decision.id]))
+        else:
+            decision.told = decision.carded = False
+            send_card(tx, workflow, decision)
+
+
+def _fold(tx: Session, workflow: Workflow, decision: Decision, reader: str, *, is_first: bool) -> None:
     """Shows a card in one list with those that follow it, once the owner has too many unanswered."""
     # A default needs a card that the owner has surely had.
     decision.default_at = None
     listing = Decisions(goal=workflow.id)
     if is_first:
         decision.carded = True
-        outbox.tell(tx, workflow.owner, listing)
+        outbox.tell(tx, reader, listing)
         return
-    lane = outbox.Address(Via.DM, workflow.owner).lane
+    lane = outbox.Address(Via.DM, reader).lane
     sent = select(Message).where(Message.lane == lane, Message.view == listing.model_dump_json())
     if message := first(tx, sent.order_by(col(Message.id).desc())):
         outbox.redraw(message, news=True)
+    else:
+        outbox.tell(tx, reader, listing)
 
 
 def release(tx: Session, workflow: Workflow, decision: Decision) -> None:

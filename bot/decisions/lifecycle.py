@@ -3,7 +3,7 @@
 from pydantic import Field
 from sqlmodel import Session, col, select, update
 
-from bot.decisions import callbacks, cards, defaults
+from bot.decisions import approvers, callbacks, cards, defaults
 from bot.decisions.models import answer_of, is_requester, quoted
 from bot.lib import clock, phrases
 from bot.messages import outbox
@@ -139,10 +139,14 @@ def follow_up(tx: Session, decision_id: int) -> None:
 
 
 def _escalate(tx: Session, workflow: Workflow, decision: Decision) -> None:
-    decision.escalate_at = clock.now() + clock.DAY if workflow.paused_at else None
-    lead = "This has blocked work for a day with no answer."
-    for collaborator in [] if workflow.paused_at else spec_of(workflow).collaborators:
-        outbox.tell(tx, collaborator, Cards(goal=workflow.id, decisions=[decision.id], lead=lead))
+    """Passes the card on to the other approvers, or reminds those who have it and have not answered."""
+    after = spec_of(workflow).escalate_after
+    decision.escalate_at = clock.now() + after if workflow.paused_at else None
+    waited = phrases.span(clock.now() - decision.created_at)
+    lead = f"This has {'blocked work' if decision.blocking else 'waited'} for {waited} with no answer."
+    waiting = approvers.yet_to_answer(workflow, decision)[0 if approvers.is_for_all(decision) else 1 :]
+    for user_id in [] if workflow.paused_at else waiting:
+        outbox.tell(tx, user_id, Cards(goal=workflow.id, decisions=[decision.id], lead=lead))
 
 
 def _chase(tx: Session, workflow: Workflow, decision: Decision) -> None:

@@ -4,23 +4,32 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
+from bot.decisions import drafts
 from bot.lib.phrases import one_line
 from bot.lib.validation import shown
 from bot.lib.validation_errors import FieldError, either
 from bot.spec import Effect
 from bot.spec.actions import Action, CountReruns, EditPlan, Fix, LiftHold, SetSoul, SetTarget, StartRun
 from bot.spec.bodies import WHOLE_WORDS, Body, Key, Moment, fingerprint_of
+from bot.spec.names import UserId
 from bot.spec.values import ONE_LINE
+from bot.spec.workflow import WITHOUT_REPEATS
+from bot.workflows.attachments import Files
 from bot.workflows.queries import spec_of
 from storage.tables import Author, Decision, DecisionKind, DecisionState, Workflow
 
 LONGEST_QUESTION = 20_000
 MOST_OPTIONS = 50
+MOST_APPROVERS = 20
 BY_PULSE, BY_DEFAULT = "pulse", "default"
 OWN = (Author.PULSE, Author.RULE)
 
 Label = Annotated[str, Field(max_length=300), WHOLE_WORDS, ONE_LINE]
 Aside = Annotated[str, Field(max_length=2_000), WHOLE_WORDS]
+
+
+def _unset(value: object) -> bool:
+    return not value
 
 
 class OfferedOption(Body):
@@ -49,6 +58,29 @@ class Question(Body):
     callback: str | None = Field(
         default=None, repr=False, description="an address, within PULSE_CALLBACKS, to post the outcome to"
     )
+    # While these are unset they show in no fingerprint, so that an id from before they existed still matches.
+    approvers: (
+        Annotated[list[UserId], Field(min_length=1, max_length=MOST_APPROVERS), WITHOUT_REPEATS] | None
+    ) = Field(
+        default=None,
+        exclude_if=_unset,
+        description="Slack user ids of those who may answer; by default all who steer the goal",
+    )
+    quorum: int | None = Field(
+        default=None,
+        ge=1,
+        le=MOST_APPROVERS,
+        exclude_if=_unset,
+        description="how many of them must choose the same option",
+    )
+    draft: drafts.Text | None = Field(
+        default=None,
+        exclude_if=_unset,
+        description="Markdown that can be edited; act on answer.draft, not on your own copy",
+    )
+    attachments: Files | None = Field(
+        default=None, exclude_if=_unset, description="images and files to show with it"
+    )
 
     @property
     def offered(self) -> list[OfferedOption]:
@@ -76,6 +108,10 @@ class Question(Body):
     def _default_is_harmless(self) -> Self:
         if (self.default is None) != (self.default_at is None):
             raise FieldError("default and default_at go together; give both or neither.", "default")
+        if self.default and ((self.quorum or 1) > 1 or self.draft or self.attachments):
+            raise FieldError(
+                "a quorum, a draft or a file needs people’s answer; leave the default out.", "default"
+            )
         if self.default and not any(
             (each.label, each.effect) == (self.default, Effect.RUN) for each in self.offered
         ):
@@ -91,6 +127,16 @@ class Option(BaseModel):
     effect: Effect = Effect.OUTWARD
     # On Pulse's own cards: what it does if this is chosen.
     action: Action | None = None
+    # How many people the operator requires for it.
+    quorum: int = Field(default=1, exclude_if=lambda people: people == 1)
+
+
+class Agreement(BaseModel):
+    person: str
+    # The approver for whom it counts: the person, or the owner whom they stand in for.
+    seat: str
+    for_owner: bool
+    option: str
 
 
 class Recommendation(BaseModel):
@@ -116,6 +162,12 @@ class Answer(BaseModel):
     reason: str | None = None
     standing: bool = Field(default=False, description="given from memory, without asking again")
     by_email: bool = Field(default=False, description="given through a link in an email, and not in Slack")
+    agreed: list[str] = Field(
+        default=[], exclude_if=_unset, description="everyone who chose it, if it took several"
+    )
+    # It is not stored here, but added for the workflow.
+    draft: str | None = Field(default=None, exclude_if=_unset, description="the text that was approved")
+    edited: bool = Field(default=False, exclude_if=_unset, description="a person changed the draft")
 
     @property
     def words(self) -> str:
@@ -124,6 +176,33 @@ class Answer(BaseModel):
 
 def options_of(decision: Decision) -> list[Option]:
     return [Option.model_validate(option) for option in decision.options]
+
+
+def agreements_of(decision: Decision) -> list[Agreement]:
+    return [Agreement.model_validate(each) for each in decision.agreements or ()]
+
+
+def needed_for(decision: Decision, option: Option) -> int:
+    """How many people must choose the option. Its asker can raise the operator's number, never lower it."""
+    return max(decision.quorum or 1, option.quorum)
+
+
+def most_needed(decision: Decision) -> int:
+    return max(needed_for(decision, option) for option in options_of(decision))
+
+
+def is_joint(decision: Decision) -> bool:
+    """Whether some option takes more than one person."""
+    return (decision.quorum or 1) > 1 or any("quorum" in option for option in decision.options)
+
+
+def has_enclosures(decision: Decision) -> bool:
+    return bool(decision.draft_version or decision.has_attachments)
+
+
+def needs_people(decision: Decision) -> bool:
+    """Whether no default, standing answer or word of Pulse's may settle it."""
+    return is_joint(decision) or bool(decision.approvers) or has_enclosures(decision)
 
 
 def actions_of(decision: Decision) -> list[Action]:

@@ -9,8 +9,19 @@ from datetime import timedelta
 from sqlmodel import Session, col, select
 
 from bot.config import callback_urls
-from bot.decisions import callbacks, cards, defaults, limits, standing_answers
-from bot.decisions.models import OWN, Option, Question, Recommendation, answer_of, is_remembered, quoted
+from bot.decisions import approvers, callbacks, cards, defaults, drafts, limits, standing_answers
+from bot.decisions.models import (
+    OWN,
+    Agreement,
+    Option,
+    Question,
+    Recommendation,
+    answer_of,
+    is_remembered,
+    most_needed,
+    needs_people,
+    quoted,
+)
 from bot.decisions.unmasked import masked, store_answer, whole
 from bot.lib import clock, phrases
 from bot.lib.validation import shown
@@ -18,7 +29,8 @@ from bot.spec import Effect
 from bot.spec.bodies import fingerprint_of
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import is_thinking
-from bot.workflows import log
+from bot.workflows import attachments, log
+from bot.workflows.team import quorum_for
 from pulse.errors import Conflict, NotFound, Refusal
 from storage.queries import first, insert
 from storage.tables import Author, Decision, DecisionKey, DecisionKind, DecisionState, Workflow
@@ -44,6 +56,8 @@ class Prepared:
     # The question already holds what the agent thinks.
     advised: bool = False
     requesters: Sequence[str] = ()
+    spends: bool = False
+    agreements: Sequence[Agreement] = ()
 
 
 def ask(
@@ -71,13 +85,19 @@ def ask(
     for name, at in (("expires_at", question.expires_at), ("default_at", question.default_at)):
         if at and at <= clock.now():
             raise Refusal(f"{name} has already passed; give a time to come.", field=name)
-    decision = _draft(workflow, key, question, asker, prepared or _as_offered(question))
-    if question.default and asker not in OWN and not decision.owner_only and defaults.in_force(tx, workflow):
+    decision = _unstored(workflow, key, question, asker, prepared or _as_offered(tx, question))
+    _require_approvers(workflow, decision)
+    is_plain = not (decision.owner_only or needs_people(decision))
+    if question.default and asker not in OWN and is_plain and defaults.in_force(tx, workflow):
         decision.default_option, decision.default_at = masked(decision, question.default), question.default_at
     if twin := _open_twin(tx, decision):
         decision = _join(twin, whole(decision))
     else:
         _answer_from_memory(tx, workflow, insert(tx, decision))
+        if question.draft:
+            drafts.add(tx, decision, question.draft)
+        for file in question.attachments or ():
+            attachments.keep(tx, workflow, file, decision_id=decision.id)
         for_the_agent = decision.state is DecisionState.OPEN and asker not in OWN
         if for_the_agent and not prepared:
             limits.require_room(workflow)
@@ -121,14 +141,40 @@ def _free_key(tx: Session, workflow: Workflow, key: DecisionKey, forgotten: Deci
         cards.close(tx, workflow, forgotten, DecisionState.FAILED, FORGOTTEN)
 
 
-def _as_offered(question: Question) -> Prepared:
+def _require_approvers(workflow: Workflow, decision: Decision) -> None:
+    """Refuses what its asker has made impossible. The operator's quorum waits for more collaborators."""
+    if stranger := next(
+        (each for each in decision.approvers or () if each not in approvers.steering(workflow)), None
+    ):
+        mend = "name its owner or collaborators"
+        raise Refusal(f"approvers: {stranger} does not steer {workflow.name}; {mend}.", field="approvers")
+    if decision.approvers and decision.owner_only and workflow.owner not in decision.approvers:
+        cause = "an option spends money or cannot be undone, which needs the owner"
+        raise Refusal(f"approvers: {cause}; add {workflow.owner}.", field="approvers")
+    seats = len(approvers.seats(workflow, decision))
+    if (needed := most_needed(decision) if decision.approvers else decision.quorum or 1) > seats:
+        mend = (
+            "name more approvers" if decision.approvers else "lower it, or have the owner add collaborators"
+        )
+        raise Refusal(
+            f"quorum: {needed} people must agree, and only {seats} can answer; {mend}.", field="quorum"
+        )
+
+
+def _as_offered(tx: Session, question: Question) -> Prepared:
     """Spending and irreversible actions are the owner's, and are asked every time."""
     grave = any(each.effect in OWNERS_ALONE for each in question.offered)
-    options = [Option(label=each.label, effect=each.effect) for each in question.offered]
-    return Prepared(options, owner_only=grave, may_stand=not grave)
+    options = [
+        Option(label=each.label, effect=each.effect, quorum=quorum_for(tx, [each.effect]))
+        for each in question.offered
+    ]
+    spends = any(each.effect is Effect.SPEND for each in options)
+    return Prepared(options, owner_only=grave, may_stand=not grave, spends=spends)
 
 
-def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prepared: Prepared) -> Decision:
+def _unstored(
+    workflow: Workflow, key: str, question: Question, asker: Author, prepared: Prepared
+) -> Decision:
     subject = question.subject or question.question
     offered = sorted(option.model_dump_json() for option in prepared.options)
     decision = Decision(
@@ -142,7 +188,12 @@ def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prep
         likeness=fingerprint_of(json.dumps([subject, question.kind, offered, prepared.basis, asker in OWN])),
         blocking=bool(question.blocks or question.callback),
         owner_only=prepared.owner_only,
-        may_stand=prepared.may_stand,
+        spends=prepared.spends,
+        approvers=question.approvers,
+        quorum=question.quorum,
+        agreements=[each.model_dump() for each in prepared.agreements] or None,
+        has_attachments=bool(question.attachments),
+        may_stand=prepared.may_stand and not question.draft,
         requesters=list(prepared.requesters) or None,
         basis=prepared.basis,
         at_once=prepared.at_once,
@@ -150,7 +201,7 @@ def _draft(workflow: Workflow, key: str, question: Question, asker: Author, prep
         created_at=clock.now(),
         expires_at=question.expires_at,
     )
-    decision.may_stand &= standing_answers.is_exact(decision)
+    decision.may_stand &= standing_answers.is_exact(decision) and not needs_people(decision)
     _mask_texts(decision, question, prepared.recommender or asker)
     return decision
 

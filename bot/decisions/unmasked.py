@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from bot.decisions import drafts
 from bot.decisions.models import Answer, answer_of, options_of, quoted, recommendation_of
 from bot.spec.bodies import cleaned
 from pulse.masking import MASK
@@ -61,6 +62,14 @@ def whole(decision: Decision) -> Decision:
         answer=answer and restored(answer).model_dump_json(),
         recommendation=advice and restored(advice).model_dump_json(),
     )
+
+
+def answer_for_asker(tx: Session, decision: Decision) -> Answer | None:
+    """The answer as it was written, with the draft that its option approves."""
+    answer = answer_of(whole(decision))
+    if answer and answer.option and (draft := drafts.present(tx, decision)):
+        answer.draft = draft.text
+    return answer
 
 
 def whole_in(decision: Decision, line: str) -> str:

@@ -12,7 +12,7 @@ from bot.execution import broken_plans
 from bot.execution.builder import commands
 from bot.lib import clock
 from bot.memory import concerns, learnings, reflection
-from bot.policy.permissions import of_steps, unmet
+from bot.policy.permissions import joint, of_steps, unmet
 from bot.policy.schedules import is_sanctioned
 from bot.runs import launches, plan_review, run_readings, run_warnings, runs
 from bot.runs.launch_end import approval_of, end, update_log
@@ -186,8 +186,14 @@ def why_not(tx: Session, workflow: Workflow, launch: Launch, steps_done: int) ->
     if unasked and not steps_done and not is_source(launch.name) and past_budget(tx, workflow):
         return "the month’s budget was used up"
     still_to_run = [step for _, step in steps_of(spec, launch.name)[steps_done:]]
-    if launch.authority is Authority.AUTONOMY and unmet(workflow, of_steps(still_to_run)):
+    if launch.authority is Authority.AUTONOMY and unmet(tx, workflow, of_steps(still_to_run)):
         return "the owner no longer allows it without asking"
+    if (
+        launch.authority is not Authority.APPROVAL
+        and not is_source(launch.name)
+        and joint(tx, of_steps(still_to_run))
+    ):
+        return "it now takes several people’s agreement"
     return None
 
 

@@ -133,7 +133,11 @@ def _thread(tx: Session, channel: str, ts: str | None) -> Thread | None:
 def _is_for_pulse(tx: Session, typed: Typed) -> bool:
     if typed.direct or typed.mentioned:
         return True
-    if not is_under_a_digest(tx, typed.channel, typed.thread_ts):
+    top = typed_answers.view_at(tx, typed.channel, typed.thread_ts)
+    # Under an alarm in its channel, a team talks among itself.
+    if isinstance(top, views.Alarms):
+        return False
+    if not isinstance(top, views.DigestPage):
         return _thread(tx, typed.channel, typed.thread_ts) is not None
     cards = typed_answers.cards_above(tx, typed.channel, typed.thread_ts, direct=False)
     return cards is not None and typed_answers.reads_as_an_answer(typed.text, cards)

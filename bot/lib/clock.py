@@ -41,17 +41,22 @@ def today(zone: str) -> date:
 
 
 def start_of(day: date, zone: str) -> datetime:
-    return datetime.combine(day, time(), ZoneInfo(zone)).astimezone(UTC)
+    return at_time(day, time(), zone)
+
+
+def at_time(day: date, at: time, zone: str) -> datetime:
+    return datetime.combine(day, at, ZoneInfo(zone)).astimezone(UTC)
 
 
 def tomorrow(zone: str) -> datetime:
     return start_of(today(zone) + DAY, zone)
 
 
-def next_daily(at: time, zone: str, done_on: date | None) -> datetime:
-    """When something that happens once a day is next due. A day on which it was done is skipped."""
+def next_daily(at: time, zone: str, done_on: date | None, weekday: int | None = None) -> datetime:
+    """When something daily, or of one weekday, is next due. A day on which it was done is skipped."""
     after = max(now(), start_of(done_on + DAY, zone) - timedelta(seconds=1)) if done_on else now()
-    return next_occurrence(f"{at.minute} {at.hour} * * *", after, ZoneInfo(zone))
+    days = "*" if weekday is None else (weekday + 1) % 7
+    return next_occurrence(f"{at.minute} {at.hour} * * {days}", after, ZoneInfo(zone))
 
 
 def latest(*moments: datetime | None) -> datetime:

@@ -14,11 +14,11 @@ from pulse.errors import Refusal
 # In words, as in "on Monday 3rd of March 2027".
 LONGEST = 6
 _NEAR = {"yesterday": -1, "today": 0, "tomorrow": 1}
-_WEEKDAYS = {name.lower()[:size]: at for at, name in enumerate(calendar.day_name) for size in (3, 9)}
-_WEEKDAYS |= {"tues": 1, "thur": 3, "thurs": 3}
-_MONTHS = {name.lower()[:size]: at for at, name in enumerate(calendar.month_name) if at for size in (3, 9)}
-_MONTHS |= {"sept": 9}
-_WEEKDAY, _MONTH = "|".join(_WEEKDAYS), rf"(?P<month>{'|'.join(_MONTHS)})"
+WEEKDAYS = {name.lower()[:size]: at for at, name in enumerate(calendar.day_name) for size in (3, 9)}
+WEEKDAYS |= {"tues": 1, "thur": 3, "thurs": 3}
+MONTHS = {name.lower()[:size]: at for at, name in enumerate(calendar.month_name) if at for size in (3, 9)}
+MONTHS |= {"sept": 9}
+_WEEKDAY, _MONTH = "|".join(WEEKDAYS), rf"(?P<month>{'|'.join(MONTHS)})"
 _DAY, _YEAR = "(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?", "(?P<year>20[0-9]{2})"
 _DATES = (
     re.compile("(?P<year>[0-9]{4})[-/.](?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})"),
@@ -28,6 +28,8 @@ _DATES = (
 _YEAR_LAST = re.compile("[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}|[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}")
 _YEARS = range(1970, 2200)
 _A_LEAP_YEAR = 2000
+# Where the seven days that end today begin.
+THIS_WEEK = -6
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,11 @@ class TypedDay:
                 days.append(date(year, self.month, self.day))
         return min(days, key=lambda day: (past and day > today, abs(day - today)))
 
+    def to_come(self, today: date) -> date:
+        """A bare weekday is the next such, or today."""
+        day = self.seen_from(today)
+        return day + 7 * DAY if day < today and self.weekday is not None and self.offset == THIS_WEEK else day
+
 
 def leading_day(words: Sequence[str]) -> tuple[TypedDay | None, int]:
     """The day that these words begin with, if any, and how many of them it takes."""
@@ -68,14 +75,14 @@ def _read(typed: str) -> TypedDay | None:
     if ago := re.fullmatch("([0-9]{1,3}) days? ago", text):
         return TypedDay(-int(ago[1]))
     if named := re.fullmatch(f"(?:(last|next) )?({_WEEKDAY})", text):
-        return TypedDay({"last": -7, "next": 1}.get(named[1], -6), _WEEKDAYS[named[2]])
+        return TypedDay({"last": -7, "next": 1}.get(named[1], THIS_WEEK), WEEKDAYS[named[2]])
     mend = "write a day such as 3 March or 2027-03-03"
     if _YEAR_LAST.fullmatch(text):
         raise Refusal(f"{shown(typed)} does not show which is the month; {mend}.")
     if not (parts := next(filter(None, (form.fullmatch(text) for form in _DATES)), None)):
         return None
     year = int(parts["year"]) if parts["year"] else None
-    month, day = _MONTHS.get(parts["month"]) or int(parts["month"]), int(parts["day"])
+    month, day = MONTHS.get(parts["month"]) or int(parts["month"]), int(parts["day"])
     with suppress(ValueError):
         if date(_A_LEAP_YEAR if year is None else year, month, day).year in _YEARS:
             return TypedDay(day=day, month=month, year=year)

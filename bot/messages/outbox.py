@@ -35,6 +35,11 @@ class Address:
         via, *rest = json.loads(stored)
         return cls(Via(via), *rest)
 
+    @classmethod
+    def of(cls, recipient: str) -> Self:
+        """A person's DM or a channel, as Slack's id tells."""
+        return cls(Via.DM, recipient) if recipient[0] in "UW" else cls(Via.CHANNEL, channel=recipient)
+
     @property
     def stored(self) -> str:
         return json.dumps(astuple(self))
@@ -72,11 +77,11 @@ def tell(tx: Session, user_id: str, view: View) -> None:
 
 
 def tell_all(tx: Session, news: Sequence[tuple[str, View]]) -> None:
-    """As `tell`, for many people whom Pulse already knows."""
+    """As `tell`, for many people whom Pulse already knows, and for channels."""
     if news:
         told = col(Person.id).in_({user_id for user_id, _ in news})
         tx.exec(update(Person).where(told).values(told_at=clock.now()))
-        for_each(tx, _POST, [_row(view, Address(Via.DM, user_id)) for user_id, view in news])
+        for_each(tx, _POST, [_row(view, Address.of(recipient)) for recipient, view in news])
         signal(tx, "outbox")
 
 

@@ -124,6 +124,63 @@ class Roundup(BaseModel):
     key: str
 
 
+class AlarmEnds(BaseModel):
+    """Tells a channel that alarms which it was sent have ended."""
+
+    show: Literal["ends"] = "ends"
+    goals: list[int]
+    alarms: list[int]
+
+
+class Away(BaseModel):
+    """An absence and its terms, for the owner or for the stand-in."""
+
+    show: Literal["away"] = "away"
+    absence: int
+
+
+class Return(BaseModel):
+    """What happened while the owner was away."""
+
+    show: Literal["return"] = "return"
+    absence: int
+    goals: list[int]
+
+
+class Handover(BaseModel):
+    """Words about a hand-over, then what became of the goal's credentials. They show only its name."""
+
+    show: Literal["handover"] = "handover"
+    handed: int
+    text: str
+    people: list[str]
+    # Set for its new owner, whose thread it then is.
+    goal: int | None = None
+
+
+class DraftText(BaseModel):
+    show: Literal["draft"] = "draft"
+    goal: int
+    decision: int
+
+
+class NumberRequest(BaseModel):
+    show: Literal["request"] = "request"
+    goal: int
+    at: datetime
+    for_review: bool = False
+
+
+class Results(BaseModel):
+    """How targets ended between two days. With no goal, those of every goal that the viewer may see."""
+
+    show: Literal["results"] = "results"
+    goal: int | None = None
+    first: date | None = None
+    last: date | None = None
+    page: int = Field(default=0, ge=0)
+
+
 class Echo(BaseModel):
     show: Literal["echo"] = "echo"
     goal: int
@@ -232,6 +289,9 @@ class DigestPage(BaseModel):
     goals: list[int]
     decisions: list[int]
     folded: list[int] = []
+    # Those that stand beneath their shared goal.
+    members: list[int] = []
+    weekly: bool = False
     # Which of the digest's messages this is, and how many it has.
     part: int = 1
     parts: int = 1
@@ -250,6 +310,7 @@ View = (
     Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
     | Decisions | Metrics | Daily | Weekly | DigestPage | Home | Jobs | Job | RunLog
     | FocusAreas | Details | Usage | DroppedFile | Roundup | Why | MetricChart | NoteEcho | Notes
+    | AlarmEnds | Handover | Away | Return | DraftText | NumberRequest | Results
 )  # fmt: skip
 
 _VIEWS: TypeAdapter[View] = TypeAdapter(Annotated[View, Field(discriminator="show")])

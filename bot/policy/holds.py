@@ -35,7 +35,7 @@ def hold(tx: Session, workflow: Workflow, person: str | None, why: str | None = 
     log.record(tx, workflow, "Put the workflow on hold", person=person, why=why).by_pulse = person is None
     if person is None:
         ask_to_lift(tx, workflow, f"I put it on hold: {why}", Author.PULSE)
-    elif person != workflow.owner:
+    elif person not in (workflow.owner, workflow.on_duty):
         name = people.person(tx, person).name or "A collaborator"
         ask_to_lift(tx, workflow, f"{name} put it on hold.", Author.RULE)
 

@@ -18,11 +18,12 @@ from bot.metrics.status.sides import beyond
 from bot.spec import Direction, Kind, MetricSpec
 from bot.spec.actions import SetDirection, SetTarget
 from bot.spec.bodies import fingerprint_of
-from bot.spec.metrics import is_ceiling
+from bot.spec.metrics import Period, is_ceiling, period_around
 from bot.workflows.queries import spec_of, unit_of
 from storage.tables import Author, Decision, Workflow
 
-NEXT_TARGET_IN = timedelta(days=90)
+# A next target is for the end of a quarter or a month that is at least this far off.
+SOONEST = {Period.QUARTER: timedelta(days=45), Period.MONTH: timedelta(days=14)}
 LONGEST_EXTENSION = 365
 # A target that needs the whole of the present pace is a coin toss, and so at risk from its first day.
 SAFE_SHARE = 0.8
@@ -128,16 +129,17 @@ def _options(
     value, pace, aim = assessment.value or 0, assessment.pace or 0, metric.target or 0
     advancing = pace > 0 if metric.direction is Direction.UP else pace < 0
     if advancing and assessment.ending is Ending.REACHED:
-        further = _rounded(value, SAFE_SHARE * pace * NEXT_TARGET_IN.days)
-        if (further - value) * pace > 0 and further * value >= 0 and abs(further) <= LARGEST:
-            options.append(offer("Aim for", target=further, by=today + NEXT_TARGET_IN))
+        for by in dict.fromkeys(period_around(today + ahead, period)[1] for period, ahead in SOONEST.items()):
+            further = _rounded(value, SAFE_SHARE * pace * (by - today).days)
+            if (further - value) * pace > 0 and further * value >= 0 and abs(further) <= LARGEST:
+                options.append(offer("Aim for", target=further, by=by))
     elif advancing and assessment.ending and (days := (aim - value) / pace / SAFE_SHARE) <= LONGEST_EXTENSION:
-        later = today + timedelta(days=ceil(days))
+        later = period_around(today + timedelta(days=ceil(days)), Period.MONTH)[1]
         if not (metric.start and metric.start >= later):
             options.append(offer("Move the date:", by=later))
     if options:
         present = changes.pace(pace, unit_of(name, metric))
-        why = f"The present pace of {present} gets there with a little to spare."
+        why = f"The present pace of {present} gets there with some to spare."
     if assessment.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
         options.append(offer("Hold it to", by=None, start=None, keep=True))
     options.append(offer("Watch it with no target", target=None, by=None, start=None))

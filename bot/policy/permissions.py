@@ -16,6 +16,7 @@ from bot.spec.schedules import longest_gap
 from bot.spec.source_steps import is_source
 from bot.workflows.budget import past_budget
 from bot.workflows.queries import spec_of
+from bot.workflows.team import quorum_for
 from storage.tables import Workflow
 
 
@@ -46,6 +47,7 @@ OWNERS_ALONE = {
     Need.GRAVE_FIX,
     Need.OWNERS,
 }
+SPENDING = {Need.SPEND, Need.BUDGET}
 # Code cannot tell what a fix will do, so a request that so much as mentions these goes to the owner.
 GRAVE_FIX = re.compile(
     r"(?i)\b(soul|delet|remov|drop|eras|purg|wip(e|ing)|truncat|destroy|unlink|rm\b|migrat|alter table)"
@@ -77,10 +79,19 @@ def of_steps(steps: Iterable[StepSpec]) -> set[Need]:
     return {BY_EFFECT[step.effect] for step in steps}
 
 
-def unmet(workflow: Workflow, needs: set[Need]) -> set[Need]:
+def quorum_of(tx: Session, needs: set[Need]) -> int:
+    return quorum_for(tx, (effect for effect, need in BY_EFFECT.items() if need in needs))
+
+
+def joint(tx: Session, needs: set[Need]) -> set[Need]:
+    """Those for which the operator requires several people. No autonomy, schedule or owner suffices."""
+    return {need for need in needs if quorum_of(tx, {need}) > 1}
+
+
+def unmet(tx: Session, workflow: Workflow, needs: set[Need]) -> set[Need]:
     autonomy = spec_of(workflow).autonomy
     levels = {Need.RUN: autonomy.run, Need.OUTWARD: autonomy.outward, Need.CHANGE: autonomy.change}
-    return {need for need in needs if levels.get(need) != "auto"}
+    return {need for need in needs if levels.get(need) != "auto"} | joint(tx, needs)
 
 
 def _of_fix(tx: Session, workflow: Workflow, fix: Fix) -> set[Need]:

@@ -9,12 +9,12 @@ from sqlmodel import Session
 
 from bot.decisions import cards
 from bot.decisions.lifecycle import withdraw
-from bot.decisions.models import LONGEST_QUESTION, Option, Question, actions_of, basis
+from bot.decisions.models import LONGEST_QUESTION, Agreement, Option, Question, actions_of, basis
 from bot.decisions.questions import Prepared, ask, wait_for
 from bot.lib import clock, phrases
 from bot.lib.validation import explain
 from bot.policy.card_text import question
-from bot.policy.permissions import OWNERS_ALONE, Need, needs_of
+from bot.policy.permissions import OWNERS_ALONE, SPENDING, Need, needs_of, quorum_of
 from bot.policy.requesters import refused_by_owner
 from bot.spec import MetricSpec
 from bot.spec.actions import Action, SetSoul, SetTarget, StartRun
@@ -48,6 +48,8 @@ class Proposal:
     # The id by which its card is found again, and the label of the option that does nothing.
     key: str | None = None
     no: str = NO
+    # The owner asked for it in person, which counts towards its quorum.
+    owner_agrees: bool = False
 
     @property
     def asked_because(self) -> str | None:
@@ -62,7 +64,7 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
             return _join(tx, workflow, earlier, proposal)
         withdraw(tx, workflow, earlier, "It is out of date, so I have asked afresh.")
         proposal = replace(proposal, requesters=_requesters(earlier, proposal))
-    words, yes = question(workflow, action)
+    (words, yes), owner = question(workflow, action), workflow.owner
     overrules = bool(proposal.requesters) and refused_by_owner(tx, workflow, action)
     asked = Question(
         question=phrases.trimmed(words, LONGEST_QUESTION),
@@ -74,12 +76,17 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
         subject=phrases.one_line(words, 2_000),
     )
     prepared = Prepared(
-        options=[Option(label=yes, action=action), Option(label=proposal.no)],
+        options=[
+            Option(label=yes, action=action, quorum=quorum_of(tx, needs_of(tx, workflow, action))),
+            Option(label=proposal.no),
+        ],
         basis=against,
         at_once=proposal.at_once,
         asked_because=proposal.asked_because,
         owner_only=bool(needs & OWNERS_ALONE) or overrules,
         requesters=proposal.requesters,
+        spends=bool(needs & SPENDING),
+        agreements=[Agreement(person=owner, seat=owner, for_owner=True, option=yes)] * proposal.owner_agrees,
         # Only a run comes up again: a change, once made, has nothing left to stand for.
         may_stand=proposal.may_stand and isinstance(action, StartRun) and needs <= LEVELS,
         recommender=proposal.author,
@@ -107,7 +114,7 @@ def ask_review_first(
         subject=f"{title} {REVIEW_FIRST}",
         expires_at=clock.now() + clock.DAY,
     )
-    prepared = Prepared(options, basis(workflow, action), owner_only, requesters=[user_id])
+    prepared = Prepared(options, basis(workflow, action), owner_only, requesters=[user_id], spends=owner_only)
     decision = ask(tx, workflow, asked, Author.RULE, prepared)[1]
     decision.told, decision.past_budget = True, Need.BUDGET in needs_of(tx, workflow, action)
     return decision
@@ -123,6 +130,7 @@ def _join(tx: Session, workflow: Workflow, decision: Decision, proposal: Proposa
     decision.requesters = _requesters(decision, proposal) or None
     decision.asked_because = decision.asked_because or proposal.asked_because
     decision.owner_only = decision.owner_only or bool(proposal.needs & OWNERS_ALONE)
+    decision.spends |= bool(proposal.needs & SPENDING)
     if proposal.blocks:
         decision.blocks = decision.blocks or proposal.blocks
         wait_for(tx, workflow, decision)

@@ -7,7 +7,15 @@ from sqlmodel import Session
 from bot.alarms.kinds import UNMEASURED
 from bot.decisions import cards
 from bot.decisions.lifecycle import withdraw
-from bot.decisions.models import BY_PULSE, Answer, Recommendation, options_of, quoted, recommendation_of
+from bot.decisions.models import (
+    BY_PULSE,
+    Answer,
+    Recommendation,
+    needs_people,
+    options_of,
+    quoted,
+    recommendation_of,
+)
 from bot.lib import phrases
 from bot.policy.permissions import BY_EFFECT, needs_of, unmet
 from bot.policy.proposals import Proposal, propose
@@ -30,7 +38,11 @@ def why_not_answer(tx: Session, workflow: Workflow, decision: Decision, advice: 
         return "a preference is never guessed"
     if workflow.held_at or workflow.paused_at or past_budget(tx, workflow):
         return "the workflow is on hold, paused or past its budget"
-    if decision.owner_only or unmet(workflow, {BY_EFFECT[option.effect] for option in options_of(decision)}):
+    if needs_people(decision):
+        return "it names its approvers, or has a quorum, a draft or files"
+    if decision.owner_only or unmet(
+        tx, workflow, {BY_EFFECT[option.effect] for option in options_of(decision)}
+    ):
         return "one of its options goes beyond your permissions"
     return None
 
@@ -72,7 +84,7 @@ def recommend_measuring(tx: Session, workflow: Workflow, new: Alarms, ringing: A
         step = _step_measuring(spec_of(workflow), metric) if kind in UNMEASURED else None
         if step and not workflow.held_at and not is_thinking(tx, workflow):
             action, why = StartRun(name=step), f"This step measures {metric}, which has no fresh reading."
-            missing = unmet(workflow, needs_of(tx, workflow, action))
+            missing = unmet(tx, workflow, needs_of(tx, workflow, action))
             proposal = Proposal(
                 action, missing, Author.RULE, why, "measuring the goal", overdue_metric=metric
             )

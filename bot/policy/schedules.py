@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 from bot.decisions.lifecycle import withdraw
 from bot.decisions.models import chosen_action
 from bot.lib import clock, phrases
-from bot.policy.permissions import Need, needs_of, unmet
+from bot.policy.permissions import Need, joint, needs_of, unmet
 from bot.policy.proposals import Proposal, offering, propose
 from bot.runs import launches
 from bot.spec import ScheduleSpec
@@ -93,7 +93,7 @@ def _start(tx: Session, workflow: Workflow, schedule: ScheduleSpec) -> str | Non
     action = StartRun(name=schedule.route)
     needs = needs_of(tx, workflow, action)
     standing = fingerprint(spec_of(workflow), schedule.route, schedule.expression) in workflow.sanctioned
-    missing = needs & {Need.BUDGET} if standing else unmet(workflow, needs)
+    missing = (needs & {Need.BUDGET}) | joint(tx, needs) if standing else unmet(tx, workflow, needs)
     if missing:
         decision = propose(tx, workflow, Proposal(action, missing, Author.RULE, None, "its scheduled run"))
         return None if chosen_action(decision) else "it needed approval"

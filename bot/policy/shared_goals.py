@@ -16,7 +16,7 @@ from bot.workflows.access import Role, role
 from bot.workflows.queries import by_urgency, seen_by, spec_of
 from pulse.errors import Conflict, NotAllowed, NotFound, Refusal
 from storage.queries import count
-from storage.tables import Conversation, TurnKind, Wakeup, Workflow
+from storage.tables import Conversation, Status, TurnKind, Wakeup, Workflow
 
 REQUESTS_A_DAY = 5
 
@@ -26,6 +26,30 @@ def members(tx: Session, shared: Workflow) -> Sequence[Workflow]:
     if not (slugs := spec_of(shared).members):
         return []
     return tx.exec(by_urgency(seen_by(None).where(col(Workflow.slug).in_(slugs)))).all()
+
+
+def all_members(tx: Session, shared: Workflow) -> list[Workflow]:
+    """Its members, and theirs."""
+    found = {shared.id: shared}
+    for goal in (queue := [shared]):
+        new = [each for each in members(tx, goal) if each.id not in found]
+        found |= {each.id: each for each in new}
+        queue += new
+    return list(found.values())[1:]
+
+
+def worst(goals: Sequence[Workflow]) -> Workflow | None:
+    """The one whose status is worst. A paused goal has none, and one with no metric only its alarms."""
+
+    def status(goal: Workflow) -> Status:
+        if spec_of(goal).primary:
+            return goal.status
+        return Status.OFF_TRACK if goal.open_alarms else Status.ON_TRACK
+
+    def rank(goal: Workflow) -> tuple[int, bool]:
+        return list(Status).index(status(goal)), not spec_of(goal).primary
+
+    return min((each for each in goals if not each.paused_at), key=rank, default=None)
 
 
 def open_to_the_model(tx: Session, shared: Workflow) -> list[Workflow]:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from sqlmodel import Session
 
 from bot.actions.refresh import up_to_date
+from bot.alarms import number_requests
 from bot.alarms.ledger import is_snoozed, open_alarms
+from bot.alarms.sentences import is_typed_in
 from bot.alarms.untold import has_untold_news, take_untold
 from bot.decisions import cards
 from bot.lib import clock, phrases
@@ -17,11 +19,11 @@ from bot.messages.views import Daily, GoalNews, Say, Weekly
 from bot.metrics.status.assessment import dissent
 from bot.metrics.status.periods import closing
 from bot.policy.learned_schedules import offer_schedules
-from bot.reports import status_news
+from bot.reports import digest, status_news
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model
 from bot.workflows import log
-from bot.workflows.queries import owned_by, spec_of
+from bot.workflows.queries import in_the_care_of, spec_of
 from storage.tables import Alarm, Decision, Person, Workflow
 
 JOINED_PAST = 3
@@ -56,37 +58,37 @@ def check(tx: Session, workflow_id: int) -> None:
     workflow = tx.get_one(Workflow, workflow_id)
     if workflow.daily_due_at is None or workflow.daily_due_at > clock.now():
         return
-    owner = person(tx, workflow.owner)
-    owned = owned_by(tx, owner.id)
+    reader = person(tx, workflow.on_duty)
+    theirs = in_the_care_of(tx, reader.id)
     due: Sequence[Workflow] = [workflow]
-    if len(owned) > JOINED_PAST:
+    if len(theirs) > JOINED_PAST:
         # The first check of the owner's day is made for all their goals.
-        due = [] if owner.joined_daily_on == clock.today(owner.timezone) else owned
-        owner.joined_daily_on = clock.today(owner.timezone)
+        due = [] if reader.joined_daily_on == clock.today(reader.timezone) else theirs
+        reader.joined_daily_on = clock.today(reader.timezone)
     checked = [goal for goal in due if goal.checked_on != clock.today(goal.timezone)]
     reviews = [_check(tx, up_to_date(tx, goal)) for goal in checked if not goal.paused_at]
     told = [each for each in reviews if each.has_news]
     if any(each.lingers and _a_week_since(each.goal.told_at, each.goal.timezone) for each in reviews):
-        told += _reminders(tx, owned, reviews)
+        told += _reminders(tx, theirs, reviews)
     news = [_take_news(tx, each) for each in told]
     for goal in checked:
         goal.checked_on = clock.today(goal.timezone)
     for goal in (workflow, *checked):
         goal.daily_due_at = clock.next_daily(spec_of(goal).check_at, goal.timezone, goal.checked_on)
     if news:
-        _send(tx, owner, news)
-    _break_silence(tx, owner, owned)
+        _send(tx, reader, news)
+    _break_silence(tx, reader, theirs)
 
 
-def _send(tx: Session, owner: Person, news: Sequence[_News]) -> None:
+def _send(tx: Session, reader: Person, news: Sequence[_News]) -> None:
     """Sends the daily message. Past its first page, goals that only repeat their alarms are just counted."""
     drawn = [each.news for place, each in enumerate(news) if place < GOALS_A_MESSAGE or not each.is_repeat]
     for page in pages(drawn):
-        outbox.tell(tx, owner.id, page)
+        outbox.tell(tx, reader.id, page)
     if left := len(news) - len(drawn):
         rest = f"Alarms that I have told you of are still open for {phrases.counted(left, 'more goal')}"
-        outbox.tell(tx, owner.id, Say(text=f"{rest}; `list` and my Home tab show them."))
-    mailboxes.send(tx, owner.id, Daily(news=[each.news for each in news]))
+        outbox.tell(tx, reader.id, Say(text=f"{rest}; `list` and my Home tab show them."))
+    mailboxes.send(tx, reader.id, Daily(news=[each.news for each in news]))
 
 
 def pages(news: list[GoalNews]) -> list[Daily]:
@@ -104,6 +106,8 @@ def _check(tx: Session, workflow: Workflow) -> _Review:
         log.tell_daily(tx, workflow, CHECK_WAITS, top=True)
     log.forget_stale_lines(tx, workflow)
     offer_schedules(tx, workflow)
+    if is_typed_in(spec_of(workflow)) and (review_at := digest.next_review(tx, workflow)):
+        number_requests.before_a_review(tx, workflow, review_at)
     status_news.note_check(workflow)
     review = _review(tx, workflow)
     workflow.verdict_is_news = False
@@ -125,12 +129,12 @@ def _review(tx: Session, workflow: Workflow) -> _Review:
     return _Review(workflow, alarms, decisions, turned, ringing, has_news, lingers)
 
 
-def _reminders(tx: Session, owned: Sequence[Workflow], reviews: Sequence[_Review]) -> list[_Review]:
+def _reminders(tx: Session, theirs: Sequence[Workflow], reviews: Sequence[_Review]) -> list[_Review]:
     """All the owner's lingering goals, so that their reminders fall in one message, this week and next."""
     reviewed = {each.goal.id for each in reviews}
     others = [
         _review(tx, up_to_date(tx, goal))
-        for goal in owned
+        for goal in theirs
         if not (goal.id in reviewed or goal.paused_at or _was_told_today(goal))
     ]
     # One with news has a message of its own, at its own check.
@@ -156,21 +160,21 @@ def _take_news(tx: Session, review: _Review) -> _News:
     )
 
 
-def _break_silence(tx: Session, owner: Person, owned: Sequence[Workflow]) -> None:
-    watched = [goal for goal in owned if not goal.paused_at]
+def _break_silence(tx: Session, reader: Person, theirs: Sequence[Workflow]) -> None:
+    watched = [goal for goal in theirs if not goal.paused_at]
     # A goal still to be checked today may have something to say.
-    tomorrow = clock.tomorrow(owner.timezone)
-    all_checked = all(goal.daily_due_at is None or goal.daily_due_at >= tomorrow for goal in owned)
-    if not (watched and all_checked and _a_week_since(owner.told_at, owner.timezone)):
+    tomorrow = clock.tomorrow(reader.timezone)
+    all_checked = all(goal.daily_due_at is None or goal.daily_due_at >= tomorrow for goal in theirs)
+    if not (watched and all_checked and _a_week_since(reader.told_at, reader.timezone)):
         return
     # A failure that came after its goal's check is for tomorrow's message, and the week was not quiet.
-    if any(up_to_date(tx, goal).untold_failures for goal in watched) or outbox.has_undelivered(tx, owner.id):
+    if any(up_to_date(tx, goal).untold_failures for goal in watched) or outbox.has_undelivered(tx, reader.id):
         return
     for goal in watched:
         status_news.note_shown(goal)
     weekly = Weekly(goals=[goal.id for goal in watched])
-    outbox.tell(tx, owner.id, weekly)
-    mailboxes.send(tx, owner.id, weekly)
+    outbox.tell(tx, reader.id, weekly)
+    mailboxes.send(tx, reader.id, weekly)
 
 
 def _is_old(moment: datetime) -> bool:

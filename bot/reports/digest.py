@@ -1,8 +1,10 @@
-"""The daily digest, for a channel or by email: one row a goal, those that need someone first."""
+"""A digest, daily or weekly, for a channel or by email: one row a goal, those that need someone first."""
 
+import calendar
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import time
+from datetime import datetime, time
+from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
@@ -14,18 +16,26 @@ from bot.messages.outbox import Address
 from bot.messages.views import DigestPage, Say
 from bot.metrics.status.assessment import assessment_of, dissent
 from bot.metrics.status.sentence import label
-from bot.workflows.queries import by_urgency, seen_by
+from bot.policy import shared_goals
+from bot.workflows.queries import by_urgency, seen_by, spec_of
 from pulse.errors import PERSON, NotFound, Refusal
 from storage.queries import first, insert
 from storage.tables import Digest, Person, Status, Via, Workflow
 
 USUAL_TIME = time(9)
+MONDAY = 0
 FOLDED_PAST = 20
 ROWS_A_PAGE = 20
+ROWS_A_WEEKLY_PAGE = 12
 CARDS_A_PAGE = 7
 CARDS_A_GOAL = 3
 # Slack has an unpublished limit, of about 11,000 characters, on all the blocks of a message.
 FOLDED_A_PAGE = 100
+
+
+class Rhythm(NamedTuple):
+    is_weekly: bool
+    weekday: int | None = None
 
 
 def in_channel(tx: Session, channel: str) -> Digest | None:
@@ -33,9 +43,14 @@ def in_channel(tx: Session, channel: str) -> Digest | None:
 
 
 def schedule(
-    tx: Session, channel: str, at: time | None, goals: Sequence[Workflow] | None, by: Person
+    tx: Session,
+    channel: str,
+    at: time | None,
+    goals: Sequence[Workflow] | None,
+    by: Person,
+    rhythm: Rhythm | None = None,
 ) -> Digest:
-    """Sets a digest. None leaves its time or its goals as they are, and an empty list means every goal.
+    """Sets a digest. None leaves its time, goals or rhythm as they are, and an empty list means every goal.
 
     With the person's own id for a channel, it goes to them by email.
     """
@@ -53,8 +68,33 @@ def schedule(
         digest.at, digest.timezone = at, by.timezone
     if goals is not None:
         digest.workflow_ids, digest.told_empty = [goal.id for goal in goals], False
-    digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
+    if rhythm is not None:
+        stated = (each for each in (rhythm.weekday, digest.weekday, MONDAY) if each is not None)
+        digest.weekday = next(stated) if rhythm.is_weekly else None
+    plan_next(digest)
     return insert(tx, digest)
+
+
+def plan_next(digest: Digest) -> None:
+    digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on, digest.weekday)
+
+
+def times(digest: Digest) -> str:
+    day = "day" if digest.weekday is None else calendar.day_name[digest.weekday]
+    return f"{day} at {digest.at:%H:%M} ({digest.timezone})"
+
+
+def next_review(tx: Session, goal: Workflow) -> datetime | None:
+    """When a weekly review next shows the goal."""
+    weekly = tx.exec(select(Digest).where(col(Digest.weekday).is_not(None))).all() if not goal.private else ()
+
+    def shows(digest: Digest) -> bool:
+        named = (tx.get_one(Workflow, each) for each in digest.workflow_ids)
+        return not digest.workflow_ids or any(
+            each is goal or goal.slug in spec_of(each).members for each in named
+        )
+
+    return min((each.due_at for each in weekly if shows(each)), default=None)
 
 
 def scope(tx: Session, digest: Digest) -> str:
@@ -86,7 +126,7 @@ def send_due(tx: Session, digest_id: int) -> None:
     digest = tx.get(Digest, digest_id)
     if digest and digest.due_at <= clock.now():
         digest.sent_on = clock.today(digest.timezone)
-        digest.due_at = clock.next_daily(digest.at, digest.timezone, digest.sent_on)
+        plan_next(digest)
         if not send(tx, digest.channel, by_email=digest.by_email) and not digest.told_empty:
             digest.told_empty = True
             _tell_of_stop(tx, digest, why_empty(digest))
@@ -111,7 +151,7 @@ def send(tx: Session, channel: str, *, by_email: bool = False) -> bool:
         return False
     if digest:
         digest.told_empty = False
-    pages = list(_pages(tx, goals))
+    pages = list(_pages(tx, _families(tx, goals), weekly=bool(digest and digest.weekday is not None)))
     if by_email:
         mailboxes.send(tx, channel, _joined(pages))
     else:
@@ -165,17 +205,40 @@ def _tell_of_stop(tx: Session, digest: Digest, why: str) -> None:
         outbox.tell_admins(tx, stopped)
 
 
-def _pages(tx: Session, goals: Sequence[Workflow]) -> Iterator[DigestPage]:
-    folding = len(goals) > FOLDED_PAST
-    page = DigestPage(at=clock.now(), goals=[], decisions=[])
-    for goal in sorted(goals, key=lambda goal: folding and is_quiet(goal)):
+def _families(tx: Session, goals: Sequence[Workflow]) -> list[list[Workflow]]:
+    """Each goal with its members, by the most urgent among them. A member of several stands under one."""
+    # Reading each goal's settings would take longer than all the rest.
+    below = {goal.id: shared_goals.all_members(tx, goal) for goal in goals if '"members":["' in goal.spec}
+    placed: set[int] = set()
+    families = []
+    for goal in sorted(goals, key=lambda each: -len(below.get(each.id, ()))):
+        if goal.id not in placed:
+            families.append(
+                [goal, *(up_to_date(tx, each) for each in below.get(goal.id, ()) if each.id not in placed)]
+            )
+            placed.update(each.id for each in families[-1])
+    return sorted(
+        families, key=lambda family: (min(each.urgency for each in family), family[0].name, family[0].id)
+    )
+
+
+def _pages(tx: Session, families: Sequence[Sequence[Workflow]], *, weekly: bool) -> Iterator[DigestPage]:
+    folding = not weekly and sum(map(len, families)) > FOLDED_PAST
+    room = ROWS_A_WEEKLY_PAGE if weekly else ROWS_A_PAGE
+    rows = [
+        (goal, goal is not family[0], folding and all(map(is_quiet, family)))
+        for family in families
+        for goal in family
+    ]
+    page = DigestPage(at=clock.now(), goals=[], decisions=[], weekly=weekly)
+    for goal, is_member, folded in sorted(rows, key=lambda row: row[2]):
         asked = open_decisions(tx, goal)[:CARDS_A_GOAL] if goal.open_decisions and not goal.paused_at else []
-        folded = folding and is_quiet(goal)
-        crowded = len(page.goals) >= ROWS_A_PAGE or len(page.decisions) + len(asked) > CARDS_A_PAGE
+        crowded = len(page.goals) >= room or len(page.decisions) + len(asked) > CARDS_A_PAGE
         if len(page.folded) >= FOLDED_A_PAGE or (crowded and not folded):
             yield page
-            page = DigestPage(at=page.at, goals=[], decisions=[])
+            page = DigestPage(at=page.at, goals=[], decisions=[], weekly=weekly)
         (page.folded if folded else page.goals).append(goal.id)
+        page.members += [goal.id] * (is_member and not folded)
         page.decisions += [decision.id for decision in asked]
     yield page
 
@@ -186,4 +249,6 @@ def _joined(pages: Sequence[DigestPage]) -> DigestPage:
         goals=[goal for page in pages for goal in page.goals],
         decisions=[decision for page in pages for decision in page.decisions],
         folded=[goal for page in pages for goal in page.folded],
+        members=[goal for page in pages for goal in page.members],
+        weekly=pages[0].weekly,
     )

@@ -1,17 +1,14 @@
-"""The decision log as a spreadsheet, in which nobody's words can become a formula."""
+"""The decision log as a spreadsheet."""
 
-import csv
-import io
-import re
 from zoneinfo import ZoneInfo
 
-from sqlmodel import Session, select
+from sqlmodel import Session
 
+from bot.decisions import drafts
 from bot.decisions.models import answer_of, recommendation_of
-from bot.lib import clock
-from bot.workflows import log
-from storage.queries import first
-from storage.tables import Decision, LogEntry, LogExport, Person, Workflow
+from bot.lib import spreadsheets
+from bot.workflows import attachments, log
+from storage.tables import Decision, LogEntry, Person, Workflow
 
 COLUMNS = (
     "when",
@@ -25,14 +22,9 @@ COLUMNS = (
     "result",
     "hypothesis",
     "afterwards",
+    "draft",
+    "files",
 )
-# Excel needs the byte-order mark to read UTF-8.
-ENCODING = "utf-8-sig"
-
-# Where semicolons part cells, Excel splits a comma's file at those, quotes or not.
-_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[-=+@－＝＋＠])")
-# A spreadsheet would turn 007 into 7, and 3/4 into a date.
-_FIGURES = re.compile(r"[\W\d]*\d[\W\deE]*")
 
 
 def rows(tx: Session, workflow: Workflow) -> list[dict[str, str]]:
@@ -41,28 +33,7 @@ def rows(tx: Session, workflow: Workflow) -> list[dict[str, str]]:
 
 
 def as_csv(entries: list[dict[str, str]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(name.capitalize() for name in COLUMNS)
-    writer.writerows([entry["when"], *(_as_text(entry[name]) for name in COLUMNS[1:])] for entry in entries)
-    return text.getvalue().encode(ENCODING)
-
-
-def request(tx: Session, workflow: Workflow, person: str) -> None:
-    now = clock.now()
-    export = _latest(tx, workflow, person) or LogExport(workflow_id=workflow.id, person=person, asked_at=now)
-    export.asked_at = export.due_at = now
-    tx.add(export)
-
-
-def just_asked(tx: Session, workflow: Workflow, person: str) -> bool:
-    export = _latest(tx, workflow, person)
-    return export is not None and clock.now() - export.asked_at < clock.MINUTE
-
-
-def _latest(tx: Session, workflow: Workflow, person: str) -> LogExport | None:
-    theirs = select(LogExport).where(LogExport.workflow_id == workflow.id, LogExport.person == person)
-    return first(tx, theirs)
+    return spreadsheets.as_csv(COLUMNS, entries, figures=["when"])
 
 
 def _row(tx: Session, workflow: Workflow, entry: LogEntry, decision: Decision | None) -> dict[str, str]:
@@ -77,16 +48,14 @@ def _row(tx: Session, workflow: Workflow, entry: LogEntry, decision: Decision | 
     }
     if decision:
         answer, advice = answer_of(decision), recommendation_of(decision)
+        draft, files = drafts.present(tx, decision), attachments.of_decision(tx, decision)
         said |= {
             "question": decision.question,
             "recommended": advice.option if advice else None,
             "answer": answer.words if answer else None,
             "state": decision.state.value,
             "result": decision.outcome,
+            "draft": draft.text if draft else None,
+            "files": "\n".join(f"{each.name} (SHA-256 {each.sha256})" for each in files),
         }
     return {name: said.get(name) or "" for name in COLUMNS}
-
-
-def _as_text(words: str) -> str:
-    safe = _FORMULA.sub("'", words)
-    return f"'{safe}" if _FIGURES.fullmatch(safe[:64]) and not safe.startswith("'") else safe

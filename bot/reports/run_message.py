@@ -36,7 +36,7 @@ def send(tx: Session, chore: Chore) -> None:
     if reason := _why_not(tx, workflow, runs):
         finish(tx, chore, Outcome(ChoreState.SKIPPED, reason))
         return
-    outbox.tell(tx, workflow.owner, Say(text=_words(tx, workflow, runs), goal=workflow.id))
+    outbox.tell(tx, workflow.on_duty, Say(text=_words(tx, workflow, runs), goal=workflow.id))
     finish(tx, chore, Outcome())
 
 
@@ -53,7 +53,7 @@ def how_it_went(run: Run) -> str:
 def _why_not(tx: Session, workflow: Workflow, runs: Sequence[Run]) -> str | None:
     if workflow.paused_at or workflow.archived_at:
         return f"the goal was {'archived' if workflow.archived_at else 'paused'}"
-    asked = select(Launch).where(Launch.person == workflow.owner, col(Launch.address).is_not(None))
+    asked = select(Launch).where(Launch.person == workflow.on_duty, col(Launch.address).is_not(None))
     if all(first(tx, asked.where(Launch.run_id == run.id)) for run in runs):
         return "the owner started it, and was answered there"
     return None

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, field_serializer, field_validator, m
 
 from bot.lib.durations import Duration, format_duration
 from bot.lib.validation_errors import FieldError
+from bot.spec.alerts import AlertsSpec
 from bot.spec.connectors import WatchSpec, parts_of
 from bot.spec.github import GitHubWatch
 from bot.spec.metrics import MetricSpec
@@ -49,6 +50,8 @@ class WorkflowSpec(Section):
     fail_after: FailAfter | None = None
     # While on it shows in no fingerprint, as before this key existed.
     unusual_runs: bool = Field(default=True, repr=False, exclude_if=bool)
+    alerts: AlertsSpec = AlertsSpec()
+    escalate_after: Duration = timedelta(days=1)
     model: bool = True
     autonomy: Autonomy = Autonomy()
     budget: Budget = Budget()

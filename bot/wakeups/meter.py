@@ -137,7 +137,7 @@ def _day(tx: Session, workflow: Workflow, state: ModelState) -> _Cap:
             f"I have used today’s {_dollars(state.goal_daily_usd)} for the model on {workflow.name}, "
             "so I go by rules alone until midnight UTC."
         ),
-        owner=workflow.owner,
+        owner=workflow.on_duty,
     )
 
 
@@ -146,4 +146,4 @@ def _dollars(limit: float) -> str:
 
 
 def _every_owner(tx: Session) -> list[str]:
-    return list(tx.exec(select(Workflow.owner).where(_IN_USE).distinct()))
+    return list(tx.exec(select(func.coalesce(Workflow.stand_in, Workflow.owner)).where(_IN_USE).distinct()))

@@ -13,7 +13,9 @@ class Role(IntEnum):
     NOBODY = 0
     MEMBER = 1
     COLLABORATOR = 2
-    OWNER = 3
+    # While the owner is away.
+    STAND_IN = 3
+    OWNER = 4
 
 
 def role(who: Person | None, workflow: Workflow) -> Role:
@@ -22,6 +24,8 @@ def role(who: Person | None, workflow: Workflow) -> Role:
         return Role.NOBODY
     if who and who.id == workflow.owner:
         return Role.OWNER
+    if who and who.id == workflow.stand_in:
+        return Role.STAND_IN
     if who and who.id in spec_of(workflow).collaborators:
         return Role.COLLABORATOR
     return Role.NOBODY if workflow.private else Role.MEMBER
@@ -32,10 +36,9 @@ def require(who: Person | None, workflow: Workflow, needed: Role, doing: str = "
     if has is Role.NOBODY:
         raise NotFound("That goal is not open to you; `list` shows the ones that are.")
     if has < needed:
-        allowed = "the owner" if needed is Role.OWNER else "the owner and collaborators"
-        raise NotAllowed(
-            f"Only {allowed} of {workflow.name} can {doing}; ask {PERSON}.", people=[workflow.owner]
-        )
+        allowed = "the owner and collaborators" if needed is Role.COLLABORATOR else "the owner"
+        whom = workflow.owner if needed is Role.OWNER else workflow.on_duty
+        raise NotAllowed(f"Only {allowed} of {workflow.name} can {doing}; ask {PERSON}.", people=[whom])
 
 
 def require_member(who: Person) -> None:

@@ -23,6 +23,7 @@ PARTS = {
     "private": "privacy",
     "check_at": "daily check",
     "timezone": "time zone",
+    "escalate_after": "wait before collaborators are told",
     "unusual_runs": "alarm for unusual runs",
     **{key: f"{watch.connector} settings" for key, watch in WATCHES.items()},
 }
@@ -138,6 +139,8 @@ def _without_secrets(path: list[str], text: str) -> str:
     # The rest of such an address is often all that guards it.
     if path[-1] == "webhook" and (address := _HOST.match(text)):
         return f"an address at {address[1]}"
+    if path[-1] == "apprise" and "://" in text:
+        return f"a {text.partition('://')[0]} address"
     if path[-2:-1] == ["headers"] and "${" not in text:
         return MASK
     # Many a secret is known only by the name that it is given.

@@ -100,6 +100,12 @@ def owned_by(tx: Session, user_id: str) -> Sequence[Workflow]:
     return tx.exec(by_urgency(active().where(Workflow.owner == user_id))).all()
 
 
+def in_the_care_of(tx: Session, user_id: str) -> Sequence[Workflow]:
+    """The goals that a person hears of: their own, unless they are away, and those that they stand in for."""
+    own = (col(Workflow.owner) == user_id) & col(Workflow.stand_in).is_(None)
+    return tx.exec(by_urgency(active().where(own | (col(Workflow.stand_in) == user_id)))).all()
+
+
 def by_urgency(query: SelectOfScalar[Workflow]) -> SelectOfScalar[Workflow]:
     return query.order_by(col(Workflow.urgency), col(Workflow.name), col(Workflow.id))
 

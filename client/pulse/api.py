@@ -24,6 +24,8 @@ TIMEOUT_SECONDS = 3
 # Under the minute after which proxies commonly cut a quiet request.
 POLL_SECONDS = 30
 RETRY_SECONDS = 1
+# A request with files gets longer, as on a slow line.
+BYTES_A_SECOND = 250_000
 LONGEST_REST_SECONDS = 60
 MARK_HEADER = "Pulse-Workflow"
 
@@ -62,7 +64,8 @@ class Client:
         )
 
     def post(self, path: str, body: object) -> Json:
-        return self._call("POST", path, json.dumps(body).encode(), TIMEOUT_SECONDS)
+        sent = json.dumps(body).encode()
+        return self._call("POST", path, sent, TIMEOUT_SECONDS + len(sent) // BYTES_A_SECOND)
 
     def with_retries(self, call: Callable[[], Json], expiry: datetime | None) -> Json:
         while True:
@@ -116,7 +119,7 @@ class Client:
         if reply and "error" in reply:
             raise (Refusal if status == 401 else Rejected)(str(reply["error"]))
         if status == 413:
-            raise Rejected(f"The request is too large for the proxy at {self.url}; raise its limit to 1 MB.")
+            raise Rejected(f"The request is too large for the proxy at {self.url}; raise its limit to 15 MB.")
         # Some proxies answer 404 for as long as the service behind them is down.
         raise self._unreachable(f"something else answered, with HTTP {status}")
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from urllib.parse import quote
 
 from pulse.api import Client, Json, Unreachable, given, new_id
+from pulse.attachments import read_files
 from pulse.errors import Refusal
 from pulse.masking import mask_known
 from pulse.metric_lines import parse_moment
@@ -19,6 +22,21 @@ COLLECTED = "This answer was collected before, and an approval holds once"
 GAVE_UP = "The workflow stopped waiting."
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _UNUSED = ("answered", "failed")
+
+
+class Team:
+    """What a question may add for those who decide it."""
+
+    def __init__(
+        self,
+        approvers: Iterable[str] = (),
+        quorum: int | None = None,
+        effect: str | None = None,
+        draft: str | None = None,
+        attach: Iterable[str | os.PathLike[str]] = (),
+    ) -> None:
+        self.approvers, self.quorum, self.effect = list(approvers), quorum, effect
+        self.draft, self.attach = draft, list(attach)
 
 
 class Question:
@@ -36,13 +54,18 @@ class Question:
         id: str | None,
         expiry: datetime | None,
         run: str | None,
+        team: Team,
     ) -> None:
         self.options, self.expect = options, expect
         self._expiry, self._is_resumable, self._is_preference = expiry, bool(id), kind == "preference"
         words = {"question": text, "why": why, "blocks": blocks, "subject": subject}
         self._body = given(
             id=id or new_id(),
-            options=options,
+            options=[{"label": each, "effect": team.effect} for each in options] if team.effect else options,
+            approvers=team.approvers or None,
+            quorum=team.quorum,
+            draft=team.draft and mask_known(team.draft, known_secrets()),
+            attachments=read_files(team.attach) or None,
             recommend=recommend,
             kind=kind,
             run=run,

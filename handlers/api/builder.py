@@ -103,15 +103,15 @@ async def post_soul(call: Call) -> EditView:
 
 
 async def _edit(call: Call, edit: Callable[[Session, Workflow], Decision | str]) -> EditView:
-    def write(tx: Session, workflow: Workflow) -> Decision | str:
+    def write(tx: Session, workflow: Workflow) -> DecisionView | str:
         with limits.counted_edit(tx, workflow):
-            return edit(tx, workflow)
+            result = edit(tx, workflow)
+        return result if isinstance(result, str) else view_of(tx, result)
 
-    result = await call.write(write)
-    if isinstance(result, str):
-        return EditView(state="applied", says=result, decision=None)
-    decision = view_of(result)
-    if result.state is DecisionState.OPEN:
+    decision = await call.write(write)
+    if isinstance(decision, str):
+        return EditView(state="applied", says=decision, decision=None)
+    if decision.state is DecisionState.OPEN:
         return EditView(state="asked", says="That needs approval, so it is on a card.", decision=decision)
     return EditView(state="refused", says="That was asked before, and not approved.", decision=decision)
 
@@ -151,7 +151,7 @@ def _answer_view(tx: Session, workflow: Workflow, key: str) -> AnswerView:
         by_rule=last.by_rule,
         next=move,
         may_act=move is NextMove.ASKER and last.ends_in == "decision",
-        decision=view_of(decision) if decision else None,
+        decision=view_of(tx, decision) if decision else None,
     )
 
 

@@ -99,9 +99,12 @@ class Endpoint:
     query: type[BaseModel] | None = None
     # The body may also be a list of up to this many.
     most_at_once: int = 0
+    # In bytes, for a body that may hold files.
+    largest_body: int | None = None
 
     def route(self, services: Services) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
+            request = request.clone(client_max_size=self.largest_body) if self.largest_body else request
             token, headers = await services.database.read(_admit_with_mark, request)
             await rate_limits.count_request(services, token.workflow_id)
             if not (token.may_propose or self.method == "GET" or self.path == "/v1/ask"):

@@ -8,10 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session
 
 from bot.decisions import collection, lifecycle, questions, standing_answers
-from bot.decisions.models import Answer, Question, answer_of, options_of
-from bot.decisions.unmasked import whole
+from bot.decisions.models import Answer, Question, options_of
+from bot.decisions.unmasked import answer_for_asker, whole
 from bot.messages import outbox
 from bot.spec.bodies import Body, Key
+from bot.workflows import attachments
 from handlers.api.calls import Call, Endpoint, Wait
 from storage.tables import Decision, DecisionKey, DecisionState, Workflow
 
@@ -51,24 +52,28 @@ class DecisionView(BaseModel):
     )
 
 
-def view_of(decision: Decision, key: DecisionKey | None = None) -> DecisionView:
-    left, decision = key is not None and key.withdrawn, whole(decision)
+def view_of(tx: Session, decision: Decision, key: DecisionKey | None = None) -> DecisionView:
+    answer, left, decision = (
+        answer_for_asker(tx, decision),
+        key is not None and key.withdrawn,
+        whole(decision),
+    )
     return DecisionView(
         id=key.key if key else decision.key,
         state=DecisionState.WITHDRAWN if left else decision.state,
         question=decision.question,
         options=[option.label for option in options_of(decision)],
-        answer=None if left else answer_of(decision),
+        answer=None if left else answer,
         outcome=decision.outcome,
     )
 
 
-def listed(decision: Decision) -> DecisionView:
+def listed(tx: Session, decision: Decision) -> DecisionView:
     """A decision for a list that every caller may read, and so without an approval's option."""
-    view = view_of(decision)
+    view = view_of(tx, decision)
     if view.answer and collection.holds_once(decision):
         # Released clients print each answer's option or else its text.
-        view.answer = view.answer.model_copy(update={"option": None, "text": TO_COLLECT})
+        view.answer = view.answer.model_copy(update={"option": None, "draft": None, "text": TO_COLLECT})
     return view
 
 
@@ -82,7 +87,7 @@ async def post_decision(call: Call) -> DecisionView:
         # A program with no name polls next, and could not then be told from a rival. So the poll collects.
         if not (call.query.collector or key.withdrawn) and collection.is_there_to_collect(tx, decision):
             unread = {"state": DecisionState.OPEN, "answer": None, "outcome": TO_COLLECT}
-            return view_of(decision, key).model_copy(update=unread)
+            return view_of(tx, decision, key).model_copy(update=unread)
         return _handed_over(tx, key, decision, call.query.collector)
 
     return await call.write(write)
@@ -95,7 +100,7 @@ async def get_decision(call: Call) -> DecisionView:
 
     def look(tx: Session, workflow: Workflow) -> DecisionView:
         key, decision = find(tx, workflow)
-        return view_of(decision, key)
+        return view_of(tx, decision, key)
 
     def block(tx: Session, workflow: Workflow) -> int:
         _, decision = find(tx, workflow)
@@ -127,13 +132,13 @@ async def _change(call: Call, change: Callable[..., None]) -> DecisionView:
     def write(tx: Session, workflow: Workflow) -> DecisionView:
         key, decision = questions.find(tx, workflow, call.request.match_info["id"])
         change(tx, workflow, key, decision, call.body)
-        return view_of(decision, key)
+        return view_of(tx, decision, key)
 
     return await call.write(write)
 
 
 def _handed_over(tx: Session, key: DecisionKey, decision: Decision, collector: str | None) -> DecisionView:
-    view = view_of(decision, key)
+    view = view_of(tx, decision, key)
     if view.answer and standing_answers.is_forgotten(tx, decision):
         view.state, view.answer, view.outcome = DecisionState.WITHDRAWN, None, questions.FORGOTTEN
     elif view.answer and not collection.collect(tx, decision, collector):
@@ -144,7 +149,15 @@ def _handed_over(tx: Session, key: DecisionKey, decision: Decision, collector: s
 
 
 ENDPOINTS = [
-    Endpoint("POST", "/v1/decisions", post_decision, "ask_owner", Question, query=AskingCollector),
+    Endpoint(
+        "POST",
+        "/v1/decisions",
+        post_decision,
+        "ask_owner",
+        Question,
+        query=AskingCollector,
+        largest_body=attachments.LARGEST_BODY,
+    ),
     Endpoint("GET", "/v1/decisions/{id}", get_decision, "get_decision", query=WaitingCollector),
     Endpoint("POST", "/v1/decisions/{id}/applied", post_applied, "mark_applied", lifecycle.Result),
     Endpoint("POST", "/v1/decisions/{id}/withdraw", post_withdraw, "withdraw_decision", lifecycle.Withdrawal),

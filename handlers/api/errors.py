@@ -19,7 +19,7 @@ _STATUSES = {Unauthenticated: 401, NotAllowed: 403, NotFound: 404, Conflict: 409
 _SENTENCES = {
     404: "Pulse has nothing at this path; /openapi.json lists what it has.",
     405: "This path does not take that method; /openapi.json lists what it takes.",
-    413: "The body is over 1 MB; send it in smaller parts.",
+    413: "The body is over 1 MB, or 15 MB where it may hold files; send it in smaller parts.",
 }
 
 

@@ -74,7 +74,7 @@ async def get_context(call: Call) -> ContextView:
             soul=workflow.soul,
             memory=memory.as_markdown(tx, workflow),
             focus=[focus.line(each) for each in focus.open_areas(tx, workflow)],
-            answers=list(map(listed, collection.waiting(tx, workflow))),
+            answers=[listed(tx, each) for each in collection.waiting(tx, workflow)],
         )
 
     return await call.read(read)

@@ -6,19 +6,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import time, timedelta
 from itertools import dropwhile, takewhile
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
 from bot.lib.durations import parse_duration
 from bot.lib.numbers import parse_number
-from bot.lib.typed_days import TypedDay, leading_day
+from bot.lib.typed_days import WEEKDAYS, TypedDay, leading_day
+from bot.lib.typed_periods import TypedPeriod, parse_period
 from bot.lib.validation import shown
+from bot.reports.digest import Rhythm
 from bot.spec.bodies import cleaned
 from bot.spec.times import TimeOfDay
 from bot.workflows.names import bare_words
 from pulse.errors import Refusal
 
 _AUTO_LINK = re.compile(r"<(?![@#!])(?:[^<>|]*\|)?([^<>]*)>")
+MENTION = r"<@([UW]\w+)(?:\|[^>]*)?>"
 _LEADERS = {">", "•", "-", "–", "—"}
 _TIME: TypeAdapter[time] = TypeAdapter(TimeOfDay)
 _RANGE = re.compile(
@@ -123,11 +127,22 @@ def _is_a_word(token: str) -> bool:
     return token[0].isalpha()
 
 
-def someone(tokens: Tokens) -> str:
-    named = re.fullmatch(r"(?i:to )?<@([UW]\w+)(?:\|[^>]*)?>", " ".join(tokens))
+class Heir(NamedTuple):
+    user_id: str
+    keeps_reporting: bool
+
+
+def heir(tokens: Tokens) -> Heir:
+    named = re.fullmatch(
+        rf"(?i:to )?{MENTION}(?i:( (?:and )?keep(?: it)?(?: reporting)?))?", " ".join(tokens)
+    )
     if not named:
         raise Refusal("Say who takes the goal over, as in `transfer GOAL @someone`.")
-    return named[1]
+    return Heir(named[1], bool(named[2]))
+
+
+def period(tokens: Tokens) -> TypedPeriod | None:
+    return parse_period(" ".join(tokens)) if tokens else None
 
 
 @dataclass(frozen=True)
@@ -136,21 +151,37 @@ class DigestOrder:
     at: time | None
     # Of goals, or `all`.
     names: Tokens
+    rhythm: Rhythm | None = None
 
 
 def digest_order(tokens: Tokens) -> DigestOrder:
     verb, rest = "".join(tokens[:1]).lower(), tokens[1:]
     if verb not in ("here", "now", "off") or (rest and verb != "here"):
         raise Refusal(
-            "Write `digest here 09:00`, with goals’ names if not for all, or `digest now` or `digest off`."
+            "Write `digest here 09:00` or `digest here weekly mon 09:00`, with goals’ names if not for all, "
+            "or `digest now` or `digest off`."
         )
+    rhythm, rest = _rhythm(rest)
     # These may stand before the time, and may also begin a goal's name.
     timed = list(dropwhile(lambda token: token.lower() in ("at", "all"), rest))
     every = [token for token in rest[: len(rest) - len(timed)] if token.lower() == "all"]
     for taken in (2, 1):
         with suppress(ValidationError):
             at = _TIME.validate_python("".join(timed[:taken]).lower())
-            return DigestOrder(verb, at, every + timed[taken:])
+            return DigestOrder(verb, at, every + timed[taken:], rhythm)
     if timed and re.fullmatch(r"[\d:.]+", timed[0]):
         raise Refusal(f"{shown(timed[0])} is not a time of day; write hours and minutes, such as 09:00.")
-    return DigestOrder(verb, None, rest)
+    return DigestOrder(verb, None, rest, rhythm)
+
+
+def _rhythm(tokens: Tokens) -> tuple[Rhythm | None, Tokens]:
+    """Takes "weekly mon", "every Monday" or "daily" out. In "weekly letter", it begins a goal's name."""
+    days = "|".join(WEEKDAYS)
+    ends = r"(?= at\b| all\b| [0-9]|$)"
+    weekday = rf"(?:(?:weekly|every|on) )*(?P<day>{days})s?(?: weekly)?(?= |$)"
+    text = " ".join(tokens)
+    found = re.search(rf"(?i)(?<!\S)(?:{weekday}|(?P<weekly>weekly){ends}|(?:daily|every day){ends})", text)
+    if not found:
+        return None, tokens
+    rhythm = Rhythm(bool(found["day"] or found["weekly"]), WEEKDAYS.get((found["day"] or "").lower()))
+    return rhythm, (text[: found.start()] + text[found.end() :]).split()

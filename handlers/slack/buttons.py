@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from blocks.actions import Action, Target
-from bot.actions import pauses, workflow_edits
+from bot.actions import handovers, pauses, workflow_edits
 from bot.actions.answers import answer
 from bot.actions.gate import Actor
 from bot.actions.refresh import up_to_date
 from bot.actions.undo import undo
 from bot.alarms import answers, ledger, paused_jobs
 from bot.decisions import lifecycle
+from bot.decisions.approvers import require_approver, speaks_for_owner
 from bot.decisions.models import Answer, options_of
 from bot.imports import imports
 from bot.lib import clock
 from bot.memory import focus, memory
-from bot.messages import outbox, views
+from bot.messages import outbox, uploads, views
 from bot.messages.outbox import Address
 from bot.metrics import notes
 from bot.metrics.readings import ingest
-from bot.reports import log_export
 from bot.workflows import log, tokens
 from bot.workflows.access import Role, require
 from bot.workflows.queries import by_id, metric_named, own_row, spec_of
@@ -55,19 +55,24 @@ Button = tuple[Role, str, Callable[[ButtonCall], None]]
 
 
 def run_button(tx: Session, who: Person, action: Action, target: Target) -> None:
+    if action in NOT_BY_ROLE:
+        return NOT_BY_ROLE[action](tx, who, target)
     needed, doing, run = BUTTONS[action]
     goal = by_id(tx, target.goal)
     require(who, goal, needed, doing)
-    run(ButtonCall(tx, who, up_to_date(tx, goal), target))
+    return run(ButtonCall(tx, who, up_to_date(tx, goal), target))
 
 
 def _choose(it: ButtonCall) -> None:
     label = options_of(it.decision)[it.target.number].label
-    answer(it.tx, it.goal, it.decision, it.who, Answer(option=label, by=it.who.id))
+    answer(
+        it.tx, it.goal, it.decision, it.who, Answer(option=label, by=it.who.id), seen=int(it.target.name or 0)
+    )
 
 
 def _retry(it: ButtonCall) -> None:
-    if it.decision.owner_only:
+    require_approver(it.goal, it.decision, it.who, "retry this")
+    if it.decision.owner_only and not speaks_for_owner(it.goal, it.decision, it.who.id):
         require(it.who, it.goal, Role.OWNER, "retry this")
     lifecycle.retry(it.tx, it.goal, it.decision, it.who.id)
 
@@ -134,11 +139,39 @@ def _credentials(change: Callable[[Session, Workflow], object], did: str) -> But
     return Role.OWNER, "connect it", run
 
 
-_STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
+def _export_results(tx: Session, who: Person, target: Target) -> None:
+    """The file holds only what the person may see."""
+    view = views.Results.model_validate_json(target.name or "{}")
+    if view.goal:
+        require(who, by_id(tx, view.goal), Role.MEMBER)
+    uploads.export(tx, who.id, view)
+
+
+NOT_BY_ROLE: dict[Action, Callable[[Session, Person, Target], None]] = {
+    Action.EXPORT_RESULTS: _export_results,
+    Action.KEEP_REPORTING: lambda tx, who, to: handovers.keep_reporting(tx, by_id(tx, to.goal), who),
+}
+
+_STEERS, _ON_DUTY, _OWNS = Role.COLLABORATOR, Role.STAND_IN, Role.OWNER
 _IMPORTING = "import history"
 
 BUTTONS: dict[Action, Button] = {
     Action.CHOOSE: (_STEERS, "answer this", _choose),
+    Action.REFUSE: (
+        _STEERS,
+        "answer this",
+        lambda it: answer(it.tx, it.goal, it.decision, it.who, Answer(refused=True, by=it.who.id)),
+    ),
+    Action.TAKE: (
+        _STEERS,
+        "take its alarms",
+        lambda it: ledger.take(it.tx, it.goal, it.target.id, it.who.id),
+    ),
+    Action.LET_GO: (
+        _STEERS,
+        "take its alarms",
+        lambda it: ledger.let_go(it.tx, it.goal, it.target.id, it.who.id),
+    ),
     Action.RETRY: (_STEERS, "retry this", _retry),
     Action.STOP_CHASING: (
         _STEERS,
@@ -178,7 +211,11 @@ BUTTONS: dict[Action, Button] = {
         "undo an import",
         lambda it: imports.undo(it.tx, it.goal, it.file, it.who.id),
     ),
-    Action.EXPORT_LOG: (_STEERS, "read its log", lambda it: log_export.request(it.tx, it.goal, it.who.id)),
+    Action.EXPORT_LOG: (
+        _STEERS,
+        "read its log",
+        lambda it: uploads.export(it.tx, it.who.id, views.Log(goal=it.goal.id)),
+    ),
     Action.REMOVE_NOTE: (
         _STEERS,
         "remove a note",
@@ -197,16 +234,20 @@ BUTTONS: dict[Action, Button] = {
         "retire a route",
         lambda it: ledger.forget_route(it.tx, it.goal, it.route, it.who.id),
     ),
-    Action.PAUSE: (_OWNS, "pause it", lambda it: pauses.pause(it.tx, it.goal, None, it.who.id)),
-    Action.RESUME: (_OWNS, "resume it", lambda it: pauses.resume(it.tx, it.goal, it.who.id)),
+    Action.PAUSE: (_ON_DUTY, "pause it", lambda it: pauses.pause(it.tx, it.goal, None, it.who.id)),
+    Action.RESUME: (_ON_DUTY, "resume it", lambda it: pauses.resume(it.tx, it.goal, it.who.id)),
     Action.SNOOZE_JOB: (
         _STEERS,
         "snooze its alarms",
         lambda it: ledger.snooze_job(it.tx, it.goal, it.route, it.target.number * clock.DAY, it.who.id),
     ),
-    Action.PAUSE_JOB: (_OWNS, "pause a job", lambda it: paused_jobs.pause(it.tx, it.goal, it.route, it.who)),
+    Action.PAUSE_JOB: (
+        _ON_DUTY,
+        "pause a job",
+        lambda it: paused_jobs.pause(it.tx, it.goal, it.route, it.who),
+    ),
     Action.RESUME_JOB: (
-        _OWNS,
+        _ON_DUTY,
         "resume a job",
         lambda it: paused_jobs.resume(it.tx, it.goal, it.route, it.who),
     ),

@@ -68,7 +68,7 @@ async def parse_message(services: Services, typed: Typed, picked: int | None = N
 def answer(tx: Session, settings: Settings, parsed: ParsedMessage) -> Reply:
     typed, request, word = parsed.typed, parsed.request, parsed.request.word
     who = person(tx, typed.user)
-    if word and word.role is None:
+    if word and (word.role is None or _is_for_all(tx, typed, request)):
         if request.unknown:
             raise no_such_goal(request.unknown)
         call = Call(tx, settings, who, typed, request.goal_id, request.argument, parsed.learned)
@@ -92,6 +92,13 @@ def answer(tx: Session, settings: Settings, parsed: ParsedMessage) -> Reply:
         return _talk(tx, who, typed, goal)
     call = Call(tx, settings, who, typed, goal.id, request.argument, parsed.learned)
     return Reply(word.run(call), word.personal or goal.private)
+
+
+def _is_for_all(tx: Session, typed: Typed, request: Request) -> bool:
+    named = request.goal_id or request.unknown or request.ambiguous
+    return bool(request.word and request.word.for_all and not named) and not inbox.bound_goal(
+        tx, typed.channel, typed.thread_ts
+    )
 
 
 def _request(tx: Session, who: Person, typed: Typed, picked: int | None) -> Request:

@@ -2,11 +2,10 @@
 
 import logging
 from collections.abc import Coroutine
-from contextlib import suppress
 
 from sqlmodel import Session
 
-from blocks import charts, connect, replies
+from blocks import charts, connect, enclosures, replies
 from blocks.actions import Action, Form, Target
 from blocks.forms import collaborator, goal
 from blocks.kit import context, modal, section
@@ -15,7 +14,7 @@ from bot.actions.answers import offers_always, require_answerable
 from bot.config.settings import Settings
 from bot.decisions.unmasked import whole
 from bot.memory import memory
-from bot.messages import views
+from bot.messages import outbox, views
 from bot.messages.people import person
 from bot.spec import MetricSpec
 from bot.spec.bodies import fingerprint_of
@@ -30,7 +29,7 @@ from jobs.screens import Screen, draw, refusal_as_view
 from jobs.services import Services
 from jobs.slack.web_api import Rejected, Unavailable
 from pulse.errors import NotFound
-from storage.tables import Decision, Workflow
+from storage.tables import Decision, Person, Workflow
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +42,7 @@ _ACCESS: dict[Form | Action, tuple[Role, str]] = {
     Form.EDIT: (Role.OWNER, "edit it"),
     Form.METRIC: (Role.OWNER, "change its metrics"),
     Form.CHANGE: (Role.COLLABORATOR, "answer this"),
+    Form.DRAFT: (Role.COLLABORATOR, "answer this"),
     Form.REPORT: (Role.COLLABORATOR, "give readings"),
     Form.AUTONOMY: (Role.OWNER, "set its autonomy"),
     Form.FOCUS: (Role.OWNER, "set its focus"),
@@ -71,12 +71,13 @@ async def fill(services: Services, view_id: str, contents: Contents) -> None:
         drawn = await contents
     except Exception:
         drawn = modal("Pulse", replies.say(refusal_as_view(apology())).blocks)
-    try:
-        await services.slack.call("views.update", view_id=view_id, view=drawn)
-    except (Rejected, Unavailable) as trouble:
-        logger.warning("A modal could not be filled: %s", trouble)
-        with suppress(Rejected, Unavailable):
-            await services.slack.call("views.update", view_id=view_id, view=NOT_FILLED)
+    plainer = drawn | {"blocks": enclosures.without_pictures(drawn["blocks"])}
+    for view in (drawn, *[plainer] * (plainer != drawn), NOT_FILLED):
+        try:
+            await services.slack.call("views.update", view_id=view_id, view=view)
+            return
+        except (Rejected, Unavailable) as trouble:
+            logger.warning("A modal could not be filled: %s", trouble)
 
 
 def screen_for(tx: Session, settings: Settings, user_id: str) -> Screen:
@@ -99,12 +100,8 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
     if kind is Form.NEW:
         require_creator(who, screen.settings)
         return goal.new_goal(who.id)
-    if kind is Form.CHANGE:
-        workflow = by_id(tx, target.goal)
-        decision = decision_of(tx, workflow, target)
-        require_answerable(workflow, decision, who)
-        always = offers_always(workflow, decision, who)
-        return collaborator.change(whole(decision), target, offers_always=always)
+    if kind in (Form.CHANGE, Form.DRAFT):
+        return _answer_form(screen, who, kind, target)
     workflow = goal_of(screen, kind, target)
     match kind:
         case Form.EDIT:
@@ -134,6 +131,24 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
         return modal("Builder token", lines)
     log.record(tx, workflow, "Made a token", person=who.id)
     return modal("New token", connect.new_token(workflow, screen.settings, tokens.issue(tx, workflow)))
+
+
+def _answer_form(screen: Screen, who: Person, kind: Form | Action, target: Target) -> Json:
+    workflow = by_id(screen.tx, target.goal)
+    decision = decision_of(screen.tx, workflow, target)
+    require_answerable(workflow, decision, who)
+    enclosed, target = (
+        screen.enclosures(decision),
+        target.model_copy(update={"number": decision.draft_version}),
+    )
+    if any(file.upload is None for file in enclosed.files):
+        outbox.tell(screen.tx, who.id, views.Cards(goal=workflow.id, decisions=[decision.id]))
+    if kind is Form.CHANGE:
+        always = offers_always(workflow, decision, who)
+        return collaborator.change(whole(decision), target, enclosed, offers_always=always)
+    if enclosed.draft is None:
+        raise NotFound("That decision has no draft to edit.")
+    return collaborator.edit_draft(whole(decision), target, enclosed.draft.text, enclosed)
 
 
 def goal_of(screen: Screen, kind: Form | Action, target: Target) -> Workflow:

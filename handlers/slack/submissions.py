@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import Callable
+from datetime import date
 
 from pydantic import ValidationError
 from sqlmodel import Session
 
 from blocks.actions import Form, Target
 from blocks.text import Json
-from bot.actions.answers import answer
+from bot.actions.answers import answer, require_answerable
 from bot.config.settings import Settings
+from bot.decisions import drafts
 from bot.inbox import inbox
 from bot.lib import clock
 from bot.lib.validation import explain
@@ -18,8 +20,10 @@ from bot.messages import outbox, views
 from bot.messages.outbox import Address
 from bot.messages.people import person, with_names
 from bot.messages.views import View, read_view
+from bot.metrics import notes
 from bot.metrics.readings import ingest
 from bot.spec import Kind
+from bot.spec.bodies import cleaned
 from bot.workflows.queries import metric_named
 from handlers.decision_form import read_answer
 from handlers.slack import goal_forms, modals, source_preview
@@ -27,7 +31,7 @@ from handlers.slack.errors import apology
 from handlers.slack.form_payload import Metadata, Submission, values_of
 from handlers.slack.source_field import Unpreviewed
 from jobs.services import Services
-from pulse.errors import Refusal
+from pulse.errors import Conflict, Refusal
 from storage.tables import Section, Via
 
 
@@ -72,7 +76,19 @@ def _store(tx: Session, settings: Settings, user: str, modal: Json, values: Json
 def _change(form: Submission) -> None:
     workflow, decision = form.goal, form.decision
     given = read_answer(decision, form.who, form["option"] or "", form["text"] or "", form["reason"] or "")
-    answer(form.tx, workflow, decision, form.who, given, always=bool(form["always"]))
+    answer(form.tx, workflow, decision, form.who, given, always=bool(form["always"]), seen=form.target.number)
+
+
+def _edit_draft(form: Submission) -> None:
+    workflow, decision, seen = form.goal, form.decision, form.target.number
+    require_answerable(workflow, decision, form.who)
+    if not (draft := drafts.present(form.tx, decision)) or seen != draft.version:
+        raise Conflict(
+            "Someone else has edited the draft meanwhile. Copy what you need, and press Edit again."
+        )
+    typed = [form[f"part{place + 1}"] for place in range(len(drafts.in_parts(draft.text)))]
+    given = read_answer(decision, form.who, form["option"], "", "")
+    answer(form.tx, workflow, decision, form.who, given, seen=seen, draft=drafts.edited(draft.text, typed))
 
 
 def _report(form: Submission) -> View:
@@ -90,6 +106,8 @@ def _report(form: Submission) -> View:
     except ValidationError as error:
         raise explain(error, ingest.ReadingReport) from None
     recorded = ingest.record(form.tx, workflow, report, form.who.id)
+    if comment := cleaned(form["comment"] or ""):
+        notes.add(form.tx, workflow, comment, date.fromisoformat(at) if at else None, form.who.id)
     return views.Echo(goal=workflow.id, reading=recorded.reading.id)
 
 
@@ -102,6 +120,7 @@ _FORMS: dict[str, Callable[[Submission], View | None]] = {
     Form.EDIT: goal_forms.edit_goal,
     Form.METRIC: goal_forms.edit_metric,
     Form.CHANGE: _change,
+    Form.DRAFT: _edit_draft,
     Form.REPORT: _report,
     Form.AUTONOMY: goal_forms.set_autonomy,
     Form.FOCUS: goal_forms.add_focus,

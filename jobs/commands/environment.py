@@ -66,7 +66,8 @@ def known_secrets(spec: WorkflowSpec, settings: Settings) -> set[str]:
 def own_secrets(settings: Settings) -> Iterator[str]:
     """Each secret setting, and the password within it if it is an address."""
     for value in (each.get_secret_value() for _, each in settings if isinstance(each, SecretStr)):
-        yield value
+        # A setting may list several addresses.
+        yield from {value, *(value.split() if "://" in value else ())}
         with suppress(ValueError):
             if password := urlsplit(value).password:
                 yield from (password, unquote(password))

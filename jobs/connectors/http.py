@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from http.client import responses
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -12,6 +12,7 @@ from standardwebhooks import Webhook
 from yarl import URL
 
 from bot.lib import clock
+from pulse.errors import Refusal
 
 REPLY_SECONDS = 30
 CONNECT_SECONDS = 10
@@ -64,6 +65,13 @@ async def post_signed(
         if reply.status in LOST_BY_A_PROXY:
             raise NoReply(answered(reply.status), maybe_arrived=True)
         return reply.status
+
+
+def web_address(text: str, what: str) -> URL:
+    with suppress(ValueError):
+        if (url := URL(text.strip())).scheme in ("http", "https") and url.host:
+            return url
+    raise Refusal(f"{what} is not a web address; it must start with https:// or http://")
 
 
 def is_success(status: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from blocks import replies
 from blocks.kit import Drawn, prose
 from bot.messages import views
-from jobs.screens import changes, goals, home, imports, lists, runs
+from jobs.screens import changes, goals, home, imports, lists, runs, team
 from jobs.screens.screen import Screen
 from pulse.errors import Refusal
 
@@ -33,6 +33,13 @@ _DRAWERS: dict[type[views.View], Callable[[Screen, Any], Drawn]] = {
     views.Decisions: goals.decisions,
     views.Alarms: goals.alarm_message,
     views.Roundup: lists.alarm_roundup,
+    views.AlarmEnds: team.alarm_ends,
+    views.Away: team.away,
+    views.Return: team.summary,
+    views.Handover: team.handover,
+    views.NumberRequest: team.number_request,
+    views.Results: team.results_page,
+    views.DraftText: goals.draft_page,
     views.Echo: goals.echo,
     views.Why: changes.why_page,
     views.MetricChart: changes.chart_page,

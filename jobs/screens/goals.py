@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from blocks import alarms, cards, charts, connect, details, records, replies, status, work
+from blocks import alarms, cards, charts, connect, details, enclosures, records, replies, status, work
 from blocks.kit import DIVIDER, Drawn, actions, context, pager, section
 from blocks.text import Json, escaped, literal
 from bot.actions.refresh import up_to_date
 from bot.alarms import ledger
+from bot.decisions import drafts
 from bot.decisions.cards import current, open_decisions
 from bot.decisions.models import is_requester
+from bot.decisions.unmasked import whole
 from bot.lib.phrases import one_line
 from bot.memory import memory
 from bot.memory.focus import open_areas
-from bot.messages import views
+from bot.messages import uploads, views
 from bot.metrics.chart import Chart
 from bot.metrics.goal_chart import chart_of
 from bot.metrics.readings import receipts
@@ -21,16 +23,15 @@ from bot.metrics.status.assessment import assessment_of
 from bot.metrics.status.rules import judge
 from bot.metrics.status.sentence import sentence
 from bot.policy import shared_goals
-from bot.reports import log_export
 from bot.reports.details import details_of
 from bot.wakeups.model_availability import why_no_model
 from bot.workflows import log, tokens
 from bot.workflows.access import Role
-from bot.workflows.queries import by_id, spec_of
+from bot.workflows.queries import by_id, own_row, spec_of
 from jobs.screens import changes, welcome
 from jobs.screens.screen import Screen
 from pulse.errors import NotFound
-from storage.tables import Reading, Workflow
+from storage.tables import Decision, Reading, Workflow
 
 Item = TypeVar("Item")
 
@@ -77,7 +78,7 @@ def goal_status(screen: Screen, view: views.GoalStatus) -> Drawn:
     listed, hidden, turns = members(screen, workflow, view)
     blocks += [*state(screen, workflow), *status.members(listed, hidden=hidden), *turns]
     if screen.offers(workflow, Role.COLLABORATOR):
-        buttons = status.next_steps(workflow, for_owner=screen.offers(workflow, Role.OWNER))
+        buttons = status.next_steps(workflow, for_owner=screen.offers(workflow, Role.STAND_IN))
         blocks += [*status.history_hint(workflow), *actions(*buttons)]
     if view.not_understood:
         blocks.append(context(f"{COMMANDS_ONLY} {escaped(why_no_model(screen.tx, workflow) or NOT_YOURS)}"))
@@ -99,6 +100,14 @@ def decision_cards(screen: Screen, view: views.Cards) -> Drawn:
     return Drawn(f"{about}: {one_line(first.question)}", lead + blocks)
 
 
+def draft_page(screen: Screen, view: views.DraftText) -> Drawn:
+    workflow = screen.goal(view.goal, Role.COLLABORATOR, "read its drafts")
+    decision = own_row(screen.tx, workflow, Decision, view.decision)
+    if not (decision and (draft := drafts.present(screen.tx, decision))):
+        raise NotFound("That draft is no longer there.")
+    return enclosures.page(whole(decision), draft)
+
+
 def decisions(screen: Screen, view: views.Decisions) -> Drawn:
     workflow = screen.steered_goal(view.goal, "see its decisions")
     every = current(screen.tx, workflow)
@@ -117,9 +126,13 @@ def alarm_message(screen: Screen, view: views.Alarms) -> Drawn:
     batch = [alarm for alarm in ledger.in_batch(screen.tx, view.batch) if alarm.workflow_id == workflow.id]
     if any(ledger.may_change(each) or each.subject in (workflow.paused_routes or ()) for each in batch):
         screen.follow("alarms", workflow.id)
-    asked, for_owner = open_decisions(screen.tx, workflow), screen.offers(workflow, Role.OWNER)
+    if any(map(ledger.may_change, batch)):
+        screen.follow("access", workflow.id)
+    asked, for_owner = open_decisions(screen.tx, workflow), screen.offers(workflow, Role.STAND_IN)
     steers = screen.offers(workflow, Role.COLLABORATOR)
-    message = alarms.message(workflow, batch, asked, view.lead, for_owner=for_owner, steers=steers)
+    message = alarms.message(
+        workflow, batch, asked, view.lead, for_owner=for_owner, steers=steers, reader=screen.viewer_id
+    )
     return changes.explained(screen, workflow, batch, message)
 
 
@@ -134,7 +147,7 @@ def echo(screen: Screen, view: views.Echo) -> Drawn:
 def log_page(screen: Screen, view: views.Log) -> Drawn:
     workflow = screen.goal(view.goal, Role.COLLABORATOR, "read its log")
     entries = log.entries(screen.tx, workflow, view.page * LOG_A_PAGE, LOG_A_PAGE + 1)
-    exported = log_export.just_asked(screen.tx, workflow, screen.viewer_id or "")
+    exported = uploads.just_exported(screen.tx, screen.viewer_id, view)
     more = len(entries) > LOG_A_PAGE
     drawn = records.log(view, workflow, entries[:LOG_A_PAGE], more=more, exported=exported)
     return _with_way_back(view, drawn)

@@ -73,7 +73,7 @@ def _goal_page(screen: Screen, workflow: Workflow, view: views.Home) -> Drawn:
     blocks = [
         *top,
         *status.history_hint(workflow),
-        *actions(*status.next_steps(workflow, for_owner=is_owner)[1:]),
+        *actions(*status.next_steps(workflow, for_owner=has >= Role.STAND_IN)[1:]),
         *home.needs(workflow, asked, more=len(decisions) > CARDS_ON_A_PAGE),
         *its_members,
         *its_jobs,

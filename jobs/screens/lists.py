@@ -14,7 +14,9 @@ from bot.alarms import ledger
 from bot.decisions.cards import open_decisions
 from bot.lib import clock
 from bot.messages import views
-from bot.messages.people import is_admin
+from bot.messages.people import is_admin, name_of
+from bot.metrics import notes
+from bot.policy import shared_goals
 from bot.reports import details
 from bot.reports.digest import is_quiet
 from bot.workflows import log
@@ -25,6 +27,7 @@ from pulse.errors import NotFound
 from storage.tables import Status, Workflow
 
 ROWS_A_PAGE = 20
+NOTE_SHOWN_FOR = 5 * clock.WEEK
 NO_LONGER_OPEN = "These goals are no longer open to you."
 
 
@@ -89,11 +92,21 @@ def digest_page(screen: Screen, view: views.DigestPage) -> Drawn:
     if not (goals or quiet):
         raise NotFound("This digest’s goals are now private.")
     _follow_counts(screen, goals, view.at)
-    rows = [
-        digest.Row(goal, screen.decisions(goal, view.decisions), log.actions_this_week(screen.tx, goal))
-        for goal in goals
-    ]
-    return digest.page(view, rows, quiet)
+    return digest.page(view, [_digest_row(screen, view, goal) for goal in goals], quiet)
+
+
+def _digest_row(screen: Screen, view: views.DigestPage, goal: Workflow) -> digest.Row:
+    tx, asked, is_member = screen.tx, screen.decisions(goal, view.decisions), goal.id in view.members
+    members = [up_to_date(tx, each) for each in shared_goals.all_members(tx, goal)]
+    worst = shared_goals.worst([goal, *members]) if members else None
+    if not view.weekly:
+        return digest.Row(goal, asked, log.actions_this_week(tx, goal), worst, is_member)
+    owner = name_of(tx, goal.owner) + (
+        f" (away; {name_of(tx, goal.stand_in)} stands in)" if goal.stand_in else ""
+    )
+    today = clock.today(goal.timezone)
+    latest = next(iter(notes.between(tx, goal, today - NOTE_SHOWN_FOR, today, 1)), None)
+    return digest.Row(goal, asked, None, worst, is_member, owner, latest)
 
 
 def alarm_roundup(screen: Screen, view: views.Roundup) -> Drawn:

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 
 from sqlmodel import Session
 
-from blocks.cards import card
+from blocks.cards import ALONE, card
+from blocks.enclosures import Enclosures, SharedFile
 from blocks.text import Json
 from bot.actions.refresh import up_to_date
 from bot.config.settings import Settings
-from bot.decisions import unmasked
+from bot.decisions import approvers, drafts, unmasked
 from bot.decisions.models import chosen_action, is_requester
-from bot.messages import outbox
+from bot.messages import outbox, uploads
 from bot.spec.actions import StartRun
-from bot.workflows import access
+from bot.workflows import access, attachments
 from bot.workflows.access import Role
 from storage.tables import Decision, DecisionState, Person, Workflow
 
@@ -74,7 +75,21 @@ class Screen:
 
     def card(self, workflow: Workflow, decision: Decision, room: int) -> list[Json]:
         """Draws a decision that `live` has given."""
-        return card(decision, room, for_requester=is_requester(workflow, decision, self.viewer_id))
+        is_shown = room == ALONE and access.role(self.viewer, workflow) >= Role.COLLABORATOR
+        return card(
+            decision,
+            room,
+            for_requester=is_requester(workflow, decision, self.viewer_id),
+            enclosed=self.enclosures(decision) if is_shown and not decision.closed_at else None,
+            seats=len(approvers.seats(workflow, decision)),
+        )
+
+    def enclosures(self, decision: Decision) -> Enclosures:
+        files = attachments.of_decision(self.tx, decision)
+        for file in files:
+            self.follow("attachment", file.id)
+        shared = [SharedFile(file, uploads.of_attachment(self.tx, file, self.viewer_id)) for file in files]
+        return Enclosures(drafts.present(self.tx, decision), shared)
 
     def _as_read(self, decision: Decision) -> Decision:
         """Masks a decision's links and typed answer, except in private for those who steer the goal."""

@@ -13,14 +13,16 @@ from bot.config.settings import Settings
 from bot.decisions import defaults
 from bot.inbox import inbox
 from bot.lib import clock
+from bot.messages import uploads
 from bot.messages.outbox import Address
 from bot.messages.people import person
 from bot.messages.views import Cards, goal_of, read_view
 from bot.spec.bodies import fingerprint_of
+from bot.workflows import attachments
 from jobs.screens import Screen, draw, refusal_as_view
 from pulse.errors import Refusal
 from storage.queries import first
-from storage.tables import Message, Subscription, Via, Workflow
+from storage.tables import Decision, Message, Subscription, Via, Workflow
 
 LASTING = (Via.DM, Via.CHANNEL)
 KEPT_FOR = 30 * clock.DAY
@@ -127,8 +129,13 @@ def sent(tx: Session, draft: Draft, channel: str, posted: Posted | None) -> None
 def arrived(tx: Session, message_id: int, channel: str, ts: str) -> None:
     message = tx.get_one(Message, message_id)
     message.channel, message.ts, message.unsure_since = channel, ts, None
-    if not message.thread_ts and (goal := goal_of(read_view(message.view))):
+    view = read_view(message.view)
+    if not message.thread_ts and (goal := goal_of(view)):
         inbox.bind(tx, channel, ts, goal)
+    if isinstance(view, Cards) and message.via is Via.DM and message.user_id:
+        for decision in (tx.get_one(Decision, each) for each in view.decisions):
+            for file in () if decision.closed_at else attachments.of_decision(tx, decision):
+                uploads.share(tx, message.user_id, file, message.thread_ts or ts)
 
 
 def readdress(tx: Session, message_id: int, to: Address) -> None:

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from datetime import datetime
 
-from blocks import charts
+from blocks import charts, enclosures
 from blocks.kit import section, words_of
 from blocks.text import Json, cut, escaped
 from bot.lib import clock
@@ -23,6 +23,7 @@ TEXT_BYTES = 2_900
 TOO_RICH = "\n_Slack would not show this message in full. Pulse’s Home tab has the rest._"
 HOME_TOO_RICH = "\n_Slack would not show this page in full. `/pulse list` and the other commands still work._"
 CHARTS_TRIED_AGAIN_AFTER = clock.DAY
+PICTURE_TRIES = 2
 NO_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 
 
@@ -33,7 +34,7 @@ class Poster:
 
     async def post(self, draft: Draft, channel: str) -> Posted:
         try:
-            return await self._with_charts_if_taken(draft, channel)
+            return await self._with_pictures_if_taken(draft, channel)
         except (Rejected, Unavailable) as trouble:
             if not _may_pass_plainer(draft.message, trouble):
                 raise
@@ -57,6 +58,20 @@ class Poster:
         blocks = [section(text)] if is_home else []
         ts = await self._hand_over(replace(draft, text=text, sender=None), channel, blocks)
         return Posted(ts, whole=False)
+
+    async def _with_pictures_if_taken(self, draft: Draft, channel: str) -> Posted:
+        """Slack refuses a picture that it is still processing, and one that it cannot read."""
+        if len(plainer := enclosures.without_pictures(draft.blocks)) < len(draft.blocks):
+            try:
+                return Posted(await self._hand_over(draft, channel, draft.blocks), whole=True)
+            except Rejected as rejection:
+                if (
+                    rejection.error in BAD_BLOCKS
+                    and draft.message.ts
+                    and draft.message.attempts < PICTURE_TRIES
+                ):
+                    raise Unavailable("a picture is not ready") from None
+        return await self._with_charts_if_taken(replace(draft, blocks=plainer), channel)
 
     async def _with_charts_if_taken(self, draft: Draft, channel: str) -> Posted:
         """Posts with charts, or else without. A refusal need name no block, so only that shows the cause."""

@@ -9,7 +9,7 @@ from bot.lib.retry import RetryPolicy
 from bot.messages import outbox
 from bot.messages.outbox import Address
 from bot.messages.people import person
-from bot.messages.views import Say, goal_of, read_view
+from bot.messages.views import DigestPage, Say, goal_of, read_view
 from jobs.slack import outgoing
 from pulse.errors import PERSON
 from storage.queries import first
@@ -24,10 +24,10 @@ UNDRAWN = (
     "`status` says where things stand."
 )
 CHANNEL_MENDS = {
-    SHARED: "it is shared with another organisation; move the digest with `/pulse digest here`",
+    SHARED: "it is shared with another organisation; {move}",
     "not_in_channel": "I am not in it; `/invite @Pulse` there",
     "channel_not_found": "I am not in it, or it is gone; `/invite @Pulse` there",
-    "is_archived": "it is archived; move the digest with `/pulse digest here`",
+    "is_archived": "it is archived; {move}",
 }
 # While it goes on failing in the same way, it is told only the once.
 SAME_TROUBLE_WITHIN = 2 * clock.DAY
@@ -81,5 +81,9 @@ def _report(message: Message, error: str) -> Say:
     if message.user_id:
         mend = "If they have left, give their goals a new owner with `/pulse transfer`."
         return Say(text=f"I cannot reach {PERSON}: Slack says {error}. {mend}", people=[message.user_id])
-    why = CHANNEL_MENDS.get(error, f"Slack says {error}")
-    return Say(text=f"I could not post the digest in {PERSON}: {why}.", people=[message.channel or ""])
+    is_digest = isinstance(read_view(message.view), DigestPage)
+    what, word = ("the digest", "digest here") if is_digest else ("alarms", "alerts here GOAL")
+    why = CHANNEL_MENDS.get(error, "Slack says {error}").format(
+        error=error, move=f"move {what} with `/pulse {word}`"
+    )
+    return Say(text=f"I could not post {what} in {PERSON}: {why}.", people=[message.channel or ""])

@@ -141,7 +141,18 @@ class DataVisualization(Block):
     chart: Chart
 
 
-Anywhere = Header | Section | Context | Divider | Actions | Input | RichText
+class SlackFile(Shape):
+    id: str
+
+
+class Image(Block):
+    type: Literal["image"]
+    slack_file: SlackFile
+    alt_text: str = Field(min_length=1, max_length=2000)
+    title: Annotated[Plain, at_most(2000)] | None = None
+
+
+Anywhere = Image | Header | Section | Context | Divider | Actions | Input | RichText
 
 
 class Surface(Shape):

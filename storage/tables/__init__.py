@@ -13,7 +13,7 @@ from storage.tables.agent import (
     TurnKind,
     Wakeup,
 )
-from storage.tables.alarms import Alarm, AlarmKind
+from storage.tables.alarms import Alarm, AlarmKind, Alert, AlertVia
 from storage.tables.anomalies import Anomaly, AnomalyAnswer, Note
 from storage.tables.builder import (
     BuilderTask,
@@ -32,12 +32,13 @@ from storage.tables.decisions import (
     DecisionKey,
     DecisionKind,
     DecisionState,
+    Draft,
     LogEntry,
     MemoryLine,
     Section,
     Source,
 )
-from storage.tables.files import Import, ImportState, LogExport
+from storage.tables.files import Attachment, AttachmentContent, Import, ImportState, Upload
 from storage.tables.messages import Digest, Incoming, Message, Subscription, Thread, Via
 from storage.tables.readings import DaySum, Reading, ReadingState
 from storage.tables.runs import Route, Run, RunStatus
@@ -52,24 +53,28 @@ from storage.tables.work import (
     Revision,
 )
 from storage.tables.workflows import (
+    Absence,
     LastSeen,
     Membership,
     Outage,
+    PastMetrics,
     Person,
     Status,
+    TeamSettings,
     Token,
     Workflow,
     WorkflowUser,
 )
 
 __all__ = [
-    "Alarm", "AlarmKind", "Anomaly", "AnomalyAnswer", "Author", "Authority", "BuilderTask", "BuilderTaskKind",
-    "BuilderTaskState", "Concern", "ConcernState", "Conversation", "DailyLine", "DaySum", "Decision",
-    "DecisionKey", "DecisionKind", "DecisionState", "Digest", "Entry", "Finding", "Focus", "FocusState",
-    "Import", "ImportState", "Incoming", "Inquiry", "LastSeen", "Launch", "LaunchState", "Learning",
-    "LogEntry", "LogExport", "Membership", "MemoryLine", "Message", "ModelState", "NextMove", "Note",
-    "Outage", "Person", "PlanReview", "Purpose", "Reading", "ReadingState", "Review", "Revision", "Route",
-    "Run", "RunStatus", "Section", "Source", "Spend", "Status", "Store", "Subscription", "Thread", "Token",
-    "Turn", "TurnKind", "Via", "Wakeup", "Workflow", "WorkflowUser", "after_run", "connectors", "replicas",
-    "revocations",
+    "Absence", "Alarm", "AlarmKind", "Alert", "AlertVia", "Anomaly", "AnomalyAnswer", "Attachment",
+    "AttachmentContent", "Author", "Authority", "BuilderTask", "BuilderTaskKind", "BuilderTaskState",
+    "Concern", "ConcernState", "Conversation", "DailyLine", "DaySum", "Decision", "DecisionKey",
+    "DecisionKind", "DecisionState", "Digest", "Draft", "Entry", "Finding", "Focus", "FocusState", "Import",
+    "ImportState", "Incoming", "Inquiry", "LastSeen", "Launch", "LaunchState", "Learning", "LogEntry",
+    "Membership", "MemoryLine", "Message", "ModelState", "NextMove", "Note", "Outage", "PastMetrics",
+    "Person", "PlanReview", "Purpose", "Reading", "ReadingState", "Review", "Revision", "Route", "Run",
+    "RunStatus", "Section", "Source", "Spend", "Status", "Store", "Subscription", "TeamSettings", "Thread",
+    "Token", "Turn", "TurnKind", "Upload", "Via", "Wakeup", "Workflow", "WorkflowUser", "after_run",
+    "connectors", "replicas", "revocations",
 ]  # fmt: skip

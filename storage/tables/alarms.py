@@ -1,4 +1,4 @@
-"""Alarms, open and ended, and who was sent them."""
+"""Alarms, open and ended, and where they were sent."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -46,10 +46,12 @@ class Alarm(WorkflowRow, table=True):
     suspended: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     # The scheduled run that a person vouched for, since its report fell into Pulse's downtime.
     ran_at: datetime | None = None
+    # Who said "I'm on it".
+    taken_by: str | None = None
 
 
 class Notice(WorkflowRow, table=True):
-    """A batch of alarms was sent to a person, in a message of its own or in a roundup."""
+    """A batch of alarms was sent to a person or a channel, in a message of its own or in a roundup."""
 
     __table_args__ = (Index(None, "user_id", "at"), Index(None, "workflow_id"))
 
@@ -57,6 +59,39 @@ class Notice(WorkflowRow, table=True):
     batch: int
     at: datetime
     roundup: str | None = Field(default=None, index=True)
+
+
+class AlertVia(StrEnum):
+    CHANNEL = "channel"
+    WEBHOOK = "webhook"
+    APPRISE = "apprise"
+
+
+class Alert(WorkflowRow, table=True):
+    """An alarm at one destination. The row lasts until both its opening and its end have arrived there."""
+
+    __table_args__ = (Index(None, "workflow_id"), Index(None, "lane", "due_at"))
+
+    alarm_id: int = Field(foreign_key="alarm.id", ondelete="CASCADE", index=True)
+    via: AlertVia = Field(sa_type=choice(AlertVia))
+    # A channel, an address as workflow.yml writes it, or the mark of one of the operator's.
+    address: str
+    # Equal for the alerts of one destination, which are sent one at a time. It shows no secret.
+    lane: str
+    # Pairs the two events.
+    key: str
+    announced_at: datetime | None = None
+    ended_at: datetime | None = None
+    # Why it ended, as a sentence.
+    ending: str | None = None
+    # The event that is on its way, so that every try sends the same.
+    event: str | None = None
+
+    due_at: datetime | None = Field(default=None, index=True)
+    attempts: int = 0
+    failing_since: datetime | None = None
+    # The admins have been told that it keeps failing.
+    reported: bool = False
 
 
 class Pause(WorkflowRow, table=True):

@@ -58,8 +58,18 @@ class Decision(WorkflowRow, table=True):
     # Which limit of Pulse's autonomy made it a question.
     asked_because: str | None = None
     owner_only: bool
+    # An option spends money, or runs past the budget.
+    spends: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     # The people who asked for its action, themselves or through the agent.
     requesters: list[str] | None = Field(default=None, sa_type=JSON)
+    # Who may answer, if not everyone who steers the goal, and how many of them its asker wants to agree.
+    approvers: list[str] | None = Field(default=None, sa_type=JSON)
+    quorum: int | None = None
+    # Those who have agreed so far, to the present draft.
+    agreements: list[dict[str, object]] | None = Field(default=None, sa_type=JSON)
+    # The number of its present draft, or 0 if it has none.
+    draft_version: int = Field(default=0, sa_column_kwargs={"server_default": "0"})
+    has_attachments: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     may_stand: bool
     # What its actions were prepared against.
     basis: str = ""
@@ -106,6 +116,18 @@ class DecisionKey(WorkflowRow, table=True):
     # This asker no longer needs the answer, though another still does.
     withdrawn: bool = False
     decision_id: int = Field(foreign_key="decision.id", ondelete="CASCADE", index=True)
+
+
+class Draft(WorkflowRow, table=True):
+    """A version of the text that a decision is about. Only known secrets are masked in it."""
+
+    __table_args__ = (UniqueConstraint("decision_id", "version"),)
+
+    decision_id: int = Field(foreign_key="decision.id", ondelete="CASCADE")
+    version: int
+    text: str
+    # Who edited it. None for the asker's own.
+    person: str | None = None
 
 
 class LogEntry(WorkflowRow, table=True):

@@ -1,12 +1,12 @@
-"""Files on their way in and out. Their contents are never stored."""
+"""Files on their way in and out. Only an attachment's content is stored."""
 
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, UniqueConstraint
-from sqlmodel import Field
+from sqlalchemy import JSON, Index
+from sqlmodel import Field, SQLModel
 
-from storage.tables.base import WorkflowRow, choice
+from storage.tables.base import Row, WorkflowRow, choice
 
 
 class ImportState(StrEnum):
@@ -37,11 +37,37 @@ class Import(WorkflowRow, table=True):
     due_at: datetime | None = Field(default=None, index=True)
 
 
-class LogExport(WorkflowRow, table=True):
-    """A person's latest request for the decision log as a file."""
+class Attachment(WorkflowRow, table=True):
+    """A file that came with a decision or a run. The row is the record, and outlasts the content."""
 
-    __table_args__ = (UniqueConstraint("workflow_id", "person"),)
+    __table_args__ = (Index(None, "workflow_id", "run"),)
 
-    person: str
+    name: str
+    media_type: str
+    size: int
+    sha256: str
+    at: datetime
+    decision_id: int | None = Field(default=None, foreign_key="decision.id", ondelete="CASCADE", index=True)
+    # The id of the run, as its workflow gave it.
+    run: str | None = None
+
+
+class AttachmentContent(SQLModel, table=True):
+    attachment_id: int = Field(primary_key=True, foreign_key="attachment.id", ondelete="CASCADE")
+    content: bytes = Field(repr=False)
+
+
+class Upload(Row, table=True):
+    """A file for a person's DM: a view as a spreadsheet, or an attachment under its card."""
+
+    person: str = Field(index=True)
+    workflow_id: int | None = Field(default=None, foreign_key="workflow.id", ondelete="CASCADE")
+    view: str | None = None
+    attachment_id: int | None = Field(
+        default=None, foreign_key="attachment.id", ondelete="CASCADE", index=True
+    )
+    thread_ts: str | None = None
     asked_at: datetime
     due_at: datetime | None = Field(default=None, index=True)
+    # Slack's id for it, once it has arrived.
+    file_id: str | None = None

@@ -84,6 +84,8 @@ class Digest(Row, table=True):
     channel: str = Field(unique=True)
     by_email: bool = False
     at: time
+    # For a weekly review, its day, from 0 for Monday.
+    weekday: int | None = None
     timezone: str
     # Empty for all goals.
     workflow_ids: list[int] = Field(sa_type=JSON)

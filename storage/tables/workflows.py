@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, Index, UniqueConstraint, event
+from sqlalchemy import JSON, Index, UniqueConstraint, event, false
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -37,8 +37,15 @@ class Workflow(Row, table=True):
     owner: str = Field(index=True)
     private: bool
     timezone: str
+    # Who stands in while the owner is away, and whether spending is theirs to decide.
+    stand_in: str | None = Field(default=None, index=True)
+    stand_in_spends: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     ping_key: str | None = Field(default=None, unique=True)
     signing_secret: str = Field(default="", repr=False)
+    # After a hand-over: the credentials from before it, and whether they still report.
+    former_ping_key: str | None = Field(default=None, index=True)
+    former_tokens: list[str] | None = Field(default=None, sa_type=JSON)
+    keeps_reporting: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
 
     created_at: datetime
     goal_set_at: datetime
@@ -81,6 +88,8 @@ class Workflow(Row, table=True):
     # Its readings up to this id are in the days' sums.
     summed_up_to: int = 0
     next_card_for: str | None = None
+    # When its number was asked for, while that has not been typed in.
+    number_asked_at: datetime | None = None
 
     checked_on: date | None = None
     # The first of the daily checks in a row that found `checked_status`.
@@ -113,6 +122,11 @@ class Workflow(Row, table=True):
     status_due_at: datetime | None = Field(default=None, index=True)
     daily_due_at: datetime | None = Field(default=None, index=True)
 
+    @property
+    def on_duty(self) -> str:
+        """Who hears of the goal."""
+        return self.stand_in or self.owner
+
 
 def urgency_of(workflow: Workflow) -> int:
     """Its place in a list: those that need someone first, then from the worst status down."""
@@ -134,11 +148,21 @@ def _rank(_mapper: object, _connection: object, workflow: Workflow) -> None:
 
 
 class WorkflowUser(WorkflowRow, table=True):
-    """An owner or a collaborator of a workflow."""
+    """An owner, a collaborator or a stand-in of a workflow."""
 
     __table_args__ = (UniqueConstraint("workflow_id", "user_id"),)
 
     user_id: str = Field(index=True)
+
+
+class PastMetrics(WorkflowRow, table=True):
+    """A workflow's metrics, with their targets, as they stood until they were changed."""
+
+    __table_args__ = (Index(None, "workflow_id"),)
+
+    since: datetime
+    until: datetime
+    metrics: str
 
 
 class Token(WorkflowRow, table=True):
@@ -151,6 +175,8 @@ class Token(WorkflowRow, table=True):
     # For a token that lasts as long as one step of one run.
     run: str | None = None
     step: str | None = None
+    # It is from before a hand-over, and only reports.
+    former: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     created_at: datetime
 
 
@@ -176,6 +202,28 @@ class Person(SQLModel, table=True):
     last_workflow_id: int | None = Field(default=None, foreign_key="workflow.id", ondelete="SET NULL")
     told_at: datetime
     joined_daily_on: date | None = None
+
+
+class Absence(Row, table=True):
+    user_id: str = Field(index=True)
+    stand_in: str
+    # What the stand-in has besides the usual.
+    spending: bool
+    private: bool
+    began_at: datetime
+    # None once it has ended.
+    until: datetime | None = Field(index=True)
+    ended_at: datetime | None = None
+
+
+class TeamSettings(SQLModel, table=True):
+    """The operator's settings that use cases need, as of the server's last start. There is one row."""
+
+    id: bool = Field(default=True, primary_key=True)
+    # By effect.
+    quorums: dict[str, int] = Field(sa_type=JSON)
+    # By their kind: the default destinations of alarms, with a mark in place of each secret address.
+    destinations: dict[str, list[str]] = Field(sa_type=JSON)
 
 
 class LastSeen(SQLModel, table=True):

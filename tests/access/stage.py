@@ -11,10 +11,13 @@ from functools import cached_property
 from sandbox.model import Message
 from tests.world import ANA, BEN, CLEO, DEV, GUEST, OUTSIDER, World
 
-OLA = "UOLA"
+OLA, IDA, ABE, ASH = "UOLA", "UIDA", "UABE", "UASH"
 PEOPLE = {
     "owner": OLA,
     "collaborator": BEN,
+    "stand-in": IDA,
+    "approver": ABE,
+    "asker": ASH,
     "member": CLEO,
     "admin": DEV,
     "guest": GUEST,
@@ -24,13 +27,24 @@ SLUG, NAME, NUMBER = "hush", "Nightjar", "4,321"
 QUESTION, OBJECTIVE = "Publish the heron draft?", "Win over the birdwatchers."
 OWNERS_LINE, OTHER_LINE, FOCUS = "Never write about owls.", "Mondays do best.", "Clear the finch backlog"
 ERROR, NOTE = "The wren feed is down.", "Hired a falconer"
-RUN_LOG = "Fetched 3 of 9 nests"
+RUN_LOG, DRAFT = "Fetched 3 of 9 nests", "Egrets are white."
 # What not even a member may see of an ordinary goal, and what else nobody may see of a private one.
-INNER = (QUESTION, OWNERS_LINE, OTHER_LINE, FOCUS, NOTE, RUN_LOG)
+INNER = (QUESTION, OWNERS_LINE, OTHER_LINE, FOCUS, NOTE, RUN_LOG, DRAFT)
 OUTER = (NUMBER, "4321.0", OBJECTIVE, ERROR)
 # Even a refusal is received, looked up and answered.
 BOOKKEEPING = {"incoming", "message", "subscription", "thread", "person", "lastseen", "sqlite_sequence"}
-WHOM_TO_ASK = ("ask @Ola", "ask Ola", "ask a workspace admin", "ask one of them", "is for @Ana")
+WHOM_TO_ASK = (
+    "ask @Ola",
+    "ask Ola",
+    "ask a workspace admin",
+    "ask one of them",
+    "ask @Ida",
+    "ask Ida",
+    "ask @Abe",
+    "ask Abe",
+    "ask @Ben",
+    "is for @Ana",
+)
 
 
 @dataclass
@@ -57,13 +71,14 @@ class Stage:
     def __init__(self, world, private):
         self.world, self.slack, self.private = world, world.slack, private
         self.wrong = []
-        self.slack.add_user(OLA, "Ola")
+        for user in (OLA, IDA, ABE, ASH):
+            self.slack.add_user(user, user[1:].title())
 
     def check(self):
         assert not self.wrong, "\n".join(["", *self.wrong])
 
     async def goal(self, **settings):
-        usual = {"name": NAME, "owner": OLA, "private": self.private}
+        usual = {"name": NAME, "owner": OLA, "private": self.private, "collaborators": [BEN, ABE, ASH]}
         metrics = {"subscribers": {}, "opens": {"unusual": True}, "shares": {}}
         soul = f"## Objective\n\n{OBJECTIVE}\n\n## Success Criteria\n\nMore readers.\n"
         self.letter = await self.world.goal(SLUG, soul=soul, metrics=metrics, **usual | settings)
@@ -143,11 +158,17 @@ class Stage:
             saved = self._saved()
             if tries[row].first:
                 await tries[row].first()
-            for role, cell in cells.items():
+            # The owner goes away last, so that the others are tried as things usually stand.
+            for role, cell in sorted(cells.items(), key=lambda each: each[0] == "stand-in"):
+                if role == "stand-in":
+                    await self.owner_goes_away()
                 outcome = await self.outcome(act(PEOPLE[role], tries[row].what))
                 faults = self._faults(role, cell, tries[row].proof, outcome)
                 self.wrong += [f"{row} {where}: {role} is “{cell}”, but {fault}" for fault in faults]
             self._put_back(saved)
+
+    async def owner_goes_away(self):
+        await self.world.command(f"away 2w <@{IDA}>", user=OLA)
 
     def _faults(self, role, cell, proof, outcome):
         theirs = str(outcome.reply) + outcome.shown(lambda each: self._reader(each) in (PEOPLE[role], None))
@@ -156,7 +177,9 @@ class Stage:
             yield "it works" if works else f"it does not work: {theirs!r:.300}"
         if cell == "no" and not any(whom in theirs for whom in WHOM_TO_ASK):
             yield f"they are not told whom to ask: {theirs!r:.300}"
-        steers = role in ("owner", "collaborator")
+        steers = role in ("owner", "collaborator", "approver", "asker") or (
+            role == "stand-in" and not self.private
+        )
         if outcome.rows and (cell == "no" or (cell == "-" and not steers)):
             yield f"it changes {sorted({table for table, _ in outcome.rows})}"
         hidden = [] if role == "owner" else self.credentials
@@ -168,7 +191,7 @@ class Stage:
         seen = theirs if cell in ("yes", "name") else theirs + outcome.calls
         yield from (f"it shows {secret!r}" for secret in hidden if secret in seen)
         public = outcome.shown(lambda each: self._reader(each) is None)
-        unfit = [*self.credentials, OWNERS_LINE, NOTE, RUN_LOG, *(*INNER, *OUTER, NAME) * self.private]
+        unfit = [*self.credentials, OWNERS_LINE, NOTE, RUN_LOG, DRAFT, *(*INNER, *OUTER, NAME) * self.private]
         yield from (f"a channel sees {secret!r}" for secret in unfit if secret in public)
         if outcome.shown(lambda each: isinstance(each, Message) and self.slack.channels[each.channel].shared):
             yield "a shared channel gets a post"

@@ -7,8 +7,14 @@ import pytest
 
 from blocks.actions import Action, Form, Target
 from blocks.kit import modal
+from bot.actions.gate import Actor, attempt
 from bot.messages import views
+from bot.policy.proposals import new_soul
+from bot.workflows.queries import by_id
 from tests.access.stage import (
+    ABE,
+    ASH,
+    DRAFT,
     FOCUS,
     NAME,
     NOTE,
@@ -23,7 +29,7 @@ from tests.access.stage import (
 )
 from tests.access.table import entry_point, entry_points, section
 from tests.history.kit import drop, export
-from tests.world import ANA, CHANNEL, DEV, PULSE
+from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, PULSE, SOUL
 
 pytestmark = pytest.mark.sqlite
 
@@ -57,14 +63,27 @@ def on_screen(stage, user, definition):
 
 
 async def owners_card(stage):
-    await stage.letter.ask("Buy the advert?", [{"label": "Buy", "effect": "spend"}, "Skip"], id="spend")
-    return stage.id_of("decision", "key", "spend")
+    return await asked(stage, "Buy the advert?", [{"label": "Buy", "effect": "irreversible"}, "Skip"])
+
+
+async def asked(stage, *question, **more):
+    return stage.id_of("decision", "key", (await stage.letter.ask(*question, **more))["id"])
 
 
 async def test_who_may_press_each_button(stage):
     world, letter, of = stage.world, stage.letter, stage.id_of
     card, owners = of("decision", "key", "open"), await owners_card(stage)
     await stage.other.ask(id="theirs")
+    spending = await asked(stage, "Pay?", [{"label": "Pay", "effect": "spend"}, "Skip"])
+    named, joint = await asked(stage, approvers=[ABE]), await asked(stage, approvers=[OLA, ABE], quorum=2)
+    await world.command(f"run {SLUG} publish", user=ASH)
+    requested = stage.sql("select max(id) from decision")
+
+    def propose(tx):
+        goal = by_id(tx, stage.id)
+        return attempt(tx, goal, new_soul(goal, SOUL), Actor(), "It is clearer.").id
+
+    soul = await world.pulse.services.database.write(propose)
     await letter.history([500, 0], "opens")
     await drop(world, export([10, 20], ending_ago=5), text=SLUG, user=OLA)
     await drop(world, "Date,Up,Down\n2026-12-01,1,2\n2026-12-02,3,4\n", "unclear.csv", SLUG, user=OLA)
@@ -90,6 +109,9 @@ async def test_who_may_press_each_button(stage):
         facts = json.dumps({"lost_at": world.now.isoformat()})
         stage.sql("update alarm set facts = ? where id = ?", facts, alarm)
 
+    async def handed_over():
+        stage.sql("update workflow set former_ping_key = 'old' where id = ?", stage.id)
+
     async def counted_too_late():
         await owner("import", to(id=ready, number=1))()
         count = {"metrics": {"subscribers": {"kind": "count", "target": 9000, "by": "2027-03-31"}}}
@@ -102,6 +124,17 @@ async def test_who_may_press_each_button(stage):
         "choose": Try(to(id=card), answered),
         "choose, on a card that is the owner's alone": Try(to(id=owners), answered),
         "choose, on another goal's card": Try(to(id=of("decision", "key", "theirs")), answered),
+        "choose, on a card that spends": Try(to(id=spending), answered),
+        "choose, on a new soul": Try(to(id=soul), "Changed the soul"),
+        "choose, on a card that names its approvers": Try(to(id=named), answered),
+        "choose, towards a quorum": Try(to(id=joint), "Agreed (1 of 2)"),
+        "choose, on the asker's own request": Try(to(id=requested), "('launch', "),
+        "refuse": Try(to(id=card), answered),
+        "refuse, on a card that names its approvers": Try(to(id=named), answered),
+        "take": Try(to(id=alarm), "Took on the alarm"),
+        "let_go": Try(to(id=alarm), "Let go of", lambda: press(stage, BEN, "take", to(id=alarm))),
+        "export_results": Try(to(name=views.Results(goal=stage.id).model_dump_json()), "('upload', "),
+        "keep_reporting": Try(to(), "Let the old credentials", handed_over),
         "retry": Try(to(id=card), "Offered the answer", in_doubt(card)),
         "retry, on a card that is the owner's alone": Try(to(id=owners), "Offered the", in_doubt(owners)),
         "stop_chasing": Try(to(id=card), "Stopped waiting", owner("choose", to(id=card))),
@@ -121,7 +154,7 @@ async def test_who_may_press_each_button(stage):
         "import_cancel": Try(to(id=ready), "'state': 'cancelled'"),
         "import_undo": Try(to(id=ready), "'state': 'undone'", owner("import", to(id=ready, number=1))),
         "import_count_from": Try(to(id=ready), "2026-12-29", counted_too_late),
-        "export_log": Try(to(), "('logexport', "),
+        "export_log": Try(to(), "('upload', "),
         "forget_line": Try(to(id=of("memoryline", "text", OTHER_LINE)), "Removed from memory"),
         "forget_line, the owner's": Try(to(id=of("memoryline", "text", OWNERS_LINE)), "Removed from memory"),
         "focus_done": Try(focus, "'state': 'done'"),
@@ -183,6 +216,7 @@ async def test_who_may_open_and_who_may_send_each_form(stage):
     of, table = stage.id_of, section("Forms", private=stage.private)
     card, owners = of("decision", "key", "open"), await owners_card(stage)
     line = of("memoryline", "text", OWNERS_LINE)
+    drafted, named = await asked(stage, draft=DRAFT), await asked(stage, draft=DRAFT, approvers=[ABE])
     goal = {"name": "Podcast", "objective": "Grow it", "number": "listeners"}
     area = {"title": "Find a sponsor", "work": "Write to ten", "check": "One signs"}
     always = {"option": "Publish", "always": ["Always answer this way"]}
@@ -196,6 +230,8 @@ async def test_who_may_open_and_who_may_send_each_form(stage):
         "change": (card, QUESTION, {"option": "Hold"}, "'state': 'answered'"),
         "change, on a card that is the owner's alone": (owners, "Buy the", {"option": "Skip"}, "'answered'"),
         "change, for always": (card, "Always answer this way", always, "'state': 'answered'"),
+        "draft": (drafted, DRAFT, {"part1": "Egrets are grey."}, "Edited the draft"),
+        "draft, on a card that names its approvers": (named, DRAFT, {"part1": "Grey."}, "Edited the draft"),
         "report": (None, "For which day?", {"value": "4400"}, "'value': 4400.0"),
         "memory_line": (None, "What should I remember?", {"text": "Be brief."}, "'text': 'Be brief.'"),
         "memory_line, the owner's": (line, "What should I", {"text": "Owls are fine."}, "Reworded"),
@@ -203,7 +239,7 @@ async def test_who_may_open_and_who_may_send_each_form(stage):
     opening, sending = {}, {}
     for row, (about, opened, values, stored) in forms.items():
         button = (entry_point(row), Target(goal=stage.id, id=about).value)
-        opener = DEV if row == "new_goal" else OLA
+        opener = DEV if row == "new_goal" else ABE if about == named else OLA
         await press(stage, opener, *button)
         opening[row] = Try(button, opened)
         sending[row] = Try((stage.slack.modals[opener].pop().definition, values), stored)
@@ -227,6 +263,10 @@ async def test_who_may_open_or_turn_to_each_page(stage):
     card = of("decision", "key", "open")
     await drop(stage.world, export([10, 20], ending_ago=5), text=SLUG, user=OLA)
     await stage.other.run(route="theirs", log="Wrote the blog")
+    drafted = await asked(stage, draft=DRAFT)
+    theirs = of("decision", "key", (await stage.other.ask(draft="Blog post."))["id"])
+    await stage.world.command(f"away 1d <@{CLEO}>")
+    absence = stage.sql("select id from absence")
     news = views.GoalNews(goal=goal, notes=[], decisions=[card])
     tries = {
         "help": Try(views.Help(listing="Any member"), "Any member"),
@@ -259,6 +299,14 @@ async def test_who_may_open_or_turn_to_each_page(stage):
         "roundup": Try(views.Roundup(key="any"), "Alarms for"),
         "echo": Try(views.Echo(goal=goal, reading=of("reading", "value", 4321)), NUMBER),
         "notes": Try(views.Notes(goal=goal), NOTE),
+        "draft": Try(views.DraftText(goal=goal, decision=drafted), DRAFT),
+        "draft, of another goal": Try(views.DraftText(goal=goal, decision=theirs), "Blog post."),
+        "results": Try(views.Results(goal=goal), f"Results of {NAME}"),
+        "ends": Try(views.AlarmEnds(goals=[goal], alarms=[of("alarm", "workflow_id", goal)]), NAME),
+        "away": Try(views.Away(absence=absence), "stand"),
+        "return": Try(views.Return(absence=absence, goals=[goal]), "Welcome back"),
+        "handover": Try(views.Handover(handed=goal, text="Forged.", people=[]), "Forged."),
+        "request": Try(views.NumberRequest(goal=goal, at=stage.world.now), NAME),
         "note": Try(views.NoteEcho(goal=goal, note=of("note", "text", NOTE)), NOTE),
         "why": Try(views.Why(goal=goal, metric="subscribers"), NUMBER),
         "chart": Try(views.MetricChart(goal=goal, metric="subscribers"), NUMBER),

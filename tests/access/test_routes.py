@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from tests.access.keys import TASK, every_token, judge, request
-from tests.access.stage import ERROR, OBJECTIVE, OLA, PEOPLE, QUESTION, SLUG
+from tests.access.stage import ABE, ASH, ERROR, OBJECTIVE, OLA, PEOPLE, QUESTION, SLUG
 from tests.access.table import entry_point, entry_points, section
 from tests.connectors.kit import HOOK_SECRET, REPO, event_of
 from tests.mail.kit import mailed_digest, mailed_question, sign_up, visit
@@ -189,7 +189,8 @@ async def test_whose_link_from_an_email_works(office, bare_stage):
         column: {kind: f"/email/{kind}/{token}" for kind in ("answer", "stop")}
         for column, token in (("workflow", letter.token), ("none", ""))
     }
-    await stage.goal(collaborators=[BEN, GUEST, OUTSIDER])
+    await stage.goal(collaborators=[BEN, ABE, ASH, GUEST, OUTSIDER])
+    await stage.owner_goes_away()
     slack.users[GUEST].guest = slack.users[OUTSIDER].outsider = True
     await world.wait(minutes=2)
     for user in (GUEST, OUTSIDER):
@@ -201,13 +202,17 @@ async def test_whose_link_from_an_email_works(office, bare_stage):
         "GET /email/stop/{token}": "Stop these emails?",
         "POST /email/stop/{token}": "'address': None",
     }
-    for row, cells in section("Links in email").items():
+    for row, cells in section("Links in email", private=stage.private).items():
         method, path = entry_point(row).split()
         stage.sql("update decision set owner_only = ?", "the owner's alone" in row)
+        stage.sql("update decision set approvers = ?", json.dumps([ABE]) if "approvers" in row else None)
+        stage.sql("update decision set draft_version = ?", "draft" in row)
         for column, cell in cells.items():
             form = {"option": "0"} if method == "POST" else None
             action = request(stage, method, links[column][path.split("/")[2]], data=form)
-            member = column in ("member", "admin") and not stage.private
+            member = column in ("owner", "collaborator", "asker") or (
+                column in ("member", "admin", "stand-in") and not stage.private
+            )
             await judge(
                 stage, f"{row}: {column}", cell, proofs[entry_point(row)], action, knows_its_name=member
             )

@@ -1,5 +1,7 @@
 """The table's rows for what a person types, drops or opens."""
 
+import json
+
 import pytest
 
 from handlers.slack.words import WORDS
@@ -39,6 +41,13 @@ async def ways_to_talk(stage):
     }
 
 
+async def meet_a_target(stage):
+    [page] = await stage.say(f"decisions {SLUG}")
+    await stage.world.click(page, "Publish", user=OLA)
+    aim = {"metrics": {"subscribers": {"target": 4000, "by": "2027-03-31"}}}
+    stage.sql("update workflow set spec = json_patch(spec, ?) where id = ?", json.dumps(aim), stage.id)
+
+
 async def test_who_may_say_each_word(stage):
     def first(text, user=OLA):
         return lambda: stage.world.command(text, user=user)
@@ -49,6 +58,12 @@ async def test_who_may_say_each_word(stage):
         "list": Try("list", NAME),
         "status": Try("status GOAL", NUMBER),
         "jobs": Try("jobs GOAL", "nightly"),
+        "results": Try("results GOAL", f"Results of {NAME}"),
+        "results, what was decided": Try("results GOAL", QUESTION, lambda: meet_a_target(stage)),
+        "alerts": Try("alerts GOAL", "go to its owner"),
+        "alerts, off": Try("alerts off GOAL", "Changed the alerts"),
+        "away": Try(f"away 1w <@{ANA}>", "('absence', "),
+        "back": Try("back", "Welcome back", stage.owner_goes_away),
         "check": Try("check GOAL", NUMBER),
         "report": Try("report GOAL 4400", "'value': 4400.0"),
         "retract": Try("retract GOAL", "'state': 'retracted'"),

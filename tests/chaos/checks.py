@@ -1,10 +1,14 @@
 """What must hold after a fault run, as Slack, the API, the steps' files and the model show it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
 from itertools import pairwise
 
+from standardwebhooks import Webhook
+
 from tests.chaos.stream import ENDINGS
+from tests.storage.kit import sql
 
 FACTS = "Every acknowledged fact is there once"
 CARDS = "Every card has one copy"
@@ -12,6 +16,8 @@ ANSWERS = "Every answer ends applied, failed or visibly unknown"
 COMMANDS = "No approved command runs twice"
 DIGESTS = "There is one digest a day"
 TURNS = "No turns overlap"
+ALERTS = "Every alarm reaches each destination, and is ended there"
+HOOK_SECRET = "whsec_" + "c2VjcmV0" * 4
 ENOUGH = "Enough happened"
 LOG = "Pulse logs no fault of its own"
 
@@ -53,6 +59,46 @@ async def in_the_api(run):
     return problems
 
 
+def at_the_destinations(run):
+    """The alarms are read from the store, and must include every incident that the stream caused."""
+    alarms = sql(
+        run.store, "SELECT slug, subject, closed_at FROM alarm JOIN workflow ON workflow.id = workflow_id"
+    )
+    events = defaultdict(list)
+    for each in run.hook.taken:
+        # A long run outlasts the five minutes for which the library accepts a signature.
+        sent_at = datetime.fromtimestamp(int(each.headers["webhook-timestamp"]), UTC)
+        assert (
+            Webhook(HOOK_SECRET).sign(each.headers["webhook-id"], sent_at, each.raw.decode())
+            == each.headers["webhook-signature"]
+        )
+        if not events[each.body["key"]] or events[each.body["key"]][-1] != each.body:
+            events[each.body["key"]].append(each.body)
+    told = Counter(
+        (its[0]["workflow"], its[0]["subject"] or "", tuple(each["type"] for each in its))
+        for its in events.values()
+    )
+    owed = Counter(
+        (slug, subject, ("alarm.opened", "alarm.ended")[: 1 + bool(closed)])
+        for slug, subject, closed in alarms
+    )
+    problems = [
+        f"{ALERTS}: the webhook has {told[each]} of {each}, not {owed[each]}"
+        for each in told | owed
+        if told[each] != owed[each]
+    ]
+    for goal in run.goals:
+        shown = [run.shown(each) for each in goal.messages(goal.alarm_channel)]
+        for route in goal.ledger.incidents:
+            if not owed[goal.slug, route, ("alarm.opened", "alarm.ended")]:
+                problems.append(f"{ALERTS}: {route} of {goal.slug} has no alarm that ended")
+            if not any(f"of the {route} route are succeeding again" in each for each in shown):
+                problems.append(f"{ALERTS}: the channel was not told that {route} of {goal.slug} is over")
+            if not any(f"The {route} route failed" in each for each in shown):
+                problems.append(f"{ALERTS}: the channel was not told that {route} of {goal.slug} failed")
+    return problems
+
+
 def in_the_log(run):
     faults = Counter(
         re.findall(r"(?m)^.*\bERROR\b\W*((?:app|bot|handlers|jobs|asyncio)\b.*)", run.parent.log)
@@ -78,10 +124,12 @@ def lacking(run, least):
 def figures(run):
     seen = Counter(run.tally)
     seen["digests"] = sum(_digests_in(run, channel) for channel in run.digests)
+    seen["webhook events"] = len(run.hook.taken)
     seen["model requests"] = len(run.model.requests)
     for goal in run.goals:
         ledger = goal.ledger
         seen["readings"] += sum(ledger.readings.values())
+        seen["incidents"] += len(ledger.incidents)
         seen["runs"] += len(ledger.runs)
         seen["questions"] += sum(bool(asked.reported) for asked in ledger.questions.values())
         seen["notes answered"] += sum(goal.answers_to_notes().values())

@@ -11,7 +11,7 @@ import aiohttp
 
 from tests.chaos import checks
 from tests.chaos.processes import Parent
-from tests.chaos.stand_ins import PAUSE, RoughSlack, WatchfulModel
+from tests.chaos.stand_ins import PAUSE, RoughHook, RoughSlack, WatchfulModel
 from tests.chaos.stream import Goal
 from tests.operating.machine import Machine
 from tests.storage.kit import sql
@@ -22,6 +22,7 @@ REPLY_SECONDS = 10
 UNFINISHED = {
     "messages to send": "message WHERE due_at IS NOT NULL",
     "messages to answer": "incoming WHERE waiting_in IS NOT NULL",
+    "alerts to send": "alert WHERE due_at IS NOT NULL",
     "turns": "conversation WHERE due_at IS NOT NULL",
     "runs": "launch WHERE due_at IS NOT NULL",
 }
@@ -32,8 +33,10 @@ class Run:
         self.seed, self.patience, self._steps = seed, patience, steps
         self._folder, self._database_url = folder, database_url
         self._home = home or folder / "home"
+        self.store = database_url or self._home / "pulse.db"
         self.slack = RoughSlack(self.dice("slack"))
         self.model = WatchfulModel(self.slack.changed)
+        self.hook = RoughHook(self.dice("hook"))
         self.tally = self.slack.tally
         # By name: the process, and the settings that are that server's own.
         self.servers, self.settings = {}, {}
@@ -51,12 +54,16 @@ class Run:
             for stand_in in (self.slack, self.model):
                 await stand_in.start()
                 stack.push_async_callback(stand_in.stop)
+            await self.hook.start()
+            stack.push_async_callback(self.hook.server.close)
             self.machine = Machine(self.slack, self._folder, self._database_url)
             self.machine.env |= {name.upper(): value for name, value in self.model.settings.items()}
             self.machine.env |= {
                 "PULSE_HOME": str(self._home),
                 "PULSE_GOAL_DAILY_USD": "1000",
                 "PULSE_MONTHLY_USD": "10000",
+                "PULSE_ALERT_WEBHOOK": self.hook.url,
+                "PULSE_ALERT_SECRET": checks.HOOK_SECRET,
             }
             self.parent = await stack.enter_async_context(Parent(self.machine))
             stack.callback(lambda: (self._folder / "pulse.log").write_text(self.parent.log))
@@ -155,11 +162,12 @@ class Run:
                 problems.append(f"The faults waited in vain for {stuck}.")
             weather.cancel()
             self.slack.heal()
+            self.hook.is_rough = False
             self.winding_down = True
             problems += await self._come_to_rest(stream)
             for task in stream:
                 task.cancel()
-        problems += checks.in_slack(self)
+        problems += checks.in_slack(self) + checks.at_the_destinations(self)
         # What is read now is on disk, and in no process's memory.
         for name, server in list(self.servers.items()):
             await server.kill()
@@ -170,7 +178,7 @@ class Run:
 
     async def _come_to_rest(self, stream):
         """Only here does the run look into the store, to know that nothing more is coming."""
-        store, waiting = self._database_url or self._home / "pulse.db", {}
+        store, waiting = self.store, {}
         counts = "SELECT " + ", ".join(f"(SELECT count(*) FROM {rows})" for rows in UNFINISHED.values())
         with suppress(TimeoutError):
             async with asyncio.timeout(self.patience):

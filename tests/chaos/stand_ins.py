@@ -11,6 +11,7 @@ from aiohttp import web
 from sandbox.delivery import Delivery
 from sandbox.errors import NotAcknowledged
 from sandbox.slack import Slack
+from tests.connectors.kit import DROP, FarSide
 from tests.model.scripts import Request, call, routine, say
 from tests.model.server import Model
 
@@ -92,6 +93,22 @@ class RoughSlack(Slack):
     async def _after_messages(self, how_many):
         enough = self.tally["posts and updates"] + how_many
         await self.until(lambda: self.tally["posts and updates"] >= enough, None)
+
+
+class RoughHook(FarSide):
+    """A webhook for alarms that now and then refuses one, or takes it and hangs up."""
+
+    def __init__(self, dice):
+        super().__init__()
+        self.taken, self.is_rough, self._dice = [], True, dice
+        self.usual = self._reply
+
+    async def _reply(self, received):
+        luck = self._dice.random() if self.is_rough else 1
+        if luck < 0.1:
+            return 503
+        self.taken.append(received)
+        return DROP if luck < 0.2 else 200
 
 
 class WatchfulModel(Model):

@@ -38,6 +38,8 @@ class Ledger:
     questions: dict = field(default_factory=dict)
     approvals: dict = field(default_factory=dict)
     notes: list = field(default_factory=list)
+    # The routes that failed, each once, and were then mended.
+    incidents: list = field(default_factory=list)
 
 
 class Goal:
@@ -46,6 +48,7 @@ class Goal:
         self._steps = [f"{slug}-{number}" for number in range(steps)]
         self.folder = run.machine.folder / slug
         self.channel = self._slack.add_channel(f"C{slug.upper()}", slug).id
+        self.alarm_channel = self._slack.add_channel(f"CALARMS{slug.upper()}", f"{slug}-alarms").id
         self.ledger = Ledger()
 
     async def apply(self):
@@ -59,6 +62,7 @@ class Goal:
             # A daily message would show the open cards again.
             "check_at": f"{datetime.now(UTC) + timedelta(hours=12):%H:%M}",
             "metrics": {"subscribers": {}},
+            "alerts": {"channel": self.alarm_channel},
             "steps": {name: {"command": ["sh", "-c", STEP], "effect": "outward"} for name in self._steps},
         }
         (self.folder / "workflow.yml").write_text(json.dumps(settings))
@@ -73,6 +77,7 @@ class Goal:
             (self._ask, 1, count()),
             (self._have_step_approved, 1, self._steps),
             (self._talk, 4, count()),
+            (self._have_incident, 2, count()),
         ):
             yield self._repeat(activity, seconds_between, names)
 
@@ -120,6 +125,13 @@ class Goal:
         for status in ("started", "failed" if dice.random() < 0.1 else "succeeded"):
             await self.call("/v1/runs", {"id": f"run-{number}", "status": status})
             self.ledger.runs[f"run-{number}"] = status
+
+    async def _have_incident(self, number, dice):
+        route = f"job-{number}"
+        for status in ("failed", "succeeded"):
+            await self.call("/v1/runs", {"id": f"{route}-{status}", "route": route, "status": status})
+            await asyncio.sleep(dice.uniform(0, 2))
+        self.ledger.incidents.append(route)
 
     async def _ask(self, number, dice):
         id, asked = f"question-{number}", Asked(f"Send issue {number} of {self.slug}?")

@@ -13,6 +13,7 @@ from tests.chaos.faults import (
 STREAM = {
     "readings": 40,
     "runs": 10,
+    "incidents": 4,
     "questions": 4,
     "clicks": 8,
     "commands started": 3,

@@ -100,3 +100,54 @@ def test_giving_up_withdraws_a_question_that_nobody_could_resume(shell, api, num
     api.polls.get(timeout=PATIENCE)
     process.send_signal(number)
     assert (finish(process).returncode, len(api.posted("/withdraw"))) == (128 + number, withdrawals)
+
+
+@pytest.mark.parametrize(("start", "newline"), [(b"", b"\n"), (b"\xef\xbb\xbf", b"\r\n")])
+def test_a_draft_is_written_back_as_approved_and_as_it_was_saved(shell, api, tmp_path, start, newline):
+    (draft := tmp_path / "post.md").write_bytes(start + "Héron".encode() + newline)
+    (chart := tmp_path / "chart.png").write_bytes(b"\x89PNG")
+    api.answer(option="Publish", draft="Egret\nflies\n")
+    team = (
+        "--attach",
+        str(chart),
+        "--approver",
+        "U1",
+        "--approver",
+        "U2",
+        "--quorum",
+        "2",
+        "--effect",
+        "spend",
+    )
+    assert shell.pulse(*ASK, "--draft", str(draft), *team).returncode == 0
+    [asked] = api.posted("/decisions")
+    assert (asked["draft"], asked["approvers"], asked["quorum"]) == ("Héron\n", ["U1", "U2"], 2)
+    assert asked["attachments"] == [{"name": "chart.png", "content": "iVBORw=="}]
+    assert asked["options"][0] == {"label": "Publish", "effect": "spend"}
+    assert draft.read_bytes() == start + newline.join([b"Egret", b"flies", b""])
+
+
+def test_a_refusal_leaves_the_draft_alone(shell, api, tmp_path):
+    (draft := tmp_path / "post.md").write_text("Heron")
+    api.answer(refused=True)
+    assert (shell.pulse(*ASK, "--draft", str(draft)).returncode, draft.read_text()) == (1, "Heron")
+
+
+@pytest.mark.parametrize(
+    ("flag", "content", "why"),
+    [
+        ("--draft", None, "cannot be read"),
+        ("--draft", b" \n", "empty"),
+        ("--draft", "Héron".encode("utf-16"), "not UTF-8"),
+        ("--draft", "Héron".encode("cp1252"), "not UTF-8"),
+        ("--draft", "é".encode() * 20_001, "over 20,000"),
+        ("--attach", None, "cannot be attached"),
+        ("--attach", b"x" * (5 * 1024**2 + 1), "over 5 MB"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_file_that_will_not_do_is_refused_before_anyone_is_asked(shell, api, tmp_path, flag, content, why):
+    if content:
+        (tmp_path / "file").write_bytes(content)
+    done = shell.pulse(*ASK, flag, str(tmp_path / "file"))
+    assert done.returncode == 1 and why in done.stderr and api.requests == []

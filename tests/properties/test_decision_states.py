@@ -212,11 +212,12 @@ class Decisions(OnAStore):
         assert self.goal.open_decisions == sum(each.state == "open" for each in self.every())
 
     @invariant()
-    def what_blocks_work_has_one_card(self):
+    def what_blocks_work_or_soon_expires_has_one_card(self):
         shows = self.tx.exec(select(Message.view).where(Message.user_id == ANA))
         cards = Counter(id for show in shows for id in decisions_in(read_view(show)))
         for each in self.every():
-            assert cards[each.id] == each.blocking if each.state == "open" else cards[each.id] <= 1
+            is_urgent = bool(each.blocking or each.expires_at)
+            assert cards[each.id] == is_urgent if each.state == "open" else cards[each.id] <= 1
 
 
 async def test_a_decision_is_answered_once_and_never_lost(world, store):

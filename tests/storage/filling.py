@@ -15,6 +15,7 @@ SAMPLE = "sample"
 VALUES = {
     str: "Made up: é, 日本 and 🎉",
     bool: True,
+    bytes: bytes(range(256)),
     int: 2**40,
     float: 0.1,
     datetime: datetime(2100, 1, 2, 3, 4, 5, 678901, UTC),

@@ -43,6 +43,8 @@ def load(revision, place, rows=None):
 
 
 def _as_text(moment):
+    if isinstance(moment, bytes):
+        return moment.hex()
     if isinstance(moment, datetime):
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     return moment.isoformat()
@@ -50,6 +52,8 @@ def _as_text(moment):
 
 def _from_text(column, value):
     kind = column.type.python_type
+    if kind is bytes:
+        return bytes.fromhex(value)
     return kind.fromisoformat(value) if value and issubclass(kind, date | time) else value
 
 

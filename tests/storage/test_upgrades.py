@@ -44,13 +44,13 @@ CONVERTED = {
 def as_named_now(revision):
     renames = [
         import_module(f"storage.migrations.versions.{name}")
-        for name in ("0003_use_plain_names", "0004_keep_state_in_columns")
+        for name in ("0003_use_plain_names", "0004_keep_state_in_columns", "0007_add_teams")
         if name[:4] > revision
     ]
     for table, rows in release.rows_of(revision).items():
         for migration in renames:
             table = getattr(migration, "TABLES", {}).get(table, table)
-            columns = migration.COLUMNS.get(table, {})
+            columns = getattr(migration, "COLUMNS", {}).get(table, {})
             rows = [{columns.get(name, name): value for name, value in row.items()} for row in rows]
         yield table, rows
 

@@ -55,7 +55,7 @@ def why_not_now(tx: Session, workflow: Workflow, task: BuilderTask) -> str | Non
         return None
     if workflow.paused_at or workflow.held_at:
         return f"the goal was {'paused' if workflow.paused_at else 'put on hold'} before it began."
-    return "the owner no longer allows it without asking." if unmet(workflow, {Need.CHANGE}) else None
+    return "the owner no longer allows it without asking." if unmet(tx, workflow, {Need.CHANGE}) else None
 
 
 def reply(tx: Session, workflow: Workflow, key: str, given: Reply) -> BuilderTask:

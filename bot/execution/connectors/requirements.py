@@ -7,6 +7,7 @@ from sqlmodel import col, or_
 from bot.config.settings import Settings
 from bot.lib import phrases
 from bot.spec import WorkflowSpec
+from bot.spec.alerts import OFF
 from bot.spec.steps import CONNECTOR_KEYS
 from bot.spec.workflow import WATCHES
 from storage.tables import Workflow
@@ -22,7 +23,8 @@ MAY_USE_A_CONNECTOR = or_(
 
 
 def gets_signed_calls(spec: WorkflowSpec, settings: Settings) -> bool:
-    return bool(settings.pulse_callbacks) or any(step.webhook for step in spec.steps.values())
+    has_alerts = spec.alerts.webhook not in (None, OFF)
+    return has_alerts or bool(settings.pulse_callbacks) or any(step.webhook for step in spec.steps.values())
 
 
 def needs(spec: WorkflowSpec, settings: Settings) -> Iterator[str]:

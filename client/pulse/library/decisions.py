@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
@@ -11,9 +12,10 @@ from pulse.api import Client, Json
 from pulse.library import current_run
 from pulse.library.arguments import as_value_error
 from pulse.notices import tell
-from pulse.questions import COLLECTED, Question, parse_expiry
+from pulse.questions import COLLECTED, Question, Team, parse_expiry
 
 Kind = Literal["approval", "preference"]
+Effect = Literal["run", "outward", "spend", "irreversible"]
 _READ_THE_OPTION = 'compare its option, as in decision.option == "Publish", or ask with expect="Publish".'
 
 
@@ -36,6 +38,8 @@ class Decision:
     reason: str | None
     by: str | None
     expected: str | None = field(default=None, repr=False)
+    # The text that the option approves, with any edits. Use it in place of the one that was sent.
+    draft: str | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         if self.expected is None:
@@ -64,6 +68,11 @@ def decide(
     subject: str | None = None,
     expires: timedelta | datetime | str | None = None,
     id: str | None = None,
+    effect: Effect | None = None,
+    approvers: Iterable[str] = (),
+    quorum: int | None = None,
+    draft: str | None = None,
+    attach: Iterable[str | os.PathLike[str]] = (),
 ) -> Decision:
     """Asks the goal's owner in Slack, and waits for the answer, through restarts of Pulse.
 
@@ -72,13 +81,30 @@ def decide(
 
     `recommend` is the option that Accept takes, and `why` its reason. `blocks` names the work that waits.
     An approval holds once; the answer to a preference stands for every question with the same `subject`.
+    `quorum` of the `approvers` must choose the same option. A `draft` can be edited, so act on the
+    decision's own `draft`. `attach` lists the paths of files to show.
     Ctrl-C withdraws the question, unless it has an `id`, with which a later call picks it up.
 
     Raises `pulse.Refusal` if the question cannot be asked, or Pulse is still down when it expires.
     """
-    asked = prepare(question, options, expect, recommend, why, blocks, kind, subject, expires, id)
+    team = team_of(approvers, quorum, effect, draft, attach)
+    asked = prepare(question, options, expect, recommend, why, blocks, kind, subject, expires, id, team)
     client = Client()
     return conclude(asked, client, asked.wait(client))
+
+
+def team_of(
+    approvers: Iterable[str],
+    quorum: int | None,
+    effect: Effect | None,
+    draft: str | None,
+    attach: Iterable[str | os.PathLike[str]],
+) -> Team:
+    if isinstance(approvers, str) or isinstance(attach, (str, os.PathLike)):
+        raise TypeError('approvers and attach are lists, such as ["U012ABCDEF"] and ["chart.png"].')
+    if not isinstance(draft, (str, type(None))):
+        raise TypeError("draft is the text itself; read the file first.")
+    return Team(approvers, quorum, effect, draft, attach)
 
 
 def prepare(
@@ -92,6 +118,7 @@ def prepare(
     subject: str | None,
     expires: timedelta | datetime | str | None,
     id: str | None,
+    team: Team,
 ) -> Question:
     labels = list(options)
     if isinstance(options, str) or not all(isinstance(each, str) for each in labels):
@@ -116,6 +143,7 @@ def prepare(
         id=None if id is None else str(id),
         expiry=expiry,
         run=current_run.run_id(),
+        team=team,
     )
 
 
@@ -143,4 +171,5 @@ def decision_of(reply: Json, options: Iterable[str] = (), expected: str | None =
         reason=answer.get("reason"),
         by=answer.get("by"),
         expected=expected,
+        draft=answer.get("draft"),
     )

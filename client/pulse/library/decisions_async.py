@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import socket
 import threading
 from collections.abc import Coroutine, Generator, Iterable
@@ -14,7 +15,7 @@ from http.client import HTTPConnection, HTTPResponse
 from typing import Any
 
 from pulse.api import Client, Json
-from pulse.library.decisions import Decision, Kind, conclude, prepare
+from pulse.library.decisions import Decision, Effect, Kind, conclude, prepare, team_of
 from pulse.library.threads import in_thread
 from pulse.questions import GAVE_UP, Question
 
@@ -31,9 +32,15 @@ def decide_async(
     subject: str | None = None,
     expires: timedelta | datetime | str | None = None,
     id: str | None = None,
+    effect: Effect | None = None,
+    approvers: Iterable[str] = (),
+    quorum: int | None = None,
+    draft: str | None = None,
+    attach: Iterable[str | os.PathLike[str]] = (),
 ) -> Coroutine[Any, Any, Decision]:
     """As `pulse.decide`, to be awaited. Cancelling it withdraws the question, unless that has an `id`."""
-    asked = prepare(question, options, expect, recommend, why, blocks, kind, subject, expires, id)
+    team = team_of(approvers, quorum, effect, draft, attach)
+    asked = prepare(question, options, expect, recommend, why, blocks, kind, subject, expires, id, team)
     return _Pending(_decide(asked))
 
 

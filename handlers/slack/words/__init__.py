@@ -9,7 +9,7 @@ from bot.messages.views import View
 from bot.workflows.access import Role
 from handlers import doctor
 from handlers.slack import arguments
-from handlers.slack.words import changes, digests, email, goals, runs
+from handlers.slack.words import absences, alerts, changes, digests, email, goals, runs
 from handlers.slack.words.word import Call, Part, Word
 from jobs.services import Services
 
@@ -17,8 +17,8 @@ METRIC = Part(lambda argument: argument if isinstance(argument, str) else argume
 ROUTE = Part(str, lambda goal: [name.casefold() for name in runs.names_to_run(goal)])
 
 
-async def _look_up(services: Services, _channel: str, user_id: str) -> None:
-    await services.directory.person(user_id)
+async def _look_up(services: Services, _channel: str, heir: arguments.Heir) -> None:
+    await services.directory.person(heir.user_id)
 
 
 async def _examine(services: Services, _channel: str, _argument: None) -> str:
@@ -40,7 +40,7 @@ def help_page(unknown: str | None = None) -> views.Help:
     return views.Help(unknown=unknown, meant=next(chain(*guesses), None), listing=listing)
 
 
-_STEERS, _OWNS = Role.COLLABORATOR, Role.OWNER
+_STEERS, _ON_DUTY, _OWNS = Role.COLLABORATOR, Role.STAND_IN, Role.OWNER
 
 _BY_HEADING = {
     "Any member": {
@@ -66,6 +66,16 @@ _BY_HEADING = {
             "`jobs GOAL` how each of its jobs is doing, and when it is next due",
             role=Role.MEMBER,
             links=("of", "for", "in"),
+        ),
+        "results": Word(
+            goals.results,
+            "`results [GOAL] [Q1]` how past targets ended",
+            role=Role.MEMBER,
+            read=arguments.period,
+            links=("of", "for"),
+            opens_sentences=True,
+            for_all=True,
+            personal=True,
         ),
         "email": Word(
             email.email,
@@ -177,17 +187,33 @@ _BY_HEADING = {
             goals.pause,
             "`pause GOAL 2w` and `resume GOAL`",
             "pause it",
-            _OWNS,
+            _ON_DUTY,
             read=arguments.length,
             changes=True,
         ),
-        "resume": Word(goals.resume, None, "resume it", _OWNS, changes=True),
+        "resume": Word(goals.resume, None, "resume it", _ON_DUTY, changes=True),
+        "alerts": Word(
+            alerts.alerts,
+            "`alerts here GOAL` send its alarms to this channel too; `alerts off GOAL`",
+            read=alerts.order,
+            lists_goals=True,
+            personal=True,
+            ask_slack=alerts.require_fit_channel,
+        ),
+        "away": Word(
+            absences.away,
+            "`away 2w @someone` or `away 18 January @someone` name a stand-in; `back` ends that",
+            read=absences.leave,
+            personal=True,
+            ask_slack=absences.look_up_stand_in,
+        ),
+        "back": Word(absences.back, None, personal=True),
     },
     "Admins": {
         "new": Word(goals.new, "`new` make a goal", personal=True, opens_form=True),
         "digest": Word(
             digests.set_digest,
-            "`digest here 09:00 [GOAL… or all]`, `digest now`, `digest off`",
+            "`digest here [weekly mon] 09:00 [GOAL… or all]`, `digest now`, `digest off`",
             "set digests",
             admin=True,
             read=arguments.digest_order,
@@ -200,7 +226,7 @@ _BY_HEADING = {
             "transfer a goal",
             Role.NOBODY,
             admin=True,
-            read=arguments.someone,
+            read=arguments.heir,
             changes=True,
             ask_slack=_look_up,
         ),

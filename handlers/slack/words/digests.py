@@ -23,7 +23,8 @@ def set_digest(call: Call) -> View:
         return Say(text="The digest is on its way.")
     made = schedule(call, channel, order)
     which = digest.scope(call.tx, made)
-    return Say(text=f"Every day at {made.at:%H:%M} ({made.timezone}), this channel gets a digest of {which}.")
+    what = "a digest" if made.weekday is None else "a weekly review"
+    return Say(text=f"Every {digest.times(made)}, this channel gets {what} of {which}.")
 
 
 def order_of(call: Call) -> DigestOrder:
@@ -39,9 +40,9 @@ def order_of(call: Call) -> DigestOrder:
 def schedule(call: Call, channel: str, order: DigestOrder) -> Digest:
     """Sets the channel's digest. With no goal named, it keeps those that it has."""
     if [name.lower() for name in order.names] == ["all"]:
-        return digest.schedule(call.tx, channel, order.at, [], call.who)
+        return digest.schedule(call.tx, channel, order.at, [], call.who, order.rhythm)
     goals = [require_live(call.who, goal) for goal in all_named(call.tx, call.who, order.names)]
-    return digest.schedule(call.tx, channel, order.at, goals or None, call.who)
+    return digest.schedule(call.tx, channel, order.at, goals or None, call.who, order.rhythm)
 
 
 def send_now(call: Call, channel: str) -> None:
@@ -51,13 +52,18 @@ def send_now(call: Call, channel: str) -> None:
 
 
 async def require_fit_channel(services: Services, channel: str, order: DigestOrder) -> None:
-    if order.verb == "off":
-        return
+    if order.verb != "off":
+        await require_postable(
+            services, channel, "A digest goes in a channel; say that there. Here, `list` shows every goal."
+        )
+
+
+async def require_postable(services: Services, channel: str, in_a_dm: str) -> None:
     try:
         info = (await services.slack.call("conversations.info", channel=channel))["channel"]
     except Rejected:
         info = {}
     if info.get("is_im"):
-        raise Refusal("A digest goes in a channel; say that there. Here, `list` shows every goal.")
+        raise Refusal(in_a_dm)
     if unfit := unfit_for_posts(info):
         raise Refusal(unfit)

@@ -9,7 +9,7 @@ from bot.lib.validation import shown
 from bot.messages import mailboxes
 from bot.messages.views import Say, View
 from bot.reports import digest
-from bot.workflows.queries import owned_by
+from bot.workflows.queries import in_the_care_of, owned_by
 from handlers.slack.arguments import DigestOrder, Tokens, digest_order
 from handlers.slack.words import digests
 from handlers.slack.words.word import Call
@@ -99,7 +99,7 @@ def _state(call: Call) -> Say:
 def _daily_state(call: Call, *, wanted: bool) -> str:
     if not wanted:
         return "off. `email daily on` starts it."
-    if not owned_by(call.tx, call.who.id):
+    if not (owned_by(call.tx, call.who.id) or in_the_care_of(call.tx, call.who.id)):
         return "on, but it goes to a goal’s owner, and you own none yet."
     return "on, whenever Slack gets one. `email daily off` stops it."
 
@@ -108,4 +108,4 @@ def _digest_state(call: Call) -> str:
     if not (theirs := digest.in_channel(call.tx, call.who.id)):
         return "off. `email digest 08:00` starts it."
     which = digest.scope(call.tx, theirs)
-    return f"every day at {theirs.at:%H:%M} ({theirs.timezone}), of {which}. `email digest off` stops it."
+    return f"every {digest.times(theirs)}, of {which}. `email digest off` stops it."

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlmodel import Session
 
-from bot.actions import pauses, workflow_edits
+from bot.actions import handovers, pauses, workflow_edits
 from bot.actions.refresh import watch
 from bot.alarms import ledger
 from bot.inbox import inbox
@@ -17,6 +17,7 @@ from bot.runs import remote_waits
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model, is_thinking
 from bot.workflows.access import require_creator
+from bot.workflows.former_credentials import are_left
 from bot.workflows.names import all_named
 from bot.workflows.queries import archived, metric_named, spec_of, unit_of
 from handlers.slack.words.word import Call
@@ -91,12 +92,18 @@ def resume(call: Call) -> View:
 
 
 def transfer(call: Call) -> View:
-    workflow_edits.transfer(call.tx, call.goal, call.argument, call.who.id)
-    done = (
-        f"{PERSON} now owns {call.goal.name}. Its tokens and ping URL no longer work, "
-        "and I have told them how to make new ones."
-    )
-    return Say(text=done, people=[call.argument])
+    goal, heir = call.goal, call.argument
+    workflow_edits.transfer(call.tx, goal, heir.user_id, call.who.id)
+    if heir.keeps_reporting and are_left(goal):
+        handovers.keep_reporting(call.tx, goal, call.who)
+    done = f"{PERSON} now owns {goal.name}, and I have told them."
+    return views.Handover(handed=goal.id, text=done, people=[heir.user_id])
+
+
+def results(call: Call) -> View:
+    zone = call.goal.timezone if call.goal_id else call.who.timezone
+    first, last = call.argument.seen_from(clock.today(zone)) if call.argument else (None, None)
+    return views.Results(goal=call.goal_id, first=first, last=last)
 
 
 def archive(call: Call) -> View:

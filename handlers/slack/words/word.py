@@ -78,6 +78,8 @@ class Word:
     takes_text: bool = False
     # Its argument is a list of goals.
     lists_goals: bool = False
+    # With no goal named, it is about every goal.
+    for_all: bool = False
     # Answered privately wherever it is asked.
     personal: bool = False
     # After a slash, its reply is a modal.

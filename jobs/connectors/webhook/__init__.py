@@ -2,8 +2,6 @@
 
 import secrets
 
-from yarl import URL
-
 from bot.lib import clock
 from bot.runs.step_orders import StepOrder
 from bot.spec.webhook import WebhookSpec
@@ -32,20 +30,10 @@ async def _post(services: Services, order: StepOrder, webhook: WebhookSpec) -> N
     }
     headers = {name: with_secrets(value).strip() for name, value in webhook.headers.items()}
     message_id = f"msg_{secrets.token_hex(12)}"
-    status = await http.post_signed(_address(webhook), workflow.signing_secret, message_id, body, headers)
+    url = http.web_address(with_secrets(webhook.address), "its webhook")
+    status = await http.post_signed(url, workflow.signing_secret, message_id, body, headers)
     if not http.is_success(status):
         raise Refusal(f"its webhook did not take it: {http.answered(status)}")
-
-
-def _address(webhook: WebhookSpec) -> URL:
-    invalid = Refusal("its webhook is not a web address; it must start with https:// or http://")
-    try:
-        url = URL(with_secrets(webhook.address).strip())
-    except ValueError:
-        raise invalid from None
-    if url.scheme not in ("http", "https") or not url.host:
-        raise invalid
-    return url
 
 
 CONNECTOR = Connector(WebhookSpec, "its webhook", _post)

@@ -29,6 +29,10 @@ const BLOCKS = {
     return [...controls, rest.length ? h("details", {}, h("summary", {}, `+${rest.length} more`), rest) : null];
   },
   data_visualization: chart,
+  image: (block) => [
+    block.title && h("div.muted", {}, text(block.title)),
+    h("img", { src: `/page/files/${block.slack_file.id}`, alt: block.alt_text }),
+  ],
   markdown: prose,
   rich_text: prose,
   section: (block, slot) => [

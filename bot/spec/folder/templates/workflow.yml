@@ -30,6 +30,8 @@ metrics:
 # no_run_after: 3d              # alarm after this long without a run; off if you log readings by hand
 # stuck_after: 2h               # alarm when a run has started and not ended for this long
 # fail_after: 2                 # alarm at this many failed runs in a row; by default, at the first
+# escalate_after: 30m           # when the collaborators get what the owner has left; by default, 1d
+# alerts: {channel: C012ABCDEF} # alarms go there too; also webhook and apprise
 
 # When runs are expected. For its route, a schedule takes the place of no_run_after.
 # schedules:
