@@ -44,12 +44,13 @@ def _was_theirs(screen: Screen, goal: Workflow, absence: Absence) -> bool:
 def summary(screen: Screen, view: views.Return) -> Drawn:
     tx, absence = screen.tx, screen.tx.get_one(Absence, view.absence)
     since, until = absence.began_at, absence.ended_at or clock.now()
-    by_others = or_(col(LogEntry.person) != absence.user_id, col(LogEntry.person).is_(None))
+    by_pulse = col(LogEntry.person).is_(None) & (col(LogEntry.by_pulse) | (col(LogEntry.at) > since))
+    by_others = (col(LogEntry.person) != absence.user_id) | by_pulse
     # What was decided comes before what was only noted.
     entries = select(LogEntry).where(col(LogEntry.at).between(since, until), by_others)
     entries = entries.order_by(col(LogEntry.decision_id).is_(None), col(LogEntry.id))
     rang = select(Alarm).where(
-        Alarm.opened_at <= until, or_(col(Alarm.closed_at).is_(None), col(Alarm.closed_at) > since)
+        Alarm.opened_at <= until, or_(col(Alarm.closed_at).is_(None), col(Alarm.closed_at) >= since)
     )
     goals = [
         absences.Meanwhile(

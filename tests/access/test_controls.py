@@ -76,8 +76,6 @@ async def test_who_may_press_each_button(stage):
     await stage.other.ask(id="theirs")
     spending = await asked(stage, "Pay?", [{"label": "Pay", "effect": "spend"}, "Skip"])
     named, joint = await asked(stage, approvers=[ABE]), await asked(stage, approvers=[OLA, ABE], quorum=2)
-    await world.command(f"run {SLUG} publish", user=ASH)
-    requested = stage.sql("select max(id) from decision")
 
     def propose(tx):
         goal = by_id(tx, stage.id)
@@ -119,6 +117,8 @@ async def test_who_may_press_each_button(stage):
 
     await owner("remove_metric", to(name="shares"))()
     change = of("logentry", "revision is not null and workflow_id", stage.id)
+    await world.command(f"run {SLUG} publish", user=ASH)
+    requested = stage.sql("select max(id) from decision")
     answered, focus = "'state': 'answered'", to(id=of("focus", "title", FOCUS))
     tries = {
         "choose": Try(to(id=card), answered),

@@ -93,7 +93,12 @@ def test_a_bad_flag_is_refused_before_asking(shell, api, flags):
 
 @pytest.mark.parametrize(
     ("number", "flags", "withdrawals"),
-    [(signal.SIGINT, [], 1), (signal.SIGTERM, [], 1), (signal.SIGINT, ["--id", "d1"], 0)],
+    [
+        (signal.SIGINT, [], 1),
+        (signal.SIGTERM, [], 1),
+        (signal.SIGHUP, [], 1),
+        (signal.SIGINT, ["--id", "d1"], 0),
+    ],
 )
 def test_giving_up_withdraws_a_question_that_nobody_could_resume(shell, api, number, flags, withdrawals):
     process = shell.start("pulse", *ASK, "--wait", *flags)

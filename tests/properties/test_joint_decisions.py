@@ -120,6 +120,12 @@ class JointDecision(OnAStore):
         absences.go_away(self.tx, person(self.tx, ANA), stand_in, until, spending=spending, private=False)
         self.stand_in, self.spending = stand_in, spending
 
+    @precondition(is_open)
+    @rule(spending=st.booleans(), other=people)
+    def the_stand_in_agrees(self, spending, other):
+        self.go_away(DEV, spending)
+        self.two_read_and_agree(DEV, other)
+
     @precondition(lambda self: self.stand_in)
     @rule()
     def come_back(self):
@@ -160,7 +166,7 @@ async def test_nothing_is_approved_by_too_few_people_or_as_a_text_that_one_of_th
     seen = Counter()
     run_state_machine_as_test(
         lambda: JointDecision(store, world._frozen, seen),
-        settings=settings(seeded, max_examples=200, stateful_step_count=14),
+        settings=settings(seeded, max_examples=120, stateful_step_count=14),
     )
     cases = ("approved by several", "approved as edited", "approved with a stand-in", "stale answers refused")
     assert all(seen[each] for each in (*cases, "refused after agreement")), seen

@@ -31,7 +31,9 @@ async def test_the_stand_in_gets_what_is_open_and_what_comes_and_the_owner_one_s
     await goal.run("failed", route="weekly")
     await world.wait(days=13, step=timedelta(hours=12))
     assert world.news() == [] and len(world.news(CLEO)) > 10
-    await world.wait(days=1)
+    await world.wait(hours=23, minutes=30)
+    assert world.news() == []
+    await world.wait(minutes=30)
     [summary] = world.news()
     assert summary.shown == Mentions("Welcome back", "1 open alarm")
     assert (

@@ -77,7 +77,9 @@ async def test_a_flapping_job_neither_floods_the_channel_nor_looks_mended(world)
         await world.wait(minutes=20)
     await goal.run("failed")
     assert len(posts(world)) == 3 and "I’m on it" in posts(world)[-1].buttons
-    await goal.run()
+    for _ in range(10):
+        await goal.run()
+        await world.wait(minutes=20)
     await world.wait(hours=9)
     assert len(posts(world)) == 4 and "is over" in posts(world)[-1].shown
 
