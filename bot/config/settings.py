@@ -138,6 +138,7 @@ class Settings(BaseSettings):
     pulse_public_url: Annotated[str, _base_url("https://pulse.example.com")] | None = None
     pulse_admins: Annotated[list[UserId], NoDecode, BRACKETS_OPTIONAL] = []
     pulse_create: Annotated[Literal["admins", "members"], ANY_CASE] = "admins"
+    pulse_charts: bool = True
     pulse_confine_steps: bool = True
     pulse_rate_limit: int = Field(default=1_200, ge=0)
     pulse_callbacks: Annotated[list[Annotated[str, AfterValidator(prefix)]], NoDecode, BRACKETS_OPTIONAL] = []

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, exists, func, select, update
 
-from blocks import replies
+from blocks import charts, replies
 from blocks.kit import Drawn, context
 from blocks.text import Json
 from bot.config.settings import Settings
@@ -92,6 +92,8 @@ def write_out(tx: Session, message_id: int, settings: Settings) -> Draft | None:
             _divert(tx, message)
             return None
         drawn, goal, screen.topics = replies.say(refusal_as_view(refusal)), None, set()
+    if not settings.pulse_charts:
+        drawn = Drawn(drawn.summary, charts.as_text(drawn.blocks))
     tx.exec(delete(Subscription).where(col(Subscription.message_id) == message.id))
     if message.via in (*LASTING, Via.HOME):
         tx.add_all(Subscription(topic=topic, message_id=message.id) for topic in screen.topics)

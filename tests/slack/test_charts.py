@@ -150,3 +150,12 @@ async def test_a_rate_limit_is_not_taken_for_a_refusal(world):
     await world.say("status substack")
     await world.wait(minutes=1)
     assert charts(world.news()[0])
+
+
+@pytest.mark.parametrize("place", [*PLACES, "home"])
+async def test_with_charts_turned_off_slack_is_sent_none(world, place):
+    await world.restart(pulse_charts=False)
+    world.slack.refuses_charts = True
+    await steady(world)
+    assert has_sparkline(await (goal_page(world) if place == "home" else tell(world, place, "status GOAL")))
+    assert refusals(world) == []
