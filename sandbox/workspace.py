@@ -29,6 +29,8 @@ class Workspace:
         self.signing_secret = secrets.token_hex(16)
         self.origin = ""
         self.refuses_charts = False
+        # A proxy may drop the header that does.
+        self.lists_scopes = True
         # Where a download is redirected, as on Enterprise Grid. It needs the token too.
         self.file_origin: str | None = None
         # Of a message's blocks as JSON. Slack has such a limit, and does not say what it is.

@@ -47,7 +47,10 @@ class Files:
         files = [workspace.files[each["id"]] for each in args["files"] if each["id"] in workspace.files]
         if len(files) < len(args["files"]) or any(file.channel or not file.content for file in files):
             raise SlackError("file_not_found")
-        if not (channel := workspace.channels.get(args.get("channel_id", ""))):
+        completed = {"files": [{"id": file.id, "title": file.name} for file in files]}
+        if "channel_id" not in args:
+            return completed
+        if not (channel := workspace.channels.get(args["channel_id"])):
             raise SlackError("channel_not_found")
         if not channel.bot_is_member:
             raise SlackError("not_in_channel")
@@ -56,7 +59,7 @@ class Files:
             channel.id, workspace.bot_user_id, args.get("thread_ts"), text=text, files=files
         )
         self.delivery.echo(wire.message_event(workspace, message))
-        return {"files": [{"id": file.id, "title": file.name} for file in files]}
+        return completed
 
     async def _download(self, request: web.Request) -> web.Response:
         await self._suffer("download")

@@ -54,7 +54,7 @@ class WebApi:
             return self.handlers[method](args)
 
         response = await self._answer(request, method, args, carry_out, refusal_status=200)
-        if token == self.workspace.bot_token:
+        if token == self.workspace.bot_token and self.workspace.lists_scopes:
             response.headers["x-oauth-scopes"] = ",".join(sorted(self.workspace.scopes))
         return response
 

@@ -82,6 +82,16 @@ class Markdown(Block):
     text: str = Field(min_length=1)
 
 
+class SlackFile(Shape):
+    id: str = Field(min_length=1)
+
+
+class Image(Block):
+    type: Literal["image"]
+    slack_file: SlackFile
+    alt_text: str = Field(min_length=1, max_length=2000)
+
+
 class Styled(Shape):
     style: dict[Literal["bold", "italic", "strike", "code"], bool] = Field({})
 
@@ -154,8 +164,8 @@ class Surface(Shape):
 
 
 class MessageBody(Surface):
-    blocks: list[Annotated[Anywhere | Markdown | DataVisualization, Field(discriminator="type")]] = Field(
-        max_length=50
+    blocks: list[Annotated[Anywhere | Image | Markdown | DataVisualization, Field(discriminator="type")]] = (
+        Field(max_length=50)
     )
 
     @model_validator(mode="after")
