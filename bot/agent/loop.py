@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from contextvars import Context
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from bot.agent import turns
 from bot.lib import clock
@@ -13,9 +13,6 @@ from bot.wakeups.model_calls import PROBE, Busy, Down, Refused, Reply, Request, 
 from storage.database import Database
 from storage.leases import LeaseLost
 from storage.postgres import Unreachable
-
-if TYPE_CHECKING:
-    from bot.agent.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -25,8 +22,12 @@ MOST_LONE_FAILURES = 7
 PROBE_SECONDS = 20
 
 
+class Answers(Protocol):
+    async def ask(self, request: Request) -> Reply: ...
+
+
 class Agent:
-    def __init__(self, database: Database, model: "Model | None") -> None:
+    def __init__(self, database: Database, model: Answers | None) -> None:
         self._database = database
         self._model = model
         self._warming = asyncio.Lock()
