@@ -1,9 +1,11 @@
 """Opens the store: a file in the data folder, or the database that PULSE_DATABASE_URL names."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError
@@ -16,6 +18,7 @@ from storage.database import Database
 from storage.engine import NewerSchema, NotUnicode, Place
 
 FILE = "pulse.db"
+SERVE_LOCK = "serve.lock"
 RESTORE = "check the disk, and restore the file from a backup"
 MENDS = {
     "SQLITE_BUSY": "close the other program that is writing to it",
@@ -79,14 +82,38 @@ def one_look(settings: Settings) -> Iterator[Session]:
 def only_server(settings: Settings) -> Iterator[None]:
     """Locks out a second server of a SQLite file, which would send everything twice. Replicas share it."""
     mode = fcntl.LOCK_SH if settings.pulse_database_url else fcntl.LOCK_EX
-    with _in_home(settings, "serve.lock").open() as lock:
-        try:
-            fcntl.flock(lock, mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Refusal(
-                f"Another Pulse is serving {settings.pulse_home}; stop it, or change PULSE_HOME."
-            ) from None
+    with _in_home(settings, SERVE_LOCK).open() as lock:
+        with _ones_turn(settings):
+            if not _takes(lock, mode):
+                raise Refusal(
+                    f"Another Pulse is serving {settings.pulse_home}; stop it, or change PULSE_HOME."
+                )
         yield
+
+
+def is_locked(settings: Settings) -> bool:
+    """Whether a server has the SQLite file to itself."""
+    with _ones_turn(settings), _in_home(settings, SERVE_LOCK).open() as lock:
+        return not _takes(lock, fcntl.LOCK_SH)
+
+
+@contextmanager
+def _ones_turn(settings: Settings) -> Iterator[None]:
+    """To look at a lock is to hold it for a moment, which must not turn away a server that is starting."""
+    folder = os.open(settings.pulse_home, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def _takes(lock: IO[str], mode: int) -> bool:
+    try:
+        fcntl.flock(lock, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def database_url(settings: Settings) -> URL | None:

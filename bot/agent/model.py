@@ -77,11 +77,12 @@ class Model:
                     used = _tokens(stream.current_message_snapshot.usage)
                 message = await stream.get_final_message()
         except anthropic.APIStatusError as error:
-            raise _sorted(error, used) from None
+            raise _with_words(_sorted(error, used), error) from None
         except (TimeoutError, anthropic.APITimeoutError):
             raise Silent("The model went silent.", used=used) from None
         except BROKEN as error:
-            raise Down(f"The model cannot be reached ({type(error).__name__}).", used=used) from None
+            down = Down(f"The model cannot be reached ({type(error).__name__}).", used=used)
+            raise _with_words(down, error) from None
         if message.stop_reason is None:
             raise Down("The model’s reply broke off.", used=used)
         content = [_as_sent(block.to_dict(mode="json")) for block in message.content]
@@ -111,6 +112,16 @@ def _tokens(usage: Usage) -> Tokens:
 def _as_sent(block: Json) -> Json:
     """The streaming helper adds fields of its own, which the API does not take back."""
     return {name: value for name, value in block.items() if name != "parsed_output" and value is not None}
+
+
+def _with_words(failure: Exception, error: Exception) -> Exception:
+    """Notes what the service or the network said, for the doctor. It may quote a secret, so mask it."""
+    if isinstance(error, anthropic.APIStatusError):
+        request = f" (request {error.request_id})" if error.request_id else ""
+        failure.add_note(f"{error.status_code} {error.type}: {_reason(error)}{request}")
+    else:
+        failure.add_note(str(error.__cause__ or "") or str(error) or type(error).__name__)
+    return failure
 
 
 def _sorted(error: anthropic.APIStatusError, used: Tokens | None = None) -> Exception:

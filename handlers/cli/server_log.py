@@ -4,33 +4,18 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
-from urllib.parse import urlsplit
 
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 
 from bot.config.settings import Settings
-from jobs.commands.environment import SHORTEST_SECRET, own_secrets, secrets_read
-from pulse.masking import MASK, mask
+from handlers.redaction import redacted
 
 logger = logging.getLogger(__name__)
 
 # Bolt says this whenever SLACK_BOT_TOKEN is in the environment, though the token is used.
 FALSE_WARNING = "As you gave `client` as well"
-# A shorter part of a URL, such as /ping, is an ordinary word.
-SHORTEST_KEY_IN_A_URL = 12
-# What may well be no secret in a run's log, but is one, or is of no use, in this one.
-_WITHHELD = re.compile(
-    # Callbacks, webhooks, Slack's sockets and its response URLs carry their authority after the host.
-    r"(?P<kept>\b(?:https?|wss?)://[^\s/?'\"]+[/?])[^\s'\"]+"
-    # A ping key, and the key of a person's email links.
-    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{64}\b"
-    # Pydantic shows both ends of a value, which no shape would match.
-    r"|(?<=input_value=).{1,200}?(?=, input_type=)"
-)
 
 
 def start_logging(level: int, settings: Settings | None = None) -> None:
@@ -59,12 +44,12 @@ class LogFormat(logging.Formatter):
     def __init__(self, settings: Settings | None, *, as_json: bool) -> None:
         super().__init__()
         self._as_json = as_json
-        self._own = set(_own_secrets(settings)) if settings else set()
+        self._settings = settings
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        message = self._without_secrets(_message(record))
-        stack = self._without_secrets(self.formatException(record.exc_info)) if record.exc_info else None
+        message = redacted(_message(record), self._settings)
+        stack = redacted(self.formatException(record.exc_info), self._settings) if record.exc_info else None
         if self._as_json:
             line = {
                 "time": time,
@@ -77,10 +62,6 @@ class LogFormat(logging.Formatter):
         # Indented and without control characters, nobody's words can pass for a record or steer the terminal.
         return "\n  ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
 
-    def _without_secrets(self, text: str) -> str:
-        known = [secret for secret in (*self._own, *secrets_read) if len(secret) >= SHORTEST_SECRET]
-        return _WITHHELD.sub(lambda found: (found["kept"] or "") + MASK, mask(text, known))
-
 
 def _message(record: logging.LogRecord) -> str:
     """The record's message. It must not raise, or `logging` would print the arguments unmasked."""
@@ -88,13 +69,3 @@ def _message(record: logging.LogRecord) -> str:
         return record.getMessage()
     except (TypeError, ValueError, KeyError):
         return f"{record.msg} {record.args}"
-
-
-def _own_secrets(settings: Settings) -> Iterator[str]:
-    """The server's secrets, and the long parts of any that is a URL, since an error often quotes only one."""
-    for value in own_secrets(settings):
-        yield value
-        with suppress(ValueError):
-            url = urlsplit(value)
-            parts = re.split(r"[/&=]", f"{url.path}/{url.query}") if url.scheme else []
-            yield from (part for part in parts if len(part) >= SHORTEST_KEY_IN_A_URL)

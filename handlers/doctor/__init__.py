@@ -4,8 +4,6 @@ import asyncio
 import logging
 from collections.abc import Sequence
 
-import aiohttp
-from pydantic import ValidationError
 from sqlmodel import Session
 
 from bot.config.prices import known_price
@@ -15,11 +13,11 @@ from bot.wakeups.model_availability import model_state
 from bot.wakeups.model_calls import Down, Refused
 from handlers.doctor.findings import Finding, Health
 from handlers.doctor.mail import examine_mail
+from handlers.doctor.server import examine_server
 from handlers.doctor.slack import GO_PUBLIC, credentials, digests
 from handlers.doctor.sources import examine_sources
 from handlers.doctor.steps import examine_steps
 from handlers.doctor.store import examine_store
-from jobs.health import HealthView
 from jobs.services import Services
 from pulse.errors import Refusal
 
@@ -34,7 +32,7 @@ async def examine(services: Services) -> list[Finding]:
     settings = services.settings
     slack, server, redis, model, mail = await asyncio.gather(
         credentials(settings, services.slack),
-        _server(settings),
+        examine_server(settings),
         _redis(settings),
         _model(services),
         examine_mail(services),
@@ -85,21 +83,6 @@ def _model_in_use(tx: Session, settings: Settings, works: str) -> Finding:
         used_up = "This month’s PULSE_MONTHLY_USD is used up; to go on sooner, raise it and restart."
         return Finding("Model", Health.NOTE, f"{works} {used_up}")
     return Finding("Model", Health.GOOD, works)
-
-
-async def _server(settings: Settings) -> Finding:
-    url, timeout = settings.local_url, aiohttp.ClientTimeout(PATIENCE_SECONDS)
-    try:
-        async with aiohttp.request("GET", f"{url}/healthz", timeout=timeout) as reply:
-            health = HealthView.model_validate_json(await reply.read())
-    except (aiohttp.ClientError, TimeoutError):
-        says = f"Pulse is not answering at {url}; start it with `pulse serve`."
-        return Finding("Server", Health.NOTE, says)
-    except ValidationError:
-        return Finding("Server", Health.BROKEN, f"Another program answers at {url}; change PULSE_PORT.")
-    if health.ok:
-        return Finding("Server", Health.GOOD, f"It runs at {url}.")
-    return Finding("Server", Health.BROKEN, f"It runs at {url}, but {health.trouble}; its log says why.")
 
 
 async def _redis(settings: Settings) -> list[Finding]:

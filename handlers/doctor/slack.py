@@ -18,6 +18,7 @@ MANIFEST = Path(__file__).parents[2] / "manifest.yml"
 APPS = "https://api.slack.com/apps"
 BOT_TOKEN = f"copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions at {APPS} into SLACK_BOT_TOKEN"
 APP_TOKEN = f"set it to an app-level token (xapp-…) with connections:write, from Basic Information at {APPS}"
+REINSTALL = f"paste manifest.yml into App Manifest at {APPS}, and reinstall the app"
 GO_PUBLIC = "put Pulse behind an HTTPS proxy or a tunnel, and set PULSE_PUBLIC_URL"
 
 
@@ -38,11 +39,17 @@ async def _bot_token(token: str, slack: SlackApi) -> list[Finding]:
     except (Rejected, Unavailable) as trouble:
         return [_trouble("Bot token", trouble, f"Slack refuses SLACK_BOT_TOKEN ({trouble}); {BOT_TOKEN}.")]
     granted = {name.lower(): value for name, value in reply.headers.items()}.get("x-oauth-scopes", "")
-    found = [Finding("Bot token", Health.GOOD, f"Slack accepts it, as @{reply['user']} in {reply['team']}.")]
+    accepted = Finding("Bot token", Health.GOOD, f"Slack accepts it, as @{reply['user']} in {reply['team']}.")
+    return [accepted, _scopes(granted)]
+
+
+def _scopes(granted: str) -> Finding:
+    if not granted.strip():
+        cause = "Slack’s reply does not list them, as when a proxy drops the X-OAuth-Scopes header"
+        return Finding("Scopes", Health.NOTE, f"{cause}; `pulse doctor --live` tries the main ones.")
     if missing := [scope for scope in _scopes_used() if scope not in granted.replace(" ", "").split(",")]:
-        mend = f"paste manifest.yml into App Manifest at {APPS}, and reinstall the app"
-        return [*found, Finding("Scopes", Health.BROKEN, f"The app lacks {phrases.listed(missing)}; {mend}.")]
-    return [*found, Finding("Scopes", Health.GOOD, "The app has all that it uses.")]
+        return Finding("Scopes", Health.BROKEN, f"The app lacks {phrases.listed(missing)}; {REINSTALL}.")
+    return Finding("Scopes", Health.GOOD, "The app has all that it uses.")
 
 
 async def _way_in(settings: Settings, slack: SlackApi) -> Finding:

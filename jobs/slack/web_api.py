@@ -48,8 +48,8 @@ PASSING = BAD_TOKEN | {
 class Unavailable(Exception):
     """A failure that is worth trying again. The call may have taken effect all the same."""
 
-    def __init__(self, error: str, retry_after: timedelta = timedelta(0)) -> None:
-        super().__init__(error)
+    def __init__(self, error: str, retry_after: timedelta = timedelta(0), *details: str) -> None:
+        super().__init__(" ".join([error, *details]))
         self.error = error
         self.retry_after = retry_after
 
@@ -240,8 +240,9 @@ def _failure_in(reply: object) -> Exception:
     if not isinstance(reply, AsyncSlackResponse):
         return Unavailable(NO_PROPER_ANSWER)
     said = reply.data if isinstance(reply.data, dict) else {}
-    # These name the block or the argument that is at fault.
-    details = (said.get("response_metadata") or {}).get("messages", ())
+    # These name the block, the argument or the scope that is at fault.
+    details = [*(said.get("response_metadata") or {}).get("messages", ())]
+    details += [f"(needed: {said['needed']})"] if said.get("needed") else []
     return _failure_named(said.get("error"), reply.status_code, reply.headers, *details)
 
 
@@ -249,7 +250,7 @@ def _failure_named(error: str | None, status: int, headers: Mapping[str, str], *
     if error in RATE_LIMITED or status == 429:
         return RateLimited(error or "ratelimited", _retry_after(headers))
     if not error or error in PASSING or status >= 500:
-        return Unavailable(error or NO_PROPER_ANSWER, _retry_after(headers))
+        return Unavailable(error or NO_PROPER_ANSWER, _retry_after(headers), *details)
     return Rejected(error, *details)
 
 
