@@ -12,6 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from blocks.text import Json
 from bot.messages import outbox
+from handlers.doctor import button
 from handlers.slack import clicks, messages, slash, submissions
 from jobs.services import Services
 from storage.postgres import Unreachable
@@ -40,6 +41,7 @@ def bolt_app(services: Services, missed_one: Callable[[], None]) -> AsyncApp:
         (app.event("app_mention"), _message),
         (app.event("app_home_opened"), _home_opened),
         (app.command(ANY), slash.respond),
+        (app.block_action(button.ACTION_ID), button.respond),
         (app.block_action(ANY), clicks.respond),
         (app.view_submission(ANY), submissions.respond),
     ]
