@@ -38,8 +38,14 @@ def settle(tx: Session, policies: Iterable[RestorePolicy]) -> int:
     undone, last_known = Undone(), uptime.last_sign(tx, uptime.RUNNING) or clock.now()
     for policy in policies:
         policy(tx, undone)
-    for workflow in tx.exec(active()).all():
-        _tell_owner(tx, workflow, last_known, left_undone=workflow.id in undone.actions)
+    # A move to another database forgets nothing, and gets no message.
+    forgot = clock.now() - last_known >= uptime.WORTH_TELLING
+    news = {
+        workflow.id: _forgotten(workflow, last_known, left_undone=workflow.id in undone.actions)
+        for workflow in tx.exec(active())
+        if forgot or workflow.id in undone.actions
+    }
+    log.tell_each_daily(tx, news)
     _excuse_the_gap(tx, last_known)
     return undone.actions.total()
 
@@ -52,13 +58,11 @@ def _excuse_the_gap(tx: Session, last_known: datetime) -> None:
     uptime.sign(tx, uptime.RESTORED)
 
 
-def _tell_owner(tx: Session, workflow: Workflow, last_known: datetime, *, left_undone: bool) -> None:
-    """Says what the restore forgot. A move to another database forgets nothing, and gets no message."""
-    if not (left_undone or clock.now() - last_known >= uptime.WORTH_TELLING):
-        return
+def _forgotten(workflow: Workflow, last_known: datetime, *, left_undone: bool) -> str:
+    """Says what the restore forgot."""
     local = last_known.astimezone(ZoneInfo(workflow.timezone))
     when = f"{phrases.day(local.date(), clock.today(workflow.timezone))} at {local:%H:%M}"
     news = f"{RESTORED}, and know of no reading, answer, hold or pause after {when}."
     if left_undone:
         news += " What was unfinished or fell due since then, I have not run again."
-    log.tell_daily(tx, workflow, news)
+    return news

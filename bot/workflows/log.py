@@ -1,15 +1,30 @@
 """The decision log, and the lines that wait for a goal's next daily message."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from sqlmodel import Session, col, delete, select
+from sqlalchemy import Select, bindparam, exists, insert
+from sqlmodel import Session, col, delete, func, select
 
 from bot.lib import clock
-from storage.queries import count
+from storage.queries import count, for_each
 from storage.tables import DailyLine, Decision, LogEntry, Workflow
 
 # Of each kind, so that quiet ones cannot crowd out news. A message shows only the first few.
 MOST_LINES_KEPT = 1_000
+
+_NEW = {
+    name: bindparam(f"new_{name}", type_=getattr(DailyLine, name).type)
+    for name in ("workflow_id", "at", "text", "quiet", "top", "topic")
+}
+_ITS_OWN = col(DailyLine.workflow_id) == _NEW["workflow_id"]
+_OF_ITS_KIND = select(func.count()).where(_ITS_OWN, col(DailyLine.quiet) == _NEW["quiet"]).scalar_subquery()
+_KEEP_LINE = insert(DailyLine).from_select(
+    list(_NEW),
+    Select(*_NEW.values()).where(
+        _NEW["top"] | (_OF_ITS_KIND < MOST_LINES_KEPT),
+        ~exists().where(_ITS_OWN, col(DailyLine.text) == _NEW["text"]),
+    ),
+)
 
 
 def record(
@@ -52,12 +67,17 @@ def tell_daily(
     topic: str | None = None,
 ) -> None:
     """Keeps a line for the next daily message. By its `topic` it can be counted or taken back."""
-    waiting = select(DailyLine.id).where(DailyLine.workflow_id == workflow.id)
-    has_room = top or count(tx, waiting.where(DailyLine.quiet == quiet)) < MOST_LINES_KEPT
-    if has_room and not count(tx, waiting.where(DailyLine.text == text)):
-        tx.add(
-            DailyLine(workflow_id=workflow.id, at=clock.now(), text=text, quiet=quiet, top=top, topic=topic)
-        )
+    tell_each_daily(tx, {workflow.id: text}, quiet=quiet, top=top, topic=topic)
+
+
+def tell_each_daily(
+    tx: Session, texts: Mapping[int, str], *, quiet: bool = False, top: bool = False, topic: str | None = None
+) -> None:
+    """As `tell_daily`, with a line for each of many goals, by their ids."""
+    alike = {"new_at": clock.now(), "new_quiet": quiet, "new_top": top, "new_topic": topic}
+    for_each(
+        tx, _KEEP_LINE, [alike | {"new_workflow_id": id, "new_text": text} for id, text in texts.items()]
+    )
 
 
 def forget_stale_lines(tx: Session, workflow: Workflow) -> None:
