@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from bot.admin.backups import flush_folder
+from bot.admin.backups import flush
 
 BACKUPS, LOCKS = "backups", "locks"
 # Two folders, so that serving or copying the whole of one can never take a private page along.
@@ -30,7 +30,7 @@ def replacing(path: Path, draft_name: str, mode: int) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    flush_folder(path.parent)
+    flush(path.parent)
 
 
 def real_path(path: Path | str) -> Path:

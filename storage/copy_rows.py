@@ -1,4 +1,6 @@
-"""Copies a store's rows into another of either kind. It walks the tables, so a new one needs nothing here."""
+"""Copies a store's rows into one of the other kind. It walks the tables, so a new one needs nothing here."""
+
+from collections.abc import Mapping
 
 from sqlalchemy import ColumnElement, Connection, Table, cast, column, func, select, table
 from sqlalchemy.dialects.postgresql import REGCLASS
@@ -28,27 +30,24 @@ def replace_rows(source: Connection, target: Connection) -> None:
         target.execute(each.delete())
     for each in lasting_tables():
         _copy(each, source, target)
-        if each.autoincrement_column is not None:
-            _give_ids_after(target, each, max(_last_id(source, each), _last_id(target, each)))
+    skip_ids(target, last_ids(source), by=0)
 
 
 def _copy(of: Table, source: Connection, target: Connection) -> None:
-    in_order = of.select().order_by(*of.primary_key)
-    if source.dialect.name == target.dialect.name == "sqlite":
-        # Both keep a value the same way, and to read each one and write it again takes five times as long.
-        adding = str(of.insert().compile(target))
-        for rows in source.exec_driver_sql(str(in_order.compile(source))).partitions(ROWS_AT_ONCE):
-            target.exec_driver_sql(adding, list(map(tuple, rows)))
-    else:
-        streamed = source.execute(in_order.execution_options(yield_per=ROWS_AT_ONCE))
-        for read in streamed.mappings().partitions():
-            target.execute(of.insert(), [dict(row) for row in read])
+    streamed = source.execute(of.select().order_by(*of.primary_key).execution_options(yield_per=ROWS_AT_ONCE))
+    for read in streamed.mappings().partitions():
+        target.execute(of.insert(), [dict(row) for row in read])
 
 
-def skip_ids(connection: Connection) -> None:
-    for each in lasting_tables():
-        if each.autoincrement_column is not None:
-            _give_ids_after(connection, each, _last_id(connection, each) + IDS_SKIPPED)
+def last_ids(connection: Connection) -> dict[Table, int]:
+    counting = (each for each in lasting_tables() if each.autoincrement_column is not None)
+    return {each: _last_id(connection, each) for each in counting}
+
+
+def skip_ids(connection: Connection, given_elsewhere: Mapping[Table, int], by: int = IDS_SKIPPED) -> None:
+    """Has each table go on past its own ids and those of another store, leaving a gap."""
+    for each, last in last_ids(connection).items():
+        _give_ids_after(connection, each, max(last, given_elsewhere[each]) + by)
 
 
 def _last_id(connection: Connection, of: Table) -> int:

@@ -16,7 +16,7 @@ from bot.admin.temp_files import draft_in
 from bot.config.settings import Settings
 from bot.lib import phrases
 from pulse.errors import Refusal
-from storage import copy_rows
+from storage import copy_file, copy_rows
 from storage.database import Database
 from storage.queries import count
 from storage.tables import Reading, Workflow
@@ -50,26 +50,31 @@ def back_up(settings: Settings, file: Path, *, force: bool) -> Holdings:
             raise Refusal(f"{file} exists; choose another name, or overwrite it with --force.")
         with store.one_look(settings) as tx:
             # Any command makes an empty store where it finds none, and that must not replace a real backup.
-            if not (holdings := Holdings.of(tx)).goals:
+            if not Holdings.of(tx).goals:
                 raise Refusal(f"{store.whereabouts(settings)} holds no goals to back up; {WRONG_PLACE}.")
-            write(tx, file, settings.pulse_home)
+            return write(tx, file, settings)
     except OSError as error:
         raise Refusal(f"{file} cannot be written ({error.strerror}); choose another place.") from None
-    return holdings
 
 
-def write(tx: Session, file: Path, home: Path) -> None:
+def write(tx: Session, file: Path, settings: Settings) -> Holdings:
     """Copies the store to the file, which appears whole or not at all."""
-    with draft_in(file.parent, home) as draft:
+    with draft_in(file.parent, settings.pulse_home) as draft:
         try:
+            if not settings.pulse_database_url:
+                copy_file.snapshot(store.files(settings)[0], draft)
             with edited(draft) as backup, backup.transaction() as into:
-                copy_rows.replace_rows(tx.connection(), into.connection())
+                if settings.pulse_database_url:
+                    copy_rows.replace_rows(tx.connection(), into.connection())
+                holdings = Holdings.of(into)
         except DatabaseError as error:
             if getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR_WRITE")):
                 raise Refusal(f"{file} cannot be written ({error.orig}); make room on its disk.") from None
             raise
+        flush(draft)
         draft.replace(file)
-    flush_folder(file.parent)
+    flush(file.parent)
+    return holdings
 
 
 @contextmanager
@@ -89,9 +94,9 @@ def slugs_in(file: Path) -> set[str] | None:
     return None
 
 
-def flush_folder(folder: Path) -> None:
-    """Makes a file that was just moved into the folder outlast a power cut."""
-    opened = os.open(folder, os.O_RDONLY)
+def flush(path: Path) -> None:
+    """Makes a file's contents, or a move into a folder, outlast a power cut."""
+    opened = os.open(path, os.O_RDONLY)
     try:
         os.fsync(opened)
     finally:

@@ -18,13 +18,14 @@ FOLDER = "replaced-stores"
 DAMAGED = "damaged-"
 
 
-def keep(tx: Session, home: Path) -> Path:
+def keep(tx: Session, settings: Settings) -> Path:
     """Saves the present store as a backup, so that a restore can be undone by another."""
+    home = settings.pulse_home
     names = (home / FOLDER / f"{clock.now():%Y%m%dT%H%M%SZ}-{number}.backup" for number in count(1))
     try:
         (home / FOLDER).mkdir(mode=0o700, exist_ok=True)
         file = next(name for name in names if not name.exists())
-        backups.write(tx, file, home)
+        backups.write(tx, file, settings)
     except OSError as error:
         mend = "make room in PULSE_HOME, and check that you can write to it"
         raise Refusal(f"No copy of the present store can be kept ({error.strerror}); {mend}.") from None

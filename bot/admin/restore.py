@@ -1,13 +1,14 @@
 """Fills the store from a backup."""
 
 import sqlite3
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy.exc import DatabaseError
+from sqlmodel import Session, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from bot import consequences
@@ -17,9 +18,10 @@ from bot.admin.post_restore import RestorePolicy, settle
 from bot.admin.temp_files import draft_in
 from bot.config.settings import Settings
 from pulse.errors import Refusal
-from storage import copy_rows, leases
+from storage import copy_file, copy_rows, leases
 from storage.database import Database
 from storage.engine import NewerSchema
+from storage.tables import Workflow
 
 T = TypeVar("T")
 
@@ -52,17 +54,55 @@ def restore(settings: Settings, file: Path, policies: Iterable[RestorePolicy], *
             if (present := Holdings.of(tx)).goals:
                 if not force:
                     raise Refusal(f"The store already holds {present}; to replace it whole, add --force.")
-                kept = kept_copies.keep(tx, home)
+                kept = kept_copies.keep(tx, settings)
             access = access or revoked_access.Access.of(lambda query: list(tx.exec(query)))
             tx.expunge_all()
-            # In the draft, so that what was purged is never written to the store again.
-            with backup.transaction() as source:
-                carried = revoked_access.purge_again(source, access)
-                source.flush()
-                copy_rows.replace_rows(source.connection(), tx.connection())
-            copy_rows.skip_ids(tx.connection())
-            carried += revoked_access.carry_over(tx, access)
-            return Restored(Holdings.of(tx), settle(tx, policies), kept, carried, access.covers(tx))
+            ids_given = copy_rows.last_ids(tx.connection())
+            purged = _purge_again(backup, access)
+            filling = (
+                _by_rows(backup, tx)
+                if settings.pulse_database_url
+                else _by_pages(backup, draft, tx, settings)
+            )
+            with filling as filled:
+                copy_rows.skip_ids(filled.connection(), ids_given)
+                # Each step below goes through every goal. While they are held, they are built only once.
+                goals = filled.exec(select(Workflow)).all()
+                carried = purged + revoked_access.carry_over(filled, access)
+                unfinished = settle(filled, policies)
+                return Restored(Holdings.of(filled), unfinished, kept, carried, access.covers(goals))
+
+
+def _purge_again(backup: Database, access: revoked_access.Access) -> list[str]:
+    """It is done in the draft, so that what was purged is never written to the store again."""
+    with backup.transaction() as tx:
+        purged = revoked_access.purge_again(tx, access)
+    if purged:
+        backup.scrub()
+    return purged
+
+
+@contextmanager
+def _by_rows(backup: Database, tx: Session) -> Iterator[Session]:
+    """Fills PostgreSQL, where the rest is then done."""
+    with backup.snapshot() as source:
+        copy_rows.replace_rows(source.connection(), tx.connection())
+    yield tx
+
+
+@contextmanager
+def _by_pages(backup: Database, draft: Path, tx: Session, settings: Settings) -> Iterator[Session]:
+    """Has the rest done in the draft, which then becomes the SQLite store."""
+    with copy_file.replacing(store.files(settings)[0]) as replace_with:
+        with backup.transaction() as settling:
+            yield settling
+        tx.rollback()
+        try:
+            replace_with(draft)
+        except copy_file.WrittenMeanwhile:
+            raise Refusal(
+                "Another command is writing to the store, so it was not replaced; try again."
+            ) from None
 
 
 def _unpack(file: Path, draft: Path) -> Database:
@@ -75,6 +115,8 @@ def _unpack(file: Path, draft: Path) -> Database:
             original.execute("SELECT version_num, slug FROM alembic_version, workflow LIMIT 0")
             if original.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise Refusal(f"{file} {NOT_A_BACKUP}")
+            # A draft that is cut off is thrown away, so it need not wait for the disk.
+            copy.execute("PRAGMA synchronous = OFF")
             original.backup(copy)
         return Database(draft, consequences.follow)
     except OSError as error:

@@ -100,7 +100,7 @@ def end_launches(tx: Session, undone: Undone) -> None:
 
 
 def skip_missed_runs(tx: Session, undone: Undone) -> None:
-    for workflow in tx.exec(select(Workflow)).all():
+    for workflow in tx.exec(select(Workflow).where(col(Workflow.next_run_at).is_not(None))).all():
         if workflow.next_run_at and workflow.next_run_at <= clock.now():
             undone.actions.setdefault(workflow.id, 0)
         workflow.next_run_at = None

@@ -1,7 +1,7 @@
 """Keeps a restore from giving back access, by carrying over what the replaced store had taken away."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -66,8 +66,8 @@ class Access:
             None not in parts,
         )
 
-    def covers(self, tx: Session) -> bool:
-        return self.whole and all(_identity(each) in self.goals for each in tx.exec(select(Workflow)))
+    def covers(self, goals: Iterable[Workflow]) -> bool:
+        return self.whole and all(_identity(each) in self.goals for each in goals)
 
     def is_behind(self, other: "Access", goal: Identity) -> bool:
         """Whether this store is the older, as a standby's is, or one filled from the wrong backup."""
@@ -82,7 +82,8 @@ class Access:
 def purge_again(tx: Session, replaced: Access) -> list[str]:
     """Erases the goals that were purged after the backup. Gives a line for each."""
     purged = {goal: each for goal, each in replaced.revocations.items() if each.purged}
-    revived = [each for each in tx.exec(select(Workflow)) if _identity(each) in purged]
+    with_their_ids = select(Workflow).where(col(Workflow.id).in_([id for id, _ in purged]))
+    revived = [each for each in tx.exec(with_their_ids) if _identity(each) in purged]
     lines = [f"{each.slug}: purged" for each in revived]
     for workflow in revived:
         purge.erase(tx, workflow)
@@ -96,14 +97,18 @@ def carry_over(tx: Session, replaced: Access) -> list[str]:
     restored = Access.of(lambda query: list(tx.exec(query)))
     in_both = [goal for goal in restored.goals if goal in replaced.goals]
     newer = [goal for goal in in_both if not replaced.is_behind(restored, goal)]
+    ended = set() if replaced.standing is None else (restored.standing or set()) - replaced.standing
+    standing: defaultdict[int, list[MemoryLine]] = defaultdict(list)
+    for line in tx.exec(select(MemoryLine).where(col(MemoryLine.standing_decision_id).in_(ended))):
+        standing[line.workflow_id].append(line)
     lines = []
     for goal in newer:
         workflow, later = restored.goals[goal], replaced.goals[goal]
         changes = [
-            *_credentials(tx, workflow, later, replaced.tokens[workflow.id]),
-            *_settings(tx, workflow, spec_of(later)),
+            *_credentials(tx, workflow, later, restored.tokens[workflow.id], replaced.tokens[workflow.id]),
+            *(_settings(tx, workflow, spec_of(later)) if later.spec != workflow.spec else ()),
             *_stops(tx, workflow, later),
-            *_standing_answers(tx, workflow, replaced.standing),
+            *_standing_answers(tx, standing[workflow.id]),
         ]
         if goal in replaced.revocations:
             tx.merge(Revocation(**replaced.revocations[goal].model_dump()))
@@ -118,9 +123,11 @@ def carry_over(tx: Session, replaced: Access) -> list[str]:
     return lines
 
 
-def _credentials(tx: Session, workflow: Workflow, later: Workflow, its_tokens: list[Token]) -> Iterator[str]:
+def _credentials(
+    tx: Session, workflow: Workflow, later: Workflow, own_tokens: list[Token], its_tokens: list[Token]
+) -> Iterator[str]:
     """Keeps the later credentials. Revoking tokens always replaces the signing secret, which shows it."""
-    had = set(tx.exec(select(Token.hash).where(Token.workflow_id == workflow.id, col(Token.run).is_(None))))
+    had = {each.hash for each in own_tokens}
     if later.signing_secret != workflow.signing_secret:
         if revoked := had - {each.hash for each in its_tokens}:
             tokens.delete_all(tx, workflow)
@@ -154,10 +161,7 @@ def _stops(tx: Session, workflow: Workflow, later: Workflow) -> Iterator[str]:
         yield "archived"
 
 
-def _standing_answers(tx: Session, workflow: Workflow, standing: set[int] | None) -> Iterator[str]:
-    lines = select(MemoryLine).where(MemoryLine.workflow_id == workflow.id)
-    stood = tx.exec(lines.where(col(MemoryLine.standing_decision_id).is_not(None))).all()
-    ended = [line for line in stood if standing is not None and line.standing_decision_id not in standing]
+def _standing_answers(tx: Session, ended: list[MemoryLine]) -> Iterator[str]:
     for line in ended:
         tx.delete(line)
     if ended:

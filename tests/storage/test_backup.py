@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from pulse.errors import Refusal
+from storage import copy_file
 from storage.copy_rows import lasting_tables
 from tests.agent.kit import RISING, newsletter, ran
 from tests.agent.loop.kit import mid_turn, shown
@@ -209,3 +210,28 @@ async def test_a_card_that_the_backup_never_had_answers_no_later_question(world,
     later = await letter.ask("Send to everyone?", blocks="publishing")
     await world.click(forgotten, "Publish", user=ANA)
     assert (await letter.decision(later))["state"] == "open"
+
+
+@pytest.mark.sqlite
+async def test_a_write_that_slips_in_before_the_store_is_replaced_is_not_lost(world, pulse):
+    await world.goal()
+    await pulse("backup", "backup")
+    await world.stop()
+    with copy_file.replacing(world.store) as replace_with:
+        sql(world.store, "UPDATE workflow SET soul = 'Written meanwhile'")
+        with pytest.raises(copy_file.WrittenMeanwhile):
+            replace_with(world.home / "backup")
+    assert "Written meanwhile" in world.stored()
+
+
+@pytest.mark.sqlite
+async def test_erased_words_reach_no_backup_and_a_purged_goals_no_restored_store(world, pulse):
+    await world.goal("other")
+    await world.goal(soul="## Objective\n\n" + "Unspeakable. " * 600)
+    await pulse("backup", "backup")
+    await pulse("purge", "substack", "--yes")
+    await go_back(world, pulse)
+    await world.stop()
+    await pulse("backup", "later")
+    assert b"Unspeakable" in (world.home / "backup").read_bytes()
+    assert b"Unspeakable" not in world.store.read_bytes() + (world.home / "later").read_bytes()
