@@ -83,7 +83,7 @@ def _dispatch(name: str = "help", *words: str) -> int:
         sys.path.insert(0, _server_folder(name))
         # Or the server's worker processes would import from the current folder. Steps do not inherit it.
         os.environ["PYTHONSAFEPATH"] = "1"
-        return _run(name, import_module(f"handlers.cli.{name}"), words)
+        return _run(name, _import_quickly(f"handlers.cli.{name}"), words)
     if name in WORKFLOW_COMMANDS:
         return _run(name, _import_quickly(f"pulse.commands.{name}"), words)
     if name == "help" and words:
