@@ -83,6 +83,7 @@ def new_goal(user_id: str) -> Json:
             "objective", OBJECTIVE, objective, optional=True, hint="Not needed with an address, or for jobs."
         ),
         field("number", "Which number shows it?", text(example="subscribers", longest=64), optional=True),
+        _unit_input("", "Left empty, it is the number’s name."),
         *_metric_inputs(MetricSpec(), None),
         field("rhythm", "How often is there a new number, or a run?", choice(RHYTHMS, "daily", menu=True)),
         _schedules_input("", "In the owner’s time."),
@@ -92,14 +93,15 @@ def new_goal(user_id: str) -> Json:
     return form(Form.NEW, Target(), "New goal", "Create", blocks)
 
 
-def edit_goal(workflow: Workflow, target: Target) -> Json:
+def edit_goal(workflow: Workflow, target: Target, metric: str | None) -> Json:
+    """The form has the settings of one metric, and remembers which."""
     spec = spec_of(workflow)
     blocks = [field("name", "Name", text(spec.name, longest=60)), *_soul_inputs(workflow.soul), DIVIDER]
     metrics = link("All metrics", Metrics(goal=workflow.id))
-    if spec.primary:
+    if metric:
         blocks += [
-            section(f"*The number: {literal(spec.primary)}*", metrics),
-            *_metric_settings(spec.metrics[spec.primary], start_of(workflow, spec.primary)),
+            section(f"*The number: {literal(metric)}*", metrics),
+            *_metric_settings(spec.metrics[metric], start_of(workflow, metric)),
         ]
     else:
         blocks.append(section("*No number is measured yet.*", metrics))
@@ -118,7 +120,7 @@ def edit_goal(workflow: Workflow, target: Target) -> Json:
         field("private", "Private", tick(PRIVATE, ticked=spec.private), optional=True),
         field("check_at", "Daily check", check_at, hint=f"In {workflow.timezone} time."),
     ]
-    return form(Form.EDIT, target, "Edit goal", "Save", blocks)
+    return form(Form.EDIT, target.model_copy(update={"name": metric}), "Edit goal", "Save", blocks)
 
 
 def edit_metric(metric: MetricSpec, target: Target, start: date | None = None) -> Json:
@@ -196,11 +198,15 @@ def _metric_settings(metric: MetricSpec, start: date | None) -> list[Json]:
     fresh = format_duration(metric.fresh_for) if metric.fresh_for else ""
     hint = "Such as 12h or 8d. Left empty: 3 days, or longer if its schedule needs it."
     return [
-        field("unit", "Unit", text(metric.unit, "subscribers, ms, % or $", longest=64), optional=True),
+        _unit_input(metric.unit),
         *_metric_inputs(metric, start),
         field("fresh_for", "A reading stays fresh for", text(fresh, longest=40), optional=True, hint=hint),
         *source_inputs(metric.source),
     ]
+
+
+def _unit_input(unit: str, hint: str = "") -> Json:
+    return field("unit", "Unit", text(unit, "subscribers, ms, % or $", longest=64), optional=True, hint=hint)
 
 
 def _metric_inputs(metric: MetricSpec, start: date | None) -> list[Json]:

@@ -53,6 +53,8 @@ class Submission:
     target: Target
     values: Json
     previewed: Previewed
+    # What its inputs held when it opened.
+    initial: Json
 
     def __getitem__(self, name: str) -> Any:
         return self.values.get(name)
@@ -86,6 +88,11 @@ def values_of(view: Json) -> Json:
     }
 
 
+def initial_values(view: Json) -> Json:
+    inputs = (block for block in view["blocks"] if block["type"] == "input")
+    return {block["block_id"]: _value(block["element"], "initial_") for block in inputs}
+
+
 def checked(model: type[Checked], fields: dict[str, Any]) -> Checked:
     try:
         return model.model_validate(fields)
@@ -94,10 +101,8 @@ def checked(model: type[Checked], fields: dict[str, Any]) -> Checked:
         raise Refusal(str(refusal).removeprefix(f"{refusal.field}: "), field=refusal.field) from None
 
 
-def _value(state: Json) -> object:
-    held = next(
-        (value for key, value in state.items() if key == "value" or key.startswith("selected_")), None
-    )
+def _value(state: Json, prefix: str = "selected_") -> object:
+    held = next((value for key, value in state.items() if key == "value" or key.startswith(prefix)), None)
     if isinstance(held, dict):
         return held["value"]
     # What comes along with pasted text cannot be seen, so nobody could be asked to remove it.

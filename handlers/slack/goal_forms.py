@@ -4,6 +4,9 @@ from collections.abc import Container
 from datetime import date
 from itertools import count
 
+from sqlmodel import select
+
+from blocks.forms import goal as forms
 from bot.actions import workflow_edits
 from bot.actions.answers import answer
 from bot.decisions import cards
@@ -21,17 +24,19 @@ from bot.spec.schedule_lines import read_lines
 from bot.spec.soul import parse_soul, write_soul
 from bot.workflows import success_criteria
 from bot.workflows.access import require_admin, require_creator
+from bot.workflows.names import as_slug, bare_words
 from bot.workflows.queries import by_slug, metric_named, spec_of, unit_of
 from bot.workflows.targets import day_set, start_of
+from handlers.slack.form_merge import CHANGED_MEANWHILE, merged
 from handlers.slack.form_payload import Submission, checked
-from handlers.slack.modals import autonomy_state, edited_state, metric_state
+from handlers.slack.modals import autonomy_state
 from handlers.slack.source_field import source_of
 from pulse.errors import PERSON, Conflict, Refusal
+from storage.queries import first
 from storage.tables import DecisionState, Workflow
 
 BLANK = "This is blank; fill it in."
 LONGEST_NAME = 60
-CHANGED_MEANWHILE = "was changed while this form was open; close it and edit again."
 # A little longer than the longest wait between two readings.
 FRESH_FOR = {"daily": None, "weekdays": "4d", "weekly": "8d", "monthly": "32d"}
 
@@ -57,6 +62,7 @@ def new_goal(form: Submission) -> View | None:
         "private": bool(form["private"]),
     }
     spec = checked(WorkflowSpec, settings | {"metrics": metrics, "no_run_after": silence})
+    _require_own_name(form, spec)
     spec = spec.model_copy(update={"schedules": read_lines(form["schedules"] or "", spec)})
     criteria = [success_criteria.written_for(*each) for each in metrics.items()]
     objective = form["objective"] or (number and _plain_objective(number, form["direction"]))
@@ -75,19 +81,20 @@ def new_goal(form: Submission) -> View | None:
 def _first_metric(form: Submission) -> tuple[str | None, dict[str, MetricSpec]]:
     """What a new goal's number is called, and its metrics: one, or none where only jobs are watched."""
     if form["source"] == "jobs":
-        if given := next((key for key in ("number", "target") if form[key]), None):
+        if given := next((key for key in ("number", "unit", "target") if form[key]), None):
             raise Refusal("You chose to watch only jobs; empty this, or choose again above.", field=given)
         return None, {}
     if not (form["number"] or form["address"]):
         raise Refusal("Name the number, or choose above to watch only jobs.", field="number")
     # The date that a preview suggested is dropped if it is given no target.
     blank = MetricSpec().model_copy(update={"by": form.previewed.suggested_by})
-    metric = _metric(form, blank, form["from"], unit=form["number"], fresh_for=FRESH_FOR[form["rhythm"]])
+    unit = form["unit"] or form["number"]
+    metric = _metric(form, blank, form["from"], unit=unit, fresh_for=FRESH_FOR[form["rhythm"]])
     typed_name = form["number"] and _metric_name(form["number"])
     source = source_of(form, None, typed_name, metric, person(form.tx, form["owner"]).timezone)
     if not (number := form["number"] or form.previewed.number):
         raise Refusal("The address does not say what its number is called; name it.", field="number")
-    unit = form["number"] or (number.lower() if number.istitle() else number)
+    unit = metric.unit or (number.lower() if number.istitle() else number)
     return number, {_metric_name(number): metric.model_copy(update={"unit": unit, "source": source})}
 
 
@@ -97,9 +104,10 @@ def _plain_objective(number: str, direction: str) -> str:
 
 def edit_goal(form: Submission) -> View:
     workflow = form.goal
-    if form.target.name != edited_state(workflow):
-        raise Conflict(f"The goal {CHANGED_MEANWHILE}")
     spec = spec_of(workflow)
+    # Under All metrics, the one that the form shows may have been changed, demoted or removed.
+    shown = form.target.name if form.target.name in spec.metrics else None
+    form = merged(form, forms.edit_goal(workflow, form.target, shown))
     changes = {
         "name": form["name"],
         "collaborators": form["collaborators"] or [],
@@ -108,8 +116,8 @@ def edit_goal(form: Submission) -> View:
     changes |= {key: form[key] for key in ("check_at", "no_run_after") if form[key]}
     if "schedules" in form.values:
         changes["schedules"] = read_lines(form["schedules"] or "", spec)
-    if spec.primary:
-        changes["metrics"] = spec.metrics | {spec.primary: _edited_metric(form, workflow, spec.primary)}
+    if shown:
+        changes["metrics"] = spec.metrics | {shown: _edited_metric(form, workflow, shown)}
     soul = workflow.soul
     if "soul" in form.values and form["soul"] != soul.strip():
         soul = _checked_soul(form["soul"] + "\n")
@@ -118,6 +126,8 @@ def edit_goal(form: Submission) -> View:
             raise Refusal("Say what the goal is, too.", field="objective")
         soul = _checked_soul(write_soul(*parts))
     changed = checked(WorkflowSpec, spec.model_dump(mode="json") | changes)
+    if changed.name != spec.name:
+        _require_own_name(form, changed)
     workflow_edits.update(form.tx, workflow, changed, soul, form.who.id)
     return views.GoalStatus(goal=workflow.id, lead="Saved.")
 
@@ -126,10 +136,9 @@ def edit_metric(form: Submission) -> View:
     workflow = form.goal
     metrics = spec_of(workflow).metrics
     if form.target.name:
-        name, _ = metric_named(workflow, form.target.name)
-        if form.target.number != metric_state(workflow, name):
-            raise Conflict(f"The metric {CHANGED_MEANWHILE}")
-        metric = _edited_metric(form, workflow, name)
+        name, stored = metric_named(workflow, form.target.name)
+        present = forms.edit_metric(stored, form.target, start_of(workflow, name))
+        metric = _edited_metric(merged(form, present), workflow, name)
     else:
         name = _metric_name(form["number"], metrics)
         if name in map(str.casefold, metrics):
@@ -223,6 +232,15 @@ def _free_slug(form: Submission, name: str) -> str:
         for slug in slugs
         if not (taken := by_slug(form.tx, slug)) or taken.name.casefold() == name.casefold()
     )
+
+
+def _require_own_name(form: Submission, spec: WorkflowSpec) -> None:
+    """Refuses a name that, when typed, would mean another goal too."""
+    typed = as_slug(bare_words(spec.name))
+    others = select(Workflow).where(Workflow.name_as_typed == typed, Workflow.slug != spec.slug)
+    if typed and (other := first(form.tx, others)):
+        which = "An archived goal" if other.archived_at else "A goal"
+        raise Conflict(f"{which} is already called {spec.name}; choose another name.", field="name")
 
 
 def _checked_soul(soul: str) -> str:

@@ -19,7 +19,6 @@ from bot.messages import views
 from bot.messages.people import person
 from bot.spec import MetricSpec
 from bot.spec.bodies import fingerprint_of
-from bot.spec.schedule_lines import write_lines
 from bot.workflows import log, tokens
 from bot.workflows.access import Role, require_creator, require_member
 from bot.workflows.queries import by_id, metric_named, spec_of
@@ -108,13 +107,12 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
     workflow = goal_of(screen, kind, target)
     match kind:
         case Form.EDIT:
-            return goal.edit_goal(workflow, target.model_copy(update={"name": edited_state(workflow)}))
+            return goal.edit_goal(workflow, target, spec_of(workflow).primary)
         case Form.METRIC if not target.name:
             return goal.edit_metric(MetricSpec(), target)
         case Form.METRIC:
             name, metric = metric_named(workflow, target.name)
-            stamped = target.model_copy(update={"number": metric_state(workflow, name)})
-            return goal.edit_metric(metric, stamped, start_of(workflow, name))
+            return goal.edit_metric(metric, target, start_of(workflow, name))
         case Form.REPORT:
             metric_named(workflow, target.name)
             return collaborator.report(workflow, target)
@@ -148,23 +146,6 @@ def decision_of(tx: Session, workflow: Workflow, target: Target) -> Decision:
     return decision
 
 
-def edited_state(workflow: Workflow) -> str:
-    """A fingerprint of what the edit form shows, to notice a change made while it was open."""
-    spec = spec_of(workflow)
-    shown = spec.model_dump_json(include={"name", "collaborators", "private", "check_at", "no_run_after"})
-    metric = _as_shown(spec.metrics[spec.primary]) if spec.primary else None
-    return fingerprint_of(f"{shown} {spec.primary} {metric} {workflow.soul}{write_lines(spec)}")
-
-
-def metric_state(workflow: Workflow, name: str) -> int:
-    """The fingerprint for a metric's form. It is a number, since the target's name holds the metric."""
-    return int(fingerprint_of(_as_shown(spec_of(workflow).metrics[name]))[:8], 16)
-
-
-def _as_shown(metric: MetricSpec) -> str:
-    return repr(metric) + (metric.source.model_dump_json() if metric.source else "")
-
-
 def autonomy_state(workflow: Workflow) -> str:
-    """The fingerprint for the autonomy form."""
+    """A fingerprint of what the autonomy form shows. Its owner must have seen all that it saves."""
     return fingerprint_of(spec_of(workflow).model_dump_json(include={"autonomy", "budget"}))

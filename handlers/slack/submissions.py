@@ -24,7 +24,7 @@ from bot.workflows.queries import metric_named
 from handlers.decision_form import read_answer
 from handlers.slack import goal_forms, modals, source_preview
 from handlers.slack.errors import apology
-from handlers.slack.form_payload import Metadata, Submission, values_of
+from handlers.slack.form_payload import Metadata, Submission, initial_values, values_of
 from handlers.slack.source_field import Unpreviewed
 from jobs.services import Services
 from pulse.errors import Refusal
@@ -60,7 +60,9 @@ def _store(tx: Session, settings: Settings, user: str, modal: Json, values: Json
         if block["type"] == "input" and not block.get("optional") and values.get(block["block_id"]) is None:
             raise Refusal("This is blank; fill it in.", field=block["block_id"])
     previewed = Metadata.model_validate_json(modal["private_metadata"]).previewed
-    view = _FORMS[kind](Submission(kind, screen, person(tx, user), target, values, previewed))
+    view = _FORMS[kind](
+        Submission(kind, screen, person(tx, user), target, values, previewed, initial_values(modal))
+    )
     outbox.changed(tx, "home", user)
     if target.back and target.respond:
         outbox.post(tx, read_view(target.back), Address(Via.REPLACEMENT, user, response_url=target.respond))

@@ -183,7 +183,74 @@ async def test_an_edit_never_overwrites_a_change_made_meanwhile(world):
     await world.goal()
     await world.command("edit")
     await world.goal(name="From the folder")
-    assert "changed while" in (await world.submit())["name"]
+    assert "changed while" in (await world.submit({"Name": "From the form"}))["name"]
+    assert await world.submit({"Name": "Substack", "Unit": "readers"}) == {}
+    assert "From the folder" in window(world).shown
+
+
+async def test_a_metrics_form_keeps_what_was_changed_meanwhile(world):
+    await world.goal()
+    await open_metrics(world)
+    await world.choose(window(world), "Edit")
+    await world.goal(metrics={"subscribers": {"unit": "readers"}})
+    assert await world.submit({"Target": "9", "shape": "Always keep within it"}) == {}
+    assert "9 readers" in window(world).shown
+
+
+async def test_the_edit_form_joins_its_changes_with_those_made_under_all_metrics(world):
+    await world.command("new")
+    await world.submit(NEW | {"Target": "7500", "by": "2027-03-31"})
+    await open_metrics(world)
+    await world.choose(window(world), "Edit")
+    assert await world.submit({"Target": "8000"}) == {}
+    world.slack.close_modal(ANA)
+    assert "changed while" in (await world.submit({"Target": "9000"}))["target"]
+    assert await world.submit({"Target": "7500", "Name": "Letter", "Unit": "readers"}) == {}
+    await world.command("edit")
+    assert all(each in window(world).shown for each in ("\nLetter\n", "Reach 8,000 readers", "\n8000\n"))
+
+
+@pytest.mark.parametrize("removed", [False, True])
+async def test_the_edit_form_stays_with_its_metric_when_another_is_made_primary(world, removed):
+    letter = await world.goal(metrics={"subscribers": {}, "opens": {"unit": "%"}})
+    await open_metrics(world)
+    await world.choose(window(world), "Make primary")
+    if removed:
+        await world.choose(window(world), "Remove")
+    world.slack.close_modal(ANA)
+    errors = await world.submit({"Name": "Letter", "Unit": "readers"})
+    assert list(errors) == ["unit"] * removed
+    if removed:
+        assert await world.submit({"Unit": ""}) == {}
+    else:
+        assert "5 readers" in (await world.command("report substack subscribers=5")).shown
+    assert (await world.command("report substack 41")).shown == Mentions("41%", "Letter")
+    assert (await letter.status())["value"] == 41
+
+
+@pytest.mark.parametrize("word", ["new", "edit substack"])
+async def test_no_form_gives_two_goals_one_name(world, word):
+    await world.goal()
+    await world.goal("letter", name="Weekly letter")
+    await world.command(word)
+    given = NEW if word == "new" else {}
+    assert "already called" in (await world.submit(given | {"Name": "weekly  Letter!"}))["name"]
+    assert await world.submit({"Name": "Monthly letter"}) == {}
+
+
+async def test_goals_that_their_folders_gave_one_name_can_still_be_edited(world):
+    await world.goal(name="Twin")
+    await world.goal("letter", name="Twin")
+    await world.command("edit letter")
+    assert await world.submit({"Unit": "readers"}) == {}
+
+
+async def test_a_new_goals_number_can_have_a_unit(world):
+    await world.command("new")
+    await world.submit(NEW | {"number": "Revenue", "Unit": "$", "Target": "7500", "by": "2027-03-31"})
+    assert "$1,200" in (await world.command("report substack revenue=1200")).shown
+    await world.command("edit")
+    assert "Reach $7,500 by 31 March 2027." in window(world).shown
 
 
 async def test_a_metric_is_added_made_primary_and_removed(world):

@@ -182,4 +182,5 @@ async def test_an_edit_never_overwrites_a_source_applied_meanwhile(site, world):
     await world.goal()
     await world.command("edit")
     await world.goal(metrics={"subscribers": {"source": {"csv": site.serve("open/leads.csv", LEADS)}}})
-    assert "changed while" in (await world.submit())["name"]
+    assert await world.submit({"Name": "Letter"}) == {}
+    assert (await metric(world)).source.address.endswith("leads.csv")
