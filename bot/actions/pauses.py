@@ -20,7 +20,7 @@ def pause(tx: Session, workflow: Workflow, length: timedelta | None, person: str
     workflow.paused_at = workflow.paused_at or clock.now()
     workflow.paused_until = clock.now() + length if length else None
     launches.stop(tx, workflow, "the goal was paused")
-    for_how_long = f" for {phrases.span(length)}" if length else ""
+    for_how_long = f" for {phrases.exact_span(length)}" if length else ""
     log.record(tx, workflow, f"Paused the goal{for_how_long}", person=person)
 
 

@@ -73,7 +73,7 @@ def _snooze(
 ) -> None:
     for alarm in alarms:
         alarm.snoozed_until, alarm.escalate_at = clock.now() + length, None
-    snoozed = f"Snoozed {phrases.counted(len(alarms), 'alarm')}{whose} for {phrases.span(length)}"
+    snoozed = f"Snoozed {phrases.counted(len(alarms), 'alarm')}{whose} for {phrases.exact_span(length)}"
     log.record(tx, workflow, snoozed, person=person)
 
 

@@ -58,9 +58,16 @@ def span(length: timedelta) -> str:
 
 
 def exact_span(length: timedelta) -> str:
-    """Writes a length of time in the largest unit that loses nothing."""
+    """Writes a length of time that someone chose, and so loses nothing: "60 hours", "2 days and 1 minute"."""
     seconds = round(length.total_seconds())
-    return next(counted(seconds // size, unit) for size, unit in _UNITS if seconds % size == 0)
+    size, unit = next((size, unit) for size, unit in _UNITS if seconds % size == 0)
+    if seconds // size < 1_000:
+        return counted(seconds // size, unit)
+    parts = []
+    for size, unit in _UNITS:
+        whole, seconds = divmod(seconds, size)
+        parts += [counted(whole, unit)] * bool(whole)
+    return listed(parts)
 
 
 def ago(moment: datetime) -> str:

@@ -88,7 +88,7 @@ def _lateness(days: Days, metric: MetricSpec, timezone: str, *, is_new: bool) ->
     gaps = [later - earlier for (earlier, _), (later, _) in pairwise(days[-RECENT_GAPS:])]
     if gaps and (gap := median_low(gaps)) > fresh_for:
         mend = "say below how often there is a new one" if is_new else "let a reading stay fresh for longer"
-        late = f"I would call one late after {phrases.span(fresh_for)}"
+        late = f"I would call one late after {phrases.exact_span(fresh_for)}"
         yield f"Its figures are {phrases.span(gap)} apart, but {late}; {mend}."
     elif clock.start_of(days[-1][0] + clock.DAY, timezone) + fresh_for <= clock.now():
         yield "It ends too long ago to give today’s status, which takes a fresh reading."

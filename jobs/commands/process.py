@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import cast
 
 from bot.config.settings import Settings
-from bot.lib.phrases import span, trimmed
+from bot.lib.phrases import exact_span, trimmed
 from bot.runs.step_orders import StepOrder, StepResult
 from jobs.commands import confinement
 from jobs.commands.environment import prepare
@@ -95,7 +95,7 @@ async def run_step(
     elif ended:
         status, error = RunStatus.INTERRUPTED, "it was stopped"
     else:
-        status, error = RunStatus.FAILED, f"it ran past its limit of {span(order.time_limit)}"
+        status, error = RunStatus.FAILED, f"it ran past its limit of {exact_span(order.time_limit)}"
     return StepResult(
         status,
         error,

@@ -75,7 +75,7 @@ async def test_pause_and_resume(world, place):
 async def test_snooze_keeps_an_alarm_out_of_the_daily_message(world, place):
     await world.goal(no_run_after="off")
     await world.wait(days=3, step=timedelta(days=1))
-    assert (await tell(world, place, "snooze GOAL 3d")).shown == Mentions("snoozed", "3 days")
+    assert (await tell(world, place, "snooze GOAL 60h")).shown == Mentions("snoozed", "60 hours")
     world.news()
     await world.wait(days=1)
     assert world.news() == []
@@ -241,3 +241,12 @@ async def test_in_a_thread_its_own_metric_wins_over_a_goal_of_that_name(world):
     await world.goal("signups")
     await world.say("report signups 5", user=BEN, thread=await bound_thread(world))
     assert await values(letter, "signups") == [5]
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"), [("60h", "60 hours"), ("150m", "150 minutes"), ("2d 30m", "2 days and 30 minutes")]
+)
+async def test_a_length_that_was_typed_is_answered_and_logged_unrounded(world, typed, said):
+    await world.goal()
+    assert f"for {said}" in (await world.command(f"pause substack {typed}")).shown
+    assert f"for {said}" in (await world.command("log substack")).shown

@@ -97,7 +97,7 @@ def _wait_on(tx: Session, workflow: Workflow, launch: Launch, remote_step: Remot
     else:
         silent = "its end was not reported" if remote_step.confirmed else "its start was not confirmed"
         down = " (I was down for part of that time)" * bool(uptime.outages_since(tx, remote_step.sent_at))
-        give_up(tx, remote_step, f"it is stuck: {silent} within {phrases.span(order.time_limit)}{down}")
+        give_up(tx, remote_step, f"it is stuck: {silent} within {phrases.exact_span(order.time_limit)}{down}")
 
 
 def _deadline(tx: Session, run: Run, remote_step: RemoteStep, order: StepOrder) -> datetime:

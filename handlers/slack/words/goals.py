@@ -62,14 +62,13 @@ def retract(call: Call) -> View:
 def snooze(call: Call) -> View:
     length: timedelta = call.argument or clock.DAY
     ledger.snooze(call.tx, call.goal, length, call.who.id)
-    return call.say(
-        f"{call.goal.name}’s alarms are snoozed for {phrases.span(length)}. A new one still reaches you."
-    )
+    snoozed = f"{call.goal.name}’s alarms are snoozed for {phrases.exact_span(length)}"
+    return call.say(f"{snoozed}. A new one still reaches you.")
 
 
 def pause(call: Call) -> View:
     pauses.pause(call.tx, call.goal, call.argument, call.who.id)
-    until = f"for {phrases.span(call.argument)}" if call.argument else "until you say `resume`"
+    until = f"for {phrases.exact_span(call.argument)}" if call.argument else "until you say `resume`"
     spec = spec_of(call.goal)
     here = any(step.startable for step in spec.steps.values())
     work = " I start no runs." if here else ""
