@@ -49,6 +49,8 @@ class Chart:
     today: date
     # Each value is one day's amount, which bars show better than a line.
     amounts: bool
+    # It leaves out earlier days that were measured.
+    has_earlier: bool
 
     def label(self, day: date) -> str:
         return day_label(day, self.first, self.last)
@@ -95,7 +97,10 @@ def chart(name: str, metric: MetricSpec, series: Series, frame: Frame, most_poin
     ]
     title = phrases.trimmed(title_of(name, metric), LONGEST_TITLE)
     names = _value_name(metric), _target_name(metric)
-    return Chart(title, *names, points, path, first, last, frame.today, amounts)
+    # A running total begins where its target does, and so leaves nothing out.
+    is_total = metric.kind is Kind.COUNT and bool(frame.by)
+    has_earlier = bool(figures) and series[0][0] < figures[0][0] and not is_total
+    return Chart(title, *names, points, path, first, last, frame.today, amounts, has_earlier)
 
 
 def _shown_from(metric: MetricSpec, frame: Frame, newest: date) -> date:
