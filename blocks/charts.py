@@ -13,6 +13,8 @@ MOST_IN_A_MESSAGE = 2
 FEWEST_ON_A_PATH = 5
 BARS = "▁▂▃▄▅▆▇█"
 GAPS = "Days with no reading are left out"
+EARLIER = "Earlier days are left out"
+EARLIER_AND_GAPS = "Earlier days and unmeasured ones are left out"
 
 
 def drawn(chart: Chart | None) -> list[Json]:
@@ -24,6 +26,8 @@ def drawn(chart: Chart | None) -> list[Json]:
     lines = {chart.value_name: [point.value for point in points]} | aims
     # Slack spaces its points evenly and cannot break a line.
     caption = GAPS if any(point.after_gap for point in points[1:]) else ""
+    if chart.has_earlier or len(points) < len(chart.points):
+        caption = EARLIER_AND_GAPS if caption else EARLIER
     # It would draw a limit as a second row of bars.
     kind = "bar" if chart.amounts and not aims else "line"
     return [chart_block(chart.title, kind, labels, lines, caption)]

@@ -4,7 +4,7 @@ from blocks import status
 from blocks.actions import Action, Target
 from blocks.kit import Drawn, actions, button, context, given, notice, option, section, select
 from blocks.replies import MOST_IN_A_MENU
-from blocks.text import Json, literal, mention
+from blocks.text import Json, escaped, literal, mention
 from bot.imports import sentences
 from bot.imports.choices import Choice, Question
 from bot.imports.extract import Extract
@@ -70,14 +70,20 @@ def unreadable(offered: Import, why: str) -> Drawn:
 
 
 def stored(workflow: Workflow, offered: Import, receipt: Receipt, *, for_owner: bool) -> Drawn:
+    if not receipt.tally.stored:
+        return notice(
+            f"Nothing new for {workflow.name}: it already has all of {offered.name}, {receipt.extent}."
+        )
     said = f"Imported {offered.name} into {workflow.name}"
     details = literal(f"{receipt.extent}. {sentences.effect(receipt.tally)}".strip())
     warning = "Its readings stop counting, and any that it replaced count again."
-    undo = button("Undo", Action.IMPORT_UNDO, _target(offered), ask=warning) if receipt.tally.stored else None
+    undo = button("Undo", Action.IMPORT_UNDO, _target(offered), ask=warning)
+    whole = sentences.whole_chart(workflow, receipt.metric, receipt.first_day)
     blocks = [
         section(f"*{literal(said)}*\n{details}", undo),
         *_outside_target(workflow, offered, receipt, for_owner=for_owner),
         section(status.headline(workflow)),
+        *([context(escaped(whole))] if whole else []),
         _by(offered, "Imported"),
     ]
     return Drawn(f"{said}: {receipt.extent}.", blocks)

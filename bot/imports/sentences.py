@@ -5,6 +5,7 @@ from datetime import date
 from bot.imports.extract import Extract
 from bot.imports.merge import Tally, later_start
 from bot.lib import clock, phrases
+from bot.lib.durations import LONGEST
 from bot.metrics.readings import labels
 from bot.metrics.status.freshness import fresh_for
 from bot.spec import MetricSpec
@@ -12,6 +13,8 @@ from bot.workflows.queries import spec_of, unit_of
 from storage.tables import Workflow
 
 AT_EACH_END = 3
+# Slack draws no more points.
+ALWAYS_CHARTED = 20
 
 
 def extent(extract: Extract) -> str:
@@ -65,6 +68,15 @@ def outside_target(workflow: Workflow, metric: str, first_day: date) -> str:
     if not (start := later_start(workflow, metric, first_day)):
         return ""
     return f"The target adds up from {phrases.full_day(start)}, so the days before that are not in its total."
+
+
+def whole_chart(workflow: Workflow, metric: str, first_day: date) -> str:
+    """Says how to see a long history, of which a status draws only a part."""
+    days = (clock.today(workflow.timezone) - first_day).days + 1
+    if days <= ALWAYS_CHARTED:
+        return ""
+    command = f"/pulse chart {workflow.slug} {metric} {min(days, LONGEST.days)}d"
+    return f"A status may chart only the newest days; `{command}` goes further back."
 
 
 def remarks(workflow: Workflow, extract: Extract, tally: Tally) -> list[str]:

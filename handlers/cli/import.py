@@ -92,4 +92,6 @@ def _told(workflow: Workflow, extract: Extract, tally: merge.Tally, dry_run: boo
             f"To count them, give the metric `from: {first_day}` in workflow.yml, "
             f"or have its owner set that date with `/pulse edit {workflow.slug}`."
         )
-    return "\n".join(lines)
+    if tally.stored and not dry_run:
+        lines.append(sentences.whole_chart(workflow, extract.metric, first_day))
+    return "\n".join(filter(None, lines))

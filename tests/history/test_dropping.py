@@ -224,3 +224,21 @@ async def test_a_missing_scope_is_named_and_the_file_can_be_tried_again(world):
     assert "/pulse doctor" in message.shown
     await world.click(message, "Try again")
     assert "Import" in message.buttons
+
+
+async def test_a_second_preview_of_one_file_does_not_claim_to_have_imported_it(world):
+    letter = await world.goal()
+    first, second = await drop(world, WEEK), await drop(world, WEEK)
+    for preview in (first, second):
+        await world.click(preview, "Import")
+    assert second.shown == Mentions("Nothing new", "stats.csv", "8 days")
+    assert ("Imported" in second.shown + second.text, second.buttons) == (False, [])
+    assert len(await counted(letter)) == 8
+
+
+async def test_a_long_import_says_that_the_status_charts_less_and_how_to_see_it_all(world):
+    await world.goal(metrics={"subscribers": {"target": 9000, "by": "2027-06-30"}})
+    receipt = await imported(world, export(range(6000, 6180)))
+    assert "/pulse chart substack subscribers 180d" in receipt.shown
+    assert "Earlier days are left out" in str((await world.command("status substack")).blocks)
+    assert "since 9 July" in (await world.command("chart substack subscribers 180d")).shown
