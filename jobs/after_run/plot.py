@@ -15,6 +15,7 @@ DOT_SPACING = 3
 WIDEST_BAR = 8
 # Values closer than this share of their size are drawn as one level.
 FINEST = 1e-7
+ABBREVIATIONS = {1e12: "T", 1e9: "B", 1e6: "M"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def plot(chart: Chart) -> Plot:
         zero=y(0),
         path=[(x(day), y(value)) for day, value in chart.path],
         today=x(chart.today) if chart.first < chart.today < chart.last else None,
-        value_ticks=[(y(tick), phrases.number(tick, 10)) for tick in ticks],
+        value_ticks=[(y(tick), _label(tick, ticks[1] - ticks[0])) for tick in ticks],
         day_ticks=[(x(day), chart.label(day)) for day in sorted({chart.first, *middle, chart.last})],
     )
 
@@ -76,6 +77,12 @@ def _unbroken(marks: list[Mark]) -> list[list[Mark]]:
             lines.append([])
         lines[-1].append(mark)
     return lines
+
+
+def _label(tick: float, step: float) -> str:
+    """Drops the zeros that all ticks end in, which on a phone would leave no room for the chart."""
+    size = next((each for each in ABBREVIATIONS if tick and each <= step), 1)
+    return phrases.number(tick / size, 10) + ABBREVIATIONS.get(size, "")
 
 
 def _ticks(values: list[float]) -> list[float]:

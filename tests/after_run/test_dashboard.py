@@ -10,9 +10,23 @@ from tests.world import DEV
 
 # Every mark and label of the chart is within the card that holds it.
 STRAYS = """() => [...document.querySelectorAll('svg *:not(svg)')].filter(mark => {
+    if (!mark.getClientRects().length) return false
     const box = mark.getBoundingClientRect(), card = mark.closest('section').getBoundingClientRect()
     return box.left < card.left || box.right > card.right || box.top < card.top || box.bottom > card.bottom
 }).map(mark => mark.outerHTML)"""
+OVERPRINTED = """() => {
+    const labels = [...document.querySelectorAll('svg text')].filter(label => label.getClientRects().length)
+    const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom
+    return labels.flatMap((a, place) => labels.slice(place + 1)
+        .filter(b => meet(a.getBoundingClientRect(), b.getBoundingClientRect()))
+        .map(b => [a.textContent, b.textContent]))
+}"""
+# The table's cells, and the headings' words, that take more than one line.
+BROKEN = """() => [...document.querySelectorAll('td, th')].filter(cell => {
+    const words = document.createRange()
+    words.selectNodeContents(cell)
+    return words.getClientRects().length > (cell.matches('th') ? cell.textContent.split(' ').length : 1)
+}).map(cell => cell.textContent)"""
 
 
 async def test_the_page_has_the_status_metrics_alarms_focus_and_runs(world, page):
@@ -105,11 +119,13 @@ async def test_every_shape_of_chart_fits_a_phone(world, page):
         ({"kind": "count", "target": 40, "per": "month"}, [2, 0, 3, 1]),
         ({"kind": "count", "target": 5, "keep": True}, [-3, 0, 8, 1]),
         ({"kind": "rate", "target": 300, "keep": True, "direction": "down"}, [300]),
+        ({"target": 2_500_000, "by": "2028-03-31"}, [1_234_567.25, 1_235_000, 1_236_000]),
+        ({"target": 9, "by": "2028-03-31"}, [1, 2]),
+        ({"kind": "count", "target": 1e15, "by": "2027-01-05", "from": "2025-12-01"}, [1.23456e12] * 3),
         ({}, [0]),
         ({}, [1e15, 1e15]),
         ({}, [0.00001, 0.00002]),
     ]
-    await page.set_viewport_size({"width": 320, "height": 640})
     for number, (metric, values) in enumerate(shapes):
         letter = await nightly(world, "publish", slug=f"shape{number}", metrics={"subscribers": metric})
         await letter.history(values)
@@ -117,5 +133,8 @@ async def test_every_shape_of_chart_fits_a_phone(world, page):
         await page.goto(dashboard(world, slug=f"shape{number}").as_uri())
         assert await page.locator("td:first-child").count() == len(values)
         assert await page.locator("circle, rect").count() > 0
-        assert await page.evaluate(STRAYS) == []
-        assert await page.evaluate("document.documentElement.scrollWidth") == 320
+        await page.click("summary")
+        for width in (320, 412, 540):
+            await page.set_viewport_size({"width": width, "height": 640})
+            assert [await page.evaluate(each) for each in (STRAYS, OVERPRINTED, BROKEN)] == [[], [], []]
+            assert await page.evaluate("document.documentElement.scrollWidth") == width

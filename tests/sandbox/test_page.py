@@ -234,3 +234,21 @@ async def test_a_chart_is_drawn_and_its_words_stay_text(tab, client):
     await expect(tab.get_by_role("img", name="Sales").locator("polyline")).to_have_count(2)
     await expect(tab.get_by_text("<b>Aim</b>", exact=True)).to_be_visible()
     await expect(tab.get_by_role("img", name="Refunds").locator("rect").last).to_be_visible()
+
+
+# The page, and each part of it that can scroll, if that is wider than it has room for.
+SCROLLS_SIDEWAYS = """() => [...document.querySelectorAll('*')].filter(part =>
+    (part === document.documentElement || ['auto', 'scroll'].includes(getComputedStyle(part).overflowX))
+    && part.scrollWidth > part.clientWidth
+).map(part => part.className || part.tagName)"""
+
+
+async def test_on_a_phone_nothing_scrolls_sideways_and_messages_have_the_whole_width(client, tab):
+    await tab.set_viewport_size({"width": 320, "height": 640})
+    posted = await post(client, section("https://example.com/" + "long" * 30), chart())
+    await post(client, section("Yes"), chart(), thread_ts=posted["ts"])
+    for link, pane in (("#goals", "main"), ("1 reply", ".thread"), ("Home", "main")):
+        await tab.get_by_role("link", name=link).first.click()
+        await expect(tab.locator(pane)).to_be_visible()
+        assert await tab.evaluate(SCROLLS_SIDEWAYS) == []
+        assert await tab.evaluate("pane => document.querySelector(pane).offsetWidth", pane) == 320
