@@ -194,7 +194,8 @@ async def test_a_metrics_form_keeps_what_was_changed_meanwhile(world):
     await world.choose(window(world), "Edit")
     await world.goal(metrics={"subscribers": {"unit": "readers"}})
     assert await world.submit({"Target": "9", "shape": "Always keep within it"}) == {}
-    assert "9 readers" in window(world).shown
+    assert "the floor of 9" in window(world).shown
+    assert "5 readers" in (await world.command("report substack 5")).shown
 
 
 async def test_the_edit_form_joins_its_changes_with_those_made_under_all_metrics(world):

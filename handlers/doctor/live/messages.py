@@ -22,8 +22,8 @@ async def probe(visit: Visit) -> list[Finding]:
     user, found, image_id = await visit.admin(), [], None
     try:
         image_id = await upload(visit, "Images", "pulse-doctor.png", samples.PNG)
-    except Stopped as stop:
-        found.append(stop.finding)
+    except Stopped as no_image:
+        found.append(no_image.finding)
     kinds = in_use(visit, samples.blocks(user, image_id))
     if together := await _refusal_of(visit, [block for each in kinds.values() for block in each]):
         alone = {kind: stop for kind, blocks in kinds.items() if (stop := await _refusal_of(visit, blocks))}

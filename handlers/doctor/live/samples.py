@@ -26,7 +26,7 @@ def blocks(user_id: str, image_id: str | None = None) -> dict[str, list[Json]]:
     button = kit.button("A button", Action.TURN, Target(), style="primary", ask="It does nothing.") | _INERT
     menu = kit.menu({"A choice": Action.TURN}, Target()) | _INERT
     select = kit.select(Action.TURN, "A list", [kit.option("One", "one", "The first")]) | _INERT
-    lines = {"Measured": [1, 2.5], "Target": [3, 3]}
+    lines = {"Measured": [1.0, 2.5], "Target": [3.0, 3.0]}
     elements = [
         inputs.text("Words", "An example", lines=True),
         inputs.choice(options, "one"),
