@@ -9,8 +9,8 @@ from blocks.text import Json, ago, mention
 from bot.lib import clock
 
 CHART, IMAGE, INPUT, MARKDOWN = charts.TYPE, "image", "input", "markdown"
-# Slack takes these only in a message, and Pulse puts inputs in no Home.
-NOT_IN_HOME = (MARKDOWN, IMAGE, INPUT)
+# Slack takes no markdown block in Home, and Pulse puts no input there.
+NOT_IN_HOME = (MARKDOWN, INPUT)
 # One pixel.
 PNG = b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
