@@ -142,7 +142,7 @@ def compared(small: Rig, large: Rig) -> list[Figure]:
         figures.append(
             Figure(what, f"{ratio:.1f} times {ms(python)}", "6 times `python -c pass`", ratio <= 6)
         )
-    return figures
+    return figures + commands.against_their_aims(large)
 
 
 async def main(folder: Path, length: Length, seed: int) -> None:

@@ -2,11 +2,14 @@
 
 import asyncio
 import json
+import sqlite3
 import sys
+from contextlib import closing
 
 from benchmarks.speed import calls
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.stores import MAIN
+from benchmarks.speed.tables import Figure, usual
 from bot.lib import clock
 from tests.world import ANA
 
@@ -14,6 +17,13 @@ BARE_PYTHON = "CLI: python -c pass"
 REPORT, RUN = "CLI: report", "CLI: run"
 # The reports are held to a ratio, so they are timed more often.
 REPORTS_A_ROUND = 5
+# In seconds, on the large store.
+AIMS = {
+    "backup": 3,
+    "restore": 6,
+    **dict.fromkeys(("init", "apply", "token", "export", "log", "doctor"), 0.5),
+    **dict.fromkeys(("try, a year from SQLite", "import, a year"), 0.5),
+}
 
 
 async def pulse(rig: Rig, *words: str, name: str = "", read: bool = False, **env: str) -> None:
@@ -105,11 +115,22 @@ async def _try_a_year(rig: Rig, slug: str) -> None:
 async def on_the_whole_store(rig: Rig) -> None:
     """These are timed once."""
     await pulse(rig, "backup", "pulse.backup")
+    # A backup that is restored is seldom new, and every owner is then told of what was forgotten.
+    with closing(sqlite3.connect(rig.folder / "pulse.backup")) as backup, backup:
+        backup.execute("update lastseen set at = datetime(at, '-5 hours') || '.000000'")
     await pulse(rig, "restore", "pulse.backup", PULSE_HOME=str(rig.folder / "restored"))
     await pulse(rig, "purge", "shop", "--yes")
     with rig.timed("CLI: demo, until it listens"):
         demo = await rig.machine.demo()
     await demo.stop()
+
+
+def against_their_aims(rig: Rig) -> list[Figure]:
+    took = {name: usual(rig, f"CLI: {name}") for name in AIMS}
+    return [
+        Figure(f"`pulse` {name}", f"{took[name]:.2f} s", f"{aim} s", took[name] <= aim)
+        for name, aim in AIMS.items()
+    ]
 
 
 PARTS = (of_a_workflow, of_the_operator)
