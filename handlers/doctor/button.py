@@ -1,6 +1,6 @@
 """The button that `pulse doctor --live` waits on. Whichever process hears its click notes it in the store."""
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from blocks.kit import plain
 from blocks.text import Json
@@ -34,7 +34,7 @@ async def respond(services: Services, body: Json) -> None:
 def trigger_of(tx: Session, user_id: str, nonce: str) -> str | None:
     """The trigger of that person's click, once there has been one. It opens a window for three seconds."""
     prefix = _prefix(user_id, nonce)
-    key = tx.exec(select(Incoming.key).where(col(Incoming.key).between(prefix, f"{prefix}~"))).first()
+    key = tx.exec(select(Incoming.key).where(Incoming.key > prefix, Incoming.key < f"{prefix}~")).first()
     return key and key.removeprefix(prefix)
 
 

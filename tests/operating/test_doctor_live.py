@@ -107,8 +107,8 @@ async def test_it_acknowledges_nobodys_message_and_gives_way_to_a_server_that_st
         await slack.say(BEN, slack.dm(BEN), "help")
     slack.delivery.ack_seconds = 30
     await machine.serve()
-    await slack.until(lambda: slack.delivery.sockets.open not in ([], [own]), PATIENCE)
-    assert own not in slack.delivery.sockets.open
+    # Far sooner than the doctor would stop waiting.
+    await slack.until(lambda: slack.delivery.sockets.open and own not in slack.delivery.sockets.open)
     await slack.redeliver()
     await slack.until(lambda: len(dm(slack, BEN)) == 2, PATIENCE)
     await click(machine)
