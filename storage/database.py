@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from contextvars import Context
-from dataclasses import dataclass, field
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL
 from sqlmodel import Session
@@ -16,24 +15,14 @@ from storage.changes import Follow, TrackedSession
 from storage.engine import Place, connect, in_transaction, migrate
 from storage.postgres import Unreachable
 from storage.signals import Signals, signalled
-from storage.tables.replicas import Lease
+from storage.write_queue import Write, WriteQueue
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-WRITES_PER_COMMIT = 64
+# A commit takes no further write after this long, since a click may be waiting for the next.
+COMMIT_SECONDS = 0.01
 RETRY_SECONDS = 0.5
-
-
-@dataclass
-class _Write:
-    work: Callable[[Session], Any]
-    done: asyncio.Future[Any]
-    lease: Lease | None
-    begun: bool = False
-    result: Any = None
-    error: BaseException | None = None
-    signals: set[str] = field(default_factory=set)
 
 
 class Database:
@@ -50,7 +39,7 @@ class Database:
         self._reading = connect(place, revision, writing=False)
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(2, "database-reader")
-        self._waiting: list[_Write] = []
+        self._waiting = WriteQueue()
         self._committing: asyncio.Task[None] | None = None
 
     @contextmanager
@@ -69,6 +58,8 @@ class Database:
         """Rewrites a SQLite file and its log, in which deleted rows would otherwise stay."""
         if not self.shared:
             with closing(self._writing.raw_connection()) as connection:
+                # The copy that it makes is as large as the store.
+                connection.cursor().execute("PRAGMA temp_store = FILE")
                 connection.cursor().execute("VACUUM")
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -90,8 +81,8 @@ class Database:
         """Runs the work, and returns once it is on disk. If it raises, nothing of it is stored."""
         while True:
             done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-            write = _Write(lambda tx: _call(work, tx, *args, **kwargs), done, leases.held.get())
-            self._waiting.append(write)
+            write = Write(lambda tx: _call(work, tx, *args, **kwargs), done, leases.held.get())
+            self._waiting.add(write)
             if self._committing is None or self._committing.done():
                 self._committing = asyncio.create_task(self._commit_waiting(), context=Context())
             try:
@@ -116,13 +107,15 @@ class Database:
         self._writing.dispose()
 
     async def _commit_waiting(self) -> None:
-        while batch := self._waiting[:WRITES_PER_COMMIT]:
-            del self._waiting[:WRITES_PER_COMMIT]
+        loop = asyncio.get_running_loop()
+        while batch := await self._waiting.next_turn():
             failure = None
             try:
-                await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, batch)
+                await loop.run_in_executor(self._writer, self._commit, batch, loop.time)
+                batch = [write for write in batch if write.begun]
             except Exception as error:
                 failure = error
+            self._waiting.remove(batch)
             self.signals.committed({topic for write in batch for topic in write.signals})
             for write in batch:
                 if write.done.cancelled():
@@ -132,8 +125,9 @@ class Database:
                 else:
                     write.done.set_result(write.result)
 
-    def _commit(self, batch: list[_Write]) -> None:
+    def _commit(self, batch: list[Write], seconds: Callable[[], float]) -> None:
         with self._writing.begin() as connection:
+            full_at = seconds() + COMMIT_SECONDS
             for write in batch:
                 tx = TrackedSession(connection, self._follow)
                 write.begun = True
@@ -150,6 +144,8 @@ class Database:
                     if not in_transaction(connection):
                         raise
                     write.error = error
+                if seconds() > full_at:
+                    break
 
 
 def _is_being_stopped() -> bool:

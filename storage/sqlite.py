@@ -8,6 +8,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 PRAGMAS = ("busy_timeout = 15000", "journal_mode = WAL", "synchronous = FULL")
 # Each commit empties a reader's cache, so a larger one would only hold memory.
 READING = ("query_only = on", "cache_size = -256")
+# A savepoint's copies of pages stay out of files, and a page that changes often is checkpointed less often.
+WRITING = ("temp_store = MEMORY", "wal_autocheckpoint = 4000")
 
 
 def connect(path: Path, *, writing: bool, foreign_keys: bool = True) -> Engine:
@@ -18,7 +20,7 @@ def connect(path: Path, *, writing: bool, foreign_keys: bool = True) -> Engine:
     def configure(connection: SqliteConnection, _record: object) -> None:
         # The driver's own BEGIN comes too late for savepoints and for reads.
         connection.isolation_level = None
-        for pragma in (*PRAGMAS, f"foreign_keys = {foreign_keys}", *(() if writing else READING)):
+        for pragma in (*PRAGMAS, f"foreign_keys = {foreign_keys}", *(WRITING if writing else READING)):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
