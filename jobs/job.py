@@ -55,6 +55,8 @@ class Job:
     # The work gets a list of up to this many keys. It is one write, which checks that they are due and so
     # needs no lease.
     batch: int = 0
+    # While it has a full batch to do, the other jobs' writes give way.
+    urgent: bool = False
     suits: Fitness | None = None
 
     @property

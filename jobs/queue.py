@@ -16,6 +16,7 @@ from storage import leases
 from storage.disk import waiting_for_room
 from storage.postgres import Unreachable
 from storage.queries import rows
+from storage.write_queue import Rank, ranked
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +92,8 @@ class Queue:
 
     async def _work_on_all(self, keys: list[object]) -> None:
         try:
-            await self._work(keys)
+            with ranked(Rank.BACKLOG if self.job.urgent and len(keys) == self.job.batch else Rank.JOB):
+                await self._work(keys)
         except Exception:
             # This finds whose fault it is, and logs it.
             for key in keys:
@@ -118,7 +120,7 @@ class Queue:
 
     async def _work_on(self, key: object) -> None:
         try:
-            with waiting_for_room(self.job.slow or self.job.sends):
+            with waiting_for_room(self.job.slow or self.job.sends), ranked(Rank.JOB):
                 await self._work_alone(key)
             self._failing.pop(key, None)
         except Exception as error:

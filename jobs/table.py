@@ -95,7 +95,7 @@ JOBS = (
         restored.keep,
         suits=_this_machine(placement.has_its_folder),
     ),
-    Job("watch", Workflow.alarms_due_at, _survey, restored.keep, batch=refresh.ALARMS_AT_ONCE),
+    Job("watch", Workflow.alarms_due_at, _survey, restored.keep, batch=refresh.ALARMS_AT_ONCE, urgent=True),
     Job("status", Workflow.status_due_at, _survey, restored.keep, batch=refresh.STATUSES_AT_ONCE),
     Job("digest", Digest.due_at, _write(digest.send_due), restored.skip_digests),
     Job("daily", Workflow.daily_due_at, _write(daily.check), restored.skip_daily_messages),
