@@ -4,6 +4,7 @@ import json
 from datetime import datetime, timedelta
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from bot.lib import clock, phrases
@@ -14,7 +15,7 @@ from bot.wakeups.model_availability import has_model, is_thinking, make_due, why
 from bot.workflows import log
 from bot.workflows.queries import latest_review, spec_of
 from pulse.errors import Conflict, Refusal
-from storage.queries import count, first, insert
+from storage.queries import count, first, insert, rows
 from storage.tables import (
     Concern,
     Conversation,
@@ -38,6 +39,9 @@ WORKING = "Looking into it…"
 MODEL_DOWN = (
     "I cannot reach the model just now. I have kept your message, and will answer here when it is back. "
     "Commands still work."
+)
+_FOR_FAILURES = select(Wakeup.id).where(
+    Wakeup.workflow_id == bindparam("workflow"), Wakeup.at > bindparam("since"), col(Wakeup.for_failure)
 )
 
 
@@ -200,11 +204,13 @@ def run_failed(
     tx: Session, workflow: Workflow, run: Run, address: str | None = None, plain: str | None = None
 ) -> bool:
     """Has the agent look into a failed run. False if it gets no turn."""
-    if not _attends(tx, workflow) or run.ended_at is None or run.ended_at < clock.now() - clock.DAY:
+    since = clock.now() - clock.DAY
+    if run.ended_at is None or run.ended_at < since:
         return False
-    if address is None and run.route in (workflow.paused_routes or ()):
+    # The cheapest check comes first, since failures can come in floods.
+    if len(rows(tx, _FOR_FAILURES, workflow=workflow.id, since=since)) >= FAILED_RUN_TURNS_A_DAY:
         return False
-    if _recent(tx, workflow, clock.DAY, col(Wakeup.for_failure)) >= FAILED_RUN_TURNS_A_DAY:
+    if not _attends(tx, workflow) or (address is None and run.route in (workflow.paused_routes or ())):
         return False
     how = "failed" if run.status is RunStatus.FAILED else "was interrupted"
     text = f"Run {run.id} of {run.route or 'the workflow'} {how}: {quoted(run.error)}"

@@ -15,6 +15,7 @@ from storage.tables import Conversation, ModelState, Turn, Wakeup, Workflow
 NO_KEY = (
     "With ANTHROPIC_API_KEY set, I could talk this through, check the goal daily and recommend what to do."
 )
+_STATE = select(ModelState)
 
 
 def arrive(tx: Session, settings: Settings) -> None:
@@ -72,7 +73,7 @@ def answered(tx: Session) -> None:
 
 
 def model_state(tx: Session) -> ModelState | None:
-    return first(tx, select(ModelState))
+    return tx.exec(_STATE).first()
 
 
 def why_no_model(tx: Session, workflow: Workflow) -> str | None:
