@@ -106,7 +106,8 @@ def by_urgency(query: SelectOfScalar[Workflow]) -> SelectOfScalar[Workflow]:
 
 def look_again(tx: Session, workflow: Workflow) -> None:
     """Has status and alarms judged afresh, once for however many reports arrive together."""
-    workflow.status_due_at = min(workflow.status_due_at or clock.now(), clock.now())
+    if workflow.status_due_at is None or workflow.status_due_at > clock.now():
+        workflow.status_due_at = clock.now()
     look_at_alarms(tx, workflow)
 
 
