@@ -1,53 +1,66 @@
-"""A short cut for writes that come in floods: those that arrive together are one piece of work."""
+"""Writes that come in floods: those that arrive together are one piece of work."""
 
 import asyncio
-import logging
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import Context
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
 
 from storage.database import Database
+from storage.write_queue import Rank, ranked
 
-logger = logging.getLogger(__name__)
 Item = TypeVar("Item")
-MOST_TOGETHER = 200
+Result = TypeVar("Result")
+# A batch is one write, which a click may have to wait for.
+MOST_TOGETHER = 50
 
 
-class Together(Generic[Item]):
-    """Batches writes. `work` says of each item whether it stored it; any other is its sender's to write."""
+class _Waiting(NamedTuple):
+    item: Any
+    size: int
+    done: asyncio.Future[Any]
 
-    def __init__(self, database: Database, work: Callable[[Session, Sequence[Item]], list[bool]]) -> None:
+
+class Together(Generic[Item, Result]):
+    """`work` stores a batch and gives each item's result. If it raises, each item is tried alone."""
+
+    def __init__(self, database: Database, work: Callable[[Session, Sequence[Item]], list[Result]]) -> None:
         self._database = database
         self._work = work
-        self._waiting: list[tuple[Item, asyncio.Future[bool]]] = []
+        self._waiting = deque[_Waiting]()
         self._storing: asyncio.Task[None] | None = None
 
-    async def write(self, item: Item) -> bool:
-        """Stores the item with others, if it can. True once it is on disk."""
-        done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._waiting.append((item, done))
+    async def write(self, item: Item, size: int = 1) -> Result:
+        """Returns once the item is on disk. In a batch, it counts as `size` items."""
+        done: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Waiting(item, size, done))
         if self._storing is None or self._storing.done():
             self._storing = asyncio.create_task(self._store_waiting(), context=Context())
         return await done
 
     async def _store_waiting(self) -> None:
-        while batch := self._waiting[:MOST_TOGETHER]:
-            del self._waiting[:MOST_TOGETHER]
-            stored, failure = [False] * len(batch), None
-            try:
-                stored = await self._database.write(self._work, [item for item, _ in batch])
-            except OperationalError as error:
-                # The commit may have gone through, so writing them again could double them.
-                failure = error
-            except Exception as error:
-                logger.warning("Writes that came together are tried one by one: %s", error)
-            for (_, done), is_stored in zip(batch, stored, strict=True):
-                if done.cancelled():
-                    continue
-                if failure:
-                    done.set_exception(failure)
-                else:
-                    done.set_result(is_stored)
+        while self._waiting:
+            batch = [self._waiting.popleft()]
+            size = batch[0].size
+            while self._waiting and (size := size + self._waiting[0].size) <= MOST_TOGETHER:
+                batch.append(self._waiting.popleft())
+            with ranked(Rank.FLOOD if len(batch) > 1 else Rank.REQUEST):
+                await self._store(batch)
+
+    async def _store(self, batch: list[_Waiting]) -> None:
+        try:
+            results = await self._database.write(self._work, [each.item for each in batch])
+        except Exception as error:
+            # If the database failed, the commit may have gone through, and another try could double them.
+            if len(batch) > 1 and not isinstance(error, OperationalError):
+                await asyncio.gather(*(self._store([each]) for each in batch))
+            for each in batch:
+                if not each.done.done():
+                    each.done.set_exception(error)
+        else:
+            for each, result in zip(batch, results, strict=True):
+                if not each.done.done():
+                    each.done.set_result(result)

@@ -34,7 +34,7 @@ from storage.tables import Workflow
 from storage.tables.workflows import urgency_of
 
 # Each batch is one write, which a click may have to wait for.
-ALARMS_AT_ONCE = 1_000
+ALARMS_AT_ONCE = 120
 STATUSES_AT_ONCE = 4
 
 # These are read only if something asks for them.

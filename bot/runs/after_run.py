@@ -34,13 +34,9 @@ class Outcome:
     reason: str | None = None
 
 
-def has_chores(workflow: Workflow) -> bool:
-    return any(schedule.after for schedule in spec_of(workflow).schedules)
-
-
 def follow(tx: Session, workflow: Workflow, run: Run) -> None:
     """Queues the chores that follow a run. Called once for each run, as it ends."""
-    if workflow.archived_at or not has_chores(workflow):
+    if workflow.archived_at or not any(schedule.after for schedule in spec_of(workflow).schedules):
         return
     asked = {kind for schedule in _schedules_of(tx, workflow, run) for kind in schedule.after}
     for kind in ChoreKind:

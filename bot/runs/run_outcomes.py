@@ -152,4 +152,4 @@ def _text(value: object) -> str:
 
 
 def _folded(word: str) -> str:
-    return re.sub(r"[-_ ]", "", word[:LONGEST_WORD]).lower()
+    return word[:LONGEST_WORD].replace("-", "").replace("_", "").replace(" ", "").lower()

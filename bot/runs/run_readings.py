@@ -42,8 +42,7 @@ def store(
             by_metric.setdefault(report.metric, []).append(report)
     for metric, reports in by_metric.items():
         try:
-            with tx.begin_nested():
-                receipt.remarks += record(tx, workflow, reports, step).warnings
+            receipt.remarks += record(tx, workflow, reports, step).warnings
         except Refusal as refusal:
             receipt.left_out.append(_left_out(metric, refusal))
         else:

@@ -3,17 +3,21 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, select
 
 from bot.lib import phrases
 from bot.spec.bodies import cleaned
 from bot.workflows import log
 from pulse.command_output import MOST_WARNINGS
-from storage.queries import count
+from storage.queries import rows
 from storage.tables import DailyLine, Run, Workflow
 
 LONGEST = 400
 MOST_TOLD = 3
+_ALIKE = select(DailyLine.id).where(
+    DailyLine.workflow_id == bindparam("workflow"), DailyLine.topic == bindparam("topic")
+)
 
 
 def presentable(warnings: Iterable[str]) -> list[str]:
@@ -31,16 +35,16 @@ def keep(run: Run, warnings: Iterable[str]) -> list[str]:
     return new
 
 
-def warn(tx: Session, workflow: Workflow, run: Run, warnings: Iterable[str]) -> None:
-    which = f"A run of {run.route}" if run.route else "A run"
-    tell_owner(tx, workflow, run, f"{which} was reported with faults.", keep(run, warnings))
+def warn(tx: Session, workflow: Workflow, run: Run, warnings: Sequence[str]) -> None:
+    if warnings:
+        which = f"A run of {run.route}" if run.route else "A run"
+        tell_owner(tx, workflow, run, f"{which} was reported with faults.", keep(run, warnings))
 
 
 def tell_owner(tx: Session, workflow: Workflow, run: Run | None, lead: str, warnings: Sequence[str]) -> None:
     """Notes faults for the next daily message, which a job that repeats one every minute must not fill."""
     topic = f"faults:{run.route}" if run else "ping_faults"
-    alike = select(DailyLine.id).where(DailyLine.workflow_id == workflow.id, DailyLine.topic == topic)
-    if warnings and count(tx, alike) < MOST_TOLD:
+    if warnings and len(rows(tx, _ALIKE, workflow=workflow.id, topic=topic)) < MOST_TOLD:
         log.tell_daily(tx, workflow, f"{lead} {in_brief(warnings)}", topic=topic)
 
 

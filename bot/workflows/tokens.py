@@ -4,9 +4,11 @@ import base64
 import hashlib
 import secrets
 import uuid
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import bindparam
+from sqlalchemy.orm import load_only
 from sqlmodel import Session, col, delete, select, update
 
 from bot.lib import clock
@@ -17,7 +19,19 @@ from storage.tables.revocations import Revocation
 
 HEARD_FOR = 30 * clock.DAY
 _HOLDER = select(Workflow, Token).join(Token).where(col(Token.hash) == bindparam("hash"))
-_PINGED = select(Workflow).where(col(Workflow.ping_key) == bindparam("key"))
+# What a report needs of its workflow. The rest is read only if something asks for it.
+_FOR_REPORTS = load_only(
+    *(getattr(Workflow, name) for name in ("spec", "ping_key", "owner", "timezone", "created_at")),
+    *(getattr(Workflow, name) for name in ("archived_at", "paused_at", "alarms_due_at", "status_due_at")),
+    *(getattr(Workflow, name) for name in ("status", "open_decisions", "open_alarms")),
+)
+_PINGED = select(Workflow).options(_FOR_REPORTS).where(col(Workflow.ping_key).in_(bindparam("keys")))
+_REPORTING = (
+    select(Token.hash, Workflow)
+    .join(Workflow)
+    .options(_FOR_REPORTS)
+    .where(col(Token.hash).in_(bindparam("hashes")))
+)
 
 
 def issue(tx: Session, workflow: Workflow, *, builder: bool = False, for_owner: bool = False) -> str:
@@ -83,8 +97,13 @@ def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
     return workflow, former
 
 
-def pinged(tx: Session, ping_key: str) -> Workflow | None:
-    return tx.exec(_PINGED, params={"key": ping_key}).first()
+def reporting(tx: Session, hashes: Collection[str]) -> dict[str, Workflow]:
+    """The workflow of each token that still stands."""
+    return dict(tx.exec(_REPORTING, params={"hashes": list(hashes)}).all())
+
+
+def pinged(tx: Session, ping_keys: Collection[str]) -> dict[str | None, Workflow]:
+    return {each.ping_key: each for each in tx.exec(_PINGED, params={"keys": list(ping_keys)}).all()}
 
 
 def ping_url(workflow: Workflow, base_url: str) -> str | None:

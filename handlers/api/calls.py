@@ -1,7 +1,7 @@
 """One call to the API: who makes it, and what it sent, checked."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar, TypeVarTuple
@@ -17,7 +17,8 @@ from bot.workflows import tokens
 from handlers.api import rate_limits
 from jobs.services import STOPPING, Services
 from pulse.api import MARK_HEADER
-from pulse.errors import NotAllowed, Refusal
+from pulse.errors import NotAllowed, Refusal, TooMany
+from storage.batched_writes import Together
 from storage.tables import Author, Token, Workflow
 
 Args = TypeVarTuple("Args")
@@ -56,6 +57,7 @@ class Call:
     token: Token
     body: Any
     query: Any
+    together: "Together[Call, Any] | None" = None
 
     @property
     def author(self) -> Author:
@@ -69,6 +71,12 @@ class Call:
         database = self.services.database
         async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
             return await database.write(lambda tx: work(tx, _holder(tx, self.request)[0], *args))
+
+    async def report(self, size: int = 1) -> Any:
+        """Has its endpoint's `stores` take it, with the calls that arrive together."""
+        assert self.together
+        async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
+            return await self.together.write(self, size)
 
     async def hold(self, topic: str, ready: Callable[[Session, Workflow], bool]) -> None:
         """Keeps the request open until there is something to say, or its `wait` is over."""
@@ -99,21 +107,48 @@ class Endpoint:
     query: type[BaseModel] | None = None
     # The body may also be a list of up to this many.
     most_at_once: int = 0
+    # For an endpoint that takes reports: what stores a batch of them, and gives the result of each.
+    stores: Callable[[Session, Sequence[tuple[Workflow, Call]]], list[Any]] | None = None
 
     def route(self, services: Services) -> web.RouteDef:
+        together = Together(services.database, self._store) if self.stores else None
+        # By token: those that last and have reported, so that a flood needs no reads. The write looks afresh.
+        admitted: dict[str, tuple[Token, dict[str, str]]] = {}
+
         async def handle(request: web.Request) -> web.Response:
+            name = tokens.hash_of(_bearer(request))
+            if known := admitted.get(name):
+                try:
+                    return await answer(request, *known)
+                except Refusal as refusal:
+                    # That the token no longer works comes before whatever else is wrong.
+                    if not isinstance(refusal, TooMany):
+                        admitted.pop(name, None)
+                        await services.database.read(admit, request)
+                    raise
             token, headers = await services.database.read(_admit_with_mark, request)
+            if together and headers:
+                admitted[name] = token, headers
+            return await answer(request, token, headers)
+
+        async def answer(request: web.Request, token: Token, headers: dict[str, str]) -> web.Response:
             await rate_limits.count_request(services, token.workflow_id)
             if not (token.may_propose or self.method == "GET" or self.path == "/v1/ask"):
                 raise NotAllowed("This token is for a question, which changes nothing; say it in your reply.")
             query = checked(self.query, dict(request.query)) if self.query else None
-            call = Call(services, request, token, await self._body(services, request, token), query)
+            call = Call(services, request, token, await self._body(services, request, token), query, together)
             waits = getattr(query, "wait", 0)
             async with rate_limits.waiting(services, token.workflow_id) if waits else nullcontext():
                 return web.json_response(text=(await self.handler(call)).model_dump_json(), headers=headers)
 
         # An id is the asker's own, and may hold braces.
         return web.route(self.method, self.path.replace("{id}", "{id:[^/]+}"), handle)
+
+    def _store(self, tx: Session, calls: Sequence[Call]) -> list[Any]:
+        assert self.stores
+        found = tokens.reporting(tx, {call.token.hash for call in calls})
+        workflows = (found.get(call.token.hash) or _holder(tx, call.request)[0] for call in calls)
+        return self.stores(tx, list(zip(map(require_live, workflows), calls, strict=True)))
 
     async def _body(self, services: Services, request: web.Request, token: Token) -> object:
         if self.body is None:
@@ -150,9 +185,10 @@ def checked(model: type[Model], sent: object, where: str = "") -> Model:
         raise Refusal(f"{where}{explain(error, model)}") from None
 
 
-def require_live(workflow: Workflow) -> None:
+def require_live(workflow: Workflow) -> Workflow:
     if workflow.archived_at:
         raise NotAllowed(f"{workflow.name} is archived; an admin can `/pulse unarchive {workflow.slug}`.")
+    return workflow
 
 
 def admit(tx: Session, request: web.Request) -> Token:
@@ -169,13 +205,17 @@ def _admit_with_mark(tx: Session, request: web.Request) -> tuple[Token, dict[str
     return token, {MARK_HEADER: tokens.mark_of(workflow)} if is_lasting else {}
 
 
-def _holder(tx: Session, request: web.Request) -> tuple[Workflow, Token]:
+def _bearer(request: web.Request) -> str:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated(f"The header Authorization: Bearer TOKEN is missing; {GET_A_TOKEN}.")
-    held = tokens.holder(tx, token.strip())
+    return token.strip()
+
+
+def _holder(tx: Session, request: web.Request) -> tuple[Workflow, Token]:
+    held = tokens.holder(tx, token := _bearer(request))
     if not held and (request.method, request.path) == ("POST", "/v1/runs"):
-        held = tokens.former_holder(tx, token.strip())
+        held = tokens.former_holder(tx, token)
     if not held:
         raise Unauthenticated(f"The token is unknown or revoked; {GET_A_TOKEN}.")
     return held

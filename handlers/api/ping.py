@@ -1,6 +1,7 @@
 """The ping URL, which speaks the Healthchecks protocol. It can only report."""
 
 import re
+from collections.abc import Sequence
 
 from aiohttp import web
 from sqlmodel import Session
@@ -36,7 +37,7 @@ _PREVIEWER = re.compile(
 
 def route(services: Services) -> web.RouteDef:
     database = services.database
-    routine = Together(database, pings.store_routine)
+    together = Together(database, _record)
     # Says only whose share a request uses. The write looks at the key afresh.
     workflow_ids: dict[str, int] = {}
     # Routes that a slug was seen to name, so that a flood of such pings needs no reads.
@@ -55,11 +56,11 @@ def route(services: Services) -> web.RouteDef:
 
     async def take(request: web.Request, key: str) -> Reply:
         if not (workflow_id := workflow_ids.get(key)):
-            workflow_id = workflow_ids[key] = (await database.read(_pinged, key)).id
+            workflow_id = workflow_ids[key] = (await database.read(_pinged, [key]))[0].id
         address = await address_of(request, workflow_id)
         if _is_a_visit(request) and not ping_request.names_a_failure(request, address):
             # The key may have been replaced since it was last seen, and then the address does not work.
-            await database.read(_pinged, key)
+            await database.read(_pinged, [key])
             return Reply([OPENED_IN_A_BROWSER], in_vain=True)
         try:
             await rate_limits.count_request(services, workflow_id)
@@ -68,10 +69,8 @@ def route(services: Services) -> web.RouteDef:
                 raise
             await rate_limits.count_failure(services, workflow_id)
         ping = await ping_request.read(request, key, address)
-        if ping.may_be_routine and await routine.write(ping):
-            return Reply()
-        async with rate_limits.turn_at_the_database(services, workflow_id):
-            return await database.write(_record, ping)
+        async with rate_limits.turn_for_a_ping(services, workflow_id):
+            return await together.write(ping, max(1, len(ping.values)))
 
     async def handle(request: web.Request) -> web.Response:
         if request.method == "OPTIONS" or _is_a_preview(request):
@@ -106,14 +105,14 @@ def _is_a_visit(request: web.Request) -> bool:
     return request.method in ("GET", "HEAD") and opened
 
 
-def _pinged(tx: Session, key: str) -> Workflow:
-    if not (workflow := tokens.pinged(tx, key)):
+def _pinged(tx: Session, keys: Sequence[str]) -> list[Workflow]:
+    found = tokens.pinged(tx, set(keys))
+    if not found.keys() >= set(keys):
         raise NotFound(
             "not found: no goal has this ping URL; its owner sees the present one with `/pulse connect`."
         )
-    require_live(workflow)
-    return workflow
+    return [require_live(found[key]) for key in keys]
 
 
-def _record(tx: Session, ping: Ping) -> Reply:
-    return pings.record(tx, _pinged(tx, ping.key), ping)
+def _record(tx: Session, sent: Sequence[Ping]) -> list[Reply]:
+    return pings.record_all(tx, list(zip(_pinged(tx, [ping.key for ping in sent]), sent, strict=True)))

@@ -143,7 +143,7 @@ def _json_fields(sent: object) -> list[Field]:
 def _error(outcome: Outcome, fields: list[Field], body: str) -> str | None:
     told = (value for name, value in fields if name in (*MESSAGES, "error") and isinstance(value, str))
     cause = error_head(next(told, "")) or (body.splitlines()[-1] if body else "")
-    return ": ".join(filter(None, (outcome.error, cause))) or None
+    return error_head(": ".join(filter(None, (outcome.error, cause)))) or None
 
 
 def _misspelt(request: web.Request) -> Iterator[str]:

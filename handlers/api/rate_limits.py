@@ -7,6 +7,7 @@ from datetime import timedelta
 from bot.lib import clock
 from jobs.services import Services
 from pulse.errors import TooMany
+from storage.batched_writes import MOST_TOGETHER
 
 AT_THE_DATABASE = 4
 MOST_WAITS = 100
@@ -33,6 +34,11 @@ async def count_visit(services: Services, link: str) -> None:
 def turn_at_the_database(services: Services, workflow_id: int) -> AbstractAsyncContextManager[None]:
     """Holds a workflow's backlog here, and not in the queue that every workflow and click shares."""
     return services.limiter.place(f"database:{workflow_id}", AT_THE_DATABASE)
+
+
+def turn_for_a_ping(services: Services, workflow_id: int) -> AbstractAsyncContextManager[None]:
+    """The same for pings, of which a workflow may have one batch waiting: its jobs often start together."""
+    return services.limiter.place(f"pings:{workflow_id}", MOST_TOGETHER)
 
 
 @asynccontextmanager

@@ -14,6 +14,7 @@ from bot.execution.connectors import remote_reports
 from bot.memory import concerns
 from bot.metrics.readings import day_sums, labels
 from bot.metrics.readings.ingest import MOST_AT_ONCE, ReadingReport
+from bot.metrics.readings.receipts import Tally
 from bot.runs import run_readings, runs
 from bot.spec.bodies import Body
 from bot.workflows.queries import metric_named
@@ -93,10 +94,15 @@ class ConcernView(BaseModel):
 
 async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
-    reports = [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
-    async with rate_limits.storing_list(call.services, call.token.workflow_id, len(reports)):
-        tally = await call.write(run_readings.record, reports, call.token.step)
-    return ReadingsStored(**vars(tally))
+    async with rate_limits.storing_list(call.services, call.token.workflow_id, len(call.body)):
+        return ReadingsStored(**vars(await call.report(max(1, len(call.body)))))
+
+
+def _store_readings(tx: Session, calls: Sequence[tuple[Workflow, Call]]) -> list[Tally]:
+    def sent(call: Call) -> list[ReadingReport]:
+        return [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
+
+    return [run_readings.record(tx, workflow, sent(call), call.token.step) for workflow, call in calls]
 
 
 async def get_readings(call: Call) -> ReadingPage:
@@ -122,7 +128,11 @@ async def get_readings(call: Call) -> ReadingPage:
 
 async def post_run(call: Call) -> RunView:
     """Report that a run started or ended. The two may come in either order."""
-    return _run_view(await call.write(remote_reports.record, call.body, call.token))
+    return _run_view(await call.report())
+
+
+def _store_runs(tx: Session, calls: Sequence[tuple[Workflow, Call]]) -> list[Run]:
+    return remote_reports.record_all(tx, [(workflow, call.body, call.token) for workflow, call in calls])
 
 
 async def get_runs(call: Call) -> RunPage:
@@ -168,10 +178,16 @@ def _run_view(run: Run) -> RunView:
 
 ENDPOINTS = [
     Endpoint(
-        "POST", "/v1/readings", post_readings, "report_reading", ReadingReport, most_at_once=MOST_AT_ONCE
+        "POST",
+        "/v1/readings",
+        post_readings,
+        "report_reading",
+        ReadingReport,
+        most_at_once=MOST_AT_ONCE,
+        stores=_store_readings,
     ),
     Endpoint("GET", "/v1/readings", get_readings, "list_readings", query=ReadingQuery),
-    Endpoint("POST", "/v1/runs", post_run, "report_run", runs.RunReport),
+    Endpoint("POST", "/v1/runs", post_run, "report_run", runs.RunReport, stores=_store_runs),
     Endpoint("GET", "/v1/runs", get_runs, "list_runs", query=RunQuery),
     Endpoint("POST", "/v1/concerns", post_concern, "raise_concern", concerns.ConcernReport),
 ]

@@ -16,8 +16,13 @@ SQLModel.metadata.naming_convention = {
 }
 
 
+def as_stored(text: str) -> str:
+    """PostgreSQL cannot hold a NUL."""
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
 class Words(TypeDecorator[str]):
-    """Text that sorts by code point whatever the server's locale. PostgreSQL cannot hold a NUL."""
+    """Text that sorts by code point whatever the server's locale."""
 
     impl = String
     cache_ok = True
@@ -26,7 +31,7 @@ class Words(TypeDecorator[str]):
         return String(collation="C" if dialect.name == "postgresql" else None)
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value.replace("\0", "\N{REPLACEMENT CHARACTER}") if isinstance(value, str) else value
+        return as_stored(value) if isinstance(value, str) else value
 
 
 @event.listens_for(Table, "after_parent_attach")

@@ -1,8 +1,10 @@
 """Stores a run's report, which may come from a service to which Pulse handed a step."""
 
 import re
+from collections.abc import Sequence
 
-from sqlmodel import Session, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, select
 
 from bot.execution import progress
 from bot.execution.connectors import remote_steps
@@ -13,16 +15,38 @@ from bot.runs.run_reports import RunReport
 from bot.runs.step_orders import StepResult
 from bot.spec.steps import REMOTES
 from pulse.errors import Refusal
-from storage.queries import first
+from storage.queries import first, rows
 from storage.tables import Launch, Run, RunStatus, Token, Workflow
 from storage.tables.connectors import RemoteStep, RemoteStepState
+from storage.tables.runs import RunOrigin
 
 # The id of a run on a service that numbers its runs: the connector's key, the number and the attempt.
 _REMOTE_RUN = re.compile(rf"({'|'.join(REMOTES)})-([0-9]{{1,18}})-([0-9]{{1,4}})")
+_LAUNCHED = select(Run.key).where(
+    col(Run.workflow_id).in_(bindparam("workflows")),
+    col(Run.key).in_(bindparam("keys")),
+    Run.origin == RunOrigin.LAUNCH,
+)
+_HANDED = select(RemoteStep.token_hash).where(col(RemoteStep.token_hash).in_(bindparam("hashes")))
 
 
-def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> Run:
-    """Stores a report. A remote step's own token says which step it means, whatever id it gives."""
+def record_all(tx: Session, reports: Sequence[tuple[Workflow, RunReport, Token]]) -> list[Run]:
+    """Stores reports. Most are of runs that Pulse did not start."""
+    workflows, keys = {each.id for each, _, _ in reports}, {each.id for _, each, _ in reports if each.id}
+    launched = {key for (key,) in rows(tx, _LAUNCHED, workflows=list(workflows), keys=list(keys))}
+    handed = {hash for (hash,) in rows(tx, _HANDED, hashes=[token.hash for *_, token in reports])}
+    own = [
+        _of_a_launch(tx, workflow, report, token)
+        if token.hash in handed or report.id in launched or _REMOTE_RUN.fullmatch(report.id or "")
+        else None
+        for workflow, report, token in reports
+    ]
+    others = iter(runs.record_all(tx, [each[:2] for each, run in zip(reports, own, strict=True) if not run]))
+    return [run or next(others) for run in own]
+
+
+def _of_a_launch(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> Run | None:
+    """Stores a report if Pulse started its run. A remote step's own token outranks the id that it gives."""
     own = first(tx, select(RemoteStep).where(RemoteStep.token_hash == token.hash))
     if remote_step := own or _named(tx, workflow, report):
         run, remote_step.confirmed = tx.get_one(Run, remote_step.run_id), True
@@ -36,7 +60,7 @@ def record(tx: Session, workflow: Workflow, report: RunReport, token: Token) -> 
         return run
     its_run = select(Launch).join(Run).where(Run.workflow_id == workflow.id, Run.key == report.id)
     if not (launch := first(tx, its_run)):
-        return runs.record(tx, workflow, report)
+        return None
     # Pulse sees for itself how a command ends, so only bad news is taken.
     progress.overturn(tx, launch, token.step or report.step, _result(report))
     return tx.get_one(Run, launch.run_id)

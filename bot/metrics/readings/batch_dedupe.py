@@ -14,6 +14,7 @@ from bot.metrics.readings.model import REPLACEABLE, ReadingRow, Scope, successor
 from bot.spec import Kind
 from pulse.errors import Conflict
 from storage.tables import Reading, ReadingState, Workflow
+from storage.tables.base import as_stored
 from storage.tables.readings import Restates
 
 # From a reading of the request to the one that it repeats.
@@ -49,8 +50,7 @@ def _by_key(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repe
     stored = entries.load(tx, workflow, _WITH_KEYS, keys=[each.key for each in sent]) if sent else []
     known, repeats = {each.key: each for each in stored}, _by_backup_key(tx, workflow, sent)
     for each in [each for each in sent if each not in repeats]:
-        # The store keeps a NUL as another character.
-        same = known.setdefault((each.key or "").replace("\0", "\N{REPLACEMENT CHARACTER}"), each)
+        same = known.setdefault(as_stored(each.key or ""), each)
         # A backup spells out the time, which the first request may have left to Pulse.
         if same.fingerprint != each.fingerprint and not _are_alike(same, each):
             raise Conflict(

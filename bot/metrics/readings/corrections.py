@@ -6,14 +6,15 @@ from sqlmodel import Session
 
 from bot.metrics.readings import entries
 from bot.metrics.readings.model import REPLACEABLE, Place, ReadingRow, successors
-from bot.spec import Kind, MetricSpec
+from bot.spec import Kind
 from bot.workflows.queries import spec_of
 from storage.tables import ReadingState, Workflow
 
 
 def kind_of(workflow: Workflow, metric: str) -> Kind:
     """A metric's kind. One that has been removed keeps its readings, and counts as a level."""
-    return spec_of(workflow).metrics.get(metric, MetricSpec()).kind
+    known = spec_of(workflow).metrics.get(metric)
+    return known.kind if known else Kind.LEVEL
 
 
 def after_arrival(

@@ -85,9 +85,11 @@ def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str
 
 
 def store(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], step: str | None = None) -> Tally:
-    """Stores readings, whichever way they came in. However many, it takes a few queries for each metric."""
+    """Stores readings, whichever way they came in. However many, it takes a few queries for each metric.
+
+    It refuses before it changes anything, so a caller can go on without a savepoint.
+    """
     repeated = batch_dedupe.find(tx, workflow, sent)
-    _refresh(tx, workflow, [same for each, same in repeated.items() if each.whole_day and not each.key])
     # Oldest day first, so that `retract` takes the newest, whatever order an export has.
     new = sorted((each for each in sent if each not in repeated), key=lambda each: each.day)
     by_metric, claimed = defaultdict(list), set()
@@ -97,6 +99,8 @@ def store(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], step: str
     unlabelled = {metric: [each for each in its if not each.labels] for metric, its in by_metric.items()}
     for metric, its in by_metric.items():
         _require_few_sets(tx, workflow, metric, its)
+    _refresh(tx, workflow, [same for each, same in repeated.items() if each.whole_day and not each.key])
+    for metric, its in by_metric.items():
         if corrections.kind_of(workflow, metric) is Kind.COUNT:
             reruns.hold_back(
                 tx, workflow, [each for each in its if not (each.whole_day or each.restates)], step
