@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import bindparam, update
-from sqlalchemy.orm import defer
+from sqlalchemy.orm import load_only
 from sqlalchemy.orm.attributes import set_committed_value
 from sqlmodel import Session, col, select
 
@@ -37,23 +37,14 @@ from storage.tables.workflows import urgency_of
 ALARMS_AT_ONCE = 120
 STATUSES_AT_ONCE = 4
 
-# These are read only if something asks for them.
-_SELDOM_NEEDED = (
-    "soul",
-    "applied",
-    "exported",
-    "sanctioned",
-    "locks_told",
-    "told_at",
-    "daily_due_at",
-    "agent_check_due_at",
+_THESE = select(Workflow).where(col(Workflow.id).in_(bindparam("ids"))).order_by(col(Workflow.id))
+# What a survey needs. The rest is read only if something asks for it.
+_SURVEYED = (
+    *("spec", "owner", "timezone", "created_at", "goal_set_at", "metrics_changed_at", "rescheduled_at"),
+    *("paused_at", "paused_until", "paused_routes", "archived_at", "next_run_at"),
+    *("status", "open_decisions", "open_alarms", "untold_failures", "alarms_due_at", "status_due_at"),
 )
-_THESE = (
-    select(Workflow)
-    .options(*(defer(getattr(Workflow, name)) for name in _SELDOM_NEEDED))
-    .where(col(Workflow.id).in_(bindparam("ids")))
-    .order_by(col(Workflow.id))
-)
+_THESE_IN_BRIEF = _THESE.options(load_only(*(getattr(Workflow, name) for name in _SURVEYED)))
 _NOTE_SURVEY = update(Workflow).where(col(Workflow.id) == bindparam("workflow"))
 
 
@@ -71,7 +62,8 @@ def watch(tx: Session, workflow: Workflow, *, settings_changed: bool = False) ->
 
 
 def watch_those_due(tx: Session, workflow_ids: Sequence[int]) -> None:
-    _bring_up_to_date(tx, tx.exec(_THESE, params={"ids": workflow_ids}).all())
+    these = _THESE_IN_BRIEF if len(workflow_ids) > STATUSES_AT_ONCE else _THESE
+    _bring_up_to_date(tx, tx.exec(these, params={"ids": workflow_ids}).all())
 
 
 def _bring_up_to_date(tx: Session, workflows: Sequence[Workflow]) -> None:

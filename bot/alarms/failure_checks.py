@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from sqlmodel import col, select
 
+from bot.alarms.recent_runs import BriefRun
 from bot.alarms.survey import Facts, Survey, facts_of
-from bot.lib import clock
+from bot.lib import clock, cron
 from bot.messages.outbox import Address
 from bot.spec import ScheduleSpec
 from storage.queries import first
@@ -31,7 +32,7 @@ class _Threshold(NamedTuple):
     frequent: bool = False
 
 
-def survey_failures(survey: Survey, route: str, ended: Sequence[Run]) -> None:
+def survey_failures(survey: Survey, route: str, ended: Sequence[BriefRun]) -> None:
     """Finds whether a route's failures raise an alarm. `ended` are its last runs, newest first."""
     key, new = (AlarmKind.FAILING, route), survey.failures_of(route, FailureState.NEW)
     if not (new or any(map(_failed, ended[:LAST_RUNS]))):
@@ -61,7 +62,7 @@ def survey_lone_failures(survey: Survey, name: str) -> None:
         survey.past[AlarmKind.FAILING, name] = facts.model_copy(update={"alone": True})
 
 
-def error_of(run: Run) -> str | None:
+def error_of(run: Run | BriefRun) -> str | None:
     if run.ended_at is None:
         return "a run started, and never reported its end."
     return run.error or (run.log or "").rpartition("\n")[2] or None
@@ -69,8 +70,11 @@ def error_of(run: Run) -> str | None:
 
 def is_frequent(survey: Survey, route: str, starts: Sequence[datetime]) -> bool:
     """Whether it runs more often than hourly, by its schedules or else by its `starts`, newest first."""
-    zone = survey.workflow.timezone
-    due = {at for each in survey.spec.schedules_of(route) for at in _next_times(each, zone)}
+    zone, schedules = survey.workflow.timezone, survey.spec.schedules_of(route)
+    # Most jobs run once a day at most, and listing their next times would double a survey's cost.
+    if len(schedules) == 1 and schedules[0].cron and len(cron.timetable(schedules[0].cron).times) == 1:
+        return False
+    due = {at for each in schedules for at in _next_times(each, zone)}
     times = sorted(due or starts[: LAST_RUNS + 1])[: LAST_RUNS + 1]
     gaps = [later - earlier for earlier, later in pairwise(times)]
     return len(gaps) >= FEWEST_GAPS and SHORTEST_RHYTHM <= median_high(gaps) < FREQUENT_UNDER
@@ -91,7 +95,7 @@ def _was_replied(survey: Survey, route: str) -> bool:
     return address is not None and Address.read(address).via in (Via.DM, Via.CHANNEL)
 
 
-def _threshold(survey: Survey, route: str, ended: Sequence[Run]) -> _Threshold:
+def _threshold(survey: Survey, route: str, ended: Sequence[BriefRun]) -> _Threshold:
     if stated := survey.spec.fail_after_of(route):
         return _Threshold(stated)
     frequent = is_frequent(survey, route, [run.started_at for run in ended])
@@ -105,7 +109,7 @@ def _next_times(schedule: ScheduleSpec, zone: str) -> Iterable[datetime]:
         yield moment
 
 
-def _trouble(ended: Sequence[Run], threshold: _Threshold) -> Facts | None:
+def _trouble(ended: Sequence[BriefRun], threshold: _Threshold) -> Facts | None:
     in_a_row = len(list(takewhile(_failed, ended)))
     if in_a_row >= threshold.in_a_row:
         return _facts(ended[0], in_a_row)
@@ -118,7 +122,7 @@ def _trouble(ended: Sequence[Run], threshold: _Threshold) -> Facts | None:
     return None
 
 
-def _unmended(survey: Survey, route: str, ended: Sequence[Run], threshold: _Threshold) -> Facts | None:
+def _unmended(survey: Survey, route: str, ended: Sequence[BriefRun], threshold: _Threshold) -> Facts | None:
     """A failure below the threshold still counts if its alarm is open, or the expected next run is late."""
     if not (facts := _trouble(ended, _Threshold(1))):
         return None
@@ -128,7 +132,7 @@ def _unmended(survey: Survey, route: str, ended: Sequence[Run], threshold: _Thre
 
 
 def _past_trouble(
-    survey: Survey, ended: Sequence[Run], new: Sequence[int], threshold: _Threshold
+    survey: Survey, ended: Sequence[BriefRun], new: Sequence[int], threshold: _Threshold
 ) -> Facts | None:
     """What a survey would have found after each new failure, had one been made then."""
     troubles = (_trouble(ended[place:], threshold) for place, run in enumerate(ended) if run.id in new)
@@ -140,9 +144,9 @@ def _past_trouble(
     return _facts(survey.tx.get_one(Run, max(earlier)), 1)
 
 
-def _facts(run: Run, count: int, among: int = 0) -> Facts:
+def _facts(run: Run | BriefRun, count: int, among: int = 0) -> Facts:
     return Facts(since=run.ended_at or run.started_at, count=count, among=among, detail=error_of(run))
 
 
-def _failed(run: Run) -> bool:
+def _failed(run: BriefRun) -> bool:
     return run.status is not RunStatus.SUCCEEDED

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, bindparam, exists
+from sqlalchemy import bindparam, exists
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, and_, col, or_, select
 
-from bot.alarms.overtaken_runs import IS_AWAITED
+from bot.alarms import recent_runs
+from bot.alarms.recent_runs import IS_AWAITED
 from bot.alarms.survey import EVER, ZONE_CARD, Failure, KnownRoute, Survey, ZoneCard
 from bot.decisions.models import actions_of
 from bot.lib import clock
@@ -19,6 +20,8 @@ from bot.workflows.queries import spec_of
 from storage.queries import rows
 from storage.tables import (
     Alarm,
+    AlarmKind,
+    Author,
     Anomaly,
     Decision,
     DecisionKey,
@@ -62,6 +65,7 @@ _ENDED_LAST = (
     .limit(1)
     .correlate(Route)
 )
+# Its last run succeeded and none is awaited, so its runs need no closer look.
 _CALM = and_(
     _LAST.status == RunStatus.SUCCEEDED,
     ~col(_LAST.stopped),
@@ -70,20 +74,16 @@ _CALM = and_(
 )
 
 
-def _is_uncompared(run: type[Run]) -> ColumnElement[bool]:
-    has_a_figure = or_(col(run.started_at) < col(run.ended_at), col(run.cost_usd).is_not(None))
-    return and_(run.status == RunStatus.SUCCEEDED, run.failure_state == FailureState.NEW, has_a_figure)
-
-
-# A success that was pinged twice leaves a run with no start after the real one.
-_TO_COMPARE = or_(
-    _LAST.status != RunStatus.SUCCEEDED,
-    _is_uncompared(_LAST),
-    _ENDED_LAST.with_only_columns(_is_uncompared(Run)).offset(1).scalar_subquery(),
+_IS_UNCOMPARED = and_(
+    Run.failure_state == FailureState.NEW,
+    or_(col(Run.started_at) < col(Run.ended_at), col(Run.cost_usd).is_not(None)),
 )
+_LAST_GOOD = _ENDED_LAST.where(Run.status == RunStatus.SUCCEEDED).with_only_columns(_IS_UNCOMPARED)
+# A success that was pinged twice leaves a run with no start after the real one.
+_TO_COMPARE = or_(_LAST_GOOD.scalar_subquery(), _LAST_GOOD.offset(1).scalar_subquery())
 _ROUTES = (
-    select(col(Route.workflow_id), col(Route.name), col(Route.heard_at), _CALM)
-    .add_columns(_TO_COMPARE, col(Route.usual_from), col(Route.resumed_at))
+    select(col(Route.workflow_id), col(Route.name), col(Route.id), col(Route.heard_at))
+    .add_columns(_CALM, _TO_COMPARE, col(Route.usual_from), col(Route.resumed_at))
     .outerjoin(_LAST, col(_LAST.id) == _ENDED_LAST.scalar_subquery())
     .where(col(Route.workflow_id).in_(bindparam("workflows")))
     .order_by(col(Route.name))
@@ -101,6 +101,12 @@ _ZONE_CARDS = (
     .where(col(DecisionKey.key) >= ZONE_CARD, col(DecisionKey.key) <= f"{ZONE_CARD}~")
     .where(or_(Decision.state == DecisionState.OPEN, col(Decision.answer).is_not(None)))
     .order_by(col(Decision.id))
+)
+_EVER_BLOCKED = (
+    select(col(Decision.workflow_id))
+    .where(col(Decision.workflow_id).in_(bindparam("workflows")))
+    .where(col(Decision.blocking), Decision.asker == Author.WORKFLOW)
+    .distinct()
 )
 _WITH_A_SUSPECT = select(col(Workflow.id)).where(
     col(Workflow.id).in_(bindparam("workflows")),
@@ -123,11 +129,10 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
         if alarm.closed_at is None:
             survey.open[alarm.kind, alarm.subject] = alarm
 
-    for id, name, heard_at, calm, to_compare, usual_from, resumed_at in rows(tx, _ROUTES, workflows=ids):
-        if heard_at != NEVER_HEARD:
-            surveys[id].routes[name] = KnownRoute(heard_at, bool(calm), bool(to_compare), usual_from)
-        if resumed_at:
-            surveys[id].resumed[name] = resumed_at
+    for workflow_id, *failure in rows(tx, _UNTOLD, workflows=ids):
+        surveys[workflow_id].failures.append(Failure(*failure))
+
+    _add_routes(tx, surveys)
 
     if scheduled := [
         id for id, survey in surveys.items() if survey.spec.schedules or survey.workflow.open_decisions
@@ -135,9 +140,6 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
         for decision in tx.exec(_ZONE_CARDS, params={"workflows": scheduled}):
             offers = (each for each in actions_of(decision) if isinstance(each, SetScheduleZone))
             surveys[decision.workflow_id].zone_cards += [ZoneCard(decision, each) for each in offers]
-
-    for workflow_id, *failure in rows(tx, _UNTOLD, workflows=ids):
-        surveys[workflow_id].failures.append(Failure(*failure))
 
     for pause in tx.exec(_PAUSES, params={"workflows": ids}):
         surveys[pause.workflow_id].pauses.append(pause)
@@ -162,3 +164,28 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
         for workflow_id, latest in latest_of_all(tx, name, workflow_ids).items():
             surveys[workflow_id].metrics[name] = latest
     return list(surveys.values())
+
+
+def _add_routes(tx: Session, surveys: dict[int, Survey]) -> None:
+    troubled: dict[int, tuple[Survey, str]] = {}
+    for workflow_id, name, id, heard_at, calm, to_compare, usual_from, resumed_at in rows(
+        tx, _ROUTES, workflows=list(surveys)
+    ):
+        survey = surveys[workflow_id]
+        if resumed_at:
+            survey.resumed[name] = resumed_at
+        if heard_at != NEVER_HEARD:
+            survey.routes[name] = KnownRoute(heard_at, bool(to_compare), usual_from)
+            if (
+                not calm
+                or (AlarmKind.FAILING, name) in survey.open
+                or survey.failures_of(name, FailureState.NEW)
+            ):
+                troubled[id] = survey, name
+    most = max((survey.runs_compared(name) for survey, name in troubled.values()), default=0)
+    recent = recent_runs.of_routes(tx, troubled, most)
+    for id, (survey, name) in troubled.items():
+        survey.runs[name] = recent[id]
+    if awaiting := [survey.workflow.id for id, (survey, _) in troubled.items() if recent[id].unended]:
+        for (workflow_id,) in rows(tx, _EVER_BLOCKED, workflows=awaiting):
+            surveys[workflow_id].may_have_waited = True

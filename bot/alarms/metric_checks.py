@@ -71,8 +71,8 @@ def _lapses(survey: Survey) -> None:
 
 
 def _must_be_fresh(survey: Survey, name: str) -> bool:
-    metric = survey.spec.metrics.get(name, MetricSpec())
-    return name == survey.spec.primary or bool(metric.fresh_for or metric.source)
+    metric = survey.spec.metrics.get(name)
+    return name == survey.spec.primary or bool(metric and (metric.fresh_for or metric.source))
 
 
 def _freshness(survey: Survey, name: str, latest: Latest) -> None:

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from sqlmodel import col, select
 
 from bot.alarms.survey import Failure, Survey
-from bot.decisions.waits import waited_until
 from bot.lib import clock
 from storage.queries import first
 from storage.tables import AlarmKind, Launch, Run, RunStatus
@@ -15,30 +14,25 @@ from storage.tables.runs import FailureState, RunOrigin
 RETRIED_WITHIN = timedelta(seconds=40)
 # Each takes a few queries, so a backlog is spread over several surveys.
 MOST_AT_ONCE = 100
-# A run that has started, of which no survey has yet made anything.
-IS_AWAITED = (
-    col(Run.ended_at).is_(None) & (Run.status == RunStatus.STARTED) & (Run.failure_state == FailureState.NEW)
-)
 
 
 def survey_overtaken(survey: Survey, route: str, before: datetime, allowed: timedelta) -> None:
     """Counts as interrupted those that are past their time. They get no end, so a late one still stands."""
-    its = Run.workflow_id == survey.workflow.id, Run.route == route, col(Run.started_at) < before
-    query = select(Run).where(*its, IS_AWAITED).order_by(col(Run.ended_at), col(Run.id))
-    runs = survey.tx.exec(query.limit(MOST_AT_ONCE)).all()
+    runs = [run for run in survey.runs[route].unended if run.is_awaited and run.started_at < before]
     stuck = survey.open.get((AlarmKind.STUCK, route))
-    for run in runs:
-        if not survey.silent_for(allowed, run.started_at):
+    for brief in runs[:MOST_AT_ONCE]:
+        if not survey.silent_for(allowed, brief.started_at):
             continue
+        run = survey.tx.get_one(Run, brief.id)
         if _is_excused(survey, run, allowed):
             run.failure_state = FailureState.TOLD
-        elif survey.silent_for(allowed, clock.latest(run.started_at, waited_until(survey.tx, run))):
-            run.status = RunStatus.INTERRUPTED
+        elif survey.silent_for(allowed, survey.last_busy(brief)):
+            run.status = brief.status = RunStatus.INTERRUPTED
             if stuck and not stuck.suspended:
                 run.failure_state = FailureState.TOLD
             else:
                 survey.failures.append(Failure(run.id, route, FailureState.NEW))
-    if len(runs) == MOST_AT_ONCE:
+    if len(runs) > MOST_AT_ONCE:
         survey.passed(clock.now() + clock.MINUTE)
 
 

@@ -10,9 +10,9 @@ from bot.alarms.failure_checks import survey_failures, survey_lone_failures
 from bot.alarms.kinds import RUN_ALARMS
 from bot.alarms.odd_runs import survey_odd_runs
 from bot.alarms.overtaken_runs import survey_overtaken
+from bot.alarms.recent_runs import BriefRun
 from bot.alarms.shifted_schedules import as_it_arrives, routes_meeting, survey_shifts
 from bot.alarms.survey import EVER, RUNS_COMPARED, Facts, Survey, facts_of
-from bot.decisions.waits import waited_until
 from bot.lib import clock
 from bot.runs import launches, polls, remote_waits
 from bot.spec import ScheduleSpec
@@ -25,28 +25,13 @@ from storage.tables import (
     Launch,
     LaunchState,
     Reading,
-    Run,
     RunStatus,
 )
-from storage.tables.runs import FailureState
+from storage.tables.connectors import RemoteStep
+from storage.tables.runs import FailureState, RunOrigin
 
 STUCK_AT_TIMES_THE_LONGEST = 3
 
-
-_ENDED = (
-    select(Run)
-    .where(col(Run.workflow_id) == bindparam("workflow"), col(Run.route) == bindparam("route"))
-    .where(col(Run.ended_at).is_not(None), ~col(Run.stopped))
-    .order_by(col(Run.ended_at).desc(), col(Run.id).desc())
-    .limit(bindparam("runs"))
-)
-_KILLED = select(Run).where(
-    col(Run.workflow_id) == bindparam("workflow"),
-    col(Run.route) == bindparam("route"),
-    col(Run.ended_at).is_(None),
-    col(Run.status) == RunStatus.INTERRUPTED,
-    col(Run.started_at) >= bindparam("since"),
-)
 _LAST_SENT = (
     select(Reading.received_at)
     .where(col(Reading.workflow_id) == bindparam("workflow"), col(Reading.typed_by).is_(None))
@@ -65,7 +50,7 @@ def survey_runs(survey: Survey) -> None:
     for name, each in survey.routes.items():
         if name in paused:
             continue
-        if not each.calm or name in failed or (AlarmKind.FAILING, name) in survey.open:
+        if name in survey.runs:
             _look_closely(survey, name)
         if spec.unusual_runs and (each.to_compare or (AlarmKind.UNUSUAL_RUN, name) in survey.open):
             survey_odd_runs(survey, name)
@@ -103,9 +88,7 @@ def _unscheduled(survey: Survey, heard: dict[str, datetime]) -> Iterable[tuple[s
 
 
 def _look_closely(survey: Survey, route: str) -> None:
-    runs = max(RUNS_COMPARED, survey.spec.fail_after_of(route) or 0)
-    params = {"workflow": survey.workflow.id, "route": route, "runs": runs}
-    ended = survey.tx.exec(_ENDED, params=params).all()
+    ended = survey.runs[route].ended[: survey.runs_compared(route)]
     allowed = _longest_expected(survey, route, ended)
     _stuck(survey, route, ended, allowed)
     if ended:
@@ -114,18 +97,18 @@ def _look_closely(survey: Survey, route: str) -> None:
         # That it is stuck says all there is to say of this failure.
         survey.failure_states[route] = FailureState.TOLD
     else:
-        survey_failures(survey, route, _with_the_killed(survey, ended))
+        survey_failures(survey, route, _with_the_killed(survey, route, ended))
 
 
-def _with_the_killed(survey: Survey, ended: Sequence[Run]) -> list[Run]:
+def _with_the_killed(survey: Survey, route: str, ended: Sequence[BriefRun]) -> list[BriefRun]:
     """A route's last runs, newest first, with those that count as interrupted since they never ended."""
     if not ended:
         return []
     since = (
         min(run.started_at for run in ended) if len(ended) >= RUNS_COMPARED else survey.workflow.created_at
     )
-    params = {"workflow": survey.workflow.id, "route": ended[0].route, "since": since}
-    killed = survey.tx.exec(_KILLED, params=params)
+    unended = survey.runs[route].unended
+    killed = [run for run in unended if run.status is RunStatus.INTERRUPTED and run.started_at >= since]
     return sorted([*ended, *killed], key=lambda run: run.ended_at or run.started_at, reverse=True)
 
 
@@ -204,20 +187,18 @@ def _last_passed_over(survey: Survey, schedule: ScheduleSpec) -> datetime | None
     return first(survey.tx, skipped.order_by(col(Launch.at).desc()))
 
 
-def _stuck(survey: Survey, route: str, ended: Sequence[Run], allowed: timedelta) -> None:
-    tx, key = survey.tx, (AlarmKind.STUCK, route)
-    its = Run.workflow_id == survey.workflow.id, Run.route == route
+def _stuck(survey: Survey, route: str, ended: Sequence[BriefRun], allowed: timedelta) -> None:
+    key = AlarmKind.STUCK, route
     # Once a later run has ended, the route works again, and this one is for `survey_overtaken`.
-    later = [col(Run.started_at) >= max(run.started_at for run in ended)] if ended else []
-    unended = select(Run).where(*its, col(Run.ended_at).is_(None), *later).order_by(col(Run.started_at))
-    for run in tx.exec(unended).all():
-        remote_step = remote_waits.unended(tx, run)
+    since = max((run.started_at for run in ended), default=EVER)
+    for run in (each for each in survey.runs[route].unended if each.started_at >= since):
+        remote_step = _remote_step(survey, run)
         # A step on another service has a time limit of its own.
         if remote_step and not survey.spec.stuck_after:
             continue
         # A run that waits for its owner is not stuck: the card already says what it needs.
-        waited = None if survey.is_unmended(run.started_at, key) else waited_until(tx, run)
-        if survey.silent_for(allowed, clock.latest(run.started_at, waited), key):
+        busy_at = run.started_at if survey.is_unmended(run.started_at, key) else survey.last_busy(run)
+        if survey.silent_for(allowed, busy_at, key):
             back_at = survey.came_back_at(run.started_at, run.started_at + allowed)
             lost_at = None if remote_step else back_at
             survey.found[key] = Facts(
@@ -226,15 +207,19 @@ def _stuck(survey: Survey, route: str, ended: Sequence[Run], allowed: timedelta)
         return
 
 
-def _given_up(survey: Survey, route: str, ended: Sequence[Run]) -> bool:
+def _remote_step(survey: Survey, run: BriefRun) -> RemoteStep | None:
+    return remote_waits.unended(survey.tx, run.id) if run.origin is RunOrigin.LAUNCH else None
+
+
+def _given_up(survey: Survey, route: str, ended: Sequence[BriefRun]) -> bool:
     """Whether the last run ended only because Pulse stopped waiting for another service."""
-    if remote_step := remote_waits.unended(survey.tx, ended[0]) if ended else None:
+    if remote_step := _remote_step(survey, ended[0]) if ended else None:
         down = survey.came_back_at(remote_step.sent_at, ended[0].ended_at or remote_step.sent_at)
         survey.found[AlarmKind.STUCK, route] = Facts(since=ended[0].started_at, down=bool(down))
     return remote_step is not None
 
 
-def _longest_expected(survey: Survey, route: str, ended: Sequence[Run]) -> timedelta:
+def _longest_expected(survey: Survey, route: str, ended: Sequence[BriefRun]) -> timedelta:
     spec = survey.spec
     graces = [schedule.grace for schedule in spec.schedules if schedule.route == route] or [clock.HOUR]
     lengths = [

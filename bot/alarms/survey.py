@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 from sqlmodel import Session
 
+from bot.alarms.recent_runs import EVER as EVER
+from bot.alarms.recent_runs import BriefRun, RecentRuns
+from bot.decisions.waits import waited_until
 from bot.lib import clock
 from bot.metrics.anomaly_text import Stretch
 from bot.metrics.readings import bad_readings
@@ -18,13 +21,12 @@ from bot.runs.usual_runs import Oddity
 from bot.spec import ScheduleSpec, WorkflowSpec
 from bot.spec.actions import SetScheduleZone
 from bot.workflows import uptime
-from storage.tables import Alarm, AlarmKind, Anomaly, Decision, Outage, Workflow
+from storage.tables import Alarm, AlarmKind, Anomaly, Decision, Outage, Run, Workflow
 from storage.tables.alarms import Pause
 from storage.tables.runs import FailureState
 
 # How many of a route's last runs a check looks at.
 RUNS_COMPARED = 20
-EVER = datetime.fromtimestamp(0, UTC)
 # How the id of a card about a schedule's time zone starts.
 ZONE_CARD = "schedule-zone-"
 
@@ -69,8 +71,6 @@ def facts_of(alarm: Alarm) -> Facts:
 
 class KnownRoute(NamedTuple):
     heard_at: datetime
-    # Its last run succeeded and none is awaited, so its runs need no closer look.
-    calm: bool
     # It may have a new run to compare with the usual.
     to_compare: bool
     usual_from: datetime | None
@@ -110,6 +110,10 @@ class Survey:
     # Those that are open, and that nobody has answered for.
     anomalies: list[Anomaly] = field(default_factory=list)
     routes: dict[str, KnownRoute] = field(default_factory=dict)
+    # Of the routes that need a closer look: one has failed or is awaited, or its alarm is open.
+    runs: dict[str, RecentRuns] = field(default_factory=dict)
+    # Whether the workflow has ever asked a question that blocks a run.
+    may_have_waited: bool = False
     # By route: when its last pause ended.
     resumed: dict[str, datetime] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
@@ -171,6 +175,14 @@ class Survey:
     def came_back_at(self, start: datetime, end: datetime) -> datetime | None:
         """When Pulse came back, if it was down at some time between these."""
         return next((each.ended_at for each in self.outages_since(start) if each.began_at < end), None)
+
+    def last_busy(self, run: BriefRun) -> datetime:
+        """When a run started, or last stopped waiting for its owner."""
+        waited = waited_until(self.tx, self.tx.get_one(Run, run.id)) if self.may_have_waited else None
+        return clock.latest(run.started_at, waited)
+
+    def runs_compared(self, route: str) -> int:
+        return max(RUNS_COMPARED, self.spec.fail_after_of(route) or 0)
 
     def failures_of(self, route: str, state: FailureState) -> list[int]:
         return [each.run_id for each in self.failures if (each.route, each.state) == (route, state)]

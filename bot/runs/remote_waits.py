@@ -44,8 +44,8 @@ def on_feed(tx: Session, workflow: Workflow, feed: Feed) -> list[RemoteStep]:
     return [each for each in tx.exec(unended.order_by(col(RemoteStep.id).desc())) if feed_of(each) == feed]
 
 
-def unended(tx: Session, run: Run) -> RemoteStep | None:
-    query = select(RemoteStep).where(RemoteStep.run_id == run.id, RemoteStep.state != RemoteStepState.ENDED)
+def unended(tx: Session, run_id: int) -> RemoteStep | None:
+    query = select(RemoteStep).where(RemoteStep.run_id == run_id, RemoteStep.state != RemoteStepState.ENDED)
     return first(tx, query)
 
 
