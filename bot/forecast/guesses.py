@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from math import copysign
 from statistics import fmean, median
@@ -38,16 +39,24 @@ class Record:
     lead: int
 
 
-def guesses(path: Sequence[float], stride: int, *, can_return: bool) -> list[Guess]:
+def guesses(path: Sequence[float], stride: int, *, can_return: bool) -> Sequence[Guess]:
     """The guesses at what follows `path`, which is newest first. A step is `stride` days: whole weeks."""
     marks = _marks(path, stride)
     if len(marks) > FEWEST_STEPS:
-        steps = _without_jump(_steps(marks))
-        paces = [step / stride for step in (steps[0], fmean(steps[: MONTH // WEEK]), median(steps))]
-    else:
-        marks, stride = path, 1
-        paces = [_pace(path, days) for days in (WEEK, MONTH, len(path))]
-    made, usual = [Guess(path[0], pace) for pace in paces], paces[-1]
+        return _by_steps(tuple(marks), stride, can_return)
+    return _at_paces(path, 1, [_pace(path, days) for days in (WEEK, MONTH, len(path))], can_return)
+
+
+# From one day to the next, all but one of a record's guesses are the same.
+@lru_cache(maxsize=2 * TRIED_DAYS)
+def _by_steps(marks: Sequence[float], stride: int, can_return: bool) -> Sequence[Guess]:
+    steps = _without_jump(_steps(marks))
+    paces = [step / stride for step in (steps[0], fmean(steps[: MONTH // WEEK]), median(steps))]
+    return _at_paces(marks, stride, paces, can_return)
+
+
+def _at_paces(marks: Sequence[float], stride: int, paces: Sequence[float], can_return: bool) -> list[Guess]:
+    made, usual = [Guess(marks[0], pace) for pace in paces], paces[-1]
     if can_return:
         on_line = median([mark + usual * stride * place for place, mark in enumerate(marks)])
         made += [Guess(median(marks), 0.0, returns=True), Guess(on_line, usual, returns=True)]

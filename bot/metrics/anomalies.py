@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 from enum import StrEnum
+from functools import lru_cache
 from itertools import pairwise, takewhile
 from math import log, sqrt
 from statistics import fmean, median
@@ -31,6 +32,9 @@ SPIKE = 4.5
 # How long and how unlikely a run of repeats must be, going by how often the number used to repeat.
 FEWEST_REPEATS, UNLIKELY = 3, 2e-4
 
+# A day is tested for bad news and then for good, against the same days.
+_usual = lru_cache(maxsize=1)(Usual)
+
 
 class Shape(StrEnum):
     WORSE = "worse"
@@ -51,7 +55,7 @@ def unusual(readings: Readings, *, kind: str, direction: str) -> Finding | None:
         return None
     day, value = readings[-1]
     before = [each for _, each in readings[-WEEK - 1 : -1]]
-    usual, sign = Usual(readings[:-1], kind), 1 if direction == "up" else -1
+    usual, sign = _usual(tuple(readings[:-1]), kind), 1 if direction == "up" else -1
     is_low = falls(value, before, LEAP if kind == "level" else COLLAPSE)
     if leaps(value, before) or _spikes(usual, day, value) or (is_low and sign < 0):
         return Finding(Shape.TOO_ODD, day)
@@ -73,7 +77,11 @@ def is_good_surprise(readings: Readings, *, kind: str, direction: str) -> bool:
         return False
     test = _Test(min, BETTER_BY * SUDDEN, BETTER_BY * PAST_WORST, LEAST_BETTER)
     return _moved(
-        Usual(readings[-HISTORY - 1 : -1], kind), readings[-1:], kind, -1 if direction == "up" else 1, test
+        _usual(tuple(readings[-HISTORY - 1 : -1]), kind),
+        readings[-1:],
+        kind,
+        -1 if direction == "up" else 1,
+        test,
     )
 
 

@@ -1,5 +1,6 @@
 """What is usual for a metric: its recent level, its weekly rhythm, and how far it strays from them."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -121,4 +122,11 @@ def _travel(heights: Sequence[float]) -> float:
 
 
 def _medians(heights: Sequence[float], memory: int) -> list[float]:
-    return [heights[0], *(median(heights[max(0, end - memory) : end]) for end in range(1, len(heights) + 1))]
+    """The median of the last few heights before each one, and lastly before the next."""
+    medians, window = [heights[0]], list[float]()
+    for place, height in enumerate(heights):
+        if place >= memory:
+            window.remove(heights[place - memory])
+        insort(window, height)
+        medians.append((window[len(window) // 2] + window[~(len(window) // 2)]) / 2)
+    return medians

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select
 
 from bot.lib import clock, phrases
@@ -25,6 +26,11 @@ SHORTEST_OUTAGE = clock.MINUTE
 WORTH_TELLING = 15 * clock.MINUTE
 # Downtime and a clock that has leapt ahead look alike, until Pulse has run on that clock for this long.
 PROVEN_AFTER = clock.WEEK
+_OUTAGES = (
+    select(Outage)
+    .where(Outage.ended_at > bindparam("since"), Outage.deaf == bindparam("deaf"))
+    .order_by(col(Outage.began_at))
+)
 
 
 def sign(tx: Session, name: str) -> None:
@@ -84,8 +90,7 @@ def hear_again(tx: Session) -> None:
 
 
 def outages_since(tx: Session, moment: datetime, *, deaf: bool = False) -> Sequence[Outage]:
-    query = select(Outage).where(Outage.ended_at > moment, Outage.deaf == deaf)
-    return tx.exec(query.order_by(col(Outage.began_at))).all()
+    return tx.exec(_OUTAGES, params={"since": moment, "deaf": deaf}).all()
 
 
 def extended(tx: Session, start: datetime, deadline: datetime, *, deaf: bool = False) -> datetime:
