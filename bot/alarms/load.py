@@ -21,8 +21,8 @@ from storage.queries import rows
 from storage.tables import (
     Alarm,
     AlarmKind,
-    Author,
     Anomaly,
+    Author,
     Decision,
     DecisionKey,
     DecisionState,

@@ -51,7 +51,9 @@ _HAS_ENDED = col(Run.ended_at).is_not(None) & ~col(Run.stopped)
 
 
 def _of_the_earliest(time: Mapped[datetime] | Mapped[datetime | None]) -> ColumnElement[datetime]:
-    its = select(time).where(Run.workflow_id == Route.workflow_id, Run.route == Route.name, _HAS_ENDED)
+    its = select(time).where(
+        col(Run.workflow_id) == Route.workflow_id, col(Run.route) == Route.name, _HAS_ENDED
+    )
     last_first = its.order_by(col(Run.ended_at).desc(), col(Run.id).desc())
     return func.coalesce(last_first.offset(bindparam("skipped")).limit(1).scalar_subquery(), EVER)
 

@@ -86,7 +86,7 @@ class RunBatch:
         self._runs: dict[Name, Run | None] = {}
         self._new: dict[Name, NewRun] = {}
         self._routes: dict[Name, _Route] = {}
-        self._heard: set[Name] = set()
+        self._heard: dict[Name, datetime] = {}
 
     def read_ahead(self, runs: Collection[Name], routes: Collection[Name]) -> None:
         """Only saves queries: whatever else is asked for is read then."""
@@ -126,8 +126,7 @@ class RunBatch:
     def hear(self, route: Name, at: datetime) -> None:
         known = self._route(route)
         if known.heard_at is None or known.heard_at < at:
-            known.heard_at = at
-            self._heard.add(route)
+            known.heard_at = self._heard[route] = at
 
     def save(self) -> None:
         """Also forgets which runs started last, so call it after a run's start or route has changed."""
@@ -135,17 +134,14 @@ class RunBatch:
             added = self.tx.scalars(_ADD, [vars(each) for each in self._new.values()])
             self._runs |= {(run.workflow_id, run.key): run for run in added}
         heard = defaultdict(list)
-        for workflow_id, name in sorted(self._heard):
-            known = self._routes[workflow_id, name]
-            if known.id:
-                heard[known.heard_at].append(known.id)
+        for (workflow_id, name), at in self._heard.items():
+            if id := self._routes[workflow_id, name].id:
+                heard[at].append(id)
             else:
-                self.tx.add(
-                    Route(workflow_id=workflow_id, name=name, heard_at=known.heard_at, added_at=clock.now())
-                )
+                self.tx.add(Route(workflow_id=workflow_id, name=name, heard_at=at, added_at=clock.now()))
         for at, ids in heard.items():
             self.tx.connection().execute(_HEAR, {"routes": ids, "heard_at": at})
-        self._new, self._routes, self._heard = {}, {}, set()
+        self._new, self._routes, self._heard = {}, {}, {}
 
     def _route(self, name: Name) -> _Route:
         if name not in self._routes:

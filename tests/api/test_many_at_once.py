@@ -1,11 +1,15 @@
-"""Pings that arrive together, and goals that fall due together, fare as they would alone."""
+"""Reports that arrive together, and goals that fall due together, fare as they would alone."""
 
 import asyncio
+import threading
 import uuid
 from datetime import timedelta
 
+from bot.alarms.ledger import forget_route
 from tests.api.kit import runs
 from tests.api.test_ping import ping
+from tests.limits.kit import READING, attempt, in_store
+from tests.limits.test_neighbours import until
 from tests.storage.kit import sql
 from tests.world import ANA, BEN
 
@@ -75,3 +79,77 @@ async def test_goals_that_fall_due_together_each_get_one_message_whatever_one_of
     for number in (0, 1, 3, 4, 5, 6, 7):
         [message] = [each for each in told[(ANA, BEN)[number % 2]] if f"Goal{number}" in each.shown]
         assert "has gone quiet" in message.shown and "no reading of n" in message.shown
+
+
+async def behind_a_slow_disk(world, *requests):
+    """Sends them in order while the writer is busy, so that all but the first are one batch."""
+    services, disk_is_back = world.pulse.services, threading.Event()
+    id = await in_store(world, lambda _, goal: goal.id)
+    slow_disk = asyncio.create_task(services.database.write(lambda _: disk_is_back.wait(60)))
+    sent = []
+    try:
+        for request in requests:
+            sent.append(asyncio.create_task(request))
+            await until(
+                lambda: (
+                    sum(services.limiter.wanting(f"{each}:{id}") for each in ("pings", "database"))
+                    == len(sent)
+                )
+            )
+    finally:
+        disk_is_back.set()
+    await slow_disk
+    replies = await asyncio.gather(*sent)
+    await world.settle()
+    return replies
+
+
+async def test_pings_of_one_batch_pair_up_and_each_gets_its_own_reply(world, letter):
+    endings = (
+        "",
+        "/start",
+        "/fail",
+        "?metric=subscribers:5",
+        "?metric=subscriber:6",
+        "/start?route=new",
+        "?route=new",
+    )
+    replies = await behind_a_slow_disk(world, *(ping(letter, ending) for ending in endings))
+    assert ["left out" in text for _, text in replies] == [False] * 4 + [True] + [False] * 2
+    stored = [(run["route"], run["status"], bool(run["warnings"])) for run in reversed(await runs(letter))]
+    assert stored == [
+        (None, "succeeded", False),
+        (None, "failed", False),
+        (None, "succeeded", False),
+        (None, "succeeded", True),
+        ("new", "succeeded", False),
+    ]
+    assert (await letter.status())["value"] == 5
+    [alarm] = world.news()
+    assert "fail" in alarm.shown
+
+
+async def test_a_refused_list_of_a_batch_stores_nothing_and_the_others_stand(world, letter):
+    one, other = READING | {"id": "a", "value": 1}, READING | {"id": "b", "value": 2}
+    bodies = [], one, [other, one | {"value": 3}], one
+    replies = await behind_a_slow_disk(
+        world, *(attempt(letter, "POST", "/v1/readings", each) for each in bodies)
+    )
+    assert [status for status, *_ in replies] == [200, 200, 409, 200]
+    assert '"repeated":1' in replies[-1][2]
+    assert [each["id"] for each in (await letter.get("/v1/readings"))["readings"]] == ["a"]
+
+
+async def test_a_token_that_has_reported_stops_working_at_once(world, letter):
+    await letter.report(5)
+    await letter.run()
+    await world.command(f"transfer substack <@{BEN}>")
+    await letter.report(6, expect=401)
+    await letter.post("/v1/runs", {"no": "status"}, expect=401)
+
+
+async def test_the_end_of_a_run_finds_it_though_its_route_is_no_longer_expected(world, letter):
+    await ping(letter, "/start?route=old")
+    await in_store(world, lambda tx, goal: forget_route(tx, goal, "old", ANA))
+    await ping(letter, "?route=old")
+    assert [run["status"] for run in await runs(letter)] == ["succeeded"]

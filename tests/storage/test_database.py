@@ -14,6 +14,7 @@ from pulse.errors import Refusal
 from storage.database import Database
 from storage.signals import signal
 from storage.tables import Incoming
+from storage.write_queue import Rank, ranked
 from tests.storage.kit import sql
 from tests.world import START
 
@@ -128,3 +129,28 @@ def test_no_table_gives_an_id_twice(database, place):
         table for table in SQLModel.metadata.tables.values() if table.autoincrement_column is not None
     ]
     assert {name for (name,) in counting} == {table.name for table in with_ids}
+
+
+async def test_a_request_goes_ahead_of_the_jobs_that_wait(database, place):
+    async def job(word):
+        with ranked(Rank.JOB):
+            await database.write(add, word)
+
+    await asyncio.gather(job("first job"), job("second job"), database.write(add, "click"))
+    assert on_disk(place) == ["click", "first job", "second job"]
+
+
+async def test_a_flood_that_never_ends_keeps_no_job_waiting_for_ever(database, place):
+    async def flood():
+        with ranked(Rank.FLOOD):
+            while True:
+                await database.write(lambda _: None)
+
+    floods = [asyncio.create_task(flood()) for _ in range(3)]
+    await asyncio.sleep(0)
+    with ranked(Rank.JOB):
+        await asyncio.wait_for(database.write(add, "job"), 60)
+    for each in floods:
+        each.cancel()
+    await database.finish_writes()
+    assert on_disk(place) == ["job"]
