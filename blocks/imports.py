@@ -32,6 +32,11 @@ def reading(offered: Import) -> Drawn:
     return notice(f"Reading {offered.name}…", beside=_cancel(offered))
 
 
+def under_way(offered: Import) -> Drawn:
+    doing = "Importing" if offered.state is ImportState.STORING else "Undoing the import of"
+    return notice(f"{doing} {offered.name}…")
+
+
 def asking(workflow: Workflow, offered: Import, question: Question) -> Drawn:
     lead = f"*A question about {literal(offered.name)}*\n{literal(question.asks)}"
     if len(question.answers) > MOST_BUTTONS:

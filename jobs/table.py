@@ -143,7 +143,7 @@ JOBS = (
         slow=True,
     ),
     Job("people", Person.look_up_at, lambda services: services.directory.look_up, restored.keep),
-    Job("imports", Import.due_at, _call(files.read), restored.keep, slow=True),
+    Job("imports", Import.due_at, _call(files.work_on), restored.keep, slow=True),
     Job("exports", LogExport.due_at, _call(files.send_log), restored.drop_exports, sends=True),
     Job(
         "inbox",

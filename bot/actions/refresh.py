@@ -5,7 +5,7 @@ and has a deadline of its own, so that a backlog of statuses holds up no alarm.
 """
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, update
 from sqlalchemy.orm import load_only
@@ -21,7 +21,7 @@ from bot.alarms.survey import Survey, is_silenced
 from bot.lib import clock
 from bot.messages import outbox
 from bot.metrics import anomaly_watch
-from bot.metrics.readings import day_sums
+from bot.metrics.readings import day_sums, partial_imports
 from bot.metrics.status.assessment import Assessment, assessment_of
 from bot.metrics.status.rules import holds_until, judge
 from bot.policy.next_target import ask_whats_next
@@ -36,6 +36,8 @@ from storage.tables.workflows import urgency_of
 # Each batch is one write, which a click may have to wait for.
 ALARMS_AT_ONCE = 120
 STATUSES_AT_ONCE = 4
+# When a goal is looked at again, while it holds only a part of a file.
+AFTER_AN_IMPORT = timedelta(seconds=1)
 
 _THESE = select(Workflow).where(col(Workflow.id).in_(bindparam("ids"))).order_by(col(Workflow.id))
 # What a survey needs. The rest is read only if something asks for it.
@@ -71,6 +73,9 @@ def _bring_up_to_date(tx: Session, workflows: Sequence[Workflow]) -> None:
         _end_pause(tx, workflow)
     # What this transaction has changed so far may make something due.
     tx.flush()
+    for workflow_id in partial_imports.workflow_ids(tx).intersection(each.id for each in workflows):
+        workflow = tx.get_one(Workflow, workflow_id)
+        workflow.status_due_at = workflow.alarms_due_at = clock.now() + AFTER_AN_IMPORT
     unjudged = [each for each in workflows if has_come(each.status_due_at)]
     if len(unjudged) > STATUSES_AT_ONCE:
         signal(tx, "status")

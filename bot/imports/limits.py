@@ -5,7 +5,7 @@ LARGEST_FILE = 20 * MEGABYTE
 LARGEST_UNZIPPED = 100 * MEGABYTE
 MOST_ROWS = 200_000
 MOST_CELLS = 4_000_000
-# Labelled figures are stored in one write, which all others wait for.
+# A file's figures wait in one row of the store, which each of its parts rewrites.
 MOST_LABELLED = 20_000
 # A little more than Excel's own sheet holds, and exactly what its row does.
 MOST_LINES = 1_100_000

@@ -18,6 +18,8 @@ from bot.workflows.targets import start_of
 from storage.tables import Import, Reading, ReadingState, Workflow
 
 DOUBTED = (ReadingState.SUSPECT, ReadingState.DISMISSED)
+# Each part of a file is one write, which a click may have to wait for.
+ROWS_AT_ONCE = 400
 
 
 class Tally(BaseModel):
@@ -34,6 +36,9 @@ class Tally(BaseModel):
     @property
     def stored(self) -> int:
         return self.new + self.replacing + self.relabelled
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(**{name: days + getattr(other, name) for name, days in self})
 
 
 @dataclass
@@ -88,6 +93,18 @@ def _plan_parts(
     return merge
 
 
+def split(extract: Extract) -> tuple[Extract, Extract]:
+    """The next part to store, and the rest. The last part is full, so recent days are doubted together."""
+    most = max(1, ROWS_AT_ONCE // max(map(len, extract.parts.values()), default=1))
+    place = len(extract.days) % most or most
+
+    def only(days: time_series.Series) -> Extract:
+        parts = {day: extract.parts[day] for day, _ in days} if extract.parts else {}
+        return extract.model_copy(update={"days": days, "parts": parts})
+
+    return only(extract.days[:place]), only(extract.days[place:])
+
+
 def store(tx: Session, workflow: Workflow, extract: Extract, source: Import) -> Tally:
     merge = plan(tx, workflow, extract)
     readings = [
@@ -105,6 +122,8 @@ def store(tx: Session, workflow: Workflow, extract: Extract, source: Import) -> 
         for name, value in parts.items()
     ]
     ingest.store(tx, workflow, readings)
+    # Or the next status would add up the whole file in one write.
+    day_sums.catch_up(tx, workflow)
     merge.tally.suspect = sum(each.state in DOUBTED for each in readings)
     return merge.tally
 
@@ -117,6 +136,9 @@ def later_start(workflow: Workflow, name: str, first_day: date) -> date | None:
     return None
 
 
-def take_back(tx: Session, workflow: Workflow, source: Import) -> None:
-    imported = entries.load(tx, workflow, entries.ALL.where(col(Reading.import_id) == source.id))
+def take_back_part(tx: Session, workflow: Workflow, source: Import) -> bool:
+    """Retracts some of a file's readings. True once none is left."""
+    its = entries.ALL.where(col(Reading.import_id) == source.id, col(Reading.state) != ReadingState.RETRACTED)
+    imported = entries.load(tx, workflow, its.limit(ROWS_AT_ONCE + 1))
     corrections.restate(tx, workflow, imported, ReadingState.RETRACTED)
+    return len(imported) <= ROWS_AT_ONCE

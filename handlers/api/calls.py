@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from sqlmodel import Session
 
 from bot.lib.validation import explain
+from bot.metrics.readings import partial_imports
 from bot.spec.bodies import Body
 from bot.workflows import tokens
 from handlers.api import rate_limits
@@ -33,9 +34,14 @@ LONG_BODY = 16_000
 LONGEST_WAIT = 60
 # Another process's change sends no signal.
 LOOK_EVERY_SECONDS = 2
+IMPORT_LOOKED_AT_SECONDS = 0.1
 
 
 class Unauthenticated(Refusal):
+    pass
+
+
+class _Importing(Exception):
     pass
 
 
@@ -64,13 +70,27 @@ class Call:
         return Author.BUILDER if self.token.builder else Author.WORKFLOW
 
     async def read(self, work: Callable[[Session, Workflow, *Args], T], *args: *Args) -> T:
-        async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
-            return await self.services.database.read(lambda tx: work(tx, _holder(tx, self.request)[0], *args))
+        return await self._in_turn(self.services.database.read, lambda tx, goal: work(tx, goal, *args))
 
     async def write(self, work: Callable[[Session, Workflow, *Args], T], *args: *Args) -> T:
-        database = self.services.database
-        async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
-            return await database.write(lambda tx: work(tx, _holder(tx, self.request)[0], *args))
+        return await self._in_turn(self.services.database.write, lambda tx, goal: work(tx, goal, *args))
+
+    async def _in_turn(
+        self, run: Callable[[Callable[[Session], T]], Awaitable[T]], work: Callable[[Session, Workflow], T]
+    ) -> T:
+        """It waits out the import of a long file, so that it sees all of that or none."""
+
+        def on_its_workflow(tx: Session) -> T:
+            workflow, _ = _holder(tx, self.request)
+            if workflow.id in partial_imports.workflow_ids(tx):
+                raise _Importing
+            return work(tx, workflow)
+
+        while True:
+            with suppress(_Importing):
+                async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):
+                    return await run(on_its_workflow)
+            await asyncio.sleep(IMPORT_LOOKED_AT_SECONDS)
 
     async def report(self, size: int = 1) -> Any:
         """Has its endpoint's `stores` take it, with the calls that arrive together."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from bot.admin.store import one_look, one_transaction
+from bot.admin.store import one_look, opened
 from bot.config.settings import read_settings
 from bot.imports import imports, merge, sentences
 from bot.imports.extract import Extract
@@ -37,12 +37,15 @@ def run(args: argparse.Namespace) -> int:
     metric_named(workflow, args.metric)
     # Read between two transactions, since an open one would hold up the server's writes.
     extract = read_history(args, spec_of(workflow).metrics, workflow.timezone)
-    with (one_look if args.dry_run else one_transaction)(settings) as tx:
-        workflow = _live(tx, args.slug)
-        if args.dry_run:
-            tally = merge.plan(tx, workflow, extract).tally
-        else:
-            tally = imports.store_at_once(tx, workflow, args.file.name, extract)
+    with opened(settings) as database:
+        with (database.snapshot if args.dry_run else database.transaction)() as tx:
+            workflow = _live(tx, args.slug)
+            if args.dry_run:
+                tally = merge.plan(tx, workflow, extract).tally
+            else:
+                begun = imports.store_at_once(tx, workflow, args.file.name, extract)
+        if not args.dry_run:
+            tally = imports.Receipt.model_validate_json(imports.see_through(database, begun).content).tally
     describe = _as_json if args.json else _told
     print(describe(workflow, extract, tally, args.dry_run))
     return 0
@@ -57,11 +60,13 @@ def _live(tx: Session, slug: str) -> Workflow:
 
 
 def _undo(args: argparse.Namespace) -> int:
-    with one_transaction(read_settings()) as tx:
-        workflow = _live(tx, args.slug)
-        latest = imports.latest(tx, workflow)
-        if not args.dry_run:
-            imports.undo(tx, workflow, latest, None)
+    with opened(read_settings()) as database:
+        with database.transaction() as tx:
+            workflow = _live(tx, args.slug)
+            latest = imports.latest(tx, workflow)
+            if not args.dry_run:
+                imports.undo(tx, workflow, latest, None)
+        imports.see_through(database, latest)
     said = f"{'Would undo' if args.dry_run else 'Undid'} the import of {latest.name} into {workflow.name}."
     print(json.dumps({"file": latest.name, "dry_run": args.dry_run}) if args.json else said)
     return 0

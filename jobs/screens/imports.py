@@ -22,6 +22,8 @@ def dropped_file(screen: Screen, view: views.DroppedFile) -> Drawn:
     match offered.state:
         case ImportState.READING:
             return imports.reading(offered)
+        case ImportState.STORING | ImportState.UNDOING:
+            return imports.under_way(offered)
         case ImportState.ASKING:
             return imports.asking(workflow, offered, questions(offered)[0])
         case ImportState.READY:

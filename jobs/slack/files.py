@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
 
 from bot.imports import imports
@@ -20,7 +21,7 @@ from bot.workflows.queries import by_id, metric_named, spec_of
 from jobs.services import Services
 from jobs.slack.web_api import RATE_LIMITED, Rejected, Unavailable
 from pulse.errors import Refusal
-from storage.tables import Import, LogExport, Workflow
+from storage.tables import Import, ImportState, LogExport, Workflow
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +41,20 @@ class _LogFile:
     content: bytes
 
 
-async def read(services: Services, import_id: int) -> None:
+async def work_on(services: Services, import_id: int) -> None:
+    """Reads a dropped file, or goes on with the next part of one that was accepted or undone."""
+    try:
+        offered = await services.database.write(imports.go_on, import_id)
+    except OperationalError:
+        raise
+    except Exception:
+        logger.exception("A part of a file could not be stored.")
+        offered = await services.database.write(imports.give_up, import_id, FAULT)
+    if offered.state is ImportState.READING:
+        await _read(services, import_id)
+
+
+async def _read(services: Services, import_id: int) -> None:
     outcome: Extract | Refusal
     try:
         # One file at a time is in memory.

@@ -17,7 +17,10 @@ class ImportState(StrEnum):
     WITHHELD = "withheld"
     UNREADABLE = "unreadable"
     CANCELLED = "cancelled"
+    # A long file is stored, or taken back, a part at a time. That is always seen through.
+    STORING = "storing"
     STORED = "stored"
+    UNDOING = "undoing"
     UNDONE = "undone"
 
 
@@ -31,7 +34,7 @@ class Import(WorkflowRow, table=True):
     choices: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
     # Counts the times it was read, so that a click holds only for the preview that it was made on.
     version: int = 0
-    # By its state: the question, what was read, why it is unreadable, or what was stored.
+    # By its state: the question, what was read, why it failed, what is left to store, or what was stored.
     content: str = ""
     closed_by: str | None = None
     due_at: datetime | None = Field(default=None, index=True)
