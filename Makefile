@@ -49,8 +49,9 @@ cost: .venv/has-test
 	@exec $(BIN)/python -m benchmarks.agent_cost
 
 # About a quarter of an hour, on a Linux machine that is doing nothing else. SEED=7 repeats a run's inputs.
+# ONLY="reports storms" picks parts; `python -m benchmarks.speed --help` lists them.
 bench: .venv/has-test
-	@exec $(BIN)/python -m benchmarks.speed $(if $(SEED),--seed=$(SEED))
+	@exec $(BIN)/python -m benchmarks.speed $(if $(SEED),--seed=$(SEED)) $(if $(ONLY),--only $(ONLY))
 
 # After each new migration: a filled store of that schema, which every later Pulse is tested against.
 fixture: .venv/has-test

@@ -5,13 +5,14 @@ import asyncio
 import os
 import platform
 import secrets
+import shutil
 import sqlite3
 import sys
-from collections.abc import AsyncIterator
+import time
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.speed import (
@@ -22,20 +23,33 @@ from benchmarks.speed import (
     endurance,
     imports,
     load,
+    replicas,
     sources,
     stores,
+    storms,
     tables,
     words,
 )
 from benchmarks.speed.rig import Rig
-from benchmarks.speed.tables import Figure, ms, p99, usual
+from benchmarks.speed.tables import Figure, ms, time_figure, usual
 
-PARTS = (words.every_word, *controls.PARTS, *calls.PARTS, *commands.PARTS)
+PARTS = ("ways", "imports", "reports", "answers", "idle", "postgres", "agent", "storms", "sources", "changes")
+ON_BOTH_STORES = {"ways", "imports", "reports", "answers", "idle", "agent"}
+WAYS_IN = (words.every_word, *controls.PARTS, *calls.PARTS, *commands.PARTS)
+# What is shown, the name under which it is timed, and its aim in seconds.
+AIMS = (
+    ("1,000 corrections", "HTTP: POST /v1/readings, 1,000 corrections", 0.2),
+    ("`pulse replay`, a year", "CLI: replay, a year", 1),
+    ("`pulse backup`", "CLI: backup", 3),
+    ("`pulse restore`", "CLI: restore", 6),
+)
+OPERATORS = ("apply", "token", "export", "log")
 
 
 @dataclass(frozen=True)
 class Length:
     large: stores.Size
+    shared: stores.Size
     rounds: int
     rows: int
     answers: int
@@ -49,87 +63,71 @@ class Length:
 
 FULL = Length(
     stores.LARGE,
+    stores.Size("PostgreSQL", 1_000, stores.DAYS),
     rounds=5,
     rows=100_000,
     answers=50,
     labelled=10**6,
     sources=1_000,
-    flood=10,
+    flood=5,
     idle=60,
     soak=180,
 )
 BRIEF = Length(
     stores.Size("large", 45, 1_000),
+    stores.Size("PostgreSQL", 5, stores.DAYS),
     rounds=1,
     rows=200,
     answers=2,
     labelled=1,
     sources=10,
-    flood=0.3,
+    flood=0.1,
     idle=0.3,
     soak=0.1,
 )
 
 
 def say(progress: str) -> None:
-    print(progress, file=sys.stderr, flush=True)
+    print(time.strftime("%X"), progress, file=sys.stderr, flush=True)
 
 
-async def every_way_in(rigs: list[Rig], files: imports.Files, length: Length) -> None:
+async def every_way_in(rigs: list[Rig], length: Length) -> list[Figure]:
     """The stores take turns, so that a slow spell of the machine falls on both."""
     for number in range(length.rounds):
         say(f"Round {number + 1} of {length.rounds}")
-        for part in PARTS:
+        for part in WAYS_IN:
             for rig in rigs:
                 await part(rig)
     for rig in rigs:
-        await imports.large_files(rig, files, length.rows)
         await commands.on_the_whole_store(rig)
+    return compared(*rigs)
 
 
-async def under_load(rig: Rig, length: Length) -> AsyncIterator[Figure]:
-    say("Pings and clicks")
-    bare = await load.bare_rate(rig, length.flood)
-    rate = await load.ping_rate(rig, load.PLAIN, length.flood)
-    measured = f"{rate:,.0f} a second, {rate / bare:.2f} of {bare:,.0f}"
-    yield Figure("Durable pings", measured, "0.1 of a bare aiohttp handler", rate >= 0.1 * bare)
-    async with load.clicking(rig) as waits:
-        await load.ping_rate(rig, load.PLAIN, 2 * length.flood)
-    measured = f"p99 {ms(p99(waits))}, p50 {ms(median(waits))}, of {len(waits)}"
-    yield Figure("Click to acknowledgement, under those pings", measured, "p99 100 ms", p99(waits) <= 0.1)
-    yield Figure(
-        "Pings in pairs, start and end",
-        f"{await load.ping_rate(rig, load.PAIRED, length.flood):,.0f} a second",
-    )
-    yield Figure("Pings that carry a reading", f"{await load.reading_rate(rig, length.flood):,.0f} a second")
-    to_card, to_workflow = await load.answers(rig, length.answers)
-    for what, times in (("updated card", to_card), ("waiting workflow", to_workflow)):
-        yield Figure(f"Click to {what}", f"p50 {ms(median(times))}", "p50 50 ms", median(times) <= 0.05)
-
-
-async def with_the_agent(small: Rig, large: Rig, length: Length) -> AsyncIterator[Figure]:
-    say("The agent, idling and the soak")
+async def with_the_agent(small: Rig, large: Rig, length: Length) -> list[Figure]:
     with_mcp = large.megabytes
-    idle = await endurance.idle_share(large, length.idle)
-    yield Figure("Idle", f"{idle:.2%} of a core", "1%", idle < 0.01)
     async with endurance.with_a_model(small), endurance.with_a_model(large):
         for _ in range(length.rounds):
             for rig in (small, large):
                 await endurance.agent_words(rig)
         used = large.megabytes
-        yield Figure("Memory after agent turns", f"{used:.0f} MB", "170 MB", used < 170)
         quarters = await endurance.soak(large, length.soak)
-        # By half-way its caches are full.
-        is_flat = max(quarters) < 170 and quarters[-1] <= 1.02 * quarters[1]
-        measured = f"{', '.join(f'{each:.0f}' for each in quarters)} MB"
-        yield Figure(f"Memory by quarter of a {length.soak:g} s soak", measured, "flat", is_flat)
-        yield Figure("Memory with MCP and no model, after the imports and floods", f"{with_mcp:.0f} MB")
-        say("Every goal overdue")
-        sweep = await load.all_overdue(large)
-    measured = (
-        f"{sweep.seconds:.1f} s; the slowest of {len(sweep.clicks)} clicks took {ms(max(sweep.clicks))}"
-    )
-    yield Figure(f"{sweep.goals:,} overdue goals to alarms queued", measured, "5 s", sweep.seconds <= 5)
+    # By half-way its caches are full.
+    is_flat = max(quarters) < 170 and quarters[-1] <= 1.02 * quarters[1]
+    measured = f"{', '.join(f'{each:.0f}' for each in quarters)} MB"
+    return [
+        Figure("Memory after agent turns", f"{used:.0f} MB", "170 MB", used < 170),
+        Figure(f"Memory by quarter of a {length.soak:g} s soak", measured, "flat", is_flat),
+        Figure("Memory with MCP and no model, after the imports and floods", f"{with_mcp:.0f} MB"),
+    ]
+
+
+async def on_postgres(rig: replicas.Replicas, length: Length) -> list[Figure]:
+    async with rig.running():
+        where = f", {rig.size.goals:,} goals on PostgreSQL"
+        figures = await load.every_way(rig, length.flood / 2, f"{where}, one replica")
+        for _ in range(2):
+            await rig.add_replica()
+        return figures + await load.every_way(rig, length.flood / 2, f"{where}, three replicas")
 
 
 def compared(small: Rig, large: Rig) -> list[Figure]:
@@ -142,45 +140,82 @@ def compared(small: Rig, large: Rig) -> list[Figure]:
         figures.append(
             Figure(what, f"{ratio:.1f} times {ms(python)}", "6 times `python -c pass`", ratio <= 6)
         )
-    return figures
+    for what, name, aim in AIMS:
+        figures.append(time_figure(what, usual(large, name), aim))
+    slowest = max(OPERATORS, key=lambda each: usual(large, f"CLI: {each}"))
+    what = f"An operator's command: the slowest of {', '.join(OPERATORS)}"
+    return [*figures, time_figure(what, usual(large, f"CLI: {slowest}"), 0.5)]
 
 
-async def main(folder: Path, length: Length, seed: int) -> None:
+async def main(folder: Path, length: Length, seed: int, parts: Collection[str]) -> None:
+    figures: list[Figure] = []
+
+    async def run(part: str, work: Callable[..., Awaitable[list[Figure]]], *args: object) -> None:
+        if part in parts:
+            say(f"Timing {part}")
+            figures.extend(found := await work(*args))
+            say("\n".join(["Measured:", *map(str, found)]))
+
+    async def large_files() -> list[Figure]:
+        await imports.large_files(small, files, length.rows)
+        return await imports.large_files(large, files, length.rows)
+
+    async def idle() -> list[Figure]:
+        share = await endurance.idle_share(large, length.idle)
+        return [Figure("Idle", f"{share:.2%} of a core", "1%", share < 0.01)]
+
+    async def storm(trouble: str) -> list[Figure]:
+        """Each meets the large store as it was filled, with no alarm open."""
+        rig = Rig(length.large, shutil.copytree(filled, folder / trouble), seed)
+        async with rig.running():
+            found = await storms.all_in_trouble(rig, trouble)
+        shutil.rmtree(rig.folder)
+        return found
+
+    async def of_changes() -> list[Figure]:
+        why = await changes.why(folder / "labelled", length.labelled, length.rounds, seed)
+        return [changes.judging_a_day(seed), why]
+
     small, large = rigs = [Rig(size, folder / size.name, seed) for size in (stores.SMALL, length.large)]
     async with AsyncExitStack() as stack:
         say(f"Filling the stores from seed {seed}")
-        for rig in rigs:
+        for rig in rigs if {*ON_BOTH_STORES, "storms"}.intersection(parts) else ():
             stores.fill(rig.folder, rig.size, seed)
-        files = imports.make_files(length.rows, seed)
-        for rig in rigs:
+        if "storms" in parts:
+            filled = shutil.copytree(large.folder, folder / "filled")
+        files = imports.make_files(length.rows, seed) if "imports" in parts else {}
+        shared = None
+        if "postgres" in parts:
+            shared = stack.enter_context(replicas.filled(length.shared, folder / "shared", seed))
+        for rig in rigs if ON_BOTH_STORES.intersection(parts) else ():
             await stack.enter_async_context(rig.running())
-        await every_way_in(rigs, files, length)
-        figures = []
-        for part in (under_load(large, length), with_the_agent(small, large, length)):
-            async for figure in part:
-                say(str(figure))
-                figures.append(figure)
-    say("Many sources at once")
-    figures += await sources.all_due(folder / "sources", length.sources, seed)
-    say("The detector, and `why` among many labelled readings")
-    figures += [
-        changes.judging_a_day(seed),
-        await changes.why(folder / "labelled", length.labelled, length.rounds, seed),
-    ]
-    versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
-    if untimed := tables.untimed(small.times):
+        await run("ways", every_way_in, rigs, length)
+        await run("imports", large_files)
+        await run("reports", load.every_way, large, length.flood)
+        await run("answers", load.answers, large, length.answers)
+        # The idle server's own processor time is read, so other servers may work meanwhile.
+        await asyncio.gather(run("idle", idle), run("postgres", on_postgres, shared, length))
+        await run("agent", with_the_agent, small, large, length)
+    for trouble in storms.TROUBLES:
+        await run("storms", storm, trouble)
+    await run("sources", sources.all_due, folder / "sources", length.sources, seed)
+    await run("changes", of_changes)
+    if {"ways", "agent"}.issubset(parts) and (untimed := tables.untimed(small.times)):
         sys.exit(f"Nothing times {', '.join(sorted(untimed))}; add that to benchmarks/speed.")
+    versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
     print(f"Seed {seed}, {os.cpu_count()} cores, {versions}.")
-    print("\n| What | Aim | Measured |\n|---|---|---|", *figures, *compared(small, large), sep="\n")
-    print("", *tables.everything(small, large), sep="\n")
+    print("\n| What | Aim | Measured |\n|---|---|---|", *figures, sep="\n")
+    if small.times:
+        print("", *tables.everything(small, large), sep="\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="by default, a fresh one")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="by default, every part")
     parser.add_argument(
         "--brief", action="store_true", help="only see that it runs; its figures mean nothing"
     )
     args = parser.parse_args()
     with TemporaryDirectory() as temporary:
-        asyncio.run(main(Path(temporary), BRIEF if args.brief else FULL, args.seed))
+        asyncio.run(main(Path(temporary), BRIEF if args.brief else FULL, args.seed, args.only))

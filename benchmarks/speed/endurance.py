@@ -68,8 +68,9 @@ async def soak(rig: Rig, seconds: float) -> list[float]:
         until = time.perf_counter() + seconds / QUARTERS
         while time.perf_counter() < until:
             async with load.clicking(rig):
-                await load.ping_rate(rig, load.PLAIN, spell)
-                await load.reading_rate(rig, spell)
+                await load.rate(rig, load.PLAIN, spell)
+                await load.rate(rig, load.WITH_A_READING, spell)
+                await rig.rest()
                 for _ in range(ceil(50 * spell)):
                     id = rig.noise.randint(1, rig.size.goals)
                     await rig.slack.command(

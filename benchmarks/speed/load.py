@@ -1,4 +1,4 @@
-"""Pulse under pressure: floods of pings, clicks among them, and every goal overdue at once."""
+"""Pulse under pressure: floods of each kind of report, and clicks among them."""
 
 import asyncio
 import json
@@ -7,73 +7,127 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from statistics import fmean, median
+
+from sqlalchemy import text
 
 from benchmarks.speed import pinger
 from benchmarks.speed.controls import press
+from benchmarks.speed.pinger import ID
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.stores import SPARE
+from benchmarks.speed.tables import Figure, clicks_figure, ms
 from blocks.actions import Action, Target
-from bot.lib import clock
 from tests.world import ANA
 
 PINGED_GOALS = 100
 BETWEEN_CLICKS = 0.02
-# What follows the ping URL in each request of one run.
-PLAIN = ["?route=main"]
-PAIRED = ["/start?route=main&rid={rid}", "?route=main&rid={rid}"]
+# Of every kind of metric, where the store has a crowd.
+_PINGED = f"""
+    select slug, ping_key from workflow where archived_at is null and slug != '{SPARE}'
+    and spec like :metric order by id limit {PINGED_GOALS}
+"""
 
 
 @dataclass(frozen=True)
-class Sweep:
-    goals: int
-    seconds: float
-    clicks: list[float]
+class Way:
+    """A way of reporting."""
+
+    name: str
+    # The aim, as a share of a bare handler's rate.
+    share: float
+    # Each is what follows the ping URL, or a path and its body.
+    script: list[str | tuple[str, dict[str, object]]]
+    table: str
+    # How many requests a row of that table stands for.
+    each_row: str = "1"
 
 
-async def _flood(port: int, keys: list[str], endings: list[str], seconds: float) -> tuple[int, float]:
-    given = json.dumps([port, keys, endings, seconds])
+PLAIN = Way("Plain pings", 0.2, ["?route=main"], "run")
+# An amount from the nightly route would be held back as a rerun, and one of an odd size as doubtful.
+WITH_A_READING = Way("Pings with a reading", 0.1, ["?route=sale&metric=METRIC:6000"], "reading")
+WAYS = (
+    PLAIN,
+    Way(
+        "Pings in pairs, start and end",
+        0.1,
+        [f"/start?route=main&rid={ID}", f"?route=main&rid={ID}"],
+        "run",
+        "case when ended_at is null then 1 else 2 end",
+    ),
+    WITH_A_READING,
+    Way(
+        "`POST /v1/readings`",
+        0.1,
+        [("/v1/readings", {"metric": "METRIC", "value": 6000, "id": ID})],
+        "reading",
+    ),
+    Way("`POST /v1/runs`", 0.1, [("/v1/runs", {"id": ID, "status": "succeeded", "route": "main"})], "run"),
+    # Last, since their alarms stay open.
+    Way("Failed pings", 0.1, ["/fail?route=flaky"], "run"),
+)
+
+
+def _scripts(rig: Rig, way: Way) -> list[list[str]]:
+    """What each goal sends, as it goes over the wire."""
+    metric = "sales" if rig.size.goals >= 10 * PINGED_GOALS else "subscribers"
+
+    def request(slug: str, key: str, sent: str | tuple[str, dict[str, object]]) -> str:
+        if isinstance(sent, str):
+            return f"GET /ping/{key}{sent.replace('METRIC', metric)} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+        body = json.dumps(sent[1]).replace("METRIC", metric)
+        head = f"Host: localhost\r\nAuthorization: Bearer {rig.token(slug)}\r\nContent-Length: {len(body)}"
+        return f"POST {sent[0]} HTTP/1.1\r\n{head}\r\n\r\n{body}"
+
+    with rig.store.snapshot() as tx:
+        goals = tx.connection().execute(text(_PINGED), {"metric": f'%"metrics":{{"{metric}"%'}).all()
+    return [[request(slug, key, each) for each in way.script] for slug, key in goals if key]
+
+
+async def _flood(ports: list[int], scripts: list[list[str]], seconds: float) -> tuple[int, float]:
+    given = json.dumps([ports, scripts, seconds])
     process = await asyncio.create_subprocess_exec(sys.executable, pinger.__file__, given, stdout=-1)
     answered, taken = json.loads((await process.communicate())[0])
     return answered, taken
-
-
-def _keys(rig: Rig, which: str = "1") -> list[str]:
-    fit = f"archived_at is null and slug != '{SPARE}' and {which}"
-    keys = f"select ping_key from workflow where {fit} limit {PINGED_GOALS}"
-    return str(rig.sql(f"select group_concat(ping_key) from ({keys})")).split(",")
 
 
 async def bare_rate(rig: Rig, seconds: float) -> float:
     server = await asyncio.create_subprocess_exec(sys.executable, pinger.__file__, stdout=-1)
     try:
         assert server.stdout
-        answered, taken = await _flood(int(await server.stdout.readline()), _keys(rig), PLAIN, seconds)
+        answered, taken = await _flood([int(await server.stdout.readline())], _scripts(rig, PLAIN), seconds)
     finally:
         server.kill()
         await server.wait()
     return answered / taken
 
 
-async def ping_rate(rig: Rig, endings: list[str], seconds: float) -> float:
-    """Of those that are in the database afterwards: a start and an end count one each."""
-    before = rig.newest("run")
-    answered, taken = await _flood(int(rig.machine.env["PULSE_PORT"]), _keys(rig), endings, seconds)
-    each_run = "1 + (ended_at is not null)" if endings is PAIRED else "1"
-    stored: int = rig.sql(f"select sum({each_run}) from run where id > :id", id=before)
-    rig.require(stored == answered, f"{answered} pings were answered, and {stored} stored")
-    return stored / taken
-
-
-async def reading_rate(rig: Rig, seconds: float) -> float:
-    before = rig.newest("reading")
-    metric = "sales" if rig.size.owners else "subscribers"
-    keys = _keys(rig, f"""spec like '%"metrics":{{"{metric}"%'""")
-    # An amount from the nightly route would be held back as a rerun, and one of an odd size as doubtful.
-    ending = "?route=sale&metric=sales:6000" if rig.size.owners else f"?route=main&metric={metric}:6000"
-    answered, taken = await _flood(int(rig.machine.env["PULSE_PORT"]), keys, [ending], seconds)
-    rig.require(rig.newest("reading") - before == answered, "a reading is missing")
-    await rig.rest()
+async def rate(rig: Rig, way: Way, seconds: float) -> float:
+    """Reports a second, each of which is in the database afterwards."""
+    before = rig.newest(way.table)
+    answered, taken = await _flood(rig.ports, _scripts(rig, way), seconds)
+    stored = rig.sql(f"select sum({way.each_row}) from {way.table} where id > :id", id=before)
+    rig.require(stored == answered, f"{way.name}: {answered} were answered, and {stored} stored")
     return answered / taken
+
+
+async def every_way(rig: Rig, seconds: float, where: str = "") -> list[Figure]:
+    """Each way's rate, and clicks under it. Only on SQLite, which has no `where`, does a rate have an aim."""
+    bares, measured = [await bare_rate(rig, seconds / 2)], []
+    for way in WAYS:
+        await rig.rest()
+        alone = await rate(rig, way, seconds)
+        async with clicking(rig) as waits:
+            await rate(rig, way, 2 * seconds)
+        measured.append((way, alone, waits))
+    await rig.rest()
+    bare, figures = fmean([*bares, await bare_rate(rig, seconds / 2)]), []
+    for way, alone, waits in measured:
+        said = f"{alone:,.0f} a second, {alone / bare:.2f} of {bare:,.0f}"
+        aim = "" if where else f"{way.share} of a bare aiohttp handler"
+        figures.append(Figure(f"{way.name}{where}", said, aim, not aim or alone >= way.share * bare))
+        figures.append(clicks_figure("Click to acknowledgement, under those", waits))
+    return figures
 
 
 @asynccontextmanager
@@ -100,8 +154,8 @@ async def clicking(rig: Rig) -> AsyncIterator[list[float]]:
     rig.require(done == len(waits), f"of {len(waits)} clicks, {done} were carried out")
 
 
-async def answers(rig: Rig, many: int) -> tuple[list[float], list[float]]:
-    """Seconds from a click on Accept to its card's update, and to the waiting workflow's answer."""
+async def answers(rig: Rig, many: int) -> list[Figure]:
+    """The time from a click on Accept to its card's update, and to the waiting workflow's answer."""
     to_card, to_workflow = [], []
     for number in range(many):
         # Slack's pace for one DM would hold the next card up, so each goes to another owner.
@@ -125,30 +179,7 @@ async def answers(rig: Rig, many: int) -> tuple[list[float], list[float]]:
         )
         to_card.append(updated)
         to_workflow.append(await waiting - began)
-    return to_card, to_workflow
-
-
-async def all_overdue(rig: Rig) -> Sweep:
-    """A third each: the schedule is missed, the runs have stopped, and the readings are stale."""
-    await rig.rest()
-    theirs = "select id from workflow where owner like 'UOWNER%'"
-    long_ago = clock.now() - 5 * clock.DAY
-    stale = f"{theirs} and spec like '%\"schedules\":[]%' and id % 2"
-    rig.sql("begin immediate")
-    rig.sql(
-        f"update route set heard_at = :then where workflow_id in ({theirs} except {stale})", then=long_ago
-    )
-    fresher = """replace(spec, '"fresh_for":null', '"fresh_for":"1s"')"""
-    rig.sql(f"update workflow set spec = {fresher}, status_due_at = :now where id in ({stale})")
-    rig.sql(f"update workflow set alarms_due_at = :now where id in ({theirs})")
-    goals, before = rig.sql(f"select count(*) from ({theirs})"), rig.newest("alarm")
-    rig.sql("commit")
-
-    # An alarm is stored together with its message, or with its place in one that was just sent.
-    overdue = f"id > :id and kind in ('no_run', 'stale') and workflow_id in ({theirs})"
-    queued = f"select count(distinct workflow_id) from alarm where {overdue}"
-    began = time.perf_counter()
-    async with clicking(rig) as waits:
-        await rig.until(lambda: rig.newest("alarm") - before >= goals and rig.sql(queued, id=before) >= goals)
-        seconds = time.perf_counter() - began
-    return Sweep(goals, seconds, waits)
+    return [
+        Figure(f"Click to {what}", f"p50 {ms(median(times))}", "p50 50 ms", median(times) <= 0.05)
+        for what, times in (("updated card", to_card), ("waiting workflow", to_workflow))
+    ]

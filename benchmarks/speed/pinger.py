@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from itertools import cycle
 
 CONNECTIONS = 32
+# Stands for a new id in each pass through a script. It is as long as one, so a body keeps its length.
+ID = "I" * 32
 
 
 def bare_server() -> None:
@@ -25,11 +27,11 @@ def bare_server() -> None:
     web.run_app(app, sock=listening, access_log=None, print=None)
 
 
-def _requests(keys: list[str], endings: list[str]) -> Iterator[bytes]:
-    for key in cycle(keys):
-        rid = uuid.uuid4() if len(endings) > 1 else None
-        for ending in endings:
-            yield f"GET /ping/{key}{ending.format(rid=rid)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+def _requests(scripts: list[list[str]]) -> Iterator[bytes]:
+    for script in cycle(scripts):
+        id = uuid.uuid4().hex if ID in script[0] else ID
+        for request in script:
+            yield request.replace(ID, id).encode()
 
 
 async def _keep_sending(port: int, requests: Iterator[bytes], until: float) -> int:
@@ -38,20 +40,21 @@ async def _keep_sending(port: int, requests: Iterator[bytes], until: float) -> i
     while time.perf_counter() < until or not answered:
         writer.write(next(requests))
         head = await reader.readuntil(b"\r\n\r\n")
+        body = await reader.readexactly(int(head.partition(b"Content-Length:")[2].partition(b"\r")[0]))
         if not head.startswith(b"HTTP/1.1 200"):
-            sys.exit(head.decode())
-        await reader.readexactly(len("OK"))
+            sys.exit((head + body).decode())
         answered += 1
     writer.close()
     return answered
 
 
-async def flood(port: int, keys: list[str], endings: list[str], seconds: float) -> None:
-    """Each connection starts at another key. Prints how many were answered, and in how long."""
+async def flood(ports: list[int], scripts: list[list[str]], seconds: float) -> None:
+    """Each connection starts at another goal's script. Prints how many were answered, and in how long."""
     began = time.perf_counter()
-    starts = (place * len(keys) // CONNECTIONS for place in range(CONNECTIONS))
+    starts = (place * len(scripts) // CONNECTIONS for place in range(CONNECTIONS))
     senders = (
-        _keep_sending(port, _requests(keys[at:] + keys[:at], endings), began + seconds) for at in starts
+        _keep_sending(port, _requests(scripts[at:] + scripts[:at]), began + seconds)
+        for at, port in zip(starts, cycle(ports))
     )
     answered = sum(await asyncio.gather(*senders))
     print(json.dumps([answered, time.perf_counter() - began]))

@@ -22,7 +22,8 @@ from bot.workflows import tokens
 from bot.workflows.queries import named
 from sandbox.slack import Slack
 from storage.database import Database
-from tests.operating.machine import Machine
+from storage.engine import Place
+from tests.operating.machine import Machine, Running
 from tests.world import DEV, furnish
 
 T = TypeVar("T")
@@ -58,6 +59,12 @@ class TimedSlack(Slack):
             yield
 
 
+async def pass_on_log(server: Running) -> None:
+    async for line in server.process.stderr:
+        if b'"info"' not in line.lower():
+            print(line.decode(), end="", file=sys.stderr)
+
+
 class Rig:
     def __init__(self, size: Size, folder: Path, seed: int) -> None:
         self.size, self.folder, self.noise = size, folder, random.Random(seed)
@@ -65,6 +72,7 @@ class Rig:
         # Seconds, by what was timed.
         self.times: defaultdict[str, list[float]] = defaultdict(list)
         self.reads: set[str] = set()
+        self.tokens: dict[str, str] = {}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -76,10 +84,7 @@ class Rig:
             stack.push_async_callback(self.slack.stop)
             self.machine = Machine(self.slack, self.folder)
             stack.push_async_callback(self.machine.switch_off)
-            self.store = stack.enter_context(closing(Database(self.machine.database, consequences.follow)))
-            self._sql = stack.enter_context(
-                closing(sqlite3.connect(self.machine.database, isolation_level=None))
-            )
+            self.store = stack.enter_context(closing(Database(self._connect(stack), consequences.follow)))
             self.http = await stack.enter_async_context(aiohttp.ClientSession())
             self.machine.env |= {
                 "PULSE_ADMINS": DEV,
@@ -93,22 +98,25 @@ class Rig:
             stack.push_async_callback(self.stop)
             yield
 
+    def _connect(self, stack: AsyncExitStack) -> Place:
+        self._sql = stack.enter_context(closing(sqlite3.connect(self.machine.database, isolation_level=None)))
+        return Path(self.machine.database)
+
+    @property
+    def ports(self) -> list[int]:
+        return [int(self.machine.env["PULSE_PORT"])]
+
     async def serve(self, **env: str) -> None:
         with self.timed("CLI: serve, until it listens"):
             self.server = await self.machine.serve(**env)
         self.url: str = self.server.url
-        self._log = asyncio.create_task(self._pass_on_log())
+        self._log = asyncio.create_task(pass_on_log(self.server))
         await self.rest()
 
     async def stop(self) -> None:
         self.server.process.terminate()
         await self._log
         await self.server.process.wait()
-
-    async def _pass_on_log(self) -> None:
-        async for line in self.server.process.stderr:
-            if b'"info"' not in line.lower():
-                print(line.decode(), end="", file=sys.stderr)
 
     def sql(self, statement: str, **values: object) -> Any:
         """Gives the first value of the first row. `:now` is always there."""
@@ -126,8 +134,10 @@ class Rig:
         return int(self.sql(f'select coalesce(max(id), 0) from "{table}"'))
 
     def token(self, slug: str) -> str:
-        with self.store.transaction() as tx:
-            return tokens.issue(tx, named(tx, slug), builder=True)
+        if slug not in self.tokens:
+            with self.store.transaction() as tx:
+                self.tokens[slug] = tokens.issue(tx, named(tx, slug), builder=True)
+        return self.tokens[slug]
 
     def record(self, name: str, seconds: float, *, read: bool = False) -> None:
         """A `read` is of one goal or one page."""

@@ -6,14 +6,13 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from statistics import median
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from benchmarks.speed import load, stores
 from benchmarks.speed.rig import Rig
-from benchmarks.speed.tables import Figure, ms, p99
+from benchmarks.speed.tables import Figure, clicks_figure
 from bot.actions.folder_sync import apply
 from bot.lib import clock
 from bot.spec.folder import read_folder
@@ -65,7 +64,6 @@ async def all_due(folder: Path, many: int, seed: int) -> list[Figure]:
             seconds = time.perf_counter() - began
         stored = rig.sql("select count(value) from reading where id > :id", id=before)
         rig.require(stored == answering, f"{stored} of {answering} sources were stored")
-    clicks = f"p99 {ms(p99(waits))}, p50 {ms(median(waits))}, of {len(waits)}"
     return [
         Figure(
             f"{many:,} sources due, a tenth hanging, to the rest stored",
@@ -73,7 +71,7 @@ async def all_due(folder: Path, many: int, seed: int) -> list[Figure]:
             "30 s",
             seconds <= 30,
         ),
-        Figure("Click to acknowledgement, meanwhile", clicks, "p99 100 ms", p99(waits) <= 0.1),
+        clicks_figure("Click to acknowledgement, meanwhile", waits),
     ]
 
 

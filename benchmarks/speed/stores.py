@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import insert
+from sqlalchemy import URL, insert
 from sqlmodel import Session
 
 from bot import consequences
@@ -76,11 +76,11 @@ class Size:
 SMALL, LARGE = Size("small", 5, DAYS), Size("large", 10_000, 100_000)
 
 
-def fill(folder: Path, size: Size, seed: int) -> None:
+def fill(folder: Path, size: Size, seed: int, url: URL | None = None) -> None:
     """The crowd, and all history, is written straight into the tables. Pulse's own code then judges it."""
     noise = random.Random(seed)
     (folder / ".pulse").mkdir(parents=True)
-    with closing(Database(folder / ".pulse/pulse.db", consequences.follow)) as database:
+    with closing(Database(url or folder / ".pulse/pulse.db", consequences.follow)) as database:
         with database.transaction() as tx:
             for owner in (ANA, BEN, *size.owners):
                 known: Row = {

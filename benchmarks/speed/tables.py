@@ -34,6 +34,15 @@ def p99(seconds: Sequence[float]) -> float:
     return sorted(seconds)[ceil(0.99 * len(seconds)) - 1]
 
 
+def clicks_figure(what: str, waits: Sequence[float]) -> Figure:
+    measured = f"p99 {ms(p99(waits))}, p50 {ms(median(waits))}, of {len(waits)}"
+    return Figure(what, measured, "p99 100 ms", p99(waits) <= 0.1)
+
+
+def time_figure(what: str, seconds: float, aim: float) -> Figure:
+    return Figure(what, f"{seconds:.2f} s", f"{aim:g} s", seconds <= aim)
+
+
 def usual(rig: Rig, name: str) -> float:
     return median(rig.times[name])
 

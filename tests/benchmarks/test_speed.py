@@ -14,5 +14,7 @@ def test_the_benchmark_times_every_way_in():
     command = [sys.executable, "-m", "benchmarks.speed", "--brief", "--seed=1"]
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert ended.returncode == 0, ended.stderr
-    assert "| 40 overdue goals to alarms queued |" in ended.stdout
+    for trouble in ("overdue", "failing", "stuck"):
+        assert f"| 40 {trouble} goals to alarms queued |" in ended.stdout
+    assert "| Failed pings, 5 goals on PostgreSQL, three replicas |" in ended.stdout
     assert "| Word: status † |" in ended.stdout
