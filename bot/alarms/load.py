@@ -12,7 +12,7 @@ from bot.alarms.recent_runs import IS_AWAITED
 from bot.alarms.survey import EVER, ZONE_CARD, Failure, KnownRoute, Survey, ZoneCard
 from bot.decisions.models import actions_of
 from bot.lib import clock
-from bot.metrics.readings import bad_readings
+from bot.metrics.readings import bad_readings, doubts
 from bot.metrics.readings.latest import latest_of_all
 from bot.spec.actions import SetScheduleZone
 from bot.workflows import uptime
@@ -26,8 +26,6 @@ from storage.tables import (
     Decision,
     DecisionKey,
     DecisionState,
-    Reading,
-    ReadingState,
     Route,
     Run,
     RunStatus,
@@ -108,14 +106,6 @@ _EVER_BLOCKED = (
     .where(col(Decision.blocking), Decision.asker == Author.WORKFLOW)
     .distinct()
 )
-_WITH_A_SUSPECT = select(col(Workflow.id)).where(
-    col(Workflow.id).in_(bindparam("workflows")),
-    exists().where(
-        col(Reading.workflow_id) == Workflow.id,
-        col(Reading.metric) == bindparam("metric"),
-        col(Reading.state) == ReadingState.SUSPECT,
-    ),
-)
 
 
 def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
@@ -151,15 +141,17 @@ def surveys_of(tx: Session, workflows: Sequence[Workflow]) -> list[Survey]:
         surveys[workflow_id].untold_lapses = groups
 
     measuring: dict[str, list[int]] = defaultdict(list)
-    others: dict[str, list[int]] = defaultdict(list)
+    others = []
     for workflow_id, survey in surveys.items():
         for name, metric in survey.spec.metrics.items():
             # A supporting metric raises an alarm only over what its owner asked of it, and over a doubt.
             is_watched = name == survey.spec.primary or metric.fresh_for or metric.keep or metric.source
-            (measuring if is_watched else others)[name].append(workflow_id)
-    for name, workflow_ids in others.items():
-        for (workflow_id,) in rows(tx, _WITH_A_SUSPECT, metric=name, workflows=workflow_ids):
-            measuring[name].append(workflow_id)
+            if is_watched:
+                measuring[name].append(workflow_id)
+            else:
+                others.append((workflow_id, name))
+    for workflow_id, name in sorted(doubts.in_doubt(tx, others)):
+        measuring[name].append(workflow_id)
     for name, workflow_ids in measuring.items():
         for workflow_id, latest in latest_of_all(tx, name, workflow_ids).items():
             surveys[workflow_id].metrics[name] = latest

@@ -121,7 +121,7 @@ def store(tx: Session, workflow: Workflow, extract: Extract, source: Import) -> 
         for day, parts in merge.days.items()
         for name, value in parts.items()
     ]
-    ingest.store(tx, workflow, readings)
+    ingest.record_all(tx, workflow, readings)
     # Or the next status would add up the whole file in one write.
     day_sums.catch_up(tx, workflow)
     merge.tally.suspect = sum(each.state in DOUBTED for each in readings)

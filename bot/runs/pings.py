@@ -9,6 +9,7 @@ from sqlmodel import Session
 from bot.runs import run_readings, run_warnings, runs
 from bot.runs.run_batch import RunBatch
 from bot.runs.run_outcomes import BAD
+from bot.runs.run_readings import Receipt
 from bot.runs.run_reports import RunReport
 from bot.workflows.queries import spec_of
 from pulse.labels import Labels, identity
@@ -52,10 +53,11 @@ def record_all(tx: Session, pings: Sequence[tuple[Workflow, Ping]]) -> list[Repl
     recorded = iter(
         runs.record_all(tx, [(workflow, _report(ping)) for workflow, ping in pings if ping.status])
     )
-    return [
-        _finish(tx, workflow, ping, next(recorded) if ping.status else _log(tx, workflow, ping))
-        for workflow, ping in pings
-    ]
+    its_runs = [next(recorded) if ping.status else _log(tx, workflow, ping) for workflow, ping in pings]
+    both = [(*each, run) for each, run in zip(pings, its_runs, strict=True)]
+    readings = [(workflow, _readings(ping, _taking(ping, run))) for workflow, ping, run in both]
+    receipts = run_readings.store_all(tx, readings)
+    return [_reply(tx, *each, receipt) for each, receipt in zip(both, receipts, strict=True)]
 
 
 def _report(ping: Ping) -> RunReport:
@@ -72,13 +74,14 @@ def _log(tx: Session, workflow: Workflow, ping: Ping) -> Run | None:
     return run
 
 
-def _finish(tx: Session, workflow: Workflow, ping: Ping, run: Run | None) -> Reply:
-    """Stores a ping's readings and its faults."""
-    logged = bool(run and ping.body)
-    # A run that is over did not take this ping's readings, unless the ping names it.
-    if run and run.ended_at and not (ping.status or ping.rid):
-        run = None
-    receipt = run_readings.store(tx, workflow, _readings(ping, run))
+def _taking(ping: Ping, run: Run | None) -> Run | None:
+    """A run that is over did not take this ping's readings, unless the ping names it."""
+    return None if run and run.ended_at and not (ping.status or ping.rid) else run
+
+
+def _reply(tx: Session, workflow: Workflow, ping: Ping, run: Run | None, receipt: Receipt) -> Reply:
+    """Keeps a ping's faults for the owner too."""
+    logged, run = bool(run and ping.body), _taking(ping, run)
     warnings = run_warnings.presentable([*ping.warnings, *receipt.left_out])
     if run:
         run_warnings.warn(tx, workflow, run, warnings)

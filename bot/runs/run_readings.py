@@ -28,31 +28,50 @@ class Receipt:
     remarks: list[str] = field(default_factory=list)
 
 
-def store(
-    tx: Session, workflow: Workflow, readings: Iterable[Mapping[str, object]], step: str | None = None
-) -> Receipt:
+Sent = Iterable[Mapping[str, object]]
+
+
+def store(tx: Session, workflow: Workflow, readings: Sent, step: str | None = None) -> Receipt:
+    return store_all(tx, [(workflow, readings)], step)[0]
+
+
+def store_all(tx: Session, sent: Sequence[tuple[Workflow, Sent]], step: str | None = None) -> list[Receipt]:
     """Stores the readings that are sound, so that one misspelt metric costs no other."""
-    receipt, by_metric = Receipt(), dict[str, list[ReadingReport]]()
-    for reading in readings:
-        try:
-            report = ReadingReport.model_validate(reading)
-        except ValidationError as error:
-            receipt.left_out.append(_left_out(reading["metric"], explain(error, ReadingReport)))
-        else:
-            by_metric.setdefault(report.metric, []).append(report)
-    for metric, reports in by_metric.items():
-        try:
-            receipt.remarks += record(tx, workflow, reports, step).warnings
-        except Refusal as refusal:
-            receipt.left_out.append(_left_out(metric, refusal))
+    receipts, requests, whose = [Receipt() for _ in sent], [], []
+    for receipt, (workflow, readings) in zip(receipts, sent, strict=True):
+        by_metric = dict[str, list[ReadingReport]]()
+        for reading in readings:
+            try:
+                report = ReadingReport.model_validate(reading)
+            except ValidationError as error:
+                receipt.left_out.append(_left_out(reading["metric"], explain(error, ReadingReport)))
+            else:
+                by_metric.setdefault(report.metric, []).append(report)
+        for metric, reports in by_metric.items():
+            requests.append((workflow, reports, step))
+            whose.append((receipt, metric))
+    for (receipt, metric), outcome in zip(whose, record_all(tx, requests), strict=True):
+        if isinstance(outcome, Refusal):
+            receipt.left_out.append(_left_out(metric, outcome))
         else:
             receipt.stored = True
-    return receipt
+            receipt.remarks += outcome.warnings
+    return receipts
 
 
-def record(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], step: str | None) -> Tally:
-    """Records a workflow's readings, and crosses them off what its step owes. A repeat counts for that."""
-    tally = ingest.record_all(tx, workflow, reports, step)
+def record_all(
+    tx: Session, requests: Sequence[tuple[Workflow, Sequence[ReadingReport], str | None]]
+) -> list[Tally | Refusal]:
+    """Records workflows' readings, each list with the step that measured it."""
+    outcomes = ingest.store(tx, [ingest.Request(*each) for each in requests])
+    for (workflow, reports, _), outcome in zip(requests, outcomes, strict=True):
+        if isinstance(outcome, Tally):
+            _cross_off(tx, workflow, reports)
+    return outcomes
+
+
+def _cross_off(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport]) -> None:
+    """Takes readings off what the workflow's step owes. A repeat counts for that."""
     if any(each.measures for each in spec_of(workflow).steps.values()):
         begun = select(Launch).where(Launch.workflow_id == workflow.id, col(Launch.run_id).is_not(None))
         launch = first(tx, begun.where(~OF_A_SOURCE).order_by(col(Launch.at).desc(), col(Launch.id).desc()))
@@ -64,7 +83,6 @@ def record(tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], st
                 for name, why, report in owed
                 if report is None or report.value is None
             }
-    return tally
 
 
 def require_measured(

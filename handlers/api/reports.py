@@ -95,14 +95,17 @@ class ConcernView(BaseModel):
 async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
     async with rate_limits.storing_list(call.services, call.token.workflow_id, len(call.body)):
-        return ReadingsStored(**vars(await call.report(max(1, len(call.body)))))
+        outcome = await call.report(max(1, len(call.body)))
+    if isinstance(outcome, Refusal):
+        raise outcome
+    return ReadingsStored(**vars(outcome))
 
 
-def _store_readings(tx: Session, calls: Sequence[tuple[Workflow, Call]]) -> list[Tally]:
+def _store_readings(tx: Session, calls: Sequence[tuple[Workflow, Call]]) -> list[Tally | Refusal]:
     def sent(call: Call) -> list[ReadingReport]:
         return [each.model_copy(update={"run": call.token.run or each.run}) for each in call.body]
 
-    return [run_readings.record(tx, workflow, sent(call), call.token.step) for workflow, call in calls]
+    return run_readings.record_all(tx, [(workflow, sent(call), call.token.step) for workflow, call in calls])
 
 
 async def get_readings(call: Call) -> ReadingPage:

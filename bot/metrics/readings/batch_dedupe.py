@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, select
 from sqlmodel import Session, col
 
 from bot.lib.validation import shown
@@ -13,6 +13,7 @@ from bot.metrics.readings.corrections import kind_of
 from bot.metrics.readings.model import REPLACEABLE, ReadingRow, Scope, successors
 from bot.spec import Kind
 from pulse.errors import Conflict
+from storage.queries import rows
 from storage.tables import Reading, ReadingState, Workflow
 from storage.tables.base import as_stored
 from storage.tables.readings import Restates
@@ -21,6 +22,9 @@ from storage.tables.readings import Restates
 Repeats = dict[ReadingRow, ReadingRow]
 
 _WITH_KEYS = entries.ALL.where(col(Reading.key).in_(bindparam("keys")))
+_HOLDERS = select(col(Reading.workflow_id)).where(
+    col(Reading.workflow_id).in_(bindparam("workflows")), col(Reading.key).in_(bindparam("keys"))
+)
 _WITH_IDS = entries.ALL.where(col(Reading.id).in_(bindparam("ids")))
 _BACKUP_KEY = re.compile(r"backup-([0-9]{1,9})(?:-[0-9]+)?")
 _AT_MOMENTS = entries.OF_METRIC.where(
@@ -31,9 +35,15 @@ _AT_MOMENTS = entries.OF_METRIC.where(
 _UNREPLACED = (*REPLACEABLE, ReadingState.UNAVAILABLE, ReadingState.FUTURE)
 
 
-def find(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
+def holders_of(tx: Session, workflow_ids: Sequence[int], keys: Collection[str | None]) -> set[int]:
+    """Which of these workflows have a reading under one of these ids. Most ids are new."""
+    given = list(filter(None, keys))
+    return {id for (id,) in rows(tx, _HOLDERS, workflows=workflow_ids, keys=given)} if given else set()
+
+
+def find(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], *, has_known_keys: bool) -> Repeats:
     """Finds the repeats: by id, or else by moment or date. Only an id is still known after Undo."""
-    repeats = _by_key(tx, workflow, [each for each in sent if each.key])
+    repeats = _by_key(tx, workflow, [each for each in sent if each.key], has_known_keys)
     repeats |= _by_moment(
         tx, workflow, [each for each in sent if each.timed and not (each.key or each.typed_by)]
     )
@@ -46,8 +56,8 @@ def backup_key(reading: Reading) -> str:
     return reading.key or f"backup-{reading.id}-{reading.received_at:%Y%m%d%H%M%S}"
 
 
-def _by_key(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow]) -> Repeats:
-    stored = entries.load(tx, workflow, _WITH_KEYS, keys=[each.key for each in sent]) if sent else []
+def _by_key(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], any_known: bool) -> Repeats:
+    stored = entries.load(tx, workflow, _WITH_KEYS, keys=[each.key for each in sent]) if any_known else []
     known, repeats = {each.key: each for each in stored}, _by_backup_key(tx, workflow, sent)
     for each in [each for each in sent if each not in repeats]:
         same = known.setdefault(as_stored(each.key or ""), each)

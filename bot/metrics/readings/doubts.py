@@ -1,8 +1,9 @@
 """Holds back readings that are too odd to be true, until a person says whether they are real."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, exists
 from sqlmodel import Session, col, select
 
 from bot.lib import clock, phrases
@@ -14,7 +15,7 @@ from bot.metrics.readings.slips import Detector
 from bot.spec import Kind
 from bot.workflows import log
 from bot.workflows.queries import spec_of
-from storage.queries import count, first
+from storage.queries import count, first, rows
 from storage.tables import Reading, ReadingState, Workflow
 
 BROKEN = "The source is broken."
@@ -24,6 +25,26 @@ _LAST_TWO = (
     .order_by(col(Reading.at).desc(), col(Reading.id).desc())
     .limit(2)
 )
+_WITH_A_SUSPECT = select(col(Workflow.id)).where(
+    col(Workflow.id).in_(bindparam("workflows")),
+    exists().where(
+        col(Reading.workflow_id) == Workflow.id,
+        col(Reading.metric) == bindparam("metric"),
+        col(Reading.state) == ReadingState.SUSPECT,
+    ),
+)
+
+
+def in_doubt(tx: Session, metrics: Iterable[tuple[int, str]]) -> set[tuple[int, str]]:
+    """Which of these metrics, each given with its workflow's id, have a reading in doubt."""
+    by_name = defaultdict(list)
+    for workflow_id, name in metrics:
+        by_name[name].append(workflow_id)
+    return {
+        (id, name)
+        for name, ids in by_name.items()
+        for (id,) in rows(tx, _WITH_A_SUSPECT, metric=name, workflows=ids)
+    }
 
 
 def doubt(tx: Session, workflow: Workflow, metric: str, new: Sequence[ReadingRow]) -> None:
@@ -81,9 +102,8 @@ def reject(tx: Session, workflow: Workflow, readings: Sequence[ReadingRow], pers
     last = _newest([each for each in readings if not each.typed_by])
     if last and not any(each.at > last.at for each in time_series.newest(tx, workflow, metric, limit=1)):
         state, when = ReadingState.UNAVAILABLE, (last.at, last.day, last.whole_day)
-        entries.add(
-            tx, workflow, [ReadingRow(metric, None, state, *when, unavailable=BROKEN, typed_by=person)]
-        )
+        broken = ReadingRow(metric, None, state, *when, unavailable=BROKEN, typed_by=person)
+        entries.add(tx, [(workflow, [broken])])
     what = f"Left out {_named(workflow, readings)}"
     log.record(tx, workflow, what, person=person, why=BROKEN if last else None)
 

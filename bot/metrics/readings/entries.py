@@ -58,11 +58,14 @@ def on_days(
     return by_place
 
 
-def add(tx: Session, workflow: Workflow, new: Sequence[ReadingRow]) -> None:
-    common = {"workflow_id": workflow.id, "received_at": clock.now()}
-    for_each(tx, _INSERT, [common | {name: getattr(each, name) for name in _GIVEN} for each in new])
-    if new:
-        look_again(tx, workflow)
+def add(tx: Session, readings: Sequence[tuple[Workflow, Sequence[ReadingRow]]]) -> None:
+    now, added = clock.now(), []
+    for workflow, new in readings:
+        common = {"workflow_id": workflow.id, "received_at": now}
+        added += [common | {name: getattr(each, name) for name in _GIVEN} for each in new]
+        if new:
+            look_again(tx, workflow)
+    for_each(tx, _INSERT, added)
 
 
 def save(tx: Session, workflow: Workflow, changed: Sequence[ReadingRow]) -> None:

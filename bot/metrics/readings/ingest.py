@@ -1,10 +1,10 @@
 """Takes readings in, each once, and takes them back. `model` says what they come to."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 from sqlmodel import Session, col, select, update
@@ -70,51 +70,112 @@ class Recorded:
     reading: Reading
 
 
+class Request(NamedTuple):
+    """A workflow's readings that are stored whole or not at all."""
+
+    workflow: Workflow
+    # As they were reported, or as rows that are ready to store.
+    sent: Sequence[ReadingReport | ReadingRow]
+    # The step that measured them, where that is known.
+    step: str | None = None
+
+
+class _Accepted(NamedTuple):
+    workflow: Workflow
+    new: list[ReadingRow]
+    by_metric: dict[str, list[ReadingRow]]
+    repeated: list[ReadingRow]
+
+
 def record_all(
-    tx: Session, workflow: Workflow, reports: Sequence[ReadingReport], step: str | None = None
+    tx: Session, workflow: Workflow, sent: Sequence[ReadingReport | ReadingRow], step: str | None = None
 ) -> Tally:
-    """Stores what a workflow reports. `step` is the step that measured it, where that is known."""
-    return store(tx, workflow, [_draft(workflow, each, None) for each in reports], step)
+    """Stores one request, or refuses it."""
+    [outcome] = store(tx, [Request(workflow, sent, step)])
+    if isinstance(outcome, Refusal):
+        raise outcome
+    return outcome
 
 
 def record(tx: Session, workflow: Workflow, report: ReadingReport, typed_by: str) -> Recorded:
     """Stores what a person typed. It is always a new reading, with an Undo of its own."""
-    store(tx, workflow, [_draft(workflow, report, typed_by)])
+    record_all(tx, workflow, [_draft(workflow, report, typed_by)])
     newest = select(Reading).where(Reading.workflow_id == workflow.id).order_by(col(Reading.id).desc())
     return Recorded(tx.exec(newest.limit(1)).one())
 
 
-def store(tx: Session, workflow: Workflow, sent: Sequence[ReadingRow], step: str | None = None) -> Tally:
-    """Stores readings, whichever way they came in. However many, it takes a few queries for each metric.
+def store(tx: Session, requests: Sequence[Request]) -> list[Tally | Refusal]:
+    """Stores readings, whichever way they came in. A request that is refused changes nothing."""
+    # A request is judged by what came before it, so each round takes one from each workflow.
+    rounds, taken = defaultdict[int, dict[int, Request]](dict), Counter[int]()
+    for place, request in enumerate(requests):
+        rounds[taken[request.workflow.id]][place] = request
+        taken[request.workflow.id] += 1
+    outcomes: dict[int, Tally | Refusal] = {}
+    for its in rounds.values():
+        outcomes |= _store_round(tx, its)
+    return [outcomes[place] for place in range(len(requests))]
 
-    It refuses before it changes anything, so a caller can go on without a savepoint.
-    """
-    repeated = batch_dedupe.find(tx, workflow, sent)
+
+def _store_round(tx: Session, requests: dict[int, Request]) -> dict[int, Tally | Refusal]:
+    keys = {
+        each.id if isinstance(each, ReadingReport) else each.key
+        for it in requests.values()
+        for each in it.sent
+    }
+    with_known_keys = batch_dedupe.holders_of(tx, [each.workflow.id for each in requests.values()], keys)
+    accepted, outcomes = dict[int, _Accepted](), dict[int, Tally | Refusal]()
+    for place, request in requests.items():
+        try:
+            accepted[place] = _accept(tx, request, has_known_keys=request.workflow.id in with_known_keys)
+        except Refusal as refusal:
+            outcomes[place] = refusal
+    entries.add(tx, [(each.workflow, each.new) for each in accepted.values()])
+    in_doubt = doubts.in_doubt(
+        tx, [(it.workflow.id, name) for it in accepted.values() for name in it.by_metric]
+    )
+    return outcomes | {place: _settle(tx, each, in_doubt) for place, each in accepted.items()}
+
+
+def _accept(tx: Session, request: Request, *, has_known_keys: bool) -> _Accepted:
+    """Finds which readings are new, and the state of each. Whatever can refuse comes before any change."""
+    workflow = request.workflow
+    sent = [
+        _draft(workflow, each, None) if isinstance(each, ReadingReport) else each for each in request.sent
+    ]
+    repeated = batch_dedupe.find(tx, workflow, sent, has_known_keys=has_known_keys)
     # Oldest day first, so that `retract` takes the newest, whatever order an export has.
     new = sorted((each for each in sent if each not in repeated), key=lambda each: each.day)
-    by_metric, claimed = defaultdict(list), set()
+    by_metric = defaultdict(list)
     for each in new:
         by_metric[each.metric].append(each)
-    # One label's reading says nothing of another's, so those are judged only as days.
-    unlabelled = {metric: [each for each in its if not each.labels] for metric, its in by_metric.items()}
     for metric, its in by_metric.items():
         _require_few_sets(tx, workflow, metric, its)
     _refresh(tx, workflow, [same for each, same in repeated.items() if each.whole_day and not each.key])
     for metric, its in by_metric.items():
         if corrections.kind_of(workflow, metric) is Kind.COUNT:
-            reruns.hold_back(
-                tx, workflow, [each for each in its if not (each.whole_day or each.restates)], step
-            )
-        doubts.doubt(tx, workflow, metric, unlabelled[metric])
+            amounts = [each for each in its if not (each.whole_day or each.restates)]
+            reruns.hold_back(tx, workflow, amounts, request.step)
+        doubts.doubt(tx, workflow, metric, _unlabelled(its))
         bad_readings.mark_readings(workflow, metric, its)
-        claimed |= {each.place for each in its if each.whole_day or each.restates}
-    entries.add(tx, workflow, new)
+    return _Accepted(workflow, new, by_metric, list(repeated.values()))
+
+
+def _settle(tx: Session, stored: _Accepted, in_doubt: Collection[tuple[int, str]]) -> Tally:
+    """Brings earlier readings into line with the new ones."""
+    workflow = stored.workflow
+    claimed = {each.place for each in stored.new if each.whole_day or each.restates}
     days = corrections.after_arrival(tx, workflow, claimed)
-    for metric, its in by_metric.items():
+    for metric, its in stored.by_metric.items():
         bad_readings.mark_days(tx, workflow, metric, its)
-        if corrections.kind_of(workflow, metric) is not Kind.COUNT:
-            doubts.dismiss_overtaken(tx, workflow, metric, unlabelled[metric])
-    return receipts.tally(workflow, new, list(repeated.values()), days)
+        if (workflow.id, metric) in in_doubt and corrections.kind_of(workflow, metric) is not Kind.COUNT:
+            doubts.dismiss_overtaken(tx, workflow, metric, _unlabelled(its))
+    return receipts.tally(workflow, stored.new, stored.repeated, days)
+
+
+def _unlabelled(readings: Sequence[ReadingRow]) -> list[ReadingRow]:
+    """One label's reading says nothing of another's, so those are judged only as days."""
+    return [each for each in readings if not each.labels]
 
 
 def _require_few_sets(tx: Session, workflow: Workflow, metric: str, new: Sequence[ReadingRow]) -> None:

@@ -49,6 +49,9 @@ class Detector:
     def unbelievable(self, new: Sequence[ReadingRow]) -> list[ReadingRow]:
         """The new readings that are too far from those before them in time, in whatever order they came."""
         in_order, most = sorted(new, key=lambda each: each.at), 2 * (COMPARED_WITH + len(new))
+        if len(new) == 1 and not (new[0].whole_day or new[0].restates):
+            # It corrects none of those before it.
+            most = COMPARED_WITH
         stored = self._stored(in_order[-1].at, most)
         recent, found = deque[ReadingRow](maxlen=2 * COMPARED_WITH), []
         for each in in_order:
