@@ -33,7 +33,7 @@ ROUTE_COUNTS_FOR = 30 * clock.DAY
 OTHER_ROUTES = "other-routes"
 FAILURE_STANDS = "It was also reported as a success, and the failure stands; give each try its own id."
 
-# With no alarm open, a run that only starts or succeeds can neither raise nor end one. It moves deadlines.
+# With no alarm or card open, a run that has only just started or succeeded does nothing but move deadlines.
 DEADLINES_MOVED_WITHIN = timedelta(seconds=5)
 
 
@@ -160,7 +160,7 @@ def _hear(batch: RunBatch, workflow: Workflow, run: Run | NewRun) -> None:
             return
     batch.hear((workflow.id, run.route), run.ended_at or run.started_at)
     is_routine = run.status not in BAD and run.started_at == clock.now() and run.cost_usd is None
-    can_wait = is_routine and not workflow.open_alarms
+    can_wait = is_routine and not (workflow.open_alarms or workflow.open_decisions)
     look_at_alarms(batch.tx, workflow, DEADLINES_MOVED_WITHIN if can_wait else timedelta(0))
 
 
