@@ -10,6 +10,7 @@ import sqlite3
 import sys
 import time
 from collections.abc import Awaitable, Callable, Collection
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -179,14 +180,17 @@ async def main(folder: Path, length: Length, seed: int, parts: Collection[str]) 
     small, large = rigs = [Rig(size, folder / size.name, seed) for size in (stores.SMALL, length.large)]
     async with AsyncExitStack() as stack:
         say(f"Filling the stores from seed {seed}")
-        for rig in rigs if {*ON_BOTH_STORES, "storms"}.intersection(parts) else ():
-            stores.fill(rig.folder, rig.size, seed)
+        with ProcessPoolExecutor(1) as beside:
+            wanted = rigs if {*ON_BOTH_STORES, "storms"}.intersection(parts) else []
+            fills = [beside.submit(stores.fill, rig.folder, rig.size, seed) for rig in wanted]
+            files = imports.make_files(length.rows, seed) if "imports" in parts else {}
+            shared = None
+            if "postgres" in parts:
+                shared = stack.enter_context(replicas.filled(length.shared, folder / "shared", seed))
+            for each in fills:
+                each.result()
         if "storms" in parts:
             filled = shutil.copytree(large.folder, folder / "filled")
-        files = imports.make_files(length.rows, seed) if "imports" in parts else {}
-        shared = None
-        if "postgres" in parts:
-            shared = stack.enter_context(replicas.filled(length.shared, folder / "shared", seed))
         for rig in rigs if ON_BOTH_STORES.intersection(parts) else ():
             await stack.enter_async_context(rig.running())
         await run("ways", every_way_in, rigs, length)
