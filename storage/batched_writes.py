@@ -33,7 +33,7 @@ class Together(Generic[Item, Result]):
         self._waiting = deque[_Waiting]()
         self._storing: asyncio.Task[None] | None = None
 
-    async def write(self, item: Item, size: int = 1) -> Result:
+    async def write(self, item: Item, size: int) -> Result:
         """Returns once the item is on disk. In a batch, it counts as `size` items."""
         done: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Waiting(item, size, done))

@@ -10,7 +10,7 @@ from bot.runs import run_readings, run_warnings, runs
 from bot.runs.run_batch import RunBatch
 from bot.runs.run_outcomes import BAD
 from bot.runs.run_readings import Receipt
-from bot.runs.run_reports import RunReport
+from bot.runs.run_reports import LOG_A_REPORT, RunReport
 from bot.workflows.queries import spec_of
 from pulse.labels import Labels, identity
 from storage.tables import Run, RunStatus, Workflow
@@ -29,6 +29,10 @@ class Ping:
     at: str | None
     body: str
     warnings: list[str]
+
+    @property
+    def size(self) -> int:
+        return max(1, len(self.values)) + len(self.body) // LOG_A_REPORT
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ from storage.tables import RunStatus
 MOST_STEPS = 200
 STEPS_READ = 2_000
 LONGEST_ID = 200
+# Masking so many characters takes about as long as storing a report.
+LOG_A_REPORT = 2_000
 
 Cost = Annotated[Amount, Field(ge=0)]
 
@@ -72,6 +74,11 @@ class RunReport(_Details):
             "concerns": concerns[:MOST_CONCERNS],
             "warnings": list(dict.fromkeys(warnings))[:MOST_WARNINGS],
         }
+
+    @property
+    def size(self) -> int:
+        """How many bare reports take about as long to store."""
+        return 1 + len(self.steps) + len(self.concerns) + len(self.log or "") // LOG_A_REPORT
 
     def outcome(self, earlier_steps: list[dict[str, Any]]) -> Outcome:
         """How the run went. With a failed step it has not succeeded, whatever its own status says."""

@@ -92,7 +92,7 @@ class Call:
                     return await run(on_its_workflow)
             await asyncio.sleep(IMPORT_LOOKED_AT_SECONDS)
 
-    async def report(self, size: int = 1) -> Any:
+    async def report(self, size: int) -> Any:
         """Has its endpoint's `stores` take it, with the calls that arrive together."""
         assert self.together
         async with rate_limits.turn_at_the_database(self.services, self.token.workflow_id):

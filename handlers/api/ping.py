@@ -70,7 +70,7 @@ def route(services: Services) -> web.RouteDef:
             await rate_limits.count_failure(services, workflow_id)
         ping = await ping_request.read(request, key, address)
         async with rate_limits.turn_for_a_ping(services, workflow_id):
-            return await together.write(ping, max(1, len(ping.values)))
+            return await together.write(ping, ping.size)
 
     async def handle(request: web.Request) -> web.Response:
         if request.method == "OPTIONS" or _is_a_preview(request):

@@ -95,7 +95,7 @@ class ConcernView(BaseModel):
 async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
     async with rate_limits.storing_list(call.services, call.token.workflow_id, len(call.body)):
-        outcome = await call.report(max(1, len(call.body)))
+        outcome = await call.report(len(call.body) or 1)
     if isinstance(outcome, Refusal):
         raise outcome
     return ReadingsStored(**vars(outcome))
@@ -131,7 +131,7 @@ async def get_readings(call: Call) -> ReadingPage:
 
 async def post_run(call: Call) -> RunView:
     """Report that a run started or ended. The two may come in either order."""
-    return _run_view(await call.report())
+    return _run_view(await call.report(call.body.size))
 
 
 def _store_runs(tx: Session, calls: Sequence[tuple[Workflow, Call]]) -> list[Run]:

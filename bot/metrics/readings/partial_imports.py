@@ -1,8 +1,6 @@
 """Finds the goals that hold only a part of a long file just now, and so are not to be judged or read."""
 
-from datetime import UTC, datetime
-
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlmodel import Session, col
 
 from bot.lib import clock
@@ -15,12 +13,12 @@ UNDER_WAY = (ImportState.STORING, ImportState.UNDOING)
 WAITED_FOR = clock.MINUTE
 
 _UNDER_WAY = select(col(Import.workflow_id), col(Import.due_at)).where(
-    # A range is read from the index.
-    col(Import.due_at) > datetime.fromtimestamp(0, UTC),
+    # One that is due later is stranded by a clock that was set back.
+    col(Import.due_at) <= bindparam("due_by"),
     col(Import.state).in_(UNDER_WAY),
 )
 
 
 def workflow_ids(tx: Session) -> set[int]:
-    found = rows(tx, _UNDER_WAY)
+    found = rows(tx, _UNDER_WAY, due_by=clock.now() + WAITED_FOR)
     return {id for id, due_at in found if uptime.extended(tx, due_at, due_at + WAITED_FOR) > clock.now()}
