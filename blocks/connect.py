@@ -27,7 +27,7 @@ REVOKING = (
     "The signing secret is replaced."
 )
 STILL_REPORTING = (
-    "The former owner’s ping URL and tokens still report. They stop when a new one is first used."
+    "The former owner’s ping URL and tokens still report. They stop when a new one first reports."
 )
 NO_MCP = ":warning: I do not speak MCP here. For that, an admin must install Pulse with its `mcp` extra."
 
@@ -42,6 +42,9 @@ def connect(workflow: Workflow, settings: Settings, tokens: int, *, welcome: boo
     if source:
         fetched = literal(f"I fetch its number myself. The source is {source.in_words()}.")
         blocks.append(section(fetched))
+    if welcome and spec.members and not spec.metrics:
+        gathers = f"It gathers {phrases.listed(spec.members)}, so it needs no reports of its own."
+        return Drawn(title, [*blocks, section(literal(gathers))])
     if by_hand := is_typed_in(spec) and not source:
         typed = f"Give me each reading with this button, or with `/pulse report {workflow.slug} 123`."
         blocks.append(section(typed, button("Type a reading", Form.REPORT, goal, style="primary")))

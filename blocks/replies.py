@@ -105,12 +105,10 @@ def echo(workflow: Workflow, reading: Reading, effect: str | None = None) -> Dra
 def handover(view: Handover, workflow: Workflow) -> Drawn:
     said, connect = say(Say(text=view.text, people=view.people)), f"`/pulse connect {workflow.slug}`"
     if workflow.keeps_reporting:
-        state = f"Its old tokens and ping URL still report, until new ones from {connect} are first used."
+        state = f"Its old tokens and ping URL still report, until new ones from {connect} first do."
     elif are_left(workflow):
         state = f"Its old tokens and ping URL no longer work: the owner makes new ones with {connect}."
-        ask = (
-            "They then report, and read nothing, until new ones are first used. The former owner knows them."
-        )
+        ask = "They then report, and read nothing, until new ones first report. The former owner knows them."
         keep = button("Keep it reporting", Action.KEEP_REPORTING, Target(goal=workflow.id), ask=ask)
         return Drawn(f"{said.summary} {state}", [*said.blocks, section(state, keep)])
     else:

@@ -102,7 +102,7 @@ JOBS = (
         restored.keep,
         suits=_this_machine(placement.has_its_folder),
     ),
-    Job("watch", Workflow.alarms_due_at, _survey, restored.keep, batch=refresh.ALARMS_AT_ONCE),
+    Job("watch", Workflow.alarms_due_at, _survey, restored.keep, batch=refresh.ALARMS_AT_ONCE, urgent=True),
     Job("status", Workflow.status_due_at, _survey, restored.keep, batch=refresh.STATUSES_AT_ONCE),
     Job(
         "channel_alerts",
@@ -172,7 +172,7 @@ JOBS = (
         slow=True,
     ),
     Job("people", Person.look_up_at, lambda services: services.directory.look_up, restored.keep),
-    Job("imports", Import.due_at, _call(files.read), restored.keep, slow=True),
+    Job("imports", Import.due_at, _call(files.work_on), restored.keep, slow=True),
     Job("uploads", Upload.due_at, _call(uploads.send), restored.drop_exports, sends=True),
     Job(
         "inbox",

@@ -5,10 +5,10 @@ and has a deadline of its own, so that a backlog of statuses holds up no alarm.
 """
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, update
-from sqlalchemy.orm import defer
+from sqlalchemy.orm import load_only
 from sqlalchemy.orm.attributes import set_committed_value
 from sqlmodel import Session, col, select
 
@@ -21,7 +21,7 @@ from bot.alarms.survey import Survey, is_silenced
 from bot.lib import clock
 from bot.messages import outbox
 from bot.metrics import anomaly_watch
-from bot.metrics.readings import day_sums
+from bot.metrics.readings import day_sums, partial_imports
 from bot.metrics.status.assessment import Assessment, assessment_of
 from bot.metrics.status.rules import holds_until, judge
 from bot.policy.next_target import ask_whats_next
@@ -34,26 +34,19 @@ from storage.tables import Workflow
 from storage.tables.workflows import urgency_of
 
 # Each batch is one write, which a click may have to wait for.
-ALARMS_AT_ONCE = 1_000
+ALARMS_AT_ONCE = 120
 STATUSES_AT_ONCE = 4
+# When a goal is looked at again, while it holds only a part of a file.
+AFTER_AN_IMPORT = timedelta(seconds=1)
 
-# These are read only if something asks for them.
-_SELDOM_NEEDED = (
-    "soul",
-    "applied",
-    "exported",
-    "sanctioned",
-    "locks_told",
-    "told_at",
-    "daily_due_at",
-    "agent_check_due_at",
+_THESE = select(Workflow).where(col(Workflow.id).in_(bindparam("ids"))).order_by(col(Workflow.id))
+# What a survey needs. The rest is read only if something asks for it.
+_SURVEYED = (
+    *("spec", "owner", "timezone", "created_at", "goal_set_at", "metrics_changed_at", "rescheduled_at"),
+    *("paused_at", "paused_until", "paused_routes", "archived_at", "next_run_at"),
+    *("status", "open_decisions", "open_alarms", "untold_failures", "alarms_due_at", "status_due_at"),
 )
-_THESE = (
-    select(Workflow)
-    .options(*(defer(getattr(Workflow, name)) for name in _SELDOM_NEEDED))
-    .where(col(Workflow.id).in_(bindparam("ids")))
-    .order_by(col(Workflow.id))
-)
+_THESE_IN_BRIEF = _THESE.options(load_only(*(getattr(Workflow, name) for name in _SURVEYED)))
 _NOTE_SURVEY = update(Workflow).where(col(Workflow.id) == bindparam("workflow"))
 
 
@@ -71,7 +64,8 @@ def watch(tx: Session, workflow: Workflow, *, settings_changed: bool = False) ->
 
 
 def watch_those_due(tx: Session, workflow_ids: Sequence[int]) -> None:
-    _bring_up_to_date(tx, tx.exec(_THESE, params={"ids": workflow_ids}).all())
+    these = _THESE_IN_BRIEF if len(workflow_ids) > STATUSES_AT_ONCE else _THESE
+    _bring_up_to_date(tx, tx.exec(these, params={"ids": workflow_ids}).all())
 
 
 def _bring_up_to_date(tx: Session, workflows: Sequence[Workflow]) -> None:
@@ -79,6 +73,9 @@ def _bring_up_to_date(tx: Session, workflows: Sequence[Workflow]) -> None:
         _end_pause(tx, workflow)
     # What this transaction has changed so far may make something due.
     tx.flush()
+    for workflow_id in partial_imports.workflow_ids(tx).intersection(each.id for each in workflows):
+        workflow = tx.get_one(Workflow, workflow_id)
+        workflow.status_due_at = workflow.alarms_due_at = clock.now() + AFTER_AN_IMPORT
     unjudged = [each for each in workflows if has_come(each.status_due_at)]
     if len(unjudged) > STATUSES_AT_ONCE:
         signal(tx, "status")

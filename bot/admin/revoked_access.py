@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, delete, func, select
 
 from bot.actions import absences, workflow_edits
 from bot.admin import purge
@@ -16,7 +16,7 @@ from bot.lib import clock, phrases
 from bot.messages import people
 from bot.policy import holds
 from bot.spec import WorkflowSpec
-from bot.workflows import log, stand_ins, tokens
+from bot.workflows import former_credentials, log, stand_ins, tokens
 from bot.workflows.queries import spec_of
 from pulse.errors import Refusal
 from storage.tables import Absence, Author, Digest, LogEntry, MemoryLine, Token, Workflow
@@ -146,7 +146,15 @@ def _credentials(
     if later.ping_key != workflow.ping_key:
         workflow.ping_key = later.ping_key
         yield "ping URL replaced" if later.ping_key else "ping URL revoked"
-    tx.add_all(Token(**each.model_dump(exclude={"id"})) for each in its_tokens if each.hash not in had)
+    if workflow.keeps_reporting and not later.keeps_reporting:
+        yield "former owner’s credentials ended"
+    former_credentials.forget(tx, workflow)
+    workflow.former_ping_key, workflow.former_tokens = later.former_ping_key, later.former_tokens
+    workflow.keeps_reporting = later.keeps_reporting
+    if later.keeps_reporting:
+        tx.exec(delete(Token).where(col(Token.hash).in_(later.former_tokens or ())))
+    missing = (each for each in its_tokens if each.former or each.hash not in had)
+    tx.add_all(Token(**each.model_dump(exclude={"id"})) for each in missing)
 
 
 def _stops(tx: Session, workflow: Workflow, later: Workflow) -> Iterator[str]:

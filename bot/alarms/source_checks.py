@@ -25,4 +25,4 @@ def _was_replied(survey: Survey, name: str) -> bool:
     last = first(survey.tx, ended.order_by(col(Launch.id).desc()))
     if not (last and last.reason and last.address) or last.decision_id:
         return False
-    return last.person == survey.workflow.owner and Address.read(last.address).via in (Via.DM, Via.CHANNEL)
+    return last.person == survey.workflow.on_duty and Address.read(last.address).via in (Via.DM, Via.CHANNEL)

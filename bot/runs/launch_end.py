@@ -123,7 +123,7 @@ def _tell_people(
     answered = launch.person if launch.address else None
     if launch.address and answered:
         outbox.post(tx, Say(text=told, goal=workflow.id), Address.read(launch.address))
-    if answered == workflow.owner:
+    if answered == workflow.on_duty:
         return
     # Nothing runs it again by itself; or the owner has a note that Pulse started what never began.
     if in_doubt or (run is None and launch.log_entry_id and not launch.person):

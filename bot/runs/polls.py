@@ -87,7 +87,7 @@ def failed(tx: Session, poll_id: int, cause: str, *, lasting: bool) -> None:
     if all(other.trouble != cause for other in _of(tx, workflow).values()):
         blind = f"I cannot see {workflow.name}’s runs on {poll.connector}"
         text = f"{blind}: {cause} I keep trying, and will catch up."
-        outbox.tell(tx, workflow.owner, Say(text=text, goal=workflow.id))
+        outbox.tell(tx, workflow.on_duty, Say(text=text, goal=workflow.id))
     poll.trouble = cause
     _stop_holding_up(tx, workflow)
 

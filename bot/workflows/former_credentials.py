@@ -32,11 +32,11 @@ def are_left(workflow: Workflow) -> bool:
 
 
 def end_at_first_use(tx: Session, workflow: Workflow) -> None:
-    """Follows a call with a new ping URL or token."""
+    """Follows a report with a new ping URL or token. A mere read, as when one is tried out, ends nothing."""
     if workflow.keeps_reporting:
-        log.record(tx, workflow, "New credentials were used, so the old ones no longer work")
+        log.record(tx, workflow, "New credentials reported, so the old ones no longer work")
         log.tell_daily(
-            tx, workflow, "Its new credentials have been used, so the old ones no longer work.", quiet=True
+            tx, workflow, "Its new credentials have reported, so the old ones no longer work.", quiet=True
         )
     if are_left(workflow):
         forget(tx, workflow)

@@ -4,12 +4,15 @@ import base64
 import hashlib
 import secrets
 import uuid
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import bindparam
+from sqlalchemy.orm import load_only
 from sqlmodel import Session, col, delete, select, update
 
 from bot.lib import clock
+from bot.workflows import former_credentials
 from storage.queries import count
 from storage.tables import BuilderTaskKind, Token, Workflow
 from storage.tables.connectors import RemoteStep
@@ -17,7 +20,26 @@ from storage.tables.revocations import Revocation
 
 HEARD_FOR = 30 * clock.DAY
 _HOLDER = select(Workflow, Token).join(Token).where(col(Token.hash) == bindparam("hash"))
-_PINGED = select(Workflow).where(col(Workflow.ping_key) == bindparam("key"))
+# What a report needs of its workflow. The rest is read only if something asks for it.
+_FOR_REPORTS = load_only(
+    *(
+        getattr(Workflow, name)
+        for name in ("spec", "ping_key", "owner", "stand_in", "timezone", "created_at")
+    ),
+    *(getattr(Workflow, name) for name in ("archived_at", "paused_at", "alarms_due_at", "status_due_at")),
+    *(getattr(Workflow, name) for name in ("status", "open_decisions", "open_alarms")),
+    *(getattr(Workflow, name) for name in ("former_ping_key", "former_tokens", "keeps_reporting")),
+)
+_PINGED = select(Workflow).options(_FOR_REPORTS).where(col(Workflow.ping_key).in_(bindparam("keys")))
+_PINGED_AS_BEFORE = select(Workflow).where(
+    col(Workflow.keeps_reporting), col(Workflow.former_ping_key).in_(bindparam("keys"))
+)
+_REPORTING = (
+    select(Token.hash, Workflow)
+    .join(Workflow)
+    .options(_FOR_REPORTS)
+    .where(col(Token.hash).in_(bindparam("hashes")))
+)
 
 
 def issue(tx: Session, workflow: Workflow, *, builder: bool = False, for_owner: bool = False) -> str:
@@ -56,6 +78,7 @@ def note_revocation(tx: Session, workflow: Workflow, *, purged: bool = False) ->
 
 def revoke(tx: Session, workflow: Workflow) -> None:
     delete_all(tx, workflow)
+    former_credentials.forget(tx, workflow)
     workflow.ping_key = None
     replace_signing_secret(tx, workflow)
 
@@ -83,8 +106,16 @@ def former_holder(tx: Session, token: str) -> tuple[Workflow, Token] | None:
     return workflow, former
 
 
-def pinged(tx: Session, ping_key: str) -> Workflow | None:
-    return tx.exec(_PINGED, params={"key": ping_key}).first()
+def reporting(tx: Session, hashes: Collection[str]) -> dict[str, Workflow]:
+    """The workflow of each token that still stands."""
+    return dict(tx.exec(_REPORTING, params={"hashes": list(hashes)}).all())
+
+
+def pinged(tx: Session, ping_keys: Collection[str]) -> dict[str | None, Workflow]:
+    found = {each.ping_key: each for each in tx.exec(_PINGED, params={"keys": list(ping_keys)}).all()}
+    if others := [key for key in ping_keys if key not in found]:
+        found |= {each.former_ping_key: each for each in tx.exec(_PINGED_AS_BEFORE, params={"keys": others})}
+    return found
 
 
 def ping_url(workflow: Workflow, base_url: str) -> str | None:

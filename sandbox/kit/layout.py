@@ -90,6 +90,7 @@ class Image(Block):
     type: Literal["image"]
     slack_file: SlackFile
     alt_text: str = Field(min_length=1, max_length=2000)
+    title: Annotated[Plain, at_most(2000)] | None = None
 
 
 class Styled(Shape):
@@ -149,17 +150,6 @@ class DataVisualization(Block):
     type: Literal["data_visualization"]
     title: Caption
     chart: Chart
-
-
-class SlackFile(Shape):
-    id: str
-
-
-class Image(Block):
-    type: Literal["image"]
-    slack_file: SlackFile
-    alt_text: str = Field(min_length=1, max_length=2000)
-    title: Annotated[Plain, at_most(2000)] | None = None
 
 
 Anywhere = Image | Header | Section | Context | Divider | Actions | Input | RichText

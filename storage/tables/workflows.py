@@ -179,6 +179,11 @@ class Token(WorkflowRow, table=True):
     former: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     created_at: datetime
 
+    @property
+    def is_the_workflows_own(self) -> bool:
+        """Whether it is a lasting one, such as a cron job keeps."""
+        return self.id is not None and self.run is None and not self.builder
+
 
 class Membership(StrEnum):
     UNKNOWN = "unknown"

@@ -125,7 +125,7 @@ def _news(workflow: Workflow, readings: Sequence[ReadingRow]) -> list[ReadingRow
         for each in readings
         if each.state in STATES
         and each.day >= set_on
-        and not (each.import_id or each.typed_by == workflow.owner)
+        and not (each.import_id or each.typed_by == workflow.on_duty)
     ]
 
 

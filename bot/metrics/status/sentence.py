@@ -43,7 +43,10 @@ def grounds(workflow: Workflow) -> str:
         return "I no longer watch it."
     assessment = assessment_of(workflow)
     if assessment.metric is None:
+        alarms = workflow.open_alarms
         said = "it has no metric, so only its runs are judged."
+        if alarms and not workflow.paused_at:
+            said = f"{phrases.counted(alarms, 'alarm')} {'is' if alarms == 1 else 'are'} open."
     else:
         said = describe(workflow, assessment)
     said = f"{said} {paused_jobs(workflow)}".rstrip()
