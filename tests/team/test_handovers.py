@@ -4,7 +4,7 @@ import pytest
 
 from bot.workflows import tokens
 from bot.workflows.queries import named
-from tests.world import ADMIN, BEN, Workflow
+from tests.world import BEN, DEV, Workflow
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ async def new_credentials(world, old):
 
 
 async def test_a_transfer_ends_the_credentials_and_offers_to_keep_them_reporting(world, old):
-    await world.command(f"transfer substack <@{BEN}>", user=ADMIN)
+    await world.command(f"transfer substack <@{BEN}>", user=DEV)
     await old.report(6490, expect=401)
     assert await ping(world, old.ping_url) == 404
 
@@ -40,7 +40,7 @@ async def test_a_transfer_ends_the_credentials_and_offers_to_keep_them_reporting
 
 
 async def test_a_former_token_reports_and_asks_and_reads_nothing(world, old):
-    await world.command(f"transfer substack <@{BEN}> keep", user=ADMIN)
+    await world.command(f"transfer substack <@{BEN}> keep", user=DEV)
 
     await old.run()
     assert (await old.decision(await old.ask()))["state"] == "open"
@@ -51,7 +51,7 @@ async def test_a_former_token_reports_and_asks_and_reads_nothing(world, old):
 
 @pytest.mark.parametrize("way", ["token", "ping"])
 async def test_the_first_report_with_new_credentials_ends_the_old_ones(world, old, way):
-    await world.command(f"transfer substack <@{BEN}> keep", user=ADMIN)
+    await world.command(f"transfer substack <@{BEN}> keep", user=DEV)
     new = await new_credentials(world, old)
     await new.status()
     await old.report(6490)
@@ -64,7 +64,7 @@ async def test_the_first_report_with_new_credentials_ends_the_old_ones(world, ol
 
 
 async def test_revoking_all_ends_the_old_credentials_for_good(world, old):
-    await world.command(f"transfer substack <@{BEN}> keep", user=ADMIN)
+    await world.command(f"transfer substack <@{BEN}> keep", user=DEV)
 
     await world.click(await world.command("connect substack", user=BEN), "Revoke all", user=BEN)
 
