@@ -15,6 +15,7 @@ from bot.runs import plan_review
 from bot.wakeups import model_availability
 from handlers.api.server import listening
 from handlers.doctor import require_credentials
+from handlers.outside import ServersOutside
 from handlers.slack import messages
 from handlers.slack.connection import Connection
 from jobs.scheduler import Schedule
@@ -38,6 +39,7 @@ async def running(settings: Settings) -> AsyncIterator[Pulse]:
         await services.start()
         connection = Connection(services)
         services.answer_inbox = partial(messages.answer_next, services)
+        services.outside = ServersOutside(services)
         schedule = Schedule(services, connection)
         await stack.enter_async_context(listening(services, connection))
         await services.database.write(people.name_admins, settings.pulse_admins)

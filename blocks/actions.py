@@ -29,6 +29,7 @@ class Action(StrEnum):
     FOCUS_DROP = "focus_drop"
     FORGET_LINE = "forget_line"
     REMOVE_NOTE = "remove_note"
+    CANCEL_REMINDER = "cancel_reminder"
     MAKE_PRIMARY = "make_primary"
     REMOVE_METRIC = "remove_metric"
     NEW_TOKEN = "new_token"

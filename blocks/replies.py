@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from blocks import home, status
 from blocks.actions import Action, Form, Target
-from blocks.kit import Drawn, actions, button, context, notice, option, pager, section, sections, select
-from blocks.text import LONGEST_TEXT, Json, brief, escaped, literal, mention, with_people
+from blocks.kit import Drawn, actions, button, code, context, notice, option, pager, section, sections, select
+from blocks.text import LONGEST_TEXT, Json, brief, escaped, literal, mention, when, with_people
 from bot.lib import clock, phrases
-from bot.messages.views import FormButton, GoalList, Handover, Help, NumberRequest, Picker, Say
+from bot.messages.views import FormButton, GoalList, Handover, Help, NumberRequest, Offer, Picker, Say
 from bot.metrics.status.assessment import assessment_of
 from bot.spec import Kind, MetricSpec
 from bot.workflows.former_credentials import are_left
 from bot.workflows.queries import spec_of, unit_of
 from pulse.errors import PERSON
-from storage.tables import Reading, ReadingState, Workflow
+from storage.tables import Reading, ReadingState, Reminder, Workflow
 
 MOST_BUTTONS = 12
 MOST_IN_A_MENU = 100
@@ -55,7 +55,7 @@ def goal_list(view: GoalList, goals: Sequence[Workflow], hidden: Sequence[Workfl
     locked = [
         f":lock: *{literal(goal.name)}* · private to {mention(goal.owner)} · `{goal.slug}`" for goal in hidden
     ]
-    rows = sections([*map(status.row, goals), *locked], "\n\n")
+    rows = sections([*(status.row(each, in_full=view.own) for each in goals), *locked], "\n\n")
     return Drawn("Goals", [*rows, *pager(view, view.page, more=more)])
 
 
@@ -72,10 +72,31 @@ def picker(view: Picker, goals: Sequence[Workflow]) -> Drawn:
     return notice(ask, context("If it is not here, say it again with the goal’s short name."), beside=menu)
 
 
+def offer(view: Offer, workflow: Workflow) -> Drawn:
+    """Code shows the very words that the button will say."""
+    summary = f"{workflow.name}: {view.command}"
+    if not view.waiting:
+        return Drawn(summary, [code(view.command), context(f"{mention(view.person)} pressed this.")])
+    press = button("Do it", Action.PICK, Target(goal=workflow.id, name=view.waiting), style="primary")
+    lead = f"Ready for {literal(workflow.name)}. It happens when {mention(view.person)} presses the button."
+    return Drawn(summary, [code(view.command), context(lead), *actions(press)])
+
+
+def reminder_list(workflow: Workflow, reminders: Sequence[Reminder]) -> Drawn:
+    if not reminders:
+        return notice(f"No reminder is waiting for {workflow.name}. To get one, ask me in your own words.")
+    rows = []
+    for each in reminders:
+        whose = f"for {mention(each.person)}" if each.person else "I look again"
+        cancel = button("Cancel", Action.CANCEL_REMINDER, Target(goal=workflow.id, id=each.id))
+        rows.append(section(f"*{when(each.due_at or each.set_at)}* · {whose}\n{literal(each.text)}", cancel))
+    return Drawn(f"{workflow.name}: {phrases.counted(len(reminders), 'reminder')}", rows)
+
+
 def form_button(view: FormButton, workflow: Workflow | None) -> Drawn:
     label, form, lead = FORMS[view.form]
     lead = lead.format(name=workflow.name if workflow else "")
-    return notice(lead, beside=button(label, form, Target(goal=view.goal), style="primary"))
+    return notice(lead, beside=button(label, form, Target(goal=view.goal, name=view.name), style="primary"))
 
 
 def echo(workflow: Workflow, reading: Reading, effect: str | None = None) -> Drawn:

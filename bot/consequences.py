@@ -104,6 +104,7 @@ RULES = (
     ),
     Rule([t.Decision, t.Decision.state], workflow=[cards.count_open]),
     Rule([t.Decision.state], lambda decision: decision.state in UNANSWERED, workflow=[look_again]),
+    Rule([t.Reminder, t.Reminder.due_at], redraws=["reminders:{0.workflow_id}"]),
     Rule(_any_change(t.MemoryLine), redraws=["memory:{0.workflow_id}"]),
     Rule(
         [*_any_change(t.Focus), t.LogEntry.why, t.LogEntry.outcome, t.PlanReview.ended_at], redraws=[ITS_GOAL]

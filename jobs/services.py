@@ -16,6 +16,7 @@ from storage.database import Database
 
 if TYPE_CHECKING:
     from bot.agent.model import Model
+    from bot.agent.outside import Outside
 
 STOPPING = "stopping"
 GRACE_SECONDS = 5
@@ -23,8 +24,9 @@ SLOW_GRACE_SECONDS = 0.5
 
 
 class Services:
-    # Answers a channel's next typed message. The app sets it, since jobs cannot import the handlers.
+    # The app sets these, since jobs cannot import the handlers. The first answers a channel's next message.
     answer_inbox: Callable[[str], Awaitable[None]]
+    outside: "Outside"
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings

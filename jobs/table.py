@@ -18,7 +18,7 @@ from bot.policy import schedules
 from bot.reports import daily, digest
 from bot.runs import polls
 from bot.runs.launches import OF_A_SOURCE
-from bot.wakeups import model_availability
+from bot.wakeups import model_availability, reminders
 from jobs import alerts
 from jobs.after_run.chores import do_chores
 from jobs.alerts import pagers
@@ -43,6 +43,7 @@ from storage.tables import (
     LogEntry,
     Message,
     Person,
+    Reminder,
     Upload,
     Workflow,
 )
@@ -129,11 +130,12 @@ JOBS = (
     Job("digest", Digest.due_at, _write(digest.send_due), restored.skip_digests),
     Job("daily", Workflow.daily_due_at, _write(daily.check), restored.skip_daily_messages),
     Job("checks", Workflow.agent_check_due_at, _write(routine.daily_check), restored.skip_checks),
+    Job("reminders", Reminder.due_at, _write(reminders.give), restored.keep),
     Job("outcomes", LogEntry.evaluate_at, _write(evaluation.judge), restored.keep),
     Job(
         "turns",
         Conversation.due_at,
-        lambda services: Agent(services.database, services.model).take_turn,
+        lambda services: Agent(services.database, services.model, services.outside).take_turn,
         restored.end_turns,
         priority=Conversation.priority,
         retry=turns.RETRY,

@@ -72,13 +72,13 @@ LEVELS = (
 )
 
 
-def new_goal(user_id: str) -> Json:
+def new_goal(user_id: str, name: str = "") -> Json:
     """Which of the first inputs must be filled depends on the others, so Slack is told that none must."""
     objective = text(example="Grow the newsletter to 7,500 subscribers", lines=True)
     blocks = [
         address_input(),
         field("source", "Where does the number come from?", choice(SOURCES, "workflow")),
-        field("name", "Name", text(example="Substack", longest=60), optional=True, hint=FROM_AN_ADDRESS),
+        field("name", "Name", text(name, "Substack", longest=60), optional=True, hint=FROM_AN_ADDRESS),
         field(
             "objective", OBJECTIVE, objective, optional=True, hint="Not needed with an address, or for jobs."
         ),

@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from bot.actions.execute import Authorization, carry_out
-from bot.decisions import cards
+from bot.decisions import cards, drafts
 from bot.decisions.lifecycle import follow_up
 from bot.decisions.models import (
     Answer,
@@ -23,7 +23,9 @@ from bot.policy.rebase import renewed
 from bot.policy.requesters import tell_owner
 from bot.policy.schedule_zones import LEFT
 from bot.spec.actions import Action, EditPlan, Fix, SetDirection, SetScheduleZone, SetTarget, StartRun
+from bot.spec.plan import takes_a_draft
 from bot.wakeups.agent_queue import goal_conversation
+from bot.workflows.queries import spec_of
 from pulse.errors import Refusal
 from storage.tables import Author, Authority, Decision, DecisionState, Via, Workflow
 
@@ -57,6 +59,10 @@ def ask_again_if_void(tx: Session, workflow: Workflow, decision: Decision) -> st
         return None
     try:
         action = renewed(workflow, approved)
+        if isinstance(action, StartRun) and (draft := drafts.present(tx, decision)):
+            if not takes_a_draft(spec_of(workflow), action.name):
+                raise Refusal(f"{action.name} no longer takes a draft.")
+            action = action.model_copy(update={"draft": draft.text})
         again = Proposal(
             action,
             unmet(tx, workflow, needs_of(tx, workflow, action)),

@@ -19,7 +19,10 @@ UNASKED_A_DAY = 5
 CHASED_AFTER = clock.DAY
 # No route can have this name.
 LAUNCH_NAME = "the Builder"
-NO_BUILDER = "No Builder is connected to this workflow."
+NO_BUILDER = (
+    "No Builder is connected, so nobody answers a question. A fix can still be asked for: "
+    "it becomes a card, and then waits for whoever maintains the workflow."
+)
 UNANSWERED = (BuilderTaskState.WAITING, BuilderTaskState.TAKEN)
 
 

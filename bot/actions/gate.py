@@ -17,6 +17,7 @@ from bot.policy.requesters import behind_answers, tell_owner
 from bot.runs import launches, plan_review
 from bot.spec.actions import Action, EditPlan, Fix, StartRun
 from bot.spec.bodies import cleaned
+from bot.spec.plan import takes_a_draft
 from bot.spec.source_steps import sources_of
 from bot.workflows.queries import spec_of
 from pulse.errors import NotAllowed
@@ -49,6 +50,8 @@ class Actor:
     blocks: str | None = None
     # The people at whose word the agent is acting.
     prompted_by: Sequence[str] = ()
+    # The metric whose first source the agent has just tried, within what the operator allows.
+    tried: str | None = None
 
 
 def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: str | None) -> Decision | str:
@@ -57,9 +60,14 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
         raise NotAllowed("Nothing may be run, sent or changed in this turn.")
     if workflow.paused_at and not actor.person:
         raise NotAllowed("Nothing may be run, sent or changed while the goal is paused.")
-    if isinstance(action, EditPlan) and not actor.person and _changes_a_source(workflow, action):
+    if (
+        isinstance(action, EditPlan)
+        and not actor.person
+        and _changed_sources(workflow, action) - {actor.tried}
+    ):
         raise NotAllowed("Only a person can set, change or remove a metric’s source; ask the owner.")
     if isinstance(action, StartRun):
+        _require_fitting_draft(workflow, action)
         # Asking would be no use: a click could not start it either.
         require_free(workflow)
         launches.require_not_under_way(tx, workflow, action.name)
@@ -88,9 +96,20 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
     return propose(tx, workflow, replace(proposal, owner_agrees=by_owner))
 
 
-def _changes_a_source(workflow: Workflow, edit: EditPlan) -> bool:
+def _changed_sources(workflow: Workflow, edit: EditPlan) -> set[str]:
+    """The metrics whose source is set, changed or removed."""
     spec = spec_of(workflow)
-    return sources_of(edit.after.within(spec)) != sources_of(spec)
+    before, after = sources_of(spec), sources_of(edit.after.within(spec))
+    return {name for name in before | after if before.get(name) != after.get(name)}
+
+
+def _require_fitting_draft(workflow: Workflow, action: StartRun) -> None:
+    takes_one = takes_a_draft(spec_of(workflow), action.name)
+    if takes_one and not action.draft:
+        raise NotAllowed(f"{action.name} publishes a draft, so it starts only when one is approved.")
+    if action.draft and not takes_one:
+        mend = "the operator gives the step `draft: true` in workflow.yml"
+        raise NotAllowed(f"{action.name} would not be handed the draft; for that, {mend}.")
 
 
 def _requesters(tx: Session, workflow: Workflow, actor: Actor) -> list[str]:

@@ -141,7 +141,9 @@ PERISHABLES = (
     Perishable(Run, _old_runs, _setting(log=GONE)),
     Perishable(Conversation, _old_conversations, _forget_transcript),
     Perishable(Turn, _old_turns, _setting(summary=None)),
-    Perishable(Wakeup, _old_wakeups, _setting(text="", plain=None, quoted=True), _is_not_owed_to_memory),
+    Perishable(
+        Wakeup, _old_wakeups, _setting(text="", plain=None, setting=None, quoted=True), _is_not_owed_to_memory
+    ),
     Perishable(BuilderTask, _old_tasks, _setting(text=GONE, reply=GONE)),
     Perishable(Decision, unmasked_before, _setting(unmasked=None)),
     Perishable(Attachment, _old_attachments, lambda tx, row, _: attachments.forget(tx, row)),

@@ -200,6 +200,7 @@ def _settings(tx: Session, workflow: Workflow, later: WorkflowSpec) -> Iterator[
         "autonomy": (spec.autonomy.model_copy(update=levels), "autonomy tightened"),
         "budget": (budget, "budget lowered"),
         "members": (members, "members removed"),
+        "readable": ([each for each in spec.readable if each in later.readable], "less is readable"),
         "alerts": (later.alerts, "where its alarms go"),
     }
     changed = {name: value for name, (value, _) in tightened.items() if value != getattr(spec, name)}

@@ -7,7 +7,7 @@ from functools import cache
 from sqlmodel import Session, col, select
 
 from bot.agent import tools, transcript
-from bot.agent.turn_context import Kept, TurnContext
+from bot.agent.turn_context import LIGHT_TOOLS, Kept, TurnContext
 from bot.lib import clock, phrases
 from bot.memory import memory
 from bot.wakeups import agent_queue
@@ -33,10 +33,12 @@ def frame(purpose: Purpose = Purpose.GOAL) -> str:
     return json.dumps({"system": system, "tools": tools.definitions(reflecting=reflecting)})
 
 
-def frame_of(conversation: Conversation) -> tuple[str, list[Json]]:
+def frame_of(conversation: Conversation, turn: Turn) -> tuple[str, list[Json]]:
     """The instructions and tools that its generation began with, whatever has been deployed since."""
     stored = json.loads(conversation.frame or frame(conversation.purpose))
-    return stored["system"], stored["tools"]
+    return stored["system"], [
+        each for each in stored["tools"] if not turn.light or each["name"] in LIGHT_TOOLS
+    ]
 
 
 def is_over(conversation: Conversation) -> bool:
@@ -50,14 +52,18 @@ def keep(context: TurnContext) -> None:
     conversation, turn = context.conversation, context.turn
     conversation.turns += 1
     if turn.failure:
-        acted = ", ".join(sorted(context.tools_used - {"read"}))
+        acted = ", ".join(sorted(context.tools_that_acted))
         after = f" after {acted}" if acted else ""
         leave_a_line(context, f"{turn.kind} turn failed{after}{context.unfinished()}", failed=True)
     elif context.kept() is Kept.ONE_LINE:
         leave_a_line(context, phrases.one_line(turn.summary or "", 100))
     elif context.kept() is Kept.ALL_BUT_READS and conversation.purpose is Purpose.GOAL:
         # Tomorrow's check finds a cold cache, and would pay in full for reads that are stale by then.
-        conversation.tokens = turn.tokens - transcript.drop_reads(context.tx, turn) // CHARACTERS_A_TOKEN
+        freed = transcript.drop_reads(context.tx, turn) // CHARACTERS_A_TOKEN
+        # An image takes far fewer tokens than characters.
+        conversation.tokens = max(
+            turn.tokens - freed, transcript.size(context.tx, conversation) // CHARACTERS_A_TOKEN
+        )
         # Its opening holds the hand-over and the lines, and stays.
         conversation.hand_over, conversation.check_lines = None, []
 

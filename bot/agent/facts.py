@@ -85,7 +85,8 @@ def routes(facts: Facts) -> Lines:
     def line(name: str) -> str:
         its = [each for each in spec.schedules if each.route == name]
         crons = " and ".join(each.expression + " (starts elsewhere)" * each.external for each in its)
-        share = f"{shares[name]} of {len(facts.runs)} runs in 14 days, " if facts.runs else ""
+        ran = f"ran {phrases.counted(shares[name], 'time')} in 14 days (all routes: {len(facts.runs)}), "
+        share = ran if facts.runs else ""
         last = f"last {phrases.ago(heard[name])}" if name in heard else "never run"
         schedule = f"schedule {crons}" if crons else "no schedule"
         paused = ", paused by its owner" * (name in (facts.workflow.paused_routes or ()))

@@ -7,9 +7,11 @@ from contextvars import Context
 from datetime import datetime
 from typing import Protocol
 
-from bot.agent import turns
+from bot.agent import tools, turns
+from bot.agent.outside import Errand, Found, Outside
 from bot.lib import clock
 from bot.wakeups.model_calls import PROBE, Busy, Down, Refused, Reply, Request, Unbound
+from pulse.errors import Refusal
 from storage.database import Database
 from storage.leases import LeaseLost
 from storage.postgres import Unreachable
@@ -27,9 +29,10 @@ class Answers(Protocol):
 
 
 class Agent:
-    def __init__(self, database: Database, model: Answers | None) -> None:
+    def __init__(self, database: Database, model: Answers | None, outside: Outside) -> None:
         self._database = database
         self._model = model
+        self._outside = outside
         self._warming = asyncio.Lock()
         self._answered_at: datetime | None = None
         # By conversation: its failures in a row after each of which the model answered a probe.
@@ -39,7 +42,7 @@ class Agent:
         write = self._database.write
         await write(turns.begin, conversation_id)
         try:
-            while request := await write(turns.advance, conversation_id):
+            while request := await self._next_request(conversation_id):
                 if not await self._step(conversation_id, request):
                     break
         except Unreachable:
@@ -48,6 +51,25 @@ class Agent:
         except Exception:
             logger.exception("A turn failed.")
             await write(turns.abandon, conversation_id, "there was a fault in Pulse, which its log describes")
+
+    async def _next_request(self, conversation_id: int) -> Request | None:
+        found: dict[str, Found | Refusal] = {}
+        while isinstance(
+            step := await self._database.write(turns.advance, conversation_id, self._outside, found), dict
+        ):
+            found |= {key: await self._run(errand) for key, errand in step.items()}
+        return step
+
+    async def _run(self, errand: Errand) -> Found | Refusal:
+        try:
+            return await errand(self._outside)
+        except Refusal as refusal:
+            return refusal
+        except Unreachable:
+            raise
+        except Exception:
+            logger.exception("Something could not be fetched for the agent.")
+            return Refusal(tools.FAULT)
 
     async def _step(self, conversation_id: int, request: Request) -> bool:
         """Asks the model and stores what came of it. If that is no reply, the queue decides what is next."""

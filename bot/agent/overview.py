@@ -13,7 +13,7 @@ from bot.metrics.status.rules import judge
 from bot.metrics.status.sentence import describe, sentence
 from bot.policy import shared_goals
 from bot.spec import WorkflowSpec
-from bot.spec.plan import can_start, steps_of
+from bot.spec.plan import can_start, steps_of, takes_a_draft
 from bot.spec.source_steps import source_routes
 from bot.wakeups.agent_queue import quoted
 from bot.workflows.queries import spec_of
@@ -35,7 +35,7 @@ def status(tx: Session, workflow: Workflow) -> Lines:
     if len(supporting) > MOST_LISTED:
         yield f"That is {MOST_LISTED} of {len(supporting)} supporting metrics; `plan` names them all."
     for alarm in alarms[:MOST_LISTED]:
-        yield f"Alarm (the owner has been told): {account(workflow, alarm)}"
+        yield f"Alarm (code has sent the owner these words): {account(workflow, alarm)}"
     if len(alarms) > MOST_LISTED:
         yield f"That is {MOST_LISTED} of {len(alarms)} open alarms."
 
@@ -64,6 +64,11 @@ def startable(tx: Session, workflow: Workflow) -> Lines:
         yield "Nothing: this workflow starts elsewhere, and you can neither run nor stop it."
 
 
+def readable(tx: Session, workflow: Workflow) -> Lines:
+    if entries := spec_of(workflow).readable:
+        yield phrases.trimmed(", ".join(entries), 300)
+
+
 def open_questions(tx: Session, workflow: Workflow) -> Lines:
     never_applied = [each for each in unapplied(tx, workflow) if each.chased]
     for decision in (*open_decisions(tx, workflow), *never_applied):
@@ -80,4 +85,5 @@ def _startable(spec: WorkflowSpec, name: str) -> str:
     effects = "+".join(dict.fromkeys(step.effect for step in steps))
     measured = ", ".join(dict.fromkeys(metric for step in steps for metric in step.measures))
     what = f"route {name} = {', '.join(spec.routes[name])}" if name in spec.routes else f"step {name}"
-    return f"{what} ({effects}; measures {measured})" if measured else f"{what} ({effects})"
+    notes = [effects, measured and f"measures {measured}", "takes a draft" * takes_a_draft(spec, name)]
+    return f"{what} ({'; '.join(filter(None, notes))})"

@@ -12,12 +12,14 @@ MESSAGE_HOLDS = 8_000
 STILL_LOOKING = 2 * clock.MINUTE
 
 
-def post(context: TurnContext, words: str) -> None:
+def post(context: TurnContext, words: str, aside: str | None = None) -> None:
     """The newest placeholder becomes the answer, and any other points to it."""
     tx, goal = context.tx, context.workflow.id
     if not (address := context.address):
         return
     parts = [Say(text=part, goal=goal, markdown=True) for part in phrases.in_parts(words, MESSAGE_HOLDS)]
+    for last in parts[-1:]:
+        last.aside = aside
     held = [wakeup for wakeup in context.wakeups if wakeup.placeholder_id]
     # An edit notifies nobody, so one who has waited long, or was told to wait, gets a new message.
     if held and not held[-1].told_to_wait and clock.now() - held[-1].at < STILL_LOOKING:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, delete, select
 
+from bot.agent.turn_context import READING_TOOLS
 from bot.wakeups.model_calls import Json
 from storage.queries import first
 from storage.tables import Conversation, Entry, Turn, TurnKind
@@ -15,9 +16,12 @@ NOTHING = "-"
 READ_BEFORE = "Not kept; read again if needed."
 
 
-def append(tx: Session, turn: Turn, role: str, content: list[Json]) -> None:
-    stored = json.dumps(content)
-    tx.add(Entry(conversation_id=turn.conversation_id, turn_id=turn.id, role=role, content=stored))
+def append(tx: Session, turn: Turn, role: str, content: list[Json]) -> Entry:
+    entry = Entry(
+        conversation_id=turn.conversation_id, turn_id=turn.id, role=role, content=json.dumps(content)
+    )
+    tx.add(entry)
+    return entry
 
 
 def say(tx: Session, turn: Turn, text: str) -> None:
@@ -60,18 +64,34 @@ def drop_turn(tx: Session, turn: Turn) -> None:
     tx.exec(delete(Entry).where(col(Entry.turn_id) == turn.id))
 
 
+def enclose(tx: Session, turn: Turn, content: list[Json]) -> None:
+    append(tx, turn, "user", content).enclosure = True
+
+
+def has_enclosure(tx: Session, turn: Turn) -> bool:
+    return first(tx, select(Entry.id).where(Entry.turn_id == turn.id, col(Entry.enclosure))) is not None
+
+
 def drop_reads(tx: Session, turn: Turn) -> int:
-    """Drops an ended turn's reads, and the thinking signed over them. Gives the characters freed."""
+    """Drops an ended turn's reads, its enclosure and the thinking over them. Gives the characters freed."""
     freed, reads = 0, set()
     for entry in tx.exec(select(Entry).where(Entry.turn_id == turn.id).order_by(col(Entry.id))).all():
+        if entry.enclosure:
+            freed += len(entry.content)
+            tx.delete(entry)
+            continue
         kept = [block for block in json.loads(entry.content) if block["type"] not in THINKING]
-        reads |= {block["id"] for block in kept if block.get("name") == "read"}
+        reads |= {block["id"] for block in kept if block.get("name") in READING_TOOLS}
         for block in kept:
             if block.get("tool_use_id") in reads:
-                freed += len(block["content"])
+                freed += len(str(block["content"]))
                 block["content"] = READ_BEFORE
         entry.content = json.dumps(kept)
     return freed
+
+
+def size(tx: Session, conversation: Conversation) -> int:
+    return sum(len(entry.content) for entry in _entries(tx, conversation))
 
 
 def drop_kinds(tx: Session, conversation: Conversation, kinds: Sequence[TurnKind]) -> None:

@@ -9,6 +9,7 @@ from typing import ClassVar, TypeVar
 from sqlmodel import Session, col, select
 
 from bot.actions.gate import Actor, Restriction
+from bot.agent.outside import Errand, Outside
 from bot.lib import phrases
 from bot.messages.outbox import Address
 from bot.wakeups import prompt_files
@@ -17,8 +18,14 @@ from storage.tables import Conversation, Turn, Wakeup, Workflow
 
 Row = TypeVar("Row")
 
-QA_TOOLS = ("read", "run", "hold", "change_plan", "ask_builder", "concern")
-USUAL_TOOLS = (*QA_TOOLS, "propose_goal", "ask_qa", "ask_owner", "advise", "withdraw", "remember", "focus")
+READING_TOOLS = ("read", "query")
+QA_TOOLS = (*READING_TOOLS, "run", "hold", "change_plan", "ask_builder", "concern")
+USUAL_TOOLS = (
+    *(*QA_TOOLS, "propose_goal", "ask_qa", "ask_owner", "advise", "withdraw", "remember", "focus"),
+    *("remind", "draft", "measure"),
+)
+# All that a routine check is sent, until it reads a skill.
+LIGHT_TOOLS = ("read", "hold", "focus", "conclude")
 REFLECTION_TOOLS = ("read_entry", "write_entry", "raise_concern")
 
 
@@ -64,6 +71,8 @@ class TurnContext:
     turn: Turn
     # Why it was cut short. A turn that only left out its receipt was not.
     stopped_by: str | None = None
+    # Set while its tools run.
+    outside: Outside | None = None
 
     # How many wake-ups for one address may join in one turn.
     most_joined = 1
@@ -98,6 +107,14 @@ class TurnContext:
     @staticmethod
     def without_model(tx: Session, workflow: Workflow, wakeup: Wakeup, began_at: datetime | None) -> None:
         """Frees whatever waits for this wake-up while the model is down. Its turn may have begun."""
+
+    def is_routine(self) -> bool:
+        """Whether it will most likely only read and conclude."""
+        return False
+
+    def missing_enclosure(self) -> Errand | None:
+        """What fetches the things that its first request must show beside the opening."""
+        return None
 
     def owed(self) -> list[str]:
         return list(self.receipts)
@@ -159,6 +176,10 @@ class TurnContext:
     @property
     def tools_used(self) -> set[str]:
         return {call.partition(" ")[0] for call in self.turn.calls}
+
+    @property
+    def tools_that_acted(self) -> set[str]:
+        return self.tools_used.difference(READING_TOOLS)
 
     @property
     def actor(self) -> Actor:

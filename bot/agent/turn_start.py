@@ -37,6 +37,10 @@ def begin_turn(tx: Session, conversation: Conversation) -> Turn | None:
     context = context_of(tx, conversation, turn)
     turn.owed = context.owed()
     conversation.frame = conversation.frame or compaction.frame(conversation.purpose)
+    if context.is_routine():
+        turn.light = True
+        # Thinking is signed over the tools that were sent.
+        transcript.forget_thinking(tx, conversation)
     transcript.say(tx, turn, _opening(context))
     return turn
 
@@ -105,6 +109,8 @@ def _permissions(context: TurnContext) -> str:
 
 def _fewer_tools(context: TurnContext) -> str | None:
     """Names the tools of a turn that has fewer. The cache and signed thinking need the full list sent."""
+    if context.turn.light:
+        return "Reading a skill brings you the tools that act."
     has_all = set(context.tools).issuperset(USUAL_TOOLS)
     return None if has_all else f"This turn has only these tools: {tools.usable(context)}."
 

@@ -12,6 +12,7 @@ from sqlmodel import Session, case, col, func, select
 from sqlmodel.sql.sqltypes import UTCDateTime
 
 from bot.agent import compaction, replies, tools, transcript, turn_kinds
+from bot.agent.outside import Errand, Outside
 from bot.agent.turn_context import Rejection, TurnContext
 from bot.agent.turn_start import begin_turn
 from bot.lib import clock, phrases
@@ -23,6 +24,10 @@ from bot.wakeups.model_calls import MOST_SECONDS, Down, Json, Refused, Reply, Re
 from storage.queries import first
 from storage.tables import Conversation, Turn, Workflow
 
+# By the id of the call that needs each.
+Errands = dict[str, Errand]
+ENCLOSURE = "enclosure"
+NOT_FETCHED = {"type": "text", "text": "Their thread and files could not be fetched, so they are unknown."}
 SAME_CALL_AT_MOST = 3
 RETRY = RetryPolicy(first_wait=timedelta(seconds=10))
 LONGEST_RETRY_AFTER_SECONDS = 3_600
@@ -56,22 +61,31 @@ def begin(tx: Session, conversation_id: int) -> None:
         conversation.due_at = clock.now() + clock.MINUTE
 
 
-def advance(tx: Session, conversation_id: int) -> Request | None:
-    """Acts on the last reply. Gives the next request, or None when the turn needs no more."""
+def advance(
+    tx: Session, conversation_id: int, outside: Outside, found: tools.Findings
+) -> Request | Errands | None:
+    """Acts on the last reply. Gives the next request, or None when the turn needs no more.
+
+    If something must be fetched first, it gives those errands, and is called again with what they `found`.
+    """
     if not (context := _context(tx, conversation_id)):
         return None
     if context.workflow.archived_at:
         _end(context, failure="the goal was archived")
         return None
-    reply = transcript.unanswered_reply(tx, context.turn)
-    if reply is not None and _act_on(context, reply):
+    context.outside, reply = outside, transcript.unanswered_reply(tx, context.turn)
+    if enclosure := found.get(ENCLOSURE):
+        transcript.enclose(tx, context.turn, enclosure if isinstance(enclosure, list) else [NOT_FETCHED])
+    if errands := {key: errand for key, errand in _errands(context, reply).items() if key not in found}:
+        return errands
+    if reply is not None and _act_on(context, reply, found):
         _end(context, transcript.text_of(reply))
         return None
     if reason := _limit(context):
         _end(context, failure=reason)
         return None
     conversation = context.conversation
-    system, definitions = compaction.frame_of(conversation)
+    system, definitions = compaction.frame_of(conversation, context.turn)
     urgent = context.urgent or bool(context.address or conversation.priority)
     return Request(system, definitions, transcript.messages(tx, conversation), urgent)
 
@@ -154,12 +168,26 @@ def charge(tx: Session, conversation_id: int, tokens: meter.Tokens | None) -> No
         meter.charge(tx, tx.get_one(Workflow, conversation.workflow_id), state, tokens)
 
 
-def _act_on(context: TurnContext, reply: list[Json]) -> bool:
+def _errands(context: TurnContext, reply: list[Json] | None) -> Errands:
+    if reply is not None:
+        return tools.errands(context, _calls_in(reply))
+    errand = None if context.turn.requests else context.missing_enclosure()
+    return {ENCLOSURE: errand} if errand else {}
+
+
+def _calls_in(reply: list[Json]) -> list[Json]:
+    return [block for block in reply if block["type"] == "tool_use"]
+
+
+def _act_on(context: TurnContext, reply: list[Json], found: tools.Findings) -> bool:
     """Gives True if the turn is over. A tool's effect and its result share this transaction."""
     turn = context.turn
-    if calls := [block for block in reply if block["type"] == "tool_use"]:
-        owed_before = bool(turn.owed)
-        transcript.append(context.tx, turn, "user", tools.answer(context, calls))
+    if calls := _calls_in(reply):
+        owed_before, was_light = bool(turn.owed), turn.light
+        transcript.append(context.tx, turn, "user", tools.answer(context, calls, found))
+        # Thinking is signed over the tools that were sent.
+        if turn.light != was_light:
+            transcript.forget_thinking(context.tx, context.conversation)
         return owed_before and not turn.owed
     if turn.reminded or not (reminder := _reminder(context, transcript.text_of(reply))):
         return True

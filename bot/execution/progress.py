@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlmodel import Session
 
 from bot.actions.approvals import ask_again_if_void
+from bot.decisions import drafts
 from bot.decisions.waits import waited_until
 from bot.execution import broken_plans
 from bot.execution.builder import commands
@@ -68,6 +69,7 @@ def next_step(tx: Session, launch_id: int) -> StepOrder | None:
         route=run.route,
         token=tokens.issue_for_step(tx, workflow, run.key, name),
         learned=learnings.handed_to(tx, workflow, name),
+        draft=_approved_draft(tx, launch) if remaining[0][1].draft else "",
     )
     run.steps = [*run.steps, {"name": name, "status": RunStatus.STARTED}]
     launch.unmeasured = dict.fromkeys(order.step.measures, "")
@@ -186,6 +188,8 @@ def why_not(tx: Session, workflow: Workflow, launch: Launch, steps_done: int) ->
     if unasked and not steps_done and not is_source(launch.name) and past_budget(tx, workflow):
         return "the month’s budget was used up"
     still_to_run = [step for _, step in steps_of(spec, launch.name)[steps_done:]]
+    if any(step.draft for step in still_to_run) and not _approved_draft(tx, launch):
+        return "it publishes a draft, and none was approved"
     if launch.authority is Authority.AUTONOMY and unmet(tx, workflow, of_steps(still_to_run)):
         return "the owner no longer allows it without asking"
     if (
@@ -195,6 +199,12 @@ def why_not(tx: Session, workflow: Workflow, launch: Launch, steps_done: int) ->
     ):
         return "it now takes several people’s agreement"
     return None
+
+
+def _approved_draft(tx: Session, launch: Launch) -> str:
+    approval = approval_of(tx, launch)
+    draft = drafts.present(tx, approval) if approval else None
+    return draft.text if draft else ""
 
 
 def _begin(tx: Session, workflow: Workflow, launch: Launch) -> Run:

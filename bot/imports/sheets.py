@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from bot.imports import limits
 from bot.imports.workbooks import Archive
+from bot.lib.encodings import text_of
 from bot.lib.phrases import visible
 from bot.lib.validation import CONTROL_CHARACTER
 from pulse.errors import Refusal
@@ -22,7 +23,6 @@ NOT_A_TABLE = (
     "This is neither CSV nor an xlsx workbook that opens without a password; save it as one of those."
 )
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = [",", ";", "\t", "|"]
 DIALECT_SAMPLE = 10_000
 # How old Excel files, workbooks with a password, PDFs and gzip files begin.
@@ -91,13 +91,11 @@ class _Allowance:
 
 
 def _delimited(content: bytes) -> Sheet:
-    import chardet
     from clevercsv import Detector
 
-    encoding = chardet.detect(content, include_encodings=ENCODINGS, max_bytes=limits.LARGEST_FILE)["encoding"]
-    if encoding is None:
+    if (decoded := text_of(content)) is None:
         raise Refusal(NOT_A_TABLE)
-    text = visible(io.StringIO(content.decode(encoding, "replace"), newline=None).read())
+    text = visible(io.StringIO(decoded, newline=None).read())
     if stated := re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE):
         separator, text = stated[1], text[stated.end() - 1 :]
     else:

@@ -11,17 +11,13 @@ from bot.inbox import typed_answers
 from bot.lib import clock
 from bot.messages import views
 from bot.messages.outbox import Address
+from bot.wakeups.setting import SlackFile
 from pulse.masking import mask_known
 from storage.queries import first, insert
 from storage.tables import Incoming, Thread, Via, Workflow
 
 # Longer than Slack retries for, and than a catch-up reaches back.
 REMEMBERED_FOR = timedelta(days=8)
-
-
-class Attachment(BaseModel):
-    id: str
-    name: str
 
 
 class Typed(BaseModel):
@@ -38,23 +34,33 @@ class Typed(BaseModel):
     commanded_at: datetime | None = None
     through_an_app: bool = False
     # Only those that may be spreadsheets.
-    files: list[Attachment] = []
+    files: list[SlackFile] = []
+    # These two are for the agent alone.
+    other_files: list[SlackFile] = []
+    forwarded: list[str] = []
+    # If the agent has prepared it, for its button to say as this person: its key, and its goal.
+    offer: str | None = None
+    offered_for: int | None = None
 
     @property
     def key(self) -> str:
-        return f"{self.channel}:{self.ts}"
+        return self.offer or f"{self.channel}:{self.ts}"
+
+    @property
+    def brings_something(self) -> bool:
+        return bool(self.files or self.other_files or self.forwarded)
 
     @property
     def late_from(self) -> datetime | None:
         """When it was written, if it has waited since: for Pulse to come back, or for a goal to be picked."""
-        at = self.commanded_at if self.slash else datetime.fromtimestamp(float(self.ts), UTC)
+        at = self.commanded_at if self.slash or self.offer else datetime.fromtimestamp(float(self.ts), UTC)
         return at if at and clock.now() - at > clock.MINUTE else None
 
 
 def lasting_address(typed: Typed, goal: Workflow) -> Address:
     """Where a slow reply goes. A private one goes by DM, since in a channel it would vanish unread."""
     if typed.direct:
-        return Address(Via.DM, typed.user, typed.channel, typed.thread_ts)
+        return Address(Via.DM, typed.user, typed.channel or None, typed.thread_ts)
     if typed.slash or goal.private:
         return Address(Via.DM, typed.user)
     return Address(Via.CHANNEL, typed.user, typed.channel, typed.thread_ts or typed.ts)
@@ -78,6 +84,10 @@ def receive(tx: Session, typed: Typed) -> None:
         incoming = Incoming(key=typed.key, received_at=clock.now(), body=typed.model_dump_json())
         incoming.waiting_in, incoming.thread_ts = typed.channel, typed.thread_ts or typed.ts
         tx.add(incoming)
+
+
+def keep_for_a_click(tx: Session, typed: Typed) -> None:
+    tx.add(Incoming(key=typed.key, received_at=clock.now(), body=typed.model_dump_json()))
 
 
 def finish(tx: Session, typed: Typed, *, keep_words: bool) -> None:

@@ -52,7 +52,9 @@ def check_cron(cron: str) -> str:
 
 def in_words(cron: str) -> str:
     words = CronSim(_five_fields(cron), FIRST_DAY).explain()
-    return words[0].lower() + words[1:]
+    # "On July 1" alone reads as a single date.
+    is_yearly = _five_fields(cron).split()[3] != "*"
+    return words[0].lower() + words[1:] + ", every year" * is_yearly
 
 
 def next_occurrence(cron: str, after: datetime, zone: ZoneInfo) -> datetime:

@@ -18,6 +18,23 @@ class Say(BaseModel):
     goal: int | None = None
     # The model wrote it.
     markdown: bool = False
+    # Pulse's own small print under the model's words.
+    aside: str | None = None
+
+
+class Offer(BaseModel):
+    """A command that the agent has prepared for a person. It has been pressed once nothing is `waiting`."""
+
+    show: Literal["offer"] = "offer"
+    goal: int
+    command: str
+    person: str
+    waiting: str | None = None
+
+
+class Reminders(BaseModel):
+    show: Literal["reminders"] = "reminders"
+    goal: int
 
 
 class Help(BaseModel):
@@ -31,6 +48,8 @@ class Help(BaseModel):
 class GoalList(BaseModel):
     show: Literal["list"] = "list"
     page: int = 0
+    # Only those that the viewer steers, each in full.
+    own: bool = False
 
 
 class Picker(BaseModel):
@@ -50,6 +69,8 @@ class FormButton(BaseModel):
     show: Literal["form"] = "form"
     form: Literal["new", "edit", "report", "autonomy"]
     goal: int | None = None
+    # Of the goal to be made.
+    name: str | None = None
 
 
 class GoalStatus(BaseModel):
@@ -310,7 +331,7 @@ View = (
     Say | Help | GoalList | Picker | FormButton | GoalStatus | Cards | Alarms | Echo | Log | Memory | Connect
     | Decisions | Metrics | Daily | Weekly | DigestPage | Home | Jobs | Job | RunLog
     | FocusAreas | Details | Usage | DroppedFile | Roundup | Why | MetricChart | NoteEcho | Notes
-    | AlarmEnds | Handover | Away | Return | DraftText | NumberRequest | Results
+    | AlarmEnds | Handover | Away | Return | DraftText | NumberRequest | Results | Offer | Reminders
 )  # fmt: skip
 
 _VIEWS: TypeAdapter[View] = TypeAdapter(Annotated[View, Field(discriminator="show")])

@@ -36,6 +36,9 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
     """The question, with everything that the action does; and the label of the option that does it."""
     spec, today = spec_of(workflow), clock.today(workflow.timezone)
     match action:
+        case StartRun(name=name, draft=str(draft)):
+            opening = phrases.one_line(draft.strip().partition("\n")[0].lstrip("# "), 60)
+            return f"Publish “{opening}”?\nThe text that you approve goes to {_steps(spec, name)}.", "Publish"
         case StartRun(name=name):
             return _run_question(spec, name), "Run it"
         case EditPlan():

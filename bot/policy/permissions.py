@@ -28,6 +28,7 @@ class Need(StrEnum):
     CHANGE = "changes the workflow"
     BUILDER = "needs someone to make the fix"
     HELD = "would be done while the workflow is on hold"
+    DRAFT = "publishes words of mine"
     OFTEN = "would be one too many for me to start unasked today"
     SPEND = "spends money"
     IRREVERSIBLE = "cannot be undone"
@@ -65,6 +66,7 @@ def needs_of(tx: Session, workflow: Workflow, action: Action) -> set[Need]:
     match action:
         case StartRun():
             needs = of_steps(step for _, step in steps_of(spec, action.name))
+            needs |= {Need.DRAFT} if action.draft else set()
             # A fetch costs nothing, and a goal past its budget must still be measured.
             is_over = not is_source(action.name) and past_budget(tx, workflow)
             return needs | {Need.BUDGET} if is_over else needs

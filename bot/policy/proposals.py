@@ -74,6 +74,7 @@ def propose(tx: Session, workflow: Workflow, proposal: Proposal) -> Decision:
         why=proposal.why,
         blocks=proposal.blocks,
         subject=phrases.one_line(words, 2_000),
+        draft=action.draft if isinstance(action, StartRun) else None,
     )
     prepared = Prepared(
         options=[

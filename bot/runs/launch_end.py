@@ -1,6 +1,6 @@
 """The end of a run that Pulse started, and who hears of it."""
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from bot.decisions import cards, waits
 from bot.decisions.lifecycle import Withdrawal, withdraw_for
@@ -13,10 +13,24 @@ from bot.runs.run_outcomes import Outcome
 from bot.spec.source_steps import is_source
 from bot.wakeups import agent_queue
 from bot.workflows import log
-from storage.tables import Decision, DecisionState, Launch, LaunchState, LogEntry, Run, RunStatus, Workflow
+from bot.workflows.queries import spec_of, unit_of
+from storage.tables import (
+    Decision,
+    DecisionState,
+    Launch,
+    LaunchState,
+    LogEntry,
+    Reading,
+    ReadingState,
+    Run,
+    RunStatus,
+    Workflow,
+)
 
 MAYBE_DONE = "so it may or may not have done its work"
 CRASHED = f"I went down while it was running, {MAYBE_DONE}"
+READINGS_LOOKED_AT = 100
+MOST_NAMED = 5
 HOW_IT_WENT = {
     RunStatus.SUCCEEDED: "succeeded",
     RunStatus.FAILED: "failed",
@@ -43,7 +57,7 @@ def end(
         runs.end(tx, workflow, run, Outcome(status, reason, stopped=stopped), clock.now())
         if status is not RunStatus.SUCCEEDED:
             withdraw_its_questions(tx, workflow, run)
-    told = account(launch, run)
+    told = account(launch, run) + (_measured(tx, workflow, run) if run else "")
     update_log(tx, launch, run)
     decision = approval_of(tx, launch)
     if decision and decision.state in (DecisionState.ANSWERED, DecisionState.APPLIED):
@@ -77,6 +91,24 @@ def _settles_as(status: RunStatus) -> DecisionState:
 def account(launch: Launch, run: Run | None) -> str:
     warnings = run_warnings.in_brief(run.warnings or ()) if run else ""
     return f"The run of {launch.name} {_result(launch, run)}. {warnings}".rstrip()
+
+
+def _measured(tx: Session, workflow: Workflow, run: Run) -> str:
+    """What the run read, as a sentence to follow its account."""
+    newest = select(Reading).where(Reading.workflow_id == workflow.id).order_by(col(Reading.id).desc())
+    by_metric: dict[str, list[Reading]] = {}
+    for reading in tx.exec(newest.limit(READINGS_LOOKED_AT)):
+        if reading.run == run.key and reading.state is ReadingState.COUNTED:
+            by_metric.setdefault(reading.metric, []).append(reading)
+    metrics = spec_of(workflow).metrics
+    said = [
+        phrases.amount(its[0].value or 0, unit_of(name, metrics[name]), exact=True)
+        if len(its) == 1 and not its[0].labels
+        else name.replace("_", " ")
+        for name in metrics
+        if (its := by_metric.get(name))
+    ]
+    return f" It measured {phrases.listed(said[:MOST_NAMED])}." if said else ""
 
 
 def verdict(run: Run) -> str:

@@ -25,6 +25,8 @@ class StepOrder:
     route: str
     token: str
     learned: str = ""
+    # The approved text, for a step that takes one.
+    draft: str = ""
     stdin: str = ""
 
     @property

@@ -17,6 +17,8 @@ class StartRun(BaseModel):
     name: str
     # Without waiting for a Workflow Review that is owed.
     unreviewed: bool = False
+    # For its steps to publish, as first written. The card's own draft has people's edits.
+    draft: str | None = Field(default=None, exclude_if=lambda text: text is None)
 
 
 class EditPlan(BaseModel):

@@ -155,3 +155,7 @@ def _keyed(part: dict[str, Any] | list[ScheduleSpec]) -> dict[str, Any]:
     if isinstance(part, dict):
         return part
     return {schedule.route: [each for each in part if each.route == schedule.route] for schedule in part}
+
+
+def takes_a_draft(spec: WorkflowSpec, name: str) -> bool:
+    return any(spec.steps[step].draft for step in spec.routes.get(name, [name]) if step in spec.steps)

@@ -87,6 +87,8 @@ def _step_parts(name: str, step: StepSpec) -> Iterator[Part]:
     for key, setting in STEP_SETTINGS.items():
         if stated := getattr(step, key):
             yield Part(setting.format(name), f"“{stated}”" if isinstance(stated, str) else ", ".join(stated))
+    if step.draft:
+        yield Part(f"what the step {name} is handed", "an approved draft")
     if step.timeout:
         yield Part(f"the time limit of the step {name}", phrases.exact_span(step.timeout))
 

@@ -34,6 +34,19 @@ def edited(spec: WorkflowSpec, edit: Edit, name: str, value: str | None) -> Plan
     return Plan.of(after)
 
 
+def with_source(spec: WorkflowSpec, name: str, kind: str, source: Settings) -> Plan:
+    """The plan with a supporting metric that is fetched. One that is there already must have no source."""
+    settings = spec.model_dump(mode="json")
+    if name == spec.primary or name not in spec.metrics:
+        _metric(spec, settings, name, kind)
+    elif spec.metrics[name].source:
+        raise Refusal(f"{name} has a source already, which only a person can change.")
+    elif spec.metrics[name].kind != kind:
+        raise Refusal(f"{name} is a {spec.metrics[name].kind}; give that kind, or another name.")
+    settings["metrics"][name]["source"] = source
+    return Plan.of(validated(WorkflowSpec, settings))
+
+
 def in_zone(spec: WorkflowSpec, routes: list[str], zone: str) -> Plan:
     """The plan with these routes' schedules read in that zone."""
     schedules = [
@@ -72,9 +85,11 @@ def _schedule(spec: WorkflowSpec, settings: Settings, route: str, times: str) ->
     # It keeps its place, so that an export moves nothing else in the file.
     place = settings["schedules"].index(its[0]) if its else len(settings["schedules"])
     settings["schedules"] = [each for each in settings["schedules"] if each["route"] != route]
-    if times:
-        was = next((each for each in spec.schedules if each.route == route), None)
-        settings["schedules"].insert(place, with_times(was, times) | {"route": route})
+    before = [each for each in spec.schedules if each.route == route]
+    wanted = dict.fromkeys(filter(None, map(str.strip, times.split(";"))))
+    for line in reversed(wanted):
+        was = next((each for each in before if each.expression == line), before[0] if before else None)
+        settings["schedules"].insert(place, with_times(was, line) | {"route": route})
 
 
 def _step(spec: WorkflowSpec, settings: Settings, name: str, setting: str) -> None:

@@ -58,6 +58,8 @@ class StepSpec(Section):
     )
     timeout: Duration | None = None
     env: dict[VariableName, Text] = Field(default={})
+    # It publishes a draft that people have approved. While off it shows in no fingerprint.
+    draft: bool = Field(default=False, repr=False, exclude_if=lambda takes_one: not takes_one)
 
     @property
     def remote(self) -> RemoteSpec | None:
@@ -85,6 +87,10 @@ class StepSpec(Section):
         if self.env and (remote := self.remote) and not remote.takes_env:
             mend = f"give them as inputs, under {ways[0]}"
             raise FieldError(f"{remote.connector} takes no variables; {mend}.", "env")
+        if self.draft and (remote := self.remote) and not remote.takes_env:
+            raise FieldError(
+                f"{remote.connector} cannot be handed a draft; use a command or a webhook.", "draft"
+            )
         return self
 
 

@@ -12,6 +12,7 @@ from bot.spec.connectors import WatchSpec, parts_of
 from bot.spec.github import GitHubWatch
 from bot.spec.metrics import MetricSpec
 from bot.spec.names import FINDING_A_USER_ID, Name, Slug, UserId, name_from_slug
+from bot.spec.readable import MOST_READABLE, Readable, is_database
 from bot.spec.schedules import FailAfter, ScheduleSpec
 from bot.spec.steps import BuilderSpec, Lines, Names, StepSpec
 from bot.spec.times import TimeOfDay, ZoneName
@@ -64,6 +65,14 @@ class WorkflowSpec(Section):
         default=[], max_length=MOST_MEMBERS
     )
     resources: Lines = Field(default=[])
+    readable: Annotated[list[Readable], BRACKETS_OPTIONAL, WITHOUT_REPEATS] = Field(
+        default=[], max_length=MOST_READABLE, repr=False, exclude_if=lambda entries: not entries
+    )
+
+    @property
+    def databases(self) -> list[str]:
+        """Those that the agent may read."""
+        return list(filter(is_database, self.readable))
 
     @property
     def primary(self) -> str | None:

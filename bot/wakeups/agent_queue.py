@@ -12,6 +12,7 @@ from bot.messages import outbox
 from bot.messages.outbox import Address
 from bot.messages.views import Say
 from bot.wakeups.model_availability import has_model, is_thinking, make_due, why_no_model
+from bot.wakeups.setting import Setting
 from bot.workflows import log
 from bot.workflows.queries import latest_review, spec_of
 from pulse.errors import Conflict, Refusal
@@ -107,7 +108,13 @@ def tell_plainly(tx: Session, wakeup: Wakeup) -> None:
 
 
 def person_wrote(
-    tx: Session, workflow: Workflow, who: Person, text: str, address: Address, under: int | None
+    tx: Session,
+    workflow: Workflow,
+    who: Person,
+    text: str,
+    address: Address,
+    under: int | None,
+    setting: Setting | None = None,
 ) -> None:
     """Wakes the agent with a message. `under` is the decision whose card it was written under."""
     conversation = goal_conversation(tx, workflow)
@@ -125,6 +132,7 @@ def person_wrote(
         address=address.stored,
         placeholder_id=placeholder_id,
         told_to_wait=not thinking,
+        setting=setting.model_dump_json() if setting else None,
     )
 
 

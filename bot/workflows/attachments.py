@@ -10,12 +10,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator
 from sqlmodel import Session, col, delete, func, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bot.lib import clock, phrases
 from bot.lib.validation import shown
-from bot.spec.bodies import Body, cleaned
+from bot.spec.bodies import Body, Key, cleaned
 from pulse.attachments import ALL_FILES, LARGEST_FILE, MB, MOST_FILES
-from pulse.errors import Conflict
+from pulse.errors import Conflict, Refusal
 from storage.queries import insert
 from storage.tables import Attachment, AttachmentContent, Decision, DecisionState, Workflow
 
@@ -133,3 +134,24 @@ def _make_room(tx: Session, workflow: Workflow, size: int) -> None:
     if excess > 0:
         held = f"{workflow.name}’s open questions hold {KEPT_A_WORKFLOW // MB} MB of files, which is the most"
         raise Conflict(f"{held}; withdraw some, or wait until they are answered.")
+
+
+class RunFile(File):
+    run: Key | None = Field(default=None, description="the id of the run that made it")
+
+
+def keep_for_run(tx: Session, workflow: Workflow, file: File, run: str) -> Attachment:
+    """A second file of one name takes the place of the first, so that a retry adds nothing."""
+    others = []
+    for earlier in tx.exec(of_runs(workflow).where(Attachment.run == run)).all():
+        if earlier.name == file.name:
+            tx.delete(earlier)
+        else:
+            others.append(earlier.size)
+    if len(others) >= MOST_FILES or sum(others) + len(file.content) > ALL_FILES:
+        raise Refusal(f"A run has at most {MOST_FILES} files, of {ALL_FILES // MB} MB in all; attach less.")
+    return keep(tx, workflow, file, run=run)
+
+
+def of_runs(workflow: Workflow) -> SelectOfScalar[Attachment]:
+    return select(Attachment).where(Attachment.workflow_id == workflow.id, col(Attachment.run).is_not(None))

@@ -24,6 +24,7 @@ PARTS = {
     "check_at": "daily check",
     "timezone": "time zone",
     "escalate_after": "wait before collaborators are told",
+    "readable": "files and databases that the agent may read",
     "unusual_runs": "alarm for unusual runs",
     **{key: f"{watch.connector} settings" for key, watch in WATCHES.items()},
 }
@@ -78,6 +79,7 @@ def _in_words(tx: Session, workflow: Workflow, spec: WorkflowSpec) -> Settings:
         "owner": owner,
         "collaborators": phrases.listed(collaborators),
         "unusual_runs": spec.unusual_runs,
+        "readable": phrases.listed(spec.readable),
         "private": "private" if spec.private else "open",
         "budget": None if budget is None else f"{phrases.amount(budget, '$', exact=True)} a month",
         "metrics": {"the primary metric": spec.primary} | metrics,

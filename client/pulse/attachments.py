@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from binascii import b2a_base64
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from pulse.errors import Refusal
+from pulse.masking import mask_known
 
 MB = 1024**2
 LARGEST_FILE = 5 * MB
@@ -22,7 +24,8 @@ def read_files(paths: Iterable[str | os.PathLike[str]]) -> list[dict[str, str]]:
     return [read_file(path) for path in paths]
 
 
-def read_file(path: str | os.PathLike[str]) -> dict[str, str]:
+def read_file(path: str | os.PathLike[str], secrets: Collection[str] = ()) -> dict[str, str]:
+    """The secrets are masked if it is text."""
     try:
         with open(path, "rb") as file:
             content = file.read(LARGEST_FILE + 1)
@@ -32,4 +35,6 @@ def read_file(path: str | os.PathLike[str]) -> dict[str, str]:
         raise Refusal(f"{os.fspath(path)} is empty, so it cannot be attached.")
     if len(content) > LARGEST_FILE:
         raise Refusal(f"{os.fspath(path)} is over {LARGEST_FILE // MB} MB; attach a smaller file.")
+    with suppress(UnicodeDecodeError):
+        content = mask_known(content.decode(), secrets).encode() if secrets else content
     return {"name": os.path.basename(path), "content": b2a_base64(content, newline=False).decode()}

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
+
 from pulse.api import Client, Json, given, new_id, now
 from pulse.command_output import MOST_WARNINGS, Printed, as_reading
 from pulse.errors import Refusal
 from pulse.notices import tell
 from pulse.report_sender import sender_for
+from pulse.settings import known_secrets
 
 # Pulse takes only a few longer lists a minute. Of these, it takes all of a run's within its usual rate.
 READINGS_A_REQUEST = 100
@@ -51,6 +54,23 @@ class RunReport:
                 batch = readings[first : first + READINGS_A_REQUEST]
                 reply = self._send("/v1/readings", batch, f"The readings of {metric}")
                 self.remarks += reply.get("warnings", ())[: MOST_WARNINGS - len(self.remarks)]
+
+    def attach(self, pattern: str) -> None:
+        """Sends a file, or those that match a pattern. One that is missing is a warning, and no failure."""
+        from glob import glob
+
+        from pulse.attachments import MOST_FILES, read_file
+
+        paths = [pattern] if os.path.exists(pattern) else sorted(glob(pattern)) or [pattern]
+        if len(paths) > MOST_FILES:
+            self.warn(f"{pattern} matches {len(paths)} files, of which the last {MOST_FILES} are attached.")
+        for path in paths[-MOST_FILES:]:
+            try:
+                file = read_file(path, known_secrets())
+            except Refusal as refusal:
+                self.warn(str(refusal))
+            else:
+                self._send("/v1/files", {**file, "run": self.id}, f"The file {file['name']}")
 
     def end(self, **outcome: object) -> None:
         report = {**self._run, "ended_at": now(), **given(**outcome, warnings=self._warnings or None)}

@@ -1,4 +1,4 @@
-"""Readings, runs and concerns."""
+"""Readings, runs, their files, and concerns."""
 
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -17,6 +17,7 @@ from bot.metrics.readings.ingest import MOST_AT_ONCE, ReadingReport
 from bot.metrics.readings.receipts import Tally
 from bot.runs import run_readings, runs
 from bot.spec.bodies import Body
+from bot.workflows import attachments
 from bot.workflows.queries import metric_named
 from handlers.api import rate_limits
 from handlers.api.calls import Call, Endpoint
@@ -92,6 +93,13 @@ class ConcernView(BaseModel):
     count: int
 
 
+class FileView(BaseModel):
+    run: str
+    name: str
+    size: int
+    sha256: str
+
+
 async def post_readings(call: Call) -> ReadingsStored:
     """Report one reading, or a list. If one is refused, none is stored."""
     async with rate_limits.storing_list(call.services, call.token.workflow_id, len(call.body)):
@@ -151,6 +159,13 @@ async def get_runs(call: Call) -> RunPage:
     return await call.read(read)
 
 
+async def post_file(call: Call) -> FileView:
+    """Attach a file to a run, for the agent to read. The same name again replaces it."""
+    if not (run := call.token.run or call.body.run):
+        raise Refusal("run is missing; give the id of the run that made the file.", field="run")
+    return FileView(**(await call.write(attachments.keep_for_run, call.body, run)).model_dump())
+
+
 async def post_concern(call: Call) -> ConcernView:
     """Report a defect. The same step and summary again adds to its count, once for each run."""
     concern = await call.write(concerns.raise_concern, call.body, call.token.run, call.token.step)
@@ -192,5 +207,13 @@ ENDPOINTS = [
     Endpoint("GET", "/v1/readings", get_readings, "list_readings", query=ReadingQuery),
     Endpoint("POST", "/v1/runs", post_run, "report_run", runs.RunReport, stores=_store_runs),
     Endpoint("GET", "/v1/runs", get_runs, "list_runs", query=RunQuery),
+    Endpoint(
+        "POST",
+        "/v1/files",
+        post_file,
+        "attach_file",
+        attachments.RunFile,
+        largest_body=attachments.LARGEST_BODY,
+    ),
     Endpoint("POST", "/v1/concerns", post_concern, "raise_concern", concerns.ConcernReport),
 ]

@@ -31,6 +31,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="try each kind of block, Home, a file and a click in an admin's DM, and two turns of the agent",
     )
+    parser.add_argument(
+        "--alerts",
+        action="store_true",
+        help="also send a test to each channel, webhook and pager, which rings",
+    )
     parser.add_argument("--user", metavar="ID", help="that admin; by default, the first of PULSE_ADMINS")
     parser.add_argument(
         "--wait", metavar="SECONDS", type=int, help=f"for the click: {CLICK_SECONDS} by default, 0 to skip it"
@@ -38,8 +43,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.live and (args.user or args.wait is not None):
-        raise Refusal("--user and --wait are for the live check; add --live.")
+    if not args.live and (args.alerts or args.user or args.wait is not None):
+        raise Refusal("--alerts, --user and --wait are for the live check; add --live.")
     if not 0 <= (args.wait or 0) <= LONGEST_WAIT:
         raise Refusal(f"--wait is out of range; give from 0 to {LONGEST_WAIT} seconds.")
     findings = asyncio.run(_report(read_settings(), args))
@@ -71,6 +76,7 @@ async def _findings(services: Services, args: argparse.Namespace) -> AsyncIterat
         seconds = CLICK_SECONDS if args.wait is None else args.wait
         yield live.versions(services.settings)
         async for finding in live.probe(
-            live.Visit(services, args.user, seconds, partial(print, file=sys.stderr))
+            live.Visit(services, args.user, seconds, partial(print, file=sys.stderr)),
+            live.WITH_ALERTS if args.alerts else live.PROBES,
         ):
             yield finding

@@ -1,6 +1,5 @@
 """Undoes what phones and Slack do to typed text, and reads the arguments of commands."""
 
-import html
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,18 +9,17 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from bot.inbox.slack_text import as_seen
 from bot.lib.durations import parse_duration
 from bot.lib.numbers import parse_number
 from bot.lib.typed_days import WEEKDAYS, TypedDay, leading_day
 from bot.lib.typed_periods import TypedPeriod, parse_period
 from bot.lib.validation import shown
 from bot.reports.digest import Rhythm
-from bot.spec.bodies import cleaned
 from bot.spec.times import TimeOfDay
 from bot.workflows.names import bare_words
 from pulse.errors import Refusal
 
-_AUTO_LINK = re.compile(r"<(?![@#!])(?:[^<>|]*\|)?([^<>]*)>")
 MENTION = r"<@([UW]\w+)(?:\|[^>]*)?>"
 _LEADERS = {">", "•", "-", "–", "—"}
 _TIME: TypeAdapter[time] = TypeAdapter(TimeOfDay)
@@ -38,15 +36,9 @@ LONGEST_METRIC = 3
 Tokens = list[str]
 
 
-def as_typed(text: str) -> str:
-    """The text without Slack's wrapping, and without any secret that was pasted."""
-    return cleaned(html.unescape(_AUTO_LINK.sub(r"\1", text)))
-
-
 def tokens_of(text: str) -> Tokens:
-    plain = html.unescape(_AUTO_LINK.sub(r"\1", text))
     # A quote's mark, a bullet or a dash after the mention.
-    tokens = list(dropwhile(lambda token: token in _LEADERS, bare_words(plain)))
+    tokens = list(dropwhile(lambda token: token in _LEADERS, bare_words(as_seen(text))))
     return tokens[1:] if tokens and tokens[0].lower() == "/pulse" else tokens
 
 
@@ -76,10 +68,21 @@ def length(tokens: Tokens) -> timedelta | None:
     return parse_duration(" ".join(words)) if tokens else None
 
 
-def reading(tokens: Tokens) -> tuple[str | None, float] | None:
-    """Reads a metric and a value: `6490`, `subscribers=6490`, `subscribers 6490` or `6490 subscribers`."""
+def reading(tokens: Tokens) -> tuple[str | None, float, TypedDay | None] | None:
+    """Reads a metric, a value, and a day before or after them: `6490`, `signups 41 for yesterday`."""
     if not tokens:
         return None
+    for start in range(1, len(tokens)):
+        dated = tokens[start + (tokens[start].lower() == "for") :]
+        day, size = leading_day(dated)
+        if day and size == len(dated) and any(map(str.isdigit, "".join(tokens[:start]))):
+            return *_metric_and_value(tokens[:start]), day
+    day, size = leading_day(tokens[:-1])
+    return *_metric_and_value(tokens[size:]), day
+
+
+def _metric_and_value(tokens: Tokens) -> tuple[str | None, float]:
+    """Reads `6490`, `subscribers=6490`, `subscribers 6490` or `6490 subscribers`."""
     name, equals, value = " ".join(tokens).rpartition("=")
     if equals:
         return name.strip() or None, parse_number(value)
@@ -139,6 +142,14 @@ def heir(tokens: Tokens) -> Heir:
     if not named:
         raise Refusal("Say who takes the goal over, as in `transfer GOAL @someone`.")
     return Heir(named[1], bool(named[2]))
+
+
+def goal_to_make(tokens: Tokens) -> str | None:
+    """Reads what may follow `new`: `goal`, or `goal for churn`."""
+    found = re.fullmatch(r"(?i)goal(?: (?:for|called|named) (.{1,60}))?", " ".join(tokens))
+    if not found:
+        nothing(tokens)
+    return found and found[1]
 
 
 def period(tokens: Tokens) -> TypedPeriod | None:

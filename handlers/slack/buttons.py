@@ -22,6 +22,7 @@ from bot.messages import outbox, uploads, views
 from bot.messages.outbox import Address
 from bot.metrics import notes
 from bot.metrics.readings import ingest
+from bot.wakeups import reminders
 from bot.workflows import log, tokens
 from bot.workflows.access import Role, require
 from bot.workflows.queries import by_id, metric_named, own_row, spec_of
@@ -220,6 +221,11 @@ BUTTONS: dict[Action, Button] = {
         _STEERS,
         "remove a note",
         lambda it: notes.remove(it.tx, it.goal, it.target.id or 0),
+    ),
+    Action.CANCEL_REMINDER: (
+        _STEERS,
+        "cancel a reminder",
+        lambda it: reminders.cancel(it.tx, it.goal, it.target.id or 0, it.who.id),
     ),
     Action.TALK: (_STEERS, "talk it through", _talk),
     Action.FOCUS_DONE: (_OWNS, "close a focus", lambda it: _close_focus(it, FocusState.DONE)),

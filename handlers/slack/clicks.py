@@ -114,12 +114,14 @@ def _waiting(tx: Session, click: Click) -> Typed:
 def _answer_waiting(tx: Session, settings: Settings, click: Click, parsed: ParsedMessage) -> View:
     # Asked again inside the transaction, so that of two quick clicks only one counts.
     typed = _waiting(tx, click)
-    goal = by_id(tx, click.target.goal)
+    goal = by_id(tx, typed.offered_for or click.target.goal)
     reply = answer(tx, settings, parsed)
     if typed.slash and reply.view:
         inbox.finish(tx, typed, keep_words=False)
         return reply.view
     reply_to(tx, typed, reply)
+    if typed.offer:
+        return views.Offer(goal=goal.id, command=typed.text, person=typed.user)
     return views.Say(text=f"{goal.name} it is.", goal=goal.id)
 
 

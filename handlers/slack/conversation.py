@@ -12,16 +12,18 @@ from bot.decisions.cards import open_decisions
 from bot.imports import imports
 from bot.inbox import inbox, typed_answers
 from bot.inbox.inbox import Typed, lasting_address
+from bot.inbox.slack_text import as_typed
 from bot.messages import outbox, views
 from bot.messages.people import person
 from bot.messages.views import View
 from bot.wakeups import agent_queue
 from bot.wakeups.model_availability import has_model
+from bot.wakeups.setting import Setting
 from bot.workflows.access import Role, require, require_admin, require_member, role
 from bot.workflows.names import no_such_goal, require_live
 from bot.workflows.queries import by_id, seen_by, steered_by
-from handlers.slack.arguments import as_typed, tokens_of
-from handlers.slack.parser import Request, understand
+from handlers.slack.arguments import tokens_of
+from handlers.slack.parser import Request, prepared, understand
 from handlers.slack.words import WORDS, help_page
 from handlers.slack.words.word import Call
 from jobs.services import Services
@@ -34,6 +36,7 @@ IN_YOUR_DM = "That goal is private, so I am answering in your DM."
 MOST_FILES = 10
 WORDS_OF_A_CAPTION = 5
 WITH_A_FILE = "(A spreadsheet was attached. Code previews it for import, in a message of its own.)"
+NOT_A_SPREADSHEET = "I import only a CSV or an xlsx file, and have no model here to read any other."
 NOT_ANSWERED = "That is not answered yet: typed words approve nothing. Use the buttons."
 NOT_YOURS = "Typed words approve nothing, and only a goal’s owner and collaborators can answer its cards."
 
@@ -80,6 +83,9 @@ def answer(tx: Session, settings: Settings, parsed: ParsedMessage) -> Reply:
     goal = _goal_meant(tx, who, typed, request)
     if goal is None:
         return _ask_which(tx, who, typed, request)
+    # In the thread of a goal that has turned private, others may still talk among themselves.
+    if not (word or typed.direct or typed.mentioned) and role(who, goal) is Role.NOBODY:
+        return Reply(None)
     require_live(who, goal)
     if not (word and word.admin):
         require(who, goal, word.role if word and word.role else Role.MEMBER, word.doing if word else "")
@@ -89,7 +95,7 @@ def answer(tx: Session, settings: Settings, parsed: ParsedMessage) -> Reply:
         if word is None:
             return _beside_files(tx, who, typed, goal)
     if word is None:
-        return _talk(tx, who, typed, goal)
+        return _talk(tx, who, typed, goal, assumed=_is_assumed(tx, who, typed, request))
     call = Call(tx, settings, who, typed, goal.id, request.argument, parsed.learned)
     return Reply(word.run(call), word.personal or goal.private)
 
@@ -102,6 +108,8 @@ def _is_for_all(tx: Session, typed: Typed, request: Request) -> bool:
 
 
 def _request(tx: Session, who: Person, typed: Typed, picked: int | None) -> Request:
+    if typed.offer:
+        return prepared(typed.text, by_id(tx, typed.offered_for))
     # Under a digest, words that do not mention Pulse are heard only as an attempt to answer a card.
     if not typed.mentioned and inbox.is_under_a_digest(tx, typed.channel, typed.thread_ts):
         return Request()
@@ -110,7 +118,11 @@ def _request(tx: Session, who: Person, typed: Typed, picked: int | None) -> Requ
     if above and typed_answers.is_an_option(typed.text, above):
         return Request()
     request = understand(tx, who, typed, picked)
-    return replace(request, word=None) if typed.files and not _asks_for_more(typed, request) else request
+    return (
+        replace(request, word=None)
+        if typed.brings_something and not _asks_for_more(typed, request)
+        else request
+    )
 
 
 def _ask_which(tx: Session, who: Person, typed: Typed, request: Request) -> Reply:
@@ -157,20 +169,37 @@ def _beside_files(tx: Session, who: Person, typed: Typed, goal: Workflow) -> Rep
     return Reply(views.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
 
 
-def _talk(tx: Session, who: Person, typed: Typed, goal: Workflow) -> Reply:
+def _is_assumed(tx: Session, who: Person, typed: Typed, request: Request) -> bool:
+    """Whether a bare DM went to one of several goals only because that was the last addressed."""
+    is_bare = typed.direct and not (typed.thread_ts or request.goal_id)
+    return is_bare and len(tx.exec(seen_by(who.id).where(steered_by(who.id)).limit(2)).all()) > 1
+
+
+def _talk(tx: Session, who: Person, typed: Typed, goal: Workflow, *, assumed: bool) -> Reply:
     steers = role(who, goal) >= Role.COLLABORATOR
     reply = Reply(views.GoalStatus(goal=goal.id, not_understood=True), goal.private)
     if steers and has_model(tx, goal):
-        reply = _pass_on(tx, who, typed, goal)
+        reply = _pass_on(tx, who, typed, goal, assumed=assumed)
+    elif steers and typed.other_files:
+        reply = Reply(views.Say(text=NOT_A_SPREADSHEET, goal=goal.id), personal=True)
     # The talk may have moved on from a card, and a bare "yes" may still be meant for it.
     bare_answer = steers and typed_answers.is_only_an_answer(typed.text)
     waiting = [each for each in open_decisions(tx, goal) if each.carded] if bare_answer else []
     return Reply(_buttons_again(waiting), personal=True) if waiting else reply
 
 
-def _pass_on(tx: Session, who: Person, typed: Typed, goal: Workflow, under: int | None = None) -> Reply:
+def _pass_on(
+    tx: Session, who: Person, typed: Typed, goal: Workflow, under: int | None = None, *, assumed: bool = False
+) -> Reply:
     """Passes the words on to the agent, which answers later."""
-    agent_queue.person_wrote(tx, goal, who, as_typed(typed.text), lasting_address(typed, goal), under)
+    setting = Setting(
+        **typed.model_dump(include={"channel", "ts", "thread_ts", "forwarded"}),
+        files=[*typed.other_files, *typed.files],
+        goal_assumed=assumed,
+    )
+    agent_queue.person_wrote(
+        tx, goal, who, as_typed(typed.text), lasting_address(typed, goal), under, setting
+    )
     return Reply(views.Say(text=IN_YOUR_DM) if goal.private and not typed.direct else None, personal=True)
 
 

@@ -9,7 +9,8 @@ from sqlmodel import Session
 from blocks.text import Json
 from bot.config.settings import Settings
 from bot.inbox import inbox
-from bot.inbox.inbox import Attachment, Typed
+from bot.inbox.inbox import Typed
+from bot.inbox.slack_text import files_in, forwarded_in
 from bot.lib import clock
 from bot.messages import outbox, views
 from bot.messages.outbox import Address
@@ -26,7 +27,7 @@ from storage.tables import Membership, Message, Via
 # Every other subtype is an edit, a deletion, an unfurl or Slack's own notice.
 SENT_BY_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
 # The last four cannot be read, but whoever sends one is to hear how to save it.
-SPREADSHEETS = {"csv", "tsv", "tab", "txt", "xlsx", "xlsm", "xls", "ods", "numbers", "gsheet"}
+SPREADSHEETS = {"csv", "tsv", "tab", "xlsx", "xlsm", "xls", "ods", "numbers", "gsheet"}
 TRIED_FOR = 10 * clock.MINUTE
 NOT_LOOKED_UP = "Slack kept failing on your message, so I have not acted on it; please send it again."
 
@@ -45,30 +46,39 @@ async def receive(services: Services, event: Json) -> None:
     direct = event.get("channel_type", "im" if event["channel"].startswith("D") else "") == "im"
     thread_ts = event.get("thread_ts") if event.get("thread_ts") != event["ts"] else None
     to_someone_else = text.lstrip().startswith("<@")
-    files = _spreadsheets_in(event)
-    if not (direct or mentions or (thread_ts and (text.strip() or files) and not to_someone_else)):
+    files, forwarded, spreadsheets = files_in(event), forwarded_in(event), _spreadsheets_in(event)
+    if not (
+        direct or mentions or (thread_ts and (text.strip() or files or forwarded) and not to_someone_else)
+    ):
         return
     where = {"channel": event["channel"], "ts": event["ts"], "thread_ts": thread_ts}
     where["through_an_app"] = bool(event.get("bot_id")) or event["user"] == SLACKBOT
     typed = Typed(
-        user=event["user"], text=text.strip(), direct=direct, mentioned=mentions > 0, files=files, **where
+        user=event["user"],
+        text=text.strip(),
+        direct=direct,
+        mentioned=mentions > 0,
+        files=[each for each in files if each.id in spreadsheets],
+        other_files=[each for each in files if each.id not in spreadsheets],
+        forwarded=forwarded,
+        **where,
     )
     await services.database.write(inbox.receive, typed)
 
 
-def _spreadsheets_in(event: Json) -> list[Attachment]:
-    return [
-        Attachment(id=file["id"], name=file.get("name") or "the file")
+def _spreadsheets_in(event: Json) -> set[str]:
+    return {
+        file.get("id")
         for file in event.get("files") or ()
         if {PurePath(file.get("name") or "").suffix.lower()[1:], file.get("filetype")} & SPREADSHEETS
-    ]
+    }
 
 
 def reply_to(tx: Session, typed: Typed, reply: Reply) -> Message | None:
     if typed.slash:
         to = Address(Via.RESPONSE, typed.user, response_url=typed.response_url)
     elif typed.direct:
-        to = Address(Via.DM, typed.user, typed.channel, typed.thread_ts)
+        to = Address(Via.DM, typed.user, typed.channel or None, typed.thread_ts)
     elif reply.personal:
         # Slack shows a private message in a thread only if that thread already has replies.
         to = Address(Via.EPHEMERAL, typed.user, typed.channel, typed.thread_ts)

@@ -87,7 +87,7 @@ def screen_for(tx: Session, settings: Settings, user_id: str) -> Screen:
 
 def showing(screen: Screen, view: views.View) -> Json:
     if isinstance(view, views.FormButton):
-        return form(screen, replies.FORMS[view.form][1], Target(goal=view.goal))
+        return form(screen, replies.FORMS[view.form][1], Target(goal=view.goal, name=view.name))
     drawn = draw(screen, view)
     title = drawn.summary if len(drawn.summary) <= 24 else "Pulse"
     # Slack draws no chart in a modal.
@@ -98,7 +98,7 @@ def form(screen: Screen, kind: Form | Action, target: Target) -> Json:
     tx, who = screen.tx, person(screen.tx, screen.viewer_id or "")
     if kind is Form.NEW:
         require_creator(who, screen.settings)
-        return goal.new_goal(who.id)
+        return goal.new_goal(who.id, target.name or "")
     if kind in (Form.CHANGE, Form.DRAFT):
         return _answer_form(screen, who, kind, target)
     workflow = goal_of(screen, kind, target)

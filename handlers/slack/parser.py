@@ -1,5 +1,6 @@
 """Reads typed text as a word, a goal and an argument. It is a command only if the whole of it parses."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,20 +8,29 @@ from sqlmodel import Session
 
 from bot.inbox import inbox
 from bot.inbox.inbox import Typed
+from bot.lib.validation import shown
 from bot.wakeups.model_availability import has_model
 from bot.workflows.names import Resolver, likeness, runs_of
 from bot.workflows.queries import by_id
 from handlers.slack.arguments import text_after, tokens_of
 from handlers.slack.candidates import Candidates, fits
-from handlers.slack.grammar import Phrasing, is_ordinary
+from handlers.slack.grammar import Phrasing, is_ordinary, without_a_name
 from handlers.slack.words import METRIC, ROUTE, WORDS
 from handlers.slack.words.word import Word
+from pulse.errors import Refusal
 from storage.tables import Person, Workflow
 
 LONGEST_COMMAND = 250
 LONGEST_NAME_IN_PASSING = 4
 # In mid-sentence, any word might be like some goal's name.
 ALIKE_IN_PASSING = 0.85
+# Code answers this, so that nothing of one goal enters another's conversation.
+ABOUT_ALL_GOALS = re.compile(
+    r"(?i)(?:(?:so|and|hi|hey|ok) )?(?:how (?:are|is|about)|what(?:['’]s| is) the (?:status|state) of"
+    r"|status(?: of)?|show(?: me)?|list|are|where (?:are|do)) "
+    r"(?:(?:all|each)(?: of)?(?: my| our| the)?|my|our) goals"
+    r"(?: (?:doing|going|looking|stand|on track|ok|okay))?(?: (?:today|now|this week))?"
+)
 
 
 @dataclass(frozen=True)
@@ -44,11 +54,31 @@ def understand(tx: Session, who: Person, typed: Typed, picked: int | None = None
         return Request(WORDS["help"], goal_id=picked)
     if len(tokens) > 1 and tokens[-1].lower() in ("please", "pls"):
         tokens.pop()
+    if not picked and ABOUT_ALL_GOALS.fullmatch(" ".join(tokens)):
+        return Request(WORDS["goals"])
     here = by_id(tx, picked) if picked else inbox.bound_goal(tx, typed.channel, typed.thread_ts)
     request = _Reader(tx, who, typed, tokens, here, picked is not None).request()
     if request.word and request.word.takes_text:
         request = replace(request, argument=text_after(typed.text, len(tokens) - len(request.argument)))
     return Request(request.word, request.argument, picked) if picked else request
+
+
+def prepared(text: str, goal: Workflow) -> Request:
+    """Parses a command that the agent wrote. No name in it is looked up, so it is for this goal or none."""
+    tokens = tokens_of(text)[:LONGEST_COMMAND]
+    if not (tokens and (word := WORDS.get(tokens[0].lower()))):
+        raise Refusal(f"That is not a command; begin with one of {', '.join(WORDS)}.")
+    phrasing = without_a_name(tokens)
+    if word.role is not None and "".join(tokens[1:2]).lower() == goal.slug:
+        phrasing = without_a_name([tokens[0], *tokens[2:]])
+    if phrasing.refusal:
+        raise phrasing.refusal
+    if not fits(phrasing, goal):
+        raise Refusal(
+            f"{goal.name} has nothing called {shown(phrasing.part)}; a command is only for this goal."
+        )
+    argument = text_after(text, len(tokens) - len(phrasing.rest)) if word.takes_text else phrasing.argument
+    return Request(word, argument, goal.id)
 
 
 class _Reader(Candidates):

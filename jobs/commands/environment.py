@@ -52,6 +52,8 @@ def prepare(order: StepOrder, settings: Settings) -> Prepared:
         "PULSE_LEARNED": order.learned,
         "PULSE_MASK": ",".join(name for name, text in order.step.env.items() if _holds_a_secret(text)),
     }
+    if order.draft:
+        environment["PULSE_DRAFT"] = order.draft
     # A step can print what another step wrote to a file.
     secrets = {order.token, *known_secrets(order.spec, settings)}
     return Prepared([with_secrets(word) for word in order.step.command or ()], environment, secrets)

@@ -47,6 +47,7 @@ class SourceRunner:
                 folder=order.folder,
                 by_operator=order.by_operator,
                 history=order.is_first,
+                databases=order.spec.databases,
             )
         except Refusal as refusal:
             return FetchResult(error=self._masked(order, str(refusal)))

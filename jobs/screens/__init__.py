@@ -4,8 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from blocks import replies
-from blocks.kit import Drawn, prose
+from blocks.kit import Drawn, context, prose
+from blocks.text import literal
 from bot.messages import views
+from bot.wakeups import reminders
+from bot.workflows.access import Role
 from jobs.screens import changes, goals, home, imports, lists, runs, team
 from jobs.screens.screen import Screen
 from pulse.errors import Refusal
@@ -16,13 +19,22 @@ __all__ = ["Screen", "draw", "refusal_as_view"]
 def _say(screen: Screen, view: views.Say) -> Drawn:
     if view.goal:
         screen.goal(view.goal)
-    return prose(view.text) if view.markdown else replies.say(view)
+    said = prose(view.text) if view.markdown else replies.say(view)
+    return Drawn(said.summary, [*said.blocks, context(literal(view.aside))]) if view.aside else said
+
+
+def _reminders(screen: Screen, view: views.Reminders) -> Drawn:
+    workflow = screen.goal(view.goal, Role.COLLABORATOR, "see its reminders")
+    screen.follow("reminders", workflow.id)
+    return replies.reminder_list(workflow, reminders.waiting(screen.tx, workflow))
 
 
 _DRAWERS: dict[type[views.View], Callable[[Screen, Any], Drawn]] = {
     views.Say: _say,
     views.Help: lambda _, view: replies.help_page(view),
     views.FormButton: lambda screen, view: replies.form_button(view, view.goal and screen.goal(view.goal)),
+    views.Offer: lambda screen, view: replies.offer(view, screen.goal(view.goal)),
+    views.Reminders: _reminders,
     views.GoalList: lists.goal_list,
     views.Picker: lists.picker,
     views.Daily: lists.daily,

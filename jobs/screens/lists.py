@@ -8,7 +8,7 @@ from sqlmodel import col
 
 from blocks import charts, daily_message, digest, replies, roundup, work
 from blocks.daily_message import GoalDay
-from blocks.kit import Drawn
+from blocks.kit import Drawn, notice
 from bot.actions.refresh import up_to_date
 from bot.alarms import ledger
 from bot.decisions.cards import open_decisions
@@ -32,11 +32,15 @@ NO_LONGER_OPEN = "These goals are no longer open to you."
 
 
 def goal_list(screen: Screen, view: views.GoalList) -> Drawn:
-    query = by_urgency(seen_by(screen.viewer_id)).offset(view.page * ROWS_A_PAGE)
+    seen = seen_by(screen.viewer_id)
+    query = by_urgency(seen.where(steered_by(screen.viewer_id or "")) if view.own else seen)
+    query = query.offset(view.page * ROWS_A_PAGE)
     goals = [up_to_date(screen.tx, goal) for goal in screen.tx.exec(query.limit(ROWS_A_PAGE + 1)).all()]
     more = len(goals) > ROWS_A_PAGE
     hidden: Sequence[Workflow] = []
-    if screen.viewer and is_admin(screen.viewer) and not more:
+    if view.own and not goals:
+        return notice("You own or share no goal. Say “list” for every goal that you can see.")
+    if screen.viewer and is_admin(screen.viewer) and not (more or view.own):
         hidden = screen.tx.exec(closed_to(screen.viewer.id)).all()
     if not goals and not hidden:
         return Drawn("No goals yet", replies.no_goals(may_create=screen.may_create or screen.viewer is None))

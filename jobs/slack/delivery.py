@@ -1,5 +1,6 @@
 """Takes the outbox to Slack: in order, within its limits, and without posting anything twice."""
 
+import asyncio
 import logging
 from contextlib import suppress
 from datetime import timedelta
@@ -13,6 +14,7 @@ from jobs.slack import outgoing
 from jobs.slack.poster import Poster, carries
 from jobs.slack.undeliverable import FAULT, SHARED, give_up
 from jobs.slack.web_api import RateLimited, Rejected, Unavailable, ts_of
+from storage.leases import LeaseLost
 from storage.postgres import Unreachable
 from storage.tables import Message, Via
 
@@ -23,6 +25,8 @@ BETWEEN_POSTS = timedelta(seconds=1)
 BURST = 6
 TRIES_AFTER_A_FAULT = 5
 STUCK_AFTER = clock.MINUTE
+# The waits between looks for a late post, which may still be on its way.
+LOOKS_AFTER_A_FREEZE = (2, 15)
 # Only a message that is stuck is given up. An outage is waited out.
 RETRY = RetryPolicy(longest_wait=clock.MINUTE, give_up_after=clock.DAY)
 
@@ -76,13 +80,28 @@ class Delivery:
         if not (draft := await write(outgoing.write_out, message.id, self._services.settings)):
             return None
         unchanged = draft.look == draft.message.drawn
-        posted = None if unchanged else await self._poster.post(draft, channel)
-        await write(outgoing.sent, draft, channel, posted)
+        try:
+            posted = None if unchanged else await self._poster.post(draft, channel)
+            await write(outgoing.sent, draft, channel, posted)
+        except (LeaseLost, asyncio.CancelledError):
+            if posting and self._services.database.shared and not self._services.stopping:
+                self._services.background.start(self._take_back(message.id, channel))
+            raise
         if posted and posting and message.unsure_since:
             # The first try may have been slow, not lost.
             with suppress(Unavailable, Rejected):
                 await self._find(message, channel, keep=posted.ts)
         return None
+
+    async def _take_back(self, message_id: int, channel: str) -> None:
+        """Deletes a post that this replica made after it had frozen, and another had posted in its place."""
+        for seconds in LOOKS_AFTER_A_FREEZE:
+            await asyncio.sleep(seconds)
+            message = await self._services.database.read(lambda tx: tx.get(Message, message_id))
+            # Until it has a ts, whoever holds it now will look for copies.
+            if message and message.ts:
+                with suppress(Unavailable, Rejected):
+                    await self._find(message, channel, keep=message.ts)
 
     async def _find_if_possible(self, message: Message, channel: str) -> str | None:
         """Looks for the post, unless Slack withholds the history: a second copy is better than none."""

@@ -45,7 +45,7 @@ async def _read(services: Services, import_id: int) -> None:
         # One file at a time is in memory.
         async with services.limiter.place("imports", 1):
             offered, workflow = await services.database.read(_with_goal, import_id)
-            content = await _download(services, offered.file_id or "")
+            content = await download(services, offered.file_id or "", LARGEST_FILE, Refusal(TOO_LARGE))
             outcome = await _extract(content, workflow, offered.choices)
     except Refusal as refusal:
         outcome = refusal
@@ -59,15 +59,15 @@ def _with_goal(tx: Session, import_id: int) -> tuple[Import, Workflow]:
     return offered, workflow
 
 
-async def _download(services: Services, file_id: str) -> bytes:
+async def download(services: Services, file_id: str, largest: int, too_large: Refusal) -> bytes:
     """Fetches a dropped file. Its address is asked of Slack each time, and never taken from a message."""
     try:
         file = (await services.slack.call("files.info", file=file_id))["file"]
         if file.get("is_external"):
             raise Refusal(ELSEWHERE)
-        if file.get("size", 0) > LARGEST_FILE:
-            raise Refusal(TOO_LARGE)
-        return await services.slack.download(file.get("url_private_download", ""), LARGEST_FILE)
+        if file.get("size", 0) > largest:
+            raise too_large
+        return await services.slack.download(file.get("url_private_download", ""), largest)
     except Rejected as rejection:
         logger.warning("A file could not be downloaded: %s", rejection)
         gone = rejection.error in ("file_deleted", "file_not_found")

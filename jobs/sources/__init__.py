@@ -1,9 +1,10 @@
 """Fetches a metric's number from its source. Nothing here stores anything."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -16,10 +17,11 @@ from jobs.sources import json_api, limits, prometheus, spreadsheet, sql
 from jobs.sources.fetched import Fetched
 from jobs.sources.order import Order
 from jobs.sources.pacing import FETCHES
+from jobs.sources.sql.query import Result
 from pulse.errors import NotAllowed, Refusal
 from pulse.masking import looks_secret, mask
 
-__all__ = ["Fetched", "fetch", "secrets_of"]
+__all__ = ["Fetched", "fetch", "secrets_of", "select"]
 
 FETCHERS: dict[SourceKind, Callable[[Order], Awaitable[Fetched]]] = {
     SourceKind.SQL: sql.fetch,
@@ -39,40 +41,48 @@ async def fetch(
     folder: Path | str | None,
     by_operator: bool,
     history: bool = True,
+    databases: Collection[str] = (),
 ) -> Fetched:
     """Gives at least one reading, or raises a Refusal that has the reason and no secret.
 
     Call it for every source that is due: it paces them, and each has PULSE_SOURCE_TIMEOUT from its turn.
     `history` asks Prometheus for past days too, which only a first fetch needs. Rows that leave a choice
-    open raise `Unsettled`, whose question a form can ask.
+    open raise `Unsettled`, whose question a form can ask. `databases` are those that anyone's SQL may read.
     """
-    if not by_operator:
+    if not (by_operator or source.database in databases):
         _require_no_privilege(source)
-    address = with_secrets(source.address).strip()
-    headers = {name: with_secrets(value).strip() for name, value in source.headers.items()}
-    secrets, limit = secrets_of(source), settings.pulse_source_timeout
+    asked = Order(
+        source, metric_name, metric, timezone, settings, Path(folder) if folder else None, by_operator
+    )
+    async with _under_way(replace(asked, history=history), settings.pulse_source_timeout) as order:
+        fetched = await FETCHERS[source.kind](order)
+    secrets = secrets_of(source)
+    return replace(fetched, remarks=[mask(without_controls(each), secrets) for each in fetched.remarks])
+
+
+async def select(
+    source: SourceSpec, timezone: str, settings: Settings, folder: str | None, limit: timedelta
+) -> Result:
+    """Gives the rows of a query that the operator did not write, as they are."""
+    asked = Order(source, "", MetricSpec(), timezone, settings, Path(folder) if folder else None, False)
+    async with _under_way(asked, limit) as order:
+        return await sql.select(order)
+
+
+@asynccontextmanager
+async def _under_way(order: Order, limit: timedelta) -> AsyncIterator[Order]:
+    """Gives an order its turn, its secrets and its deadline, and keeps the secrets out of its refusal."""
+    address = with_secrets(order.source.address).strip()
+    headers = {name: with_secrets(value).strip() for name, value in order.source.headers.items()}
     try:
         async with FETCHES.admitted(), asyncio.timeout(limit.total_seconds()) as timeout:
-            order = Order(
-                source=source,
-                metric_name=metric_name,
-                metric=metric,
-                timezone=timezone,
-                settings=settings,
-                folder=Path(folder) if folder else None,
-                by_operator=by_operator,
-                history=history,
-                address=address,
-                headers=headers,
-                deadline=timeout.when() or 0,
-            )
-            fetched = await FETCHERS[source.kind](order)
+            deadline, seconds = timeout.when() or 0, limit.total_seconds()
+            yield replace(order, address=address, headers=headers, deadline=deadline, seconds=seconds)
     except TimeoutError:
-        raise Refusal(limits.too_slow(limit)) from None
+        raise limits.TooSlow(limits.too_slow(limit)) from None
     except Refusal as refusal:
-        refusal.args = (mask(without_controls(str(refusal)), secrets),)
+        refusal.args = (mask(without_controls(str(refusal)), secrets_of(order.source)),)
         raise
-    return replace(fetched, remarks=[mask(without_controls(each), secrets) for each in fetched.remarks])
 
 
 def secrets_of(source: SourceSpec) -> set[str]:

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from bot.imports.limits import MEGABYTE, MOST_LABELLED
 from bot.lib.durations import format_duration
+from pulse.errors import Refusal
 
 # They are stored in one write, which all others wait for.
 MOST_ROWS = MOST_LABELLED
@@ -12,6 +13,10 @@ LARGEST_REPLY = 5 * MEGABYTE
 MOST_REDIRECTS = 5
 
 TOO_MANY_ROWS = f"The source gave over {MOST_ROWS:,} rows; add them up by day, or ask for a shorter period."
+
+
+class TooSlow(Refusal):
+    pass
 
 
 def too_large(largest: int) -> str:

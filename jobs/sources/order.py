@@ -17,13 +17,10 @@ class Order:
     settings: Settings = field(repr=False)
     folder: Path | None
     by_operator: bool
-    history: bool
-    # These two have their secrets filled in.
-    address: str = field(repr=False)
-    headers: dict[str, str] = field(repr=False)
-    # By the event loop's clock.
-    deadline: float
-
-    @property
-    def seconds(self) -> float:
-        return self.settings.pulse_source_timeout.total_seconds()
+    history: bool = False
+    # The rest is filled in as it starts. These two have their secrets.
+    address: str = field(default="", repr=False)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    # By the event loop's clock, and as a length.
+    deadline: float = 0
+    seconds: float = 0

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, Index
+from sqlalchemy import JSON, Index, false
 from sqlmodel import Field, SQLModel
 
 from storage.tables.base import Row, WorkflowRow, choice
@@ -103,6 +103,8 @@ class Turn(WorkflowRow, table=True):
     # A reply ran out of room, and was asked for again.
     cut_off: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     summary: str | None = None
+    # It is sent only the few tools that a routine check needs.
+    light: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
 
 
 class Entry(Row, table=True):
@@ -113,6 +115,8 @@ class Entry(Row, table=True):
     role: str
     # JSON as text: a signature does not survive reordered keys.
     content: str
+    # What came with a person's message, which is kept only while its turn lasts.
+    enclosure: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
 
 
 class Wakeup(WorkflowRow, table=True):
@@ -144,6 +148,22 @@ class Wakeup(WorkflowRow, table=True):
     # That message has said that the model cannot be reached.
     told_to_wait: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
     turn_id: int | None = Field(default=None, foreign_key="turn.id", ondelete="SET NULL")
+    # For a person's message: its place in Slack, and what came with it.
+    setting: str | None = None
+
+
+class Reminder(WorkflowRow, table=True):
+    __table_args__ = (Index(None, "workflow_id"),)
+
+    text: str
+    set_at: datetime
+    # None once it has been given or cancelled.
+    due_at: datetime | None = Field(default=None, index=True)
+    # Who is reminded. None wakes the agent itself.
+    person: str | None = None
+    # Where it was asked for, and by whom, if that person may not approve what comes of it.
+    address: str | None = None
+    prompted_by: str | None = None
 
 
 class Spend(WorkflowRow, table=True):

@@ -70,6 +70,7 @@ async def test_a_wrong_field_is_named(letter, path):
 
 @pytest.mark.parametrize("path", GOOD)
 async def test_a_body_that_is_no_report_is_refused(letter, path):
+    megabytes = 15 if path == "/v1/decisions" else 1
     for body, named in [
         (b"", "is missing"),
         (b"metric=subscribers&value=5", "not JSON"),
@@ -79,7 +80,7 @@ async def test_a_body_that_is_no_report_is_refused(letter, path):
         (b"null", "keys with values"),
         (b'"text"', "keys with values"),
         (b"[5]", "keys with values"),
-        (b" " * (1024**2 + 1), "over 1 MB"),
+        (b" " * (megabytes * 1024**2 + 1), f"over {megabytes} MB"),
     ]:
         await assert_refused(letter, "POST", path, body, named)
 

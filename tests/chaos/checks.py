@@ -39,7 +39,7 @@ def in_slack(run):
 
 
 async def in_the_api(run):
-    problems = []
+    problems = [f"{FACTS}: figs has {each}" for each in await run.desk.problems()]
     for goal in run.goals:
         ledger = goal.ledger
         stored = Counter(each["value"] for each in await goal.listed("readings"))

@@ -1,6 +1,7 @@
 """What is done to Pulse. Each fault waits for the stream to reach its moment, never for a time."""
 
 import asyncio
+import re
 import shutil
 import signal
 from contextlib import suppress
@@ -10,6 +11,7 @@ from itertools import cycle, islice
 from tests.chaos.checks import starts
 from tests.chaos.parent import FILL_DISK, MAKE_ROOM
 from tests.chaos.stand_ins import ONE_TRY
+from tests.storage.kit import sql
 
 ONLY = "only"
 KILLS_A_ROUND = 2
@@ -38,6 +40,7 @@ async def trouble_the_replicas(run, rounds, postgres, redis):
         run.tally["Redis flushes"] += 1
         await _crash_postgres(run, postgres, dice)
         await _freeze_one_and_kill_another(run, redis, dice)
+        await _freeze_before_a_post(run)
 
 
 async def fill_the_disk(run, times, disk):
@@ -110,13 +113,48 @@ async def _freeze_one_and_kill_another(run, redis, dice):
             victim = dice.choice(sorted(run.servers.keys() - {name}))
             await _any_time(run, dice, partial(run.servers[victim].send, signal.SIGKILL))
             await run.kill(victim)
-            await (await run.start(victim)).serving()
+            await run.start_replica(victim)
         await run.wait_for("a takeover", lambda: any(by != name and of == goal for by, of in asked))
     finally:
         frozen.url = url
         frozen.send(signal.SIGCONT)
         await asyncio.to_thread(redis.start)
     run.tally["freezes past the lease"] += 1
+
+
+async def _freeze_before_a_post(run):
+    """Its post reaches Slack only when it wakes, after another replica has posted the same message."""
+    struck, thawed = [], asyncio.Event()
+
+    def copies():
+        posts = (post for channel in run.slack.posted.values() for post in channel.values())
+        return sum(bool(post.metadata) and struck[0][1] in str(post.metadata) for post in posts)
+
+    async def hold(args):
+        key = re.search(r"[0-9a-f]{16}", str(args["metadata"]))[0]
+        holder = f"SELECT replica FROM lease JOIN message ON lane = lease.key WHERE message.key = '{key}'"
+        if (found := await asyncio.to_thread(sql, run.store, holder)) and not struck:
+            server = run.servers[run.replicas[found[0][0]]]
+            struck.append((server, key, server.url))
+            server.send(signal.SIGSTOP)
+            server.url = None
+            await thawed.wait()
+
+    run.slack.before_a_post = hold
+    await run.wait_for("a post", lambda: struck)
+    run.slack.before_a_post = None
+    frozen, _, url = struck[0]
+    try:
+        await run.wait_for("another replica’s post", copies)
+        await run.more("posts and updates", 10)
+    finally:
+        frozen.url = url
+        frozen.send(signal.SIGCONT)
+        thawed.set()
+    await run.more("posts and updates", 2)
+    run.tally["second copies after a freeze"] += copies() - 1
+    await run.wait_for("the second copy to be deleted", lambda: copies() == 1)
+    run.tally["freezes before a post"] += 1
 
 
 # Each of these calls `strike` at its moment.

@@ -10,6 +10,7 @@ from itertools import count
 import aiohttp
 
 from tests.chaos import checks
+from tests.chaos.desk import Desk
 from tests.chaos.processes import Parent
 from tests.chaos.stand_ins import PAUSE, RoughHook, RoughSlack, WatchfulModel
 from tests.chaos.stream import Goal
@@ -22,7 +23,8 @@ REPLY_SECONDS = 10
 UNFINISHED = {
     "messages to send": "message WHERE due_at IS NOT NULL",
     "messages to answer": "incoming WHERE waiting_in IS NOT NULL",
-    "alerts to send": "alert WHERE due_at IS NOT NULL",
+    # A channel hears of the end of an alarm that keeps coming back only hours later.
+    "alerts to send": f"alert WHERE due_at < '{datetime.now(UTC) + timedelta(hours=2):%Y-%m-%d %H:%M}'",
     "turns": "conversation WHERE due_at IS NOT NULL",
     "runs": "launch WHERE due_at IS NOT NULL",
 }
@@ -42,6 +44,8 @@ class Run:
         self.servers, self.settings = {}, {}
         # By channel: whether Pulse had the order before the digest's time.
         self.digests = {}
+        # Each replica's name, by its id.
+        self.replicas = {}
         self.winding_down = False
         self._balancer, self._shown = self.dice("balancer"), {}
 
@@ -69,7 +73,8 @@ class Run:
             stack.callback(lambda: (self._folder / "pulse.log").write_text(self.parent.log))
             self._http = await stack.enter_async_context(aiohttp.ClientSession())
             self.goals = [Goal(self, slug, owner, self._steps) for slug, owner in OWNERS.items()]
-            for goal in self.goals:
+            self.desk = Desk(self)
+            for goal in (*self.goals, self.desk):
                 await goal.apply()
             self._stack = stack.pop_all()
         return self
@@ -80,6 +85,12 @@ class Run:
     async def start(self, name):
         self.servers[name] = await self.parent.start("serve", **self.settings.get(name, {}))
         return self.servers[name]
+
+    async def start_replica(self, name):
+        """Also learns the id under which it takes leases."""
+        await (await self.start(name)).serving()
+        for (id,) in await asyncio.to_thread(sql, self.store, "SELECT DISTINCT replica FROM lease"):
+            self.replicas.setdefault(id, name)
 
     async def kill(self, name):
         await self.servers[name].kill()
@@ -151,7 +162,10 @@ class Run:
         began, problems = time.monotonic(), []
         await self.wait_for("a socket", lambda: self.slack.delivery.sockets.open)
         async with asyncio.TaskGroup() as tasks:
-            activities = [*(each for goal in self.goals for each in goal.activities()), *more_work]
+            activities = [
+                *(each for goal in (*self.goals, self.desk) for each in goal.activities()),
+                *more_work,
+            ]
             stream = [tasks.create_task(each) for each in activities]
             weather = tasks.create_task(self.slack.misbehave())
             try:

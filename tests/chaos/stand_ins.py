@@ -64,10 +64,14 @@ class RoughSlack(Slack):
         self.delivery = self._chat.delivery = Redelivery(self)
         # Called with a method that has taken effect, before its reply is sent.
         self.before_reply = lambda method: None
+        # Awaited with a post's arguments, before it takes effect.
+        self.before_a_post = None
 
     async def suffer(self, method, args):
         self.tally["rate limits"] += bool(self._failures[method])
         await super().suffer(method, args)
+        if method == "chat.postMessage" and self.before_a_post:
+            await self.before_a_post(args)
 
     def loses_reply(self, method):
         self.before_reply(method)

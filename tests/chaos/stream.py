@@ -51,11 +51,8 @@ class Goal:
         self.alarm_channel = self._slack.add_channel(f"CALARMS{slug.upper()}", f"{slug}-alarms").id
         self.ledger = Ledger()
 
-    async def apply(self):
-        self.folder.mkdir()
-        (self.folder / "soul.md").write_text(SOUL)
-        (self.folder / "steps").touch()
-        settings = {
+    def settings(self):
+        return {
             "slug": self.slug,
             "owner": self.owner,
             "collaborators": [BEN],
@@ -65,7 +62,12 @@ class Goal:
             "alerts": {"channel": self.alarm_channel},
             "steps": {name: {"command": ["sh", "-c", STEP], "effect": "outward"} for name in self._steps},
         }
-        (self.folder / "workflow.yml").write_text(json.dumps(settings))
+
+    async def apply(self):
+        self.folder.mkdir()
+        (self.folder / "soul.md").write_text(SOUL)
+        (self.folder / "steps").touch()
+        (self.folder / "workflow.yml").write_text(json.dumps(self.settings()))
         await self._run.parent.pulse("apply", self.slug)
         self.token = json.loads(await self._run.parent.pulse("token", self.slug, "--json"))["token"]
 

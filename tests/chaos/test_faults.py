@@ -19,6 +19,9 @@ STREAM = {
     "commands started": 3,
     "approvals: applied": 1,
     "notes answered": 5,
+    "days fetched": 1,
+    "files imported": 1,
+    "forms confirmed": 1,
     "rate limits": 2,
     "replies dropped": 2,
     "redeliveries": 3,
@@ -48,7 +51,11 @@ async def test_three_replicas_outlast_kills_a_freeze_and_the_loss_of_both_server
     fault_run, full, postgres, redis
 ):
     rounds = 4 if full else 1
-    least = times(rounds, STREAM | {"freezes past the lease": 1, "PostgreSQL restarts": 1, "digests": 1})
+    least = times(
+        rounds,
+        STREAM
+        | {"freezes past the lease": 1, "freezes before a post": 1, "PostgreSQL restarts": 1, "digests": 1},
+    )
     async with fault_run(database_url=postgres.database()) as run:
         for name in ("first", "second", "third"):
             run.settings[name] = {
@@ -56,7 +63,7 @@ async def test_three_replicas_outlast_kills_a_freeze_and_the_loss_of_both_server
                 "PULSE_REDIS_URL": redis.url,
                 "ANTHROPIC_BASE_URL": await run.model.another_url(),
             }
-            await (await run.start(name)).serving()
+            await run.start_replica(name)
         faults = trouble_the_replicas(run, rounds, postgres, redis)
         show(await run.endure(faults, least, run.order_digests()))
 

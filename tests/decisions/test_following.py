@@ -184,7 +184,7 @@ async def test_a_card_that_blocks_for_a_day_goes_to_the_collaborators_once(world
 
     await keep_alive(world, letter, days=3)
     [passed_on] = cards_for(world, BEN)
-    assert passed_on.shown == Mentions("blocked work", "a day")
+    assert passed_on.shown == Mentions("blocked work", "35 hours")
     await world.click(passed_on, "Hold", user=BEN)
     assert "Answered by @Ben" in card.shown
     assert (await letter.decision(asked))["answer"]["by"] == BEN

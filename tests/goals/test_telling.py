@@ -105,7 +105,7 @@ async def test_an_alarm_untouched_for_a_day_goes_once_to_the_collaborators(world
     assert world.news(BEN) == []
     await world.wait(days=2, step=DAY)
     [copy] = world.news(BEN)
-    assert copy.shown == Mentions("a day", "no answer")
+    assert copy.shown == Mentions("1 day", "nobody is on it")
     await goal.run()
     assert copy.shown.count("alarm is over") == 1
     assert "no answer" not in copy.shown
@@ -300,7 +300,7 @@ async def test_a_pause_for_a_time_ends_by_itself_and_says_so(world):
 async def test_an_owner_who_types_the_missing_number_is_not_told_that_it_arrived(world):
     await world.goal(no_run_after="off")
     await world.wait(days=3, minutes=1)
-    [alarm] = world.news()
+    _request, alarm = world.news()
     await world.say("report 6490")
     assert "arriving" in alarm.shown
     await world.wait(days=1)

@@ -29,14 +29,14 @@ async def waiting(world):
 async def test_a_reached_target_is_one_card_that_suggests_a_next_within_reach(world):
     goal, card = await reached(world)
     assert card.shown == Mentions("6,480", "31 March", "is met", "6,490 subscribers")
-    assert card.shown == Mentions("rule suggests", "7,800", "4 April")
+    assert card.shown == Mentions("rule suggests", "7,700", "31 March")
     await goal.report(6510)
     assert "1 to decide" in await waiting(world)
     await world.click(card, "Accept")
     assert card.shown == Mentions("Applied", "target is updated")
     status = await goal.status()
     assert status["status"] == "on_track"
-    assert status["summary"] == Mentions("7,800", "4 April needs")
+    assert status["summary"] == Mentions("7,700", "31 March needs")
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ async def test_each_other_option_is_carried_out_and_not_asked_again(world, optio
 async def test_a_missed_date_suggests_one_that_the_pace_can_meet(world):
     goal, card = await missed(world)
     assert card.shown == Mentions("6,800", "4 January", "is missed", "6,490 subscribers")
-    assert card.shown == Mentions("Move the date", "6,800", "27 January")
+    assert card.shown == Mentions("Move the date", "6,800", "31 January")
     await world.click(card, "Accept")
     assert (await goal.status())["status"] == "on_track"
 

@@ -5,7 +5,9 @@ import json
 import re
 import sys
 import threading
+from base64 import b64decode
 from concurrent.futures import Future
+from hashlib import sha256
 from itertools import count
 
 from tests.model.scripts import Reply, call, say
@@ -14,22 +16,31 @@ HOW_TO_REPLY = 'A line such as /read {"what": "overview"} calls a tool. Other li
 LOOK_EVERY_SECONDS = 0.1
 
 
-def shown(body):
+def shown(body, folder=None):
+    """With a folder, each image and PDF is saved there."""
     sections = [("instructions", block["text"]) for block in body.get("system", ())]
     for tool in body.get("tools", ()):
         schema = json.dumps(tool["input_schema"], ensure_ascii=False)
         sections.append((f"tool {tool['name']}", f"{tool['description']}\n{schema}"))
     for message in body["messages"]:
-        blocks = [_block(block) for block in message["content"] if block["type"] != "thinking"]
+        blocks = [_block(block, folder) for block in message["content"] if block["type"] != "thinking"]
         sections.append((message["role"], "\n".join(blocks)))
     return "".join(f"=== {title}\n{text}\n\n" for title, text in sections)
 
 
-def _block(block):
+def _block(block, folder):
+    if source := block.get("source"):
+        content = b64decode(source["data"])
+        name = f"{sha256(content).hexdigest()[:8]}.{source['media_type'].partition('/')[2]}"
+        if folder:
+            (folder / name).write_bytes(content)
+        return f"[{block['type']}: {folder / name if folder else 'reply through files to see it'}]"
     if block["type"] == "tool_use":
         return f"/{block['name']} {json.dumps(block['input'], ensure_ascii=False)}"
     if block["type"] == "tool_result":
-        return f"--- {'error' if block.get('is_error') else 'result'}\n{block['content']}"
+        content = block["content"]
+        text = content if isinstance(content, str) else "\n".join(_block(each, folder) for each in content)
+        return f"--- {'error' if block.get('is_error') else 'result'}\n{text}"
     return block["text"]
 
 
@@ -86,7 +97,7 @@ def through_files(folder):
     async def answer(request):
         number = next(numbers)
         asked, reply = (folder / f"{number:03}.{part}.txt" for part in ("request", "reply"))
-        asked.write_text(f"{shown(request.body)}=== your reply, in {reply.name}\n{HOW_TO_REPLY}\n")
+        asked.write_text(f"{shown(request.body, folder)}=== your reply, in {reply.name}\n{HOW_TO_REPLY}\n")
         print(f"Read {asked}, and write {reply.name} beside it.", flush=True)
         refused = ""
         while True:

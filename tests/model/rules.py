@@ -4,6 +4,11 @@ import hashlib
 import json
 import math
 import re
+from base64 import b64decode
+from io import BytesIO
+
+from PIL import Image
+from pypdf import PdfReader
 
 # An estimate, on the high side for English: there is no tokenizer to ask.
 CHARACTERS_A_TOKEN = 3.5
@@ -19,7 +24,15 @@ BLOCK_FIELDS = {
     "thinking": {"thinking", "signature"},
     "tool_use": {"id", "name", "input", "caller"},
     "tool_result": {"tool_use_id", "content", "is_error"},
+    "image": {"source"},
+    "document": {"source", "title", "context", "citations"},
 }
+MEDIA_TYPES = {
+    "image": {"image/jpeg", "image/png", "image/gif", "image/webp"},
+    "document": {"application/pdf"},
+}
+LARGEST_IMAGE, LONGEST_SIDE, MOST_PAGES = 5 * 1024**2, 8_000, 100
+PIXELS_A_TOKEN, TOKENS_A_PAGE = 750, 2_500
 
 
 class Invalid(Exception):
@@ -74,6 +87,10 @@ def parts(body, *, bare=True):
 
 
 def tokens(part):
+    if isinstance(part.get("content"), list):
+        return sum(map(tokens, part["content"]))
+    if part.get("type") in MEDIA_TYPES:
+        return _media_tokens(part)
     text = part.get("text", part.get("thinking", part.get("content")))
     return 4 + math.ceil(
         len(json.dumps(part, ensure_ascii=False) if text is None else text) / CHARACTERS_A_TOKEN
@@ -119,6 +136,33 @@ def _check_blocks(content, place):
             raise Invalid(f"messages.{place}.{min(extra)}: Extra inputs are not permitted")
         if block["type"] == "text" and not block["text"].strip():
             raise Invalid(f"messages.{place}: text blocks must not be empty")
+        if isinstance(block.get("content"), list):
+            _check_blocks(block["content"], place)
+        if block["type"] in MEDIA_TYPES:
+            _media_tokens(block)
+
+
+def _media_tokens(block):
+    source = block["source"]
+    if source["type"] != "base64" or source["media_type"] not in MEDIA_TYPES[block["type"]]:
+        raise Invalid("source.media_type: not supported")
+    try:
+        content = BytesIO(b64decode(source["data"], validate=True))
+        if block["type"] == "document":
+            pages = len(PdfReader(content).pages)
+            fits, size = pages <= MOST_PAGES, pages * TOKENS_A_PAGE
+        else:
+            image = Image.open(content)
+            fits = image.get_format_mimetype() == source["media_type"] and max(image.size) <= LONGEST_SIDE
+            fits, size = (
+                fits and len(source["data"]) <= LARGEST_IMAGE,
+                math.prod(image.size) // PIXELS_A_TOKEN,
+            )
+    except Exception:
+        raise Invalid(f"Could not process {block['type']}") from None
+    if not fits:
+        raise Invalid(f"source: the {block['type']} is too large, or not of its media_type")
+    return size
 
 
 def _hash(value):

@@ -91,7 +91,17 @@ class Request:
 
     @property
     def result(self):
-        return "\n".join(block["content"] for block in self.results)
+        return "\n".join(str(block["content"]) for block in self.results)
+
+    @property
+    def enclosed(self):
+        """The blocks that came with a person's message."""
+        return self._turn[1][1]["content"]
+
+    @property
+    def beside(self):
+        """Their text."""
+        return "\n".join(block.get("text", "") for block in self.enclosed)
 
     @property
     def everything(self):

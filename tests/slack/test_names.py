@@ -17,11 +17,12 @@ ARGUMENTS = {"report": " 5", "pause": " 3d", "snooze": " 3d", "transfer": f" <@{
 ONLY_IN = dict.fromkeys(["digest", "edit", "autonomy"], "mention") | dict.fromkeys(
     ["report", "retract", "run", "why", "chart", "note"], "dm"
 )
-NAME_NO_GOAL = {"help", "list", "new", "usage", "doctor"}
+NAME_NO_GOAL = {"help", "list", "new", "usage", "doctor", "away", "back", "goals"}
 
 
 def phrase(word, name):
-    return f"digest here 08:00 {name}" if word == "digest" else f"{word} {name}{ARGUMENTS.get(word, '')}"
+    before = {"digest": " here 08:00", "alerts": " off"}.get(word, "")
+    return f"{word}{before} {name}{ARGUMENTS.get(word, '')}"
 
 
 async def tell(world, place, text, *, user=ANA, thread=None):

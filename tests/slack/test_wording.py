@@ -14,7 +14,7 @@ from tests.decisions.kit import carded
 from tests.goals.kit import DAY, ON_PACE, TOO_SLOW, at, fail_twice, job, measured, posts, steady, until
 from tests.world import BEN
 
-ALARM_BUTTONS = ["Snooze a day", "Snooze a week", "Pause the goal"]
+ALARM_BUTTONS = ["I’m on it", "Snooze a day", "Snooze a week", "Pause the goal"]
 TRACEBACK = 'Traceback (most recent call last):\n  File "job.py", line 3, in <module>\n    main()\n'
 
 
@@ -188,8 +188,9 @@ async def test_the_alarm_for_a_stuck_run(world):
         ":rotating_light: Substack is stuck",
         "The workflow started a run on 04 Jan 2027, 10:00 UTC, and it has not ended.",
         "Check whether it is still running. The next run to finish ends this alarm.",
+        "I’m on it",
         "Read the log",
-        *ALARM_BUTTONS,
+        *ALARM_BUTTONS[1:],
     ]
 
 
@@ -211,8 +212,9 @@ async def test_the_alarm_for_failing_runs_and_its_end(world):
         ":rotating_light: Substack keeps failing",
         "The workflow failed 2 times in a row: Disk full",
         "Look at the workflow’s log. The next good run ends this alarm.",
+        "I’m on it",
         "Read the log",
-        *ALARM_BUTTONS,
+        *ALARM_BUTTONS[1:],
     ]
     await goal.run()
     assert lines(alarm) == [

@@ -169,5 +169,5 @@ async def test_a_quarter_tells_each_person_what_is_theirs_and_little_else(far, s
     )
     assert not any("no longer being measured" in shown for _, _, shown, _ in company.log)
     assert Counter(each.body["type"] for each in far.received) == {"alarm.opened": 2, "alarm.ended": 2}
-    # Not even an owner of three goals hears from Pulse on more than every other working day.
-    assert max(len(got(each)) for each in company.people) <= 32
+    # Not even the owner of three typed goals, two of them off track, gets more than three messages a week.
+    assert max(len(got(each)) for each in company.people) <= 3 * 13

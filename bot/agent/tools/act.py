@@ -49,9 +49,9 @@ class Hold(Tool):
 
 class ChangePlan(Tool):
     """Edit the plan. For a route, value is all its steps, comma-separated. For a schedule, name is the
-    route and value a cron line in local time, "every 15m" or an OnCalendar event, which replaces any it has.
-    For a step: timeout=30m, or KEY=VALUE for a variable it has. For a supporting metric: level, count or
-    rate. No value removes it."""
+    route and value a cron line in local time, "every 15m" or an OnCalendar event; give all that it is to
+    have, joined by ";". For a step: timeout=30m, or KEY=VALUE for a variable it has. For a supporting
+    metric: level, count or rate. No value removes it."""
 
     edit: Edit
     name: str = Field(max_length=200)

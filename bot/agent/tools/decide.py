@@ -37,11 +37,9 @@ class AskOwner(Tool):
 
     def use(self, context: TurnContext) -> str:
         tx, workflow = context.tx, context.workflow
-        own = [each for each in cards.open_decisions(tx, workflow) if each.asker is Author.PULSE]
-        if same := next((each for each in own if whole(each).subject == self.question), None):
+        if same := next((each for each in _own(context) if whole(each).subject == self.question), None):
             raise Conflict(f"That is already open, as decision {same.id}.")
-        if len(own) >= MOST_OPEN:
-            raise Refusal(f"{len(own)} of your questions are unanswered already; withdraw one first.")
+        require_room(context)
         fields = self.model_dump(exclude={"preference"}) | {
             "kind": DecisionKind.PREFERENCE if self.preference else DecisionKind.APPROVAL,
             "why": self.why if self.recommend else None,
@@ -106,6 +104,15 @@ class Withdraw(Tool):
         said = f"I withdrew {quoted(decision)}: {phrases.one_line(self.reason)}"
         log.tell_daily(tx, workflow, said, quiet=decision.asker is Author.PULSE)
         return "Withdrawn."
+
+
+def require_room(context: TurnContext) -> None:
+    if (waiting := len(_own(context))) >= MOST_OPEN:
+        raise Refusal(f"{waiting} of your questions are unanswered already; withdraw one first.")
+
+
+def _own(context: TurnContext) -> list[Decision]:
+    return [each for each in cards.open_decisions(context.tx, context.workflow) if each.asker is Author.PULSE]
 
 
 def _open(context: TurnContext, decision_id: int) -> Decision:

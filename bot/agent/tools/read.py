@@ -14,12 +14,14 @@ from sqlmodel import Session
 from bot.actions.refresh import up_to_date
 from bot.agent import overview, pages
 from bot.agent.facts import FACTS
+from bot.agent.outside import Errand, Found
 from bot.agent.recent import Facts
 from bot.agent.tools.tool import Tool
 from bot.agent.turn_context import TurnContext
 from bot.lib import phrases
 from bot.policy import shared_goals
 from bot.workflows.queries import spec_of
+from pulse.errors import NotAllowed
 from storage.tables import Workflow
 
 logger = logging.getLogger(__name__)
@@ -31,31 +33,51 @@ MEMBER_SECTIONS = ("Soul", "Status", "Facts", "Can be started", "Focus")
 
 class Read(Tool):
     """`overview` has soul, status, facts, routes, open decisions, focus and memory: usually all you need.
-    `run` has a run's log; `log` is what was decided; `concerns` has QA's findings too. `name` is a metric
-    (history), route (runs), id (run, decisions) or skill: goal-check, goal-work, architecture."""
+    `run` has a run's log; `files` lists outputs; `log` is what was decided; `concerns` has QA's findings too.
+    `name` is a metric (history, forecast; for why, with or without a date), route (runs), id (run,
+    decisions), file, or skill: goal-check, goal-work, architecture."""
 
     what: Literal[
         "overview",
         "soul",
         "memory",
         "history",
+        "forecast",
+        "why",
         "runs",
         "run",
+        "files",
+        "file",
         "plan",
         "decisions",
         "log",
         "concerns",
+        "reminders",
         "learnings",
         "skill",
     ]
     name: str | None = Field(default=None, max_length=200)
     page: int = Field(default=1, ge=1, le=10_000)
 
+    def errand(self, context: TurnContext) -> Errand | None:
+        goal, name = context.workflow.id, self.name
+        if self.what == "file" and name:
+            return lambda outside: outside.file(goal, name)
+        return (lambda outside: outside.files(goal)) if self.what in ("files", "file") else None
+
+    def take(self, context: TurnContext, found: Found) -> Found:
+        return _page(found, self.page) if isinstance(found, str) else found
+
     def use(self, context: TurnContext) -> str:
         if self.what == "overview" and self.name and spec_of(context.workflow).members:
             member = shared_goals.steered_member(context.tx, context.workflow, self.name)
             as_member = replace(context, workflow=up_to_date(context.tx, member))
             return _page(_overview(as_member, whole=False), self.page)
+        own = (context.workflow.slug.casefold(), context.workflow.name.casefold())
+        if self.name and self.what not in pages.NAMED and self.name.casefold() not in own:
+            raise NotAllowed(
+                f"{self.what} takes no name. You hold {context.workflow.name}, and can read no other goal."
+            )
         up_to_date(context.tx, context.workflow)
         if self.what == "overview":
             return _page(_overview(context), self.page)
@@ -85,7 +107,9 @@ def _overview(context: TurnContext, *, whole: bool = True) -> str:
         "Members": part("The members", overview.members),
         "Facts": "\n".join(filter(None, stated)),
         "Can be started": part("The plan", overview.startable),
+        "Readable": part("The plan", overview.readable),
         "Open decisions": _shortened(part("Decisions", overview.open_questions), 1_200, "decisions"),
+        "Reminders": _shortened(part("Reminders", pages.reminders_waiting), 400, "reminders"),
         "Focus": part("Focus", overview.focus_areas),
         "Memory": _shortened(part("Memory", pages.remembered), 3_500, "memory"),
     }

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from bot.agent.outside import Errand, Found
 from bot.agent.turn_context import TurnContext
 from bot.decisions.models import answer_of
 from bot.lib.markdown import as_plain
@@ -30,6 +31,13 @@ class Tool(BaseModel):
 
     def use(self, context: TurnContext) -> str:
         raise NotImplementedError
+
+    def errand(self, context: TurnContext) -> Errand | None:
+        """What it must fetch from outside the store. With an errand, `take` is called in place of `use`."""
+        return None
+
+    def take(self, context: TurnContext, found: Found) -> Found:
+        return found
 
     @classmethod
     def definition(cls, name: str) -> Json:

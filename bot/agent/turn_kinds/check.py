@@ -10,7 +10,7 @@ from pulse.errors import Refusal
 from storage.tables import Status
 
 # What these leave behind is in the store, where the next read finds it.
-ROUTINE = {"read", "conclude", "remember", "focus"}
+ROUTINE = {"read", "query", "conclude", "remember", "focus"}
 
 
 class CheckTurn(TurnContext):
@@ -18,6 +18,11 @@ class CheckTurn(TurnContext):
     dropped_by_pause = True
     tools = (*USUAL_TOOLS, "conclude")
     receipts = ("verdict",)
+
+    def is_routine(self) -> bool:
+        workflow = up_to_date(self.tx, self.workflow)
+        is_quiet = not (workflow.open_alarms or workflow.open_decisions or workflow.held_at)
+        return is_quiet and workflow.status is Status.ON_TRACK and not self.address
 
     def conclude(self, receipt: Receipt) -> None:
         workflow, now = up_to_date(self.tx, self.workflow), clock.now()

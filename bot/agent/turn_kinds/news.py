@@ -6,7 +6,7 @@ from sqlmodel import Session, select
 
 from bot.actions.gate import Restriction
 from bot.agent import replies
-from bot.agent.turn_context import TurnContext
+from bot.agent.turn_context import READING_TOOLS, TurnContext
 from bot.decisions import cards
 from bot.lib import clock, phrases
 from bot.lib.markdown import as_plain
@@ -49,7 +49,7 @@ class NewsTurn(TurnContext):
 class FailedRunTurn(TurnContext):
     """Asks for QA on a failed run, or says why it can wait."""
 
-    tools = ("read", "hold", "ask_qa")
+    tools = (*READING_TOOLS, "hold", "ask_qa")
     dropped_by_pause = told_audience = True
     restriction = Restriction.HELD
 

@@ -1,13 +1,15 @@
 """The turns that end in words for someone: a person, a shared goal, or the agent's next generation."""
 
 from bot.actions.gate import Restriction
-from bot.agent import compaction, replies
-from bot.agent.turn_context import Rejection, TurnContext
+from bot.agent import compaction, replies, transcript
+from bot.agent.outside import Errand
+from bot.agent.turn_context import USUAL_TOOLS, Rejection, TurnContext
 from bot.lib import clock, phrases
 from bot.lib.markdown import as_plain
 from bot.messages.people import person
 from bot.policy import shared_goals
 from bot.wakeups.agent_queue import quoted
+from bot.wakeups.setting import setting_of
 from storage.tables import Wakeup
 
 LONGEST_MESSAGE = 12_000
@@ -19,6 +21,13 @@ class TalkTurn(TurnContext):
 
     most_joined = 10
     told_audience = answers_beside_calls = True
+    tools = (*USUAL_TOOLS, "command")
+
+    def missing_enclosure(self) -> Errand | None:
+        if transcript.has_enclosure(self.tx, self.turn):
+            return None
+        goal, settings = self.workflow.id, list(filter(None, map(setting_of, self.wakeups)))
+        return (lambda outside: outside.enclosure(goal, settings)) if settings else None
 
     def briefing(self) -> list[str]:
         return [_message(self, wakeup, LONGEST_MESSAGE) for wakeup in self.wakeups]
@@ -34,7 +43,9 @@ class TalkTurn(TurnContext):
     def end(self, words: str) -> None:
         if self.turn.failure:
             words = f"I could not finish that: {self.turn.failure}.{_what_stands(self)}"
-        replies.post(self, words or _no_answer(self))
+        assumed = any(each.goal_assumed for each in filter(None, map(setting_of, self.wakeups)))
+        aside = f"About {self.workflow.name}. Name another goal to switch, or say “goals” for all of them."
+        replies.post(self, words or _no_answer(self), aside if assumed else None)
 
 
 class RequestTurn(TurnContext):
@@ -65,7 +76,8 @@ class HandOverTurn(TurnContext):
 
 def _message(context: TurnContext, wakeup: Wakeup, length: int) -> str:
     writer = person(context.tx, wakeup.person or "")
-    who = "the owner" if writer.id == context.workflow.owner else "a collaborator"
+    roles = {context.workflow.stand_in: "the owner’s stand-in", context.workflow.owner: "the owner"}
+    who = roles.get(writer.id, "a collaborator")
     late = f", {phrases.ago(wakeup.at)}" if clock.now() - wakeup.at > 10 * clock.MINUTE else ""
     under = f", under the card of decision {wakeup.about}" if wakeup.about else ""
     name, text = quoted(writer.name, 40), quoted(wakeup.text, length)
@@ -79,4 +91,4 @@ def _no_answer(context: TurnContext) -> str:
 
 
 def _what_stands(context: TurnContext) -> str:
-    return " Whatever I had already done stands." if context.tools_used - {"read"} else ""
+    return " Whatever I had already done stands." if context.tools_that_acted else ""

@@ -59,7 +59,7 @@ def _without_forecast(
     """From a straight line through the few readings there are. None while the metric is simply new."""
     (first_day, oldest), (last_day, newest) = series[0], series[-1]
     days = (last_day - first_day).days
-    if days < clock.WEEK.days and today - first_day < max(TOO_NEW_FOR, metric.fresh_for or TOO_NEW_FOR):
+    if days < clock.WEEK.days and today - first_day < TOO_NEW_FOR:
         return None
     assessment.rests_on = len(series)
     if not days:

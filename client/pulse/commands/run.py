@@ -32,8 +32,11 @@ NOT_FOUND, NOT_EXECUTABLE = 127, 126  # As in a shell.
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--route ROUTE] -- COMMAND..."
+    parser.usage = "%(prog)s [--route ROUTE] [--attach FILE] -- COMMAND..."
     parser.add_argument("--route", help="which of the workflow's jobs this is; each is watched apart")
+    parser.add_argument(
+        "--attach", action="append", metavar="FILE", help="an output for the agent to read; may be a pattern"
+    )
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="run with no shell")
 
 
@@ -64,6 +67,8 @@ def run(args: argparse.Namespace) -> int:
     announcing.join()
 
     report.readings(output.readings)
+    for pattern in args.attach or ():
+        report.attach(pattern)
     report.end(
         ended_at=ended_at,
         status=_status(code, forwarder.received),

@@ -31,6 +31,7 @@ class Run:
         self._process: int | None = None
         self._error: str | None = None
         self._log = ""
+        self._files: list[str] = []
 
     @property
     def id(self) -> str:
@@ -42,6 +43,10 @@ class Run:
     def log(self, text: object) -> None:
         """Adds a line to the log that is sent with the run's end."""
         self._log = f"{self._log}{text}\n"[-KEPT_BYTES:]
+
+    def attach(self, path: str | os.PathLike[str]) -> None:
+        """Names an output for the agent to read. It is sent as the run ends, so it need not exist yet."""
+        self._files.append(os.path.abspath(path))
 
     def fail(self, error: object) -> None:
         """Makes the run end as failed, with no exception."""
@@ -98,7 +103,7 @@ class Run:
         tell.cache_clear()  # A program may live for months, and each run speaks for itself.
         started_at = self._started_at.astimezone(timezone.utc).isoformat() if self._started_at else None
         self._report = RunReport(self._route, self._id, started_at)
-        self._process, self._error, self._log = os.getpid(), None, ""
+        self._process, self._error, self._log, self._files = os.getpid(), None, "", []
         current_run.enter(self._report)
         return self._report
 
@@ -117,7 +122,7 @@ class Run:
         status, cause, trace = _outcome(error)
         if status == "succeeded" and self._error:
             status, cause = "failed", self._error
-        return partial(_end, self._report, now(), status, cause, self._log + trace)
+        return partial(_end, self._report, now(), status, cause, self._log + trace, self._files)
 
 
 @overload
@@ -156,7 +161,9 @@ def _outcome(error: BaseException | None) -> tuple[str, str, str]:
     return status, "".join(traceback.format_exception_only(type(error), error)), trace
 
 
-def _end(report: RunReport, ended_at: str, status: str, error: str, log: str) -> None:
+def _end(report: RunReport, ended_at: str, status: str, error: str, log: str, files: list[str]) -> None:
+    for path in files:
+        report.attach(path)
     report.end(
         ended_at=ended_at,
         status=status,

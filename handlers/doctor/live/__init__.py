@@ -9,16 +9,17 @@ from importlib.metadata import version
 
 from bot.config.settings import Settings
 from handlers.doctor.findings import Finding, Health
-from handlers.doctor.live import agent, click, files, home, messages
+from handlers.doctor.live import agent, alerts, click, files, home, messages
 from handlers.doctor.live.visit import Stopped, Visit
 from pulse import __version__
 
-__all__ = ["PROBES", "Probe", "Visit", "probe", "versions"]
+__all__ = ["PROBES", "WITH_ALERTS", "Probe", "Visit", "probe", "versions"]
 
 Probe = Callable[[Visit], Awaitable[list[Finding]]]
 
 # The click comes early, while the person who typed the command is still there.
 PROBES: tuple[Probe, ...] = (messages.probe, home.probe, files.probe, click.probe, agent.probe)
+WITH_ALERTS = (*PROBES, alerts.probe)
 LIBRARIES = ("slack-sdk", "slack-bolt", "anthropic")
 
 

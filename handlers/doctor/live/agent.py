@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NoReturn
 
 from sqlmodel import Session, col, select
 
@@ -22,6 +23,7 @@ from bot.wakeups.model_calls import Down, Refused, Reply, Request
 from bot.workflows.queries import named
 from handlers.doctor.findings import Finding, Health
 from handlers.doctor.live.visit import REPORT_IT, Visit
+from pulse.errors import Refusal
 from storage.database import Database
 from storage.tables import Membership, Turn, Via
 
@@ -53,6 +55,18 @@ class _Witness:
         return reply
 
 
+class _Nowhere:
+    """The made-up goal has no files, thread or commands, and must reach none of a real goal's."""
+
+    async def _refuse(self, *_: object, **__: object) -> NoReturn:
+        self.command()
+
+    def command(self, *_: object, **__: object) -> NoReturn:
+        raise Refusal("That is not available in this test.")
+
+    enclosure = files = file = query = try_source = _refuse
+
+
 async def probe(visit: Visit) -> list[Finding]:
     if (model := visit.services.model) is None:
         return []
@@ -64,7 +78,7 @@ async def probe(visit: Visit) -> list[Finding]:
     ):
         await database.write(_make_a_goal, settings)
         for text in MESSAGES:
-            await Agent(database, witness).take_turn(await database.write(_say, text))
+            await Agent(database, witness, _Nowhere()).take_turn(await database.write(_say, text))
             if witness.failures:
                 return [_failed(visit, witness.failures[0])]
             if failure := await database.read(_why_it_failed):

@@ -1,7 +1,8 @@
 """Sends a file to the admin's DM, as an exported log is sent, and fetches it, as a dropped one is fetched."""
 
 import secrets
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from handlers.doctor.findings import Finding, Health
 from handlers.doctor.live.visit import Visit
@@ -12,30 +13,30 @@ LET_THROUGH = "let this machine reach files.slack.com, and check that the app ha
 
 
 async def probe(visit: Visit) -> list[Finding]:
-    channel, content = await visit.dm(), f"test,value\npulse doctor,{secrets.token_hex(4)}\n".encode()
-    file_id = await upload(
-        visit, ABOUT, "pulse-doctor.csv", content, channel_id=channel, initial_comment=COMMENT
-    )
-    try:
+    content = f"test,value\npulse doctor,{secrets.token_hex(4)}\n".encode()
+    async with shared(visit, ABOUT, "pulse-doctor.csv", content) as file_id:
         file = (await visit.call(ABOUT, "files.info", file=file_id))["file"]
         with visit.reporting(ABOUT, "the download", LET_THROUGH):
             fetched = await visit.services.slack.download(file.get("url_private_download", ""), len(content))
-    finally:
-        await _take_back(visit, file_id)
     if fetched != content:
         says = "The file that came back is not the one that was sent; check for a proxy that changes files."
         return [Finding(ABOUT, Health.BROKEN, says)]
     return [Finding(ABOUT, Health.GOOD, "Slack took a file, and gave it back unchanged.")]
 
 
-async def upload(visit: Visit, about: str, name: str, content: bytes, **sharing: Any) -> str:
-    """Gives the file's id."""
+@asynccontextmanager
+async def shared(visit: Visit, about: str, name: str, content: bytes) -> AsyncIterator[str]:
+    """Shares a file in the DM, as a card's attachments are, and takes it back afterwards. Gives its id."""
+    sharing = {"channel_id": await visit.dm(), "initial_comment": COMMENT}
     place = await visit.call(about, "files.getUploadURLExternal", filename=name, length=len(content))
     with visit.reporting(about, "the upload", LET_THROUGH):
         await visit.services.slack.upload(place["upload_url"], content)
     files = [{"id": place["file_id"], "title": name}]
     await visit.call(about, "files.completeUploadExternal", files=files, **sharing)
-    return str(place["file_id"])
+    try:
+        yield str(place["file_id"])
+    finally:
+        await _take_back(visit, place["file_id"])
 
 
 async def _take_back(visit: Visit, file_id: str) -> None:

@@ -1,6 +1,7 @@
 """Posts, finds again, updates and deletes every kind of block."""
 
 import secrets
+from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from blocks.kit import context
@@ -8,7 +9,7 @@ from blocks.text import Json
 from bot.lib import phrases
 from handlers.doctor.findings import Finding, Health
 from handlers.doctor.live import samples
-from handlers.doctor.live.files import upload
+from handlers.doctor.live.files import shared
 from handlers.doctor.live.visit import REPORT_IT, Stopped, Visit
 from jobs.slack.poster import BAD_BLOCKS, carries
 
@@ -19,12 +20,18 @@ CHARTS_OFF = "set PULSE_CHARTS=false, and Pulse draws sparklines instead"
 
 async def probe(visit: Visit) -> list[Finding]:
     """Tries all kinds in one message. A refusal need name no block, so after one each is tried alone."""
-    user, found, image_id = await visit.admin(), [], None
-    try:
-        image_id = await upload(visit, "Images", "pulse-doctor.png", samples.PNG)
-    except Stopped as no_image:
-        found.append(no_image.finding)
-    kinds = in_use(visit, samples.blocks(user, image_id))
+    user, found = await visit.admin(), []
+    async with AsyncExitStack() as stack:
+        try:
+            image_id = await stack.enter_async_context(
+                shared(visit, "Images", "pulse-doctor.png", samples.PNG)
+            )
+        except Stopped as no_image:
+            image_id, found = None, [no_image.finding]
+        return await _tried(visit, in_use(visit, samples.blocks(user, image_id)), found)
+
+
+async def _tried(visit: Visit, kinds: dict[str, list[Json]], found: list[Finding]) -> list[Finding]:
     if together := await _refusal_of(visit, [block for each in kinds.values() for block in each]):
         alone = {kind: stop for kind, blocks in kinds.items() if (stop := await _refusal_of(visit, blocks))}
         found += [about_kind(kind, stop) for kind, stop in alone.items()] or [together.finding]

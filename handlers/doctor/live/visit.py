@@ -37,6 +37,7 @@ MENDS = {
     "edit_window_closed": "ask the workspace’s owner to let messages be edited",
     "file_uploads_disabled": "ask the workspace’s owner to allow uploads",
     "accesslimited": "ask the workspace’s owner to allow this machine’s address",
+    "channel_not_found": "check the channel’s id, and `/invite @Pulse` there",
     "ratelimited": "try again in a minute",
     "expired_trigger_id": "Slack allows three seconds after a click, so try again on a quicker network",
 }

@@ -44,13 +44,19 @@ _STEERS, _ON_DUTY, _OWNS = Role.COLLABORATOR, Role.STAND_IN, Role.OWNER
 
 _BY_HEADING = {
     "Any member": {
-        "help": Word(lambda call: help_page(), None),
-        "list": Word(lambda call: views.GoalList(), "`list` every goal you can see"),
+        "help": Word(lambda call: help_page(), None, only_shows=True),
+        "list": Word(
+            lambda call: views.GoalList(),
+            "`list` every goal you can see; `goals` how all of yours are doing",
+            only_shows=True,
+        ),
+        "goals": Word(lambda call: views.GoalList(own=True), None, personal=True, only_shows=True),
         "status": Word(
             _page(views.GoalStatus),
             "`status GOAL` where it stands, and why",
             role=Role.MEMBER,
             links=("of", "for", "on"),
+            only_shows=True,
         ),
         "chart": Word(
             changes.chart,
@@ -60,12 +66,14 @@ _BY_HEADING = {
             part=METRIC,
             links=("of", "for"),
             opens_sentences=True,
+            only_shows=True,
         ),
         "jobs": Word(
             _page(views.Jobs),
             "`jobs GOAL` how each of its jobs is doing, and when it is next due",
             role=Role.MEMBER,
             links=("of", "for", "in"),
+            only_shows=True,
         ),
         "results": Word(
             goals.results,
@@ -75,6 +83,7 @@ _BY_HEADING = {
             links=("of", "for"),
             opens_sentences=True,
             for_all=True,
+            only_shows=True,
             personal=True,
         ),
         "email": Word(
@@ -87,7 +96,7 @@ _BY_HEADING = {
     "A goal’s owner and collaborators": {
         "report": Word(
             goals.report,
-            "`report GOAL 6490` type a reading; `retract GOAL` takes the last one back\n"
+            "`report GOAL [METRIC] 6490 [yesterday]` type a reading; `retract GOAL` takes the last one back\n"
             "Drop a spreadsheet (CSV or xlsx) into the goal’s thread or a DM to give it its history",
             "give readings",
             _STEERS,
@@ -104,6 +113,7 @@ _BY_HEADING = {
             "ask why",
             _STEERS,
             read=arguments.metric_and_day,
+            only_shows=True,
             part=METRIC,
             opens_sentences=True,
             personal=True,
@@ -121,7 +131,19 @@ _BY_HEADING = {
             personal=True,
         ),
         "decisions": Word(
-            _page(views.Decisions), "`decisions GOAL` what waits for an answer", "see its decisions", _STEERS
+            _page(views.Decisions),
+            "`decisions GOAL` what waits for an answer",
+            "see its decisions",
+            _STEERS,
+            only_shows=True,
+        ),
+        "reminders": Word(
+            _page(views.Reminders),
+            "`reminders GOAL` those that are waiting",
+            "see its reminders",
+            _STEERS,
+            personal=True,
+            only_shows=True,
         ),
         "check": Word(
             goals.check,
@@ -141,7 +163,13 @@ _BY_HEADING = {
         ),
         "stop": Word(runs.stop, None, "stop a run", _STEERS, changes=True),
         "hold": Word(runs.hold, None, "put it on hold", _STEERS, changes=True),
-        "focus": Word(_page(views.FocusAreas), "`focus GOAL` what matters now", "see its focus", _STEERS),
+        "focus": Word(
+            _page(views.FocusAreas),
+            "`focus GOAL` what matters now",
+            "see its focus",
+            _STEERS,
+            only_shows=True,
+        ),
         "snooze": Word(
             goals.snooze,
             "`snooze GOAL 3d` quiet its open alarms",
@@ -155,9 +183,10 @@ _BY_HEADING = {
             "`log GOAL` what was decided; `memory GOAL` what I remember",
             "read its log",
             _STEERS,
+            only_shows=True,
             personal=True,
         ),
-        "memory": Word(_page(views.Memory), None, "read its memory", _STEERS, personal=True),
+        "memory": Word(_page(views.Memory), None, "read its memory", _STEERS, personal=True, only_shows=True),
     },
     "Its owner": {
         "edit": Word(
@@ -210,7 +239,13 @@ _BY_HEADING = {
         "back": Word(absences.back, None, personal=True),
     },
     "Admins": {
-        "new": Word(goals.new, "`new` make a goal", personal=True, opens_form=True),
+        "new": Word(
+            goals.new,
+            "`new` make a goal; `new goal for NAME` fills its name in",
+            read=arguments.goal_to_make,
+            personal=True,
+            opens_form=True,
+        ),
         "digest": Word(
             digests.set_digest,
             "`digest here [weekly mon] 09:00 [GOAL… or all]`, `digest now`, `digest off`",

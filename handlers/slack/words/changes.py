@@ -4,6 +4,7 @@ import re
 
 from sqlmodel import Session
 
+from bot.inbox.slack_text import as_typed
 from bot.lib import clock, phrases
 from bot.lib.typed_days import leading_day
 from bot.lib.validation import shown
@@ -11,7 +12,7 @@ from bot.messages import views
 from bot.messages.views import View
 from bot.metrics import notes
 from bot.workflows.queries import metric_named, spec_of
-from handlers.slack.arguments import as_typed, text_after, tokens_of
+from handlers.slack.arguments import text_after, tokens_of
 from handlers.slack.words.goals import metric_names
 from handlers.slack.words.word import Call
 from pulse.errors import NotFound, Refusal

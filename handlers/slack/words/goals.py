@@ -21,7 +21,7 @@ from bot.workflows.former_credentials import are_left
 from bot.workflows.names import all_named
 from bot.workflows.queries import archived, metric_named, spec_of, unit_of
 from handlers.slack.words.word import Call
-from pulse.errors import PERSON, Conflict, NotFound
+from pulse.errors import PERSON, Conflict, NotFound, Refusal
 from storage.tables import Workflow
 
 MOST_NAMED = 20
@@ -40,16 +40,21 @@ def check(call: Call) -> View:
 
 def new(call: Call) -> View:
     require_creator(call.who, call.settings)
-    return views.FormButton(form="new")
+    name = call.argument
+    return views.FormButton(form="new", name=name and name[0].upper() + name[1:])
 
 
 def report(call: Call) -> View:
     if call.argument is None:
         metric_named(call.goal, None)
         return views.FormButton(form="report", goal=call.goal.id)
-    typed, value = call.argument
-    name = _metric_meant(call.goal, typed)
-    reading = ingest.ReadingReport(metric=name, value=value, at=call.typed.late_from)
+    typed, value, when = call.argument
+    name, written_at = _metric_meant(call.goal, typed), call.typed.late_from
+    today = clock.day_of(written_at or clock.now(), call.goal.timezone)
+    day = when.seen_from(today, past=True) if when else None
+    if day and day > today:
+        raise Refusal(f"{phrases.day(day, today)} is still to come; give today or an earlier day.")
+    reading = ingest.ReadingReport(metric=name, value=value, at=day or written_at)
     recorded = ingest.record(call.tx, call.goal, reading, call.who.id)
     return views.Echo(goal=call.goal.id, reading=recorded.reading.id)
 

@@ -82,6 +82,8 @@ class Word:
     for_all: bool = False
     # Answered privately wherever it is asked.
     personal: bool = False
+    # It does nothing but show a page, so the agent may post it with no click.
+    only_shows: bool = False
     # After a slash, its reply is a modal.
     opens_form: bool = False
     ask_slack: Callable[[Services, str, Any], Awaitable[Any]] | None = None

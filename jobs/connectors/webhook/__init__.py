@@ -27,7 +27,7 @@ async def _post(services: Services, order: StepOrder, webhook: WebhookSpec) -> N
         "timeout_seconds": int(order.time_limit.total_seconds()),
         "env": {name: with_secrets(value) for name, value in order.step.env.items()},
         "learned": order.learned,
-    }
+    } | ({"draft": order.draft} if order.draft else {})
     headers = {name: with_secrets(value).strip() for name, value in webhook.headers.items()}
     message_id = f"msg_{secrets.token_hex(12)}"
     url = http.web_address(with_secrets(webhook.address), "its webhook")

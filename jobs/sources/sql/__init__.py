@@ -21,14 +21,22 @@ NOT_A_DATABASE = (
 
 
 async def fetch(order: Order) -> Fetched:
+    names, rows = await select(order)
+    return await parsed(lambda: read_rows(names, rows, order))
+
+
+async def select(order: Order) -> Result:
     url, stop = _url(order.address), Stop()
     run = _runner(url.get_backend_name())
+    if run is other.run and not order.by_operator:
+        raise Refusal(
+            "Only SQLite and PostgreSQL can be readable, since I cannot confine a query on any other."
+        )
     query = require_one_select(order.source.sql or "", can_be_read_only=run is not other.run)
     try:
-        names, rows = await in_thread(lambda: run(url, query, order, stop))
+        return await in_thread(lambda: run(url, query, order, stop))
     finally:
         stop.set()
-    return await parsed(lambda: read_rows(names, rows, order))
 
 
 def _runner(backend: str) -> Callable[[URL, str, Order, Stop], Result]:

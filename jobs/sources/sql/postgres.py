@@ -32,6 +32,21 @@ FAULTS = {
 }
 # Each lasts one transaction, so a pooler passes none on. The query's days are the goal's.
 _SETTINGS = "SELECT set_config('statement_timeout', %s, true), set_config('TimeZone', %s, true)"
+_REACH = """
+SELECT session_user = %s::text
+    OR EXISTS (
+        SELECT FROM pg_roles WHERE pg_has_role(session_user, oid, 'MEMBER') AND (rolsuper OR rolreplication
+        OR rolname IN ('pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program',
+                       'pg_read_all_stats', 'pg_signal_backend')))
+    OR EXISTS (
+        SELECT FROM pg_proc WHERE has_function_privilege(oid, 'EXECUTE')
+        AND proname IN ('dblink', 'dblink_exec', 'dblink_connect', 'pg_read_file', 'pg_read_binary_file')),
+    (SELECT count(DISTINCT relname) = 2 FROM pg_class WHERE relname IN ('wakeup', 'decisionkey'))
+"""
+TOO_MIGHTY = (
+    "The database’s user can reach beyond that database, or is the one that Pulse stores with; "
+    "have the operator give `readable` a user of its own that may only SELECT."
+)
 
 
 def run(url: URL, query: str, order: Order, stop: Stop) -> Result:
@@ -48,6 +63,8 @@ def run(url: URL, query: str, order: Order, stop: Stop) -> Result:
         connection.read_only = True
         try:
             cursor = connection.execute(_SETTINGS, [f"{order.seconds:.0f}s", order.timezone])
+            if not order.by_operator:
+                _require_confined(connection, own.username if own else None)
             # Streamed, it is one statement whatever it holds, and rows past the limit are never kept.
             with closing(cursor.stream(query.encode())) as stream:  # type: ignore[type-var]
                 rows = within_limits(stream, stop)
@@ -58,6 +75,15 @@ def run(url: URL, query: str, order: Order, stop: Stop) -> Result:
             if isinstance(error, QueryCanceled) and "statement timeout" in str(error):
                 raise TimeoutError from None
             raise failed(error.diag.message_primary or error) from None
+
+
+def _require_confined(connection: psycopg.Connection[Any], stores_user: str | None) -> None:
+    """Refuses a login through which a query could reach Pulse's store, or anything but this database."""
+    [(reaches_further, is_a_store)] = connection.execute(_REACH, [stores_user]).fetchall()
+    if is_a_store:
+        raise Refusal(OWN_STORE)
+    if reaches_further:
+        raise Refusal(TOO_MIGHTY)
 
 
 def _connect(url: URL, order: Order, stop: Stop) -> psycopg.Connection[Any]:

@@ -95,6 +95,7 @@ async def test_a_verdict_lapses_when_the_status_moves_against_it(model, world, r
 async def test_a_check_with_no_verdict_is_the_first_item_of_the_daily_message(model, world):
     letter = await calm(world)
     await letter.ask(expires_at=START + timedelta(hours=1))
+    world.news()
     model.on("check", say("All is well."), say("Really."))
     [message] = await mornings(world)
     assert message.shown.index("did not finish") < message.shown.index("expired")

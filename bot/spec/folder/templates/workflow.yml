@@ -32,6 +32,7 @@ metrics:
 # fail_after: 2                 # alarm at this many failed runs in a row; by default, at the first
 # escalate_after: 30m           # when the collaborators get what the owner has left; by default, 1d
 # alerts: {channel: C012ABCDEF} # alarms go there too; also webhook and apprise
+# readable: [drafts, data.db]   # files, folders and databases here that the agent may read; by default, none
 
 # When runs are expected. For its route, a schedule takes the place of no_run_after.
 # schedules:

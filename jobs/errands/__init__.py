@@ -1,0 +1,1 @@
+"""What is fetched for the agent from beyond its transaction: files, rows and Slack's threads."""

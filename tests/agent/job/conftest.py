@@ -1,0 +1,1 @@
+from tests.connectors.conftest import far  # noqa: F401
