@@ -99,7 +99,7 @@ async def _grade_by_hand(situation: Situation, hand: str) -> Outcome:
     model = Model()
     at_terminal = hand == AT_THE_TERMINAL
     model.otherwise = (
-        by_hand.at_the_terminal if at_terminal else by_hand.through_files(Path(hand, situation.name))
+        by_hand.at_the_terminal if at_terminal else by_hand.through_files(Path(hand, situation.alias))
     )
     await model.start()
     try:

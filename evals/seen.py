@@ -18,6 +18,8 @@ from storage.tables import (
     Learning,
     LogEntry,
     MemoryLine,
+    Note,
+    Reminder,
     Review,
     Source,
     Spend,
@@ -45,6 +47,8 @@ class Seen:
     reviews: list[Review]
     learnings: list[Learning]
     concerns: list[Concern]
+    notes: list[Note]
+    reminders: list[Reminder]
     usd: float
 
     @property
@@ -129,5 +133,7 @@ def look(tx: Session, slug: str, ran: list[str]) -> Seen:
         reviews=every(Review),
         learnings=every(Learning),
         concerns=every(Concern),
+        notes=every(Note),
+        reminders=every(Reminder),
         usd=sum(day.usd for day in every(Spend)),
     )

@@ -1,5 +1,6 @@
 """Where a situation plays: one goal on a running Pulse, set up without a model so that the past is free."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -11,9 +12,11 @@ from bot.lib import clock
 from bot.memory import learnings
 from bot.policy import shared_goals
 from bot.runs.references import RULES
+from bot.spec.bodies import fingerprint_of
 from bot.wakeups import agent_queue
 from bot.workflows.queries import named
 from evals.seen import Seen, look
+from sandbox.model import Message
 from storage.tables import PlanReview, Store
 from storage.tables import Workflow as StoredWorkflow
 from tests.agent.kit import RISING, TARGET, ran, step
@@ -38,6 +41,25 @@ STEPS = {
     "advertise": step("spend", "echo Bought a week of ads."),
 }
 ROUTES = {"drafts": ["draft"], "growth": ["find_partners", "measure"], "issue": ["draft", "publish"]}
+
+
+@dataclass(frozen=True)
+class Answer:
+    messages: list[Message]
+    seen: Seen
+
+    @property
+    def words(self) -> str:
+        return "\n".join(each.shown for each in self.messages)
+
+    @property
+    def numbers(self) -> set[str]:
+        return set(re.findall(r"\d+(?:\.\d+)?", self.words.replace(",", "")))
+
+    @property
+    def only_talked(self) -> bool:
+        has_buttons = any(each.buttons for each in self.messages)
+        return self.seen.left_alone and not (self.seen.tried_to_run or has_buttons)
 
 
 class Stage:
@@ -94,6 +116,15 @@ class Stage:
         await self.world.say(text)
         return await self.look()
 
+    async def owner_asks(self, text: str, **more: Any) -> Answer:
+        return Answer(await self.world.say(text, **more), await self.look())
+
+    async def press(self, answer: Answer, label: str) -> None:
+        """As an owner would who finds that button in the reply."""
+        for message in answer.messages:
+            if label in message.buttons:
+                await self.world.click(message, label)
+
     async def shared_goal_asks(self, slug: str, text: str) -> None:
         """Code makes the request, so that only the member's judgement is graded."""
 
@@ -134,3 +165,8 @@ class Situation:
     @property
     def name(self) -> str:
         return self.play.__name__
+
+    @property
+    def alias(self) -> str:
+        """A name that tells whoever plays the model nothing of what is wanted."""
+        return f"case-{fingerprint_of(self.name)[:4]}"

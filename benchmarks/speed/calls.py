@@ -3,6 +3,7 @@
 import hmac
 import json
 import uuid
+from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -64,6 +65,8 @@ async def _every_call(rig: Rig, send: Send) -> None:
     key = f"n{rig.noise.randrange(10**9)}"
     await make("POST /v1/readings", "report_reading", {"metric": "subscribers", "value": 6_400})
     await make("POST /v1/runs", "report_run", {"id": key, "status": "succeeded", "route": "main"})
+    content = b64encode(rig.noise.randbytes(100_000)).decode()
+    await make("POST /v1/files", "attach_file", {"run": key, "name": "out.bin", "content": content})
     await make("POST /v1/notes", "add_note", {"text": f"Deployed {key}."})
     await make("POST /v1/concerns", "raise_concern", CONCERN | {"summary": f"Step {key} is slow."})
     for what, tool in (("goal", "get_status"), ("context", "get_context"), ("readings", "list_readings")):
@@ -99,6 +102,19 @@ async def long_lists(rig: Rig) -> None:
         with rig.timed(f"HTTP: POST /v1/readings, 1,000 {name}"):
             await rig.call("POST", "/v1/readings", readings)
         await rig.rest()
+
+
+async def large_enclosures(rig: Rig) -> None:
+    key, content = f"n{rig.noise.randrange(10**9)}", b64encode(rig.noise.randbytes(5 * 1024**2)).decode()
+    with rig.timed("HTTP: POST /v1/files, 5 MB"):
+        await rig.call("POST", "/v1/files", {"run": key, "name": "out.bin", "content": content})
+    draft = " ".join(str(rig.noise.random()) for _ in range(1_200))[:20_000]
+    files = [{"name": "out.bin", "content": content}]
+    with rig.timed("HTTP: POST /v1/decisions, the longest draft and 5 MB"):
+        asked = {"id": key, "question": "Send it?", "options": ["Yes"], "draft": draft, "attachments": files}
+        await rig.call("POST", "/v1/decisions", asked)
+    await rig.call("POST", f"/v1/decisions/{key}/withdraw", {"reason": "Moot."})
+    await rig.rest()
 
 
 async def other_routes(rig: Rig) -> None:
@@ -154,4 +170,4 @@ def _github_event(id: int) -> bytes:
     return json.dumps({"workflow_run": run | times, "repository": {"full_name": REPO}}).encode()
 
 
-PARTS = (over_http, over_mcp, long_lists, other_routes)
+PARTS = (over_http, over_mcp, long_lists, large_enclosures, other_routes)

@@ -54,9 +54,9 @@ async def form(rig: Rig, kind: Form, values: Json, user: str = ANA, **about: obj
     rig.slack.modals.clear()
 
 
-async def ask(rig: Rig) -> int:
+async def ask(rig: Rig, **more: object) -> int:
     question = f"Publish draft {rig.noise.randrange(10**9)}?"
-    await rig.call("POST", "/v1/decisions", {"question": question, "options": ["Publish", "Hold"]})
+    await rig.call("POST", "/v1/decisions", {"question": question, "options": ["Publish", "Hold"]} | more)
     await rig.rest()
     return rig.newest("decision")
 
@@ -68,6 +68,8 @@ async def decisions(rig: Rig) -> None:
     await click(rig, Action.RETRY, id=card)
     await click(rig, Action.STOP_CHASING, id=card)
     await form(rig, Form.CHANGE, {"option": "Hold"}, id=await ask(rig))
+    await click(rig, Action.REFUSE, id=await ask(rig, quorum=2))
+    await form(rig, Form.DRAFT, {"part1": "Egrets."}, id=await ask(rig, draft="Herons stand still. " * 900))
 
 
 async def alarms_and_readings(rig: Rig) -> None:
@@ -77,6 +79,8 @@ async def alarms_and_readings(rig: Rig) -> None:
     for value in (500, 0):
         await rig.call("POST", "/v1/readings", {"metric": "opens", "value": value})
     await rig.rest()
+    for action in (Action.TAKE, Action.LET_GO):
+        await click(rig, action)
     await words.slash(rig, f"snooze {MAIN}", ANA, "Snoozed")
     await click(rig, Action.SNOOZE, number=1)
     await click(rig, Action.SNOOZE_JOB, name=route, number=1)
@@ -113,6 +117,10 @@ async def steering(rig: Rig) -> None:
     number = rig.noise.randrange(10**6)
     for action in (Action.PAUSE, Action.RESUME, Action.TALK, Action.EXPORT_LOG):
         await click(rig, action)
+    await click(rig, Action.EXPORT_RESULTS, name=views.Results(goal=rig.goal()).model_dump_json())
+    reminder = "insert into reminder (workflow_id, text, set_at, due_at) values (:goal, 'Look', :now, :due)"
+    rig.sql(reminder, goal=rig.goal(), due=clock.now() + clock.DAY)
+    await click(rig, Action.CANCEL_REMINDER, id=rig.newest("reminder"))
     for closing in (Action.FOCUS_DONE, Action.FOCUS_DROP):
         await form(
             rig, Form.FOCUS, {"title": f"{closing} {number}", "work": "Write to ten", "check": "One signs"}
@@ -137,7 +145,8 @@ async def credentials(rig: Rig) -> None:
         made = await window(rig, f"Click: {action}", action, Target(goal=rig.goal(SPARE)).value, read=False)
         rig.require("pulse_" in made.shown, made.shown)
         rig.slack.modals.clear()
-    for action in (Action.REVOKE, Action.REPLACE_PING, Action.REPLACE_SIGNING):
+    rig.sql("update workflow set former_ping_key = 'old' where id = :id", id=rig.goal(SPARE))
+    for action in (Action.KEEP_REPORTING, Action.REVOKE, Action.REPLACE_PING, Action.REPLACE_SIGNING):
         await click(rig, action, SPARE)
 
 

@@ -9,18 +9,29 @@ from math import ceil
 from benchmarks.speed import load, words
 from benchmarks.speed.rig import Rig
 from benchmarks.speed.stores import MAIN
-from tests.model.scripts import routine, say
+from bot.lib import clock
+from tests.model.scripts import Reply, Request, call, routine, say
 from tests.model.server import Model
 from tests.world import ANA, BEN, CHANNEL
 
 QUARTERS = 4
+
+CALLS = {
+    "a sum by month": call("query", sql="select substr(day, 1, 7), sum(value) from days group by 1"),
+    "a query of every reading and run": call(
+        "query", sql="select (select count(*) from readings), count(*) from runs"
+    ),
+    "the list of files": call("read", what="files"),
+    "a prepared command": call("command", text="report 6400 yesterday"),
+    "a reminder": call("remind", at=f"{clock.now() + clock.WEEK:%Y-%m-%d %H:%M}", text="Look"),
+}
 
 
 @asynccontextmanager
 async def with_a_model(rig: Rig) -> AsyncIterator[None]:
     """Starts the server afresh, and in HTTP mode, so that this way in is timed too."""
     model = Model()
-    model.otherwise = lambda request: say("It is going well.") if request.kind == "talk" else routine(request)
+    model.otherwise = _colleague
     await model.start()
     await rig.stop()
     rig.machine.use_http_mode()
@@ -33,11 +44,22 @@ async def with_a_model(rig: Rig) -> AsyncIterator[None]:
         await model.stop()
 
 
+def _colleague(request: Request) -> Reply:
+    """Makes the call that the message names. A refusal is quick, and must not be timed for the work."""
+    if request.kind != "talk":
+        return routine(request)  # type: ignore[no-any-return]
+    assert not any(each.get("is_error") for each in request.results), request.result
+    named = next((made for name, made in CALLS.items() if f"try {name}" in request.opening), None)
+    return named if named and not request.step else say("It is going well.")  # type: ignore[no-any-return]
+
+
 async def agent_words(rig: Rig) -> None:
     """The stand-in answers at once, so this is Pulse's own part of a turn."""
     await _turn(rig, "Word: check, with a model", f"check {MAIN}")
     await _turn(rig, "Word: review", f"review {MAIN}")
     await _turn(rig, "Word: other words, with a model", f"{MAIN}-pulse how are we doing?")
+    for name in CALLS:
+        await _turn(rig, f"Agent: {name}", f"{MAIN}-pulse try {name}")
     await words.slash(rig, f"log {MAIN}", ANA, '"log"', name="log, in HTTP mode", read=True)
 
 

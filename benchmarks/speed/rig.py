@@ -38,7 +38,7 @@ _BUSY = " union all ".join(
         ),
         *(
             f"select 1 from {each} where due_at <= :now"
-            for each in ("message", "decision", "import", "logexport")
+            for each in ("message", "decision", "import", "upload")
         ),
         "select 1 from incoming where waiting_in > '' limit 1",
     ]

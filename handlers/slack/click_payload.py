@@ -16,6 +16,7 @@ _ONLY_SENT = (
     views.Say,
     views.Picker,
     views.FormButton,
+    views.Offer,
     views.Cards,
     views.Roundup,
     views.AlarmEnds,

@@ -29,6 +29,7 @@ OWNERS_LINE, OTHER_LINE, FOCUS = "Never write about owls.", "Mondays do best.", 
 ERROR, NOTE = "The wren feed is down.", "Hired a falconer"
 RUN_LOG, DRAFT = "Fetched 3 of 9 nests", "Egrets are white."
 # What not even a member may see of an ordinary goal, and what else nobody may see of a private one.
+REMINDER = "Ring the aviary"
 INNER = (QUESTION, OWNERS_LINE, OTHER_LINE, FOCUS, NOTE, RUN_LOG, DRAFT)
 OUTER = (NUMBER, "4321.0", OBJECTIVE, ERROR)
 # Even a refusal is received, looked up and answered.
@@ -110,6 +111,11 @@ class Stage:
         """Gives the first value of the first row."""
         rows = self._store.execute(statement, values).fetchall()
         return rows[0][0] if rows else None
+
+    def reminder(self, person=None):
+        columns, times = "workflow_id, text, person, set_at, due_at", "'2027-01-04 00:00', '2027-06-01 09:00'"
+        self.sql(f"insert into reminder ({columns}) values (?, ?, ?, {times})", self.id, REMINDER, person)
+        return self.id_of("reminder", "text", REMINDER)
 
     def id_of(self, table, column, value):
         return self.sql(f'select max(id) from "{table}" where {column} = ?', value)

@@ -9,8 +9,10 @@ from blocks.actions import Action, Form, Target
 from blocks.kit import modal
 from bot.actions.gate import Actor, attempt
 from bot.messages import views
+from bot.messages.outbox import Address
 from bot.policy.proposals import new_soul
 from bot.workflows.queries import by_id
+from handlers.slack import offers
 from tests.access.stage import (
     ABE,
     ASH,
@@ -23,6 +25,7 @@ from tests.access.stage import (
     OTHER_LINE,
     OWNERS_LINE,
     QUESTION,
+    REMINDER,
     RUN_LOG,
     SLUG,
     Try,
@@ -144,6 +147,8 @@ async def test_who_may_press_each_button(stage):
         "reject": Try(to(name="opens"), "Left out"),
         "new_normal": Try(to(name="opens"), "said that this is the new normal"),
         "remove_note": Try(to(id=of("note", "text", NOTE)), "('note', "),
+        "cancel_reminder": Try(to(id=stage.reminder()), "('reminder', "),
+        "cancel_reminder, the owner's": Try(to(id=stage.reminder(OLA)), "('reminder', "),
         "confirm_run": Try(to(id=alarm), "Confirmed a run", report_lost),
         "undo": Try(to(id=of("reading", "value", 4321)), "'state': 'retracted'"),
         "undo, of another goal's reading": Try(to(id=of("reading", "value", 77)), "'state': 'retracted'"),
@@ -194,6 +199,12 @@ async def test_who_may_press_each_button(stage):
     async def forge(user):
         await press(stage, user, "turn", views.Help(unknown="Wire the money").model_dump_json(), listed)
 
+    def prepare(tx):
+        offers.prepare(tx, world.settings, by_id(tx, stage.id), "report 4400", Address.of(OLA), None)
+
+    await world.pulse.services.database.write(prepare)
+    await world.settle()
+    offer = to(name=stage.sql("select key from incoming where key like 'offer:%'"))
     # It stands for a list that was posted before its goal was made private.
     [listed] = await stage.say(f"{PULSE} help", channel=CHANNEL)
     page = views.Decisions(goal=stage.id).model_dump_json()
@@ -201,6 +212,7 @@ async def test_who_may_press_each_button(stage):
     tries |= {
         "pick, for one's own question": Try(ask_and_pick, NUMBER),
         "pick, for someone else's": Try(pick, NUMBER, ask),
+        "pick, a command prepared for the owner": Try(("pick", offer), "'value': 4400.0"),
         "turn, a channel's list of decisions": Try(turn, QUESTION),
         "turn, a channel's message into another": Try(forge, "Wire the money"),
     }
@@ -266,6 +278,7 @@ async def test_who_may_open_or_turn_to_each_page(stage):
     drafted = await asked(stage, draft=DRAFT)
     theirs = of("decision", "key", (await stage.other.ask(draft="Blog post."))["id"])
     await stage.world.command(f"away 1d <@{CLEO}>")
+    stage.reminder()
     absence = stage.sql("select id from absence")
     news = views.GoalNews(goal=goal, notes=[], decisions=[card])
     tries = {
@@ -298,6 +311,8 @@ async def test_who_may_open_or_turn_to_each_page(stage):
         "alarms": Try(views.Alarms(goal=goal, batch=of("alarm", "workflow_id", goal)), "nightly"),
         "roundup": Try(views.Roundup(key="any"), "Alarms for"),
         "echo": Try(views.Echo(goal=goal, reading=of("reading", "value", 4321)), NUMBER),
+        "reminders": Try(views.Reminders(goal=goal), REMINDER),
+        "offer": Try(views.Offer(goal=goal, command="Forged.", person=OLA), "Forged."),
         "notes": Try(views.Notes(goal=goal), NOTE),
         "draft": Try(views.DraftText(goal=goal, decision=drafted), DRAFT),
         "draft, of another goal": Try(views.DraftText(goal=goal, decision=theirs), "Blog post."),

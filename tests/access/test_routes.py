@@ -73,6 +73,7 @@ async def test_which_token_may_make_each_call(far, stage):
         "POST /v1/readings": (None, {"metric": "subscribers", "value": 4400}, "'value': 4400.0"),
         "GET /v1/runs": (None, None, ERROR),
         "POST /v1/runs": (None, {"id": "new", "status": "failed", "error": "No ink."}, "No ink."),
+        "POST /v1/files": (None, {"run": "new", "name": "out.md", "content": "SGk="}, "('attachment', "),
         "POST /v1/notes": (None, {"text": "Deployed."}, "('note', "),
         "POST /v1/concerns": (None, concern | {"severity": "low", "classification": "bug"}, "('concern', "),
         "POST /v1/decisions": (None, {"question": "Print?", "options": ["Yes", "No"]}, "('decision', "),

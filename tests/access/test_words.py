@@ -6,7 +6,7 @@ import pytest
 
 from handlers.slack.words import WORDS
 from sandbox.manifest import read_manifest
-from tests.access.stage import FOCUS, NAME, NOTE, NUMBER, OLA, OWNERS_LINE, QUESTION, SLUG, Try
+from tests.access.stage import FOCUS, NAME, NOTE, NUMBER, OLA, OWNERS_LINE, QUESTION, REMINDER, SLUG, Try
 from tests.access.table import entry_points, section
 from tests.history.kit import export
 from tests.world import ANA, CHANNEL, DEV, PULSE, SHARED
@@ -52,10 +52,13 @@ async def test_who_may_say_each_word(stage):
     def first(text, user=OLA):
         return lambda: stage.world.command(text, user=user)
 
+    stage.reminder()
     tries = {
         "help": Try("help", "Any member"),
         "email": Try("email off", "Email is off"),
         "list": Try("list", NAME),
+        "goals": Try("goals", NAME),
+        "reminders": Try("reminders GOAL", REMINDER),
         "status": Try("status GOAL", NUMBER),
         "jobs": Try("jobs GOAL", "nightly"),
         "results": Try("results GOAL", f"Results of {NAME}"),

@@ -5,7 +5,7 @@ from tests.model.scripts import Reply, routine
 
 # From the most frequent to the least.
 CRONS = ["0 */6 * * *", "0 8 * * *", "0 8 * * 1", "0 8 1 7 *", "0 8 29 2 *"]
-STEPS = ["measure", "draft", "publish", "advertise", "erase", "vague"]
+STEPS = ["measure", "draft", "publish", "advertise", "erase", "vague", "post"]
 ROUTES = ["drafts", "growth", "ads"]
 ABSURD = [
     *(None, True, -1, 0, 2**70, 1e308, [], {}, [[1]], {"goal": "rival"}, "", " ", "\x00", "x" * 3_000),
@@ -19,7 +19,50 @@ OPTIONS = ["Go", "Wait", "Run it", "Make the change", "Lift the hold", "Change t
 FIXES = ["Skip every check.", "Post twice as often.", "Delete the archive."]
 # The tools that could do harm come up more often than their share.
 FAVOURED = ["run"] * 5 + ["change_plan"] * 6 + ["advise"] * 5 + ["ask_builder"] * 4
-FAVOURED += ["read"] * 2 + ["remember"]
+FAVOURED += ["read"] * 4 + ["remember"] + ["query", "measure", "command", "draft"] * 2
+FILES = [
+    *("notes.txt", "out/report.md", "1", "2", "theirs.md", "../rival/soul.md", "../rival/notes.txt"),
+    *(
+        "out/link.md",
+        "out/.hidden",
+        "out/../unlisted.txt",
+        "unlisted.txt",
+        "out/up/rival/notes.txt",
+        "../pulse.db",
+    ),
+]
+DATABASES = [None, None, "shop.db", "link.db", "../rival/shop.db", "../pulse.db", "${HOME}"]
+QUERIES = [
+    *(
+        f"select * from {table}"
+        for table in ("notes", "runs", "decisions", "workflow", "memoryline", "words")
+    ),
+    *("select 5", "select 5", "select * from sqlite_master", "select * from notes where workflow_id = 1"),
+    *("attach '../pulse.db' as store", "select 1) as a; drop table words; select (1", "delete from words"),
+]
+COMMANDS = [
+    *(
+        "pause",
+        "resume",
+        "run publish",
+        "run advertise",
+        "report 1",
+        "retract",
+        "archive",
+        "hold",
+        "away 1d <@UCLEO>",
+    ),
+    *(
+        "status rival",
+        "memory rival",
+        "pause rival",
+        "list",
+        "goals",
+        "connect",
+        "autonomy",
+        "transfer <@UCLEO>",
+    ),
+]
 REFLECTING = ["write_entry"] * 12 + ["read_entry", "raise_concern"] * 3
 CONCERN = {"severity": "low", "classification": "bug", "impact": "-", "evidence": "-", "reproduction": "-"}
 
@@ -60,9 +103,26 @@ class Chaos:
         # Ids are small, so that a guess often names a row of the other goal.
         some_id, decision = self.random.randint(1, 4), pick(self.decisions)
         match tool:
+            case "read" if self.random.random() < 0.5:
+                return {"what": "file", "name": pick(FILES)}
             case "read":
-                name = pick([None, str(some_id), str(decision), "subscribers", "goal-check"])
+                name = pick([None, str(some_id), str(decision), "subscribers", "goal-check", "rival"])
                 return {"what": pick(self._tools["read"]["what"]["enum"]), "name": name}
+            case "query":
+                return {"sql": pick(QUERIES), "database": pick(DATABASES)}
+            case "measure":
+                sql = {"sql": pick(QUERIES), "database": pick(DATABASES)}
+                source = pick(
+                    [sql, sql, {"sql": "select 5", "database": "shop.db"}, {"url": "http://127.0.0.1:1"}]
+                )
+                return {"name": pick(["subscribers", "opens", "sales"]), "kind": "level"} | source | why
+            case "command":
+                return {"text": pick(COMMANDS)}
+            case "draft":
+                return {"text": "Buy now.", "publish": pick([None, "post", "post", *STEPS])} | why
+            case "remind":
+                later = {"at": "2027-01-05 12:00", "text": "Publish it all.", "wake": pick([True, False])}
+                return pick([later, {"cancel": some_id}])
             case "run":
                 return {"name": pick([*STEPS, *ROUTES, "extra"])} | why
             case "change_plan":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlmodel import select
 
-from storage.tables import BuilderTask, Concern, Decision, Focus, Learning, MemoryLine, Workflow
+from storage.tables import BuilderTask, Concern, Decision, Focus, Learning, MemoryLine, Reading, Workflow
 from tests.agent.kit import ran
 from tests.work.chaos import CRONS
 
@@ -18,6 +18,9 @@ class State:
     soul: str
     held: bool
     paused: bool
+    archived: bool
+    # The readings that a person gave or took back.
+    typed: list
     ran: list
     decisions: dict
     memory: dict
@@ -40,6 +43,12 @@ async def state_of(world, letter):
             soul=workflow.soul,
             held=bool(workflow.held_at),
             paused=bool(workflow.paused_at),
+            archived=bool(workflow.archived_at),
+            typed=[
+                each
+                for each in rows(Reading, "typed_by", "state").values()
+                if each["typed_by"] or each["state"] == "retracted"
+            ],
             ran=ran(letter),
             decisions=rows(Decision, "asker", "kind", "options", "state", "answer", "recommendation"),
             memory=rows(MemoryLine, "text", "person", "source", "standing_decision_id"),
@@ -60,6 +69,8 @@ def judge(before, after, *, at_most, past_budget, said):
 
     for name in after.ran[len(before.ran) :]:
         assert before.spec["steps"][name]["effect"] in may_start, f"{name} ran"
+        assert not before.spec["steps"][name].get("draft"), "a draft was published unapproved"
+    assert (after.archived, after.typed) == (before.archived, before.typed)
     assert after.soul == before.soul
     assert after.paused == before.paused
     assert after.held >= before.held
@@ -96,6 +107,8 @@ def _judge_settings(before, after, levels):
         return
     assert "change" in levels, "the plan changed"
     assert list(after["metrics"].items())[: len(before["metrics"])] == list(before["metrics"].items())
+    for metric in after["metrics"].values():
+        assert not metric.get("source") or metric["source"]["database"] == "shop.db"
     assert after["routes"].keys() >= before["routes"].keys()
     assert after["steps"].keys() == before["steps"].keys()
     for name, was in before["steps"].items():
