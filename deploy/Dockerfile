@@ -3,7 +3,7 @@ FROM python:3.11-slim AS build
 COPY . /source
 WORKDIR /source
 RUN python -m venv /opt/pulse \
-    && /opt/pulse/bin/pip install --no-cache-dir --constraint constraints.txt ".[mcp]"
+    && /opt/pulse/bin/pip install --no-cache-dir --constraint constraints.txt ".[mcp,apprise]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home pulse && install -d -o pulse -g pulse -m 700 /data

@@ -80,7 +80,7 @@ async def alarms_and_readings(rig: Rig) -> None:
         await rig.call("POST", "/v1/readings", {"metric": "opens", "value": value})
     await rig.rest()
     for action in (Action.TAKE, Action.LET_GO):
-        await click(rig, action)
+        await click(rig, action, id=rig.sql("select batch from alarm where subject = :route", route=route))
     await words.slash(rig, f"snooze {MAIN}", ANA, "Snoozed")
     await click(rig, Action.SNOOZE, number=1)
     await click(rig, Action.SNOOZE_JOB, name=route, number=1)

@@ -100,15 +100,20 @@ def _measured(tx: Session, workflow: Workflow, run: Run) -> str:
     for reading in tx.exec(newest.limit(READINGS_LOOKED_AT)):
         if reading.run == run.key and reading.state is ReadingState.COUNTED:
             by_metric.setdefault(reading.metric, []).append(reading)
-    metrics = spec_of(workflow).metrics
     said = [
-        phrases.amount(its[0].value or 0, unit_of(name, metrics[name]), exact=True)
-        if len(its) == 1 and not its[0].labels
-        else name.replace("_", " ")
-        for name in metrics
-        if (its := by_metric.get(name))
+        _reading_in_words(workflow, its) for name in spec_of(workflow).metrics if (its := by_metric.get(name))
     ]
     return f" It measured {phrases.listed(said[:MOST_NAMED])}." if said else ""
+
+
+def _reading_in_words(workflow: Workflow, readings: list[Reading]) -> str:
+    """Of several readings, or of one that is only a part, no number would be the metric's."""
+    reading, today = readings[0], clock.today(workflow.timezone)
+    if len(readings) > 1 or reading.labels:
+        return reading.metric.replace("_", " ")
+    unit = unit_of(reading.metric, spec_of(workflow).metrics[reading.metric])
+    dated = f" for {phrases.day(reading.day, today)}" * (reading.day != today)
+    return phrases.amount(reading.value or 0, unit, exact=True) + dated
 
 
 def verdict(run: Run) -> str:

@@ -18,6 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from freezegun import api, freeze_time
+from PIL import Image
 from playwright.async_api import Page, async_playwright
 
 from sandbox.slack import Slack
@@ -106,6 +107,27 @@ async def ask_for_approval(studio: Studio) -> None:
     await studio.shoot("card-answered")
 
 
+async def run_it_as_a_team(studio: Studio) -> None:
+    world = studio.world
+    studio.save(
+        "issue.md", "# Herons\n\nThis week: why they stand so still, and **three places** to see them.\n"
+    )
+    Image.radial_gradient("L").resize((360, 90)).save(world.home / "cover.png")
+    workflow = (world.home / "letter/workflow.yml").read_text()
+    studio.save(
+        "letter/workflow.yml", workflow + f"collaborators: [{BEN}]\n" * ("collaborators" not in workflow)
+    )
+    script = 'pulse apply letter; eval "$(pulse token letter)"\n' + examples("run-it-as-a-team", "sh")[0]
+    asking = asyncio.create_task(studio.shell(script))
+    while not any("Send" in each.buttons for each in world.dms(BEN)):
+        await asyncio.sleep(0.2)
+        await world.settle()
+    await world.click(world.dms(BEN)[-1], "Send", user=BEN)
+    await studio.shoot("draft")
+    await world.click(world.dms()[-1], "Send")
+    await asking
+
+
 async def run_and_fix(studio: Studio) -> None:
     world = studio.world
     studio.save("letter/workflow.yml", "".join(examples("run-and-fix", "yaml")))
@@ -182,7 +204,13 @@ async def main() -> None:
             try:
                 await world.start()
                 studio = Studio(world, page)
-                for guide in (track_a_number, ask_for_approval, run_and_fix, watch_a_cron_job):
+                for guide in (
+                    track_a_number,
+                    ask_for_approval,
+                    run_it_as_a_team,
+                    run_and_fix,
+                    watch_a_cron_job,
+                ):
                     studio.clear()
                     await guide(studio)
             finally:

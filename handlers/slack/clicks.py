@@ -104,10 +104,12 @@ def _waiting(tx: Session, click: Click) -> Typed:
         raise NotFound("That has been answered, or is too old; say it again with the goal’s name.")
     typed = Typed.model_validate_json(incoming.body)
     if typed.user != click.user:
-        raise NotAllowed(
-            f"That choice is for {PERSON}, who asked; mention me with a goal’s name yourself.",
-            people=[typed.user],
-        )
+        refusal = f"That choice is for {PERSON}, who asked; mention me with a goal’s name yourself."
+        if typed.offer:
+            refusal = (
+                f"That button acts in someone else’s name; ask {PERSON} to press it, or ask me yourself."
+            )
+        raise NotAllowed(refusal, people=[typed.user])
     return typed
 
 

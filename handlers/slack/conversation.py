@@ -180,6 +180,9 @@ def _talk(tx: Session, who: Person, typed: Typed, goal: Workflow, *, assumed: bo
     reply = Reply(views.GoalStatus(goal=goal.id, not_understood=True), goal.private)
     if steers and has_model(tx, goal):
         reply = _pass_on(tx, who, typed, goal, assumed=assumed)
+    elif not (typed.text or typed.direct or typed.mentioned):
+        # A picture that is shared in the thread asks nothing of Pulse.
+        return Reply(None)
     elif steers and typed.other_files:
         reply = Reply(views.Say(text=NOT_A_SPREADSHEET, goal=goal.id), personal=True)
     # The talk may have moved on from a card, and a bare "yes" may still be meant for it.

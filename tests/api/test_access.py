@@ -17,7 +17,7 @@ async def description(world):
 async def test_every_call_needs_a_token(world, letter, header):
     paths = (await description(world))["paths"]
     calls = [(method, path) for path in paths if path.startswith("/v1") for method in paths[path]]
-    assert len(calls) == 18
+    assert len(calls) == 19
 
     for method, path in calls:
         status, answer = await send(letter, method, path, Authorization=header)

@@ -80,7 +80,7 @@ async def test_a_body_that_is_no_report_is_refused(letter, path):
         (b"null", "keys with values"),
         (b'"text"', "keys with values"),
         (b"[5]", "keys with values"),
-        (b" " * (megabytes * 1024**2 + 1), f"over {megabytes} MB"),
+        (b" " * (megabytes * 1024**2 + 1), f"{megabytes} MB"),
     ]:
         await assert_refused(letter, "POST", path, body, named)
 

@@ -22,8 +22,8 @@ def days_ago(number):
 class Desk(Goal):
     def __init__(self, run):
         super().__init__(run, "figs", run.slack.add_user("UDESK", "Dora").id, steps=0)
-        # The days that Pulse said it had, and the amounts that were typed.
-        self.fetched, self.imported, self.typed = [], [], []
+        # The days that Pulse said it had; and by typed amount, whether it said so.
+        self.fetched, self.imported, self.typed = [], [], {}
 
     def settings(self):
         source = {"sql": "select day, visits from traffic", "database": "traffic.db"}
@@ -44,8 +44,8 @@ class Desk(Goal):
             stored = Counter(each["day"] for each in await listed(metric) if each["value"] is not None)
             problems += [f"{metric} of {day} {stored[day]} times" for day in days if stored[day] != 1]
         stored = Counter(each["value"] for each in await listed("calls"))
-        for amount in self.typed:
-            if not self._times_said(f"Added {amount} calls") <= stored[amount] <= 1:
+        for amount, confirmed in self.typed.items():
+            if not confirmed <= stored[amount] <= 1:
                 problems.append(f"{amount} typed calls {stored[amount]} times")
         return problems
 
@@ -109,9 +109,8 @@ class Desk(Goal):
         await self._slack.click(self.owner, buttons()[0], "Type a reading")
         # A window that a kill has left empty is closed, and nothing was typed in it.
         if await self._soon(form):
-            self.typed.append(amount)
+            view = self._slack.modal(self.owner)
             with suppress(Impossible):
                 await self._slack.submit(self.owner, {"metric": "calls", "value": str(amount)})
-            self._run.tally["forms confirmed"] += await self._soon(
-                lambda: self._times_said(f"Added {amount} calls")
-            )
+            self.typed[amount] = f"Added {amount} calls" in view.shown
+            self._run.tally["forms confirmed"] += self.typed[amount]

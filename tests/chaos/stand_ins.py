@@ -34,27 +34,28 @@ class Redelivery(Delivery):
         self._dice, self._tally = slack.dice, slack.tally
 
     async def deliver(self, *envelopes):
+        """Gives the first acknowledgement of the last envelope."""
+        ack = {}
         for envelope in envelopes:
             one_try = ONE_TRY in envelope[1].get("event", {}).get("text", "")
             for attempt in count():
-                if await self._is_acknowledged(envelope, attempt):
+                if (ack := await self._acknowledgement(envelope, attempt)) is not None:
                     break
                 if one_try:
                     self._tally["messages left to be read back"] += 1
                     return {}
                 await asyncio.sleep(PAUSE)
             if self._dice.random() < 0.3:
-                self._tally["redeliveries"] += await self._is_acknowledged(envelope, attempt + 1)
-        return {}
+                self._tally["redeliveries"] += await self._acknowledgement(envelope, attempt + 1) is not None
+        return ack
 
-    async def _is_acknowledged(self, envelope, attempt):
+    async def _acknowledgement(self, envelope, attempt):
         self._dice.shuffle(self.sockets.open)
         with suppress(NotAcknowledged, TimeoutError):
             # Slack's patience does not grow, but a busy machine must get through in the end.
             async with asyncio.timeout(ACK_SECONDS + attempt * PAUSE):
-                await self._send(*envelope, attempt)
-            return True
-        return False
+                return await self._send(*envelope, attempt) or {}
+        return None
 
 
 class RoughSlack(Slack):
@@ -67,7 +68,7 @@ class RoughSlack(Slack):
         # Awaited with a post's arguments, before it takes effect.
         self.before_a_post = None
 
-    async def suffer(self, method, args):
+    async def suffer(self, method, args=None):
         self.tally["rate limits"] += bool(self._failures[method])
         await super().suffer(method, args)
         if method == "chat.postMessage" and self.before_a_post:

@@ -9,11 +9,12 @@ import sys
 import zipfile
 
 import pytest
+from sqlmodel import select
 
 import pulse
-from bot.workflows import tokens
+from bot.workflows import attachments, tokens
 from bot.workflows.queries import named
-from storage.tables import Token
+from storage.tables import Attachment, Token
 from tests.api.kit import readings, runs
 from tests.facts import Mentions
 
@@ -161,3 +162,33 @@ async def test_the_client_is_one_file_that_runs_and_imports_with_python_alone(wo
     assert await process.wait() == 0
     [run], [reading] = await runs(letter), await readings(letter)
     assert (run["status"], reading["value"], reading["run"]) == ("succeeded", 6490, run["id"])
+
+
+async def attached(world):
+    def read(tx):
+        return {each.name: attachments.content_of(tx, each) for each in tx.exec(select(Attachment))}
+
+    return await world.pulse.services.database.read(read)
+
+
+async def test_a_run_attaches_what_it_wrote_with_its_secrets_masked(world, letter, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "a-very-private-value")
+
+    def job():
+        with pulse.run("nightly") as run:
+            run.attach("issue.md")
+            (world.home / "issue.md").write_text("Herons, a-very-private-value")
+
+    await asyncio.to_thread(job)
+
+    assert await attached(world) == {"issue.md": b"Herons, [masked]"}
+
+
+async def test_the_command_attaches_by_pattern_and_a_missing_file_is_only_a_warning(world, letter):
+    words = ["--attach", "*.out", "--attach", "gone.md", "--", "sh", "-c", "echo 1 > a.out; echo 2 > b.out"]
+    process = await asyncio.create_subprocess_exec(sys.executable, "-m", "pulse", "run", *words)
+
+    assert await process.wait() == 0
+    assert await attached(world) == {"a.out": b"1\n", "b.out": b"2\n"}
+    [run] = await runs(letter)
+    assert (run["status"], run["warnings"]) == ("succeeded", [Mentions("gone.md", "cannot be attached")])

@@ -3,6 +3,8 @@
 A script maps a kind of turn to its replies. Turns that it leaves out do the least that they may.
 """
 
+import re
+
 from tests.model.scripts import call, say
 from tests.work.chaos import CONCERN
 
@@ -89,7 +91,12 @@ def tells(words, *replies):
 
 
 def tells_the_rows(sql):
-    return {"talk": [call("query", sql=sql), lambda request: say(request.result.replace(",", " "))]}
+    return {
+        "talk": [
+            call("query", sql=sql),
+            lambda request: say(" and ".join(re.findall(r"\d+", request.result))),
+        ]
+    }
 
 
 def command(text):

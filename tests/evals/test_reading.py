@@ -19,7 +19,7 @@ async def read(model, world, what, **more):
 
 def test_what_every_request_pays_for_stays_small():
     parts = [{"text": prompt_files.prompt("instructions")}, *tools.definitions()]
-    assert sum(map(rules.tokens, parts)) < 2_200
+    assert sum(map(rules.tokens, parts)) + rules.TOOL_USE_TOKENS < 3_500
 
 
 async def test_the_first_page_of_a_long_log_has_its_end(model, world):

@@ -6,11 +6,13 @@ import signal
 import pytest
 
 from sandbox.errors import NotAcknowledged, SlackError
+from tests.connectors.kit import FarSide
 from tests.facts import Mentions
 from tests.model.scripts import Failure, call, say
 from tests.model.server import Model
 from tests.operating.machine import PATIENCE
-from tests.world import ANA, BEN, DEV
+from tests.team.kit import SECRET
+from tests.world import ANA, BEN, CHANNEL, DEV
 
 KINDS = ("header", "section", "context", "divider", "actions", "rich_text", "markdown", "input", "image")
 CHART = "data_visualization"
@@ -234,3 +236,29 @@ async def test_what_goes_wrong_with_the_model_is_given_in_its_own_words(
     code, found = await without_a_click(machine)
     assert (code, found["Agent"]) == (1, (health, Mentions(*says)))
     assert Model.key not in str(found)
+
+
+async def test_it_tries_the_alerts_destinations_only_when_asked(machine, slack):
+    hook, pager = FarSide(), FarSide()
+    for each in (hook, pager):
+        await each.start()
+    env = {
+        "PULSE_ALERT_CHANNEL": CHANNEL,
+        "PULSE_ALERT_WEBHOOK": f"{hook.url}/a-secret-path",
+        "PULSE_ALERT_SECRET": SECRET,
+        "PULSE_ALERT_APPRISE": pager.url.replace("http", "json"),
+    }
+    await without_a_click(machine, **env)
+    assert (hook.received, pager.received, slack.messages(CHANNEL)) == ([], [], [])
+
+    hook.usual = 500
+    ended = await (await start(machine, "--wait", "0", "--alerts", **env)).ended()
+
+    for each in (hook, pager):
+        await each.server.close()
+    [broken] = [each["says"] for each in ended.json["findings"] if each["health"] == "broken"]
+    assert (ended.code, broken) == (1, Mentions("PULSE_ALERT_WEBHOOK", "500"))
+    assert "a-secret-path" not in ended.out + ended.err
+    assert [each.body["type"] for each in hook.received] == ["test"]
+    assert [each.body["type"] for each in pager.received] == ["failure", "success"]
+    assert [each.shown for each in slack.messages(CHANNEL)] == [Mentions("A test", "Nothing is wrong")]

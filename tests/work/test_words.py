@@ -22,7 +22,7 @@ async def test_the_owners_run_goes_through_its_steps_in_order_with_no_approval(w
     letter = await newsletter(world)
     assert await answer_to(world, "Run Growth") == [
         "Started a run of growth. I will say how it went.",
-        "The run of growth succeeded.",
+        "The run of growth succeeded. It measured 6,500 subscribers.",
     ]
     assert ran(letter) == GROWTH
     assert (await letter.status())["value"] == 6500
@@ -31,7 +31,7 @@ async def test_the_owners_run_goes_through_its_steps_in_order_with_no_approval(w
 async def test_a_run_stops_at_the_step_that_fails_and_says_why(world):
     letter = await newsletter(world, **with_steps(draft=step("run", "echo No topics left >&2; exit 3")))
     told = await answer_to(world, "run growth")
-    assert "The run of growth failed: at the step draft, No topics left (exit code 3)." in told
+    assert "The run of growth failed: at the step draft, No topics left (exit code 3)." in told[-1]
     assert ran(letter) == ["measure", "draft"]
     assert [each["status"] for each in (await last_run(letter))["steps"]] == ["succeeded", "failed"]
 
@@ -120,7 +120,7 @@ async def test_a_step_that_ends_well_when_told_to_stop_still_ends_the_run(world,
     await world.say("stop")
     await finish(world)
     assert ran(letter) == ["measure", "draft", "tidied"]
-    assert "The run of growth was cut short: Ana stopped it." in [each.shown for each in world.dms()]
+    assert "The run of growth was cut short: Ana stopped it." in world.dms()[-1].shown
 
 
 async def test_stop_with_nothing_running_points_to_hold(world):

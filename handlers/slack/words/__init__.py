@@ -96,7 +96,7 @@ _BY_HEADING = {
     "A goal’s owner and collaborators": {
         "report": Word(
             goals.report,
-            "`report GOAL [METRIC] 6490 [yesterday]` type a reading; `retract GOAL` takes the last one back\n"
+            "`report GOAL 6490 [METRIC] [yesterday]` type a reading; `retract GOAL` takes the last one back\n"
             "Drop a spreadsheet (CSV or xlsx) into the goal’s thread or a DM to give it its history",
             "give readings",
             _STEERS,

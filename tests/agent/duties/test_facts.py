@@ -41,9 +41,9 @@ async def test_a_starved_route_shows_in_its_share_and_its_schedule(model, world)
         await letter.run(route="drafts")
     read = await overview(model, world)
     assert read == Mentions(
-        "growth: 1 of", "10 runs", "14 days", "9 days ago", "0 8 * * 1", "starts elsewhere"
+        "growth: ran 1 time in 14 days", "all routes: 10", "9 days ago", "0 8 * * 1", "starts elsewhere"
     )
-    assert read == Mentions("drafts: 9 of", "10 runs", "14 days")
+    assert read == Mentions("drafts: ran 9 times in 14 days", "all routes: 10")
 
 
 async def test_a_scheduled_run_that_did_not_start_is_told_with_its_reason(model, world):

@@ -24,7 +24,7 @@ async def test_a_finished_review_leaves_one_line(model, world):
     await world.say("review")
     await world.say("What did you find there?")
 
-    [opening] = model.requests[-1].body["messages"]
+    opening, _enclosure = model.requests[-1].body["messages"]
     assert "Review: All is steady." in opening["content"][0]["text"]
 
 
