@@ -24,19 +24,26 @@ def post(tx: Session, lane: str) -> None:
         return
     channel = found[0][0].address
     opened = [alarm for alert, alarm in found if not alert.announced_at]
-    # The alarm that took another's place speaks for both.
-    ended = [alarm for alert, alarm in found if alert.announced_at and alarm.dropped != REPLACED]
+    ended = [alarm for alert, alarm in found if _has_an_end_to_tell(alert, alarm)]
+    notices.send(tx, [(channel, view) for view in _unposted(tx, channel, opened)])
     for start in range(0, len(ended), ENDS_A_MESSAGE):
         some = ended[start : start + ENDS_A_MESSAGE]
         goals = list(dict.fromkeys(each.workflow_id for each in some))
         outbox.post(tx, AlarmEnds(goals=goals, alarms=[each.id for each in some]), Address.of(channel))
-    notices.send(tx, [(channel, view) for view in _unposted(tx, channel, opened)])
     for alert, _ in found:
-        # The message of one that has ended already says so itself.
         if alert.ended_at:
             tx.delete(alert)
         else:
             alert.announced_at, alert.due_at = clock.now(), None
+
+
+def _has_an_end_to_tell(alert: Alert, alarm: Alarm) -> bool:
+    """One that was over before it was posted says so itself, unless it is only a line of another's message.
+
+    The alarm that took another's place speaks for both.
+    """
+    has_joined = alarm.batch not in (None, alarm.id)
+    return bool(alert.ended_at and (alert.announced_at or has_joined)) and alarm.dropped != REPLACED
 
 
 def _unposted(tx: Session, channel: str, alarms: Sequence[Alarm]) -> list[Alarms]:

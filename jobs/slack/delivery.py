@@ -25,8 +25,8 @@ BETWEEN_POSTS = timedelta(seconds=1)
 BURST = 6
 TRIES_AFTER_A_FAULT = 5
 STUCK_AFTER = clock.MINUTE
-# The waits between looks for a late post, which may still be on its way.
-LOOKS_AFTER_A_FREEZE = (2, 15)
+# The waits between looks for a late post, which may still be on its way. Slack may refuse a look.
+LOOKS_AFTER_A_FREEZE = (2, 5, 15, 60)
 # Only a message that is stuck is given up. An outage is waited out.
 RETRY = RetryPolicy(longest_wait=clock.MINUTE, give_up_after=clock.DAY)
 
@@ -38,9 +38,23 @@ class Delivery:
         self._poster = Poster(services.slack)
 
     async def send_next(self, lane: str) -> None:
-        write = self._services.database.write
-        if not (message := await write(outgoing.next_in, lane)):
+        services = self._services
+        if not (message := await services.database.write(outgoing.next_in, lane)):
             return
+        try:
+            await self._try(message)
+        except (LeaseLost, asyncio.CancelledError):
+            if (
+                message.via in outgoing.LASTING
+                and not message.ts
+                and services.database.shared
+                and not services.stopping
+            ):
+                services.background.start(self._take_back(message.id))
+            raise
+
+    async def _try(self, message: Message) -> None:
+        write = self._services.database.write
         try:
             await self._send(message)
         except Rejected as rejection:
@@ -80,28 +94,23 @@ class Delivery:
         if not (draft := await write(outgoing.write_out, message.id, self._services.settings)):
             return None
         unchanged = draft.look == draft.message.drawn
-        try:
-            posted = None if unchanged else await self._poster.post(draft, channel)
-            await write(outgoing.sent, draft, channel, posted)
-        except (LeaseLost, asyncio.CancelledError):
-            if posting and self._services.database.shared and not self._services.stopping:
-                self._services.background.start(self._take_back(message.id, channel))
-            raise
+        posted = None if unchanged else await self._poster.post(draft, channel)
+        await write(outgoing.sent, draft, channel, posted)
         if posted and posting and message.unsure_since:
             # The first try may have been slow, not lost.
             with suppress(Unavailable, Rejected):
                 await self._find(message, channel, keep=posted.ts)
         return None
 
-    async def _take_back(self, message_id: int, channel: str) -> None:
+    async def _take_back(self, message_id: int) -> None:
         """Deletes a post that this replica made after it had frozen, and another had posted in its place."""
         for seconds in LOOKS_AFTER_A_FREEZE:
             await asyncio.sleep(seconds)
             message = await self._services.database.read(lambda tx: tx.get(Message, message_id))
             # Until it has a ts, whoever holds it now will look for copies.
-            if message and message.ts:
+            if message and message.channel and message.ts:
                 with suppress(Unavailable, Rejected):
-                    await self._find(message, channel, keep=message.ts)
+                    await self._find(message, message.channel, keep=message.ts)
 
     async def _find_if_possible(self, message: Message, channel: str) -> str | None:
         """Looks for the post, unless Slack withholds the history: a second copy is better than none."""
