@@ -77,7 +77,8 @@ def card(
     shown, unseen = [], has_enclosures(decision) and enclosed is None
     if enclosed and enclosed.draft:
         left = enclosures.ROOM_ON_A_CARD - sum(len(each.get("text", "")) for each in words)
-        shown, unseen = enclosures.draft_blocks(enclosed.draft, left), len(enclosed.draft.text) > left
+        unseen = len(enclosed.draft.text) > left
+        shown = enclosures.draft_blocks(enclosed.draft, enclosures.OPENING if unseen else None)
     shown += enclosures.file_blocks(enclosed.files, "in this card’s thread") if enclosed else []
     target = Target(goal=decision.workflow_id, id=decision.id)
     if for_requester and decision.asked_because:

@@ -13,6 +13,8 @@ from storage.tables import Attachment, Decision, Draft, Upload
 
 # Slack has an unpublished limit, of about 11,000 characters, on all the blocks of a message.
 ROOM_ON_A_CARD = 6_500
+# Of a longer draft, which is read in a window anyway.
+OPENING = 1_000
 
 
 class SharedFile(NamedTuple):
@@ -29,7 +31,7 @@ class Enclosures:
 
 def draft_blocks(draft: Draft, room: int | None = None) -> list[Json]:
     by = f"edited by {mention(draft.person)}" if draft.person else None
-    text = draft.text if room is None else phrases.trimmed(draft.text, max(room, 300))
+    text = draft.text if room is None else phrases.trimmed(draft.text, room)
     cut = f"the first {len(text):,} of {len(draft.text):,} characters" if text != draft.text else None
     return [DIVIDER, context("*Draft*", by, cut), *prose(text).blocks, DIVIDER]
 

@@ -38,7 +38,8 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
     match action:
         case StartRun(name=name, draft=str(draft)):
             opening = phrases.one_line(draft.strip().partition("\n")[0].lstrip("# "), 60)
-            return f"Publish “{opening}”?\nThe text that you approve goes to {_steps(spec, name)}.", "Publish"
+            runs = f"This runs {_steps(spec, name)}, with the text that you approve."
+            return f"Publish “{opening}”?\n{runs}", "Publish"
         case StartRun(name=name):
             return _run_question(spec, name), "Run it"
         case EditPlan():
