@@ -88,8 +88,8 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
         for user_id in requesters:
             tell_owner(tx, workflow, action, user_id, done)
         return done
-    # Someone who is waiting for a reply should not have to wait for tomorrow's message.
-    at_once = actor.address is not None
+    # Neither someone who is waiting for a reply, nor work that is on hold, should wait for tomorrow's message.
+    at_once = actor.address is not None or (isinstance(action, Fix) and bool(workflow.held_at))
     author = Author.PERSON if actor.person else actor.author
     may_stand = actor.restriction is Restriction.NONE
     proposal = Proposal(action, missing, author, why, actor.blocks, may_stand, at_once, requesters)

@@ -7,8 +7,9 @@ from bot.agent.pages import Lines, decision_line, whole_soul
 from bot.alarms.ledger import open_alarms
 from bot.alarms.sentences import account
 from bot.decisions.cards import open_decisions, unapplied
-from bot.lib import phrases
+from bot.lib import clock, phrases
 from bot.memory import focus
+from bot.metrics.status.assessment import assessment_of
 from bot.metrics.status.rules import judge
 from bot.metrics.status.sentence import describe, sentence
 from bot.policy import shared_goals
@@ -29,6 +30,8 @@ def soul(tx: Session, workflow: Workflow) -> Lines:
 
 def status(tx: Session, workflow: Workflow) -> Lines:
     yield sentence(workflow)
+    if (measured_at := assessment_of(workflow).measured_at) and clock.now() - measured_at > 2 * clock.DAY:
+        yield f"Its newest reading is from {phrases.ago(measured_at)}."
     supporting, alarms = list(spec_of(workflow).metrics)[1:], open_alarms(tx, workflow)
     for name in supporting[:MOST_LISTED]:
         yield f"Supporting, {name}: {describe(workflow, judge(tx, workflow, name))}"

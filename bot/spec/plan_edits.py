@@ -34,11 +34,12 @@ def edited(spec: WorkflowSpec, edit: Edit, name: str, value: str | None) -> Plan
     return Plan.of(after)
 
 
-def with_source(spec: WorkflowSpec, name: str, kind: str, source: Settings) -> Plan:
+def with_source(spec: WorkflowSpec, name: str, kind: str, direction: str, source: Settings) -> Plan:
     """The plan with a supporting metric that is fetched. One that is there already must have no source."""
     settings = spec.model_dump(mode="json")
     if name == spec.primary or name not in spec.metrics:
         _metric(spec, settings, name, kind)
+        settings["metrics"][name]["direction"] = direction
     elif spec.metrics[name].source:
         raise Refusal(f"{name} has a source already, which only a person can change.")
     elif spec.metrics[name].kind != kind:

@@ -51,7 +51,8 @@ def prepare(tx: Session, settings: Settings, goal: Workflow, text: str, to: Addr
             require(who, goal, word.role, word.doing)
         if word.only_shows or word.opens_form:
             reply_to(tx, typed, answer(tx, settings, ParsedMessage(typed, request)))
-            return "That is posted for them, below your reply. You cannot see it."
+            what = "A button that opens that form" if word.opens_form else "That page, which you cannot see,"
+            return f"{what} is posted below your reply."
     except NotAllowed as refusal:
         raise NotAllowed(f"They would be told: {str(refusal).replace(PERSON, 'someone who may')}") from None
     inbox.keep_for_a_click(tx, typed)

@@ -16,6 +16,7 @@ IMAGES = ("PNG", "JPEG", "GIF", "WEBP")
 # The API scales a larger image down to this anyway.
 LONGEST_SIDE = 1_568
 MOST_PIXELS = 30_000_000
+LARGEST_PNG = 2 * MB
 MOST_PAGES = 20
 # Masking holds the interpreter, so no more of a text than this is looked at.
 LONGEST_TEXT = 200_000
@@ -84,6 +85,11 @@ def _image(content: bytes) -> Json | None:
     upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     flat = Image.new("RGB", upright.size, "white")
     flat.paste(upright, mask=None if is_photo else upright)
+    # A screenshot's small print stays sharper without loss, as long as that is not too large.
+    if not is_photo:
+        flat.save(sharp := BytesIO(), "PNG", compress_level=3)
+        if sharp.tell() <= LARGEST_PNG:
+            return _block("image", "image/png", sharp.getvalue())
     flat.save(saved := BytesIO(), "JPEG", quality=90)
     return _block("image", "image/jpeg", saved.getvalue())
 

@@ -38,6 +38,7 @@ class Measure(Tool):
 
     name: str = Field(max_length=64)
     kind: Literal["level", "count", "rate"]
+    direction: Literal["up", "down"] = Field(default="up", description="which way is better")
     # A card shows this much of a query.
     sql: str | None = Field(default=None, max_length=1_000)
     database: str | None = Field(default=None, max_length=200)
@@ -62,7 +63,7 @@ class Measure(Tool):
             source = {"json": self.url, "path": self.path} if self.path else {"csv": self.url}
         else:
             raise Refusal("Give sql and database, or else a url.")
-        plan = with_source(spec_of(workflow), self.name, self.kind, source)
+        plan = with_source(spec_of(workflow), self.name, self.kind, self.direction, source)
         if self.name not in plan.supporting:
             raise Refusal("Give a name of letters, digits and _ alone.")
         return plan

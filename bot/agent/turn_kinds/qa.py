@@ -27,7 +27,8 @@ class QaTurn(TurnContext):
         return bool(launches.unfinished(tx, workflow) or first(tx, recent.where(col(Run.ended_at).is_(None))))
 
     def owes_words(self) -> bool:
-        return not self._awaits_a_run()
+        # A quick run may have ended already, and its result is then the next turn.
+        return not (self._awaits_a_run() or agent_queue.waiting(self.tx, self.conversation))
 
     def end(self, words: str) -> None:
         tx, workflow, qa = self.tx, self.workflow, self.conversation

@@ -229,7 +229,7 @@ async def test_a_draft_with_nowhere_to_go_is_still_edited_and_kept(model, world)
 
 
 def measure(**source):
-    return call("measure", name="opens", kind="count", why=WHY, **source)
+    return call("measure", name="opens", kind="count", direction="down", why=WHY, **source)
 
 
 async def test_a_missing_measurement_is_tried_then_proposed_then_fetched(model, world):
@@ -241,6 +241,7 @@ async def test_a_missing_measurement_is_tried_then_proposed_then_fetched(model, 
     _, replies = await asks(model, world, measure(sql="select day, n from opens", database="mail.db"))
 
     assert "select day, n from opens" in replies[-1].shown
+    assert "better when lower" in replies[-1].shown
     assert replies[-1].shown == Mentions("2 readings", "420")
     await world.click(replies[-1], "Accept")
     assert await values(letter, "opens") == {"2027-01-02": 410, "2027-01-03": 420}
@@ -275,3 +276,11 @@ async def test_a_route_may_have_several_schedules_and_a_yearly_one_says_so(model
     edit = call("change_plan", edit="schedule", name="drafts", value="0 7 * * 1; 0 9 1 7 *", why=WHY)
     _, replies = await asks(model, world, edit)
     assert replies[-1].shown == Mentions("07:00 on Monday", "July", "every year")
+
+
+async def test_a_fix_for_a_workflow_on_hold_does_not_wait_for_the_daily_message(model, world):
+    letter = await newsletter(world)
+    model.on("failed_run", call("hold", why="It sends twice.") + call("ask_qa", task="Why?"))
+    model.on("qa", call("ask_builder", kind="fix", text="Send once.", why=WHY))
+    await letter.run("failed")
+    assert any("Send once." in each.shown for each in world.dms())
