@@ -20,6 +20,7 @@ from bot.decisions.models import (
     is_joint,
     is_pulses_to_apply,
     is_remembered,
+    may_retry,
     most_needed,
     options_of,
     recommendation_of,
@@ -280,7 +281,7 @@ def _fate(decision: Decision) -> list[str]:
 
 def _mend(decision: Decision) -> Json | None:
     target = Target(goal=decision.workflow_id, id=decision.id)
-    if decision.state is DecisionState.UNKNOWN:
+    if may_retry(decision):
         offered = f"The {_asker(decision)} is offered the answer again"
         again = "I start it again" if is_pulses_to_apply(decision) else offered
         ask = f"{again}. If the work was already done, it may be done twice."

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -31,9 +31,9 @@ class Folder:
         parts = (part for each in (path, real_path(path)) for part in each.relative_to(self.path).parts)
         return "is hidden" if any(part.startswith(".") for part in parts) else None
 
-    def paths(self, declared: Iterable[str]) -> Iterator[Path]:
+    def paths(self, declared: Iterable[str], *, for_readers: bool = False) -> Iterator[Path]:
         """Lists the declared files that exist. An output need not be a file, nor be made by every run."""
-        seen = set()
+        seen, closed = set(), self.closed_to_readers if for_readers else self.forbidden
         for entry in declared:
             path = Path(os.path.normpath(self.path / entry))
             if os.path.lexists(path) or not path.is_relative_to(self.path):
@@ -41,22 +41,22 @@ class Folder:
             else:
                 pattern = str(path.relative_to(self.path))
                 matches = [self.path / name for name in sorted(glob.glob(pattern, root_dir=self.path))]  # noqa: PTH207
-            for file in (file for match in matches for file in self._within(match)):
+            for file in (file for match in matches for file in self._within(match, closed)):
                 if file not in seen:
                     seen.add(file)
                     yield file
 
-    def _within(self, path: Path) -> Iterator[Path]:
+    def _within(self, path: Path, closed: Callable[[Path], str | None]) -> Iterator[Path]:
         """Walks a folder. What may not be walked is given as it is, for its reader to refuse."""
         try:
-            is_open = not (self.forbidden(path) or path.is_symlink()) and path.is_dir()
+            is_open = not (closed(path) or path.is_symlink()) and path.is_dir()
             children = sorted(path.iterdir()) if is_open else None
         except OSError:
             children = None
         if children is None:
             yield path
         for child in children or ():
-            yield from self._within(child)
+            yield from self._within(child, closed)
 
     def forbidden(self, path: Path) -> str | None:
         """Why a path may not be read, judged by its own name and by that of what it links to."""

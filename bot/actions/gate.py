@@ -88,7 +88,7 @@ def attempt(tx: Session, workflow: Workflow, action: Action, actor: Actor, why: 
         for user_id in requesters:
             tell_owner(tx, workflow, action, user_id, done)
         return done
-    # Neither someone who is waiting for a reply, nor work that is on hold, should wait for tomorrow's message.
+    # Neither someone who waits for a reply, nor work that is on hold, should wait for the daily message.
     at_once = actor.address is not None or (isinstance(action, Fix) and bool(workflow.held_at))
     author = Author.PERSON if actor.person else actor.author
     may_stand = actor.restriction is Restriction.NONE

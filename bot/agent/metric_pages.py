@@ -9,6 +9,7 @@ from math import fsum
 from sqlmodel import Session
 
 from bot.lib import clock, phrases
+from bot.lib.numbers import tidy
 from bot.metrics.readings import time_series
 from bot.metrics.readings.time_series import Series
 from bot.metrics.status.bands import percent
@@ -35,7 +36,7 @@ def history(tx: Session, workflow: Workflow, name: str | None) -> Iterator[str]:
     yield f"{name} ({metric.kind}) over {HISTORY_DAYS} days, newest first. A day not listed is unknown."
     for month, days in groupby(reversed(series), lambda each: f"{each[0]:%B %Y}"):
         yield f"{month}: {_summed_up(list(days), metric.kind)}."
-    yield from (f"{day:%a} {day} {value:.10g}" for day, value in reversed(shown))
+    yield from (f"{day:%a} {day} {tidy(value):.15g}" for day, value in reversed(shown))
 
 
 def forecast(tx: Session, workflow: Workflow, name: str | None) -> Iterator[str]:
@@ -66,6 +67,10 @@ def why(tx: Session, workflow: Workflow, name: str | None) -> Iterator[str]:
 def _summed_up(newest_first: Series, kind: Kind) -> str:
     values, days = [value for _, value in newest_first], phrases.counted(len(newest_first), "day")
     if kind is Kind.LEVEL:
-        return f"from {values[-1]:.10g} to {values[0]:.10g}, on {days} with a reading"
-    figure = f"total {fsum(values):.10g}" if kind is Kind.COUNT else f"mean {fsum(values) / len(values):.6g}"
+        return f"from {tidy(values[-1]):.15g} to {tidy(values[0]):.15g}, on {days} with a reading"
+    figure = (
+        f"total {tidy(fsum(values)):.15g}"
+        if kind is Kind.COUNT
+        else f"mean {tidy(fsum(values) / len(values)):.15g}"
+    )
     return f"{figure}, of {days} with a reading"

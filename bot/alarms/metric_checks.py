@@ -6,6 +6,7 @@ from sqlmodel import Session, col, func, select
 from bot.alarms.source_checks import survey_source
 from bot.alarms.survey import Facts, Key, Survey
 from bot.lib import clock
+from bot.metrics.anomaly_answers import overtakes
 from bot.metrics.anomaly_text import Stretch
 from bot.metrics.readings import bad_readings, doubts, time_series
 from bot.metrics.readings.latest import BriefReading, Latest
@@ -30,12 +31,8 @@ def survey_metrics(survey: Survey) -> None:
     for name, metric in survey.spec.metrics.items():
         if latest := survey.metrics.get(name):
             survey.passed(latest.next_to_count)
-            if latest.doubted is not None:
-                counted = _value(survey, name, latest.counted) if latest.counted else None
-                doubted = doubts.count_doubted(survey.tx, survey.workflow, name)
-                survey.found[AlarmKind.UNUSUAL, name] = Facts(
-                    doubted=latest.doubted, value=counted, count=doubted
-                )
+            if latest.suspect:
+                _doubt(survey, name, latest.suspect, latest.counted)
             if _must_be_fresh(survey, name):
                 _freshness(survey, name, latest)
             if metric.source:
@@ -68,6 +65,14 @@ def _lapses(survey: Survey) -> None:
             survey.tolerated_lapses += 1
         elif facts := take_lapses(survey.tx, survey.workflow, group):
             survey.past[key] = facts
+
+
+def _doubt(survey: Survey, name: str, suspect: BriefReading, counted: BriefReading | None) -> None:
+    if any(each.metric == name and overtakes(each, suspect.day) for each in survey.anomalies):
+        return
+    before = _value(survey, name, counted) if counted and counted.at <= suspect.at else None
+    doubted = doubts.count_doubted(survey.tx, survey.workflow, name)
+    survey.found[AlarmKind.UNUSUAL, name] = Facts(doubted=suspect.value, value=before, count=doubted)
 
 
 def _must_be_fresh(survey: Survey, name: str) -> bool:

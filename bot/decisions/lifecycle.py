@@ -4,7 +4,7 @@ from pydantic import Field
 from sqlmodel import Session, col, select, update
 
 from bot.decisions import approvers, callbacks, cards, defaults
-from bot.decisions.models import answer_of, is_requester, quoted
+from bot.decisions.models import answer_of, is_requester, may_retry, quoted
 from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.views import Cards
@@ -90,7 +90,7 @@ def withdraw(
 
 def retry(tx: Session, workflow: Workflow, decision: Decision, person: str) -> None:
     """Offers the answer to the workflow again."""
-    if decision.state is not DecisionState.UNKNOWN:
+    if not may_retry(decision):
         raise Conflict("That has been retried or settled since, so nothing was changed.")
     if is_requester(workflow, decision, person):
         raise NotAllowed(

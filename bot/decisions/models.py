@@ -267,6 +267,12 @@ def awaits_pulse(decision: Decision) -> bool:
     return waiting and is_pulses_to_apply(decision)
 
 
+def may_retry(decision: Decision) -> bool:
+    """An approved draft that did not get out is offered too, as nothing else holds the edited text."""
+    unpublished = decision.state is DecisionState.FAILED and decision.draft_version
+    return decision.state is DecisionState.UNKNOWN or bool(unpublished and chosen_action(decision))
+
+
 def is_pulses_to_apply(decision: Decision) -> bool:
     """Pulse applies the answers to its own cards, except a fix with no Builder, which a maintainer makes."""
     action = chosen_action(decision)

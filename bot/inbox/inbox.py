@@ -121,6 +121,15 @@ def bind(tx: Session, channel: str, ts: str, workflow_id: int) -> None:
         tx.add(Thread(workflow_id=workflow_id, channel=channel, ts=ts, active_at=clock.now()))
 
 
+def tie(tx: Session, typed: Typed, workflow_id: int) -> None:
+    """Notes whom one message was for, unless its thread says so, so that no other goal's agent hears it."""
+    bound = bound_goal(tx, typed.channel, typed.thread_ts)
+    if not ((bound and bound.id == workflow_id) or _thread(tx, typed.channel, typed.ts)):
+        # It has no replies for a catch-up to read.
+        unused = clock.now() - REMEMBERED_FOR
+        tx.add(Thread(workflow_id=workflow_id, channel=typed.channel, ts=typed.ts, active_at=unused))
+
+
 def threads_in_use(tx: Session, channel: str, since: datetime) -> Sequence[str]:
     return tx.exec(select(Thread.ts).where(Thread.channel == channel, Thread.active_at > since)).all()
 

@@ -1,5 +1,7 @@
 """What follows when a person says that an unusual number is real, broken or the new normal."""
 
+from datetime import date
+
 from sqlmodel import Session
 
 from bot.forecast import HISTORY
@@ -21,11 +23,17 @@ SAID = {
 }
 
 
+def overtakes(anomaly: Anomaly | None, doubted_on: date) -> bool:
+    """A metric has one question at a time. An old doubt waits, or it would hide what has happened since."""
+    return anomaly is not None and not anomaly.answer and anomaly.last_day > doubted_on
+
+
 def answer(tx: Session, workflow: Workflow, metric: str, said: AnomalyAnswer, person: str) -> None:
-    """Answers for the readings that are held back, if there are any, and otherwise for the open anomaly."""
+    """Answers for the readings that are held back, or for the open anomaly, whichever is asked about."""
     known = anomaly_watch.recent(tx, workflow)
     anomaly = next((each for each in known if each.metric == metric and not each.ended), None)
-    if doubted := entries.in_state(tx, workflow, metric, ReadingState.SUSPECT):
+    doubted = entries.in_state(tx, workflow, metric, ReadingState.SUSPECT)
+    if doubted and not overtakes(anomaly, max(each.day for each in doubted)):
         if said is AnomalyAnswer.BROKEN:
             return doubts.reject(tx, workflow, doubted, person)
         doubts.vouch(tx, workflow, doubted, person)

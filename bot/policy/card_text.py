@@ -36,10 +36,10 @@ def question(workflow: Workflow, action: Action) -> tuple[str, str]:
     """The question, with everything that the action does; and the label of the option that does it."""
     spec, today = spec_of(workflow), clock.today(workflow.timezone)
     match action:
-        case StartRun(name=name, draft=str(draft)):
-            opening = phrases.one_line(draft.strip().partition("\n")[0].lstrip("# "), 60)
+        case StartRun(name=name, draft=str()):
+            # An edit may change any of its words, so the question quotes none.
             runs = f"This runs {_steps(spec, name)}, with the text that you approve."
-            return f"Publish “{opening}”?\n{runs}", "Publish"
+            return f"Publish this draft through {name}?\n{runs}", "Publish"
         case StartRun(name=name):
             return _run_question(spec, name), "Run it"
         case EditPlan():

@@ -111,6 +111,8 @@ def _what_happened(name: str, metric: MetricSpec, assessment: Assessment, today:
     aim = target(name, metric, today)
     if assessment.ending is None:
         return f"The date for {aim} has passed, with no fresh reading to judge it by."
+    if assessment.on_the_date is not None:
+        assessment = assessment.model_copy(update={"value": assessment.on_the_date})
     number, reached = key_number(assessment, name, metric), assessment.ending is Ending.REACHED
     if is_ceiling(metric):
         return f"At {number}, {aim} {'was kept' if reached else 'is broken'}."
@@ -128,7 +130,8 @@ def _options(
     options, why = [], None
     value, pace, aim = assessment.value or 0, assessment.pace or 0, metric.target or 0
     advancing = pace > 0 if metric.direction is Direction.UP else pace < 0
-    if advancing and assessment.ending is Ending.REACHED:
+    is_there = assessment.ending is not None and not beyond(metric, value)
+    if advancing and is_there:
         for by in dict.fromkeys(period_around(today + ahead, period)[1] for period, ahead in SOONEST.items()):
             further = _rounded(value, SAFE_SHARE * pace * (by - today).days)
             if (further - value) * pace > 0 and further * value >= 0 and abs(further) <= LARGEST:
@@ -140,7 +143,7 @@ def _options(
     if options:
         present = changes.pace(pace, unit_of(name, metric))
         why = f"The present pace of {present} gets there with some to spare."
-    if assessment.ending is Ending.REACHED and metric.kind is not Kind.COUNT:
+    if is_there and metric.kind is not Kind.COUNT:
         options.append(offer("Hold it to", by=None, start=None, keep=True))
     options.append(offer("Watch it with no target", target=None, by=None, start=None))
     return [*options, Option(label="I will set the next target myself")], why

@@ -63,26 +63,42 @@ def give(tx: Session, reminder_id: int) -> None:
     workflow, text = tx.get_one(Workflow, reminder.workflow_id), reminder.text
     _settle(reminder)
     address = Address.read(reminder.address) if reminder.address else None
-    user_id = reminder.person or (address and address.user_id)
-    if workflow.archived_at or (user_id and role(person(tx, user_id), workflow) < Role.COLLABORATOR):
-        return
-    late = f" It was due {phrases.ago(due_at)}." * (clock.now() - due_at > LATE)
     if not reminder.person:
-        _wake(tx, workflow, reminder, text)
-    elif address and address.via is Via.CHANNEL and not workflow.private:
+        _wake(tx, workflow, reminder, text, address)
+        return
+    late = f" (It was due {phrases.ago(due_at)}.)" * (clock.now() - due_at > LATE)
+    # It is the person's own, so it outlasts the goal and their part in it.
+    goal = workflow.id if _steers(tx, workflow, reminder.person) and not workflow.archived_at else None
+    if goal and address and address.via is Via.CHANNEL and not workflow.private:
         # Only a mention notifies someone in a channel.
-        said = Say(text=f"{PERSON}, a reminder: {text}{late}", people=[reminder.person], goal=workflow.id)
+        said = Say(text=f"{PERSON}, a reminder: {text}{late}", people=[reminder.person], goal=goal)
         outbox.post(tx, said, address)
     else:
-        outbox.tell(tx, reminder.person, Say(text=f"A reminder: {text}{late}", goal=workflow.id))
+        outbox.tell(tx, reminder.person, Say(text=f"A reminder: {text}{late}", goal=goal))
 
 
-def _wake(tx: Session, workflow: Workflow, reminder: Reminder, text: str) -> None:
+def _wake(tx: Session, workflow: Workflow, reminder: Reminder, text: str, asked_at: Address | None) -> None:
+    if workflow.archived_at:
+        return
     told = f"It is time for what you noted {phrases.ago(reminder.set_at)}: {agent_queue.quoted(text)}"
     plain = f"I meant to look at this now, and have not: {text}"
-    fields = {"address": reminder.address, "prompted_by": reminder.prompted_by}
+    address = _still_read(tx, workflow, asked_at).stored if asked_at else None
+    fields = {"address": address, "prompted_by": reminder.prompted_by}
     if not agent_queue.news(tx, workflow, told, noted=True, plain=plain, **fields):
-        agent_queue.tell(tx, workflow, plain, reminder.address)
+        agent_queue.tell(tx, workflow, plain, address)
+
+
+def _still_read(tx: Session, workflow: Workflow, address: Address) -> Address:
+    """Where it was asked for, or else the DM of whoever is on duty, if nobody would read it there."""
+    user_id = address.user_id
+    gone = user_id and (not _steers(tx, workflow, user_id) or workflow.owner == user_id != workflow.on_duty)
+    if gone or (address.via is Via.CHANNEL and workflow.private):
+        return Address(Via.DM, workflow.on_duty)
+    return address
+
+
+def _steers(tx: Session, workflow: Workflow, user_id: str) -> bool:
+    return role(person(tx, user_id), workflow) >= Role.COLLABORATOR
 
 
 def _settle(reminder: Reminder) -> None:

@@ -25,6 +25,8 @@ class RunReport:
         self.remarks: list[str] = []
         self._warnings: list[str] = []
         self._announced = False
+        # The path of each file that has been sent, by the name that it was sent under.
+        self._attached: dict[str, str] = {}
         self._sender = None
         try:
             self._sender = sender_for(Client())
@@ -70,6 +72,9 @@ class RunReport:
             except Refusal as refusal:
                 self.warn(str(refusal))
             else:
+                # A file replaces another of its name, so a second from elsewhere is named by its path.
+                if self._attached.setdefault(file["name"], os.path.abspath(path)) != os.path.abspath(path):
+                    file["name"] = os.path.relpath(path).replace(os.sep, "-").lstrip(".-")[-200:]
                 self._send("/v1/files", {**file, "run": self.id}, f"The file {file['name']}")
 
     def end(self, **outcome: object) -> None:

@@ -1,6 +1,7 @@
 """Undoes what phones and Slack do to typed text, and reads the arguments of commands."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import time, timedelta
@@ -68,17 +69,48 @@ def length(tokens: Tokens) -> timedelta | None:
     return parse_duration(" ".join(words)) if tokens else None
 
 
-def reading(tokens: Tokens) -> tuple[str | None, float, TypedDay | None] | None:
+class TypedReading(NamedTuple):
+    metric: str | None
+    value: float
+    day: TypedDay | None
+    # The metric and the value, if the words of the day are taken as part of a name.
+    undated: tuple[str | None, float] | None
+
+
+def reading(tokens: Tokens) -> TypedReading | None:
     """Reads a metric, a value, and a day before or after them: `6490`, `signups 41 for yesterday`."""
     if not tokens:
         return None
+    said = shown(" ".join(tokens))
+    if leading_day(tokens)[1] == len(tokens):
+        raise Refusal(f"{said} is a day; give the number too, as in `report 6490 yesterday`.")
+    dated = []
+    for rest, day in _without_a_day(tokens):
+        with suppress(Refusal):
+            dated.append((*_metric_and_value(rest), day))
+    if not dated:
+        return TypedReading(*_metric_and_value(tokens), None, None)
+    if len({value for _, value, _ in dated}) > 1:
+        raise Refusal(f"{said} does not show which is the number; write it as in `report 12 for 2 January`.")
+    undated = None
+    with suppress(Refusal):
+        undated = _metric_and_value(tokens)
+    return TypedReading(*dated[0], undated)
+
+
+def _without_a_day(tokens: Tokens) -> Iterator[tuple[Tokens, TypedDay]]:
+    """Each way to take a day out: from the end, from the start, or from after a metric's name."""
     for start in range(1, len(tokens)):
         dated = tokens[start + (tokens[start].lower() == "for") :]
         day, size = leading_day(dated)
-        if day and size == len(dated) and any(map(str.isdigit, "".join(tokens[:start]))):
-            return *_metric_and_value(tokens[:start]), day
-    day, size = leading_day(tokens[:-1])
-    return *_metric_and_value(tokens[size:]), day
+        if day and size == len(dated):
+            yield tokens[:start], day
+            break
+    for start in range(len(list(takewhile(_is_a_word, tokens[:LONGEST_METRIC]))) + 1):
+        day, size = leading_day(tokens[start:-1])
+        if day:
+            yield tokens[:start] + tokens[start + size :], day
+            break
 
 
 def _metric_and_value(tokens: Tokens) -> tuple[str | None, float]:

@@ -142,6 +142,8 @@ def _address(tx: Session, who: Person, typed: Typed, goal: Workflow) -> None:
         who.last_workflow_id = goal.id
     elif not typed.slash:
         inbox.bind(tx, typed.channel, typed.thread_ts or typed.ts, goal.id)
+    if not (typed.slash or typed.offer):
+        inbox.tie(tx, typed, goal.id)
 
 
 def _asks_for_more(typed: Typed, request: Request) -> bool:

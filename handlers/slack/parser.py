@@ -77,6 +77,13 @@ def prepared(text: str, goal: Workflow) -> Request:
         raise Refusal(
             f"{goal.name} has nothing called {shown(phrasing.part)}; a command is only for this goal."
         )
+    others = (
+        [name for name in word.lists_goals(phrasing.argument) if name.lower() != goal.slug]
+        if word.lists_goals
+        else []
+    )
+    if others:
+        raise Refusal(f"Leave {shown(' '.join(others))} out; a command is only for this goal.")
     argument = text_after(text, len(tokens) - len(phrasing.rest)) if word.takes_text else phrasing.argument
     return Request(word, argument, goal.id)
 

@@ -84,7 +84,10 @@ def _readable(workflow: Workflow, home: Path) -> dict[str, Path]:
     if not (entries := _entries(workflow)):
         return {}
     folder = Folder(workflow.folder, home)
-    paths = islice(folder.paths(entries), MOST_LOOKED_AT)
+    # Each entry has its own limit, so that a large folder hides no other.
+    paths = (
+        path for each in entries for path in islice(folder.paths([each], for_readers=True), MOST_LOOKED_AT)
+    )
     listed = {path for path in paths if not folder.closed_to_readers(path) and path.is_file()}
     return {
         str(path.relative_to(folder.path)): real_path(path) for path in listed if real_path(path) in listed
@@ -103,4 +106,8 @@ def _described(workflow: Workflow, home: Path) -> list[str]:
     for name in sorted(states, key=lambda name: (-states[name].st_mtime, name))[:MOST_LISTED]:
         changed = datetime.fromtimestamp(states[name].st_mtime, UTC).astimezone(ZoneInfo(workflow.timezone))
         lines.append(f"{quoted(name)}, {states[name].st_size:,} bytes, {changed:%Y-%m-%d %H:%M}")
-    return lines + [f"That is {MOST_LISTED} of {len(states):,} readable files."] * (len(states) > MOST_LISTED)
+    cut = f" Only the first {MOST_LOOKED_AT:,} of a folder, by name, can be read." * (
+        len(states) >= MOST_LOOKED_AT
+    )
+    more = f"That is {MOST_LISTED} of {len(states):,} readable files.{cut}"
+    return lines + [more] * (len(states) > MOST_LISTED)

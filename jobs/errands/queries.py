@@ -5,11 +5,13 @@ import json
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from math import isfinite
 
 from bot.agent import own_tables
 from bot.agent.own_tables import Table
 from bot.config.callback_urls import is_under
 from bot.lib import phrases
+from bot.lib.numbers import tidy
 from bot.lib.validation import validated
 from bot.spec import MetricSpec
 from bot.spec.sources import SourceSpec
@@ -120,7 +122,7 @@ def _cell(value: object, column: str, secrets: set[str]) -> object:
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, float):
-        return float(f"{value:.12g}")
+        return tidy(value) if isfinite(value) else value
     if isinstance(value, bytes | memoryview):
         return f"({len(value):,} bytes)"
     # Beside its column's name, a password has the shape of one.

@@ -9,7 +9,7 @@ from functools import partial
 from sqlmodel import Session
 
 from blocks.kit import words_of
-from bot.inbox import typed_answers
+from bot.inbox import inbox, typed_answers
 from bot.inbox.slack_text import as_typed, files_in, forwarded_in
 from bot.lib import phrases
 from bot.messages import views
@@ -101,8 +101,9 @@ async def _is_an_apps(services: Services, message: Json) -> bool:
 def _heard(
     tx: Session, workflow_id: int, channel: str, messages: list[Json], ours: Identity, by_an_app: bool
 ) -> list[_Said | None]:
-    """Each message as the model may hear it. A person's is for the goal that next answered."""
+    """Each message as the model may hear it. A person's is only for the goal that it went to."""
     workflow, answered_by = by_id(tx, workflow_id), workflow_id
+    threads_goal = inbox.bound_goal(tx, channel, messages[0]["ts"])
     heard: list[_Said | None] = []
     for message in reversed(messages):
         speaker = None
@@ -114,7 +115,8 @@ def _heard(
         elif by_an_app and message is messages[0]:
             speaker = "another app"
         elif (who := tx.get(Person, message.get("user", ""))) and role(who, workflow) >= Role.COLLABORATOR:
-            speaker = quoted(who.name, 40) if answered_by == workflow_id else None
+            went_to = inbox.bound_goal(tx, channel, message["ts"]) or threads_goal or workflow
+            speaker = quoted(who.name, 40) if answered_by == went_to.id == workflow_id else None
         heard.append(_said(speaker, message, is_ours=ours.posted(message)) if speaker else None)
     return heard[::-1]
 

@@ -192,3 +192,12 @@ async def test_the_command_attaches_by_pattern_and_a_missing_file_is_only_a_warn
     assert await attached(world) == {"a.out": b"1\n", "b.out": b"2\n"}
     [run] = await runs(letter)
     assert (run["status"], run["warnings"]) == ("succeeded", [Mentions("gone.md", "cannot be attached")])
+
+
+async def test_two_files_of_one_name_are_both_attached(world, letter):
+    script = "mkdir a b; echo 1 > a/report.md; echo 2 > b/report.md"
+    words = ["--attach", "*/report.md", "--", "sh", "-c", script]
+    process = await asyncio.create_subprocess_exec(sys.executable, "-m", "pulse", "run", *words)
+
+    assert await process.wait() == 0
+    assert await attached(world) == {"report.md": b"1\n", "b-report.md": b"2\n"}

@@ -46,3 +46,20 @@ async def test_a_supporting_metric_in_doubt_alarms_and_is_answered_from_the_stat
     assert "0 opens" in alarm.shown
     await world.click(await world.command("status substack"), "It’s real")
     assert await goal.alarms() == []
+
+
+async def test_an_unanswered_doubt_hides_no_later_drop_and_is_asked_again_after_it(world):
+    goal = await world.goal("shop", no_run_after="off", metrics={"signups": {"kind": "count"}})
+    await goal.history([100 + day * 7 % 9 for day in range(21)], "signups")
+    await world.say("report shop 1010 yesterday")
+    await world.command("snooze shop 7d")
+    for value in (101, 102, 20):
+        await world.wait(days=1)
+        world.news()
+        await goal.report(value, "signups")
+
+    [alarm] = world.news()
+    assert "fell to 20" in alarm.shown
+    await world.click(alarm, "It’s real")
+    assert "1,010 signups is far from the usual" in (await world.command("status shop")).shown
+    assert await goal.alarms() == ["unusual"]

@@ -51,8 +51,8 @@ def outcome(result: Decision | str, *, awaiting: str | None = None) -> str:
     if isinstance(result, str):
         return f"{result} It is not done yet: its {awaiting} will wake you." if awaiting else result
     if result.state is DecisionState.OPEN:
-        shown = "has its card" if result.blocking or result.told else "gets its card with the daily message"
-        return f"Not done yet: that needs approval. It is decision {result.id}, and the owner {shown}."
+        shown = "is sent" if result.blocking or result.told else "comes with the daily message"
+        return f"Not done yet: that needs approval. It is decision {result.id}, and its card {shown}."
     answer = answer_of(result)
     return f"A standing answer settled it, as decision {result.id}: {answer.words if answer else ''}."
 

@@ -78,6 +78,8 @@ class Assessment(BaseModel):
     start: date | None = None
     by: date | None = None
     ending: Ending | None = None
+    # What a level or a rate stood at on a date that has passed, if it was measured then.
+    on_the_date: float | None = None
     # The sum of the period before this one.
     last_period: float | None = None
     recent: list[float] = []

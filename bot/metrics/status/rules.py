@@ -59,6 +59,7 @@ def judge(tx: Session, workflow: Workflow, name: str, before: Assessment | None 
         # A labelled reading is only a part of its day.
         last = series[-1][1] if newest.labels else newest.value or 0
         assessment.value = _key_number(series, metric, assessment, today, last)
+        assessment.on_the_date = _on_the_date(tx, workflow, name, metric, today)
         assessment.recent = [value for _, value in series[-DAYS_DRAWN:]]
         assessment.met_from_start = is_met_from_start(tx, workflow, assessment, series, metric)
         assessment.last_period = last_total(series, metric.per, today) if metric.per else None
@@ -140,6 +141,15 @@ def _allow_for_doubt(assessment: Assessment) -> None:
     if assessment.in_doubt and assessment.status is not Status.OFF_TRACK:
         assessment.status, assessment.provisional = Status.AT_RISK, False
         assessment.ending = assessment.chance = None
+
+
+def _on_the_date(tx: Session, workflow: Workflow, name: str, metric: MetricSpec, today: date) -> float | None:
+    if metric.kind is Kind.COUNT or not (metric.by and metric.by < today):
+        return None
+    oldest = metric.by - fresh_for(workflow, name)
+    series = time_series.daily(tx, workflow, name, metric.kind, oldest - clock.WEEK)
+    until = [reading for reading in series if reading[0] <= metric.by]
+    return forecast.figure(until, metric.kind, oldest) if until and until[-1][0] >= oldest else None
 
 
 def _key_number(

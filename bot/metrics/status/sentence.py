@@ -110,6 +110,9 @@ def _measured(assessment: Assessment, name: str, metric: MetricSpec, today: date
             side = "below" if assessment.status is Status.OFF_TRACK else "meeting"
         nearing = ", but heading past it within a week" if assessment.status is Status.AT_RISK else ""
         return f"{number}, {side} {aim}{nearing}."
+    if assessment.ending and assessment.on_the_date not in (None, assessment.value):
+        how = "met" if assessment.ending is Ending.REACHED else "missed"
+        return f"{number}. The target of {aim} was {how}, at {phrases.amount(assessment.on_the_date or 0)}."
     if assessment.ending:
         return f"{number}, which {_outcome(assessment, metric, today)} {aim}."
     if assessment.pace_needed is None:
@@ -183,9 +186,11 @@ def _outcome(assessment: Assessment, metric: MetricSpec, today: date) -> str:
         return "is within" if assessment.ending is Ending.REACHED else "is over"
     if assessment.ending is Ending.MISSED:
         return "misses the target of"
-    # The number is today's, and says nothing of whether it was there on the date.
+    # Nothing was measured near the date, so nobody knows whether it was there in time.
     later = metric.by and metric.by < today and metric.kind is not Kind.COUNT
-    return "now meets the past target of" if later else "meets the target of"
+    return (
+        "now meets the past target of" if later and assessment.on_the_date is None else "meets the target of"
+    )
 
 
 def _unmeasured(assessment: Assessment, name: str, metric: MetricSpec, today: date) -> str:

@@ -104,9 +104,11 @@ def _reaching(
     # One good day of a noisy rate has reached nothing.
     early = short == ceiling and not (metric.kind is Kind.RATE and assessment.pace is None)
     if today > by or early:
-        assessment.ending = Ending.MISSED if short else Ending.REACHED
-        assessment.chance = float(not short)
-        return Status.OFF_TRACK if short else Status.ON_TRACK
+        # What comes after the date neither meets a target nor misses it.
+        missed = short if assessment.on_the_date is None else beyond(metric, assessment.on_the_date)
+        assessment.ending = Ending.MISSED if missed else Ending.REACHED
+        assessment.chance = float(not missed)
+        return Status.OFF_TRACK if missed else Status.AT_RISK if short else Status.ON_TRACK
     if metric.kind is Kind.COUNT:
         # What was counted before a jump stays as it was.
         target += forecast.figure(levelled, metric.kind, start) - forecast.figure(series, metric.kind, start)

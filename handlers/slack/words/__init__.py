@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import chain
+from operator import attrgetter
 
 from bot.messages import views
 from bot.messages.views import View
@@ -225,7 +226,7 @@ _BY_HEADING = {
             alerts.alerts,
             "`alerts here GOAL` send its alarms to this channel too; `alerts off GOAL`",
             read=alerts.order,
-            lists_goals=True,
+            lists_goals=attrgetter("names"),
             personal=True,
             ask_slack=alerts.require_fit_channel,
         ),
@@ -252,7 +253,7 @@ _BY_HEADING = {
             "set digests",
             admin=True,
             read=arguments.digest_order,
-            lists_goals=True,
+            lists_goals=attrgetter("names"),
             ask_slack=digests.require_fit_channel,
         ),
         "transfer": Word(
@@ -267,7 +268,7 @@ _BY_HEADING = {
         ),
         "archive": Word(goals.archive, None, "archive a goal", Role.NOBODY, admin=True, changes=True),
         "unarchive": Word(
-            goals.unarchive, None, "bring a goal back", admin=True, read=list, lists_goals=True, personal=True
+            goals.unarchive, None, "bring a goal back", admin=True, read=list, lists_goals=list, personal=True
         ),
         "usage": Word(
             lambda call: views.Usage(),

@@ -5,7 +5,7 @@ import re
 from sqlmodel import Session
 
 from bot.inbox.slack_text import as_typed
-from bot.lib import clock, phrases
+from bot.lib import phrases
 from bot.lib.typed_days import leading_day
 from bot.lib.validation import shown
 from bot.messages import views
@@ -26,7 +26,7 @@ _IN_QUOTES = re.compile(r"[\"“]([^\"“”]+)[\"”]")
 def why(call: Call) -> View:
     (typed, when), goal = call.argument, call.goal
     name = _metric(goal, typed, "a day, such as yesterday, Monday or 3 March")
-    today = clock.today(goal.timezone)
+    today = call.today
     day = when.seen_from(today, past=True) if when else None
     if day and day > today:
         raise Refusal(f"{phrases.day(day, today)} is still to come; ask about today or an earlier day.")
@@ -48,7 +48,7 @@ def note(call: Call) -> View:
     text = re.sub(r"^[-–—:]\s+", "", as_typed(_with_names(call.tx, text_after(words, size))))
     if not text:
         raise Refusal(f"Say what happened too, as in `note {goal.slug} yesterday new signup form`.")
-    quoted, day = _IN_QUOTES.fullmatch(text), when.seen_from(clock.today(goal.timezone)) if when else None
+    quoted, day = _IN_QUOTES.fullmatch(text), when.seen_from(call.today) if when else call.typed.late_from
     stored = notes.add(call.tx, goal, quoted[1] if quoted else text, day, call.who.id)
     return views.NoteEcho(goal=goal.id, note=stored.id)
 

@@ -48,9 +48,11 @@ def report(call: Call) -> View:
     if call.argument is None:
         metric_named(call.goal, None)
         return views.FormButton(form="report", goal=call.goal.id)
-    typed, value, when = call.argument
-    name, written_at = _metric_meant(call.goal, typed), call.typed.late_from
-    today = clock.day_of(written_at or clock.now(), call.goal.timezone)
+    typed, value, when, undated = call.argument
+    # A metric's name may read as a day, as "sat" and "orders today" do.
+    if undated and (undated[0] or "").casefold() in metric_names(call.goal):
+        (typed, value), when = undated, None
+    name, written_at, today = _metric_meant(call.goal, typed), call.typed.late_from, call.today
     day = when.seen_from(today, past=True) if when else None
     if day and day > today:
         raise Refusal(f"{phrases.day(day, today)} is still to come; give today or an earlier day.")
@@ -105,8 +107,7 @@ def transfer(call: Call) -> View:
 
 
 def results(call: Call) -> View:
-    zone = call.goal.timezone if call.goal_id else call.who.timezone
-    first, last = call.argument.seen_from(clock.today(zone)) if call.argument else (None, None)
+    first, last = call.argument.seen_from(call.today) if call.argument else (None, None)
     return views.Results(goal=call.goal_id, first=first, last=last)
 
 

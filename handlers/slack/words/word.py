@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from sqlmodel import Session
@@ -9,6 +10,7 @@ from sqlmodel import Session
 from bot.actions.refresh import up_to_date
 from bot.config.settings import Settings
 from bot.inbox.inbox import Typed, lasting_address
+from bot.lib import clock
 from bot.messages.outbox import Address
 from bot.messages.views import Say, View
 from bot.workflows.access import Role
@@ -35,6 +37,12 @@ class Call:
     @property
     def goal(self) -> Workflow:
         return up_to_date(self.tx, by_id(self.tx, self.goal_id))
+
+    @property
+    def today(self) -> date:
+        """The day on which it was said, which may be before the day on which it is acted on."""
+        zone = self.goal.timezone if self.goal_id else self.who.timezone
+        return clock.day_of(self.typed.late_from or clock.now(), zone)
 
     @property
     def later(self) -> Address:
@@ -77,7 +85,7 @@ class Word:
     # Its argument is whatever follows, as it was typed.
     takes_text: bool = False
     # Its argument is a list of goals.
-    lists_goals: bool = False
+    lists_goals: Callable[[Any], list[str]] | None = None
     # With no goal named, it is about every goal.
     for_all: bool = False
     # Answered privately wherever it is asked.

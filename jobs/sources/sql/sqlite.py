@@ -50,11 +50,10 @@ def _file(name: str, order: Order) -> Path:
             mend = "give its path from the workflow’s folder, or in full"
             raise Refusal(f"The source’s database {shown(name)} is not there; {mend}.")
         # An address is the operator's own word for where it is. A file of the folder may be a step's link.
-        is_listed_file = not order.by_operator and name == order.source.database
-        if is_listed_file and (
-            why := Folder(order.folder, order.settings.pulse_home).closed_to_readers(name)
-        ):
-            raise Refusal(f"The database {shown(name)} {why}, so it is not read.")
+        if not order.by_operator and name == order.source.database:
+            folder = Folder(order.folder, order.settings.pulse_home)
+            if why := folder.closed_to_readers(name) or ("is a link" if path != folder.path / name else None):
+                raise Refusal(f"The database {shown(name)} {why}, so it is not read.")
         if any(own.exists() and own.samefile(path) for own in files(order.settings)):
             raise Refusal(OWN_STORE)
     except (OSError, RuntimeError):

@@ -12,7 +12,7 @@ from tests.agent.kit import PLAN, newsletter, ran, step, watched
 from tests.facts import Mentions
 from tests.model.scripts import call, say
 from tests.work.kit import reapply
-from tests.world import ANA, BEN, CHANNEL, PULSE
+from tests.world import ANA, BEN, CHANNEL, CLEO, DEV, PULSE
 
 POST = "# Herons\n\nThey stand very still; $(touch ran) `so`.\n"
 PUBLISHING = {
@@ -284,3 +284,80 @@ async def test_a_fix_for_a_workflow_on_hold_does_not_wait_for_the_daily_message(
     model.on("qa", call("ask_builder", kind="fix", text="Send once.", why=WHY))
     await letter.run("failed")
     assert any("Send once." in each.shown for each in world.dms())
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("30 Dec 2026", "give the number too"),
+        ("2 Jan 12", "which is the number"),
+        ("subscribers 2 Jan 12", "which is the number"),
+    ],
+)
+async def test_a_part_of_a_date_is_never_recorded_as_the_number(world, typed, cause):
+    letter = await watched(world)
+    before = await values(letter)
+    assert cause in (await world.command(f"report substack {typed}")).shown
+    assert await values(letter) == before
+
+
+@pytest.mark.parametrize(("typed", "metric"), [("41 orders today", "orders_today"), ("sat 41", "sat")])
+async def test_a_metric_whose_name_reads_as_a_day_gets_its_reading(world, typed, metric):
+    letter = await watched(
+        world, metrics={name: {} for name in ("subscribers", "orders", "orders_today", "sat")}
+    )
+    await world.say(f"report {typed}")
+    assert await values(letter, metric) == {"2027-01-04": 41}
+
+
+@pytest.mark.parametrize(
+    "command", ["alerts here podcast", "alerts off podcast", "unarchive podcast", "digest here 9:00 all"]
+)
+async def test_a_prepared_command_names_no_other_goal(model, world, command):
+    await watched(world)
+    await world.goal("podcast")
+    where = {"text": f"{PULSE} substack see to it", "channel": CHANNEL}
+    [result], replies = await asks(model, world, call("command", text=command), **where)
+    assert "only for this goal" in result["content"]
+    assert not any(each.buttons for each in replies)
+
+
+@pytest.mark.parametrize(
+    ("command", "day"), [("note yesterday launch", "3 January"), ("note launch", "4 January")]
+)
+async def test_a_prepared_note_keeps_the_day_on_which_it_was_asked_for(model, world, command, day):
+    await watched(world)
+    offer = await offered(model, world, command)
+    await world.wait(days=3)
+    assert day in (await world.click(offer, "Do it"))[-1].shown
+
+
+async def test_an_approved_draft_that_did_not_get_out_is_retried_as_edited(model, world):
+    letter = await newsletter(world, **PUBLISHING)
+    _, replies = await asks(model, world, call("draft", text=POST, publish="post", why=WHY))
+    card = replies[-1]
+    await world.command("hold substack")
+    await edit(world, card, "Egrets")
+    await world.command("resume substack")
+    await world.click(card, "Retry")
+    assert (letter.folder / "out").read_text().strip() == "Egrets"
+    assert "Herons" not in card.shown
+    assert "Retry" not in card.buttons
+
+
+@pytest.mark.parametrize("change", ["archive substack", f"transfer substack <@{CLEO}>"])
+async def test_a_persons_reminder_outlasts_the_goal_and_their_part_in_it(model, world, change):
+    await watched(world)
+    await asks(model, world, call("remind", at="2027-01-04 12:00", text="Ring the printer"))
+    await world.command(change, user=DEV)
+    await world.wait(hours=3)
+    assert any("A reminder: Ring the printer" in each.shown for each in world.dms(ANA))
+
+
+async def test_what_it_meant_to_look_at_is_answered_to_the_stand_in(model, world):
+    await watched(world)
+    await asks(model, world, call("remind", at="2027-01-04 12:00", text="See if the run ended", wake=True))
+    await world.command(f"away 2w <@{CLEO}>")
+    model.on("news", say("It has ended."))
+    await world.wait(hours=2)
+    assert "It has ended." in world.dms(CLEO)[-1].shown

@@ -176,15 +176,22 @@ async def test_an_endless_query_is_stopped(model, world):
 
 
 async def test_it_queries_a_readable_database_and_no_other(model, world):
-    letter = await watched(world, readable=["shop.db", "link.db"])
+    letter = await watched(world, readable=["shop.db", "link.db", "near.db"])
     for path in (letter.folder / "shop.db", letter.folder / "other.db", world.home / "outside.db"):
         database(path, ORDERS)
     (letter.folder / "link.db").symlink_to(world.home / "outside.db")
+    (letter.folder / "near.db").symlink_to(letter.folder / "other.db")
 
     [[day, total, password]] = await rows_of(model, world, "select * from orders", database="shop.db")
 
     assert (day, total, "hunter2" in password) == ("2027-01-03", 40, False)
-    for name, cause in (("other.db", "`readable`"), ("../pulse.db", "`readable`"), ("link.db", "outside")):
+    causes = {
+        "other.db": "`readable`",
+        "../pulse.db": "`readable`",
+        "link.db": "outside",
+        "near.db": "a link",
+    }
+    for name, cause in causes.items():
         assert cause in await result_of(model, world, "query", sql="select * from orders", database=name)
 
 
@@ -240,3 +247,21 @@ async def test_a_routine_check_is_sent_few_tools_until_it_reads_a_skill(model, w
     assert first == second == {"read", "hold", "focus", "conclude"}
     assert third > {"run", "query", "ask_owner"}
     assert model.refused == []
+
+
+async def test_a_crowded_folder_hides_no_other_file(model, world, monkeypatch):
+    monkeypatch.setattr("jobs.errands.files.MOST_LOOKED_AT", 3)
+    letter = await watched(world, readable=["archive", "notes"])
+    for name in (
+        *(f"{folder}/{n}" for folder in ("archive", "notes/.cache") for n in range(4)),
+        "notes/today.md",
+    ):
+        (letter.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (letter.folder / name).write_text("Herons")
+    assert "Herons" in await result_of(model, world, "read", what="file", name="notes/today.md")
+
+
+async def test_a_large_number_keeps_its_digits(model, world):
+    await watched(world, metrics={"subscribers": {}, "bytes": {}})
+    await world.say("report bytes 1234567890123")
+    assert await rows_of(model, world, "select value from days where metric = 'bytes'") == [[1234567890123]]

@@ -10,7 +10,7 @@ from PIL import Image
 from tests.agent.job.kit import asks, pdf, picture, result_of
 from tests.agent.kit import watched
 from tests.facts import Mentions
-from tests.model.scripts import call
+from tests.model.scripts import call, say
 from tests.work.kit import reapply
 from tests.world import ANA, BEN, CHANNEL, CLEO, PULSE
 
@@ -175,3 +175,28 @@ async def test_others_may_talk_in_the_thread_of_a_goal_that_turned_private(world
     top = world.said
     await reapply(world, letter, private=True)
     assert await world.say("lunch, anyone?", thread=top, user=CLEO) == []
+
+
+@pytest.mark.parametrize("opened_with", ["podcast", "substack"])
+async def test_what_was_said_to_a_private_goal_in_a_thread_reaches_no_other(model, world, opened_with):
+    await watched(world)
+    await world.goal("podcast", private=True)
+    await asks(
+        model,
+        world,
+        call("read", what="overview"),
+        text=f"{PULSE} {opened_with} are we growing?",
+        channel=CHANNEL,
+    )
+    top = world.said
+    model.on("talk", say("Noted."))
+    await world.say(f"{PULSE} podcast the sponsor is zebrafish", thread=top, attach={"deal.txt": b"fee 9000"})
+    model.on("talk", say("It is."))
+
+    await world.say(f"{PULSE} substack how is it growing lately?", thread=top)
+
+    heard = model.asked("talk")[-1].everything
+    assert "growing lately" in heard
+    assert "zebrafish" not in heard
+    assert "fee 9000" not in heard
+    assert ("are we growing?" in heard) == (opened_with == "substack")
