@@ -4,28 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement
-from sqlmodel import Session, and_, col, or_, select
+from sqlmodel import Session, col, select
 
 from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.views import Say
-from bot.metrics.readings.ingest import STANDING
-from bot.metrics.readings.receipts import NOT_COUNTED
-from bot.metrics.readings.sums import Sum
-from bot.metrics.readings.time_series import of_metric
-from bot.runs import run_warnings
+from bot.runs import measured, run_warnings
 from bot.runs.after_run import Outcome, done_with, finish
 from bot.runs.launch_end import HOW_IT_WENT, verdict
-from bot.spec import MetricSpec
-from bot.workflows.queries import spec_of, unit_of
+from bot.workflows.queries import spec_of
 from storage.queries import first
-from storage.tables import Launch, Reading, ReadingState, Run, RunStatus, Workflow
+from storage.tables import Launch, Run, RunStatus, Workflow
 from storage.tables.after_run import Chore, ChoreState
 
 # Said only once a report is so late that its reader would take it for the wrong run.
 LATE = 10 * clock.MINUTE
-MOST_METRICS_NAMED = 8
 
 
 def send(tx: Session, chore: Chore) -> None:
@@ -88,52 +81,7 @@ def _tally(runs: Sequence[Run]) -> str:
 
 
 def _measured(tx: Session, workflow: Workflow, run: Run) -> str:
-    metrics, its_own = spec_of(workflow).metrics, _taken_by(tx, run)
-    values, doubts = [], []
-    for name, metric in metrics.items():
-        query = select(Reading).where(of_metric(workflow, name, *STANDING), its_own)
-        readings = tx.exec(query.order_by(col(Reading.at), col(Reading.id))).all()
-        if not readings:
-            continue
-        words = name.replace("_", " ")
-        if readings[-1].state is ReadingState.COUNTED:
-            values.append(_value(name, metric, readings))
-        elif reason := readings[-1].unavailable:
-            doubts.append(f"It could not measure {words} ({phrases.one_line(reason).rstrip('.')}).")
-        else:
-            doubts.append(f"Its reading of {words} {NOT_COUNTED[readings[-1].state]}.")
-    if len(values) > MOST_METRICS_NAMED:
-        values[MOST_METRICS_NAMED:] = [f"{len(values) - MOST_METRICS_NAMED} more"]
-    measured = [f"It measured {phrases.listed(values)}."] if values else []
-    return " ".join(measured + doubts[:MOST_METRICS_NAMED]) or "It measured nothing." * bool(metrics)
-
-
-def _taken_by(tx: Session, run: Run) -> ColumnElement[bool]:
-    """Selects a run's readings: those that name it, and those around it with no run that nobody typed."""
-    earlier = select(Run).where(Run.workflow_id == run.workflow_id, Run.started_at < run.started_at)
-    previous = first(tx, earlier.order_by(col(Run.started_at).desc()))
-    previous_end = previous.ended_at if previous else None
-    since = min(run.started_at, clock.latest(run.started_at - clock.SKEW, previous_end))
-    unnamed = and_(
-        col(Reading.run).is_(None),
-        col(Reading.typed_by).is_(None),
-        Reading.received_at > since,
-        Reading.at <= (run.ended_at or run.started_at) + clock.SKEW,
-    )
-    # The bound on time keeps the search to the end of an index.
-    return and_(Reading.at > run.started_at - clock.WEEK, or_(col(Reading.run) == run.key, unnamed))
-
-
-def _value(name: str, metric: MetricSpec, readings: Sequence[Reading]) -> str:
-    """Words the metric's value on the newest day that these readings cover."""
-    last_day = Sum()
-    for each in readings:
-        if each.day == readings[-1].day and each.state is ReadingState.COUNTED:
-            last_day.add(each.value or 0, each.at, each.labels)
-    last_day.close()
-    words, unit = name.replace("_", " "), unit_of(name, metric)
-    amount = phrases.amount(last_day.figure(metric.kind), unit)
-    return amount if unit == words else f"{words} at {amount}"
+    return measured.in_words(tx, workflow, run) or "It measured nothing." * bool(spec_of(workflow).metrics)
 
 
 def _went_well(run: Run) -> bool:

@@ -1,6 +1,6 @@
 """The end of a run that Pulse started, and who hears of it."""
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from bot.decisions import cards, waits
 from bot.decisions.lifecycle import Withdrawal, withdraw_for
@@ -8,20 +8,17 @@ from bot.lib import clock, phrases
 from bot.messages import outbox
 from bot.messages.outbox import Address
 from bot.messages.views import Say
-from bot.runs import launches, run_warnings, runs
+from bot.runs import launches, measured, run_warnings, runs
 from bot.runs.run_outcomes import Outcome
 from bot.spec.source_steps import is_source
 from bot.wakeups import agent_queue
 from bot.workflows import log
-from bot.workflows.queries import spec_of, unit_of
 from storage.tables import (
     Decision,
     DecisionState,
     Launch,
     LaunchState,
     LogEntry,
-    Reading,
-    ReadingState,
     Run,
     RunStatus,
     Workflow,
@@ -29,8 +26,6 @@ from storage.tables import (
 
 MAYBE_DONE = "so it may or may not have done its work"
 CRASHED = f"I went down while it was running, {MAYBE_DONE}"
-READINGS_LOOKED_AT = 100
-MOST_NAMED = 5
 HOW_IT_WENT = {
     RunStatus.SUCCEEDED: "succeeded",
     RunStatus.FAILED: "failed",
@@ -57,7 +52,7 @@ def end(
         runs.end(tx, workflow, run, Outcome(status, reason, stopped=stopped), clock.now())
         if status is not RunStatus.SUCCEEDED:
             withdraw_its_questions(tx, workflow, run)
-    told = account(launch, run) + (_measured(tx, workflow, run) if run else "")
+    told = f"{account(launch, run)} {measured.in_words(tx, workflow, run) if run else ''}".rstrip()
     update_log(tx, launch, run)
     decision = approval_of(tx, launch)
     if decision and decision.state in (DecisionState.ANSWERED, DecisionState.APPLIED):
@@ -91,29 +86,6 @@ def _settles_as(status: RunStatus) -> DecisionState:
 def account(launch: Launch, run: Run | None) -> str:
     warnings = run_warnings.in_brief(run.warnings or ()) if run else ""
     return f"The run of {launch.name} {_result(launch, run)}. {warnings}".rstrip()
-
-
-def _measured(tx: Session, workflow: Workflow, run: Run) -> str:
-    """What the run read, as a sentence to follow its account."""
-    newest = select(Reading).where(Reading.workflow_id == workflow.id).order_by(col(Reading.id).desc())
-    by_metric: dict[str, list[Reading]] = {}
-    for reading in tx.exec(newest.limit(READINGS_LOOKED_AT)):
-        if reading.run == run.key and reading.state is ReadingState.COUNTED:
-            by_metric.setdefault(reading.metric, []).append(reading)
-    said = [
-        _reading_in_words(workflow, its) for name in spec_of(workflow).metrics if (its := by_metric.get(name))
-    ]
-    return f" It measured {phrases.listed(said[:MOST_NAMED])}." if said else ""
-
-
-def _reading_in_words(workflow: Workflow, readings: list[Reading]) -> str:
-    """Of several readings, or of one that is only a part, no number would be the metric's."""
-    reading, today = readings[0], clock.today(workflow.timezone)
-    if len(readings) > 1 or reading.labels:
-        return reading.metric.replace("_", " ")
-    unit = unit_of(reading.metric, spec_of(workflow).metrics[reading.metric])
-    dated = f" for {phrases.day(reading.day, today)}" * (reading.day != today)
-    return phrases.amount(reading.value or 0, unit, exact=True) + dated
 
 
 def verdict(run: Run) -> str:

@@ -127,6 +127,8 @@ async def test_a_large_sale_is_not_dropped_when_another_is_believed(world):
 async def test_the_launch_day_of_a_backfill_is_asked_about(world):
     goal = await measured(world, [20] * 8 + [150, 60, 100, 160], kind="count")
     [alarm] = world.news()
+    assert "rose to 160" in alarm.shown
+    await world.click(alarm, "It’s real")
     assert "150" in alarm.shown
     await world.click(alarm, "It’s real")
     assert set(await states(goal)) == {"counted"}

@@ -24,13 +24,15 @@ async def test_a_correction_to_a_low_but_usual_figure_ends_the_alarm(world):
     assert await goal.alarms() == []
 
 
-async def test_confirming_an_older_amount_does_not_answer_for_a_later_drop(world):
-    goal, alarm = await dropped(world, to=5000)
+async def test_confirming_a_later_drop_does_not_answer_for_an_older_amount(world):
+    goal, _ = await dropped(world, to=5000)
     for value in (100, 55):
         await next_day(world, goal, value)
-    await world.click(alarm, "It’s real")
+    status = await world.command("status substack")
+    assert status.shown == Mentions("fell to 55")
+    await world.click(status, "It’s real")
     assert await goal.alarms() == ["unusual"]
-    assert (await world.command("status substack")).shown == Mentions("fell to 55")
+    assert (await world.command("status substack")).shown == Mentions("5,000", "Is it real?")
 
 
 async def test_a_long_drop_that_is_confirmed_and_then_ends_is_no_new_normal(world):

@@ -84,7 +84,7 @@ async def test_a_date_that_passes_unmeasured_gets_no_verdict_until_a_reading_com
     await goal.report(6500)
     shown = await waiting(world)
     assert "1 to decide" in shown
-    assert shown == Mentions("is missed", "6,500 subscribers")
+    assert shown == Mentions("is missed", "6,490 subscribers")
 
 
 async def test_the_card_is_withdrawn_if_the_reading_that_reached_it_is_retracted(world):

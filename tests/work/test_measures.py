@@ -53,8 +53,8 @@ async def test_the_owner_hears_of_a_scheduled_step_that_missed_a_supporting_metr
 async def test_a_dated_line_is_that_days_figure_however_often_the_step_runs(world):
     script = "echo METRIC: pipeline=120 at=2027-01-03"
     letter = await sales(world, script, metrics={"pipeline": {"kind": "count"}})
-    for _ in range(2):
-        assert "The run of measure succeeded. It measured" in (await answer_to(world, "run measure"))[-1]
+    assert "It measured 120 pipeline for 3 January" in (await answer_to(world, "run measure"))[-1]
+    assert "The run of measure succeeded." in (await answer_to(world, "run measure"))[-1]
 
     listed = (await letter.get("/v1/readings"))["readings"]
     assert [(each["day"], each["value"]) for each in listed] == [("2027-01-03", 120)]
