@@ -83,7 +83,7 @@ class RoughSlack(Slack):
     async def misbehave(self):
         """Paced by Pulse's messages, so that neither a slow machine nor a catch-up buries them in trouble."""
         troubles = [
-            *(lambda method=method: self.rate_limit(method) for method in LIMITED),
+            *(lambda method=method: self._limit(method) for method in LIMITED),
             *[lambda: self.drop_reply("chat.postMessage")] * 2,
             lambda: self.drop_reply("chat.update"),
         ]
@@ -94,6 +94,11 @@ class RoughSlack(Slack):
             if self.delivery.sockets.open:
                 self.tally["sockets cut"] += len(self.delivery.sockets.open)
                 await self.cut_socket()
+
+    def _limit(self, method):
+        """Refusals must not pile up for a method that is seldom called, or it would never get through."""
+        if not self._failures[method]:
+            self.rate_limit(method)
 
     async def _after_messages(self, how_many):
         enough = self.tally["posts and updates"] + how_many

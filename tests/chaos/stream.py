@@ -79,7 +79,7 @@ class Goal:
             (self._ask, 1, count()),
             (self._have_step_approved, 1, self._steps),
             (self._talk, 4, count()),
-            (self._have_incident, 2, count()),
+            (self._have_incident, 3, count()),
         ):
             yield self._repeat(activity, seconds_between, names)
 
