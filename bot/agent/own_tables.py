@@ -1,9 +1,10 @@
 """One goal's own rows, as the tables that the agent queries. They are copied, so no other is within reach."""
 
 import re
+import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -19,24 +20,20 @@ MOST_ROWS = 100_000
 Rows = Iterable[Sequence[object]]
 
 
-@dataclass(frozen=True)
-class Table:
-    name: str
-    columns: list[str]
-    rows: list[Sequence[object]]
-    # Its oldest rows were left out.
-    is_cut: bool
-
-
-def copied(tx: Session, workflow_id: int, sql: str) -> list[Table]:
-    """Every table. Only those that the query names have their rows."""
-    workflow, named, tables = by_id(tx, workflow_id), set(re.findall(r"\w+", sql.lower())), []
+def copy_into(tx: Session, copy: sqlite3.Connection, workflow_id: int, sql: str) -> list[str]:
+    """Makes every table, and fills those that the query names. Gives those whose oldest rows are left out."""
+    workflow, named, cut = by_id(tx, workflow_id), set(re.findall(r"\w+", sql.lower())), []
     zone = ZoneInfo(workflow.timezone)
     for name, (columns, newest_first) in TABLES.items():
-        found = newest_first(tx, workflow) if name in named else ()
-        rows: list[Sequence[object]] = [[_plain(cell, zone) for cell in row] for row in found]
-        tables.append(Table(name, columns.split(", "), rows[:MOST_ROWS][::-1], len(rows) > MOST_ROWS))
-    return tables
+        found = iter(newest_first(tx, workflow) if name in named else ())
+        # They pass one at a time, to spare memory. Their ids put the oldest first.
+        newest = enumerate(islice(found, MOST_ROWS))
+        rows = ((-place, *(_plain(cell, zone) for cell in row)) for place, row in newest)
+        places = ", ".join("?" * len(columns.split(", ")))
+        copy.execute(f"CREATE TABLE {name} ({columns})")
+        copy.executemany(f"INSERT INTO {name} (rowid, {columns}) VALUES (?, {places})", rows)
+        cut += [name] * bool(list(found))
+    return cut
 
 
 def schema() -> str:
@@ -69,10 +66,10 @@ def _labelled(tx: Session, workflow: Workflow) -> Rows:
     return sorted(parts, key=lambda row: row[1], reverse=True)
 
 
-def _newest(tx: Session, workflow: Workflow, table: Any, columns: str, *conditions: Any) -> Sequence[Any]:
+def _newest(tx: Session, workflow: Workflow, table: Any, columns: str, *conditions: Any) -> Iterable[Any]:
     query = sqlalchemy.select(*(getattr(table, name) for name in columns.split(", ")))
     its = query.where(table.workflow_id == workflow.id, *conditions).order_by(table.id.desc())
-    return tx.connection().execute(its.limit(MOST_ROWS + 1)).all()
+    return tx.connection().execute(its.limit(MOST_ROWS + 1))
 
 
 def _readings(tx: Session, workflow: Workflow) -> Rows:

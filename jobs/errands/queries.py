@@ -8,7 +8,6 @@ from datetime import timedelta
 from math import isfinite
 
 from bot.agent import own_tables
-from bot.agent.own_tables import Table
 from bot.config.callback_urls import is_under
 from bot.lib import phrases
 from bot.lib.numbers import tidy
@@ -47,10 +46,9 @@ async def run(services: Services, workflow_id: int, sql: str, database: str | No
                 source, workflow.timezone, services.settings, workflow.folder, TIME_LIMIT
             )
         else:
-            tables = await services.database.read(own_tables.copied, workflow_id, sql)
+            result, too_long = await _on_a_copy(services, workflow_id, limited)
             cut = f"has only its newest {own_tables.MOST_ROWS:,} rows, so a sum over all of it falls short"
-            remarks = [f"The table {each.name} {cut}." for each in tables if each.is_cut]
-            result = await _on_a_copy(tables, limited)
+            remarks = [f"The table {name} {cut}." for name in too_long]
     except (TimeoutError, TooSlow):
         raise Refusal(TOO_SLOW) from None
     secrets = known_secrets(spec_of(workflow), services.settings)
@@ -84,19 +82,17 @@ async def try_source(services: Services, workflow_id: int, name: str, metric: Me
     return f"Tried just now, it gave {how_many}; the newest is {value}{dated}."
 
 
-async def _on_a_copy(tables: list[Table], sql: str) -> Result:
-    stop = Stop()
+async def _on_a_copy(services: Services, workflow_id: int, sql: str) -> tuple[Result, list[str]]:
+    """Gives the result, and the tables that were too long to be copied whole."""
+    stop, copy = Stop(), sqlite3.connect(":memory:", check_same_thread=False)
+    too_long = await services.database.read(own_tables.copy_into, copy, workflow_id, sql)
 
     def answer() -> Result:
-        with closing(sqlite3.connect(":memory:")) as copy:
-            for table in tables:
-                copy.execute(f"CREATE TABLE {table.name} ({', '.join(table.columns)})")
-                places = ", ".join("?" * len(table.columns))
-                copy.executemany(f"INSERT INTO {table.name} VALUES ({places})", table.rows)
+        with closing(copy):
             return sqlite.answer(copy, sql, stop)
 
     try:
-        return await asyncio.wait_for(in_thread(answer), TIME_LIMIT.total_seconds())
+        return await asyncio.wait_for(in_thread(answer), TIME_LIMIT.total_seconds()), too_long
     except Refusal as refusal:
         raise Refusal(f"{refusal} The tables are {own_tables.schema()}.") from None
     finally:

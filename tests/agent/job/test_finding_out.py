@@ -265,3 +265,13 @@ async def test_a_large_number_keeps_its_digits(model, world):
     await watched(world, metrics={"subscribers": {}, "bytes": {}})
     await world.say("report bytes 1234567890123")
     assert await rows_of(model, world, "select value from days where metric = 'bytes'") == [[1234567890123]]
+
+
+async def test_a_table_that_is_too_long_keeps_its_newest_rows_in_order_and_says_so(model, world, monkeypatch):
+    monkeypatch.setattr("bot.agent.own_tables.MOST_ROWS", 2)
+    await watched(world)
+    result = await result_of(model, world, "query", sql="select day from readings")
+    assert result == Mentions(
+        "readings has only its newest 2 rows", "\n", "\n", "2027-01-03", "\n", "2027-01-04"
+    )
+    assert "2027-01-02" not in result
