@@ -271,7 +271,5 @@ async def test_a_table_that_is_too_long_keeps_its_newest_rows_in_order_and_says_
     monkeypatch.setattr("bot.agent.own_tables.MOST_ROWS", 2)
     await watched(world)
     result = await result_of(model, world, "query", sql="select day from readings")
-    assert result == Mentions(
-        "readings has only its newest 2 rows", "\n", "\n", "2027-01-03", "\n", "2027-01-04"
-    )
-    assert "2027-01-02" not in result
+    assert "readings has only its newest 2 rows" in result
+    assert result.splitlines()[-3:] == ['| ["day"]', '| ["2027-01-03"]', '| ["2027-01-04"]']
