@@ -35,7 +35,9 @@ def in_words(tx: Session, workflow: Workflow, run: Run) -> str:
                 _value(name, metric, readings) + f" for {phrases.day(day, ran_on)}" * (day != ran_on)
             )
         elif reason := readings[-1].unavailable:
-            doubts.append(f"It could not measure {words} ({phrases.one_line(reason).rstrip('.')}).")
+            # The run's warnings are told too, and may already say it.
+            if not any(f"not measure {name}" in each for each in run.warnings or ()):
+                doubts.append(f"It could not measure {words} ({phrases.one_line(reason).rstrip('.')}).")
         else:
             doubts.append(f"Its reading of {words} {NOT_COUNTED[readings[-1].state]}.")
     if len(values) > MOST_METRICS_NAMED:

@@ -99,6 +99,11 @@ class Request:
         return self._turn[1][1]["content"]
 
     @property
+    def length(self):
+        """How many messages it has, besides the one that is enclosed for this turn alone."""
+        return len(self.body["messages"]) - bool(self.enclosed)
+
+    @property
     def beside(self):
         """Their text."""
         return "\n".join(block.get("text", "") for block in self.enclosed)

@@ -108,7 +108,8 @@ def test_what_links_lead_to_is_closed_and_the_links_stay(tmp_path, monkeypatch, 
 async def test_a_step_reports_as_ever_but_finds_no_store_backup_or_settings(world, monkeypatch):
     monkeypatch.chdir(world.home)
     Path(".env").write_text(f"OTHER={SECRET}")
-    script = "cat ../.env ../store/* /proc/$PPID/environ > seen; pulse report subscribers=7 < /dev/stdin"
+    report = f"pulse report subscribers=7 --at {world.now.isoformat()} < /dev/stdin"
+    script = f"cat ../.env ../store/* /proc/$PPID/environ > seen; {report}"
     letter = await world.goal(steps={"peek": step("run", script)})
     back_up(world.settings, world.home / "store/nightly", force=False)
     await world.say("run peek")

@@ -10,6 +10,7 @@ import pytest
 from tests.agent.kit import step
 from tests.facts import Mentions
 from tests.work.kit import answer_to, begin, finish, last_run
+from tests.world import START
 
 
 async def sales(world, script, **settings):
@@ -28,7 +29,11 @@ async def log_of(world):
         ("echo Done", "no METRIC line"),
         ("echo METRIC: pipline=5", 'no metric "pipline"'),
         ("echo METRIC: pipeline=5 at=yesterday", "not a date"),
-        ("pulse report pipeline --unavailable 'the login expired'", "the login expired"),
+        # A real process has the real clock, so it is told the time.
+        (
+            f"pulse report pipeline --unavailable 'the login expired' --at {START.isoformat()}",
+            "the login expired",
+        ),
     ],
 )
 async def test_a_step_that_should_have_measured_says_why_it_did_not(world, script, reason):
@@ -37,7 +42,7 @@ async def test_a_step_that_should_have_measured_says_why_it_did_not(world, scrip
 
     [result] = [each for each in told if each.startswith("The run of measure")]
     [alarm] = [each for each in told if "not being measured" in each]
-    assert "not measure pipeline" in result
+    assert result.count("not measure pipeline") == 1
     assert (reason in result, reason in alarm, "succeeded" in result) == (True, True, False)
     assert (await letter.status())["status"] == "not_measured"
 

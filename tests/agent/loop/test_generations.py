@@ -16,7 +16,7 @@ LONG = say("At length.", output_tokens=16_000)
 
 
 def is_fresh(request):
-    return len(request.body["messages"]) == 1
+    return request.length == 1
 
 
 async def test_a_routine_check_leaves_one_line_and_not_its_reads(model, world):
@@ -27,7 +27,7 @@ async def test_a_routine_check_leaves_one_line_and_not_its_reads(model, world):
     await world.say("What did you find?")
     request = model.requests[-1]
     assert request.opening == Mentions("01-05 on track", "Growth is steady.")
-    assert len(request.body["messages"]) == 3
+    assert request.length == 3
     await world.say("And now?")
     assert model.requests[-1].everything.count("Growth is steady.") == 1
 

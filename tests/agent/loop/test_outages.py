@@ -228,7 +228,7 @@ async def test_a_request_that_can_never_work_is_given_up_and_the_next_starts_cle
     [told] = world.dms(DEV)
     assert "gave that turn" in told.shown
     assert shown(await world.say("Are you there?")) == ["Here I am."]
-    assert len(model.requests[-1].body["messages"]) == 1
+    assert model.requests[-1].length == 1
     assert "Write about pears." in await memory(letter)
 
 

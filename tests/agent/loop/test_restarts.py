@@ -56,7 +56,7 @@ async def test_a_stop_just_after_a_commit_goes_on_from_that_commit(model, world,
     services = world.pulse.services
     goals = await services.database.read(lambda tx: agent_queue.live(tx, named(tx, "substack"), Purpose.GOAL))
     for _ in range(replies):
-        request = await services.database.write(turns.advance, goals.id)
+        request = await services.database.write(turns.advance, goals.id, None, {turns.ENCLOSURE: []})
         await services.database.write(turns.commit, goals.id, await services.model.ask(request), 0)
     if replies == 3:
         await run_is_over(world)
