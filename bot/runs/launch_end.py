@@ -52,7 +52,8 @@ def end(
         runs.end(tx, workflow, run, Outcome(status, reason, stopped=stopped), clock.now())
         if status is not RunStatus.SUCCEEDED:
             withdraw_its_questions(tx, workflow, run)
-    told = f"{account(launch, run)} {measured.in_words(tx, workflow, run) if run else ''}".rstrip()
+    readings = measured.in_words(tx, workflow, run, launched=True) if run else ""
+    told = f"{account(launch, run)} {readings}".rstrip()
     update_log(tx, launch, run)
     decision = approval_of(tx, launch)
     if decision and decision.state in (DecisionState.ANSWERED, DecisionState.APPLIED):

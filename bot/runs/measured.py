@@ -18,9 +18,12 @@ from storage.tables import Reading, ReadingState, Run, Workflow
 MOST_METRICS_NAMED = 8
 
 
-def in_words(tx: Session, workflow: Workflow, run: Run) -> str:
-    """Empty if it gave no reading."""
-    metrics, its_own = spec_of(workflow).metrics, _taken_by(tx, run)
+def in_words(tx: Session, workflow: Workflow, run: Run, *, launched: bool = False) -> str:
+    """Empty if it gave no reading. The readings of a run that Pulse `launched` all name it."""
+    metrics = spec_of(workflow).metrics
+    # The bound on time keeps the search to the end of an index.
+    recent = Reading.at > run.started_at - clock.WEEK
+    its_own = and_(recent, col(Reading.run) == run.key if launched else _taken_by(tx, run))
     ran_on = clock.day_of(run.ended_at or run.started_at, workflow.timezone)
     values, doubts = [], []
     for name, metric in metrics.items():
@@ -58,8 +61,7 @@ def _taken_by(tx: Session, run: Run) -> ColumnElement[bool]:
         Reading.received_at > since,
         Reading.at <= (run.ended_at or run.started_at) + clock.SKEW,
     )
-    # The bound on time keeps the search to the end of an index.
-    return and_(Reading.at > run.started_at - clock.WEEK, or_(col(Reading.run) == run.key, unnamed))
+    return or_(col(Reading.run) == run.key, unnamed)
 
 
 def _value(name: str, metric: MetricSpec, readings: Sequence[Reading]) -> str:

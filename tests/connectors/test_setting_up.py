@@ -36,6 +36,8 @@ async def test_the_operator_sees_and_replaces_the_signing_secret(far, world, ope
     first = (await operator.pulse("token", "substack", "--signing-secret")).out.strip()
     assert first == await signing_secret(world)
     second = (await operator.pulse("token", "substack", "--new-signing-secret")).out.strip()
+    # The operator's clock is the real one, and the world's may have to catch up with what it wrote.
+    await world.settle()
     await world.say("run draft")
     assert second != first
     assert Webhook(second).verify(far.received[0].raw, far.received[0].headers)["step"] == "draft"

@@ -146,7 +146,7 @@ def test_any_yaml_is_read_or_refused_with_its_line(text):
 @given(st.integers(0, 10**9), st.sampled_from(["{n}", "{m}={n}", "{m} {n}", "{n} {m}", "*{m}* `{n}`."]))
 def test_a_reading_typed_in_slack_reads_back_however_it_is_put(number, form):
     typed = form.format(m="subscribers", n=f"{number:,}")
-    assert reading(tokens_of(typed)) == ("subscribers" if "{m}" in form else None, number)
+    assert reading(tokens_of(typed))[:3] == ("subscribers" if "{m}" in form else None, number, None)
 
 
 async def test_any_slack_text_is_a_command_or_conversation_or_refused(store):

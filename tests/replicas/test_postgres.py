@@ -117,7 +117,8 @@ async def test_a_run_and_a_turn_outlast_a_restart(model, postgres, world, latch)
     await latch.deserted()
     await asyncio.to_thread(postgres.start)
     await finish(world)
-    assert {"First answer.", "The run of growth succeeded."} <= set(shown(world.dms()))
+    result = "The run of growth succeeded. It measured 6,500 subscribers."
+    assert {"First answer.", result} <= set(shown(world.dms()))
     assert (ran(letter), len(model.asked("talk"))) == (["measure", "draft", "publish"], 1)
 
 
