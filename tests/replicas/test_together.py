@@ -58,7 +58,7 @@ async def test_a_replica_that_starts_or_restarts_leaves_a_live_run_alone(world, 
     assert (await other.command("run substack advertise")).shown.startswith("Queued")
     assert ran(letter) == ["measure", "draft"]
     latch.release()
-    assert "The run of growth succeeded." in await finish(world)
+    assert "The run of growth succeeded. It measured 6,500 subscribers." in await finish(world)
     assert ran(letter) == ["measure", "draft", "publish", "advertise"]
 
 
