@@ -63,7 +63,9 @@ async def test_a_backlog_of_reports_puts_only_four_ahead_of_another_workflows(wo
     assert {status for status, *_ in await asyncio.gather(*sent)} == {200}
     in_order = select(Reading.workflow_id).order_by(col(Reading.id))
     stored = await services.database.read(lambda tx: tx.exec(in_order).all())
-    assert (len(stored), stored.index(quiet_id)) == (61, 4)
+    assert len(stored) == 61
+    # Reports that share a batch may be stored in any order.
+    assert stored.index(quiet_id) <= 4
 
 
 async def test_a_workflow_holds_a_hundred_waits_and_no_more(world):
